@@ -1,0 +1,45 @@
+import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { hasCode, messageOf, SetupError } from './errors';
+
+const MAX_INPUT_BYTES = 10 * 1024 * 1024;
+
+/** Reads a file that a person wrote, without its BOM and with LF line ends. `name` is what errors call it. */
+export function readInput(file: string, name = file): string {
+  const refuse = (message: string) => new SetupError([{ severity: 'error', file: name, message }]);
+  const stats = unlessMissing(() => statSync(file));
+  if (!stats) throw refuse('There is no such file. Check the path.');
+  if (!stats.isFile()) throw refuse('This is not a file. Name the file itself.');
+  if (stats.size > MAX_INPUT_BYTES) throw refuse('The file is over the limit of 10 MB. Split it.');
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, '\n');
+  } catch (error) {
+    throw refuse(`The file cannot be read as UTF-8 text (${messageOf(error)}). Save it as UTF-8.`);
+  }
+}
+
+export function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+}
+
+export const listFolder = (folder: string): string[] => unlessMissing(() => readdirSync(folder).sort()) ?? [];
+
+/** Readers see the old file or the new one, never a part. Files derived from the journal need no sync. */
+export function writeAtomically(file: string, text: string, { fsync = false } = {}): void {
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileAtomic.sync(file, text, { fsync });
+}
+
+export const toJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+/** The path of `file` below `root` as git spells it, or undefined when it lies outside. */
+export function pathWithin(root: string, file: string): string | undefined {
+  const parts = path.relative(root, file).split(path.sep);
+  return parts[0] === '..' || path.isAbsolute(path.join(...parts)) ? undefined : parts.join('/');
+}

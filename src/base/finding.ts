@@ -1,0 +1,49 @@
+export const CRITICALITIES = ['low', 'medium', 'high', 'critical'] as const;
+export type Criticality = (typeof CRITICALITIES)[number];
+
+export const DISPOSITIONS = ['fix', 'regenerate', 'accept', 'escalate'] as const;
+export type Disposition = (typeof DISPOSITIONS)[number];
+
+/** From 1, both ends included. */
+export interface LineRange {
+  start: number;
+  end: number;
+}
+
+/** What one reviewer said about one defect. */
+export interface VendorFinding {
+  type: string;
+  criticality: Criticality;
+  disposition: Disposition;
+  description: string;
+  resolution?: string;
+  file_path?: string;
+  line_range?: LineRange;
+  existing_code?: string;
+}
+
+/** One vendor's part in a merged finding. `file` and `index` name its place in that vendor's findings. */
+export interface FindingMember {
+  vendor: string;
+  file: string;
+  index: number;
+  disposition: Disposition;
+  description: string;
+}
+
+/** One defect, as all the reviewers who reported it see it. */
+export interface Finding {
+  status: 'confirmed' | 'unconfirmed' | 'disagreement';
+  type: string;
+  criticality: Criticality;
+  disposition: Disposition;
+  description: string;
+  resolution?: string;
+  file_path: string | null;
+  line_range: LineRange | null;
+  members: FindingMember[];
+}
+
+export function blocksApply({ status, disposition }: Finding): boolean {
+  return status === 'disagreement' || (status === 'confirmed' && disposition !== 'accept');
+}

@@ -1,0 +1,122 @@
+import spawn from 'cross-spawn';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode, messageOf, SetupError } from './errors';
+import { killGroup } from './process-tree';
+
+/** A list is a program with its arguments. A string is a line for the shell, so only the user may write one. */
+export type Command = string | readonly string[];
+
+export interface ProcessOptions {
+  cwd: string;
+  /** Added to the inherited environment. */
+  env?: NodeJS.ProcessEnv;
+  input?: string;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  onStdout?: (text: string) => void;
+  onStderr?: (text: string) => void;
+  /** How many characters to keep from the end of each stream. */
+  keep?: number;
+}
+
+export interface ProcessResult {
+  /** Null when a signal ended it. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+  timedOut: boolean;
+  /** The start of stdout was dropped, so it must not be read as a whole answer. */
+  truncated: boolean;
+}
+
+const KEEP_CHARS = 16 * 1024 * 1024;
+const TERMINATE_GRACE_MS = 2000;
+const DRAIN_GRACE_MS = 1000;
+
+// The first would start Electron apps as plain Node. The rest, set by git hooks, would aim git at the user's checkout.
+const NOT_INHERITED = /^(ELECTRON_RUN_AS_NODE|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX))$/;
+
+export function inheritedEnvironment(): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name)));
+}
+
+export function formatCommand(command: Command): string {
+  if (typeof command === 'string') return command;
+  return command.map((word) => (/^[\w@%+=:,./{}-]+$/.test(word) ? word : JSON.stringify(word))).join(' ');
+}
+
+/**
+ * Runs a program in a process group of its own, which ends with it.
+ * Throws a SetupError when it cannot start; any exit, and an abort, is a result.
+ */
+export async function runProcess(command: Command, options: ProcessOptions): Promise<ProcessResult> {
+  const { cwd, signal, keep = KEEP_CHARS } = options;
+  const [program = '', ...args] = typeof command === 'string' ? [command] : command;
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...inheritedEnvironment(), PWD: cwd, ...options.env },
+    shell: typeof command === 'string',
+    detached: process.platform !== 'win32',
+    windowsHide: true,
+  });
+  const stdout = capture(child.stdout, keep, options.onStdout);
+  const stderr = capture(child.stderr, keep, options.onStderr);
+  // A program may exit without reading its input.
+  child.stdin?.on('error', () => undefined).end(options.input);
+  const closed = new Promise((resolve) => child.once('close', resolve));
+
+  let timedOut = false;
+  const timers: NodeJS.Timeout[] = [];
+  const stop = () => {
+    killGroup(child.pid, 'SIGTERM');
+    timers.push(setTimeout(() => killGroup(child.pid, 'SIGKILL'), TERMINATE_GRACE_MS));
+  };
+  const timeOut = () => {
+    timedOut = true;
+    stop();
+  };
+  if (options.timeoutMs !== undefined) timers.push(setTimeout(timeOut, options.timeoutMs));
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
+
+  try {
+    await once(child, 'exit');
+  } catch (error) {
+    const cause = hasCode(error, 'ENOENT') ? 'it was not found' : messageOf(error);
+    throw new SetupError(`Cannot start ${program}: ${cause}.`);
+  } finally {
+    timers.forEach(clearTimeout);
+    signal?.removeEventListener('abort', stop);
+  }
+  killGroup(child.pid, 'SIGKILL');
+  // A descendant that left the group can hold the pipes open for ever.
+  await Promise.race([closed, sleep(DRAIN_GRACE_MS, undefined, { ref: false })]);
+  child.stdout?.destroy();
+  child.stderr?.destroy();
+  return {
+    exitCode: child.exitCode,
+    stdout: stdout.text.slice(-keep),
+    stderr: stderr.text.slice(-keep),
+    timedOut,
+    truncated: stdout.total > keep,
+  };
+}
+
+function capture(stream: Readable | null, keep: number, listener?: (text: string) => void) {
+  const captured = { text: '', total: 0 };
+  stream?.setEncoding('utf8').on('data', (text: string) => {
+    captured.total += text.length;
+    captured.text += text;
+    if (captured.text.length > 2 * keep) captured.text = captured.text.slice(-keep);
+    listener?.(text);
+  });
+  return captured;
+}
+
+/** How a process ended, as the end of a sentence that starts with its name. */
+export function describeExit({ exitCode, timedOut }: ProcessResult): string {
+  if (timedOut) return 'ran out of time';
+  return exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
+}

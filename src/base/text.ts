@@ -1,0 +1,35 @@
+// Control characters drive terminals, and direction overrides make one file name look like another.
+const UNPRINTABLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Spells out what a terminal would act on, keeping line breaks and tabs. */
+export function printable(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(UNPRINTABLE, (char) => {
+    return char === '\n' || char === '\t' ? char : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  });
+}
+
+export const oneLine = (text: string): string => printable(text.trim().replace(/\s+/g, ' '));
+
+export const clip = (text: string, max: number): string =>
+  text.length > max ? `${text.slice(0, max - 1)}…` : text;
+
+/** The end of a program's output, which is where it says what went wrong. */
+export function tail(text: string, max = 2000): string {
+  const trimmed = text.trim();
+  return trimmed.length > max ? `…${trimmed.slice(1 - max)}` : trimmed;
+}
+
+export const count = (n: number, noun: string, plural = `${noun}s`): string =>
+  `${n} ${n === 1 ? noun : plural}`;
+
+export function listSome(items: readonly string[], max = 10): string {
+  const rest = items.length - max;
+  return items.slice(0, max).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** Quotes a model's or a tool's words inside a prompt, in a fence that they cannot close. */
+export function fenceUntrusted(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}untrusted\n${text}\n${fence}`;
+}

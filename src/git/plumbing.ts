@@ -1,0 +1,58 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { devNull } from 'node:os';
+import { messageOf, SetupError } from '../base/errors';
+import { inheritedEnvironment } from '../base/process';
+import { tail } from '../base/text';
+
+/** Where git runs. Both folders are pinned, so an agent that deletes `.git` cannot aim us elsewhere. */
+export interface GitPlace {
+  gitDir: string;
+  workTree: string;
+}
+
+export interface GitOptions {
+  input?: string | Buffer;
+  env?: NodeJS.ProcessEnv;
+  /** Exit codes besides 0 that are answers. */
+  accept?: number[];
+}
+
+// Shardyard's own bookkeeping must not run the user's hooks, start a watcher or trigger a repack.
+const SETTINGS = [`core.hooksPath=${devNull}`, 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
+
+let environment: NodeJS.ProcessEnv | undefined;
+
+/** Spawns git directly: simple-git waits 50 ms on every silent command and hides some exit codes. */
+export async function runGit(place: GitPlace, args: string[], { input, env, accept = [] }: GitOptions = {}) {
+  environment ??= { ...inheritedEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0' };
+  const child = spawn('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
+    cwd: place.workTree,
+    env: { ...environment, GIT_DIR: place.gitDir, GIT_WORK_TREE: place.workTree, ...env },
+    // Ctrl-C reaches the whole foreground group, and must not end git while it saves an agent's work.
+    detached: process.platform !== 'win32',
+    windowsHide: true,
+  });
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
+  child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
+  child.stdin.on('error', () => undefined).end(input);
+  await once(child, 'close').catch((error: unknown) => {
+    throw new SetupError(`Cannot start git in ${place.workTree}: ${messageOf(error)}.`);
+  });
+  const exitCode = child.exitCode ?? -1;
+  if (exitCode !== 0 && !accept.includes(exitCode)) {
+    throw new SetupError(`git ${args[0] ?? ''} failed: ${tail(Buffer.concat(stderr).toString())}`);
+  }
+  return { exitCode, stdout: Buffer.concat(stdout) };
+}
+
+export async function gitLine(place: GitPlace, args: string[], options?: GitOptions): Promise<string> {
+  return (await runGit(place, args, options)).stdout.toString().trimEnd();
+}
+
+/** The fields of a command that was given `-z`. */
+export async function gitFields(place: GitPlace, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await runGit(place, args, options)).stdout.toString().split('\0').slice(0, -1);
+}
