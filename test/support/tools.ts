@@ -1,0 +1,1 @@
+export { ruffPath } from '../../scripts/tools.mjs';
