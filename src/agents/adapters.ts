@@ -1,0 +1,6 @@
+import type { BackendConfig } from '../base/config';
+import type { Adapter } from './adapter';
+import { claude } from './claude';
+import { command } from './command';
+
+export const ADAPTERS: Record<BackendConfig['kind'], Adapter> = { claude, command };

@@ -1,0 +1,49 @@
+import type { BackendConfig, ConfigFile } from '../base/config';
+import { SetupError } from '../base/errors';
+import { findProgram, whereSought } from '../base/programs';
+import { ADAPTERS } from './adapters';
+
+/** Plain JSON, frozen at dispatch. */
+export interface Backend {
+  name: string;
+  kind: BackendConfig['kind'];
+  vendor: string;
+  /** The program, as an absolute path, and its own arguments. */
+  command: string[];
+  model?: string;
+}
+
+/** Each is a kind whose program has the same name. */
+const BUILT_IN_KINDS = ['claude'] as const;
+
+/** Names that work without configuration once their program is on PATH, in order of preference. */
+export const BUILT_IN_BACKENDS: readonly string[] = BUILT_IN_KINDS;
+
+/**
+ * Undefined for an unknown name, or a built-in one that is not installed.
+ * Throws a SetupError when a configured program is missing. Runs nothing.
+ */
+export function findBackend(name: string, configFile: ConfigFile, root: string): Backend | undefined {
+  const { backends } = configFile.config;
+  const configured = Object.hasOwn(backends, name) ? backends[name] : undefined;
+  const kind = configured?.kind ?? BUILT_IN_KINDS.find((builtIn) => builtIn === name);
+  if (!kind) return undefined;
+
+  const [wanted = kind, ...args] = configured?.command ?? [];
+  const program = findProgram(wanted, root);
+  if (program) {
+    const vendor = configured?.vendor ?? (kind === 'command' ? name : kind);
+    const model = configured?.model;
+    return { name, kind, vendor, command: [program, ...args], ...(model && { model }) };
+  }
+  if (!configured) return undefined;
+  const message =
+    `Backend "${name}" runs ${wanted}, which ${whereSought(wanted, root)}. ` +
+    'Install it, or give its path as the first word of "command".';
+  throw new SetupError([configFile.problemAt(['backends', name, 'command'], message)]);
+}
+
+/** Undefined leaves the choice to the agent. */
+export function modelFor(backend: Backend, wish: { model?: string; tier?: string }): string | undefined {
+  return wish.model ?? backend.model ?? ADAPTERS[backend.kind].tierModels.get(wish.tier?.toLowerCase() ?? '');
+}

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+
+const tokens = z.number().default(0);
+
+const modelUsage = z.object({
+  inputTokens: tokens,
+  cacheReadInputTokens: tokens,
+  cacheCreationInputTokens: tokens,
+  outputTokens: tokens,
+  costUSD: z.number(),
+});
+
+const totalUsage = z.object({
+  input_tokens: tokens,
+  cache_read_input_tokens: tokens,
+  cache_creation_input_tokens: tokens,
+  output_tokens: tokens,
+});
+
+/** A change in how usage is reported makes it unknown, and must not fail a finished job. */
+const ifReadable = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
+
+const result = z.object({
+  type: z.literal('result'),
+  subtype: z.string(),
+  is_error: z.boolean(),
+  result: z.string().nullish(),
+  errors: z.array(z.string()).optional(),
+  structured_output: z.unknown().optional(),
+  usage: ifReadable(totalUsage),
+  total_cost_usd: ifReadable(z.number()),
+  model_usage_since_last_result: ifReadable(z.record(z.string(), modelUsage)),
+});
+
+const block = z.object({
+  type: z.string(),
+  text: z.string().optional(),
+  name: z.string().optional(),
+  input: z.record(z.string(), z.unknown()).optional(),
+  is_error: z.boolean().nullish(),
+  content: z.unknown().optional(),
+});
+
+const event = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('system'),
+    subtype: z.string(),
+    session_id: z.string().optional(),
+    model: z.string().optional(),
+    error_status: z.number().nullish(),
+  }),
+  z.object({ type: z.literal(['assistant', 'user']), message: z.object({ content: z.array(block) }) }),
+  result,
+]);
+
+export type ClaudeBlock = z.infer<typeof block>;
+export type ClaudeResult = z.infer<typeof result>;
+type ClaudeEvent = z.infer<typeof event> | { type: 'other' } | { type: 'plain-text' };
+
+/** Reads one line of `--output-format stream-json`. */
+export function parseClaudeEvent(line: string): ClaudeEvent {
+  if (!line.startsWith('{')) return { type: 'plain-text' };
+  try {
+    return event.safeParse(JSON.parse(line)).data ?? { type: 'other' };
+  } catch {
+    return { type: 'plain-text' };
+  }
+}

@@ -1,0 +1,18 @@
+import type { Adapter } from './adapter';
+
+/** Any program that reads a prompt on stdin and answers on stdout. */
+export const command: Adapter = {
+  canResume: false,
+  tierModels: new Map(),
+  args: () => [],
+  // Always set, so that a value inherited from an enclosing job is not taken for this job's.
+  env: ({ model = '', effort = '' }) => ({ SHARDYARD_MODEL: model, SHARDYARD_EFFORT: effort }),
+  listen: ({ role }) => ({
+    // An implementer is judged by its files, so the end of its output is answer enough.
+    report: ({ stdout, truncated }) =>
+      truncated && role !== 'implement'
+        ? { answer: '', error: 'printed too much to be read as one answer' }
+        : { answer: stdout },
+  }),
+  readable: (line) => [line],
+};
