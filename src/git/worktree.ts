@@ -73,14 +73,23 @@ export class Worktree implements GitPlace {
     writeFileSync(path.join(this.gitDir, 'HEAD'), `${commit}\n`);
     copyIndex(this.savedIndex, index);
     await runGit(this, [...WHOLE_TREE, 'read-tree', '--reset', '-u', '--no-recurse-submodules', commit]);
-    const spared = keep.flatMap((kept) => ['-e', `/${kept.replace(/[\\*?[ ]/g, '\\$&')}`]);
-    await runGit(this, ['clean', '-ffdxq', ...spared]);
+    await runGit(this, ['clean', '-ffdxq', ...sparing(keep)]);
     copyIndex(index, this.savedIndex);
   }
 
   /** Makes the tracked files those of `revision`, and leaves HEAD and ignored files as they are. */
   async show(revision: string): Promise<void> {
     await this.withSavedIndex(['read-tree', '--reset', '-u', '--no-recurse-submodules', revision]);
+  }
+
+  /** Removes what tools left since the last snapshot, so that the next one does not blame the agent. */
+  async removeLitter(keep: readonly string[]): Promise<void> {
+    await this.withSavedIndex(['clean', '-fdq', ...sparing(keep)]);
+  }
+
+  /** The tracked files that match these git pathspecs, each with its object id. */
+  fingerprint(pathspecs: readonly string[]): Promise<string> {
+    return this.withSavedIndex(['ls-files', '--stage', '--', ...pathspecs]);
   }
 
   /** The paths that git does not track here, with a folder standing for all it holds. */
@@ -142,6 +151,9 @@ export class Worktree implements GitPlace {
     return !!bytes && hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === before.oid;
   }
 }
+
+const sparing = (paths: readonly string[]) =>
+  paths.flatMap((kept) => ['-e', `/${kept.replace(/[\\*?[ ]/g, '\\$&')}`]);
 
 /** Git re-reads files as new as the index. A copy with a later time would miss a same-size edit. */
 function copyIndex(from: string, to: string): void {
