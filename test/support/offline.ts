@@ -1,0 +1,104 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { ipPath, onPath } from '../../scripts/tools.mjs';
+import { killMarked } from '../../src/base/process-tree';
+import { bareEnvironment } from './programs';
+import { projectRoot } from './scratch';
+
+const clis = path.join(projectRoot, 'test/agent-clis');
+const MARK = 'SHARDYARD_TEST_NAMESPACE';
+
+/** The model ends its turn with this text. */
+export const say = (content) => ({ content });
+
+/** The model calls one tool, such as `useTool('Write', { file_path, content })`. */
+export const useTool = (name, input) => ({ toolCalls: [{ name, arguments: JSON.stringify(input) }] });
+
+export const httpError = (status, message, type = 'api_error') => ({ status, error: { message, type } });
+
+const textOf = ({ content }) =>
+  Array.isArray(content) ? content.map((part) => part.text ?? '').join('\n') : (content ?? '');
+
+/** What a test wants to know of a request, beside its `model` and its `messages` in chat-completions shape. */
+function describeRequest(request) {
+  const { messages } = request;
+  const texts = (role, among = messages) => among.filter((message) => message.role === role).map(textOf);
+  const sinceAnswer = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+  return {
+    ...request,
+    /** Every message, as one text. */
+    text: messages.map(textOf).join('\n'),
+    /** What the user said since the model last spoke. */
+    prompt: texts('user', sinceAnswer).join('\n'),
+    /** How often the model has spoken in this conversation, resumed calls included. */
+    turn: texts('assistant').length,
+    toolNames: (request.tools ?? []).map((tool) => tool.function.name),
+    toolResults: texts('tool'),
+  };
+}
+
+function startServer(env) {
+  const unshare = onPath('unshare');
+  if (!unshare)
+    throw new Error('Real agent CLIs are run only in a network namespace, which needs Linux and unshare.');
+  const asRoot = process.getuid() === 0 ? [] : ['--map-root-user'];
+  const server = [process.execPath, path.join(clis, 'model-server.mjs'), ipPath()];
+  return spawn(unshare, ['--net', ...asRoot, ...server], { env, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
+}
+
+/**
+ * Gives `work` a network namespace that holds only a scripted model server, and ends all in it afterwards.
+ * `model` is a list of steps, taken in order, or a function from a request to a step or the promise of one.
+ * Programs run there with a bare environment, a dummy key, and the pinned Claude Code on PATH.
+ */
+export async function withOfflineModel(model, work) {
+  const claude = path.join(clis, 'node_modules/.bin/claude');
+  if (!existsSync(claude))
+    throw new Error('The agent CLIs are not installed. Run "npm ci" in test/agent-clis.');
+  const env = {
+    ...bareEnvironment({ claude }),
+    [MARK]: randomUUID(),
+    ANTHROPIC_API_KEY: 'dummy',
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    DISABLE_AUTOUPDATER: '1',
+    DISABLE_TELEMETRY: '1',
+  };
+  const server = startServer(env);
+  const endAll = () => killMarked(MARK, env[MARK]);
+  process.once('exit', endAll);
+
+  const requests = [];
+  const exits = [];
+  const run = (command, { cwd = env.HOME, env: more = {}, input = '' } = {}) => {
+    const id = exits.length;
+    const exited = new Promise((resolve) => exits.push(resolve));
+    server.send({ type: 'run', id, command, cwd, env: more, input });
+    return Object.assign(exited, { kill: (signal = 'SIGTERM') => server.send({ type: 'kill', id, signal }) });
+  };
+  const answer = async ({ id, request: raw }) => {
+    const request = describeRequest(raw);
+    const number = requests.push(request);
+    const step = await (Array.isArray(model) ? model[number - 1] : model(request));
+    if (!step)
+      throw new Error(`The model has no step for request ${number}, which ends: ${request.text.slice(-500)}`);
+    server.send({ type: 'answer', id, step });
+  };
+
+  try {
+    return await new Promise((resolve, reject) => {
+      let stderr = '';
+      server.stderr.on('data', (text) => (stderr += text));
+      server.on('error', reject).on('close', () => reject(new Error(`The model server ended: ${stderr}`)));
+      server.on('message', (message) => {
+        if (message.type === 'request') answer(message).catch(reject);
+        else if (message.type === 'exit') exits[message.id](message.result);
+        else Promise.resolve({ run, requests, home: env.HOME }).then(work).then(resolve, reject);
+      });
+    });
+  } finally {
+    process.off('exit', endAll);
+    endAll();
+  }
+}
