@@ -1,0 +1,71 @@
+import { SetupError } from '../base/errors';
+import { scopeMatcher } from '../base/glob';
+import { isRegularFile } from '../git/objects';
+import type { Worktree } from '../git/worktree';
+import type { Change, GateProblem, GateResult } from './gate';
+import { findOrigins } from './history';
+import { addedProblems } from './linting/added';
+import type { LintProblem, Report } from './linting/formats';
+import { FILES, type Linter } from './linting/linter';
+import { runLinter } from './linting/run';
+import { Stages } from './linting/stage';
+
+/** Reports what the change added. The worktree shows `change.tree` on entry, and may be left showing the base. */
+export async function checkLint(
+  change: Change,
+  worktree: Worktree,
+  linters: readonly Linter[],
+  signal?: AbortSignal,
+): Promise<GateResult> {
+  const stages = new Stages(worktree, change);
+  const lint = async (linter: Linter, revision: string, files: string[]): Promise<Report> => {
+    const takesFiles = linter.command.includes(FILES);
+    if (takesFiles && files.length === 0) return { problems: [], ignored: [] };
+    const stage = await stages.for(linter);
+    await stage.show(revision);
+    const report = await runLinter(linter, files, { ...stage, workTree: worktree.workTree, signal });
+    if (!takesFiles) return report;
+    // Other files that it happens to reach need not be reached at the base, so they cannot be compared.
+    const given = new Set<string | undefined>([undefined, ...files]);
+    const problems = report.problems.filter((problem) => given.has(problem.path));
+    // A failure that names only other files, such as its configuration, may have come before it read these.
+    const failedElsewhere = problems.length === 0 && report.problems.some((problem) => !problem.isWarning);
+    return { problems, ignored: failedElsewhere ? files : report.ignored };
+  };
+
+  try {
+    const checked = new Set<string>();
+    const suspects = [];
+    for (const linter of linters) {
+      const covers = scopeMatcher({ allow: linter.files, deny: linter.except ?? [] });
+      const covered = change.files.filter((file) => covers(file.path));
+      if (covered.length === 0) continue;
+      const files = covered.filter((file) => isRegularFile(file.after)).map((file) => file.path);
+      const oldFiles = covered.filter((file) => isRegularFile(file.before)).map((file) => file.path);
+      const { problems, ignored } = await lint(linter, change.tree, files);
+      for (const file of files) if (!ignored.includes(file)) checked.add(file);
+      if (problems.some((problem) => !problem.isWarning))
+        suspects.push({ linter, oldFiles, after: problems });
+    }
+
+    const problems: GateProblem[] = [];
+    for (const { linter, oldFiles, after } of suspects) {
+      const { problems: before } = await lint(linter, change.base, oldFiles).catch(explainBaseline);
+      const added = await addedProblems(change, await findOrigins(change), { before, after });
+      for (const problem of added) if (!problem.isWarning) problems.push(toGateProblem(problem, linter));
+    }
+    const unchecked = change.files.filter((file) => file.after && !checked.has(file.path));
+    return { problems, unchecked: unchecked.map((file) => file.path) };
+  } finally {
+    await stages.close();
+  }
+}
+
+function explainBaseline(error: unknown): never {
+  if (!(error instanceof SetupError)) throw error;
+  throw new SetupError(`The code from before the job cannot be linted for comparison. ${error.message}`);
+}
+
+function toGateProblem({ path, line, column, message, rule }: LintProblem, linter: Linter): GateProblem {
+  return { path, line, column, message, rule: rule ?? linter.name };
+}

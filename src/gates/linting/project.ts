@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { escapeGlob } from '../../base/glob';
+import { readBlobs } from '../../git/objects';
+import type { Repository } from '../../git/repository';
+import type { Packages } from './linter';
+
+/** What linters are detected from. Paths are git's, and the root folder is `.`. */
+export class Project {
+  constructor(
+    private readonly repo: Repository,
+    readonly tracked: readonly string[],
+    readonly hasSetup: boolean,
+  ) {}
+
+  inCheckout(file: string): string {
+    return path.resolve(this.repo.workTree, file);
+  }
+
+  /** The folders that hold a tracked file whose name matches. */
+  foldersWith(name: RegExp): string[] {
+    const files = this.tracked.filter((file) => name.test(path.posix.basename(file)));
+    return [...new Set(files.map((file) => path.posix.dirname(file)))];
+  }
+
+  /** The folders whose file of this name, as committed, has matching text. */
+  async foldersWhere(name: string, text: RegExp): Promise<string[]> {
+    const files = this.tracked.filter((file) => path.posix.basename(file) === name);
+    const names = files.map((file) => `HEAD:${file}`);
+    const blobs = await readBlobs(this.repo, names);
+    return files.filter((_file, n) => text.test(String(blobs[n]))).map((file) => path.posix.dirname(file));
+  }
+
+  /** Where to look for an untracked program. Without `setup`, one in the worktree could only be the agent's. */
+  placesOf(files: string[]): string[] {
+    const inWorktree = this.hasSetup ? files.map((file) => `./${file}`) : [];
+    return [...inWorktree, ...files.map((file) => this.inCheckout(file))];
+  }
+
+  packages(): Packages {
+    const folders = [...new Set(['.', ...this.foldersWith(/^package\.json$/)])].filter((folder) =>
+      existsSync(this.inCheckout(`${folder}/node_modules`)),
+    );
+    return { checkout: this.repo.workTree, folders, hasSetup: this.hasSetup };
+  }
+}
+
+/** The folder, then each one above it up to the root. */
+export function upFrom(folder: string): string[] {
+  return folder === '.' ? ['.'] : [folder, ...upFrom(path.posix.dirname(folder))];
+}
+
+export const globBelow = (folder: string, glob: string): string =>
+  folder === '.' ? glob : `${escapeGlob(folder)}/${glob}`;
+
+export function inVirtualEnvironments(folder: string, program: string): string[] {
+  const bin = process.platform === 'win32' ? 'Scripts' : 'bin';
+  return ['.venv', 'venv'].map((venv) => path.posix.join(folder, venv, bin, program));
+}

@@ -1,0 +1,74 @@
+import path from 'node:path';
+import { globMatcher, type Scope } from '../base/glob';
+import { readBlobs, type ChangedFile } from '../git/objects';
+import { gitFields } from '../git/plumbing';
+import type { Change } from './gate';
+
+export interface Stray {
+  path: string;
+  /** The end of a sentence that starts with the path. */
+  reason: string;
+}
+
+const SYMLINK = '120000';
+const GITLINK = '160000';
+/** Linux gives up on a path after this many links. */
+const MAX_LINKS_FOLLOWED = 40;
+
+export async function findStrays(change: Change, scope: Scope): Promise<Stray[]> {
+  const allowed = globMatcher(scope.allow);
+  const denials = scope.deny.map((glob) => ({ glob, matches: globMatcher([glob]) }));
+  const addsLink = change.files.some((file) => file.after?.mode === SYMLINK);
+  const links = addsLink ? await readLinks(change) : new Map<string, string>();
+
+  const scopeFault = ({ path: file }: ChangedFile) => {
+    const denial = denials.find(({ matches }) => matches(file));
+    if (denial) return `is denied by ${denial.glob}`;
+    return allowed(file) ? undefined : "is outside the job's scope";
+  };
+  const kindFault = ({ path: file, before, after }: ChangedFile) => {
+    if (after?.mode === GITLINK) {
+      return before?.mode === GITLINK ? 'moves a submodule to another commit' : 'is a new submodule';
+    }
+    const target = links.get(file);
+    if (target === undefined || !leavesRepository(file, links)) return undefined;
+    return `is a symbolic link to ${target}, outside the repository's files`;
+  };
+  return change.files.flatMap((file) => {
+    const reason = [scopeFault(file), kindFault(file)].filter(Boolean).join(' and ');
+    return reason ? { path: file.path, reason } : [];
+  });
+}
+
+async function readLinks({ place, tree }: Change): Promise<Map<string, string>> {
+  const entries = await gitFields(place, ['ls-tree', '-r', '-z', '--full-tree', tree]);
+  const links = entries.filter((entry) => entry.startsWith(SYMLINK));
+  const oids = links.map((entry) => entry.split(/\s/, 3)[2] ?? '');
+  const targets = await readBlobs(place, oids);
+  return new Map(links.map((entry, n) => [entry.slice(entry.indexOf('\t') + 1), String(targets[n])]));
+}
+
+/** Walks the path as a file system would, since `here/..` is outside when `here` is a link to `.`. */
+function leavesRepository(link: string, links: ReadonlyMap<string, string>): boolean {
+  const ahead = link.split('/');
+  const reached: string[] = [];
+  let followed = 0;
+  for (let part; (part = ahead.shift()) !== undefined && followed <= MAX_LINKS_FOLLOWED;) {
+    if (part === '' || part === '.') continue;
+    if (part.toLowerCase() === '.git') return true;
+    if (part === '..') {
+      if (reached.pop() === undefined) return true;
+      continue;
+    }
+    const target = links.get([...reached, part].join('/'));
+    if (target === undefined) {
+      reached.push(part);
+      continue;
+    }
+    // Windows' rules cover both kinds of absolute path.
+    if (path.win32.isAbsolute(target)) return true;
+    ahead.unshift(...target.split(/[\\/]/));
+    followed++;
+  }
+  return false;
+}

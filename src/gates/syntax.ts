@@ -1,0 +1,84 @@
+import { isUtf8 } from 'node:buffer';
+import { isRegularFile, readBlobs } from '../git/objects';
+import { findDebris } from './debris';
+import type { Change, GateProblem, GateResult } from './gate';
+import { findOrigins, type Version } from './history';
+import { javascript } from './parsers/javascript';
+import { json } from './parsers/json';
+import { hasTemplateTags, type Fault, type Source } from './parsers/parser';
+import { python } from './parsers/python';
+import { yaml } from './parsers/yaml';
+
+const PARSERS = [javascript, python, json, yaml];
+const MAX_BYTES = 5 * 1024 * 1024;
+const FIXTURE_FOLDER = /(^|\/)(_*fixtures?_*|test[-_]?(data|fixtures))\//i;
+const TEMPLATE_FOLDER = /(^|\/)_*templates?_*\/|\{\{/i;
+
+interface Reading {
+  source: Source;
+  parsed: boolean;
+  fault?: Fault;
+  debris: Fault[];
+}
+
+/** Reads blobs, not files, so it also serves for a merged tree that no worktree shows. */
+export async function checkSyntax(change: Change, signal?: AbortSignal): Promise<GateResult> {
+  const present = change.files.filter((file) => file.after);
+  const versions = present.flatMap(({ path, after }) =>
+    isRegularFile(after) ? { path, oid: after.oid } : [],
+  );
+  const readings = await read(versions, change, signal);
+
+  const suspects = [...readings.values()].filter((it) => it.fault ?? it.debris.length > 0);
+  const origins = suspects.length > 0 ? await findOrigins(change) : new Map<string, Version>();
+  const oldVersions = suspects.flatMap(({ source }) => origins.get(source.path) ?? []);
+  const oldReadings = await read(oldVersions, change, signal);
+
+  const result: GateResult = { problems: [], unchecked: [] };
+  for (const { path } of present) {
+    const reading = readings.get(path);
+    const problem = reading && blame(reading, oldReadings.get(origins.get(path)?.path ?? ''));
+    if (problem) result.problems.push(problem);
+    else if (!reading?.parsed || reading.fault) result.unchecked.push(path);
+  }
+  return result;
+}
+
+function blame({ source, fault, debris }: Reading, old: Reading | undefined): GateProblem | undefined {
+  const { path, text, bytes } = source;
+  // Tests need broken files.
+  if (FIXTURE_FOLDER.test(path)) return undefined;
+  const [added] = debris.slice(old?.debris.length ?? 0);
+  if (added) return { path, ...added };
+  if (!fault || fault.inconclusive || old?.fault) return undefined;
+  const isTemplate = TEMPLATE_FOLDER.test(path) && hasTemplateTags(text);
+  // A video named .ts, or text in UTF-16.
+  const isBinary = bytes.includes(0) && !isUtf8(bytes);
+  if (isTemplate || isBinary) return undefined;
+  return { path, line: fault.line, column: fault.column, message: fault.message };
+}
+
+async function read(
+  versions: Version[],
+  change: Change,
+  signal?: AbortSignal,
+): Promise<Map<string, Reading>> {
+  const oids = versions.map((version) => version.oid);
+  const blobs = await readBlobs(change.place, oids);
+  const readings = versions.flatMap(({ path }, n): Reading[] => {
+    const bytes = blobs[n];
+    if (!bytes) throw new Error(`git has lost the content of ${path}.`);
+    if (bytes.length > MAX_BYTES) return [];
+    const source = { path, bytes, text: new TextDecoder().decode(bytes) };
+    return [{ source, parsed: false, debris: bytes.includes(0) ? [] : findDebris(source) }];
+  });
+  for (const parser of PARSERS) {
+    signal?.throwIfAborted();
+    const covered = readings.filter(({ source }) => parser.covers.test(source.path));
+    if (covered.length === 0) continue;
+    const sources = covered.map((reading) => reading.source);
+    const faults = await parser.parse(sources, change, signal);
+    for (const [n, reading] of covered.entries()) Object.assign(reading, { parsed: true, fault: faults[n] });
+  }
+  return new Map(readings.map((reading) => [reading.source.path, reading]));
+}
