@@ -1,0 +1,15 @@
+const { writeFileSync } = require('node:fs');
+const { reporters } = require('mocha');
+
+/** Mocha's spec reporter, which also leaves the outcome of each test where scripts/test.mjs asks for it. */
+module.exports = class TallyReporter extends reporters.Spec {
+  constructor(runner, options) {
+    super(runner, options);
+    const tally = { passed: 0, failed: [], skipped: [] };
+    const file = options.reporterOption.tally;
+    runner.on('pass', () => tally.passed++);
+    runner.on('fail', (test) => tally.failed.push(test.fullTitle()));
+    runner.on('pending', (test) => tally.skipped.push(test.fullTitle()));
+    runner.once('end', () => writeFileSync(file, JSON.stringify(tally)));
+  }
+};

@@ -1,0 +1,123 @@
+// Only Node built-ins here and in what this imports: it runs on a fresh clone.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { ensureInstalled, projectRoot } from './install.mjs';
+import { findSuites, isHostSuite, needsAgentClis, needsEditor } from './suites.mjs';
+import { chromiumPath, codeServerProgram, ipPath, ruffPath } from './tools.mjs';
+
+const STEP_LIMIT_MINUTES = 8;
+const LINTERS = {
+  ESLint: ['node_modules/eslint/bin/eslint.js', '.'],
+  Prettier: ['node_modules/prettier/bin/prettier.cjs', '--check', '.'],
+  tsc: ['node_modules/typescript/bin/tsc'],
+};
+
+const scratch = mkdtempSync(path.join(tmpdir(), 'shardyard-steps-'));
+let scratchFiles = 0;
+const scratchFile = () => path.join(scratch, String(scratchFiles++));
+
+let passed = 0;
+const failures = [];
+const leftOut = [];
+
+/** Runs a Node program and prints its output in one piece. Returns why it failed, if it did. */
+async function runStep(name, args) {
+  const started = Date.now();
+  // A file, unlike a pipe, cannot be held open by a process that a test left behind.
+  const log = scratchFile();
+  const output = openSync(log, 'a');
+  const child = spawn(process.execPath, args, {
+    cwd: projectRoot,
+    stdio: ['ignore', output, output],
+    timeout: STEP_LIMIT_MINUTES * 60_000,
+  });
+  const [code, signal] = await once(child, 'exit');
+  closeSync(output);
+  const text = readFileSync(log, 'utf8').trimEnd();
+  console.log(`== ${name} (${((Date.now() - started) / 1000).toFixed(1)} s)${text && `\n${text}`}\n`);
+  leftOut.push(...(text.match(/^Left out .*/gm) ?? []));
+  if (child.killed) return `did not end within ${STEP_LIMIT_MINUTES} minutes`;
+  return code === 0 ? undefined : `ended with ${signal ?? `exit code ${code}`}`;
+}
+
+async function runCheck(name, args) {
+  const failure = await runStep(name, args);
+  if (failure) failures.push(`${name} ${failure}`);
+}
+
+async function runSuite(file) {
+  const tallyFile = scratchFile();
+  const reporter = ['--reporter', './scripts/reporter.cjs', '--reporter-option', `tally=${tallyFile}`];
+  const failure = await runStep(
+    file,
+    isHostSuite(file)
+      ? ['--require', 'tsx/cjs', 'test/support/run-host-suite.ts', file, tallyFile]
+      : ['node_modules/mocha/bin/mocha.js', '--exit', ...reporter, file],
+  );
+  if (!existsSync(tallyFile))
+    return failures.push(`${file} ${failure ?? 'ended'} before its tests were done`);
+  const tally = JSON.parse(readFileSync(tallyFile, 'utf8'));
+  passed += tally.passed;
+  failures.push(...tally.failed.map((title) => `${file}: ${title}`));
+  leftOut.push(...tally.skipped.map((title) => `Left out "${title}": it is skipped in ${file}.`));
+  if (failure && tally.failed.length === 0) failures.push(`${file} ${failure}`);
+}
+
+/** What cannot be had is a failure, and the suites that do not need it still run. */
+function provideFor(suites) {
+  const needs = [
+    ruffPath,
+    ...(suites.some(needsAgentClis)
+      ? [ipPath, () => ensureInstalled(path.join(projectRoot, 'test/agent-clis'))]
+      : []),
+    ...(suites.some((file) => needsEditor(file) && !isHostSuite(file))
+      ? [chromiumPath, codeServerProgram]
+      : []),
+  ];
+  for (const provide of needs) {
+    try {
+      provide();
+    } catch (error) {
+      failures.push(error.message);
+    }
+  }
+}
+
+async function main() {
+  const { values, positionals } = parseArgs({
+    options: { quick: { type: 'boolean' } },
+    allowPositionals: true,
+  });
+  const found = findSuites(positionals.length > 0 ? positionals : [path.join(projectRoot, 'test')]);
+  const slow = found.filter((file) => needsEditor(file) || needsAgentClis(file));
+  const fast = found.filter((file) => !slow.includes(file));
+  // The slow suites go first, so that none is left to run alone at the end.
+  const suites = values.quick ? fast : [...slow, ...fast];
+  const linters = values.quick || positionals.length > 0 ? [] : Object.entries(LINTERS);
+  if (values.quick)
+    leftOut.push(`Left out by --quick: lint, and the editor and real-CLI suites (${slow.length}).`);
+  else if (positionals.length > 0) leftOut.push(`Left out: lint, and all but ${positionals.join(', ')}.`);
+
+  ensureInstalled(projectRoot);
+  provideFor(suites);
+  await runCheck('The build', ['esbuild.mjs']);
+  const queue = [
+    ...linters.map((linter) => () => runCheck(...linter)),
+    ...suites.map((file) => () => runSuite(file)),
+  ];
+  const work = async () => {
+    while (queue.length > 0) await queue.shift()();
+  };
+  await Promise.all(Array.from({ length: Math.min(availableParallelism(), 4) }, work));
+}
+
+await main().catch((error) => failures.push(error.message));
+rmSync(scratch, { recursive: true, force: true });
+for (const line of new Set(leftOut)) console.log(line);
+for (const failure of failures) console.log(`FAILED ${failure}`);
+console.log(`${passed} passed, ${failures.length} failed`);
+process.exitCode = failures.length > 0 ? 1 : 0;

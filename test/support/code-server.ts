@@ -1,0 +1,114 @@
+import path from 'node:path';
+import { chromium } from 'playwright-core';
+import { installVsix, startCodeServer } from '../../scripts/code-server.mjs';
+import { chromiumPath } from '../../scripts/tools.mjs';
+import { writeVsix } from '../../scripts/vsix.mjs';
+import { bareEnvironment } from './programs';
+import { scratchFolder, writeFiles } from './scratch';
+
+const QUIET_WORKBENCH = {
+  'chat.disableAIFeatures': true,
+  'extensions.ignoreRecommendations': true,
+  'json.schemaDownload.enable': false,
+  'npm.fetchOnlinePackageInfo': false,
+  'typescript.disableAutomaticTypeAcquisition': true,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+};
+
+/** Packs the extension, as it was last built, into a scratch folder. */
+export function packageExtension(extension) {
+  const vsix = path.join(scratchFolder('vsix'), 'extension.vsix');
+  writeVsix(vsix, extension);
+  return vsix;
+}
+
+/**
+ * A code-server and a browser page, with nothing open yet. The server has a bare environment, to which
+ * `env` adds variables and `programs` (name to file) adds to PATH. `settings` are the user's.
+ */
+export async function launchEditor({ vsix, env = {}, programs, settings, trusted = true } = {}) {
+  const state = scratchFolder('editor');
+  writeFiles(state, { 'data/User/settings.json': JSON.stringify({ ...QUIET_WORKBENCH, ...settings }) });
+  const options = {
+    env: { ...bareEnvironment(programs), ...env },
+    args: trusted ? ['--disable-workspace-trust'] : [],
+  };
+  if (vsix) installVsix(state, vsix, options.env);
+
+  const browser = await chromium.launch({
+    executablePath: chromiumPath(),
+    args: ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+  });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 860 } });
+  let server = await startCodeServer(state, options).catch(async (error) => {
+    await browser.close();
+    throw error;
+  });
+  const url = new URL(server.url);
+  let address;
+
+  const load = async () => {
+    await page.goto(address);
+    await page.locator('.monaco-workbench .part.statusbar').waitFor();
+  };
+  const editor = {
+    page,
+    host: url.host,
+    open(folder, query = {}) {
+      address = `${url}?${new URLSearchParams({ folder, ...query })}`;
+      return load();
+    },
+    /** Ends the server and its extension hosts without warning. What they detached runs on. */
+    async stop() {
+      await server?.stop();
+      server = undefined;
+    },
+    /** Starts the server again, on the same port and state, and opens the same folder. */
+    async start() {
+      // The old page would otherwise find the new server and put up a dialog.
+      await page.goto('about:blank');
+      server = await startCodeServer(state, { ...options, port: url.port });
+      await load();
+    },
+    async restart() {
+      await editor.stop();
+      await editor.start();
+    },
+    /** Runs a command from the palette, by its title as shown there. */
+    async runCommand(title) {
+      const entry = page.locator('.quick-input-list').getByText(title, { exact: true }).first();
+      // An open palette does not learn of the commands of an extension that is still loading.
+      for (let tries = 1; ; tries++) {
+        try {
+          await page.keyboard.press('F1');
+          await page.locator('.quick-input-box input').fill(`>${title}`, { timeout: 1000 });
+          await entry.waitFor({ timeout: 1000 });
+          break;
+        } catch (error) {
+          if (tries === 30) throw error;
+          await page.keyboard.press('Escape');
+        }
+      }
+      await entry.click();
+    },
+    async close() {
+      await editor.stop();
+      await browser.close();
+    },
+  };
+  return editor;
+}
+
+/** Opens `folder` in a new editor, for click tests. Call `close` when done. */
+export async function openEditor(folder, options) {
+  const editor = await launchEditor(options);
+  try {
+    await editor.open(folder);
+    return editor;
+  } catch (error) {
+    await editor.close();
+    throw error;
+  }
+}

@@ -1,0 +1,95 @@
+// Usage: run-host-suite.ts SUITE TALLY [EXTENSION]
+// Runs a mocha suite inside the extension host of a real VS Code, with a scratch repository open.
+import { runTests } from '@vscode/test-electron';
+import { build, transform } from 'esbuild';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { canProvideCodeServer, ruffPath, toolCache } from '../../scripts/tools.mjs';
+import { launchEditor } from './code-server';
+import { bareEnvironment } from './programs';
+import { projectRoot, scratchFolder, scratchRepo } from './scratch';
+
+const [suite, tally, extension = projectRoot] = process.argv.slice(2).map((file) => path.resolve(file));
+const entry = path.join(__dirname, 'host-entry.cjs');
+
+/** Each file keeps its own folder in the bundle, so that the helpers still find the project. */
+const keepFolders = {
+  name: 'keep-folders',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /\.(ts|mjs)$/ }, async ({ path: file }) => {
+      const folder = JSON.stringify(path.dirname(file));
+      const define = { __dirname: folder, 'import.meta.dirname': folder };
+      return { contents: (await transform(readFileSync(file), { loader: 'ts', define })).code };
+    }),
+};
+
+async function inCodeServer(workspace, env) {
+  const editor = await launchEditor({ env });
+  try {
+    let exited;
+    const code = new Promise((resolve) => (exited = resolve));
+    await editor.page.exposeFunction('codeAutomationExit', exited);
+    await editor.page.exposeFunction('codeAutomationLog', () => undefined);
+    const remote = (file) => `vscode-remote://${editor.host}${pathToFileURL(file).pathname}`;
+    const payload = [
+      ['extensionDevelopmentPath', remote(extension)],
+      ['extensionTestsPath', remote(entry)],
+    ];
+    await editor.open(workspace, { payload: JSON.stringify(payload) });
+    return await code;
+  } finally {
+    await editor.close();
+  }
+}
+
+function onDesktop(workspace, env) {
+  const { PATH, SHARDYARD_HOME } = bareEnvironment();
+  return runTests({
+    cachePath: path.join(toolCache, 'vscode'),
+    extensionDevelopmentPath: extension,
+    extensionTestsPath: entry,
+    extensionTestsEnv: { ...env, PATH, SHARDYARD_HOME, VSCODE_CLI: '1' },
+    launchArgs: [
+      workspace,
+      '--disable-extensions',
+      `--user-data-dir=${scratchFolder('editor')}`,
+      `--extensions-dir=${scratchFolder('extensions')}`,
+    ],
+  });
+}
+
+async function main() {
+  const editors = new Map([
+    ['code-server', inCodeServer],
+    ['desktop', onDesktop],
+  ]);
+  const name = process.env.SHARDYARD_EDITOR || (canProvideCodeServer() ? 'code-server' : 'desktop');
+  if (!editors.has(name)) throw new Error(`SHARDYARD_EDITOR is "${name}". Use code-server or desktop.`);
+
+  // VS Code gives a file the extension's own API object only when it lies in the extension's folder.
+  mkdirSync(path.join(extension, '.cache'), { recursive: true });
+  const folder = mkdtempSync(path.join(extension, '.cache/host-'));
+  const [bundle, log] = [path.join(folder, 'suite.cjs'), path.join(folder, 'log')];
+  writeFileSync(log, `In the extension host of ${name}:\n`);
+  process.on('exit', () => {
+    console.log(readFileSync(log, 'utf8'));
+    rmSync(folder, { recursive: true });
+  });
+  await build({
+    entryPoints: [suite],
+    outfile: bundle,
+    bundle: true,
+    platform: 'node',
+    external: ['vscode'],
+    plugins: [keepFolders],
+    logLevel: 'silent',
+  });
+  const env = { SHARDYARD_HOST_SUITE: JSON.stringify({ bundle, log, tally }), SHARDYARD_RUFF: ruffPath() };
+  return editors.get(name)(scratchRepo().dir, env);
+}
+
+main().then(process.exit, (error) => {
+  console.error(error.message);
+  process.exit(1);
+});
