@@ -10,7 +10,7 @@ const RELAXED = [
   /(^|\/)(appsettings|api-extractor)[^/]*$/,
   /(^|\/)\.(babelrc|devcontainer|eslintrc|markdownlint|mocharc|oxlintrc)\.json$/,
   /(^|\/)(angular|babel\.config|cspell|deno|jsr|launchSettings|nx|project|pyrightconfig)\.json$/,
-  /(^|\/)(renovate|rush|tsdoc|tslint|turbo|typedoc|wrangler)\.json$/,
+  /(^|\/)(renovate|rush|tsdoc(-metadata)?|tslint|turbo|typedoc|wrangler)\.json$/,
   /(language-configuration|color-theme)\.json$/,
 ];
 
