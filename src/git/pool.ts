@@ -93,6 +93,11 @@ export class WorktreePool {
   private readonly unusable = new Set<string>();
 
   constructor(private readonly repo: Repository) {
+    this.folder = WorktreePool.folderFor(repo);
+  }
+
+  /** Throws a SetupError when that is inside the repository, where agents' tools would find the user's files. */
+  static folderFor(repo: Repository): string {
     const home = poolHome();
     if (pathWithin(repo.workTree, home) !== undefined) {
       throw new SetupError(
@@ -100,7 +105,7 @@ export class WorktreePool {
       );
     }
     const name = createHash('sha256').update(repo.commonDir).digest('hex').slice(0, 12);
-    this.folder = path.join(unlessMissing(() => realpathSync(home)) ?? home, 'worktrees', name);
+    return path.join(unlessMissing(() => realpathSync(home)) ?? home, 'worktrees', name);
   }
 
   /** A clean checkout of `commit`, with what set-up made there still in place. */

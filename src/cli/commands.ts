@@ -1,0 +1,142 @@
+import { Command, InvalidArgumentError } from 'commander';
+import path from 'node:path';
+import { description, version } from '../../package.json';
+import { openRepository } from '../git/repository';
+import { applyRun } from '../run/apply';
+import { cancelRun } from '../run/cancel';
+import { findRun } from '../run/catalog';
+import { materialize, type DispatchRequest } from '../run/dispatch';
+import { CHOICES, type Choice } from '../run/events';
+import { loadState, nameOf } from '../run/reading';
+import { requireState, submit } from '../run/requests';
+import type { Run } from '../run/run';
+import { statusReport } from '../run/status';
+import { check } from './check';
+import { dispatch } from './dispatch';
+import { problemLine } from './lines';
+import { printJobLog, printRunLog } from './logs';
+import { runDetached } from './runner';
+import { printCatalog, printStatus } from './status';
+import type { Terminal } from './terminal';
+
+const DECISIONS: Record<Choice, string> = {
+  approve: "let a blocked job's stray changes land; all of them unless paths are given",
+  drop: "undo a blocked job's stray changes; all of them unless paths are given",
+  retry: 'send a blocked or failed job back to its agent',
+  reject: 'fail a blocked job; its work stays in a ref',
+  skip: 'go on without a job, and release the jobs that wait for it',
+};
+
+const here = () => openRepository(process.cwd());
+const runNamed = async (name: string) => findRun(await here(), name);
+
+function positive(value: string): number {
+  if (/^[1-9]\d*$/.test(value)) return Number(value);
+  throw new InvalidArgumentError('Give a whole number from 1.');
+}
+
+/** A path is taken as `status` prints it, or else from the current folder. */
+function strayPaths(run: Run, job: string, given: string[]): string[] {
+  const strays = requireState(run).jobs.get(job)?.violations ?? [];
+  return given.map((it) =>
+    strays.some((stray) => stray.path === it) ? it : nameOf(run.repo, path.resolve(it)),
+  );
+}
+
+export function defineCommands(terminal: Terminal): Command {
+  const program = new Command('shardyard').description(description).version(version).exitOverride();
+  program.option('--json', 'print one JSON object on stdout').configureHelp({ showGlobalOptions: true });
+
+  program
+    .command('check <file>')
+    .description('read a plan or manifest and check it; writes nothing')
+    .action(async (file: string) => {
+      process.exitCode = await check(terminal, file);
+    });
+
+  program
+    .command('materialize <plan>')
+    .description("write the run's manifest.yaml and state.json without running it")
+    .action(async (plan: string) => {
+      const { run, manifestFile, warnings } = await materialize(await here(), process.cwd(), plan);
+      const manifest = nameOf(run.repo, manifestFile);
+      terminal.say(warnings.map(problemLine), process.stderr);
+      terminal.result({ run_id: run.id, manifest }, [
+        `Wrote ${manifest}. To run it: shardyard dispatch ${run.id}`,
+      ]);
+    });
+
+  program
+    .command('dispatch [plan|manifest|run]')
+    .description('run or resume; with no argument, list plans and runs')
+    .option('--backend <name>', 'use this backend for every job')
+    .option('--max-parallel <n>', 'run at most this many jobs at a time', positive)
+    .option('--only <job...>', 'run these jobs, and those they need')
+    .option('--review', 'have the reviewers read the result, after an earlier --no-review')
+    .option('--no-review', 'do not call the reviewers')
+    .option('--new', 'start a new run even if this file has an open one')
+    .option('-y, --yes', 'do not ask for confirmation')
+    .action(async (name: string | undefined, options: DispatchRequest & { new?: boolean; yes?: boolean }) => {
+      const repo = await here();
+      if (name === undefined) printCatalog(terminal, repo);
+      else process.exitCode = await dispatch(terminal, repo, name, { ...options, fresh: options.new });
+    });
+
+  program
+    .command('status [run]')
+    .description("show a run's jobs and findings; with no argument, list plans and runs")
+    .action(async (name: string | undefined) => {
+      if (name === undefined) return printCatalog(terminal, await here());
+      const run = await runNamed(name);
+      printStatus(terminal, run, loadState(run));
+    });
+
+  for (const choice of CHOICES) {
+    const command = program.command(`${choice} <run> <job> [path...]`).description(DECISIONS[choice]);
+    if (choice === 'retry') command.option('--note <text>', 'tell the agent what to do differently');
+    command.action(async (name: string, job: string, paths: string[], { note }: { note?: string }) => {
+      const run = await runNamed(name);
+      printStatus(
+        terminal,
+        run,
+        await submit(run, { choice, job, paths: strayPaths(run, job, paths), note }),
+      );
+    });
+  }
+
+  program
+    .command('apply <run>')
+    .description('merge the run branch into the current branch')
+    .option(
+      '--override <reason>',
+      'apply although jobs, review or tests block; the reason goes on the record',
+    )
+    .action(async (name: string, { override }: { override?: string }) => {
+      const run = await runNamed(name);
+      const into = await applyRun(run, override);
+      terminal.result(statusReport(run, requireState(run)), [`Merged ${run.branch} into ${into}.`]);
+    });
+
+  program
+    .command('cancel <run>')
+    .description("end the run's agents and keep their work; dispatch resumes it")
+    .action(async (name: string) => {
+      const run = await runNamed(name);
+      if (!(await cancelRun(run))) terminal.say(['The run has already ended.', '']);
+      printStatus(terminal, run, requireState(run));
+    });
+
+  program
+    .command('logs <run> [job]')
+    .description("show what happened in a run, or a job's transcripts and gate results")
+    .action(async (name: string, job: string | undefined) => {
+      const run = await runNamed(name);
+      if (job === undefined) printRunLog(terminal, run);
+      else printJobLog(terminal, run, job);
+    });
+
+  program
+    .command('runner <run>', { hidden: true })
+    .action(async (name: string) => runDetached(await runNamed(name)));
+  return program;
+}

@@ -1,0 +1,58 @@
+import { formatProblem, isError, type Problem } from '../base/errors';
+import { blocksApply, type Finding } from '../base/finding';
+import { clip, oneLine } from '../base/text';
+import { formatGateProblem, type GateProblem } from '../gates/gate';
+import { toned, type Line, type Span } from './terminal';
+
+/* Pieces that several commands print. */
+
+const MAX_PROBLEMS = 8;
+
+/** Lines up all columns but the last. */
+export function table(rows: readonly Span[][], indent = '  '): Line[] {
+  const text = (span: Span) => oneLine(typeof span === 'string' ? span : span.text);
+  const widths: number[] = [];
+  for (const row of rows)
+    row.forEach((span, column) => (widths[column] = Math.max(widths[column] ?? 0, text(span).length)));
+  return rows.map((row) => [
+    indent,
+    ...row.map((span, column) => {
+      const padded = column < row.length - 1 ? text(span).padEnd((widths[column] ?? 0) + 2) : text(span);
+      return typeof span === 'string' ? padded : { ...span, text: padded };
+    }),
+  ]);
+}
+
+/** Another program's words are set in, so that none of their lines can pass for one of ours. */
+export const quoted = (text: string, indent = '      '): Line[] =>
+  text
+    .trimEnd()
+    .split(/\r?\n/)
+    .map((line) => toned('dim', `${indent}${line}`));
+
+export const problemLine = (problem: Problem): Line => [
+  isError(problem) ? toned('red', 'error: ') : toned('yellow', 'warning: '),
+  formatProblem(problem),
+];
+
+export function gateProblemLines(problems: readonly GateProblem[], indent?: string): Line[] {
+  const rest = problems.length - MAX_PROBLEMS;
+  const texts = [
+    ...problems.slice(0, MAX_PROBLEMS).map(formatGateProblem),
+    ...(rest > 0 ? [`and ${rest} more`] : []),
+  ];
+  return texts.flatMap((text) => quoted(text, indent));
+}
+
+export function findingLines(finding: Finding): Line[] {
+  const place = [finding.file_path ?? 'no file', finding.line_range?.start].filter(Boolean).join(':');
+  const vendors = [...new Set(finding.members.map((member) => member.vendor))].join(', ');
+  const blocks = blocksApply(finding);
+  return [
+    [
+      toned(blocks ? 'red' : 'yellow', `  ${finding.status} ${finding.criticality} `),
+      oneLine(`${place} (${vendors})${blocks ? ', blocks Apply' : ''}`),
+    ],
+    `      ${clip(oneLine(finding.description), 400)}`,
+  ];
+}

@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { readableTranscript } from '../agents/call';
+import { SetupError } from '../base/errors';
+import { unlessMissing } from '../base/files';
+import { listSome } from '../base/text';
+import { JournalReader } from '../run/journal';
+import { requireState } from '../run/requests';
+import { attemptCall, reviewCall, type Run } from '../run/run';
+import { gateProblemLines, quoted } from './lines';
+import { ProgressLog } from './progress';
+import { toned, type Line, type Terminal } from './terminal';
+
+export function printRunLog(terminal: Terminal, run: Run): void {
+  const log = new ProgressLog(Date.parse(requireState(run).dispatchedAt ?? ''));
+  const events: object[] = [];
+  const lines: Line[] = [];
+  new JournalReader(run).catchUp((entry, state) => {
+    events.push({ ...entry, spec: undefined });
+    lines.push(...log.linesFor(entry, state));
+  });
+  terminal.result({ run_id: run.id, events }, lines);
+}
+
+export function printJobLog(terminal: Terminal, run: Run, id: string): void {
+  const { jobs, spec } = requireState(run);
+  const job = jobs.get(id);
+  if (!job) throw new SetupError(`Run ${run.id} has no job ${id}. Its jobs: ${listSome([...jobs.keys()])}.`);
+  const agents = [...spec.backends, ...spec.reviewers];
+  const read = (call: string, backend: string | undefined) => {
+    const raw = unlessMissing(() => readFileSync(run.transcriptFile(id, call), 'utf8')) ?? '';
+    const kind = agents.find((it) => it.name === backend)?.kind ?? 'command';
+    return { call, prompt_file: run.promptFile(id, call), transcript: readableTranscript(kind, raw) };
+  };
+  const calls = [
+    ...job.attempts.map(({ number, backend, gates }) => ({ ...read(attemptCall(number), backend), gates })),
+    ...[...job.reviews.keys()].map((reviewer) => ({ ...read(reviewCall(reviewer), reviewer), gates: [] })),
+  ];
+  const lines = calls.flatMap(({ call, prompt_file, transcript, gates }): Line[] => [
+    [toned('bold', call), toned('dim', ` (prompt: ${prompt_file})`)],
+    ...quoted(transcript, '  '),
+    ...gates.flatMap(({ gate, problems }) => [
+      problems.length > 0 ? toned('red', `${gate}: failed`) : toned('green', `${gate}: passed`),
+      ...gateProblemLines(problems, '  '),
+    ]),
+    '',
+  ]);
+  terminal.result(
+    { run_id: run.id, job: id, calls },
+    calls.length > 0 ? lines : [`Job ${id} has not started.`],
+  );
+}

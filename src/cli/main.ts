@@ -1,0 +1,27 @@
+import { CommanderError } from 'commander';
+import { messageOf, Refusal, SetupError } from '../base/errors';
+import { NotReady } from '../run/apply';
+import { defineCommands } from './commands';
+import { EXIT } from './exit-codes';
+import { problemLine } from './lines';
+import { Terminal } from './terminal';
+
+const terminal = new Terminal(process.argv.includes('--json'));
+
+// A closed pipe or terminal must not end a run that is being paid for.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
+  const hint = error instanceof NotReady ? ' To apply it all the same, add --override "your reason".' : '';
+  const message = messageOf(error) + hint;
+  const { problems } = error instanceof SetupError ? error : new SetupError(message);
+  // Commander has printed its own message.
+  if (!(error instanceof CommanderError)) terminal.say(problems.map(problemLine), process.stderr);
+  terminal.result({ error: message, problems }, []);
+  return error instanceof Refusal ? EXIT.failed : EXIT.badInput;
+}
+
+defineCommands(terminal)
+  .parseAsync()
+  .catch((error: unknown) => (process.exitCode = report(error)));

@@ -1,0 +1,103 @@
+import { count, listSome, oneLine } from '../base/text';
+import type { Entry, JobEvent } from '../run/events';
+import { jobState, type DispatchedState } from '../run/state';
+import { DECIDED } from '../run/wording';
+import { findingLines, gateProblemLines, quoted } from './lines';
+import { toned, type Line, type Span } from './terminal';
+
+/** Turns journal entries into a log of what happens, with the seconds since it began. */
+export class ProgressLog {
+  private readonly announced = new Set<string>();
+
+  constructor(private readonly started = Date.now()) {}
+
+  linesFor(entry: Entry, state: DispatchedState): Line[] {
+    const seconds = Math.max(0, Date.parse(entry.at) - this.started) / 1000;
+    const line = (subject: string, ...spans: Span[]): Line => [
+      toned('dim', `${seconds.toFixed(1).padStart(6)}s `),
+      toned('bold', `${subject} `),
+      ...spans,
+    ];
+    if ('job' in entry) return this.jobLines(entry, state, (...spans) => line(entry.job, ...spans));
+    switch (entry.type) {
+      case 'tests-started':
+        return [line('tests', 'started on the merged result')];
+      case 'tests-finished': {
+        const passed = entry.error === undefined && entry.problems.length === 0;
+        return [line('tests', passed ? toned('green', 'passed') : toned('red', 'did not pass'))];
+      }
+      case 'cancelled':
+        return [line('run', toned('yellow', 'cancelled'))];
+      default:
+        return [];
+    }
+  }
+
+  private jobLines(event: JobEvent, state: DispatchedState, line: (...spans: Span[]) => Line): Line[] {
+    const indent = ' '.repeat(10);
+    switch (event.type) {
+      case 'attempt-started': {
+        const title = state.manifest.jobs.find((job) => job.id === event.job)?.title ?? '';
+        return [
+          line(toned('cyan', event.attempt > 1 ? `attempt ${event.attempt} ` : 'started '), oneLine(title)),
+        ];
+      }
+      case 'attempt-finished':
+      case 'job-failed':
+        if (event.failure) return [line(toned('red', 'failed')), ...quoted(event.failure.message, indent)];
+        return event.type === 'attempt-finished' && event.interrupted ? [line('was interrupted')] : [];
+      case 'fix-requested':
+        return [
+          line(toned('yellow', `failed the ${event.gate} gate`), ', and goes back to its agent'),
+          ...gateProblemLines(event.problems, indent),
+        ];
+      case 'job-blocked':
+        return [
+          line(
+            toned('yellow', 'wrote outside its scope: '),
+            oneLine(listSome(event.violations.map((it) => it.path))),
+          ),
+        ];
+      case 'decided':
+        return [
+          line(
+            `${DECIDED[event.choice]} `,
+            event.choice === 'approve' || event.choice === 'drop' ? oneLine(listSome(event.paths)) : '',
+          ),
+        ];
+      case 'job-verified':
+        return [line(toned('green', 'passed its check'))];
+      case 'job-landed':
+        return [
+          line(
+            toned('green', 'landed '),
+            `${count(event.files.length, 'file')} as ${event.commit.slice(0, 7)}`,
+          ),
+        ];
+      case 'review-finished':
+        if (event.error !== undefined)
+          return [line(toned('red', `review by ${event.reviewer} failed`)), ...quoted(event.error, indent)];
+        return [
+          line(`reviewed by ${event.reviewer}: ${count(event.findings.length, 'finding')}`),
+          ...this.newAgreements(state, event.job),
+        ];
+      default:
+        return [];
+    }
+  }
+
+  private newAgreements(state: DispatchedState, job: string): Line[] {
+    return jobState(state, job).findings.flatMap((finding) => {
+      const key = JSON.stringify([
+        job,
+        finding.status,
+        finding.file_path,
+        finding.line_range,
+        finding.description,
+      ]);
+      if (finding.status === 'unconfirmed' || this.announced.has(key)) return [];
+      this.announced.add(key);
+      return findingLines(finding).map((line) => ['        ', line].flat());
+    });
+  }
+}

@@ -1,0 +1,83 @@
+import { listSome, oneLine } from '../base/text';
+import { commitFiles } from '../git/checkout';
+import { unifiedDiff } from '../git/objects';
+import type { Proposal } from '../run/dispatch';
+import { CHOICES } from '../run/events';
+import type { JobState } from '../run/job-state';
+import { overviewOf } from '../run/overview';
+import type { Decision } from '../run/requests';
+import type { Run } from '../run/run';
+import { table } from './lines';
+import { toned, type Line, type Terminal } from './terminal';
+
+const MAX_DIFF_LINES = 200;
+const MAX_DIFF_PATHS = 50;
+
+export function showOverview(terminal: Terminal, proposal: Proposal): void {
+  const { headline, jobs, calls, review, commands, warnings } = overviewOf(proposal);
+  const heads = table(jobs.map((job) => [job.id, job.title, toned('cyan', job.agent)]));
+  terminal.say([
+    toned('bold', headline),
+    ...jobs.flatMap(({ scope, after }, at) => {
+      const writes = scope.length > 0 ? `writes ${scope.join(', ')}` : 'writes nothing';
+      const needs = after.length > 0 ? `; after ${listSome(after)}` : '';
+      return [heads[at] ?? '', toned('dim', `      ${oneLine(writes + needs)}`)];
+    }),
+    '',
+    oneLine(review),
+    calls,
+    'Commands that will run:',
+    // A command is shown exactly, so its line breaks are spelled out rather than folded away.
+    ...table(commands.map(({ purpose, command }) => [purpose, command.trim().replaceAll('\n', '\\n')])),
+    ...warnings.map((warning): Line => [toned('yellow', 'warning: '), oneLine(warning)]),
+    '',
+  ]);
+}
+
+export async function confirm(terminal: Terminal, { target, uncommitted }: Proposal): Promise<boolean> {
+  const offer = uncommitted.length > 0 ? ', [c]ommit those files first' : '';
+  const answer = (await terminal.ask(`Go ahead? [y]es${offer}, [N]o: `))?.toLowerCase() ?? '';
+  if (!offer || !['c', 'commit'].includes(answer)) return ['y', 'yes'].includes(answer);
+  await commitFiles(target.run.repo, uncommitted, `Save work before run ${target.run.id}`);
+  return true;
+}
+
+/** Undefined when the user leaves it for later, or `signal` withdraws the question. */
+export async function askDecision(
+  terminal: Terminal,
+  run: Run,
+  job: string,
+  { violations, blockedTree: tree, work }: JobState,
+  signal: AbortSignal,
+): Promise<Decision | undefined> {
+  if (!tree || !work) return undefined;
+  const paths = violations.map((violation) => violation.path);
+  const diff = (
+    await unifiedDiff(run.repo, work.base, tree, { paths: paths.slice(0, MAX_DIFF_PATHS) })
+  ).split('\n');
+  const cut = diff.length > MAX_DIFF_LINES || paths.length > MAX_DIFF_PATHS;
+  terminal.say([
+    '',
+    toned('yellow', `${job} wrote outside its scope`),
+    ...table(violations.map(({ change, path, reason }) => [change, path, toned('dim', reason)])),
+    '',
+    ...diff
+      .slice(0, MAX_DIFF_LINES)
+      .map((line) =>
+        toned(line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : 'dim', `  ${line}`),
+      ),
+    ...(cut
+      ? [`The diff is cut short. To see it all: git diff ${work.base.slice(0, 12)} ${tree.slice(0, 12)}`]
+      : []),
+  ]);
+  for (;;) {
+    const question = '[a]pprove, [d]rop those changes, [r]etry with a note, re[j]ect, or decide [l]ater: ';
+    const answer = (await terminal.ask(question, signal))?.toLowerCase();
+    if (answer === undefined || ['l', 'later'].includes(answer)) return undefined;
+    const choice = answer === 'j' ? 'reject' : CHOICES.find((it) => answer === it || answer === it[0]);
+    if (!choice) continue;
+    if (choice !== 'retry') return { choice, job, tree };
+    const note = await terminal.ask('Note for the agent: ', signal);
+    return note === undefined ? undefined : { choice, job, tree, note: note || undefined };
+  }
+}

@@ -1,0 +1,134 @@
+import { loadConfig } from '../base/config';
+import { messageOf } from '../base/errors';
+import { lockHolder } from '../base/lock';
+import { oneLine } from '../base/text';
+import type { Repository } from '../git/repository';
+import { listPlans, listRuns } from '../run/catalog';
+import type { JobStatus } from '../run/job-state';
+import { loadState } from '../run/reading';
+import type { Run } from '../run/run';
+import { hasWork } from '../run/scheduler';
+import { isDispatched, jobState, type RunState } from '../run/state';
+import { phaseOf, statusReport } from '../run/status';
+import { applyBlockers, runFindings } from '../run/verdict';
+import { describeJob, describeRun } from '../run/wording';
+import { findingLines, gateProblemLines, quoted, table } from './lines';
+import { toned, type Line, type Terminal, type Tone } from './terminal';
+
+const TONES: Record<JobStatus, Tone> = {
+  pending: 'dim',
+  running: 'cyan',
+  done: 'green',
+  blocked: 'yellow',
+  failed: 'red',
+  skipped: 'dim',
+  cancelled: 'dim',
+};
+
+const isLive = (run: Run) => lockHolder(run.lock) !== undefined;
+
+export function printStatus(terminal: Terminal, run: Run, state: RunState): void {
+  const live = isLive(run);
+  const findings = runFindings(state);
+  const rows = state.manifest.jobs.map((job) => {
+    const { status } = jobState(state, job.id);
+    const detail = status === 'failed' ? '' : describeJob(state, job);
+    return [job.id, toned(TONES[status], status), job.title + (detail && ` (${detail})`)];
+  });
+  const sections: Line[][] = [
+    [[toned('bold', `Run ${run.id}`), `: ${describeRun(state, live)}`], ...table(rows)],
+    ...state.manifest.jobs.map((job) => jobTrouble(run, state, job.id)),
+    findings.length > 0 ? [toned('bold', 'Findings'), ...findings.flatMap(findingLines)] : [],
+    state.tests?.problems.length
+      ? [toned('red', 'The tests failed'), ...gateProblemLines(state.tests.problems)]
+      : [],
+    [...state.notices, ...(state.error === undefined ? [] : [state.error])].map((it) => toned('yellow', it)),
+    live ? [] : nextStep(run, state),
+  ];
+  const lines = sections.filter((section) => section.length > 0).flatMap((section) => ['', ...section]);
+  terminal.result({ ...statusReport(run, state), running: live }, lines.slice(1));
+}
+
+function jobTrouble(run: Run, state: RunState, id: string): Line[] {
+  const { status, violations, failure, attempts, reviews } = jobState(state, id);
+  const saved = attempts.findLast((attempt) => attempt.result?.commit);
+  const ref = saved && run.attemptRef(id, saved.number);
+  const choose = (choices: string) => `  Next: shardyard ${choices} ${run.id} ${id}`;
+  if (status === 'blocked') {
+    return [
+      toned('yellow', `${id} wrote outside its scope`),
+      ...table(violations.map(({ change, path, reason }) => [change, path, toned('dim', reason)])),
+      `  See its changes: git show ${ref ?? ''}`,
+      choose('approve|drop|retry|reject'),
+    ];
+  }
+  if (status === 'failed' && failure) {
+    return [
+      toned(
+        'red',
+        failure.cause === 'setup'
+          ? `${id} stopped on a set-up error, which is not its agent's fault`
+          : `${id} failed`,
+      ),
+      ...quoted(failure.message),
+      ...gateProblemLines(failure.problems ?? []),
+      ...(ref ? [`  Its work is kept at ${ref}`] : []),
+      failure.cause === 'setup'
+        ? `  Next: fix that, then shardyard dispatch ${run.id}`
+        : choose('retry|skip'),
+    ];
+  }
+  if (status === 'cancelled' && ref) return [`The unfinished work of ${id} is kept at ${ref}`];
+  return [...reviews].flatMap(([reviewer, review]) =>
+    review === 'running' || review.error === undefined
+      ? []
+      : [toned('red', `${reviewer} could not review ${id}`), ...quoted(review.error)],
+  );
+}
+
+function nextStep(run: Run, state: RunState): Line[] {
+  const phase = phaseOf(state);
+  if (phase === 'MERGED') return [];
+  if (!isDispatched(state) || state.cancelled || hasWork(state))
+    return [`To go on: shardyard dispatch ${run.id}`];
+  if (phase === 'BLOCKED') return [`After deciding: shardyard dispatch ${run.id}`];
+  const blockers = applyBlockers(state);
+  if (state.tip === state.base) return blockers.map(oneLine);
+  if (blockers.length === 0)
+    return [`The result is on ${run.branch}. To merge it: shardyard apply ${run.id}`];
+  return [
+    ...blockers.map((blocker) => toned('red', oneLine(blocker))),
+    ...(mayHeal(state) ? [`Failed reviews and tests run again with: shardyard dispatch ${run.id}`] : []),
+    `To merge what has landed all the same: shardyard apply ${run.id} --override "your reason"`,
+  ];
+}
+
+function mayHeal({ tests, jobs }: RunState): boolean {
+  const reviews = [...jobs.values()].flatMap((job) => [...job.reviews.values()]);
+  return (
+    !!tests?.error ||
+    !!tests?.problems.length ||
+    reviews.some((it) => it !== 'running' && it.error !== undefined)
+  );
+}
+
+export function printCatalog(terminal: Terminal, repo: Repository): void {
+  const plans = listPlans(repo);
+  const runs = listRuns(repo, loadConfig(repo.workTree).config.recordFolder).map((run) => {
+    try {
+      const state = loadState(run);
+      return { run_id: run.id, phase: phaseOf(state), summary: describeRun(state, isLive(run)) };
+    } catch (error) {
+      return { run_id: run.id, phase: null, summary: messageOf(error) };
+    }
+  });
+  terminal.result({ plans, runs }, [
+    toned('bold', 'Plans'),
+    ...table(plans.length > 0 ? plans.map((plan) => [plan]) : [['None in docs/superpowers/plans.']]),
+    '',
+    toned('bold', 'Runs'),
+    ...table(runs.length > 0 ? runs.map((run) => [run.run_id, run.summary]) : [['None yet.']]),
+    '',
+    'To start or resume one: shardyard dispatch PLAN|RUN',
+  ]);
+}

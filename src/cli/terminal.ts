@@ -1,0 +1,77 @@
+import { createInterface } from 'node:readline/promises';
+import { styleText } from 'node:util';
+import { toJson } from '../base/files';
+import { printable } from '../base/text';
+
+export type Tone = 'red' | 'green' | 'yellow' | 'cyan' | 'dim' | 'bold';
+
+/** Plain text, or text with a tone. All of it is escaped on its way out. */
+export type Span = string | { text: string; tone: Tone };
+export type Line = Span | Span[];
+
+export const toned = (tone: Tone, text: string): Span => ({ text, tone });
+
+/** The one way out of the CLI. With `--json`, stdout holds one object and all else goes to stderr. */
+export class Terminal {
+  private held?: Line[];
+
+  constructor(readonly json: boolean) {}
+
+  private get stream(): NodeJS.WriteStream {
+    return this.json ? process.stderr : process.stdout;
+  }
+
+  get interactive(): boolean {
+    return process.stdin.isTTY && this.stream.isTTY;
+  }
+
+  say(lines: readonly Line[], stream = this.stream): void {
+    const coloured = stream.isTTY && stream.hasColors();
+    const render = (span: Span) => {
+      if (typeof span === 'string') return printable(span);
+      return coloured
+        ? styleText(span.tone, printable(span.text), { validateStream: false })
+        : printable(span.text);
+    };
+    stream.write(lines.map((line) => `${[line].flat().map(render).join('').trimEnd()}\n`).join(''));
+  }
+
+  /** Like `say`, but waits while the user is being asked something. */
+  progress(lines: readonly Line[]): void {
+    if (this.held) this.held.push(...lines);
+    else this.say(lines);
+  }
+
+  async holdingProgress<T>(work: () => Promise<T>): Promise<T> {
+    const held: Line[] = (this.held = []);
+    try {
+      return await work();
+    } finally {
+      this.held = undefined;
+      this.say(held);
+    }
+  }
+
+  /** The answer of a command: `value` for programs, `lines` for people. */
+  result(value: object, lines: readonly Line[]): void {
+    // JSON leaves C1 controls raw, and a terminal would act on them.
+    if (this.json) process.stdout.write(printable(toJson(value)));
+    else this.say(lines);
+  }
+
+  /** Undefined when the user ends the input, or `signal` withdraws the question. */
+  async ask(question: string, signal?: AbortSignal): Promise<string | undefined> {
+    const reader = createInterface({ input: process.stdin, output: this.stream });
+    reader.once('SIGINT', () => {
+      reader.close();
+      process.kill(process.pid, 'SIGINT');
+    });
+    const closed = new Promise<undefined>((resolve) => reader.once('close', () => resolve(undefined)));
+    try {
+      const answer = reader.question(printable(question), { signal }).catch(() => undefined);
+      return (await Promise.race([answer, closed]))?.trim();
+    } finally {
+      reader.close();
+    }
+  }
+}

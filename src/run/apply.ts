@@ -1,0 +1,56 @@
+import { Refusal } from '../base/errors';
+import { currentBranch, fastForward, planMerge } from '../git/checkout';
+import { resolveCommit } from '../git/repository';
+import type { JournalWriter } from './journal';
+import { refuseInsideJob, requireState } from './requests';
+import type { Run } from './run';
+import { isRunCommit } from './run-branch';
+import type { DispatchedState } from './state';
+import { applyBlockers } from './verdict';
+import { asWriter } from './writer';
+
+/** The run is not fit to apply, and the user may override that. */
+export class NotReady extends Refusal {
+  constructor(readonly blockers: string[]) {
+    super(`The run was not applied. ${blockers.join(' ')}`);
+  }
+}
+
+/** Merges the run into the current branch, and gives that branch's name. `override` is the user's reason. */
+export async function applyRun(run: Run, override?: string): Promise<string> {
+  refuseInsideJob('apply');
+  requireState(run);
+  const turn = await asWriter(run, (journal) => journal.state && merge(journal, journal.state, override));
+  if (turn?.value === undefined)
+    throw new Refusal(`Run ${run.id} is still running. Apply it when it has ended.`);
+  return turn.value;
+}
+
+async function merge(
+  journal: JournalWriter,
+  state: DispatchedState,
+  override: string | undefined,
+): Promise<string> {
+  const { run } = journal;
+  const blockers = applyBlockers(state);
+  if (state.tip === state.base)
+    throw new Refusal(['Nothing has landed, so there is nothing to apply.', ...blockers].join(' '));
+  if (blockers.length > 0 && !override?.trim()) throw new NotReady(blockers);
+  const branchTip = await resolveCommit(run.repo, run.branchRef);
+  if (branchTip && !isRunCommit(state, branchTip)) {
+    throw new Refusal(
+      `${run.branch} has commits that Shardyard did not gate. If they are yours, run "git merge ${run.branch}".`,
+    );
+  }
+  const target = await planMerge(
+    run.repo,
+    state.tip,
+    `Merge branch '${run.branch}'\n\n${state.manifest.feature}`,
+  );
+  if (blockers.length > 0 && override) journal.append({ type: 'override', reason: override, blockers });
+  await fastForward(run.repo, target);
+  // Journaled after its effect, which is safe to repeat: applying twice merges nothing more.
+  const into = await currentBranch(run.repo);
+  journal.append({ type: 'applied', commit: state.tip, into });
+  return into;
+}

@@ -1,0 +1,52 @@
+import { existsSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { loadConfig } from '../base/config';
+import { SetupError } from '../base/errors';
+import { listFolder, unlessMissing } from '../base/files';
+import { listSome } from '../base/text';
+import type { Repository } from '../git/repository';
+import { MANIFEST_FILE } from './record';
+import { Run, runsFolder } from './run';
+
+export const PLAN_FOLDERS = ['docs/superpowers/plans', 'docs/plans'];
+
+/** Repository paths, newest first, since plans are named by date. */
+export function listPlans(repo: Repository): string[] {
+  return PLAN_FOLDERS.flatMap((folder) =>
+    listFolder(path.join(repo.workTree, folder))
+      .filter((name) => /\.(md|markdown)$/i.test(name) && !/^readme\./i.test(name))
+      .reverse()
+      .map((name) => `${folder}/${name}`),
+  );
+}
+
+export const manifestFileOf = (run: Run, recordFolder: string): string =>
+  path.join(run.recordFolder(recordFolder), MANIFEST_FILE);
+
+/** Dispatched runs, and those that are only materialized in `recordFolder`, newest first. */
+export function listRuns(repo: Repository, recordFolder: string): Run[] {
+  const ids = new Set([
+    ...listFolder(runsFolder(repo)),
+    ...listFolder(path.join(repo.workTree, recordFolder)),
+  ]);
+  const changed = (file: string) => unlessMissing(() => statSync(file).mtimeMs);
+  return [...ids]
+    .map((id) => new Run(repo, id))
+    .flatMap((run) => {
+      const time = changed(run.journal) ?? changed(manifestFileOf(run, recordFolder));
+      return time === undefined ? [] : [{ run, time }];
+    })
+    .sort((a, b) => b.time - a.time)
+    .map(({ run }) => run);
+}
+
+/** `name` is a run's id or its branch. A dispatched run is found even while the configuration is broken. */
+export function findRun(repo: Repository, name: string): Run {
+  const id = name.replace(/^shardyard\//, '');
+  const run = new Run(repo, id);
+  if (listFolder(runsFolder(repo)).includes(id) && existsSync(run.journal)) return run;
+  const ids = listRuns(repo, loadConfig(repo.workTree).config.recordFolder).map((it) => it.id);
+  if (ids.includes(id)) return run;
+  const known = ids.length > 0 ? `Its runs: ${listSome(ids)}.` : 'It has none yet: dispatch a plan.';
+  throw new SetupError(`There is no run "${name}" in this repository. ${known}`);
+}

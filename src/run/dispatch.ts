@@ -1,0 +1,171 @@
+import { loadConfig, type ConfigFile } from '../base/config';
+import { SetupError, type Problem } from '../base/errors';
+import { scopeMatcher } from '../base/glob';
+import { lockHolder } from '../base/lock';
+import { listSome } from '../base/text';
+import { resolveLinters } from '../gates/linters';
+import { uncommittedFiles } from '../git/checkout';
+import { listFiles } from '../git/objects';
+import { WorktreePool } from '../git/pool';
+import { headCommit, requireRecentGit, userIdentity, type Repository } from '../git/repository';
+import { dependencyClosure } from '../plan/graph';
+import type { Job } from '../plan/manifest';
+import { freezeDocuments } from './documents';
+import { JOURNAL_VERSION } from './events';
+import { isSettled } from './job-state';
+import { scopeOf, type DispatchOptions, type RunSpec } from './spec';
+import { Staffing } from './staffing';
+import { jobState, selectedJobs } from './state';
+import { findTarget, writeRecord, type Reuse, type Target } from './target';
+import { asWriter } from './writer';
+
+const DEFAULT_PARALLEL = 4;
+
+export interface DispatchRequest extends DispatchOptions {
+  only?: string[];
+  /** Start a new run even if this file has an open one. */
+  fresh?: boolean;
+}
+
+/** What a dispatch would do. Making one changes nothing. */
+export interface Proposal {
+  target: Target;
+  spec: RunSpec;
+  /** The jobs that have yet to finish. */
+  jobs: Job[];
+  warnings: Problem[];
+  /** False when the user has already confirmed exactly this. */
+  needsConfirming: boolean;
+  /** Files in the jobs' scopes whose edits the agents will not see. */
+  uncommitted: string[];
+}
+
+async function locate(repo: Repository, cwd: string, name: string, reuse: Reuse) {
+  const configFile = loadConfig(repo.workTree);
+  const tracked = await listFiles(repo, await headCommit(repo));
+  const around = { repo, tracked, recordFolder: configFile.config.recordFolder };
+  return { configFile, tracked, target: await findTarget(around, cwd, name, reuse) };
+}
+
+/** Writes the run's record without running anything. */
+export async function materialize(repo: Repository, cwd: string, name: string) {
+  const { target } = await locate(repo, cwd, name, 'undispatched');
+  return { run: target.run, manifestFile: writeRecord(target), warnings: target.problems };
+}
+
+/** Checks all that can be checked before an agent is paid. Throws a SetupError for what would stop the run. */
+export async function propose(
+  repo: Repository,
+  cwd: string,
+  name: string,
+  request: DispatchRequest,
+): Promise<Proposal> {
+  const { configFile, tracked, target } = await locate(repo, cwd, name, request.fresh ? 'none' : 'open');
+  await requireRecentGit(repo);
+  WorktreePool.folderFor(repo);
+  keepStartedJobs(target);
+  const { config } = configFile;
+  const { manifest, state, source, recordFolder } = target;
+  const earlier = state?.spec.options;
+  const options: DispatchOptions = {
+    backend: request.backend ?? earlier?.backend,
+    maxParallel: request.maxParallel ?? earlier?.maxParallel,
+    review: request.review ?? earlier?.review,
+  };
+  const only = select(target, request.only);
+  const chosen = manifest.jobs.filter((job) => !job.done && (!only || only.includes(job.id)));
+  const jobs = chosen.filter((job) => !state?.jobs.has(job.id) || !isSettled(jobState(state, job.id)));
+  if (!state && jobs.length === 0) {
+    const message = 'Every task to run is ticked as done, so nothing is left. Untick those to run again.';
+    throw new SetupError([{ severity: 'error', file: target.file, message }]);
+  }
+
+  const staffing = new Staffing(configFile, repo.workTree);
+  const { documents, warnings } = freezeDocuments(repo, target);
+  const spec: RunSpec = {
+    manifest,
+    source,
+    options,
+    only,
+    ...staffing.assign(chosen, options, target.file),
+    reviewers: options.review === false ? [] : staffing.reviewers(),
+    linters: await resolveLinters(repo, tracked, configFile),
+    documents,
+    setup: config.setup,
+    test: config.gates.test,
+    maxParallel: options.maxParallel ?? manifest.max_parallel ?? config.maxParallel ?? DEFAULT_PARALLEL,
+    retries: config.retries,
+    onViolation: config.onViolation,
+    recordFolder,
+  };
+  return {
+    target,
+    spec,
+    jobs,
+    warnings: [...target.problems, ...idleSettings(configFile), ...staffing.warnings, ...warnings],
+    needsConfirming: !state || meaningOf(spec) !== meaningOf(state.spec),
+    uncommitted: state ? [] : await uncommittedInScope(repo, spec, jobs),
+  };
+}
+
+/** Key order and the lines that jobs were read from are no change to confirm. */
+function meaningOf(spec: RunSpec): string {
+  return JSON.stringify(spec, (key, value: unknown) => {
+    if (key === 'line' && typeof value === 'number') return undefined;
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+    return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+  });
+}
+
+function idleSettings({ config, problemAt }: ConfigFile): Problem[] {
+  return (['partition', 'factCheck'] as const)
+    .filter((key) => config.review[key])
+    .map((key) => problemAt(['review', key], `review.${key} has no effect in this version.`, 'warning'));
+}
+
+function keepStartedJobs({ state, manifest, file }: Target): void {
+  const ids = new Set(manifest.jobs.map((job) => job.id));
+  const gone = [...(state?.jobs ?? [])].filter(([id, job]) => job.attempts.length > 0 && !ids.has(id));
+  if (gone.length === 0) return;
+  const message = `The run has work from ${listSome(gone.map(([id]) => id))}. Put that back in the manifest, or start a new run with --new.`;
+  throw new SetupError([{ severity: 'error', file, message }]);
+}
+
+/** An earlier choice of jobs holds until they are all done; the dispatch after that runs the rest. */
+function select({ manifest, state, file }: Target, only: string[] | undefined): string[] | undefined {
+  const ids = manifest.jobs.map((job) => job.id);
+  const unknown = only?.filter((id) => !ids.includes(id)) ?? [];
+  if (unknown.length > 0)
+    throw new SetupError(`${file} has no job ${listSome(unknown)}. Its jobs: ${listSome(ids)}.`);
+  const unfinished = state && selectedJobs(state).some((job) => !isSettled(jobState(state, job.id)));
+  const wanted = only ?? (unfinished ? state.spec.only?.filter((id) => ids.includes(id)) : undefined);
+  if (!wanted) return undefined;
+  const closure = dependencyClosure(manifest.jobs, wanted);
+  return ids.filter((id) => closure.has(id));
+}
+
+async function uncommittedInScope(repo: Repository, spec: RunSpec, jobs: Job[]): Promise<string[]> {
+  const frozen = [spec.source?.file, spec.manifest.plan_path, ...spec.documents.map((it) => it.path)];
+  const scopes = jobs.map((job) => scopeMatcher(scopeOf(job)));
+  return (await uncommittedFiles(repo)).filter(
+    (file) =>
+      !frozen.includes(file) && !file.startsWith(`${spec.recordFolder}/`) && scopes.some((has) => has(file)),
+  );
+}
+
+/** Puts a confirmed proposal in the journal, for a runner to act on. A run that is live is left to its runner. */
+export async function accept({ target, spec, needsConfirming }: Proposal): Promise<void> {
+  const { run } = target;
+  const [base, author] = await Promise.all([headCommit(run.repo), userIdentity(run.repo)]);
+  if (!target.state) writeRecord(target);
+  const turn = await asWriter(run, (journal) => {
+    if (target.state) writeRecord(target);
+    if (journal.state) journal.append({ type: 'resumed', spec: needsConfirming ? spec : undefined });
+    else journal.append({ type: 'dispatched', version: JOURNAL_VERSION, base, author, spec });
+  });
+  if (turn || !needsConfirming || !target.state) return;
+  throw new SetupError(
+    `Run ${run.id} is running in process ${lockHolder(run.lock) ?? ''}, with other jobs or settings than these. ` +
+      'Wait for it, or cancel it, and dispatch again.',
+  );
+}

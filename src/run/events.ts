@@ -1,0 +1,79 @@
+import type { Usage } from '../base/agent-call';
+import type { Finding, VendorFinding } from '../base/finding';
+import type { GateProblem, GateResult } from '../gates/gate';
+import type { Stray } from '../gates/scope';
+import type { Identity } from '../git/repository';
+import type { RunSpec } from './spec';
+
+export const JOURNAL_VERSION = 1;
+
+export const CHOICES = ['approve', 'drop', 'retry', 'reject', 'skip'] as const;
+export type Choice = (typeof CHOICES)[number];
+
+/** `merge` is scope and syntax again, on the job's work merged with the run branch. */
+export type GateName = 'scope' | 'syntax' | 'lint' | 'merge';
+
+export interface Violation extends Stray {
+  change: 'added' | 'modified' | 'deleted';
+  /** Mode and object id. An approval holds only while the path has this content. */
+  content: string;
+}
+
+export interface Failure {
+  /** `setup` is any fault that is not the agent's. Such a job goes on at the next dispatch. */
+  cause: 'agent' | 'empty' | 'gate' | 'verdict' | 'rejected' | 'setup';
+  message: string;
+  problems?: GateProblem[];
+}
+
+export interface AttemptResult {
+  /** The snapshot, a child of the attempt's base. Absent when nothing changed. */
+  commit?: string;
+  /** New ignored paths, which neither land nor block. */
+  ignored?: string[];
+  /** The end of the agent's answer. */
+  summary?: string;
+  usage?: Usage;
+  failure?: Failure;
+  /** Cut short by a cancel or a stopped runner; the next attempt goes on from the snapshot. */
+  interrupted?: boolean;
+}
+
+export interface ReviewResult {
+  findings: VendorFinding[];
+  error?: string;
+  usage?: Usage;
+}
+
+export type JobEvent = { job: string } & (
+  | { type: 'job-started' }
+  | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
+  | ({ type: 'attempt-finished' } & AttemptResult)
+  | ({ type: 'gate-finished'; gate: GateName } & GateResult)
+  | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }
+  | { type: 'job-blocked'; tree: string; violations: Violation[] }
+  | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string }
+  | { type: 'job-failed'; failure: Failure }
+  | { type: 'job-verified' }
+  | { type: 'job-landed'; commit: string; parent: string; files: string[] }
+  | { type: 'review-started'; reviewer: string }
+  /** `merged` is the consensus of all of this job's reviews so far. */
+  | ({ type: 'review-finished'; reviewer: string; merged: Finding[] } & ReviewResult)
+);
+
+export type RunEvent =
+  | JobEvent
+  | { type: 'dispatched'; version: number; base: string; author?: Identity; spec: RunSpec }
+  | { type: 'resumed'; spec?: RunSpec }
+  | { type: 'runner-started' }
+  | { type: 'runner-stopped'; error?: string }
+  | { type: 'cancelled'; request: string }
+  | { type: 'request-refused'; request: string; reason: string }
+  | { type: 'tests-started'; commit: string }
+  | { type: 'tests-finished'; commit: string; problems: GateProblem[]; error?: string }
+  | { type: 'notice'; message: string }
+  | { type: 'override'; reason: string; blockers: string[] }
+  | { type: 'applied'; commit: string; into: string };
+
+/** One line of the journal. */
+export type Entry = RunEvent & { at: string };

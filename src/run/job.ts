@@ -1,0 +1,130 @@
+import { messageOf } from '../base/errors';
+import { count, listSome } from '../base/text';
+import type { Change, GateResult } from '../gates/gate';
+import { checkLint } from '../gates/lint';
+import { findStrays } from '../gates/scope';
+import { checkSyntax } from '../gates/syntax';
+import type { Job } from '../plan/manifest';
+import { runAttempt } from './attempt';
+import { candidateOf } from './candidate';
+import type { RunContext } from './context';
+import type { GateName, Violation } from './events';
+import type { JobState } from './job-state';
+import type { RunBranch } from './run-branch';
+import { isReadOnly, scopeOf } from './spec';
+import { jobState } from './state';
+import { Workbench } from './workbench';
+
+/** Takes a job from wherever the journal left it until it lands, fails or needs the user. */
+export class JobWorker {
+  private readonly progress: JobState;
+  private readonly bench: Workbench;
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly job: Job,
+    private readonly branch: RunBranch,
+  ) {
+    this.progress = jobState(context.state, job.id);
+    this.bench = new Workbench(context);
+  }
+
+  async work(): Promise<void> {
+    const { append, signal } = this.context;
+    const job = this.job.id;
+    append({ type: 'job-started', job });
+    try {
+      // A step that ends the job is this worker's last, even if a decision has restarted the job since.
+      while (!signal.aborted && (await (this.progress.next === 'agent' ? this.attempt() : this.judge())));
+    } catch (error) {
+      if (!signal.aborted)
+        append({ type: 'job-failed', job, failure: { cause: 'setup', message: messageOf(error) } });
+    } finally {
+      this.bench.release();
+    }
+  }
+
+  /** This and `judge` say whether there is more to do. */
+  private async attempt(): Promise<boolean> {
+    const { append } = this.context;
+    const job = this.job.id;
+    const result = await runAttempt(this.context, this.job, this.bench);
+    if (result) append({ type: 'attempt-finished', job, ...result });
+    return !!result && !result.failure;
+  }
+
+  private async judge(): Promise<boolean> {
+    const { append, state, signal } = this.context;
+    const job = this.job.id;
+    const change = await candidateOf(this.context, this.progress);
+    if (!change) return this.finishUnchanged();
+
+    const violations = await this.unapprovedStrays(change);
+    const problems = violations.map(({ path, reason }) => ({ path, message: reason }));
+    if (!this.passes('scope', { problems, unchecked: [] })) {
+      append({ type: 'job-blocked', job, tree: change.tree, violations });
+      return false;
+    }
+
+    const syntax = await checkSyntax(change, signal);
+    if (!this.passes('syntax', syntax)) return this.sendBack('syntax', syntax);
+
+    const { worktree } = await this.bench.show(change.base, change.tree);
+    if (state.spec.linters.length > 0) this.bench.holds(undefined);
+    const lint = await checkLint(change, worktree, state.spec.linters, signal);
+    if (!this.passes('lint', lint)) return this.sendBack('lint', lint);
+
+    const merge = await this.branch.land(this.job, { ...change, place: worktree });
+    return merge !== undefined && !this.passes('merge', merge) && this.sendBack('merge', merge);
+  }
+
+  private async unapprovedStrays(change: Change): Promise<Violation[]> {
+    const files = new Map(change.files.map((file) => [file.path, file]));
+    const approved = new Set(this.progress.approved.map(({ path, content }) => `${content} ${path}`));
+    return (await findStrays(change, scopeOf(this.job)))
+      .map((stray): Violation => {
+        const { before, after } = files.get(stray.path) ?? {};
+        if (!after) return { ...stray, change: 'deleted', content: 'none' };
+        return { ...stray, change: before ? 'modified' : 'added', content: `${after.mode} ${after.oid}` };
+      })
+      .filter(({ path, content }) => !approved.has(`${content} ${path}`));
+  }
+
+  private passes(gate: GateName, result: GateResult): boolean {
+    // A gate that was cut short has not judged anything.
+    this.context.signal.throwIfAborted();
+    this.context.append({ type: 'gate-finished', job: this.job.id, gate, ...result });
+    return result.problems.length === 0;
+  }
+
+  private sendBack(gate: GateName, { problems }: GateResult): boolean {
+    const { append, state } = this.context;
+    const job = this.job.id;
+    const { fixRounds } = this.progress;
+    if (fixRounds < state.spec.retries) {
+      append({ type: 'fix-requested', job, gate, problems });
+      return true;
+    }
+    const message = `It failed the ${gate} gate${fixRounds > 0 ? ` after ${count(fixRounds, 'fix round')}` : ''}.`;
+    append({ type: 'job-failed', job, failure: { cause: 'gate', message, problems } });
+    return false;
+  }
+
+  private finishUnchanged(): false {
+    const { append, signal } = this.context;
+    const job = this.job.id;
+    signal.throwIfAborted();
+    if (isReadOnly(this.job)) {
+      append({ type: 'job-verified', job });
+      return false;
+    }
+    const ignored = this.progress.attempts.at(-1)?.result?.ignored ?? [];
+    const message =
+      (this.progress.dropped.length > 0
+        ? 'Nothing is left once its stray changes are dropped.'
+        : 'The agent changed nothing.') +
+      (ignored.length > 0 ? ` It wrote only ignored files: ${listSome(ignored)}.` : '');
+    append({ type: 'job-failed', job, failure: { cause: 'empty', message } });
+    return false;
+  }
+}

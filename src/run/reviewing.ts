@@ -1,0 +1,73 @@
+import { modelFor, type Backend } from '../agents/backends';
+import { messageOf } from '../base/errors';
+import type { Job } from '../plan/manifest';
+import { mergeFindings } from '../review/consensus';
+import { reviewChange } from '../review/reviewer';
+import { AgentLine } from './ask';
+import type { RunContext } from './context';
+import type { ReviewResult } from './events';
+import { jobBrief } from './prompts';
+import { findingsFile } from './record';
+import { reviewCall } from './run';
+import { jobState } from './state';
+
+/** One reviewer reads one landed job. Its answer is journaled with the consensus so far, so findings stream. */
+export async function reviewJob(context: RunContext, job: Job, reviewer: Backend): Promise<void> {
+  const { state, append, signal } = context;
+  append({ type: 'review-started', job: job.id, reviewer: reviewer.name });
+  const result = await askReviewer(context, job, reviewer).catch((error: unknown): ReviewResult => ({
+    findings: [],
+    error: messageOf(error),
+  }));
+  if (signal.aborted && result.error !== undefined) return;
+
+  const { reviews } = jobState(state, job.id);
+  const sources = state.spec.reviewers.flatMap(({ name, vendor }) => {
+    const review = name === reviewer.name ? result : reviews.get(name);
+    return review && review !== 'running'
+      ? [{ vendor, file: findingsFile(job.id, name), findings: review.findings }]
+      : [];
+  });
+  append({
+    type: 'review-finished',
+    job: job.id,
+    reviewer: reviewer.name,
+    ...result,
+    merged: mergeFindings(sources),
+  });
+}
+
+async function askReviewer(context: RunContext, job: Job, backend: Backend): Promise<ReviewResult> {
+  const { run, state, pool } = context;
+  const { landed } = jobState(state, job.id);
+  if (!landed) throw new Error(`Job ${job.id} has not landed.`);
+  // A worktree each, so that a reviewer who writes after all changes nothing for the others.
+  const lease = await pool.lease(landed.commit);
+  const { worktree } = lease;
+  try {
+    const model = modelFor(backend, {});
+    const line = new AgentLine(context, {
+      job,
+      attempt: 1,
+      call: reviewCall(backend.name),
+      backend,
+      model,
+      worktree,
+    });
+    const review = await reviewChange(
+      {
+        place: run.repo,
+        base: landed.parent,
+        commit: landed.commit,
+        title: job.title,
+        brief: jobBrief(state.spec, job),
+        acceptance: job.acceptance,
+      },
+      line.ask,
+    );
+    return { ...review, usage: line.usage };
+  } finally {
+    worktree.stopProcesses();
+    lease.release();
+  }
+}

@@ -1,0 +1,150 @@
+import type { GateProblem } from '../gates/gate';
+import type { Identity } from '../git/repository';
+import type { Job, Manifest } from '../plan/manifest';
+import type { Entry } from './events';
+import { foldJob, initialJobState, type JobState } from './job-state';
+import type { RunSpec } from './spec';
+
+/** A pure fold over the journal. A run that was only materialized has a manifest and no spec. */
+export interface RunState {
+  id: string;
+  manifest: Manifest;
+  spec?: RunSpec;
+  base?: string;
+  /** The run branch, as the journal has it. */
+  tip?: string;
+  author?: Identity;
+  jobs: Map<string, JobState>;
+  cancelled: boolean;
+  tests?: { commit: string; running: boolean; problems: GateProblem[]; error?: string };
+  applied?: { commit: string; into: string };
+  overrides: { reason: string; blockers: string[]; at: string }[];
+  /** Each request that was handled, with the reason if it was refused. */
+  requests: Map<string, string | undefined>;
+  notices: string[];
+  /** What stopped the last runner, if it did not stop by itself. */
+  error?: string;
+  dispatchedAt?: string;
+  updatedAt?: string;
+}
+
+export type DispatchedState = RunState & { spec: RunSpec; base: string; tip: string };
+
+export const isDispatched = (state: RunState | undefined): state is DispatchedState =>
+  state?.spec !== undefined;
+
+export function initialState(id: string, manifest: Manifest): RunState {
+  const jobs = new Map(manifest.jobs.map((job) => [job.id, initialJobState(job.done)]));
+  return { id, manifest, jobs, cancelled: false, overrides: [], requests: new Map(), notices: [] };
+}
+
+export function jobState(state: RunState, id: string): JobState {
+  const job = state.jobs.get(id);
+  if (!job) throw new Error(`Run ${state.id} has no job ${id}.`);
+  return job;
+}
+
+/** The jobs that this run is meant to finish, in the manifest's order. */
+export function selectedJobs(state: RunState): Job[] {
+  const only = state.spec?.only && new Set(state.spec.only);
+  return only ? state.manifest.jobs.filter((job) => only.has(job.id)) : state.manifest.jobs;
+}
+
+/** Changes `state` in place, since a copy for each event would make long runs quadratic. */
+export function fold(state: RunState, entry: Entry): void {
+  state.updatedAt = entry.at;
+  switch (entry.type) {
+    case 'dispatched':
+      state.spec = entry.spec;
+      state.base = state.tip = entry.base;
+      state.author = entry.author;
+      state.dispatchedAt = entry.at;
+      break;
+    case 'resumed':
+      if (entry.spec) adopt(state, entry.spec);
+      resume(state);
+      break;
+    case 'runner-started':
+    case 'runner-stopped':
+      state.error = entry.type === 'runner-stopped' ? entry.error : undefined;
+      forgetActivity(state);
+      break;
+    case 'cancelled':
+      state.requests.set(entry.request, undefined);
+      cancel(state);
+      break;
+    case 'request-refused':
+      state.requests.set(entry.request, entry.reason);
+      break;
+    case 'tests-started':
+      state.tests = { commit: entry.commit, running: true, problems: [] };
+      break;
+    case 'tests-finished':
+      state.tests = { commit: entry.commit, running: false, problems: entry.problems, error: entry.error };
+      break;
+    case 'notice':
+      state.notices.push(entry.message);
+      break;
+    case 'override':
+      state.overrides.push({ reason: entry.reason, blockers: entry.blockers, at: entry.at });
+      break;
+    case 'applied':
+      state.applied = { commit: entry.commit, into: entry.into };
+      break;
+    default:
+      if (entry.type === 'job-landed') state.tip = entry.commit;
+      if (entry.type === 'decided') state.requests.set(entry.request, undefined);
+      foldJob(jobState(state, entry.job), entry);
+  }
+}
+
+/** Takes on an edited manifest or configuration. Jobs that have started keep their progress. */
+function adopt(state: RunState, spec: RunSpec): void {
+  const earlier = state.jobs;
+  state.spec = spec;
+  state.manifest = spec.manifest;
+  state.tests = undefined;
+  state.jobs = new Map(
+    spec.manifest.jobs.map(({ id, done }) => {
+      const job = earlier.get(id);
+      // A wider scope may have settled the violation.
+      if (job?.status === 'blocked') Object.assign(job, { status: 'pending', violations: [] });
+      return [id, job && (job.attempts.length > 0 || job.status === 'skipped') ? job : initialJobState(done)];
+    }),
+  );
+}
+
+/** What was cancelled, or failed through no fault of an agent's, gets another go. */
+function resume(state: RunState): void {
+  state.cancelled = false;
+  state.error = undefined;
+  if (state.tests?.error !== undefined || state.tests?.problems.length) state.tests = undefined;
+  for (const job of state.jobs.values()) {
+    if (job.status === 'cancelled' || job.failure?.cause === 'setup') {
+      job.status = 'pending';
+      job.failure = undefined;
+    }
+    for (const [reviewer, review] of job.reviews) {
+      if (review !== 'running' && review.error !== undefined) job.reviews.delete(reviewer);
+    }
+  }
+}
+
+/** Nothing outlives its runner. */
+function forgetActivity(state: RunState): void {
+  if (state.tests?.running) state.tests = undefined;
+  for (const job of state.jobs.values()) {
+    if (job.status === 'running') job.status = 'pending';
+    for (const [reviewer, review] of job.reviews) if (review === 'running') job.reviews.delete(reviewer);
+  }
+}
+
+function cancel(state: RunState): void {
+  state.cancelled = true;
+  for (const { id } of selectedJobs(state)) {
+    const job = jobState(state, id);
+    if (!['pending', 'running', 'blocked'].includes(job.status)) continue;
+    job.status = 'cancelled';
+    job.violations = [];
+  }
+}

@@ -1,0 +1,81 @@
+import { isSettled } from './job-state';
+import type { Run } from './run';
+import { blockedJobs, hasWork } from './scheduler';
+import type { Source } from './spec';
+import { isDispatched, jobState, selectedJobs, type RunState } from './state';
+import { applyBlockers, runFindings, verdictOf } from './verdict';
+
+const STATUS_VERSION = 1;
+
+/** Compound V's phases, with FAILED and CANCELLED added. */
+export type Phase =
+  | 'PARTITION_VERIFIED'
+  | 'DISPATCHED'
+  | 'BLOCKED'
+  | 'COLLECTED'
+  | 'REVIEWED'
+  | 'MERGED'
+  | 'FAILED'
+  | 'CANCELLED';
+
+export function phaseOf(state: RunState): Phase {
+  if (!isDispatched(state)) return 'PARTITION_VERIFIED';
+  const working = hasWork(state);
+  if (state.applied?.commit === state.tip && !working) return 'MERGED';
+  if (state.cancelled) return 'CANCELLED';
+  if (blockedJobs(state).length > 0) return 'BLOCKED';
+  if (!selectedJobs(state).every((job) => isSettled(jobState(state, job.id))))
+    return working ? 'DISPATCHED' : 'FAILED';
+  if (state.tests?.error !== undefined || state.tests?.problems.length) return 'FAILED';
+  return working || state.spec.reviewers.length === 0 ? 'COLLECTED' : 'REVIEWED';
+}
+
+export function jobReport(run: Run, state: RunState, id: string) {
+  const job = jobState(state, id);
+  const latest = job.attempts.at(-1);
+  return {
+    status: job.status,
+    attempts: job.attempts.length,
+    violations: job.violations.map((violation) => violation.path),
+    approved: [...new Set(job.approved.map((violation) => violation.path))],
+    gates: latest?.gates.map((result) => ({ ...result, passed: result.problems.length === 0 })) ?? [],
+    failure: job.failure ?? null,
+    ref: latest?.result?.commit ? run.attemptRef(id, latest.number) : null,
+    commit: job.landed?.commit ?? null,
+    files_changed: job.landed?.files ?? [],
+    ignored: latest?.result?.ignored ?? [],
+    reviews: [...job.reviews].flatMap(([reviewer, review]) =>
+      review === 'running'
+        ? []
+        : [{ reviewer, success: review.error === undefined, error: review.error ?? null }],
+    ),
+  };
+}
+
+/** What `status --json` prints and state.json holds. Fields are only ever added. */
+export function statusReport(run: Run, state: RunState, source: Source | undefined = state.spec?.source) {
+  return {
+    shardyard_version: STATUS_VERSION,
+    run_id: run.id,
+    phase: phaseOf(state),
+    branch: run.branch,
+    base: state.base ?? null,
+    head: state.tip ?? null,
+    source: source ?? null,
+    updated_at: state.updatedAt ?? null,
+    only: state.spec?.only ?? null,
+    jobs: Object.fromEntries(
+      state.manifest.jobs.map(({ id, title, depends_on }) => [
+        id,
+        { title, depends_on, ...jobReport(run, state, id) },
+      ]),
+    ),
+    verdict: verdictOf(state),
+    findings: runFindings(state),
+    tests: state.tests ?? null,
+    blockers: isDispatched(state) ? applyBlockers(state) : [],
+    overrides: state.overrides,
+    notices: state.notices,
+    error: state.error ?? null,
+  };
+}

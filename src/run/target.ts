@@ -1,0 +1,162 @@
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { hasCode, SetupError, type Problem } from '../base/errors';
+import { listFolder, unlessMissing, writeAtomically } from '../base/files';
+import { listRefs } from '../git/refs';
+import type { Repository } from '../git/repository';
+import { formatManifest, type Manifest } from '../plan/manifest';
+import { findRun, listRuns, manifestFileOf } from './catalog';
+import { readState } from './journal';
+import { nameOf, readPlanFile, requireValid, type PlanFile } from './reading';
+import { MANIFEST_FILE, recordedSource, startRecord } from './record';
+import { Run, runsFolder } from './run';
+import type { Source } from './spec';
+import { initialState, type DispatchedState } from './state';
+import { phaseOf } from './status';
+
+/** The run that a plan, a manifest or a run's name stands for. */
+export interface Target {
+  run: Run;
+  /** Valid, so `problems` holds warnings only. */
+  manifest: Manifest;
+  problems: Problem[];
+  /** The file that the manifest was read from, for messages. */
+  file: string;
+  source?: Source;
+  recordFolder: string;
+  /** Whether the record's manifest.yaml has yet to be made, or is behind its source. */
+  record: 'missing' | 'outdated' | 'current';
+  /** Absent until the first dispatch. */
+  state?: DispatchedState;
+}
+
+export interface Surroundings {
+  repo: Repository;
+  recordFolder: string;
+  tracked: readonly string[];
+}
+
+/** Which earlier run of the same file is taken up again instead of paying for a new one. */
+export type Reuse = 'open' | 'undispatched' | 'none';
+
+const GENERIC_NAMES = /^(plan|tasks?|manifest|readme|index)?$/i;
+
+/** Writes nothing. `name` is a path, absolute or from `cwd`, or a run's id. */
+export async function findTarget(
+  around: Surroundings,
+  cwd: string,
+  name: string,
+  reuse: Reuse,
+): Promise<Target> {
+  const { repo, recordFolder } = around;
+  const given = path.resolve(cwd, name);
+  const isFolder = unlessMissing(() => statSync(given).isDirectory());
+  const isRun =
+    isFolder !== false && listRuns(repo, recordFolder).some((run) => [run.id, run.branch].includes(name));
+  if (isRun || (isFolder === undefined && !/[\\/]|\.(md|ya?ml|json)$/i.test(name))) {
+    const run = findRun(repo, name);
+    if (reuse === 'none') throw new SetupError(`${name} is a run. A new run needs a plan or a manifest.`);
+    return ofRun(around, run);
+  }
+
+  const file = isFolder ? path.join(given, MANIFEST_FILE) : given;
+  const recorded = new Run(repo, path.basename(path.dirname(file)));
+  if (reuse !== 'none' && nameOf(repo, file) === nameOf(repo, manifestFileOf(recorded, recordFolder))) {
+    return ofRun(around, recorded);
+  }
+
+  const plan = requireValid(readPlanFile(repo, file, around.tracked));
+  const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse);
+  if (earlier?.source.digest === plan.source.digest) return ofRun(around, earlier.run);
+  const run = earlier?.run ?? (await freeRun(around, plan));
+  const state = readState(run);
+  return {
+    run,
+    manifest: { ...plan.manifest, run_id: run.id },
+    problems: plan.problems,
+    file: plan.source.file,
+    source: plan.source,
+    recordFolder: state?.spec.recordFolder ?? recordFolder,
+    record: earlier ? 'outdated' : 'missing',
+    state,
+  };
+}
+
+function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {
+  const state = readState(run);
+  const recordFolder = state?.spec.recordFolder ?? around.recordFolder;
+  const file = manifestFileOf(run, recordFolder);
+  const source = state ? state.spec.source : recordedSource(run.recordFolder(recordFolder));
+  const known = { run, file: nameOf(repo, file), source, recordFolder, state };
+  // `git clean` takes the record with it, but the journal has the manifest too.
+  if (state && !existsSync(file))
+    return { ...known, manifest: state.manifest, problems: [], record: 'outdated' };
+  const { manifest, problems } = requireValid(readPlanFile(repo, file, tracked));
+  return { ...known, manifest: { ...manifest, run_id: run.id }, problems, record: 'current' };
+}
+
+/** An edited plan is a new run, since its tasks may be renumbered. An edited manifest that names its run is not. */
+function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse) {
+  for (const run of listRuns(repo, recordFolder)) {
+    // The record answers for most runs without folding their journals.
+    const source = recordedSource(run.recordFolder(recordFolder)) ?? readState(run)?.spec.source;
+    if (source?.file !== plan.source.file) continue;
+    if (source.digest !== plan.source.digest && plan.manifest.run_id !== run.id) continue;
+    const state = readState(run);
+    const finished = state && ['MERGED', 'CANCELLED'].includes(phaseOf(state));
+    return !state || (reuse === 'open' && !finished) ? { run, source } : undefined;
+  }
+  return undefined;
+}
+
+async function freeRun({ repo, recordFolder }: Surroundings, { manifest, source }: PlanFile): Promise<Run> {
+  const refs = await listRefs(repo, 'refs/heads/shardyard');
+  if (refs.includes('refs/heads/shardyard')) {
+    throw new SetupError(
+      'A branch named "shardyard" is in the way of the run branches, shardyard/<run>. Rename it.',
+    );
+  }
+  const names = [
+    ...refs.map((ref) => ref.split('/')[3] ?? ''),
+    ...listFolder(runsFolder(repo)),
+    ...listFolder(path.join(repo.workTree, recordFolder)),
+  ];
+  const taken = new Set(names.map((name) => name.toLowerCase()));
+  const wanted = manifest.run_id ?? nameRun(source.file, manifest.feature);
+  let id = wanted;
+  for (let n = 2; taken.has(id.toLowerCase()); n++) id = `${wanted}-${n}`;
+  return new Run(repo, id);
+}
+
+function nameRun(file: string, feature: string): string {
+  const slug = (text: string) =>
+    text
+      .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .slice(0, 60)
+      .replace(/^-|-$/g, '');
+  const stem = slug(path.parse(file).name);
+  const name = GENERIC_NAMES.test(stem) ? slug(feature) || 'run' : stem;
+  return /^\d{4}-\d\d-\d\d/.test(name) ? name : `${new Date().toISOString().slice(0, 10)}-${name}`;
+}
+
+/** Writes manifest.yaml and state.json, and gives the manifest's path. A manifest that is current stays as it is. */
+export function writeRecord({ run, manifest, source, recordFolder, record, state }: Target): string {
+  const file = manifestFileOf(run, recordFolder);
+  if (record === 'missing') claim(run.recordFolder(recordFolder));
+  if (record !== 'current') writeAtomically(file, formatManifest(manifest));
+  if (!state) startRecord(run, recordFolder, initialState(run.id, manifest), source);
+  return file;
+}
+
+function claim(folder: string): void {
+  mkdirSync(path.dirname(folder), { recursive: true });
+  try {
+    mkdirSync(folder);
+  } catch (error) {
+    if (!hasCode(error, 'EEXIST')) throw error;
+    throw new SetupError(`Another dispatch has just made ${folder}. Dispatch again to follow that run.`);
+  }
+}

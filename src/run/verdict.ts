@@ -1,0 +1,80 @@
+import { blocksApply, CRITICALITIES, type Finding } from '../base/finding';
+import { count, listSome } from '../base/text';
+import { isSettled, type JobState } from './job-state';
+import { hasWork } from './scheduler';
+import { isDispatched, jobState, selectedJobs, type RunState } from './state';
+
+/** A finding's lines are those of `commit`, where its job landed. */
+export type RunFinding = Finding & { job: string; commit: string };
+
+export type Verdict = 'pass' | 'blocked' | 'incomplete' | 'pending' | 'unreviewed';
+
+const QUORUM = 2;
+
+export function runFindings(state: RunState): RunFinding[] {
+  const rank = (finding: Finding) => CRITICALITIES.indexOf(finding.criticality);
+  return [...state.jobs]
+    .flatMap(([job, { landed, findings }]) =>
+      landed ? findings.map((it) => ({ ...it, job, commit: landed.commit })) : [],
+    )
+    .sort((a, b) => rank(b) - rank(a));
+}
+
+/** How many vendors have reviewed a landed job, against how many must. */
+export function quorumOf(state: RunState, job: JobState) {
+  const reviewers = state.spec?.reviewers ?? [];
+  const vendorsOf = (some: typeof reviewers) => new Set(some.map((reviewer) => reviewer.vendor)).size;
+  const review = (name: string) => job.reviews.get(name) ?? 'running';
+  const succeeded = reviewers.filter(({ name }) => {
+    const result = review(name);
+    return result !== 'running' && result.error === undefined;
+  });
+  return {
+    received: vendorsOf(succeeded),
+    asked: vendorsOf(reviewers),
+    met: vendorsOf(succeeded) >= Math.min(QUORUM, vendorsOf(reviewers)),
+    open: reviewers.some(({ name }) => review(name) === 'running'),
+  };
+}
+
+function reviewed(state: RunState) {
+  return [...state.jobs]
+    .filter(([, job]) => job.landed)
+    .map(([id, job]) => ({ id, ...quorumOf(state, job) }));
+}
+
+export function verdictOf(state: RunState): Verdict {
+  // Findings stand even if review is switched off afterwards.
+  if (runFindings(state).some(blocksApply)) return 'blocked';
+  if (!state.spec?.reviewers.length) return 'unreviewed';
+  const jobs = reviewed(state);
+  if (jobs.some((job) => job.open) || (isDispatched(state) && hasWork(state))) return 'pending';
+  if (jobs.length === 0) return 'unreviewed';
+  return jobs.every((job) => job.met) ? 'pass' : 'incomplete';
+}
+
+/** Why the run should not be applied as it stands, in words for the user. Empty when it can be. */
+export function applyBlockers(state: RunState): string[] {
+  const blockers: string[] = [];
+  const open = selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
+  if (open.length > 0) {
+    const names = open.map(({ id }) => `${id} (${jobState(state, id).status})`);
+    blockers.push(`${count(open.length, 'job is', 'jobs are')} not done: ${listSome(names)}.`);
+  }
+  const blocking = runFindings(state).filter(blocksApply).length;
+  if (blocking > 0)
+    blockers.push(`${count(blocking, 'review finding blocks', 'review findings block')} the run.`);
+  const short = reviewed(state).filter((job) => job.open || !job.met);
+  if (short.length > 0) {
+    const names = short.map((job) => `${job.id} (${job.received} of ${job.asked} vendors)`);
+    blockers.push(`The review is incomplete for ${listSome(names)}.`);
+  }
+  const { tests } = state;
+  if (state.spec?.test && open.length === 0 && state.tip !== state.base) {
+    if (!tests || tests.commit !== state.tip || tests.running)
+      blockers.push('The tests have not run on the result.');
+    else if (tests.error !== undefined) blockers.push(`The tests could not run: ${tests.error}`);
+    else if (tests.problems.length > 0) blockers.push('The tests fail on the result.');
+  }
+  return blockers;
+}

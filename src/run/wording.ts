@@ -1,0 +1,63 @@
+import { count, listSome } from '../base/text';
+import type { Job } from '../plan/manifest';
+import type { Choice } from './events';
+import { hasWork, isHalted, unmetNeeds } from './scheduler';
+import { isDispatched, jobState, type RunState } from './state';
+import { phaseOf } from './status';
+import { applyBlockers, verdictOf } from './verdict';
+
+/* How a run is put into words, the same in the terminal and the editor. None of it is escaped. */
+
+export const DECIDED: Record<Choice, string> = {
+  approve: 'approved',
+  drop: 'dropped',
+  retry: 'to be retried',
+  reject: 'rejected',
+  skip: 'skipped',
+};
+
+/** `live` is whether a runner holds the run. */
+export function describeRun(state: RunState, live: boolean): string {
+  const phase = phaseOf(state);
+  if (phase === 'PARTITION_VERIFIED') return 'not dispatched';
+  if (phase === 'MERGED') return `applied to ${state.applied?.into ?? ''}`;
+  if (phase === 'CANCELLED') return 'cancelled';
+  if (phase === 'BLOCKED') return 'waiting for your decision';
+  if (isDispatched(state) && hasWork(state)) {
+    if (!live) return 'stopped; dispatch it to go on';
+    if (phase === 'DISPATCHED') return 'running';
+    return state.tests?.running ? 'testing' : 'in review';
+  }
+  if (phase === 'FAILED') return 'failed';
+  const verdict = verdictOf(state);
+  if (applyBlockers(state).length > 0) return verdict === 'blocked' ? 'review blocks' : 'review incomplete';
+  if (state.tip === state.base) return 'finished with no changes';
+  return verdict === 'unreviewed' ? 'ready to apply, not reviewed' : 'ready to apply';
+}
+
+/** What a job is doing, or what it waits for. Empty when its status says it all. */
+export function describeJob(state: RunState, job: Job): string {
+  const progress = jobState(state, job.id);
+  switch (progress.status) {
+    case 'pending': {
+      if (state.spec?.only?.includes(job.id) === false) return 'not selected';
+      const needs = unmetNeeds(state, job);
+      if (needs.length > 0) return `waits for ${listSome(needs, 3)}`;
+      return isHalted(state) && progress.attempts.length === 0 ? 'waits for your decision' : '';
+    }
+    case 'running':
+      return progress.next === 'gates' ? 'in the gates' : `attempt ${Math.max(1, progress.attempts.length)}`;
+    case 'blocked':
+      return `wrote outside its scope: ${listSome(
+        progress.violations.map((it) => it.path),
+        3,
+      )}`;
+    case 'failed':
+      return progress.failure?.message ?? '';
+    case 'done':
+      if (progress.attempts.length === 0) return 'ticked in the plan';
+      return progress.attempts.length > 1 ? count(progress.attempts.length, 'attempt') : '';
+    default:
+      return '';
+  }
+}

@@ -1,0 +1,38 @@
+import type { Lease } from '../git/pool';
+import type { RunContext } from './context';
+import { leasePrepared } from './setup';
+
+/** A job's hold on one worktree, taken when first needed and kept through its fix rounds. */
+export class Workbench {
+  /** The agent's conversation, which belongs to this worktree. */
+  session?: string;
+  private held?: { lease: Lease; base: string; showing?: string };
+
+  constructor(private readonly context: RunContext) {}
+
+  /** The worktree, with HEAD at `base` and the files of `content`. */
+  async show(base: string, content: string): Promise<Lease> {
+    if (this.held?.base !== base) {
+      this.release();
+      this.held = { lease: await leasePrepared(this.context, base), base, showing: base };
+    }
+    const { lease, showing } = this.held;
+    if (showing !== content) {
+      await lease.worktree.show(content);
+      await lease.worktree.removeLitter(lease.kept);
+      this.held.showing = content;
+    }
+    return lease;
+  }
+
+  /** Says what the worktree holds after a program ran in it; nothing, if that is not known. */
+  holds(content?: string): void {
+    if (this.held) this.held.showing = content;
+  }
+
+  release(): void {
+    this.held?.lease.release();
+    this.held = undefined;
+    this.session = undefined;
+  }
+}
