@@ -1,0 +1,54 @@
+import type { Job } from './manifest';
+
+type Node = Pick<Job, 'id' | 'depends_on'>;
+
+/** These ids and all that they need. */
+export function dependencyClosure(jobs: readonly Job[], ids: readonly string[]): Set<string> {
+  const needs = new Map(jobs.map((job) => [job.id, job.depends_on]));
+  const closure = new Set(ids);
+  for (const id of closure) for (const dependency of needs.get(id) ?? []) closure.add(dependency);
+  return closure;
+}
+
+/** For each job, how many jobs the longest chain that starts with it has left to run. */
+export function remainingPathLengths(jobs: readonly Job[]): Map<string, number> {
+  const lengths = new Map(jobs.map((job) => [job.id, 0]));
+  for (const job of sortByDependencies(jobs).reverse()) {
+    const length = (lengths.get(job.id) ?? 0) + (job.done ? 0 : 1);
+    lengths.set(job.id, length);
+    for (const id of job.depends_on) if (length > (lengths.get(id) ?? Infinity)) lengths.set(id, length);
+  }
+  return lengths;
+}
+
+/** Dependencies first, and otherwise in the given order. Jobs in or behind a cycle are left out. */
+export function sortByDependencies<T extends Node>(jobs: readonly T[]): T[] {
+  const entries = jobs.map((job, place) => ({ job, place, waiting: 0 }));
+  const dependents = new Map(jobs.map((job) => [job.id, [] as typeof entries]));
+  for (const entry of entries) {
+    for (const id of entry.job.depends_on) if (dependents.get(id)?.push(entry)) entry.waiting++;
+  }
+  const ready = entries.filter((entry) => entry.waiting === 0).reverse();
+  const sorted: T[] = [];
+  for (let next = ready.pop(); next; next = ready.pop()) {
+    sorted.push(next.job);
+    for (const entry of dependents.get(next.job.id) ?? []) {
+      if (--entry.waiting > 0) continue;
+      ready.splice(ready.findLastIndex((other) => other.place > entry.place) + 1, 0, entry);
+    }
+  }
+  return sorted;
+}
+
+/** The jobs of one cycle, each depending on the next and the last on the first. Empty when there is none. */
+export function findCycle<T extends Node>(jobs: readonly T[]): T[] {
+  const stuck = new Map(jobs.map((job) => [job.id, job]));
+  for (const job of sortByDependencies(jobs)) stuck.delete(job.id);
+  const trail = new Set<T>();
+  let [job] = stuck.values();
+  while (job && !trail.has(job)) {
+    trail.add(job);
+    job = stuck.get(job.depends_on.find((id) => stuck.has(id)) ?? '');
+  }
+  return job ? [...trail].slice([...trail].indexOf(job)) : [];
+}

@@ -1,0 +1,112 @@
+import { posix } from 'node:path';
+import type { Manifest } from '../manifest';
+import { faultOfPath } from '../patterns';
+import {
+  codeSpans,
+  fieldsOf,
+  itemsAfter,
+  labelled,
+  plain,
+  sourceOf,
+  type Block,
+  type MarkdownDocument,
+} from './blocks';
+import { HAND_OFF, isBanner } from './directions';
+import { PARTITION_HEADING } from './partition-map';
+
+const CONSTRAINTS = /^(global constraints|cross-cutting requirements)\b/i;
+const CRITERIA = /^(acceptance criteria|success criteria|definition of done)\b/i;
+const SCHEDULE = /^(task dependenc|dependency graph|dispatch dag|execution order)/i;
+
+type Background = Pick<
+  Manifest,
+  'spec_path' | 'audits' | 'context' | 'global_constraints' | 'acceptance_criteria'
+> & {
+  title?: string;
+};
+
+/** Reads what a plan says outside its tasks. */
+export function readBackground(
+  document: MarkdownDocument,
+  blocks: readonly Block[],
+  file: string,
+): Background {
+  const [first] = blocks.filter((block) => block.kind === 'heading');
+  const isOnTop = blocks.every(
+    (block) => block === first || block.kind !== 'heading' || block.depth >= (first?.depth ?? 0),
+  );
+  const isSection = [CONSTRAINTS, CRITERIA].some((name) => name.test(plain(first?.text ?? '')));
+  const title =
+    first && isOnTop && !isSection && (first.depth === 1 || first === blocks[0]) ? first : undefined;
+
+  const parts = {
+    context: [] as Block[],
+    constraints: [] as Block[],
+    criteria: [] as Block[],
+    dropped: [] as Block[],
+  };
+  let part = parts.context;
+  let level = Infinity;
+  for (const block of blocks) {
+    if (block === title || block.kind === 'rule' || isBanner(block)) continue;
+    if (block.kind === 'heading' && block.depth <= level) {
+      const name = plain(block.text).replace(/^[\d.]+ /, '');
+      if (CONSTRAINTS.test(name)) part = parts.constraints;
+      else if (CRITERIA.test(name)) part = parts.criteria;
+      else
+        part = [HAND_OFF, SCHEDULE, PARTITION_HEADING].some((it) => it.test(name))
+          ? parts.dropped
+          : parts.context;
+      level = part === parts.context ? Infinity : block.depth;
+    }
+    part.push(block);
+  }
+  const filled = parts.context.filter((block, at, all) => {
+    const next = all[at + 1];
+    return block.kind !== 'heading' || (next && (next.kind !== 'heading' || next.depth > block.depth));
+  });
+
+  const audits = documentsUnder(/^audits?\b/i, blocks, file);
+  const names = audits.map((path) => posix.basename(posix.dirname(path)));
+  return {
+    title: title && plain(title.text).replace(/[\s:—–-]+(implementation )?plan$/i, ''),
+    spec_path: documentsUnder(/^(design )?(spec|design|prd)(ification| doc(ument)?)?$/i, blocks, file)[0],
+    audits: Object.fromEntries(
+      audits.map((path, n) => [new Set(names).size === names.length ? (names[n] ?? path) : path, path]),
+    ),
+    context: sourceOf(document, filled) || undefined,
+    global_constraints: statements(document, parts.constraints),
+    acceptance_criteria: statements(document, parts.criteria),
+  };
+}
+
+/** One text for each paragraph or top list item, with all that stands below it. */
+export function statements(document: MarkdownDocument, blocks: readonly Block[]): string[] {
+  const groups: Block[][] = [];
+  for (const block of blocks.filter(({ kind }) => kind !== 'heading')) {
+    const starts = block.kind === 'paragraph' && block.depth <= (block.opensItem ? 1 : 0);
+    if (starts || !groups.at(-1)?.push(block)) groups.push([block]);
+  }
+  return groups.map((group) =>
+    sourceOf(document, group).replace(/^\s*([-*+]|\d+[.)])\s+(\[[ xX]\]\s+)?/, ''),
+  );
+}
+
+/** The documents of the repository that a field such as `**Spec:**` names. */
+function documentsUnder(name: RegExp, blocks: readonly Block[], file: string): string[] {
+  return blocks
+    .flatMap((block, at) =>
+      (block.kind === 'paragraph' ? fieldsOf(block.text) : []).flatMap((text) => {
+        const field = labelled(text);
+        if (!field || !name.test(field.label)) return [];
+        return field.value ? [field.value] : itemsAfter(blocks, at).map((item) => item.text);
+      }),
+    )
+    .flatMap((text) => {
+      const link = /\]\(([^()\s#:]+)/.exec(text)?.[1];
+      const path = link ?? codeSpans(text)[0] ?? text.split(/\s/)[0] ?? '';
+      const isRelative = /^\.\.?\//.test(path) || (link !== undefined && !link.includes('/'));
+      return isRelative ? posix.join(posix.dirname(file), path) : path;
+    })
+    .filter((path) => /^\S+\.\w+$/.test(path) && !faultOfPath(path));
+}

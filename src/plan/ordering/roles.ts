@@ -1,0 +1,51 @@
+import { codeSpans, plain } from '../markdown/blocks';
+import { isCommandBlock } from '../markdown/shell';
+import { isTestFile, writesOnlyDocuments, type Task } from './task';
+
+const CHECKS =
+  /\b(verif\w+|validat\w+|tests?|testing|check\w*|review|smoke|confirm|audit|qa|sanity|final|gates?|regression)\b/i;
+const BUILDS =
+  /^(add|create|write|implement|build (a|an|the)|update|fix|refactor|remove|delete|rename|migrate|replace|wire|extract|document)\b/i;
+
+const COVERS_ALL =
+  /^(final|verify (full|all|everything|the (whole|full))|run (the )?(full|all)|wire (it |everything )?(all )?(up|together)$)|\b(final|full|manual) (\w+ )?(verification|validation|check|review|regression|test)|\b(end-to-end|e2e|integration) (\w+ )?(test|verif|valid|check)|\b(smoke[- ]test|close-?out|wrap[- ]up|review gate)/i;
+const FINISHES = /\b(verif\w+|validation|smoke|integration|release|version|polish|clean-?up|sweep)\b/i;
+const RUNS_SUITE =
+  /\b((npm|pnpm|yarn|bun)( run)? (test|check|build|verify)|pytest|go test \.\/\.\.\.|cargo test|make (test|check))( -\w+)*\s*($|&&)/m;
+
+/** For a task with no files: whether it checks the work of others, as against doing some. */
+export function onlyVerifies({ job, blocks }: Task): boolean {
+  const title = plain(job.title);
+  if (BUILDS.test(title)) return false;
+  const givesCode = blocks.some(
+    (block) =>
+      block.kind === 'code' &&
+      !isCommandBlock(block) &&
+      /^(ts|js|py|go|rust|java)/.test(block.language ?? ''),
+  );
+  return !givesCode && (CHECKS.test(title) || /^run\b/i.test(title));
+}
+
+/** Whether a task checks or sums up all the work before it. */
+export function concludes(task: Task, isLast: boolean): boolean {
+  const title = plain(task.job.title);
+  if (COVERS_ALL.test(title)) return true;
+  if (!isLast) return false;
+  const commands = task.blocks.flatMap((block) =>
+    isCommandBlock(block) ? [block.text] : codeSpans(block.text),
+  );
+  const runsSuite = commands.some((command) => RUNS_SUITE.test(command));
+  const buildsNothing = writesOnlyDocuments(task) || task.writes.every(isTestFile);
+  const saysSo = task.blocks.some(
+    ({ kind, text }) =>
+      kind !== 'code' && /\b(full|final|whole|entire) (test )?(verification|regression|suite)/i.test(text),
+  );
+  return (
+    (FINISHES.test(title) && (buildsNothing || saysSo || !BUILDS.test(title))) ||
+    (buildsNothing && (runsSuite || saysSo))
+  );
+}
+
+/** "Task 0: Shared types (serial)". */
+export const isMarkedSerial = ({ job, notes }: Task): boolean =>
+  /\([^()]*\bserial\b(?! port)[^()]*\)/i.test(job.title) || /(^|\(|\| )serial\b(?! port)/i.test(notes);

@@ -1,0 +1,41 @@
+import type { Job } from './manifest';
+import { Precedence } from './precedence';
+import { ScopeIndex } from './scope-index';
+import type { Fault } from './validate';
+
+const MAX_REPORTED = 100;
+
+/** Finds jobs that may run together and can write one path. */
+export function checkPartition(jobs: readonly Job[]): Fault[] {
+  const precedence = new Precedence(jobs);
+  const scopes = new ScopeIndex();
+  const faults: Fault[] = [];
+  for (const job of precedence.walk()) {
+    if (job.done) continue;
+    for (const other of precedence.unordered(job, scopes.add(job, precedence.only(job)))) {
+      const clash = describeClash(scopes, other, job);
+      if (!clash) continue;
+      if (faults.length === MAX_REPORTED) {
+        return [
+          ...faults,
+          { job, at: [], message: 'More jobs overlap from here on. Fix those above first.' },
+        ];
+      }
+      const message =
+        `Jobs "${other.id}" and "${job.id}" may run together and ${clash}. ` +
+        `Order them by adding "${other.id}" to depends_on of "${job.id}", or narrow write_allowed.`;
+      faults.push({ job, at: ['write_allowed'], message });
+    }
+  }
+  return faults;
+}
+
+function describeClash(scopes: ScopeIndex, a: Job, b: Job): string | undefined {
+  try {
+    const path = scopes.sharedPath(a, b);
+    return path === undefined ? undefined : `can both write ${path}`;
+  } catch (error) {
+    if (error instanceof RangeError) return `${error.message} to prove them apart`;
+    throw error;
+  }
+}

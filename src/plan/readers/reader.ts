@@ -1,0 +1,41 @@
+import { posix } from 'node:path';
+import { SetupError, type Problem } from '../../base/errors';
+import type { KeyPath } from '../../base/yaml-file';
+import type { Job, Manifest } from '../manifest';
+import type { TrackedFiles } from '../tracked-files';
+
+export interface Reading {
+  manifest: Manifest;
+  /** What only this format's reader can know. The checks that all formats share come afterwards. */
+  problems: Problem[];
+  /** The line that a field of this job, or of the manifest, came from. */
+  lineOf: (field: KeyPath, job?: Job) => number;
+}
+
+export interface Reader {
+  format: string;
+  recognizes(text: string, file: string): boolean;
+  /** Throws a SetupError when no job can be read. */
+  read(text: string, file: string, tracked: TrackedFiles): Reading;
+}
+
+const MAX_JOBS = 10_000;
+
+export function refuseTooMany(jobs: number, file: string): void {
+  if (jobs <= MAX_JOBS) return;
+  const message = `There are ${jobs} jobs, over the limit of ${MAX_JOBS}. Split the file.`;
+  throw new SetupError([{ severity: 'error', file, line: 1, message }]);
+}
+
+export const emptyManifest = (file: string): Manifest => ({
+  version: 1,
+  feature: posix.parse(file).name,
+  audits: {},
+  global_constraints: [],
+  acceptance_criteria: [],
+  jobs: [],
+});
+
+/** Leaves out the keys with no value, as JSON and YAML would. */
+export const compact = <T extends object>(fields: T): T =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;

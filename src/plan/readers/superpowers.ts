@@ -1,0 +1,178 @@
+import { SetupError, type Problem } from '../../base/errors';
+import type { Job } from '../manifest';
+import { readBackground, statements } from '../markdown/background';
+import { itemsAfter, labelled, parseMarkdown, type Block, type MarkdownDocument } from '../markdown/blocks';
+import { separateDirections } from '../markdown/directions';
+import { readFileList, type NamedPath } from '../markdown/file-list';
+import { readPartitionMap, type MapEntry } from '../markdown/partition-map';
+import { pathMatcher, scopeOfTask, toGlob } from '../markdown/task-scope';
+import { splitTasks, taskName, type TaskSection } from '../markdown/task-sections';
+import { orderTasks } from '../ordering/order-tasks';
+import { onlyVerifies } from '../ordering/roles';
+import type { Task } from '../ordering/task';
+import { faultOfPath } from '../patterns';
+import type { TrackedFiles } from '../tracked-files';
+import { faultOfSyntax } from '../validate';
+import { compact, emptyManifest, refuseTooMany, type Reader, type Reading } from './reader';
+
+/** A Markdown plan with a `### Task N: Name` section for each job. */
+export const superpowers: Reader = {
+  format: 'superpowers',
+  recognizes: (_, file) => /\.(md|markdown)$/i.test(file),
+  read,
+};
+
+type Note = Omit<Problem, 'file'>;
+
+function read(text: string, file: string, tracked: TrackedFiles): Reading {
+  const document = parseMarkdown(text);
+  const map = readPartitionMap(document.blocks, tracked);
+  const { tasks: sections, rest } = splitTasks(document.blocks, map);
+  const notes = hiddenTasks(document, sections);
+  const locate = (note: Note): Problem => ({ ...note, file });
+  if (sections.length === 0) {
+    const message =
+      'This plan has no tasks. Start each with a heading such as "### Task 1: Name", and list its files under "**Files:**".';
+    throw new SetupError([{ severity: 'error' as const, line: 1, message }, ...notes].map(locate));
+  }
+  refuseTooMany(sections.length, file);
+
+  const entries = new Map<string, MapEntry[]>();
+  for (const entry of map) if (!entries.get(entry.label)?.push(entry)) entries.set(entry.label, [entry]);
+  const repeats = new Map<string, number>();
+  const writesOf = new Map<Job, NamedPath[]>();
+  const tasks = sections.map((section) => {
+    const { label } = section;
+    const nth = (repeats.get(label) ?? 0) + 1;
+    repeats.set(label, nth);
+    const id = nth === 1 ? `task-${label}` : `task-${label}-${nth}`;
+    const { task, writes } = readTask(
+      document,
+      section,
+      id,
+      entries.get(label.replace(/^t(?=\d)/, '')) ?? [],
+      tracked,
+    );
+    const message = `An earlier task has this number too, so this one is called ${id}.`;
+    if (nth > 1) notes.push({ severity: 'warning', line: task.job.line, message });
+    writesOf.set(task.job, writes);
+    return task;
+  });
+
+  const jobs = tasks.map(({ job }) => job);
+  const globs = jobs.flatMap((job) => [...job.write_allowed, ...job.deny]);
+  if (!globs.some((glob) => glob.includes('{') && faultOfSyntax(glob))) {
+    notes.push(...scopeTasksWithoutFiles(orderTasks(tasks, rest)));
+  }
+  const { title, ...background } = readBackground(document, rest, file);
+  const defaults = emptyManifest(file);
+  const plan_path = faultOfPath(file) ? undefined : file;
+  return {
+    manifest: compact({ ...defaults, feature: title || defaults.feature, plan_path, ...background, jobs }),
+    problems: notes.map(locate),
+    lineOf: ([field, n], job) => {
+      const glob = field === 'write_allowed' ? job?.write_allowed[Number(n)] : undefined;
+      return (
+        (job && writesOf.get(job)?.find(({ path }) => toGlob(path, tracked) === glob)?.line) ?? job?.line ?? 1
+      );
+    },
+  };
+}
+
+function readTask(
+  document: MarkdownDocument,
+  section: TaskSection,
+  id: string,
+  entries: MapEntry[],
+  tracked: TrackedFiles,
+) {
+  const { label, head, blocks } = section;
+  const line = head.start + 1;
+  const instructions = separateDirections(document, blocks);
+  const own = readFileList(blocks, tracked);
+  const listed = own.some(({ access }) => access !== 'read')
+    ? own
+    : [...own, ...entries.flatMap(({ paths }) => paths)];
+  const { writes, reads } = scopeOfTask(listed, instructions, line, tracked);
+  const paths = [...new Set(writes.map(({ path }) => path))];
+  const globs = (some: string[]) => some.map((path) => toGlob(path, tracked));
+  const inside = reads.filter((path) => !faultOfPath(path.replace(/\/$/, '')));
+  const isWritable = pathMatcher(paths, tracked);
+
+  const job: Job = compact({
+    id,
+    title: section.title || `Task ${label}`,
+    line,
+    done: isDone(section),
+    depends_on: [],
+    reasons: {},
+    write_allowed: globs(paths),
+    // A file to be read stays so inside a folder that the task writes.
+    deny: globs(inside.filter((path) => !/\/$|\*/.test(path) && isWritable(path))),
+    read_allowed: globs(inside),
+    acceptance: acceptanceOf(document, blocks),
+    body: instructions.body || undefined,
+    commit_message: instructions.commitMessage,
+  });
+  const task: Task = {
+    job,
+    label,
+    blocks: instructions.work,
+    writes: paths,
+    reads,
+    notes: entries.map(({ notes }) => notes).join(' | '),
+    needs: entries.find(({ needs }) => needs !== undefined)?.needs,
+    batch: (section.batch ?? entries.find(({ batch }) => batch)?.batch)?.toLowerCase(),
+  };
+  return { task, writes };
+}
+
+function isDone({ head, blocks }: TaskSection): boolean {
+  const boxes = blocks.filter(({ ticked }) => ticked !== undefined);
+  if (head.ticked ?? /✅|[([](done|completed?)[)\]]\W*$/i.test(head.text)) return true;
+  return boxes.length > 0 && boxes.every(({ ticked }) => ticked);
+}
+
+function acceptanceOf(document: MarkdownDocument, blocks: Block[]): string[] {
+  return blocks.flatMap(({ kind, text }, at) => {
+    const field = kind === 'heading' ? { label: text, value: '' } : labelled(text);
+    if (kind === 'code' || !field || !/^(acceptance( criteria)?|done when):?$/i.test(field.label)) return [];
+    return field.value ? [field.value] : statements(document, itemsAfter(blocks, at));
+  });
+}
+
+/** A fence that was never closed can swallow tasks, which must not vanish without a word. */
+function hiddenTasks({ blocks }: MarkdownDocument, sections: TaskSection[]): Note[] {
+  const labels = new Set(sections.map(({ label }) => label));
+  return blocks.flatMap(({ kind, text, language, unclosed, start }): Note[] => {
+    if (kind !== 'code' || (!unclosed && /^(markdown|md)$/.test(language ?? ''))) return [];
+    const headings = text.match(/^#{2,6} .*/gm) ?? [];
+    const lost = headings.map(taskName).find((name) => name && !labels.has(name.label));
+    if (!lost) return [];
+    const message = `Task ${lost.label} stands inside the code block that starts here, so it is not a task. If it should be, close the block before it.`;
+    return [{ severity: unclosed ? 'error' : 'warning', line: start + 1, message }];
+  });
+}
+
+/** `tasks` are in running order, and those without files already wait for all before them. */
+function scopeTasksWithoutFiles(tasks: Task[]): Note[] {
+  const earlier = new Set<string>();
+  const notes: Note[] = [];
+  for (const task of tasks) {
+    const { job } = task;
+    for (const glob of job.write_allowed) earlier.add(glob);
+    if (job.done || task.writes.length > 0) continue;
+    let outcome = 'only verifies, so it runs alone and may write nothing';
+    if (!onlyVerifies(task)) {
+      job.write_allowed = [...earlier].filter((glob) => !job.read_allowed.includes(glob));
+      job.deny = job.read_allowed.filter((glob) => !/\/$|\*/.test(glob));
+      outcome =
+        job.write_allowed.length > 0
+          ? 'runs alone, and may write the files of the tasks before it'
+          : 'has no earlier task to take a scope from, so it runs alone and may write nothing';
+    }
+    const message = `${job.id} names no files to write. It ${outcome}. To change that, list its files under "**Files:**".`;
+    notes.push({ severity: 'warning', line: job.line, message });
+  }
+  return notes;
+}

@@ -1,0 +1,34 @@
+import { posix } from 'node:path';
+import { foldersAbove } from './patterns';
+
+/** The files at HEAD, for telling what a path in a plan means. */
+export class TrackedFiles {
+  private readonly byName = new Map<string, string[]>();
+  private readonly paths: Set<string>;
+  private readonly folders = new Set<string>();
+
+  constructor(paths: readonly string[]) {
+    this.paths = new Set(paths);
+    for (const path of paths) {
+      const name = posix.basename(path);
+      if (!this.byName.get(name)?.push(path)) this.byName.set(name, [path]);
+      if (this.folders.has(path.slice(0, -name.length))) continue;
+      for (const folder of foldersAbove(path)) this.folders.add(folder);
+    }
+  }
+
+  has(path: string): boolean {
+    return this.paths.has(path);
+  }
+
+  hasFolder(path: string): boolean {
+    return this.folders.has(`${path}/`);
+  }
+
+  /** The file that a path, or the end of one, stands for, when it can be only one. */
+  complete(ending: string): string | undefined {
+    if (this.has(ending)) return ending;
+    const found = this.byName.get(posix.basename(ending))?.filter((path) => path.endsWith(`/${ending}`));
+    return found?.length === 1 ? found[0] : undefined;
+  }
+}
