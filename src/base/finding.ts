@@ -10,6 +10,10 @@ export interface LineRange {
   end: number;
 }
 
+/** What placed a finding: its quote in the diff, the file or the removed lines; its range; or its text. */
+export const LINE_RESOLUTIONS = ['hunk_new', 'file', 'hunk_old', 'vendor', 'text', 'unresolved'] as const;
+export type LineResolution = (typeof LINE_RESOLUTIONS)[number];
+
 /** What one reviewer said about one defect. */
 export interface VendorFinding {
   type: string;
@@ -20,6 +24,9 @@ export interface VendorFinding {
   file_path?: string;
   line_range?: LineRange;
   existing_code?: string;
+  line_resolution?: LineResolution;
+  /** The path that the reviewer named, when the reviewed commit has no such file. Text, never a location. */
+  reported_path?: string;
 }
 
 /** One vendor's part in a merged finding. `file` and `index` name its place in that vendor's findings. */
@@ -41,6 +48,8 @@ export interface Finding {
   resolution?: string;
   file_path: string | null;
   line_range: LineRange | null;
+  /** As in VendorFinding; only without a `file_path`. */
+  reported_path?: string;
   members: FindingMember[];
 }
 

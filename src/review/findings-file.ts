@@ -1,0 +1,107 @@
+import path from 'node:path';
+import { messageOf, SetupError } from '../base/errors';
+import { toJson } from '../base/files';
+import type { VendorFinding } from '../base/finding';
+import { oneLine } from '../base/text';
+import type { VendorFindings } from './consensus';
+import { unfenced } from './json-in-text';
+import { mentionsIn, tidyPath } from './locations';
+import {
+  fieldsOf,
+  findingEntries,
+  readVendorFinding,
+  reportedFailure,
+  textOf,
+  withoutUndefined,
+} from './vendor-finding';
+
+const GENERATOR = 'shardyard';
+const SCHEMA_VERSION = 1;
+
+const MODEL_NAMES = [
+  ['claude', /^(claude[-_ /](code|opus|sonnet|haiku|\d)|(opus|sonnet|haiku)\b)/],
+  ['codex', /^(gpt[-_ ]?\d|codex[-_ /](cli|\d))/],
+  ['gemini', /^gemini[-_ /](cli|pro|flash|\d)/],
+  ['grok', /^grok[-_ /](code|\d)/],
+] as const;
+
+export function formatFindingsFile(
+  vendor: string,
+  target: string,
+  findings: readonly VendorFinding[],
+): string {
+  return toJson({
+    schema_version: SCHEMA_VERSION,
+    generator: GENERATOR,
+    review_type: 'implementation',
+    target,
+    reviewer_vendor: vendor,
+    findings: findings.map((finding, index) => ({ id: index + 1, ...finding })),
+  });
+}
+
+/** Reads a file of Shardyard's or of another tool's. `file` is what members and errors call it. */
+export function readFindingsFile(text: string, file: string): VendorFindings {
+  const refuse = (message: string, line?: number) =>
+    new SetupError([{ severity: 'error', file, line, message }]);
+  const json = unfenced(text);
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch (error) {
+    const cause = oneLine(messageOf(error));
+    const offset = /at position (\d+)/.exec(cause)?.[1];
+    const line = offset === undefined ? undefined : json.slice(0, Number(offset)).split('\n').length;
+    throw refuse(`This is not valid JSON: ${cause}. Correct it, or save the review again.`, line);
+  }
+  const fields = fieldsOf(value) ?? {};
+  const entries = findingEntries(value);
+  if (!entries) {
+    const cause = fields.consensus_findings
+      ? 'This is a consensus report'
+      : 'There is no "findings" list here';
+    throw refuse(`${cause}. Name a file with one reviewer's findings: {"findings": [...]}.`);
+  }
+  const ours = fields.generator === GENERATOR;
+  if (ours && Number(fields.schema_version) > SCHEMA_VERSION) {
+    throw refuse('A newer Shardyard wrote this file. Update Shardyard to read it.');
+  }
+  const findings = entries.map((entry, index) => {
+    const finding = readVendorFinding(entry);
+    if (!finding) throw refuse(`findings[${index}] has no description. Add one, or remove the entry.`);
+    // Ours were placed against a commit, which has already ruled on the paths in their text.
+    return ours ? finding : withLocationFromText(finding);
+  });
+  const vendor = textOf(fields, 'reviewer_vendor', 'vendor', 'reviewer')?.trim() ?? vendorInName(file);
+  const voter = ours ? undefined : voterOf(vendor);
+  return withoutUndefined({ vendor, voter, file, findings, error: reportedFailure(fields) });
+}
+
+/** The whole path stands in when the name tells nothing, so that two such files are two votes. */
+function vendorInName(file: string): string {
+  const name = path.posix.basename(tidyPath(file));
+  return /^findings-(.+?)(-(plan|impl|implementation))?\.json$/i.exec(name)?.[1] ?? file;
+}
+
+function voterOf(vendor: string): string | undefined {
+  const name = vendor.toLowerCase();
+  const voter = MODEL_NAMES.find(([, pattern]) => pattern.test(name))?.[0] ?? name;
+  return voter === vendor ? undefined : voter;
+}
+
+function withLocationFromText(finding: VendorFinding): VendorFinding {
+  if (finding.file_path !== undefined && finding.line_range) return finding;
+  const name = (file: string) => path.posix.basename(tidyPath(file));
+  const { file_path: own } = finding;
+  const mentions = mentionsIn(finding.description).filter(
+    (it) => own === undefined || name(it.path) === name(own),
+  );
+  const opens = (file: string) => file.includes('/') && finding.description.startsWith(file);
+  const mention = mentions.find((it) => it.lines) ?? mentions.find((it) => opens(it.path));
+  if (!mention) return finding;
+  return withoutUndefined({
+    ...finding,
+    file_path: own ?? mention.path,
+    line_range: mention.lines ?? finding.line_range,
+  });
+}

@@ -1,0 +1,65 @@
+import path from 'node:path';
+import { changedFiles, listFiles, readBlobs, unifiedDiff } from '../git/objects';
+import type { GitPlace } from '../git/plumbing';
+import { readFileDiff, type Hunk } from './diff';
+import { endsWithPath, tidyPath, withoutDiffPrefix } from './locations';
+import { toSource, type Source } from './quotes';
+
+export interface ReviewedFile {
+  path: string;
+  after: Source;
+  before: Source;
+  /** Without context lines. */
+  hunks: Hunk[];
+}
+
+/** The reviewed commit, read from git, since a reviewer's checkout may have been changed or reused. */
+export interface ReviewedTree {
+  /** The changed files that the commit still has. */
+  changed: string[];
+  /** The repository path that a reviewer's spelling means, if the commit has it. */
+  resolve: (spelled: string) => string | undefined;
+  read: (file: string) => Promise<ReviewedFile>;
+}
+
+export async function openReviewedTree(place: GitPlace, base: string, commit: string): Promise<ReviewedTree> {
+  const [all, changes] = await Promise.all([listFiles(place, commit), changedFiles(place, base, commit)]);
+  const files = new Set(all);
+  const changed = changes.filter((it) => it.after).map((it) => it.path);
+  const deleted = changes.filter((it) => !it.after).map((it) => it.path);
+  const root = `${tidyPath(place.workTree)}/`;
+
+  function resolve(spelled: string) {
+    if (files.has(spelled)) return spelled;
+    const tidy = tidyPath(spelled);
+    if (tidy.startsWith(root)) return [tidy.slice(root.length)].find((file) => files.has(file));
+    if (path.win32.isAbsolute(tidy)) {
+      // The reviewer's checkout can be anywhere, so the longest ending that is a file wins.
+      const parts = tidy.split('/');
+      if (parts.includes('node_modules')) return undefined;
+      return parts.map((_, at) => parts.slice(at).join('/')).find((file) => files.has(file));
+    }
+    const short = withoutDiffPrefix(tidy);
+    const exact = [tidy, short].find((file) => files.has(file));
+    if (exact !== undefined || deleted.includes(short)) return exact;
+    const endings = [changed, all].map((list) => list.filter((file) => endsWithPath(file, short)));
+    return endings.find((matches) => matches.length === 1)?.[0];
+  }
+
+  async function load(file: string): Promise<ReviewedFile> {
+    const [[after, before], diff] = await Promise.all([
+      readBlobs(place, [`${commit}:${file}`, `${base}:${file}`]),
+      changed.includes(file) ? unifiedDiff(place, base, commit, { paths: [file], context: 0 }) : '',
+    ]);
+    const source = (blob?: Buffer) => toSource(blob?.toString() ?? '');
+    return { path: file, after: source(after), before: source(before), hunks: readFileDiff(diff).hunks };
+  }
+
+  const loaded = new Map<string, ReviewedFile>();
+  async function read(file: string) {
+    const content = loaded.get(file) ?? (await load(file));
+    loaded.set(file, content);
+    return content;
+  }
+  return { changed, resolve, read };
+}

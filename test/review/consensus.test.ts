@@ -1,0 +1,150 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { blocksApply } from '../../src/base/finding';
+import { mergeFindings } from '../../src/review/consensus';
+import { describeWithCorpus } from '../support/corpus';
+import { countPairs, keyedSets, score } from './key';
+import { at, finding, source } from './support';
+
+const HERE = at('src/cart.js', 12);
+const statuses = (...sources) => mergeFindings(sources).map((it) => it.status);
+const pair = (a, b, placeA = HERE, placeB = placeA) =>
+  statuses(source('a', finding(a, placeA)), source('b', finding(b, placeB)));
+const APART = ['unconfirmed', 'unconfirmed'];
+
+const ONE_DEFECT = [
+  ['Off-by-one in the loop condition.', 'The loop reads past the end of the array.'],
+  ['SQL injection through the name parameter.', 'User input is concatenated into the query.'],
+  ['Division by zero when the list is empty.', 'average() returns NaN for no items.'],
+  ['The promise from save() is not awaited.', 'Missing await, so failures go unnoticed.'],
+  ['The file handle is never closed.', 'Leaks a descriptor on each call.'],
+  ['The discount is applied twice.', 'Customers get a double discount.'],
+  ['Total ignores the quantity of each item.', 'Price is not multiplied by quantity.'],
+  ['user may be null here.', 'Crashes with a TypeError when the lookup finds no user.'],
+  ['user.address can be null.', 'The address of the user is not validated.'],
+  ['Expired tokens are accepted.', 'No check of the token expiry date.'],
+  ['Negative amounts are not rejected.', 'withdraw() lets a negative amount raise the balance.'],
+  ['Sorting compares numbers as strings.', 'sort() without a comparator puts 10 before 9.'],
+];
+
+const TWO_DEFECTS = [
+  ['SQL injection through the name parameter.', 'The password is logged in plain text.'],
+  ['parseUser crashes on null input.', 'parseUser is open to SQL injection.'],
+  ['The discount is applied twice.', 'Currency symbol is hard-coded to dollars.'],
+  ['Off-by-one in the loop over items.', 'The loop over items is quadratic.'],
+  ['The variable name is misleading.', 'This function returns the wrong value.'],
+  ['The query is built from unescaped input.', 'The query result is not awaited.'],
+];
+
+describe('consensus', () => {
+  for (const [a, b] of ONE_DEFECT) {
+    it(`joins "${a}" and "${b}" on one line`, () => assert.deepEqual(pair(a, b), ['confirmed']));
+  }
+  for (const [a, b] of TWO_DEFECTS) {
+    it(`keeps "${a}" and "${b}" apart on one line`, () => assert.deepEqual(pair(a, b), APART));
+  }
+
+  it('keeps one sentence at two places apart', () => {
+    const text = 'Missing null check on the user before reading the address.';
+    assert.deepEqual(pair(text, text, HERE, at('src/order.js', 12)), APART);
+    assert.deepEqual(pair(text, text, HERE, at('src/cart.js', 90)), APART);
+    assert.deepEqual(statuses(source('a', finding(text, HERE), finding(text, at('src/cart.js', 14)))), APART);
+  });
+
+  it('allows for lines that are slightly off and for other spellings of a path', () => {
+    const [a, b] = ONE_DEFECT[0];
+    assert.deepEqual(pair(a, b, HERE, at('b/src/cart.js', 14)), ['confirmed']);
+    assert.deepEqual(pair(a, b, HERE, at('/tmp/tree/src/cart.js', 12)), ['confirmed']);
+    assert.deepEqual(pair(a, b, HERE, at('lib/cart.js', 12)), APART);
+  });
+
+  it('matches findings with no place by their words', () => {
+    const a = 'The migration drops the orders table without a backup.';
+    assert.deepEqual(pair(a, 'No backup is taken before the migration drops orders.', {}), ['confirmed']);
+    assert.deepEqual(pair(a, 'The README does not mention the migration.', {}), APART);
+  });
+
+  it('gives a group the highest criticality, the surest lines and every vendor’s words', () => {
+    const [a, b] = ONE_DEFECT[0];
+    const quoted = { ...HERE, existing_code: 'i <= n', line_resolution: 'hunk_new', resolution: 'Use <.' };
+    const merged = mergeFindings([
+      source('a', finding('The README is stale.', { criticality: 'low' }), finding(a, quoted)),
+      source('b', finding(b, { ...at('src/cart.js', 13), criticality: 'critical' })),
+    ]);
+    assert.deepEqual(merged[0], {
+      ...finding(b, { ...HERE, status: 'confirmed', criticality: 'critical', resolution: 'Use <.' }),
+      members: [
+        { vendor: 'a', file: 'a.json', index: 1, disposition: 'fix', description: a },
+        { vendor: 'b', file: 'b.json', index: 0, disposition: 'fix', description: b },
+      ],
+    });
+    assert.deepEqual([merged[1].file_path, merged[1].line_range], [null, null]);
+  });
+
+  it('calls differing dispositions a disagreement, which blocks', () => {
+    const [a, b] = ONE_DEFECT[1];
+    const accepted = finding(b, { ...HERE, disposition: 'accept' });
+    const [merged] = mergeFindings([source('a', finding(a, HERE)), source('b', accepted)]);
+    assert.deepEqual(
+      [merged.status, merged.disposition, blocksApply(merged)],
+      ['disagreement', 'escalate', true],
+    );
+  });
+
+  it('counts a vendor that repeats itself once, at its stricter word', () => {
+    const said = finding('The discount is applied twice.', HERE);
+    const again = finding('Discount applied twice here.', { ...HERE, disposition: 'accept' });
+    const merged = mergeFindings([source('a', said, again), { ...source('a', said), file: 'other.json' }]);
+    assert.deepEqual(
+      merged.map((it) => [it.status, it.disposition, it.members.length]),
+      [['unconfirmed', 'fix', 3]],
+    );
+  });
+
+  it('keeps two votes in one group when a vendor repeats itself many times', () => {
+    const [a, b] = ONE_DEFECT[0];
+    const repeats = Array.from({ length: 40 }, () => finding(a, HERE));
+    assert.deepEqual(statuses(source('a', ...repeats), source('b', finding(b, HERE))), ['confirmed']);
+  });
+
+  it('pairs each of many like findings with the one on its own line', () => {
+    const spread = (text) =>
+      Array.from({ length: 300 }, (_, n) => finding(text, at(`f${n % 7}.js`, n * 2 + 1)));
+    const [a, b] = ONE_DEFECT[5];
+    assert.deepEqual(
+      statuses(source('a', ...spread(a)), source('b', ...spread(b))),
+      Array(300).fill('confirmed'),
+    );
+  });
+
+  it('loses no finding and does not depend on the order of its sources', () => {
+    const anyFinding = fc
+      .tuple(
+        fc.constantFrom(...ONE_DEFECT.flat()),
+        fc.constantFrom('x.js', 'y.js'),
+        fc.integer({ min: 1, max: 6 }),
+      )
+      .map(([text, file, line]) => finding(text, at(file, line)));
+    const lists = fc.array(fc.array(anyFinding, { maxLength: 8 }), { maxLength: 4 });
+    const property = fc.property(lists, (all) => {
+      const sources = all.map((findings, n) => ({ vendor: `v${n % 3}`, file: `${n}.json`, findings }));
+      const merged = mergeFindings(sources);
+      assert.deepEqual(mergeFindings(sources.toReversed()), merged);
+      assert.deepEqual(
+        merged.flatMap((it) => it.members.map(({ file, index }) => `${file} ${index}`)).sort(),
+        sources.flatMap(({ file, findings }) => findings.map((_, index) => `${file} ${index}`)).sort(),
+      );
+    });
+    fc.assert(property, { seed: 1 });
+  });
+});
+
+describeWithCorpus('consensus on real reviews', () => {
+  it('reaches an F1 of 0.85, also a little above and below its threshold', () => {
+    const sets = keyedSets();
+    for (const threshold of [undefined, 0.275, 0.375]) {
+      const { f1 } = score(sets.map((set) => countPairs(set, threshold)));
+      assert.ok(f1 >= 0.85, `F1 is ${f1} at ${threshold}`);
+    }
+  });
+});
