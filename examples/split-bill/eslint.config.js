@@ -1,0 +1,1 @@
+export default [{ rules: { 'no-unused-vars': 'error', 'no-var': 'error', eqeqeq: 'error' } }];

@@ -1,0 +1,36 @@
+import * as vscode from 'vscode';
+import { announceRuns } from './announcer';
+import { registerCommands } from './commands';
+import { FindingsPanel } from './findings';
+import type { FollowedRun } from './followed-run';
+import { showFault } from './messages';
+import { createPlansView } from './plans-view';
+import { RevisionFiles, SCHEME } from './revisions';
+import { createRunsView } from './runs-view';
+import { Workspace } from './workspace';
+
+/** Returns at once. There is nothing to deactivate: runs belong to their runners, not to this window. */
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel('Shardyard', { log: true });
+  const workspace = new Workspace(log);
+  const findings = new FindingsPanel(workspace);
+  const startRunner = (followed: FollowedRun) => {
+    followed
+      .startRunner(context.asAbsolutePath('dist/cli.js'))
+      .catch((error: unknown) => showFault(error, log, followed.run.repo.workTree));
+    workspace.refresh(true);
+  };
+  context.subscriptions.push(
+    log,
+    workspace,
+    findings,
+    vscode.workspace.registerFileSystemProvider(SCHEME, new RevisionFiles(workspace), {
+      isReadonly: true,
+      isCaseSensitive: true,
+    }),
+    createPlansView(workspace),
+    createRunsView(workspace, (run) => findings.select(run)),
+    announceRuns(workspace),
+    ...registerCommands({ workspace, startRunner }),
+  );
+}

@@ -1,0 +1,76 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf, SetupError } from '../base/errors';
+import { lockHolder } from '../base/lock';
+import { tail } from '../base/text';
+import { manifestFileOf } from '../run/catalog';
+import { JournalReader } from '../run/journal';
+import { loadState } from '../run/reading';
+import type { Run } from '../run/run';
+import type { RunState } from '../run/state';
+import { stampOf } from './stamps';
+
+/** One run as the editor sees it: a reader of its journal. The work is done in another process. */
+export class FollowedRun {
+  /** Absent when the run cannot be read, and `fault` says why. */
+  state?: RunState;
+  fault?: string;
+  live = false;
+  manifestFile = '';
+  private readonly reader: JournalReader;
+  private manifestStamp?: string;
+  private ownRunners = 0;
+
+  constructor(readonly run: Run) {
+    this.reader = new JournalReader(run);
+  }
+
+  /** Says whether anything changed. */
+  refresh(recordFolder: string): boolean {
+    const { live, fault } = this;
+    // The lock comes first: a runner seen to be gone has then written all that the journal gives.
+    this.live = this.ownRunners > 0 || lockHolder(this.run.lock) !== undefined;
+    let changed = false;
+    try {
+      changed = this.reader.catchUp();
+      this.manifestFile = manifestFileOf(this.run, this.reader.state?.spec.recordFolder ?? recordFolder);
+      changed ||= !this.reader.state && this.manifestHasChanged();
+      if (changed) {
+        this.state = this.reader.state ?? loadState(this.run);
+        this.fault = undefined;
+      }
+    } catch (error) {
+      this.state = undefined;
+      this.fault = messageOf(error);
+    }
+    return changed || live !== this.live || fault !== this.fault;
+  }
+
+  private manifestHasChanged(): boolean {
+    const earlier = this.manifestStamp;
+    this.manifestStamp = stampOf(this.manifestFile);
+    return this.manifestStamp !== earlier;
+  }
+
+  /** Starts the bundled CLI as a runner that outlives this window. Rejects if it fails while the window is open. */
+  async startRunner(cli: string): Promise<void> {
+    const logFile = path.join(this.run.folder, 'runner.log');
+    const log = openSync(logFile, 'a');
+    const runner = spawn(process.execPath, [cli, 'runner', '--', this.run.id], {
+      cwd: this.run.repo.workTree,
+      // On the desktop, the editor's own Node is Electron.
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+      stdio: ['ignore', log, log],
+      detached: true,
+      windowsHide: true,
+    });
+    closeSync(log);
+    runner.unref();
+    this.ownRunners++;
+    await once(runner, 'exit').finally(() => this.ownRunners--);
+    if (!runner.exitCode) return;
+    throw new SetupError(`Run ${this.run.id} stopped: ${tail(readFileSync(logFile, 'utf8'), 600)}`);
+  }
+}

@@ -1,0 +1,52 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { messageOf, SetupError } from '../base/errors';
+import { clip, oneLine, printable } from '../base/text';
+
+/**
+ * Notifications turn `[text](command:…)` into a link, and pickers turn `$(name)` into an icon.
+ * A zero-width space keeps both as the text they were.
+ */
+export const inert = (text: string): string => oneLine(text).replace(/([\]$])\(/g, '$1\u200b(');
+
+const MAX_MESSAGE = 900;
+
+export const inform = <T extends string>(text: string, ...buttons: T[]) =>
+  vscode.window.showInformationMessage(clip(inert(text), MAX_MESSAGE), ...buttons);
+
+export const warn = <T extends string>(text: string, ...buttons: T[]) =>
+  vscode.window.showWarningMessage(clip(inert(text), MAX_MESSAGE), ...buttons);
+
+/** Dialogs show their detail as plain text, with its line breaks. */
+export const askInDialog = <T extends string>(title: string, lines: string[], ...buttons: T[]) =>
+  vscode.window.showInformationMessage(
+    inert(title),
+    { modal: true, detail: printable(lines.join('\n')) },
+    ...buttons,
+  );
+
+/** Says what went wrong, and offers to open the line that it is about. */
+export async function showFault(
+  error: unknown,
+  log: vscode.LogOutputChannel,
+  root: string | undefined,
+): Promise<void> {
+  log.error(printable(messageOf(error)));
+  const placed = error instanceof SetupError ? error.problems.find((it) => it.file && it.line) : undefined;
+  const buttons = [...(placed && root ? ['Open File'] : []), 'Show Log'];
+  const answer = await vscode.window.showErrorMessage(clip(inert(messageOf(error)), MAX_MESSAGE), ...buttons);
+  if (answer === 'Show Log') log.show();
+  if (answer === 'Open File')
+    await openAt(vscode.Uri.file(path.resolve(root ?? '', placed?.file ?? '')), placed?.line);
+}
+
+export const lineRange = (line = 1): vscode.Range => new vscode.Range(line - 1, 0, line - 1, 0);
+
+export const openAt = (uri: vscode.Uri, line?: number) =>
+  vscode.window.showTextDocument(uri, { selection: lineRange(line) });
+
+export const openCommand = (uri: vscode.Uri, line?: number): vscode.Command => ({
+  title: 'Open',
+  command: 'vscode.open',
+  arguments: [uri, { selection: lineRange(line) }],
+});

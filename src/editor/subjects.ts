@@ -1,0 +1,109 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { SetupError } from '../base/errors';
+import { openRepository } from '../git/repository';
+import { PLAN_FOLDERS } from '../run/catalog';
+import { jobState } from '../run/state';
+import { describeRun } from '../run/wording';
+import type { FollowedRun } from './followed-run';
+import { jobTraits } from './job-rows';
+import { inert } from './messages';
+import type { Project } from './project';
+import { runTraits } from './runs-view';
+import type { Subject } from './tree';
+import type { Workspace } from './workspace';
+
+/* A command gets a sidebar row, a file, the ids of a run and job, or nothing; then the user is asked. */
+
+export type PlanSubject = Subject & { plan: string };
+export type RunSubject = Subject & { followed: FollowedRun };
+export type JobSubject = RunSubject & { job: string };
+
+const ofRow = (argument: unknown) => (argument as { subject?: Subject } | undefined)?.subject;
+
+async function pick<T>(
+  title: string,
+  none: string,
+  items: { subject: T; label: string; description: string }[],
+) {
+  if (items.length === 0) throw new SetupError(none);
+  const shown = items.map((it) => ({ ...it, label: inert(it.label), description: inert(it.description) }));
+  return (await vscode.window.showQuickPick(shown, { title, matchOnDescription: true }))?.subject;
+}
+
+async function projectOf(workspace: Workspace, folder: string): Promise<Project> {
+  const { workTree } = await openRepository(folder);
+  const find = () => workspace.projects.find((it) => it.repo.workTree === workTree);
+  if (!find()) await workspace.rediscover();
+  const project = find();
+  if (!project) throw new SetupError(`${workTree} is not open. Open that folder first.`);
+  return project;
+}
+
+export async function planFrom(
+  workspace: Workspace,
+  [argument]: unknown[],
+): Promise<PlanSubject | undefined> {
+  const subject = ofRow(argument);
+  if (subject?.plan) return { ...subject, plan: subject.plan };
+  if (argument instanceof vscode.Uri) {
+    return { project: await projectOf(workspace, path.dirname(argument.fsPath)), plan: argument.fsPath };
+  }
+  if (workspace.projects.length === 0) {
+    const folder = vscode.workspace.workspaceFolders?.[0];
+    if (!folder) throw new SetupError('No folder is open. Open a git repository first.');
+    await projectOf(workspace, folder.uri.fsPath);
+  }
+  const items = workspace.projects.flatMap((project) =>
+    project.plans.map((plan) => ({
+      subject: { project, plan },
+      label: path.posix.basename(plan),
+      description: project.name,
+    })),
+  );
+  // The confirmation that follows names the plan, so a lone one needs no question.
+  if (items.length === 1) return items[0]?.subject;
+  return pick('Which plan?', `There is no plan. Write one in ${PLAN_FOLDERS[0] ?? ''}.`, items);
+}
+
+export async function runFrom(
+  workspace: Workspace,
+  [argument]: unknown[],
+  trait: string,
+): Promise<RunSubject | undefined> {
+  const subject = ofRow(argument);
+  if (subject?.followed) return { ...subject, followed: subject.followed };
+  if (typeof argument === 'string') {
+    const named = workspace.runs.find(({ followed }) => followed.run.id === argument);
+    if (named) return named;
+    throw new SetupError(`There is no run "${argument}".`);
+  }
+  const items = workspace.runs
+    .filter(({ followed }) => runTraits(followed).includes(trait))
+    .map((it) => {
+      const { run, state, live } = it.followed;
+      return { subject: it, label: run.id, description: state ? describeRun(state, live) : '' };
+    });
+  return pick('Which run?', 'There is no run that this can be done with now.', items);
+}
+
+export async function jobFrom(
+  workspace: Workspace,
+  args: unknown[],
+  trait: string,
+): Promise<JobSubject | undefined> {
+  const job = ofRow(args[0])?.job ?? args[1];
+  if (typeof job === 'string') {
+    const run = await runFrom(workspace, args, 'run');
+    return run && { ...run, job };
+  }
+  const items = workspace.runs.flatMap((run) => {
+    const { state } = run.followed;
+    return (state?.manifest.jobs ?? []).flatMap(({ id, title }) => {
+      if (!state || !jobTraits(state, id).includes(trait)) return [];
+      const subject = { ...run, job: id, tree: jobState(state, id).blockedTree };
+      return [{ subject, label: `${id}: ${title}`, description: state.id }];
+    });
+  });
+  return pick('Which job?', 'There is no job that this can be done with now.', items);
+}
