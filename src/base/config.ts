@@ -7,6 +7,7 @@ import { parseGlob } from './glob';
 import { parseYaml, validateYaml, type YamlFile } from './yaml-file';
 
 export const CONFIG_FILE = '.shardyard.yaml';
+export const DEFAULT_RECORD_FOLDER = 'docs/superpowers/execution';
 
 /** A map that refuses unknown keys, and names the known ones when it does. */
 function section<Shape extends z.ZodRawShape>(shape: Shape) {
@@ -86,7 +87,7 @@ const configSchema = orEmpty(
         test: command.optional(),
       }),
     ),
-    recordFolder: folder.default('docs/superpowers/execution'),
+    recordFolder: folder.default(DEFAULT_RECORD_FOLDER),
   }),
 );
 

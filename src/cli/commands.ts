@@ -1,7 +1,8 @@
 import { Command, InvalidArgumentError } from 'commander';
 import path from 'node:path';
 import { description, version } from '../../package.json';
-import { openRepository } from '../git/repository';
+import { SetupError } from '../base/errors';
+import { headCommit, openRepository } from '../git/repository';
 import { applyRun } from '../run/apply';
 import { cancelRun } from '../run/cancel';
 import { findRun } from '../run/catalog';
@@ -77,9 +78,17 @@ export function defineCommands(terminal: Terminal): Command {
     .option('--new', 'start a new run even if this file has an open one')
     .option('-y, --yes', 'do not ask for confirmation')
     .action(async (name: string | undefined, options: DispatchRequest & { new?: boolean; yes?: boolean }) => {
+      // Every word after --only is taken for a job, the plan's name too.
+      if (name === undefined && options.only)
+        throw new SetupError('Name the plan or run first: shardyard dispatch PLAN --only JOB…');
       const repo = await here();
+      const request = {
+        ...options,
+        only: options.only?.flatMap((ids) => ids.split(',')),
+        fresh: options.new,
+      };
       if (name === undefined) printCatalog(terminal, repo);
-      else process.exitCode = await dispatch(terminal, repo, name, { ...options, fresh: options.new });
+      else process.exitCode = await dispatch(terminal, repo, name, request);
     });
 
   program
@@ -113,8 +122,12 @@ export function defineCommands(terminal: Terminal): Command {
     )
     .action(async (name: string, { override }: { override?: string }) => {
       const run = await runNamed(name);
+      const before = await headCommit(run.repo);
       const into = await applyRun(run, override);
-      terminal.result(statusReport(run, requireState(run)), [`Merged ${run.branch} into ${into}.`]);
+      const moved = (await headCommit(run.repo)) !== before;
+      terminal.result(statusReport(run, requireState(run)), [
+        moved ? `Merged ${run.branch} into ${into}.` : `${run.branch} is already in ${into}.`,
+      ]);
     });
 
   program

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { readableTranscript } from '../agents/call';
 import { SetupError } from '../base/errors';
 import { unlessMissing } from '../base/files';
-import { listSome } from '../base/text';
+import { listSome, oneLine } from '../base/text';
 import { JournalReader } from '../run/journal';
 import { requireState } from '../run/requests';
 import { attemptCall, reviewCall, type Run } from '../run/run';
@@ -32,14 +32,22 @@ export function printJobLog(terminal: Terminal, run: Run, id: string): void {
     return { call, prompt_file: run.promptFile(id, call), transcript: readableTranscript(kind, raw) };
   };
   const calls = [
-    ...job.attempts.map(({ number, backend, gates }) => ({ ...read(attemptCall(number), backend), gates })),
-    ...[...job.reviews.keys()].map((reviewer) => ({ ...read(reviewCall(reviewer), reviewer), gates: [] })),
+    ...job.attempts.map(({ number, backend, gates, result }) => ({
+      ...read(attemptCall(number), backend),
+      gates,
+      ignored: result?.ignored ?? [],
+    })),
+    ...[...job.reviews.keys()].map((name) => ({ ...read(reviewCall(name), name), gates: [], ignored: [] })),
   ];
-  const lines = calls.flatMap(({ call, prompt_file, transcript, gates }): Line[] => [
+  const lines = calls.flatMap(({ call, prompt_file, transcript, gates, ignored }): Line[] => [
     [toned('bold', call), toned('dim', ` (prompt: ${prompt_file})`)],
-    ...quoted(transcript, '  '),
-    ...gates.flatMap(({ gate, problems }) => [
-      problems.length > 0 ? toned('red', `${gate}: failed`) : toned('green', `${gate}: passed`),
+    ...quoted(transcript.trim() ? transcript : '(It printed nothing.)', '  '),
+    ...(ignored.length > 0 ? [oneLine(`left out, as git ignores them: ${listSome(ignored)}`)] : []),
+    ...gates.flatMap(({ gate, problems, unchecked }) => [
+      [
+        problems.length > 0 ? toned('red', `${gate}: failed`) : toned('green', `${gate}: passed`),
+        unchecked.length > 0 ? oneLine(`, but does not cover ${listSome(unchecked)}`) : '',
+      ],
       ...gateProblemLines(problems, '  '),
     ]),
     '',

@@ -10,7 +10,7 @@ import type { Run } from '../run/run';
 import { hasWork } from '../run/scheduler';
 import { isDispatched, jobState, type RunState } from '../run/state';
 import { phaseOf, statusReport } from '../run/status';
-import { applyBlockers, runFindings } from '../run/verdict';
+import { applyBlockers, mayPassOnResume, runFindings } from '../run/verdict';
 import { describeJob, describeRun } from '../run/wording';
 import { findingLines, gateProblemLines, quoted, table } from './lines';
 import { toned, type Line, type Terminal, type Tone } from './terminal';
@@ -32,6 +32,7 @@ export function printStatus(terminal: Terminal, run: Run, state: RunState): void
   const findings = runFindings(state);
   const rows = state.manifest.jobs.map((job) => {
     const { status } = jobState(state, job.id);
+    if (status === 'running' && !live) return [job.id, toned('yellow', 'stopped'), job.title];
     const detail = status === 'failed' ? '' : describeJob(state, job);
     return [job.id, toned(TONES[status], status), job.title + (detail && ` (${detail})`)];
   });
@@ -98,18 +99,11 @@ function nextStep(run: Run, state: RunState): Line[] {
     return [`The result is on ${run.branch}. To merge it: shardyard apply ${run.id}`];
   return [
     ...blockers.map((blocker) => toned('red', oneLine(blocker))),
-    ...(mayHeal(state) ? [`Failed reviews and tests run again with: shardyard dispatch ${run.id}`] : []),
+    ...(mayPassOnResume(state)
+      ? [`Failed reviews and tests run again with: shardyard dispatch ${run.id}`]
+      : []),
     `To merge what has landed all the same: shardyard apply ${run.id} --override "your reason"`,
   ];
-}
-
-function mayHeal({ tests, jobs }: RunState): boolean {
-  const reviews = [...jobs.values()].flatMap((job) => [...job.reviews.values()]);
-  return (
-    !!tests?.error ||
-    !!tests?.problems.length ||
-    reviews.some((it) => it !== 'running' && it.error !== undefined)
-  );
 }
 
 export function printCatalog(terminal: Terminal, repo: Repository): void {

@@ -67,7 +67,6 @@ export async function planMerge(repo: Repository, commit: string, message: strin
     );
   }
   const head = await headCommit(repo);
-  if (await isAncestor(repo, commit, head)) return head;
   let target = commit;
   if (!(await isAncestor(repo, head, commit))) {
     const merge = await mergeCommits(repo, head, commit);

@@ -16,6 +16,8 @@ export interface SetupRecord {
   fingerprint: string;
   /** The untracked paths that it made, which resets keep. */
   made: string[];
+  /** The same, named closely enough that a job's new file beside them still counts. Snapshots skip these. */
+  skipped: string[];
 }
 
 /** What a slot remembers between leases, and across a crash. */
@@ -71,7 +73,7 @@ export class Lease {
   }
 
   private async save(ref: string, base: string): Promise<Snapshot & { commit: string }> {
-    const snapshot = await this.worktree.snapshot(base, this.kept);
+    const snapshot = await this.worktree.snapshot(base, this.setup?.skipped);
     const commit = await commitTree(this.worktree, snapshot.tree, [base], `Snapshot for ${ref}`);
     await setRef(this.worktree, ref, commit);
     this.remember({ unsaved: undefined });
@@ -128,10 +130,10 @@ export class WorktreePool {
     }
   }
 
-  /** Stops the agents that killed runners left behind, and saves their work. */
+  /** Stops the agents, reviewers and commands that killed runners left behind, and saves the agents' work. */
   async rescue(): Promise<void> {
     for (const slot of listFolder(this.folder).map((name) => path.join(this.folder, name))) {
-      const lock = this.readRecord(slot)?.unsaved && tryLock(path.join(slot, 'lease'));
+      const lock = this.readRecord(slot) && tryLock(path.join(slot, 'lease'));
       if (!lock) continue;
       const record = this.readRecord(slot);
       if (record) await this.secure(slot, new Lease(slot, record, lock));

@@ -24,6 +24,7 @@ export interface Snapshot {
 }
 
 const MARKER = 'SHARDYARD_WORKTREE';
+const CROWDED = 100;
 
 /** What an interrupted or curious agent leaves in the worktree's git folder, where `checkout -f` trips on it. */
 const LEFTOVERS = [
@@ -99,6 +100,24 @@ export class Worktree implements GitPlace {
     return gitFields(this, ['ls-files', '-z', '--others', '--directory', ...filter], { env });
   }
 
+  /** What these untracked paths hold, file by file, unless a folder is ignored as a whole or crowded. */
+  async itemize(paths: readonly string[]): Promise<string[]> {
+    const args = [
+      'status',
+      '--porcelain',
+      '-z',
+      '--no-renames',
+      '--ignored=matching',
+      '--untracked-files=all',
+    ];
+    const entries = await gitFields(this, args, { env: { GIT_INDEX_FILE: this.savedIndex } });
+    const items = entries.filter((entry) => /^[?!]/.test(entry)).map((entry) => entry.slice(3));
+    return paths.flatMap((outer) => {
+      const inner = items.filter((item) => covers(outer, item));
+      return inner.length > CROWDED ? outer : inner;
+    });
+  }
+
   /** Records the files as they are now, whatever the agent committed, staged or hid. */
   async snapshot(base: string, skip: readonly string[] = []): Promise<Snapshot> {
     this.stopProcesses();
@@ -106,7 +125,9 @@ export class Worktree implements GitPlace {
     await this.flattenNestedRepositories(skip);
     // `add` refuses a pathspec that names an ignored path, even to exclude it.
     const ignored = await this.untracked({ ignored: true });
-    const excluded = skip.filter((it) => !ignored.includes(it)).map((it) => `:(exclude,literal)${it}`);
+    const excluded = skip
+      .filter((it) => !ignored.some((outer) => covers(outer, it)))
+      .map((it) => `:(exclude,literal)${it}`);
     await this.withSavedIndex([
       '-c',
       'core.safecrlf=false',
@@ -124,7 +145,7 @@ export class Worktree implements GitPlace {
       tree = await revertPaths(this, base, tree, phantoms);
       files = files.filter((file) => !phantoms.includes(file.path));
     }
-    return { tree, files, ignored: ignored.filter((it) => !skip.includes(it)) };
+    return { tree, files, ignored: ignored.filter((it) => !skip.some((skipped) => covers(it, skipped))) };
   }
 
   private withSavedIndex(args: string[]): Promise<string> {
@@ -136,7 +157,7 @@ export class Worktree implements GitPlace {
     const env = { GIT_INDEX_FILE: this.savedIndex };
     const added = await gitFields(this, ['ls-files', '-z', '--others', '--exclude-standard'], { env });
     const nested = added
-      .filter((it) => it.endsWith('/') && !skip.some((skipped) => it.startsWith(skipped)))
+      .filter((it) => it.endsWith('/') && !skip.some((skipped) => covers(skipped, it)))
       .map((folder) => path.join(this.workTree, folder, '.git'))
       .filter((gitDir) => existsSync(gitDir));
     for (const gitDir of nested) rmSync(gitDir, { recursive: true });
@@ -151,6 +172,10 @@ export class Worktree implements GitPlace {
     return !!bytes && hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === before.oid;
   }
 }
+
+/** Git ends a folder's name with a slash. */
+const covers = (outer: string, inner: string) =>
+  outer.endsWith('/') ? inner.startsWith(outer) : inner === outer;
 
 const sparing = (paths: readonly string[]) =>
   paths.flatMap((kept) => ['-e', `/${kept.replace(/[\\*?[ ]/g, '\\$&')}`]);

@@ -1,6 +1,6 @@
 import { Refusal } from '../base/errors';
 import { currentBranch, fastForward, planMerge } from '../git/checkout';
-import { resolveCommit } from '../git/repository';
+import { isAncestor, resolveCommit } from '../git/repository';
 import type { JournalWriter } from './journal';
 import { refuseInsideJob, requireState } from './requests';
 import type { Run } from './run';
@@ -35,6 +35,21 @@ async function merge(
   const blockers = applyBlockers(state);
   if (state.tip === state.base)
     throw new Refusal(['Nothing has landed, so there is nothing to apply.', ...blockers].join(' '));
+  if (!(await isAncestor(run.repo, state.tip, 'HEAD'))) await mergeTip(journal, state, blockers, override);
+  // Journaled after its effect, which is safe to repeat: applying twice merges nothing more.
+  const into = await currentBranch(run.repo);
+  if (state.applied?.commit !== state.tip || state.applied.into !== into)
+    journal.append({ type: 'applied', commit: state.tip, into });
+  return into;
+}
+
+async function mergeTip(
+  journal: JournalWriter,
+  state: DispatchedState,
+  blockers: string[],
+  override: string | undefined,
+): Promise<void> {
+  const { run } = journal;
   if (blockers.length > 0 && !override?.trim()) throw new NotReady(blockers);
   const branchTip = await resolveCommit(run.repo, run.branchRef);
   if (branchTip && !isRunCommit(state, branchTip)) {
@@ -49,8 +64,4 @@ async function merge(
   );
   if (blockers.length > 0 && override) journal.append({ type: 'override', reason: override, blockers });
   await fastForward(run.repo, target);
-  // Journaled after its effect, which is safe to repeat: applying twice merges nothing more.
-  const into = await currentBranch(run.repo);
-  journal.append({ type: 'applied', commit: state.tip, into });
-  return into;
 }

@@ -34,18 +34,14 @@ export class AgentLine {
     const { run, signal } = this.context;
     const { job, attempt, call, backend, model, worktree, limits } = this.caller;
     if (signal.aborted) return { answer: '', error: 'The run was stopped.' };
-    // An agent that is told where the user's checkout is tends to go and work there.
-    const prompt =
-      question.role === 'implement' ? withoutPath(question.prompt, run.repo.workTree) : question.prompt;
     writeAtomically(
       run.promptFile(job.id, ++this.questions > 1 ? `${call}-${this.questions}` : call),
-      prompt,
+      question.prompt,
     );
     const transcript = run.transcriptFile(job.id, call);
     mkdirSync(path.dirname(transcript), { recursive: true });
     const report = await callAgent(backend, {
       ...question,
-      prompt,
       cwd: worktree.workTree,
       env: worktree.env,
       job: job.id,
@@ -61,12 +57,6 @@ export class AgentLine {
     this.usage = addUsage(this.usage, report.usage);
     return report;
   };
-}
-
-/** Only whole paths: a checkout at /app must not turn src/app/page.tsx into something else. */
-function withoutPath(text: string, folder: string): string {
-  const literal = folder.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  return text.replace(new RegExp(`(?<![\\w./-])${literal}(?![\\w-]|\\.\\w)`, 'g'), '.');
 }
 
 export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {

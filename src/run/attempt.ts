@@ -6,7 +6,7 @@ import { AgentLine } from './ask';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
 import type { AttemptResult } from './events';
-import { fixPrompt, implementPrompt, verifyBrief } from './prompts';
+import { fixPrompt, implementPrompt, taskToJudge, withoutCheckout } from './prompts';
 import { attemptCall } from './run';
 import { agentFor, isReadOnly } from './spec';
 import { jobState } from './state';
@@ -43,8 +43,9 @@ export async function runAttempt(
 
   const implement = async (): Promise<Outcome> => {
     const session = feedback && canResume(backend) ? bench.session : undefined;
-    const prompt =
+    const text =
       feedback && session ? fixPrompt(job, feedback) : implementPrompt(state.spec, job, feedback, !!earlier);
+    const prompt = withoutCheckout(text, run.repo.workTree);
     const { answer, error, session: next } = await line.ask({ role: 'implement', prompt }, session);
     bench.session = next;
     return {
@@ -54,9 +55,8 @@ export async function runAttempt(
   };
 
   const verify = async (): Promise<Outcome> => {
-    const brief = verifyBrief(state.spec, job, feedback);
-    const subject = { place: run.repo, commit: base, title: job.title, brief, acceptance: job.acceptance };
-    const { findings, error } = await verifyTask(subject, line.ask);
+    const task = taskToJudge(state.spec, job, run.repo.workTree, feedback?.note);
+    const { findings, error } = await verifyTask({ place: run.repo, commit: base, ...task }, line.ask);
     if (error !== undefined) return { failure: { cause: 'agent', message: error } };
     const problems = findings
       .filter((finding) => finding.disposition !== 'accept')

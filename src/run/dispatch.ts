@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { loadConfig, type ConfigFile } from '../base/config';
 import { SetupError, type Problem } from '../base/errors';
 import { scopeMatcher } from '../base/glob';
@@ -13,13 +14,16 @@ import type { Job } from '../plan/manifest';
 import { freezeDocuments } from './documents';
 import { JOURNAL_VERSION } from './events';
 import { isSettled } from './job-state';
+import { readState, type JournalWriter } from './journal';
+import { hasWork } from './scheduler';
 import { scopeOf, type DispatchOptions, type RunSpec } from './spec';
 import { Staffing } from './staffing';
-import { jobState, selectedJobs } from './state';
+import { jobState, selectedJobs, type DispatchedState } from './state';
 import { findTarget, writeRecord, type Reuse, type Target } from './target';
 import { asWriter } from './writer';
 
 const DEFAULT_PARALLEL = 4;
+const POLL_MS = 20;
 
 export interface DispatchRequest extends DispatchOptions {
   only?: string[];
@@ -154,18 +158,26 @@ async function uncommittedInScope(repo: Repository, spec: RunSpec, jobs: Job[]):
 }
 
 /** Puts a confirmed proposal in the journal, for a runner to act on. A run that is live is left to its runner. */
-export async function accept({ target, spec, needsConfirming }: Proposal): Promise<void> {
+export async function accept({ target, spec }: Proposal): Promise<void> {
   const { run } = target;
   const [base, author] = await Promise.all([headCommit(run.repo), userIdentity(run.repo)]);
-  if (!target.state) writeRecord(target);
-  const turn = await asWriter(run, (journal) => {
+  const differs = (state: DispatchedState) => meaningOf(spec) !== meaningOf(state.spec);
+  const record = (journal: JournalWriter) => {
     if (target.state) writeRecord(target);
-    if (journal.state) journal.append({ type: 'resumed', spec: needsConfirming ? spec : undefined });
+    if (journal.state) journal.append({ type: 'resumed', spec: differs(journal.state) ? spec : undefined });
     else journal.append({ type: 'dispatched', version: JOURNAL_VERSION, base, author, spec });
-  });
-  if (turn || !needsConfirming || !target.state) return;
-  throw new SetupError(
-    `Run ${run.id} is running in process ${lockHolder(run.lock) ?? ''}, with other jobs or settings than these. ` +
-      'Wait for it, or cancel it, and dispatch again.',
-  );
+  };
+  if (!target.state) writeRecord(target);
+  while (!(await asWriter(run, record))) {
+    const state = readState(run);
+    // With no work in hand, the holder is about to dispatch, to record a decision or to leave.
+    if (!state || !hasWork(state)) await sleep(POLL_MS);
+    else if (!differs(state)) return;
+    else {
+      throw new SetupError(
+        `Run ${run.id} is running in process ${lockHolder(run.lock) ?? ''}, with other jobs or settings than these. ` +
+          'Wait for it, or cancel it, and dispatch again.',
+      );
+    }
+  }
 }

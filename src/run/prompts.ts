@@ -1,6 +1,7 @@
 import { fenceUntrusted } from '../base/text';
 import { formatGateProblem } from '../gates/gate';
 import type { Job } from '../plan/manifest';
+import type { Task } from '../review/prompts';
 import { needsPlan } from './documents';
 import type { Feedback } from './job-state';
 import type { RunSpec } from './spec';
@@ -13,7 +14,7 @@ const section = (title: string, body: string | undefined) =>
 const paragraphs = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join('\n\n');
 
 /** What the job is for, as both its implementer and its reviewers read it. */
-export function jobBrief(spec: RunSpec, job: Job): string {
+function jobBrief(spec: RunSpec, job: Job): string {
   const { manifest } = spec;
   const documents = spec.documents.filter((it) => it.path !== manifest.plan_path || needsPlan(job, it.path));
   return paragraphs(
@@ -88,7 +89,18 @@ export function implementPrompt(
 export const fixPrompt = (job: Job, feedback: Feedback): string =>
   `${paragraphs(feedbackSection(feedback), rules(job))}\n`;
 
-/** A read-only job hears the user's note, and nothing about files to fix. */
-export function verifyBrief(spec: RunSpec, job: Job, feedback: Feedback | undefined): string {
-  return paragraphs(jobBrief(spec, job), section('The user says', feedback?.note));
+/** The task as a reviewer or a read-only job is given it. The latter hears the user's note, if there is one. */
+export function taskToJudge(spec: RunSpec, job: Job, checkout: string, note?: string): Task {
+  const hide = (text: string) => withoutCheckout(text, checkout);
+  const brief = paragraphs(jobBrief(spec, job), section('The user says', note));
+  return { title: hide(job.title), brief: hide(brief), acceptance: job.acceptance.map(hide) };
+}
+
+/**
+ * An agent that is told where the user's checkout is tends to go and work there.
+ * Only whole paths are replaced: a checkout at /app must not turn src/app/page.tsx into something else.
+ */
+export function withoutCheckout(text: string, checkout: string): string {
+  const literal = checkout.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  return text.replace(new RegExp(`(?<![\\w./-])${literal}(?![\\w-]|\\.\\w)`, 'g'), '.');
 }

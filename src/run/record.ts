@@ -16,6 +16,8 @@ export const MANIFEST_FILE = 'manifest.yaml';
 const STATE_FILE = 'state.json';
 const RESULT_VERSION = 1;
 const WRITE_INTERVAL_MS = 250;
+// The first because the last runner may have died between an event and its record.
+const TOUCH_EVERY_JOB: Entry['type'][] = ['runner-started', 'runner-stopped', 'cancelled'];
 
 export const findingsFile = (job: string, reviewer: string): string =>
   `review/${job}/findings-${reviewer}-implementation.json`;
@@ -60,8 +62,7 @@ export class RecordKeeper {
   readonly notice = (entry: Entry, state: DispatchedState): void => {
     this.state = state;
     if ('job' in entry) this.changedJobs.add(entry.job);
-    // The last runner may have died between an event and its record.
-    if (entry.type === 'runner-started') for (const id of state.jobs.keys()) this.changedJobs.add(id);
+    if (TOUCH_EVERY_JOB.includes(entry.type)) for (const id of state.jobs.keys()) this.changedJobs.add(id);
     this.timer ??= setTimeout(() => this.flush(), WRITE_INTERVAL_MS);
   };
 

@@ -8,7 +8,7 @@ export async function closeOpenAttempts({ run, state, append, pool }: RunContext
     const attempt = attempts.at(-1);
     return attempt && !attempt.result ? [{ job, attempt }] : [];
   });
-  if (open.length > 0) await pool.rescue();
+  await pool.rescue();
   for (const { job, attempt } of open) {
     const saved = await resolveCommit(run.repo, run.attemptRef(job, attempt.number));
     const changed = saved !== undefined && (await changedFiles(run.repo, attempt.base, saved)).length > 0;

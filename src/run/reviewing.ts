@@ -6,7 +6,7 @@ import { reviewChange } from '../review/reviewer';
 import { AgentLine } from './ask';
 import type { RunContext } from './context';
 import type { ReviewResult } from './events';
-import { jobBrief } from './prompts';
+import { taskToJudge } from './prompts';
 import { findingsFile } from './record';
 import { reviewCall } from './run';
 import { jobState } from './state';
@@ -54,17 +54,9 @@ async function askReviewer(context: RunContext, job: Job, backend: Backend): Pro
       model,
       worktree,
     });
-    const review = await reviewChange(
-      {
-        place: run.repo,
-        base: landed.parent,
-        commit: landed.commit,
-        title: job.title,
-        brief: jobBrief(state.spec, job),
-        acceptance: job.acceptance,
-      },
-      line.ask,
-    );
+    const change = { place: run.repo, base: landed.parent, commit: landed.commit };
+    const task = taskToJudge(state.spec, job, run.repo.workTree);
+    const review = await reviewChange({ ...change, ...task }, line.ask);
     return { ...review, usage: line.usage };
   } finally {
     worktree.stopProcesses();

@@ -1,6 +1,4 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { describeExit, formatCommand, runProcess } from '../base/process';
 import { tail } from '../base/text';
@@ -29,7 +27,9 @@ async function prepare({ state, signal }: RunContext, lease: Lease, commit: stri
   if (!setup && !lease.setup) return;
   const inputs = JSON.stringify([setup, await worktree.fingerprint(LOCKFILES)]);
   const fingerprint = createHash('sha256').update(inputs).digest('hex');
-  const intact = lease.kept.every((made) => existsSync(path.join(worktree.workTree, made)));
+  // What it made may since have been deleted, or committed.
+  const untracked = await worktree.untracked();
+  const intact = lease.kept.every((made) => untracked.includes(made));
   if (lease.setup?.fingerprint === fingerprint && intact) return;
 
   lease.remember({ setup: undefined });
@@ -48,5 +48,6 @@ async function prepare({ state, signal }: RunContext, lease: Lease, commit: stri
   }
   // What set-up changed in tracked files is not the job's doing.
   await worktree.show(commit);
-  lease.remember({ setup: { fingerprint, made: await worktree.untracked() } });
+  const made = await worktree.untracked();
+  lease.remember({ setup: { fingerprint, made, skipped: await worktree.itemize(made) } });
 }

@@ -1,11 +1,14 @@
-import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { hasCode, SetupError, type Problem } from '../base/errors';
+import { CONFIG_FILE } from '../base/config';
+import { messageOf, SetupError, type Problem } from '../base/errors';
 import { listFolder, unlessMissing, writeAtomically } from '../base/files';
 import { listRefs } from '../git/refs';
 import type { Repository } from '../git/repository';
 import { formatManifest, type Manifest } from '../plan/manifest';
+import { checkRunId } from '../plan/validate';
 import { findRun, listRuns, manifestFileOf } from './catalog';
+import { isSettled } from './job-state';
 import { readState } from './journal';
 import { nameOf, readPlanFile, requireValid, type PlanFile } from './reading';
 import { MANIFEST_FILE, recordedSource, startRecord } from './record';
@@ -66,10 +69,12 @@ export async function findTarget(
   }
 
   const plan = requireValid(readPlanFile(repo, file, around.tracked));
+  // Looked at first, so that a rival dispatch's run is either taken up or wanted by name, and never doubled.
+  const taken = await takenNames(around);
   const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse);
   if (earlier?.source.digest === plan.source.digest) return ofRun(around, earlier.run);
-  const run = earlier?.run ?? (await freeRun(around, plan));
-  const state = readState(run);
+  const run = earlier?.run ?? freeRun(repo, plan, taken);
+  const state = earlier && readState(run);
   return {
     run,
     manifest: { ...plan.manifest, run_id: run.id },
@@ -91,8 +96,14 @@ function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {
   // `git clean` takes the record with it, but the journal has the manifest too.
   if (state && !existsSync(file))
     return { ...known, manifest: state.manifest, problems: [], record: 'outdated' };
-  const { manifest, problems } = requireValid(readPlanFile(repo, file, tracked));
-  return { ...known, manifest: { ...manifest, run_id: run.id }, problems, record: 'current' };
+  const { manifest: read, problems } = requireValid(readPlanFile(repo, file, tracked));
+  const manifest = { ...read, run_id: run.id };
+  const [fault] = checkRunId(manifest);
+  if (fault) {
+    const message = `${fault.message} A run is named by its folder, so rename that.`;
+    throw new SetupError([{ severity: 'error', file: known.file, message }]);
+  }
+  return { ...known, manifest, problems, record: 'current' };
 }
 
 /** An edited plan is a new run, since its tasks may be renumbered. An edited manifest that names its run is not. */
@@ -103,13 +114,19 @@ function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse:
     if (source?.file !== plan.source.file) continue;
     if (source.digest !== plan.source.digest && plan.manifest.run_id !== run.id) continue;
     const state = readState(run);
-    const finished = state && ['MERGED', 'CANCELLED'].includes(phaseOf(state));
-    return !state || (reuse === 'open' && !finished) ? { run, source } : undefined;
+    return !state || (reuse === 'open' && !isClosed(state)) ? { run, source } : undefined;
   }
   return undefined;
 }
 
-async function freeRun({ repo, recordFolder }: Surroundings, { manifest, source }: PlanFile): Promise<Run> {
+/** Applying the jobs of an `--only` leaves the run open for the rest. */
+function isClosed(state: DispatchedState): boolean {
+  const phase = phaseOf(state);
+  const whole = !state.spec.only || [...state.jobs.values()].every(isSettled);
+  return phase === 'CANCELLED' || (phase === 'MERGED' && whole);
+}
+
+async function takenNames({ repo, recordFolder }: Surroundings): Promise<Set<string>> {
   const refs = await listRefs(repo, 'refs/heads/shardyard');
   if (refs.includes('refs/heads/shardyard')) {
     throw new SetupError(
@@ -121,7 +138,10 @@ async function freeRun({ repo, recordFolder }: Surroundings, { manifest, source 
     ...listFolder(runsFolder(repo)),
     ...listFolder(path.join(repo.workTree, recordFolder)),
   ];
-  const taken = new Set(names.map((name) => name.toLowerCase()));
+  return new Set(names.map((name) => name.toLowerCase()));
+}
+
+function freeRun(repo: Repository, { manifest, source }: PlanFile, taken: ReadonlySet<string>): Run {
   const wanted = manifest.run_id ?? nameRun(source.file, manifest.feature);
   let id = wanted;
   for (let n = 2; taken.has(id.toLowerCase()); n++) id = `${wanted}-${n}`;
@@ -143,20 +163,35 @@ function nameRun(file: string, feature: string): string {
 }
 
 /** Writes manifest.yaml and state.json, and gives the manifest's path. A manifest that is current stays as it is. */
-export function writeRecord({ run, manifest, source, recordFolder, record, state }: Target): string {
-  const file = manifestFileOf(run, recordFolder);
-  if (record === 'missing') claim(run.recordFolder(recordFolder));
-  if (record !== 'current') writeAtomically(file, formatManifest(manifest));
-  if (!state) startRecord(run, recordFolder, initialState(run.id, manifest), source);
-  return file;
+export function writeRecord(target: Target): string {
+  if (target.record === 'missing') createRecord(target);
+  else writeRecordIn(target.recordFolder, target);
+  return manifestFileOf(target.run, target.recordFolder);
 }
 
-function claim(folder: string): void {
-  mkdirSync(path.dirname(folder), { recursive: true });
+function writeRecordIn(parent: string, { run, manifest, source, record, state }: Target): void {
+  if (record !== 'current') writeAtomically(manifestFileOf(run, parent), formatManifest(manifest));
+  if (!state) startRecord(run, parent, initialState(run.id, manifest), source);
+}
+
+/** The folder appears whole, so a dispatch of the same file at the same moment can join this run. */
+function createRecord(target: Target): void {
+  const { run, recordFolder, source } = target;
+  const folder = run.recordFolder(recordFolder);
+  const drafts = `${recordFolder}/.draft-${process.pid}`;
   try {
-    mkdirSync(folder);
+    writeRecordIn(drafts, target);
+    renameSync(run.recordFolder(drafts), folder);
   } catch (error) {
-    if (!hasCode(error, 'EEXIST')) throw error;
-    throw new SetupError(`Another dispatch has just made ${folder}. Dispatch again to follow that run.`);
+    const rival = recordedSource(folder);
+    if (rival && rival.digest === source?.digest) return;
+    throw new SetupError(
+      rival
+        ? `Run ${run.id} has just been made from ${rival.file}. Dispatch again for a run with another name.`
+        : `The run's record cannot be written to ${folder} (${messageOf(error)}). ` +
+            `Fix that, or set recordFolder in ${CONFIG_FILE}.`,
+    );
+  } finally {
+    unlessMissing(() => rmSync(path.dirname(run.recordFolder(drafts)), { recursive: true }));
   }
 }

@@ -78,3 +78,13 @@ export function applyBlockers(state: RunState): string[] {
   }
   return blockers;
 }
+
+/** Whether a review or the tests failed, which the next dispatch runs again. */
+export function mayPassOnResume({ tests, jobs }: RunState): boolean {
+  const reviews = [...jobs.values()].flatMap((job) => [...job.reviews.values()]);
+  return (
+    !!tests?.error ||
+    !!tests?.problems.length ||
+    reviews.some((it) => it !== 'running' && it.error !== undefined)
+  );
+}
