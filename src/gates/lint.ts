@@ -8,7 +8,7 @@ import { addedProblems } from './linting/added';
 import type { LintProblem, Report } from './linting/formats';
 import { FILES, type Linter } from './linting/linter';
 import { runLinter } from './linting/run';
-import { Stages } from './linting/stage';
+import { stagesFor } from './linting/stage';
 
 /** Reports what the change added. The worktree shows `change.tree` on entry, and may be left showing the base. */
 export async function checkLint(
@@ -17,11 +17,11 @@ export async function checkLint(
   linters: readonly Linter[],
   signal?: AbortSignal,
 ): Promise<GateResult> {
-  const stages = new Stages(worktree, change);
+  const stageOf = stagesFor(worktree, change);
   const lint = async (linter: Linter, revision: string, files: string[]): Promise<Report> => {
     const takesFiles = linter.command.includes(FILES);
     if (takesFiles && files.length === 0) return { problems: [], ignored: [] };
-    const stage = await stages.for(linter);
+    const stage = stageOf(linter);
     await stage.show(revision);
     const report = await runLinter(linter, files, { ...stage, workTree: worktree.workTree, signal });
     if (!takesFiles) return report;
@@ -33,32 +33,27 @@ export async function checkLint(
     return { problems, ignored: failedElsewhere ? files : report.ignored };
   };
 
-  try {
-    const checked = new Set<string>();
-    const suspects = [];
-    for (const linter of linters) {
-      const covers = scopeMatcher({ allow: linter.files, deny: linter.except ?? [] });
-      const covered = change.files.filter((file) => covers(file.path));
-      if (covered.length === 0) continue;
-      const files = covered.filter((file) => isRegularFile(file.after)).map((file) => file.path);
-      const oldFiles = covered.filter((file) => isRegularFile(file.before)).map((file) => file.path);
-      const { problems, ignored } = await lint(linter, change.tree, files);
-      for (const file of files) if (!ignored.includes(file)) checked.add(file);
-      if (problems.some((problem) => !problem.isWarning))
-        suspects.push({ linter, oldFiles, after: problems });
-    }
-
-    const problems: GateProblem[] = [];
-    for (const { linter, oldFiles, after } of suspects) {
-      const { problems: before } = await lint(linter, change.base, oldFiles).catch(explainBaseline);
-      const added = await addedProblems(change, await findOrigins(change), { before, after });
-      for (const problem of added) if (!problem.isWarning) problems.push(toGateProblem(problem, linter));
-    }
-    const unchecked = change.files.filter((file) => file.after && !checked.has(file.path));
-    return { problems, unchecked: unchecked.map((file) => file.path) };
-  } finally {
-    await stages.close();
+  const checked = new Set<string>();
+  const suspects = [];
+  for (const linter of linters) {
+    const covers = scopeMatcher({ allow: linter.files, deny: linter.except ?? [] });
+    const covered = change.files.filter((file) => covers(file.path));
+    if (covered.length === 0) continue;
+    const files = covered.filter((file) => isRegularFile(file.after)).map((file) => file.path);
+    const oldFiles = covered.filter((file) => isRegularFile(file.before)).map((file) => file.path);
+    const { problems, ignored } = await lint(linter, change.tree, files);
+    for (const file of files) if (!ignored.includes(file)) checked.add(file);
+    if (problems.some((problem) => !problem.isWarning)) suspects.push({ linter, oldFiles, after: problems });
   }
+
+  const problems: GateProblem[] = [];
+  for (const { linter, oldFiles, after } of suspects) {
+    const { problems: before } = await lint(linter, change.base, oldFiles).catch(explainBaseline);
+    const added = await addedProblems(change, await findOrigins(change), { before, after });
+    for (const problem of added) if (!problem.isWarning) problems.push(toGateProblem(problem, linter));
+  }
+  const unchecked = change.files.filter((file) => file.after && !checked.has(file.path));
+  return { problems, unchecked: unchecked.map((file) => file.path) };
 }
 
 function explainBaseline(error: unknown): never {

@@ -69,7 +69,7 @@ async function read(
     const bytes = blobs[n];
     if (!bytes) throw new Error(`git has lost the content of ${path}.`);
     if (bytes.length > MAX_BYTES) return [];
-    const source = { path, bytes, text: new TextDecoder().decode(bytes) };
+    const source = { path, bytes, text: new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n') };
     return [{ source, parsed: false, debris: bytes.includes(0) ? [] : findDebris(source) }];
   });
   for (const parser of PARSERS) {

@@ -22,7 +22,7 @@ function installed(files, folder = '.') {
 const brief = ({ problems }) => problems.map((problem) => problem.replace(/:\d+: .* \(/, ' ('));
 
 describe('the lint gate with ESLint', () => {
-  it("uses the checkout's packages for an ESM configuration, and leaves nothing behind", async () => {
+  it("uses the checkout's packages for an ESM configuration, and writes to neither tree", async () => {
     const scratch = installed({
       'package.json': '{ "type": "module" }',
       'eslint.config.js': ESM,
@@ -36,15 +36,15 @@ describe('the lint gate with ESLint', () => {
       'unconfigured.ts': 'let a: b;\n',
     };
     await afterJob(scratch, files, async (worktree, change) => {
-      const slot = () => readdirSync(path.dirname(worktree.workTree), { recursive: true }).sort();
-      const before = slot();
+      const listing = () => readdirSync(worktree.workTree, { recursive: true }).sort();
+      const before = listing();
       const result = asText(await checkLint(change, worktree, await lintersOf(scratch)));
       assert.deepEqual(
         brief(result).sort(),
         ['-rf.js', 'app/[id]/a b.js', 'old.js'].map((file) => `${file}:1 (no-debugger)`),
       );
       assert.deepEqual(result.unchecked, ['generated/a.js', 'unconfigured.ts']);
-      assert.deepEqual(slot(), before);
+      assert.deepEqual(listing(), before);
     });
     assert.equal(scratch.git('status', '--porcelain', '--ignored'), '!! node_modules/');
     assert.equal(readdirSync(path.join(scratch.dir, 'node_modules')).length, 5);
@@ -75,6 +75,19 @@ describe('the lint gate with ESLint', () => {
       'a.ts': `import { parse } from 'yaml';\nimport { added } from 'added';\nparse('');\nadded();\n(0 as any)();\n`,
     });
     assert.deepEqual(brief(result), ['a.ts:5 (@typescript-eslint/no-unsafe-call)']);
+  });
+
+  it('sees the packages and files of now when a worktree is used again', async () => {
+    const scratch = installed({
+      'eslint.config.js': 'module.exports = [require("made"), require("./rules")];',
+    });
+    const rules = (name) => `module.exports = { rules: { '${name}': 2 } };`;
+    const job = { 'rules.js': rules('no-empty'), 'a.js': 'debugger;\nif (a) {}\nalert();\n' };
+    const first = await lintJob(scratch, { ...job, 'node_modules/made.js': rules('no-debugger') });
+    assert.deepEqual(brief(first), ['a.js:1 (no-debugger)', 'a.js:2 (no-empty)']);
+    scratch.write({ 'node_modules/made.js': rules('no-alert') });
+    assert.deepEqual(brief(await lintJob(scratch, job)), ['a.js:2 (no-empty)', 'a.js:3 (no-alert)']);
+    await assert.rejects(lintJob(scratch, { 'a.js': '' }), /Cannot find module '\.\/rules'/);
   });
 
   it('reads an .eslintrc', async () => {

@@ -34,6 +34,7 @@ const SOUND = {
   'stub.pyi': 'def a(b: int) -> str: ...\n',
   'package.json': '{ "a": "// text", "b": [1e3, null] }\n',
   'tsconfig.build.json': '{ // why\n "a": ["/*"], /* and */ }\n',
+  'tsdoc-metadata.json': '// generated\n{}\n',
   '.vscode/settings.json': '// nothing yet\n',
   'many.yaml': 'a: &x { b: 1 }\nc:\n  <<: *x\n  <<: *x\n---\nd: !Ref e\nf: !!python/name:g ""\n',
   'workflow.yml': 'if: ${{ a }}\n',
@@ -45,6 +46,7 @@ const BROKEN = {
   'open.js': ['a();\nb(;\n', 2],
   'twice.js': ['const a = 1;\nconst a = 2;\n', 2],
   'typed.js': ['\nfunction a(b: string) {}\n', 2],
+  'import.cjs': ['\nimport a from "a";\n', 2],
   'export.mjs': ['\nexport { missing };\n', 2],
   'decorated.ts': ['export @a class B {}\n\nlet c = ;\n', 3],
   'tag.tsx': ['\nconst a = <p></b>;\n', 2],
@@ -67,6 +69,7 @@ describe('the syntax gate', () => {
   for (const [how, save] of [
     ['as typed', (text) => text],
     ['with a BOM and CRLF', fromWindows],
+    ['with CR alone', (text) => text.replaceAll('\n', '\r')],
   ]) {
     it(`passes sound files ${how}`, async () => {
       assert.deepEqual(await check(mapValues(SOUND, save)), { problems: [], unchecked: [] });

@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { listFolder, unlessMissing } from '../../base/files';
-import { Worktree } from '../../git/worktree';
+import { runGit } from '../../git/plumbing';
+import type { Worktree } from '../../git/worktree';
 import type { Change } from '../gate';
 import type { Linter, Packages } from './linter';
 
@@ -13,70 +13,66 @@ export interface Stage {
   show(revision: string): Promise<void>;
 }
 
-/** The worktree, and for linters that need the user's npm packages, a private copy that can see them. */
-export class Stages {
-  private readonly own: Stage;
-  private copy?: Stage;
-  private readonly copyFolder: string;
-
-  constructor(
-    private readonly worktree: Worktree,
-    change: Change,
-  ) {
-    this.own = stage(worktree, change.tree, (revision) => worktree.show(revision));
-    // Whoever holds the worktree holds this name too, and clears what a killed run left there.
-    this.copyFolder = `${worktree.workTree}.lint`;
-  }
-
-  async for({ packages }: Linter): Promise<Stage> {
-    if (!packages || packages.folders.length === 0) return this.own;
-    const isInstalled = (folder: string) =>
-      existsSync(path.join(this.worktree.workTree, folder, 'node_modules'));
-    if (packages.hasSetup && packages.folders.some(isInstalled)) return this.own;
-    return (this.copy ??= await this.makeCopy(packages));
-  }
-
-  async close(): Promise<void> {
-    await rm(this.copyFolder, { recursive: true, force: true });
-  }
-
-  /**
-   * Pointing Node at the packages would load plugins, but the type checker and import resolvers search the disk,
-   * and would blame the job for every import. Links in the worktree itself would let an agent write through them.
-   */
-  private async makeCopy({ checkout, folders }: Packages): Promise<Stage> {
-    await this.close();
-    const root = path.join(this.copyFolder, 'tree');
-    mkdirSync(root, { recursive: true });
-    const copy = new Worktree(realpathSync(root), this.worktree.gitDir, this.copyFolder);
-    // jiti, which loads a TypeScript configuration, would cache beside the real packages.
-    const env = { ...this.worktree.env, JITI_FS_CACHE: 'false' };
-    return stage({ workTree: copy.workTree, env }, undefined, async (revision) => {
-      await copy.show(revision);
-      for (const folder of folders) {
-        const home = path.join(copy.workTree, folder);
-        const modules = path.join(home, 'node_modules');
-        // The job may have deleted the package, or put a link in its place.
-        if (unlessMissing(() => realpathSync(home)) !== home || isTaken(modules)) continue;
-        // The worktree comes second, for packages that the job added.
-        for (const from of [checkout, this.worktree.workTree]) {
-          linkPackages(path.join(from, folder, 'node_modules'), modules);
-        }
-      }
-    });
-  }
+/** Chooses for each linter between the worktree and a copy that can see the user's npm packages. */
+export function stagesFor(worktree: Worktree, change: Change): (linter: Linter) => Stage {
+  const own = skippingRepeats(
+    { root: worktree.workTree, env: worktree.env, show: (revision) => worktree.show(revision) },
+    change.tree,
+  );
+  const isInstalled = (folder: string) => existsSync(path.join(worktree.workTree, folder, 'node_modules'));
+  let copy: Stage | undefined;
+  return ({ packages }) => {
+    if (!packages || packages.folders.length === 0) return own;
+    if (packages.hasSetup && packages.folders.some(isInstalled)) return own;
+    return (copy ??= skippingRepeats(copyWithPackages(worktree, packages)));
+  };
 }
 
-function stage(
-  { workTree, env }: Pick<Worktree, 'workTree' | 'env'>,
-  shown: string | undefined,
-  checkOut: (revision: string) => Promise<void>,
-): Stage {
+function skippingRepeats(stage: Stage, shown?: string): Stage {
   const show = async (revision: string) => {
-    if (revision !== shown) await checkOut(revision);
+    if (revision !== shown) await stage.show(revision);
     shown = revision;
   };
-  return { root: workTree, env, show };
+  return { ...stage, show };
+}
+
+/**
+ * Pointing Node at the packages would load plugins, but the type checker and import resolvers search the disk,
+ * and would blame the job for every import. Links in the worktree itself would let an agent write through them.
+ * The copy lies beside the worktree, under the same lease, and is kept because updating it is far quicker.
+ */
+function copyWithPackages(worktree: Worktree, { checkout, folders }: Packages): Stage {
+  const state = `${realpathSync(worktree.workTree)}.lint`;
+  const root = path.join(state, 'tree');
+  const place = { gitDir: worktree.gitDir, workTree: root };
+  const env = { GIT_INDEX_FILE: path.join(state, 'index') };
+  const show = async (revision: string) => {
+    mkdirSync(root, { recursive: true });
+    // Left by a runner that was killed.
+    rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+    const update = [
+      'read-tree',
+      '--reset',
+      '-u',
+      '--no-sparse-checkout',
+      '--no-recurse-submodules',
+      revision,
+    ];
+    await runGit(place, update, { env });
+    await runGit(place, ['clean', '-ffdxq'], { env });
+    for (const folder of folders) {
+      const home = path.join(root, folder);
+      const modules = path.join(home, 'node_modules');
+      // The job may have deleted the package, or put a link in its place.
+      if (unlessMissing(() => realpathSync(home)) !== home || isTaken(modules)) continue;
+      // The worktree comes second, for packages that the job added.
+      for (const from of [checkout, worktree.workTree]) {
+        linkPackages(path.join(from, folder, 'node_modules'), modules);
+      }
+    }
+  };
+  // jiti, which loads a TypeScript configuration, would cache beside the real packages.
+  return { root, env: { ...worktree.env, JITI_FS_CACHE: 'false' }, show };
 }
 
 const isTaken = (file: string) => unlessMissing(() => lstatSync(file)) !== undefined;
@@ -86,8 +82,8 @@ function linkPackages(from: string, to: string): void {
   mkdirSync(to, { recursive: true });
   for (const name of listFolder(from)) {
     const [source, link] = [path.join(from, name), path.join(to, name)];
+    const isPackage = name === '.bin' || !name.startsWith('.');
     if (name.startsWith('@')) linkPackages(source, link);
-    else if ((name === '.bin' || !name.startsWith('.')) && !isTaken(link))
-      symlinkSync(source, link, 'junction');
+    else if (isPackage && !isTaken(link)) symlinkSync(source, link, 'junction');
   }
 }

@@ -63,7 +63,7 @@ function optionsFor({ path, text }: Source, projectUsesFlow: boolean) {
   if (!name.endsWith('ts')) plugins.push('jsx');
   const isModule = /\.m[jt]s$/.test(name);
   return {
-    sourceType: isModule ? 'module' : 'unambiguous',
+    sourceType: isModule ? 'module' : name.endsWith('.cjs') ? 'script' : 'unambiguous',
     allowReturnOutsideFunction: !isModule && !isTypeScript,
     allowNewTargetOutsideFunction: !isModule && !isTypeScript,
     // A type may be declared in another file.

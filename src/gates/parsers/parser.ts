@@ -3,7 +3,7 @@ import type { Change } from '../gate';
 export interface Source {
   path: string;
   bytes: Buffer;
-  /** Without a BOM. */
+  /** Without a BOM, and with LF line ends. */
   text: string;
 }
 
