@@ -45,8 +45,17 @@ function toPattern(tokens: GlobToken[]): Pattern {
   return { tokens, text: literal ? marked : spell(WILDCARDS), literal, folder, leading, trailing };
 }
 
+// Each stage of a check looks at every glob, and the editor checks as the user types.
+const parsed = new Map<string, readonly Pattern[]>();
+const MAX_REMEMBERED = 10_000;
+
 /** Throws a RangeError when the glob has too many alternatives. */
-export const patternsOf = (glob: string): Pattern[] => parseGlob(glob).map(toPattern);
+export function patternsOf(glob: string): readonly Pattern[] {
+  if (parsed.size > MAX_REMEMBERED) parsed.clear();
+  const patterns = parsed.get(glob) ?? parseGlob(glob).map(toPattern);
+  parsed.set(glob, patterns);
+  return patterns;
+}
 
 function segmentsClash(a: Segment[], b: Segment[]): boolean {
   for (let at = 0; ; at++) {

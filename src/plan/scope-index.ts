@@ -12,15 +12,15 @@ interface ParsedScope {
 /** Finds the jobs that can write one path without comparing every pair of them. */
 export class ScopeIndex {
   private readonly scopes = new Map<Job, ParsedScope>();
-  private readonly parsed = new Map<string, Pattern[]>();
+
   private readonly byPath = new Map<string, JobSet>();
   private readonly byGlobFolder = new Map<string, JobSet>();
   private readonly byAnyFolder = new Map<string, JobSet>();
 
   /** Adds the job, known by `bit`. Returns the jobs added before it that may overlap with it. */
   add(job: Job, bit: JobSet): JobSet {
-    const allow = this.parse(job.write_allowed);
-    this.scopes.set(job, { allow, deny: this.parse(job.deny) });
+    const allow = job.write_allowed.flatMap(patternsOf);
+    this.scopes.set(job, { allow, deny: job.deny.flatMap(patternsOf) });
     let near = 0n;
     const meet = (sought: Map<string, JobSet>, joined: Map<string, JobSet>, keys: Iterable<string>) => {
       for (const key of new Set(keys)) {
@@ -45,6 +45,7 @@ export class ScopeIndex {
       for (const y of right.allow) {
         if (plainlyApart(x, y)) continue;
         const deny = [...left.deny, ...right.deny].filter((z) => !plainlyApart(x, z) && !plainlyApart(y, z));
+        if (x.literal && y.literal && deny.length === 0) return x.text;
         const path = commonPath(
           x.tokens,
           y.tokens,
@@ -54,14 +55,6 @@ export class ScopeIndex {
       }
     }
     return undefined;
-  }
-
-  private parse(globs: string[]): Pattern[] {
-    return globs.flatMap((glob) => {
-      const patterns = this.parsed.get(glob) ?? patternsOf(glob);
-      this.parsed.set(glob, patterns);
-      return patterns;
-    });
   }
 }
 

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Manifest } from '../manifest';
-import { faultOfPath } from '../patterns';
+import { faultOfPath, patternsOf } from '../patterns';
+import { faultOfSyntax } from '../validate';
 import {
   codeSpans,
   fieldsOf,
@@ -108,5 +109,6 @@ function documentsUnder(name: RegExp, blocks: readonly Block[], file: string): s
       const isRelative = /^\.\.?\//.test(path) || (link !== undefined && !link.includes('/'));
       return isRelative ? posix.join(posix.dirname(file), path) : path;
     })
-    .filter((path) => /^\S+\.\w+$/.test(path) && !faultOfPath(path));
+    .flatMap((glob) => (faultOfSyntax(glob) ? [] : patternsOf(glob).map(({ text }) => text)))
+    .filter((path) => /^[^\s*]+\.\w+$/.test(path) && !faultOfPath(path));
 }

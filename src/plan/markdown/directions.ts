@@ -18,7 +18,7 @@ const ONLY_DELIVERS =
 const GIVEN_MESSAGE =
   /\bcommit(?: message| with(?: the)?(?: message)?| as)?[\s*:(—]+(?:`(?!git )([^`]+ [^`]+)`|"([^"]+)")/i;
 const TRAILING_COMMIT =
-  /(?:(?<=[.;])\s+(?:\*\*step \d+: )?commit(?: release)?(?:\.?\**|,.*|[\s*:(]+`[^`]+`\)?\.?)|(?<=\w),? (?:and|then) commit\.?(?=\**))(?=\**$)/i;
+  /(?:(?<=[.;]|\.\*\*) +(?:\*\*step \d+: )?commit(?: release)?(?:\.?\**|,.*| \([^`()]*\)\.?|[\s*:(]+`[^`]+`\)?\.?)|(?<=\w),? (?:and|then) commit\.?(?=\**))(?=\**$)/i;
 
 const isStep = (block: Block) =>
   block.kind === 'heading' ||

@@ -53,7 +53,7 @@ function accessOf(words: string): Access | undefined {
 }
 
 const PIECE = /`([^`]+)`|\((?:`[^`]*`|\([^()]*\)|[^()`])*\)(?![/\w])|[^\s`,;]+|[,;]/g;
-const JOINS = /^(|[,;·+&/→]|->|=>|and|or|to|plus)(,? (and|or))?$/i;
+const JOINS = /^(([,;·+&/→]|->|=>|and|or|to|plus)( |$))*$/i;
 const NEW_VERB = new RegExp(
   String.raw`(?:^|[;·.,] ?|\b(?:and|then) )(${WRITE_VERBS}|reference|read|check):?$`,
   'i',

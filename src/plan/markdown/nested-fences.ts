@@ -1,4 +1,5 @@
 const FENCE = /^ *(`{3,})([^`]*)$/;
+const QUOTES_MARKDOWN = /^(markdown|mdx?)$/i;
 const RESUMES_PLAN = /^([-*+] \[.\] )?\*\*step \d|^#+ task \w{1,4}\b/i;
 
 interface Fence {
@@ -22,7 +23,13 @@ export function widenNestedFences(lines: readonly string[]): string[] {
     if (ticks) fences.push({ line, length: ticks.length, info: info.trim(), stretch });
     else if (RESUMES_PLAN.test(text)) stretch++;
   }
-  const lastOfStretch = new Map(fences.map((fence, n) => [fence.stretch, n]));
+  // Whether the fences after each one, up to the next step, read as whole code blocks.
+  const restPairsUp: boolean[] = fences.map(() => true);
+  for (const [at, fence] of [...fences.entries()].reverse()) {
+    const [open, close] = [fences[at + 1], fences[at + 2]];
+    if (open?.stretch !== fence.stretch || QUOTES_MARKDOWN.test(open.info) || open.length > 3) continue;
+    restPairsUp[at] = close?.info === '' && restPairsUp[at + 2] === true;
+  }
 
   const plainEnd = (start: number, length: number) => {
     let at = start + 1;
@@ -33,9 +40,7 @@ export function widenNestedFences(lines: readonly string[]): string[] {
     let inside = false;
     for (let at = start + 1, fence; (fence = fences[at]); at++) {
       if (fence.length !== length || (inside && fence.info)) return undefined;
-      // A bare fence ends the quotation if the fences up to the next step then pair up.
-      const pairsUp = ((lastOfStretch.get(fence.stretch) ?? at) - at) % 2 === 0;
-      if (!inside && !fence.info && pairsUp) return at;
+      if (!inside && !fence.info && restPairsUp[at]) return at;
       inside = !inside;
     }
     return undefined;
@@ -44,7 +49,7 @@ export function widenNestedFences(lines: readonly string[]): string[] {
   const widened = [...lines];
   for (let at = 0, open; (open = fences[at]); at++) {
     const plain = plainEnd(at, open.length);
-    at = (/^(markdown|mdx?)$/i.test(open.info) ? nestedEnd(at, open.length) : undefined) ?? plain;
+    at = (QUOTES_MARKDOWN.test(open.info) ? nestedEnd(at, open.length) : undefined) ?? plain;
     for (const fence of at > plain ? [open, fences[at]] : []) {
       if (fence) widened[fence.line] = lines[fence.line]?.replace('`', '````') ?? '';
     }

@@ -14,8 +14,8 @@ const TOKEN = new RegExp(
   [
     String.raw`(?<skipped>\\\n|#[^\n]*|^\$ )`,
     String.raw`(?<separator>&&|\|\||[;|\n])`,
-    String.raw`"\$\(cat\s*<<-?\s*['"]?(?<inner>\w+)['"]?\n(?<quoted>[^]*?)\n\s*\k<inner>\s*\)"`,
-    String.raw`<<-?\s*['"]?(?<tag>\w+)['"]?[^\n]*\n(?<input>[^]*?)\n[ \t]*\k<tag>$`,
+    String.raw`"\$\(cat\s*<<-?\s*['"]?(?<inner>\w+)['"]?\n(?<quoted>[^]*?)(?:\n[ \t]*\k<inner>\s*\)"|(?![^]))`,
+    String.raw`<<-?\s*['"]?(?<tag>\w+)['"]?[^\n]*\n(?<input>[^]*?)(?:\n[ \t]*\k<tag>$|(?![^]))`,
     String.raw`(?<word>(?:"(?:\\[^]|[^"\\])*"|'[^']*'|\\.|[^\s;|&"'\\])+)`,
   ].join('|'),
   'gm',

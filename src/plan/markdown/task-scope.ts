@@ -23,7 +23,8 @@ export function pathMatcher(paths: readonly string[], tracked: TrackedFiles): (p
   }
 }
 
-const endsIn = (path: string, ending: string) => `/${path}`.endsWith(`/${ending}`);
+const endsIn = (path: string, ending: string) =>
+  path.endsWith(ending) && (path === ending || path.endsWith(`/${ending}`));
 
 /** What a task lists, and what its own steps write besides. `line` is the task's. */
 export function scopeOfTask(

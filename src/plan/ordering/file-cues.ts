@@ -13,9 +13,9 @@ function moduleNames(path: string): string[] {
 }
 
 const QUOTED_IMPORT =
-  /\b(?:from|import|require|require_relative|mock|include)\s*\(?\s*['"]([^'"\s]+)['"]|^\s*"([\w.-]+\/[^"\s]+)"$/gm;
+  /\b(?:from|import|require|require_relative|mock|include)\s*\(?\s*['"]([^'"\s]+)['"]|^[ \t]*"([\w.-]+\/[^"\s]+)"$/gm;
 const DOTTED_IMPORT =
-  /^\s*(?:from\s+\.*([\w.]*)\s+import\s+\(?\s*([\w, ]+)|(?:import|(?:pub )?use|using|(?:pub )?mod)\s+([\w.:\\]+)(?:;|$|\{| as ))/gm;
+  /^[ \t]*(?:from\s+\.*([\w.]*)\s+import\s+\(?\s*([\w, ]+)|(?:import|(?:pub )?use|using|(?:pub )?mod)\s+([\w.:\\]+)(?:;|$|\{| as ))/gm;
 const PATH_WORD = /[\w@.[\]/-]+/g;
 
 /** For each import, the module paths that it may mean, most exact first. */

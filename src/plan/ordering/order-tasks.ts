@@ -4,10 +4,10 @@ import type { Block } from '../markdown/blocks';
 import { addDependency, Precedence, type JobSet } from '../precedence';
 import { ScopeIndex } from '../scope-index';
 import { fileCue, scaffoldCue } from './file-cues';
-import { concludes, isMarkedSerial } from './roles';
+import { assembles, concludes, isMarkedSerial } from './roles';
 import { readStatedOrder } from './stated';
 import { routeCue, symbolCue } from './symbol-cues';
-import type { Task } from './task';
+import { writesOnlyDocuments, type Task } from './task';
 
 const DECLARED = 'the plan lists it as a dependency';
 
@@ -33,6 +33,7 @@ export function orderTasks(tasks: readonly Task[], background: readonly Block[])
   const batches = new Map<string, JobSet>();
   const loners = new Map<Job, string>();
   let alone: JobSet = 0n;
+  let builders: JobSet = 0n;
 
   for (const task of sorted) {
     const { job, batch } = task;
@@ -55,19 +56,22 @@ export function orderTasks(tasks: readonly Task[], background: readonly Block[])
       batch === undefined || stated.declared.has(task) ? 0n : unionBefore(batches, batch);
     const cued = [...evidence.keys()].reduce((set, other) => set | precedence.only(other), 0n);
     const near = scopes.add(job, precedence.only(job));
-    const candidates = afterAll ? precedence.before(job) : cued | near | alone | earlierBatches;
+    const parts = assembles(task) ? builders : 0n;
+    const candidates = afterAll ? precedence.before(job) : cued | near | alone | earlierBatches | parts;
 
     for (const other of precedence.unordered(job, candidates)) {
-      const isEarlierBatch = earlierBatches > 0n && (earlierBatches & precedence.only(other)) > 0n;
+      const isIn = (set: JobSet) => set > 0n && (set & precedence.only(other)) > 0n;
       const reason =
         sharedFile(scopes, job, other) ??
         evidence.get(other) ??
         afterAll ??
         loners.get(other) ??
-        (isEarlierBatch ? `${other.id} is in an earlier batch` : undefined);
+        (isIn(earlierBatches) ? `${other.id} is in an earlier batch` : undefined) ??
+        (isIn(parts) ? 'it wires together the code before it' : undefined);
       if (reason) precedence.order(job, other, reason);
     }
     job.depends_on.reverse();
+    if (!writesOnlyDocuments(task)) builders |= precedence.only(job);
     if (ownReason) loners.set(job, ownReason);
     if (ownReason) alone |= precedence.only(job);
     if (batch !== undefined) batches.set(batch, (batches.get(batch) ?? 0n) | precedence.only(job));

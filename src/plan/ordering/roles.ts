@@ -8,7 +8,7 @@ const BUILDS =
   /^(add|create|write|implement|build (a|an|the)|update|fix|refactor|remove|delete|rename|migrate|replace|wire|extract|document)\b/i;
 
 const COVERS_ALL =
-  /^(final|verify (full|all|everything|the (whole|full))|run (the )?(full|all)|wire (it |everything )?(all )?(up|together)$)|\b(final|full|manual) (\w+ )?(verification|validation|check|review|regression|test)|\b(end-to-end|e2e|integration) (\w+ )?(test|verif|valid|check)|\b(smoke[- ]test|close-?out|wrap[- ]up|review gate)/i;
+  /^(final|verify (full|all|everything|the (whole|full))|run (the )?(full|all)|wire (it |everything )?(all )?(up|together)$)|\b(final|full|manual) (\w+ )?(verification|validation|check|review|regression|test)|\b(end-to-end|e2e|integration) (\w+ )?(test|verif|valid|check)|\b(smoke|close-?out|wrap[- ]up|review gate)/i;
 const FINISHES = /\b(verif\w+|validation|smoke|integration|release|version|polish|clean-?up|sweep)\b/i;
 const RUNS_SUITE =
   /\b((npm|pnpm|yarn|bun)( run)? (test|check|build|verify)|pytest|go test \.\/\.\.\.|cargo test|make (test|check))( -\w+)*\s*($|&&)/m;
@@ -45,6 +45,10 @@ export function concludes(task: Task, isLast: boolean): boolean {
     (buildsNothing && (runsSuite || saysSo))
   );
 }
+
+/** "Wire the parser into the CLI" often names none of the parts that it joins. */
+export const assembles = ({ job }: Task): boolean =>
+  /^(assemble|wire|integrate|hook up)\b|\bwiring$/i.test(plain(job.title));
 
 /** "Task 0: Shared types (serial)". */
 export const isMarkedSerial = ({ job, notes }: Task): boolean =>

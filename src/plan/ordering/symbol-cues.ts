@@ -4,6 +4,14 @@ import { isCommandBlock } from '../markdown/shell';
 import { evidenceOf, isTestFile, Providers, writesOnlyDocuments, type Cue, type Task } from './task';
 
 const NAME = /--[a-z][\w-]+|[A-Za-z_]\w{2,}/g;
+const DASHED_NAME = /\b[a-z]+(?:-[a-z]+)+\b/g;
+const OPTION = /['"`](--[a-z][\w-]+)['"`]/g;
+const SUBCOMMAND =
+  /(?:\b(?:add_parser|command)\(|\b(?:cmd|command|subcommand) ===? )['"]([a-z]+(?:-[a-z]+)+)/g;
+
+/** Names that a framework asks of many files, and that nothing else calls. */
+const CONVENTIONAL =
+  /^(main|init|GET|POST|PUT|PATCH|DELETE|Page|Layout|metadata|dynamic|loader|action|handler)$/;
 
 /** Declarations that other files can see, in the usual languages. */
 const DECLARED = new RegExp(
@@ -15,14 +23,13 @@ const DECLARED = new RegExp(
   'gm',
 );
 
-/** Methods, typed fields, constants and options. These count only when the name could not be a plain word. */
+/** Methods, typed fields and constants. These count only when the name could not be a plain word. */
 const MEMBER = new RegExp(
   [
     String.raw`^[ \t]*(?:(?:pub|public|static|async|override)\s+)*(?:def|fn|func|fun|function)\s+(\w+)`,
     String.raw`^[ \t]*(?:(?:public|static|async)\s+)*(\w+)\??\([^()\n]*\)(?::[^=\n]+[{;]| \{)$`,
     String.raw`^[ \t]*(?:readonly |pub )?(\w+)\??: (?:[A-Za-z][\w<>[\]| ]*;|z\.|[A-Z]\w*Schema|(?:str|int|bool|float|String|Option|Optional)\b)`,
     String.raw`^(?:pub )?(?:const )?([A-Z][A-Z_\d]+)(?::[^=\n]+)? =`,
-    String.raw`['"](--[a-z][\w-]+)['"]`,
   ].join('|'),
   'gm',
 );
@@ -30,7 +37,7 @@ const LOCAL = /\b(?:const|let|var|function|def|class)\s+(\w+)\s*[=(:]/g;
 
 const isDistinctive = (name: string) => /[a-z\d][A-Z]|[^_]_[^_]|^--/.test(name);
 const isTestCode = (code: string) =>
-  /^\s*(describe|it|test)\(|^\s*(async )?def test_|^func Test|#\[test\]|@Test/m.test(code);
+  /^[ \t]*(describe|it|test)\(|^[ \t]*(async )?def test_|^func Test|#\[test\]|@Test/m.test(code);
 const captured = (text: string, form: RegExp) =>
   Array.from(text.matchAll(form), (match) => match.slice(1).find(Boolean) ?? '');
 
@@ -50,7 +57,9 @@ function definedBy(task: Task): Set<string> {
   );
   const stems = task.writes.filter((path) => !isTestFile(path)).map((path) => posix.parse(path).name);
   return new Set([
-    ...code.flatMap(({ text }) => captured(text, DECLARED)).filter((name) => name !== 'main'),
+    ...code.flatMap(({ text }) => captured(text, DECLARED)).filter((name) => !CONVENTIONAL.test(name)),
+    ...task.blocks.flatMap((block) => (isCommandBlock(block) ? [] : captured(block.text, OPTION))),
+    ...code.flatMap(({ text }) => captured(text, SUBCOMMAND)),
     ...promised.flatMap(
       (span) => /^(?:(?:function|class|type|interface|def|const) )?([\w-]+)(?![\w./-])/.exec(span)?.[1] ?? [],
     ),
@@ -71,7 +80,9 @@ function usedBy(task: Task): Set<string> {
     /(?<![\w./'"-])(?:([A-Z]\w{2,})\b|([a-z]\w{2,})(?=[(.]\S))|^(\w{3,})$|\b(?:FROM|JOIN|INTO|UPDATE|REFERENCES) (\w+)/gm,
   );
   const distinctive = evidenceOf(task).match(NAME)?.filter(isDistinctive) ?? [];
-  return new Set([...distinctive, ...words].filter((name) => !local.has(name)));
+  return new Set(
+    [...distinctive, ...words, ...(code.match(DASHED_NAME) ?? [])].filter((name) => !local.has(name)),
+  );
 }
 
 /** A task needs the earlier tasks that define the names it uses. */
