@@ -25,7 +25,9 @@ export function activate(context: vscode.ExtensionContext): void {
     workspace,
     findings,
     vscode.workspace.registerFileSystemProvider(SCHEME, new RevisionFiles(workspace), {
-      isReadonly: true,
+      isReadonly: new vscode.MarkdownString(
+        'This is the file as it was in a Shardyard run, not the one in your checkout.',
+      ),
       isCaseSensitive: true,
     }),
     createPlansView(workspace),

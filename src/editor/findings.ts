@@ -56,14 +56,14 @@ function severityOf(finding: RunFinding): vscode.DiagnosticSeverity {
 /** The user's checkout has other lines until Apply, so a finding sits on the commit that was reviewed. */
 function toEntry({ run, manifestFile }: FollowedRun, finding: RunFinding): [vscode.Uri, vscode.Diagnostic[]] {
   const { file_path: file, line_range: lines, members, job } = finding;
-  const uri = file
-    ? revisionUri(run.repo, finding.commit, file, `${job}, as reviewed`)
-    : vscode.Uri.file(manifestFile);
+  const uri = file ? revisionUri(run.repo, finding.commit, file) : vscode.Uri.file(manifestFile);
   const range =
     file && lines
       ? new vscode.Range(lines.start - 1, 0, lines.end - 1, END_OF_LINE)
       : new vscode.Range(0, 0, 0, 0);
-  const message = oneLine(file ? finding.description : `${job}: ${finding.description}`);
+  const message = oneLine(
+    file ? finding.description : `${finding.reported_path ?? job}: ${finding.description}`,
+  );
   const diagnostic = new vscode.Diagnostic(range, message, severityOf(finding));
   diagnostic.source = oneLine([...new Set(members.map((member) => member.vendor))].join(', '));
   diagnostic.code = `${finding.status}, ${finding.criticality}`;

@@ -76,10 +76,7 @@ function attemptRow({ project }: Subject, attempt: Attempt, stopped: boolean): R
   const failedGate = gates.find((gate) => gate.problems.length > 0);
   const rows = gates.map(({ gate, problems, unchecked }): Row => {
     const problemRows = problems.slice(0, MAX_PROBLEM_ROWS).map((problem, at): Row => {
-      const file =
-        result?.commit &&
-        problem.path &&
-        revisionUri(project.repo, result.commit, problem.path, `attempt ${number}`);
+      const file = result?.commit && problem.path && revisionUri(project.repo, result.commit, problem.path);
       return {
         key: String(at),
         label: formatGateProblem(problem),

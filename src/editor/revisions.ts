@@ -6,12 +6,12 @@ import type { Workspace } from './workspace';
 
 export const SCHEME = 'shardyard';
 
-/** A file as it is in a commit or tree. `label` tells the user which version they are looking at. */
-export function revisionUri(repo: Repository, revision: string, file: string, label: string): vscode.Uri {
+/** A file as it is in a commit or tree. */
+export function revisionUri(repo: Repository, revision: string, file: string): vscode.Uri {
   return vscode.Uri.from({
     scheme: SCHEME,
     path: `/${file}`,
-    query: JSON.stringify({ root: repo.workTree, revision, label }),
+    query: JSON.stringify({ root: repo.workTree, revision }),
   });
 }
 
@@ -19,8 +19,8 @@ export function revisionUri(repo: Repository, revision: string, file: string, la
 export async function showDiff(repo: Repository, title: string, from: string, to: string, paths?: string[]) {
   const files = (await changedFiles(repo, from, to)).filter((file) => !paths || paths.includes(file.path));
   const resources = files.map(({ path, before, after }) => {
-    const right = revisionUri(repo, to, path, 'after');
-    return [right, before && revisionUri(repo, from, path, 'before'), after && right];
+    const right = revisionUri(repo, to, path);
+    return [right, before && revisionUri(repo, from, path), after && right];
   });
   await vscode.commands.executeCommand('vscode.changes', oneLine(title), resources);
 }

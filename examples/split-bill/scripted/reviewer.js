@@ -28,7 +28,7 @@ const REMARKS = {
 };
 
 const prompt = readFileSync(0, 'utf8');
-const added = new Set([...prompt.matchAll(/^\+\s*(.+)$/gm)].map(([, line]) => line));
+const added = new Set([...prompt.matchAll(/^\+ *(.+)$/gm)].map(([, line]) => line));
 console.log(
   JSON.stringify({ findings: REMARKS[process.argv[2]].filter((it) => added.has(it.existing_code)) }),
 );

@@ -1,0 +1,43 @@
+import { mkdirSync } from 'node:fs';
+import path from 'node:path';
+import { projectRoot } from '../support/scratch';
+
+/** The parts of the workbench that click tests use, found as a user finds them: by their words. */
+export function workbench(page) {
+  const pane = (title) =>
+    page.locator('.sidebar .pane', { has: page.locator('.pane-header', { hasText: title }) });
+  const row = (title, name) => pane(title).getByRole('treeitem', { name }).first();
+  const toast = (text) => page.locator('.notifications-toasts .notification-toast', { hasText: text });
+  const dialog = page.locator('.monaco-dialog-box');
+  return {
+    row,
+    toast,
+    dialog,
+    pane,
+    problem: (text) => page.locator('.markers-panel').getByRole('treeitem', { name: text }).first(),
+    async openSidebar() {
+      const tab = page.getByRole('tab', { name: /^Shardyard/ });
+      await tab.waitFor();
+      if ((await tab.getAttribute('aria-expanded')) !== 'true') await tab.click();
+    },
+    async widenSidebar(pixels) {
+      const { x, y, width, height } = await page.locator('.part.sidebar').boundingBox();
+      await page.mouse.move(x + width, y + height / 2);
+      await page.mouse.down();
+      await page.mouse.move(x + width + pixels, y + height / 2, { steps: 4 });
+      await page.mouse.up();
+    },
+    expand: (item) => item.locator('.monaco-tl-twistie').click(),
+    /** Clicks one of the buttons that a row shows under the pointer. */
+    async act(item, action) {
+      await item.hover();
+      await item.getByRole('button', { name: action, exact: true }).click();
+    },
+    press: (place, name) => place.getByRole('button', { name, exact: true }).click(),
+    async screenshot(name) {
+      const folder = path.join(projectRoot, '.cache/screenshots');
+      mkdirSync(folder, { recursive: true });
+      await page.screenshot({ path: path.join(folder, `${name}.png`) });
+    },
+  };
+}
