@@ -1,6 +1,5 @@
 import path from 'node:path';
-import { CONFIG_FILE, loadConfig } from '../base/config';
-import { DEFAULT_RECORD_FOLDER } from './pending';
+import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, loadConfig } from '../base/config';
 import type { Repository } from '../git/repository';
 import { listPlans, listRuns } from '../run/catalog';
 import type { Run } from '../run/run';
