@@ -120,4 +120,13 @@ describe('the order of tasks', () => {
       /task-1 → task-2 → task-1/,
     );
   });
+
+  it('warns of a declared dependency that is not in the plan', () => {
+    const { problems } = checkMarkdown(task('1: A', ['a.ts'], '**Depends on:** Task 9'));
+    assert.deepEqual(
+      problems.map(({ severity }) => severity),
+      ['warning'],
+    );
+    assert.match(problems[0].message, /task-1 depends on Task 9, which this plan does not have/);
+  });
 });

@@ -28,7 +28,7 @@ const unquote = (word: string) =>
       double?.replace(/\\(["$`\\])/g, '$1') ?? single ?? escaped ?? '',
   );
 
-export function parseShell(script: string): ShellCommand[] {
+function parseShell(script: string): ShellCommand[] {
   const commands: ShellCommand[] = [];
   let open: ShellCommand | undefined;
   for (const { 0: token, index, groups = {} } of script.matchAll(TOKEN)) {

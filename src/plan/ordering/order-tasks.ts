@@ -1,11 +1,10 @@
 import { sortByDependencies } from '../graph';
 import type { Job } from '../manifest';
-import type { Block } from '../markdown/blocks';
 import { addDependency, Precedence, type JobSet } from '../precedence';
 import { ScopeIndex } from '../scope-index';
 import { fileCue, scaffoldCue } from './file-cues';
 import { assembles, concludes, isMarkedSerial } from './roles';
-import { readStatedOrder } from './stated';
+import type { StatedOrder } from './stated';
 import { routeCue, symbolCue } from './symbol-cues';
 import { writesOnlyDocuments, type Task } from './task';
 
@@ -16,8 +15,7 @@ const DECLARED = 'the plan lists it as a dependency';
  * others imply. A missed dependency wastes an agent's run, so any one cue is enough.
  * Returns the tasks in an order they can run in, or none when the plan itself declares a cycle.
  */
-export function orderTasks(tasks: readonly Task[], background: readonly Block[]): Task[] {
-  const stated = readStatedOrder(tasks, background);
+export function orderTasks(tasks: readonly Task[], stated: StatedOrder): Task[] {
   const declaredIds = (task: Task) => stated.declared.get(task)?.map(({ job }) => job.id) ?? [];
   const nodes = tasks.map((task) => ({ task, id: task.job.id, depends_on: declaredIds(task) }));
   const sorted = sortByDependencies(nodes).map(({ task }) => task);

@@ -11,6 +11,8 @@ export interface StatedOrder {
   implied: Map<Task, Map<Task, string>>;
   /** Tasks that wait for all before them, with the reason. */
   afterAll: Map<Task, string>;
+  /** Declared dependencies on tasks that the plan does not have. */
+  unknown: [Task, string][];
 }
 
 const DEPENDS_LABEL = /^(depends( on)?|dependenc(y|ies)|requires|needs|blocked by|prerequisites?|after)$/i;
@@ -27,7 +29,7 @@ const saying = (text: string) => `the plan says "${clip(oneLine(text), 100)}"`;
 
 export function readStatedOrder(tasks: readonly Task[], background: readonly Block[]): StatedOrder {
   const names = new TaskNames(tasks);
-  const order: StatedOrder = { declared: new Map(), implied: new Map(), afterAll: new Map() };
+  const order: StatedOrder = { declared: new Map(), implied: new Map(), afterAll: new Map(), unknown: [] };
   const imply = (waiting: readonly Task[], needed: readonly Task[], reason: string) => {
     for (const task of waiting) {
       const needs = order.implied.get(task) ?? new Map<Task, string>();
@@ -50,6 +52,9 @@ export function readStatedOrder(tasks: readonly Task[], background: readonly Blo
       const needed = isList ? names.listed(sentence, place) : names.named(sentence, place);
       if (EVERYTHING.test(sentence) && needed.length === 0)
         order.afterAll.set(task, saying(`Depends on: ${sentence}`));
+      for (const name of sentence.match(/\btask [a-z]{0,3}\d+(\.\d+)*[a-z]?\b/gi) ?? []) {
+        if (names.named(name).length === 0) order.unknown.push([task, name]);
+      }
       declare(task, /^\W*(none|nothing)/i.test(sentence) ? [] : needed);
     }
     const prose = [

@@ -9,6 +9,7 @@ import { pathMatcher, scopeOfTask, toGlob } from '../markdown/task-scope';
 import { splitTasks, taskName, type TaskSection } from '../markdown/task-sections';
 import { orderTasks } from '../ordering/order-tasks';
 import { onlyVerifies } from '../ordering/roles';
+import { readStatedOrder } from '../ordering/stated';
 import type { Task } from '../ordering/task';
 import { faultOfPath } from '../patterns';
 import type { TrackedFiles } from '../tracked-files';
@@ -59,10 +60,16 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     return task;
   });
 
+  const stated = readStatedOrder(tasks, rest);
+  for (const [{ job }, name] of stated.unknown) {
+    const message = `${job.id} depends on ${name}, which this plan does not have, so nothing waits for it. Check the number.`;
+    notes.push({ severity: 'warning', line: job.line, message });
+  }
   const jobs = tasks.map(({ job }) => job);
   const globs = jobs.flatMap((job) => [...job.write_allowed, ...job.deny]);
+  // Ordering compares patterns, so it waits until the check has had the faulty ones fixed.
   if (!globs.some((glob) => glob.includes('{') && faultOfSyntax(glob))) {
-    notes.push(...scopeTasksWithoutFiles(orderTasks(tasks, rest)));
+    notes.push(...scopeTasksWithoutFiles(orderTasks(tasks, stated)));
   }
   const { title, ...background } = readBackground(document, rest, file);
   const defaults = emptyManifest(file);
