@@ -1,4 +1,5 @@
-import type { BackendConfig, ConfigFile } from '../base/config';
+import type { BackendConfig } from '../base/backend-config';
+import type { ConfigFile } from '../base/config';
 import { SetupError } from '../base/errors';
 import { findProgram, whereSought } from '../base/programs';
 import { ADAPTERS } from './adapters';

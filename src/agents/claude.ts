@@ -45,7 +45,7 @@ function args(call: AgentCall): string[] {
   };
   // Joined with "=", a value from a manifest can never be read as an option of its own.
   const given = Object.entries(options).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
-  return [...ALWAYS, ...BY_ROLE[call.role], ...given];
+  return [...ALWAYS, ...BY_ROLE[call.role === 'implement' ? 'implement' : 'review'], ...given];
 }
 
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);

@@ -6,7 +6,7 @@ export interface Usage {
 
 export interface AgentQuestion {
   /** Only `implement` may write. */
-  role: 'implement' | 'review';
+  role: 'implement' | 'review' | 'partition' | 'plan';
   prompt: string;
   /** The JSON Schema of the answer, for backends that can hold a model to one. */
   schema?: Record<string, unknown>;

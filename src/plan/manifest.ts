@@ -1,5 +1,24 @@
 import { stringify } from 'yaml';
 
+/** A command that the plan declares. It runs in a shell, and only once the user has confirmed it. */
+export interface Verification {
+  command: string;
+  name?: string;
+  /** From the repository's root. */
+  cwd?: string;
+  env?: Record<string, string>;
+  /** 0 unless given. */
+  expect_exit_code?: number;
+}
+
+/** Compound V's commands for testing each job. `{path}` in `run` stands for a changed path that matches `when`. */
+export interface TestContract {
+  floor_command?: string;
+  full_command?: string;
+  timeout_s?: number;
+  impacted_map: { when: string; run: string }[];
+}
+
 /** Plain JSON data, since it is frozen into the run's journal. */
 export interface Job {
   id: string;
@@ -26,6 +45,21 @@ export interface Job {
   effort?: string;
   timeout_sec?: number;
   max_turns?: number;
+  /** Why the job goes to a tier below deep, or to another backend than the usual one. */
+  routing_reason?: string;
+  /** Must pass before the job lands. */
+  verify?: Verification[];
+  /** The job only runs `verify`. Its agent is called if that fails, to fix it within `write_allowed`. */
+  check?: boolean;
+  test_scope?: 'full' | 'impacted' | 'floor_only';
+  /** Two jobs that hold one key never run together, so their scopes may overlap. */
+  locks?: string[];
+  /** Of jobs that are ready, 1 starts first and 10 last. 5 unless given. */
+  priority?: number;
+  /** Fix rounds, in place of the configured number. */
+  retries?: number;
+  /** The lines of the plan's tasks that this job covers, when it is made of several. */
+  task_lines?: number[];
 }
 
 export interface Manifest {
@@ -41,6 +75,15 @@ export interface Manifest {
   global_constraints: string[];
   acceptance_criteria: string[];
   max_parallel?: number;
+  routing_stance?: 'balanced' | 'conservative' | 'cost-aware' | 'claude-only';
+  /** Repository paths that every prompt points to, such as the spec and design beside a task list. */
+  references?: string[];
+  /** Steps that only a person can take. They are shown to the user, and given to no agent. */
+  checklist?: string[];
+  test_contract?: TestContract;
+  /** Prepares a worktree, in place of the configured `setup`. */
+  provision_command?: string;
+  provision_timeout_s?: number;
   jobs: Job[];
 }
 

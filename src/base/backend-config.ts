@@ -1,0 +1,15 @@
+import * as z from 'zod';
+import { argv, section } from './schemas';
+
+const backendOptions = {
+  model: z.string().min(1).optional(),
+  /** Reviewers of one vendor are one vote. The default is the kind, or the name for a command backend. */
+  vendor: z.string().min(1).optional(),
+};
+
+export const backendSchema = z.discriminatedUnion('kind', [
+  section({ kind: z.literal('command'), command: argv, ...backendOptions }),
+  section({ kind: z.literal('claude'), command: argv.optional(), ...backendOptions }),
+]);
+
+export type BackendConfig = z.infer<typeof backendSchema>;
