@@ -1,4 +1,4 @@
-import type { BackendConfig } from '../base/config';
+import type { BackendConfig } from '../base/backend-config';
 import type { Adapter } from './adapter';
 import { claude } from './claude';
 import { command } from './command';
