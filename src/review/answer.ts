@@ -1,6 +1,6 @@
 import type { VendorFinding } from '../base/finding';
 import { clip, oneLine } from '../base/text';
-import { jsonSpans, tryJson, unfenced, type JsonSpan } from './json-in-text';
+import { jsonSpans, tryJson, unfenced, type JsonSpan } from '../base/json-in-text';
 import {
   fieldsOf,
   findingEntries,

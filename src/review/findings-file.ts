@@ -4,7 +4,7 @@ import { toJson } from '../base/files';
 import type { VendorFinding } from '../base/finding';
 import { oneLine } from '../base/text';
 import type { VendorFindings } from './consensus';
-import { unfenced } from './json-in-text';
+import { unfenced } from '../base/json-in-text';
 import { mentionsIn, tidyPath } from './locations';
 import {
   fieldsOf,

@@ -1,0 +1,99 @@
+import type { Job, Manifest } from './manifest';
+import { isSensitive, spellsOutCode } from './planner/routing-cues';
+
+export interface Route {
+  /** Absent for the user's default backend. */
+  backend?: string;
+  tier: string;
+  effort: string;
+  /** Present for every tier below deep, and whenever the job does not go where one would expect. */
+  reason?: string;
+}
+
+type Stance = NonNullable<Manifest['routing_stance']>;
+type Choice = Omit<Route, 'effort'>;
+type Tiers = Record<Exclude<Stance, 'claude-only'>, string>;
+
+const tiers = (balanced: string, conservative: string, costAware: string): Tiers => ({
+  balanced,
+  conservative,
+  'cost-aware': costAware,
+});
+
+const TIERS_BY_TYPE = new Map([
+  ['shared_foundation', tiers('deep', 'deep', 'deep')],
+  ['interface_design', tiers('deep', 'deep', 'deep')],
+  ['review', tiers('deep', 'deep', 'deep')],
+  ['external_api', tiers('deep', 'deep', 'deep')],
+  ['core_slice', tiers('deep', 'deep', 'standard')],
+  ['tests_new', tiers('deep', 'deep', 'standard')],
+  ['bounded_crud', tiers('light', 'deep', 'light')],
+  ['large_isolated', tiers('standard', 'deep', 'standard')],
+  ['mechanical_refactor', tiers('light', 'light', 'light')],
+  ['docs', tiers('light', 'light', 'light')],
+]);
+const TIERS_WHEN_SPELLED_OUT = tiers('standard', 'deep', 'light');
+
+const EFFORTS = new Map([
+  ['light', 'low'],
+  ['standard', 'medium'],
+]);
+
+function byPolicy(job: Job, stance: Stance, isAvailable: (backend: string) => boolean): Choice {
+  const type = job.type?.toLowerCase().replace(/[\s-]/g, '_') ?? '';
+  const row = TIERS_BY_TYPE.get(type) ?? (spellsOutCode(job) ? TIERS_WHEN_SPELLED_OUT : undefined);
+  const tier = row?.[stance === 'claude-only' ? 'balanced' : stance] ?? 'deep';
+  if (tier === 'deep') return { tier };
+  if (isSensitive(job)) {
+    const reason = 'it touches security, authentication, payments, personal data or accessibility';
+    return { tier: 'deep', reason };
+  }
+  if (row === TIERS_WHEN_SPELLED_OUT) return { tier, reason: 'the plan spells out its code' };
+  const reason = `its type is ${type}, under the ${stance} stance`;
+  if (type !== 'large_isolated') return { tier, reason };
+
+  // A model's name means something only to the backend that it was written for.
+  if (job.backend ?? job.model) return job.backend === 'codex' ? { tier, reason } : { tier: 'deep' };
+  if (stance !== 'claude-only' && isAvailable('codex')) return { backend: 'codex', tier, reason };
+  const cause = stance === 'claude-only' ? 'the stance is claude-only' : 'codex is not available';
+  return { tier: 'deep', reason: `it would go to codex, but ${cause}` };
+}
+
+function choose(job: Job, stance: Stance, isAvailable: (backend: string) => boolean): Choice {
+  if (job.backend && !isAvailable(job.backend)) {
+    // Work leaves Claude because it suits that other backend, so its tier does not carry over.
+    const { tier, reason } =
+      job.backend === 'claude' ? choose(job, stance, (name) => name === 'claude') : { tier: 'deep' };
+    const fallback = `${job.backend} is not available, so the default backend runs it at tier ${tier}`;
+    return { tier, reason: reason ? `${fallback}; ${reason}` : fallback };
+  }
+  const policy = byPolicy(job, stance, isAvailable);
+  const usual = stance === 'claude-only' && isAvailable('claude') ? 'claude' : undefined;
+  const backend = job.backend ?? policy.backend ?? usual;
+  if (!job.tier || job.tier === policy.tier) {
+    return { backend, tier: policy.tier, reason: (job.tier && job.routing_reason) ?? policy.reason };
+  }
+  const stated = EFFORTS.has(job.tier) ? `the plan sets tier ${job.tier}` : undefined;
+  return {
+    backend,
+    tier: job.tier,
+    reason: job.routing_reason ?? stated ?? (policy.backend && policy.reason),
+  };
+}
+
+/** Which backend runs a job, and how hard it thinks. What the job states wins over the policy. */
+export function routeJob(
+  job: Job,
+  stance: Manifest['routing_stance'],
+  isAvailable: (backend: string) => boolean,
+): Route {
+  const { backend, tier, reason } = choose(job, stance ?? 'balanced', isAvailable);
+  const isRaised = job.backend !== undefined && backend === undefined && tier !== (job.tier ?? tier);
+  const effort = (isRaised ? undefined : job.effort) ?? EFFORTS.get(tier) ?? 'high';
+  return {
+    ...(backend && { backend }),
+    tier,
+    effort: effort === 'xhigh' && backend !== 'codex' ? 'high' : effort,
+    ...(reason && { reason }),
+  };
+}

@@ -1,0 +1,106 @@
+import { stringify } from 'yaml';
+import { tryJson } from '../../base/json-in-text';
+import { parseMarkdown, type Block } from '../markdown/blocks';
+
+export interface Requirement {
+  text: string;
+  /** The headings, introduction or table header that it stands under, outermost first. */
+  leads: string[];
+  /** As `idsIn` spells it. */
+  id?: string;
+}
+
+const ID = String.raw`\b([a-z]{1,12}(?:[-_][a-z]{1,12}){0,2})[-_]?(\d+(?:\.\d+)*)\b`;
+const NUMBERED = String.raw`\b(?:requirements?|reqs?)[: #]+(\d+(?:\.\d+)*(?:, ?\d+(?:\.\d+)*)*)`;
+const OPENS_WITH_ID = new RegExp(String.raw`^[\W\d]{0,12}(?:id\W{1,4})?(?:${NUMBERED}|${ID})`, 'i');
+const OPENS_WITH_NUMBER = /^[#\s|*-]*(\d+(?:\.\d+)*)[.)\s]/;
+
+const spell = (prefix: string, number: string) =>
+  `${prefix.toLowerCase().replace(/^r(eq(uirement)?)?$/, 'req')}-${number.replace(/\b0+(?=\d)/g, '')}`;
+
+/** Whatever may be a requirement's id, in one spelling: `REQ-007` and "Requirement 7" are both `req-7`. */
+export function idsIn(text: string): string[] {
+  return [...text.matchAll(new RegExp(`${NUMBERED}|${ID}`, 'gi'))].flatMap(
+    ([, numbers, prefix = '', number = '']) =>
+      numbers?.split(/, ?/).map((it) => spell('req', it)) ?? spell(prefix, number),
+  );
+}
+
+const statedId = (text: string) => idsIn(OPENS_WITH_ID.exec(text)?.[0] ?? '')[0];
+
+function idOf(text: string): string | undefined {
+  const number = OPENS_WITH_NUMBER.exec(text)?.[1];
+  return statedId(text) ?? (number && spell('req', number));
+}
+
+interface Cut {
+  start: number;
+  /** Present for what leads other pieces: a heading's level, or more for an introduction or table header. */
+  level?: number;
+}
+
+const BELOW_HEADINGS = 7;
+
+/** Where a block starts a new piece. Nested items, code and an item's later paragraphs start none. */
+function cutsOf(block: Block, next: Block | undefined, lines: readonly string[]): Cut[] {
+  const { kind, start, end, depth, text } = block;
+  if (kind === 'heading') return [{ start, level: depth }];
+  if (kind === 'row' && depth === 0) return [{ start, level: block.header ? undefined : BELOW_HEADINGS }];
+  if (kind !== 'paragraph' || depth > (block.opensItem ? 1 : 0)) return [];
+  // Plain text has one requirement to a line, with no bullets.
+  const starts = lines.slice(start, end).flatMap((line, n) => {
+    const isNew = n === 0 || (depth === 0 && (statedId(line) ?? /[.;]\s*$/.test(lines[start + n - 1] ?? '')));
+    return isNew ? start + n : [];
+  });
+  const introduces = depth === 0 && next?.opensItem && /:\W*$|^\*\*.*\*\*$/.test(text);
+  return starts.map((at) => ({
+    start: at,
+    level: introduces && at === starts.at(-1) ? BELOW_HEADINGS : undefined,
+  }));
+}
+
+/** Cuts a document into requirements. A section whose heading has an id is one; elsewhere each item or row is. */
+export function splitRequirements(document: string): Requirement[] {
+  const data = tryJson(document);
+  const { lines, blocks } = parseMarkdown(data ? stringify(data, { lineWidth: 0 }) : document);
+  const cuts: (Cut & { isPlain: boolean })[] = [];
+  let wholeSection = Infinity;
+  for (const [at, block] of blocks.entries()) {
+    const isHeading = block.kind === 'heading';
+    if (isHeading && block.depth <= wholeSection) wholeSection = Infinity;
+    const isPlain = block.kind === 'paragraph' && block.depth === 0;
+    if (wholeSection === Infinity)
+      cuts.push(...cutsOf(block, blocks[at + 1], lines).map((cut) => ({ ...cut, isPlain })));
+    if (
+      isHeading &&
+      wholeSection === Infinity &&
+      (statedId(block.text) ?? /^requirement:/i.test(block.text))
+    ) {
+      wholeSection = block.depth;
+    }
+  }
+  if (cuts[0]?.start !== 0) cuts.unshift({ start: 0, isPlain: true });
+
+  const requirements: Requirement[] = [];
+  let leads: { level: number; text: string }[] = [];
+  for (const [at, { start, level, isPlain }] of cuts.entries()) {
+    const next = cuts[at + 1];
+    const text = lines.slice(start, next?.start).join('\n').trim();
+    const ends = level ?? (isPlain ? BELOW_HEADINGS : Infinity);
+    leads = leads.filter((lead) => lead.level < ends);
+    const isWhole = level !== undefined && level < BELOW_HEADINGS && /\n[^]*\p{L}/u.test(text);
+    const leadsOthers = level !== undefined && next !== undefined && (next.level ?? Infinity) > level;
+    if (leadsOthers && !isWhole) leads.push({ level, text });
+    else if (text) requirements.push({ text, leads: leads.map((lead) => lead.text), id: idOf(text) });
+  }
+  return requirements;
+}
+
+/** The Markdown of these requirements, with each lead once. */
+export function formatRequirements(requirements: readonly Requirement[]): string {
+  const pieces = requirements.flatMap(({ leads, text }, at) => {
+    const fresh = leads.findIndex((lead, n) => lead !== requirements[at - 1]?.leads[n]);
+    return [...(fresh < 0 ? [] : leads.slice(fresh)), text];
+  });
+  return pieces.join('\n\n').replace(/\|\n\n\|/g, '|\n|');
+}

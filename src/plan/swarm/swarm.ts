@@ -1,0 +1,155 @@
+import { posix } from 'node:path';
+import type { Problem } from '../../base/errors';
+import { escapeGlob } from '../../base/glob';
+import { count, fenceUntrusted, oneLine } from '../../base/text';
+import type { Job, Manifest } from '../manifest';
+import { compact, emptyManifest } from '../readers/reader';
+import { TrackedFiles } from '../tracked-files';
+import { checkScopes, quote } from '../validate';
+import { concernFinder, type Skeleton } from './concerns';
+import { formatRequirements, splitRequirements, type Requirement } from './requirements';
+import { holdsSource, isSkeletonSource, pathWithin } from './sources';
+
+export { isSkeletonSource };
+
+export interface SwarmInput {
+  folder: string;
+  /** Every text file below the folder, by its path in the repository. */
+  files: { path: string; text: string }[];
+  /** This and the next three are the documents' texts. */
+  summary?: string;
+  apiSpec?: string;
+  standards?: string;
+  requirements?: string;
+}
+
+interface Source extends Skeleton {
+  path: string;
+  requirements: Requirement[];
+}
+
+const MAX_FILES = 1000;
+const MAX_TEXT_LENGTH = 500_000;
+const MAX_WARNINGS = 20;
+
+const clean = (text = '') => text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+const section = (heading: string, text: string) => (text.trim() ? [`### ${heading}`, text.trim()] : []);
+
+function refusals(input: SwarmInput, sources: readonly Source[]): Problem[] {
+  const refusal = (message: string, file = input.folder): Problem => ({ severity: 'error', file, message });
+  if (sources.length === 0) {
+    return [
+      refusal(
+        'This folder has no source file. Tests, package index files, data, documents and generated files get no job. Choose the folder that holds the skeleton.',
+      ),
+    ];
+  }
+  if (sources.length > MAX_FILES) {
+    return [
+      refusal(
+        `There are ${sources.length} source files, over the limit of ${MAX_FILES}. Choose a smaller folder.`,
+      ),
+    ];
+  }
+  const { summary, apiSpec, standards, requirements } = input;
+  const overLimit = `is over the limit of ${MAX_TEXT_LENGTH} characters, and would not fit a prompt. Split it.`;
+  return [
+    ...Object.entries({ summary, 'API spec': apiSpec, standards, requirements })
+      .filter(([, text = '']) => text.length > MAX_TEXT_LENGTH)
+      .map(([name]) => refusal(`The ${name} document ${overLimit}`)),
+    ...sources
+      .filter(({ text }) => text.length > MAX_TEXT_LENGTH)
+      .map(({ path }) => refusal(`This skeleton ${overLimit}`, path)),
+  ];
+}
+
+function shareRequirements(document: string, sources: readonly Source[]): Problem[] {
+  const concerned = concernFinder(sources);
+  const strays: Requirement[] = [];
+  for (const requirement of splitRequirements(document)) {
+    const found = concerned(requirement);
+    if (found.size === 0) strays.push(requirement);
+    for (const source of found.size > 0 ? found : sources) source.requirements.push(requirement);
+  }
+  const advice = 'To narrow it, name a file or symbol in it, or cite its id in a skeleton.';
+  const messages = strays
+    .slice(0, MAX_WARNINGS)
+    .map(({ text }) => `The requirement ${quote(text)} concerns no file, so every job gets it. ${advice}`);
+  const rest = strays.length - MAX_WARNINGS;
+  if (rest > 0) messages.push(`The same holds for ${count(rest, 'more requirement')}.`);
+  return messages.map((message) => ({ severity: 'warning', message }));
+}
+
+/** The extension stays in the id, which keeps `parser.c` from `parser.h` and `aux.py` from a name Windows reserves. */
+function idFor({ name }: Source, taken: Set<string>): string {
+  const words =
+    name
+      .normalize('NFKD')
+      .toLowerCase()
+      .match(/[a-z\d_]+/g) ?? [];
+  const slug = (words.length > 1 ? words : ['file', ...words]).join('-').slice(-80).replace(/^-/, '');
+  let id = slug;
+  for (let n = 2; taken.has(id); n++) id = `${slug}-${n}`;
+  taken.add(id);
+  return id;
+}
+
+function toJob({ path, text, requirements }: Source, id: string): Job {
+  const body = [
+    `Implement the skeleton of ${oneLine(path)}: fill in every stub, and finish whatever it marks as left to do.`,
+    'Keep its names, signatures and types as they are. The other files are being implemented at the same time against them, so rely on their skeletons and expect their bodies to be stubs still.',
+    ...section('Skeleton', fenceUntrusted(text.trimEnd())),
+    ...section('Requirements', formatRequirements(requirements)),
+  ];
+  return {
+    id,
+    title: `Implement ${oneLine(path)}`,
+    done: false,
+    depends_on: [],
+    reasons: {},
+    write_allowed: [escapeGlob(path).replace(/^!/, '\\!')],
+    deny: [],
+    read_allowed: [],
+    acceptance: ['No stub is left in the file.', "The skeleton's names, signatures and types are unchanged."],
+    body: body.join('\n\n'),
+  };
+}
+
+/** One job for each source file of a skeleton. The skeletons fix the interfaces, so no job waits for another. */
+export function swarmManifest(input: SwarmInput): { manifest: Manifest; problems: Problem[] } {
+  const { folder } = input;
+  const sources = input.files
+    .filter(({ path }) => isSkeletonSource(path, folder))
+    .map(({ path, text }): Source => ({
+      path,
+      name: pathWithin(folder, path),
+      text: clean(text),
+      requirements: [],
+    }))
+    .filter(({ path, text }) => holdsSource(path, text))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+  const empty = {
+    ...emptyManifest(folder),
+    feature: `${posix.basename(pathWithin('', folder))} skeleton`.trim(),
+  };
+  const refused = refusals(input, sources);
+  if (refused.length > 0) return { manifest: empty, problems: refused };
+
+  const warnings = shareRequirements(clean(input.requirements), sources);
+  const taken = new Set<string>();
+  const jobs = sources.map((source) => toJob(source, idFor(source, taken)));
+  const faults = checkScopes(jobs, new TrackedFiles([])).map(({ message, severity = 'error' }): Problem => ({
+    severity,
+    file: folder,
+    message,
+  }));
+  const context = [
+    ...section('Summary', clean(input.summary)),
+    ...section('API specification', clean(input.apiSpec)),
+    ...section('Code standards', clean(input.standards)),
+  ].join('\n\n');
+  return {
+    manifest: compact({ ...empty, context: context || undefined, jobs }),
+    problems: [...faults, ...warnings],
+  };
+}
