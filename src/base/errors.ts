@@ -5,6 +5,13 @@ export interface Problem {
   file?: string;
   /** From 1. */
   line?: number;
+  fix?: Fix;
+}
+
+/** Offsets count UTF-16 units of the text that was checked. Edits do not overlap. */
+export interface Fix {
+  title: string;
+  edits: { start: number; end: number; text: string }[];
 }
 
 export function formatProblem({ file, line, message }: Problem): string {

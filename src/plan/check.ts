@@ -3,7 +3,7 @@ import { shareLockfiles } from './lockfiles';
 import type { Manifest } from './manifest';
 import { checkPartition } from './partition';
 import { compoundV } from './readers/compound-v';
-import { emptyManifest, type Reader, type Reading } from './readers/reader';
+import { emptyManifest, type Reader, type ReadFile, type Reading } from './readers/reader';
 import { superpowers } from './readers/superpowers';
 import { TrackedFiles } from './tracked-files';
 import { checkCycle, checkDocuments, checkIds, checkRunId, checkScopes, type Fault } from './validate';
@@ -11,6 +11,7 @@ import { checkCycle, checkDocuments, checkIds, checkRunId, checkScopes, type Fau
 export interface PlanContext {
   /** At HEAD; empty outside a repository. */
   trackedFiles: readonly string[];
+  readFile?: ReadFile;
 }
 
 export interface CheckedPlan {
@@ -31,7 +32,7 @@ export function checkPlan(text: string, file: string, context: PlanContext): Che
   const tracked = new TrackedFiles(context.trackedFiles);
   let reading: Reading;
   try {
-    reading = reader.read(text, file, tracked);
+    reading = reader.read(text, file, tracked, context.readFile ?? (() => undefined));
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     return { format: reader.format, manifest: emptyManifest(file), problems: error.problems };

@@ -19,6 +19,17 @@ export interface TestContract {
   impacted_map: { when: string; run: string }[];
 }
 
+/** Compound V's claim that a change to one file needs no audits, and the records that back it. */
+export interface FastPath {
+  eligible?: boolean;
+  pre_eval_id?: string;
+  pre_eval_ref?: string;
+  localization_ref?: string;
+  taxonomy_ref?: string;
+  taxonomy_digest?: string;
+  review?: { backend?: string; tier?: string; model?: string };
+}
+
 /** Plain JSON data, since it is frozen into the run's journal. */
 export interface Job {
   id: string;
@@ -84,6 +95,7 @@ export interface Manifest {
   /** Prepares a worktree, in place of the configured `setup`. */
   provision_command?: string;
   provision_timeout_s?: number;
+  fast_path?: FastPath;
   jobs: Job[];
 }
 

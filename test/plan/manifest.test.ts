@@ -89,9 +89,6 @@ describe('reading a manifest', () => {
     [`max_paralel: 2\n${ONE_JOB}`, 1, /Did you mean "max_parallel"/],
     ['jobs:\n  - { id: a, write_allowed: [], tier: huge }', 2, /light, standard, deep/],
     ['jobs:\n  - { id: a, write_allowed: [src] }', 2, /is a folder.*End it with "\/"/],
-    [`${ONE_JOB}\nfast_path: { eligible: true }`, 2, /fast_path is not acted on yet/],
-    [`${ONE_JOB}\ntest_contract: { floor_command: make }`, 2, /test_contract is not acted on yet/],
-    [`${ONE_JOB}\nprovision_command: make`, 2, /provision_command is not acted on yet/],
   ]) {
     it(`warns: ${message.source}`, () => {
       const { problems } = checkYaml(text, ['src/a.ts']);

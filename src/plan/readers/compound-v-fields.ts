@@ -1,65 +1,77 @@
-import { stringify } from 'yaml';
 import * as z from 'zod';
-import { isMap } from './yaml-fields';
-
-const text = z.union([z.string(), z.number(), z.boolean()], 'Write text here').transform(String);
-const lowerCase = text.transform((value) => value.toLowerCase());
-const path = z.string('Write a path here, in quotes').trim().min(1, 'Write a path here');
-const positive = z.preprocess(
-  (value) => (typeof value === 'string' ? Number(value) : value),
-  z.int('Write a whole number').min(1, 'Write a number above 0'),
-);
-
-/** A sentence with a colon in it is a map to YAML. */
-const prose = z.preprocess(
-  (value) => (isMap(value) ? stringify(value, { lineWidth: 0 }).trim() : value),
+import {
+  block,
+  commandFields,
+  commandLine,
+  flag,
+  list,
+  listOrNone,
+  lowerCase,
+  oneOf,
+  path,
+  prose,
   text,
-);
-
-/** A single item may stand without its list. */
-const list = <T extends z.ZodType>(item: T) =>
-  z.preprocess((value) => (Array.isArray(value) ? (value as unknown[]) : [value]), z.array(item));
-const listOrNone = <T extends z.ZodType>(item: T) => list(item).default(() => []);
-
-/** Keeps the entries that hold text. An audit that was skipped, for one, is a map. */
-const textMap = z
-  .custom<Record<string, unknown>>(isMap, 'Write a map of names to text')
-  .transform((map) =>
-    Object.fromEntries(
-      Object.entries(map).filter((entry): entry is [string, string] => typeof entry[1] === 'string'),
-    ),
-  )
-  .default(() => ({}));
+  textMap,
+  wholeNumber,
+} from './yaml-values';
 
 const BACKENDS = ['claude', 'codex', 'antigravity', 'cursor', 'devin', 'opencode'];
 
+export const LEVELS = {
+  tier: ['light', 'standard', 'deep', 'frontier'],
+  effort: ['low', 'medium', 'high', 'xhigh'],
+};
+export const STANCES = ['balanced', 'conservative', 'cost-aware', 'claude-only'] as const;
+
+const positive = wholeNumber(1);
+
+const verification = z
+  .preprocess(
+    (value) => (typeof value === 'object' ? value : { command: value }),
+    block({ command: commandLine.describe('A command line, run in a shell.'), ...commandFields }),
+  )
+  .meta({ also: 'text' });
+
 export const JOB_FIELDS = {
   schema: z.object({
-    id: text.optional(),
-    title: text.optional(),
-    done: z.boolean('Write true or false').default(false),
-    depends_on: listOrNone(text),
-    reasons: textMap,
-    run: lowerCase.pipe(z.enum(['serial', 'parallel'], 'Write serial or parallel')).optional(),
-    write_allowed: listOrNone(path),
-    deny: listOrNone(path),
-    read_allowed: listOrNone(path),
-    acceptance: listOrNone(prose),
-    body: prose.optional(),
-    description: prose.optional(),
-    prompt: prose.optional(),
-    spec: prose.optional(),
-    commit_message: prose.optional(),
-    type: text.optional(),
+    id: text.optional().describe('Names the job: letters, digits, ".", "_" and "-".'),
+    title: text.optional().describe('A short name for people.'),
+    done: flag.default(false).describe('Lists the job without running it.'),
+    depends_on: listOrNone(text).describe('The jobs that must land before this one starts.'),
+    reasons: textMap.describe('Why the job waits, by the id of the job it waits for.'),
+    run: oneOf(['serial', 'parallel']).optional().describe('A serial job runs alone.'),
+    write_allowed: listOrNone(path).describe('Globs of the files it may write. [] makes it read-only.'),
+    deny: listOrNone(path).describe('Globs that it may not write, whatever write_allowed says.'),
+    read_allowed: listOrNone(path).describe('Files worth reading. This is advice.'),
+    acceptance: listOrNone(prose).describe('What must be true when the job is done.'),
+    body: prose.optional().describe('What to do.'),
+    description: prose.optional().describe('Another name for body.'),
+    prompt: prose.optional().describe('Another name for body.'),
+    spec: prose.optional().describe('Another name for body.'),
+    commit_message: prose.optional().describe('The message of its commit.'),
+    type: text.optional().describe('The kind of job, which guides routing.'),
     // Any other name is the user's own, from the configuration, where case counts.
-    backend: text.transform((name) => BACKENDS.find((it) => it === name.toLowerCase()) ?? name).optional(),
-    tier: lowerCase.optional(),
-    model: text.optional(),
-    effort: lowerCase.optional(),
-    timeout_sec: positive.optional(),
-    max_turns: positive.optional(),
+    backend: text
+      .transform((name) => BACKENDS.find((it) => it === name.toLowerCase()) ?? name)
+      .optional()
+      .meta({ description: 'The agent that does it.', examples: BACKENDS }),
+    tier: lowerCase.optional().meta({ description: 'How strong a model it gets.', examples: LEVELS.tier }),
+    model: text.optional().describe('A model, in place of the one for its tier.'),
+    effort: lowerCase.optional().meta({ description: 'How hard the model thinks.', examples: LEVELS.effort }),
+    routing_reason: prose.optional().describe('Why it has a cheaper tier or another backend.'),
+    timeout_sec: positive.optional().describe('How many seconds its agent may take.'),
+    max_turns: positive.optional().describe('How many turns its agent may take.'),
+    verify: list(verification).optional().describe('Commands that must pass before it lands.'),
+    check: flag.optional().describe('Only runs verify, and calls an agent if that fails.'),
+    test_scope: oneOf(['full', 'impacted', 'floor_only'])
+      .optional()
+      .describe('Which commands of test_contract it must pass.'),
+    locks: list(text).optional().describe('Two jobs that hold one of these keys never run together.'),
+    priority: positive.optional().describe('Of jobs that are ready, 1 starts first and 10 last.'),
+    retries: wholeNumber(0).optional().describe('Fix rounds, in place of the configured number.'),
+    task_lines: list(positive).optional().describe("The lines of the plan's tasks that it covers."),
   }),
-  ignored: ['isolation', 'advisor', 'test_scope', 'interfaces'],
+  ignored: ['isolation', 'advisor', 'interfaces'],
   synonyms: new Map([
     ...['needs', 'after', 'deps', 'depends', 'dependencies', 'requires'].map(
       (key) => [key, 'depends_on'] as const,
@@ -67,42 +79,62 @@ export const JOB_FIELDS = {
     ...['exclude', 'denied', 'write_denied'].map((key) => [key, 'deny'] as const),
     ['timeout', 'timeout_sec'],
     ['acceptance_criteria', 'acceptance'],
+    ['verification', 'verify'],
   ]),
 };
 
-/** Keys that a user would rely on, with what happens instead. */
-export const NOT_ACTED_ON = new Map([
-  ['fast_path', 'its records are not checked, and the job runs as any other'],
-  ['test_contract', 'its commands do not run'],
-  ['provision_command', 'it does not run'],
-]);
+export const CONTRACT_SHAPE = {
+  floor_command: commandLine.optional().describe('Runs for every job.'),
+  full_command: commandLine.optional().describe('The whole test suite.'),
+  timeout_s: positive.optional().describe('How many seconds each command may take.'),
+  impacted_map: listOrNone(
+    block({
+      when: path.describe('A glob of changed files.'),
+      run: commandLine.describe('The command for them. {path} stands for each one.'),
+    }),
+  ).describe('Which tests a changed file calls for.'),
+};
+
+const fastPath = block({
+  eligible: flag.optional().describe('Must be true.'),
+  pre_eval_id: text.optional().describe('The id in the pre-evaluation record.'),
+  pre_eval_ref: path.optional().describe('The committed pre-evaluation record.'),
+  localization_ref: path.optional().describe('The committed record of the file to change.'),
+  taxonomy_ref: path.optional().describe('The committed snapshot of the taxonomy.'),
+  taxonomy_digest: text.optional().describe('"sha256:" and the digest of taxonomy_ref.'),
+  review: block({ backend: lowerCase.optional(), tier: lowerCase.optional(), model: text.optional() })
+    .optional()
+    .describe('Who reviews the change: claude, with tier deep or model opus.'),
+});
 
 export const MANIFEST_FIELDS = {
   schema: z.object({
-    run_id: text.optional(),
-    feature: prose.optional(),
-    plan_path: path.optional(),
-    spec_path: path.optional(),
-    audits: textMap,
-    context: prose.optional(),
-    global_constraints: listOrNone(prose),
-    acceptance_criteria: listOrNone(prose),
+    run_id: text.optional().describe('Names the run, its folder and its branch.'),
+    feature: prose.optional().describe("The run's title."),
+    plan_path: path.optional().describe('The plan that the jobs come from.'),
+    spec_path: path.optional().describe('The specification.'),
+    audits: textMap.describe('Documents for every prompt, by name.'),
+    references: list(path).optional().describe('Files that every prompt points to.'),
+    context: prose.optional().describe('Background for every job.'),
+    global_constraints: listOrNone(prose).describe('Rules for every job.'),
+    acceptance_criteria: listOrNone(prose).describe('What the whole result must meet.'),
+    checklist: list(prose).optional().describe('Steps for a person. No agent gets them.'),
     // Compound V takes any integer, so one below 1 means only that no limit is set.
     max_parallel: z
       .preprocess((value) => (Number(value) < 1 ? undefined : value), positive.optional())
-      .optional(),
+      .optional()
+      .describe('How many jobs may run at once.'),
+    routing_stance: lowerCase
+      .optional()
+      .meta({ description: 'How jobs are given backends and tiers.', examples: [...STANCES] }),
+    test_contract: block(CONTRACT_SHAPE).optional().describe('The tests that each job must pass.'),
+    provision_command: commandLine.optional().describe('Prepares a worktree, in place of setup.'),
+    provision_timeout_s: positive.optional().describe('How many seconds provision_command may take.'),
+    fast_path: fastPath.optional().describe("Compound V's records for a change to one file."),
   }),
-  ignored: [
-    ...['version', 'jobs', 'routing_stance', 'shared_resources', 'triage', 'retry', 'recall_exclude'],
-    ...['provision_timeout_s', ...NOT_ACTED_ON.keys()],
-  ],
+  ignored: ['version', 'jobs', 'shared_resources', 'triage', 'retry', 'recall_exclude'],
   synonyms: new Map([
     ['constraints', 'global_constraints'],
     ['acceptance', 'acceptance_criteria'],
   ]),
-};
-
-export const LEVELS = {
-  tier: ['light', 'standard', 'deep', 'frontier'],
-  effort: ['low', 'medium', 'high', 'xhigh'],
 };

@@ -5,7 +5,7 @@ import { sortByDependencies } from '../graph';
 import type { Job } from '../manifest';
 import { addDependency } from '../precedence';
 import { quote } from '../validate';
-import { JOB_FIELDS, LEVELS, MANIFEST_FIELDS, NOT_ACTED_ON } from './compound-v-fields';
+import { JOB_FIELDS, LEVELS, MANIFEST_FIELDS, STANCES } from './compound-v-fields';
 import { compact, emptyManifest, refuseTooMany, type Reader, type Reading } from './reader';
 import { isMap, readFields } from './yaml-fields';
 
@@ -31,10 +31,9 @@ function read(text: string, file: string): Reading {
   refuseTooMany(top.jobs.length, file);
 
   const problems: Problem[] = [];
-  const fields = readFields(top, MANIFEST_FIELDS, { yaml, at: [], problems });
-  for (const [key, effect] of NOT_ACTED_ON) {
-    if (top[key]) problems.push(yaml.problemAt([key], `${key} is not acted on yet: ${effect}.`, 'warning'));
-  }
+  const { routing_stance: stance, ...fields } = readFields(top, MANIFEST_FIELDS, { yaml, at: [], problems });
+  const routing_stance = STANCES.find((it) => it === stance);
+  if (stance && !routing_stance) problems.push(unknownChoice(yaml, ['routing_stance'], stance, STANCES));
   const places = new Map<Job, KeyPath>();
   const serial = new Set<Job>();
   for (const [n, entry] of withIdsAsWritten(top.jobs, text).entries()) {
@@ -48,7 +47,7 @@ function read(text: string, file: string): Reading {
   const defaults = emptyManifest(file);
   const feature = fields.feature ?? fields.run_id ?? defaults.feature;
   return {
-    manifest: compact({ ...defaults, ...fields, feature, jobs }),
+    manifest: compact({ ...defaults, ...fields, feature, routing_stance, jobs }),
     problems,
     lineOf: (field, job) => yaml.lineOf([...((job && places.get(job)) ?? []), ...field]),
   };
@@ -96,8 +95,7 @@ function readJob(entry: unknown, yaml: YamlFile, at: KeyPath, problems: Problem[
   for (const key of ['tier', 'effort'] as const) {
     const level = fields[key];
     if (level === undefined || LEVELS[key].includes(level)) continue;
-    const message = `The ${key} ${quote(level)} is unknown and has no effect. Use one of: ${LEVELS[key].join(', ')}.`;
-    problems.push(yaml.problemAt([...at, key], message, 'warning'));
+    problems.push(unknownChoice(yaml, [...at, key], level, LEVELS[key]));
     fields[key] = undefined;
   }
   const job: Job = compact({
@@ -109,6 +107,11 @@ function readJob(entry: unknown, yaml: YamlFile, at: KeyPath, problems: Problem[
     body: body ?? description ?? prompt ?? spec,
   });
   return { job, serial: run === 'serial' };
+}
+
+function unknownChoice(yaml: YamlFile, at: KeyPath, value: string, choices: readonly string[]): Problem {
+  const cause = `The ${String(at.at(-1))} ${quote(value)} is unknown and has no effect`;
+  return yaml.problemAt(at, `${cause}. Use one of: ${choices.join(', ')}.`, 'warning');
 }
 
 /** A serial job waits for all before it, and all after it wait for it. Earlier serial jobs imply the rest. */

@@ -12,11 +12,14 @@ export interface Reading {
   lineOf: (field: KeyPath, job?: Job) => number;
 }
 
+/** The text of a file of the repository, from disk. Undefined when it is missing or lies outside. */
+export type ReadFile = (repositoryPath: string) => string | undefined;
+
 export interface Reader {
   format: string;
   recognizes(text: string, file: string): boolean;
   /** Throws a SetupError when no job can be read. */
-  read(text: string, file: string, tracked: TrackedFiles): Reading;
+  read(text: string, file: string, tracked: TrackedFiles, readFile: ReadFile): Reading;
 }
 
 const MAX_JOBS = 10_000;
