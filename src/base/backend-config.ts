@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { argv, section } from './schemas';
+import { argv, isMap, lowerCase, section } from './schemas';
 
 const backendOptions = {
   model: z.string().min(1).optional(),
@@ -7,9 +7,16 @@ const backendOptions = {
   vendor: z.string().min(1).optional(),
 };
 
-export const backendSchema = z.discriminatedUnion('kind', [
-  section({ kind: z.literal('command'), command: argv, ...backendOptions }),
-  section({ kind: z.literal('claude'), command: argv.optional(), ...backendOptions }),
-]);
+export const backendSchema = z.preprocess(
+  (value) => (isMap(value) ? { ...value, kind: lowerCase(value.kind) } : value),
+  z.discriminatedUnion(
+    'kind',
+    [
+      section({ kind: z.literal('command'), command: argv, ...backendOptions }),
+      section({ kind: z.literal('claude'), command: argv.optional(), ...backendOptions }),
+    ],
+    'Write "kind: command" or "kind: claude"',
+  ),
+);
 
 export type BackendConfig = z.infer<typeof backendSchema>;

@@ -3,19 +3,23 @@ import path from 'node:path';
 import * as z from 'zod';
 import { backendSchema } from './backend-config';
 import { readInput } from './files';
-import { argv, caseless, command, globSchema, orEmpty, section } from './schemas';
+import { argv, caseless, command, flag, globSchema, orEmpty, section, wholeNumber } from './schemas';
 import { parseYaml, validateYaml, type YamlFile } from './yaml-file';
 
 export const CONFIG_FILE = '.shardyard.yaml';
 export const DEFAULT_RECORD_FOLDER = 'docs/superpowers/execution';
 
 const lintCommand = section({
-  files: z.union([globSchema.transform((glob) => [glob]), z.array(globSchema).min(1)]),
+  files: z.union(
+    [globSchema.transform((glob) => [glob]), z.array(globSchema).min(1)],
+    'Write a pattern, such as "**/*.sh", or a list of them',
+  ),
   command: argv,
   format: caseless(['lines', 'eslint', 'ruff', 'sarif']).default('lines'),
 });
 
-const backendName = z.string().regex(/^\w[\w.-]*$/, 'Use only letters, digits, ".", "_" and "-"');
+const NAME_ADVICE = 'Use only letters, digits, ".", "_" and "-"';
+const backendName = z.string(NAME_ADVICE).regex(/^\w[\w.-]*$/);
 
 const folder = z
   .string()
@@ -27,18 +31,23 @@ const folder = z
 
 const configSchema = orEmpty(
   section({
-    backends: orEmpty(z.record(backendName, backendSchema)),
+    backends: orEmpty(
+      z.record(backendName, backendSchema, {
+        error: ({ code }) =>
+          code === 'invalid_key' ? NAME_ADVICE : 'Write each backend as "name: { kind: … }"',
+      }),
+    ),
     backend: backendName.optional(),
-    reviewers: z.array(backendName).optional(),
-    review: orEmpty(section({ partition: z.boolean().optional(), factCheck: z.boolean().optional() })),
-    maxParallel: z.int().min(1).optional(),
-    retries: z.int().min(0).default(2),
+    reviewers: z.array(backendName, 'Write a list of backend names, such as [claude]').optional(),
+    review: orEmpty(section({ partition: flag.optional(), factCheck: flag.optional() })),
+    maxParallel: wholeNumber(1).optional(),
+    retries: wholeNumber(0).default(2),
     onViolation: caseless(['halt', 'continue']).default('halt'),
     setup: command.optional(),
     gates: orEmpty(
       section({
-        detectLinters: z.boolean().default(true),
-        lint: z.array(lintCommand).default([]),
+        detectLinters: flag.default(true),
+        lint: z.array(lintCommand, 'Write a list, with a "- " before each linter').default([]),
         test: command.optional(),
       }),
     ),

@@ -6,19 +6,37 @@ import { parseGlob } from './glob';
 
 /** A map that refuses unknown keys, and names the known ones when it does. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {
-  const advice = `Remove it, or use one of: ${Object.keys(shape).join(', ')}`;
+  const keys = Object.keys(shape).join(', ');
   return z.strictObject(shape, {
-    error: (issue) => (issue.code === 'unrecognized_keys' ? advice : undefined),
+    error: ({ code }) =>
+      code === 'unrecognized_keys'
+        ? `Remove it, or use one of: ${keys}`
+        : `Write keys with their values. The keys here are: ${keys}`,
   });
 }
 
-/** A key with nothing after it, as when its entries are commented out, is the same as no key. */
-export const orEmpty = <T extends z.ZodType>(schema: T) => z.preprocess((value) => value ?? {}, schema);
+export const isMap = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 
-const lowerCase = (value: unknown) => (typeof value === 'string' ? value.toLowerCase() : value);
+/** A key with nothing after it, as when its entries are commented out, is the same as no key. */
+function withoutEmptyKeys(value: unknown): unknown {
+  if (!isMap(value)) return value ?? {};
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
+}
+
+export const orEmpty = <T extends z.ZodType>(schema: T) => z.preprocess(withoutEmptyKeys, schema);
+
+export const lowerCase = (value: unknown) => (typeof value === 'string' ? value.toLowerCase() : value);
 
 export const caseless = <const T extends readonly [string, ...string[]]>(values: T) =>
-  z.preprocess(lowerCase, z.enum(values));
+  z.preprocess(lowerCase, z.enum(values, `Write one of: ${values.join(', ')}`));
+
+export const wholeNumber = (least: number) =>
+  z.preprocess(
+    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+    z.int(`Write a whole number from ${least}`).min(least),
+  );
+export const flag = z.boolean('Write true or false');
 
 export const globSchema = z
   .string()
@@ -32,10 +50,9 @@ export const globSchema = z
   });
 
 const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
-export const argv = z
-  .array(word, 'Write the program and its arguments as a list, such as [./tool, --fast]')
-  .min(1);
+export const argv = z.array(word, 'Write the program and its arguments as a list, such as [./tool, --fast]').min(1);
 export const command = z.union(
   [z.string().min(1), argv],
   'Write a command line, or a program and its arguments as a list',
 );
+

@@ -10,6 +10,9 @@ export function printable(text: string): string {
 
 export const oneLine = (text: string): string => printable(text.trim().replace(/\s+/g, ' '));
 
+/** For a name or a command, which is shown exactly: its line breaks are spelled out, not folded away. */
+export const unbroken = (text: string): string => text.replaceAll('\n', '\\n');
+
 export const clip = (text: string, max: number): string =>
   text.length > max ? `${text.slice(0, max - 1)}…` : text;
 
@@ -24,7 +27,7 @@ export const count = (n: number, noun: string, plural = `${noun}s`): string =>
 
 export function listSome(items: readonly string[], max = 10): string {
   const rest = items.length - max;
-  return items.slice(0, max).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+  return unbroken(items.slice(0, max).join(', ')) + (rest > 0 ? ` and ${rest} more` : '');
 }
 
 /** Quotes a model's or a tool's words inside a prompt, in a fence that they cannot close. */

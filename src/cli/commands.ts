@@ -95,9 +95,9 @@ export function defineCommands(terminal: Terminal): Command {
     .command('status [run]')
     .description("show a run's jobs and findings; with no argument, list plans and runs")
     .action(async (name: string | undefined) => {
-      if (name === undefined) return printCatalog(terminal, await here());
-      const run = await runNamed(name);
-      printStatus(terminal, run, loadState(run));
+      const run = name === undefined ? undefined : await runNamed(name);
+      if (run) printStatus(terminal, run, loadState(run));
+      else printCatalog(terminal, await here());
     });
 
   for (const choice of CHOICES) {

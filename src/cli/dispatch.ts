@@ -40,8 +40,7 @@ export async function dispatch(
   }
   await accept(proposal);
   const holder = lockHolder(run.lock);
-  if (holder !== undefined)
-    terminal.say([`Following run ${run.id}, which process ${holder} is running. Ctrl-C leaves it running.`]);
+  if (holder !== undefined) terminal.say([`Following run ${run.id}, which process ${holder} is running.`]);
 
   const interrupted = await untilInterrupted(async (stop) => {
     await new Attendant(terminal, run, stop).attend();

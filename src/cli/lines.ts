@@ -1,7 +1,8 @@
 import { formatProblem, isError, type Problem } from '../base/errors';
 import { blocksApply, type Finding } from '../base/finding';
-import { clip, oneLine } from '../base/text';
+import { clip, oneLine, unbroken } from '../base/text';
 import { formatGateProblem, type GateProblem } from '../gates/gate';
+import type { Violation } from '../run/events';
 import { toned, type Line, type Span } from './terminal';
 
 /* Pieces that several commands print. */
@@ -35,10 +36,15 @@ export const problemLine = (problem: Problem): Line => [
   formatProblem(problem),
 ];
 
+export const violationLines = (violations: readonly Violation[]): Line[] =>
+  table(violations.map(({ change, path, reason }) => [change, unbroken(path), toned('dim', reason)]));
+
 export function gateProblemLines(problems: readonly GateProblem[], indent?: string): Line[] {
   const rest = problems.length - MAX_PROBLEMS;
   const texts = [
-    ...problems.slice(0, MAX_PROBLEMS).map(formatGateProblem),
+    ...problems
+      .slice(0, MAX_PROBLEMS)
+      .map((it) => formatGateProblem({ ...it, path: it.path && unbroken(it.path) })),
     ...(rest > 0 ? [`and ${rest} more`] : []),
   ];
   return texts.flatMap((text) => quoted(text, indent));

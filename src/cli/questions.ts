@@ -1,4 +1,4 @@
-import { listSome, oneLine } from '../base/text';
+import { listSome, oneLine, unbroken } from '../base/text';
 import { commitFiles } from '../git/checkout';
 import { unifiedDiff } from '../git/objects';
 import type { Proposal } from '../run/dispatch';
@@ -7,7 +7,7 @@ import type { JobState } from '../run/job-state';
 import { overviewOf } from '../run/overview';
 import type { Decision } from '../run/requests';
 import type { Run } from '../run/run';
-import { table } from './lines';
+import { table, violationLines } from './lines';
 import { toned, type Line, type Terminal } from './terminal';
 
 const MAX_DIFF_LINES = 200;
@@ -27,8 +27,7 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
     oneLine(review),
     calls,
     'Commands that will run:',
-    // A command is shown exactly, so its line breaks are spelled out rather than folded away.
-    ...table(commands.map(({ purpose, command }) => [purpose, command.trim().replaceAll('\n', '\\n')])),
+    ...table(commands.map(({ purpose, command }) => [purpose, unbroken(command.trim())])),
     ...warnings.map((warning): Line => [toned('yellow', 'warning: '), oneLine(warning)]),
     '',
   ]);
@@ -59,7 +58,7 @@ export async function askDecision(
   terminal.say([
     '',
     toned('yellow', `${job} wrote outside its scope`),
-    ...table(violations.map(({ change, path, reason }) => [change, path, toned('dim', reason)])),
+    ...violationLines(violations),
     '',
     ...diff
       .slice(0, MAX_DIFF_LINES)

@@ -12,7 +12,7 @@ import { isDispatched, jobState, type RunState } from '../run/state';
 import { phaseOf, statusReport } from '../run/status';
 import { applyBlockers, mayPassOnResume, runFindings } from '../run/verdict';
 import { describeJob, describeRun } from '../run/wording';
-import { findingLines, gateProblemLines, quoted, table } from './lines';
+import { findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
 import { toned, type Line, type Terminal, type Tone } from './terminal';
 
 const TONES: Record<JobStatus, Tone> = {
@@ -58,7 +58,7 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
   if (status === 'blocked') {
     return [
       toned('yellow', `${id} wrote outside its scope`),
-      ...table(violations.map(({ change, path, reason }) => [change, path, toned('dim', reason)])),
+      ...violationLines(violations),
       `  See its changes: git show ${ref ?? ''}`,
       choose('approve|drop|retry|reject'),
     ];

@@ -10,10 +10,11 @@ import {
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
-import { unlessMissing } from '../base/files';
+import { listFolder, unlessMissing } from '../base/files';
 import { killMarked } from '../base/process-tree';
 import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from './objects';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
+import { setRef } from './refs';
 
 export interface Snapshot {
   tree: string;
@@ -25,12 +26,10 @@ export interface Snapshot {
 
 const MARKER = 'SHARDYARD_WORKTREE';
 const CROWDED = 100;
+const FOLDER_MODE = '040000';
 
-/** What an interrupted or curious agent leaves in the worktree's git folder, where `checkout -f` trips on it. */
-const LEFTOVERS = [
-  ...['index.lock', 'HEAD.lock', 'config.worktree', 'info', 'logs', 'sequencer'],
-  ...['rebase-merge', 'rebase-apply', 'REBASE_HEAD', 'ORIG_HEAD'],
-];
+/** What makes a worktree's git folder. All else there is an agent's lock, setting or unfinished merge. */
+const PERMANENT = ['HEAD', 'commondir', 'gitdir', 'locked', 'modules', 'refs', 'reftable'];
 
 // The user's sparse checkout would hide files from agents, and their `ignoreStat` would hide edits from us.
 const WHOLE_TREE = ['-c', 'core.sparseCheckout=false', '-c', 'core.ignoreStat=false'];
@@ -61,20 +60,20 @@ export class Worktree implements GitPlace {
   async reset(commit: string, keep: readonly string[] = []): Promise<void> {
     const index = path.join(this.gitDir, 'index');
     const link = path.join(this.workTree, '.git');
-    const leftovers = [
-      link,
-      index,
-      `${this.savedIndex}.lock`,
-      ...LEFTOVERS.map((it) => path.join(this.gitDir, it)),
-    ];
+    const passing = listFolder(this.gitDir).filter((name) => !PERMANENT.includes(name));
+    const leftovers = [link, `${this.savedIndex}.lock`, ...passing.map((it) => path.join(this.gitDir, it))];
     for (const leftover of leftovers) rmSync(leftover, { recursive: true, force: true });
     mkdirSync(this.workTree, { recursive: true });
     writeFileSync(link, `gitdir: ${this.gitDir}\n`);
-    // The agent may have left HEAD on a branch, or on nothing at all.
-    writeFileSync(path.join(this.gitDir, 'HEAD'), `${commit}\n`);
+    // The agent may have left HEAD on a branch, or as a file that git cannot read.
+    if (existsSync(path.join(this.gitDir, 'reftable'))) await setRef(this, 'HEAD', commit);
+    else writeFileSync(path.join(this.gitDir, 'HEAD'), `${commit}\n`);
     copyIndex(this.savedIndex, index);
     await runGit(this, [...WHOLE_TREE, 'read-tree', '--reset', '-u', '--no-recurse-submodules', commit]);
-    await runGit(this, ['clean', '-ffdxq', ...sparing(keep)]);
+    await Promise.all([
+      runGit(this, ['clean', '-ffdxq', ...sparing(keep)]),
+      this.removeInnerGitFolders(commit),
+    ]);
     copyIndex(index, this.savedIndex);
   }
 
@@ -150,6 +149,14 @@ export class Worktree implements GitPlace {
 
   private withSavedIndex(args: string[]): Promise<string> {
     return gitLine(this, [...WHOLE_TREE, ...args], { env: { GIT_INDEX_FILE: this.savedIndex } });
+  }
+
+  /** `clean` never looks at a .git in a tracked folder, where it would capture the next agent's git commands. */
+  private async removeInnerGitFolders(commit: string): Promise<void> {
+    for (const entry of await gitFields(this, ['ls-tree', '-r', '-d', '-z', commit])) {
+      const inner = path.join(this.workTree, entry.slice(entry.indexOf('\t') + 1), '.git');
+      if (entry.startsWith(FOLDER_MODE) && existsSync(inner)) rmSync(inner, { recursive: true });
+    }
   }
 
   /** Project generators run `git init`. Git would then refuse the folder, or record a link and none of its files. */

@@ -64,6 +64,11 @@ export function initialJobState(done: boolean): JobState {
 
 export const isSettled = ({ status }: JobState): boolean => status === 'done' || status === 'skipped';
 
+export function hasReviewed({ reviews }: JobState, reviewer: string): boolean {
+  const review = reviews.get(reviewer) ?? 'running';
+  return review !== 'running' && review.error === undefined;
+}
+
 export function foldJob(job: JobState, event: JobEvent): void {
   const attempt = job.attempts.at(-1);
   switch (event.type) {

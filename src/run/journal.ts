@@ -59,7 +59,7 @@ export class JournalReader {
       if (error instanceof SetupError) throw error;
       throw fault(
         `The journal is damaged (${messageOf(error)}). The work is safe on branch ${this.run.branch} ` +
-          `and under ${this.run.ref('')}.`,
+          `and under ${this.run.ref('')}. To start again, dispatch its plan with --new.`,
       );
     }
   }

@@ -2,6 +2,7 @@ import { formatProblem } from '../base/errors';
 import { formatCommand } from '../base/process';
 import { count, listSome } from '../base/text';
 import type { Proposal } from './dispatch';
+import { hasReviewed } from './job-state';
 import { agentFor, isReadOnly } from './spec';
 
 /** What the user confirms. Every string may hold a plan's text, so each front escapes it for its own medium. */
@@ -17,7 +18,9 @@ export interface Overview {
 export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Proposal): Overview {
   const { reviewers, retries, maxParallel } = spec;
   const writers = jobs.filter((job) => !isReadOnly(job)).length;
-  const reviews = writers * reviewers.length;
+  const landed = [...(target.state?.jobs.values() ?? [])].filter((job) => job.landed);
+  const owed = landed.flatMap((job) => reviewers.filter(({ name }) => !hasReviewed(job, name))).length;
+  const reviews = writers * reviewers.length + owed;
   const withModel = (name: string, kind: string, model?: string) =>
     model || kind !== 'command' ? `${name} (${model ?? 'its default model'})` : name;
   const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));

@@ -110,13 +110,23 @@ function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {
 function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse) {
   for (const run of listRuns(repo, recordFolder)) {
     // The record answers for most runs without folding their journals.
-    const source = recordedSource(run.recordFolder(recordFolder)) ?? readState(run)?.spec.source;
+    const source = recordedSource(run.recordFolder(recordFolder)) ?? journaledSource(run);
     if (source?.file !== plan.source.file) continue;
     if (source.digest !== plan.source.digest && plan.manifest.run_id !== run.id) continue;
+    if (reuse === 'undispatched' && existsSync(run.journal)) return undefined;
     const state = readState(run);
-    return !state || (reuse === 'open' && !isClosed(state)) ? { run, source } : undefined;
+    return state && isClosed(state) ? undefined : { run, source };
   }
   return undefined;
+}
+
+/** One run's damaged journal must not stop the dispatch of every other plan. */
+function journaledSource(run: Run): Source | undefined {
+  try {
+    return readState(run)?.spec.source;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Applying the jobs of an `--only` leaves the run open for the rest. */

@@ -1,6 +1,6 @@
 import { blocksApply, CRITICALITIES, type Finding } from '../base/finding';
 import { count, listSome } from '../base/text';
-import { isSettled, type JobState } from './job-state';
+import { hasReviewed, isSettled, type JobState } from './job-state';
 import { hasWork } from './scheduler';
 import { isDispatched, jobState, selectedJobs, type RunState } from './state';
 
@@ -24,16 +24,12 @@ export function runFindings(state: RunState): RunFinding[] {
 export function quorumOf(state: RunState, job: JobState) {
   const reviewers = state.spec?.reviewers ?? [];
   const vendorsOf = (some: typeof reviewers) => new Set(some.map((reviewer) => reviewer.vendor)).size;
-  const review = (name: string) => job.reviews.get(name) ?? 'running';
-  const succeeded = reviewers.filter(({ name }) => {
-    const result = review(name);
-    return result !== 'running' && result.error === undefined;
-  });
+  const succeeded = reviewers.filter(({ name }) => hasReviewed(job, name));
   return {
     received: vendorsOf(succeeded),
     asked: vendorsOf(reviewers),
     met: vendorsOf(succeeded) >= Math.min(QUORUM, vendorsOf(reviewers)),
-    open: reviewers.some(({ name }) => review(name) === 'running'),
+    open: reviewers.some(({ name }) => (job.reviews.get(name) ?? 'running') === 'running'),
   };
 }
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -49,6 +49,10 @@ export function launch([program, ...args], options) {
     );
   return Object.assign(ended, { child, prints });
 }
+
+/** The interpreter itself, since a version manager's shim needs the machine's PATH. */
+export const pythonPath = () =>
+  execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).trim();
 
 /** A manifest for the run `demo`. A job is its fields, or just the files it may write. */
 export function manifestOf(jobs, more = {}) {

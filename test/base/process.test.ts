@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import { runProcess } from '../../src/base/process';
+import { processIdentity } from '../../src/base/process-tree';
+import { until } from '../support/project';
+import { scratchFolder } from '../support/scratch';
+
+describe('running a program', () => {
+  const cwd = scratchFolder();
+
+  it('hands over arguments and a long input as they are', async () => {
+    const input = 'é%"\n'.repeat(100_000);
+    const { stdout } = await runProcess(['sh', '-c', 'printf %s "$0"; cat', '$(false) *'], { cwd, input });
+    assert.equal(stdout, `$(false) *${input}`);
+  });
+
+  it('ends what the program left running', async () => {
+    const { stdout } = await runProcess('sleep 100 & echo $!', { cwd });
+    assert.ok(await until(() => processIdentity(Number(stdout)) === undefined));
+  });
+
+  it('kills a program that ignores SIGTERM', async () => {
+    const stop = new AbortController();
+    const options = { cwd, signal: stop.signal, onStdout: () => stop.abort() };
+    assert.equal((await runProcess('trap "" TERM; echo ready; sleep 100', options)).exitCode, null);
+  });
+
+  it('keeps the end of long output, and says that it was cut', async () => {
+    const { stdout, truncated } = await runProcess('printf abcdef', { cwd, keep: 2 });
+    assert.deepEqual([stdout, truncated], ['ef', true]);
+  });
+
+  it('names a program that cannot start', () =>
+    assert.rejects(runProcess(['./absent'], { cwd }), /Cannot start \.\/absent: it was not found/));
+});

@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict';
+import { stripVTControlCharacters } from 'node:util';
+import { CLI, launch, project, pythonPath, statuses, until } from '../support/project';
+
+const ON_A_PTY = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
+const CONFIRM = /Go ahead\?/;
+const DECIDE = /\[a\]pprove, \[d\]rop/;
+const python = pythonPath();
+
+function onTerminal(p, ...flags) {
+  const command = [python, '-c', ON_A_PTY, process.execPath, CLI, 'dispatch', 'plan.yaml', ...flags];
+  const run = launch(command, { cwd: p.dir, env: { ...p.env, TERM: 'xterm-256color' } });
+  let unread = '';
+  run.child.stdout.on('data', (text) => (unread += text));
+  /** Waits for a question, types the keys, and gives what was shown since the last answer. */
+  const answer = async (question, keys) => {
+    await until(
+      () => question.test(unread),
+      () => `${question} in:\n${unread}`,
+    );
+    const shown = stripVTControlCharacters(unread);
+    unread = '';
+    run.child.stdin.write(keys);
+    return shown;
+  };
+  return Object.assign(run, { answer });
+}
+
+const stray = (id) => ({ write: { [`${id}.js`]: '', [`${id}.txt`]: `stray of ${id}\n` } });
+const straying = (options) => project({ jobs: { a: 'a.js' }, script: { a: stray('a') }, ...options });
+
+describe('dispatch on a terminal', () => {
+  it('changes nothing unless the user says yes', async () => {
+    const p = straying();
+    for (const keys of ['\r', '\u0004', '\u0003']) {
+      const run = onTerminal(p);
+      assert.match(await run.answer(CONFIRM, keys), /Build a[^]*1 agent call/);
+      assert.notEqual((await run).code, 0);
+    }
+    assert.deepEqual([p.git('status', '--porcelain'), p.journal(), p.calls()], ['', [], []]);
+  });
+
+  it('offers to commit the uncommitted files in scope, and only those', async () => {
+    const p = project({ jobs: { a: 'src/' }, script: { a: { sh: 'cp src/mine.txt src/copy.txt' } } });
+    p.write({ 'src/mine.txt': 'mine', 'other.txt': '' });
+    p.git('add', 'other.txt');
+    const run = onTerminal(p);
+    assert.match(await run.answer(CONFIRM, 'c\r'), /src\/mine\.txt[^]*\[c\]ommit those files first/);
+    assert.equal((await run).code, 0);
+    assert.deepEqual(
+      [p.landed('src/copy.txt'), p.git('status', '--porcelain')],
+      ['mine', 'A  other.txt\n?? docs/'],
+    );
+  });
+
+  it("confirms once, then shows each stray's diff and takes each decision", async () => {
+    const ids = ['a', 'b', 'c', 'd'];
+    const p = project({
+      jobs: Object.fromEntries(ids.map((id) => [id, `${id}.js`])),
+      script: { a: stray('a'), b: stray('b'), c: [stray('c'), { write: { 'c.js': ';' } }], d: stray('d') },
+    });
+    const run = onTerminal(p, '--max-parallel', '1');
+    await run.answer(CONFIRM, 'Y\r');
+    const shown = await run.answer(DECIDE, 'what?\r');
+    assert.match(shown, /added +a\.txt[^]*\+stray of a/);
+    assert.doesNotMatch(shown, /diff --git a\/a\.js/);
+    for (const keys of ['a\r', 'drop\r', 'r\r']) await run.answer(DECIDE, keys);
+    await run.answer(/Note for the agent/, 'No notes, please.\r');
+    await run.answer(DECIDE, 'j\r');
+    assert.equal((await run).code, 1);
+    assert.deepEqual(p.landed(), ['a.js', 'a.txt', 'b.js', 'c.js']);
+    assert.match(p.calls({ job: 'c' })[1].prompt, /The user says: No notes, please\./);
+  });
+
+  it('skips the confirmation with --yes, and leaves a decision for later', async () => {
+    const p = straying();
+    const run = onTerminal(p, '--yes');
+    assert.doesNotMatch(await run.answer(DECIDE, 'l\r'), CONFIRM);
+    assert.equal((await run).code, 3);
+  });
+
+  it('withdraws a question that was answered elsewhere', async () => {
+    const p = straying();
+    const run = onTerminal(p, '--yes');
+    await run.answer(DECIDE, '');
+    await p.exits(0, 'drop', 'demo', 'a');
+    assert.deepEqual([(await run).code, p.landed()], [0, ['a.js']]);
+  });
+
+  it('stops the agents on Ctrl-C, even in the middle of a question', async () => {
+    const p = straying({
+      jobs: { a: 'a.js', b: 'b.js' },
+      script: { a: stray('a'), b: { write: { 'b.js': '' }, signal: 'b', wait: 'never' } },
+    });
+    const run = onTerminal(p, '--yes');
+    await p.signalled('b');
+    await run.answer(DECIDE, '\u0003');
+    assert.equal((await run).code, 130);
+    const report = await p.json(0, 'status', 'demo');
+    assert.deepEqual(statuses(report), { a: 'blocked', b: 'pending' });
+    assert.equal(p.git('diff', '--name-only', 'main', report.jobs.b.ref), 'b.js');
+  });
+});

@@ -1,0 +1,54 @@
+import assert from 'node:assert/strict';
+import { say, useTool, withOfflineModel } from '../support/offline';
+import { CLI, manifestOf } from '../support/project';
+import { scratchRepo } from '../support/scratch';
+
+const BROKEN = 'export function mean(xs) {\n  return xs.reduce((a, b) => a + b, 0) / xs.length;\n';
+const finding = {
+  type: 'correctness',
+  criticality: 'medium',
+  disposition: 'fix',
+  description: 'mean returns NaN for an empty list.',
+  resolution: null,
+  file_path: 'mean.js',
+  line_range: { start: 1, end: 1 },
+  existing_code: 'return xs.reduce((a, b) => a + b, 0) / xs.length;',
+};
+
+describe('dispatch with the real Claude Code, against a scripted model', () => {
+  it('finds it with no configuration, resumes its conversation for a fix round, and has it review', async () => {
+    const job = { write_allowed: ['mean.js'], body: 'Average a list.', tier: 'deep' };
+    const repo = scratchRepo({ 'plan.yaml': manifestOf({ mean: job }) });
+    const steps = [
+      useTool('Write', { file_path: 'mean.js', content: BROKEN }),
+      say('Wrote mean.'),
+      useTool('Bash', { command: 'echo "}" >> mean.js' }),
+      say('Closed the brace.'),
+      useTool('Read', { file_path: 'mean.js' }),
+      useTool('StructuredOutput', { findings: [finding] }),
+    ];
+    await withOfflineModel(steps, async ({ run, requests }) => {
+      const shardyard = async (...args) => {
+        const { code, stdout, stderr } = await run(['node', CLI, ...args], { cwd: repo.dir });
+        assert.equal(code, 0, stdout + stderr);
+        return stdout;
+      };
+      const { jobs, findings, verdict } = JSON.parse(await shardyard('dispatch', 'plan.yaml', '--json'));
+      assert.deepEqual([jobs.mean.status, jobs.mean.attempts, verdict], ['done', 2, 'pass']);
+      assert.deepEqual(
+        findings.map((it) => [it.members[0].vendor, it.file_path, it.line_range.start]),
+        [['claude', 'mean.js', 2]],
+      );
+
+      const [first, , fix, , review, verdictTurn] = requests;
+      assert.match(first.model, /opus/);
+      assert.match(fix.text, /Average a list\.[^]*Wrote mean\.[^]*failed the syntax gate/);
+      assert.doesNotMatch(fix.prompt, /Average a list/);
+      assert.deepEqual([review.turn, review.toolNames.includes('Write')], [0, false]);
+      assert.match(verdictTurn.toolResults[0], /export function mean/);
+      assert.match(await shardyard('logs', 'demo', 'mean'), /> Write .*mean\.js[^]*Closed the brace\./);
+      await shardyard('apply', 'demo');
+    });
+    assert.equal(repo.read('mean.js'), `${BROKEN}}\n`);
+  });
+});

@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { corpusFolder, describeWithCorpus } from '../support/corpus';
+import { project, pythonPath, statuses } from '../support/project';
+
+const SAMPLES = {
+  'a Superpowers plan': 'plans-superpowers/agent-orchestrator--2026-02-25-webhook-linear.md',
+  'a Compound V manifest': 'manifests/2026-06-30-v-onboard.yaml',
+};
+
+describeWithCorpus('dispatching real files with a scripted agent', () => {
+  for (const [kind, sample] of Object.entries(SAMPLES)) {
+    it(`takes ${kind} to the end, and applies it`, async () => {
+      const file = path.basename(sample);
+      const p = project({
+        files: { [file]: readFileSync(path.join(corpusFolder, sample)) },
+        reviewers: { alpha: {} },
+        programs: { python3: pythonPath() },
+      });
+      const report = await p.json(0, 'dispatch', file);
+      const jobs = Object.values(report.jobs);
+      assert.deepEqual(
+        [new Set(Object.values(statuses(report))), report.verdict],
+        [new Set(['done']), 'pass'],
+      );
+      assert.ok(jobs.length > 3);
+      assert.equal(p.calls({ backend: 'agent' }).length, jobs.length);
+      await p.exits(0, 'apply', report.run_id);
+      const landed = jobs.filter((job) => job.commit);
+      assert.equal(p.git('rev-list', '--count', 'HEAD'), String(landed.length + 1));
+    });
+  }
+});

@@ -1,0 +1,135 @@
+import assert from 'node:assert/strict';
+import { project, RECORD, until } from '../support/project';
+
+const CODE =
+  'export function mean(xs) {\n  const sum = xs.reduce((a, b) => a + b, 0);\n  return sum / xs.length;\n}\n';
+const division = (disposition, more = {}) => ({
+  findings: [
+    {
+      type: 'correctness',
+      criticality: 'high',
+      disposition,
+      description: 'mean divides by zero and returns NaN when xs is empty.',
+      file_path: 'a.js',
+      line_range: { start: 1, end: 1 },
+      existing_code: 'return sum / xs.length;',
+      ...more,
+    },
+  ],
+});
+
+function reviewed(answers, options = {}) {
+  const reviewers = Object.fromEntries(Object.entries(answers).map(([name, a]) => [name, { a }]));
+  return project({ jobs: { a: 'a.js' }, script: { a: { write: { 'a.js': CODE } } }, reviewers, ...options });
+}
+
+describe('review', () => {
+  it('confirms what two vendors report, on the quoted line, and blocks Apply until overridden', async () => {
+    const beta = division('fix', { description: 'An empty xs makes mean return NaN.', line_range: null });
+    const p = reviewed({ alpha: division('fix'), beta });
+    const { findings, verdict, phase, jobs } = await p.dispatch(1);
+    assert.deepEqual([findings.length, verdict, phase], [1, 'blocked', 'REVIEWED']);
+    const [{ status, criticality, description, file_path, line_range, commit, members }] = findings;
+    assert.deepEqual(
+      [status, criticality, file_path, line_range, commit],
+      ['confirmed', 'high', 'a.js', { start: 3, end: 3 }, jobs.a.commit],
+    );
+    assert.match(description, /NaN/);
+    assert.deepEqual(
+      members.map((member) => member.vendor),
+      ['alpha', 'beta'],
+    );
+    for (const { vendor, file, index, description } of members) {
+      const saved = JSON.parse(p.read(`${RECORD}/${file}`));
+      assert.deepEqual([saved.reviewer_vendor, saved.findings[index].description], [vendor, description]);
+    }
+    assert.match(p.calls({ backend: 'alpha' })[0].prompt, /\+ {2}return sum \/ xs\.length;/);
+
+    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /1 review finding blocks the run.*--override/);
+    await p.exits(1, 'apply', 'demo', '--override', ' ');
+    await p.exits(0, 'apply', 'demo', '--override', 'xs is never empty');
+    await p.exits(0, 'apply', 'demo');
+    const { overrides } = JSON.parse(p.read(`${RECORD}/state.json`));
+    assert.deepEqual(
+      overrides.map((it) => it.reason),
+      ['xs is never empty'],
+    );
+    assert.equal(p.read('a.js'), CODE);
+  });
+
+  for (const [what, beta, alpha, status, code] of [
+    ['a lone finding is unconfirmed and does not block', { findings: [] }, 'fix', 'unconfirmed', 0],
+    [
+      'a finding that both accept is confirmed and does not block',
+      division('accept'),
+      'accept',
+      'confirmed',
+      0,
+    ],
+    ['differing dispositions are a disagreement, which blocks', division('accept'), 'fix', 'disagreement', 1],
+  ]) {
+    it(what, async () => {
+      const { findings } = await reviewed({ alpha: division(alpha), beta }).dispatch(code);
+      assert.deepEqual(
+        findings.map((finding) => finding.status),
+        [status],
+      );
+    });
+  }
+
+  it('is incomplete when reviewers crash or ramble, and asks only those again', async () => {
+    const p = reviewed({
+      alpha: division('fix'),
+      beta: { complain: 'quota', exit: 1 },
+      gamma: { print: 'LGTM' },
+    });
+    const { verdict, blockers, findings, jobs } = await p.dispatch(1);
+    assert.deepEqual([verdict, findings[0].status, jobs.a.status], ['incomplete', 'unconfirmed', 'done']);
+    assert.deepEqual(blockers, ['The review is incomplete for a (1 of 3 vendors).']);
+    await p.exits(1, 'apply', 'demo');
+
+    p.rescript({ beta: {} });
+    assert.equal((await p.dispatch()).verdict, 'pass');
+    assert.deepEqual(
+      ['agent', 'alpha', 'beta'].map((backend) => p.calls({ backend }).length),
+      [1, 1, 2],
+    );
+  });
+
+  it('streams each answer as it arrives, and holds up no job', async () => {
+    const p = reviewed(
+      { alpha: division('accept'), beta: { wait: 'go', ...division('accept') } },
+      { jobs: { a: 'a.js', b: { write_allowed: ['b.js'], depends_on: ['a'] } } },
+    );
+    const run = p.start(['dispatch', 'plan.yaml']);
+    await run.prints(/a reviewed by alpha: 1 finding/);
+    await run.prints(/b landed/);
+    const early = await p.json(0, 'status', 'demo');
+    assert.deepEqual([early.verdict, early.findings[0].status], ['pending', 'unconfirmed']);
+    await until(() => JSON.parse(p.read(`${RECORD}/state.json`)).findings.length === 1);
+    assert.match((await p.exits(1, 'apply', 'demo', '--override', 'hurry')).stderr, /still running/);
+    p.signal('go');
+    assert.match(
+      (await run).stdout,
+      /a reviewed by beta: 1 finding\n +confirmed high a\.js:3 \(alpha, beta\)/,
+    );
+  });
+
+  it("reads the landed commit in a worktree of its own, where a reviewer's edits come to nothing", async () => {
+    const p = reviewed({ alpha: { sh: 'grep -q mean a.js && rm a.js && touch junk', findings: [] } });
+    assert.equal((await p.dispatch()).verdict, 'pass');
+    assert.deepEqual(p.landed(), ['a.js']);
+  });
+
+  it('calls no reviewer with --no-review, says so, and can be asked for later', async () => {
+    const p = reviewed({ alpha: division('fix') });
+    assert.match(
+      (await p.exits(0, 'dispatch', 'plan.yaml', '--no-review')).stdout,
+      /ready to apply, not reviewed/,
+    );
+    assert.equal((await p.dispatch()).verdict, 'unreviewed');
+    assert.deepEqual(p.calls({ role: 'review' }), []);
+    const { stdout } = await p.exits(0, 'dispatch', 'demo', '--review');
+    assert.match(stdout, /1 agent call: 0 to implement and 1 to review[^]*reviewed by alpha: 1 finding/);
+  });
+});

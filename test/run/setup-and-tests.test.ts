@@ -1,0 +1,78 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { project } from '../support/project';
+
+const after = (need, file) => ({ depends_on: [need], write_allowed: [file] });
+const tally = (p, name) => readFileSync(path.join(p.env.SIGNALS, name), 'utf8').length;
+
+describe('the setup command', () => {
+  it('prepares a worktree once, and again only when a lockfile changes', async () => {
+    const p = project({
+      files: { '.gitignore': 'deps/\n', 'deps.lock': 'one' },
+      jobs: { a: 'a.txt', b: after('a', 'deps.lock'), c: after('b', 'c.txt') },
+      script: {
+        a: { sh: 'cp deps/v a.txt' },
+        b: { sh: 'test -f deps/v && echo two > deps.lock' },
+        c: { sh: 'cp deps/v c.txt' },
+      },
+      config: { setup: 'printf x >> "$SIGNALS/setups"; mkdir -p deps; cp deps.lock deps/v' },
+    });
+    await p.dispatch();
+    assert.deepEqual([p.landed('a.txt'), p.landed('c.txt'), tally(p, 'setups')], ['one', 'two', 2]);
+  });
+
+  it("lands nothing that it made or changed, but does land a job's new files beside them", async () => {
+    const setup = 'echo key > .env; echo more >> README.md; mkdir -p data gen many; touch gen/a.js gen/a.log';
+    const crowd = 'i=0; while [ $i -lt 150 ]; do : > many/$i; i=$((i+1)); done';
+    const p = project({
+      files: { 'README.md': '', '.gitignore': '*.log\n' },
+      jobs: { a: ['data/', 'gen/'], b: after('a', 'b.js') },
+      script: {
+        a: { sh: 'touch data/seed.txt gen/index.js' },
+        b: { sh: 'cat .env gen/a.log many/7 > b.js' },
+      },
+      config: { setup: `${setup}; ${crowd}` },
+    });
+    const { jobs } = await p.dispatch();
+    assert.deepEqual(p.landed(), ['b.js', 'data/seed.txt', 'gen/index.js']);
+    assert.deepEqual(jobs.a.ignored, []);
+  });
+
+  it('is labelled set-up when it fails, before any agent is called, and the run goes on once it is fixed', async () => {
+    const p = project({ jobs: { a: 'a.js' }, config: { setup: 'echo "no registry" >&2; exit 4' } });
+    const { failure } = (await p.dispatch(2)).jobs.a;
+    assert.equal(failure.cause, 'setup');
+    assert.match(failure.message, /exited with code 4[^]*no registry/);
+    assert.deepEqual(p.calls(), []);
+    p.reconfigure({ setup: ['touch', 'ready'] });
+    assert.equal((await p.dispatch()).jobs.a.attempts, 1);
+  });
+});
+
+describe('gates.test', () => {
+  it('runs once, on the merged result', async () => {
+    const test = 'printf x >> "$SIGNALS/tests"; cat a.js b.js';
+    const p = project({ jobs: { a: 'a.js', b: 'b.js' }, config: { gates: { test } } });
+    const { tests, head } = await p.dispatch();
+    assert.deepEqual([tests.commit, tests.problems, tally(p, 'tests')], [head, [], 1]);
+  });
+
+  it('blocks Apply while it fails, and runs again at the next dispatch', async () => {
+    const test = 'test -f "$SIGNALS/mended" || { echo "2 tests failed"; exit 1; }';
+    const p = project({ jobs: { a: 'a.js' }, config: { gates: { test } } });
+    assert.match(
+      (await p.exits(1, 'dispatch', 'plan.yaml')).stdout,
+      /The tests failed[^]*\n +2 tests failed/,
+    );
+    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /The tests fail on the result/);
+    p.signal('mended');
+    await p.dispatch();
+    await p.exits(0, 'apply', 'demo');
+  });
+
+  it('is no pass when its program is missing', async () => {
+    const p = project({ jobs: { a: 'a.js' }, config: { gates: { test: 'absent-runner' } } });
+    assert.match((await p.dispatch(2)).blockers[0], /The tests could not run/);
+  });
+});
