@@ -12,6 +12,8 @@ export interface Backend {
   /** The program, as an absolute path, and its own arguments. */
   command: string[];
   model?: string;
+  /** By tier. */
+  models?: Partial<Record<string, string>>;
 }
 
 /** Each is a kind whose program has the same name. */
@@ -34,8 +36,15 @@ export function findBackend(name: string, configFile: ConfigFile, root: string):
   const program = findProgram(wanted, root);
   if (program) {
     const vendor = configured?.vendor ?? (kind === 'command' ? name : kind);
-    const model = configured?.model;
-    return { name, kind, vendor, command: [program, ...args], ...(model && { model }) };
+    const { model, models } = configured ?? {};
+    return {
+      name,
+      kind,
+      vendor,
+      command: [program, ...args],
+      ...(model && { model }),
+      ...(models && { models }),
+    };
   }
   if (!configured) return undefined;
   const message =
@@ -46,5 +55,6 @@ export function findBackend(name: string, configFile: ConfigFile, root: string):
 
 /** Undefined leaves the choice to the agent. */
 export function modelFor(backend: Backend, wish: { model?: string; tier?: string }): string | undefined {
-  return wish.model ?? backend.model ?? ADAPTERS[backend.kind].tierModels.get(wish.tier?.toLowerCase() ?? '');
+  const tier = wish.tier?.toLowerCase() ?? '';
+  return wish.model ?? backend.models?.[tier] ?? backend.model ?? ADAPTERS[backend.kind].tierModels.get(tier);
 }

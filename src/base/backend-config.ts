@@ -1,8 +1,13 @@
 import * as z from 'zod';
 import { argv, isMap, lowerCase, section } from './schemas';
 
+const modelName = z.string().min(1).optional();
+
 const backendOptions = {
-  model: z.string().min(1).optional(),
+  model: z.string().min(1).optional().describe('The model for every tier.'),
+  models: section({ light: modelName, standard: modelName, deep: modelName, frontier: modelName })
+    .optional()
+    .describe('The model for each tier.'),
   /** Reviewers of one vendor are one vote. The default is the kind, or the name for a command backend. */
   vendor: z.string().min(1).optional(),
 };

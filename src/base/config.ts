@@ -29,29 +29,49 @@ const folder = z
     'Name a folder inside the repository',
   );
 
-const configSchema = orEmpty(
+export const configSchema = orEmpty(
   section({
     backends: orEmpty(
       z.record(backendName, backendSchema, {
         error: ({ code }) =>
           code === 'invalid_key' ? NAME_ADVICE : 'Write each backend as "name: { kind: … }"',
       }),
-    ),
-    backend: backendName.optional(),
-    reviewers: z.array(backendName, 'Write a list of backend names, such as [claude]').optional(),
-    review: orEmpty(section({ partition: flag.optional(), factCheck: flag.optional() })),
-    maxParallel: wholeNumber(1).optional(),
-    retries: wholeNumber(0).default(2),
-    onViolation: caseless(['halt', 'continue']).default('halt'),
-    setup: command.optional(),
-    gates: orEmpty(
+    ).describe('Coding agents, by name. Installed ones are found without this.'),
+    backend: backendName.optional().describe('Implements the jobs that name no backend.'),
+    stance: caseless(['balanced', 'conservative', 'cost-aware', 'claude-only'])
+      .default('balanced')
+      .describe("How readily jobs go to cheaper tiers. A manifest's routing_stance comes first."),
+    reviewers: z
+      .array(backendName, 'Write a list of backend names, such as [claude]')
+      .optional()
+      .describe('The backends that read each landed job.'),
+    review: orEmpty(
       section({
-        detectLinters: flag.default(true),
-        lint: z.array(lintCommand, 'Write a list, with a "- " before each linter').default([]),
-        test: command.optional(),
+        partition: flag
+          .default(true)
+          .describe('One reviewer checks how the work is divided before any job starts.'),
+        factCheck: flag.optional(),
       }),
     ),
-    recordFolder: folder.default(DEFAULT_RECORD_FOLDER),
+    maxParallel: wholeNumber(1).optional().describe('How many jobs run at a time.'),
+    retries: wholeNumber(0).default(2).describe('Fix rounds for a job that fails a gate.'),
+    onViolation: caseless(['halt', 'continue'])
+      .default('halt')
+      .describe('Whether a job that writes outside its scope stops others from starting.'),
+    setup: command.optional().describe('Prepares a worktree, and runs again when a lockfile changes.'),
+    gates: orEmpty(
+      section({
+        detectLinters: flag.default(true).describe('Use the linters that the repository configures.'),
+        lint: z
+          .array(lintCommand, 'Write a list, with a "- " before each linter')
+          .default([])
+          .describe('More linters.'),
+        test: command.optional().describe('Runs on the merged result. A failure blocks Apply.'),
+      }),
+    ),
+    recordFolder: folder
+      .default(DEFAULT_RECORD_FOLDER)
+      .describe("Where each run's manifest, state and results go."),
   }),
 );
 

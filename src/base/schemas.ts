@@ -50,9 +50,10 @@ export const globSchema = z
   });
 
 const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
-export const argv = z.array(word, 'Write the program and its arguments as a list, such as [./tool, --fast]').min(1);
+export const argv = z
+  .array(word, 'Write the program and its arguments as a list, such as [./tool, --fast]')
+  .min(1);
 export const command = z.union(
   [z.string().min(1), argv],
   'Write a command line, or a program and its arguments as a list',
 );
-

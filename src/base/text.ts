@@ -27,7 +27,7 @@ export const count = (n: number, noun: string, plural = `${noun}s`): string =>
 
 export function listSome(items: readonly string[], max = 10): string {
   const rest = items.length - max;
-  return unbroken(items.slice(0, max).join(', ')) + (rest > 0 ? ` and ${rest} more` : '');
+  return unbroken(rest > 1 ? `${items.slice(0, max).join(', ')} and ${rest} more` : items.join(', '));
 }
 
 /** Quotes a model's or a tool's words inside a prompt, in a fence that they cannot close. */

@@ -122,7 +122,7 @@ function meaningOf(spec: RunSpec): string {
 }
 
 function idleSettings({ config, problemAt }: ConfigFile): Problem[] {
-  return (['partition', 'factCheck'] as const)
+  return (['factCheck'] as const)
     .filter((key) => config.review[key])
     .map((key) => problemAt(['review', key], `review.${key} has no effect in this version.`, 'warning'));
 }

@@ -23,14 +23,14 @@ describe('.shardyard.yaml', () => {
       assert.deepEqual(load(text), defaults, text);
   });
 
-  it('reads the same with a BOM, CRLF and capitals', () => {
+  it('reads the same with a BOM, CRLF, capitals and a quoted number', () => {
     const text =
       'onViolation: continue\nbackends:\n  mine: { kind: command, command: [a] }\nsetup: |\n  a\n  b\n';
     const typed = text
       .replaceAll('\n', '\r\n')
       .replace('continue', 'Continue')
       .replace(': command', ': Command');
-    assert.deepEqual(load(`\uFEFF${typed}`), load(text));
+    assert.deepEqual(load(`\uFEFF${typed}retries: '3'`), load(`${text}retries: 3`));
   });
 
   for (const [text, message] of [

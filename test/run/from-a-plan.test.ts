@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { parse, stringify } from 'yaml';
-import { project, statuses } from '../support/project';
+import { manifestOf, project, statuses } from '../support/project';
+import { scratchFolder, writeFiles } from '../support/scratch';
 import { PLAN, PLAN_FILE, PLAN_RUN } from './plans';
 
 const RECORD = `docs/superpowers/execution/${PLAN_RUN}`;
@@ -68,6 +69,23 @@ describe('dispatching a plan that is not committed', () => {
     assert.match(stdout, /already has run 2026-01-05-greeter/);
     assert.doesNotMatch(stdout, /agent calls?:/);
     assert.equal(p.calls().length, 6);
+  });
+});
+
+describe('a manifest job with no body', () => {
+  it('is given its title, its acceptance list and the plan, without the directions or any outside file', async () => {
+    const outside = scratchFolder();
+    writeFiles(outside, { 'spec.md': 'Not for models.' });
+    const jobs = { a: { write_allowed: ['a.js'], acceptance: ['It greets.'] } };
+    const p = project({
+      files: { 'plan.yaml': manifestOf(jobs, { plan_path: PLAN_FILE, spec_path: 'spec.md' }) },
+    });
+    p.write({ [PLAN_FILE]: PLAN });
+    symlinkSync(path.join(outside, 'spec.md'), path.join(p.dir, 'spec.md'));
+    assert.match((await p.exits(0, 'dispatch', 'plan.yaml')).stdout, /spec\.md is outside the repository/);
+    const [{ prompt }] = p.calls();
+    assert.match(prompt, /It greets\.[^]*Build a[^]*good morning[^]*good night[^]*please/);
+    assert.doesNotMatch(prompt, /SUB-SKILL|git commit|Not for models/);
   });
 });
 
