@@ -43,3 +43,9 @@ export function pathWithin(root: string, file: string): string | undefined {
   const parts = path.relative(root, file).split(path.sep);
   return parts[0] === '..' || path.isAbsolute(path.join(...parts)) ? undefined : parts.join('/');
 }
+
+/** Differs whenever the file has changed. */
+export function stampOf(file: string): string {
+  const stats = unlessMissing(() => statSync(file));
+  return stats ? `${stats.mtimeMs} ${stats.size}` : 'missing';
+}

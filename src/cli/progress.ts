@@ -45,7 +45,15 @@ export class ProgressLog {
       case 'attempt-finished':
       case 'job-failed':
         if (event.failure) return [line(toned('red', 'failed')), ...quoted(event.failure.message, indent)];
-        return event.type === 'attempt-finished' && event.interrupted ? [line('was interrupted')] : [];
+        if (event.type === 'job-failed') return [];
+        if (event.interrupted) return [line('was interrupted')];
+        return event.ignored?.length
+          ? [
+              line(
+                toned('dim', oneLine(`wrote ignored files, which do not land: ${listSome(event.ignored)}`)),
+              ),
+            ]
+          : [];
       case 'fix-requested':
         return [
           line(toned('yellow', `failed the ${event.gate} gate`), ', and goes back to its agent'),

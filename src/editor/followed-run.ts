@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, SetupError } from '../base/errors';
+import { stampOf } from '../base/files';
 import { lockHolder } from '../base/lock';
 import { tail } from '../base/text';
 import { manifestFileOf } from '../run/catalog';
@@ -10,7 +11,6 @@ import { JournalReader } from '../run/journal';
 import { loadState } from '../run/reading';
 import type { Run } from '../run/run';
 import type { RunState } from '../run/state';
-import { stampOf } from './stamps';
 
 /** One run as the editor sees it: a reader of its journal. The work is done in another process. */
 export class FollowedRun {

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, loadConfig } from '../base/config';
+import { stampOf } from '../base/files';
 import type { Repository } from '../git/repository';
 import { listPlans, listRuns } from '../run/catalog';
 import type { Run } from '../run/run';
 import { FollowedRun } from './followed-run';
-import { stampOf } from './stamps';
 
 /** Older runs are not read, but the CLI still reaches them. */
 const MAX_RUNS = 30;

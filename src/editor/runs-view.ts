@@ -52,7 +52,13 @@ export function runTraits({ state, live }: FollowedRun): string[] {
     state.spec.only && selectedJobs(state).every((job) => isSettled(jobState(state, job.id)));
   const traits = {
     run: true,
-    resumable: !live && (working || state.cancelled || mayPassOnResume(state) || !!unselected),
+    resumable:
+      !live &&
+      (working ||
+        state.cancelled ||
+        mayPassOnResume(state) ||
+        [...state.jobs.values()].some((job) => job.failure?.cause === 'setup') ||
+        !!unselected),
     cancellable: working || phase === 'BLOCKED',
     changed: state.tip !== state.base,
     appliable: !live && !working && state.tip !== state.base && phase !== 'MERGED' && phase !== 'BLOCKED',

@@ -116,3 +116,12 @@ export async function fastForward(repo: Repository, target: string): Promise<voi
     .catch(messageOf);
   if (!(await isAncestor(repo, target, 'HEAD'))) throw new Refusal(`git refused the merge: ${said.trim()}`);
 }
+
+/** Those of these paths that git ignores and does not track. */
+export function ignoredPaths(repo: Repository, paths: readonly string[]): Promise<string[]> {
+  // It also exits with 128 on a path inside a submodule or beyond a link, having printed those before it.
+  const input = paths.map((it) => `./${it}\0`).join('');
+  return gitFields(repo, ['check-ignore', '-z', '--stdin'], { input, accept: [1, 128] }).then((found) =>
+    found.map((it) => it.slice(2)),
+  );
+}

@@ -46,7 +46,7 @@ export async function changedFiles(place: GitPlace, from: string, to: string): P
   }));
 }
 
-/** A unified diff that no setting or attribute of the user's can change or hide. */
+/** A unified diff that no tracked file can change or hide. */
 export async function unifiedDiff(
   place: GitPlace,
   from: string,
@@ -55,7 +55,9 @@ export async function unifiedDiff(
 ): Promise<string> {
   const flags = ['-p', `-U${context}`, '--no-renames', '--no-ext-diff', '--no-textconv'];
   const args = ['-c', 'core.quotePath=false', 'diff-tree', ...flags, from, to, '--', ...paths];
-  return (await runGit(place, args, { env: { GIT_LITERAL_PATHSPECS: '1' } })).stdout.toString();
+  // With no files and no index to read .gitattributes from, `-diff` cannot make a text file look binary.
+  const env = { GIT_LITERAL_PATHSPECS: '1', GIT_INDEX_FILE: path.join(place.gitDir, 'no-index') };
+  return (await runGit({ ...place, workTree: place.gitDir }, args, { env })).stdout.toString();
 }
 
 /** Reads many blobs with one process. A name is an object id or `commit:path`; what is not a blob is undefined. */

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
-import { listFolder, pathWithin, toJson, unlessMissing, writeAtomically } from '../base/files';
+import { listFolder, pathWithin, stampOf, toJson, unlessMissing, writeAtomically } from '../base/files';
 import { tryLock, withLock, type Lock } from '../base/lock';
 import { commitTree } from './objects';
 import { runGit } from './plumbing';
@@ -16,8 +16,10 @@ export interface SetupRecord {
   fingerprint: string;
   /** The untracked paths that it made, which resets keep. */
   made: string[];
-  /** The same, named closely enough that a job's new file beside them still counts. Snapshots skip these. */
-  skipped: string[];
+  /** The same, named closely enough that a job's new file beside them still counts. Snapshots skip
+   * each folder, and each file that still has this stamp. */
+  skipped: [path: string, stamp: string][];
+  finishedAt: number;
 }
 
 /** What a slot remembers between leases, and across a crash. */
@@ -73,7 +75,13 @@ export class Lease {
   }
 
   private async save(ref: string, base: string): Promise<Snapshot & { commit: string }> {
-    const snapshot = await this.worktree.snapshot(base, this.setup?.skipped);
+    const untouched = (this.setup?.skipped ?? []).filter(
+      ([file, stamp]) => file.endsWith('/') || stampOf(path.join(this.worktree.workTree, file)) === stamp,
+    );
+    const snapshot = await this.worktree.snapshot(
+      base,
+      untouched.map(([file]) => file),
+    );
     const commit = await commitTree(this.worktree, snapshot.tree, [base], `Snapshot for ${ref}`);
     await setRef(this.worktree, ref, commit);
     this.remember({ unsaved: undefined });

@@ -120,6 +120,8 @@ export class Worktree implements GitPlace {
   /** Records the files as they are now, whatever the agent committed, staged or hid. */
   async snapshot(base: string, skip: readonly string[] = []): Promise<Snapshot> {
     this.stopProcesses();
+    // An agent that deleted its whole folder has deleted every file, which is for the scope gate to judge.
+    mkdirSync(this.workTree, { recursive: true });
     rmSync(`${this.savedIndex}.lock`, { force: true });
     await this.flattenNestedRepositories(skip);
     // `add` refuses a pathspec that names an ignored path, even to exclude it.

@@ -6,7 +6,7 @@ import { refuseInsideJob, requireState } from './requests';
 import type { Run } from './run';
 import { isRunCommit } from './run-branch';
 import type { DispatchedState } from './state';
-import { applyBlockers } from './verdict';
+import { applyBlockers, isApplied } from './verdict';
 import { asWriter } from './writer';
 
 /** The run is not fit to apply, and the user may override that. */
@@ -35,11 +35,15 @@ async function merge(
   const blockers = applyBlockers(state);
   if (state.tip === state.base)
     throw new Refusal(['Nothing has landed, so there is nothing to apply.', ...blockers].join(' '));
-  if (!(await isAncestor(run.repo, state.tip, 'HEAD'))) await mergeTip(journal, state, blockers, override);
+  if (!(await isAncestor(run.repo, state.tip, 'HEAD'))) {
+    const foreign = `The run started from ${state.base.slice(0, 7)}, which your branch lacks, so commits that are not the run's would come with it.`;
+    const onBase = await isAncestor(run.repo, state.base, 'HEAD');
+    await mergeTip(journal, state, onBase ? blockers : [...blockers, foreign], override);
+  }
   // Journaled after its effect, which is safe to repeat: applying twice merges nothing more.
   const into = await currentBranch(run.repo);
-  if (state.applied?.commit !== state.tip || state.applied.into !== into)
-    journal.append({ type: 'applied', commit: state.tip, into });
+  if (!isApplied(state) || state.applied?.into !== into)
+    journal.append({ type: 'applied', commit: state.tip, into, blockers });
   return into;
 }
 

@@ -5,7 +5,7 @@ import { scopeMatcher } from '../base/glob';
 import { lockHolder } from '../base/lock';
 import { listSome } from '../base/text';
 import { resolveLinters } from '../gates/linters';
-import { uncommittedFiles } from '../git/checkout';
+import { ignoredPaths, uncommittedFiles } from '../git/checkout';
 import { listFiles } from '../git/objects';
 import { WorktreePool } from '../git/pool';
 import { headCommit, requireRecentGit, userIdentity, type Repository } from '../git/repository';
@@ -106,7 +106,13 @@ export async function propose(
     target,
     spec,
     jobs,
-    warnings: [...target.problems, ...idleSettings(configFile), ...staffing.warnings, ...warnings],
+    warnings: [
+      ...target.problems,
+      ...idleSettings(configFile),
+      ...staffing.warnings,
+      ...warnings,
+      ...(await ignoredInScope(repo, target, jobs)),
+    ],
     needsConfirming: !state || meaningOf(spec) !== meaningOf(state.spec),
     uncommitted: state ? [] : await uncommittedInScope(repo, spec, jobs),
   };
@@ -146,6 +152,13 @@ function select({ manifest, state, file }: Target, only: string[] | undefined): 
   if (!wanted) return undefined;
   const closure = dependencyClosure(manifest.jobs, wanted);
   return ids.filter((id) => closure.has(id));
+}
+
+async function ignoredInScope(repo: Repository, { file }: Target, jobs: Job[]): Promise<Problem[]> {
+  const literal = jobs.flatMap((job) => job.write_allowed).filter((glob) => !/[*?{\\]/.test(glob));
+  const ignored = await ignoredPaths(repo, [...new Set(literal)]);
+  const message = `Git ignores ${listSome(ignored)}, so what agents write there will not land. If it should, change .gitignore and commit.`;
+  return ignored.length > 0 ? [{ severity: 'warning', file, message }] : [];
 }
 
 async function uncommittedInScope(repo: Repository, spec: RunSpec, jobs: Job[]): Promise<string[]> {

@@ -56,7 +56,7 @@ export type JobEvent = { job: string } & (
   | { type: 'job-failed'; failure: Failure }
   | { type: 'job-verified' }
   | { type: 'job-landed'; commit: string; parent: string; files: string[] }
-  | { type: 'review-started'; reviewer: string }
+  | { type: 'review-started'; reviewer: string; vendor: string; quorum: number }
   /** `merged` is the consensus of all of this job's reviews so far. */
   | ({ type: 'review-finished'; reviewer: string; merged: Finding[] } & ReviewResult)
 );
@@ -73,7 +73,7 @@ export type RunEvent =
   | { type: 'tests-finished'; commit: string; problems: GateProblem[]; error?: string }
   | { type: 'notice'; message: string }
   | { type: 'override'; reason: string; blockers: string[] }
-  | { type: 'applied'; commit: string; into: string };
+  | { type: 'applied'; commit: string; into: string; blockers: string[] };
 
 /** One line of the journal. */
 export type Entry = RunEvent & { at: string };

@@ -45,6 +45,9 @@ export interface JobState {
   landed?: { commit: string; parent: string; files: string[] };
   /** By reviewer. */
   reviews: Map<string, ReviewResult | 'running'>;
+  /** Each reviewer that was ever asked, with its vendor, and how many vendors had to answer. */
+  vendors: Map<string, string>;
+  quorum: number;
   findings: Finding[];
 }
 
@@ -58,6 +61,8 @@ export function initialJobState(done: boolean): JobState {
     violations: [],
     fixRounds: 0,
     reviews: new Map(),
+    vendors: new Map(),
+    quorum: 0,
     findings: [],
   };
 }
@@ -95,7 +100,7 @@ export function foldJob(job: JobState, event: JobEvent): void {
     }
     case 'fix-requested':
       job.fixRounds++;
-      sendBack(job, { gate: event.gate, problems: event.problems });
+      sendBack(job, { gate: event.gate, problems: event.problems, note: job.feedback?.note });
       break;
     case 'job-blocked':
       job.status = 'blocked';
@@ -117,6 +122,8 @@ export function foldJob(job: JobState, event: JobEvent): void {
       break;
     case 'review-started':
       job.reviews.set(event.reviewer, 'running');
+      job.vendors.set(event.reviewer, event.vendor);
+      job.quorum = Math.max(job.quorum, event.quorum);
       break;
     case 'review-finished':
       job.reviews.set(event.reviewer, { findings: event.findings, error: event.error, usage: event.usage });

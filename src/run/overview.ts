@@ -4,6 +4,7 @@ import { count, listSome } from '../base/text';
 import type { Proposal } from './dispatch';
 import { hasReviewed } from './job-state';
 import { agentFor, isReadOnly } from './spec';
+import { quorumFor } from './verdict';
 
 /** What the user confirms. Every string may hold a plan's text, so each front escapes it for its own medium. */
 export interface Overview {
@@ -43,7 +44,10 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
       (retries * writers > 0 ? `, and up to ${retries * writers} more if gates fail.` : '.'),
     review:
       reviewers.length > 0
-        ? `Reviewers: ${reviewers.map((it) => withModel(it.name, it.kind, it.model)).join(', ')}.`
+        ? `Reviewers: ${reviewers.map((it) => withModel(it.name, it.kind, it.model)).join(', ')}.` +
+          (quorumFor(reviewers) === 1
+            ? ' With one vendor no finding is confirmed, so none blocks Apply.'
+            : '')
         : 'No reviewer will read the result.',
     commands: commands.flatMap(({ purpose, command }) =>
       command ? [{ purpose, command: formatCommand(command) }] : [],

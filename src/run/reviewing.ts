@@ -10,11 +10,13 @@ import { taskToJudge } from './prompts';
 import { findingsFile } from './record';
 import { reviewCall } from './run';
 import { jobState } from './state';
+import { quorumFor } from './verdict';
 
 /** One reviewer reads one landed job. Its answer is journaled with the consensus so far, so findings stream. */
 export async function reviewJob(context: RunContext, job: Job, reviewer: Backend): Promise<void> {
   const { state, append, signal } = context;
-  append({ type: 'review-started', job: job.id, reviewer: reviewer.name });
+  const quorum = quorumFor(state.spec.reviewers);
+  append({ type: 'review-started', job: job.id, reviewer: reviewer.name, vendor: reviewer.vendor, quorum });
   const result = await askReviewer(context, job, reviewer).catch((error: unknown): ReviewResult => ({
     findings: [],
     error: messageOf(error),

@@ -12,8 +12,15 @@ export type Step =
 
 const pathLengths = new WeakMap<Manifest, Map<string, number>>();
 
-export const unmetNeeds = (state: RunState, job: Job): string[] =>
-  job.depends_on.filter((id) => !isSettled(jobState(state, id)));
+/** Manifests leave out edges that others imply, so a job that never ran passes its own needs on. */
+export function unmetNeeds(state: RunState, job: Job): string[] {
+  const needs = new Set(job.depends_on);
+  for (const id of needs) {
+    if (jobState(state, id).status !== 'skipped') continue;
+    for (const next of state.manifest.jobs.find((it) => it.id === id)?.depends_on ?? []) needs.add(next);
+  }
+  return [...needs].filter((id) => !isSettled(jobState(state, id)));
+}
 
 export const blockedJobs = (state: RunState): Job[] =>
   selectedJobs(state).filter((job) => jobState(state, job.id).status === 'blocked');

@@ -1,5 +1,8 @@
 import { createHash } from 'node:crypto';
+import { lstat, readdir } from 'node:fs/promises';
+import path from 'node:path';
 import { SetupError } from '../base/errors';
+import { stampOf } from '../base/files';
 import { describeExit, formatCommand, runProcess } from '../base/process';
 import { tail } from '../base/text';
 import type { Lease } from '../git/pool';
@@ -9,10 +12,18 @@ const LOCKFILES = ['*.lock', '*.lockb', '*-lock.*', 'npm-shrinkwrap.json', 'go.s
   (name) => `:(glob)**/${name}`,
 );
 
-/** A worktree at `commit`, prepared by the `setup` command. */
-export async function leasePrepared(context: RunContext, commit: string): Promise<Lease> {
+/** A worktree at `commit`, prepared by the `setup` command. In a `pristine` one, nothing has changed what that made. */
+export async function leasePrepared(
+  context: RunContext,
+  commit: string,
+  { pristine = false } = {},
+): Promise<Lease> {
   const lease = await context.pool.lease(commit);
   try {
+    if (pristine && (await hasChanged(lease))) {
+      lease.remember({ setup: undefined });
+      await lease.worktree.reset(commit);
+    }
     await prepare(context, lease, commit);
     return lease;
   } catch (error) {
@@ -49,5 +60,20 @@ async function prepare({ state, signal }: RunContext, lease: Lease, commit: stri
   // What set-up changed in tracked files is not the job's doing.
   await worktree.show(commit);
   const made = await worktree.untracked();
-  lease.remember({ setup: { fingerprint, made, skipped: await worktree.itemize(made) } });
+  const skipped = (await worktree.itemize(made)).map((it): [string, string] => [
+    it,
+    stampOf(path.join(worktree.workTree, it)),
+  ]);
+  lease.remember({ setup: { fingerprint, made, skipped, finishedAt: Date.now() + 1 } });
+}
+
+async function hasChanged({ setup, worktree }: Lease): Promise<boolean> {
+  const isNewer = async (file: string): Promise<boolean> => {
+    const stats = await lstat(file).catch(() => undefined);
+    if (!stats || stats.ctimeMs > (setup?.finishedAt ?? 0)) return true;
+    return stats.isDirectory() && anyIsNewer(file, await readdir(file));
+  };
+  const anyIsNewer = async (folder: string, names: string[]) =>
+    (await Promise.all(names.map((name) => isNewer(path.join(folder, name))))).includes(true);
+  return anyIsNewer(worktree.workTree, setup?.made ?? []);
 }

@@ -17,7 +17,7 @@ export interface RunState {
   jobs: Map<string, JobState>;
   cancelled: boolean;
   tests?: { commit: string; running: boolean; problems: GateProblem[]; error?: string };
-  applied?: { commit: string; into: string };
+  applied?: { commit: string; into: string; blockers: string[] };
   overrides: { reason: string; blockers: string[]; at: string }[];
   /** Each request that was handled, with the reason if it was refused. */
   requests: Map<string, string | undefined>;
@@ -89,7 +89,7 @@ export function fold(state: RunState, entry: Entry): void {
       state.overrides.push({ reason: entry.reason, blockers: entry.blockers, at: entry.at });
       break;
     case 'applied':
-      state.applied = { commit: entry.commit, into: entry.into };
+      state.applied = { commit: entry.commit, into: entry.into, blockers: entry.blockers };
       break;
     default:
       if (entry.type === 'job-landed') state.tip = entry.commit;

@@ -3,7 +3,7 @@ import type { Run } from './run';
 import { blockedJobs, hasWork } from './scheduler';
 import type { Source } from './spec';
 import { isDispatched, jobState, selectedJobs, type RunState } from './state';
-import { applyBlockers, runFindings, verdictOf } from './verdict';
+import { applyBlockers, isApplied, runFindings, verdictOf } from './verdict';
 
 const STATUS_VERSION = 1;
 
@@ -21,7 +21,7 @@ export type Phase =
 export function phaseOf(state: RunState): Phase {
   if (!isDispatched(state)) return 'PARTITION_VERIFIED';
   const working = hasWork(state);
-  if (state.applied?.commit === state.tip && !working) return 'MERGED';
+  if (isApplied(state) && !working) return 'MERGED';
   if (state.cancelled) return 'CANCELLED';
   if (blockedJobs(state).length > 0) return 'BLOCKED';
   if (!selectedJobs(state).every((job) => isSettled(jobState(state, job.id))))

@@ -106,18 +106,25 @@ function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {
   return { ...known, manifest, problems, record: 'current' };
 }
 
-/** An edited plan is a new run, since its tasks may be renumbered. An edited manifest that names its run is not. */
 function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse) {
   for (const run of listRuns(repo, recordFolder)) {
     // The record answers for most runs without folding their journals.
     const source = recordedSource(run.recordFolder(recordFolder)) ?? journaledSource(run);
     if (source?.file !== plan.source.file) continue;
-    if (source.digest !== plan.source.digest && plan.manifest.run_id !== run.id) continue;
+    const same = source.digest === plan.source.digest || plan.manifest.run_id === run.id;
     if (reuse === 'undispatched' && existsSync(run.journal)) return undefined;
     const state = readState(run);
-    return state && isClosed(state) ? undefined : { run, source };
+    if (state && isClosed(state)) return undefined;
+    if (same || (state && !plan.manifest.run_id && canContinue(state, plan.manifest))) return { run, source };
   }
   return undefined;
+}
+
+/** An edit, such as a wider scope, goes on with an unfinished run. One that renumbers its tasks cannot. */
+function canContinue({ jobs, manifest }: DispatchedState, edited: Manifest): boolean {
+  const titles = new Map(edited.jobs.map(({ id, title }) => [id, title]));
+  const started = manifest.jobs.filter(({ id }) => jobs.get(id)?.attempts.length);
+  return ![...jobs.values()].every(isSettled) && started.every(({ id, title }) => titles.get(id) === title);
 }
 
 /** One run's damaged journal must not stop the dispatch of every other plan. */
@@ -131,9 +138,7 @@ function journaledSource(run: Run): Source | undefined {
 
 /** Applying the jobs of an `--only` leaves the run open for the rest. */
 function isClosed(state: DispatchedState): boolean {
-  const phase = phaseOf(state);
-  const whole = !state.spec.only || [...state.jobs.values()].every(isSettled);
-  return phase === 'CANCELLED' || (phase === 'MERGED' && whole);
+  return phaseOf(state) === 'MERGED' && (!state.spec.only || [...state.jobs.values()].every(isSettled));
 }
 
 async function takenNames({ repo, recordFolder }: Surroundings): Promise<Set<string>> {

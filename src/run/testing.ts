@@ -16,7 +16,7 @@ export async function testResult(context: RunContext, command: Command): Promise
 }
 
 async function runTests(context: RunContext, command: Command, commit: string) {
-  const lease = await leasePrepared(context, commit);
+  const lease = await leasePrepared(context, commit, { pristine: true });
   try {
     return { problems: (await checkCommand(command, lease.worktree, context.signal)).problems };
   } finally {

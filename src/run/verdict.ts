@@ -1,3 +1,4 @@
+import type { Backend } from '../agents/backends';
 import { blocksApply, CRITICALITIES, type Finding } from '../base/finding';
 import { count, listSome } from '../base/text';
 import { hasReviewed, isSettled, type JobState } from './job-state';
@@ -20,15 +21,20 @@ export function runFindings(state: RunState): RunFinding[] {
     .sort((a, b) => rank(b) - rank(a));
 }
 
-/** How many vendors have reviewed a landed job, against how many must. */
-export function quorumOf(state: RunState, job: JobState) {
+export const quorumFor = (reviewers: readonly Backend[]): number =>
+  Math.min(QUORUM, new Set(reviewers.map((it) => it.vendor)).size);
+
+/** How many vendors have reviewed a landed job. Taking reviewers away does not lower a quorum that was missed. */
+function quorumOf(state: RunState, job: JobState) {
   const reviewers = state.spec?.reviewers ?? [];
-  const vendorsOf = (some: typeof reviewers) => new Set(some.map((reviewer) => reviewer.vendor)).size;
-  const succeeded = reviewers.filter(({ name }) => hasReviewed(job, name));
+  const asked = new Set([...job.vendors.values(), ...reviewers.map((it) => it.vendor)]);
+  const received = new Set(
+    [...job.vendors].flatMap(([name, vendor]) => (hasReviewed(job, name) ? [vendor] : [])),
+  );
   return {
-    received: vendorsOf(succeeded),
-    asked: vendorsOf(reviewers),
-    met: vendorsOf(succeeded) >= Math.min(QUORUM, vendorsOf(reviewers)),
+    received: received.size,
+    asked: asked.size,
+    met: received.size >= Math.max(job.quorum, quorumFor(reviewers)),
     open: reviewers.some(({ name }) => (job.reviews.get(name) ?? 'running') === 'running'),
   };
 }
@@ -42,8 +48,8 @@ function reviewed(state: RunState) {
 export function verdictOf(state: RunState): Verdict {
   // Findings stand even if review is switched off afterwards.
   if (runFindings(state).some(blocksApply)) return 'blocked';
-  if (!state.spec?.reviewers.length) return 'unreviewed';
   const jobs = reviewed(state);
+  if (!state.spec?.reviewers.length) return jobs.every((job) => job.met) ? 'unreviewed' : 'incomplete';
   if (jobs.some((job) => job.open) || (isDispatched(state) && hasWork(state))) return 'pending';
   if (jobs.length === 0) return 'unreviewed';
   return jobs.every((job) => job.met) ? 'pass' : 'incomplete';
@@ -82,5 +88,15 @@ export function mayPassOnResume({ tests, jobs }: RunState): boolean {
     !!tests?.error ||
     !!tests?.problems.length ||
     reviews.some((it) => it !== 'running' && it.error !== undefined)
+  );
+}
+
+/** Whether the result is in the user's branch, and all that blocks it now was overridden then. */
+export function isApplied(state: RunState): boolean {
+  const excused = state.applied?.blockers ?? [];
+  return (
+    !!state.applied &&
+    state.applied.commit === state.tip &&
+    applyBlockers(state).every((it) => excused.includes(it))
   );
 }

@@ -92,4 +92,24 @@ describe('apply', () => {
     await p.dispatch(1, '--only', 'a', 'b');
     assert.match((await p.exits(1, 'apply', 'demo')).stderr, /1 job is not done: a \(failed\)/);
   });
+
+  it("refuses to bring another branch's commits along with the run", async () => {
+    const p = project({ jobs: { a: 'a.js' } });
+    p.git('switch', '--create', 'wip');
+    p.commit({ 'wip.txt': '' });
+    await p.dispatch();
+    p.git('switch', 'main');
+    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /which your branch lacks/);
+  });
+
+  it('does not let an override excuse what goes wrong later', async () => {
+    const p = project({
+      jobs: { a: 'a.js', b: 'b.js' },
+      script: { b: { write: { 'b.js': '', stray: '' } } },
+    });
+    await p.dispatch(3);
+    await p.exits(0, 'apply', 'demo', '--override', 'a is urgent');
+    await p.exits(0, 'reject', 'demo', 'b');
+    assert.equal((await p.json(1, 'dispatch', 'demo')).phase, 'FAILED');
+  });
 });

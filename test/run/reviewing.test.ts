@@ -132,4 +132,22 @@ describe('review', () => {
     const { stdout } = await p.exits(0, 'dispatch', 'demo', '--review');
     assert.match(stdout, /1 agent call: 0 to implement and 1 to review[^]*reviewed by alpha: 1 finding/);
   });
+
+  it('keeps a missed quorum when review is switched off afterwards', async () => {
+    const p = project({ jobs: { a: 'a.js' }, reviewers: { one: {}, two: { a: { exit: 1 } } } });
+    await p.dispatch(1);
+    assert.equal((await p.dispatch(1, '--no-review')).verdict, 'incomplete');
+    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /a \(1 of 2 vendors\)/);
+  });
+
+  it('shows reviewers a text file that .gitattributes marks as binary', async () => {
+    const p = project({
+      files: { '.gitattributes': '*.js -diff\n' },
+      jobs: { a: 'a.js' },
+      script: { a: { write: { 'a.js': 'hidden();\n' } } },
+      reviewers: { one: {} },
+    });
+    await p.dispatch();
+    assert.match(p.calls({ role: 'review' })[0].prompt, /^\+hidden\(\);$/m);
+  });
 });

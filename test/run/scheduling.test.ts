@@ -118,4 +118,17 @@ describe('scheduling', () => {
     });
     assert.match((await p.dispatch(1)).jobs.a.failure.message, /ran out of time/);
   });
+
+  it('makes the dependents of a skipped job wait for what that job needed', async () => {
+    const chain = (depends_on, file) => ({ depends_on, write_allowed: [file] });
+    const p = project({
+      jobs: { a: 'a.txt', b: chain('a', 'b.txt'), c: chain('b', 'c.txt') },
+      script: { a: { signal: 'a', wait: 'skipped', write: { 'a.txt': 'a' } }, c: { sh: 'cp a.txt c.txt' } },
+    });
+    const running = p.dispatch();
+    await p.signalled('a');
+    await p.exits(0, 'skip', 'demo', 'b');
+    p.signal('skipped');
+    assert.deepEqual(statuses(await running), { a: 'done', b: 'skipped', c: 'done' });
+  });
 });

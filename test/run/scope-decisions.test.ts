@@ -165,4 +165,34 @@ describe('a job that writes outside its scope', () => {
     assert.deepEqual(p.landed(), ['approve', 'approve.stray', 'drop', 'retry', 'slow']);
     assert.equal(p.calls().length, 7);
   });
+
+  it("keeps the user's note through later fix rounds", async () => {
+    const turns = [
+      { write: { 'a.js': '', stray: '' } },
+      { write: { 'a.js': '(' } },
+      { write: { 'a.js': '1;' } },
+    ];
+    const p = project({ jobs: { a: 'a.js' }, script: { a: turns } });
+    await p.dispatch(3);
+    await p.exits(0, 'retry', 'demo', 'a', '--note', 'Mind the scope.');
+    await p.dispatch();
+    assert.match(p.calls({ attempt: 3 })[0].prompt, /Mind the scope\./);
+  });
+
+  it('goes on with the same run when a manifest with no run_id is given a wider scope', async () => {
+    const manifest = (scope) => `jobs:\n  - { id: a, write_allowed: [${scope}] }\n`;
+    const p = project({
+      files: { 'plan.yaml': manifest('a.js') },
+      script: { a: { write: { 'a.js': '', 'b.js': '' } } },
+    });
+    const { run_id } = await p.dispatch(3);
+    p.write({ 'plan.yaml': manifest('a.js, b.js') });
+    assert.equal((await p.dispatch()).run_id, run_id);
+    assert.equal(p.calls().length, 1);
+  });
+
+  it('warns of a file in scope that git ignores', async () => {
+    const p = project({ files: { '.gitignore': 'build/\n' }, jobs: { a: ['a.js', 'src/build/x.js'] } });
+    assert.match((await p.exits(0, 'dispatch', 'plan.yaml')).stdout, /Git ignores src\/build\/x\.js/);
+  });
 });

@@ -39,6 +39,16 @@ describe('the setup command', () => {
     assert.deepEqual(jobs.a.ignored, []);
   });
 
+  it("lands a job's edit to a file that it made", async () => {
+    const p = project({
+      jobs: { a: 'deps.lock' },
+      script: { a: { sh: 'echo two >> deps.lock' } },
+      config: { setup: 'echo one > deps.lock' },
+    });
+    await p.dispatch();
+    assert.equal(p.landed('deps.lock'), 'one\ntwo');
+  });
+
   it('is labelled set-up when it fails, before any agent is called, and the run goes on once it is fixed', async () => {
     const p = project({ jobs: { a: 'a.js' }, config: { setup: 'echo "no registry" >&2; exit 4' } });
     const { failure } = (await p.dispatch(2)).jobs.a;
@@ -74,5 +84,15 @@ describe('gates.test', () => {
   it('is no pass when its program is missing', async () => {
     const p = project({ jobs: { a: 'a.js' }, config: { gates: { test: 'absent-runner' } } });
     assert.match((await p.dispatch(2)).blockers[0], /The tests could not run/);
+  });
+
+  it('is not fooled by an edit to what set-up installed', async () => {
+    const p = project({
+      files: { '.gitignore': 'deps/\n' },
+      jobs: { a: 'a.js' },
+      script: { a: { sh: 'sleep 0.05; echo 2 > deps/lib/v; touch a.js' } },
+      config: { setup: 'mkdir -p deps/lib; echo 1 > deps/lib/v', gates: { test: 'grep -q 2 deps/lib/v' } },
+    });
+    assert.equal((await p.dispatch(1)).tests.problems.length, 1);
   });
 });
