@@ -1,4 +1,6 @@
-import type { AgentQuestion, AgentReport } from '../base/agent-call';
+import type { Writable } from 'node:stream';
+import type { AgentQuestion, AgentReport, Failure, Usage } from '../base/agent-call';
+import type { Scope } from '../base/glob';
 import type { ProcessResult } from '../base/process';
 
 export interface AgentCall extends AgentQuestion {
@@ -12,30 +14,88 @@ export interface AgentCall extends AgentQuestion {
   effort?: string;
   maxTurns?: number;
   timeoutMs?: number;
+  /** How long the agent may print nothing. */
+  idleMs?: number;
+  /** How long it may linger after its final event. It is then ended, which is no failure. */
+  exitGraceMs?: number;
+  /** The call is stopped as soon as its reported usage reaches either. */
+  limit?: { costUsd?: number; tokens?: number };
+  /** File-tool writes outside it are refused up front, with the reason and the advice. */
+  scope?: Scope & { advice: string };
+  sandbox?: boolean;
   /** The conversation to continue, for a backend that can resume. */
   session?: string;
   /** The file that output is appended to as it arrives. */
   transcript: string;
   signal?: AbortSignal;
+  /** One short line: what the agent is doing now. */
+  onActivity?: (text: string) => void;
+  /** Of this call so far. */
+  onUsage?: (usage: Usage) => void;
+}
+
+/** A call as an adapter gets it. */
+export interface PreparedCall extends AgentCall {
+  /** For policies, schemas and the like. Outside the worktree, writable in the sandbox, removed afterwards. */
+  folder: string;
+  /** The inherited environment together with `env`. */
+  environment: NodeJS.ProcessEnv;
+  /** With a `scope`: the shell line for a before-tool hook, which refuses a write by exiting with 2. */
+  guard?: string;
+}
+
+export interface Launch {
+  /** Follow the backend's own command. */
+  args: string[];
+  env?: Record<string, string>;
+  /** What stdin gets before it is closed. The default is the prompt. */
+  input?: string;
+}
+
+/** What an adapter tells the supervisor while the agent runs. */
+export interface Supervisor {
+  /** Any text: it is redacted and cut to one short line. */
+  activity: (text: string) => void;
+  /** All that this call has used so far. It also stands for a report that has no `usage`. */
+  usage: (usage: Usage) => void;
+  /** A model turn begins; one past `maxTurns` stops the call. Not needed where the CLI has a flag. */
+  turn: () => void;
+  /** The final event has come, so the exit grace starts. More activity takes it back. */
+  finished: () => void;
+  /** Ends the agent at once, when waiting cannot help. By default the reason's words give the class. */
+  giveUp: (reason: string, failure?: Failure) => void;
 }
 
 /** Follows the output of one call. */
 export interface Listener {
   /** For a backend that prints one event a line. */
   onLine?: (line: string) => void;
-  /** Its `error` follows the backend's name. The caller adds what only the process shows, such as a timeout. */
+  /** A line of stderr, for a CLI that tells of its retries only there. Needs `onLine`. */
+  onNotice?: (line: string) => void;
+  /** For an interactive protocol: gets stdin in place of `input`, and must close it. */
+  converse?: (stdin: Writable) => void;
+  /** Asks the agent to stop in its own protocol, shortly before it is ended. */
+  interrupt?: () => void;
+  /**
+   * Its `error` follows the backend's name. The caller adds what only the process shows, such as a timeout,
+   * and classes an error that has no `failure` by its words and stderr.
+   */
   report: (result: ProcessResult) => AgentReport;
 }
 
 /** All that is particular to one kind of backend. */
 export interface Adapter {
   canResume: boolean;
+  /** Its usage covers the whole conversation. Report it as it comes: the caller takes off earlier calls. */
+  cumulativeUsage?: boolean;
   tierModels: ReadonlyMap<string, string>;
-  /** Follow the backend's own command. The prompt goes to stdin. */
-  args: (call: AgentCall) => string[];
-  env?: (call: AgentCall) => Record<string, string>;
-  /** `giveUp` ends the agent at once, when waiting cannot help. */
-  listen: (call: AgentCall, giveUp: (reason: string) => void) => Listener;
+  /** May write files into `call.folder`. */
+  launch: (call: PreparedCall) => Launch;
+  listen: (call: PreparedCall, supervisor: Supervisor) => Listener;
+  /** Absolute folders that stay writable in the sandbox. Missing ones are made. */
+  stateFolders?: (call: PreparedCall) => string[];
+  /** Variables that, when inherited, are billed in place of the account that the user signed in with. */
+  billing?: { variables: readonly string[]; insteadOf: string };
   /** One line of a transcript as the lines a person reads; none for bookkeeping. */
   readable: (line: string) => string[];
 }

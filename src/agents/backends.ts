@@ -2,7 +2,7 @@ import type { BackendConfig } from '../base/backend-config';
 import type { ConfigFile } from '../base/config';
 import { SetupError } from '../base/errors';
 import { findProgram, whereSought } from '../base/programs';
-import { ADAPTERS } from './adapters';
+import { adapterFor } from './adapters';
 
 /** Plain JSON, frozen at dispatch. */
 export interface Backend {
@@ -14,10 +14,12 @@ export interface Backend {
   model?: string;
   /** By tier. */
   models?: Partial<Record<string, string>>;
+  /** Another backend's name. */
+  fallback?: string;
 }
 
 /** Each is a kind whose program has the same name. */
-const BUILT_IN_KINDS = ['claude'] as const;
+const BUILT_IN_KINDS = ['claude', 'codex', 'gemini', 'opencode', 'aider'] as const;
 
 /** Names that work without configuration once their program is on PATH, in order of preference. */
 export const BUILT_IN_BACKENDS: readonly string[] = BUILT_IN_KINDS;
@@ -35,8 +37,8 @@ export function findBackend(name: string, configFile: ConfigFile, root: string):
   const [wanted = kind, ...args] = configured?.command ?? [];
   const program = findProgram(wanted, root);
   if (program) {
-    const vendor = configured?.vendor ?? (kind === 'command' ? name : kind);
-    const { model, models } = configured ?? {};
+    const vendor = configured?.vendor ?? (kind === 'command' || kind === 'acp' ? name : kind);
+    const { model, models, fallback } = configured ?? {};
     return {
       name,
       kind,
@@ -44,6 +46,7 @@ export function findBackend(name: string, configFile: ConfigFile, root: string):
       command: [program, ...args],
       ...(model && { model }),
       ...(models && { models }),
+      ...(fallback && { fallback }),
     };
   }
   if (!configured) return undefined;
@@ -56,5 +59,18 @@ export function findBackend(name: string, configFile: ConfigFile, root: string):
 /** Undefined leaves the choice to the agent. */
 export function modelFor(backend: Backend, wish: { model?: string; tier?: string }): string | undefined {
   const tier = wish.tier?.toLowerCase() ?? '';
-  return wish.model ?? backend.models?.[tier] ?? backend.model ?? ADAPTERS[backend.kind].tierModels.get(tier);
+  return (
+    wish.model ?? backend.models?.[tier] ?? backend.model ?? adapterFor(backend.kind).tierModels.get(tier)
+  );
+}
+
+/** Says when an inherited API key would change who is billed. Only the names of variables are read. */
+export function billingWarning(backend: Backend): string | undefined {
+  const { billing } = adapterFor(backend.kind);
+  const variable = billing?.variables.find((name) => Object.hasOwn(process.env, name));
+  if (!billing || !variable) return undefined;
+  return (
+    `${variable} is set, so ${backend.name} may bill that key and not ${billing.insteadOf}. ` +
+    'Unset it if that is not what you want.'
+  );
 }

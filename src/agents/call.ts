@@ -5,17 +5,17 @@ import { messageOf } from '../base/errors';
 import { describeExit, runProcess, type ProcessResult } from '../base/process';
 import { printable, tail } from '../base/text';
 import type { AgentCall } from './adapter';
-import { ADAPTERS } from './adapters';
+import { adapterFor } from './adapters';
 import type { Backend } from './backends';
 import { splitLines } from './lines';
 
 export type { AgentCall };
 
-export const canResume = (backend: Backend): boolean => ADAPTERS[backend.kind].canResume;
+export const canResume = (backend: Backend): boolean => adapterFor(backend.kind).canResume;
 
 /** A crash, a timeout or an abort is a report with `error`. Throws a SetupError when the program cannot start. */
 export async function callAgent(backend: Backend, call: AgentCall): Promise<AgentReport> {
-  const adapter = ADAPTERS[backend.kind];
+  const adapter = adapterFor(backend.kind);
   // The first reason to stop is the one reported, in words that follow the backend's name.
   const stop = new AbortController();
   const giveUp = (reason: string) => stop.abort(reason);
@@ -31,7 +31,20 @@ export async function callAgent(backend: Backend, call: AgentCall): Promise<Agen
       giveUp(`was stopped, because its transcript cannot be written: ${messageOf(error)}`);
     }
   };
-  const { onLine, report } = adapter.listen(call, giveUp);
+  const prepared = {
+    ...call,
+    folder: path.dirname(call.transcript),
+    environment: { ...process.env, ...call.env },
+  };
+  const launch = adapter.launch(prepared);
+  const ignore = () => undefined;
+  const { onLine, report } = adapter.listen(prepared, {
+    giveUp,
+    activity: ignore,
+    usage: ignore,
+    turn: ignore,
+    finished: ignore,
+  });
   // Events are recorded whole, so that stderr cannot land in the middle of one.
   const events =
     onLine &&
@@ -43,16 +56,16 @@ export async function callAgent(backend: Backend, call: AgentCall): Promise<Agen
 
   call.signal?.addEventListener('abort', cancel);
   try {
-    const result = await runProcess([...backend.command, ...adapter.args(call)], {
+    const result = await runProcess([...backend.command, ...launch.args], {
       cwd: call.cwd,
       env: {
         ...call.env,
-        ...adapter.env?.(call),
+        ...launch.env,
         SHARDYARD_JOB: call.job,
         SHARDYARD_ATTEMPT: String(call.attempt),
         SHARDYARD_ROLE: call.role,
       },
-      input: call.prompt,
+      input: launch.input ?? call.prompt,
       signal: stop.signal,
       timeoutMs: call.timeoutMs,
       onStdout: events?.write ?? record,
@@ -78,5 +91,5 @@ function failureOf(result: ProcessResult, said: AgentReport): string | undefined
 
 /** Safe to print on a terminal. */
 export function readableTranscript(kind: Backend['kind'], raw: string): string {
-  return printable(raw.split('\n').flatMap(ADAPTERS[kind].readable).join('\n'));
+  return printable(raw.split('\n').flatMap(adapterFor(kind).readable).join('\n'));
 }

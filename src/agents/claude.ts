@@ -1,7 +1,7 @@
 import type { Usage } from '../base/agent-call';
 import { describeExit } from '../base/process';
 import { clip, oneLine, tail } from '../base/text';
-import type { Adapter, AgentCall, Listener } from './adapter';
+import type { Adapter, AgentCall, Listener, Supervisor } from './adapter';
 import { parseClaudeEvent, type ClaudeBlock, type ClaudeResult } from './claude-events';
 
 const ALWAYS = [
@@ -78,7 +78,7 @@ function failureOf(result: ClaudeResult): string | undefined {
   return `failed: ${tail(result.errors?.join('\n') || result.result || result.subtype)}`;
 }
 
-function listen(call: AgentCall, giveUp: (reason: string) => void): Listener {
+function listen(call: AgentCall, { giveUp }: Supervisor): Listener {
   const results: ClaudeResult[] = [];
   let session: string | undefined;
   let refusals = 0;
@@ -144,7 +144,7 @@ export const claude: Adapter = {
     ['standard', 'sonnet'],
     ['light', 'sonnet'],
   ]),
-  args,
+  launch: (call) => ({ args: args(call) }),
   listen,
   readable,
 };

@@ -4,9 +4,11 @@ import type { Adapter } from './adapter';
 export const command: Adapter = {
   canResume: false,
   tierModels: new Map(),
-  args: () => [],
   // Always set, so that a value inherited from an enclosing job is not taken for this job's.
-  env: ({ model = '', effort = '' }) => ({ SHARDYARD_MODEL: model, SHARDYARD_EFFORT: effort }),
+  launch: ({ model = '', effort = '' }) => ({
+    args: [],
+    env: { SHARDYARD_MODEL: model, SHARDYARD_EFFORT: effort },
+  }),
   listen: ({ role }) => ({
     // An implementer is judged by its files, so the end of its output is answer enough.
     report: ({ stdout, truncated }) =>

@@ -1,7 +1,29 @@
 export interface Usage {
   inputTokens?: number;
   outputTokens?: number;
+  /** Absent when it is not known. */
   costUsd?: number;
+  /** The cost is what the API would charge, not a bill, as under a subscription. */
+  estimated?: boolean;
+}
+
+export type FailureClass =
+  | 'rate_limited'
+  | 'usage_limit'
+  | 'overloaded'
+  | 'network'
+  | 'auth'
+  | 'out_of_credits'
+  | 'context_length'
+  | 'timeout'
+  | 'turns'
+  | 'budget'
+  | 'other';
+
+export interface Failure {
+  class: FailureClass;
+  /** How long the provider asks us to wait, counted from the end of the call. */
+  retryAfterMs?: number;
 }
 
 export interface AgentQuestion {
@@ -16,6 +38,8 @@ export interface AgentQuestion {
 export interface AgentReport {
   /** Why the call failed; absent when it succeeded. */
   error?: string;
+  /** Set whenever `error` is, except after a cancel. */
+  failure?: Failure;
   answer: string;
   /** Continues this conversation, in the same worktree. */
   session?: string;

@@ -8,19 +8,46 @@ const backendOptions = {
   models: section({ light: modelName, standard: modelName, deep: modelName, frontier: modelName })
     .optional()
     .describe('The model for each tier.'),
-  /** Reviewers of one vendor are one vote. The default is the kind, or the name for a command backend. */
-  vendor: z.string().min(1).optional(),
+  vendor: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      'Reviewers of one vendor are one vote. The default is the kind, or the name for acp and command.',
+    ),
+  fallback: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('The backend that takes over while this one is unavailable.'),
 };
+
+const program = argv.describe('The program and its arguments.');
+
+const knownAgent = <Kind extends string>(kind: Kind, title: string) =>
+  section({
+    kind: z.literal(kind).describe(title),
+    command: program.optional().describe(`The program and its arguments, in place of ${kind} from PATH.`),
+    ...backendOptions,
+  });
+
+const anyProgram = <Kind extends string>(kind: Kind, title: string) =>
+  section({ kind: z.literal(kind).describe(title), command: program, ...backendOptions });
 
 export const backendSchema = z.preprocess(
   (value) => (isMap(value) ? { ...value, kind: lowerCase(value.kind) } : value),
   z.discriminatedUnion(
     'kind',
     [
-      section({ kind: z.literal('command'), command: argv, ...backendOptions }),
-      section({ kind: z.literal('claude'), command: argv.optional(), ...backendOptions }),
+      knownAgent('claude', 'Claude Code.'),
+      knownAgent('codex', 'Codex CLI.'),
+      knownAgent('gemini', 'Gemini CLI.'),
+      knownAgent('opencode', 'opencode.'),
+      knownAgent('aider', 'Aider.'),
+      anyProgram('acp', 'An agent that speaks the Agent Client Protocol on stdin and stdout.'),
+      anyProgram('command', 'Any program that reads a prompt on stdin and answers on stdout.'),
     ],
-    'Write "kind: command" or "kind: claude"',
+    'Write one of: claude, codex, gemini, opencode, aider, acp, command',
   ),
 );
 

@@ -61,6 +61,6 @@ export class AgentLine {
 
 export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
   if (!a || !b) return a ?? b;
-  const sum = (key: keyof Usage) => (a[key] === undefined ? b[key] : a[key] + (b[key] ?? 0));
+  const sum = (key: Exclude<keyof Usage, 'estimated'>) => (a[key] === undefined ? b[key] : a[key] + (b[key] ?? 0));
   return { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens'), costUsd: sum('costUsd') };
 }

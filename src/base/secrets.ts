@@ -1,0 +1,84 @@
+const HIDDEN = '[redacted]';
+const SECRET_NAME =
+  /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|PAT)S?(_|$)|(TOKEN|SECRET|PASSWORD)$/i;
+// GIT_CONFIG_KEY_0 and SSH_KEY_PATH name things, and hold no secret.
+const NAMES_A_THING = /^GIT_CONFIG_KEY_|_(FILE|PATH|DIR|NAME|URL|TYPE)$/i;
+/** A shorter value would hide ordinary words. A number or a path would hide JSON's numbers or file names. */
+const COULD_BE_SECRET = /^(?![\d.]+$|(?:\/[a-z_.-]+){2}(?:\/|$)).{8}/s;
+
+const KEY_SHAPES = [
+  /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,300}/,
+  /sk-[A-Za-z0-9]{32,300}/,
+  /AIza[\w-]{35}/,
+  /ya29\.[\w-]{20,2000}/,
+  /gh[pousr]_[A-Za-z0-9]{36,255}/,
+  /(?:github_pat_|glpat-|xox[abprs]-)[\w-]{20,255}/,
+  /(?:npm_|hf_|gsk_|xai-|[sr]k_live_)[A-Za-z0-9]{24,255}/,
+  /A[KS]IA[A-Z0-9]{16}\b/,
+];
+const LONGEST_SHAPE = 2048;
+// In JSON text, a key can follow the letter of an escape such as \n.
+const SHAPED = new RegExp(
+  String.raw`(?:\b|(?<=\\[nrt]|\\u[\da-f]{4}))(?:${KEY_SHAPES.map(({ source }) => source).join('|')})`,
+  'g',
+);
+
+const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
+
+/** Each value as it is, and as JSON spells it once and twice over; the longest first. */
+function secretValues(env: NodeJS.ProcessEnv): string[] {
+  const spellings = Object.entries(env).flatMap(([name, raw = '']) => {
+    const value = raw.trim();
+    if (!SECRET_NAME.test(name) || NAMES_A_THING.test(name) || !COULD_BE_SECRET.test(value)) return [];
+    const lines = value.split(/\r?\n/).filter((line) => line.length >= 32);
+    return [value, inJson(value), inJson(inJson(value)), ...lines];
+  });
+  return [...new Set(spellings)].sort((a, b) => b.length - a.length);
+}
+
+function hide(text: string, values: string[]): string {
+  // A match that starts in the middle of an escape must take the backslash too, or JSON would break.
+  const plain = values.reduce((rest, value) => {
+    if (!rest.includes(value)) return rest;
+    const parts = rest.split(value);
+    const whole = (part: string, at: number) =>
+      at < parts.length - 1 && part.endsWith('\\') ? part.replace(/(?<!\\)((?:\\\\)*)\\$/, '$1') : part;
+    return parts.map(whole).join(HIDDEN);
+  }, text);
+  return plain.replace(SHAPED, HIDDEN);
+}
+
+/** Hides the values of secret-looking environment variables, and well-known key shapes. JSON stays JSON. */
+export const redact = (text: string): string => hide(text, secretValues(process.env));
+
+/** Redacts text that comes in chunks. It holds back only an end that could be the start of a secret. */
+export function redactStream(env: NodeJS.ProcessEnv, emit: (text: string) => void) {
+  const values = secretValues(env);
+  let held = '';
+  const write = (chunk: string) => {
+    const text = held + chunk;
+    let cut = text.length;
+    const floor = Math.max(0, cut - LONGEST_SHAPE);
+    while (cut > floor && /[\w.-]/.test(text.charAt(cut - 1))) cut--;
+    // A word this long is no key, but one may have started near its end.
+    for (const { index, 0: key } of text.matchAll(SHAPED)) {
+      if (index < cut && index + key.length > cut) cut = index;
+    }
+    for (const value of values) cut = startOfOverlap(text, value, cut);
+    held = text.slice(cut);
+    if (cut > 0) emit(hide(text.slice(0, cut), values));
+  };
+  const end = () => {
+    if (held) emit(hide(held, values));
+    held = '';
+  };
+  return { write, end };
+}
+
+/** Where `value`, or as much of it as the text still holds, starts if it lies across `cut`. Otherwise `cut`. */
+function startOfOverlap(text: string, value: string, cut: number): number {
+  for (let at = Math.max(0, cut - value.length + 1); at < cut; at++) {
+    if (text[at] === value[0] && value.startsWith(text.slice(at, at + value.length))) return at;
+  }
+  return cut;
+}
