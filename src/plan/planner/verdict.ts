@@ -47,14 +47,15 @@ function readSpan(text: string, { start, end, value }: JsonSpan): Verdict | stri
 }
 
 const VERDICT_LINE =
-  /^[#>\s]*(?:(?:final |partition[ _])?(?:verdict|result|review)\s*:\s*)?(pass|fail)(?:ed)?\s*(?:$|[:.!—–]|- |(?=\())(.*)/i;
+  /^[#>*`\s]*(?:(?:final |partition[ _])?(?:verdict|result|review)[*\s]*:[*`\s]*)?(pass|fail)(?:ed)?\b[*`]*(.*)/i;
+const SET_APART = /^\s*($|[:.!—–]\**|- |(?=\(|[A-Z]+_[A-Z]))/;
 
 function readLines(text: string): Verdict[] {
   const verdicts: Verdict[] = [];
   for (const line of text.split('\n')) {
-    const [, word, rest = ''] =
-      VERDICT_LINE.exec(line.replace(/^(.{0,40})/, (it) => it.replace(/\*\*|`/g, ''))) ?? [];
-    if (word) verdicts.push({ verdict: verdictWord.parse(word), reasons: [rest] });
+    const [, word, rest = ''] = VERDICT_LINE.exec(line) ?? [];
+    if (word && SET_APART.test(rest))
+      verdicts.push({ verdict: verdictWord.parse(word), reasons: [rest.replace(SET_APART, '')] });
     else if (!/^\s*(```|reasons:\s*$)/i.test(line))
       verdicts.at(-1)?.reasons.push(line.replace(/^\s*([-*]|\d+\.) /, ''));
   }

@@ -10,10 +10,10 @@ export interface Requirement {
   id?: string;
 }
 
-const ID = String.raw`\b([a-z]{1,12}(?:[-_][a-z]{1,12}){0,2})[-_]?(\d+(?:\.\d+)*)\b`;
-const NUMBERED = String.raw`\b(?:requirements?|reqs?)[: #]+(\d+(?:\.\d+)*(?:, ?\d+(?:\.\d+)*)*)`;
+const ID = String.raw`\b([a-z]{1,12}(?:[-_][a-z]{1,12}){0,2})[-_]?(\d+(?:\.\d+){0,5})\b`;
+const NUMBERED = String.raw`\b(?:requirements?|reqs?)[: #]+(\d+(?:\.\d+){0,5}(?:, ?\d+(?:\.\d+){0,5})*)`;
 const OPENS_WITH_ID = new RegExp(String.raw`^[\W\d]{0,12}(?:id\W{1,4})?(?:${NUMBERED}|${ID})`, 'i');
-const OPENS_WITH_NUMBER = /^[#\s|*-]*(\d+(?:\.\d+)*)[.)\s]/;
+const OPENS_WITH_NUMBER = /^[#\s|*-]*(\d+(?:\.\d+){0,5})[.)\s]/;
 
 const spell = (prefix: string, number: string) =>
   `${prefix.toLowerCase().replace(/^r(eq(uirement)?)?$/, 'req')}-${number.replace(/\b0+(?=\d)/g, '')}`;
@@ -40,6 +40,7 @@ interface Cut {
 }
 
 const BELOW_HEADINGS = 7;
+const REFERS_BACK = /^\s*(its?|they|their|this|these|that|otherwise|then)\b/i;
 
 /** Where a block starts a new piece. Nested items, code and an item's later paragraphs start none. */
 function cutsOf(block: Block, next: Block | undefined, lines: readonly string[]): Cut[] {
@@ -49,8 +50,8 @@ function cutsOf(block: Block, next: Block | undefined, lines: readonly string[])
   if (kind !== 'paragraph' || depth > (block.opensItem ? 1 : 0)) return [];
   // Plain text has one requirement to a line, with no bullets.
   const starts = lines.slice(start, end).flatMap((line, n) => {
-    const isNew = n === 0 || (depth === 0 && (statedId(line) ?? /[.;]\s*$/.test(lines[start + n - 1] ?? '')));
-    return isNew ? start + n : [];
+    const opensSentence = /[.;]\s*$/.test(lines[start + n - 1] ?? '') && !REFERS_BACK.test(line);
+    return n === 0 || (depth === 0 && (statedId(line) ?? opensSentence)) ? start + n : [];
   });
   const introduces = depth === 0 && next?.opensItem && /:\W*$|^\*\*.*\*\*$/.test(text);
   return starts.map((at) => ({
@@ -61,8 +62,10 @@ function cutsOf(block: Block, next: Block | undefined, lines: readonly string[])
 
 /** Cuts a document into requirements. A section whose heading has an id is one; elsewhere each item or row is. */
 export function splitRequirements(document: string): Requirement[] {
-  const data = tryJson(document);
-  const { lines, blocks } = parseMarkdown(data ? stringify(data, { lineWidth: 0 }) : document);
+  // Pasted text has no-break spaces after its bullets, where Markdown takes only plain ones.
+  const spaced = document.replaceAll('\u00A0', ' ');
+  const data = tryJson(spaced);
+  const { lines, blocks } = parseMarkdown(data ? stringify(data, { lineWidth: 0 }) : spaced);
   const cuts: (Cut & { isPlain: boolean })[] = [];
   let wholeSection = Infinity;
   for (const [at, block] of blocks.entries()) {
@@ -90,10 +93,15 @@ export function splitRequirements(document: string): Requirement[] {
     leads = leads.filter((lead) => lead.level < ends);
     const isWhole = level !== undefined && level < BELOW_HEADINGS && /\n[^]*\p{L}/u.test(text);
     const leadsOthers = level !== undefined && next !== undefined && (next.level ?? Infinity) > level;
-    if (leadsOthers && !isWhole) leads.push({ level, text });
-    else if (text) requirements.push({ text, leads: leads.map((lead) => lead.text), id: idOf(text) });
+    if (text && (isWhole || !leadsOthers)) {
+      requirements.push({ text, leads: leads.map((lead) => lead.text), id: idOf(text) });
+    }
+    if (leadsOthers) leads.push({ level, text: isWhole ? (lines[start] ?? '') : text });
   }
-  return requirements;
+  // A title stands above everything, so a name in it must not tie every requirement to one file.
+  const [title = ''] = requirements[0]?.leads ?? [];
+  const isTitle = /^#|\n[=-]+$/.test(title) && requirements.every(({ leads: [first] }) => first === title);
+  return isTitle ? requirements.map((it) => ({ ...it, leads: it.leads.slice(1) })) : requirements;
 }
 
 /** The Markdown of these requirements, with each lead once. */

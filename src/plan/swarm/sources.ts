@@ -16,7 +16,7 @@ const NOT_SOURCE = new Set(
 const TESTS = [
   /^(tests?|conftest)\.|^test[_-]|[._-]tests?\.|\.(spec|cy|e2e(-spec)?)\.|\.(t|bats|feature)$/i,
   /(_spec|^spec_helper)\.(rb|lua|cr|exs)$|_SUITE\.erl$|Spec\.(scala|kt|groovy|swift|hs)$/,
-  /[a-z\d]Tests?\.\w+$|^Test[A-Z]\w*\.(java|kt|cs)$/,
+  /\wTests?\.(java|kt|scala|groovy|cs|fs|vb|swift|m|php|cpp|cc)$|^Test[A-Z]\w*\.(java|kt|cs)$/,
 ];
 const INDEX = /^(__init__\.py|index\.[cm]?[jt]s|mod\.(rs|ts)|doc\.go|(package|module)-info\.java)$/i;
 const GENERATED = /\.(min|generated|gen|g|pb|freezed|designer|d)\.\w+$|_(pb2(_grpc)?|generated)\.\w+$/i;
