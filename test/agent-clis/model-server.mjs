@@ -22,7 +22,7 @@ server.addFixture({
 const url = await server.start();
 
 function run({ id, command: [program, ...args], cwd, env, input }) {
-  const child = spawn(program, args, { cwd, env: { ...process.env, ANTHROPIC_BASE_URL: url, ...env } });
+  const child = spawn(program, args, { cwd, env });
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) {
     child[stream].setEncoding('utf8').on('data', (text) => (output[stream] += text));
@@ -40,4 +40,4 @@ const handlers = {
 };
 process.on('message', (message) => handlers[message.type](message));
 process.on('disconnect', () => process.exit());
-process.send({ type: 'ready' });
+process.send({ type: 'ready', url });

@@ -1,13 +1,12 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { ipPath, onPath } from '../../scripts/tools.mjs';
 import { killMarked } from '../../src/base/process-tree';
+import { CLIS_FOLDER, pinnedCli, USER_SETTINGS } from './agent-clis';
 import { bareEnvironment } from './programs';
-import { projectRoot } from './scratch';
+import { writeFiles } from './scratch';
 
-const clis = path.join(projectRoot, 'test/agent-clis');
 const MARK = 'SHARDYARD_TEST_NAMESPACE';
 
 /** The model ends its turn with this text. */
@@ -44,27 +43,18 @@ function startServer(env) {
   if (!unshare)
     throw new Error('Real agent CLIs are run only in a network namespace, which needs Linux and unshare.');
   const asRoot = process.getuid() === 0 ? [] : ['--map-root-user'];
-  const server = [process.execPath, path.join(clis, 'model-server.mjs'), ipPath()];
+  const server = [process.execPath, path.join(CLIS_FOLDER, 'model-server.mjs'), ipPath()];
   return spawn(unshare, ['--net', ...asRoot, ...server], { env, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
 }
 
 /**
  * Gives `work` a network namespace that holds only a scripted model server, and ends all in it afterwards.
  * `model` is a list of steps, taken in order, or a function from a request to a step or the promise of one.
- * Programs run there with a bare environment, a dummy key, and the pinned Claude Code on PATH.
+ * Programs run there with a bare environment, a dummy key, and the pinned `clis` on PATH, set up to find the model.
  */
-export async function withOfflineModel(model, work) {
-  const claude = path.join(clis, 'node_modules/.bin/claude');
-  if (!existsSync(claude))
-    throw new Error('The agent CLIs are not installed. Run "npm ci" in test/agent-clis.');
-  const env = {
-    ...bareEnvironment({ claude }),
-    [MARK]: randomUUID(),
-    ANTHROPIC_API_KEY: 'dummy',
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    DISABLE_AUTOUPDATER: '1',
-    DISABLE_TELEMETRY: '1',
-  };
+export async function withOfflineModel(model, work, { clis = ['claude'], programs = {} } = {}) {
+  const pinned = Object.fromEntries(clis.map((name) => [name, pinnedCli(name)]));
+  const env = { ...bareEnvironment({ ...pinned, ...programs }), [MARK]: randomUUID() };
   const server = startServer(env);
   const endAll = () => killMarked(MARK, env[MARK]);
   process.once('exit', endAll);
@@ -74,8 +64,15 @@ export async function withOfflineModel(model, work) {
   const run = (command, { cwd = env.HOME, env: more = {}, input = '' } = {}) => {
     const id = exits.length;
     const exited = new Promise((resolve) => exits.push(resolve));
-    server.send({ type: 'run', id, command, cwd, env: more, input });
+    server.send({ type: 'run', id, command, cwd, env: { ...env, ...more }, input });
     return Object.assign(exited, { kill: (signal = 'SIGTERM') => server.send({ type: 'kill', id, signal }) });
+  };
+  const begin = async ({ url }) => {
+    for (const settings of clis.map((name) => USER_SETTINGS[name](url))) {
+      Object.assign(env, settings.env);
+      writeFiles(env.HOME, settings.files);
+    }
+    return work({ run, requests, home: env.HOME });
   };
   const answer = async ({ id, request: raw }) => {
     const request = describeRequest(raw);
@@ -94,7 +91,7 @@ export async function withOfflineModel(model, work) {
       server.on('message', (message) => {
         if (message.type === 'request') answer(message).catch(reject);
         else if (message.type === 'exit') exits[message.id](message.result);
-        else Promise.resolve({ run, requests, home: env.HOME }).then(work).then(resolve, reject);
+        else begin(message).then(resolve, reject);
       });
     });
   } finally {
