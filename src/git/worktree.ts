@@ -41,6 +41,8 @@ const WHOLE_TREE = ['-c', 'core.sparseCheckout=false', '-c', 'core.ignoreStat=fa
 export class Worktree implements GitPlace {
   /** Give this to every program run here, so that `stopProcesses` finds its descendants. */
   readonly env: Record<string, string>;
+  /** The part of `env` that nothing may override. */
+  readonly marker: Record<string, string>;
   private readonly savedIndex: string;
 
   constructor(
@@ -48,7 +50,8 @@ export class Worktree implements GitPlace {
     readonly gitDir: string,
     stateFolder: string,
   ) {
-    this.env = { [MARKER]: workTree };
+    this.marker = { [MARKER]: workTree };
+    this.env = { ...this.marker };
     this.savedIndex = path.join(stateFolder, 'index');
   }
 

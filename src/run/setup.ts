@@ -7,6 +7,7 @@ import { describeExit, formatCommand, runProcess } from '../base/process';
 import { tail } from '../base/text';
 import type { Lease } from '../git/pool';
 import type { RunContext } from './context';
+import type { SetupStep } from './setup-detection';
 
 const LOCKFILES = ['*.lock', '*.lockb', '*-lock.*', 'npm-shrinkwrap.json', 'go.sum', 'requirements*.txt'].map(
   (name) => `:(glob)**/${name}`,
@@ -33,7 +34,14 @@ export async function leasePrepared(
 }
 
 async function prepare({ state, signal }: RunContext, lease: Lease, commit: string): Promise<void> {
-  const { setup } = state.spec;
+  const steps = [state.spec.setup ?? []].flat() as unknown[];
+  const setup = (
+    typeof steps[0] === 'object'
+      ? (steps[0] as SetupStep).command
+      : steps.length > 0
+        ? state.spec.setup
+        : undefined
+  ) as SetupStep['command'] | undefined;
   const { worktree } = lease;
   if (!setup && !lease.setup) return;
   const inputs = JSON.stringify([setup, await worktree.fingerprint(LOCKFILES)]);

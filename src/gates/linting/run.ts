@@ -29,7 +29,7 @@ export async function runLinter(linter: Linter, files: readonly string[], site: 
   const root = realpathSync(site.root);
   const cwd = path.join(root, linter.folder ?? '.');
   const program = findLinter(linter, site.workTree);
-  const env = { ...site.env, ...linter.env, ...(linter.isNodeScript && { ELECTRON_RUN_AS_NODE: '1' }) };
+  const env = { ...site.env, ...linterEnvironment(linter) };
   const locate = (printed: string) => {
     const file = path.resolve(cwd, printed);
     return (existsSync(file) && pathWithin(root, file)) || undefined;
@@ -66,7 +66,12 @@ export async function runLinter(linter: Linter, files: readonly string[], site: 
   };
 }
 
-function findLinter(linter: Linter, workTree: string): string[] {
+export const linterEnvironment = ({ env, isNodeScript }: Linter): NodeJS.ProcessEnv => ({
+  ...env,
+  ...(isNodeScript && { ELECTRON_RUN_AS_NODE: '1' }),
+});
+
+export function findLinter(linter: Linter, workTree: string): string[] {
   for (const candidate of linter.programs) {
     const script = path.resolve(workTree, candidate);
     if (linter.isNodeScript && existsSync(script)) return [process.execPath, script];

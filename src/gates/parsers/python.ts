@@ -53,6 +53,11 @@ export const python: Parser = {
   },
 };
 
+/** Throws a SetupError when no Python answers. */
+export async function requirePython(signal: AbortSignal): Promise<void> {
+  await compileAll([], undefined, signal);
+}
+
 /** Read from the base, so that a job cannot choose its own judge. */
 async function oldestSupportedMinor({ place, base }: Change): Promise<number | undefined> {
   const [project, pinned] = await readBlobs(place, [`${base}:pyproject.toml`, `${base}:.python-version`]);

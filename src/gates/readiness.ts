@@ -1,0 +1,64 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import path from 'node:path';
+import { SetupError } from '../base/errors';
+import { describeExit, runProcess, type Command } from '../base/process';
+import { findProgram, whereSought } from '../base/programs';
+import { tail } from '../base/text';
+import type { Worktree } from '../git/worktree';
+import type { Linter } from './linting/linter';
+import { findLinter, linterEnvironment } from './linting/run';
+
+const TIMEOUT_MS = 60_000;
+
+/** Throws a SetupError unless the linter starts. Only those known to answer `--version` are run. */
+export async function requireLinter(linter: Linter, worktree: Worktree, signal: AbortSignal): Promise<void> {
+  const cwd = worktree.workTree;
+  const program = findLinter(linter, cwd);
+  const file = program.at(-1) ?? '';
+  if (!['eslint', 'ruff'].includes(path.parse(file).name)) return requireInterpreter(file, cwd);
+  const env = { ...worktree.env, ...linterEnvironment(linter) };
+  const result = await runProcess([...program, '--version'], { cwd, env, signal, timeoutMs: TIMEOUT_MS });
+  signal.throwIfAborted();
+  if (result.exitCode === 0) return;
+  throw new SetupError(
+    `The linter ${linter.name} does not start: ${file} ${describeExit(result)}. Install it again.\n${tail(result.stderr)}`,
+  );
+}
+
+/** The program that a command starts with, where that is plain without running it. */
+export function programOf(command: Command): string | undefined {
+  if (typeof command !== 'string') return command[0];
+  if (process.platform === 'win32' || command.includes('||')) return undefined;
+  return /^\s*(?:(?!PATH=)\w+=[\w./:,-]*\s+)*(\.?\/?\w[\w./@+-]*)(?:\s+(?![\s(])|\s*$)/.exec(command)?.[1];
+}
+
+/** Throws a SetupError unless the program that `programOf` told is there. */
+export async function requireProgram(
+  program: string,
+  purpose: string,
+  { workTree }: Worktree,
+): Promise<void> {
+  const file = findProgram(program, workTree);
+  if (file) return requireInterpreter(file, workTree);
+  if (process.platform !== 'win32' && !program.includes('/')) {
+    const builtIn = await runProcess(['/bin/sh', '-c', 'command -v "$0"', program], { cwd: workTree });
+    if (builtIn.exitCode === 0) return;
+  }
+  throw new SetupError(
+    `${purpose} cannot start: ${program} ${whereSought(program, workTree)}. ` +
+      'Install it, have `setup` install it, or correct the command.',
+  );
+}
+
+function requireInterpreter(script: string, workTree: string): void {
+  if (process.platform === 'win32') return;
+  const start = Buffer.alloc(256);
+  const handle = openSync(script, 'r');
+  readSync(handle, start);
+  closeSync(handle);
+  const interpreter = /^#! *(?:\S*\/env +(?:-S +)?)?([\w/][\w./+-]*)\s/.exec(start.toString())?.[1];
+  if (!interpreter || findProgram(interpreter, workTree)) return;
+  throw new SetupError(
+    `${script} cannot start: its interpreter ${interpreter} ${whereSought(interpreter, workTree)}. Install it.`,
+  );
+}

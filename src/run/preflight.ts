@@ -1,0 +1,41 @@
+import path from 'node:path';
+import { scopeMatcher } from '../base/glob';
+import { requirePython } from '../gates/parsers/python';
+import { programOf, requireLinter, requireProgram } from '../gates/readiness';
+import type { Worktree } from '../git/worktree';
+import type { Job } from '../plan/manifest';
+import type { RunContext } from './context';
+import { isSettled } from './job-state';
+import { leasePrepared } from './setup';
+import { scopeOf } from './spec';
+import { jobState, selectedJobs } from './state';
+
+const NAMES_PYTHON = /(\.|\.\{([^}]*,)?)py[iw]?([,}]|$)/i;
+
+/** Throws a SetupError for what would stop the jobs after their agents were paid. The first job gets this worktree. */
+export async function preflight(context: RunContext): Promise<void> {
+  const { state, signal } = context;
+  const jobs = selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
+  if (jobs.length === 0) return;
+  const lease = await leasePrepared(context, state.tip);
+  const { worktree } = lease;
+  const needsPython = jobs.some((job) => job.write_allowed.some((glob) => NAMES_PYTHON.test(glob)));
+  const checks = await Promise.allSettled([
+    ...state.spec.linters.map((linter) => requireLinter(linter, worktree, signal)),
+    requireTests(context, jobs, worktree),
+    needsPython && requirePython(signal),
+  ]);
+  lease.release();
+  for (const check of checks) if (check.status === 'rejected') throw check.reason;
+}
+
+async function requireTests({ state }: RunContext, jobs: Job[], worktree: Worktree): Promise<void> {
+  const program = state.spec.test && programOf(state.spec.test);
+  if (!program) return;
+  const file = path.posix.normalize(program);
+  // A job may yet write the script, or add the package that brings the program.
+  const mayAppear =
+    program.includes('/') &&
+    (/(^|\/)(node_modules|\.?venv)\//.test(file) || jobs.some((job) => scopeMatcher(scopeOf(job))(file)));
+  if (!mayAppear) await requireProgram(program, '`gates.test`', worktree);
+}
