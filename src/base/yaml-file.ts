@@ -1,18 +1,77 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import {
+  isAlias,
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Node,
+} from 'yaml';
 import type * as z from 'zod';
 import { messageOf, SetupError, type Problem } from './errors';
 
 export type KeyPath = readonly PropertyKey[];
 
 export interface YamlFile {
+  text: string;
   value: unknown;
+  /** The key and the value at this path, where they are written out. Keys match in any letter case. */
+  nodesAt: (path: KeyPath) => { key?: Node; value?: Node };
   /** The line of the key or item at this path, or of its nearest ancestor. */
   lineOf: (path: KeyPath) => number;
   problemAt: (path: KeyPath, message: string, severity?: Problem['severity']) => Problem;
 }
 
-/** Throws a SetupError, with the line, for text that is not YAML. */
-export function parseYaml(text: string, file: string): YamlFile {
+const MAX_EXPANSION = 10 * 1024 * 1024;
+const NODE_SIZE = 32;
+
+/**
+ * The alias at which aliases have added more than 10 MB. The library counts uses instead, which refuses a
+ * list that many jobs share.
+ */
+function findBomb(root: unknown): Node | undefined {
+  const sizes = new Map<string, number>();
+  let added = 0;
+  let bomb: Node | undefined;
+  const measure = (node: unknown): number => {
+    if (isPair(node)) return measure(node.key) + measure(node.value);
+    if (isAlias(node)) {
+      const size = sizes.get(node.source) ?? 0;
+      if ((added += size) > MAX_EXPANSION) bomb ??= node;
+      return size;
+    }
+    if (!isNode(node)) return 0;
+    // An alias inside its own anchor never ends.
+    if (node.anchor) sizes.set(node.anchor, Infinity);
+    const items: unknown[] = isCollection(node) ? node.items : [];
+    const own = NODE_SIZE + (isScalar(node) ? (node.source?.length ?? 0) : 0);
+    const size = items.reduce<number>((sum, item) => sum + measure(item), own);
+    if (node.anchor) sizes.set(node.anchor, size);
+    return size;
+  };
+  measure(root);
+  return bomb;
+}
+
+function childOf(node: unknown, part: PropertyKey): ReturnType<YamlFile['nodesAt']> {
+  const asNode = (it: unknown) => (isNode(it) ? it : undefined);
+  if (isSeq(node)) return { value: asNode(node.items[Number(part)]) };
+  if (!isMap(node)) return {};
+  const names = node.items.map(({ key }) => (isScalar(key) ? String(key.value) : ''));
+  const exact = names.indexOf(String(part));
+  const pair = node.items[exact < 0 ? names.findIndex((name) => name.toLowerCase() === part) : exact];
+  return { key: asNode(pair?.key), value: asNode(pair?.value) };
+}
+
+/**
+ * Throws a SetupError, with the line, for text that is not YAML. `numbersAsText` keeps numbers as they are
+ * written, for files where 1.10 and 1.1, or 007 and 7, are different ids.
+ */
+export function parseYaml(text: string, file: string, { numbersAsText = false } = {}): YamlFile {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const broken = (cause: string, offset: number) => {
@@ -21,29 +80,41 @@ export function parseYaml(text: string, file: string): YamlFile {
   };
   const [error] = document.errors;
   if (error) throw broken(error.message, error.pos[0]);
+  const bomb = findBomb(document.contents);
+  if (bomb) {
+    const message = 'With this alias, the file expands past the limit of 10 MB. Use fewer nested aliases.';
+    throw new SetupError([
+      { severity: 'error', file, line: lineCounter.linePos(bomb.range?.[0] ?? 0).line, message },
+    ]);
+  }
+  if (numbersAsText) {
+    visit(document, {
+      Scalar(_, node) {
+        if (typeof node.value === 'number') node.value = node.source;
+      },
+    });
+  }
   let value: unknown;
   try {
-    value = document.toJS();
+    value = document.toJS({ maxAliasCount: -1 });
   } catch (cause) {
     throw broken(messageOf(cause), Math.max(0, text.search(/\s\*\w/) + 1));
   }
 
-  const lineOf = (path: KeyPath) => {
-    let node: unknown = document.contents;
-    let offset = document.contents?.range[0] ?? 0;
-    for (const key of path) {
-      const pair = isMap(node)
-        ? node.items.find((it) => isScalar(it.key) && it.key.value === key)
-        : undefined;
-      const marker: unknown = isSeq(node) ? node.items[Number(key)] : pair?.key;
-      if (!isNode(marker)) break;
-      offset = marker.range?.[0] ?? offset;
-      node = pair ? pair.value : marker;
-    }
-    return Math.max(1, lineCounter.linePos(offset).line);
+  const nodesAt: YamlFile['nodesAt'] = (path) =>
+    path.reduce<ReturnType<typeof childOf>>((at, part) => childOf(at.value, part), {
+      value: document.contents ?? undefined,
+    });
+  const lineOf = (path: KeyPath): number => {
+    const { key, value: node } = nodesAt(path);
+    const offset = (key ?? node)?.range?.[0];
+    if (offset === undefined && path.length > 0) return lineOf(path.slice(0, -1));
+    return Math.max(1, lineCounter.linePos(offset ?? 0).line);
   };
   return {
+    text,
     value,
+    nodesAt,
     lineOf,
     problemAt: (path, message, severity = 'error') => ({ severity, file, line: lineOf(path), message }),
   };

@@ -1,12 +1,17 @@
 import { isError, SetupError, type Problem } from '../base/errors';
+import { checkFastPathBlock } from './fast-path';
 import { shareLockfiles } from './lockfiles';
 import type { Manifest } from './manifest';
 import { checkPartition } from './partition';
 import { compoundV } from './readers/compound-v';
+import { MARKDOWN_READERS } from './readers/markdown-readers';
 import { emptyManifest, type Reader, type ReadFile, type Reading } from './readers/reader';
 import { superpowers } from './readers/superpowers';
+import { workPackages } from './readers/work-packages';
+import { withFix } from './readers/yaml-fields';
 import { TrackedFiles } from './tracked-files';
 import { checkCycle, checkDocuments, checkIds, checkRunId, checkScopes, type Fault } from './validate';
+import { checkCommands } from './verification';
 
 export interface PlanContext {
   /** At HEAD; empty outside a repository. */
@@ -21,13 +26,38 @@ export interface CheckedPlan {
 }
 
 /** The first that recognizes a file reads it. */
-const READERS: Reader[] = [compoundV, superpowers];
+const READERS: Reader[] = [workPackages, compoundV, ...MARKDOWN_READERS];
+
+const MAX_BYTES = 10 * 1024 * 1024;
 
 /**
  * Reads a plan or manifest and checks it. `file` is its name from the root of the repository.
  * Bad content gives error problems, and still all the jobs that could be read.
  */
 export function checkPlan(text: string, file: string, context: PlanContext): CheckedPlan {
+  if (Buffer.byteLength(text) > MAX_BYTES) {
+    const message = 'The file is over the limit of 10 MB. Split it.';
+    return {
+      format: 'unknown',
+      manifest: emptyManifest(file),
+      problems: [{ severity: 'error', file, line: 1, message }],
+    };
+  }
+  const checked = checkCleanText(text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'), file, context);
+  const dropped = Array.from(text.matchAll(/^\uFEFF|\r(?=\n)/g), ({ index }) => index);
+  // An offset at a line's end stays before its CR, and one at the very start comes after the BOM.
+  const restore = (offset: number) =>
+    dropped.reduce((at, gap) => (gap < at || text[gap] !== '\r' ? at + 1 : at), offset);
+  const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
+  for (const edit of checked.problems.flatMap(({ fix }) => fix?.edits ?? [])) {
+    edit.start = restore(edit.start);
+    edit.end = restore(edit.end);
+    edit.text = edit.text.replaceAll('\n', lineBreak);
+  }
+  return checked;
+}
+
+function checkCleanText(text: string, file: string, context: PlanContext): CheckedPlan {
   const reader = READERS.find((it) => it.recognizes(text, file)) ?? superpowers;
   const tracked = new TrackedFiles(context.trackedFiles);
   let reading: Reading;
@@ -38,16 +68,16 @@ export function checkPlan(text: string, file: string, context: PlanContext): Che
     return { format: reader.format, manifest: emptyManifest(file), problems: error.problems };
   }
 
-  const { manifest, lineOf } = reading;
+  const { manifest, lineOf, editsFor } = reading;
   const { jobs } = manifest;
-  const locate = ({ job, at, message, severity = 'error' }: Fault): Problem => ({
-    severity,
-    file,
-    line: lineOf(at, job),
-    message,
-  });
+  const locate = ({ job, at, message, repair, severity = 'error' }: Fault): Problem => {
+    const problem = { severity, file, line: lineOf(at, job), message };
+    return repair ? withFix(problem, repair.title, editsFor?.(repair, at, job)) : problem;
+  };
   const structure = [...checkIds(jobs), ...checkCycle(jobs), ...checkScopes(jobs, tracked)].map(locate);
-  const faults = [...checkRunId(manifest), ...checkDocuments(manifest)];
+  const faults = [checkRunId, checkDocuments, checkCommands, checkFastPathBlock].flatMap((check) =>
+    check(manifest),
+  );
   // Overlap means nothing until the graph and the patterns are sound.
   if (!structure.some(isError)) {
     shareLockfiles(jobs, context.trackedFiles);

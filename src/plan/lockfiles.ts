@@ -25,7 +25,7 @@ const LOCKFILES = new Map([
 const LOCKFILE_NAMES = new Set([...LOCKFILES.values()].flat());
 
 export const isPackageManifest = (path: string): boolean => LOCKFILES.has(posix.basename(path));
-const isLockfile = (path: string) => LOCKFILE_NAMES.has(posix.basename(path));
+export const isLockfile = (path: string): boolean => LOCKFILE_NAMES.has(posix.basename(path));
 
 function lockfilesOf(manifest: string, tracked: ReadonlySet<string>): string[] {
   const names = LOCKFILES.get(posix.basename(manifest)) ?? [];

@@ -1,18 +1,25 @@
 import type { Job } from './manifest';
-import { Precedence } from './precedence';
+import { Precedence, type JobSet } from './precedence';
 import { ScopeIndex } from './scope-index';
 import type { Fault } from './validate';
 
 const MAX_REPORTED = 100;
 
-/** Finds jobs that may run together and can write one path. */
+/** Finds jobs that may run together and can write one path. Two that share a lock never run together. */
 export function checkPartition(jobs: readonly Job[]): Fault[] {
   const precedence = new Precedence(jobs);
   const scopes = new ScopeIndex();
+  const holders = new Map<string, JobSet>();
   const faults: Fault[] = [];
   for (const job of precedence.walk()) {
     if (job.done) continue;
-    for (const other of precedence.unordered(job, scopes.add(job, precedence.only(job)))) {
+    const bit = precedence.only(job);
+    let lockedOut = 0n;
+    for (const key of job.locks ?? []) {
+      lockedOut |= holders.get(key) ?? 0n;
+      holders.set(key, (holders.get(key) ?? 0n) | bit);
+    }
+    for (const other of precedence.unordered(job, scopes.add(job, bit) & ~lockedOut)) {
       const clash = describeClash(scopes, other, job);
       if (!clash) continue;
       if (faults.length === MAX_REPORTED) {
@@ -24,13 +31,15 @@ export function checkPartition(jobs: readonly Job[]): Fault[] {
       const message =
         `Jobs "${other.id}" and "${job.id}" may run together and ${clash}. ` +
         `Order them by adding "${other.id}" to depends_on of "${job.id}", or narrow write_allowed.`;
-      faults.push({ job, at: ['write_allowed'], message });
+      const title = `Order these two jobs: "${job.id}" after "${other.id}"`;
+      faults.push({ job, at: ['write_allowed'], message, repair: { kind: 'depend', id: other.id, title } });
     }
   }
   return faults;
 }
 
-function describeClash(scopes: ScopeIndex, a: Job, b: Job): string | undefined {
+/** Why two jobs of the index may not run together, as the end of a sentence about them. */
+export function describeClash(scopes: ScopeIndex, a: Job, b: Job): string | undefined {
   try {
     const path = scopes.sharedPath(a, b);
     return path === undefined ? undefined : `can both write ${path}`;

@@ -1,7 +1,8 @@
 import { scopeMatcher } from '../base/glob';
 import type { Job } from './manifest';
 import { commonPath } from './overlap';
-import { foldersAbove, patternsOf, plainlyApart, type Pattern } from './patterns';
+import { PatternIndex } from './pattern-index';
+import { patternsOf, plainlyApart, type Pattern } from './patterns';
 import type { JobSet } from './precedence';
 
 interface ParsedScope {
@@ -9,32 +10,39 @@ interface ParsedScope {
   deny: Pattern[];
 }
 
+interface Writers {
+  pattern: Pattern;
+  jobs: JobSet;
+}
+
 /** Finds the jobs that can write one path without comparing every pair of them. */
 export class ScopeIndex {
   private readonly scopes = new Map<Job, ParsedScope>();
-
-  private readonly byPath = new Map<string, JobSet>();
-  private readonly byGlobFolder = new Map<string, JobSet>();
-  private readonly byAnyFolder = new Map<string, JobSet>();
+  private readonly writers = new Map<Pattern, Writers>();
+  private readonly index = new PatternIndex<Writers>();
+  private all: JobSet = 0n;
 
   /** Adds the job, known by `bit`. Returns the jobs added before it that may overlap with it. */
   add(job: Job, bit: JobSet): JobSet {
     const allow = job.write_allowed.flatMap(patternsOf);
     this.scopes.set(job, { allow, deny: job.deny.flatMap(patternsOf) });
-    let near = 0n;
-    const meet = (sought: Map<string, JobSet>, joined: Map<string, JobSet>, keys: Iterable<string>) => {
-      for (const key of new Set(keys)) {
-        near |= sought.get(key) ?? 0n;
-        joined.set(key, (joined.get(key) ?? 0n) | bit);
-      }
-    };
-    const paths = allow.filter((pattern) => pattern.literal).map((pattern) => pattern.text);
-    const globFolders = allow.filter((pattern) => !pattern.literal).map((pattern) => pattern.folder);
-    const folders = [...new Set(allow.map((pattern) => pattern.folder))].flatMap(foldersAbove);
-    meet(this.byPath, this.byPath, paths);
-    meet(this.byAnyFolder, this.byGlobFolder, globFolders);
-    meet(this.byGlobFolder, this.byAnyFolder, folders);
-    return near & ~bit;
+    const near = allow.reduce((jobs, pattern) => jobs | this.writersNear(pattern), 0n);
+    for (const pattern of allow) {
+      const writers = this.writers.get(pattern) ?? { pattern, jobs: 0n };
+      if (!this.writers.has(pattern)) this.index.add(pattern, writers);
+      this.writers.set(pattern, writers);
+      writers.jobs |= bit;
+      this.all |= bit;
+    }
+    return near;
+  }
+
+  /** When much is near, naming every job is quicker, since most are then ordered and never compared. */
+  private writersNear(pattern: Pattern): JobSet {
+    const near = this.index.near(pattern, Math.max(32, this.writers.size / 8));
+    return (
+      near?.reduce((jobs, it) => (plainlyApart(pattern, it.pattern) ? jobs : jobs | it.jobs), 0n) ?? this.all
+    );
   }
 
   /** A path that both jobs can write. Throws a RangeError when their patterns are too intricate to tell. */

@@ -25,6 +25,10 @@ export class TrackedFiles {
     return this.folders.has(`${path}/`);
   }
 
+  below(folder: string): string[] {
+    return this.hasFolder(folder) ? [...this.paths].filter((path) => path.startsWith(`${folder}/`)) : [];
+  }
+
   /** The file that a path, or the end of one, stands for, when it can be only one. */
   complete(ending: string): string | undefined {
     if (this.has(ending)) return ending;

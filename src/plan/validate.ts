@@ -4,7 +4,13 @@ import type { KeyPath } from '../base/yaml-file';
 import { findCycle } from './graph';
 import type { Job, Manifest } from './manifest';
 import { faultOfPath, patternsOf } from './patterns';
+import { nameMeant } from './spelling';
 import type { TrackedFiles } from './tracked-files';
+
+/** What would mend a fault: a new dependency, or the item at fault renamed, made a folder or moved to deny. */
+export type Repair = { title: string } & (
+  { kind: 'depend' | 'rename'; id: string } | { kind: 'folder' | 'deny' }
+);
 
 /** A problem at a field of a job, or of the manifest. The reader knows which line that is. */
 export interface Fault {
@@ -12,9 +18,11 @@ export interface Fault {
   at: KeyPath;
   message: string;
   severity?: Problem['severity'];
+  repair?: Repair;
 }
 
 const MAX_NAME_LENGTH = 100;
+const MAX_SUGGESTIONS = 100;
 const MAX_GLOB_LENGTH = 1000;
 const NAME_RULE = `Use up to ${MAX_NAME_LENGTH} letters, digits, ".", "_" and "-"`;
 const RESERVED_ON_WINDOWS = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
@@ -50,10 +58,12 @@ export function checkIds(jobs: readonly Job[]): Fault[] {
   for (const job of jobs) {
     for (const [n, id] of job.depends_on.entries()) {
       if (ids.has(id)) continue;
-      const near = firsts.get(id.toLowerCase());
-      const advice = near ? `Write ${quote(near.id)}` : 'Correct the id or remove it';
-      const message = `Job ${quote(job.id)} depends on the unknown job ${quote(id)}. ${advice}.`;
-      faults.push({ job, at: ['depends_on', n], message });
+      const others = faults.length < MAX_SUGGESTIONS ? [...ids].filter((it) => it !== job.id) : [];
+      const near = nameMeant(id, others);
+      const title = near === undefined ? 'Correct the id or remove it' : `Write ${quote(near)}`;
+      const message = `Job ${quote(job.id)} depends on the unknown job ${quote(id)}. ${title}.`;
+      const repair = near === undefined ? undefined : ({ kind: 'rename', id: near, title } as const);
+      faults.push({ job, at: ['depends_on', n], message, repair });
     }
   }
   return faults;
@@ -87,14 +97,22 @@ const faultOfReach = (glob: string) =>
     .map(({ text }) => faultOfPath(text))
     .find(Boolean);
 
-function judgeGlob(field: string, glob: string, tracked: TrackedFiles): [string, Problem['severity']] | [] {
+function judgeGlob(
+  field: string,
+  glob: string,
+  tracked: TrackedFiles,
+): [string, Problem['severity'], Repair?] | [] {
   // Reads are advisory, and denying what cannot be written does no harm.
   const severity = field === 'read_allowed' ? 'warning' : 'error';
   const isHarmless = field === 'deny' && /(^|\/)\.git(\/|$)/.test(glob);
   const fault = faultOfSyntax(glob) ?? (isHarmless ? undefined : faultOfReach(glob));
-  if (fault) return [fault, severity];
+  const isExclusion = field === 'write_allowed' && /^!./.test(glob);
+  if (fault) return [fault, severity, isExclusion ? { kind: 'deny', title: 'Move it to deny' } : undefined];
   const isBareFolder = field !== 'read_allowed' && tracked.hasFolder(glob.replace(/^\.\//, ''));
-  return isBareFolder ? ['is a folder, and matches none of its files. End it with "/"', 'warning'] : [];
+  const repair = { kind: 'folder', title: "Match the folder's files" } as const;
+  return isBareFolder
+    ? ['is a folder, and matches none of its files. End it with "/"', 'warning', repair]
+    : [];
 }
 
 export function checkScopes(jobs: readonly Job[], tracked: TrackedFiles): Fault[] {
@@ -104,20 +122,21 @@ export function checkScopes(jobs: readonly Job[], tracked: TrackedFiles): Fault[
       job[field].flatMap((glob, n) => {
         const verdict = verdicts.get(glob) ?? judgeGlob(field, glob, tracked);
         verdicts.set(glob, verdict);
-        const [fault, severity] = verdict;
+        const [fault, severity, repair] = verdict;
         if (!fault) return [];
         const message = `The path ${quote(glob)} in ${field} of job ${quote(job.id)} ${fault}.`;
-        return { job, at: [field, n], message, severity };
+        return { job, at: [field, n], message, severity, repair };
       }),
     );
   });
 }
 
 /** These files are read into prompts, so none may lie outside the repository. */
-export function checkDocuments({ plan_path, spec_path, audits }: Manifest): Fault[] {
+export function checkDocuments({ plan_path, spec_path, audits, references = [] }: Manifest): Fault[] {
   const documents: [KeyPath, string | undefined][] = [
     [['plan_path'], plan_path],
     [['spec_path'], spec_path],
+    ...references.map((path, n): [KeyPath, string] => [['references', n], path]),
     ...Object.entries(audits).map(([name, path]): [KeyPath, string] => [['audits', name], path]),
   ];
   return documents.flatMap(([at, path]) => {

@@ -1,7 +1,9 @@
+import { posix } from 'node:path';
 import { SetupError } from '../base/errors';
 import { globMatcher } from '../base/glob';
 import type { Job, Manifest, TestContract, Verification } from './manifest';
-import { quote } from './validate';
+import { faultOfPath } from './patterns';
+import { faultOfSyntax, quote, type Fault } from './validate';
 
 const PLACEHOLDER = '{path}';
 
@@ -77,4 +79,43 @@ export function declaredCommands(manifest: Manifest, jobs: readonly Job[]): stri
     scopes.has('impacted') || scopes.has('full') ? contract?.full_command : undefined,
   ];
   return [...new Set(commands.filter((command) => command !== undefined))];
+}
+
+const COMMAND_NEEDED = {
+  floor_only: 'floor_command',
+  impacted: 'full_command',
+  full: 'full_command',
+} as const;
+
+function checkJobCommands(job: Job, contract?: TestContract): Fault[] {
+  const faults: Fault[] = [];
+  const add = (field: string, fault: string, severity?: Fault['severity']) =>
+    faults.push({ job, at: [field], message: `Job ${quote(job.id)} ${fault}.`, severity });
+  if (job.check && !job.verify?.length) add('check', 'is a check with no commands. List them under verify');
+  for (const { cwd } of job.verify ?? []) {
+    const fault = cwd && faultOfPath(posix.join(cwd.replaceAll('\\', '/'), 'file'));
+    if (fault) add('verify', `runs a command in ${quote(cwd)}, which ${fault}`);
+  }
+  const needed = job.test_scope && COMMAND_NEEDED[job.test_scope];
+  if (needed && !contract?.[needed]) {
+    // Compound V takes `full` for granted, also where there is nothing to run.
+    const severity = job.test_scope === 'full' ? 'warning' : 'error';
+    add(
+      'test_scope',
+      `has test_scope ${job.test_scope ?? ''}. Add the test_contract.${needed} that it needs`,
+      severity,
+    );
+  }
+  return faults;
+}
+
+/** Finds checks that could not run as they are declared. */
+export function checkCommands({ jobs, test_contract: contract }: Manifest): Fault[] {
+  const rules = (contract?.impacted_map ?? []).flatMap(({ when }, n) => {
+    const fault = faultOfSyntax(when);
+    return fault
+      ? { at: ['test_contract', 'impacted_map', n], message: `The glob ${quote(when)} ${fault}.` }
+      : [];
+  });
+  return [...rules, ...jobs.flatMap((job) => checkJobCommands(job, contract))];
 }

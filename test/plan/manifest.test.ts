@@ -105,7 +105,7 @@ describe('a faulty manifest', () => {
   const bomb = [...'bcdefghij'].map((key, n) => `${key}: &${key} [ ${Array(9).fill(`*${'abcdefghi'[n]}`)}]`);
   for (const [name, text, line, message] of [
     ['broken YAML', 'jobs:\n  - id: a\n\t title: b', 3, /not valid YAML/],
-    ['an alias bomb', ['a: &a [x]', ...bomb].join('\n'), 2, /alias/],
+    ['an alias bomb', ['a: &a [x]', ...bomb].join('\n'), 7, /alias/],
     ['an empty file', '', 1, /no jobs/],
     ['a newer version', `feature: x\nversion: 2\n${ONE_JOB}`, 2, /version 2.*Update Shardyard/],
     ['a run_id with a slash', `run_id: a/b\n${ONE_JOB}`, 1, /cannot be a file name/],

@@ -83,7 +83,7 @@ export const JOB_FIELDS = {
   ]),
 };
 
-export const CONTRACT_SHAPE = {
+const CONTRACT_SHAPE = {
   floor_command: commandLine.optional().describe('Runs for every job.'),
   full_command: commandLine.optional().describe('The whole test suite.'),
   timeout_s: positive.optional().describe('How many seconds each command may take.'),

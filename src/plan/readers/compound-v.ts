@@ -1,4 +1,3 @@
-import { parse } from 'yaml';
 import { SetupError, type Problem } from '../../base/errors';
 import { parseYaml, type KeyPath, type YamlFile } from '../../base/yaml-file';
 import { sortByDependencies } from '../graph';
@@ -6,22 +5,24 @@ import type { Job } from '../manifest';
 import { addDependency } from '../precedence';
 import { quote } from '../validate';
 import { JOB_FIELDS, LEVELS, MANIFEST_FIELDS, STANCES } from './compound-v-fields';
-import { compact, emptyManifest, refuseTooMany, type Reader, type Reading } from './reader';
-import { isMap, readFields } from './yaml-fields';
+import { compact, emptyManifest, refuseTooMany, unlessEmpty, type Reader, type Reading } from './reader';
+import { given, isMap, readFields, withLowerCaseKeys } from './yaml-fields';
+import { yamlReading, type Placer } from './yaml-reading';
 
 /** Shardyard's own manifest, which is Compound V's with a default for nearly everything. */
 export const compoundV: Reader = {
   format: 'manifest',
   recognizes: (text, file) =>
-    /\.(ya?ml|json)$/i.test(file) || (!/\.(md|markdown)$/i.test(file) && /^jobs:/m.test(text)),
+    /\.(ya?ml|json)$/i.test(file) || (!/\.(md|markdown)$/i.test(file) && /^jobs:/im.test(text)),
   read,
 };
 
+const USUAL_TIMEOUT = { min: 60, max: 21_600 };
 const JOB_FORM = 'an id and write_allowed, such as "- { id: api, write_allowed: [src/api/] }"';
 
 function read(text: string, file: string): Reading {
-  const yaml = parseYaml(text, file);
-  const top = isMap(yaml.value) ? yaml.value : {};
+  const yaml = parseYaml(text, file, { numbersAsText: true });
+  const top = isMap(yaml.value) ? withLowerCaseKeys(yaml.value) : {};
   refuseOtherVersions(top.version ?? 1, yaml);
   if (!Array.isArray(top.jobs) || top.jobs.length === 0) {
     throw new SetupError([
@@ -34,23 +35,21 @@ function read(text: string, file: string): Reading {
   const { routing_stance: stance, ...fields } = readFields(top, MANIFEST_FIELDS, { yaml, at: [], problems });
   const routing_stance = STANCES.find((it) => it === stance);
   if (stance && !routing_stance) problems.push(unknownChoice(yaml, ['routing_stance'], stance, STANCES));
-  const places = new Map<Job, KeyPath>();
+  const placers = new Map<Job, Placer>();
   const serial = new Set<Job>();
-  for (const [n, entry] of withIdsAsWritten(top.jobs, text).entries()) {
+  for (const [n, entry] of top.jobs.entries()) {
     const found = readJob(entry, yaml, ['jobs', n], problems);
-    if (found) places.set(found.job, ['jobs', n]);
+    if (found) placers.set(found.job, found.placer);
     if (found?.serial) serial.add(found.job);
   }
-  const jobs = [...places.keys()];
+  const jobs = [...placers.keys()];
   if (new Set(jobs.map((job) => job.id)).size === jobs.length) orderSerialJobs(jobs, serial);
 
   const defaults = emptyManifest(file);
   const feature = fields.feature ?? fields.run_id ?? defaults.feature;
-  return {
-    manifest: compact({ ...defaults, ...fields, feature, routing_stance, jobs }),
-    problems,
-    lineOf: (field, job) => yaml.lineOf([...((job && places.get(job)) ?? []), ...field]),
-  };
+  const lists = { references: unlessEmpty(fields.references), checklist: unlessEmpty(fields.checklist) };
+  const manifest = compact({ ...defaults, ...fields, ...lists, feature, routing_stance, jobs });
+  return yamlReading(yaml, { manifest, problems, placers, folderEnd: '/' });
 }
 
 function refuseOtherVersions(version: unknown, yaml: YamlFile): void {
@@ -60,21 +59,6 @@ function refuseOtherVersions(version: unknown, yaml: YamlFile): void {
       ? `This manifest has version ${Number(version)}, and this Shardyard reads only version 1. Update Shardyard.`
       : 'This is not a manifest version. Write "version: 1", or leave it out.';
   throw new SetupError([yaml.problemAt(['version'], message)]);
-}
-
-/** As numbers, the ids 1.10 and 1.1 would be the same, and 007 would be 7. */
-function withIdsAsWritten(entries: unknown[], text: string): unknown[] {
-  const hasNumber = (entry: unknown) =>
-    isMap(entry) && [entry.id, entry.depends_on].flat().some((id) => typeof id === 'number');
-  if (!entries.some(hasNumber)) return entries;
-  const { jobs } = parse(text, { schema: 'failsafe', merge: true, logLevel: 'silent' }) as {
-    jobs: Record<string, unknown>[];
-  };
-  return entries.map((entry, n) =>
-    isMap(entry) && hasNumber(entry)
-      ? { ...entry, id: jobs[n]?.id, depends_on: entry.depends_on === null ? [] : jobs[n]?.depends_on }
-      : entry,
-  );
 }
 
 function readJob(entry: unknown, yaml: YamlFile, at: KeyPath, problems: Problem[]) {
@@ -88,7 +72,7 @@ function readJob(entry: unknown, yaml: YamlFile, at: KeyPath, problems: Problem[
     problems.push(yaml.problemAt(at, `This job has no id. Give each job ${JOB_FORM}.`));
     return undefined;
   }
-  if ((map.write_allowed ?? '') === '') {
+  if (given(map).write_allowed === undefined) {
     const advice = 'List the paths it may write, or write "write_allowed: []" for a read-only job';
     problems.push(yaml.problemAt(at, `Job ${quote(id)} has no write_allowed. ${advice}.`));
   }
@@ -98,15 +82,28 @@ function readJob(entry: unknown, yaml: YamlFile, at: KeyPath, problems: Problem[
     problems.push(unknownChoice(yaml, [...at, key], level, LEVELS[key]));
     fields[key] = undefined;
   }
+  const { min, max } = USUAL_TIMEOUT;
+  if (fields.timeout_sec && (fields.timeout_sec < min || fields.timeout_sec > max)) {
+    const message = `timeout_sec is outside the ${min} to ${max} seconds that Compound V allows. It applies as written.`;
+    problems.push(yaml.problemAt([...at, 'timeout_sec'], message, 'warning'));
+  }
   const job: Job = compact({
     id,
     title: title ?? id,
     line: yaml.lineOf(at),
     ...fields,
     depends_on: [...new Set(fields.depends_on)],
+    verify: unlessEmpty(fields.verify),
+    check: fields.check === true ? true : undefined,
+    locks: unlessEmpty(fields.locks),
+    task_lines: unlessEmpty(fields.task_lines),
     body: body ?? description ?? prompt ?? spec,
   });
-  return { job, serial: run === 'serial' };
+  const placer: Placer = (field) =>
+    field[0] === 'depends_on' && field.length > 1
+      ? [...at, 'depends_on', fields.depends_on.indexOf(job.depends_on[Number(field[1])] ?? '')]
+      : [...at, ...field];
+  return { job, placer, serial: run === 'serial' };
 }
 
 function unknownChoice(yaml: YamlFile, at: KeyPath, value: string, choices: readonly string[]): Problem {

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
-import { SetupError, type Problem } from '../../base/errors';
+import { SetupError, type Fix, type Problem } from '../../base/errors';
 import type { KeyPath } from '../../base/yaml-file';
 import type { Job, Manifest } from '../manifest';
 import type { TrackedFiles } from '../tracked-files';
+import type { Repair } from '../validate';
 
 export interface Reading {
   manifest: Manifest;
@@ -10,6 +11,8 @@ export interface Reading {
   problems: Problem[];
   /** The line that a field of this job, or of the manifest, came from. */
   lineOf: (field: KeyPath, job?: Job) => number;
+  /** How to make a repair at that field, where the format allows it. */
+  editsFor?: (repair: Repair, field: KeyPath, job?: Job) => Fix['edits'] | undefined;
 }
 
 /** The text of a file of the repository, from disk. Undefined when it is missing or lies outside. */
@@ -42,3 +45,7 @@ export const emptyManifest = (file: string): Manifest => ({
 /** Leaves out the keys with no value, as JSON and YAML would. */
 export const compact = <T extends object>(fields: T): T =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+
+/** An empty list or text is not written to a manifest, so it is not kept in one either. */
+export const unlessEmpty = <T extends { length: number }>(value?: T): T | undefined =>
+  value?.length ? value : undefined;

@@ -1,20 +1,36 @@
 import type * as z from 'zod';
-import type { Problem } from '../../base/errors';
+import type { Fix, Problem } from '../../base/errors';
 import { formatKeyPath, type KeyPath, type YamlFile } from '../../base/yaml-file';
+import { nameMeant } from '../spelling';
 import { quote } from '../validate';
+import { renameKey } from './yaml-edits';
 
 export const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-const squeeze = (key: string) => key.toLowerCase().replace(/[-_ ]/g, '');
+/** A key that is also there in lower case stays as it is, and is reported as having no effect. */
+export const withLowerCaseKeys = (map: Record<string, unknown>): Record<string, unknown> =>
+  Object.fromEntries(
+    Object.entries(map).map(([key, value]) => [
+      Object.hasOwn(map, key.toLowerCase()) ? key : key.toLowerCase(),
+      value,
+    ]),
+  );
 
-/** Whether one slip turns one into the other: a letter added, dropped, changed or swapped with the next. */
-function isSlip(a: string, b: string): boolean {
-  let at = 0;
-  while (at < a.length && a[at] === b[at]) at++;
-  const restAgrees = (x: number, y: number) => a.slice(at + x) === b.slice(at + y);
-  const swapped = a[at] === b[at + 1] && a[at + 1] === b[at] && restAgrees(2, 2);
-  return swapped || restAgrees(1, 0) || restAgrees(0, 1) || restAgrees(1, 1);
+/** A key with nothing after it is the same as no key. */
+export const given = (map: Record<string, unknown>): Record<string, unknown> =>
+  Object.fromEntries(
+    Object.entries(withLowerCaseKeys(map)).filter(([, value]) => value !== null && value !== ''),
+  );
+
+export const withFix = (problem: Problem, title: string, edits?: Fix['edits']): Problem =>
+  edits ? { ...problem, fix: { title, edits } } : problem;
+
+/** A place in a file that is being read, and where its problems go. */
+export interface Source {
+  yaml: YamlFile;
+  at: KeyPath;
+  problems: Problem[];
 }
 
 export interface FieldRules<Schema> {
@@ -30,22 +46,24 @@ export interface FieldRules<Schema> {
 export function readFields<Schema extends z.ZodObject>(
   map: Record<string, unknown>,
   { schema, ignored, synonyms }: FieldRules<Schema>,
-  source: { yaml: YamlFile; at: KeyPath; problems: Problem[] },
+  { yaml, at, problems }: Source,
 ): z.output<Schema> {
-  const { yaml, at, problems } = source;
   const known = [...Object.keys(schema.shape), ...ignored];
-  for (const key of Object.keys(map).filter((it) => !known.includes(it))) {
-    const meant = synonyms.get(key) ?? known.find((it) => isSlip(squeeze(key), squeeze(it)));
-    const message = `The key ${quote(key)} has no effect. Did you mean "${meant ?? ''}"?`;
-    if (meant) problems.push(yaml.problemAt([...at, key], message, 'warning'));
+  const keys = Object.keys(withLowerCaseKeys(map));
+  for (const key of keys.filter((it) => !known.includes(it))) {
+    const meant = synonyms.get(key) ?? nameMeant(key, known);
+    if (!meant) continue;
+    const message = `The key ${quote(key)} has no effect. Did you mean "${meant}"?`;
+    const edits = keys.includes(meant) ? undefined : renameKey(yaml, [...at, key], meant);
+    problems.push(withFix(yaml.problemAt([...at, key], message, 'warning'), `Write "${meant}"`, edits));
   }
 
-  const given = Object.entries(map).filter(([, value]) => value !== null && value !== '');
-  const result = schema.safeParse(Object.fromEntries(given));
+  const values = given(map);
+  const result = schema.safeParse(values);
   if (result.success) return result.data;
   for (const { path, message } of result.error.issues) {
     problems.push(yaml.problemAt([...at, ...path], `${formatKeyPath([...at, ...path])}: ${message}.`));
   }
   const faulty = new Set(result.error.issues.map((issue) => issue.path[0]));
-  return schema.parse(Object.fromEntries(given.filter(([key]) => !faulty.has(key))));
+  return schema.parse(Object.fromEntries(Object.entries(values).filter(([key]) => !faulty.has(key))));
 }

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import * as z from 'zod';
-import { isMap } from './yaml-fields';
+import { given, isMap } from './yaml-fields';
 
 /* Values as people type them. `also` tells json-schemas.ts what a value may be before it is tidied. */
 
@@ -37,10 +37,6 @@ export const list = <T extends z.ZodType>(item: T) =>
     .preprocess((value) => (Array.isArray(value) ? (value as unknown[]) : [value]), z.array(item))
     .meta({ also: 'item' });
 export const listOrNone = <T extends z.ZodType>(item: T) => list(item).default(() => []);
-
-/** A key with nothing after it is the same as no key. */
-export const given = (map: Record<string, unknown>): Record<string, unknown> =>
-  Object.fromEntries(Object.entries(map).filter(([, value]) => value !== null && value !== ''));
 
 export const block = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.preprocess(
