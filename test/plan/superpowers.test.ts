@@ -170,7 +170,7 @@ describe("a task's scope", () => {
     assert.deepEqual(edges(checked)['task-2'], ['task-1']);
   });
 
-  it('is that of the tasks before it, or empty, when no file is known', () => {
+  it('is that of the tasks before it for tidying, and empty for verifying, when no file is known', () => {
     const checked = checkMarkdown(
       task('1: A', ['a.ts']) +
         task('2: B', ['b.ts']) +

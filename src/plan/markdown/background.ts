@@ -7,6 +7,7 @@ import {
   fieldsOf,
   itemsAfter,
   labelled,
+  LIST_MARK,
   plain,
   sourceOf,
   type Block,
@@ -88,9 +89,7 @@ export function statements(document: MarkdownDocument, blocks: readonly Block[])
     const starts = block.kind === 'paragraph' && block.depth <= (block.opensItem ? 1 : 0);
     if (starts || !groups.at(-1)?.push(block)) groups.push([block]);
   }
-  return groups.map((group) =>
-    sourceOf(document, group).replace(/^\s*([-*+]|\d+[.)])\s+(\[[ xX]\]\s+)?/, ''),
-  );
+  return groups.map((group) => sourceOf(document, group).replace(LIST_MARK, ''));
 }
 
 /** The documents of the repository that a field such as `**Spec:**` names. */

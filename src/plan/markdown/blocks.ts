@@ -31,7 +31,15 @@ export interface MarkdownDocument {
 const parser = new MarkdownIt();
 parser.core.ruler.enableOnly(['normalize', 'block']);
 
+let latest: { text: string; document: MarkdownDocument } | undefined;
+
+/** Each reader looks at a file in turn, so the latest result is kept. */
 export function parseMarkdown(text: string): MarkdownDocument {
+  if (latest?.text !== text) latest = { text, document: parse(text.replace(/^\uFEFF|\r(?=\n)/g, '')) };
+  return latest.document;
+}
+
+function parse(text: string): MarkdownDocument {
   const frontMatter = /^---\n\w[\w-]*:[^]*?\n---(?=\n)/;
   const lines = text.replace(frontMatter, (matter) => matter.replace(/[^\n]/g, '')).split('\n');
   const blocks: Block[] = [];
@@ -70,8 +78,9 @@ export function parseMarkdown(text: string): MarkdownDocument {
 }
 
 function checkbox(text: string): Pick<Block, 'text' | 'ticked'> {
-  const [box, mark] = /^\[([ xX])\]\s+/.exec(text) ?? [];
-  return box ? { text: text.slice(box.length), ticked: mark !== ' ' } : { text };
+  // Kiro marks work in progress with "-" or "~", and optional work with a star after the box.
+  const [box, mark = ''] = /^\[([ xX~-]?)\](?:\\?\*)?\s+/.exec(text) ?? [];
+  return box ? { text: text.slice(box.length), ticked: /x/i.test(mark) } : { text };
 }
 
 /** HTML is otherwise read as text, since a stray tag would hide the lines below it. */
@@ -84,6 +93,9 @@ function withoutComments(blocks: Block[]): Block[] {
     return !hidden || (kind === 'paragraph' && !inside && !text.endsWith('-->'));
   });
 }
+
+/** The bullet and checkbox that open an item's source. */
+export const LIST_MARK = /^\s*([-*+]|\d+[.)])\s+(\[[ xX~-]?\]\*?\s+)?/;
 
 /** Text without bold, italic and code marks. */
 export const plain = (text: string): string => text.replace(/\*+|`|(?<!\w)__?|__?(?!\w)/g, '').trim();

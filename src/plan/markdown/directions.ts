@@ -8,7 +8,7 @@ const BANNER =
 export const HAND_OFF =
   /^(execution (hand-?off|options?|choice|approach|mode)|hand-?off$|how to execute|self[- ]review|pr (and|&) review|(open|create) (a |the )?(pr|pull request)$)/i;
 
-const STEP_LABEL = /^step\s+\w{1,4}(\.\d+)?\s*[:.)—–-]*\s*/i;
+export const STEP_LABEL = /^step\s+\w{1,4}(\.\d+)?\s*[:.)—–-]*\s*/i;
 const DELIVERS = /^(final |git |stage and )?(commit|push)\b|^(open|create) (a |the )?(pr|pull request)\b/i;
 
 /** Titles that can mean nothing else, unlike "Commit the transaction" or "Push the event". */
@@ -45,15 +45,11 @@ export interface Instructions {
 
 /** Takes out what a task says to the plan's executor, since Shardyard does the committing. */
 export function separateDirections(document: MarkdownDocument, blocks: readonly Block[]): Instructions {
-  const steps: Block[][] = [];
-  for (const block of withoutHandOff(blocks)) {
-    if (isStep(block) || !steps.at(-1)?.push(block)) steps.push([block]);
-  }
   const result: Instructions = { body: '', work: [], delivery: [] };
   const messages: (string | undefined)[] = [];
   const edited = new Map<number, string>();
 
-  for (const step of steps) {
+  for (const step of splitSteps(withoutHandOff(blocks))) {
     const title = plain(step[0]?.text ?? '').replace(STEP_LABEL, '');
     const commits = step.some((block) => commandsOf(block).some(isDelivery));
     const hasMessage = step.some((block) => /^\w+(\(.*\))?!?: /.test(block.text) && block.kind === 'code');
@@ -98,6 +94,12 @@ export function separateDirections(document: MarkdownDocument, blocks: readonly 
   result.body = sourceOf(document, result.work, edited);
   result.commitMessage = [...new Set(messages.filter(Boolean))].join('\n\n') || undefined;
   return result;
+}
+
+export function splitSteps(blocks: readonly Block[]): Block[][] {
+  const steps: Block[][] = [];
+  for (const block of blocks) if (isStep(block) || !steps.at(-1)?.push(block)) steps.push([block]);
+  return steps;
 }
 
 function withoutHandOff(blocks: readonly Block[]): Block[] {

@@ -6,6 +6,10 @@ import { evidenceOf, isTestFile, Providers, writesOnlyDocuments, type Cue, type 
 const withoutExtension = (path: string) => path.replace(/(?<=[^/])\.\w+$/, '');
 const endings = (path: string) => foldersAbove(path).map((folder) => path.slice(folder.length));
 
+/** What a source file and its test have in common. */
+export const subjectOf = (path: string): string =>
+  withoutExtension(posix.basename(path)).replace(/^test_|[._-](test|spec)$|Tests?$/, '');
+
 /** The names that import a file: its path without the extension, or the folder that it stands for. */
 function moduleNames(path: string): string[] {
   const standsForFolder = /\/(index\.\w+|__init__\.py|mod\.rs|[^/]+\.go)$/.test(path);
@@ -46,8 +50,6 @@ export function fileCue(): Cue {
   const modules = new Providers<[Task, string]>();
   const files = new Providers<[Task, string]>();
   const subjects = new Providers<[Task, string]>();
-  const subjectOf = (path: string) =>
-    withoutExtension(posix.basename(path)).replace(/^test_|[._-](test|spec)$|Tests?$/, '');
 
   return (task) => {
     const text = evidenceOf(task);

@@ -78,6 +78,8 @@ export function orderTasks(tasks: readonly Task[], stated: StatedOrder): Task[] 
 }
 
 function whyAlone(task: Task): string | undefined {
+  if (task.job.check)
+    return task.job.write_allowed.length > 0 ? undefined : `${task.job.id} checks all the work before it`;
   if (task.writes.length === 0 && !task.job.done) return `${task.job.id} names no files, so it runs alone`;
   return isMarkedSerial(task) ? `the plan marks ${task.job.id} as serial` : undefined;
 }

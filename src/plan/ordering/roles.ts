@@ -23,7 +23,7 @@ export function onlyVerifies({ job, blocks }: Task): boolean {
       !isCommandBlock(block) &&
       /^(ts|js|py|go|rust|java)/.test(block.language ?? ''),
   );
-  return !givesCode && (CHECKS.test(title) || /^run\b/i.test(title));
+  return !givesCode && (CHECKS.test(title) || /^(run|build|lint|type-?check)\b/i.test(title));
 }
 
 /** Whether a task checks or sums up all the work before it. */

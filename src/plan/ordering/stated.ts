@@ -15,17 +15,18 @@ export interface StatedOrder {
   unknown: [Task, string][];
 }
 
-const DEPENDS_LABEL = /^(depends( on)?|dependenc(y|ies)|requires|needs|blocked by|prerequisites?|after)$/i;
-const WAITS = /\b(?:depends?[ _]on|after|requires?|needs?|blocked by|waits? for)\b|←/i;
-const PRECEDES = /\b(?:before|blocks|unblocks)\b|→|=>|-+>|─+>?/i;
-const EVERYTHING = /^\W*(all|every(thing)?)\b(?! of)/i;
-const APART =
+export const DEPENDS_LABEL =
+  /^(depends( on)?|dependenc(y|ies)|requires|needs|blocked by|prerequisites?|after)$/i;
+export const WAITS = /\b(?:depends?[ _]on|after|requires?|needs?|blocked by|waits? for)\b|←/i;
+export const PRECEDES = /\b(?:before|blocks|unblocks)\b|→|=>|-+>|─+>?/i;
+export const EVERYTHING = /^\W*(all|every(thing)?)\b(?! of)/i;
+export const APART =
   /\b(independent(ly)? (of|from)|(parallel|concurrently) (with|to)|alongside|(not|n't|no) (depend\w*|need|require))\b.*/i;
 const IN_SEQUENCE =
   /\b(execute|run|do|complete|implement) (the |all |these )?tasks (strictly )?(in order|in sequence|sequentially)|\btasks (are|must be|must run) (\w+ )?(sequential|in order)/i;
 
 const withoutAsides = (text: string) => text.replace(/\([^()]*\)/g, ' ');
-const saying = (text: string) => `the plan says "${clip(oneLine(text), 100)}"`;
+export const saying = (text: string) => `the plan says "${clip(oneLine(text), 100)}"`;
 
 export function readStatedOrder(tasks: readonly Task[], background: readonly Block[]): StatedOrder {
   const names = new TaskNames(tasks);

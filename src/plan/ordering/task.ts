@@ -11,6 +11,8 @@ export interface Task {
   /** As the plan spells them, not escaped. */
   writes: string[];
   reads: string[];
+  /** Globs that the plan forbids it to write, whatever scope it is given. */
+  readOnly?: string[];
   /** What a table of tasks says beside it. */
   notes: string;
   /** Its cell in a "Depends on" column. */
@@ -22,14 +24,15 @@ export interface Task {
 /** Finds the earlier tasks that a task needs. It is given every task once, in order. */
 export type Cue = (task: Task) => [needed: Task, reason: string][];
 
-const isDocument = (path: string) =>
+export const isDocument = (path: string) =>
   /\.(mdx?|rst|txt|adoc|example)$|^docs?\//i.test(path) &&
   !/(requirements[\w-]*|CMakeLists)\.txt$/.test(path);
 
 export const writesOnlyDocuments = ({ writes }: Task): boolean => writes.every(isDocument);
 
 export const isTestFile = (path: string): boolean =>
-  /(^|\/)(tests?|__tests__|spec|e2e)\/|[._-](test|spec)\.\w+$|(^|\/)test_[^/]*$/i.test(path);
+  /(^|\/)(tests?|__tests__|spec|e2e)\/|[._-](test|spec)\.\w+$|(^|\/)test_[^/]*$/i.test(path) ||
+  /[a-z.]Tests?(\/|\.\w+$)/.test(path);
 
 /** The text that can show what a task uses. Text that a document is to quote shows nothing. */
 export function evidenceOf(task: Task): string {

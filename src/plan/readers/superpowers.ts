@@ -1,13 +1,22 @@
 import { SetupError, type Problem } from '../../base/errors';
 import type { Job } from '../manifest';
 import { readBackground, statements } from '../markdown/background';
-import { itemsAfter, labelled, parseMarkdown, type Block, type MarkdownDocument } from '../markdown/blocks';
+import {
+  itemsAfter,
+  labelled,
+  LIST_MARK,
+  parseMarkdown,
+  type Block,
+  type MarkdownDocument,
+} from '../markdown/blocks';
+import { checkOfSteps } from '../markdown/check-steps';
 import { separateDirections } from '../markdown/directions';
 import { readFileList, type NamedPath } from '../markdown/file-list';
 import { readPartitionMap, type MapEntry } from '../markdown/partition-map';
 import { pathMatcher, scopeOfTask, toGlob } from '../markdown/task-scope';
 import { splitTasks, taskName, type TaskSection } from '../markdown/task-sections';
 import { orderTasks } from '../ordering/order-tasks';
+import { scopeTasksWithoutFiles } from '../ordering/missing-scopes';
 import { onlyVerifies } from '../ordering/roles';
 import { readStatedOrder } from '../ordering/stated';
 import type { Task } from '../ordering/task';
@@ -60,6 +69,15 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     return task;
   });
 
+  const checklist = tasks.flatMap((task) => {
+    const { job, blocks, writes } = task;
+    const check = writes.length === 0 && !job.done && onlyVerifies(task) && checkOfSteps(document, blocks);
+    if (!check) return [];
+    job.check = true;
+    job.verify = check.verify;
+    return check.leftOver.map((step) => `Task ${task.label}: ${step.replace(LIST_MARK, '')}`);
+  });
+
   const stated = readStatedOrder(tasks, rest);
   for (const [{ job }, name] of stated.unknown) {
     const message = `${job.id} depends on ${name}, which this plan does not have, so nothing waits for it. Check the number.`;
@@ -69,13 +87,20 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
   const globs = jobs.flatMap((job) => [...job.write_allowed, ...job.deny]);
   // Ordering compares patterns, so it waits until the check has had the faulty ones fixed.
   if (!globs.some((glob) => glob.includes('{') && faultOfSyntax(glob))) {
-    notes.push(...scopeTasksWithoutFiles(orderTasks(tasks, stated)));
+    notes.push(...scopeTasksWithoutFiles(orderTasks(tasks, stated), onlyVerifies, 'under "**Files:**"'));
   }
   const { title, ...background } = readBackground(document, rest, file);
   const defaults = emptyManifest(file);
   const plan_path = faultOfPath(file) ? undefined : file;
   return {
-    manifest: compact({ ...defaults, feature: title || defaults.feature, plan_path, ...background, jobs }),
+    manifest: compact({
+      ...defaults,
+      feature: title || defaults.feature,
+      plan_path,
+      ...background,
+      checklist: checklist.length > 0 ? checklist : undefined,
+      jobs,
+    }),
     problems: notes.map(locate),
     lineOf: ([field, n], job) => {
       const glob = field === 'write_allowed' ? job?.write_allowed[Number(n)] : undefined;
@@ -127,6 +152,7 @@ function readTask(
     blocks: instructions.work,
     writes: paths,
     reads,
+    readOnly: job.read_allowed,
     notes: entries.map(({ notes }) => notes).join(' | '),
     needs: entries.find(({ needs }) => needs !== undefined)?.needs,
     batch: (section.batch ?? entries.find(({ batch }) => batch)?.batch)?.toLowerCase(),
@@ -159,27 +185,4 @@ function hiddenTasks({ blocks }: MarkdownDocument, sections: TaskSection[]): Not
     const message = `Task ${lost.label} stands inside the code block that starts here, so it is not a task. If it should be, close the block before it.`;
     return [{ severity: unclosed ? 'error' : 'warning', line: start + 1, message }];
   });
-}
-
-/** `tasks` are in running order, and those without files already wait for all before them. */
-function scopeTasksWithoutFiles(tasks: Task[]): Note[] {
-  const earlier = new Set<string>();
-  const notes: Note[] = [];
-  for (const task of tasks) {
-    const { job } = task;
-    for (const glob of job.write_allowed) earlier.add(glob);
-    if (job.done || task.writes.length > 0) continue;
-    let outcome = 'only verifies, so it runs alone and may write nothing';
-    if (!onlyVerifies(task)) {
-      job.write_allowed = [...earlier].filter((glob) => !job.read_allowed.includes(glob));
-      job.deny = job.read_allowed.filter((glob) => !/\/$|\*/.test(glob));
-      outcome =
-        job.write_allowed.length > 0
-          ? 'runs alone, and may write the files of the tasks before it'
-          : 'has no earlier task to take a scope from, so it runs alone and may write nothing';
-    }
-    const message = `${job.id} names no files to write. It ${outcome}. To change that, list its files under "**Files:**".`;
-    notes.push({ severity: 'warning', line: job.line, message });
-  }
-  return notes;
 }

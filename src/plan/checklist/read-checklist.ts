@@ -1,0 +1,208 @@
+import { posix } from 'node:path';
+import { SetupError, type Problem } from '../../base/errors';
+import { count, listSome } from '../../base/text';
+import { readBackground } from '../markdown/background';
+import { LIST_MARK, parseMarkdown, plain, sourceOf, type Block } from '../markdown/blocks';
+import { scopeTasksWithoutFiles } from '../ordering/missing-scopes';
+import { orderTasks } from '../ordering/order-tasks';
+import type { Task } from '../ordering/task';
+import { faultOfPath } from '../patterns';
+import {
+  compact,
+  emptyManifest,
+  refuseTooMany,
+  type Reader,
+  type ReadFile,
+  type Reading,
+} from '../readers/reader';
+import type { TrackedFiles } from '../tracked-files';
+import { joinFailingTests } from './failing-tests';
+import { orderOfGroups, type GroupTask } from './group-order';
+import { allSteps, groupSteps, scopeOfGroup } from './groups';
+import { readItemNeeds, type ItemNeeds } from './item-needs';
+import { readItemPaths } from './item-paths';
+import { readPhases, type Dialect, type Item, type Phase } from './items';
+import { JobMaker } from './jobs';
+import { toStep, type Step } from './steps';
+
+type Note = Omit<Problem, 'file'>;
+
+/** Sections about working through the list, which is Shardyard's part. */
+const ABOUT_THE_LIST =
+  /^\W*(format\b|execution|(task )?dependenc|parallel|implementation strategy|task (generation|summary)|validation checklist|summary)/i;
+
+const warning = (line: number | undefined, message: string): Note => ({ severity: 'warning', line, message });
+const nameOf = ({ label, line }: Item) => label || `the task of line ${line}`;
+
+/** A parent with no text of its own only stands for its children. */
+const isDone = ({ ticked, children, blocks }: Item) =>
+  ticked || (children.length > 0 && blocks.length === 1 && children.every((child) => child.ticked));
+
+/** Reads a list of checkbox tasks, as Spec Kit, OpenSpec and Kiro write them. */
+export const checklistReader =
+  (dialect: Dialect): Reader['read'] =>
+  (...input) =>
+    read(dialect, ...input);
+
+function read(
+  dialect: Dialect,
+  text: string,
+  file: string,
+  tracked: TrackedFiles,
+  readFile: ReadFile,
+): Reading {
+  const document = parseMarkdown(text);
+  const { phases, rest } = readPhases(document.blocks, dialect);
+  const items = phases.flatMap((phase) => phase.items);
+  if (items.length === 0) {
+    const message = 'This list has no tasks. Start each with a box and a number, such as "- [ ] 1.1".';
+    throw new SetupError([{ severity: 'error', file, line: 1, message }]);
+  }
+  refuseTooMany(items.length, file);
+
+  const folder = posix.dirname(file);
+  const paths = readItemPaths(items, folder, tracked);
+  const pathsOf = (item: Item) => paths.get(item) ?? { writes: [], reads: [] };
+  const needs = readItemNeeds(phases, rest);
+  const steps = items.filter((item) => !isDone(item)).map((item) => toStep(item, pathsOf(item)));
+  const { work, manual } = shareOut(steps);
+  const maker = new JobMaker(document, tracked);
+  const isNumbered = items.some(({ label }) => label);
+  const finished = items
+    .filter((item) => isDone(item) && (item.label || !isNumbered))
+    .map((item) => maker.finished(item, pathsOf(item).writes));
+  const notes = [...hiddenTasks(document.blocks), ...strayBoxes(phases, rest), ...unmetNeeds(needs, manual)];
+
+  const byPhase = new Map(phases.map((phase) => [phase, [] as Step[]]));
+  for (const step of joinFailingTests(work, needs.declared)) byPhase.get(step.item.phase)?.push(step);
+  const verifiers = new Set<Task>();
+  const tasks = [...byPhase].flatMap(([phase, own]) => {
+    const named = new Map(phase.items.map((item) => [item, pathsOf(item).writes]));
+    for (const { item, writes } of own) named.set(item, writes);
+    for (const [item, writes] of named) if (writes.length === 0) named.delete(item);
+    const storyFiles = new Set<string>();
+    return groupSteps(own, needs.declared).map((group): GroupTask => {
+      const { writes, guessed } = scopeOfGroup(group, named);
+      const members = allSteps(group);
+      const job = maker.open(group, writes);
+      // Kept to its own story, a check lets the other stories run beside it.
+      if (job.check && phase.story) job.write_allowed = [...storyFiles];
+      for (const glob of job.write_allowed) storyFiles.add(glob);
+      if (guessed.length > 0) {
+        const names = listSome(guessed.map(({ item }) => nameOf(item)));
+        notes.push(
+          warning(
+            guessed[0]?.item.line,
+            `No file is named in ${names}, which ${job.id} takes on. It may write ${listSome(job.write_allowed, 5)}. To change that, name the files in the task.`,
+          ),
+        );
+      }
+      const blocks = members.flatMap(({ item }) => item.blocks);
+      const task = {
+        job,
+        group,
+        label: job.id,
+        blocks,
+        writes,
+        reads: members.flatMap((it) => it.reads),
+        notes: '',
+      };
+      if (group.steps.every(({ kind }) => kind === 'verifies')) verifiers.add(task);
+      return task;
+    });
+  });
+
+  const sorted = orderTasks(tasks, orderOfGroups(tasks, needs, dialect));
+  const written = finished.flatMap((job) => job.write_allowed);
+  notes.push(...scopeTasksWithoutFiles(sorted, (task) => verifiers.has(task), 'in its text', written));
+  if (tasks.length === 0 && manual.length > 0) {
+    notes.push(
+      warning(
+        manual[0]?.item.line,
+        `Nothing is left for an agent, only ${count(manual.length, 'step')} for you, on the checklist.`,
+      ),
+    );
+  }
+
+  const { title = '', ...background } = readBackground(document, withoutListNotes(rest), file);
+  const references = dialect.documents
+    .map((name) => posix.join(folder, name))
+    .filter((path) => tracked.has(path) || readFile(path) !== undefined);
+  const checklist = manual.map(({ item }) => sourceOf(document, item.blocks).replace(LIST_MARK, ''));
+  const name = title.replace(/^(implementation )?(tasks?( list)?|plan)\b[\s:—–-]*|^implementation$/i, '');
+  const defaults = emptyManifest(file);
+  return {
+    manifest: compact({
+      ...defaults,
+      feature:
+        name ||
+        (/^tasks$/i.test(defaults.feature) && folder !== '.' ? posix.basename(folder) : defaults.feature),
+      plan_path: faultOfPath(file) ? undefined : file,
+      ...background,
+      references: references.length > 0 ? references : undefined,
+      checklist: checklist.length > 0 ? checklist : undefined,
+      jobs: [...finished, ...tasks.map(({ job }) => job)].sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
+    }),
+    problems: notes.map((note) => ({ ...note, file })),
+    lineOf: (_, job) => job?.line ?? 1,
+  };
+}
+
+/** Parts an agent's steps from the user's. A parent goes with its first child that an agent takes. */
+function shareOut(steps: readonly Step[]): { work: Step[]; manual: Step[] } {
+  const work = steps.filter(({ kind }) => kind !== 'manual' && kind !== 'parent');
+  const byItem = new Map(work.map((step) => [step.item, step]));
+  const manual = steps.filter((step) => {
+    if (step.kind !== 'parent') return step.kind === 'manual';
+    return !step.item.children
+      .map((child) => byItem.get(child))
+      .find(Boolean)
+      ?.riders.push(step);
+  });
+  return { work, manual };
+}
+
+function withoutListNotes(blocks: readonly Block[]): Block[] {
+  let level = Infinity;
+  return blocks.filter((block, at) => {
+    if (block.kind === 'heading' && block.depth <= level) {
+      level = at > 0 && ABOUT_THE_LIST.test(plain(block.text)) ? block.depth : Infinity;
+    }
+    return level === Infinity;
+  });
+}
+
+function hiddenTasks(blocks: readonly Block[]): Note[] {
+  const message = 'The code block that starts here is never closed, and hides the tasks below it. Close it.';
+  return blocks
+    .filter(({ unclosed, text }) => unclosed && /^\s*[-*+] \[ \]/m.test(text))
+    .map(({ start }) => ({ severity: 'error', line: start + 1, message }));
+}
+
+function strayBoxes(phases: readonly Phase[], rest: readonly Block[]): Note[] {
+  const boxes = [...phases.flatMap(({ notes }) => notes), ...rest].filter(({ ticked }) => ticked === false);
+  const message = `${count(boxes.length, 'open box', 'open boxes')} with no task number, away from the tasks, will not be run. Number any that is a task.`;
+  return boxes.slice(0, 1).map(({ start }) => warning(start + 1, message));
+}
+
+function unmetNeeds({ unknown, declared }: ItemNeeds, manual: readonly Step[]): Note[] {
+  const byHand = new Set(manual.map(({ item }) => item));
+  const missing = unknown
+    .filter(([item]) => !item.ticked)
+    .map(([item, name]) =>
+      warning(
+        item.line,
+        `${nameOf(item)} depends on ${name}, which this list does not have, so nothing waits for it. Check the number.`,
+      ),
+    );
+  const waiting = [...declared].flatMap(([item, needed]) => {
+    const step = item.ticked || byHand.has(item) ? undefined : needed.find((it) => byHand.has(it));
+    return step
+      ? warning(
+          item.line,
+          `${nameOf(item)} depends on ${nameOf(step)}, a step for you that no job waits for. Take it before you dispatch.`,
+        )
+      : [];
+  });
+  return [...missing, ...waiting];
+}

@@ -1,0 +1,50 @@
+import type { Problem } from '../../base/errors';
+import { plain } from '../markdown/blocks';
+import type { Task } from './task';
+
+const EVERYWHERE = '**';
+/** Past this a list of files tells the user nothing, and copying it to each check would take quadratic time. */
+const MAX_INHERITED = 300;
+const REWORKS = /^(tidy|clean[- ]?up|code clean-?up|polish|simplify)\b/i;
+
+/**
+ * Gives a scope to each task that names no files, and says which. `tasks` are in running order, and those
+ * without files already run alone. `where` tells the user where a task lists its files.
+ */
+export function scopeTasksWithoutFiles(
+  tasks: readonly Task[],
+  onlyVerifies: (task: Task) => boolean,
+  where: string,
+  finished: readonly string[] = [],
+): Omit<Problem, 'file'>[] {
+  const earlier = new Set<string>();
+  const notes: Omit<Problem, 'file'>[] = [];
+  for (const task of tasks) {
+    const { job } = task;
+    for (const glob of job.write_allowed) earlier.add(glob);
+    if (job.done || job.write_allowed.length > 0) continue;
+    const warn = (outcome: string) => {
+      const message = `${job.id} ${outcome}. To change that, list its files ${where}.`;
+      notes.push({ severity: 'warning', line: job.line, message });
+    };
+    if (!job.check && onlyVerifies(task)) {
+      warn('names no files to write. It only verifies, so it runs alone and may write nothing');
+      continue;
+    }
+    const known = earlier.size > 0 ? earlier : new Set(finished);
+    const inherits = job.check ?? (REWORKS.test(plain(job.title)) && known.size > 0);
+    const isWide = !inherits || known.has(EVERYWHERE) || known.size > MAX_INHERITED;
+    const kept = task.readOnly ?? [];
+    job.write_allowed = isWide ? [EVERYWHERE] : [...known].filter((glob) => !kept.includes(glob));
+    job.deny = kept.filter((glob) => !/\/$|\*/.test(glob));
+    if (isWide) {
+      earlier.add(EVERYWHERE);
+      warn(
+        `does not name the files it will write. It runs alone, and may write anywhere in the repository (${EVERYWHERE})`,
+      );
+    } else if (!job.check) {
+      warn('names no files to write. It runs alone, and may write the files of the tasks before it');
+    }
+  }
+  return notes;
+}
