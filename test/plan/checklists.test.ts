@@ -193,6 +193,10 @@ describe('every Markdown format', () => {
     });
   }
 
+  it('reads no-break spaces as spaces', () => {
+    assert.deepEqual(graphOf(check(SPEC_KIT.replaceAll(' ', '\u00a0'))), graphOf(check(SPEC_KIT)));
+  });
+
   it('gives any list a valid manifest that covers each open task once', () => {
     const entry = fc.record({
       heading: fc.constantFrom(

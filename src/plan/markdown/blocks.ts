@@ -43,7 +43,8 @@ function parse(text: string): MarkdownDocument {
   const frontMatter = /^---\n\w[\w-]*:[^]*?\n---(?=\n)/;
   const lines = text.replace(frontMatter, (matter) => matter.replace(/[^\n]/g, '')).split('\n');
   const blocks: Block[] = [];
-  const tokens = parser.parse(widenNestedFences(lines).join('\n'), {});
+  // Pasted text brings no-break spaces, which would hide a heading or a bullet.
+  const tokens = parser.parse(widenNestedFences(lines).join('\n').replaceAll('\u00a0', ' '), {});
   let depth = 0;
   let header: string[] | undefined;
   for (const [at, token] of tokens.entries()) {
