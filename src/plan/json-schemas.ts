@@ -5,41 +5,37 @@ import { PACKAGE_FIELDS, PACKAGES_FILE_FIELDS } from './readers/work-packages-fi
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** Widens a schema to all that the readers take: the forms that `also` names, and a key with no value. */
-function admitTypedForms(schema: JsonSchema): void {
-  const { also, description, items } = schema;
-  delete schema.also;
-  const others: Record<string, unknown> = { item: items, map: { type: 'object' }, text: { type: 'string' } };
-  if (typeof also === 'string') {
-    const usual = { ...schema };
-    for (const key of Object.keys(schema)) Reflect.deleteProperty(schema, key);
-    Object.assign(schema, { description, anyOf: [usual, others[also]] });
-  }
-}
+const OPTIONS = { target: 'draft-7', io: 'input', unrepresentable: 'any' } as const;
 
-function widen(node: unknown, nullable: boolean): void {
-  if (typeof node !== 'object' || node === null) return;
-  const schema = node as JsonSchema;
-  const children = [schema.items, schema.additionalProperties, schema.anyOf, schema.oneOf].flat();
-  for (const child of children) widen(child, false);
-  for (const child of Object.values(schema.properties ?? {})) widen(child, true);
-  admitTypedForms(schema);
-  if (!nullable) return;
+function admitNull(schema: JsonSchema): void {
   if (schema.anyOf) schema.anyOf.push({ type: 'null' });
-  else if (schema.type) Object.assign(schema, { type: [schema.type, 'null'].flat() });
+  else if (schema.type) Object.assign(schema, { type: [...new Set([schema.type, 'null'].flat())] });
 }
 
-function generate(title: string, schema: z.ZodType): JsonSchema {
-  const generated = z.toJSONSchema(schema, { target: 'draft-7', io: 'input', unrepresentable: 'any' });
-  // Through text, so that parts that are used twice are widened once each.
-  return { title, ...(JSON.parse(JSON.stringify(generated)) as JsonSchema) };
+/** Widens a schema to all that the readers take: the forms that `also` names, and a key with no value. */
+function widen(node: JsonSchema | boolean): JsonSchema {
+  const { also, choices, description, ...schema } = typeof node === 'object' ? node : ({} as JsonSchema);
+  if (schema.items && !Array.isArray(schema.items)) schema.items = widen(schema.items);
+  if (schema.properties) {
+    const fields = Object.entries(schema.properties).map(([key, field]) => [key, widen(field)] as const);
+    for (const [, field] of fields) admitNull(field);
+    schema.properties = Object.fromEntries(fields);
+  }
+  // Offered and not demanded, since any letter case will do.
+  if (Array.isArray(choices)) schema.examples = choices;
+  const forms: Record<string, unknown> = {
+    item: schema.items,
+    map: { type: 'object' },
+    text: { type: 'string' },
+  };
+  const widened = typeof also === 'string' ? { anyOf: [schema, forms[also] as JsonSchema] } : schema;
+  return description ? { description, ...widened } : widened;
 }
 
-function generateLenient(title: string, schema: z.ZodType): JsonSchema {
-  const generated = generate(title, schema);
-  widen(generated, false);
-  return generated;
-}
+const generateLenient = (title: string, schema: z.ZodType): JsonSchema => ({
+  title,
+  ...widen(z.toJSONSchema(schema, OPTIONS)),
+});
 
 export const manifestJsonSchema = generateLenient(
   'Shardyard manifest',
@@ -63,4 +59,19 @@ export const workPackagesJsonSchema = generateLenient(
   }),
 );
 
-export const configJsonSchema = generate('Shardyard configuration', configSchema);
+export const configJsonSchema: JsonSchema = {
+  title: 'Shardyard configuration',
+  ...z.toJSONSchema(configSchema, {
+    ...OPTIONS,
+    // zod does not see that a section may be left out or empty, so each field is asked.
+    override({ zodSchema, jsonSchema }) {
+      if (!(zodSchema instanceof z.ZodObject)) return;
+      const takes = (key: string, value: unknown) =>
+        z.safeParse(zodSchema.shape[key] as z.ZodType, value).success;
+      jsonSchema.required &&= jsonSchema.required.filter((key) => !takes(key, undefined));
+      for (const [key, field] of Object.entries(jsonSchema.properties ?? {})) {
+        if (typeof field === 'object' && takes(key, null)) admitNull(field);
+      }
+    },
+  }),
+};

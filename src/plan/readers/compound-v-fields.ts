@@ -54,10 +54,10 @@ export const JOB_FIELDS = {
     backend: text
       .transform((name) => BACKENDS.find((it) => it === name.toLowerCase()) ?? name)
       .optional()
-      .meta({ description: 'The agent that does it.', examples: BACKENDS }),
-    tier: lowerCase.optional().meta({ description: 'How strong a model it gets.', examples: LEVELS.tier }),
+      .meta({ description: 'The agent that does it.', choices: BACKENDS }),
+    tier: lowerCase.optional().meta({ description: 'How strong a model it gets.', choices: LEVELS.tier }),
     model: text.optional().describe('A model, in place of the one for its tier.'),
-    effort: lowerCase.optional().meta({ description: 'How hard the model thinks.', examples: LEVELS.effort }),
+    effort: lowerCase.optional().meta({ description: 'How hard the model thinks.', choices: LEVELS.effort }),
     routing_reason: prose.optional().describe('Why it has a cheaper tier or another backend.'),
     timeout_sec: positive.optional().describe('How many seconds its agent may take.'),
     max_turns: positive.optional().describe('How many turns its agent may take.'),
@@ -126,7 +126,7 @@ export const MANIFEST_FIELDS = {
       .describe('How many jobs may run at once.'),
     routing_stance: lowerCase
       .optional()
-      .meta({ description: 'How jobs are given backends and tiers.', examples: [...STANCES] }),
+      .meta({ description: 'How jobs are given backends and tiers.', choices: [...STANCES] }),
     test_contract: block(CONTRACT_SHAPE).optional().describe('The tests that each job must pass.'),
     provision_command: commandLine.optional().describe('Prepares a worktree, in place of setup.'),
     provision_timeout_s: positive.optional().describe('How many seconds provision_command may take.'),

@@ -18,7 +18,7 @@ export const wholeNumber = (min: number) =>
 export const oneOf = <const T extends readonly [string, ...string[]]>(values: T) =>
   lowerCase
     .pipe(z.enum(values, `Write ${values.slice(0, -1).join(', ')} or ${values.at(-1) ?? ''}`))
-    .meta({ examples: [...values] });
+    .meta({ choices: [...values] });
 
 /** A sentence with a colon in it is a map to YAML. */
 export const prose = z
