@@ -57,6 +57,15 @@ function findBomb(root: unknown): Node | undefined {
   return bomb;
 }
 
+/** Text pasted from a chat or a web page breaks in ways that the parser's message does not name. */
+function adviceOn(text: string, offset: number): string {
+  if (/^\s*```/.test(text)) return 'Remove the Markdown code fence around it';
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1);
+  return line.includes('\u00a0')
+    ? 'Replace the no-break space on this line with a plain one'
+    : 'Check the indentation and quotes here';
+}
+
 function childOf(node: unknown, part: PropertyKey): ReturnType<YamlFile['nodesAt']> {
   const asNode = (it: unknown) => (isNode(it) ? it : undefined);
   if (isSeq(node)) return { value: asNode(node.items[Number(part)]) };
@@ -75,7 +84,7 @@ export function parseYaml(text: string, file: string, { numbersAsText = false } 
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const broken = (cause: string, offset: number) => {
-    const message = `This is not valid YAML: ${cause}. Check the indentation and quotes here.`;
+    const message = `This is not valid YAML: ${cause}. ${adviceOn(text, offset)}.`;
     return new SetupError([{ severity: 'error', file, line: lineCounter.linePos(offset).line, message }]);
   };
   const [error] = document.errors;

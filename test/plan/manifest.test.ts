@@ -106,6 +106,8 @@ describe('a faulty manifest', () => {
   for (const [name, text, line, message] of [
     ['broken YAML', 'jobs:\n  - id: a\n\t title: b', 3, /not valid YAML/],
     ['an alias bomb', ['a: &a [x]', ...bomb].join('\n'), 7, /alias/],
+    ['a code fence', `\`\`\`yaml\n${ONE_JOB}\n\`\`\``, 1, /Markdown code fence/],
+    ['a no-break space', `feature:\u00a0x\n${ONE_JOB}`, 1, /no-break space/],
     ['an empty file', '', 1, /no jobs/],
     ['a newer version', `feature: x\nversion: 2\n${ONE_JOB}`, 2, /version 2.*Update Shardyard/],
     ['a run_id with a slash', `run_id: a/b\n${ONE_JOB}`, 1, /cannot be a file name/],
