@@ -3,7 +3,7 @@ import { count, listSome } from '../base/text';
 import { openRepository } from '../git/repository';
 import { readPlanFile, trackedFiles } from '../run/reading';
 import { EXIT } from './exit-codes';
-import { problemLine, table } from './lines';
+import { checklistLines, problemLine, table } from './lines';
 import { toned, type Terminal } from './terminal';
 
 async function read(file: string) {
@@ -11,22 +11,51 @@ async function read(file: string) {
   const repo = await openRepository(process.cwd()).catch(() => undefined);
   try {
     const { manifest, problems } = readPlanFile(repo, file, await trackedFiles(repo));
-    return { jobs: manifest.jobs, problems };
+    return { jobs: manifest.jobs, checklist: manifest.checklist ?? [], problems };
   } catch (error) {
-    if (error instanceof SetupError) return { jobs: [], problems: error.problems };
+    if (error instanceof SetupError) return { jobs: [], checklist: [], problems: error.problems };
     throw error;
   }
 }
 
 export async function check(terminal: Terminal, file: string): Promise<number> {
-  const { jobs, problems } = await read(file);
+  const { jobs, checklist, problems } = await read(file);
   const valid = !problems.some(isError);
   const report = {
     valid,
     problems: problems.map((problem) => ({ ...problem, line: problem.line ?? null })),
-    jobs: jobs.map(({ id, title, line = null, done, depends_on, reasons, write_allowed, deny }) => {
-      return { id, title, line, done, depends_on, reasons, write_allowed, deny };
-    }),
+    jobs: jobs.map(
+      ({
+        id,
+        title,
+        line = null,
+        done,
+        depends_on,
+        reasons,
+        write_allowed,
+        deny,
+        task_lines,
+        check,
+        verify,
+        locks,
+      }) => {
+        return {
+          id,
+          title,
+          line,
+          done,
+          depends_on,
+          reasons,
+          write_allowed,
+          deny,
+          task_lines,
+          check,
+          verify,
+          locks,
+        };
+      },
+    ),
+    checklist,
   };
   const rows = jobs.map(({ id, title, done, depends_on: after }) => {
     return [id, title, toned('dim', done ? 'done' : after.length > 0 ? `after ${listSome(after)}` : '')];
@@ -34,7 +63,15 @@ export async function check(terminal: Terminal, file: string): Promise<number> {
   const open = jobs.filter((job) => !job.done).length;
   terminal.result(report, [
     ...table(rows),
-    ...(valid ? [toned('green', `Valid, with ${count(open, 'job')} to run.`)] : []),
+    ...checklistLines(checklist),
+    ...(valid
+      ? [
+          toned(
+            'green',
+            open > 0 ? `Valid, with ${count(open, 'job')} to run.` : 'Valid, and nothing is left to run.',
+          ),
+        ]
+      : []),
   ]);
   terminal.say(problems.map(problemLine), process.stderr);
   return valid ? EXIT.done : EXIT.badInput;

@@ -6,7 +6,7 @@ import { headCommit, openRepository } from '../git/repository';
 import { applyRun } from '../run/apply';
 import { cancelRun } from '../run/cancel';
 import { findRun } from '../run/catalog';
-import { materialize, type DispatchRequest } from '../run/dispatch';
+import type { DispatchRequest } from '../run/dispatch';
 import { CHOICES, type Choice } from '../run/events';
 import { loadState, nameOf } from '../run/reading';
 import { requireState, submit } from '../run/requests';
@@ -14,8 +14,9 @@ import type { Run } from '../run/run';
 import { statusReport } from '../run/status';
 import { check } from './check';
 import { dispatch } from './dispatch';
-import { problemLine } from './lines';
 import { printJobLog, printRunLog } from './logs';
+import { materializePlan, type MaterializeOptions } from './materialize';
+import { planNamed, withSwarmOptions, type SwarmOptions } from './plan-options';
 import { runDetached } from './runner';
 import { printCatalog, printStatus } from './status';
 import type { Terminal } from './terminal';
@@ -55,20 +56,18 @@ export function defineCommands(terminal: Terminal): Command {
       process.exitCode = await check(terminal, file);
     });
 
-  program
-    .command('materialize <plan>')
+  withSwarmOptions(program.command('materialize [plan]'))
     .description("write the run's manifest.yaml and state.json without running it")
-    .action(async (plan: string) => {
-      const { run, manifestFile, warnings } = await materialize(await here(), process.cwd(), plan);
-      const manifest = nameOf(run.repo, manifestFile);
-      terminal.say(warnings.map(problemLine), process.stderr);
-      terminal.result({ run_id: run.id, manifest }, [
-        `Wrote ${manifest}. To run it: shardyard dispatch ${run.id}`,
-      ]);
+    .option('--refine', 'have a read-only agent propose missing scopes and dependencies')
+    .option('--backend <name>', 'with --refine: the agent to ask')
+    .option('-y, --yes', 'with --refine: take the proposal without asking')
+    .action(async (name: string | undefined, options: MaterializeOptions & SwarmOptions) => {
+      const plan = planNamed(name, options);
+      if (plan === undefined) throw new SetupError('Name a plan: shardyard materialize PLAN');
+      await materializePlan(terminal, await here(), plan, options);
     });
 
-  program
-    .command('dispatch [plan|manifest|run]')
+  withSwarmOptions(program.command('dispatch [plan|manifest|run]'))
     .description('run or resume; with no argument, list plans and runs')
     .option('--backend <name>', 'use this backend for every job')
     .option('--max-parallel <n>', 'run at most this many jobs at a time', positive)
@@ -77,19 +76,25 @@ export function defineCommands(terminal: Terminal): Command {
     .option('--no-review', 'do not call the reviewers')
     .option('--new', 'start a new run even if this file has an open one')
     .option('-y, --yes', 'do not ask for confirmation')
-    .action(async (name: string | undefined, options: DispatchRequest & { new?: boolean; yes?: boolean }) => {
-      // Every word after --only is taken for a job, the plan's name too.
-      if (name === undefined && options.only)
-        throw new SetupError('Name the plan or run first: shardyard dispatch PLAN --only JOB…');
-      const repo = await here();
-      const request = {
-        ...options,
-        only: options.only?.flatMap((ids) => ids.split(',')),
-        fresh: options.new,
-      };
-      if (name === undefined) printCatalog(terminal, repo);
-      else process.exitCode = await dispatch(terminal, repo, name, request);
-    });
+    .action(
+      async (
+        given: string | undefined,
+        options: DispatchRequest & SwarmOptions & { new?: boolean; yes?: boolean },
+      ) => {
+        const name = planNamed(given, options);
+        // Every word after --only is taken for a job, the plan's name too.
+        if (name === undefined && options.only)
+          throw new SetupError('Name the plan or run first: shardyard dispatch PLAN --only JOB…');
+        const repo = await here();
+        const request = {
+          ...options,
+          only: options.only?.flatMap((ids) => ids.split(',')),
+          fresh: options.new,
+        };
+        if (name === undefined) printCatalog(terminal, repo);
+        else process.exitCode = await dispatch(terminal, repo, name, request);
+      },
+    );
 
   program
     .command('status [run]')

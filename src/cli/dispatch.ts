@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../base/errors';
 import { lockHolder } from '../base/lock';
 import type { Repository } from '../git/repository';
-import { accept, propose, type DispatchRequest } from '../run/dispatch';
+import { accept, propose, type DispatchRequest, type PlanName } from '../run/dispatch';
 import { JournalReader } from '../run/journal';
 import { pendingRequests, refuseInsideJob, requireState, submit } from '../run/requests';
 import type { Run } from '../run/run';
@@ -21,7 +21,7 @@ const POLL_MS = 50;
 export async function dispatch(
   terminal: Terminal,
   repo: Repository,
-  name: string,
+  name: PlanName,
   request: DispatchRequest & { yes?: boolean },
 ): Promise<number> {
   const proposal = await propose(repo, process.cwd(), name, request);
@@ -29,7 +29,7 @@ export async function dispatch(
   if (earlier) {
     // Resuming confirms an edited manifest, which could widen the asking job's own scope.
     refuseInsideJob('dispatch');
-    if (name !== run.id) terminal.say([`This file already has run ${run.id}. For a second run, add --new.`]);
+    if (name !== run.id) terminal.say([`This plan already has run ${run.id}. For a second run, add --new.`]);
   }
   if (proposal.needsConfirming) {
     showOverview(terminal, proposal);

@@ -1,5 +1,5 @@
 import { blockedJobs } from '../run/scheduler';
-import { jobState, selectedJobs, type DispatchedState } from '../run/state';
+import { jobState, partitionStop, selectedJobs, type DispatchedState } from '../run/state';
 import { applyBlockers, isApplied } from '../run/verdict';
 
 export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3, interrupted: 130 } as const;
@@ -7,6 +7,12 @@ export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3, interrupted: 
 export function exitCodeOf(state: DispatchedState): number {
   if (blockedJobs(state).length > 0) return EXIT.waiting;
   const setupFailed = selectedJobs(state).some((job) => jobState(state, job.id).failure?.cause === 'setup');
-  if (setupFailed || state.error !== undefined || state.tests?.error !== undefined) return EXIT.badInput;
+  if (
+    setupFailed ||
+    partitionStop(state)?.verdict === 'error' ||
+    state.error !== undefined ||
+    state.tests?.error !== undefined
+  )
+    return EXIT.badInput;
   return applyBlockers(state).length > 0 && !isApplied(state) ? EXIT.failed : EXIT.done;
 }

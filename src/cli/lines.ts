@@ -62,3 +62,13 @@ export function findingLines(finding: Finding): Line[] {
     `      ${clip(oneLine(finding.description), 400)}`,
   ];
 }
+
+export const diffLines = (diff: readonly string[]): Line[] =>
+  diff.map((line) =>
+    toned(line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : 'dim', `  ${line}`),
+  );
+
+export const checklistLines = (steps: readonly string[]): Line[] =>
+  steps.length > 0
+    ? [toned('bold', 'For you to do by hand'), ...steps.map((step) => `  [ ] ${oneLine(step)}`)]
+    : [];

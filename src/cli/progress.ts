@@ -20,6 +20,15 @@ export class ProgressLog {
     ];
     if ('job' in entry) return this.jobLines(entry, state, (...spans) => line(entry.job, ...spans));
     switch (entry.type) {
+      case 'partition-started':
+        return [line('partition', 'is being reviewed')];
+      case 'partition-finished':
+        return [
+          line(
+            'partition',
+            entry.verdict === 'pass' ? toned('green', 'passed') : toned('red', 'did not pass'),
+          ),
+        ];
       case 'tests-started':
         return [line('tests', 'started on the merged result')];
       case 'tests-finished': {

@@ -7,27 +7,31 @@ import type { JobState } from '../run/job-state';
 import { overviewOf } from '../run/overview';
 import type { Decision } from '../run/requests';
 import type { Run } from '../run/run';
-import { table, violationLines } from './lines';
+import { checklistLines, diffLines, table, violationLines } from './lines';
 import { toned, type Line, type Terminal } from './terminal';
 
 const MAX_DIFF_LINES = 200;
 const MAX_DIFF_PATHS = 50;
 
 export function showOverview(terminal: Terminal, proposal: Proposal): void {
-  const { headline, jobs, calls, review, commands, warnings } = overviewOf(proposal);
+  const { headline, jobs, calls, review, commands, checklist, warnings } = overviewOf(proposal);
   const heads = table(jobs.map((job) => [job.id, job.title, toned('cyan', job.agent)]));
   terminal.say([
     toned('bold', headline),
-    ...jobs.flatMap(({ scope, after }, at) => {
+    ...jobs.flatMap(({ scope, after, routing }, at) => {
       const writes = scope.length > 0 ? `writes ${scope.join(', ')}` : 'writes nothing';
       const needs = after.length > 0 ? `; after ${listSome(after)}` : '';
-      return [heads[at] ?? '', toned('dim', `      ${oneLine(writes + needs)}`)];
+      return [
+        heads[at] ?? '',
+        toned('dim', `      ${oneLine(writes + needs + (routing ? `; ${routing}` : ''))}`),
+      ];
     }),
     '',
     oneLine(review),
     calls,
     'Commands that will run:',
     ...table(commands.map(({ purpose, command }) => [purpose, unbroken(command.trim())])),
+    ...checklistLines(checklist),
     ...warnings.map((warning): Line => [toned('yellow', 'warning: '), oneLine(warning)]),
     '',
   ]);
@@ -60,11 +64,7 @@ export async function askDecision(
     toned('yellow', `${job} wrote outside its scope`),
     ...violationLines(violations),
     '',
-    ...diff
-      .slice(0, MAX_DIFF_LINES)
-      .map((line) =>
-        toned(line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : 'dim', `  ${line}`),
-      ),
+    ...diffLines(diff.slice(0, MAX_DIFF_LINES)),
     ...(cut
       ? [`The diff is cut short. To see it all: git diff ${work.base.slice(0, 12)} ${tree.slice(0, 12)}`]
       : []),

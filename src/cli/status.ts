@@ -8,11 +8,11 @@ import type { JobStatus } from '../run/job-state';
 import { loadState } from '../run/reading';
 import type { Run } from '../run/run';
 import { hasWork } from '../run/scheduler';
-import { isDispatched, jobState, type RunState } from '../run/state';
+import { isDispatched, jobState, partitionStop, type RunState } from '../run/state';
 import { phaseOf, statusReport } from '../run/status';
 import { applyBlockers, mayPassOnResume, runFindings } from '../run/verdict';
 import { describeJob, describeRun } from '../run/wording';
-import { findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
+import { checklistLines, findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
 import { toned, type Line, type Terminal, type Tone } from './terminal';
 
 const TONES: Record<JobStatus, Tone> = {
@@ -38,16 +38,34 @@ export function printStatus(terminal: Terminal, run: Run, state: RunState): void
   });
   const sections: Line[][] = [
     [[toned('bold', `Run ${run.id}`), `: ${describeRun(state, live)}`], ...table(rows)],
+    partitionTrouble(run, state),
     ...state.manifest.jobs.map((job) => jobTrouble(run, state, job.id)),
     findings.length > 0 ? [toned('bold', 'Findings'), ...findings.flatMap(findingLines)] : [],
     state.tests?.problems.length
       ? [toned('red', 'The tests failed'), ...gateProblemLines(state.tests.problems)]
       : [],
     [...state.notices, ...(state.error === undefined ? [] : [state.error])].map((it) => toned('yellow', it)),
-    live ? [] : nextStep(run, state),
+    checklistLines(state.manifest.checklist ?? []),
+    live || partitionStop(state) ? [] : nextStep(run, state),
   ];
   const lines = sections.filter((section) => section.length > 0).flatMap((section) => ['', ...section]);
   terminal.result({ ...statusReport(run, state), running: live }, lines.slice(1));
+}
+
+function partitionTrouble(run: Run, state: RunState): Line[] {
+  const stop = partitionStop(state);
+  if (!stop) return [];
+  const failed = stop.verdict === 'fail';
+  return [
+    toned(
+      'red',
+      failed
+        ? `${stop.reviewer ?? ''} failed the partition, so no job was started`
+        : 'No reviewer could check the partition, so no job was started',
+    ),
+    ...stop.reasons.flatMap((reason) => quoted(reason)),
+    `  Next: ${failed ? "edit the run's manifest.yaml" : 'fix that'}, or set review.partition to false; then shardyard dispatch ${run.id}`,
+  ];
 }
 
 function jobTrouble(run: Run, state: RunState, id: string): Line[] {

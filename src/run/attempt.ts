@@ -29,17 +29,13 @@ export async function runAttempt(
   if (signal.aborted) return undefined;
 
   const attempt = progress.attempts.length + 1;
-  const { backend, model } = agentFor(state.spec, job);
+  const { backend, model, effort } = agentFor(state.spec, job);
   const call = attemptCall(attempt);
-  const line = new AgentLine(context, {
-    job,
-    attempt,
-    call,
-    backend,
-    model,
-    worktree: lease.worktree,
-    limits: job,
-  });
+  const line = new AgentLine(
+    context,
+    { job: job.id, attempt, call, backend, model, effort, limits: job },
+    lease.worktree,
+  );
 
   const implement = async (): Promise<Outcome> => {
     const session = feedback && canResume(backend) ? bench.session : undefined;

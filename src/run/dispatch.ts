@@ -13,13 +13,15 @@ import { dependencyClosure } from '../plan/graph';
 import type { Job } from '../plan/manifest';
 import { freezeDocuments } from './documents';
 import { JOURNAL_VERSION } from './events';
+import { findInherited } from './inherited';
 import { isSettled } from './job-state';
 import { readState, type JournalWriter } from './journal';
 import { hasWork } from './scheduler';
 import { scopeOf, type DispatchOptions, type RunSpec } from './spec';
 import { Staffing } from './staffing';
 import { jobState, selectedJobs, type DispatchedState } from './state';
-import { findTarget, writeRecord, type Reuse, type Target } from './target';
+import { readSkeleton, type Skeleton } from './swarm';
+import { findTarget, targetOfPlan, writeRecord, type Reuse, type Target } from './target';
 import { asWriter } from './writer';
 
 const DEFAULT_PARALLEL = 4;
@@ -44,15 +46,23 @@ export interface Proposal {
   uncommitted: string[];
 }
 
-async function locate(repo: Repository, cwd: string, name: string, reuse: Reuse) {
+/** A plan's or manifest's path, a run's id, or a skeleton. */
+export type PlanName = string | Skeleton;
+
+async function locate(repo: Repository, cwd: string, name: PlanName, reuse: Reuse) {
   const configFile = loadConfig(repo.workTree);
-  const tracked = await listFiles(repo, await headCommit(repo));
-  const around = { repo, tracked, recordFolder: configFile.config.recordFolder };
-  return { configFile, tracked, target: await findTarget(around, cwd, name, reuse) };
+  const { recordFolder, stance } = configFile.config;
+  const head = await headCommit(repo);
+  const tracked = await listFiles(repo, head);
+  const around = { repo, tracked, recordFolder, stance };
+  const target = await (typeof name === 'string'
+    ? findTarget(around, cwd, name, reuse)
+    : targetOfPlan(around, await readSkeleton(repo, name, tracked), reuse));
+  return { configFile, head, tracked, target };
 }
 
 /** Writes the run's record without running anything. */
-export async function materialize(repo: Repository, cwd: string, name: string) {
+export async function materialize(repo: Repository, cwd: string, name: PlanName) {
   const { target } = await locate(repo, cwd, name, 'undispatched');
   return { run: target.run, manifestFile: writeRecord(target), warnings: target.problems };
 }
@@ -61,15 +71,28 @@ export async function materialize(repo: Repository, cwd: string, name: string) {
 export async function propose(
   repo: Repository,
   cwd: string,
-  name: string,
+  name: PlanName,
   request: DispatchRequest,
 ): Promise<Proposal> {
-  const { configFile, tracked, target } = await locate(repo, cwd, name, request.fresh ? 'none' : 'open');
+  const { configFile, head, tracked, target } = await locate(
+    repo,
+    cwd,
+    name,
+    request.fresh ? 'none' : 'open',
+  );
   await requireRecentGit(repo);
   WorktreePool.folderFor(repo);
   keepStartedJobs(target);
   const { config } = configFile;
-  const { manifest, state, source, recordFolder } = target;
+  const { state, source, recordFolder } = target;
+  const inherited =
+    state || request.fresh
+      ? { done: state?.spec.inherited ?? [], warnings: [] }
+      : await findInherited(repo, target, head);
+  const manifest = {
+    ...target.manifest,
+    jobs: target.manifest.jobs.map((job) => (inherited.done.includes(job.id) ? { ...job, done: true } : job)),
+  };
   const earlier = state?.spec.options;
   const options: DispatchOptions = {
     backend: request.backend ?? earlier?.backend,
@@ -80,19 +103,22 @@ export async function propose(
   const chosen = manifest.jobs.filter((job) => !job.done && (!only || only.includes(job.id)));
   const jobs = chosen.filter((job) => !state?.jobs.has(job.id) || !isSettled(jobState(state, job.id)));
   if (!state && jobs.length === 0) {
-    const message = 'Every task to run is ticked as done, so nothing is left. Untick those to run again.';
+    const message = 'Every task to run is done, so nothing is left. Untick those to run again.';
     throw new SetupError([{ severity: 'error', file: target.file, message }]);
   }
 
   const staffing = new Staffing(configFile, repo.workTree);
-  const { documents, warnings } = freezeDocuments(repo, target);
+  const { documents, warnings } = freezeDocuments(repo, target, tracked);
+  const reviewers = options.review === false ? [] : staffing.reviewers();
   const spec: RunSpec = {
     manifest,
     source,
     options,
     only,
-    ...staffing.assign(chosen, options, target.file),
-    reviewers: options.review === false ? [] : staffing.reviewers(),
+    ...staffing.assign(chosen, options.backend, manifest.routing_stance ?? config.stance, target.file),
+    reviewers,
+    reviewPartition: config.review.partition && reviewers.length > 0,
+    inherited: inherited.done,
     linters: await resolveLinters(repo, tracked, configFile),
     documents,
     setup: config.setup,
@@ -108,6 +134,7 @@ export async function propose(
     jobs,
     warnings: [
       ...target.problems,
+      ...inherited.warnings,
       ...idleSettings(configFile),
       ...staffing.warnings,
       ...warnings,

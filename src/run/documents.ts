@@ -1,12 +1,10 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Problem } from '../base/errors';
-import { readInput } from '../base/files';
 import type { Repository } from '../git/repository';
 import type { Job } from '../plan/manifest';
 import { parseMarkdown } from '../plan/markdown/blocks';
 import { separateDirections } from '../plan/markdown/directions';
-import { nameOf } from './reading';
+import { isInside, readNeighbour } from './reading';
 import type { FrozenDocument } from './spec';
 import type { Target } from './target';
 
@@ -19,23 +17,26 @@ function withoutDirections(plan: string): string {
   return separateDirections(document, document.blocks).body;
 }
 
-/** Reads the plan, spec and audits from disk, where they are often uncommitted. */
-export function freezeDocuments(repo: Repository, { manifest, file }: Target) {
-  const { plan_path: plan, spec_path: spec, audits, jobs } = manifest;
-  const wanted = [plan && jobs.some((job) => needsPlan(job, plan)) && plan, spec, ...Object.values(audits)];
+/** Reads the plan, spec and audits from disk, where they are often uncommitted. Committed references stay pointers. */
+export function freezeDocuments(repo: Repository, { manifest, file }: Target, tracked: readonly string[]) {
+  const { plan_path: plan, spec_path: spec, audits, jobs, references = [] } = manifest;
+  const unseen = references.filter((it) => !it.endsWith('/') && !tracked.includes(it));
+  const wanted = [
+    plan && jobs.some((job) => needsPlan(job, plan)) && plan,
+    spec,
+    ...Object.values(audits),
+    ...unseen,
+  ];
   const documents: FrozenDocument[] = [];
   const warnings: Problem[] = [];
   for (const name of new Set(wanted)) {
     if (!name) continue;
-    const absolute = path.resolve(repo.workTree, name);
-    // A manifest must not be able to send a file from elsewhere on this machine to a model.
-    const outside = path.isAbsolute(nameOf(repo, absolute)) || /^\.git(\/|$)/i.test(nameOf(repo, absolute));
-    if (!outside && existsSync(absolute)) {
-      const text = readInput(absolute, name);
+    const text = readNeighbour(repo, name);
+    if (text !== undefined) {
       documents.push({ path: name, text: name === plan ? withoutDirections(text) : text });
       continue;
     }
-    const message = `${name} ${outside ? 'is outside the repository' : 'does not exist'}, so the prompts go without it.`;
+    const message = `${name} ${isInside(repo, name) ? 'does not exist' : 'is outside the repository'}, so the prompts go without it.`;
     warnings.push({ severity: 'warning', file, message });
   }
   return { documents, warnings };

@@ -11,7 +11,7 @@ export const CHOICES = ['approve', 'drop', 'retry', 'reject', 'skip'] as const;
 export type Choice = (typeof CHOICES)[number];
 
 /** `merge` is scope and syntax again, on the job's work merged with the run branch. */
-export type GateName = 'scope' | 'syntax' | 'lint' | 'merge';
+export type GateName = 'scope' | 'syntax' | 'lint' | 'verify' | 'merge';
 
 export interface Violation extends Stray {
   change: 'added' | 'modified' | 'deleted';
@@ -45,6 +45,13 @@ export interface ReviewResult {
   usage?: Usage;
 }
 
+export interface PartitionResult {
+  /** `error` when no reviewer gave one. */
+  verdict: 'pass' | 'fail' | 'error';
+  reasons: string[];
+  reviewer?: string;
+}
+
 export type JobEvent = { job: string } & (
   | { type: 'job-started' }
   | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
@@ -69,6 +76,8 @@ export type RunEvent =
   | { type: 'runner-stopped'; error?: string }
   | { type: 'cancelled'; request: string }
   | { type: 'request-refused'; request: string; reason: string }
+  | { type: 'partition-started' }
+  | ({ type: 'partition-finished' } & PartitionResult)
   | { type: 'tests-started'; commit: string }
   | { type: 'tests-finished'; commit: string; problems: GateProblem[]; error?: string }
   | { type: 'notice'; message: string }

@@ -1,5 +1,6 @@
 import type { Finding } from '../base/finding';
 import type { GateProblem, GateResult } from '../gates/gate';
+import type { Job } from '../plan/manifest';
 import type { AttemptResult, Failure, GateName, JobEvent, ReviewResult, Violation } from './events';
 
 export type JobStatus = 'pending' | 'running' | 'done' | 'blocked' | 'failed' | 'skipped' | 'cancelled';
@@ -31,6 +32,8 @@ export interface JobState {
   /** What the job does when it next runs. */
   next: 'agent' | 'gates';
   attempts: Attempt[];
+  /** What a check's commands found before any agent was called. */
+  checks?: GateResult;
   /** The latest snapshot with changes in it. */
   work?: { base: string; commit: string };
   /** Paths of `work` that count as unchanged. */
@@ -51,10 +54,10 @@ export interface JobState {
   findings: Finding[];
 }
 
-export function initialJobState(done: boolean): JobState {
+export function initialJobState({ done, check }: Job): JobState {
   return {
     status: done ? 'done' : 'pending',
-    next: 'agent',
+    next: check ? 'gates' : 'agent',
     attempts: [],
     dropped: [],
     approved: [],
@@ -68,6 +71,10 @@ export function initialJobState(done: boolean): JobState {
 }
 
 export const isSettled = ({ status }: JobState): boolean => status === 'done' || status === 'skipped';
+
+/** A check that may write nothing has only its commands to run. */
+export const needsAgent = (job: Job, { next }: JobState): boolean =>
+  next === 'agent' && !(job.check && job.write_allowed.length === 0);
 
 export function hasReviewed({ reviews }: JobState, reviewer: string): boolean {
   const review = reviews.get(reviewer) ?? 'running';
@@ -93,13 +100,14 @@ export function foldJob(job: JobState, event: JobEvent): void {
       if (attempt) finishAttempt(job, attempt, event);
       break;
     case 'gate-finished': {
-      if (!attempt) break;
       const { gate, problems, unchecked } = event;
-      attempt.gates = [...attempt.gates.filter((it) => it.gate !== gate), { gate, problems, unchecked }];
+      if (attempt)
+        attempt.gates = [...attempt.gates.filter((it) => it.gate !== gate), { gate, problems, unchecked }];
+      else job.checks = { problems, unchecked };
       break;
     }
     case 'fix-requested':
-      job.fixRounds++;
+      if (attempt) job.fixRounds++;
       sendBack(job, { gate: event.gate, problems: event.problems, note: job.feedback?.note });
       break;
     case 'job-blocked':
@@ -176,7 +184,7 @@ function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type
   const failedGate = job.attempts.at(-1)?.gates.find((it) => it.gate !== 'scope' && it.problems.length > 0);
   const cause =
     failure?.cause === 'gate'
-      ? { gate: failedGate?.gate, problems: failure.problems }
+      ? { gate: failedGate?.gate ?? 'verify', problems: failure.problems }
       : { failure: failure?.message };
   sendBack(job, { ...cause, note });
 }

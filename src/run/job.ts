@@ -4,15 +4,17 @@ import type { Change, GateResult } from '../gates/gate';
 import { checkLint } from '../gates/lint';
 import { findStrays } from '../gates/scope';
 import { checkSyntax } from '../gates/syntax';
-import type { Job } from '../plan/manifest';
+import type { Job, Verification } from '../plan/manifest';
+import { commandsFor } from '../plan/verification';
 import { runAttempt } from './attempt';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
 import type { GateName, Violation } from './events';
-import type { JobState } from './job-state';
+import { needsAgent, type JobState } from './job-state';
 import type { RunBranch } from './run-branch';
 import { isReadOnly, scopeOf } from './spec';
 import { jobState } from './state';
+import { runVerification } from './verifying';
 import { Workbench } from './workbench';
 
 /** Takes a job from wherever the journal left it until it lands, fails or needs the user. */
@@ -35,7 +37,10 @@ export class JobWorker {
     append({ type: 'job-started', job });
     try {
       // A step that ends the job is this worker's last, even if a decision has restarted the job since.
-      while (!signal.aborted && (await (this.progress.next === 'agent' ? this.attempt() : this.judge())));
+      while (
+        !signal.aborted &&
+        (await (needsAgent(this.job, this.progress) ? this.attempt() : this.judge()))
+      );
     } catch (error) {
       if (!signal.aborted)
         append({ type: 'job-failed', job, failure: { cause: 'setup', message: messageOf(error) } });
@@ -74,8 +79,27 @@ export class JobWorker {
     const lint = await checkLint(change, worktree, state.spec.linters, signal);
     if (!this.passes('lint', lint)) return this.sendBack('lint', lint);
 
+    const commands = commandsFor(
+      state.manifest,
+      this.job,
+      change.files.map((file) => file.path),
+    );
+    const verified = await this.verify(commands, change.base, change.tree);
+    if (verified && !this.passes('verify', verified)) return this.sendBack('verify', verified);
+
     const merge = await this.branch.land(this.job, { ...change, place: worktree });
     return merge !== undefined && !this.passes('merge', merge) && this.sendBack('merge', merge);
+  }
+
+  private async verify(
+    commands: Verification[],
+    base: string,
+    tree: string,
+  ): Promise<GateResult | undefined> {
+    if (commands.length === 0) return undefined;
+    const { worktree } = await this.bench.show(base, tree);
+    this.bench.holds(undefined);
+    return runVerification(this.context, this.job, commands, worktree);
   }
 
   private async unapprovedStrays(change: Change): Promise<Violation[]> {
@@ -100,8 +124,9 @@ export class JobWorker {
   private sendBack(gate: GateName, { problems }: GateResult): boolean {
     const { append, state } = this.context;
     const job = this.job.id;
-    const { fixRounds } = this.progress;
-    if (fixRounds < state.spec.retries) {
+    const { fixRounds, attempts } = this.progress;
+    const mayTry = attempts.length === 0 || fixRounds < (this.job.retries ?? state.spec.retries);
+    if (mayTry && !isReadOnly(this.job)) {
       append({ type: 'fix-requested', job, gate, problems });
       return true;
     }
@@ -110,11 +135,13 @@ export class JobWorker {
     return false;
   }
 
-  private finishUnchanged(): false {
-    const { append, signal } = this.context;
+  private async finishUnchanged(): Promise<boolean> {
+    const { append, signal, state } = this.context;
     const job = this.job.id;
     signal.throwIfAborted();
-    if (isReadOnly(this.job)) {
+    if (isReadOnly(this.job) || this.job.check) {
+      const verified = await this.verify(this.job.verify ?? [], state.tip, state.tip);
+      if (verified && !this.passes('verify', verified)) return this.sendBack('verify', verified);
       append({ type: 'job-verified', job });
       return false;
     }

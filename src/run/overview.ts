@@ -1,27 +1,41 @@
+import { modelFor } from '../agents/backends';
 import { formatProblem } from '../base/errors';
 import { formatCommand } from '../base/process';
 import { count, listSome } from '../base/text';
+import { declaredCommands } from '../plan/verification';
 import type { Proposal } from './dispatch';
 import { hasReviewed } from './job-state';
+import { awaitsPartitionReview } from './scheduler';
 import { agentFor, isReadOnly } from './spec';
 import { quorumFor } from './verdict';
 
 /** What the user confirms. Every string may hold a plan's text, so each front escapes it for its own medium. */
 export interface Overview {
   headline: string;
-  jobs: { id: string; title: string; agent: string; after: string[]; scope: string[] }[];
+  jobs: { id: string; title: string; agent: string; after: string[]; scope: string[]; routing?: string }[];
   calls: string;
   review: string;
   commands: { purpose: string; command: string }[];
+  /** Steps of the plan that only a person can take. */
+  checklist: string[];
   warnings: string[];
 }
 
 export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Proposal): Overview {
   const { reviewers, retries, maxParallel } = spec;
-  const writers = jobs.filter((job) => !isReadOnly(job)).length;
+  const writers = jobs.filter((job) => !isReadOnly(job) && !job.check).length;
+  const implementers = jobs.filter((job) => !job.check).length;
+  const fixes = jobs.reduce(
+    (sum, job) =>
+      sum + (isReadOnly(job) ? 0 : (job.retries ?? retries) + (job.check ? 1 + reviewers.length : 0)),
+    0,
+  );
+  const partition = Number(
+    spec.reviewPartition && (!target.state || awaitsPartitionReview({ ...target.state, spec })),
+  );
   const landed = [...(target.state?.jobs.values() ?? [])].filter((job) => job.landed);
   const owed = landed.flatMap((job) => reviewers.filter(({ name }) => !hasReviewed(job, name))).length;
-  const reviews = writers * reviewers.length + owed;
+  const reviews = writers * reviewers.length + owed + partition;
   const withModel = (name: string, kind: string, model?: string) =>
     model || kind !== 'command' ? `${name} (${model ?? 'its default model'})` : name;
   const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));
@@ -29,22 +43,38 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
     ...[...agents.values()].map(({ name, command }) => ({ purpose: `agent ${name}`, command })),
     { purpose: 'set-up', command: spec.setup },
     ...spec.linters.map(({ command }) => ({ purpose: 'lint', command })),
+    ...declaredCommands({ ...spec.manifest, provision_command: undefined }, jobs).map((command) => ({
+      purpose: 'from the plan',
+      command,
+    })),
     { purpose: 'tests', command: spec.test },
   ];
   const unseen = `Agents start from HEAD and will not see your uncommitted changes to ${listSome(uncommitted)}.`;
   return {
     headline: `${target.state ? 'Resume' : 'Dispatch'} ${target.run.id}: ${count(jobs.length, 'job')}, up to ${maxParallel} at a time`,
     jobs: jobs.map((job) => {
-      const { backend, model } = agentFor(spec, job);
-      const agent = withModel(backend.name, backend.kind, model);
-      return { id: job.id, title: job.title, agent, after: job.depends_on, scope: job.write_allowed };
+      const { backend, model, tier, reason } = agentFor(spec, job);
+      const agent =
+        job.check && isReadOnly(job)
+          ? 'no agent'
+          : withModel(backend.name, backend.kind, model) + (job.check ? ', if its commands fail' : '');
+      const routing = model && reason && `tier ${tier}: ${reason}`;
+      return {
+        id: job.id,
+        title: job.title,
+        agent,
+        after: job.depends_on,
+        scope: job.write_allowed,
+        routing,
+      };
     }),
     calls:
-      `${count(jobs.length + reviews, 'agent call')}: ${jobs.length} to implement and ${reviews} to review` +
-      (retries * writers > 0 ? `, and up to ${retries * writers} more if gates fail.` : '.'),
+      `${count(implementers + reviews, 'agent call')}: ${implementers} to implement and ${reviews} to review` +
+      (fixes > 0 ? `, and up to ${fixes} more if gates fail.` : '.'),
+    checklist: spec.manifest.checklist ?? [],
     review:
       reviewers.length > 0
-        ? `Reviewers: ${reviewers.map((it) => withModel(it.name, it.kind, it.model)).join(', ')}.` +
+        ? `Reviewers: ${reviewers.map((it) => withModel(it.name, it.kind, modelFor(it, { tier: 'deep' }))).join(', ')}.` +
           (quorumFor(reviewers) === 1
             ? ' With one vendor no finding is confirmed, so none blocks Apply.'
             : '')

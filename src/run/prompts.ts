@@ -1,6 +1,7 @@
 import { fenceUntrusted } from '../base/text';
 import { formatGateProblem } from '../gates/gate';
 import type { Job } from '../plan/manifest';
+import { declaredCommands } from '../plan/verification';
 import type { Task } from '../review/prompts';
 import { needsPlan } from './documents';
 import type { Feedback } from './job-state';
@@ -19,6 +20,7 @@ function jobBrief(spec: RunSpec, job: Job): string {
   const documents = spec.documents.filter((it) => it.path !== manifest.plan_path || needsPlan(job, it.path));
   return paragraphs(
     section(`Task: ${job.title}`, job.body ?? `Build what this title and the material below describe.`),
+    section('Documents that describe this work', bullets(manifest.references ?? [])),
     section('Constraints on every task', bullets(manifest.global_constraints)),
     section(`Background: ${manifest.feature}`, manifest.context),
     ...documents.map((it) => section(`For reference only: ${it.path}`, it.text)),
@@ -49,7 +51,7 @@ function feedbackSection({ gate, problems = [], failure, undone = [], note, supe
   const lead = superseded
     ? `Your earlier work no longer merges with the other tasks, which this folder now holds. Do it again on top of ` +
       `them; "git show ${superseded}" shows what you had. The merge found:`
-    : `Your changes failed the ${gate ?? ''} gate. Fix these problems, without silencing the check:`;
+    : `The ${gate ?? ''} gate failed. Fix these problems, without silencing the check:`;
   return section(
     'What to fix',
     paragraphs(
@@ -81,6 +83,10 @@ export function implementPrompt(
     rules(job),
     section('Files worth reading', bullets(job.read_allowed.filter((glob) => glob !== '**'))),
     section('It is done when', bullets(job.acceptance)),
+    section(
+      'Commands that must pass',
+      bullets(declaredCommands({ ...spec.manifest, provision_command: undefined }, [job])),
+    ),
     jobBrief(spec, job),
   )}\n`;
 }

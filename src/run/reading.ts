@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { realpathSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { loadConfig } from '../base/config';
 import { isError, SetupError } from '../base/errors';
 import { pathWithin, readInput, unlessMissing } from '../base/files';
 import { listFiles } from '../git/objects';
 import { resolveCommit, type Repository } from '../git/repository';
-import { checkPlan, type CheckedPlan } from '../plan/check';
+import { checkPlan, type CheckedPlan, type PlanContext } from '../plan/check';
 import { manifestFileOf } from './catalog';
 import { readState } from './journal';
 import type { Run } from './run';
@@ -29,6 +29,25 @@ export function nameOf(repo: Repository | undefined, file: string): string {
   return (repo && pathWithin(repo.workTree, real)) ?? real;
 }
 
+/** A plan must not be able to send a file from elsewhere on this machine to a model. */
+export function isInside(repo: Repository, file: string): boolean {
+  const name = nameOf(repo, path.resolve(repo.workTree, file));
+  return !path.isAbsolute(name) && !/^\.git(\/|$)/i.test(name);
+}
+
+/** The text on disk of a file of the repository, if there is one. */
+export function readNeighbour(repo: Repository, file: string): string | undefined {
+  const absolute = path.resolve(repo.workTree, file);
+  const isFile = isInside(repo, file) && unlessMissing(() => statSync(absolute).isFile());
+  return isFile ? readInput(absolute, file) : undefined;
+}
+
+export function planContext(repo: Repository | undefined, tracked: readonly string[]): PlanContext {
+  return { trackedFiles: tracked, readFile: repo && ((file) => readNeighbour(repo, file)) };
+}
+
+export const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex');
+
 /** Reads a plan or manifest of any format. What is wrong with its content is in `problems`. */
 export function readPlanFile(
   repo: Repository | undefined,
@@ -37,8 +56,10 @@ export function readPlanFile(
 ): PlanFile {
   const name = nameOf(repo, file);
   const text = readInput(file, name);
-  const source = { file: name, digest: createHash('sha256').update(text).digest('hex') };
-  return { ...checkPlan(text, name, { trackedFiles: tracked }), source };
+  return {
+    ...checkPlan(text, name, planContext(repo, tracked)),
+    source: { file: name, digest: digestOf(text) },
+  };
 }
 
 export function requireValid<T extends Pick<CheckedPlan, 'problems'>>(plan: T): T {

@@ -14,6 +14,7 @@ import { jobReport, statusReport } from './status';
 
 export const MANIFEST_FILE = 'manifest.yaml';
 const STATE_FILE = 'state.json';
+const ORIGINAL_STATE_FILE = 'state.original.json';
 const RESULT_VERSION = 1;
 const WRITE_INTERVAL_MS = 250;
 // The first because the last runner may have died between an event and its record.
@@ -39,12 +40,17 @@ function readOwnState(folder: string) {
 export const recordedSource = (folder: string): Source | undefined =>
   readOwnState(folder)?.source ?? undefined;
 
+/** The state that another tool left in a run folder, under the name that it has now. */
+export function foreignStateFile(folder: string): string | undefined {
+  const names = [ORIGINAL_STATE_FILE, ...(readOwnState(folder) ? [] : [STATE_FILE])];
+  return names.map((name) => path.join(folder, name)).find((file) => existsSync(file));
+}
+
 /** Writes state.json for the first time, keeping one that another tool left there. */
 export function startRecord(run: Run, parent: string, state: RunState, source: Source | undefined): void {
   const folder = run.recordFolder(parent);
   const file = path.join(folder, STATE_FILE);
-  const original = path.join(folder, 'state.original.json');
-  if (existsSync(file) && !readOwnState(folder) && !existsSync(original)) copyFileSync(file, original);
+  if (foreignStateFile(folder) === file) copyFileSync(file, path.join(folder, ORIGINAL_STATE_FILE));
   writeAtomically(file, toJson(statusReport(run, state, source)));
 }
 
@@ -84,7 +90,7 @@ export class RecordKeeper {
 
   private writeJob(folder: string, state: DispatchedState, id: string): void {
     const job = jobState(state, id);
-    if (job.attempts.length === 0 || job.status === 'running') return;
+    if ((job.attempts.length === 0 && !job.checks) || job.status === 'running') return;
     const result = { version: RESULT_VERSION, job: id, ...jobReport(this.run, state, id) };
     writeAtomically(path.join(folder, 'results', `${id}.json`), toJson(result));
     for (const { name, vendor } of state.spec.reviewers) {

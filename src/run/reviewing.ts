@@ -1,9 +1,9 @@
-import { modelFor, type Backend } from '../agents/backends';
+import type { Backend } from '../agents/backends';
 import { messageOf } from '../base/errors';
 import type { Job } from '../plan/manifest';
 import { mergeFindings } from '../review/consensus';
 import { reviewChange } from '../review/reviewer';
-import { AgentLine } from './ask';
+import { askReadOnly } from './ask';
 import type { RunContext } from './context';
 import type { ReviewResult } from './events';
 import { taskToJudge } from './prompts';
@@ -40,28 +40,11 @@ export async function reviewJob(context: RunContext, job: Job, reviewer: Backend
 }
 
 async function askReviewer(context: RunContext, job: Job, backend: Backend): Promise<ReviewResult> {
-  const { run, state, pool } = context;
+  const { run, state } = context;
   const { landed } = jobState(state, job.id);
   if (!landed) throw new Error(`Job ${job.id} has not landed.`);
-  // A worktree each, so that a reviewer who writes after all changes nothing for the others.
-  const lease = await pool.lease(landed.commit);
-  const { worktree } = lease;
-  try {
-    const model = modelFor(backend, {});
-    const line = new AgentLine(context, {
-      job,
-      attempt: 1,
-      call: reviewCall(backend.name),
-      backend,
-      model,
-      worktree,
-    });
-    const change = { place: run.repo, base: landed.parent, commit: landed.commit };
-    const task = taskToJudge(state.spec, job, run.repo.workTree);
-    const review = await reviewChange({ ...change, ...task }, line.ask);
-    return { ...review, usage: line.usage };
-  } finally {
-    worktree.stopProcesses();
-    lease.release();
-  }
+  const change = { place: run.repo, base: landed.parent, commit: landed.commit };
+  const subject = { ...change, ...taskToJudge(state.spec, job, run.repo.workTree) };
+  const caller = { job: job.id, call: reviewCall(backend.name), backend };
+  return askReadOnly(context, caller, landed.commit, (ask) => reviewChange(subject, ask));
 }

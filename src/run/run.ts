@@ -49,3 +49,7 @@ export class Run {
 
 export const attemptCall = (attempt: number): string => `attempt-${attempt}`;
 export const reviewCall = (reviewer: string): string => `review-${reviewer}`;
+
+/** What stands for a job's id in calls that belong to no job. */
+export const PARTITION = 'partition';
+export const PLANNER = 'planner';

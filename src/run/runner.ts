@@ -4,6 +4,7 @@ import { WorktreePool } from '../git/pool';
 import type { RunContext } from './context';
 import { JobWorker } from './job';
 import type { JournalWriter } from './journal';
+import { reviewThePartition } from './partition-review';
 import { closeOpenAttempts } from './recovery';
 import { pendingRequests, takeRequests } from './requests';
 import { reviewJob } from './reviewing';
@@ -96,6 +97,8 @@ async function runSteps(
 
 function perform(context: RunContext, branch: RunBranch, step: Step): Promise<void> {
   switch (step.kind) {
+    case 'partition':
+      return reviewThePartition(context);
     case 'job':
       return new JobWorker(context, step.job, branch).work();
     case 'review':

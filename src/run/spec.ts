@@ -22,6 +22,10 @@ export interface Assignment {
   job: string;
   backend: string;
   model?: string;
+  tier: string;
+  effort: string;
+  /** Why it goes to a cheaper tier or to another backend. */
+  reason?: string;
 }
 
 /** A plan, spec or audit as it was on disk at dispatch; worktrees hold only what is committed. */
@@ -40,6 +44,9 @@ export interface RunSpec {
   backends: Backend[];
   assignments: Assignment[];
   reviewers: Backend[];
+  reviewPartition: boolean;
+  /** Jobs that another tool's run has already done. */
+  inherited: string[];
   linters: Linter[];
   documents: FrozenDocument[];
   setup?: Command;
@@ -54,9 +61,9 @@ export const scopeOf = (job: Job): Scope => ({ allow: job.write_allowed, deny: j
 
 export const isReadOnly = (job: Job): boolean => job.write_allowed.length === 0;
 
-export function agentFor(spec: RunSpec, job: Job): { backend: Backend; model?: string } {
+export function agentFor(spec: RunSpec, job: Job): Omit<Assignment, 'backend'> & { backend: Backend } {
   const assignment = spec.assignments.find((it) => it.job === job.id);
   const backend = spec.backends.find((it) => it.name === assignment?.backend);
-  if (!backend) throw new Error(`Job ${job.id} has no backend.`);
-  return { backend, model: assignment?.model };
+  if (!assignment || !backend) throw new Error(`Job ${job.id} has no backend.`);
+  return { ...assignment, backend };
 }

@@ -3,8 +3,9 @@ import { CONFIG_FILE, type ConfigFile } from '../base/config';
 import { SetupError, type Problem } from '../base/errors';
 import { whereSought } from '../base/programs';
 import { listSome } from '../base/text';
-import type { Job } from '../plan/manifest';
-import type { DispatchOptions, RunSpec } from './spec';
+import type { Job, Manifest } from '../plan/manifest';
+import { routeJob } from '../plan/routing';
+import type { Assignment, RunSpec } from './spec';
 
 /** Agents that manifests name. A job for one that is absent goes to the default backend; any other name is a typo. */
 const KNOWN_AGENTS = ['claude', 'codex', 'gemini', 'opencode', 'aider', 'antigravity', 'cursor', 'devin'];
@@ -21,30 +22,40 @@ export class Staffing {
 
   assign(
     jobs: readonly Job[],
-    options: DispatchOptions,
+    forced: string | undefined,
+    stance: Manifest['routing_stance'],
     file: string,
   ): Pick<RunSpec, 'backends' | 'assignments'> {
-    const forced = options.backend === undefined ? undefined : this.require(options.backend);
     const used = new Set<Backend>();
     const rerouted = new Map<string, string[]>();
-    const assignments = jobs.map((job) => {
-      const wished = job.backend === undefined || forced ? undefined : this.find(job.backend);
-      if (job.backend !== undefined && !forced && !wished) {
+    const isAvailable = (name: string) => forced === undefined && this.find(name) !== undefined;
+    const assignments = jobs.map((job): Assignment => {
+      if (job.backend !== undefined && forced === undefined && !isAvailable(job.backend)) {
         if (!KNOWN_AGENTS.includes(job.backend)) throw this.unknown(job.backend, { file, line: job.line });
         rerouted.set(job.backend, [...(rerouted.get(job.backend) ?? []), job.id]);
       }
-      const backend = forced ?? wished ?? this.fallback();
+      const { backend: routed, ...route } = routeJob(
+        forced === undefined ? job : { ...job, backend: undefined },
+        stance,
+        isAvailable,
+      );
+      const backend = this.implementer(forced ?? routed);
       used.add(backend);
       // One vendor's model name means nothing to another.
       const ownModel = job.backend === undefined || [backend.name, backend.kind].includes(job.backend);
-      const model = modelFor(backend, { model: ownModel ? job.model : undefined, tier: job.tier });
-      return { job: job.id, backend: backend.name, model };
+      const model = modelFor(backend, { model: ownModel ? job.model : undefined, tier: route.tier });
+      return { job: job.id, backend: backend.name, model, ...route };
     });
     for (const [absent, ids] of rerouted) {
       const message = `Backend "${absent}" is not available, so "${this.fallback().name}" takes ${listSome(ids)}.`;
       this.warnings.push({ severity: 'warning', file, message });
     }
     return { backends: [...used], assignments };
+  }
+
+  /** The backend of this name, or the default one. */
+  implementer(name?: string): Backend {
+    return name === undefined ? this.fallback() : this.require(name);
   }
 
   /** With no `reviewers` list, agents review; a `command` backend may not know how. */

@@ -1,7 +1,7 @@
 import type { GateProblem } from '../gates/gate';
 import type { Identity } from '../git/repository';
 import type { Job, Manifest } from '../plan/manifest';
-import type { Entry } from './events';
+import type { Entry, PartitionResult } from './events';
 import { foldJob, initialJobState, type JobState } from './job-state';
 import type { RunSpec } from './spec';
 
@@ -16,6 +16,7 @@ export interface RunState {
   author?: Identity;
   jobs: Map<string, JobState>;
   cancelled: boolean;
+  partition?: PartitionResult | 'running';
   tests?: { commit: string; running: boolean; problems: GateProblem[]; error?: string };
   applied?: { commit: string; into: string; blockers: string[] };
   overrides: { reason: string; blockers: string[]; at: string }[];
@@ -34,7 +35,7 @@ export const isDispatched = (state: RunState | undefined): state is DispatchedSt
   state?.spec !== undefined;
 
 export function initialState(id: string, manifest: Manifest): RunState {
-  const jobs = new Map(manifest.jobs.map((job) => [job.id, initialJobState(job.done)]));
+  const jobs = new Map(manifest.jobs.map((job) => [job.id, initialJobState(job)]));
   return { id, manifest, jobs, cancelled: false, overrides: [], requests: new Map(), notices: [] };
 }
 
@@ -76,6 +77,12 @@ export function fold(state: RunState, entry: Entry): void {
     case 'request-refused':
       state.requests.set(entry.request, entry.reason);
       break;
+    case 'partition-started':
+      state.partition = 'running';
+      break;
+    case 'partition-finished':
+      state.partition = { verdict: entry.verdict, reasons: entry.reasons, reviewer: entry.reviewer };
+      break;
     case 'tests-started':
       state.tests = { commit: entry.commit, running: true, problems: [] };
       break;
@@ -98,18 +105,30 @@ export function fold(state: RunState, entry: Entry): void {
   }
 }
 
+const partitionOf = ({ jobs }: Manifest) =>
+  JSON.stringify(jobs.map((job) => [job.id, job.body, job.depends_on, job.write_allowed, job.deny]));
+
+/** Why the partition review stopped the run, if it did. */
+export function partitionStop({ partition }: RunState): PartitionResult | undefined {
+  return typeof partition === 'object' && partition.verdict !== 'pass' ? partition : undefined;
+}
+
 /** Takes on an edited manifest or configuration. Jobs that have started keep their progress. */
 function adopt(state: RunState, spec: RunSpec): void {
   const earlier = state.jobs;
+  if (partitionOf(spec.manifest) !== partitionOf(state.manifest) || !spec.reviewPartition)
+    state.partition = undefined;
   state.spec = spec;
   state.manifest = spec.manifest;
   state.tests = undefined;
   state.jobs = new Map(
-    spec.manifest.jobs.map(({ id, done }) => {
-      const job = earlier.get(id);
+    spec.manifest.jobs.map((wanted) => {
+      const job = earlier.get(wanted.id);
       // A wider scope may have settled the violation.
       if (job?.status === 'blocked') Object.assign(job, { status: 'pending', violations: [] });
-      return [id, job && (job.attempts.length > 0 || job.status === 'skipped') ? job : initialJobState(done)];
+      const hasProgress =
+        job && (job.attempts.length > 0 || job.status === 'skipped' || (job.checks && job.status === 'done'));
+      return [wanted.id, hasProgress ? job : initialJobState(wanted)];
     }),
   );
 }
@@ -118,6 +137,7 @@ function adopt(state: RunState, spec: RunSpec): void {
 function resume(state: RunState): void {
   state.cancelled = false;
   state.error = undefined;
+  if (partitionStop(state)?.verdict === 'error') state.partition = undefined;
   if (state.tests?.error !== undefined || state.tests?.problems.length) state.tests = undefined;
   for (const job of state.jobs.values()) {
     if (job.status === 'cancelled' || job.failure?.cause === 'setup') {
@@ -133,6 +153,7 @@ function resume(state: RunState): void {
 /** Nothing outlives its runner. */
 function forgetActivity(state: RunState): void {
   if (state.tests?.running) state.tests = undefined;
+  if (state.partition === 'running') state.partition = undefined;
   for (const job of state.jobs.values()) {
     if (job.status === 'running') job.status = 'pending';
     for (const [reviewer, review] of job.reviews) if (review === 'running') job.reviews.delete(reviewer);

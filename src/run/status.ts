@@ -33,12 +33,13 @@ export function phaseOf(state: RunState): Phase {
 export function jobReport(run: Run, state: RunState, id: string) {
   const job = jobState(state, id);
   const latest = job.attempts.at(-1);
+  const gates = latest?.gates ?? (job.checks ? [{ gate: 'verify', ...job.checks }] : []);
   return {
     status: job.status,
     attempts: job.attempts.length,
     violations: job.violations.map((violation) => violation.path),
     approved: [...new Set(job.approved.map((violation) => violation.path))],
-    gates: latest?.gates.map((result) => ({ ...result, passed: result.problems.length === 0 })) ?? [],
+    gates: gates.map((result) => ({ ...result, passed: result.problems.length === 0 })),
     failure: job.failure ?? null,
     ref: latest?.result?.commit ? run.attemptRef(id, latest.number) : null,
     commit: job.landed?.commit ?? null,
@@ -54,6 +55,7 @@ export function jobReport(run: Run, state: RunState, id: string) {
 
 /** What `status --json` prints and state.json holds. Fields are only ever added. */
 export function statusReport(run: Run, state: RunState, source: Source | undefined = state.spec?.source) {
+  const routes = new Map(state.spec?.assignments.map(({ job, ...route }) => [job, route]));
   return {
     shardyard_version: STATUS_VERSION,
     run_id: run.id,
@@ -67,9 +69,11 @@ export function statusReport(run: Run, state: RunState, source: Source | undefin
     jobs: Object.fromEntries(
       state.manifest.jobs.map(({ id, title, depends_on }) => [
         id,
-        { title, depends_on, ...jobReport(run, state, id) },
+        { title, depends_on, route: routes.get(id) ?? null, ...jobReport(run, state, id) },
       ]),
     ),
+    checklist: state.manifest.checklist ?? [],
+    partition: typeof state.partition === 'object' ? state.partition : null,
     verdict: verdictOf(state),
     findings: runFindings(state),
     tests: state.tests ?? null,

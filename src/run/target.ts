@@ -6,6 +6,7 @@ import { listFolder, unlessMissing, writeAtomically } from '../base/files';
 import { listRefs } from '../git/refs';
 import type { Repository } from '../git/repository';
 import { formatManifest, type Manifest } from '../plan/manifest';
+import { routeJob } from '../plan/routing';
 import { checkRunId } from '../plan/validate';
 import { findRun, listRuns, manifestFileOf } from './catalog';
 import { isSettled } from './job-state';
@@ -37,6 +38,7 @@ export interface Surroundings {
   repo: Repository;
   recordFolder: string;
   tracked: readonly string[];
+  stance: Manifest['routing_stance'];
 }
 
 /** Which earlier run of the same file is taken up again instead of paying for a new one. */
@@ -68,7 +70,12 @@ export async function findTarget(
     return ofRun(around, recorded);
   }
 
-  const plan = requireValid(readPlanFile(repo, file, around.tracked));
+  return targetOfPlan(around, readPlanFile(repo, file, around.tracked), reuse);
+}
+
+export async function targetOfPlan(around: Surroundings, plan: PlanFile, reuse: Reuse): Promise<Target> {
+  const { repo, recordFolder } = around;
+  requireValid(plan);
   // Looked at first, so that a rival dispatch's run is either taken up or wanted by name, and never doubled.
   const taken = await takenNames(around);
   const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse);
@@ -77,7 +84,7 @@ export async function findTarget(
   const state = earlier && readState(run);
   return {
     run,
-    manifest: { ...plan.manifest, run_id: run.id },
+    manifest: { ...withCheaperTiers(plan.manifest, around.stance), run_id: run.id },
     problems: plan.problems,
     file: plan.source.file,
     source: plan.source,
@@ -85,6 +92,20 @@ export async function findTarget(
     record: earlier ? 'outdated' : 'missing',
     state,
   };
+}
+
+/** Puts each choice of a cheaper tier in the manifest with its reason, where the user can read and undo it. */
+function withCheaperTiers(manifest: Manifest, stance: Manifest['routing_stance']): Manifest {
+  const jobs = manifest.jobs.map((job) => {
+    if (job.done || (job.tier ?? job.model ?? job.backend)) return job;
+    const { backend, tier, reason } = routeJob(
+      job,
+      manifest.routing_stance ?? stance,
+      (name) => name === 'codex',
+    );
+    return backend || tier === 'deep' ? job : { ...job, tier, routing_reason: reason };
+  });
+  return { ...manifest, jobs };
 }
 
 function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {

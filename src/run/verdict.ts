@@ -3,7 +3,7 @@ import { blocksApply, CRITICALITIES, type Finding } from '../base/finding';
 import { count, listSome } from '../base/text';
 import { hasReviewed, isSettled, type JobState } from './job-state';
 import { hasWork } from './scheduler';
-import { isDispatched, jobState, selectedJobs, type RunState } from './state';
+import { isDispatched, jobState, partitionStop, selectedJobs, type RunState } from './state';
 
 /** A finding's lines are those of `commit`, where its job landed. */
 export type RunFinding = Finding & { job: string; commit: string };
@@ -82,9 +82,11 @@ export function applyBlockers(state: RunState): string[] {
 }
 
 /** Whether a review or the tests failed, which the next dispatch runs again. */
-export function mayPassOnResume({ tests, jobs }: RunState): boolean {
+export function mayPassOnResume(state: RunState): boolean {
+  const { tests, jobs } = state;
   const reviews = [...jobs.values()].flatMap((job) => [...job.reviews.values()]);
   return (
+    !!partitionStop(state) ||
     !!tests?.error ||
     !!tests?.problems.length ||
     reviews.some((it) => it !== 'running' && it.error !== undefined)

@@ -1,8 +1,8 @@
 import { count, listSome } from '../base/text';
 import type { Job } from '../plan/manifest';
 import type { Choice } from './events';
-import { hasWork, isHalted, unmetNeeds } from './scheduler';
-import { isDispatched, jobState, type RunState } from './state';
+import { awaitsPartitionReview, hasWork, heldLocks, isHalted, unmetNeeds } from './scheduler';
+import { isDispatched, jobState, partitionStop, type RunState } from './state';
 import { phaseOf } from './status';
 import { applyBlockers, verdictOf } from './verdict';
 
@@ -25,9 +25,11 @@ export function describeRun(state: RunState, live: boolean): string {
   if (phase === 'BLOCKED') return 'waiting for your decision';
   if (isDispatched(state) && hasWork(state)) {
     if (!live) return 'stopped; dispatch it to go on';
+    if (awaitsPartitionReview(state)) return 'checking the partition';
     if (phase === 'DISPATCHED') return 'running';
     return state.tests?.running ? 'testing' : 'in review';
   }
+  if (partitionStop(state)) return 'stopped by the partition review';
   if (phase === 'FAILED') return 'failed';
   const verdict = verdictOf(state);
   if (applyBlockers(state).length > 0) return verdict === 'blocked' ? 'review blocks' : 'review incomplete';
@@ -43,6 +45,9 @@ export function describeJob(state: RunState, job: Job): string {
       if (state.spec?.only?.includes(job.id) === false) return 'not selected';
       const needs = unmetNeeds(state, job);
       if (needs.length > 0) return `waits for ${listSome(needs, 3)}`;
+      const locks = job.locks && heldLocks(state);
+      const lock = job.locks?.find((it) => locks?.has(it));
+      if (lock) return `waits for ${locks?.get(lock) ?? ''} to release ${lock}`;
       return isHalted(state) && progress.attempts.length === 0 ? 'waits for your decision' : '';
     }
     case 'running':
@@ -55,7 +60,7 @@ export function describeJob(state: RunState, job: Job): string {
     case 'failed':
       return progress.failure?.message ?? '';
     case 'done':
-      if (progress.attempts.length === 0) return 'ticked in the plan';
+      if (progress.attempts.length === 0) return progress.checks ? 'its commands passed' : 'before this run';
       return progress.attempts.length > 1 ? count(progress.attempts.length, 'attempt') : '';
     default:
       return '';
