@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { AMOUNT_ADVICE, parseAmount } from './amounts';
 import { backendSchema } from './backend-config';
 import { readInput } from './files';
 import { argv, caseless, command, flag, globSchema, orEmpty, section, wholeNumber } from './schemas';
@@ -16,6 +17,7 @@ const lintCommand = section({
   ),
   command: argv,
   format: caseless(['lines', 'eslint', 'ruff', 'sarif']).default('lines'),
+  exclusive: flag.optional().describe('Run it for one job at a time.'),
 });
 
 const NAME_ADVICE = 'Use only letters, digits, ".", "_" and "-"';
@@ -28,6 +30,17 @@ const folder = z
     (value) => !/^(\.\.?(\/|$)|\.git(\/|$)|\/|\w:|$)/.test(value),
     'Name a folder inside the repository',
   );
+
+const amount = z
+  .union([z.number(), z.string()], AMOUNT_ADVICE)
+  .transform((value, context) => {
+    const parsed = parseAmount(String(value));
+    if (!parsed) context.addIssue(AMOUNT_ADVICE);
+    return parsed;
+  })
+  .optional();
+
+const seconds = z.number('Write a number of seconds').min(0).max(2_000_000);
 
 export const configSchema = orEmpty(
   section({
@@ -58,7 +71,35 @@ export const configSchema = orEmpty(
     onViolation: caseless(['halt', 'continue'])
       .default('halt')
       .describe('Whether a job that writes outside its scope stops others from starting.'),
-    setup: command.optional().describe('Prepares a worktree, and runs again when a lockfile changes.'),
+    setup: z
+      .union([z.literal(false), command], 'Write a command, or false for none')
+      .optional()
+      .describe('Prepares a worktree, in place of the installs that the lockfiles ask for.'),
+    budget: orEmpty(
+      section({
+        run: amount.describe('The most that a run may spend, in dollars or tokens.'),
+        job: amount.describe("The most that one job's agent, or one review, may spend."),
+      }),
+    ),
+    timeouts: orEmpty(
+      section({
+        total: seconds.positive().default(3600).describe('Seconds for one agent call.'),
+        silence: seconds.positive().default(600).describe('Seconds for which an agent may print nothing.'),
+        exit: seconds.default(5).describe('Seconds for which an agent may linger after its result.'),
+      }),
+    ),
+    maxTurns: wholeNumber(1).optional().describe('Model turns in one agent call.'),
+    retryDelaySeconds: seconds.default(2).describe('The first wait after a failed agent call. It doubles.'),
+    breaker: orEmpty(
+      section({
+        failures: wholeNumber(1)
+          .default(3)
+          .describe('Failed calls in a row after which a backend is rested.'),
+        cooldownSeconds: seconds.default(30).describe('How long it rests before one call tries it again.'),
+      }),
+    ),
+    sandbox: flag.default(false).describe('Agents can write only to their worktree and their own state.'),
+    knowledgeFolder: folder.default('docs').describe('Its pages are listed in prompts, beside AGENTS.md.'),
     gates: orEmpty(
       section({
         detectLinters: flag.default(true).describe('Use the linters that the repository configures.'),
@@ -84,8 +125,14 @@ export interface ConfigFile {
   problemAt: YamlFile['problemAt'];
 }
 
+function parseConfig(text: string): ConfigFile {
+  const yaml = parseYaml(text, CONFIG_FILE);
+  return { config: validateYaml(yaml, configSchema), problemAt: yaml.problemAt };
+}
+
+export const defaultConfig = (): ConfigFile => parseConfig('');
+
 export function loadConfig(root: string): ConfigFile {
   const file = path.join(root, CONFIG_FILE);
-  const yaml = parseYaml(existsSync(file) ? readInput(file, CONFIG_FILE) : '', CONFIG_FILE);
-  return { config: validateYaml(yaml, configSchema), problemAt: yaml.problemAt };
+  return existsSync(file) ? parseConfig(readInput(file, CONFIG_FILE)) : defaultConfig();
 }

@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import path from 'node:path';
 import { description, version } from '../../package.json';
+import { AMOUNT_ADVICE, parseAmount, type Amount } from '../base/amounts';
 import { SetupError } from '../base/errors';
 import { headCommit, openRepository } from '../git/repository';
 import { applyRun } from '../run/apply';
@@ -11,9 +12,11 @@ import { CHOICES, type Choice } from '../run/events';
 import { loadState, nameOf } from '../run/reading';
 import { requireState, submit } from '../run/requests';
 import type { Run } from '../run/run';
+import { writeStarterConfig } from '../run/starter-config';
 import { statusReport } from '../run/status';
 import { check } from './check';
 import { dispatch } from './dispatch';
+import { doctor } from './doctor';
 import { printJobLog, printRunLog } from './logs';
 import { materializePlan, type MaterializeOptions } from './materialize';
 import { planNamed, withSwarmOptions, type SwarmOptions } from './plan-options';
@@ -31,6 +34,12 @@ const DECISIONS: Record<Choice, string> = {
 
 const here = () => openRepository(process.cwd());
 const runNamed = async (name: string) => findRun(await here(), name);
+
+function amount(value: string): Amount {
+  const parsed = parseAmount(value);
+  if (parsed) return parsed;
+  throw new InvalidArgumentError(`${AMOUNT_ADVICE}.`);
+}
 
 function positive(value: string): number {
   if (/^[1-9]\d*$/.test(value)) return Number(value);
@@ -74,6 +83,8 @@ export function defineCommands(terminal: Terminal): Command {
     .option('--only <job...>', 'run these jobs, and those they need')
     .option('--review', 'have the reviewers read the result, after an earlier --no-review')
     .option('--no-review', 'do not call the reviewers')
+    .option('--budget <amount>', 'the most that the run may spend: dollars, or such as "2m tokens"', amount)
+    .option('--job-budget <amount>', 'the most that each job or review may spend', amount)
     .option('--new', 'start a new run even if this file has an open one')
     .option('-y, --yes', 'do not ask for confirmation')
     .action(
@@ -151,6 +162,21 @@ export function defineCommands(terminal: Terminal): Command {
       const run = await runNamed(name);
       if (job === undefined) printRunLog(terminal, run);
       else printJobLog(terminal, run, job);
+    });
+
+  program
+    .command('doctor')
+    .description('show which agents and linters were found, where, and what is wrong')
+    .action(async () => {
+      process.exitCode = await doctor(terminal, await here());
+    });
+
+  program
+    .command('init')
+    .description('write a commented .shardyard.yaml for this repository')
+    .action(async () => {
+      const file = await writeStarterConfig(await here());
+      terminal.result({ file }, [`Wrote ${file}.`]);
     });
 
   program

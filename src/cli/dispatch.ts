@@ -4,14 +4,15 @@ import { lockHolder } from '../base/lock';
 import type { Repository } from '../git/repository';
 import { accept, propose, type DispatchRequest, type PlanName } from '../run/dispatch';
 import { JournalReader } from '../run/journal';
+import { blockedJobs } from '../run/readiness';
 import { pendingRequests, refuseInsideJob, requireState, submit } from '../run/requests';
 import type { Run } from '../run/run';
 import { driveRun } from '../run/runner';
-import { blockedJobs, hasWork } from '../run/scheduler';
+import { hasWork } from '../run/scheduler';
 import { jobState } from '../run/state';
 import { EXIT, exitCodeOf } from './exit-codes';
 import { ProgressLog } from './progress';
-import { askDecision, confirm, showOverview } from './questions';
+import { askDecision, askForBudget, confirm, showOverview } from './questions';
 import { untilInterrupted } from './signals';
 import { printStatus } from './status';
 import { toned, type Terminal } from './terminal';
@@ -47,6 +48,8 @@ export async function dispatch(
     return stop.aborted;
   });
   const state = requireState(run);
+  const more = terminal.interactive && !interrupted && (await askForBudget(terminal, state));
+  if (more) return dispatch(terminal, repo, run.id, more);
   terminal.say(['']);
   printStatus(terminal, run, state);
   return interrupted ? EXIT.interrupted : exitCodeOf(state);
@@ -90,7 +93,8 @@ class Attendant {
       }
       if (!this.driving && !this.asking && (leaving || !live)) break;
     }
-    if (this.fault) throw this.fault.error;
+    // What stopped the runner is in the journal, and so in the status that follows.
+    if (this.fault && this.reader.state?.error === undefined) throw this.fault.error;
   }
 
   private drive(): void {

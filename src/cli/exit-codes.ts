@@ -1,14 +1,16 @@
-import { blockedJobs } from '../run/scheduler';
+import { blockedJobs } from '../run/readiness';
+import { spentCap, stalls } from '../run/scheduler';
 import { jobState, partitionStop, selectedJobs, type DispatchedState } from '../run/state';
 import { applyBlockers, isApplied } from '../run/verdict';
 
 export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3, interrupted: 130 } as const;
 
 export function exitCodeOf(state: DispatchedState): number {
-  if (blockedJobs(state).length > 0) return EXIT.waiting;
+  if (blockedJobs(state).length > 0 || spentCap(state)) return EXIT.waiting;
   const setupFailed = selectedJobs(state).some((job) => jobState(state, job.id).failure?.cause === 'setup');
   if (
     setupFailed ||
+    stalls(state).length > 0 ||
     partitionStop(state)?.verdict === 'error' ||
     state.error !== undefined ||
     state.tests?.error !== undefined

@@ -1,13 +1,16 @@
 import { count, listSome, oneLine } from '../base/text';
 import type { Entry, JobEvent } from '../run/events';
+import { jobOfAccount } from '../run/ledger';
 import { jobState, type DispatchedState } from '../run/state';
-import { DECIDED } from '../run/wording';
+import { CAUSES, clockTime } from '../run/waiting';
+import { DECIDED, describeOffence } from '../run/wording';
 import { findingLines, gateProblemLines, quoted } from './lines';
 import { toned, type Line, type Span } from './terminal';
 
 /** Turns journal entries into a log of what happens, with the seconds since it began. */
 export class ProgressLog {
   private readonly announced = new Set<string>();
+  private readonly lastActivity = new Map<string, string | undefined>();
 
   constructor(private readonly started = Date.now()) {}
 
@@ -20,6 +23,31 @@ export class ProgressLog {
     ];
     if ('job' in entry) return this.jobLines(entry, state, (...spans) => line(entry.job, ...spans));
     switch (entry.type) {
+      case 'activity': {
+        const isNews = entry.text !== undefined && entry.text !== this.lastActivity.get(entry.account);
+        this.lastActivity.set(entry.account, entry.text);
+        return isNews
+          ? [line(jobOfAccount(entry.account) ?? entry.account, toned('dim', oneLine(entry.text ?? '')))]
+          : [];
+      }
+      case 'deferred': {
+        const when =
+          Date.parse(entry.until) > Date.parse(entry.at)
+            ? `until ${clockTime(Date.parse(entry.until))}`
+            : 'to try again';
+        return [
+          line(
+            jobOfAccount(entry.account) ?? entry.account,
+            toned('yellow', `is waiting ${when} after ${CAUSES[entry.cause]}`),
+          ),
+        ];
+      }
+      case 'call-finished': {
+        const until = entry.failure && state.ledger.breakers.get(entry.backend)?.until;
+        return typeof until === 'number'
+          ? [line(entry.backend, toned('yellow', `is not called until ${clockTime(until)}`))]
+          : [];
+      }
       case 'partition-started':
         return [line('partition', 'is being reviewed')];
       case 'partition-finished':
@@ -46,15 +74,23 @@ export class ProgressLog {
     const indent = ' '.repeat(10);
     switch (event.type) {
       case 'attempt-started': {
+        const isRerouted = !state.spec.assignments.some(
+          (it) => it.job === event.job && it.backend === event.backend,
+        );
         const title = state.manifest.jobs.find((job) => job.id === event.job)?.title ?? '';
         return [
-          line(toned('cyan', event.attempt > 1 ? `attempt ${event.attempt} ` : 'started '), oneLine(title)),
+          line(
+            toned('cyan', event.attempt > 1 ? `attempt ${event.attempt} ` : 'started '),
+            oneLine(title),
+            toned('dim', isRerouted ? ` on ${event.backend}` : ''),
+          ),
         ];
       }
       case 'attempt-finished':
       case 'job-failed':
         if (event.failure) return [line(toned('red', 'failed')), ...quoted(event.failure.message, indent)];
         if (event.type === 'job-failed') return [];
+        if (event.deferred !== undefined) return quoted(event.deferred, indent);
         if (event.interrupted) return [line('was interrupted')];
         return event.ignored?.length
           ? [
@@ -71,7 +107,7 @@ export class ProgressLog {
       case 'job-blocked':
         return [
           line(
-            toned('yellow', 'wrote outside its scope: '),
+            toned('yellow', `${describeOffence(event.violations)}: `),
             oneLine(listSome(event.violations.map((it) => it.path))),
           ),
         ];

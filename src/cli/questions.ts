@@ -1,3 +1,4 @@
+import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
 import { listSome, oneLine, unbroken } from '../base/text';
 import { commitFiles } from '../git/checkout';
 import { unifiedDiff } from '../git/objects';
@@ -7,6 +8,11 @@ import type { JobState } from '../run/job-state';
 import { overviewOf } from '../run/overview';
 import type { Decision } from '../run/requests';
 import type { Run } from '../run/run';
+import { spentCap } from '../run/scheduler';
+import type { DispatchOptions } from '../run/spec';
+import { describeShortfall } from '../run/spending';
+import type { DispatchedState } from '../run/state';
+import { describeOffence } from '../run/wording';
 import { checklistLines, diffLines, table, violationLines } from './lines';
 import { toned, type Line, type Terminal } from './terminal';
 
@@ -14,7 +20,7 @@ const MAX_DIFF_LINES = 200;
 const MAX_DIFF_PATHS = 50;
 
 export function showOverview(terminal: Terminal, proposal: Proposal): void {
-  const { headline, jobs, calls, review, commands, checklist, warnings } = overviewOf(proposal);
+  const { headline, jobs, calls, review, limits, commands, checklist, warnings } = overviewOf(proposal);
   const heads = table(jobs.map((job) => [job.id, job.title, toned('cyan', job.agent)]));
   terminal.say([
     toned('bold', headline),
@@ -29,6 +35,7 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
     '',
     oneLine(review),
     calls,
+    ...limits.map(oneLine),
     'Commands that will run:',
     ...table(commands.map(({ purpose, command }) => [purpose, unbroken(command.trim())])),
     ...checklistLines(checklist),
@@ -53,20 +60,21 @@ export async function askDecision(
   { violations, blockedTree: tree, work }: JobState,
   signal: AbortSignal,
 ): Promise<Decision | undefined> {
-  if (!tree || !work) return undefined;
+  if (!tree) return undefined;
+  const base = work?.base ?? tree;
   const paths = violations.map((violation) => violation.path);
-  const diff = (
-    await unifiedDiff(run.repo, work.base, tree, { paths: paths.slice(0, MAX_DIFF_PATHS) })
-  ).split('\n');
+  const diff = (await unifiedDiff(run.repo, base, tree, { paths: paths.slice(0, MAX_DIFF_PATHS) })).split(
+    '\n',
+  );
   const cut = diff.length > MAX_DIFF_LINES || paths.length > MAX_DIFF_PATHS;
   terminal.say([
     '',
-    toned('yellow', `${job} wrote outside its scope`),
+    toned('yellow', `${job} ${describeOffence(violations)}`),
     ...violationLines(violations),
     '',
     ...diffLines(diff.slice(0, MAX_DIFF_LINES)),
     ...(cut
-      ? [`The diff is cut short. To see it all: git diff ${work.base.slice(0, 12)} ${tree.slice(0, 12)}`]
+      ? [`The diff is cut short. To see it all: git diff ${base.slice(0, 12)} ${tree.slice(0, 12)}`]
       : []),
   ]);
   for (;;) {
@@ -79,4 +87,25 @@ export async function askDecision(
     const note = await terminal.ask('Note for the agent: ', signal);
     return note === undefined ? undefined : { choice, job, tree, note: note || undefined };
   }
+}
+
+/** Undefined when the user leaves the run paused. */
+export async function askForBudget(
+  terminal: Terminal,
+  state: DispatchedState,
+): Promise<DispatchOptions | undefined> {
+  const cap = spentCap(state);
+  if (!cap) return undefined;
+  terminal.say(['', toned('yellow', describeShortfall(state, cap))]);
+  for (
+    let answer;
+    (answer = await terminal.ask(
+      `A new cap for ${cap === 'run' ? 'the run' : 'each job'}, or nothing to leave it paused: `,
+    ));
+  ) {
+    const amount = parseAmount(answer);
+    if (amount) return cap === 'run' ? { budget: amount } : { jobBudget: amount };
+    terminal.say([`${AMOUNT_ADVICE}.`]);
+  }
+  return undefined;
 }

@@ -7,11 +7,12 @@ import { listPlans, listRuns } from '../run/catalog';
 import type { JobStatus } from '../run/job-state';
 import { loadState } from '../run/reading';
 import type { Run } from '../run/run';
-import { hasWork } from '../run/scheduler';
+import { hasWork, spentCap, stalls } from '../run/scheduler';
+import { describeShortfall, describeSpending, totalSpending } from '../run/spending';
 import { isDispatched, jobState, partitionStop, type RunState } from '../run/state';
 import { phaseOf, statusReport } from '../run/status';
 import { applyBlockers, mayPassOnResume, runFindings } from '../run/verdict';
-import { describeJob, describeRun } from '../run/wording';
+import { describeJob, describeOffence, describeRun } from '../run/wording';
 import { checklistLines, findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
 import { toned, type Line, type Terminal, type Tone } from './terminal';
 
@@ -30,6 +31,7 @@ const isLive = (run: Run) => lockHolder(run.lock) !== undefined;
 export function printStatus(terminal: Terminal, run: Run, state: RunState): void {
   const live = isLive(run);
   const findings = runFindings(state);
+  const spent = describeSpending(totalSpending(state));
   const rows = state.manifest.jobs.map((job) => {
     const { status } = jobState(state, job.id);
     if (status === 'running' && !live) return [job.id, toned('yellow', 'stopped'), job.title];
@@ -37,7 +39,10 @@ export function printStatus(terminal: Terminal, run: Run, state: RunState): void
     return [job.id, toned(TONES[status], status), job.title + (detail && ` (${detail})`)];
   });
   const sections: Line[][] = [
-    [[toned('bold', `Run ${run.id}`), `: ${describeRun(state, live)}`], ...table(rows)],
+    [
+      [toned('bold', `Run ${run.id}`), `: ${describeRun(state, live)}`, toned('dim', spent && ` (${spent})`)],
+      ...table(rows),
+    ],
     partitionTrouble(run, state),
     ...state.manifest.jobs.map((job) => jobTrouble(run, state, job.id)),
     findings.length > 0 ? [toned('bold', 'Findings'), ...findings.flatMap(findingLines)] : [],
@@ -75,7 +80,7 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
   const choose = (choices: string) => `  Next: shardyard ${choices} ${run.id} ${id}`;
   if (status === 'blocked') {
     return [
-      toned('yellow', `${id} wrote outside its scope`),
+      toned('yellow', `${id} ${describeOffence(violations)}`),
       ...violationLines(violations),
       `  See its changes: git show ${ref ?? ''}`,
       choose('approve|drop|retry|reject'),
@@ -110,6 +115,19 @@ function nextStep(run: Run, state: RunState): Line[] {
   if (phase === 'MERGED') return [];
   if (!isDispatched(state) || state.cancelled || hasWork(state))
     return [`To go on: shardyard dispatch ${run.id}`];
+  const cap = spentCap(state);
+  if (cap)
+    return [
+      toned('yellow', describeShortfall(state, cap)),
+      `To go on: shardyard dispatch ${run.id} ${cap === 'run' ? '--budget' : '--job-budget'} AMOUNT`,
+    ];
+  const shut = stalls(state).find((wait) => wait.on === 'backend');
+  if (shut)
+    return [
+      toned('red', `${shut.backend} cannot be used`),
+      ...quoted(shut.message),
+      `Mend that, then: shardyard dispatch ${run.id}`,
+    ];
   if (phase === 'BLOCKED') return [`After deciding: shardyard dispatch ${run.id}`];
   const blockers = applyBlockers(state);
   if (state.tip === state.base) return blockers.map(oneLine);

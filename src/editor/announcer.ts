@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { count, listSome } from '../base/text';
-import { blockedJobs, hasWork } from '../run/scheduler';
+import { blockedJobs } from '../run/readiness';
+import { hasWork } from '../run/scheduler';
 import { isDispatched, jobState, type DispatchedState } from '../run/state';
 import { phaseOf } from '../run/status';
 import { applyBlockers, runFindings } from '../run/verdict';

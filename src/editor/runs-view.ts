@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { count } from '../base/text';
 import { isSettled } from '../run/job-state';
-import { blockedJobs, hasWork } from '../run/scheduler';
+import { blockedJobs } from '../run/readiness';
+import { hasWork } from '../run/scheduler';
 import { isDispatched, jobState, selectedJobs, type RunState } from '../run/state';
 import { phaseOf } from '../run/status';
 import { applyBlockers, mayPassOnResume } from '../run/verdict';

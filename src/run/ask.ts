@@ -1,14 +1,23 @@
-import { mkdirSync } from 'node:fs';
-import path from 'node:path';
 import { modelFor, type Backend } from '../agents/backends';
-import { callAgent } from '../agents/call';
-import type { AgentQuestion, AgentReport, AskAgent, Usage } from '../base/agent-call';
+import { callAgent, type AgentCall } from '../agents/call';
+import type { AgentQuestion, AgentReport, AskAgent, Failure, Usage } from '../base/agent-call';
+import { UNITS } from '../base/amounts';
 import { writeAtomically } from '../base/files';
+import { redact } from '../base/secrets';
+import { clip } from '../base/text';
 import type { Worktree } from '../git/worktree';
 import type { Job } from '../plan/manifest';
+import { isOpen } from './admission';
 import type { RunContext } from './context';
+import { planRetry } from './retries';
+import { limitsFor } from './spec';
+
+const ACTIVITY_INTERVAL_MS = 1500;
+const MAX_FAILURE_TEXT = 500;
 
 export interface Caller {
+  /** Holds the reservation that pays for the calls. */
+  account: string;
   job: string;
   /** Names the prompt and transcript files. */
   call: string;
@@ -20,9 +29,20 @@ export interface Caller {
   limits?: Pick<Job, 'max_turns' | 'timeout_sec'>;
 }
 
-/** Every agent call of a run goes through one of these, which keeps its prompt and transcript and sums its cost. */
+/** Why an account may make no call to this backend now, if it may not. */
+export function refusalFor({ state }: RunContext, account: string, backend: string): AgentReport | undefined {
+  const breaker = state.ledger.breakers.get(backend);
+  if (isOpen(breaker, Date.now()))
+    return { answer: '', error: breaker.message, failure: { class: breaker.cause } };
+  const hold = state.ledger.holds.get(account);
+  if (hold && UNITS.every((unit) => hold.amount[unit] !== 0)) return undefined;
+  return { answer: '', error: 'Its share of the budget is spent.', failure: { class: 'budget' } };
+}
+
+/** Every agent call of a run goes through one of these, so that the budget and the breakers cover them all. */
 export class AgentLine {
-  usage?: Usage;
+  /** Of the latest call. */
+  failure?: Failure;
   private questions = 0;
 
   constructor(
@@ -31,57 +51,101 @@ export class AgentLine {
     private readonly worktree: Worktree,
   ) {}
 
-  readonly ask = async (question: AgentQuestion, session?: string): Promise<AgentReport> => {
-    const { run, signal } = this.context;
-    const { job, attempt = 1, call, backend, model, effort, limits } = this.caller;
-    const { worktree } = this;
-    if (signal.aborted) return { answer: '', error: 'The run was stopped.' };
+  readonly ask = async (
+    question: AgentQuestion,
+    more: Pick<AgentCall, 'session' | 'scope'> = {},
+  ): Promise<AgentReport> => {
+    if (this.context.signal.aborted) return { answer: '', error: 'The run was stopped.' };
+    const refusal = refusalFor(this.context, this.caller.account, this.caller.backend.name);
+    const report = refusal ?? (await this.call({ ...question, ...more }));
+    this.failure = report.failure;
+    return report;
+  };
+
+  private async call(question: AgentQuestion): Promise<AgentReport> {
+    const { run, state, signal, append } = this.context;
+    const { account, job, attempt = 1, call, backend, model, effort, limits } = this.caller;
     writeAtomically(
       run.promptFile(job, ++this.questions > 1 ? `${call}-${this.questions}` : call),
-      question.prompt,
+      redact(question.prompt),
     );
-    const transcript = run.transcriptFile(job, call);
-    mkdirSync(path.dirname(transcript), { recursive: true });
+
+    let live: { text?: string; usage?: Usage } = {};
+    let shown = live;
+    const show = () => {
+      if (live !== shown) append({ type: 'activity', account, ...(shown = live) });
+    };
+    const ticker = setInterval(() => {
+      try {
+        show();
+      } catch {
+        // A journal that cannot be written stops the run at the next event that matters.
+      }
+    }, ACTIVITY_INTERVAL_MS);
+    const { usd, tokens } = state.ledger.holds.get(account)?.amount ?? {};
     const report = await callAgent(backend, {
       ...question,
-      cwd: worktree.workTree,
-      env: worktree.env,
+      ...limitsFor(state.spec.supervision, limits),
+      cwd: this.worktree.workTree,
+      env: this.worktree.env,
       job,
       attempt,
       model,
       effort,
-      maxTurns: limits?.max_turns,
-      timeoutMs: limits?.timeout_sec === undefined ? undefined : limits.timeout_sec * 1000,
-      session,
-      transcript,
+      limit: { costUsd: usd, tokens },
+      transcript: run.transcriptFile(job, call),
       signal,
+      onActivity: (text) => (live = { ...live, text }),
+      onUsage: (usage) => (live = { ...live, usage }),
+    }).finally(() => clearInterval(ticker));
+
+    const { usage, failure, error } = report;
+    append({
+      type: 'call-finished',
+      account,
+      backend: backend.name,
+      usage,
+      failure: failure && { ...failure, message: clip(error ?? '', MAX_FAILURE_TEXT) },
+      stopped: (error !== undefined && !failure) || undefined,
     });
-    this.usage = addUsage(this.usage, report.usage);
+    if (usd !== undefined && error === undefined && usage?.costUsd === undefined) this.explainUnknownCost();
     return report;
-  };
+  }
+
+  private explainUnknownCost(): void {
+    const message = `${this.caller.backend.name} reports no cost, so each of its calls is charged its whole share of the budget. A cap in tokens would be closer.`;
+    if (!this.context.state.notices.includes(message)) this.context.append({ type: 'notice', message });
+  }
+}
+
+/** Journals another try after a failed call, and says whether there will be one. `backends` could take it. */
+export function deferIfWorthIt(
+  { state, append }: RunContext,
+  { account, backend }: Pick<Caller, 'account' | 'backend'>,
+  failure: Failure | undefined,
+  { backends = [backend.name], tier = 'deep' }: { backends?: readonly string[]; tier?: string } = {},
+): boolean {
+  const retry =
+    failure &&
+    planRetry(state, { account, failure, backend: backend.name, backends, tier }, Date.now(), Math.random());
+  if (retry) append(retry);
+  return retry !== undefined;
 }
 
 /** Gives a reviewer, at its deep tier, a worktree of its own: one who writes after all changes nothing for others. */
-export async function askReadOnly<T extends object>(
+export async function askReadOnly<T>(
   context: RunContext,
   caller: Caller,
   commit: string,
   work: (ask: AskAgent) => Promise<T>,
-): Promise<T & { usage?: Usage }> {
+): Promise<{ result: T; failure?: Failure }> {
   const lease = await context.pool.lease(commit);
   try {
     const model = modelFor(caller.backend, { tier: 'deep' });
     const line = new AgentLine(context, { ...caller, model }, lease.worktree);
-    return { ...(await work(line.ask)), usage: line.usage };
+    return { result: await work(line.ask), failure: line.failure };
   } finally {
     lease.worktree.stopProcesses();
     lease.release();
   }
-}
-
-export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
-  if (!a || !b) return a ?? b;
-  const sum = (key: Exclude<keyof Usage, 'estimated'>) =>
-    a[key] === undefined ? b[key] : a[key] + (b[key] ?? 0);
-  return { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens'), costUsd: sum('costUsd') };
 }

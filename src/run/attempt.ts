@@ -1,18 +1,36 @@
+import { modelFor } from '../agents/backends';
 import { canResume } from '../agents/call';
 import { tail } from '../base/text';
 import type { Job } from '../plan/manifest';
 import { verifyTask } from '../review/reviewer';
-import { AgentLine } from './ask';
+import { AgentLine, deferIfWorthIt } from './ask';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
 import type { AttemptResult } from './events';
+import { grantedScope } from './job-state';
+import { knowledgeNote } from './knowledge';
+import { jobAccount } from './ledger';
 import { fixPrompt, implementPrompt, taskToJudge, withoutCheckout } from './prompts';
 import { attemptCall } from './run';
+import { backendsOf } from './scheduler';
+import { HOW_TO_ASK, requestedPaths } from './scope-requests';
 import { agentFor, isReadOnly } from './spec';
-import { jobState } from './state';
+import { jobState, type DispatchedState } from './state';
 import type { Workbench } from './workbench';
 
-type Outcome = Pick<AttemptResult, 'summary' | 'failure'>;
+type Outcome = Pick<AttemptResult, 'summary' | 'failure' | 'requests' | 'interrupted' | 'deferred'>;
+
+/** The job's own agent, unless its reservation is for a fallback or its task did not fit a cheaper model. */
+function agentNow({ spec, ledger }: DispatchedState, job: Job) {
+  const assigned = agentFor(spec, job);
+  const account = jobAccount(job.id);
+  const backend =
+    spec.backends.find((it) => it.name === ledger.holds.get(account)?.backend) ?? assigned.backend;
+  const tier = ledger.accounts.get(account)?.deferral?.tier ?? assigned.tier;
+  if (backend === assigned.backend && tier === assigned.tier) return assigned;
+  const effort = assigned.effort === 'xhigh' ? 'high' : assigned.effort;
+  return { backend, tier, effort, model: modelFor(backend, { tier }) };
+}
 
 /** One agent call: from a base commit and a job to a snapshot and a report. Undefined if stopped before it. */
 export async function runAttempt(
@@ -22,57 +40,104 @@ export async function runAttempt(
 ): Promise<AttemptResult | undefined> {
   const { run, state, signal } = context;
   const progress = jobState(state, job.id);
-  const { feedback } = progress;
   const earlier = await candidateOf(context, progress);
   const base = earlier?.base ?? state.tip;
   const lease = await bench.show(base, earlier?.tree ?? base);
   if (signal.aborted) return undefined;
 
   const attempt = progress.attempts.length + 1;
-  const { backend, model, effort } = agentFor(state.spec, job);
-  const call = attemptCall(attempt);
-  const line = new AgentLine(
-    context,
-    { job: job.id, attempt, call, backend, model, effort, limits: job },
-    lease.worktree,
-  );
-
-  const implement = async (): Promise<Outcome> => {
-    const session = feedback && canResume(backend) ? bench.session : undefined;
-    const text =
-      feedback && session ? fixPrompt(job, feedback) : implementPrompt(state.spec, job, feedback, !!earlier);
-    const prompt = withoutCheckout(text, run.repo.workTree);
-    const { answer, error, session: next } = await line.ask({ role: 'implement', prompt }, session);
-    bench.session = next;
-    return {
-      summary: tail(answer),
-      failure: error === undefined ? undefined : { cause: 'agent', message: error },
-    };
+  const { backend, model, effort, tier } = agentNow(state, job);
+  const caller = {
+    account: jobAccount(job.id),
+    job: job.id,
+    attempt,
+    call: attemptCall(attempt),
+    backend,
+    model,
+    effort,
+    limits: job,
   };
+  const line = new AgentLine(context, caller, lease.worktree);
 
-  const verify = async (): Promise<Outcome> => {
-    const task = taskToJudge(state.spec, job, run.repo.workTree, feedback?.note);
-    const { findings, error } = await verifyTask({ place: run.repo, commit: base, ...task }, line.ask);
-    if (error !== undefined) return { failure: { cause: 'agent', message: error } };
-    const problems = findings
-      .filter((finding) => finding.disposition !== 'accept')
-      .map((finding) => ({
-        message: finding.description,
-        path: finding.file_path,
-        line: finding.line_range?.start,
-      }));
-    return problems.length > 0
-      ? { failure: { cause: 'verdict', message: 'Its check did not pass.', problems } }
-      : {};
+  const settle = (outcome: Outcome): Outcome => {
+    // An agent that finished just as the run was stopped is not asked again.
+    if (!outcome.failure) return outcome;
+    if (signal.aborted) return { interrupted: true };
+    const backends = backendsOf(state, job);
+    const { message } = outcome.failure;
+    if (deferIfWorthIt(context, caller, line.failure, { backends, tier }))
+      return { interrupted: true, deferred: message };
+    const cause = line.failure?.class;
+    const isSetup = cause === 'auth' || cause === 'out_of_credits';
+    return { ...outcome, failure: { ...outcome.failure, ...(isSetup && { cause: 'setup' }), class: cause } };
   };
 
   context.append({ type: 'attempt-started', job: job.id, attempt, base, backend: backend.name, model });
-  const ref = run.attemptRef(job.id, attempt);
-  const { value, commit, files, ignored } = await lease.saving(ref, base, async () => {
-    const outcome = await (isReadOnly(job) ? verify() : implement());
-    // An agent that finished just as the run was stopped is not asked again.
-    return outcome.failure && context.signal.aborted ? { interrupted: true } : outcome;
-  });
+  const { value, commit, files, ignored } = await lease.saving(
+    run.attemptRef(job.id, attempt),
+    base,
+    async () => {
+      if (isReadOnly(job)) return settle(await judge(context, job, line, base));
+      if (!canResume(backend)) bench.session = undefined;
+      return settle(await implement(context, job, line, bench, { base, hasWork: !!earlier }));
+    },
+  );
   bench.holds(commit);
-  return { ...value, commit: files.length > 0 ? commit : undefined, ignored, usage: line.usage };
+  return { ...value, commit: files.length > 0 ? commit : undefined, ignored };
+}
+
+async function implement(
+  { run, state }: RunContext,
+  declared: Job,
+  line: AgentLine,
+  bench: Workbench,
+  { base, hasWork }: { base: string; hasWork: boolean },
+): Promise<Outcome> {
+  const progress = jobState(state, declared.id);
+  const { feedback } = progress;
+  const scope = grantedScope(declared, progress);
+  const job = { ...declared, write_allowed: scope.allow, deny: scope.deny };
+  const session = feedback && bench.session;
+  const text =
+    feedback && session
+      ? fixPrompt(job, feedback)
+      : implementPrompt(state, job, {
+          feedback,
+          hasWork,
+          knowledge: await knowledgeNote(run.repo, base, job, state.spec.knowledgeFolder),
+        });
+  const prompt = withoutCheckout(text, run.repo.workTree);
+  // What the user approved may need a fix too; the scope gate then asks again.
+  const writable = grantedScope(declared, {
+    granted: [...progress.granted, ...progress.approved.map((it) => it.path)],
+  });
+  const report = await line.ask(
+    { role: 'implement', prompt },
+    { session, scope: { ...writable, advice: HOW_TO_ASK } },
+  );
+  bench.session = report.session;
+  const { answer, error } = report;
+  if (error !== undefined) return { summary: tail(answer), failure: { cause: 'agent', message: error } };
+  return { summary: tail(answer), requests: requestedPaths(answer.replace(prompt, '')) };
+}
+
+async function judge(
+  { run, state }: RunContext,
+  job: Job,
+  line: AgentLine,
+  commit: string,
+): Promise<Outcome> {
+  const task = taskToJudge(state.spec, job, run.repo.workTree, jobState(state, job.id).feedback?.note);
+  const { findings, error } = await verifyTask({ place: run.repo, commit, ...task }, line.ask);
+  if (error !== undefined) return { failure: { cause: 'agent', message: error } };
+  const problems = findings
+    .filter((finding) => finding.disposition !== 'accept')
+    .map((finding) => ({
+      message: finding.description,
+      path: finding.file_path,
+      line: finding.line_range?.start,
+    }));
+  return problems.length > 0
+    ? { failure: { cause: 'verdict', message: 'Its check did not pass.', problems } }
+    : {};
 }

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { blockedJobs } from './readiness';
 import { requireState, submit } from './requests';
 import type { Run } from './run';
 import { driveRun } from './runner';
-import { blockedJobs, hasWork } from './scheduler';
+import { hasWork } from './scheduler';
 
 const POLL_MS = 50;
 

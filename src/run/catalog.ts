@@ -10,14 +10,26 @@ import { Run, runsFolder } from './run';
 
 export const PLAN_FOLDERS = ['docs/superpowers/plans', 'docs/plans'];
 
-/** Repository paths, newest first, since plans are named by date. */
+/** Each feature has a folder in one of these. Its work packages, where it has them, stand for its tasks. */
+const FEATURE_FOLDERS = ['specs', 'openspec/changes', '.kiro/specs'];
+const FEATURE_PLANS = ['work-packages.yaml', 'tasks.md'];
+
+/** Repository paths, newest first, since plans are named by date or number. */
 export function listPlans(repo: Repository): string[] {
-  return PLAN_FOLDERS.flatMap((folder) =>
+  const inside = (folder: string) =>
     listFolder(path.join(repo.workTree, folder))
-      .filter((name) => /\.(md|markdown)$/i.test(name) && !/^readme\./i.test(name))
       .reverse()
-      .map((name) => `${folder}/${name}`),
+      .map((name) => `${folder}/${name}`);
+  const plans = PLAN_FOLDERS.flatMap(inside).filter(
+    (file) => /\.(md|markdown)$/i.test(file) && !/\/readme\.\w+$/i.test(file),
   );
+  const features = FEATURE_FOLDERS.flatMap(inside).flatMap((folder) => {
+    const files = inside(folder);
+    return FEATURE_PLANS.flatMap((name) =>
+      files.filter((file) => file.toLowerCase().endsWith(`/${name}`)),
+    ).slice(0, 1);
+  });
+  return [...plans, ...features];
 }
 
 export const manifestFileOf = (run: Run, recordFolder: string): string =>

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { billingWarning } from '../agents/backends';
 import { loadConfig, type ConfigFile } from '../base/config';
 import { SetupError, type Problem } from '../base/errors';
 import { scopeMatcher } from '../base/glob';
@@ -13,6 +14,7 @@ import { dependencyClosure } from '../plan/graph';
 import type { Job } from '../plan/manifest';
 import { freezeDocuments } from './documents';
 import { JOURNAL_VERSION } from './events';
+import { requireFastPath } from './fast-path';
 import { findInherited } from './inherited';
 import { isSettled } from './job-state';
 import { readState, type JournalWriter } from './journal';
@@ -20,6 +22,7 @@ import { hasWork } from './scheduler';
 import { scopeOf, type DispatchOptions, type RunSpec } from './spec';
 import { Staffing } from './staffing';
 import { jobState, selectedJobs, type DispatchedState } from './state';
+import { setupOf, supervisionOf, withSetup } from './supervision';
 import { readSkeleton, type Skeleton } from './swarm';
 import { findTarget, targetOfPlan, writeRecord, type Reuse, type Target } from './target';
 import { asWriter } from './writer';
@@ -98,6 +101,8 @@ export async function propose(
     backend: request.backend ?? earlier?.backend,
     maxParallel: request.maxParallel ?? earlier?.maxParallel,
     review: request.review ?? earlier?.review,
+    budget: request.budget ?? earlier?.budget,
+    jobBudget: request.jobBudget ?? earlier?.jobBudget,
   };
   const only = select(target, request.only);
   const chosen = manifest.jobs.filter((job) => !job.done && (!only || only.includes(job.id)));
@@ -110,6 +115,7 @@ export async function propose(
   const staffing = new Staffing(configFile, repo.workTree);
   const { documents, warnings } = freezeDocuments(repo, target, tracked);
   const reviewers = options.review === false ? [] : staffing.reviewers();
+  const setup = await setupOf(repo, tracked, configFile, manifest);
   const spec: RunSpec = {
     manifest,
     source,
@@ -119,15 +125,22 @@ export async function propose(
     reviewers,
     reviewPartition: config.review.partition && reviewers.length > 0,
     inherited: inherited.done,
-    linters: await resolveLinters(repo, tracked, configFile),
+    linters: await resolveLinters(repo, tracked, withSetup(configFile, setup.steps)),
     documents,
-    setup: config.setup,
+    setup: setup.steps,
     test: config.gates.test,
     maxParallel: options.maxParallel ?? manifest.max_parallel ?? config.maxParallel ?? DEFAULT_PARALLEL,
     retries: config.retries,
     onViolation: config.onViolation,
+    budget: { run: options.budget ?? config.budget.run, job: options.jobBudget ?? config.budget.job },
+    supervision: await supervisionOf(configFile),
+    knowledgeFolder: config.knowledgeFolder,
     recordFolder,
   };
+  await requireFastPath(target, spec, head);
+  const billing = new Set(
+    [...spec.backends, ...reviewers].flatMap((backend) => billingWarning(backend) ?? []),
+  );
   return {
     target,
     spec,
@@ -138,6 +151,7 @@ export async function propose(
       ...idleSettings(configFile),
       ...staffing.warnings,
       ...warnings,
+      ...[...setup.warnings, ...billing].map((message) => ({ severity: 'warning' as const, message })),
       ...(await ignoredInScope(repo, target, jobs)),
     ],
     needsConfirming: !state || meaningOf(spec) !== meaningOf(state.spec),

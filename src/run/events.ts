@@ -1,8 +1,9 @@
-import type { Usage } from '../base/agent-call';
+import type { FailureClass } from '../base/agent-call';
 import type { Finding, VendorFinding } from '../base/finding';
 import type { GateProblem, GateResult } from '../gates/gate';
 import type { Stray } from '../gates/scope';
 import type { Identity } from '../git/repository';
+import type { LedgerEvent } from './ledger';
 import type { RunSpec } from './spec';
 
 export const JOURNAL_VERSION = 1;
@@ -14,7 +15,8 @@ export type Choice = (typeof CHOICES)[number];
 export type GateName = 'scope' | 'syntax' | 'lint' | 'verify' | 'merge';
 
 export interface Violation extends Stray {
-  change: 'added' | 'modified' | 'deleted';
+  /** `requested` is a file that the agent asks for, and has not written. */
+  change: 'added' | 'modified' | 'deleted' | 'requested';
   /** Mode and object id. An approval holds only while the path has this content. */
   content: string;
 }
@@ -22,6 +24,8 @@ export interface Violation extends Stray {
 export interface Failure {
   /** `setup` is any fault that is not the agent's. Such a job goes on at the next dispatch. */
   cause: 'agent' | 'empty' | 'gate' | 'verdict' | 'rejected' | 'setup';
+  /** How the agent's call failed. */
+  class?: FailureClass;
   message: string;
   problems?: GateProblem[];
 }
@@ -33,16 +37,18 @@ export interface AttemptResult {
   ignored?: string[];
   /** The end of the agent's answer. */
   summary?: string;
-  usage?: Usage;
+  /** Files outside the scope that the agent asks to write. */
+  requests?: string[];
   failure?: Failure;
   /** Cut short by a cancel or a stopped runner; the next attempt goes on from the snapshot. */
   interrupted?: boolean;
+  /** The error that cut it short, when the call is worth making again. */
+  deferred?: string;
 }
 
 export interface ReviewResult {
   findings: VendorFinding[];
   error?: string;
-  usage?: Usage;
 }
 
 export interface PartitionResult {
@@ -62,6 +68,9 @@ export type JobEvent = { job: string } & (
   | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string }
   | { type: 'job-failed'; failure: Failure }
   | { type: 'job-verified' }
+  /** Gives up its place until the scheduler lets it call its agent. */
+  | { type: 'job-deferred' }
+  | { type: 'review-deferred'; reviewer: string }
   | { type: 'job-landed'; commit: string; parent: string; files: string[] }
   | { type: 'review-started'; reviewer: string; vendor: string; quorum: number }
   /** `merged` is the consensus of all of this job's reviews so far. */
@@ -70,6 +79,7 @@ export type JobEvent = { job: string } & (
 
 export type RunEvent =
   | JobEvent
+  | LedgerEvent
   | { type: 'dispatched'; version: number; base: string; author?: Identity; spec: RunSpec }
   | { type: 'resumed'; spec?: RunSpec }
   | { type: 'runner-started' }
@@ -77,9 +87,12 @@ export type RunEvent =
   | { type: 'cancelled'; request: string }
   | { type: 'request-refused'; request: string; reason: string }
   | { type: 'partition-started' }
+  | { type: 'partition-deferred' }
   | ({ type: 'partition-finished' } & PartitionResult)
   | { type: 'tests-started'; commit: string }
   | { type: 'tests-finished'; commit: string; problems: GateProblem[]; error?: string }
+  | { type: 'fast-path-started' }
+  | { type: 'fast-path-finished'; violations: string[] }
   | { type: 'notice'; message: string }
   | { type: 'override'; reason: string; blockers: string[] }
   | { type: 'applied'; commit: string; into: string; blockers: string[] };

@@ -1,4 +1,5 @@
 import type { Finding } from '../base/finding';
+import { escapeGlob } from '../base/glob';
 import type { GateProblem, GateResult } from '../gates/gate';
 import type { Job } from '../plan/manifest';
 import type { AttemptResult, Failure, GateName, JobEvent, ReviewResult, Violation } from './events';
@@ -39,6 +40,8 @@ export interface JobState {
   /** Paths of `work` that count as unchanged. */
   dropped: string[];
   approved: Violation[];
+  /** Files that the agent asked for, and may now write. */
+  granted: string[];
   /** Those still to be decided, and the tree in which they were found. */
   violations: Violation[];
   blockedTree?: string;
@@ -61,6 +64,7 @@ export function initialJobState({ done, check }: Job): JobState {
     attempts: [],
     dropped: [],
     approved: [],
+    granted: [],
     violations: [],
     fixRounds: 0,
     reviews: new Map(),
@@ -75,6 +79,11 @@ export const isSettled = ({ status }: JobState): boolean => status === 'done' ||
 /** A check that may write nothing has only its commands to run. */
 export const needsAgent = (job: Job, { next }: JobState): boolean =>
   next === 'agent' && !(job.check && job.write_allowed.length === 0);
+
+export const grantedScope = (job: Job, { granted }: Pick<JobState, 'granted'>) => ({
+  allow: [...job.write_allowed, ...granted.map(escapeGlob)],
+  deny: job.deny,
+});
 
 export function hasReviewed({ reviews }: JobState, reviewer: string): boolean {
   const review = reviews.get(reviewer) ?? 'running';
@@ -121,6 +130,12 @@ export function foldJob(job: JobState, event: JobEvent): void {
     case 'job-failed':
       fail(job, event.failure);
       break;
+    case 'job-deferred':
+      job.status = 'pending';
+      break;
+    case 'review-deferred':
+      job.reviews.delete(event.reviewer);
+      break;
     case 'job-verified':
       job.status = 'done';
       break;
@@ -134,15 +149,15 @@ export function foldJob(job: JobState, event: JobEvent): void {
       job.quorum = Math.max(job.quorum, event.quorum);
       break;
     case 'review-finished':
-      job.reviews.set(event.reviewer, { findings: event.findings, error: event.error, usage: event.usage });
+      job.reviews.set(event.reviewer, { findings: event.findings, error: event.error });
       job.findings = event.merged;
       break;
   }
 }
 
 function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): void {
-  const { commit, ignored, summary, usage, failure, interrupted } = result;
-  attempt.result = { commit, ignored, summary, usage, failure, interrupted };
+  const { commit, ignored, summary, requests, failure, interrupted, deferred } = result;
+  attempt.result = { commit, ignored, summary, requests, failure, interrupted, deferred };
   // An attempt that was cut short may have left no snapshot; the work before it then still stands.
   if (commit || !interrupted) {
     job.work = commit ? { base: attempt.base, commit } : undefined;
@@ -150,6 +165,7 @@ function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): 
   }
   if (failure) fail(job, failure);
   else if (!interrupted) job.next = 'gates';
+  else if (deferred !== undefined && job.status === 'running') job.status = 'pending';
 }
 
 function fail(job: JobState, failure: Failure): void {
@@ -165,11 +181,19 @@ function sendBack(job: JobState, feedback: Feedback): void {
   job.work = undefined;
 }
 
+function approve(job: JobState, violations: Violation[]): void {
+  const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
+  job.approved.push(...violations.filter((it) => it.change !== 'requested'));
+  job.granted.push(...asked);
+  if (asked.length > 0)
+    sendBack(job, { note: 'You may now write the files that you asked for, as listed. Finish the task.' });
+}
+
 function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type: 'decided' }>): void {
   const named = new Set(paths);
   const chosen = job.violations.filter((violation) => named.has(violation.path));
   job.violations = job.violations.filter((violation) => !named.has(violation.path));
-  if (choice === 'approve') job.approved.push(...chosen);
+  if (choice === 'approve') approve(job, chosen);
   else job.dropped = [...job.dropped, ...paths];
   if (job.violations.length > 0) return;
 

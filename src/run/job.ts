@@ -1,20 +1,22 @@
 import { messageOf } from '../base/errors';
 import { count, listSome } from '../base/text';
-import type { Change, GateResult } from '../gates/gate';
+import type { GateResult } from '../gates/gate';
 import { checkLint } from '../gates/lint';
-import { findStrays } from '../gates/scope';
 import { checkSyntax } from '../gates/syntax';
 import type { Job, Verification } from '../plan/manifest';
 import { commandsFor } from '../plan/verification';
+import { refusalFor } from './ask';
 import { runAttempt } from './attempt';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
-import type { GateName, Violation } from './events';
+import type { GateName } from './events';
 import { needsAgent, type JobState } from './job-state';
+import { jobAccount } from './ledger';
 import type { RunBranch } from './run-branch';
-import { isReadOnly, scopeOf } from './spec';
+import { isReadOnly } from './spec';
 import { jobState } from './state';
 import { runVerification } from './verifying';
+import { findViolations } from './violations';
 import { Workbench } from './workbench';
 
 /** Takes a job from wherever the journal left it until it lands, fails or needs the user. */
@@ -53,23 +55,33 @@ export class JobWorker {
   private async attempt(): Promise<boolean> {
     const { append } = this.context;
     const job = this.job.id;
+    if (!this.mayCall()) {
+      append({ type: 'job-deferred', job });
+      return false;
+    }
     const result = await runAttempt(this.context, this.job, this.bench);
     if (result) append({ type: 'attempt-finished', job, ...result });
-    return !!result && !result.failure;
+    return !!result && !result.failure && !result.interrupted;
+  }
+
+  /** A fix round needs what is left of the reservation, and a backend that has not failed since. */
+  private mayCall(): boolean {
+    const account = jobAccount(this.job.id);
+    const hold = this.context.state.ledger.holds.get(account);
+    return !!hold && !refusalFor(this.context, account, hold.backend);
   }
 
   private async judge(): Promise<boolean> {
     const { append, state, signal } = this.context;
     const job = this.job.id;
     const change = await candidateOf(this.context, this.progress);
-    if (!change) return this.finishUnchanged();
-
-    const violations = await this.unapprovedStrays(change);
+    const violations = await findViolations(this.job, this.progress, change);
     const problems = violations.map(({ path, reason }) => ({ path, message: reason }));
-    if (!this.passes('scope', { problems, unchecked: [] })) {
-      append({ type: 'job-blocked', job, tree: change.tree, violations });
+    if ((change ?? violations.length > 0) && !this.passes('scope', { problems, unchecked: [] })) {
+      append({ type: 'job-blocked', job, tree: change?.tree ?? state.tip, violations });
       return false;
     }
+    if (!change) return this.finishUnchanged();
 
     const syntax = await checkSyntax(change, signal);
     if (!this.passes('syntax', syntax)) return this.sendBack('syntax', syntax);
@@ -100,18 +112,6 @@ export class JobWorker {
     const { worktree } = await this.bench.show(base, tree);
     this.bench.holds(undefined);
     return runVerification(this.context, this.job, commands, worktree);
-  }
-
-  private async unapprovedStrays(change: Change): Promise<Violation[]> {
-    const files = new Map(change.files.map((file) => [file.path, file]));
-    const approved = new Set(this.progress.approved.map(({ path, content }) => `${content} ${path}`));
-    return (await findStrays(change, scopeOf(this.job)))
-      .map((stray): Violation => {
-        const { before, after } = files.get(stray.path) ?? {};
-        if (!after) return { ...stray, change: 'deleted', content: 'none' };
-        return { ...stray, change: before ? 'modified' : 'added', content: `${after.mode} ${after.oid}` };
-      })
-      .filter(({ path, content }) => !approved.has(`${content} ${path}`));
   }
 
   private passes(gate: GateName, result: GateResult): boolean {

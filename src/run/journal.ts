@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import { messageOf, SetupError } from '../base/errors';
 import { unlessMissing } from '../base/files';
+import { redact } from '../base/secrets';
 import { JOURNAL_VERSION, type Entry, type RunEvent } from './events';
 import type { Run } from './run';
 import { fold, initialState, isDispatched, type DispatchedState, type RunState } from './state';
@@ -85,6 +86,8 @@ export function readState(run: Run): DispatchedState | undefined {
 // No effect hangs on these, so they reach the disk with the next event that has one.
 const UNSYNCED: ReadonlySet<RunEvent['type']> = new Set([
   'job-started',
+  'activity',
+  'released',
   'gate-finished',
   'review-started',
   'runner-started',
@@ -107,7 +110,9 @@ export class JournalWriter extends JournalReader {
 
   /** When this returns, the event is on disk and in the state. */
   append(event: RunEvent): void {
-    const line = `${JSON.stringify({ at: new Date().toISOString(), ...event })}\n`;
+    const json = JSON.stringify({ at: new Date().toISOString(), ...event });
+    // A spec is the user's own, and must stay as it was confirmed. All else may quote a program's output.
+    const line = `${'spec' in event ? json : redact(json)}\n`;
     try {
       appendFileSync(this.file, line);
       if (!UNSYNCED.has(event.type)) fdatasyncSync(this.file);

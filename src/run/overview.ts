@@ -1,11 +1,12 @@
 import { modelFor } from '../agents/backends';
+import { formatAmount } from '../base/amounts';
 import { formatProblem } from '../base/errors';
 import { formatCommand } from '../base/process';
 import { count, listSome } from '../base/text';
 import { declaredCommands } from '../plan/verification';
 import type { Proposal } from './dispatch';
 import { hasReviewed } from './job-state';
-import { awaitsPartitionReview } from './scheduler';
+import { awaitsPartitionReview } from './readiness';
 import { agentFor, isReadOnly } from './spec';
 import { quorumFor } from './verdict';
 
@@ -15,6 +16,8 @@ export interface Overview {
   jobs: { id: string; title: string; agent: string; after: string[]; scope: string[]; routing?: string }[];
   calls: string;
   review: string;
+  /** The budget, fallbacks and sandbox, where there are any. */
+  limits: string[];
   commands: { purpose: string; command: string }[];
   /** Steps of the plan that only a person can take. */
   checklist: string[];
@@ -41,7 +44,7 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
   const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));
   const commands = [
     ...[...agents.values()].map(({ name, command }) => ({ purpose: `agent ${name}`, command })),
-    { purpose: 'set-up', command: spec.setup },
+    ...spec.setup.map(({ command, cwd }) => ({ purpose: cwd ? `set-up in ${cwd}` : 'set-up', command })),
     ...spec.linters.map(({ command }) => ({ purpose: 'lint', command })),
     ...declaredCommands({ ...spec.manifest, provision_command: undefined }, jobs).map((command) => ({
       purpose: 'from the plan',
@@ -71,6 +74,15 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
     calls:
       `${count(implementers + reviews, 'agent call')}: ${implementers} to implement and ${reviews} to review` +
       (fixes > 0 ? `, and up to ${fixes} more if gates fail.` : '.'),
+    limits: [
+      spec.budget.run && `The run may spend ${formatAmount(spec.budget.run)}.`,
+      spec.budget.job && `Each job and each review may spend ${formatAmount(spec.budget.job)}.`,
+      ...spec.fallbacks.map(
+        ({ from, to, onlyOn }) =>
+          `${to} takes over if ${from} ${onlyOn ? 'runs out of credit' : 'is unavailable'}.`,
+      ),
+      spec.supervision.sandbox && 'Agents run in a sandbox.',
+    ].filter((line) => typeof line === 'string'),
     checklist: spec.manifest.checklist ?? [],
     review:
       reviewers.length > 0

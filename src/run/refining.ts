@@ -11,7 +11,9 @@ import { manifestFileOf } from './catalog';
 import { readState } from './journal';
 import { planContext, readPlanFile, requireValid, trackedFiles } from './reading';
 import { PLANNER, type Run } from './run';
+import { limitsFor } from './spec';
 import { Staffing } from './staffing';
+import { supervisionOf } from './supervision';
 
 /** An agent's proposal for a manifest, as two texts to compare. It has passed the same check as any manifest. */
 export interface Refinement {
@@ -38,11 +40,15 @@ export async function proposeRefinement(
   const original = readInput(file);
   const { manifest } = requireValid(readPlanFile(repo, file, tracked));
 
+  const limits = limitsFor(await supervisionOf(configFile));
+  const cap = configFile.config.budget.job ?? configFile.config.budget.run;
   const lease = await new WorktreePool(repo).lease(await headCommit(repo));
   const { worktree } = lease;
   const result = await refineManifest(manifest, planContext(repo, tracked), (question) =>
     callAgent(backend, {
       ...question,
+      ...limits,
+      limit: { costUsd: cap?.usd, tokens: cap?.tokens },
       cwd: worktree.workTree,
       env: worktree.env,
       job: PLANNER,

@@ -3,9 +3,9 @@ import { messageOf } from '../base/errors';
 import type { Job } from '../plan/manifest';
 import { mergeFindings } from '../review/consensus';
 import { reviewChange } from '../review/reviewer';
-import { askReadOnly } from './ask';
+import { askReadOnly, deferIfWorthIt, type Caller } from './ask';
 import type { RunContext } from './context';
-import type { ReviewResult } from './events';
+import { reviewAccount } from './ledger';
 import { taskToJudge } from './prompts';
 import { findingsFile } from './record';
 import { reviewCall } from './run';
@@ -17,11 +17,21 @@ export async function reviewJob(context: RunContext, job: Job, reviewer: Backend
   const { state, append, signal } = context;
   const quorum = quorumFor(state.spec.reviewers);
   append({ type: 'review-started', job: job.id, reviewer: reviewer.name, vendor: reviewer.vendor, quorum });
-  const result = await askReviewer(context, job, reviewer).catch((error: unknown): ReviewResult => ({
-    findings: [],
-    error: messageOf(error),
+  const caller = {
+    account: reviewAccount(job.id, reviewer.name),
+    job: job.id,
+    call: reviewCall(reviewer.name),
+    backend: reviewer,
+  };
+  const { result, failure } = await askReviewer(context, job, caller).catch((error: unknown) => ({
+    result: { findings: [], error: messageOf(error) },
+    failure: undefined,
   }));
-  if (signal.aborted && result.error !== undefined) return;
+  if (result.error !== undefined) {
+    if (signal.aborted) return;
+    if (deferIfWorthIt(context, caller, failure))
+      return append({ type: 'review-deferred', job: job.id, reviewer: reviewer.name });
+  }
 
   const { reviews } = jobState(state, job.id);
   const sources = state.spec.reviewers.flatMap(({ name, vendor }) => {
@@ -39,12 +49,11 @@ export async function reviewJob(context: RunContext, job: Job, reviewer: Backend
   });
 }
 
-async function askReviewer(context: RunContext, job: Job, backend: Backend): Promise<ReviewResult> {
+async function askReviewer(context: RunContext, job: Job, caller: Caller) {
   const { run, state } = context;
   const { landed } = jobState(state, job.id);
   if (!landed) throw new Error(`Job ${job.id} has not landed.`);
   const change = { place: run.repo, base: landed.parent, commit: landed.commit };
   const subject = { ...change, ...taskToJudge(state.spec, job, run.repo.workTree) };
-  const caller = { job: job.id, call: reviewCall(backend.name), backend };
   return askReadOnly(context, caller, landed.commit, (ask) => reviewChange(subject, ask));
 }

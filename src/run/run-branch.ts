@@ -7,7 +7,7 @@ import { checkoutsOf, moveRef, setRef } from '../git/refs';
 import { resolveCommit } from '../git/repository';
 import type { Job } from '../plan/manifest';
 import type { RunContext } from './context';
-import { scopeOf } from './spec';
+import { grantedScope } from './job-state';
 import { jobState, type DispatchedState } from './state';
 
 /** The commits that the run itself has put on its branch. */
@@ -103,8 +103,11 @@ export class RunBranch {
     );
     if (unseen.length === 0) return { problems: [], unchecked: [] };
     const change = { ...merged, files: unseen };
-    const approved = new Set(jobState(this.context.state, job.id).approved.map((it) => it.path));
-    const strays = (await findStrays(change, scopeOf(job))).filter((stray) => !approved.has(stray.path));
+    const progress = jobState(this.context.state, job.id);
+    const approved = new Set(progress.approved.map((it) => it.path));
+    const strays = (await findStrays(change, grantedScope(job, progress))).filter(
+      (stray) => !approved.has(stray.path),
+    );
     if (strays.length === 0) return checkSyntax(change, this.context.signal);
     return {
       problems: strays.map(({ path, reason }) => ({ path, message: `after merging: ${reason}` })),

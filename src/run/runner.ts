@@ -2,20 +2,23 @@ import { setMaxListeners } from 'node:events';
 import { messageOf } from '../base/errors';
 import { WorktreePool } from '../git/pool';
 import type { RunContext } from './context';
+import type { RunEvent } from './events';
+import { closeFastPath } from './fast-path';
 import { JobWorker } from './job';
 import type { JournalWriter } from './journal';
 import { reviewThePartition } from './partition-review';
+import { preflight } from './preflight';
 import { closeOpenAttempts } from './recovery';
 import { pendingRequests, takeRequests } from './requests';
 import { reviewJob } from './reviewing';
 import type { Run } from './run';
 import { RunBranch } from './run-branch';
-import { nextSteps, type Step } from './scheduler';
+import { hasWork, schedule, type Step } from './scheduler';
 import type { DispatchedState } from './state';
 import { testResult } from './testing';
 import { asWriter } from './writer';
 
-const INBOX_POLL_MS = 50;
+const POLL_MS = 50;
 
 /**
  * Drives a run until it ends or only a person can move it on, and says whether it did:
@@ -31,79 +34,128 @@ export async function driveRun(run: Run, stop: AbortSignal): Promise<boolean> {
 }
 
 async function drive(journal: JournalWriter, state: DispatchedState, stop: AbortSignal): Promise<void> {
-  const { run } = journal;
-  const ending = new AbortController();
-  const signal = AbortSignal.any([stop, ending.signal]);
-  setMaxListeners(0, signal);
   journal.append({ type: 'runner-started' });
   try {
-    const pool = new WorktreePool(run.repo);
-    const context: RunContext = { run, state, pool, signal, append: (event) => journal.append(event) };
-    const branch = new RunBranch(context);
-    await closeOpenAttempts(context);
-    await branch.sync();
-    await runSteps(context, branch, ending, () => takeRequests(journal, state));
-    await branch.sync();
+    await new Runner(journal, state, stop).run();
   } catch (error) {
-    journal.append({ type: 'runner-stopped', error: messageOf(error) });
-    throw error;
+    if (!stop.aborted && !state.cancelled) {
+      journal.append({ type: 'runner-stopped', error: messageOf(error) });
+      throw error;
+    }
   }
   journal.append({ type: 'runner-stopped' });
 }
 
-async function runSteps(
-  context: RunContext,
-  branch: RunBranch,
-  ending: AbortController,
-  listen: () => boolean,
-) {
-  const { state, signal } = context;
-  const active = new Set<Promise<void>>();
-  const faults: unknown[] = [];
-  let wake: () => void = () => undefined;
-  // Steps report their own failures, so what reaches here is the journal's: nothing more may be done.
-  const abandon = (error: unknown) => {
-    faults.push(error);
-    ending.abort();
-  };
-  const start = (step: Step) => {
-    const task: Promise<void> = perform(context, branch, step)
-      .catch(abandon)
-      .finally(() => {
-        active.delete(task);
-        wake();
-      });
-    active.add(task);
-  };
-  const advance = () => {
-    listen();
-    if (state.cancelled) ending.abort();
-    if (!signal.aborted) nextSteps(state).forEach(start);
-  };
+class Runner {
+  private readonly ending = new AbortController();
+  private readonly context: RunContext;
+  private readonly branch: RunBranch;
+  private readonly active = new Set<Promise<void>>();
+  private readonly faults: unknown[] = [];
+  private ready = false;
+  /** When the earliest wait on the clock ends. */
+  private alarm = Infinity;
+  private wake: () => void = () => undefined;
 
-  const poll = setInterval(() => pendingRequests(context.run).length > 0 && wake(), INBOX_POLL_MS);
-  for (;;) {
-    try {
-      if (faults.length === 0) advance();
-    } catch (error) {
-      abandon(error);
-    }
-    if (active.size === 0) break;
-    await new Promise<void>((resolve) => (wake = resolve));
+  constructor(
+    private readonly journal: JournalWriter,
+    state: DispatchedState,
+    stop: AbortSignal,
+  ) {
+    const { run } = journal;
+    const signal = AbortSignal.any([stop, this.ending.signal]);
+    setMaxListeners(0, signal);
+    const append = (event: RunEvent) => {
+      journal.append(event);
+      // A call that ends can close a breaker for others, long before its own job is through the gates.
+      if (event.type === 'call-finished') this.wake();
+    };
+    this.context = { run, state, signal, append, pool: new WorktreePool(run.repo) };
+    this.branch = new RunBranch(this.context);
   }
-  clearInterval(poll);
-  if (faults.length > 0) throw faults[0];
-}
 
-function perform(context: RunContext, branch: RunBranch, step: Step): Promise<void> {
-  switch (step.kind) {
-    case 'partition':
-      return reviewThePartition(context);
-    case 'job':
-      return new JobWorker(context, step.job, branch).work();
-    case 'review':
-      return reviewJob(context, step.job, step.reviewer);
-    case 'tests':
-      return testResult(context, step.command);
+  async run(): Promise<void> {
+    const { run, signal } = this.context;
+    // A task like any other, so that a cancel is heard during a long install.
+    this.track(this.prepare());
+    const poll = setInterval(() => {
+      if (
+        Date.now() >= this.alarm ||
+        (signal.aborted && this.alarm < Infinity) ||
+        pendingRequests(run).length > 0
+      )
+        this.wake();
+    }, POLL_MS);
+    do {
+      await new Promise<void>((resolve) => (this.wake = resolve));
+      try {
+        this.advance();
+      } catch (error) {
+        this.abandon(error);
+      }
+    } while (this.active.size > 0 || this.alarm < Infinity);
+    clearInterval(poll);
+    if (this.faults.length > 0) throw this.faults[0];
+    await this.branch.sync();
+  }
+
+  private async prepare(): Promise<void> {
+    const { state, signal } = this.context;
+    await closeOpenAttempts(this.context);
+    takeRequests(this.journal, state);
+    if (!signal.aborted && hasWork(state)) await preflight(this.context);
+    await this.branch.sync();
+    this.ready = true;
+  }
+
+  private advance(): void {
+    const { state, signal } = this.context;
+    this.alarm = Infinity;
+    if (this.faults.length > 0) return;
+    takeRequests(this.journal, state);
+    if (state.cancelled) this.ending.abort();
+    if (signal.aborted || !this.ready) return;
+    const { steps, waits } = schedule(state, Date.now());
+    for (const wait of waits.values()) if (wait.on === 'clock') this.alarm = Math.min(this.alarm, wait.until);
+    for (const step of steps) this.track(this.perform(step));
+  }
+
+  private track(work: Promise<void>): void {
+    const task = work
+      .catch((error: unknown) => this.abandon(error))
+      .finally(() => {
+        this.active.delete(task);
+        this.wake();
+      });
+    this.active.add(task);
+  }
+
+  /** Steps report their own failures, so what comes here is set-up's or the journal's: nothing more may be done. */
+  private abandon(error: unknown): void {
+    this.faults.push(error);
+    this.ending.abort();
+  }
+
+  private async perform(step: Step): Promise<void> {
+    const { reservation } = step;
+    if (reservation) this.context.append({ type: 'reserved', ...reservation });
+    await this.work(step);
+    if (reservation) this.context.append({ type: 'released', account: reservation.account });
+  }
+
+  private work(step: Step): Promise<void> {
+    const { context } = this;
+    switch (step.kind) {
+      case 'partition':
+        return reviewThePartition(context);
+      case 'job':
+        return new JobWorker(context, step.job, this.branch).work();
+      case 'review':
+        return reviewJob(context, step.job, step.reviewer);
+      case 'tests':
+        return testResult(context, step.command);
+      case 'receipt':
+        return closeFastPath(context);
+    }
   }
 }

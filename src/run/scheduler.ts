@@ -1,117 +1,145 @@
 import type { Backend } from '../agents/backends';
 import type { Command } from '../base/process';
-import { remainingPathLengths } from '../plan/graph';
-import type { Job, Manifest } from '../plan/manifest';
-import { isSettled } from './job-state';
-import { jobState, selectedJobs, type DispatchedState, type RunState } from './state';
+import type { Job } from '../plan/manifest';
+import { Admissions, isWait, withFallbacks, type Wait } from './admission';
+import { isSettled, needsAgent } from './job-state';
+import { jobAccount, PARTITION_ACCOUNT, reviewAccount, type Hold } from './ledger';
+import { awaitsPartitionReview, heldLocks, readyJobs } from './readiness';
+import { agentFor } from './spec';
+import { jobState, selectedJobs, type DispatchedState } from './state';
 
-export type Step =
+type Work =
   | { kind: 'partition' }
   | { kind: 'job'; job: Job }
   | { kind: 'review'; job: Job; reviewer: Backend }
-  | { kind: 'tests'; command: Command };
+  | { kind: 'tests'; command: Command }
+  | { kind: 'receipt' };
 
-const USUAL_PRIORITY = 5;
-const pathLengths = new WeakMap<Manifest, Map<string, number>>();
+/** A step that calls an agent comes with the reservation to journal before it starts. */
+export type Step = Work & { reservation?: Hold & { account: string } };
 
-/** Manifests leave out edges that others imply, so a job that never ran passes its own needs on. */
-export function unmetNeeds(state: RunState, job: Job): string[] {
-  const needs = new Set(job.depends_on);
-  for (const id of needs) {
-    if (jobState(state, id).status !== 'skipped') continue;
-    for (const next of state.manifest.jobs.find((it) => it.id === id)?.depends_on ?? []) needs.add(next);
+export interface Schedule {
+  steps: Step[];
+  /** What could start but for its backend or the budget, by account. */
+  waits: Map<string, Wait>;
+}
+
+/** What can start now. It depends on the state and the time alone, and each step's first event takes it off the list. */
+export function schedule(state: DispatchedState, now: number): Schedule {
+  const planner = new Planner(state, now);
+  if (!state.cancelled) planner.plan();
+  return planner;
+}
+
+class Planner implements Schedule {
+  readonly steps: Step[] = [];
+  readonly waits = new Map<string, Wait>();
+  private readonly admissions: Admissions;
+
+  constructor(
+    private readonly state: DispatchedState,
+    now: number,
+  ) {
+    this.admissions = new Admissions(state, now);
   }
-  return [...needs].filter((id) => !isSettled(jobState(state, id)));
-}
 
-export const blockedJobs = (state: RunState): Job[] =>
-  selectedJobs(state).filter((job) => jobState(state, job.id).status === 'blocked');
-
-export const isHalted = (state: RunState): boolean =>
-  state.spec?.onViolation === 'halt' && blockedJobs(state).length > 0;
-
-/** What can start now. It depends on the state alone, and each step's first event takes it off the list. */
-export function nextSteps(state: DispatchedState): Step[] {
-  if (state.cancelled) return [];
-  if (awaitsPartitionReview(state)) return state.partition ? [] : [{ kind: 'partition' }];
-  return [...jobsToStart(state), ...reviewsToStart(state), ...testsToStart(state)];
-}
-
-/** The review comes before the first job, and is not repeated once work has begun. */
-export function awaitsPartitionReview(state: RunState): boolean {
-  const { spec, partition, jobs } = state;
-  if (!spec?.reviewPartition || (typeof partition === 'object' && partition.verdict === 'pass')) return false;
-  return ![...jobs.values()].some((job) => job.attempts.length > 0 || job.checks);
-}
-
-/** Each lock that a job holds, with that job. A blocked job keeps its locks, since its work may yet land. */
-export function heldLocks(state: RunState): Map<string, string> {
-  const holders = state.manifest.jobs.filter(
-    (job) => job.locks && ['running', 'blocked'].includes(jobState(state, job.id).status),
-  );
-  return new Map(holders.flatMap(({ id, locks = [] }) => locks.map((lock) => [lock, id])));
-}
-
-/** Jobs that were begun come first, then by priority, then the one with the longest way still to go. */
-function readyJobs(state: DispatchedState): Job[] {
-  const lengths = pathLengths.get(state.manifest) ?? remainingPathLengths(state.manifest.jobs);
-  pathLengths.set(state.manifest, lengths);
-  const halted = isHalted(state);
-  const begun = (job: Job) => jobState(state, job.id).attempts.length > 0;
-  return selectedJobs(state)
-    .filter((job) => jobState(state, job.id).status === 'pending' && unmetNeeds(state, job).length === 0)
-    .filter((job) => !halted || begun(job))
-    .sort(
-      (a, b) =>
-        Number(begun(b)) - Number(begun(a)) ||
-        (a.priority ?? USUAL_PRIORITY) - (b.priority ?? USUAL_PRIORITY) ||
-        (lengths.get(b.id) ?? 0) - (lengths.get(a.id) ?? 0),
-    );
-}
-
-function jobsToStart(state: DispatchedState): Step[] {
-  const room =
-    state.spec.maxParallel - [...state.jobs.values()].filter((job) => job.status === 'running').length;
-  const locks = heldLocks(state);
-  const steps: Step[] = [];
-  for (const job of room > 0 ? readyJobs(state) : []) {
-    if (job.locks?.some((lock) => locks.has(lock))) continue;
-    for (const lock of job.locks ?? []) locks.set(lock, job.id);
-    if (steps.push({ kind: 'job', job }) === room) break;
+  plan(): void {
+    const { state } = this;
+    if (awaitsPartitionReview(state)) {
+      const reviewers = state.spec.reviewers.map((it) => it.name);
+      if (!state.partition) this.admit({ kind: 'partition' }, PARTITION_ACCOUNT, reviewers);
+      return;
+    }
+    this.planJobs();
+    this.planReviews();
+    this.planEnding();
   }
-  return steps;
-}
 
-/** Reviews have a limit of their own, so they never hold up a job. */
-function reviewsToStart(state: DispatchedState): Step[] {
-  const { reviewers, maxParallel } = state.spec;
-  const steps: Step[] = [];
-  let room = Math.max(maxParallel, reviewers.length);
-  for (const job of state.manifest.jobs) {
-    const { landed, reviews } = jobState(state, job.id);
-    for (const reviewer of landed ? reviewers : []) {
-      const review = reviews.get(reviewer.name);
-      if (review === 'running') room--;
-      if (!review) steps.push({ kind: 'review', job, reviewer });
+  private admit(work: Work, account: string, backends: string[]): boolean {
+    // Its last step is still winding up.
+    if (this.state.ledger.holds.has(account)) return false;
+    const answer = this.admissions.admit(account, backends);
+    if (!isWait(answer)) this.steps.push({ ...work, reservation: { ...answer, account } });
+    // A reviewer that cannot sign in fails at once, and the others may still make the quorum.
+    else if (answer.on === 'backend' && work.kind !== 'job') this.steps.push(work);
+    else this.waits.set(account, answer);
+    return !this.waits.has(account);
+  }
+
+  private planJobs(): void {
+    const { state } = this;
+    let room =
+      state.spec.maxParallel - [...state.jobs.values()].filter((it) => it.status === 'running').length;
+    const locks = heldLocks(state);
+    for (const job of room > 0 ? readyJobs(state) : []) {
+      if (job.locks?.some((lock) => locks.has(lock))) continue;
+      if (!needsAgent(job, jobState(state, job.id))) this.steps.push({ kind: 'job', job });
+      else if (!this.admit({ kind: 'job', job }, jobAccount(job.id), backendsOf(state, job))) continue;
+      for (const lock of job.locks ?? []) locks.set(lock, job.id);
+      if (--room === 0) break;
     }
   }
-  return steps.slice(0, Math.max(0, room));
+
+  /** Reviews have a limit of their own, so they never take a job's place. */
+  private planReviews(): void {
+    const { spec, manifest, jobs } = this.state;
+    const running = [...jobs.values()]
+      .flatMap((job) => [...job.reviews.values()])
+      .filter((it) => it === 'running');
+    let room = Math.max(spec.maxParallel, spec.reviewers.length) - running.length;
+    for (const job of manifest.jobs) {
+      const { landed, reviews } = jobState(this.state, job.id);
+      for (const reviewer of landed ? spec.reviewers : []) {
+        if (room <= 0 || reviews.has(reviewer.name)) continue;
+        if (
+          this.admit({ kind: 'review', job, reviewer }, reviewAccount(job.id, reviewer.name), [reviewer.name])
+        )
+          room--;
+      }
+    }
+  }
+
+  private planEnding(): void {
+    const { state } = this;
+    const { spec, tests, tip } = state;
+    if (tip === state.base || !selectedJobs(state).every((job) => isSettled(jobState(state, job.id)))) return;
+    if (spec.test && !tests?.running && tests?.commit !== tip)
+      this.steps.push({ kind: 'tests', command: spec.test });
+    const isQuiet = this.steps.length === 0 && this.waits.size === 0 && !isBusy(state);
+    if (state.manifest.fast_path && !state.fastPath && isQuiet) this.steps.push({ kind: 'receipt' });
+  }
 }
 
-function testsToStart(state: DispatchedState): Step[] {
-  const { spec, tests, tip } = state;
-  if (!spec.test || tip === state.base || tests?.running || tests?.commit === tip) return [];
-  const allIn = selectedJobs(state).every((job) => isSettled(jobState(state, job.id)));
-  return allIn ? [{ kind: 'tests', command: spec.test }] : [];
-}
+export const backendsOf = (state: DispatchedState, job: Job): string[] =>
+  withFallbacks(state, agentFor(state.spec, job).backend);
 
-/** True while a runner has something to do or to finish, as opposed to waiting for a person. */
-export function hasWork(state: DispatchedState): boolean {
-  const busy = [...state.jobs.values()].some(
+function isBusy({ jobs, tests, partition, fastPath, ledger }: DispatchedState): boolean {
+  const isActive = [...jobs.values()].some(
     (job) => job.status === 'running' || [...job.reviews.values()].includes('running'),
   );
   return (
-    !state.cancelled &&
-    (busy || state.tests?.running === true || state.partition === 'running' || nextSteps(state).length > 0)
+    isActive ||
+    ledger.holds.size > 0 ||
+    tests?.running === true ||
+    partition === 'running' ||
+    fastPath === 'running'
   );
 }
+
+/** True while a runner has something to do, to finish or to wait out, as opposed to waiting for a person. */
+export function hasWork(state: DispatchedState): boolean {
+  if (state.cancelled) return false;
+  if (isBusy(state)) return true;
+  const { steps, waits } = schedule(state, Date.now());
+  return steps.length > 0 || [...waits.values()].some((wait) => wait.on === 'clock');
+}
+
+/** What keeps a run from going on that only the user can mend: a spent budget or a backend that cannot be used. */
+export function stalls(state: DispatchedState): Extract<Wait, { on: 'budget' | 'backend' }>[] {
+  const waits = hasWork(state) ? [] : [...schedule(state, Date.now()).waits.values()];
+  return waits.filter((wait) => wait.on === 'budget' || wait.on === 'backend');
+}
+
+/** Which cap must be raised for the run to go on, if one must. */
+export const spentCap = (state: DispatchedState): 'run' | 'job' | undefined =>
+  stalls(state).find((wait) => wait.on === 'budget')?.cap;

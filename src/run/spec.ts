@@ -1,15 +1,29 @@
 import type { Backend } from '../agents/backends';
+import type { FailureClass } from '../base/agent-call';
+import type { Amount } from '../base/amounts';
 import type { Config } from '../base/config';
 import type { Scope } from '../base/glob';
 import type { Command } from '../base/process';
 import type { Linter } from '../gates/linters';
 import type { Job, Manifest } from '../plan/manifest';
+import type { SetupStep } from './setup-detection';
 
 /** What the user chose at dispatch. A later dispatch of the same run keeps what it does not name. */
 export interface DispatchOptions {
   backend?: string;
   maxParallel?: number;
   review?: boolean;
+  budget?: Amount;
+  jobBudget?: Amount;
+}
+
+export type Supervision = Pick<Config, 'timeouts' | 'maxTurns' | 'retryDelaySeconds' | 'breaker' | 'sandbox'>;
+
+export interface Fallback {
+  from: string;
+  to: string;
+  /** The one kind of failure that it is for. Absent for all. */
+  onlyOn?: FailureClass;
 }
 
 /** The file that a run was made from. */
@@ -43,17 +57,21 @@ export interface RunSpec {
   only?: string[];
   backends: Backend[];
   assignments: Assignment[];
+  fallbacks: Fallback[];
   reviewers: Backend[];
   reviewPartition: boolean;
   /** Jobs that another tool's run has already done. */
   inherited: string[];
   linters: Linter[];
   documents: FrozenDocument[];
-  setup?: Command;
+  setup: SetupStep[];
   test?: Command;
   maxParallel: number;
   retries: number;
   onViolation: Config['onViolation'];
+  budget: { run?: Amount; job?: Amount };
+  supervision: Supervision;
+  knowledgeFolder: string;
   recordFolder: string;
 }
 
@@ -61,9 +79,26 @@ export const scopeOf = (job: Job): Scope => ({ allow: job.write_allowed, deny: j
 
 export const isReadOnly = (job: Job): boolean => job.write_allowed.length === 0;
 
+const assignmentsOf = new WeakMap<RunSpec, Map<string, Assignment>>();
+
 export function agentFor(spec: RunSpec, job: Job): Omit<Assignment, 'backend'> & { backend: Backend } {
-  const assignment = spec.assignments.find((it) => it.job === job.id);
+  if (!assignmentsOf.has(spec)) assignmentsOf.set(spec, new Map(spec.assignments.map((it) => [it.job, it])));
+  const assignment = assignmentsOf.get(spec)?.get(job.id);
   const backend = spec.backends.find((it) => it.name === assignment?.backend);
   if (!assignment || !backend) throw new Error(`Job ${job.id} has no backend.`);
   return { ...assignment, backend };
+}
+
+/** A job's own limits come before the configured ones. */
+export function limitsFor(
+  { timeouts, maxTurns, sandbox }: Supervision,
+  job: Pick<Job, 'max_turns' | 'timeout_sec'> = {},
+) {
+  return {
+    timeoutMs: (job.timeout_sec ?? timeouts.total) * 1000,
+    idleMs: timeouts.silence * 1000,
+    exitGraceMs: timeouts.exit * 1000,
+    maxTurns: job.max_turns ?? maxTurns,
+    sandbox,
+  };
 }

@@ -5,7 +5,7 @@ import { whereSought } from '../base/programs';
 import { listSome } from '../base/text';
 import type { Job, Manifest } from '../plan/manifest';
 import { routeJob } from '../plan/routing';
-import type { Assignment, RunSpec } from './spec';
+import type { Assignment, Fallback, RunSpec } from './spec';
 
 /** Agents that manifests name. A job for one that is absent goes to the default backend; any other name is a typo. */
 const KNOWN_AGENTS = ['claude', 'codex', 'gemini', 'opencode', 'aider', 'antigravity', 'cursor', 'devin'];
@@ -25,7 +25,7 @@ export class Staffing {
     forced: string | undefined,
     stance: Manifest['routing_stance'],
     file: string,
-  ): Pick<RunSpec, 'backends' | 'assignments'> {
+  ): Pick<RunSpec, 'backends' | 'assignments' | 'fallbacks'> {
     const used = new Set<Backend>();
     const rerouted = new Map<string, string[]>();
     const isAvailable = (name: string) => forced === undefined && this.find(name) !== undefined;
@@ -47,15 +47,28 @@ export class Staffing {
       return { job: job.id, backend: backend.name, model, ...route };
     });
     for (const [absent, ids] of rerouted) {
-      const message = `Backend "${absent}" is not available, so "${this.fallback().name}" takes ${listSome(ids)}.`;
+      const message = `Backend "${absent}" is not available, so "${this.usual().name}" takes ${listSome(ids)}.`;
       this.warnings.push({ severity: 'warning', file, message });
     }
-    return { backends: [...used], assignments };
+    const fallbacks: Fallback[] = [];
+    for (const backend of used) {
+      const next = this.fallbackOf(backend);
+      if (next) fallbacks.push({ from: backend.name, to: next.backend.name, onlyOn: next.onlyOn });
+      if (next) used.add(next.backend);
+    }
+    return { backends: [...used], assignments, fallbacks };
+  }
+
+  private fallbackOf({ name, kind, fallback }: Backend) {
+    if (fallback !== undefined)
+      return { backend: this.require(fallback, ['backends', name, 'fallback']), onlyOn: undefined };
+    const claude = kind === 'codex' ? this.find('claude') : undefined;
+    return claude && { backend: claude, onlyOn: 'out_of_credits' as const };
   }
 
   /** The backend of this name, or the default one. */
   implementer(name?: string): Backend {
-    return name === undefined ? this.fallback() : this.require(name);
+    return name === undefined ? this.usual() : this.require(name);
   }
 
   /** With no `reviewers` list, agents review; a `command` backend may not know how. */
@@ -74,7 +87,7 @@ export class Staffing {
     return found.filter((backend) => found.find((it) => it.vendor === backend.vendor) === backend);
   }
 
-  private fallback(): Backend {
+  private usual(): Backend {
     const { backend, backends, reviewers = [] } = this.configFile.config;
     if (backend !== undefined) return this.require(backend, ['backend']);
     const configured = Object.keys(backends);
@@ -87,8 +100,8 @@ export class Staffing {
       if (found) return found;
     }
     throw new SetupError(
-      `No coding agent was found: ${BUILT_IN_BACKENDS.join(', ')} ${whereSought('claude', this.root)}. ` +
-        `Install Claude Code, or add a backend of kind "command" to ${CONFIG_FILE}.`,
+      `No coding agent was found: each of ${BUILT_IN_BACKENDS.join(', ')} ${whereSought('claude', this.root)}. ` +
+        `Install one, or add a backend of kind "command" to ${CONFIG_FILE}.`,
     );
   }
 

@@ -3,6 +3,7 @@ import type { Identity } from '../git/repository';
 import type { Job, Manifest } from '../plan/manifest';
 import type { Entry, PartitionResult } from './events';
 import { foldJob, initialJobState, type JobState } from './job-state';
+import { emptyLedger, foldLedger, forfeitHolds, forgiveFailures, type Ledger } from './ledger';
 import type { RunSpec } from './spec';
 
 /** A pure fold over the journal. A run that was only materialized has a manifest and no spec. */
@@ -15,7 +16,9 @@ export interface RunState {
   tip?: string;
   author?: Identity;
   jobs: Map<string, JobState>;
+  ledger: Ledger;
   cancelled: boolean;
+  fastPath?: { violations: string[] } | 'running';
   partition?: PartitionResult | 'running';
   tests?: { commit: string; running: boolean; problems: GateProblem[]; error?: string };
   applied?: { commit: string; into: string; blockers: string[] };
@@ -25,6 +28,8 @@ export interface RunState {
   notices: string[];
   /** What stopped the last runner, if it did not stop by itself. */
   error?: string;
+  /** How many have been folded. */
+  events: number;
   dispatchedAt?: string;
   updatedAt?: string;
 }
@@ -36,7 +41,17 @@ export const isDispatched = (state: RunState | undefined): state is DispatchedSt
 
 export function initialState(id: string, manifest: Manifest): RunState {
   const jobs = new Map(manifest.jobs.map((job) => [job.id, initialJobState(job)]));
-  return { id, manifest, jobs, cancelled: false, overrides: [], requests: new Map(), notices: [] };
+  return {
+    id,
+    manifest,
+    jobs,
+    ledger: emptyLedger(),
+    cancelled: false,
+    overrides: [],
+    requests: new Map(),
+    notices: [],
+    events: 0,
+  };
 }
 
 export function jobState(state: RunState, id: string): JobState {
@@ -53,6 +68,7 @@ export function selectedJobs(state: RunState): Job[] {
 
 /** Changes `state` in place, since a copy for each event would make long runs quadratic. */
 export function fold(state: RunState, entry: Entry): void {
+  state.events++;
   state.updatedAt = entry.at;
   switch (entry.type) {
     case 'dispatched':
@@ -83,6 +99,15 @@ export function fold(state: RunState, entry: Entry): void {
     case 'partition-finished':
       state.partition = { verdict: entry.verdict, reasons: entry.reasons, reviewer: entry.reviewer };
       break;
+    case 'partition-deferred':
+      state.partition = undefined;
+      break;
+    case 'fast-path-started':
+      state.fastPath = 'running';
+      break;
+    case 'fast-path-finished':
+      state.fastPath = { violations: entry.violations };
+      break;
     case 'tests-started':
       state.tests = { commit: entry.commit, running: true, problems: [] };
       break;
@@ -99,6 +124,11 @@ export function fold(state: RunState, entry: Entry): void {
       state.applied = { commit: entry.commit, into: entry.into, blockers: entry.blockers };
       break;
     default:
+      if ('account' in entry) {
+        if (state.spec) foldLedger(state.ledger, state.spec, entry, Date.parse(entry.at));
+        break;
+      }
+      if (entry.type === 'decided' && entry.choice === 'retry') forgiveFailures(state.ledger);
       if (entry.type === 'job-landed') state.tip = entry.commit;
       if (entry.type === 'decided') state.requests.set(entry.request, undefined);
       foldJob(jobState(state, entry.job), entry);
@@ -136,6 +166,8 @@ function adopt(state: RunState, spec: RunSpec): void {
 /** What was cancelled, or failed through no fault of an agent's, gets another go. */
 function resume(state: RunState): void {
   state.cancelled = false;
+  state.fastPath = undefined;
+  forgiveFailures(state.ledger);
   state.error = undefined;
   if (partitionStop(state)?.verdict === 'error') state.partition = undefined;
   if (state.tests?.error !== undefined || state.tests?.problems.length) state.tests = undefined;
@@ -154,6 +186,8 @@ function resume(state: RunState): void {
 function forgetActivity(state: RunState): void {
   if (state.tests?.running) state.tests = undefined;
   if (state.partition === 'running') state.partition = undefined;
+  if (state.fastPath === 'running') state.fastPath = undefined;
+  forfeitHolds(state.ledger);
   for (const job of state.jobs.values()) {
     if (job.status === 'running') job.status = 'pending';
     for (const [reviewer, review] of job.reviews) if (review === 'running') job.reviews.delete(reviewer);

@@ -1,9 +1,12 @@
 import { isSettled } from './job-state';
+import { blockedJobs } from './readiness';
 import type { Run } from './run';
-import { blockedJobs, hasWork } from './scheduler';
+import { hasWork, spentCap } from './scheduler';
 import type { Source } from './spec';
+import { spendingByJob, totalSpending } from './spending';
 import { isDispatched, jobState, selectedJobs, type RunState } from './state';
 import { applyBlockers, isApplied, runFindings, verdictOf } from './verdict';
+import { waitingJobs } from './waiting';
 
 const STATUS_VERSION = 1;
 
@@ -23,7 +26,7 @@ export function phaseOf(state: RunState): Phase {
   const working = hasWork(state);
   if (isApplied(state) && !working) return 'MERGED';
   if (state.cancelled) return 'CANCELLED';
-  if (blockedJobs(state).length > 0) return 'BLOCKED';
+  if (blockedJobs(state).length > 0 || spentCap(state)) return 'BLOCKED';
   if (!selectedJobs(state).every((job) => isSettled(jobState(state, job.id))))
     return working ? 'DISPATCHED' : 'FAILED';
   if (state.tests?.error !== undefined || state.tests?.problems.length) return 'FAILED';
@@ -56,6 +59,8 @@ export function jobReport(run: Run, state: RunState, id: string) {
 /** What `status --json` prints and state.json holds. Fields are only ever added. */
 export function statusReport(run: Run, state: RunState, source: Source | undefined = state.spec?.source) {
   const routes = new Map(state.spec?.assignments.map(({ job, ...route }) => [job, route]));
+  const spending = spendingByJob(state);
+  const waiting = waitingJobs(state);
   return {
     shardyard_version: STATUS_VERSION,
     run_id: run.id,
@@ -69,9 +74,22 @@ export function statusReport(run: Run, state: RunState, source: Source | undefin
     jobs: Object.fromEntries(
       state.manifest.jobs.map(({ id, title, depends_on }) => [
         id,
-        { title, depends_on, route: routes.get(id) ?? null, ...jobReport(run, state, id) },
+        {
+          title,
+          depends_on,
+          route: routes.get(id) ?? null,
+          waiting: waiting.get(id) ?? null,
+          usage: spending.get(id) ?? null,
+          ...jobReport(run, state, id),
+        },
       ]),
     ),
+    usage: totalSpending(state),
+    budget: {
+      ...state.spec?.budget,
+      charged: state.ledger.charged,
+      spent_cap: (isDispatched(state) ? spentCap(state) : undefined) ?? null,
+    },
     checklist: state.manifest.checklist ?? [],
     partition: typeof state.partition === 'object' ? state.partition : null,
     verdict: verdictOf(state),

@@ -44,7 +44,7 @@ export interface Surroundings {
 /** Which earlier run of the same file is taken up again instead of paying for a new one. */
 export type Reuse = 'open' | 'undispatched' | 'none';
 
-const GENERIC_NAMES = /^(plan|tasks?|manifest|readme|index)?$/i;
+const GENERIC_NAMES = /^(plan|tasks?|manifest|work-packages|readme|index)?$/i;
 
 /** Writes nothing. `name` is a path, absolute or from `cwd`, or a run's id. */
 export async function findTarget(

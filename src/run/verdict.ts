@@ -78,6 +78,13 @@ export function applyBlockers(state: RunState): string[] {
     else if (tests.error !== undefined) blockers.push(`The tests could not run: ${tests.error}`);
     else if (tests.problems.length > 0) blockers.push('The tests fail on the result.');
   }
+  if (state.manifest.fast_path && open.length === 0) {
+    blockers.push(
+      ...(typeof state.fastPath === 'object'
+        ? state.fastPath.violations
+        : ['The fast path has not been checked after review.']),
+    );
+  }
   return blockers;
 }
 

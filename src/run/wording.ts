@@ -1,10 +1,13 @@
 import { count, listSome } from '../base/text';
 import type { Job } from '../plan/manifest';
-import type { Choice } from './events';
-import { awaitsPartitionReview, hasWork, heldLocks, isHalted, unmetNeeds } from './scheduler';
+import type { Choice, Violation } from './events';
+import { jobAccount } from './ledger';
+import { awaitsPartitionReview, blockedJobs, heldLocks, isHalted, unmetNeeds } from './readiness';
+import { hasWork, schedule } from './scheduler';
 import { isDispatched, jobState, partitionStop, type RunState } from './state';
 import { phaseOf } from './status';
 import { applyBlockers, verdictOf } from './verdict';
+import { describeWait, waitingJobs } from './waiting';
 
 /* How a run is put into words, the same in the terminal and the editor. None of it is escaped. */
 
@@ -16,15 +19,22 @@ export const DECIDED: Record<Choice, string> = {
   skip: 'skipped',
 };
 
+export const describeOffence = (violations: readonly Violation[]): string =>
+  violations.every((it) => it.change === 'requested') ? 'asks for a wider scope' : 'wrote outside its scope';
+
 /** `live` is whether a runner holds the run. */
 export function describeRun(state: RunState, live: boolean): string {
   const phase = phaseOf(state);
   if (phase === 'PARTITION_VERIFIED') return 'not dispatched';
   if (phase === 'MERGED') return `applied to ${state.applied?.into ?? ''}`;
   if (phase === 'CANCELLED') return 'cancelled';
-  if (phase === 'BLOCKED') return 'waiting for your decision';
+  if (phase === 'BLOCKED')
+    return blockedJobs(state).length > 0 ? 'waiting for your decision' : 'paused for more budget';
   if (isDispatched(state) && hasWork(state)) {
     if (!live) return 'stopped; dispatch it to go on';
+    const { waits } = schedule(state, Date.now());
+    const wait = state.ledger.holds.size === 0 && [...waits.values()].find((it) => it.on === 'clock');
+    if (wait) return describeWait(wait);
     if (awaitsPartitionReview(state)) return 'checking the partition';
     if (phase === 'DISPATCHED') return 'running';
     return state.tests?.running ? 'testing' : 'in review';
@@ -48,12 +58,18 @@ export function describeJob(state: RunState, job: Job): string {
       const locks = job.locks && heldLocks(state);
       const lock = job.locks?.find((it) => locks?.has(it));
       if (lock) return `waits for ${locks?.get(lock) ?? ''} to release ${lock}`;
-      return isHalted(state) && progress.attempts.length === 0 ? 'waits for your decision' : '';
+      return isHalted(state) && progress.attempts.length === 0
+        ? 'waits for your decision'
+        : (waitingJobs(state).get(job.id) ?? '');
     }
     case 'running':
-      return progress.next === 'gates' ? 'in the gates' : `attempt ${Math.max(1, progress.attempts.length)}`;
+      if (progress.next === 'gates') return 'in the gates';
+      return (
+        state.ledger.accounts.get(jobAccount(job.id))?.live?.text ??
+        `attempt ${Math.max(1, progress.attempts.length)}`
+      );
     case 'blocked':
-      return `wrote outside its scope: ${listSome(
+      return `${describeOffence(progress.violations)}: ${listSome(
         progress.violations.map((it) => it.path),
         3,
       )}`;

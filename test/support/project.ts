@@ -84,6 +84,8 @@ export function project(options = {}) {
   const settings = {
     backends: Object.fromEntries(Object.keys(scripts).map(scripted)),
     reviewers: Object.keys(reviewers),
+    review: { partition: false },
+    retryDelaySeconds: 0,
   };
   const configText = (more) => stringify({ ...settings, ...config, ...more });
   const plan = jobs && { 'plan.yaml': manifestOf(jobs) };
