@@ -37,6 +37,7 @@ export async function checkCommand(
   signal?: AbortSignal,
   options?: CommandOptions,
 ): Promise<GateResult> {
+  if (worktree.setupFailure) return failure(worktree.setupFailure);
   const name = `\`${formatCommand(command)}\``;
   const { cwd: folder = '.', expectExitCode = 0, timeoutMs = TIMEOUT_MINUTES * 60_000 } = options ?? {};
   const cwd = folderIn(worktree, folder);

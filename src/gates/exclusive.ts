@@ -8,7 +8,7 @@ const POLL_MS = 20;
 
 /** Runs `work` while no other job or process of this repository runs any under the same key. */
 export async function oneAtATime<T>(
-  repo: Pick<Repository, 'commonDir'>,
+  repo: Repository,
   key: string,
   work: () => Promise<T>,
   signal?: AbortSignal,

@@ -2,6 +2,7 @@ import { SetupError } from '../base/errors';
 import { scopeMatcher } from '../base/glob';
 import { isRegularFile } from '../git/objects';
 import type { Worktree } from '../git/worktree';
+import { oneAtATime } from './exclusive';
 import type { Change, GateProblem, GateResult } from './gate';
 import { findOrigins } from './history';
 import { addedProblems } from './linting/added';
@@ -17,13 +18,16 @@ export async function checkLint(
   linters: readonly Linter[],
   signal?: AbortSignal,
 ): Promise<GateResult> {
+  if (worktree.setupFailure) return { problems: [{ message: worktree.setupFailure }], unchecked: [] };
   const stageOf = stagesFor(worktree, change);
   const lint = async (linter: Linter, revision: string, files: string[]): Promise<Report> => {
     const takesFiles = linter.command.includes(FILES);
     if (takesFiles && files.length === 0) return { problems: [], ignored: [] };
     const stage = stageOf(linter);
     await stage.show(revision);
-    const report = await runLinter(linter, files, { ...stage, workTree: worktree.workTree, signal });
+    const run = () => runLinter(linter, files, { ...stage, workTree: worktree.workTree, signal });
+    // One key for all, since two exclusive linters are likely to need the same thing.
+    const report = await (linter.exclusive ? oneAtATime(worktree.origin.repo, 'lint', run, signal) : run());
     if (!takesFiles) return report;
     // Other files that it happens to reach need not be reached at the base, so they cannot be compared.
     const given = new Set<string | undefined>([undefined, ...files]);

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { globMatcher, type Scope } from '../base/glob';
 import { readBlobs, type ChangedFile } from '../git/objects';
 import { gitFields } from '../git/plumbing';
+import { editedSubmodules, GITLINK } from '../git/submodule-edits';
 import type { Change } from './gate';
 
 export interface Stray {
@@ -11,7 +12,6 @@ export interface Stray {
 }
 
 const SYMLINK = '120000';
-const GITLINK = '160000';
 /** Linux gives up on a path after this many links. */
 const MAX_LINKS_FOLLOWED = 40;
 
@@ -20,6 +20,7 @@ export async function findStrays(change: Change, scope: Scope): Promise<Stray[]>
   const denials = scope.deny.map((glob) => ({ glob, matches: globMatcher([glob]) }));
   const addsLink = change.files.some((file) => file.after?.mode === SYMLINK);
   const links = addsLink ? await readLinks(change) : new Map<string, string>();
+  const edited = await editedSubmodules(change.place, change.files);
 
   const scopeFault = ({ path: file }: ChangedFile) => {
     const denial = denials.find(({ matches }) => matches(file));
@@ -35,7 +36,7 @@ export async function findStrays(change: Change, scope: Scope): Promise<Stray[]>
     return `is a symbolic link to ${target}, outside the repository's files`;
   };
   return change.files.flatMap((file) => {
-    const reason = [scopeFault(file), kindFault(file)].filter(Boolean).join(' and ');
+    const reason = edited.get(file.path) ?? [scopeFault(file), kindFault(file)].filter(Boolean).join(' and ');
     return reason ? { path: file.path, reason } : [];
   });
 }

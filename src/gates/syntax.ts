@@ -1,5 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { isLfsPointer } from '../git/filters';
 import { isRegularFile, readBlobs } from '../git/objects';
+import { editedSubmodules } from '../git/submodule-edits';
 import { findDebris } from './debris';
 import type { Change, GateProblem, GateResult } from './gate';
 import { findOrigins, type Version } from './history';
@@ -35,7 +37,10 @@ export async function checkSyntax(change: Change, signal?: AbortSignal): Promise
   const oldReadings = await read(oldVersions, change, signal);
 
   const result: GateResult = { problems: [], unchecked: [] };
-  for (const { path } of present) {
+  // Approved or not, this would point the submodule at a commit that it does not have.
+  const edited = await editedSubmodules(change.place, change.files);
+  for (const [path, message] of edited) result.problems.push({ path, message });
+  for (const { path } of present.filter((file) => !edited.has(file.path))) {
     const reading = readings.get(path);
     const problem = reading && blame(reading, oldReadings.get(origins.get(path)?.path ?? ''));
     if (problem) result.problems.push(problem);
@@ -68,7 +73,7 @@ async function read(
   const readings = versions.flatMap(({ path }, n): Reading[] => {
     const bytes = blobs[n];
     if (!bytes) throw new Error(`git has lost the content of ${path}.`);
-    if (bytes.length > MAX_BYTES) return [];
+    if (bytes.length > MAX_BYTES || isLfsPointer(bytes)) return [];
     const source = { path, bytes, text: new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n') };
     return [{ source, parsed: false, debris: bytes.includes(0) ? [] : findDebris(source) }];
   });

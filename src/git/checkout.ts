@@ -1,11 +1,11 @@
 import { existsSync, lstatSync } from 'node:fs';
 import path from 'node:path';
-import { simpleGit } from 'simple-git';
 import { messageOf, Refusal } from '../base/errors';
 import { unlessMissing } from '../base/files';
 import { listSome } from '../base/text';
 import { changedFiles, commitTree, mergeCommits } from './objects';
 import { gitFields, gitLine } from './plumbing';
+import { everydayGit } from './program';
 import { headCommit, isAncestor, userIdentity, type Repository } from './repository';
 
 /* The only code that writes to the user's checkout. It goes through everyday git commands, so their hooks run. */
@@ -36,7 +36,7 @@ export async function commitFiles(
   files: readonly string[],
   message: string,
 ): Promise<void> {
-  const git = simpleGit(repo.workTree);
+  const git = everydayGit(repo.workTree);
   const literal = (file: string) => `:(literal)${file}`;
   const present = files.filter((file) => unlessMissing(() => lstatSync(path.join(repo.workTree, file))));
   const before = await headCommit(repo);
@@ -111,7 +111,7 @@ function ancestors(file: string): string[] {
 /** Unlike a true merge, a fast-forward leaves unrelated staged changes staged. */
 export async function fastForward(repo: Repository, target: string): Promise<void> {
   const flags = ['--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore'];
-  const said = await simpleGit(repo.workTree)
+  const said = await everydayGit(repo.workTree)
     .raw(['merge', ...flags, target])
     .catch(messageOf);
   if (!(await isAncestor(repo, target, 'HEAD'))) throw new Refusal(`git refused the merge: ${said.trim()}`);

@@ -4,6 +4,7 @@ import { devNull } from 'node:os';
 import { messageOf, SetupError } from '../base/errors';
 import { inheritedEnvironment } from '../base/process';
 import { tail } from '../base/text';
+import { gitProgram } from './program';
 
 /** Where git runs. Both folders are pinned, so an agent that deletes `.git` cannot aim us elsewhere. */
 export interface GitPlace {
@@ -21,12 +22,16 @@ export interface GitOptions {
 // Shardyard's own bookkeeping must not run the user's hooks, start a watcher or trigger a repack.
 const SETTINGS = [`core.hooksPath=${devNull}`, 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
 
+const FILTER_FAILED = /filter.* failed|: (command )?not found$/m;
+const FILTER_ADVICE =
+  "\nA filter that .gitattributes asks for did not work. Install its program, or correct it in git's configuration.";
+
 let environment: NodeJS.ProcessEnv | undefined;
 
 /** Spawns git directly: simple-git waits 50 ms on every silent command and hides some exit codes. */
 export async function runGit(place: GitPlace, args: string[], { input, env, accept = [] }: GitOptions = {}) {
   environment ??= { ...inheritedEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0' };
-  const child = spawn('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
+  const child = spawn(gitProgram(), [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
     cwd: place.workTree,
     env: { ...environment, GIT_DIR: place.gitDir, GIT_WORK_TREE: place.workTree, ...env },
     // Ctrl-C reaches the whole foreground group, and must not end git while it saves an agent's work.
@@ -43,7 +48,9 @@ export async function runGit(place: GitPlace, args: string[], { input, env, acce
   });
   const exitCode = child.exitCode ?? -1;
   if (exitCode !== 0 && !accept.includes(exitCode)) {
-    throw new SetupError(`git ${args[0] ?? ''} failed: ${tail(Buffer.concat(stderr).toString())}`);
+    const verb = args.find((word, n) => word !== '-c' && args[n - 1] !== '-c') ?? '';
+    const said = tail(Buffer.concat(stderr).toString());
+    throw new SetupError(`git ${verb} failed: ${said}${FILTER_FAILED.test(said) ? FILTER_ADVICE : ''}`);
   }
   return { exitCode, stdout: Buffer.concat(stdout) };
 }

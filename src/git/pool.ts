@@ -1,96 +1,15 @@
 import envPaths from 'env-paths';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
-import { listFolder, pathWithin, stampOf, toJson, unlessMissing, writeAtomically } from '../base/files';
-import { tryLock, withLock, type Lock } from '../base/lock';
-import { commitTree } from './objects';
+import { listFolder, pathWithin, toJson, unlessMissing, writeAtomically } from '../base/files';
+import { tryLock, withLock } from '../base/lock';
+import { Lease, recordIn, workTreeIn, type SlotRecord } from './lease';
 import { runGit } from './plumbing';
-import { setRef } from './refs';
 import type { Repository } from './repository';
-import { Worktree, type Snapshot } from './worktree';
-
-export interface SetupRecord {
-  /** Of the command and the lockfiles that it ran with. */
-  fingerprint: string;
-  /** The untracked paths that it made, which resets keep. */
-  made: string[];
-  /** The same, named closely enough that a job's new file beside them still counts. Snapshots skip
-   * each folder, and each file that still has this stamp. */
-  skipped: [path: string, stamp: string][];
-  finishedAt: number;
-}
-
-/** What a slot remembers between leases, and across a crash. */
-interface SlotRecord {
-  version: 1;
-  gitDir: string;
-  setup?: SetupRecord;
-  /** An agent is at work, or was: its files must reach this ref before any reset. */
-  unsaved?: { ref: string; base: string };
-}
-
-/** The sole use of one worktree, until released. */
-export class Lease {
-  readonly worktree: Worktree;
-
-  constructor(
-    private readonly folder: string,
-    private record: SlotRecord,
-    private readonly lock: Lock,
-  ) {
-    this.worktree = new Worktree(workTreeIn(folder), record.gitDir, folder);
-  }
-
-  get setup(): SetupRecord | undefined {
-    return this.record.setup;
-  }
-
-  get kept(): string[] {
-    return this.record.setup?.made ?? [];
-  }
-
-  remember(change: Partial<SlotRecord>): void {
-    this.record = { ...this.record, ...change };
-    writeAtomically(recordIn(this.folder), toJson(this.record));
-  }
-
-  /** Runs `work`, then saves the files to `ref` however it ended. After a crash, the next lease saves them. */
-  async saving<T>(ref: string, base: string, work: () => Promise<T>) {
-    this.remember({ unsaved: { ref, base } });
-    const value = await work();
-    return { value, ...(await this.save(ref, base)) };
-  }
-
-  async saveLeftovers(): Promise<void> {
-    const { unsaved } = this.record;
-    if (this.lock.abandoned) this.worktree.stopProcesses();
-    if (unsaved && listFolder(this.worktree.workTree).length > 0) await this.save(unsaved.ref, unsaved.base);
-    else if (unsaved) this.remember({ unsaved: undefined });
-  }
-
-  release(): void {
-    this.lock.release();
-  }
-
-  private async save(ref: string, base: string): Promise<Snapshot & { commit: string }> {
-    const untouched = (this.setup?.skipped ?? []).filter(
-      ([file, stamp]) => file.endsWith('/') || stampOf(path.join(this.worktree.workTree, file)) === stamp,
-    );
-    const snapshot = await this.worktree.snapshot(
-      base,
-      untouched.map(([file]) => file),
-    );
-    const commit = await commitTree(this.worktree, snapshot.tree, [base], `Snapshot for ${ref}`);
-    await setRef(this.worktree, ref, commit);
-    this.remember({ unsaved: undefined });
-    return { ...snapshot, commit };
-  }
-}
-
-const workTreeIn = (slot: string) => path.join(slot, 'work');
-const recordIn = (slot: string) => path.join(slot, 'slot.json');
+import { gitDirOf } from './submodules';
 
 export function poolHome(): string {
   return path.resolve(process.env.SHARDYARD_HOME || envPaths('shardyard', { suffix: '' }).data);
@@ -124,13 +43,17 @@ export class WorktreePool {
       const slot = path.join(this.folder, String(number));
       const lock = this.unusable.has(slot) ? undefined : tryLock(path.join(slot, 'lease'));
       if (!lock) continue;
+      let made: SlotRecord | undefined;
       try {
-        const lease = new Lease(slot, this.readRecord(slot) ?? (await this.create(slot, commit)), lock);
+        const record = this.readRecord(slot) ?? (made = await this.create(slot, commit));
+        const lease = new Lease(this.repo, slot, record, lock);
         if (await this.secure(slot, lease)) {
-          await lease.worktree.reset(commit, lease.kept);
+          await lease.begin(commit, poolHome());
           return lease;
         }
       } catch (error) {
+        // A first checkout that failed would stay in the user's `git worktree list`.
+        if (made) await this.discard(slot, made);
         lock.release();
         throw error;
       }
@@ -144,7 +67,7 @@ export class WorktreePool {
       const lock = this.readRecord(slot) && tryLock(path.join(slot, 'lease'));
       if (!lock) continue;
       const record = this.readRecord(slot);
-      if (record) await this.secure(slot, new Lease(slot, record, lock));
+      if (record) await this.secure(slot, new Lease(this.repo, slot, record, lock));
       lock.release();
     }
   }
@@ -166,19 +89,23 @@ export class WorktreePool {
     return known ? record : undefined;
   }
 
+  private discard(slot: string, { gitDir }: SlotRecord): Promise<void> {
+    return withLock(path.join(this.folder, 'adding'), async () => {
+      for (const part of [recordIn(slot), gitDir, workTreeIn(slot)])
+        await rm(part, { recursive: true, force: true });
+    });
+  }
+
   private async create(slot: string, commit: string): Promise<SlotRecord> {
     const workTree = workTreeIn(slot);
-    for (const stale of [workTree, path.join(slot, 'index')]) rmSync(stale, { recursive: true, force: true });
+    for (const stale of [workTree, path.join(slot, 'index'), path.join(slot, 'modules')])
+      rmSync(stale, { recursive: true, force: true });
     mkdirSync(workTree, { recursive: true });
     // Concurrent `worktree add` calls read each other's half-written folders. The slow checkout comes later.
     await withLock(path.join(this.folder, 'adding'), () =>
       runGit(this.repo, ['worktree', 'add', '--force', '--detach', '--no-checkout', workTree, commit]),
     );
-    const link = readFileSync(path.join(workTree, '.git'), 'utf8');
-    const record: SlotRecord = {
-      version: 1,
-      gitDir: path.resolve(workTree, link.replace('gitdir:', '').trim()),
-    };
+    const record: SlotRecord = { version: 1, gitDir: gitDirOf(workTree) };
     writeAtomically(recordIn(slot), toJson(record));
     return record;
   }

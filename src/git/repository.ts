@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { simpleGit } from 'simple-git';
 import { messageOf, SetupError } from '../base/errors';
 import { gitLine, runGit, type GitPlace } from './plumbing';
+import { everydayGit } from './program';
 
 /** The user's checkout. */
 export interface Repository extends GitPlace {
@@ -21,12 +21,12 @@ export const SHARDYARD_IDENTITY: Identity = { name: 'Shardyard', email: 'shardya
 export async function openRepository(folder: string): Promise<Repository> {
   const query = ['--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir'];
   try {
-    const lines = (await simpleGit(folder).revparse(query)).split('\n');
+    const lines = (await everydayGit(folder).revparse(query)).split('\n');
     const [workTree = '', gitDir = '', commonDir = ''] = lines.map((line) => path.resolve(line));
     return { workTree, gitDir, commonDir };
   } catch (error) {
+    if (error instanceof SetupError) throw error;
     const cause = messageOf(error).trim();
-    if (cause.includes('ENOENT')) throw new SetupError('git was not found. Install it and put it on PATH.');
     throw new SetupError(
       `${folder} is not in a git repository that can be used (${cause}). ` +
         'Go to your project\'s folder, or run "git init" here and commit.',
@@ -35,7 +35,7 @@ export async function openRepository(folder: string): Promise<Repository> {
 }
 
 export async function requireRecentGit(repo: Repository): Promise<void> {
-  const { major, minor } = await simpleGit(repo.workTree).version();
+  const { major, minor } = await everydayGit(repo.workTree).version();
   if (major > OLDEST_GIT.major || (major === OLDEST_GIT.major && minor >= OLDEST_GIT.minor)) return;
   const needed = `${OLDEST_GIT.major}.${OLDEST_GIT.minor}`;
   throw new SetupError(

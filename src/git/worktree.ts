@@ -12,9 +12,12 @@ import {
 import path from 'node:path';
 import { listFolder, unlessMissing } from '../base/files';
 import { killMarked } from '../base/process-tree';
+import { fillLfsPointers } from './filters';
 import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from './objects';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { setRef } from './refs';
+import { GITLINK } from './submodule-edits';
+import { foldersOf, pathsInside, Submodules, type Origin, type TreeEntry } from './submodules';
 
 export interface Snapshot {
   tree: string;
@@ -26,10 +29,13 @@ export interface Snapshot {
 
 const MARKER = 'SHARDYARD_WORKTREE';
 const CROWDED = 100;
-const FOLDER_MODE = '040000';
 
 /** What makes a worktree's git folder. All else there is an agent's lock, setting or unfinished merge. */
 const PERMANENT = ['HEAD', 'commondir', 'gitdir', 'locked', 'modules', 'refs', 'reftable'];
+/** A submodule's is a whole repository. */
+const PERMANENT_IN_SUBMODULE = [...PERMANENT, 'config', 'lfs', 'objects', 'shallow'];
+
+const OTHERS = ['ls-files', '-z', '--others', '--directory'];
 
 // The user's sparse checkout would hide files from agents, and their `ignoreStat` would hide edits from us.
 const WHOLE_TREE = ['-c', 'core.sparseCheckout=false', '-c', 'core.ignoreStat=false'];
@@ -43,16 +49,25 @@ export class Worktree implements GitPlace {
   readonly env: Record<string, string>;
   /** The part of `env` that nothing may override. */
   readonly marker: Record<string, string>;
+  /** Why set-up fails with the job's own files. No gate that runs a program here passes meanwhile. */
+  setupFailure?: string;
   private readonly savedIndex: string;
+  private readonly submodules: Submodules;
 
   constructor(
     readonly workTree: string,
     readonly gitDir: string,
     stateFolder: string,
+    readonly origin: Origin,
   ) {
     this.marker = { [MARKER]: workTree };
     this.env = { ...this.marker };
     this.savedIndex = path.join(stateFolder, 'index');
+    this.submodules = new Submodules(
+      this,
+      path.join(stateFolder, 'modules'),
+      (...inner) => new Worktree(...inner),
+    );
   }
 
   stopProcesses(): void {
@@ -61,45 +76,48 @@ export class Worktree implements GitPlace {
 
   /** Makes this a clean checkout of `commit`. Untracked paths in `keep` stay. */
   async reset(commit: string, keep: readonly string[] = []): Promise<void> {
-    const index = path.join(this.gitDir, 'index');
-    const link = path.join(this.workTree, '.git');
-    const passing = listFolder(this.gitDir).filter((name) => !PERMANENT.includes(name));
-    const leftovers = [link, `${this.savedIndex}.lock`, ...passing.map((it) => path.join(this.gitDir, it))];
-    for (const leftover of leftovers) rmSync(leftover, { recursive: true, force: true });
-    mkdirSync(this.workTree, { recursive: true });
-    writeFileSync(link, `gitdir: ${this.gitDir}\n`);
-    // The agent may have left HEAD on a branch, or as a file that git cannot read.
-    if (existsSync(path.join(this.gitDir, 'reftable'))) await setRef(this, 'HEAD', commit);
-    else writeFileSync(path.join(this.gitDir, 'HEAD'), `${commit}\n`);
-    copyIndex(this.savedIndex, index);
+    await this.restoreGitFolder(commit);
     await runGit(this, [...WHOLE_TREE, 'read-tree', '--reset', '-u', '--no-recurse-submodules', commit]);
-    await Promise.all([
+    const [folders] = await Promise.all([
+      foldersOf(this, commit),
       runGit(this, ['clean', '-ffdxq', ...sparing(keep)]),
-      this.removeInnerGitFolders(commit),
     ]);
-    copyIndex(index, this.savedIndex);
+    this.removeInnerGitFolders(folders);
+    await fillLfsPointers(this, this.origin.repo, this.origin.gitDirs);
+    copyIndex(path.join(this.gitDir, 'index'), this.savedIndex);
+    const links = folders.filter((entry) => entry.mode === GITLINK);
+    await this.submodules.fill(links, (inner, at, folder) => inner.reset(at, pathsInside(folder, keep)));
   }
 
   /** Makes the tracked files those of `revision`, and leaves HEAD and ignored files as they are. */
   async show(revision: string): Promise<void> {
     await this.withSavedIndex(['read-tree', '--reset', '-u', '--no-recurse-submodules', revision]);
+    await this.submodules.fill(await this.submodules.listAt(revision), async (inner, commit) => {
+      await inner.show(commit);
+      await inner.restoreGitFolder(commit);
+    });
   }
 
   /** Removes what tools left since the last snapshot, so that the next one does not blame the agent. */
-  async removeLitter(keep: readonly string[]): Promise<void> {
-    await this.withSavedIndex(['clean', '-fdq', ...sparing(keep)]);
+  async removeLitter(keep: readonly string[], { ignored = false } = {}): Promise<void> {
+    await this.withSavedIndex(['clean', ignored ? '-ffdxq' : '-fdq', ...sparing(keep)]);
+    for (const [folder, inner] of this.submodules.present)
+      await inner.removeLitter(pathsInside(folder, keep), { ignored });
   }
 
-  /** The tracked files that match these git pathspecs, each with its object id. */
-  fingerprint(pathspecs: readonly string[]): Promise<string> {
-    return this.withSavedIndex(['ls-files', '--stage', '--', ...pathspecs]);
+  /** The tracked files that match these git pathspecs, or all of them. */
+  async tracked(pathspecs: readonly string[] = []): Promise<{ path: string; oid: string }[]> {
+    const entries = await this.listWithSavedIndex(['ls-files', '-z', '--stage', '--', ...pathspecs]);
+    return entries.map((entry) => ({
+      path: entry.slice(entry.indexOf('\t') + 1),
+      oid: entry.split(' ', 2)[1] ?? '',
+    }));
   }
 
   /** The paths that git does not track here, with a folder standing for all it holds. */
-  untracked({ ignored = false } = {}): Promise<string[]> {
-    const filter = ignored ? ['--ignored', '--exclude-standard'] : [];
-    const env = { GIT_INDEX_FILE: this.savedIndex };
-    return gitFields(this, ['ls-files', '-z', '--others', '--directory', ...filter], { env });
+  async untracked(): Promise<string[]> {
+    const own = await this.listWithSavedIndex(OTHERS);
+    return [...own, ...(await this.fromSubmodules((inner) => inner.untracked()))];
   }
 
   /** What these untracked paths hold, file by file, unless a folder is ignored as a whole or crowded. */
@@ -111,37 +129,38 @@ export class Worktree implements GitPlace {
       '--no-renames',
       '--ignored=matching',
       '--untracked-files=all',
+      '--ignore-submodules=all',
     ];
-    const entries = await gitFields(this, args, { env: { GIT_INDEX_FILE: this.savedIndex } });
+    const entries = await this.listWithSavedIndex(args);
     const items = entries.filter((entry) => /^[?!]/.test(entry)).map((entry) => entry.slice(3));
-    return paths.flatMap((outer) => {
-      const inner = items.filter((item) => covers(outer, item));
-      return inner.length > CROWDED ? outer : inner;
-    });
+    const nested = await this.fromSubmodules((inner, folder) => inner.itemize(pathsInside(folder, paths)));
+    return nested.concat(
+      paths.flatMap((outer) => {
+        const inner = items.filter((item) => covers(outer, item));
+        return inner.length > CROWDED ? outer : inner;
+      }),
+    );
   }
 
-  /** Records the files as they are now, whatever the agent committed, staged or hid. */
-  async snapshot(base: string, skip: readonly string[] = []): Promise<Snapshot> {
+  /** Records the files as they are now, whatever the agent committed, staged or hid. Edits in submodules go beside `ref`. */
+  async snapshot(base: string, skip: readonly string[], ref: string): Promise<Snapshot> {
     this.stopProcesses();
     // An agent that deleted its whole folder has deleted every file, which is for the scope gate to judge.
     mkdirSync(this.workTree, { recursive: true });
     rmSync(`${this.savedIndex}.lock`, { force: true });
+    // A submodule that was empty until the agent filled it.
+    if (!existsSync(this.savedIndex)) await this.withSavedIndex(['read-tree', base]);
     await this.flattenNestedRepositories(skip);
-    // `add` refuses a pathspec that names an ignored path, even to exclude it.
-    const ignored = await this.untracked({ ignored: true });
+    const links = await this.submodules.listAt(base);
+    // `add` refuses a pathspec that names an ignored path or one in a submodule, even to exclude it.
+    const ignored = await this.listWithSavedIndex([...OTHERS, '--ignored', '--exclude-standard']);
+    const unnameable = [...ignored, ...links.map((link) => `${link.path}/`)];
     const excluded = skip
-      .filter((it) => !ignored.some((outer) => covers(outer, it)))
+      .filter((it) => !unnameable.some((outer) => covers(outer, it)))
       .map((it) => `:(exclude,literal)${it}`);
-    await this.withSavedIndex([
-      '-c',
-      'core.safecrlf=false',
-      'add',
-      '--all',
-      '--sparse',
-      '--',
-      '.',
-      ...excluded,
-    ]);
+    const add = ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    await this.withSavedIndex(['-c', 'core.safecrlf=false', ...add], ['.', ...excluded].join('\0'));
+    if (links.length > 0) await this.recordSubmodules(links, skip, ref);
     let tree = await this.withSavedIndex(['write-tree']);
     let files = await changedFiles(this, base, tree);
     const phantoms = files.filter((file) => this.isUntouched(file)).map((file) => file.path);
@@ -152,22 +171,61 @@ export class Worktree implements GitPlace {
     return { tree, files, ignored: ignored.filter((it) => !skip.some((skipped) => covers(it, skipped))) };
   }
 
-  private withSavedIndex(args: string[]): Promise<string> {
-    return gitLine(this, [...WHOLE_TREE, ...args], { env: { GIT_INDEX_FILE: this.savedIndex } });
+  private async recordSubmodules(links: TreeEntry[], skip: readonly string[], ref: string): Promise<void> {
+    const staged = await this.listWithSavedIndex(['ls-files', '-z', '--stage']);
+    const stillLinks = staged.filter((entry) => entry.startsWith(GITLINK));
+    for (const [n, link] of links.entries()) {
+      const left = stillLinks.find((entry) => entry.endsWith(`\t${link.path}`))?.split(' ')[1];
+      if (!left) continue;
+      const commit = await this.submodules.snapshot(link, left, skip, `${ref}-submodule-${n + 1}`);
+      if (commit !== left)
+        await this.withSavedIndex(['update-index', '--cacheinfo', GITLINK, commit, link.path]);
+    }
+  }
+
+  private async fromSubmodules(
+    list: (inner: Worktree, folder: string) => Promise<string[]>,
+  ): Promise<string[]> {
+    const lists = [...this.submodules.present].map(async ([folder, inner]) =>
+      (await list(inner, folder)).map((it) => `${folder}/${it}`),
+    );
+    return (await Promise.all(lists)).flat();
+  }
+
+  private withSavedIndex(args: string[], input?: string): Promise<string> {
+    return gitLine(this, [...WHOLE_TREE, ...args], { env: { GIT_INDEX_FILE: this.savedIndex }, input });
+  }
+
+  private listWithSavedIndex(args: string[]): Promise<string[]> {
+    return gitFields(this, args, { env: { GIT_INDEX_FILE: this.savedIndex } });
+  }
+
+  /** Undoes what an agent did to git's own files, and puts HEAD at `commit`. */
+  private async restoreGitFolder(commit: string): Promise<void> {
+    const link = path.join(this.workTree, '.git');
+    const permanent = this.origin.path === '.' ? PERMANENT : PERMANENT_IN_SUBMODULE;
+    const passing = listFolder(this.gitDir).filter((name) => !permanent.includes(name));
+    const leftovers = [link, `${this.savedIndex}.lock`, ...passing.map((it) => path.join(this.gitDir, it))];
+    for (const leftover of leftovers) rmSync(leftover, { recursive: true, force: true });
+    mkdirSync(this.workTree, { recursive: true });
+    writeFileSync(link, `gitdir: ${this.gitDir}\n`);
+    // The agent may have left HEAD on a branch, or as a file that git cannot read.
+    if (existsSync(path.join(this.gitDir, 'reftable'))) await setRef(this, 'HEAD', commit);
+    else writeFileSync(path.join(this.gitDir, 'HEAD'), `${commit}\n`);
+    copyIndex(this.savedIndex, path.join(this.gitDir, 'index'));
   }
 
   /** `clean` never looks at a .git in a tracked folder, where it would capture the next agent's git commands. */
-  private async removeInnerGitFolders(commit: string): Promise<void> {
-    for (const entry of await gitFields(this, ['ls-tree', '-r', '-d', '-z', commit])) {
-      const inner = path.join(this.workTree, entry.slice(entry.indexOf('\t') + 1), '.git');
-      if (entry.startsWith(FOLDER_MODE) && existsSync(inner)) rmSync(inner, { recursive: true });
+  private removeInnerGitFolders(folders: TreeEntry[]): void {
+    for (const { mode, path: folder } of folders) {
+      const inner = path.join(this.workTree, folder, '.git');
+      if (mode !== GITLINK && existsSync(inner)) rmSync(inner, { recursive: true });
     }
   }
 
   /** Project generators run `git init`. Git would then refuse the folder, or record a link and none of its files. */
   private async flattenNestedRepositories(skip: readonly string[]): Promise<void> {
-    const env = { GIT_INDEX_FILE: this.savedIndex };
-    const added = await gitFields(this, ['ls-files', '-z', '--others', '--exclude-standard'], { env });
+    const added = await this.listWithSavedIndex(['ls-files', '-z', '--others', '--exclude-standard']);
     const nested = added
       .filter((it) => it.endsWith('/') && !skip.some((skipped) => covers(skipped, it)))
       .map((folder) => path.join(this.workTree, folder, '.git'))

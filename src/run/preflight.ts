@@ -2,6 +2,7 @@ import path from 'node:path';
 import { scopeMatcher } from '../base/glob';
 import { requirePython } from '../gates/parsers/python';
 import { programOf, requireLinter, requireProgram } from '../gates/readiness';
+import { requireFilters } from '../git/filters';
 import type { Worktree } from '../git/worktree';
 import type { Job } from '../plan/manifest';
 import type { RunContext } from './context';
@@ -17,6 +18,7 @@ export async function preflight(context: RunContext): Promise<void> {
   const { state, signal } = context;
   const jobs = selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
   if (jobs.length === 0) return;
+  await requireFilters(context.run.repo, state.tip);
   const lease = await leasePrepared(context, state.tip);
   const { worktree } = lease;
   const needsPython = jobs.some((job) => job.write_allowed.some((glob) => NAMES_PYTHON.test(glob)));

@@ -1,27 +1,31 @@
-import type { Lease } from '../git/pool';
+import type { Lease } from '../git/lease';
 import type { RunContext } from './context';
-import { leasePrepared } from './setup';
+import { leasePrepared, prepareForJob } from './setup';
 
 /** A job's hold on one worktree, taken when first needed and kept through its fix rounds. */
 export class Workbench {
   /** The agent's conversation, which belongs to this worktree. */
   session?: string;
-  private held?: { lease: Lease; base: string; showing?: string };
+  private held?: { lease: Lease; base: string; showing?: string; preparedFor: string };
 
   constructor(private readonly context: RunContext) {}
 
-  /** The worktree, with HEAD at `base` and the files of `content`. */
+  /** The worktree, with HEAD at `base` and the files and dependencies of `content`. */
   async show(base: string, content: string): Promise<Lease> {
     if (this.held?.base !== base) {
       this.release();
-      this.held = { lease: await leasePrepared(this.context, base), base, showing: base };
+      this.held = { lease: await leasePrepared(this.context, base), base, showing: base, preparedFor: base };
     }
-    const { lease, showing } = this.held;
+    const { lease, showing, preparedFor } = this.held;
     if (showing !== content) {
       await lease.worktree.show(content);
       await lease.worktree.removeLitter(lease.kept);
       this.held.showing = content;
     }
+    // Removing litter takes the included files too, if the job has stopped git from ignoring them.
+    if (preparedFor !== content) await prepareForJob(this.context, lease, content);
+    else if (showing !== content) await lease.include();
+    this.held.preparedFor = content;
     return lease;
   }
 

@@ -25,7 +25,7 @@ export async function afterJob(scratch, files, use) {
   const lease = await new WorktreePool(await openRepository(scratch.dir)).lease(base);
   try {
     writeFiles(lease.worktree.workTree, files);
-    const snapshot = await lease.worktree.snapshot(base);
+    const snapshot = await lease.worktree.snapshot(base, [], 'refs/shardyard/test/1');
     return await use(lease.worktree, { place: lease.worktree, base, ...snapshot });
   } finally {
     lease.release();

@@ -22,6 +22,8 @@ export interface Linter {
   /** Makes the command list the files it would check, for a linter that is silent about those it skips. */
   listFlag?: string;
   packages?: Packages;
+  /** Runs for one job at a time. */
+  exclusive?: boolean;
 }
 
 /** The user's installed npm packages, for a linter that needs them. */

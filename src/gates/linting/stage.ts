@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { listFolder, unlessMissing } from '../../base/files';
+import { listFolder, pathWithin, unlessMissing } from '../../base/files';
 import { runGit } from '../../git/plumbing';
 import type { Worktree } from '../../git/worktree';
 import type { Change } from '../gate';
@@ -67,7 +67,9 @@ function copyWithPackages(worktree: Worktree, { checkout, folders }: Packages): 
       if (unlessMissing(() => realpathSync(home)) !== home || isTaken(modules)) continue;
       // The worktree comes second, for packages that the job added.
       for (const from of [checkout, worktree.workTree]) {
-        linkPackages(path.join(from, folder, 'node_modules'), modules);
+        linkPackages(path.join(from, folder, 'node_modules'), modules, (source) =>
+          inCopy(source, from, root),
+        );
       }
     }
   };
@@ -75,15 +77,24 @@ function copyWithPackages(worktree: Worktree, { checkout, folders }: Packages): 
   return { root, env: { ...worktree.env, JITI_FS_CACHE: 'false' }, show };
 }
 
+/** A workspace's package is a link to one of the repository's own folders, and must lead to the job's version. */
+function inCopy(source: string, checkout: string, copy: string): string {
+  const real = unlessMissing(() => realpathSync(source));
+  const folder = real && pathWithin(realpathSync(checkout), real);
+  return folder === undefined || folder.split('/').includes('node_modules')
+    ? source
+    : path.join(copy, folder);
+}
+
 const isTaken = (file: string) => unlessMissing(() => lstatSync(file)) !== undefined;
 
 /** Links each package and not the whole folder, so that caches written to node_modules stay in the copy. */
-function linkPackages(from: string, to: string): void {
+function linkPackages(from: string, to: string, targetOf: (source: string) => string): void {
   mkdirSync(to, { recursive: true });
   for (const name of listFolder(from)) {
     const [source, link] = [path.join(from, name), path.join(to, name)];
     const isPackage = name === '.bin' || !name.startsWith('.');
-    if (name.startsWith('@')) linkPackages(source, link);
-    else if (isPackage && !isTaken(link)) symlinkSync(source, link, 'junction');
+    if (name.startsWith('@')) linkPackages(source, link, targetOf);
+    else if (isPackage && !isTaken(link)) symlinkSync(targetOf(source), link, 'junction');
   }
 }

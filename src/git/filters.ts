@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { SetupError } from '../base/errors';
+import { findProgram, whereSought } from '../base/programs';
+import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
+import type { Repository } from './repository';
+
+const known = new WeakMap<Repository, Promise<Map<string, string>>>();
+
+/** The `filter.*` settings, read once. */
+function filterSettings(repo: Repository): Promise<Map<string, string>> {
+  const read = async () => {
+    const entries = await gitFields(repo, ['config', '-z', '--get-regexp', '^filter\\.'], { accept: [1] });
+    return new Map(
+      entries.map((entry) => entry.split('\n')).map(([key = '', value = 'true']) => [key, value]),
+    );
+  };
+  const settings = known.get(repo) ?? read();
+  known.set(repo, settings);
+  return settings;
+}
+
+/** A checkout shows only that the smudge half of a filter works. The clean half first runs after an agent was paid. */
+export async function requireFilters(repo: Repository, commit: string): Promise<void> {
+  const settings = await filterSettings(repo);
+  const execPath = () => gitLine(repo, ['--exec-path']);
+  for (const [key, command] of settings) {
+    const [, name, half] = /^filter\.(.+)\.(process|clean|smudge)$/.exec(key) ?? [];
+    if (!name || !/^(true|yes|on|1)$/i.test(settings.get(`filter.${name}.required`) ?? '')) continue;
+    if (half !== 'process' && settings.get(`filter.${name}.process`)) continue;
+    const program = /^\s*([\w./+-]+)(\s[^|&;]*)?$/.exec(command)?.[1];
+    if (!program || findProgram(program, repo.workTree)) continue;
+    const search = ['grep', '-q', '-w', '-F', `filter=${name}`, commit, '--', ':(glob)**/.gitattributes'];
+    if ((await runGit(repo, search, { accept: [1] })).exitCode !== 0) continue;
+    // Git puts its own folder on a filter's PATH.
+    if (findProgram(path.join(await execPath(), program), repo.workTree)) continue;
+    throw new SetupError(
+      `This repository requires the git filter "${name}", but its program ${program} ` +
+        `${whereSought(program, repo.workTree)}. Install it, or correct ${key} in git's configuration.`,
+    );
+  }
+}
+
+/** Someone who fetches LFS content only on request gets pointers from a checkout. This puts in what they have fetched. */
+export async function fillLfsPointers(
+  place: GitPlace,
+  repo: Repository,
+  gitDirs: readonly string[],
+): Promise<void> {
+  if (!gitDirs.some((gitDir) => existsSync(path.join(gitDir, 'lfs', 'objects')))) return;
+  const filter = (await filterSettings(repo)).get('filter.lfs.process');
+  const skips =
+    filter?.includes('--skip') || /^(true|yes|on|1)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? '');
+  if (filter && skips) await runGit(place, ['lfs', 'checkout']);
+}
+
+export const isLfsPointer = (bytes: Buffer): boolean =>
+  bytes.length < 1024 && bytes.toString().startsWith('version https://git-lfs.github.com/spec/');

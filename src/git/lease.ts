@@ -1,0 +1,130 @@
+import path from 'node:path';
+import { listFolder, stampOf, toJson, writeAtomically } from '../base/files';
+import { scopeMatcher, type Scope } from '../base/glob';
+import type { Lock } from '../base/lock';
+import { copyIncluded, includedFiles, removeIncluded } from './included';
+import { commitTree } from './objects';
+import { reservePorts } from './ports';
+import { setRef } from './refs';
+import type { Repository } from './repository';
+import { Worktree, type Snapshot } from './worktree';
+
+/** What one set-up step did. */
+export interface SetupRecord {
+  /** Of the command and the lockfiles that it ran with. Absent once a job may have installed something else. */
+  fingerprint?: string;
+  /** A job that changes one of these files may have. */
+  watches: Scope;
+  /** The untracked paths that it made, which resets keep. */
+  made: string[];
+  /** The same, named closely enough that a job's new file beside them still counts. Snapshots skip
+   * each folder, and each file that still has this stamp. */
+  skipped: [path: string, stamp: string][];
+  finishedAt: number;
+}
+
+/** What a slot remembers between leases, and across a crash. */
+export interface SlotRecord {
+  version: 1;
+  gitDir: string;
+  steps?: SetupRecord[];
+  /** The files copied for .worktreeinclude, which no snapshot may hold. */
+  included?: string[];
+  /** An agent is at work, or was: its files must reach this ref before any reset. */
+  unsaved?: { ref: string; base: string };
+}
+
+export const workTreeIn = (slot: string): string => path.join(slot, 'work');
+export const recordIn = (slot: string): string => path.join(slot, 'slot.json');
+
+/** The sole use of one worktree, until released. */
+export class Lease {
+  readonly worktree: Worktree;
+  private ports?: Lock;
+
+  constructor(
+    private readonly repo: Repository,
+    private readonly folder: string,
+    private record: SlotRecord,
+    private readonly lock: Lock,
+  ) {
+    const origin = { repo, path: '.', gitDirs: [repo.gitDir, repo.commonDir] };
+    this.worktree = new Worktree(workTreeIn(folder), record.gitDir, folder, origin);
+  }
+
+  get steps(): SetupRecord[] {
+    return this.record.steps ?? [];
+  }
+
+  get kept(): string[] {
+    return this.steps.flatMap((step) => step.made);
+  }
+
+  remember(change: Partial<SlotRecord>): void {
+    this.record = { ...this.record, ...change };
+    writeAtomically(recordIn(this.folder), toJson(this.record));
+  }
+
+  /** Makes the worktree a clean checkout of `commit`, with ports of its own. */
+  async begin(commit: string, home: string): Promise<void> {
+    this.exclude();
+    await this.worktree.reset(commit, this.kept);
+    const { env, lock } = await reservePorts(home, this.folder);
+    Object.assign(this.worktree.env, env);
+    this.ports = lock;
+  }
+
+  /** Copies what .worktreeinclude names, as it is now in the user's checkout. */
+  async include(): Promise<void> {
+    const named = await includedFiles(this.repo);
+    this.exclude();
+    if (named.length === 0) return;
+    const tracked = new Set((await this.worktree.tracked()).map((file) => file.path));
+    const included = named.filter((file) => !tracked.has(file));
+    this.remember({ included });
+    copyIncluded(this.repo, this.worktree.workTree, included);
+  }
+
+  exclude(): void {
+    if (!this.record.included) return;
+    removeIncluded(this.worktree.workTree, this.record.included);
+    this.remember({ included: undefined });
+  }
+
+  /** Runs `work`, then saves the files to `ref` however it ended. After a crash, the next lease saves them. */
+  async saving<T>(ref: string, base: string, work: () => Promise<T>) {
+    this.remember({ unsaved: { ref, base } });
+    const value = await work();
+    return { value, ...(await this.save(ref, base)) };
+  }
+
+  async saveLeftovers(): Promise<void> {
+    const { unsaved } = this.record;
+    if (this.lock.abandoned) this.worktree.stopProcesses();
+    if (unsaved && listFolder(this.worktree.workTree).length > 0) await this.save(unsaved.ref, unsaved.base);
+    else if (unsaved) this.remember({ unsaved: undefined });
+  }
+
+  release(): void {
+    this.ports?.release();
+    this.lock.release();
+  }
+
+  private async save(ref: string, base: string): Promise<Snapshot & { commit: string }> {
+    const untouched = this.steps
+      .flatMap((step) => step.skipped)
+      .filter(
+        ([file, stamp]) => file.endsWith('/') || stampOf(path.join(this.worktree.workTree, file)) === stamp,
+      )
+      .map(([file]) => file);
+    const snapshot = await this.worktree.snapshot(base, [...untouched, ...(this.record.included ?? [])], ref);
+    const commit = await commitTree(this.worktree, snapshot.tree, [base], `Snapshot for ${ref}`);
+    await setRef(this.worktree, ref, commit);
+    const changed = snapshot.files.map((file) => file.path);
+    const steps = this.steps.map((step) =>
+      changed.some(scopeMatcher(step.watches)) ? { ...step, fingerprint: undefined } : step,
+    );
+    this.remember({ unsaved: undefined, steps });
+    return { ...snapshot, commit };
+  }
+}
