@@ -7,7 +7,7 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { ensureInstalled, projectRoot } from './install.mjs';
 import { findSuites, isHostSuite, needsAgentClis, needsEditor } from './suites.mjs';
-import { chromiumPath, codeServerProgram, ipPath, ruffPath } from './tools.mjs';
+import { chromiumPath, codeServerProgram, gitLfsPath, ipPath, ruffPath } from './tools.mjs';
 
 const STEP_LIMIT_MINUTES = 8;
 const LINTERS = {
@@ -71,6 +71,7 @@ async function runSuite(file) {
 function provideFor(suites) {
   const needs = [
     ruffPath,
+    gitLfsPath,
     ...(suites.some(needsAgentClis)
       ? [ipPath, () => ensureInstalled(path.join(projectRoot, 'test/agent-clis'))]
       : []),

@@ -14,6 +14,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 
 const RUFF = 'ruff=0.16.9';
+const GIT_LFS = 'git-lfs=3.7.1';
 const CODE_SERVER = 'code-server=4.114.0';
 
 /** Shared by every clone and git worktree of the project. */
@@ -96,6 +97,11 @@ function fromDebian(debianPackage, find, advice) {
 
 export const ruffPath = () =>
   chosenBy('SHARDYARD_RUFF') ?? onPath('ruff') ?? path.join(fromConda(RUFF, 'SHARDYARD_RUFF'), 'bin/ruff');
+
+export const gitLfsPath = () =>
+  chosenBy('SHARDYARD_GIT_LFS') ??
+  onPath('git-lfs') ??
+  path.join(fromConda(GIT_LFS, 'SHARDYARD_GIT_LFS'), 'bin/git-lfs');
 
 export function chromiumPath() {
   const find = () => onPath('chromium') ?? onPath('chromium-browser') ?? onPath('google-chrome');

@@ -50,6 +50,19 @@ describe('the lint gate with ESLint', () => {
     assert.equal(readdirSync(path.join(scratch.dir, 'node_modules')).length, 5);
   });
 
+  it("leads a workspace package to the job's version, not the checkout's", async () => {
+    const scratch = installed({
+      'eslint.config.js': "module.exports = [{ rules: require('rules') }];",
+      'packages/rules/index.js': 'module.exports = {};',
+    });
+    symlinkSync('../packages/rules', path.join(scratch.dir, 'node_modules/rules'));
+    const files = {
+      'packages/rules/index.js': "module.exports = { 'no-debugger': 2 };",
+      'a.js': 'debugger;',
+    };
+    assert.deepEqual(brief(await lintJob(scratch, files)), ['a.js:1 (no-debugger)']);
+  });
+
   it('runs each package with its own CommonJS configuration, and skips one that is not installed', async () => {
     const scratch = installed(
       { 'web/eslint.config.js': CJS, 'example/package.json': '{}', 'example/eslint.config.js': CJS },

@@ -22,6 +22,30 @@ describe('the setup command', () => {
     assert.deepEqual([p.landed('a.txt'), p.landed('c.txt'), tally(p, 'setups')], ['one', 'two', 2]);
   });
 
+  it('lints a job against its own lockfile, and sends it back when that cannot be installed', async () => {
+    const lint = [{ files: '*.lock', command: ['sh', '-c', 'cat deps/v >> "$SIGNALS/seen"'] }];
+    const p = project({
+      files: { '.gitignore': 'deps/\n', 'deps.lock': 'one' },
+      jobs: { a: 'deps.lock' },
+      script: { a: [{ write: { 'deps.lock': 'broken' } }, { write: { 'deps.lock': 'two' } }] },
+      config: { setup: '! grep broken deps.lock && mkdir deps && cp deps.lock deps/v', gates: { lint } },
+    });
+    assert.equal((await p.dispatch()).jobs.a.attempts, 2);
+    assert.match(p.calls()[1].prompt, /exited with code 1 with this job's changes/);
+    assert.equal(readFileSync(path.join(p.env.SIGNALS, 'seen'), 'utf8'), 'two');
+  });
+
+  it('does not pass on what a job that never landed installed', async () => {
+    const p = project({
+      files: { '.gitignore': 'deps/\n', 'deps.lock': 'one' },
+      jobs: { a: 'deps.lock', b: 'b.txt' },
+      script: { a: { sh: 'echo two > deps.lock; touch deps/extra stray' }, b: { sh: 'ls deps > b.txt' } },
+      config: { setup: 'mkdir -p deps; cp deps.lock deps/v', maxParallel: 1, onViolation: 'continue' },
+    });
+    await p.dispatch(3);
+    assert.deepEqual([p.calls().map((call) => call.job), p.landed('b.txt')], [['a', 'b'], 'v']);
+  });
+
   it("lands nothing that it made or changed, but does land a job's new files beside them", async () => {
     const setup = 'echo key > .env; echo more >> README.md; mkdir -p data gen many; touch gen/a.js gen/a.log';
     const crowd = 'i=0; while [ $i -lt 150 ]; do : > many/$i; i=$((i+1)); done';

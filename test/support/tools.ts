@@ -1,1 +1,1 @@
-export { ruffPath } from '../../scripts/tools.mjs';
+export { gitLfsPath, ruffPath } from '../../scripts/tools.mjs';

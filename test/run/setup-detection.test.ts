@@ -1,0 +1,59 @@
+import assert from 'node:assert/strict';
+import { openRepository } from '../../src/git/repository';
+import { detectSetup } from '../../src/run/setup-detection';
+import { withPath } from '../gates/changes';
+import { bareEnvironment } from '../support/programs';
+import { scratchRepo } from '../support/scratch';
+
+const npm = (folder) => ({ [`${folder}package.json`]: '{}', [`${folder}package-lock.json`]: '{}' });
+
+/** Detection runs nothing, so any executable file stands for an installed manager. */
+async function detect(files, installed = ['npm', 'pnpm', 'yarn', 'uv']) {
+  const repo = await openRepository(scratchRepo(files).dir);
+  const { PATH } = bareEnvironment(Object.fromEntries(installed.map((name) => [name, process.execPath])));
+  const { steps, warnings } = await withPath(PATH, () => detectSetup(repo, Object.keys(files)));
+  return {
+    steps: steps.map(({ cwd = '.', command }) => `${cwd}: ${command.slice(0, 3).join(' ')}`),
+    warnings,
+  };
+}
+
+describe('detecting set-up', () => {
+  it('finds a frozen install for each lockfile, outermost first', async () => {
+    const { steps } = await detect({
+      ...npm(''),
+      ...npm('web/'),
+      'web/pnpm-lock.yaml': '',
+      'old/package.json': '{}',
+      'old/yarn.lock': '# yarn lockfile v1\n',
+      ...npm('new/'),
+      'new/yarn.lock': '# Generated\r\n\r\n__metadata:\r\n  version: 8\r\n',
+      'services/api/pyproject.toml': '',
+      'services/api/uv.lock': '',
+    });
+    assert.deepEqual(steps, [
+      '.: npm ci --prefer-offline',
+      'web: pnpm install --frozen-lockfile',
+      'old: yarn install --frozen-lockfile',
+      'new: yarn install --immutable',
+      'services/api: uv sync --frozen',
+    ]);
+  });
+
+  it('follows packageManager, and leaves out workspace members and what is not the project', async () => {
+    const others = ['packages/a/', 'test/fixtures/x/', 'Examples/x/', 'vendor/x/', 'third_party/x/'];
+    const { steps } = await detect({
+      ...Object.assign(npm(''), ...others.map(npm)),
+      'package.json': '\ufeff{\r\n\t"packageManager": "npm@10.0.0",\r\n\t"workspaces": ["./packages/*"]\r\n}',
+      'yarn.lock': '',
+      'stray/package-lock.json': '{}',
+    });
+    assert.deepEqual(steps, ['.: npm ci --prefer-offline']);
+  });
+
+  it('warns of a package manager that is not installed', async () => {
+    const { steps, warnings } = await detect(npm('web/'), []);
+    assert.deepEqual(steps, []);
+    assert.match(warnings[0], /web\/package-lock.json, because npm is not on PATH/);
+  });
+});
