@@ -50,7 +50,7 @@ describe('git filters', () => {
 describe('.worktreeinclude', () => {
   const files = {
     '.gitignore': '.env\nlocal/\nnode_modules/\n*.key\n',
-    '.worktreeinclude': '\ufeff.env\r\nlocal/\r\n!local/b\r\nnotes.txt\r\n',
+    '.worktreeinclude': '\ufeff.env\r\nlocal/*\r\n!local/b\r\nnotes.txt\r\n',
   };
   const own = {
     '.env': 'one',
@@ -103,8 +103,36 @@ describe('.worktreeinclude', () => {
   });
 });
 
-describe('an npm workspace', () => {
-  it("is tested with the job's packages, and the user's node_modules stays as it was", async () => {
+describe('npm', () => {
+  const offline = {
+    programs: { npm: onPath('npm') },
+    env: { npm_config_offline: 'true', npm_config_update_notifier: 'false' },
+  };
+
+  it('installs a nested package again only when its own lockfile changes', async () => {
+    const npmPackage = (folder, name) => ({
+      [`${folder}package.json`]: JSON.stringify({
+        scripts: {
+          postinstall: `echo ${name} >> "$SIGNALS/installs"; mkdir -p node_modules; touch node_modules/made`,
+        },
+      }),
+      [`${folder}package-lock.json`]: '{ "lockfileVersion": 3, "packages": {} }',
+    });
+    const p = project({
+      files: { '.gitignore': 'node_modules/\n', ...npmPackage('', 'root'), ...npmPackage('web/', 'web') },
+      jobs: { a: 'web/package-lock.json', b: after('a', 'b.txt') },
+      script: {
+        a: { sh: 'echo >> web/package-lock.json' },
+        b: { sh: 'ls node_modules/made web/node_modules/made > b.txt' },
+      },
+      ...offline,
+    });
+    await p.dispatch();
+    assert.equal(p.landed('b.txt'), 'node_modules/made\nweb/node_modules/made');
+    assert.equal(readFileSync(path.join(p.env.SIGNALS, 'installs'), 'utf8'), 'root\nweb\nweb\n');
+  });
+
+  it("tests a workspace with the job's packages, and the user's node_modules stays as it was", async () => {
     const p = project({
       files: {
         '.gitignore': 'node_modules/\n',
@@ -117,8 +145,7 @@ describe('an npm workspace', () => {
       jobs: { a: 'packages/a/' },
       script: { a: { write: { 'packages/a/index.js': 'module.exports = 2;' } } },
       config: { gates: { test: 'node packages/b/test.js' } },
-      programs: { npm: onPath('npm') },
-      env: { npm_config_offline: 'true', npm_config_update_notifier: 'false' },
+      ...offline,
     });
     run(p, 'npm', 'install', '--no-audit');
     p.commit();
@@ -157,6 +184,20 @@ describe('submodules', () => {
     await p.dispatch();
     assert.deepEqual([p.landed('a.txt'), p.landed('b.txt')], ['', 'one\ndeep\nbuilt']);
     assert.equal(readFileSync(path.join(p.env.SIGNALS, 'setups'), 'utf8'), 'x');
+  });
+
+  it('have their LFS content', async () => {
+    const p = project({
+      jobs: { a: 'a.txt' },
+      script: { a: { sh: 'cp lib/big.bin a.txt' } },
+      programs: { 'git-lfs': gitLfsPath() },
+      env: { GIT_CONFIG_GLOBAL: path.join(scratchFolder(), 'config') },
+    });
+    p.write({ 'lib/.gitattributes': '*.bin filter=lfs\n', 'lib/big.bin': 'big' });
+    const commit = 'git add -A && git -c user.name=A -c user.email=a@example.com commit -m Data';
+    run(p, 'sh', '-c', `git lfs install --skip-repo && (cd lib && git init && ${commit}) && ${commit}`);
+    await p.dispatch();
+    assert.equal(p.landed('a.txt'), 'big');
   });
 
   const EDITS = {
