@@ -15,7 +15,10 @@ export async function requireLinter(linter: Linter, worktree: Worktree, signal: 
   const cwd = worktree.workTree;
   const program = findLinter(linter, cwd);
   const file = program.at(-1) ?? '';
-  if (!['eslint', 'ruff'].includes(path.parse(file).name)) return requireInterpreter(file, cwd);
+  if (!['eslint', 'ruff'].includes(path.parse(file).name)) {
+    requireInterpreter(file, cwd);
+    return;
+  }
   const env = { ...worktree.env, ...linterEnvironment(linter) };
   const result = await runProcess([...program, '--version'], { cwd, env, signal, timeoutMs: TIMEOUT_MS });
   signal.throwIfAborted();
@@ -39,7 +42,10 @@ export async function requireProgram(
   { workTree }: Worktree,
 ): Promise<void> {
   const file = findProgram(program, workTree);
-  if (file) return requireInterpreter(file, workTree);
+  if (file) {
+    requireInterpreter(file, workTree);
+    return;
+  }
   if (process.platform !== 'win32' && !program.includes('/')) {
     const builtIn = await runProcess(['/bin/sh', '-c', 'command -v "$0"', program], { cwd: workTree });
     if (builtIn.exitCode === 0) return;
