@@ -14,9 +14,8 @@ export async function resolveLinters(
   repo: Repository,
   trackedFiles: readonly string[],
   { config, problemAt }: ConfigFile,
-  hasSetup = Boolean(config.setup),
 ): Promise<Linter[]> {
-  const project = new Project(repo, trackedFiles, hasSetup);
+  const project = new Project(repo, trackedFiles, Boolean(config.setup));
   const { detectLinters, lint } = config.gates;
   // A configured ESLint or ruff stands in for the detected one, which may be the very one that cannot be found.
   const detects = (format: LintCommand['format']) =>

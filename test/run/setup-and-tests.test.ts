@@ -75,9 +75,8 @@ describe('the setup command', () => {
 
   it('is labelled set-up when it fails, before any agent is called, and the run goes on once it is fixed', async () => {
     const p = project({ jobs: { a: 'a.js' }, config: { setup: 'echo "no registry" >&2; exit 4' } });
-    const { failure } = (await p.dispatch(2)).jobs.a;
-    assert.equal(failure.cause, 'setup');
-    assert.match(failure.message, /exited with code 4[^]*no registry/);
+    const { output } = await p.exits(2, 'dispatch', 'plan.yaml');
+    assert.match(output, /The setup command .* exited with code 4[^]*no registry/);
     assert.deepEqual(p.calls(), []);
     p.reconfigure({ setup: ['touch', 'ready'] });
     assert.equal((await p.dispatch()).jobs.a.attempts, 1);
@@ -106,7 +105,7 @@ describe('gates.test', () => {
   });
 
   it('is no pass when its program is missing', async () => {
-    const p = project({ jobs: { a: 'a.js' }, config: { gates: { test: 'absent-runner' } } });
+    const p = project({ jobs: { a: 'a.js' }, config: { gates: { test: 'true && absent-runner' } } });
     assert.match((await p.dispatch(2)).blockers[0], /The tests could not run/);
   });
 

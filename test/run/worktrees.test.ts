@@ -73,7 +73,10 @@ describe('.worktreeinclude', () => {
         },
         b: { sh: 'ls local > b.txt; cat .env >> b.txt' },
       },
-      config: { setup: 'test -f .env && touch local/made', gates: { test: 'grep two .env' } },
+      config: {
+        setup: 'test -f .env && mkdir -p local && touch local/made',
+        gates: { test: 'grep two .env' },
+      },
     });
     p.write(own);
     const dispatch = p.dispatch();
