@@ -17,6 +17,7 @@ await Promise.all([
     outfile: 'dist/cli.js',
     banner: { js: '#!/usr/bin/env node' },
   }),
+  build({ ...shared, entryPoints: ['src/agents/guard.ts'], outfile: 'dist/guard.js' }),
   build({
     ...shared,
     entryPoints: ['src/editor/extension.ts'],

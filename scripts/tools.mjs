@@ -116,6 +116,9 @@ export const ipPath = () =>
     'Install it: its "ip" brings loopback up.',
   );
 
+export const bwrapPath = () =>
+  fromDebian('bubblewrap', () => onPath('bwrap'), 'Install it: the sandbox is made with its "bwrap".');
+
 const ownCodeServer = () => chosenBy('SHARDYARD_CODE_SERVER') ?? onPath('code-server');
 
 export const canProvideCodeServer = () =>

@@ -62,6 +62,8 @@ export interface Supervisor {
   turn: () => void;
   /** The final event has come, so the exit grace starts. More activity takes it back. */
   finished: () => void;
+  /** Adds a line of the adapter's own to the transcript. */
+  record: (line: string) => void;
   /** Ends the agent at once, when waiting cannot help. By default the reason's words give the class. */
   giveUp: (reason: string, failure?: Failure) => void;
 }
@@ -72,6 +74,12 @@ export interface Listener {
   onLine?: (line: string) => void;
   /** A line of stderr, for a CLI that tells of its retries only there. Needs `onLine`. */
   onNotice?: (line: string) => void;
+  /** Whether a line of stdout goes into the transcript. By default all do. */
+  keeps?: (line: string) => boolean;
+  /** Without `onLine`: both streams, as they come. */
+  onText?: (text: string) => void;
+  /** Called ten times a second while the agent runs. */
+  poll?: () => void;
   /** For an interactive protocol: gets stdin in place of `input`, and must close it. */
   converse?: (stdin: Writable) => void;
   /** Asks the agent to stop in its own protocol, shortly before it is ended. */
@@ -86,8 +94,8 @@ export interface Listener {
 /** All that is particular to one kind of backend. */
 export interface Adapter {
   canResume: boolean;
-  /** Its usage covers the whole conversation. Report it as it comes: the caller takes off earlier calls. */
-  cumulativeUsage?: boolean;
+  /** Its usage, or only its cost, covers the whole conversation. Report it as it comes: the caller takes off earlier calls. */
+  cumulativeUsage?: boolean | 'cost';
   tierModels: ReadonlyMap<string, string>;
   /** May write files into `call.folder`. */
   launch: (call: PreparedCall) => Launch;

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import type { BackendConfig } from '../base/backend-config';
 import type { ConfigFile } from '../base/config';
 import { SetupError } from '../base/errors';
@@ -16,6 +17,8 @@ export interface Backend {
   models?: Partial<Record<string, string>>;
   /** Another backend's name. */
   fallback?: string;
+  /** Absolute folders that it may write to in the sandbox, beside those that its kind is known to need. */
+  state?: string[];
 }
 
 /** Each is a kind whose program has the same name. */
@@ -38,7 +41,7 @@ export function findBackend(name: string, configFile: ConfigFile, root: string):
   const program = findProgram(wanted, root);
   if (program) {
     const vendor = configured?.vendor ?? (kind === 'command' || kind === 'acp' ? name : kind);
-    const { model, models, fallback } = configured ?? {};
+    const { model, models, fallback, state } = configured ?? {};
     return {
       name,
       kind,
@@ -47,6 +50,7 @@ export function findBackend(name: string, configFile: ConfigFile, root: string):
       ...(model && { model }),
       ...(models && { models }),
       ...(fallback && { fallback }),
+      ...(state && { state: state.map((folder) => folder.replace(/^~/, homedir)) }),
     };
   }
   if (!configured) return undefined;

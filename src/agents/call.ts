@@ -1,92 +1,160 @@
-import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import type { AgentReport } from '../base/agent-call';
+import type { AgentReport, Failure } from '../base/agent-call';
 import { messageOf } from '../base/errors';
-import { describeExit, runProcess, type ProcessResult } from '../base/process';
+import { describeExit, inheritedEnvironment, runProcess, type ProcessResult } from '../base/process';
+import { pathWithInterpreter } from '../base/programs';
+import { redactWith } from '../base/secrets';
 import { printable, tail } from '../base/text';
-import type { AgentCall } from './adapter';
+import type { AgentCall, Listener, PreparedCall } from './adapter';
 import { adapterFor } from './adapters';
 import type { Backend } from './backends';
+import { classifyFailure } from './failures';
+import { guardCommand } from './guard-command';
 import { splitLines } from './lines';
+import { sandboxed } from './sandbox';
+import { SessionUsage } from './session-usage';
+import { Supervision, type Stop } from './supervision';
+import { Transcript } from './transcript';
 
 export type { AgentCall };
 
+const INTERRUPT_GRACE_MS = 1000;
+const POLL_MS = 100;
+const KEEP_CHARS = { wholeAnswer: 8 * 1024 * 1024, end: 1024 * 1024 };
+
 export const canResume = (backend: Backend): boolean => adapterFor(backend.kind).canResume;
 
-/** A crash, a timeout or an abort is a report with `error`. Throws a SetupError when the program cannot start. */
+/** A crash, a limit or an abort is a report with `error`. Throws a SetupError when the program cannot start. */
 export async function callAgent(backend: Backend, call: AgentCall): Promise<AgentReport> {
   const adapter = adapterFor(backend.kind);
-  // The first reason to stop is the one reported, in words that follow the backend's name.
-  const stop = new AbortController();
-  const giveUp = (reason: string) => stop.abort(reason);
-  const cancel = () => giveUp('was cancelled');
-  if (call.signal?.aborted) return { answer: '', error: `${backend.name} was cancelled` };
-
+  const conversation = new SessionUsage(adapter, call.session);
   mkdirSync(path.dirname(call.transcript), { recursive: true });
-  const transcript = openSync(call.transcript, 'a');
-  const record = (text: string) => {
-    try {
-      appendFileSync(transcript, text);
-    } catch (error) {
-      giveUp(`was stopped, because its transcript cannot be written: ${messageOf(error)}`);
-    }
-  };
-  const prepared = {
-    ...call,
-    folder: path.dirname(call.transcript),
-    environment: { ...process.env, ...call.env },
-  };
-  const launch = adapter.launch(prepared);
-  const ignore = () => undefined;
-  const { onLine, report } = adapter.listen(prepared, {
-    giveUp,
-    activity: ignore,
-    usage: ignore,
-    turn: ignore,
-    finished: ignore,
-  });
-  // Events are recorded whole, so that stderr cannot land in the middle of one.
-  const events =
-    onLine &&
-    splitLines((line) => {
-      record(`${line}\n`);
-      onLine(line);
-    });
-  const notices = onLine && splitLines((line) => record(`${line}\n`));
-
-  call.signal?.addEventListener('abort', cancel);
+  // Beside the transcript, what a killed runner leaves is cleaned with its run.
+  const folder = mkdtempSync(`${call.transcript}.`);
   try {
-    const result = await runProcess([...backend.command, ...launch.args], {
-      cwd: call.cwd,
-      env: {
-        ...call.env,
-        ...launch.env,
-        SHARDYARD_JOB: call.job,
-        SHARDYARD_ATTEMPT: String(call.attempt),
-        SHARDYARD_ROLE: call.role,
-      },
-      input: launch.input ?? call.prompt,
-      signal: stop.signal,
-      timeoutMs: call.timeoutMs,
-      onStdout: events?.write ?? record,
-      onStderr: notices?.write ?? record,
-    });
-    events?.end();
-    notices?.end();
-    const said = report(result);
-    const failure = stop.signal.aborted ? String(stop.signal.reason) : failureOf(result, said);
-    if (failure === undefined) return said;
-    const error = [`${backend.name} ${failure}`, tail(result.stderr)].filter(Boolean).join('\n');
-    return { ...said, error };
+    const prepared: PreparedCall = {
+      ...call,
+      folder,
+      session: conversation.id,
+      environment: { ...inheritedEnvironment(), ...call.env },
+      guard: call.scope && guardCommand({ root: call.cwd, ...call.scope }, folder),
+    };
+    const report = await supervise(backend, prepared, conversation);
+    return report.session ? { ...report, session: conversation.nameFor(report.session) } : report;
   } finally {
-    call.signal?.removeEventListener('abort', cancel);
-    closeSync(transcript);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 
-function failureOf(result: ProcessResult, said: AgentReport): string | undefined {
-  if (result.timedOut) return describeExit(result);
-  return said.error ?? (result.exitCode === 0 ? undefined : describeExit(result));
+async function commandFor(backend: Backend, call: PreparedCall) {
+  const adapter = adapterFor(backend.kind);
+  const { args, env: own, input = call.prompt } = adapter.launch(call);
+  const command = [...backend.command, ...args];
+  const env = {
+    ...call.env,
+    ...pathWithInterpreter(command[0] ?? '', call.environment.PATH),
+    ...own,
+    SHARDYARD_JOB: call.job,
+    SHARDYARD_ATTEMPT: String(call.attempt),
+    SHARDYARD_ROLE: call.role,
+  };
+  if (!call.sandbox) return { command, env, input };
+  const state = [...(adapter.stateFolders?.(call) ?? []), ...(backend.state ?? [])];
+  return { command: await sandboxed(command, call, state), env, input };
+}
+
+async function supervise(backend: Backend, call: PreparedCall, conversation: SessionUsage) {
+  const { command, env, input } = await commandFor(backend, call);
+  if (call.signal?.aborted) return { answer: '', error: `${backend.name} was cancelled` };
+
+  const transcript = new Transcript(call.transcript, call.environment, (error) =>
+    supervision.giveUp(`was stopped, because its transcript cannot be written: ${messageOf(error)}`),
+  );
+  const kill = new AbortController();
+  const supervision = new Supervision(call, () => {
+    listener.interrupt?.();
+    setTimeout(() => kill.abort(), listener.interrupt ? INTERRUPT_GRACE_MS : 0).unref();
+  });
+  const { activity, turn, finished, giveUp } = supervision;
+  const record = transcript.writer();
+  const listener = adapterFor(backend.kind).listen(call, {
+    ...{ activity, turn, finished, giveUp },
+    usage: (usage) => supervision.usage(conversation.ofThisCall(usage)),
+    record: (line) => record(`${line}\n`),
+  });
+  const { stdout, stderr } = follow(listener, transcript, supervision);
+  const poll = listener.poll && setInterval(listener.poll, POLL_MS);
+  try {
+    const exit = await runProcess(command, {
+      cwd: call.cwd,
+      env,
+      input: listener.converse ?? input,
+      signal: kill.signal,
+      wholeTree: true,
+      keep: listener.onLine || call.role === 'implement' ? KEEP_CHARS.end : KEEP_CHARS.wholeAnswer,
+      onStdout: stdout.write,
+      onStderr: stderr.write,
+    }).finally(() => supervision.close());
+    stdout.end();
+    stderr.end();
+    const { stop } = supervision;
+    const result = stop && !stop.reason ? { ...exit, exitCode: 0 } : exit;
+    const said = listener.report(result);
+    if (said.usage) supervision.usage(conversation.ofThisCall(said.usage));
+    const report = { ...said, ...(supervision.used && { usage: supervision.used }) };
+    return judge(backend.name, report, result, stop, redactWith(call.environment));
+  } finally {
+    clearInterval(poll);
+    transcript.close();
+  }
+}
+
+/** Sends output to the transcript and the listener. Events are recorded whole, so stderr cannot split one. */
+function follow(listener: Listener, transcript: Transcript, supervision: Supervision) {
+  const stream = (onLine?: (line: string) => void, keeps: Listener['keeps'] = () => true) => {
+    const record = transcript.writer();
+    const lines = splitLines((batch) => {
+      const kept = batch.filter(keeps);
+      if (kept.length > 0) record(`${kept.join('\n')}\n`);
+      for (const line of batch) onLine?.(line);
+    });
+    const write = (text: string) => {
+      supervision.heard();
+      try {
+        if (listener.onLine) return lines.write(text);
+        record(text);
+        listener.onText?.(text);
+      } catch (error) {
+        // Thrown from a stream's event, it would end the runner and every other job.
+        supervision.giveUp(`printed what could not be read: ${messageOf(error)}`, { class: 'other' });
+      }
+    };
+    return { write, end: lines.end };
+  };
+  return { stdout: stream(listener.onLine, listener.keeps), stderr: stream(listener.onNotice) };
+}
+
+function judge(
+  name: string,
+  { error, failure, ...said }: AgentReport,
+  result: ProcessResult,
+  stop: Stop | undefined,
+  redact: (text: string) => string,
+): AgentReport {
+  const report = { ...said, answer: redact(said.answer) };
+  const reason = stop?.reason ?? error ?? (result.exitCode === 0 ? undefined : describeExit(result));
+  if (reason === undefined) return report;
+  const notices = tail(redact(result.stderr));
+  const classed = stop?.reason ? stop.failure : (failure ?? firstClassed(reason, notices));
+  const message = [`${name} ${redact(reason)}`, notices].filter(Boolean).join('\n');
+  return { ...report, error: message, ...(classed && { failure: classed }) };
+}
+
+/** Stderr may tell of errors that the agent got over, so its own last word comes first. */
+function firstClassed(reason: string, notices: string): Failure {
+  const failure = classifyFailure(reason);
+  return failure.class === 'other' ? classifyFailure(notices) : failure;
 }
 
 /** Safe to print on a terminal. */

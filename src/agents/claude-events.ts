@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { tail } from '../base/text';
 
-const tokens = z.number().default(0);
+const tokens = z.number().catch(0);
 
 const modelUsage = z.object({
   inputTokens: tokens,
@@ -25,6 +26,7 @@ const result = z.object({
   subtype: z.string(),
   is_error: z.boolean(),
   result: z.string().nullish(),
+  api_error_status: ifReadable(z.number()),
   errors: z.array(z.string()).optional(),
   structured_output: z.unknown().optional(),
   usage: ifReadable(totalUsage),
@@ -47,15 +49,33 @@ const event = z.discriminatedUnion('type', [
     subtype: z.string(),
     session_id: z.string().optional(),
     model: z.string().optional(),
+    apiKeySource: ifReadable(z.string()),
+    status: ifReadable(z.string()),
     error_status: z.number().nullish(),
+    retry_delay_ms: ifReadable(z.number()),
   }),
-  z.object({ type: z.literal(['assistant', 'user']), message: z.object({ content: z.array(block) }) }),
+  z.object({
+    type: z.literal('assistant'),
+    message: z.object({ id: z.string().optional(), content: z.array(block), usage: ifReadable(totalUsage) }),
+    parent_tool_use_id: z.string().nullish(),
+  }),
+  z.object({ type: z.literal('user'), message: z.object({ content: z.array(block) }) }),
+  z.object({
+    type: z.literal('stream_event'),
+    event: z.object({ usage: ifReadable(totalUsage) }),
+    parent_tool_use_id: z.string().nullish(),
+  }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({ status: z.string(), resetsAt: ifReadable(z.number()) }),
+  }),
   result,
 ]);
 
 export type ClaudeBlock = z.infer<typeof block>;
 export type ClaudeResult = z.infer<typeof result>;
-type ClaudeEvent = z.infer<typeof event> | { type: 'other' } | { type: 'plain-text' };
+export type ClaudeTokens = z.infer<typeof totalUsage>;
+export type ClaudeEvent = z.infer<typeof event> | { type: 'other' } | { type: 'plain-text' };
 
 /** Reads one line of `--output-format stream-json`. */
 export function parseClaudeEvent(line: string): ClaudeEvent {
@@ -66,3 +86,14 @@ export function parseClaudeEvent(line: string): ClaudeEvent {
     return { type: 'plain-text' };
   }
 }
+
+/** An API failure has the subtype "success" too, so neither field decides alone. */
+export function errorOf(result: ClaudeResult): string | undefined {
+  if (!result.is_error && result.subtype === 'success') return undefined;
+  return `failed: ${tail(result.errors?.join('\n') || result.result || result.subtype)}`;
+}
+
+export const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value ?? ''));
+
+export const toolLine = ({ name = 'Tool', input }: ClaudeBlock): string =>
+  `${name} ${asText(input?.command ?? input?.file_path ?? input?.pattern ?? input)}`;

@@ -1,17 +1,13 @@
-const MAX_LINE_CHARS = 16 * 1024 * 1024;
+const MAX_LINE_CHARS = 8 * 1024 * 1024;
 
-/** Turns chunks into lines. A line past the limit loses its end, so that a flood cannot fill memory. */
-export function splitLines(onLine: (line: string) => void) {
+/** Turns chunks into batches of lines. A line past the limit loses its end, so that a flood cannot fill memory. */
+export function splitLines(onLines: (lines: string[]) => void) {
   let pending = '';
-  const end = () => {
-    if (pending) onLine(pending);
-    pending = '';
-  };
   const write = (chunk: string) => {
-    for (const [index, part] of chunk.split('\n').entries()) {
-      if (index > 0) end();
-      if (pending.length < MAX_LINE_CHARS) pending += part;
-    }
+    const lines = chunk.split('\n');
+    lines[0] = pending.length < MAX_LINE_CHARS ? pending + (lines[0] ?? '') : pending;
+    pending = lines.pop() ?? '';
+    if (lines.length > 0) onLines(lines.filter(Boolean));
   };
-  return { write, end };
+  return { write, end: () => write('\n') };
 }

@@ -1,7 +1,11 @@
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import { SetupError } from '../base/errors';
 import { runProcess } from '../base/process';
 import { findProgram } from '../base/programs';
 import { tail } from '../base/text';
+import type { PreparedCall } from './adapter';
+import { GUARD_PROGRAM } from './guard-command';
 
 const WAY_OUT = 'or remove "sandbox: true"';
 
@@ -15,7 +19,7 @@ const CONFINED = [
   '--die-with-parent',
 ];
 
-const bubblewrap = () => findProgram('bwrap', tmpdir());
+const bubblewrap = () => findProgram('bwrap', '/');
 
 /** Why `sandbox: true` cannot work here. */
 export async function sandboxProblem(): Promise<string | undefined> {
@@ -28,4 +32,48 @@ export async function sandboxProblem(): Promise<string | undefined> {
   const { exitCode, stderr } = await runProcess(probe, { cwd: '/', timeoutMs: 10_000 });
   if (exitCode === 0) return undefined;
   return `${program} cannot make a sandbox here (${tail(stderr, 300)}). Allow user namespaces, ${WAY_OUT}.`;
+}
+
+/** The sandbox has an empty /tmp. What the call needs from the real one comes back read-only. */
+function neededFromTmp(command: string[], { cwd, folder, environment }: PreparedCall): string[] {
+  const { HOME = '', PATH = '' } = environment;
+  const needed = [
+    ...command,
+    ...PATH.split(path.delimiter),
+    HOME,
+    cwd,
+    folder,
+    process.execPath,
+    GUARD_PROGRAM,
+  ];
+  const tops = needed
+    .filter((file) => path.isAbsolute(file) && existsSync(file))
+    .flatMap((file) => [file, realpathSync(file)])
+    .flatMap((file) => /^\/tmp\/[^/]+/.exec(file) ?? []);
+  return [...new Set(tops)];
+}
+
+const mounts = (option: string, files: string[]) => files.flatMap((file) => [option, file, file]);
+
+/** `command`, able to write only to the state folders and, for an implementer, the worktree. */
+export async function sandboxed(command: string[], call: PreparedCall, state: string[]): Promise<string[]> {
+  const problem = await sandboxProblem();
+  if (problem) throw new SetupError(problem);
+  for (const folder of state) mkdirSync(folder, { recursive: true });
+  const worktree = realpathSync(call.cwd);
+  return [
+    bubblewrap() ?? 'bwrap',
+    ...CONFINED,
+    ...['--tmpfs', '/tmp', '--setenv', 'TMPDIR', '/tmp'],
+    ...mounts('--ro-bind', neededFromTmp(command, call)),
+    ...mounts(
+      '--bind',
+      [...state, call.folder].map((folder) => realpathSync(folder)),
+    ),
+    ...mounts(call.role === 'implement' ? '--bind' : '--ro-bind', [worktree]),
+    // It says which repository's configuration git obeys when it is next run here, outside the sandbox.
+    ...mounts('--ro-bind-try', [path.join(worktree, '.git')]),
+    ...['--chdir', call.cwd, '--'],
+    ...command,
+  ];
 }

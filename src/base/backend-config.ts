@@ -20,6 +20,13 @@ const backendOptions = {
     .min(1)
     .optional()
     .describe('The backend that takes over while this one is unavailable.'),
+  state: z
+    .array(
+      z.string().regex(/^(~\/|\/|\w:)./, 'Write a folder that starts with / or ~/'),
+      'Write a list of folders, such as [~/.my-agent]',
+    )
+    .optional()
+    .describe('More folders that it may write to in the sandbox.'),
 };
 
 const program = argv.describe('The program and its arguments.');

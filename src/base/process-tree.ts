@@ -1,7 +1,13 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { createHash, randomInt } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from './errors';
-import { listFolder } from './files';
+import { findProcess, listProcesses, readProc, type ProcessRow } from './process-table';
+
+const PRLIMIT = '/usr/bin/prlimit';
+const WATCH_MS = 1000;
+const END_WITHIN_MS = 2000;
 
 function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
@@ -12,13 +18,9 @@ function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-function readProc(file: string): string | undefined {
-  try {
-    return readFileSync(`/proc/${file}`, 'utf8');
-  } catch {
-    // The process is gone, or is another user's.
-    return undefined;
-  }
+/** Looks again just before the signal, since the pid may have changed hands during the search. */
+function sendIfSame({ pid, started }: ProcessRow, signal: NodeJS.Signals): void {
+  if (findProcess(pid)?.started === started) send(pid, signal);
 }
 
 export function killGroup(leader: number | undefined, signal: NodeJS.Signals): void {
@@ -27,23 +29,91 @@ export function killGroup(leader: number | undefined, signal: NodeJS.Signals): v
   else send(-leader, signal);
 }
 
+/** The processes that pass the test, with their descendants and the sessions they lead. Never this one. */
+function familyOf(isMember: (row: ProcessRow) => boolean): ProcessRow[] {
+  const rows = listProcesses().filter(({ pid }) => pid !== process.pid);
+  const family = new Set(rows.filter(isMember));
+  for (const { pid } of family) {
+    for (const row of rows) if (row.parent === pid || row.leader === pid) family.add(row);
+  }
+  return [...family];
+}
+
+/*
+ * Linux no longer enforces the limit on file locks, yet hands it down through setsid, a double fork and a
+ * cleared environment. So its value serves as a stamp: ten digits for the folder, then eight for the tree.
+ */
+function folderStamp(folder: string): string {
+  return String(1e9 + (createHash('sha256').update(folder).digest().readUInt32BE() % 4e9));
+}
+
+const lockLimits = (pid: number) => /^Max file locks +(\w+) +(\w+)/m.exec(readProc(`${pid}/limits`)) ?? [];
+const hasStamp = (pid: number, stamp: string) => lockLimits(pid)[1]?.startsWith(stamp) ?? false;
+
 /**
- * Ends every process that inherited this environment variable, which finds those that left their group
- * or outlived a killed runner, and can never hit a reused pid. Only Linux can be asked.
+ * Ends every process that inherited this environment variable or, when the value is a folder, belongs to a
+ * tree that was started there. That finds those that outlived a killed runner, and never hits a reused pid.
  */
 export function killMarked(name: string, value: string): void {
-  if (process.platform !== 'linux') return;
-  const killed = new Set([String(process.pid)]);
-  const isMarked = (pid: string) =>
-    /^\d+$/.test(pid) &&
-    !killed.has(pid) &&
-    `\0${readProc(`${pid}/environ`) ?? ''}`.includes(`\0${name}=${value}\0`);
+  const stamp = folderStamp(value);
+  const killed = new Set<number>();
+  const isMarked = (row: ProcessRow) => row.hasVariable(name, value) || hasStamp(row.pid, stamp);
   // A process can fork between the look and the kill, so look until nothing new turns up.
-  for (let found; (found = listFolder('/proc').filter(isMarked)).length > 0;) {
-    for (const pid of found) {
-      send(Number(pid), 'SIGKILL');
-      killed.add(pid);
+  for (const deadline = Date.now() + END_WITHIN_MS; Date.now() < deadline;) {
+    const found = familyOf(isMarked).filter(({ pid }) => !killed.has(pid));
+    if (found.length === 0) return;
+    for (const row of found) {
+      sendIfSame(row, 'SIGKILL');
+      killed.add(row.pid);
     }
+  }
+}
+
+/** One program and all that it starts, wherever they move to. */
+export class ProcessTree {
+  /** Goes before the program's command. Empty where processes cannot be stamped. */
+  readonly launcher: string[];
+  readonly env: Record<string, string>;
+  private readonly stamp: string;
+  private readonly variable: string;
+  private known = new Map<number, string>();
+  private readonly watch?: NodeJS.Timeout;
+
+  constructor(folder: string) {
+    this.stamp = `${folderStamp(folder)}${randomInt(1e7, 1e8)}`;
+    // A name of its own, so that a tree inside this one keeps both marks.
+    this.variable = `SHARDYARD_TREE_${this.stamp}`;
+    this.env = { [this.variable]: '1' };
+    const canStamp = lockLimits(process.pid)[2] === 'unlimited' && existsSync(PRLIMIT);
+    this.launcher = canStamp ? [PRLIMIT, `--locks=${this.stamp}:`, '--'] : [];
+    // Without a stamp, a child that clears its environment is known only if seen while its parent lives.
+    if (!canStamp) this.watch = setInterval(() => this.members(), WATCH_MS).unref();
+  }
+
+  /** For those outside the program's own session, which a signal to its group does not reach. */
+  signalStrays(leader: number | undefined, signal: NodeJS.Signals): void {
+    for (const row of this.members()) if (row.leader !== leader) sendIfSame(row, signal);
+  }
+
+  /** Resolves once all are gone, or after two seconds if one cannot be killed. */
+  async end(): Promise<void> {
+    clearInterval(this.watch);
+    for (const deadline = Date.now() + END_WITHIN_MS; Date.now() < deadline; await sleep(5)) {
+      const members = this.members();
+      if (members.length === 0) return;
+      for (const row of members) sendIfSame(row, 'SIGKILL');
+    }
+  }
+
+  private members(): ProcessRow[] {
+    const members = familyOf(
+      (row) =>
+        this.known.get(row.pid) === row.started ||
+        hasStamp(row.pid, this.stamp) ||
+        row.hasVariable(this.variable, '1'),
+    );
+    this.known = new Map(members.map(({ pid, started }) => [pid, started]));
+    return members;
   }
 }
 
@@ -51,13 +121,6 @@ export function killMarked(name: string, value: string): void {
 export function processIdentity(pid: number): string | undefined {
   if (!send(pid, 0)) return undefined;
   if (process.platform === 'win32') return 'running';
-  if (process.platform !== 'linux') {
-    const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
-    const { stdout } = spawnSync('ps', ['-o', 'lstart=', '-p', String(pid)], { encoding: 'utf8', env });
-    return stdout.trim() || undefined;
-  }
-  const stat = readProc(`${pid}/stat`);
-  const [state, ...fields] = stat?.slice(stat.lastIndexOf(')') + 2).split(' ') ?? ['Z'];
-  const startTime = fields[18] ?? '';
-  return state === 'Z' ? undefined : `${readProc('sys/kernel/random/boot_id')?.trim() ?? ''}:${startTime}`;
+  const started = findProcess(pid)?.started;
+  return started && `${readProc('sys/kernel/random/boot_id').trim()}:${started}`;
 }

@@ -1,9 +1,9 @@
 import spawn from 'cross-spawn';
 import { once } from 'node:events';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf, SetupError } from './errors';
-import { killGroup } from './process-tree';
+import { killGroup, ProcessTree } from './process-tree';
 
 /** A list is a program with its arguments. A string is a line for the shell, so only the user may write one. */
 export type Command = string | readonly string[];
@@ -12,7 +12,10 @@ export interface ProcessOptions {
   cwd: string;
   /** Added to the inherited environment. */
   env?: NodeJS.ProcessEnv;
-  input?: string;
+  /** A function is handed stdin, and closes it itself. */
+  input?: string | ((stdin: Writable) => void);
+  /** Also ends descendants that left the process group. It costs a search of all processes. */
+  wholeTree?: boolean;
   signal?: AbortSignal;
   timeoutMs?: number;
   onStdout?: (text: string) => void;
@@ -32,8 +35,10 @@ export interface ProcessResult {
 }
 
 const KEEP_CHARS = 16 * 1024 * 1024;
+const KEEP_STDERR_CHARS = 1024 * 1024;
 const TERMINATE_GRACE_MS = 2000;
 const DRAIN_GRACE_MS = 1000;
+const LAUNCH_FAILURE = /^prlimit: (?:failed to execute )?(.+)\n$/;
 
 // The first would start Electron apps as plain Node. The rest, set by git hooks, would aim git at the user's checkout.
 const NOT_INHERITED = /^(ELECTRON_RUN_AS_NODE|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX))$/;
@@ -52,24 +57,29 @@ export function formatCommand(command: Command): string {
  * Throws a SetupError when it cannot start; any exit, and an abort, is a result.
  */
 export async function runProcess(command: Command, options: ProcessOptions): Promise<ProcessResult> {
-  const { cwd, signal, keep = KEEP_CHARS } = options;
-  const [program = '', ...args] = typeof command === 'string' ? [command] : command;
+  const { cwd, signal, input, keep = KEEP_CHARS } = options;
+  const tree = options.wholeTree ? new ProcessTree(cwd) : undefined;
+  const launcher = (typeof command !== 'string' && tree?.launcher) || [];
+  const [program = '', ...args] = typeof command === 'string' ? [command] : [...launcher, ...command];
   const child = spawn(program, args, {
     cwd,
-    env: { ...inheritedEnvironment(), PWD: cwd, ...options.env },
+    env: { ...inheritedEnvironment(), PWD: cwd, ...options.env, ...tree?.env },
     shell: typeof command === 'string',
     detached: process.platform !== 'win32',
     windowsHide: true,
   });
   const stdout = capture(child.stdout, keep, options.onStdout);
-  const stderr = capture(child.stderr, keep, options.onStderr);
+  const stderr = capture(child.stderr, Math.min(keep, KEEP_STDERR_CHARS), options.onStderr);
   // A program may exit without reading its input.
-  child.stdin?.on('error', () => undefined).end(options.input);
+  const stdin = child.stdin?.on('error', () => undefined);
+  if (typeof input !== 'function') stdin?.end(input);
+  else if (stdin) input(stdin);
   const closed = new Promise((resolve) => child.once('close', resolve));
 
   let timedOut = false;
   const timers: NodeJS.Timeout[] = [];
   const stop = () => {
+    tree?.signalStrays(child.pid, 'SIGTERM');
     killGroup(child.pid, 'SIGTERM');
     timers.push(setTimeout(() => killGroup(child.pid, 'SIGKILL'), TERMINATE_GRACE_MS));
   };
@@ -89,12 +99,15 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
   } finally {
     timers.forEach(clearTimeout);
     signal?.removeEventListener('abort', stop);
+    killGroup(child.pid, 'SIGKILL');
+    await tree?.end();
   }
-  killGroup(child.pid, 'SIGKILL');
   // A descendant that left the group can hold the pipes open for ever.
   await Promise.race([closed, sleep(DRAIN_GRACE_MS, undefined, { ref: false })]);
   child.stdout?.destroy();
   child.stderr?.destroy();
+  const unstarted = launcher.length > 0 && child.exitCode !== 0 && LAUNCH_FAILURE.exec(stderr.text);
+  if (unstarted) throw new SetupError(`Cannot start ${unstarted[1] ?? ''}.`);
   return {
     exitCode: child.exitCode,
     stdout: stdout.text.slice(-keep),

@@ -1,3 +1,4 @@
+import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import which from 'which';
 
@@ -12,4 +13,28 @@ export function whereSought(name: string, base: string): string {
   return path.basename(name) === name
     ? `is not on PATH (${process.env.PATH ?? ''})`
     : `is not an executable file at ${path.resolve(base, name)}`;
+}
+
+/** The name in a first line such as "#!/usr/bin/env node". */
+function interpreterOf(script: string): string | undefined {
+  const start = Buffer.alloc(256);
+  try {
+    const descriptor = openSync(script, 'r');
+    readSync(descriptor, start);
+    closeSync(descriptor);
+  } catch {
+    // Starting it will say what is wrong.
+    return undefined;
+  }
+  return /^#! *\S*\/env +(?:-S *)?([\w.+-]+)/.exec(start.toString())?.[1];
+}
+
+/** A longer PATH for a script whose interpreter is not on it but lies beside the script, as under nvm. */
+export function pathWithInterpreter(script: string, searched = ''): { PATH: string } | undefined {
+  const interpreter = interpreterOf(script);
+  const isIn = (folders: string) =>
+    folders && interpreter && which.sync(interpreter, { path: folders, nothrow: true });
+  if (!interpreter || isIn(searched)) return undefined;
+  const beside = [script, realpathSync(script)].map((file) => path.dirname(file)).find(isIn);
+  return beside ? { PATH: [searched, beside].filter(Boolean).join(path.delimiter) } : undefined;
 }

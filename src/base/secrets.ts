@@ -48,8 +48,14 @@ function hide(text: string, values: string[]): string {
   return plain.replace(SHAPED, HIDDEN);
 }
 
+/** As `redact`, for the environment that an agent was given. */
+export function redactWith(env: NodeJS.ProcessEnv): (text: string) => string {
+  const values = secretValues(env);
+  return (text) => hide(text, values);
+}
+
 /** Hides the values of secret-looking environment variables, and well-known key shapes. JSON stays JSON. */
-export const redact = (text: string): string => hide(text, secretValues(process.env));
+export const redact = (text: string): string => redactWith(process.env)(text);
 
 /** Redacts text that comes in chunks. It holds back only an end that could be the start of a secret. */
 export function redactStream(env: NodeJS.ProcessEnv, emit: (text: string) => void) {
@@ -59,12 +65,15 @@ export function redactStream(env: NodeJS.ProcessEnv, emit: (text: string) => voi
     const text = held + chunk;
     let cut = text.length;
     const floor = Math.max(0, cut - LONGEST_SHAPE);
-    while (cut > floor && /[\w.-]/.test(text.charAt(cut - 1))) cut--;
-    // A word this long is no key, but one may have started near its end.
+    while (cut > floor && /[\w.\\-]/.test(text.charAt(cut - 1))) cut--;
+    for (let before = -1; before !== cut;) {
+      before = cut;
+      for (const value of values) cut = startOfOverlap(text, value, cut);
+    }
+    // A key must not be cut either, whether it ends where a value might start or is part of a long word.
     for (const { index, 0: key } of text.matchAll(SHAPED)) {
       if (index < cut && index + key.length > cut) cut = index;
     }
-    for (const value of values) cut = startOfOverlap(text, value, cut);
     held = text.slice(cut);
     if (cut > 0) emit(hide(text.slice(0, cut), values));
   };

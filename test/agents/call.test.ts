@@ -62,10 +62,10 @@ describe('a command backend', () => {
 
   it('records output as it arrives, and fails on abort', async () => {
     const abort = new AbortController();
-    const running = ask(scripted('trap "exit 0" TERM; printf working; sleep 100 & wait'), {
+    const running = ask(scripted('trap "exit 0" TERM; echo working; sleep 100 & wait'), {
       signal: abort.signal,
     });
-    while (recorded() !== 'working') await sleep(10);
+    while (recorded() !== 'working\n') await sleep(10);
     abort.abort();
     assert.equal((await running).error, 'mine was cancelled');
   });
