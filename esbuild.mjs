@@ -1,4 +1,6 @@
 import { build } from 'esbuild';
+import path from 'node:path';
+import { writeSchemas } from './scripts/schemas.mjs';
 
 const shared = {
   absWorkingDir: import.meta.dirname,
@@ -25,3 +27,4 @@ await Promise.all([
     external: ['vscode'],
   }),
 ]);
+writeSchemas(path.join(import.meta.dirname, 'dist/schemas'));

@@ -1,4 +1,11 @@
-import type { AnyMessage, ClientContext, SessionConfigOption, StopReason } from '@agentclientprotocol/sdk';
+import type {
+  AnyMessage,
+  ClientContext,
+  InitializeRequest,
+  NewSessionRequest,
+  SessionConfigOption,
+  StopReason,
+} from '@agentclientprotocol/sdk';
 import type { Writable } from 'node:stream';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import type { AgentReport, Failure } from '../base/agent-call';
@@ -121,19 +128,20 @@ class AcpListener implements Listener {
       }))
       .connectWith(stream, async (agent) => {
         this.agent = agent;
-        const hello = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} };
-        const { agentCapabilities } = await agent.request('initialize', hello);
-        this.canLoad = agentCapabilities?.loadSession ?? false;
+        const hello: InitializeRequest = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} };
+        const greeting = await agent.request('initialize', hello);
+        this.canLoad = greeting.agentCapabilities?.loadSession ?? false;
         return this.prompt(agent, await this.openSession(agent));
       });
   }
 
   private async openSession(agent: ClientContext): Promise<string> {
     const { cwd, session, model } = this.call;
-    const place = { cwd, mcpServers: [] };
-    const { sessionId, modes, configOptions } = session
+    const place: NewSessionRequest = { cwd, mcpServers: [] };
+    const opened = session
       ? { ...(await agent.request('session/load', { ...place, sessionId: session })), sessionId: session }
       : await agent.request('session/new', place);
+    const { sessionId, modes, configOptions } = opened;
     this.sessionId = sessionId;
     // The user's settings may start it in a mode that asks for no permission.
     if (modes?.currentModeId !== 'default' && modes?.availableModes.some(({ id }) => id === 'default')) {

@@ -115,12 +115,12 @@ describe('the real Claude Code, against a scripted model', () => {
     });
   });
 
-  it('stops on a refused key after one retry, not ten', async () => {
+  it('stops on a refused key at once', async () => {
     await withOfflineModel(
       () => httpError(401, 'invalid x-api-key', 'authentication_error'),
       async (offline) => {
         assert.match((await ask(offline)).error, /^claude could not sign in: the API answered 401/);
-        assert.equal(offline.requests.length, 2);
+        assert.equal(offline.requests.length, 1);
       },
     );
   });
@@ -128,7 +128,7 @@ describe('the real Claude Code, against a scripted model', () => {
   it('goes on after a single 401, as when a token is renewed', async () => {
     const report = await withOfflineModel(
       [httpError(401, 'expired', 'authentication_error'), say('Done.')],
-      ask,
+      (offline) => ask(offline, { env: { ANTHROPIC_API_KEY: '', ANTHROPIC_AUTH_TOKEN: 'dummy' } }),
     );
     assert.deepEqual([report.error, report.answer], [undefined, 'Done.']);
   });
