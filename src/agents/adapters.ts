@@ -1,14 +1,13 @@
 import type { BackendConfig } from '../base/backend-config';
-import { SetupError } from '../base/errors';
 import { acp } from './acp';
 import type { Adapter } from './adapter';
+import { aider } from './aider';
 import { claude } from './claude';
+import { codex } from './codex';
 import { command } from './command';
+import { gemini } from './gemini';
+import { opencode } from './opencode';
 
-const ADAPTERS: Partial<Record<BackendConfig['kind'], Adapter>> = { acp, claude, command };
+const ADAPTERS = { acp, aider, claude, codex, command, gemini, opencode };
 
-export function adapterFor(kind: BackendConfig['kind']): Adapter {
-  const adapter = ADAPTERS[kind];
-  if (!adapter) throw new SetupError(`This version cannot run a backend of kind "${kind}".`);
-  return adapter;
-}
+export const adapterFor = (kind: BackendConfig['kind']): Adapter => ADAPTERS[kind];

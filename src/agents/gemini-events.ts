@@ -1,0 +1,127 @@
+import * as z from 'zod';
+import { describeExit } from '../base/process';
+import { tail } from '../base/text';
+import type { Adapter } from './adapter';
+import { classifyFailure } from './failures';
+import { brief, eventIn, readableWith, toolCall } from './vendor-events';
+
+const TURN_LIMIT_EXIT = 53;
+const SIGN_IN_EXIT = 41;
+const STATUSES = [401, 402, 403, 408, 413, 429, 500, 502, 503, 504];
+
+const problem = z.object({ message: z.string() }).optional();
+
+const geminiEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('init'), session_id: z.string(), model: z.string().optional() }),
+  z.object({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }),
+  z.object({
+    type: z.literal('tool_use'),
+    tool_name: z.string(),
+    parameters: z.record(z.string(), z.unknown()).optional(),
+  }),
+  z.object({ type: z.literal('tool_result'), error: problem }),
+  z.object({ type: z.literal('error'), message: z.string() }),
+  z.object({
+    type: z.literal('result'),
+    status: z.string(),
+    error: problem,
+    // A change in how usage is reported makes it unknown, and must not fail a finished job.
+    stats: z
+      .object({ total_tokens: z.number(), input_tokens: z.number(), output_tokens: z.number() })
+      .optional()
+      .catch(undefined),
+  }),
+]);
+
+export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
+  let session: string | undefined;
+  let answer = '';
+  let warning: string | undefined;
+  let end: { error?: string } | undefined;
+  let awaitsModel = true;
+  const modelSpeaks = () => {
+    if (!awaitsModel) return;
+    awaitsModel = false;
+    // What it said before a tool call is commentary, not the answer.
+    answer = '';
+    supervisor.turn();
+  };
+  return {
+    onLine(line) {
+      const event = eventIn(line, geminiEvent);
+      switch (event?.type) {
+        case 'init':
+          session = event.session_id;
+          return;
+        case 'message':
+          modelSpeaks();
+          answer += event.content;
+          supervisor.activity(answer.slice(0, 300));
+          return;
+        case 'tool_use':
+          modelSpeaks();
+          supervisor.activity(toolCall(event.tool_name, event.parameters));
+          return;
+        case 'tool_result':
+          awaitsModel = true;
+          return;
+        case 'error':
+          warning = event.message;
+          supervisor.activity(warning);
+          return;
+        case 'result': {
+          const { status, error, stats } = event;
+          end = status === 'success' ? {} : { error: error?.message ?? warning ?? status };
+          if (stats) {
+            // Thinking is billed as output, but counted only in the total.
+            const outputTokens = Math.max(stats.output_tokens, stats.total_tokens - stats.input_tokens);
+            supervisor.usage({ inputTokens: stats.input_tokens, outputTokens });
+          }
+          supervisor.finished();
+          return;
+        }
+        case undefined:
+          return;
+      }
+    },
+    onNotice(line) {
+      const attempt = /^Attempt (\d+) failed/.exec(line)?.[1];
+      if (!attempt) return;
+      supervisor.activity(line);
+      // Left alone, it would go on for nearly four minutes.
+      if (Number(attempt) > 1) supervisor.giveUp(`failed twice: ${brief(line)}`, classifyFailure(line));
+    },
+    report(exit) {
+      if (end && end.error === undefined) return { answer, session };
+      const error = end?.error
+        ? `failed: ${tail(end.error)}`
+        : `${describeExit(exit)} before it gave a result`;
+      if (exit.exitCode === SIGN_IN_EXIT) return { answer, session, error, failure: { class: 'auth' } };
+      if (exit.exitCode === TURN_LIMIT_EXIT) return { answer, session, error, failure: { class: 'turns' } };
+      // It exits with the HTTP status, of which an exit code holds one byte.
+      const status = STATUSES.find((candidate) => candidate % 256 === exit.exitCode);
+      return { answer, session, error, failure: classifyFailure(end?.error ?? tail(exit.stderr), status) };
+    },
+  };
+};
+
+export const readableGemini = readableWith(geminiEvent, (event) => {
+  switch (event.type) {
+    case 'init':
+      return [`[started ${event.model ?? 'Gemini CLI'}]`];
+    case 'message':
+      return [event.content];
+    case 'tool_use':
+      return [`> ${toolCall(event.tool_name, event.parameters)}`];
+    case 'tool_result':
+      return event.error ? [`  failed: ${brief(event.error.message)}`] : [];
+    case 'error':
+      return [`[${brief(event.message)}]`];
+    case 'result':
+      return [
+        event.status === 'success'
+          ? '[finished]'
+          : `[failed: ${brief(event.error?.message ?? event.status)}]`,
+      ];
+  }
+});

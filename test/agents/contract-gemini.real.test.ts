@@ -1,0 +1,3 @@
+import { agentContract } from './contract';
+
+agentContract({ cli: 'gemini' });
