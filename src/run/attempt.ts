@@ -104,7 +104,7 @@ async function implement(
       : implementPrompt(state, job, {
           feedback,
           hasWork,
-          knowledge: await knowledgeNote(run.repo, base, job, state.spec.knowledgeFolder),
+          knowledge: await knowledgeNote(run.repo, state.base, job, state.spec.knowledgeFolder),
         });
   const prompt = withoutCheckout(text, run.repo.workTree);
   // What the user approved may need a fix too; the scope gate then asks again.

@@ -56,7 +56,7 @@ function feedbackSection({ gate, problems = [], failure, undone = [], note, supe
   const lead = superseded
     ? `Your earlier work no longer merges with the other tasks, which this folder now holds. Do it again on top of ` +
       `them; "git show ${superseded}" shows what you had. The merge found:`
-    : `The ${gate ?? ''} gate failed. Fix these problems, without silencing the check:`;
+    : `The work in this folder failed the ${gate ?? ''} gate. Fix these problems, without silencing the check:`;
   return section(
     'What to fix',
     paragraphs(

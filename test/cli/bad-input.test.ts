@@ -24,7 +24,7 @@ const CASES = {
   },
   'no agent': {
     files: { '.shardyard.yaml': null },
-    says: /No coding agent was found: claude is not on PATH.*Install/,
+    says: /No coding agent was found: each of claude, .* is not on PATH.*Install/,
   },
   'an agent that is not installed': {
     files: config('backends:\n  mine:\n    kind: command\n    command: [./absent]\n'),

@@ -20,6 +20,7 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
     const job = { write_allowed: ['mean.js'], body: 'Average a list.', tier: 'deep' };
     const repo = scratchRepo({ 'plan.yaml': manifestOf({ mean: job }) });
     const steps = [
+      useTool('StructuredOutput', { verdict: 'PASS', reasons: [] }),
       useTool('Write', { file_path: 'mean.js', content: BROKEN }),
       say('Wrote mean.'),
       useTool('Bash', { command: 'echo "}" >> mean.js' }),
@@ -40,7 +41,7 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
         [['claude', 'mean.js', 2]],
       );
 
-      const [first, , fix, , review, verdictTurn] = requests;
+      const [, first, , fix, , review, verdictTurn] = requests;
       assert.match(first.model, /opus/);
       assert.match(fix.text, /Average a list\.[^]*Wrote mean\.[^]*failed the syntax gate/);
       assert.doesNotMatch(fix.prompt, /Average a list/);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { onPath } from '../../scripts/tools.mjs';
 import { corpusFolder, describeWithCorpus } from '../support/corpus';
 import { project, pythonPath, statuses } from '../support/project';
 
@@ -16,7 +17,8 @@ describeWithCorpus('dispatching real files with a scripted agent', () => {
       const p = project({
         files: { [file]: readFileSync(path.join(corpusFolder, sample)) },
         reviewers: { alpha: {} },
-        programs: { python3: pythonPath() },
+        // The plan's last task only runs its package manager, which this repository has nothing for.
+        programs: { python3: pythonPath(), pnpm: onPath('true') },
       });
       const report = await p.json(0, 'dispatch', file);
       const jobs = Object.values(report.jobs);
@@ -25,7 +27,7 @@ describeWithCorpus('dispatching real files with a scripted agent', () => {
         [new Set(['done']), 'pass'],
       );
       assert.ok(jobs.length > 3);
-      assert.equal(p.calls({ backend: 'agent' }).length, jobs.length);
+      assert.equal(p.calls({ backend: 'agent' }).length, jobs.filter((job) => job.attempts > 0).length);
       await p.exits(0, 'apply', report.run_id);
       const landed = jobs.filter((job) => job.commit);
       assert.equal(p.git('rev-list', '--count', 'HEAD'), String(landed.length + 1));

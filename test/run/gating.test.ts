@@ -81,9 +81,8 @@ describe('gating', () => {
       script: { a: writes('a.py', 'def f(:\n', 'import os\n', 'x = 1\n') },
       programs: { ruff: await ruffPath() },
     });
-    const { failure } = (await p.dispatch(2)).jobs.a;
-    assert.deepEqual([failure.cause, p.calls().length], ['setup', 1]);
-    assert.match(failure.message, /python3 on PATH/);
+    assert.match((await p.dispatch(2)).error, /python3 on PATH/);
+    assert.deepEqual(p.calls(), []);
 
     symlinkSync(pythonPath(), path.join(p.env.PATH, 'python3'));
     await p.dispatch();
