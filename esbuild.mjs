@@ -9,6 +9,8 @@ const shared = {
   format: 'cjs',
   target: 'node20.19',
   minify: true,
+  // The ACP SDK is loaded lazily. Reached through two entry points, zod would be left uninitialized for our own.
+  alias: { 'zod/v4': 'zod' },
   logLevel: 'warning',
 };
 
