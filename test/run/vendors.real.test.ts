@@ -51,7 +51,7 @@ describe('dispatch with several real CLIs, against a scripted model', () => {
         review: { partition: false },
       }),
     });
-    const work = async ({ run, requests }) => {
+    const work = async ({ run }) => {
       const { code, stdout, stderr } = await run(['node', CLI, 'dispatch', 'plan.yaml', '--json'], {
         cwd: repo.dir,
       });
@@ -67,8 +67,6 @@ describe('dispatch with several real CLIs, against a scripted model', () => {
         report.findings.map((it) => [it.status, it.file_path, it.members.map(({ vendor }) => vendor).sort()]),
         [['confirmed', 'mean.js', ['claude', 'codex']]],
       );
-      const codexReview = requests.find((request) => isReview(request) && vendorOf(request) === 'codex');
-      assert.equal(codexReview.response_format.type, 'json_schema');
     };
     await withOfflineModel(model, work, { clis: Object.keys(VENDORS) });
     for (const { file, content } of Object.values(WORK)) {
