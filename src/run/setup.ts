@@ -6,7 +6,7 @@ import { CONFIG_FILE } from '../base/config';
 import { SetupError } from '../base/errors';
 import { stampOf } from '../base/files';
 import { escapeGlob, scopeMatcher, type Scope } from '../base/glob';
-import { describeExit, formatCommand, runProcess, type Command } from '../base/process';
+import { describeExit, formatCommand, runProcess } from '../base/process';
 import { tail } from '../base/text';
 import { folderIn, ranToEnd } from '../gates/command';
 import { globBelow, upFrom } from '../gates/linting/project';
@@ -64,7 +64,7 @@ async function prepare(
   const { worktree } = lease;
   const current: SetupRecord[] = [];
   const due: PlannedStep[] = [];
-  for (const step of await planSteps(stepsOf(state.spec.setup), worktree)) {
+  for (const step of await planSteps(state.spec.setup, worktree)) {
     const record = lease.steps.find((it) => it.fingerprint === step.fingerprint);
     // The user's steps in one folder build on each other.
     const follows = !step.lockfile && due.some((earlier) => earlier.cwd === step.cwd);
@@ -98,12 +98,6 @@ async function prepare(
   }
   await lease.include();
   return failure;
-}
-
-/** An older run's journal holds a single command. */
-function stepsOf(setup: Command | readonly SetupStep[] = []): readonly SetupStep[] {
-  const isCommand = (it: typeof setup): it is Command => typeof it[0] === 'string';
-  return isCommand(setup) ? [{ command: setup }] : setup;
 }
 
 const restamped = (record: SetupRecord, { workTree }: Worktree): SetupRecord => ({

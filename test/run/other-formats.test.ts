@@ -32,7 +32,7 @@ describe("a plan's own commands", () => {
     const p = project({
       jobs: {
         a: 'a.txt',
-        holds: check('test -f a.txt', ['a']),
+        holds: check('[[ -f a.txt ]]', ['a']),
         fails: check('grep -q mended a.txt', ['holds']),
       },
       script: { fails: { write: { 'a.txt': 'mended' } } },
