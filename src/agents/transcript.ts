@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { redactStream } from '../base/secrets';
+import { TextTail } from '../base/text-tail';
 
 const HEAD_CHARS = 16 * 1024 * 1024;
 const TAIL_CHARS = 1024 * 1024;
@@ -23,19 +24,16 @@ export class Transcript {
   /** Each stream has its own writer, so that another's output cannot split a secret. */
   writer(): (text: string) => void {
     const head = redactStream(this.env, this.append);
-    let rest = '';
-    let overflow = 0;
+    const rest = new TextTail(TAIL_CHARS);
     this.endings.push(() => {
-      if (overflow > TAIL_CHARS) return this.appendEnd(rest.slice(-TAIL_CHARS), overflow - TAIL_CHARS);
-      head.write(rest);
+      if (rest.total > TAIL_CHARS) return this.appendEnd(rest.text, rest.total - TAIL_CHARS);
+      head.write(rest.text);
       head.end();
     });
     return (text) => {
       this.received += text.length;
       if (this.received <= HEAD_CHARS) return head.write(text);
-      overflow += text.length;
-      rest += text;
-      if (rest.length > 2 * TAIL_CHARS) rest = rest.slice(-TAIL_CHARS);
+      rest.add(text);
     };
   }
 

@@ -4,6 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf, SetupError } from './errors';
 import { killGroup, ProcessTree } from './process-tree';
+import { TextTail } from './text-tail';
 
 /** A list is a program with its arguments. A string is a line for the shell, so only the user may write one. */
 export type Command = string | readonly string[];
@@ -110,19 +111,17 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
   if (unstarted) throw new SetupError(`Cannot start ${unstarted[1] ?? ''}.`);
   return {
     exitCode: child.exitCode,
-    stdout: stdout.text.slice(-keep),
-    stderr: stderr.text.slice(-keep),
+    stdout: stdout.text,
+    stderr: stderr.text,
     timedOut,
     truncated: stdout.total > keep,
   };
 }
 
 function capture(stream: Readable | null, keep: number, listener?: (text: string) => void) {
-  const captured = { text: '', total: 0 };
+  const captured = new TextTail(keep);
   stream?.setEncoding('utf8').on('data', (text: string) => {
-    captured.total += text.length;
-    captured.text += text;
-    if (captured.text.length > 2 * keep) captured.text = captured.text.slice(-keep);
+    captured.add(text);
     listener?.(text);
   });
   return captured;

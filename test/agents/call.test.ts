@@ -116,6 +116,19 @@ describe("reading Claude Code's events from a scripted program", () => {
     assert.deepEqual([report.error, report.answer, report.usage], [undefined, 'Done.', undefined]);
   });
 
+  it("reads a subscription's usage limit with its reset time, and its cost as an estimate", async () => {
+    const resetsAt = Math.round(Date.now() / 1000) + 3600;
+    const { failure, usage } = await ask(
+      printing(
+        JSON.stringify({ type: 'system', subtype: 'init', apiKeySource: 'none' }),
+        JSON.stringify({ type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt } }),
+        result({ is_error: true, api_error_status: 429, usage: {}, total_cost_usd: 1 }),
+      ),
+    );
+    assert.deepEqual([failure.class, Math.round(failure.retryAfterMs / 600_000)], ['usage_limit', 6]);
+    assert.equal(usage.estimated, true);
+  });
+
   it('adds up every result, model and kind of input token', async () => {
     const model = {
       inputTokens: 1,

@@ -145,6 +145,27 @@ describe('the real Claude Code, against a scripted model', () => {
     });
   });
 
+  it('comes back from a rate limit after two retries', () =>
+    withOfflineModel(Array(3).fill(httpError(429, 'Slow down', 'rate_limit_error')), async (offline) => {
+      assert.equal((await ask(offline)).failure.class, 'rate_limited');
+    }));
+
+  it('stops at a limit of tokens or of money, which counts only this call', async () => {
+    const endless = () => ({ ...useTool('Bash', { command: 'sleep 0.3' }), usage });
+    await withOfflineModel(endless, async (offline) => {
+      const counted = await ask(offline, { limit: { tokens: 200 } });
+      assert.deepEqual(
+        [counted.failure.class, counted.usage],
+        ['budget', { inputTokens: 200, outputTokens: 20 }],
+      );
+      const limit = { costUsd: 0.001 };
+      const first = await ask(offline, { limit });
+      const again = await ask(offline, { limit, session: first.session });
+      assert.deepEqual([first.failure.class, again.failure.class], ['budget', 'budget']);
+      assert.equal(again.usage.inputTokens, first.usage.inputTokens);
+    });
+  });
+
   it('ends the running shell command on abort, and keeps the conversation', async () => {
     const steps = [
       useTool('Bash', { command: 'echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 100' }),

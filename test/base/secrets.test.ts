@@ -1,0 +1,32 @@
+import fc from 'fast-check';
+import assert from 'node:assert/strict';
+import { redactStream, redactWith } from '../../src/base/secrets';
+
+const env = { A_TOKEN: 'n0t "so" plain\\', MAX_TOKENS: '100000000', SSH_KEY_PATH: 'keys/id_ed25519' };
+const KEY = `sk-ant-${'a1'.repeat(20)}`;
+const redact = redactWith(env);
+
+describe('redacting secrets', () => {
+  it('hides values and key shapes, and leaves JSON readable', () => {
+    const json = JSON.stringify({ text: `${env.A_TOKEN}\n${KEY}`, inner: JSON.stringify([env.A_TOKEN]) });
+    assert.deepEqual(JSON.parse(redact(json)), { text: '[redacted]\n[redacted]', inner: '["[redacted]"]' });
+  });
+
+  it('leaves numbers, file names and ordinary words alone', () => {
+    const text = '100000000 keys/id_ed25519 task-admin-pages-and-their-routes';
+    assert.equal(redact(text), text);
+  });
+
+  it('gives the same text wherever the chunks are cut', () => {
+    const text = `one ${KEY} two ${env.A_TOKEN} ${JSON.stringify(`\n${KEY}`)} end`;
+    const property = fc.property(fc.array(fc.nat(text.length)), (places) => {
+      let written = '';
+      const stream = redactStream(env, (part) => (written += part));
+      const cuts = [0, ...places.toSorted((a, b) => a - b)];
+      cuts.forEach((cut, at) => stream.write(text.slice(cut, cuts[at + 1])));
+      stream.end();
+      assert.equal(written, redact(text));
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+});
