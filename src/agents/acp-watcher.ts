@@ -84,17 +84,24 @@ export class AcpWatcher {
   update(update: SessionUpdate): void {
     if (!this.live) return;
     switch (update.sessionUpdate) {
-      case 'agent_thought_chunk':
-        return this.modelSpoke('Thinking');
+      case 'agent_thought_chunk': {
+        this.modelSpoke('Thinking');
+        return;
+      }
       case 'agent_message_chunk':
         if (!this.message) this.modelSpoke('Answering');
         if (update.content.type === 'text') this.message += update.content.text;
         if (this.message.length <= MAX_MESSAGE_CHARS) return;
         this.message = '';
-        return this.supervisor.giveUp('printed too much to be read as one answer');
+        {
+          this.supervisor.giveUp('printed too much to be read as one answer');
+          return;
+        }
       case 'tool_call':
-      case 'tool_call_update':
-        return this.toolProgress(update);
+      case 'tool_call_update': {
+        this.toolProgress(update);
+        return;
+      }
       case 'usage_update':
         // An agent that has no price for its model says 0.
         if (update.cost?.currency === 'USD' && update.cost.amount > 0)
@@ -128,7 +135,10 @@ export class AcpWatcher {
     if (update.status !== 'completed' && update.status !== 'failed') return;
     this.tools.delete(update.toolCallId);
     this.betweenTurns = true;
-    if (update.status === 'failed') return this.supervisor.record(`  failed: ${title}`);
+    if (update.status === 'failed') {
+      this.supervisor.record(`  failed: ${title}`);
+      return;
+    }
     if (this.call.role !== 'implement' && !asked && (kind === 'execute' || WRITING.includes(kind))) {
       const reason = `ran "${title}" without asking, so it cannot be held to reading. Set it to ask first.`;
       this.supervisor.giveUp(reason, { class: 'other' });

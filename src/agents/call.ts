@@ -122,7 +122,10 @@ function follow(listener: Listener, transcript: Transcript, supervision: Supervi
     const write = (text: string) => {
       supervision.heard();
       try {
-        if (listener.onLine) return lines.write(text);
+        if (listener.onLine) {
+          lines.write(text);
+          return;
+        }
         record(text);
         listener.onText?.(text);
       } catch (error) {

@@ -43,7 +43,9 @@ export class Supervision implements Omit<Supervisor, 'record'> {
     signal?.addEventListener('abort', this.cancel);
   }
 
-  readonly heard = () => void (this.closed || this.idle?.refresh());
+  readonly heard = () => {
+    if (!this.closed) this.idle?.refresh();
+  };
 
   readonly activity = (text: string) => {
     this.unfinish();

@@ -26,13 +26,19 @@ export class Transcript {
     const head = redactStream(this.env, this.append);
     const rest = new TextTail(TAIL_CHARS);
     this.endings.push(() => {
-      if (rest.total > TAIL_CHARS) return this.appendEnd(rest.text, rest.total - TAIL_CHARS);
+      if (rest.total > TAIL_CHARS) {
+        this.appendEnd(rest.text, rest.total - TAIL_CHARS);
+        return;
+      }
       head.write(rest.text);
       head.end();
     });
     return (text) => {
       this.received += text.length;
-      if (this.received <= HEAD_CHARS) return head.write(text);
+      if (this.received <= HEAD_CHARS) {
+        head.write(text);
+        return;
+      }
       rest.add(text);
     };
   }

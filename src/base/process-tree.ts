@@ -98,10 +98,11 @@ export class ProcessTree {
   /** Resolves once all are gone, or after two seconds if one cannot be killed. */
   async end(): Promise<void> {
     clearInterval(this.watch);
-    for (const deadline = Date.now() + END_WITHIN_MS; Date.now() < deadline; await sleep(5)) {
+    for (const deadline = Date.now() + END_WITHIN_MS; Date.now() < deadline;) {
       const members = this.members();
       if (members.length === 0) return;
       for (const row of members) sendIfSame(row, 'SIGKILL');
+      await sleep(5);
     }
   }
 
