@@ -7,7 +7,7 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { ensureInstalled, projectRoot } from './install.mjs';
 import { findSuites, isHostSuite, needsAgentClis, needsEditor } from './suites.mjs';
-import { chromiumPath, codeServerProgram, gitLfsPath, ipPath, ruffPath } from './tools.mjs';
+import { bwrapPath, chromiumPath, codeServerProgram, gitLfsPath, ipPath, ruffPath } from './tools.mjs';
 
 const STEP_LIMIT_MINUTES = 8;
 const LINTERS = {
@@ -73,7 +73,7 @@ function provideFor(suites) {
     ruffPath,
     gitLfsPath,
     ...(suites.some(needsAgentClis)
-      ? [ipPath, () => ensureInstalled(path.join(projectRoot, 'test/agent-clis'))]
+      ? [ipPath, bwrapPath, () => ensureInstalled(path.join(projectRoot, 'test/agent-clis'))]
       : []),
     ...(suites.some((file) => needsEditor(file) && !isHostSuite(file))
       ? [chromiumPath, codeServerProgram]
