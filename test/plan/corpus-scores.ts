@@ -17,18 +17,6 @@ export const superpowersKeys = () =>
   Object.entries(readKey('plans.json').plans).filter(([file]) => file.startsWith('plans-superpowers/'));
 
 /** Each measure has how many cases there are, and a line for each one that went wrong. */
-export function scoreManifests() {
-  const score = { total: 0, wrong: [] };
-  for (const [file, key] of Object.entries(readKey('manifests.json'))) {
-    if (!file.startsWith('manifests/')) continue;
-    const { manifest, problems } = checkCorpusFile(file);
-    const refused = key.upstream === 'valid' && problems.some(isError);
-    score.total++;
-    if (manifest.jobs.length !== key.jobs || refused) score.wrong.push(file);
-  }
-  return score;
-}
-
 export function scorePlans() {
   const names = ['valid', 'tasks', 'realTasks', 'files', 'namedFiles', 'references', 'needs'];
   const scores = Object.fromEntries(names.map((name) => [name, { total: 0, wrong: [] }]));

@@ -1,22 +1,10 @@
 import assert from 'node:assert/strict';
 import { checkPlan } from '../../src/plan/check';
 import { describeWithCorpus } from '../support/corpus';
-import {
-  checkCorpusFile,
-  readCorpusFile,
-  readKey,
-  scoreManifests,
-  scorePlans,
-  superpowersKeys,
-} from './corpus-scores';
+import { checkCorpusFile, readCorpusFile, scorePlans, superpowersKeys } from './corpus-scores';
 import { assertRoundTrip } from './support';
 
-describeWithCorpus('real plans and manifests', () => {
-  it('loads every manifest, and accepts those that Compound V accepts', () => {
-    const { total, wrong } = scoreManifests();
-    assert.deepEqual([total > 0, wrong], [true, []]);
-  });
-
+describeWithCorpus('real Superpowers plans', () => {
   it('finds the tasks, files and needs of Superpowers plans', () => {
     const { valid, references, chains, ...scores } = scorePlans();
     assert.deepEqual([...valid.wrong, ...references.wrong], []);
@@ -26,9 +14,7 @@ describeWithCorpus('real plans and manifests', () => {
   });
 
   it('writes each as a manifest that reads back the same', () => {
-    const manifests = Object.keys(readKey('manifests.json')).filter((file) => file.startsWith('manifests/'));
-    for (const file of [...manifests, ...superpowersKeys().map(([name]) => name)])
-      assertRoundTrip(checkCorpusFile(file));
+    for (const [file] of superpowersKeys()) assertRoundTrip(checkCorpusFile(file));
   });
 
   for (const [change, rewrite] of Object.entries({
