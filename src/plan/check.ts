@@ -84,7 +84,8 @@ function checkCleanText(text: string, file: string, context: PlanContext): Check
     faults.push(...checkPartition(jobs));
   }
   if (jobs.length > 0 && jobs.every((job) => job.done)) {
-    faults.push({ at: [], severity: 'warning', message: 'Every task is ticked, so nothing is left to run.' });
+    const message = 'Every task is ticked, so nothing is left to run.';
+    if (!manifest.checklist?.length) faults.push({ at: [], severity: 'warning', message });
   }
   const problems = [...reading.problems, ...structure, ...faults.map(locate)];
   return {

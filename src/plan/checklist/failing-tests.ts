@@ -46,6 +46,7 @@ function makerOf(test: Step, later: Step[], needs: ReadonlyMap<Item, readonly It
   const { item } = test;
   const { phase } = item;
   const makers = later.filter(makesCode);
+  if (makers.length === 0) return undefined;
   const near = makers.filter((step) => step.item.phase === phase);
   const waiting = near.find((step) => needs.get(step.item)?.includes(item));
   if (waiting) return waiting;

@@ -53,17 +53,17 @@ function hostOf(step: Step, groups: Group[], needs: ReadonlyMap<Item, readonly I
     const isBeside =
       group.parallel && last.parallel && group.steps[0].item.section === last.steps[0].item.section;
     if (group !== last && !isBeside) break;
-    const members = allSteps(group);
-    if (sharesFiles(step, group) && !members.some(({ item }) => awaited.has(item))) return at;
-    for (const { item } of members) for (const needed of needs.get(item) ?? []) awaited.add(needed);
+    if (sharesFiles(step, group) && !allSteps(group).some(({ item }) => awaited.has(item))) return at;
+    for (const { item } of needs.size > 0 ? allSteps(group) : [])
+      for (const needed of needs.get(item) ?? []) awaited.add(needed);
   }
   return -1;
 }
 
 function sharesFiles(step: Step, { steps }: Group): boolean {
-  const files = filesOf(steps);
   const isSame =
-    step.writes.every((path) => files.includes(path)) || files.every((path) => step.writes.includes(path));
+    step.writes.every((path) => steps.some(({ writes }) => writes.includes(path))) ||
+    steps.every(({ writes }) => writes.every((path) => step.writes.includes(path)));
   if (!isSame || steps.length >= MAX_STEPS) return false;
   const blocks = [...steps, step].flatMap(({ item }) => item.blocks);
   return blocks.reduce((sum, { text }) => sum + text.length, 0) <= MAX_CHARACTERS;
@@ -91,7 +91,7 @@ export interface GroupScope {
 }
 
 /** `named` has the files of each task of the phase that names any, ticked ones too. */
-export function scopeOfGroup(group: Group, named: ReadonlyMap<Item, string[]>): GroupScope {
+export function scopeOfGroup(group: Group, named: readonly [Item, string[]][]): GroupScope {
   if (isCheck(group)) return { writes: [], guessed: [] };
   const steps = allSteps(group);
   const own = filesOf(steps);
@@ -100,8 +100,8 @@ export function scopeOfGroup(group: Group, named: ReadonlyMap<Item, string[]>): 
   );
   const builders = guessed.filter(({ kind }) => kind === 'builds');
   const end = steps.at(-1)?.item.line ?? 0;
-  const before =
-    builders.length > 0 ? [...named].filter(([item]) => item.line <= end).slice(-MAX_LENDERS) : [];
+  const upTo = builders.length > 0 ? named.findLastIndex(([item]) => item.line <= end) + 1 : 0;
+  const before = named.slice(Math.max(0, upTo - MAX_LENDERS), upTo);
   const known = [...new Set([...own, ...before.flatMap(([, paths]) => paths)])];
 
   const hasCode = known.some((path) => !isDocument(path) && !isTestFile(path));
@@ -109,7 +109,7 @@ export function scopeOfGroup(group: Group, named: ReadonlyMap<Item, string[]>): 
     item.blocks.length <= MAX_DETAILS &&
     !SETS_UP.test(item.title) &&
     (ABOUT_DOCUMENTS.test(`${item.phase.title} ${item.title}`) ? known.some(isDocument) : hasCode);
-  if (builders.length > Math.max(2, named.size) || !builders.every(isCovered))
+  if (builders.length > Math.max(2, named.length) || !builders.every(isCovered))
     return { writes: [], guessed: [] };
   if (builders.some(({ item }) => ADDS_FILES.test(item.title))) {
     const folders = known

@@ -3,7 +3,8 @@ import { SetupError, type Problem } from '../../base/errors';
 import { count, listSome } from '../../base/text';
 import { readBackground } from '../markdown/background';
 import { LIST_MARK, parseMarkdown, plain, sourceOf, type Block } from '../markdown/blocks';
-import { scopeTasksWithoutFiles } from '../ordering/missing-scopes';
+import { newPackageFolders, runsGenerator, scaffoldingNote, STARTS_PROJECT } from '../markdown/scaffolding';
+import { MAX_INHERITED, scopeTasksWithoutFiles } from '../ordering/missing-scopes';
 import { orderTasks } from '../ordering/order-tasks';
 import type { Task } from '../ordering/task';
 import { faultOfPath } from '../patterns';
@@ -79,14 +80,19 @@ function read(
   const tasks = [...byPhase].flatMap(([phase, own]) => {
     const named = new Map(phase.items.map((item) => [item, pathsOf(item).writes]));
     for (const { item, writes } of own) named.set(item, writes);
-    for (const [item, writes] of named) if (writes.length === 0) named.delete(item);
+    const lenders = [...named].filter(([, writes]) => writes.length > 0);
     const storyFiles = new Set<string>();
     return groupSteps(own, needs.declared).map((group): GroupTask => {
-      const { writes, guessed } = scopeOfGroup(group, named);
+      const { writes, guessed } = scopeOfGroup(group, lenders);
       const members = allSteps(group);
-      const job = maker.open(group, writes);
+      const scaffolded = members
+        .filter(({ item }) => STARTS_PROJECT.test(item.title) || runsGenerator(item.blocks))
+        .flatMap((step) => newPackageFolders(step.writes, tracked));
+      const folders = writes.length > 0 ? [...new Set(scaffolded)] : [];
+      const job = maker.open(group, [...writes, ...folders]);
+      if (folders.length > 0) notes.push(warning(job.line, scaffoldingNote(job.id, folders)));
       // Kept to its own story, a check lets the other stories run beside it.
-      if (job.check && phase.story) job.write_allowed = [...storyFiles];
+      if (job.check && phase.story && storyFiles.size <= MAX_INHERITED) job.write_allowed = [...storyFiles];
       for (const glob of job.write_allowed) storyFiles.add(glob);
       if (guessed.length > 0) {
         const names = listSome(guessed.map(({ item }) => nameOf(item)));

@@ -15,6 +15,9 @@ const DELIVERS = /^(final |git |stage and )?(commit|push)\b|^(open|create) (a |t
 const ONLY_DELIVERS =
   /^(final |git |stage and )?(commit|push)(( (all|any|the|your|this))*( (changes?|work|fix(es|ups)|release|it|everything|task|branch|message))?( and (push|open.{0,30}))?)\s*($|[.,:(—]|if\b|with (the )?message\b)/i;
 
+export const isDeliveryTitle = (title: string): boolean =>
+  ONLY_DELIVERS.test(title) || /^(push and )?(open|create) (a |the )?(pr|pull request)$/i.test(title);
+
 const GIVEN_MESSAGE =
   /\bcommit(?: message| with(?: the)?(?: message)?| as)?[\s*:(—]+(?:`(?!git )([^`]+ [^`]+)`|"([^"]+)")/i;
 const TRAILING_COMMIT =

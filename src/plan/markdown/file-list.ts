@@ -19,12 +19,29 @@ const READS =
   /\b(ref|references?|referenced|read(-only)?|check|verify|inspect|review|see|consult|context|run|uses?|reuse|keep|unchanged|untouched|no (code )?(changes?|edits?)|(do not|don't|never) (modify|edit|touch|change)|not (modified|changed))\b/i;
 const WRITES = new RegExp(String.raw`(?<!\b(?:no|not|n't|never) (?:code )?)\b(${WRITE_VERBS})\b`, 'i');
 const READ_NOTE =
-  /^[\s(—–:,-]*(read[- ]only|(for )?reference( only)?\s*(\)|$|[,;—])|unchanged\s*(\)|$|[,;—])|no (changes?|edits?)( needed| required)?\s*(\)|$|[,;—.])|(do not|don't) (modify|edit|touch|change)\s*(\)|$|[,;.])|owned by)/i;
+  /^[\s(—–:,-]*(read[- ]only|(read )?for (context|reference)\b|(reference|context|(existing )?(pattern|example) to follow)( only)?\s*(\)|$|[,;—])|unchanged\s*(\)|$|[,;—])|no (changes?|edits?)( needed| required)?\s*(\)|$|[,;—.])|(do not|don't) (modify|edit|touch|change)\s*(\)|$|[,;.])|owned by)/i;
+const COPIED = /^ ?(→|->|=>|to|into) ?`/;
+/** Whole labels: in a sentence these words say nothing about access. */
+const CITES = /^(patterns?( to follow)?|follows?|mirrors?|based on|depends( on)?)$/i;
+const NOTHING = /^(none|nothing|n\/a|no\b)/i;
 const SCRATCH = /\b(temp|temporary|scratch|not committed)\b/i;
 
-const FILES_LABEL =
+export const FILES_LABEL =
   /^((new|modified|changed|affected|target|key|test|reference|read-only) )?files?\b(\(s\))?( (to|for|changed|touched|modified|created|affected|involved)\b[\w /]{0,25})?( ?\(.*\))?:?$/i;
 const NAMES_WITHOUT_DOT = /^(\w*file|LICEN[CS]E|README|CHANGELOG|NOTICE|CODEOWNERS|VERSION|BUILD|WORKSPACE)$/;
+
+const IN_A_CHECKOUT = /^(?:[a-z]:)?\/(?:users|home)\/[^/]+\/(.{1,500})$/i;
+
+/** Plans spell paths from the author's home. The part below their checkout starts with something tracked here. */
+function withinRepository(belowHome: string, tracked: TrackedFiles): string | undefined {
+  const names = belowHome.split('/');
+  if (names[0]?.startsWith('.')) return undefined;
+  const endings = names.slice(1).map((_, at) => names.slice(at + 1).join('/'));
+  return (
+    endings.find((it) => tracked.has(it) || tracked.hasFolder(posix.dirname(it))) ??
+    endings.findLast((it) => tracked.hasFolder(it.split('/')[0] ?? ''))
+  );
+}
 
 /** The path that a word or code span spells, without line numbers; undefined when it is something else. */
 export function toPath(word: string, tracked: TrackedFiles): string | undefined {
@@ -33,6 +50,7 @@ export function toPath(word: string, tracked: TrackedFiles): string | undefined 
     .replaceAll('\\', '/')
     .replace(/(?<=..)(:[^/]*|#L\d.*| \(.*\)| ~?L?\d[\d\s,–-]*)$/, '')
     .replace(/^(\.\/)+/, '')
+    .replace(IN_A_CHECKOUT, (whole, below: string) => withinRepository(below, tracked) ?? whole)
     // Parts that are filled in later, as in the name of a migration.
     .replace(/<[^<>/]+>|\{(timestamp|date)\}|YYYY[-_MDHS]*[DS]|X{3,}|N{3,}/gi, (part) =>
       /^[xn]/.test(part) ? part : '*',
@@ -71,7 +89,7 @@ export function pathsOfEntry(
 ): NamedPath[] {
   const field = labelled(text);
   if (field && SCRATCH.test(field.label)) return [];
-  let access = accessOf(field?.label ?? '') ?? inherited;
+  let access = CITES.test(field?.label ?? '') ? 'read' : (accessOf(field?.label ?? '') ?? inherited);
   const entry = (field?.value ?? text).replace(/\[([^[\]]+)\]\([^()\s]*\)(?!\/)/g, '$1').slice(0, 10_000);
   const found: NamedPath[] = [];
   let gap: string[] = [];
@@ -79,7 +97,10 @@ export function pathsOfEntry(
   for (const { 0: piece, 1: span, index } of entry.matchAll(PIECE)) {
     if (/^\(.*\)$/s.test(piece)) continue;
     const word = span?.trim() ?? piece.replace(/^\*\*(?!\/)|(?<!\/)\*\*$/g, '').replace(/[.:]$/, '');
-    const path = toPath(word, tracked);
+    // "Create: `gradlew`"
+    const isNewName =
+      access === 'create' && piece === entry && /^\w[\w-]*$/.test(span ?? '') && !NOTHING.test(word);
+    const path = isNewName ? word : toPath(word, tracked);
     const before = plain(gap.join(' ')).replaceAll(' ,', ',');
     const verb = NEW_VERB.exec(before)?.[1];
     const follows: boolean = verb !== undefined || (listing && JOINS.test(before));
@@ -91,9 +112,13 @@ export function pathsOfEntry(
     }
     if (verb) access = accessOf(verb) ?? access;
     else if (found.length === 0 && !follows) access = accessOf(before) ?? access;
-    listing = follows || (found.length === 0 && !/^(none|n\/a|no\b)/i.test(before));
-    const isNoted = READ_NOTE.test(entry.slice(index + piece.length, index + piece.length + 80));
-    const whole = access === 'create' ? path : complete(path, found.at(-1)?.path, tracked);
+    listing = follows || (found.length === 0 && !NOTHING.test(before));
+    const after = entry.slice(index + piece.length, index + piece.length + 80);
+    const isNoted = READ_NOTE.test(after) || (/^copy/i.test(field?.label ?? entry) && COPIED.test(after));
+    // "Modify all `.cs` files"
+    const isKind = !path.includes('/') && /\b(all|every|each)\b/i.test(before) && /^ files?\b/i.test(after);
+    const named = isKind ? `**/${path.replace(/^\./, '*.')}` : path;
+    const whole = access === 'create' ? named : complete(named, found.at(-1)?.path, tracked);
     found.push({ path: whole, access: listing && !isNoted ? access : 'read', line });
     gap = [];
   }
@@ -112,9 +137,7 @@ function readItems(items: Block[], access: Access, tracked: TrackedFiles): Named
   let parent: Access | undefined;
   for (const { kind, text, depth, start, ticked, cells } of items) {
     const label = labelled(text)?.label ?? '';
-    const isOtherField = /^(step\b|\d|interfaces?|depends|acceptance|consumes|produces|expected)/i.test(
-      label,
-    );
+    const isOtherField = /^(step\b|\d|interfaces?|acceptance|consumes|produces|expected)/i.test(label);
     if (isOtherField || /^\W*step \d/i.test(text) || (ticked !== undefined && items[0]?.ticked === undefined))
       break;
     if (kind === 'code' || (ticked !== undefined && !accessOf(label))) continue;
@@ -132,7 +155,8 @@ function readItems(items: Block[], access: Access, tracked: TrackedFiles): Named
     const inherited = depth === top ? access : parent;
     const paths = readLines(text, start + 1, inherited ?? 'read', tracked);
     if (inherited) found.push(...paths);
-    if (depth === top) parent = paths.length === 0 ? (accessOf(text) ?? access) : undefined;
+    if (depth === top)
+      parent = paths.length === 0 && !CITES.test(label) ? (accessOf(text) ?? access) : undefined;
   }
   return found;
 }
@@ -176,5 +200,6 @@ export function readFileList(blocks: readonly Block[], tracked: TrackedFiles): N
       (isFiles || block.depth === 0 ? listed : loose).push(paths);
     }
   }
-  return (listed.some((paths) => paths.length > 0) ? listed : loose).flat();
+  const stated = listed.flat();
+  return stated.some(({ access }) => access !== 'read') ? stated : [...stated, ...loose.flat()];
 }

@@ -53,7 +53,20 @@ export function writtenInProse(blocks: readonly Block[], tracked: TrackedFiles):
     .filter((path) => tracked.has(path) || (SOURCE_NAME.test(path) && /\.\w+$|file$/.test(path)));
 }
 
-/** Files that commands stage, move or remove with git, and the manifests of the packages they add. */
+/** What `cat >`, `touch`, `cp`, `mv` and `rm` change. Scratch files of a trial are not the task's work. */
+function writtenByShell({ words: [program, ...rest], input }: ShellCommand, tracked: TrackedFiles): string[] {
+  const operands = rest.filter((word) => !word.startsWith('-'));
+  const isSource = (word: string) =>
+    SOURCE_NAME.test(word) && /\.\w+$/.test(word) && !/\*|(^|[/.])(te?mp|bak|env|log)\b/.test(word);
+  if (program === 'cat' && input !== undefined)
+    return [/^>>? ?(\S+)$/.exec(rest.join(' '))?.[1] ?? ''].filter(isSource);
+  if (program === 'touch') return operands.filter((word) => isSource(word) && !tracked.has(word));
+  if (program === 'cp') return operands.slice(-1).filter(isSource);
+  if (program === 'mv') return operands.every(isSource) ? operands : [];
+  return program === 'rm' ? operands.filter((word) => tracked.has(word)) : [];
+}
+
+/** Files that commands write, stage, move or remove, and the manifests of the packages they add. */
 export function writtenByCommands(
   blocks: readonly Block[],
   delivery: ShellCommand[],
@@ -72,11 +85,10 @@ export function writtenByCommands(
         operands.length > 0 && !command.words.some((word) => /^(-g|--global|--filter|-w)/.test(word));
       const manifest = addsPackage ? ADDS_PACKAGE.find(([form]) => form.test(verb))?.[1] : undefined;
       const stages = isGit(command, 'rm', 'mv') || (script === delivery && isGit(command, 'add'));
-      const words = stages ? operands.filter((word) => !/^<.*>$|[$>]/.test(word)) : [manifest ?? ''];
+      const named = stages ? operands : manifest ? [manifest] : writtenByShell(command, tracked);
+      const words = named.filter((word) => !/^<.*>$|[$>]/.test(word));
       return words
-        .map((word) =>
-          word.startsWith('/') || !word ? undefined : toPath(posix.join(folder, word), tracked),
-        )
+        .map((word) => (/^[/~]/.test(word) ? undefined : toPath(posix.join(folder, word), tracked)))
         .filter(isInside);
     });
   });

@@ -1,4 +1,5 @@
-import { plain, type Block } from './blocks';
+import { labelled, plain, type Block } from './blocks';
+import { FILES_LABEL } from './file-list';
 import type { MapEntry } from './partition-map';
 
 export interface TaskSection {
@@ -15,6 +16,7 @@ export interface TaskSection {
 const TASK =
   /^[^\p{L}\d]*(?:\d+[.)] )?(?:task(?!s\b)[\s#-]*|t(?=\d))([a-z]{0,3}-?\d+(?:\.\d+)*[a-z]?\b(?![-–]\d)|[a-z]\b(?=\s*($|[:.)(—–-])))/iu;
 const PART_OF_TASK = /^(steps?\b|files?:?$|interfaces?:?$|commit\b)/i;
+const NUMBERED = /^(\p{L}*) ?(\d+(?:\.\d+)*[a-z]?)(?:\s*[:：.)—–-]\s*|\s+)(.*)/u;
 const BATCH = /^(?:wave|batch) (\w+)/i;
 
 /** The label and title of "Task 3: Name". */
@@ -58,7 +60,27 @@ function findHeads(blocks: readonly Block[], map: readonly MapEntry[]): Map<Bloc
     if (paragraph ?? (!hasHeadings && paths.length > 0))
       add(paragraph ?? block, label, label.replaceAll('-', ' '));
   }
+  for (const block of heads.size === 0 ? numberedHeads(blocks) : []) {
+    const [, , label = '', title = ''] = numberOf(block) ?? [];
+    add(block, label.toLowerCase(), title);
+  }
   return heads;
+}
+
+const numberOf = ({ kind, text }: Block) =>
+  kind === 'heading' ? NUMBERED.exec(text.replaceAll('**', '')) : null;
+
+/** "2. Name", "Step 2: Name" or "Tarefa 2: Name", when a heading of that form has a list of files. */
+function numberedHeads(blocks: readonly Block[]): Block[] {
+  const formOf = (block: Block) => `${block.depth} ${numberOf(block)?.[1]?.toLowerCase()}`;
+  const forms = new Set<string>();
+  let heading: Block | undefined;
+  for (const block of blocks) {
+    if (numberOf(block)) heading = block;
+    else if (block.kind === 'heading' && block.depth <= (heading?.depth ?? 0)) heading = undefined;
+    if (heading && FILES_LABEL.test(labelled(block.text)?.label ?? '')) forms.add(formOf(heading));
+  }
+  return blocks.filter((block) => numberOf(block) && forms.has(formOf(block)));
 }
 
 /** Cuts a plan into its tasks and the rest. */

@@ -4,7 +4,7 @@ import type { Task } from './task';
 
 const EVERYWHERE = '**';
 /** Past this a list of files tells the user nothing, and copying it to each check would take quadratic time. */
-const MAX_INHERITED = 300;
+export const MAX_INHERITED = 300;
 const REWORKS = /^(tidy|clean[- ]?up|code clean-?up|polish|simplify)\b/i;
 
 /**

@@ -1,5 +1,6 @@
 import { codeSpans, plain } from '../markdown/blocks';
-import { isCommandBlock } from '../markdown/shell';
+import { isDeliveryTitle } from '../markdown/directions';
+import { commandsOf, isCommandBlock, isGit } from '../markdown/shell';
 import { isTestFile, writesOnlyDocuments, type Task } from './task';
 
 const CHECKS =
@@ -25,6 +26,16 @@ export function onlyVerifies({ job, blocks }: Task): boolean {
   );
   return !givesCode && (CHECKS.test(title) || /^(run|build|lint|type-?check)\b/i.test(title));
 }
+
+/** "Commit and push", with no step but those: an agent would find nothing to do. */
+export const onlyDelivers = ({ job, blocks }: Task): boolean =>
+  !job.done &&
+  isDeliveryTitle(plain(job.title)) &&
+  blocks.every((block) =>
+    isCommandBlock(block)
+      ? commandsOf(block).every((command) => isGit(command, 'status', 'log', 'diff'))
+      : /^(files?:\s*(none|n\/a)\b.*|run:|expected:.*)$/i.test(plain(block.text)),
+  );
 
 /** Whether a task checks or sums up all the work before it. */
 export function concludes(task: Task, isLast: boolean): boolean {

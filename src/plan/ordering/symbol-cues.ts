@@ -33,6 +33,7 @@ const MEMBER = new RegExp(
   ].join('|'),
   'gm',
 );
+const CLASS_FILE = /(?:^|\/)([A-Z]\w+)\.(?:vue|svelte|astro|[jt]sx|java|kt|cs|swift|php)$/;
 const LOCAL = /\b(?:const|let|var|function|def|class)\s+(\w+)\s*[=(:]/g;
 
 const isDistinctive = (name: string) => /[a-z\d][A-Z]|[^_]_[^_]|^--/.test(name);
@@ -56,7 +57,10 @@ function definedBy(task: Task): Set<string> {
     ),
   );
   const stems = task.writes.filter((path) => !isTestFile(path)).map((path) => posix.parse(path).name);
+  // Such a file is its class or component, so even a plain name is defined by it.
+  const classes = task.writes.flatMap((path) => CLASS_FILE.exec(path)?.[1] ?? []);
   return new Set([
+    ...classes,
     ...code.flatMap(({ text }) => captured(text, DECLARED)).filter((name) => !CONVENTIONAL.test(name)),
     ...task.blocks.flatMap((block) => (isCommandBlock(block) ? [] : captured(block.text, OPTION))),
     ...code.flatMap(({ text }) => captured(text, SUBCOMMAND)),
@@ -75,13 +79,13 @@ function usedBy(task: Task): Set<string> {
     )
     .join('\n');
   const local = new Set(captured(code, LOCAL));
-  const words = captured(
-    code,
-    /(?<![\w./'"-])(?:([A-Z]\w{2,})\b|([a-z]\w{2,})(?=[(.]\S))|^(\w{3,})$|\b(?:FROM|JOIN|INTO|UPDATE|REFERENCES) (\w+)/gm,
-  );
+  const words = captured(code, /(?<![\w./'"-])(?:([A-Z]\w{2,})\b|([a-z]\w{2,})(?=[(.]\S))|^(\w{3,})$/gm);
+  const tables = captured(code, /\b(?:FROM|JOIN|INTO|UPDATE|REFERENCES|ALTER TABLE) "?(\w+)/g);
   const distinctive = evidenceOf(task).match(NAME)?.filter(isDistinctive) ?? [];
   return new Set(
-    [...distinctive, ...words, ...(code.match(DASHED_NAME) ?? [])].filter((name) => !local.has(name)),
+    [...distinctive, ...words, ...tables, ...(code.match(DASHED_NAME) ?? [])].filter(
+      (name) => !local.has(name),
+    ),
   );
 }
 

@@ -13,11 +13,12 @@ import { checkOfSteps } from '../markdown/check-steps';
 import { separateDirections } from '../markdown/directions';
 import { readFileList, type NamedPath } from '../markdown/file-list';
 import { readPartitionMap, type MapEntry } from '../markdown/partition-map';
+import { newPackageFolders, runsGenerator, scaffoldingNote } from '../markdown/scaffolding';
 import { pathMatcher, scopeOfTask, toGlob } from '../markdown/task-scope';
 import { splitTasks, taskName, type TaskSection } from '../markdown/task-sections';
 import { orderTasks } from '../ordering/order-tasks';
 import { scopeTasksWithoutFiles } from '../ordering/missing-scopes';
-import { onlyVerifies } from '../ordering/roles';
+import { onlyDelivers, onlyVerifies } from '../ordering/roles';
 import { readStatedOrder } from '../ordering/stated';
 import type { Task } from '../ordering/task';
 import { faultOfPath } from '../patterns';
@@ -56,7 +57,7 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     const nth = (repeats.get(label) ?? 0) + 1;
     repeats.set(label, nth);
     const id = nth === 1 ? `task-${label}` : `task-${label}-${nth}`;
-    const { task, writes } = readTask(
+    const { task, writes, folders } = readTask(
       document,
       section,
       id,
@@ -65,6 +66,8 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     );
     const message = `An earlier task has this number too, so this one is called ${id}.`;
     if (nth > 1) notes.push({ severity: 'warning', line: task.job.line, message });
+    if (folders.length > 0 && !task.job.done)
+      notes.push({ severity: 'warning', line: task.job.line, message: scaffoldingNote(id, folders) });
     writesOf.set(task.job, writes);
     return task;
   });
@@ -87,7 +90,16 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
   const globs = jobs.flatMap((job) => [...job.write_allowed, ...job.deny]);
   // Ordering compares patterns, so it waits until the check has had the faulty ones fixed.
   if (!globs.some((glob) => glob.includes('{') && faultOfSyntax(glob))) {
-    notes.push(...scopeTasksWithoutFiles(orderTasks(tasks, stated), onlyVerifies, 'under "**Files:**"'));
+    const sorted = orderTasks(tasks, stated);
+    // Only at the end: no order passes through a job that is not run.
+    for (const task of sorted.slice(sorted.findLastIndex((it) => !onlyDelivers(it)) + 1)) {
+      const { job, label } = task;
+      job.done = true;
+      checklist.push(`Task ${label}: ${job.title}`);
+      const message = `${job.id} only commits or pushes, so it is not run. Shardyard commits each job; the rest is on your checklist.`;
+      notes.push({ severity: 'warning', line: job.line, message });
+    }
+    notes.push(...scopeTasksWithoutFiles(sorted, onlyVerifies, 'under "**Files:**"'));
   }
   const { title, ...background } = readBackground(document, rest, file);
   const defaults = emptyManifest(file);
@@ -127,9 +139,10 @@ function readTask(
     : [...own, ...entries.flatMap(({ paths }) => paths)];
   const { writes, reads } = scopeOfTask(listed, instructions, line, tracked);
   const paths = [...new Set(writes.map(({ path }) => path))];
+  const folders = runsGenerator(blocks) ? newPackageFolders(paths, tracked) : [];
   const globs = (some: string[]) => some.map((path) => toGlob(path, tracked));
   const inside = reads.filter((path) => !faultOfPath(path.replace(/\/$/, '')));
-  const isWritable = pathMatcher(paths, tracked);
+  const isWritable = pathMatcher([...paths, ...folders], tracked);
 
   const job: Job = compact({
     id,
@@ -138,7 +151,7 @@ function readTask(
     done: isDone(section),
     depends_on: [],
     reasons: {},
-    write_allowed: globs(paths),
+    write_allowed: globs([...paths, ...folders]),
     // A file to be read stays so inside a folder that the task writes.
     deny: globs(inside.filter((path) => !/\/$|\*/.test(path) && isWritable(path))),
     read_allowed: globs(inside),
@@ -157,7 +170,7 @@ function readTask(
     needs: entries.find(({ needs }) => needs !== undefined)?.needs,
     batch: (section.batch ?? entries.find(({ batch }) => batch)?.batch)?.toLowerCase(),
   };
-  return { task, writes };
+  return { task, writes, folders };
 }
 
 function isDone({ head, blocks }: TaskSection): boolean {
