@@ -14,6 +14,7 @@ import { reviewJob } from './reviewing';
 import type { Run } from './run';
 import { RunBranch } from './run-branch';
 import { hasWork, schedule, type Step } from './scheduler';
+import { reportSideEffects } from './side-effects';
 import type { DispatchedState } from './state';
 import { testResult } from './testing';
 import { asWriter } from './writer';
@@ -95,6 +96,7 @@ class Runner {
       }
     } while (this.active.size > 0 || this.alarm < Infinity);
     clearInterval(poll);
+    await reportSideEffects(this.context, 'end');
     if (this.faults.length > 0) throw this.faults[0];
     await this.branch.sync();
   }
@@ -102,6 +104,7 @@ class Runner {
   private async prepare(): Promise<void> {
     const { state, signal } = this.context;
     await closeOpenAttempts(this.context);
+    await reportSideEffects(this.context, 'start');
     takeRequests(this.journal, state);
     if (!signal.aborted && hasWork(state)) await preflight(this.context);
     await this.branch.sync();
