@@ -18,18 +18,24 @@ const progressSchema = section({
   done: z.boolean().optional(),
 });
 
+/** Stdout is the agent's prose, where "401" or "daily limit" may be about the task. Only such a line is a provider's. */
+const ERROR_LINE =
+  /^\W*("(type|error)"|(\w+ )?\w*error\b|http\b|[45]\d\d\b|you('ve| have) (hit|reached)|(\w+ ){0,2}(usage|rate) limit (reached|exceeded|hit)|too many requests|overloaded|(your )?credit balance|invalid api key|prompt is too long)/i;
+
 const progressFile = ({ folder }: PreparedCall) => path.join(folder, 'report.json');
 
 function reportOf({ role }: PreparedCall, result: ProcessResult): AgentReport {
   const { stdout, stderr, exitCode, truncated } = result;
   if (exitCode !== 0) {
-    // Stdout is the agent's prose, where such words may be about the task, so stderr comes first.
     const failure = classifyFailure(tail(stderr));
-    return {
-      answer: stdout,
-      error: describeExit(result),
-      failure: failure.class === 'other' ? classifyFailure(tail(stdout)) : failure,
-    };
+    const line =
+      failure.class === 'other' &&
+      tail(stdout)
+        .split('\n')
+        .slice(-3)
+        .findLast((it) => ERROR_LINE.test(it));
+    if (!line) return { answer: stdout, error: describeExit(result), failure };
+    return { answer: stdout, error: `${describeExit(result)}: ${line}`, failure: classifyFailure(line) };
   }
   // An implementer is judged by its files, so the end of its output is answer enough.
   if (!truncated || role === 'implement') return { answer: stdout };

@@ -1,6 +1,6 @@
 import { count, listSome, oneLine } from '../base/text';
 import type { Entry, JobEvent } from '../run/events';
-import { jobOfAccount } from '../run/ledger';
+import { nameOfAccount } from '../run/ledger';
 import { jobState, type DispatchedState } from '../run/state';
 import { CAUSES, clockTime } from '../run/waiting';
 import { DECIDED, describeOffence } from '../run/wording';
@@ -26,9 +26,7 @@ export class ProgressLog {
       case 'activity': {
         const isNews = entry.text !== undefined && entry.text !== this.lastActivity.get(entry.account);
         this.lastActivity.set(entry.account, entry.text);
-        return isNews
-          ? [line(jobOfAccount(entry.account) ?? entry.account, toned('dim', oneLine(entry.text ?? '')))]
-          : [];
+        return isNews ? [line(nameOfAccount(entry.account), toned('dim', oneLine(entry.text ?? '')))] : [];
       }
       case 'deferred': {
         const when =
@@ -37,7 +35,7 @@ export class ProgressLog {
             : 'to try again';
         return [
           line(
-            jobOfAccount(entry.account) ?? entry.account,
+            nameOfAccount(entry.account),
             toned('yellow', `is waiting ${when} after ${CAUSES[entry.cause]}`),
           ),
         ];

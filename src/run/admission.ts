@@ -1,8 +1,7 @@
 import type { Backend } from '../agents/backends';
 import { addAmounts, mapUnits, UNITS, type Amount, type Unit } from '../base/amounts';
 import type { FailureClass } from '../base/agent-call';
-import type { Breaker, Hold } from './ledger';
-import type { RunSpec } from './spec';
+import { isJobAccount, type Breaker, type Hold } from './ledger';
 import { selectedJobs, type DispatchedState } from './state';
 
 /** Why an agent cannot be called now. */
@@ -20,6 +19,7 @@ export const isWait = (answer: Hold | Wait): answer is Wait => 'on' in answer;
 
 // Sums of dollars are not exact.
 const DUST = 1e-9;
+const LEAST_REVIEW_SHARES = 4;
 
 export const isOpen = (breaker: Breaker | undefined, now: number): breaker is Breaker =>
   breaker?.until === 'dispatch' || (breaker?.until ?? 0) > now;
@@ -61,19 +61,23 @@ export class Admissions {
   }
 
   private route(account: string, backends: readonly string[]): string | Wait {
-    const waits = backends.map((backend) => this.waitFor(backend));
-    const usable = backends[waits.indexOf(undefined)];
-    const { deferral } = this.state.ledger.accounts.get(account) ?? {};
+    const { ledger, spec } = this.state;
+    const { deferral } = ledger.accounts.get(account) ?? {};
     const until = deferral ? Date.parse(deferral.until) : 0;
-    if (usable !== undefined)
-      return deferral && until > this.now
-        ? { on: 'clock', until, cause: deferral.cause, backend: usable }
-        : usable;
+    const waits: Wait[] = [];
+    for (const backend of backends) {
+      const backoff = deferral?.backend === backend &&
+        until > this.now && { on: 'clock' as const, until, cause: deferral.cause, backend };
+      const resting = this.waitFor(backend);
+      const wait = resting ?? backoff;
+      if (!wait) return backend;
+      waits.push(wait);
+      // A short backoff is sat out: one failure is no reason to change vendor.
+      if (!resting && until - this.now <= spec.supervision.breaker.cooldownSeconds * 1000) break;
+    }
     const end = (wait: Wait) =>
       wait.on === 'clock' ? wait.until : wait.on === 'probe' ? 0 : Number.MAX_VALUE;
-    return waits
-      .filter((wait) => wait !== undefined)
-      .reduce((soonest, wait) => (end(wait) < end(soonest) ? wait : soonest));
+    return waits.reduce((soonest, wait) => (end(wait) < end(soonest) ? wait : soonest));
   }
 
   private waitFor(backend: string): Wait | undefined {
@@ -99,7 +103,7 @@ export class Admissions {
     for (const unit of UNITS) {
       if (run[unit] === undefined) continue;
       const free = run[unit] - (ledger.charged[unit] ?? 0) - (held[unit] ?? 0);
-      const part = this.partOf(spec, unit, free, jobLeft[unit]);
+      const part = this.partOf(account, unit, free, jobLeft[unit]);
       if (part === undefined) return this.holds.length > 0 ? { on: 'hold' } : { on: 'budget', cap: 'run' };
       share[unit] = part;
     }
@@ -107,11 +111,15 @@ export class Admissions {
   }
 
   /** A job's share is its own cap. With none, the run's cap is split evenly among the jobs that run at a time. */
-  private partOf(spec: RunSpec, unit: Unit, free: number, jobLeft: number | undefined): number | undefined {
+  private partOf(account: string, unit: Unit, free: number, jobLeft: number | undefined): number | undefined {
+    const { spec, ledger } = this.state;
     const cap = spec.budget.run?.[unit] ?? 0;
     if (jobLeft !== undefined)
       return Math.min(jobLeft, cap) <= free + DUST ? Math.min(jobLeft, cap) : undefined;
-    const even = cap / Math.min(spec.maxParallel, Math.max(1, selectedJobs(this.state).length));
+    const lanes = Math.min(spec.maxParallel, selectedJobs(this.state).length);
+    const even = cap / Math.max(lanes, isJobAccount(account) ? 1 : LEAST_REVIEW_SHARES);
+    const outgrew = ledger.accounts.get(account)?.outgrew?.[unit];
+    if (outgrew) return free > outgrew + DUST ? Math.min(Math.max(even, 2 * outgrew), free) : undefined;
     // A sliver would only stop the agent half-way, so it is handed out only when nothing more will come free.
     return free >= even / 2 || (this.holds.length === 0 && free > DUST) ? Math.min(even, free) : undefined;
   }

@@ -70,6 +70,7 @@ export class AgentLine {
       redact(question.prompt),
     );
 
+    append({ type: 'call-started', account });
     let live: { text?: string; usage?: Usage } = {};
     let shown = live;
     const show = () => {
@@ -97,7 +98,14 @@ export class AgentLine {
       signal,
       onActivity: (text) => (live = { ...live, text }),
       onUsage: (usage) => (live = { ...live, usage }),
-    }).finally(() => clearInterval(ticker));
+    })
+      .catch((error: unknown) => {
+        // It never started, so it spent nothing.
+        const usage = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+        append({ type: 'call-finished', account, backend: backend.name, usage, stopped: true });
+        throw error;
+      })
+      .finally(() => clearInterval(ticker));
 
     const { usage, failure, error } = report;
     append({
@@ -125,6 +133,8 @@ export function deferIfWorthIt(
   failure: Failure | undefined,
   { backends = [backend.name], tier = 'deep' }: { backends?: readonly string[]; tier?: string } = {},
 ): boolean {
+  // A step with no reservation was started only to record that its backend is not to be had.
+  if (!state.ledger.holds.has(account)) return false;
   const retry =
     failure &&
     planRetry(state, { account, failure, backend: backend.name, backends, tier }, Date.now(), Math.random());

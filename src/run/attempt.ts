@@ -1,6 +1,6 @@
 import { modelFor } from '../agents/backends';
 import { canResume } from '../agents/call';
-import { tail } from '../base/text';
+import { listSome, tail } from '../base/text';
 import type { Job } from '../plan/manifest';
 import { verifyTask } from '../review/reviewer';
 import { AgentLine, deferIfWorthIt } from './ask';
@@ -118,7 +118,12 @@ async function implement(
   bench.session = report.session;
   const { answer, error } = report;
   if (error !== undefined) return { summary: tail(answer), failure: { cause: 'agent', message: error } };
-  return { summary: tail(answer), requests: requestedPaths(answer.replace(prompt, '')) };
+  const { requests, refused } = requestedPaths(answer.replace(prompt, ''), job.deny);
+  if (refused.length > 0) {
+    const message = `The agent says that it needs ${listSome(refused)}, which is denied to it or outside the repository.`;
+    return { summary: tail(answer), failure: { cause: 'agent', message } };
+  }
+  return { summary: tail(answer), requests };
 }
 
 async function judge(

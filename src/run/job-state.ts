@@ -90,6 +90,9 @@ export function hasReviewed({ reviews }: JobState, reviewer: string): boolean {
   return review !== 'running' && review.error === undefined;
 }
 
+export const vendorsHeard = (job: JobState): number =>
+  new Set([...job.vendors].flatMap(([name, vendor]) => (hasReviewed(job, name) ? [vendor] : []))).size;
+
 export function foldJob(job: JobState, event: JobEvent): void {
   const attempt = job.attempts.at(-1);
   switch (event.type) {

@@ -87,6 +87,7 @@ export function readState(run: Run): DispatchedState | undefined {
 const UNSYNCED: ReadonlySet<RunEvent['type']> = new Set([
   'job-started',
   'activity',
+  'reserved',
   'released',
   'gate-finished',
   'review-started',

@@ -4,13 +4,20 @@ import type { RunSpec } from './spec';
 
 /*
  * The part of a run's state that all agent calls share: what is reserved and spent, how each backend is doing,
- * and who waits to try again. An account is one payer: a job's agent, one review of it, or the partition review.
+ * and who waits to try again. An account is one payer: a job's agent, one review of it, or one review of the partition.
  */
 
 export const jobAccount = (job: string): string => `job:${job}`;
 export const reviewAccount = (job: string, reviewer: string): string => `review:${job}:${reviewer}`;
-export const PARTITION_ACCOUNT = 'partition';
-export const jobOfAccount = (account: string): string | undefined => account.split(':')[1];
+export const partitionAccount = (reviewer: string): string => `partition::${reviewer}`;
+/** Empty for the partition review. */
+export const jobOfAccount = (account: string): string => account.split(':')[1] ?? '';
+export const isJobAccount = (account: string): boolean => account.startsWith('job:');
+
+export function nameOfAccount(account: string): string {
+  const [, job, reviewer] = account.split(':');
+  return (job || 'partition') + (reviewer ? ` (${reviewer})` : '');
+}
 
 /** The right to call one backend, and to spend this much of each capped unit. */
 export interface Hold {
@@ -21,6 +28,8 @@ export interface Hold {
 export interface Deferral {
   until: string;
   cause: FailureClass;
+  /** The one that failed. No other need wait. */
+  backend: string;
   /** The tier to try next, when the task did not fit the model. */
   tier?: string;
 }
@@ -28,6 +37,7 @@ export interface Deferral {
 export type LedgerEvent = { account: string } & (
   | ({ type: 'reserved' } & Hold)
   | { type: 'released' }
+  | { type: 'call-started' }
   | { type: 'activity'; text?: string; usage?: Usage }
   | {
       type: 'call-finished';
@@ -47,6 +57,8 @@ export interface Account {
   costUnknown: boolean;
   /** The call under way. */
   live?: { text?: string; usage?: Usage };
+  /** What its last call had cost when it ran out of its share. The same again would be wasted. */
+  outgrew?: Amount;
   deferral?: Deferral;
   retries: Map<FailureClass, number>;
 }
@@ -105,6 +117,9 @@ export function foldLedger(ledger: Ledger, spec: RunSpec, event: LedgerEvent, at
     case 'released':
       ledger.holds.delete(event.account);
       break;
+    case 'call-started':
+      account.live = {};
+      break;
     case 'activity':
       account.live = { text: event.text, usage: event.usage };
       break;
@@ -120,6 +135,7 @@ export function foldLedger(ledger: Ledger, spec: RunSpec, event: LedgerEvent, at
       account.deferral = {
         until: event.until,
         cause: event.cause,
+        backend: event.backend,
         tier: event.tier ?? account.deferral?.tier,
       };
       if (!event.counted) break;
@@ -137,7 +153,7 @@ function charge(
 ): void {
   const hold = ledger.holds.get(call.account);
   const reported = amountOf(call.usage);
-  const isFree = !call.usage && !!call.failure && REFUSALS.includes(call.failure.class);
+  const isFree = !reported.usd && !reported.tokens && !!call.failure && REFUSALS.includes(call.failure.class);
   const cost = mapUnits((unit) => {
     const held = hold?.amount[unit];
     if (call.failure?.class === 'budget' && held !== undefined) return Math.max(held, reported[unit] ?? 0);
@@ -150,6 +166,7 @@ function charge(
   account.usage = addUsage(account.usage, call.usage);
   account.costUnknown ||= !isFree && reported.usd === undefined;
   account.live = undefined;
+  account.outgrew = call.failure?.class === 'budget' ? cost : undefined;
 }
 
 function trip(
@@ -169,9 +186,12 @@ function trip(
   };
   const hasFallback = spec.fallbacks.some((it) => it.from === backend && !it.onlyOn);
   if (cause === 'auth' || cause === 'out_of_credits') set(0, 'dispatch', false);
-  else if (cause === 'usage_limit')
-    set(0, at + Math.max(1000, retryAfterMs ?? UNKNOWN_RESET_MS), retryAfterMs === undefined);
-  else if (PROVIDER_TROUBLE.includes(cause) || (hasFallback && POSSIBLE_TROUBLE.includes(cause))) {
+  else if (cause === 'usage_limit') {
+    // A limit that outlasts its own reset time is tried less and less often.
+    const outlasted = earlier?.cause === cause ? earlier.failures + Number(Number(earlier.until) <= at) : 0;
+    const least = Math.min(UNKNOWN_RESET_MS, 1000 * 4 ** outlasted);
+    set(outlasted, at + Math.max(least, retryAfterMs ?? UNKNOWN_RESET_MS), retryAfterMs === undefined);
+  } else if (PROVIDER_TROUBLE.includes(cause) || (hasFallback && POSSIBLE_TROUBLE.includes(cause))) {
     const { failures: threshold, cooldownSeconds } = spec.supervision.breaker;
     const failures = (earlier?.failures ?? 0) + 1;
     set(
@@ -182,21 +202,26 @@ function trip(
   }
 }
 
-/** Nobody knows what the calls of a killed runner spent, so the run is charged all that they had reserved. */
+/** Nobody knows what a call spent whose runner was killed, so it is charged all that it had reserved. */
 export function forfeitHolds(ledger: Ledger): void {
-  for (const hold of ledger.holds.values()) ledger.charged = addAmounts(ledger.charged, hold.amount);
-  ledger.holds.clear();
-  for (const account of ledger.accounts.values()) {
+  for (const [name, account] of ledger.accounts) {
     if (!account.live) continue;
+    const { amount } = ledger.holds.get(name) ?? {};
+    ledger.charged = addAmounts(ledger.charged, amount);
+    account.charged = addAmounts(account.charged, amount);
     account.usage = addUsage(account.usage, account.live.usage);
     account.costUnknown = true;
     account.live = undefined;
   }
+  ledger.holds.clear();
 }
 
 /** The user has had the chance to mend a key or top up, and asks for another go. */
 export function forgiveFailures(ledger: Ledger): void {
   ledger.breakers.clear();
   ledger.retries = 0;
-  for (const account of ledger.accounts.values()) account.retries.clear();
+  for (const account of ledger.accounts.values()) {
+    account.retries.clear();
+    if (account.deferral) account.deferral.until = new Date(0).toISOString();
+  }
 }

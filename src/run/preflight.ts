@@ -5,12 +5,14 @@ import { programOf, requireLinter, requireProgram } from '../gates/readiness';
 import { requireFilters } from '../git/filters';
 import type { Worktree } from '../git/worktree';
 import type { Job } from '../plan/manifest';
+import { commandsFor } from '../plan/verification';
 import type { RunContext } from './context';
 import { isSettled } from './job-state';
 import { leasePrepared } from './setup';
 import { scopeOf } from './spec';
 import { jobState, selectedJobs } from './state';
 
+const BASH_ONLY = ['source', 'pushd', 'shopt', 'declare', 'time'];
 const NAMES_PYTHON = /(\.|\.\{([^}]*,)?)py[iw]?([,}]|$)/i;
 
 /** Throws a SetupError for what would stop the jobs after their agents were paid. The first job gets this worktree. */
@@ -25,6 +27,9 @@ export async function preflight(context: RunContext): Promise<void> {
   const checks = await Promise.allSettled([
     ...state.spec.linters.map((linter) => requireLinter(linter, worktree, signal)),
     requireTests(context, jobs, worktree),
+    ...ownPrograms(context, jobs).map((program) =>
+      requireProgram(program, 'A command of the plan', worktree),
+    ),
     needsPython && requirePython(signal),
   ]);
   lease.release();
@@ -40,4 +45,11 @@ async function requireTests({ state }: RunContext, jobs: Job[], worktree: Worktr
     program.includes('/') &&
     (/(^|\/)(node_modules|\.?venv)\//.test(file) || jobs.some((job) => scopeMatcher(scopeOf(job))(file)));
   if (!mayAppear) await requireProgram(program, '`gates.test`', worktree);
+}
+
+/** Those on PATH, since a job may write any other. A check calls no agent first, so its own can wait. */
+function ownPrograms({ state }: RunContext, jobs: Job[]): string[] {
+  const commands = jobs.filter((job) => !job.check).flatMap((job) => commandsFor(state.manifest, job, []));
+  const programs = commands.flatMap(({ command, env }) => (env?.PATH ? [] : (programOf(command) ?? [])));
+  return [...new Set(programs)].filter((program) => !program.includes('/') && !BASH_ONLY.includes(program));
 }

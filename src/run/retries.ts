@@ -39,6 +39,7 @@ export function planRetry(
       type: 'deferred',
       account,
       cause,
+      backend,
       until: new Date(now + ms).toISOString(),
       counted,
       tier: nextTier,

@@ -150,7 +150,7 @@ class Runner {
     const { context } = this;
     switch (step.kind) {
       case 'partition':
-        return reviewThePartition(context);
+        return reviewThePartition(context, step.reviewer);
       case 'job':
         return new JobWorker(context, step.job, this.branch).work();
       case 'review':

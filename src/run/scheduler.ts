@@ -2,14 +2,17 @@ import type { Backend } from '../agents/backends';
 import type { Command } from '../base/process';
 import type { Job } from '../plan/manifest';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
-import { isSettled, needsAgent } from './job-state';
-import { jobAccount, PARTITION_ACCOUNT, reviewAccount, type Hold } from './ledger';
+import { isSettled, needsAgent, vendorsHeard } from './job-state';
+import { jobAccount, partitionAccount, reviewAccount, type Hold } from './ledger';
 import { awaitsPartitionReview, heldLocks, readyJobs } from './readiness';
 import { agentFor } from './spec';
 import { jobState, selectedJobs, type DispatchedState } from './state';
 
+/** How long a run waits for a reviewer that its quorum does not need. */
+const SPARE_PATIENCE_MS = 5 * 60_000;
+
 type Work =
-  | { kind: 'partition' }
+  | { kind: 'partition'; reviewer: Backend }
   | { kind: 'job'; job: Job }
   | { kind: 'review'; job: Job; reviewer: Backend }
   | { kind: 'tests'; command: Command }
@@ -38,7 +41,7 @@ class Planner implements Schedule {
 
   constructor(
     private readonly state: DispatchedState,
-    now: number,
+    private readonly now: number,
   ) {
     this.admissions = new Admissions(state, now);
   }
@@ -46,8 +49,7 @@ class Planner implements Schedule {
   plan(): void {
     const { state } = this;
     if (awaitsPartitionReview(state)) {
-      const reviewers = state.spec.reviewers.map((it) => it.name);
-      if (!state.partition) this.admit({ kind: 'partition' }, PARTITION_ACCOUNT, reviewers);
+      if (!state.partition && state.ledger.holds.size === 0) this.planPartition();
       return;
     }
     this.planJobs();
@@ -55,15 +57,26 @@ class Planner implements Schedule {
     this.planEnding();
   }
 
-  private admit(work: Work, account: string, backends: string[]): boolean {
+  /** `patience` is how long a reviewer may be waited for, in milliseconds. */
+  private admit(work: Work, account: string, backends: string[], patience = Infinity): boolean {
     // Its last step is still winding up.
     if (this.state.ledger.holds.has(account)) return false;
     const answer = this.admissions.admit(account, backends);
+    const isHopeless = (wait: Wait) =>
+      wait.on === 'backend' || (wait.on === 'clock' && wait.until - this.now > patience);
     if (!isWait(answer)) this.steps.push({ ...work, reservation: { ...answer, account } });
-    // A reviewer that cannot sign in fails at once, and the others may still make the quorum.
-    else if (answer.on === 'backend' && work.kind !== 'job') this.steps.push(work);
+    // With no reservation a reviewer fails at once, and the others may still make the quorum.
+    else if (work.kind !== 'job' && isHopeless(answer)) this.steps.push(work);
     else this.waits.set(account, answer);
     return !this.waits.has(account);
+  }
+
+  private planPartition(): void {
+    const { spec, partitionErrors } = this.state;
+    for (const reviewer of spec.reviewers.filter(({ name }) => !partitionErrors.has(name))) {
+      if (this.admit({ kind: 'partition', reviewer }, partitionAccount(reviewer.name), [reviewer.name]))
+        return;
+    }
   }
 
   private planJobs(): void {
@@ -88,11 +101,19 @@ class Planner implements Schedule {
       .filter((it) => it === 'running');
     let room = Math.max(spec.maxParallel, spec.reviewers.length) - running.length;
     for (const job of manifest.jobs) {
-      const { landed, reviews } = jobState(this.state, job.id);
+      const progress = jobState(this.state, job.id);
+      const { landed, reviews } = progress;
       for (const reviewer of landed ? spec.reviewers : []) {
         if (room <= 0 || reviews.has(reviewer.name)) continue;
+        const isSpare = progress.quorum > 0 && vendorsHeard(progress) >= progress.quorum;
+        const account = reviewAccount(job.id, reviewer.name);
         if (
-          this.admit({ kind: 'review', job, reviewer }, reviewAccount(job.id, reviewer.name), [reviewer.name])
+          this.admit(
+            { kind: 'review', job, reviewer },
+            account,
+            [reviewer.name],
+            isSpare ? SPARE_PATIENCE_MS : Infinity,
+          )
         )
           room--;
       }

@@ -12,7 +12,7 @@ export interface Spending extends Usage {
 export function spendingByJob({ ledger }: RunState): Map<string, Spending> {
   const byJob = new Map<string, Spending>();
   for (const [name, { usage, live, costUnknown }] of ledger.accounts) {
-    const job = jobOfAccount(name) ?? '';
+    const job = jobOfAccount(name);
     byJob.set(job, sum(byJob.get(job), { ...addUsage(usage, live?.usage), costUnknown }));
   }
   return byJob;
@@ -34,9 +34,15 @@ export function describeSpending(spending: Spending | undefined): string {
   return [cost, tokens !== undefined && formatAmount({ tokens })].filter(Boolean).join(', ');
 }
 
-export function describeShortfall({ spec, ledger }: DispatchedState, cap: 'run' | 'job'): string {
-  if (cap === 'job') return `A job has spent its cap of ${formatAmount(spec.budget.job ?? {})}.`;
-  const { run = {} } = spec.budget;
-  const charged = mapUnits((unit) => run[unit] && (ledger.charged[unit] ?? 0));
-  return `The run has been charged ${formatAmount(charged)} of its ${formatAmount(run)}, and the next share does not fit.`;
+export function describeShortfall(state: DispatchedState, cap: 'run' | 'job'): string {
+  const { run = {}, job } = state.spec.budget;
+  const spending = totalSpending(state);
+  const assumed = spending.costUnknown
+    ? ` Calls that did not report their cost were charged their whole share; all told: ${describeSpending(spending)}.`
+    : '';
+  if (cap === 'job')
+    return `A job or review has been charged its cap of ${formatAmount(job ?? {})}.${assumed}`;
+  const charged = mapUnits((unit) => run[unit] && (state.ledger.charged[unit] ?? 0));
+  const share = job ? `share, which is up to the job cap of ${formatAmount(job)},` : 'share';
+  return `The run has been charged ${formatAmount(charged)} of its ${formatAmount(run)}, and the next ${share} does not fit.${assumed}`;
 }

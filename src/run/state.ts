@@ -20,6 +20,8 @@ export interface RunState {
   cancelled: boolean;
   fastPath?: { violations: string[] } | 'running';
   partition?: PartitionResult | 'running';
+  /** Why each reviewer that was asked gave no verdict. */
+  partitionErrors: Map<string, string[]>;
   tests?: { commit: string; running: boolean; problems: GateProblem[]; error?: string };
   applied?: { commit: string; into: string; blockers: string[] };
   overrides: { reason: string; blockers: string[]; at: string }[];
@@ -46,6 +48,7 @@ export function initialState(id: string, manifest: Manifest): RunState {
     manifest,
     jobs,
     ledger: emptyLedger(),
+    partitionErrors: new Map(),
     cancelled: false,
     overrides: [],
     requests: new Map(),
@@ -97,7 +100,7 @@ export function fold(state: RunState, entry: Entry): void {
       state.partition = 'running';
       break;
     case 'partition-finished':
-      state.partition = { verdict: entry.verdict, reasons: entry.reasons, reviewer: entry.reviewer };
+      state.partition = partitionAfter(state, entry);
       break;
     case 'partition-deferred':
       state.partition = undefined;
@@ -135,6 +138,17 @@ export function fold(state: RunState, entry: Entry): void {
   }
 }
 
+/** An error stands only once every reviewer has had its turn. */
+function partitionAfter(
+  { spec, partitionErrors }: RunState,
+  { verdict, reasons, reviewer = '' }: PartitionResult,
+): PartitionResult | undefined {
+  if (verdict !== 'error') return { verdict, reasons, reviewer };
+  partitionErrors.set(reviewer, reasons);
+  const allTried = spec?.reviewers.every(({ name }) => partitionErrors.has(name));
+  return allTried ? { verdict, reasons: [...partitionErrors.values()].flat() } : undefined;
+}
+
 const partitionOf = ({ jobs }: Manifest) =>
   JSON.stringify(jobs.map((job) => [job.id, job.body, job.depends_on, job.write_allowed, job.deny]));
 
@@ -167,6 +181,7 @@ function adopt(state: RunState, spec: RunSpec): void {
 function resume(state: RunState): void {
   state.cancelled = false;
   state.fastPath = undefined;
+  state.partitionErrors.clear();
   forgiveFailures(state.ledger);
   state.error = undefined;
   if (partitionStop(state)?.verdict === 'error') state.partition = undefined;

@@ -1,7 +1,7 @@
 import type { Backend } from '../agents/backends';
 import { blocksApply, CRITICALITIES, type Finding } from '../base/finding';
 import { count, listSome } from '../base/text';
-import { hasReviewed, isSettled, type JobState } from './job-state';
+import { isSettled, vendorsHeard, type JobState } from './job-state';
 import { hasWork } from './scheduler';
 import { isDispatched, jobState, partitionStop, selectedJobs, type RunState } from './state';
 
@@ -28,13 +28,11 @@ export const quorumFor = (reviewers: readonly Backend[]): number =>
 function quorumOf(state: RunState, job: JobState) {
   const reviewers = state.spec?.reviewers ?? [];
   const asked = new Set([...job.vendors.values(), ...reviewers.map((it) => it.vendor)]);
-  const received = new Set(
-    [...job.vendors].flatMap(([name, vendor]) => (hasReviewed(job, name) ? [vendor] : [])),
-  );
+  const received = vendorsHeard(job);
   return {
-    received: received.size,
+    received,
     asked: asked.size,
-    met: received.size >= Math.max(job.quorum, quorumFor(reviewers)),
+    met: received >= Math.max(job.quorum, quorumFor(reviewers)),
     open: reviewers.some(({ name }) => (job.reviews.get(name) ?? 'running') === 'running'),
   };
 }

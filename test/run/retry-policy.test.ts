@@ -56,6 +56,48 @@ describe('after a failed call', () => {
     assert.deepEqual([state.ledger.retries, starts(4999), starts(5000)], [0, [], ['a on main', 'b on main']]);
   });
 
+  it('a usage limit that outlasts its reset time is tried less and less often', () => {
+    const { append, state } = world();
+    let now = 0;
+    const waits = [1, 2, 3].map(() => {
+      append(
+        {
+          type: 'call-finished',
+          account: 'job:a',
+          backend: 'main',
+          failure: { class: 'usage_limit', retryAfterMs: 0 },
+        },
+        now,
+      );
+      const wait = state.ledger.breakers.get('main').until - now;
+      now += wait;
+      return wait;
+    });
+    assert.deepEqual(waits, [1000, 4000, 16_000]);
+  });
+
+  it('a short wait is sat out, and a long one goes to the fallback', () => {
+    const after = (retryAfterMs) => {
+      const { fail, starts } = world({ fallbacks: [{ from: 'main', to: 'spare' }] });
+      fail({ class: 'rate_limited', retryAfterMs });
+      return starts(1);
+    };
+    assert.deepEqual([after(5000), after(3_600_000)], [['b on main'], ['a on spare', 'b on main']]);
+  });
+
+  it('a call that ran out of its share gets a larger one, or the run pauses', () => {
+    const { append, state } = world({ maxParallel: 2, budget: { run: { usd: 20 } } });
+    const shares = [1, 2].map(() => {
+      const reservation = schedule(state, 1).steps.find((step) => step.job.id === 'a')?.reservation;
+      if (!reservation) return undefined;
+      append({ type: 'reserved', ...reservation });
+      append({ type: 'call-finished', ...reservation, failure: { class: 'budget' } });
+      append({ type: 'released', account: 'job:a' });
+      return reservation.amount.usd;
+    });
+    assert.deepEqual(shares, [10, undefined]);
+  });
+
   it('a task that is too long goes up a tier', () => {
     const { fail, state } = world();
     fail({ class: 'context_length' }, { tier: 'standard' });

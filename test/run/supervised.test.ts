@@ -70,6 +70,53 @@ describe('an unattended run', () => {
     assert.deepEqual([failure.class, p.git('show', `${ref}:a.txt`)], ['timeout', 'half']);
   });
 
+  it("does not take an agent's prose for its provider's error", async () => {
+    const prose = { print: 'Adding the daily limit check\nFAIL auth.test: got status 401\n', exit: 1 };
+    const p = project({
+      jobs: { a: 'a.txt', b: 'b.txt' },
+      script: { a: prose, b: [{ print: 'API Error: 429\n', exit: 1 }, { write: { 'b.txt': '' } }] },
+    });
+    const { jobs } = await p.dispatch(1);
+    assert.deepEqual([jobs.a.failure.class, jobs.b.status], ['other', 'done']);
+    assert.ok(p.journal().some((event) => event.cause === 'rate_limited'));
+  });
+
+  it('does not wait for days for a reviewer that the quorum does not need', async () => {
+    const p = project({
+      jobs: { a: 'a.txt' },
+      reviewers: { one: {}, two: {}, three: { a: failing('Usage limit reached. Try again in 5 days.') } },
+    });
+    const { verdict, jobs } = await p.dispatch();
+    assert.deepEqual([verdict, jobs.a.reviews.filter((it) => it.success).length], ['pass', 2]);
+  });
+
+  it('asks no partition reviewer twice while another is limited, and can be cancelled meanwhile', async () => {
+    const p = project({
+      jobs: { a: 'a.txt' },
+      reviewers: {
+        one: { partition: failing('Usage limit reached. Try again in 1 hour.') },
+        two: { partition: { print: 'Nice.' } },
+      },
+      config: { review: { partition: true } },
+    });
+    const running = p.start(['dispatch', 'plan.yaml']);
+    await p.happened('partition-finished');
+    assert.match((await p.exits(0, 'status', 'demo')).stdout, /waiting until .* usage limit on one/);
+    await p.exits(0, 'cancel', 'demo');
+    assert.deepEqual(
+      [(await running).code, p.calls().map((call) => call.backend)],
+      [1, ['one', 'two', 'two']],
+    );
+  });
+
+  it("pays no agent when the program of a job's own command is missing", async () => {
+    const p = project({
+      jobs: { a: { write_allowed: ['a.txt'], verify: [{ command: 'no-such-tool --x' }] } },
+    });
+    assert.match((await p.dispatch(2)).error, /no-such-tool is not on PATH/);
+    assert.deepEqual(p.calls(), []);
+  });
+
   it('writes no API key to a log or the record', async () => {
     const key = 'k3y-0f-the-user-9876543210';
     const leak = { description: `It logs ${key}.`, file_path: 'a.txt', disposition: 'accept' };
@@ -117,6 +164,29 @@ describe('a budget', () => {
     );
   });
 
+  it("charges a killed runner's open call to the job, and nothing for one that had ended", async () => {
+    const p = project({
+      jobs: {
+        a: 'a.txt',
+        b: {
+          write_allowed: ['b.txt'],
+          verify: [{ command: 'test -f "$SIGNALS/b" || { touch "$SIGNALS/b"; sleep 40; }' }],
+        },
+      },
+      script: { a: { signal: 'a', wait: 'never' }, b: { sh: `${costs(0.5)}; touch b.txt` } },
+      config: { budget: { run: 20, job: 5 } },
+    });
+    const running = p.start(['dispatch', 'plan.yaml']);
+    await p.signalled('a', 'b');
+    running.child.kill('SIGKILL');
+    await running;
+    const report = await p.dispatch(3);
+    assert.deepEqual(
+      [statuses(report), report.budget.charged.usd, p.calls().length],
+      [{ a: 'pending', b: 'done' }, 5.5, 2],
+    );
+  });
+
   it('stops a job at its own cap, in tokens, and keeps its work for a higher one', async () => {
     const greedy = { sh: `echo half > a.txt; ${costs(1)}`, wait: 'never' };
     const p = project({ jobs: { a: 'a.txt' }, script: { a: [greedy, { sh: 'echo done >> a.txt' }] } });
@@ -131,18 +201,26 @@ describe('a budget', () => {
 describe('an agent that asks for a wider scope', () => {
   it('halts the run like a violation, and is called again once the user agrees', async () => {
     const asks = {
-      print: 'I need the route table.\nNEEDS-SCOPE: `src/routes.txt`\nNEEDS-SCOPE: ../outside\n',
+      print: 'I need the route table.\nNEEDS-SCOPE: `src/routes.txt`\nNEEDS-SCOPE: migrations/**\n',
     };
     const p = project({
       jobs: { a: 'a.txt' },
       script: { a: [asks, { write: { 'a.txt': '', 'src/routes.txt': '' } }] },
     });
     const { jobs } = await p.dispatch(3);
-    assert.deepEqual([jobs.a.status, jobs.a.violations], ['blocked', ['src/routes.txt']]);
+    assert.deepEqual([jobs.a.status, jobs.a.violations], ['blocked', ['src/routes.txt', 'migrations/']]);
     await p.exits(0, 'approve', 'demo', 'a');
     await p.dispatch();
     assert.deepEqual(p.landed(), ['a.txt', 'src/routes.txt']);
     assert.match(p.calls()[1].prompt, /## Files you may write\n\n- a\.txt\n- src\/routes\.txt/);
+  });
+
+  it('fails, rather than landing half a task, when it asks for what is denied', async () => {
+    const p = project({
+      jobs: { a: { write_allowed: ['a.txt'], deny: ['db/'] } },
+      script: { a: { write: { 'a.txt': '' }, print: 'NEEDS-SCOPE: db/1.sql' } },
+    });
+    assert.match((await p.dispatch(1)).jobs.a.failure.message, /needs db\/1\.sql/);
   });
 
   it('lands what it has, with no further call, when the user drops the request', async () => {
