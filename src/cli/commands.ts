@@ -15,6 +15,7 @@ import type { Run } from '../run/run';
 import { writeStarterConfig } from '../run/starter-config';
 import { statusReport } from '../run/status';
 import { check } from './check';
+import { cleanUp, type CleanOptions } from './clean';
 import { dispatch } from './dispatch';
 import { doctor } from './doctor';
 import { printJobLog, printRunLog } from './logs';
@@ -163,6 +164,15 @@ export function defineCommands(terminal: Terminal): Command {
       if (job === undefined) printRunLog(terminal, run);
       else printJobLog(terminal, run, job);
     });
+
+  program
+    .command('clean [run]')
+    .description('remove idle worktrees, and applied runs or the one named; previews unless confirmed')
+    .option('-y, --yes', 'remove without asking')
+    .option('--force', "also remove the named run's work that is nowhere else")
+    .action(async (name: string | undefined, options: CleanOptions) =>
+      cleanUp(terminal, await here(), name, options),
+    );
 
   program
     .command('doctor')

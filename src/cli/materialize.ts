@@ -48,9 +48,7 @@ async function refine(terminal: Terminal, run: Run, { backend, yes }: Materializ
       ...notes.map((note) => `- ${oneLine(note)}`),
     ]);
   const asks = diff.length > 0 && terminal.interactive && !yes;
-  const accepted =
-    diff.length > 0 &&
-    (!asks || /^y(es)?$/i.test((await terminal.ask('Take these changes? [y]es, [N]o: ')) ?? ''));
+  const accepted = diff.length > 0 && (!asks || (await terminal.agrees('Take these changes?')));
   if (accepted) accept();
   return { accepted, notes, diff: diff.join('\n') };
 }

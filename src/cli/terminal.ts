@@ -59,6 +59,10 @@ export class Terminal {
     else this.say(lines);
   }
 
+  async agrees(question: string): Promise<boolean> {
+    return /^y(es)?$/i.test((await this.ask(`${question} [y]es, [N]o: `)) ?? '');
+  }
+
   /** Undefined when the user ends the input, or `signal` withdraws the question. */
   async ask(question: string, signal?: AbortSignal): Promise<string | undefined> {
     const reader = createInterface({ input: process.stdin, output: this.stream });

@@ -2,10 +2,10 @@ import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { loadConfig } from '../base/config';
 import { SetupError } from '../base/errors';
-import { listFolder, unlessMissing } from '../base/files';
+import { listFolder, stampOf, unlessMissing } from '../base/files';
 import { listSome } from '../base/text';
 import type { Repository } from '../git/repository';
-import { MANIFEST_FILE } from './record';
+import { MANIFEST_FILE, wasDispatched } from './record';
 import { Run, runsFolder } from './run';
 
 export const PLAN_FOLDERS = ['docs/superpowers/plans', 'docs/plans'];
@@ -35,6 +35,15 @@ export function listPlans(repo: Repository): string[] {
 export const manifestFileOf = (run: Run, recordFolder: string): string =>
   path.join(run.recordFolder(recordFolder), MANIFEST_FILE);
 
+const history = new Set<string>();
+
+/** Remembered, since the editor lists runs every second and a repository can hold many old records. */
+function isHistory(folder: string): boolean {
+  const key = `${folder} ${stampOf(folder)}`;
+  if (!history.has(key) && wasDispatched(folder)) history.add(key);
+  return history.has(key);
+}
+
 /** Dispatched runs, and those that are only materialized in `recordFolder`, newest first. */
 export function listRuns(repo: Repository, recordFolder: string): Run[] {
   const ids = new Set([
@@ -45,7 +54,9 @@ export function listRuns(repo: Repository, recordFolder: string): Run[] {
   return [...ids]
     .map((id) => new Run(repo, id))
     .flatMap((run) => {
-      const time = changed(run.journal) ?? changed(manifestFileOf(run, recordFolder));
+      const time =
+        changed(run.journal) ??
+        (isHistory(run.recordFolder(recordFolder)) ? undefined : changed(manifestFileOf(run, recordFolder)));
       return time === undefined ? [] : [{ run, time }];
     })
     .sort((a, b) => b.time - a.time)

@@ -25,6 +25,7 @@ export const findingsFile = (job: string, reviewer: string): string =>
 
 const ownState = z.object({
   shardyard_version: z.number(),
+  base: z.string().nullish(),
   source: z.object({ file: z.string(), digest: z.string() }).nullable(),
 });
 
@@ -39,6 +40,9 @@ function readOwnState(folder: string) {
 
 export const recordedSource = (folder: string): Source | undefined =>
   readOwnState(folder)?.source ?? undefined;
+
+/** A record outlives its journal when the run is cleaned, or when it is committed and cloned. */
+export const wasDispatched = (folder: string): boolean => !!readOwnState(folder)?.base;
 
 /** The state that another tool left in a run folder, under the name that it has now. */
 export function foreignStateFile(folder: string): string | undefined {

@@ -1,0 +1,53 @@
+import { SetupError } from '../base/errors';
+import { count, oneLine } from '../base/text';
+import type { Repository } from '../git/repository';
+import { findRun } from '../run/catalog';
+import { clean, planCleaning, type Cleaning } from '../run/cleaning';
+import { toned, type Line, type Terminal } from './terminal';
+
+export interface CleanOptions {
+  yes?: boolean;
+  force?: boolean;
+}
+
+function describe({ runs, kept, worktrees }: Cleaning, verb: string): Line[] {
+  const lines = [
+    ...runs.map(
+      ({ run, refs }) => `${verb} run ${run.id}: its journal, transcripts and ${count(refs.length, 'ref')}`,
+    ),
+    ...worktrees.map((slot) => oneLine(`${verb} the worktree in ${slot}`)),
+  ];
+  return [
+    ...(lines.length > 0 ? lines : ['There is nothing to remove.']),
+    ...kept.map(({ run, reason }) => toned('yellow', oneLine(`Keeping run ${run.id}: ${reason}.`))),
+  ];
+}
+
+export async function cleanUp(
+  terminal: Terminal,
+  repo: Repository,
+  name: string | undefined,
+  { yes, force = false }: CleanOptions,
+) {
+  if (force && name === undefined)
+    throw new SetupError('--force discards work, so name the run: shardyard clean RUN --force');
+  const plan = await planCleaning(repo, name === undefined ? undefined : findRun(repo, name), force);
+  const hasWork = plan.runs.length + plan.worktrees.length > 0;
+  if (!yes) terminal.say(describe(plan, 'Would remove'));
+  const removed = hasWork && (yes || (terminal.interactive && (await terminal.agrees('Remove these?'))));
+  const outcome = removed ? await clean(repo, plan) : plan;
+  const report = {
+    removed,
+    runs: outcome.runs.map(({ run, refs }) => ({ run_id: run.id, refs })),
+    kept: outcome.kept.map(({ run, reason }) => ({ run_id: run.id, reason })),
+    worktrees: outcome.worktrees,
+  };
+  terminal.result(
+    report,
+    removed || yes
+      ? describe(outcome, 'Removed')
+      : hasWork
+        ? ['Nothing was removed. To remove these, add --yes.']
+        : [],
+  );
+}

@@ -1,0 +1,93 @@
+import { existsSync, rmSync } from 'node:fs';
+import { messageOf } from '../base/errors';
+import { listFolder, pathWithin } from '../base/files';
+import { lockHolder, tryLock } from '../base/lock';
+import { listSome } from '../base/text';
+import { runGit } from '../git/plumbing';
+import { WorktreePool } from '../git/pool';
+import { idleSlots, removeSlots } from '../git/pool-removal';
+import { checkoutsOf, listRefs } from '../git/refs';
+import { isAncestor, resolveCommit, type Repository } from '../git/repository';
+import { readState } from './journal';
+import { refuseInsideJob } from './requests';
+import { Run, runsFolder } from './run';
+import { isRunCommit } from './run-branch';
+import { phaseOf } from './status';
+
+/** What `clean` would do. Each run's record in the checkout is the user's, and always stays. */
+export interface Cleaning {
+  runs: { run: Run; refs: string[] }[];
+  kept: { run: Run; reason: string }[];
+  worktrees: string[];
+}
+
+/** Where a run has work that is nowhere else. */
+async function onlyCopies(run: Run): Promise<string[]> {
+  const state = readState(run);
+  if (!state) return [];
+  const isMerged = state.tip === state.base || (await isAncestor(run.repo, state.tip, 'HEAD'));
+  const unlanded = [...state.jobs].flatMap(([id, { landed, attempts }]) => {
+    const last = attempts.findLast((attempt) => !attempt.result || attempt.result.commit);
+    return !landed && last ? [run.attemptRef(id, last.number)] : [];
+  });
+  return [...(isMerged ? [] : [run.branch]), ...unlanded, ...(await listRefs(run.repo, run.ref('moved')))];
+}
+
+async function reasonToKeep(run: Run, isNamed: boolean, force: boolean): Promise<string | undefined> {
+  if (lockHolder(run.lock) !== undefined) return 'it is running';
+  const pool = WorktreePool.folderFor(run.repo);
+  const checkout = (await checkoutsOf(run.repo, run.branchRef)).find(
+    (it) => pathWithin(pool, it) === undefined,
+  );
+  if (checkout) return `${run.branch} is checked out in ${checkout}`;
+  if (force) return undefined;
+  const state = readState(run);
+  const tip = await resolveCommit(run.repo, run.branchRef);
+  if (state && tip && !isRunCommit(state, tip)) return `${run.branch} has commits that are not the run's`;
+  const copies = await onlyCopies(run);
+  if (copies.length > 0) return `its work is only at ${listSome(copies)}`;
+  return isNamed || (state && phaseOf(state) === 'MERGED') ? undefined : 'it has not been applied';
+}
+
+/** Changes nothing. With no run named, it takes the applied runs. `force` also takes work that is nowhere else. */
+export async function planCleaning(
+  repo: Repository,
+  named: Run | undefined,
+  force: boolean,
+): Promise<Cleaning> {
+  const all = named ? [named] : listFolder(runsFolder(repo)).map((id) => new Run(repo, id));
+  const cleaning: Cleaning = { runs: [], kept: [], worktrees: idleSlots(repo) };
+  for (const run of all.filter((it) => existsSync(it.journal))) {
+    const reason = await reasonToKeep(run, !!named, force).catch(messageOf);
+    const branch = (await listRefs(repo, run.branchRef)).filter((ref) => ref === run.branchRef);
+    if (reason === undefined)
+      cleaning.runs.push({ run, refs: [...branch, ...(await listRefs(repo, run.ref('')))] });
+    else cleaning.kept.push({ run, reason });
+  }
+  return cleaning;
+}
+
+/** Gives what was really removed: a run or worktree that has come into use since the preview stays. */
+export async function clean(repo: Repository, { runs, kept, worktrees }: Cleaning): Promise<Cleaning> {
+  refuseInsideJob('clean');
+  // Worktrees go first, since saving what a killed runner left in one makes a ref.
+  const done: Cleaning = { runs: [], kept: [...kept], worktrees: await removeSlots(repo, worktrees) };
+  for (const { run, refs: previewed } of runs) {
+    const lock = tryLock(run.lock);
+    if (!lock) {
+      done.kept.push({ run, reason: 'it is running' });
+      continue;
+    }
+    try {
+      const refs = [...new Set([...previewed, ...(await listRefs(repo, run.ref('')))])];
+      await runGit(repo, ['update-ref', '--no-deref', '--stdin'], {
+        input: refs.map((ref) => `delete ${ref}\n`).join(''),
+      });
+      rmSync(run.folder, { recursive: true });
+      done.runs.push({ run, refs });
+    } finally {
+      lock.release();
+    }
+  }
+  return done;
+}
