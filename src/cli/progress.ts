@@ -46,14 +46,22 @@ export class ProgressLog {
           ? [line(entry.backend, toned('yellow', `is not called until ${clockTime(until)}`))]
           : [];
       }
-      case 'partition-started':
-        return [line('partition', 'is being reviewed')];
-      case 'partition-finished':
+      case 'judgement-started':
+        return [line(entry.subject, 'is being reviewed')];
+      case 'judgement-finished':
+        if (entry.verdict !== 'pass')
+          return [
+            line(
+              entry.subject,
+              toned(
+                'red',
+                entry.verdict === 'fail' ? 'failed' : `got no verdict from ${entry.reviewer ?? ''}`,
+              ),
+            ),
+          ];
         return [
-          line(
-            'partition',
-            entry.verdict === 'pass' ? toned('green', 'passed') : toned('red', 'did not pass'),
-          ),
+          line(entry.subject, toned('green', 'passed')),
+          ...entry.reasons.flatMap((it) => quoted(it, ' '.repeat(10))),
         ];
       case 'tests-started':
         return [line('tests', 'started on the merged result')];

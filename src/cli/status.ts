@@ -9,7 +9,7 @@ import { loadState } from '../run/reading';
 import type { Run } from '../run/run';
 import { hasWork, spentCap, stalls } from '../run/scheduler';
 import { describeShortfall, describeSpending, totalSpending } from '../run/spending';
-import { isDispatched, jobState, partitionStop, type RunState } from '../run/state';
+import { isDispatched, jobState, partitionStop, verdictOn, type RunState } from '../run/state';
 import { phaseOf, statusReport } from '../run/status';
 import { applyBlockers, mayPassOnResume, runFindings } from '../run/verdict';
 import { describeJob, describeOffence, describeRun } from '../run/wording';
@@ -50,6 +50,9 @@ export function printStatus(terminal: Terminal, run: Run, state: RunState): void
       ? [toned('red', 'The tests failed'), ...gateProblemLines(state.tests.problems)]
       : [],
     [...state.notices, ...(state.error === undefined ? [] : [state.error])].map((it) => toned('yellow', it)),
+    verdictOn(state, 'acceptance') === 'pass' && typeof state.acceptance === 'object'
+      ? state.acceptance.reasons.map((it) => toned('yellow', oneLine(it)))
+      : [],
     checklistLines(state.manifest.checklist ?? []),
     live || partitionStop(state) ? [] : nextStep(run, state),
   ];

@@ -4,7 +4,7 @@ import { loadConfig, type ConfigFile } from '../base/config';
 import { SetupError, type Problem } from '../base/errors';
 import { scopeMatcher } from '../base/glob';
 import { lockHolder } from '../base/lock';
-import { listSome } from '../base/text';
+import { listSome, oneLine } from '../base/text';
 import { resolveLinters } from '../gates/linters';
 import { ignoredPaths, uncommittedFiles } from '../git/checkout';
 import { listFiles } from '../git/objects';
@@ -108,7 +108,10 @@ export async function propose(
   const chosen = manifest.jobs.filter((job) => !job.done && (!only || only.includes(job.id)));
   const jobs = chosen.filter((job) => !state?.jobs.has(job.id) || !isSettled(jobState(state, job.id)));
   if (!state && jobs.length === 0) {
-    const message = 'Every task to run is done, so nothing is left. Untick those to run again.';
+    const byHand = manifest.checklist?.length
+      ? ` For you to do by hand: ${manifest.checklist.map(oneLine).join('; ')}`
+      : ' Untick those to run again.';
+    const message = `Every task for an agent is done, so nothing is left to run.${byHand}`;
     throw new SetupError([{ severity: 'error', file: target.file, message }]);
   }
 

@@ -51,7 +51,11 @@ export interface ReviewResult {
   error?: string;
 }
 
-export interface PartitionResult {
+/** What one reviewer judges of the whole run: the partition before it, and the acceptance criteria after it. */
+export const SUBJECTS = ['partition', 'acceptance'] as const;
+export type Subject = (typeof SUBJECTS)[number];
+
+export interface Judgement {
   /** `error` when no reviewer gave one. */
   verdict: 'pass' | 'fail' | 'error';
   reasons: string[];
@@ -86,9 +90,9 @@ export type RunEvent =
   | { type: 'runner-stopped'; error?: string }
   | { type: 'cancelled'; request: string }
   | { type: 'request-refused'; request: string; reason: string }
-  | { type: 'partition-started' }
-  | { type: 'partition-deferred' }
-  | ({ type: 'partition-finished' } & PartitionResult)
+  | { type: 'judgement-started'; subject: Subject }
+  | { type: 'judgement-deferred'; subject: Subject }
+  | ({ type: 'judgement-finished'; subject: Subject } & Judgement)
   | { type: 'tests-started'; commit: string }
   | { type: 'tests-finished'; commit: string; problems: GateProblem[]; error?: string }
   | { type: 'fast-path-started' }

@@ -13,7 +13,7 @@ import type { GateName } from './events';
 import { needsAgent, type JobState } from './job-state';
 import { jobAccount } from './ledger';
 import type { RunBranch } from './run-branch';
-import { isReadOnly } from './spec';
+import { isReadOnly, isVerification } from './spec';
 import { jobState } from './state';
 import { runVerification } from './verifying';
 import { findViolations } from './violations';
@@ -139,7 +139,7 @@ export class JobWorker {
     const { append, signal, state } = this.context;
     const job = this.job.id;
     signal.throwIfAborted();
-    if (isReadOnly(this.job) || this.job.check) {
+    if (isReadOnly(this.job) || isVerification(this.job)) {
       const verified = await this.verify(this.job.verify ?? [], state.tip, state.tip);
       if (verified && !this.passes('verify', verified)) return this.sendBack('verify', verified);
       append({ type: 'job-verified', job });

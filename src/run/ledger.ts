@@ -4,19 +4,19 @@ import type { RunSpec } from './spec';
 
 /*
  * The part of a run's state that all agent calls share: what is reserved and spent, how each backend is doing,
- * and who waits to try again. An account is one payer: a job's agent, one review of it, or one review of the partition.
+ * and who waits to try again. An account is one payer: a job's agent, one review of it, or one judgement of the run.
  */
 
 export const jobAccount = (job: string): string => `job:${job}`;
 export const reviewAccount = (job: string, reviewer: string): string => `review:${job}:${reviewer}`;
-export const partitionAccount = (reviewer: string): string => `partition::${reviewer}`;
-/** Empty for the partition review. */
+export const judgementAccount = (subject: string, reviewer: string): string => `${subject}::${reviewer}`;
+/** Empty for a judgement of the whole run. */
 export const jobOfAccount = (account: string): string => account.split(':')[1] ?? '';
 export const isJobAccount = (account: string): boolean => account.startsWith('job:');
 
 export function nameOfAccount(account: string): string {
-  const [, job, reviewer] = account.split(':');
-  return (job || 'partition') + (reviewer ? ` (${reviewer})` : '');
+  const [kind = '', job, reviewer] = account.split(':');
+  return (job || kind) + (reviewer ? ` (${reviewer})` : '');
 }
 
 /** The right to call one backend, and to spend this much of each capped unit. */

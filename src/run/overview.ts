@@ -38,7 +38,11 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
   );
   const landed = [...(target.state?.jobs.values() ?? [])].filter((job) => job.landed);
   const owed = landed.flatMap((job) => reviewers.filter(({ name }) => !hasReviewed(job, name))).length;
-  const reviews = writers * reviewers.length + owed + partition;
+  const reviews =
+    writers * reviewers.length +
+    owed +
+    partition +
+    Number(reviewers.length > 0 && spec.manifest.acceptance_criteria.length > 0 && !spec.only);
   const withModel = (name: string, kind: string, model?: string) =>
     model || kind !== 'command' ? `${name} (${model ?? 'its default model'})` : name;
   const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));

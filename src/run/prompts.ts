@@ -25,6 +25,7 @@ function jobBrief(spec: RunSpec, job: Job): string {
   return paragraphs(
     section(`Task: ${job.title}`, job.body ?? `Build what this title and the material below describe.`),
     section('Documents that describe this work', bullets(manifest.references ?? [])),
+    section('What the whole plan must achieve, with the other tasks', bullets(manifest.acceptance_criteria)),
     section('Constraints on every task', bullets(manifest.global_constraints)),
     section(`Background: ${manifest.feature}`, manifest.context),
     ...documents.map((it) => section(`For reference only: ${it.path}`, it.text)),
@@ -120,6 +121,23 @@ export function taskToJudge(spec: RunSpec, job: Job, checkout: string, note?: st
   const hide = (text: string) => withoutCheckout(text, checkout);
   const brief = paragraphs(jobBrief(spec, job), section('The user says', note));
   return { title: hide(job.title), brief: hide(brief), acceptance: job.acceptance.map(hide) };
+}
+
+export function acceptanceTask({ manifest, tests, jobs }: DispatchedState, checkout: string): Task {
+  const files = new Set([...jobs.values()].flatMap((job) => job.landed?.files ?? []));
+  const passed = tests?.error === undefined && tests?.problems.length === 0;
+  const brief = paragraphs(
+    'All tasks of a plan have been built. Judge from the code whether each acceptance criterion below is met, and report nothing else.',
+    `Changed files: ${listSome([...files], 200)}`,
+    tests
+      ? `The repository's tests ${passed ? 'pass' : 'do not pass'} on this code.`
+      : 'No tests were run on this code.',
+  );
+  return {
+    title: manifest.feature,
+    brief,
+    acceptance: manifest.acceptance_criteria.map((it) => withoutCheckout(it, checkout)),
+  };
 }
 
 /**

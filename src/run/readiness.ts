@@ -31,6 +31,12 @@ export function awaitsPartitionReview(state: RunState): boolean {
   return ![...jobs.values()].some((job) => job.attempts.length > 0 || job.checks);
 }
 
+/** The criteria are for the whole plan, so they wait for every job, selected or not. */
+export function awaitsAcceptance({ spec, manifest, jobs, tip, base }: RunState): boolean {
+  const isWanted = !!spec?.reviewers.length && manifest.acceptance_criteria.length > 0;
+  return isWanted && tip !== base && [...jobs.values()].every(isSettled);
+}
+
 /** Each lock that a job holds, with that job. A blocked job keeps its locks, since its work may yet land. */
 export function heldLocks(state: RunState): Map<string, string> {
   const holders = state.manifest.jobs.filter(

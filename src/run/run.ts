@@ -50,6 +50,5 @@ export class Run {
 export const attemptCall = (attempt: number): string => `attempt-${attempt}`;
 export const reviewCall = (reviewer: string): string => `review-${reviewer}`;
 
-/** What stands for a job's id in calls that belong to no job. */
-export const PARTITION = 'partition';
+/** Stands for a job's id when an agent refines a manifest. */
 export const PLANNER = 'planner';

@@ -6,7 +6,7 @@ import type { RunEvent } from './events';
 import { closeFastPath } from './fast-path';
 import { JobWorker } from './job';
 import type { JournalWriter } from './journal';
-import { reviewThePartition } from './partition-review';
+import { judge } from './judging';
 import { preflight } from './preflight';
 import { closeOpenAttempts } from './recovery';
 import { pendingRequests, takeRequests } from './requests';
@@ -149,8 +149,8 @@ class Runner {
   private work(step: Step): Promise<void> {
     const { context } = this;
     switch (step.kind) {
-      case 'partition':
-        return reviewThePartition(context, step.reviewer);
+      case 'judgement':
+        return judge(context, step.subject, step.reviewer);
       case 'job':
         return new JobWorker(context, step.job, this.branch).work();
       case 'review':

@@ -2,9 +2,10 @@ import type { Backend } from '../agents/backends';
 import type { Command } from '../base/process';
 import type { Job } from '../plan/manifest';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
+import type { Subject } from './events';
 import { isSettled, needsAgent, vendorsHeard } from './job-state';
-import { jobAccount, partitionAccount, reviewAccount, type Hold } from './ledger';
-import { awaitsPartitionReview, heldLocks, readyJobs } from './readiness';
+import { jobAccount, judgementAccount, reviewAccount, type Hold } from './ledger';
+import { awaitsAcceptance, awaitsPartitionReview, heldLocks, readyJobs } from './readiness';
 import { agentFor } from './spec';
 import { jobState, selectedJobs, type DispatchedState } from './state';
 
@@ -12,7 +13,7 @@ import { jobState, selectedJobs, type DispatchedState } from './state';
 const SPARE_PATIENCE_MS = 5 * 60_000;
 
 type Work =
-  | { kind: 'partition'; reviewer: Backend }
+  | { kind: 'judgement'; subject: Subject; reviewer: Backend }
   | { kind: 'job'; job: Job }
   | { kind: 'review'; job: Job; reviewer: Backend }
   | { kind: 'tests'; command: Command }
@@ -49,7 +50,7 @@ class Planner implements Schedule {
   plan(): void {
     const { state } = this;
     if (awaitsPartitionReview(state)) {
-      if (!state.partition && state.ledger.holds.size === 0) this.planPartition();
+      this.planJudgement('partition');
       return;
     }
     this.planJobs();
@@ -71,10 +72,14 @@ class Planner implements Schedule {
     return !this.waits.has(account);
   }
 
-  private planPartition(): void {
-    const { spec, partitionErrors } = this.state;
-    for (const reviewer of spec.reviewers.filter(({ name }) => !partitionErrors.has(name))) {
-      if (this.admit({ kind: 'partition', reviewer }, partitionAccount(reviewer.name), [reviewer.name]))
+  private planJudgement(subject: Subject): void {
+    const { spec, judgementErrors } = this.state;
+    for (const reviewer of this.state[subject] ? [] : spec.reviewers) {
+      const account = judgementAccount(subject, reviewer.name);
+      if (
+        !judgementErrors.has(account) &&
+        this.admit({ kind: 'judgement', subject, reviewer }, account, [reviewer.name])
+      )
         return;
     }
   }
@@ -126,6 +131,9 @@ class Planner implements Schedule {
     if (tip === state.base || !selectedJobs(state).every((job) => isSettled(jobState(state, job.id)))) return;
     if (spec.test && !tests?.running && tests?.commit !== tip)
       this.steps.push({ kind: 'tests', command: spec.test });
+    // The reviewer is told how the tests went, so they come first.
+    const isTested = !spec.test || (tests?.commit === tip && !tests.running);
+    if (isTested && awaitsAcceptance(state)) this.planJudgement('acceptance');
     const isQuiet = this.steps.length === 0 && this.waits.size === 0 && !isBusy(state);
     if (state.manifest.fast_path && !state.fastPath && isQuiet) this.steps.push({ kind: 'receipt' });
   }
@@ -134,7 +142,7 @@ class Planner implements Schedule {
 export const backendsOf = (state: DispatchedState, job: Job): string[] =>
   withFallbacks(state, agentFor(state.spec, job).backend);
 
-function isBusy({ jobs, tests, partition, fastPath, ledger }: DispatchedState): boolean {
+function isBusy({ jobs, tests, partition, acceptance, fastPath, ledger }: DispatchedState): boolean {
   const isActive = [...jobs.values()].some(
     (job) => job.status === 'running' || [...job.reviews.values()].includes('running'),
   );
@@ -142,8 +150,7 @@ function isBusy({ jobs, tests, partition, fastPath, ledger }: DispatchedState): 
     isActive ||
     ledger.holds.size > 0 ||
     tests?.running === true ||
-    partition === 'running' ||
-    fastPath === 'running'
+    [partition, acceptance, fastPath].includes('running')
   );
 }
 

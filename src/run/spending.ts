@@ -8,7 +8,7 @@ export interface Spending extends Usage {
   costUnknown: boolean;
 }
 
-/** What each job has used, with its reviews and its calls under way. The partition review is under ''. */
+/** What each job has used, with its reviews and its calls under way. Judgements of the whole run are under ''. */
 export function spendingByJob({ ledger }: RunState): Map<string, Spending> {
   const byJob = new Map<string, Spending>();
   for (const [name, { usage, live, costUnknown }] of ledger.accounts) {

@@ -1,9 +1,16 @@
 import type { GateProblem } from '../gates/gate';
 import type { Identity } from '../git/repository';
 import type { Job, Manifest } from '../plan/manifest';
-import type { Entry, PartitionResult } from './events';
+import { SUBJECTS, type Entry, type Judgement, type Subject } from './events';
 import { foldJob, initialJobState, type JobState } from './job-state';
-import { emptyLedger, foldLedger, forfeitHolds, forgiveFailures, type Ledger } from './ledger';
+import {
+  emptyLedger,
+  foldLedger,
+  forfeitHolds,
+  forgiveFailures,
+  judgementAccount,
+  type Ledger,
+} from './ledger';
 import type { RunSpec } from './spec';
 
 /** A pure fold over the journal. A run that was only materialized has a manifest and no spec. */
@@ -19,9 +26,10 @@ export interface RunState {
   ledger: Ledger;
   cancelled: boolean;
   fastPath?: { violations: string[] } | 'running';
-  partition?: PartitionResult | 'running';
-  /** Why each reviewer that was asked gave no verdict. */
-  partitionErrors: Map<string, string[]>;
+  partition?: Judgement | 'running';
+  acceptance?: Judgement | 'running';
+  /** Why each reviewer that was asked gave no verdict, by account. */
+  judgementErrors: Map<string, string[]>;
   tests?: { commit: string; running: boolean; problems: GateProblem[]; error?: string };
   applied?: { commit: string; into: string; blockers: string[] };
   overrides: { reason: string; blockers: string[]; at: string }[];
@@ -48,7 +56,7 @@ export function initialState(id: string, manifest: Manifest): RunState {
     manifest,
     jobs,
     ledger: emptyLedger(),
-    partitionErrors: new Map(),
+    judgementErrors: new Map(),
     cancelled: false,
     overrides: [],
     requests: new Map(),
@@ -96,14 +104,12 @@ export function fold(state: RunState, entry: Entry): void {
     case 'request-refused':
       state.requests.set(entry.request, entry.reason);
       break;
-    case 'partition-started':
-      state.partition = 'running';
+    case 'judgement-started':
+    case 'judgement-deferred':
+      state[entry.subject] = entry.type === 'judgement-started' ? 'running' : undefined;
       break;
-    case 'partition-finished':
-      state.partition = partitionAfter(state, entry);
-      break;
-    case 'partition-deferred':
-      state.partition = undefined;
+    case 'judgement-finished':
+      state[entry.subject] = judgementAfter(state, entry.subject, entry);
       break;
     case 'fast-path-started':
       state.fastPath = 'running';
@@ -132,34 +138,43 @@ export function fold(state: RunState, entry: Entry): void {
         break;
       }
       if (entry.type === 'decided' && entry.choice === 'retry') forgiveFailures(state.ledger);
-      if (entry.type === 'job-landed') state.tip = entry.commit;
+      if (entry.type === 'job-landed') Object.assign(state, { tip: entry.commit, acceptance: undefined });
       if (entry.type === 'decided') state.requests.set(entry.request, undefined);
       foldJob(jobState(state, entry.job), entry);
   }
 }
 
 /** An error stands only once every reviewer has had its turn. */
-function partitionAfter(
-  { spec, partitionErrors }: RunState,
-  { verdict, reasons, reviewer = '' }: PartitionResult,
-): PartitionResult | undefined {
+function judgementAfter(
+  { spec, judgementErrors }: RunState,
+  subject: Subject,
+  { verdict, reasons, reviewer = '' }: Judgement,
+): Judgement | undefined {
   if (verdict !== 'error') return { verdict, reasons, reviewer };
-  partitionErrors.set(reviewer, reasons);
-  const allTried = spec?.reviewers.every(({ name }) => partitionErrors.has(name));
-  return allTried ? { verdict, reasons: [...partitionErrors.values()].flat() } : undefined;
+  judgementErrors.set(judgementAccount(subject, reviewer), reasons);
+  const errors =
+    spec?.reviewers.map(({ name }) => judgementErrors.get(judgementAccount(subject, name))) ?? [];
+  return errors.every((it) => it !== undefined) ? { verdict, reasons: errors.flat() } : undefined;
 }
 
 const partitionOf = ({ jobs }: Manifest) =>
   JSON.stringify(jobs.map((job) => [job.id, job.body, job.depends_on, job.write_allowed, job.deny]));
 
+export function verdictOn(state: RunState, subject: Subject): Judgement['verdict'] | undefined {
+  const judgement = state[subject];
+  return typeof judgement === 'object' ? judgement.verdict : undefined;
+}
+
 /** Why the partition review stopped the run, if it did. */
-export function partitionStop({ partition }: RunState): PartitionResult | undefined {
+export function partitionStop({ partition }: RunState): Judgement | undefined {
   return typeof partition === 'object' && partition.verdict !== 'pass' ? partition : undefined;
 }
 
 /** Takes on an edited manifest or configuration. Jobs that have started keep their progress. */
 function adopt(state: RunState, spec: RunSpec): void {
   const earlier = state.jobs;
+  if (String(spec.manifest.acceptance_criteria) !== String(state.manifest.acceptance_criteria))
+    state.acceptance = undefined;
   if (partitionOf(spec.manifest) !== partitionOf(state.manifest) || !spec.reviewPartition)
     state.partition = undefined;
   state.spec = spec;
@@ -181,10 +196,10 @@ function adopt(state: RunState, spec: RunSpec): void {
 function resume(state: RunState): void {
   state.cancelled = false;
   state.fastPath = undefined;
-  state.partitionErrors.clear();
+  state.judgementErrors.clear();
   forgiveFailures(state.ledger);
   state.error = undefined;
-  if (partitionStop(state)?.verdict === 'error') state.partition = undefined;
+  for (const subject of SUBJECTS) if (verdictOn(state, subject) === 'error') state[subject] = undefined;
   if (state.tests?.error !== undefined || state.tests?.problems.length) state.tests = undefined;
   for (const job of state.jobs.values()) {
     if (job.status === 'cancelled' || job.failure?.cause === 'setup') {
@@ -200,7 +215,7 @@ function resume(state: RunState): void {
 /** Nothing outlives its runner. */
 function forgetActivity(state: RunState): void {
   if (state.tests?.running) state.tests = undefined;
-  if (state.partition === 'running') state.partition = undefined;
+  for (const subject of SUBJECTS) if (state[subject] === 'running') state[subject] = undefined;
   if (state.fastPath === 'running') state.fastPath = undefined;
   forfeitHolds(state.ledger);
   for (const job of state.jobs.values()) {

@@ -92,6 +92,7 @@ export function statusReport(run: Run, state: RunState, source: Source | undefin
     },
     checklist: state.manifest.checklist ?? [],
     partition: typeof state.partition === 'object' ? state.partition : null,
+    acceptance: typeof state.acceptance === 'object' ? state.acceptance : null,
     verdict: verdictOf(state),
     findings: runFindings(state),
     tests: state.tests ?? null,

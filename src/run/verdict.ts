@@ -2,8 +2,9 @@ import type { Backend } from '../agents/backends';
 import { blocksApply, CRITICALITIES, type Finding } from '../base/finding';
 import { count, listSome } from '../base/text';
 import { isSettled, vendorsHeard, type JobState } from './job-state';
+import { awaitsAcceptance } from './readiness';
 import { hasWork } from './scheduler';
-import { isDispatched, jobState, partitionStop, selectedJobs, type RunState } from './state';
+import { isDispatched, jobState, partitionStop, selectedJobs, verdictOn, type RunState } from './state';
 
 /** A finding's lines are those of `commit`, where its job landed. */
 export type RunFinding = Finding & { job: string; commit: string };
@@ -43,14 +44,17 @@ function reviewed(state: RunState) {
     .map(([id, job]) => ({ id, ...quorumOf(state, job) }));
 }
 
+const isUnjudged = (state: RunState) =>
+  awaitsAcceptance(state) && !['pass', 'fail'].includes(verdictOn(state, 'acceptance') ?? '');
+
 export function verdictOf(state: RunState): Verdict {
   // Findings stand even if review is switched off afterwards.
-  if (runFindings(state).some(blocksApply)) return 'blocked';
+  if (runFindings(state).some(blocksApply) || verdictOn(state, 'acceptance') === 'fail') return 'blocked';
   const jobs = reviewed(state);
   if (!state.spec?.reviewers.length) return jobs.every((job) => job.met) ? 'unreviewed' : 'incomplete';
   if (jobs.some((job) => job.open) || (isDispatched(state) && hasWork(state))) return 'pending';
   if (jobs.length === 0) return 'unreviewed';
-  return jobs.every((job) => job.met) ? 'pass' : 'incomplete';
+  return jobs.every((job) => job.met) && !isUnjudged(state) ? 'pass' : 'incomplete';
 }
 
 /** Why the run should not be applied as it stands, in words for the user. Empty when it can be. */
@@ -69,7 +73,11 @@ export function applyBlockers(state: RunState): string[] {
     const names = short.map((job) => `${job.id} (${job.received} of ${job.asked} vendors)`);
     blockers.push(`The review is incomplete for ${listSome(names)}.`);
   }
-  const { tests } = state;
+  const { tests, acceptance } = state;
+  const reasons = typeof acceptance === 'object' ? acceptance.reasons.map((it) => ` ${it}`).join('') : '';
+  if (verdictOn(state, 'acceptance') === 'fail')
+    blockers.push(`The acceptance criteria are not met.${reasons}`);
+  if (isUnjudged(state)) blockers.push(`The acceptance criteria have not been judged.${reasons}`);
   if (state.spec?.test && open.length === 0 && state.tip !== state.base) {
     if (!tests || tests.commit !== state.tip || tests.running)
       blockers.push('The tests have not run on the result.');
@@ -92,6 +100,7 @@ export function mayPassOnResume(state: RunState): boolean {
   const reviews = [...jobs.values()].flatMap((job) => [...job.reviews.values()]);
   return (
     !!partitionStop(state) ||
+    verdictOn(state, 'acceptance') === 'error' ||
     !!tests?.error ||
     !!tests?.problems.length ||
     reviews.some((it) => it !== 'running' && it.error !== undefined)

@@ -76,7 +76,7 @@ export function describeJob(state: RunState, job: Job): string {
     case 'failed':
       return progress.failure?.message ?? '';
     case 'done':
-      if (progress.attempts.length === 0) return progress.checks ? 'its commands passed' : 'before this run';
+      if (progress.attempts.length === 0) return progress.checks ? 'its commands passed' : 'not run here';
       return progress.attempts.length > 1 ? count(progress.attempts.length, 'attempt') : '';
     default:
       return '';

@@ -50,6 +50,19 @@ describe("a plan's own commands", () => {
     assert.deepEqual([statuses(await p.dispatch(1)), p.calls()], [{ a: 'failed' }, []]);
   });
 
+  it('are all that an integration job with nothing to change must pass', async () => {
+    const verifying = (write_allowed, depends_on) => ({
+      verify: [{ command: 'true' }],
+      write_allowed,
+      depends_on,
+    });
+    const p = project({
+      jobs: { a: verifying('a.txt', []), 'wp-integration': verifying('b.txt', []) },
+      script: { a: {}, 'wp-integration': {} },
+    });
+    assert.deepEqual(statuses(await p.dispatch(1)), { a: 'failed', 'wp-integration': 'done' });
+  });
+
   it('include the test contract and the provision command', async () => {
     const test_contract = {
       floor_command: 'test -f provided',

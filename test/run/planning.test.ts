@@ -68,3 +68,31 @@ describe('routing', () => {
     assert.match(parse(p.read(`${RECORD}/manifest.yaml`)).jobs[1].routing_reason, /its type is docs/);
   });
 });
+
+describe("a plan's acceptance criteria", () => {
+  const judged = (acceptance) =>
+    project({
+      files: { 'plan.yaml': manifestOf({ a: 'a.js' }, { acceptance_criteria: ['It greets.'] }) },
+      reviewers: { judge: { acceptance } },
+    });
+
+  it('reach the prompts, and block Apply when the result does not meet them', async () => {
+    const p = judged({ findings: [{ description: 'Nothing greets.', disposition: 'fix' }] });
+    assert.equal((await p.dispatch(1)).verdict, 'blocked');
+    assert.deepEqual(
+      p.calls().map((call) => call.prompt.includes('- It greets.')),
+      [true, true, true],
+    );
+    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /criteria are not met\. Nothing greets\./);
+  });
+
+  it('are never passed without a verdict, and say what could not be verified', async () => {
+    const unsure = { findings: [{ description: 'It must be run.', disposition: 'escalate' }] };
+    const p = judged([{ print: 'Fine.' }, { print: 'Fine.' }, unsure]);
+    assert.equal((await p.dispatch(1)).verdict, 'incomplete');
+    assert.match(
+      (await p.exits(0, 'dispatch', 'demo')).stdout,
+      /ready to apply[^]*Not verified: It must be run\./,
+    );
+  });
+});

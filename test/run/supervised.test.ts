@@ -100,7 +100,7 @@ describe('an unattended run', () => {
       config: { review: { partition: true } },
     });
     const running = p.start(['dispatch', 'plan.yaml']);
-    await p.happened('partition-finished');
+    await p.happened('judgement-finished');
     assert.match((await p.exits(0, 'status', 'demo')).stdout, /waiting until .* usage limit on one/);
     await p.exits(0, 'cancel', 'demo');
     assert.deepEqual(
