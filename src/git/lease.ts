@@ -94,6 +94,7 @@ export class Lease {
   /** Runs `work`, then saves the files to `ref` however it ended. After a crash, the next lease saves them. */
   async saving<T>(ref: string, base: string, work: () => Promise<T>) {
     this.remember({ unsaved: { ref, base } });
+    this.worktree.watchFiles();
     const value = await work();
     return { value, ...(await this.save(ref, base)) };
   }
@@ -121,6 +122,8 @@ export class Lease {
     const commit = await commitTree(this.worktree, snapshot.tree, [base], `Snapshot for ${ref}`);
     await setRef(this.worktree, ref, commit);
     const changed = snapshot.files.map((file) => file.path);
+    // `clean` spares what set-up made, so only the snapshot's index can take a job's files out of it.
+    if (this.kept.some((made) => changed.some((file) => file.startsWith(made)))) this.worktree.unwatchFiles();
     const steps = this.steps.map((step) =>
       changed.some(scopeMatcher(step.watches)) ? { ...step, fingerprint: undefined } : step,
     );

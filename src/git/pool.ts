@@ -98,8 +98,8 @@ export class WorktreePool {
 
   private async create(slot: string, commit: string): Promise<SlotRecord> {
     const workTree = workTreeIn(slot);
-    for (const stale of [workTree, path.join(slot, 'index'), path.join(slot, 'modules')])
-      rmSync(stale, { recursive: true, force: true });
+    for (const stale of [workTree, 'index', 'index-untouched', 'modules'])
+      rmSync(path.resolve(slot, stale), { recursive: true, force: true });
     mkdirSync(workTree, { recursive: true });
     // Concurrent `worktree add` calls read each other's half-written folders. The slow checkout comes later.
     await withLock(path.join(this.folder, 'adding'), () =>

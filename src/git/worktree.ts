@@ -4,6 +4,7 @@ import {
   existsSync,
   mkdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
   utimesSync,
@@ -13,6 +14,7 @@ import path from 'node:path';
 import { listFolder, unlessMissing } from '../base/files';
 import { killMarked } from '../base/process-tree';
 import { fillLfsPointers } from './filters';
+import { despiteObstacles, isUnrecordable, sweepFolders } from './leftovers';
 import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from './objects';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { setRef } from './refs';
@@ -23,7 +25,7 @@ export interface Snapshot {
   tree: string;
   /** Against the base. */
   files: ChangedFile[];
-  /** New ignored paths, which are not in the tree. */
+  /** New paths that git ignores or refuses, which are not in the tree. */
   ignored: string[];
 }
 
@@ -35,10 +37,15 @@ const PERMANENT = ['HEAD', 'commondir', 'gitdir', 'locked', 'modules', 'refs', '
 /** A submodule's is a whole repository. */
 const PERMANENT_IN_SUBMODULE = [...PERMANENT, 'config', 'lfs', 'objects', 'shallow'];
 
+/** What a bisection or a rebase leaves among the refs that belong to one worktree. */
+const PRIVATE_REFS = ['refs/bisect', 'refs/rewritten', 'refs/worktree'];
+
 const OTHERS = ['ls-files', '-z', '--others', '--directory'];
 
 // The user's sparse checkout would hide files from agents, and their `ignoreStat` would hide edits from us.
 const WHOLE_TREE = ['-c', 'core.sparseCheckout=false', '-c', 'core.ignoreStat=false'];
+// With the user's `fileMode` off, a reset would leave an agent's chmod in place.
+const EXACT_MODES = process.platform === 'win32' ? [] : ['-c', 'core.fileMode=true'];
 
 /**
  * One pooled worktree. The agent may do anything to its index and HEAD, so snapshots use a private copy
@@ -52,6 +59,7 @@ export class Worktree implements GitPlace {
   /** Why set-up fails with the job's own files. No gate that runs a program here passes meanwhile. */
   setupFailure?: string;
   private readonly savedIndex: string;
+  private readonly untouchedIndex: string;
   private readonly submodules: Submodules;
 
   constructor(
@@ -63,6 +71,7 @@ export class Worktree implements GitPlace {
     this.marker = { [MARKER]: workTree };
     this.env = { ...this.marker };
     this.savedIndex = path.join(stateFolder, 'index');
+    this.untouchedIndex = path.join(stateFolder, 'index-untouched');
     this.submodules = new Submodules(
       this,
       path.join(stateFolder, 'modules'),
@@ -74,18 +83,41 @@ export class Worktree implements GitPlace {
     killMarked(MARKER, this.workTree);
   }
 
+  /**
+   * Has the next reset rewrite every file that is touched from now on. It would otherwise trust the snapshot,
+   * which sees no change in new line ends that git normalizes, or in a file made read-only.
+   */
+  watchFiles(): void {
+    if (!existsSync(this.untouchedIndex)) copyIndex(this.savedIndex, this.untouchedIndex);
+  }
+
+  unwatchFiles(): void {
+    rmSync(this.untouchedIndex, { force: true });
+  }
+
   /** Makes this a clean checkout of `commit`. Untracked paths in `keep` stay. */
   async reset(commit: string, keep: readonly string[] = []): Promise<void> {
-    await this.restoreGitFolder(commit);
-    await runGit(this, [...WHOLE_TREE, 'read-tree', '--reset', '-u', '--no-recurse-submodules', commit]);
-    const [folders] = await Promise.all([
-      foldersOf(this, commit),
-      runGit(this, ['clean', '-ffdxq', ...sparing(keep)]),
-    ]);
-    this.removeInnerGitFolders(folders);
+    unlessMissing(() => renameSync(this.untouchedIndex, this.savedIndex));
+    const checkout = ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit];
+    mkdirSync(this.workTree, { recursive: true });
+    const folders = await despiteObstacles(this.workTree, async () => {
+      await this.restoreGitFolder(commit);
+      await runGit(this, [...WHOLE_TREE, ...EXACT_MODES, ...checkout]);
+      const [listed] = await Promise.all([
+        foldersOf(this, commit),
+        runGit(this, ['clean', '-ffdxq', ...sparing(keep)]),
+      ]);
+      return listed;
+    });
+    sweepFolders(
+      this.workTree,
+      folders.filter((entry) => entry.mode !== GITLINK).map((entry) => entry.path),
+    );
     await fillLfsPointers(this, this.origin.repo, this.origin.gitDirs);
     copyIndex(path.join(this.gitDir, 'index'), this.savedIndex);
     const links = folders.filter((entry) => entry.mode === GITLINK);
+    // The clone behind an agent's `submodule add` would make the next agent's fail.
+    if (links.length === 0) rmSync(path.join(this.gitDir, 'modules'), { recursive: true, force: true });
     await this.submodules.fill(links, (inner, at, folder) => inner.reset(at, pathsInside(folder, keep)));
   }
 
@@ -150,16 +182,19 @@ export class Worktree implements GitPlace {
     rmSync(`${this.savedIndex}.lock`, { force: true });
     // A submodule that was empty until the agent filled it.
     if (!existsSync(this.savedIndex)) await this.withSavedIndex(['read-tree', base]);
-    await this.flattenNestedRepositories(skip);
+    await this.undoSparseCheckout();
+    const refused = (await this.flattenNestedRepositories(skip)).filter(isUnrecordable);
     const links = await this.submodules.listAt(base);
     // `add` refuses a pathspec that names an ignored path or one in a submodule, even to exclude it.
     const ignored = await this.listWithSavedIndex([...OTHERS, '--ignored', '--exclude-standard']);
     const unnameable = [...ignored, ...links.map((link) => `${link.path}/`)];
-    const excluded = skip
+    const excluded = [...skip, ...refused]
       .filter((it) => !unnameable.some((outer) => covers(outer, it)))
       .map((it) => `:(exclude,literal)${it}`);
     const add = ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'];
-    await this.withSavedIndex(['-c', 'core.safecrlf=false', ...add], ['.', ...excluded].join('\0'));
+    await despiteObstacles(this.workTree, () =>
+      this.withSavedIndex(['-c', 'core.safecrlf=false', ...add], ['.', ...excluded].join('\0')),
+    );
     if (links.length > 0) await this.recordSubmodules(links, skip, ref);
     let tree = await this.withSavedIndex(['write-tree']);
     let files = await changedFiles(this, base, tree);
@@ -168,7 +203,8 @@ export class Worktree implements GitPlace {
       tree = await revertPaths(this, base, tree, phantoms);
       files = files.filter((file) => !phantoms.includes(file.path));
     }
-    return { tree, files, ignored: ignored.filter((it) => !skip.some((skipped) => covers(it, skipped))) };
+    const left = [...ignored, ...refused].filter((it) => !skip.some((skipped) => covers(it, skipped)));
+    return { tree, files, ignored: left };
   }
 
   private async recordSubmodules(links: TreeEntry[], skip: readonly string[], ref: string): Promise<void> {
@@ -204,7 +240,7 @@ export class Worktree implements GitPlace {
   private async restoreGitFolder(commit: string): Promise<void> {
     const link = path.join(this.workTree, '.git');
     const permanent = this.origin.path === '.' ? PERMANENT : PERMANENT_IN_SUBMODULE;
-    const passing = listFolder(this.gitDir).filter((name) => !permanent.includes(name));
+    const passing = [...listFolder(this.gitDir).filter((name) => !permanent.includes(name)), ...PRIVATE_REFS];
     const leftovers = [link, `${this.savedIndex}.lock`, ...passing.map((it) => path.join(this.gitDir, it))];
     for (const leftover of leftovers) rmSync(leftover, { recursive: true, force: true });
     mkdirSync(this.workTree, { recursive: true });
@@ -215,23 +251,29 @@ export class Worktree implements GitPlace {
     copyIndex(this.savedIndex, path.join(this.gitDir, 'index'));
   }
 
-  /** `clean` never looks at a .git in a tracked folder, where it would capture the next agent's git commands. */
-  private removeInnerGitFolders(folders: TreeEntry[]): void {
-    for (const { mode, path: folder } of folders) {
-      const inner = path.join(this.workTree, folder, '.git');
-      if (mode !== GITLINK && existsSync(inner)) rmSync(inner, { recursive: true });
-    }
+  /** The files that an agent's sparse checkout took off the disk were not deleted. */
+  private async undoSparseCheckout(): Promise<void> {
+    if (!existsSync(path.join(this.gitDir, 'info', 'sparse-checkout'))) return;
+    const hidden = (await gitFields(this, ['ls-files', '-z', '-t']))
+      .filter((entry) => entry.startsWith('S ') && !existsSync(path.join(this.workTree, entry.slice(2))))
+      .map((entry) => `${entry.slice(2)}\0`);
+    const args = ['checkout-index', '--ignore-skip-worktree-bits', '-z', '--stdin'];
+    // It exits with 1 where the agent has put something else in a file's way, which then stands.
+    await runGit(this, args, { input: hidden.join(''), accept: [1] });
   }
 
-  /** Project generators run `git init`. Git would then refuse the folder, or record a link and none of its files. */
-  private async flattenNestedRepositories(skip: readonly string[]): Promise<void> {
+  /**
+   * Project generators run `git init`. Git would then refuse the folder, or record a link and none of its files.
+   * Gives the new files.
+   */
+  private async flattenNestedRepositories(skip: readonly string[]): Promise<string[]> {
     const added = await this.listWithSavedIndex(['ls-files', '-z', '--others', '--exclude-standard']);
     const nested = added
       .filter((it) => it.endsWith('/') && !skip.some((skipped) => covers(skipped, it)))
       .map((folder) => path.join(this.workTree, folder, '.git'))
       .filter((gitDir) => existsSync(gitDir));
     for (const gitDir of nested) rmSync(gitDir, { recursive: true });
-    if (nested.length > 0) await this.flattenNestedRepositories(skip);
+    return nested.length > 0 ? this.flattenNestedRepositories(skip) : added;
   }
 
   /** A CRLF blob under a `text` attribute looks edited to git even when nobody touched it. */
