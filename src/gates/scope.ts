@@ -1,32 +1,46 @@
 import path from 'node:path';
-import { globMatcher, type Scope } from '../base/glob';
+import { globMatcher } from '../base/glob';
 import { readBlobs, type ChangedFile } from '../git/objects';
 import { gitFields } from '../git/plumbing';
 import { editedSubmodules, GITLINK } from '../git/submodule-edits';
 import type { Change } from './gate';
+import { findNameFaults, type NameFault } from './scope-names';
+import { unnamedSteering, type Grant } from './scope-steering';
 
-export interface Stray {
+export interface Stray extends NameFault {
   path: string;
-  /** The end of a sentence that starts with the path. */
-  reason: string;
 }
 
 const SYMLINK = '120000';
 /** Linux gives up on a path after this many links. */
 const MAX_LINKS_FOLLOWED = 40;
 
-export async function findStrays(change: Change, scope: Scope): Promise<Stray[]> {
-  const allowed = globMatcher(scope.allow);
-  const denials = scope.deny.map((glob) => ({ glob, matches: globMatcher([glob]) }));
+/** Gives why a job may not write a path, if it may not. */
+export function refusalBy(grant: Grant): (file: string) => string | undefined {
+  const allowed = globMatcher(grant.allow);
+  const denials = grant.deny.map((glob) => ({ glob, matches: globMatcher([glob]) }));
+  const steering = unnamedSteering(grant);
+  return (file) => {
+    const denial = denials.find(({ matches }) => matches(file));
+    if (denial) return `is denied by ${denial.glob}`;
+    if (!allowed(file)) return "is outside the job's scope";
+    const role = steering(file);
+    return role && `${role}, so no wildcard grants it (approve it, or name it in the job's write_allowed)`;
+  };
+}
+
+/** `nameFaults` saves a look at the tree when they are known. */
+export async function findStrays(
+  change: Change,
+  grant: Grant,
+  nameFaults?: ReadonlyMap<string, NameFault>,
+): Promise<Stray[]> {
+  const refusal = refusalBy(grant);
+  const names = nameFaults ?? (await findNameFaults(change));
   const addsLink = change.files.some((file) => file.after?.mode === SYMLINK);
   const links = addsLink ? await readLinks(change) : new Map<string, string>();
   const edited = await editedSubmodules(change.place, change.files);
 
-  const scopeFault = ({ path: file }: ChangedFile) => {
-    const denial = denials.find(({ matches }) => matches(file));
-    if (denial) return `is denied by ${denial.glob}`;
-    return allowed(file) ? undefined : "is outside the job's scope";
-  };
   const kindFault = ({ path: file, before, after }: ChangedFile) => {
     if (after?.mode === GITLINK) {
       return before?.mode === GITLINK ? 'moves a submodule to another commit' : 'is a new submodule';
@@ -36,8 +50,10 @@ export async function findStrays(change: Change, scope: Scope): Promise<Stray[]>
     return `is a symbolic link to ${target}, outside the repository's files`;
   };
   return change.files.flatMap((file) => {
-    const reason = edited.get(file.path) ?? [scopeFault(file), kindFault(file)].filter(Boolean).join(' and ');
-    return reason ? { path: file.path, reason } : [];
+    const name = names.get(file.path);
+    const faults = [refusal(file.path), kindFault(file), name?.reason];
+    const reason = edited.get(file.path) ?? faults.filter(Boolean).join(' and ');
+    return reason ? { ...name, path: file.path, reason } : [];
   });
 }
 

@@ -75,7 +75,7 @@ export class JobWorker {
     const { append, state, signal } = this.context;
     const job = this.job.id;
     const change = await candidateOf(this.context, this.progress);
-    const violations = await findViolations(this.job, this.progress, change);
+    const violations = await findViolations(state, this.job, change);
     const problems = violations.map(({ path, reason }) => ({ path, message: reason }));
     if ((change ?? violations.length > 0) && !this.passes('scope', { problems, unchecked: [] })) {
       append({ type: 'job-blocked', job, tree: change?.tree ?? state.tip, violations });

@@ -1,14 +1,13 @@
 import { pathWithin } from '../base/files';
 import type { Change, GateResult } from '../gates/gate';
-import { findStrays } from '../gates/scope';
 import { checkSyntax } from '../gates/syntax';
 import { changedFiles, commitTree, mergeCommits } from '../git/objects';
 import { checkoutsOf, moveRef, setRef } from '../git/refs';
 import { resolveCommit } from '../git/repository';
 import type { Job } from '../plan/manifest';
 import type { RunContext } from './context';
-import { grantedScope } from './job-state';
-import { jobState, type DispatchedState } from './state';
+import type { DispatchedState } from './state';
+import { findMergedStrays } from './violations';
 
 /** The commits that the run itself has put on its branch. */
 export function isRunCommit(state: DispatchedState, commit: string): boolean {
@@ -95,20 +94,15 @@ export class RunBranch {
     return undefined;
   }
 
-  /** Git follows renames into other jobs' files, and two sound edits can merge into a broken file. */
+  /** Git follows renames into other jobs' files, two sound edits can merge into a broken file, and new names can collide. */
   private async checkMerged(job: Job, gated: Change, merged: Change): Promise<GateResult> {
     const seen = new Map(gated.files.map((file) => [file.path, JSON.stringify(file.after)]));
     const unseen = merged.files.filter(
       (it) => !seen.has(it.path) || seen.get(it.path) !== JSON.stringify(it.after),
     );
-    if (unseen.length === 0) return { problems: [], unchecked: [] };
-    const change = { ...merged, files: unseen };
-    const progress = jobState(this.context.state, job.id);
-    const approved = new Set(progress.approved.map((it) => it.path));
-    const strays = (await findStrays(change, grantedScope(job, progress))).filter(
-      (stray) => !approved.has(stray.path),
-    );
-    if (strays.length === 0) return checkSyntax(change, this.context.signal);
+    const strays = await findMergedStrays(this.context.state, job, { gated, merged, unseen });
+    if (strays.length === 0 && unseen.length > 0)
+      return checkSyntax({ ...merged, files: unseen }, this.context.signal);
     return {
       problems: strays.map(({ path, reason }) => ({ path, message: `after merging: ${reason}` })),
       unchecked: [],
