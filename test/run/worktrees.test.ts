@@ -92,7 +92,7 @@ describe('.worktreeinclude', () => {
     const lint = [{ files: '**', command: ['grep', '-q', 'one', '.env'] }];
     const p = project({
       files,
-      jobs: { a: '**', b: after('a', '**') },
+      jobs: { a: ['**', '.gitignore'], b: after('a', '**') },
       script: {
         a: { sh: ': > .gitignore; echo more >> .env; git add -f .env local; git commit -m All' },
         b: { sh: 'touch b' },
