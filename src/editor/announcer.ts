@@ -1,19 +1,26 @@
 import * as vscode from 'vscode';
 import { count, listSome } from '../base/text';
+import type { Violation } from '../run/events';
 import { blockedJobs } from '../run/readiness';
-import { hasWork } from '../run/scheduler';
-import { isDispatched, jobState, type DispatchedState } from '../run/state';
+import { hasWork, spentCap } from '../run/scheduler';
+import { describeShortfall } from '../run/spending';
+import { isDispatched, jobState, partitionStop, type DispatchedState } from '../run/state';
 import { phaseOf } from '../run/status';
 import { applyBlockers, runFindings } from '../run/verdict';
-import { describeRun } from '../run/wording';
+import { describeOffence, describeRun } from '../run/wording';
 import type { FollowedRun } from './followed-run';
 import { inform, warn } from './messages';
+import { describeStall } from './stalls';
 import type { Subject } from './tree';
 import type { Workspace } from './workspace';
 
-/** Notifies once when a job needs the user, and once when a run that this window saw working ends. */
+/** Notifies once when a job or the budget needs the user, and once when a run that this window saw working ends. */
 export function announceRuns(workspace: Workspace): vscode.Disposable {
   const announced = new Set<string>();
+  const isNews = (...facts: unknown[]) => {
+    const key = JSON.stringify(facts);
+    return !announced.has(key) && announced.add(key);
+  };
   const working = new WeakSet<FollowedRun>();
   return workspace.onRunsChanged(() => {
     for (const subject of workspace.runs) {
@@ -22,35 +29,45 @@ export function announceRuns(workspace: Workspace): vscode.Disposable {
       if (!isDispatched(state)) continue;
       for (const { id } of blockedJobs(state)) {
         const { blockedTree: tree, violations } = jobState(state, id);
-        const key = JSON.stringify([followed.run.folder, id, tree]);
-        if (!announced.has(key))
-          void announceViolation(
-            { ...subject, job: id, tree },
-            violations.map((it) => it.path),
-          );
-        announced.add(key);
+        if (isNews(followed.run.folder, id, tree, jobState(state, id).attempts.length))
+          void announceViolation({ ...subject, job: id, tree }, violations);
       }
+      const cap = !followed.live && spentCap(state);
+      if (cap && isNews(followed.run.folder, cap, state.spec.budget)) void announcePause(subject, state, cap);
       if (followed.live && hasWork(state)) working.add(followed);
       else if (!followed.live && working.delete(followed)) void announceEnd(subject, state);
     }
   });
 }
 
-async function announceViolation(subject: Subject, paths: string[]): Promise<void> {
-  const answer = await warn(
-    `Job ${subject.job ?? ''} wrote outside its scope: ${listSome(paths, 3)}.`,
-    'Review Changes',
+async function announceViolation(subject: Subject, violations: Violation[]): Promise<void> {
+  const paths = listSome(
+    violations.map((it) => it.path),
+    3,
   );
+  const button = violations.every((it) => it.change === 'requested') ? 'Review Request' : 'Review Changes';
+  const answer = await warn(`Job ${subject.job ?? ''} ${describeOffence(violations)}: ${paths}.`, button);
   if (answer) await vscode.commands.executeCommand('shardyard.reviewViolation', { subject });
 }
 
+async function announcePause(subject: Subject, state: DispatchedState, cap: 'run' | 'job'): Promise<void> {
+  const answer = await warn(`Run ${state.id} is paused. ${describeShortfall(state, cap)}`, 'Raise the Cap…');
+  if (answer) await vscode.commands.executeCommand('shardyard.raiseBudget', { subject });
+}
+
 async function announceEnd(subject: Subject, state: DispatchedState): Promise<void> {
+  const stall = !spentCap(state) && describeStall(state);
+  if (stall) {
+    if (await warn(`Run ${state.id} stopped. ${stall}`, 'Dispatch Again'))
+      await vscode.commands.executeCommand('shardyard.resumeRun', { subject });
+    return;
+  }
   if (['BLOCKED', 'CANCELLED', 'MERGED'].includes(phaseOf(state))) return;
-  const blockers = applyBlockers(state);
+  const blockers = partitionStop(state)?.reasons ?? applyBlockers(state);
   const findings = runFindings(state).length;
   const text = `Run ${state.id}: ${describeRun(state, false)}${findings > 0 ? `, with ${count(findings, 'finding')}` : ''}.`;
   const more = findings > 0 ? ['Show Findings'] : [];
-  const ready = blockers.length === 0 && state.tip !== state.base;
+  const ready = applyBlockers(state).length === 0 && state.tip !== state.base;
   const answer = await (ready
     ? inform(text, 'Apply', ...more)
     : warn([text, ...blockers].join(' '), 'Show Run', ...more));

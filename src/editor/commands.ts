@@ -1,11 +1,14 @@
 import * as vscode from 'vscode';
 import { CHOICES } from '../run/events';
 import { decide, reviewViolation } from './deciding';
-import { dispatchPlan, materializePlan, resumeRun } from './dispatching';
+import { dispatchPlan, materializePlan, raiseBudget, resumeRun } from './dispatching';
 import { apply, cancel, showChanges } from './finishing';
 import type { Host } from './host';
 import { openAt, showFault } from './messages';
-import { jobFrom, planFrom, runFrom } from './subjects';
+import { refinePlan } from './refining';
+import { dispatchSkeleton } from './skeleton';
+import { folderFrom, jobFrom, planFrom, projectFrom, runFrom } from './subjects';
+import { configure } from './tools-view';
 import type { Subject } from './tree';
 import type { Workspace } from './workspace';
 
@@ -35,6 +38,10 @@ export function registerCommands(host: Host): vscode.Disposable[] {
   return [
     command('dispatchPlan', planFrom, 'plan', dispatchPlan),
     command('materialize', planFrom, 'plan', materializePlan),
+    command('refinePlan', planFrom, 'plan', refinePlan),
+    command('dispatchSkeleton', folderFrom, 'folder', dispatchSkeleton),
+    command('configure', projectFrom, 'project', configure),
+    command('raiseBudget', runFrom, 'overBudget', raiseBudget),
     command('resumeRun', runFrom, 'resumable', resumeRun),
     command('cancelRun', runFrom, 'cancellable', cancel),
     command('applyRun', runFrom, 'appliable', apply),

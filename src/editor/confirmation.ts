@@ -1,38 +1,64 @@
 import * as vscode from 'vscode';
-import { listSome, oneLine } from '../base/text';
+import { oneLine, printable, unbroken } from '../base/text';
 import type { Proposal } from '../run/dispatch';
-import { overviewOf } from '../run/overview';
+import { overviewOf, type Overview } from '../run/overview';
 import { askInDialog, inert } from './messages';
+import { askWhileReading, wrapped, type Previews } from './previews';
 
-// A dialog does not scroll on every platform. "Choose Jobs…" lists them all.
-const MAX_JOBS = 12;
-const MAX_WARNINGS = 5;
+// A dialog does not scroll on every platform, so what needs more room opens as a document.
+const DIALOG_ROWS = 32;
+const DIALOG_COLUMNS = 90;
 
 export type Confirmation = { dispatch: true; commitFirst: boolean } | { dispatch: false; only?: string[] };
 
 /** Undefined when the user backs out. `all` is the proposal before any job was deselected. */
-export async function confirm(proposal: Proposal, all: Proposal): Promise<Confirmation | undefined> {
-  const { headline, jobs, calls, review, commands, warnings } = overviewOf(proposal);
-  const some = (lines: string[], max: number, noun: string) =>
-    lines.length > max ? [...lines.slice(0, max), `…and ${lines.length - max} more ${noun}`] : lines;
-  const jobLines = jobs.map(({ id, title, agent, after }) =>
-    oneLine(`${id}: ${title} · ${agent}${after.length > 0 ? ` · after ${listSome(after, 3)}` : ''}`),
-  );
-  const lines = [
-    ...some(jobLines, MAX_JOBS, 'jobs'),
-    '',
-    oneLine(review),
-    calls,
-    '',
-    'Commands that will run:',
-    ...commands.map(({ purpose, command }) => `${purpose}: ${command.trim().replaceAll('\n', '\\n')}`),
-    ...(warnings.length > 0 ? ['', ...some(warnings.map(oneLine), MAX_WARNINGS, 'warnings')] : []),
-  ];
-  const commit = proposal.uncommitted.length > 0 ? (['Commit Those Files and Dispatch'] as const) : [];
-  const choose = all.jobs.length > 1 ? (['Choose Jobs…'] as const) : [];
-  const answer = await askInDialog(headline, lines, 'Dispatch', ...commit, ...choose);
+export async function confirm(
+  previews: Previews,
+  proposal: Proposal,
+  all: Proposal,
+): Promise<Confirmation | undefined> {
+  const overview = overviewOf(proposal);
+  const commit = proposal.uncommitted.length > 0 ? ['Commit Those Files and Dispatch'] : [];
+  const choose = all.jobs.length > 1 ? ['Choose Jobs…'] : [];
+  const answer = await ask(previews, overview.headline, linesOf(overview), 'Dispatch', ...commit, ...choose);
+  if (answer === undefined) return undefined;
   if (answer === 'Choose Jobs…') return { dispatch: false, only: await chooseJobs(proposal, all) };
-  return answer && { dispatch: true, commitFirst: answer !== 'Dispatch' };
+  return { dispatch: true, commitFirst: answer !== 'Dispatch' };
+}
+
+async function ask(previews: Previews, headline: string, lines: string[], ...choices: string[]) {
+  const rows = lines.reduce((sum, line) => sum + (Math.ceil(line.length / DIALOG_COLUMNS) || 1), 0);
+  if (rows <= DIALOG_ROWS) return askInDialog(headline, lines, ...choices);
+  // The question covers the first lines.
+  const uri = previews.add('Before you dispatch', printable(wrapped([headline, '', '', '', '', ...lines])));
+  await vscode.window.showTextDocument(uri, { preview: false });
+  return askWhileReading(headline, ...choices).finally(() => previews.close(uri));
+}
+
+function describeScope(scope: string[]): string {
+  if (scope.includes('**')) return 'may write ANY FILE (**)';
+  return `writes ${scope.join(', ') || 'nothing'}`;
+}
+
+/** Nothing is left out, and what could do harm comes before the jobs, which may be many. */
+function linesOf({ jobs, calls, review, limits, commands, checklist, warnings }: Overview): string[] {
+  const section = (title: string, lines: string[]) => (lines.length > 0 ? ['', title, ...lines] : []);
+  const jobLines = jobs.map(({ id, title, agent, after, scope, routing }) => {
+    const needs = after.length > 0 && `after ${after.join(', ')}`;
+    return oneLine(
+      [`${id}: ${title}`, agent, routing, needs, describeScope(scope)].filter(Boolean).join(' · '),
+    );
+  });
+  return [
+    ...[review, calls, ...limits].map(oneLine),
+    ...section('Warnings:', warnings.map(oneLine)),
+    ...section(
+      'Commands that will run:',
+      commands.map(({ purpose, command }) => unbroken(`${purpose}: ${command.trim()}`)),
+    ),
+    ...section('For you to do by hand:', checklist.map(oneLine)),
+    ...section('Jobs:', jobLines),
+  ];
 }
 
 async function chooseJobs(proposal: Proposal, all: Proposal): Promise<string[] | undefined> {
@@ -40,7 +66,7 @@ async function chooseJobs(proposal: Proposal, all: Proposal): Promise<string[] |
     id,
     label: inert(`${id}: ${title}`),
     description: inert(agent),
-    detail: inert(`writes ${scope.join(', ') || 'nothing'}`),
+    detail: inert(describeScope(scope)),
     picked: proposal.jobs.some((job) => job.id === id),
   }));
   const title = 'Jobs to run. Those they need run too.';

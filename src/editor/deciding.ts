@@ -1,20 +1,14 @@
 import * as vscode from 'vscode';
 import { SetupError } from '../base/errors';
-import { listSome } from '../base/text';
+import { listSome, printable } from '../base/text';
 import type { Choice } from '../run/events';
 import { requireState, submit } from '../run/requests';
 import { jobState } from '../run/state';
 import type { Host } from './host';
 import { inert, warn } from './messages';
+import { wrapped } from './previews';
 import { showDiff } from './revisions';
 import type { JobSubject } from './subjects';
-
-const BUTTONS = new Map<string, Choice>([
-  ['Approve', 'approve'],
-  ['Drop Those Changes', 'drop'],
-  ['Retry with a Note', 'retry'],
-  ['Reject', 'reject'],
-]);
 
 export async function decide(host: Host, { followed, job, tree }: JobSubject, choice: Choice): Promise<void> {
   const note =
@@ -30,15 +24,32 @@ export async function decide(host: Host, { followed, job, tree }: JobSubject, ch
   host.startRunner(followed);
 }
 
-/** Shows the diff of the stray files, and binds the decision to the tree that was shown. */
+/** Shows the diff of the stray files, or why the agent asks for more, and binds the decision to what was shown. */
 export async function reviewViolation(host: Host, subject: JobSubject): Promise<void> {
   const { followed, job } = subject;
-  const { status, violations, work, blockedTree: tree } = jobState(requireState(followed.run), job);
-  if (status !== 'blocked' || !work || !tree)
+  const { status, violations, work, attempts, blockedTree: tree } = jobState(requireState(followed.run), job);
+  if (status !== 'blocked' || !tree)
     throw new SetupError(`Job ${job} is ${status}, and needs no decision now.`);
-  const paths = violations.map((violation) => violation.path);
-  await showDiff(followed.run.repo, `${job}: outside its scope`, work.base, tree, paths);
-  const answer = await warn(`May ${job} change ${listSome(paths, 3)}?`, ...BUTTONS.keys());
-  const choice = BUTTONS.get(answer ?? '');
+  const paths = violations.map((it) => it.path);
+  const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
+  if (asked.length > 0) {
+    const summary = attempts.at(-1)?.result?.summary ?? '';
+    const lines = [`${job} asks to write:`, ...asked, '', 'Its agent says:', ...summary.split('\n')];
+    const uri = host.previews.add(`Request of ${job}`, printable(wrapped(lines)));
+    await vscode.window.showTextDocument(uri, { preview: false });
+  }
+  const wrote = work && asked.length < paths.length;
+  if (wrote) {
+    const written = paths.filter((it) => !asked.includes(it));
+    await showDiff(followed.run.repo, `${job}: outside its scope`, work.base, tree, written);
+  }
+  const buttons = new Map<string, Choice>([
+    ['Approve', 'approve'],
+    [wrote ? 'Drop Those Changes' : 'Go On Without', 'drop'],
+    ['Retry with a Note', 'retry'],
+    ['Reject', 'reject'],
+  ]);
+  const answer = await warn(`May ${job} change ${listSome(paths, 3)}?`, ...buttons.keys());
+  const choice = buttons.get(answer ?? '');
   if (choice) await decide(host, { ...subject, tree }, choice);
 }

@@ -1,8 +1,20 @@
 import * as vscode from 'vscode';
-import { formatProblem } from '../base/errors';
+import { AMOUNT_ADVICE, formatAmount, parseAmount, UNITS } from '../base/amounts';
+import { formatProblem, SetupError } from '../base/errors';
+import { pathWithin } from '../base/files';
 import { listSome } from '../base/text';
 import { commitFiles } from '../git/checkout';
-import { accept, materialize, propose, type DispatchRequest, type Proposal } from '../run/dispatch';
+import {
+  accept,
+  materialize,
+  propose,
+  type DispatchRequest,
+  type PlanName,
+  type Proposal,
+} from '../run/dispatch';
+import { requireState } from '../run/requests';
+import { spentCap } from '../run/scheduler';
+import { describeShortfall } from '../run/spending';
 import { describeRun } from '../run/wording';
 import { confirm } from './confirmation';
 import type { Host } from './host';
@@ -11,11 +23,14 @@ import type { Project } from './project';
 import type { PlanSubject, RunSubject } from './subjects';
 
 /** Plans are read from disk, and the user means the text that they see. */
-async function saveIfEdited(file: string): Promise<void> {
-  await vscode.workspace.textDocuments.find((it) => it.isDirty && it.uri.fsPath === file)?.save();
+export async function saveIfEdited(...places: string[]): Promise<void> {
+  for (const document of vscode.workspace.textDocuments) {
+    const isNamed = places.some((place) => pathWithin(place, document.uri.fsPath) !== undefined);
+    if (document.isDirty && document.uri.scheme === 'file' && isNamed) await document.save();
+  }
 }
 
-function proposeFor({ repo }: Project, name: string, request: DispatchRequest): Thenable<Proposal> {
+function proposeFor({ repo }: Project, name: PlanName, request: DispatchRequest): Thenable<Proposal> {
   return vscode.window.withProgress({ location: { viewId: 'shardyard.runs' } }, () =>
     propose(repo, repo.workTree, name, request),
   );
@@ -37,14 +52,22 @@ export async function materializePlan({ workspace }: Host, { project, plan }: Pl
 export async function dispatchPlan(host: Host, { project, plan }: PlanSubject): Promise<string | undefined> {
   const file = project.fileOf(plan);
   await saveIfEdited(file);
-  const proposal = await proposeFor(project, file, {});
+  return dispatchNamed(host, project, file);
+}
+
+export async function dispatchNamed(
+  host: Host,
+  project: Project,
+  name: PlanName,
+): Promise<string | undefined> {
+  const proposal = await proposeFor(project, name, {});
   const { run, state } = proposal.target;
-  if (!state) return start(host, project, file, {}, proposal);
+  if (!state) return start(host, project, name, {}, proposal);
   const { live } = project.follow(run);
   const lines = [`${run.id}: ${describeRun(state, live)}.`, 'A new run pays for every job again.'];
   const answer = await askInDialog('This plan already has a run.', lines, 'Go On With It', 'Start a New Run');
-  if (answer === 'Start a New Run') return start(host, project, file, { fresh: true });
-  return answer && start(host, project, file, {}, proposal);
+  if (answer === 'Start a New Run') return start(host, project, name, { fresh: true });
+  return answer && start(host, project, name, {}, proposal);
 }
 
 export async function resumeRun(host: Host, { project, followed }: RunSubject): Promise<string | undefined> {
@@ -52,12 +75,45 @@ export async function resumeRun(host: Host, { project, followed }: RunSubject): 
   return start(host, project, followed.run.id, {});
 }
 
+export async function raiseBudget(
+  host: Host,
+  { project, followed }: RunSubject,
+): Promise<string | undefined> {
+  const state = requireState(followed.run);
+  const cap = spentCap(state);
+  if (!cap) throw new SetupError(`Run ${state.id} is not waiting for more budget.`);
+  const current = state.spec.budget[cap] ?? {};
+  const answer = await vscode.window.showInputBox({
+    title: `A new cap for ${cap === 'run' ? 'the run' : 'each job'}`,
+    prompt: describeShortfall(state, cap),
+    ignoreFocusOut: true,
+    validateInput(text) {
+      const amount = parseAmount(text);
+      if (!amount) return `${AMOUNT_ADVICE}.`;
+      const isNoMore = UNITS.some((unit) => (amount[unit] ?? Infinity) <= (current[unit] ?? 0));
+      return isNoMore
+        ? `Write more than ${formatAmount(current)}. The cap includes what is spent.`
+        : undefined;
+    },
+  });
+  const amount = parseAmount(answer ?? '');
+  if (!amount) return undefined;
+  await saveIfEdited(followed.manifestFile);
+  return start(host, project, state.id, cap === 'run' ? { budget: amount } : { jobBudget: amount });
+}
+
 /** Gives the run's id, or undefined when the user backs out. */
-async function start(host: Host, project: Project, name: string, request: DispatchRequest, known?: Proposal) {
+async function start(
+  host: Host,
+  project: Project,
+  name: PlanName,
+  request: DispatchRequest,
+  known?: Proposal,
+) {
   const all = known ?? (await proposeFor(project, name, request));
   let proposal = all;
   while (all.needsConfirming) {
-    const answer = await confirm(proposal, all);
+    const answer = await confirm(host.previews, proposal, all);
     if (!answer) return undefined;
     if (answer.dispatch) {
       const message = `Save work before run ${proposal.target.run.id}`;

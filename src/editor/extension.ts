@@ -1,12 +1,17 @@
 import * as vscode from 'vscode';
 import { announceRuns } from './announcer';
 import { registerCommands } from './commands';
+import { registerCompletion } from './completion';
 import { FindingsPanel } from './findings';
 import type { FollowedRun } from './followed-run';
 import { showFault } from './messages';
+import { registerPlanLenses } from './plan-lenses';
+import { PlanProblems } from './plan-problems';
 import { createPlansView } from './plans-view';
+import { Previews } from './previews';
 import { RevisionFiles, SCHEME } from './revisions';
 import { createRunsView } from './runs-view';
+import { createToolsView } from './tools-view';
 import { Workspace } from './workspace';
 
 /** Returns at once. There is nothing to deactivate: runs belong to their runners, not to this window. */
@@ -14,6 +19,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Shardyard', { log: true });
   const workspace = new Workspace(log);
   const findings = new FindingsPanel(workspace);
+  const previews = new Previews();
   const startRunner = (followed: FollowedRun) => {
     followed
       .startRunner(context.asAbsolutePath('dist/cli.js'))
@@ -24,6 +30,7 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     workspace,
     findings,
+    previews,
     vscode.workspace.registerFileSystemProvider(SCHEME, new RevisionFiles(workspace), {
       isReadonly: new vscode.MarkdownString(
         'This is the file as it was in a Shardyard run, not the one in your checkout.',
@@ -32,7 +39,11 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     createPlansView(workspace),
     createRunsView(workspace, (run) => findings.select(run)),
+    createToolsView(workspace),
+    new PlanProblems(workspace),
+    registerPlanLenses(workspace),
+    registerCompletion(workspace),
     announceRuns(workspace),
-    ...registerCommands({ workspace, startRunner }),
+    ...registerCommands({ workspace, previews, startRunner }),
   );
 }

@@ -7,7 +7,7 @@ import { stampOf } from '../base/files';
 import { lockHolder } from '../base/lock';
 import { tail } from '../base/text';
 import { manifestFileOf } from '../run/catalog';
-import { JournalReader } from '../run/journal';
+import { JournalReader, readState } from '../run/journal';
 import { loadState } from '../run/reading';
 import type { Run } from '../run/run';
 import type { RunState } from '../run/state';
@@ -54,7 +54,7 @@ export class FollowedRun {
     return this.manifestStamp !== earlier;
   }
 
-  /** Starts the bundled CLI as a runner that outlives this window. Rejects if it fails while the window is open. */
+  /** Starts the bundled CLI as a runner that outlives this window. Rejects if it crashes while the window is open. */
   async startRunner(cli: string): Promise<void> {
     const logFile = path.join(this.run.folder, 'runner.log');
     const log = openSync(logFile, 'a');
@@ -70,7 +70,8 @@ export class FollowedRun {
     runner.unref();
     this.ownRunners++;
     await once(runner, 'exit').finally(() => this.ownRunners--);
-    if (!runner.exitCode) return;
+    // An error that reached the journal is announced from there.
+    if (!runner.exitCode || readState(this.run)?.error !== undefined) return;
     throw new SetupError(`Run ${this.run.id} stopped: ${tail(readFileSync(logFile, 'utf8'), 600)}`);
   }
 }

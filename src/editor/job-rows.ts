@@ -1,9 +1,10 @@
 import type * as vscode from 'vscode';
 import { count, listSome } from '../base/text';
-import { formatGateProblem } from '../gates/gate';
+import { formatGateProblem, type GateResult } from '../gates/gate';
 import type { Job } from '../plan/manifest';
 import type { Attempt, JobState, JobStatus } from '../run/job-state';
 import { choicesFor } from '../run/requests';
+import { describeSpending, type Spending } from '../run/spending';
 import { isDispatched, jobState, type RunState } from '../run/state';
 import { describeJob } from '../run/wording';
 import { openCommand } from './messages';
@@ -28,13 +29,15 @@ export function jobTraits(state: RunState, id: string): string[] {
   return ['job', ...(isDispatched(state) ? choicesFor(status) : []), ...(landed || work ? ['changed'] : [])];
 }
 
-export function jobRow(owner: Subject, state: RunState, job: Job): Row {
+export function jobRow(owner: Subject, state: RunState, job: Job, spending?: Spending): Row {
   const progress = jobState(state, job.id);
   const subject = { ...owner, job: job.id, tree: progress.blockedTree };
   // The journal still says "running" after its runner was killed.
   const stopped = progress.status === 'running' && !owner.followed?.live;
   const detail = stopped ? '' : describeJob(state, job);
-  const description = (stopped ? 'interrupted' : progress.status) + (detail && `, ${detail}`);
+  const spent = describeSpending(spending);
+  const description =
+    (stopped ? 'interrupted' : progress.status) + (detail && `, ${detail}`) + (spent && ` · ${spent}`);
   const review = { title: 'Review', command: 'shardyard.reviewViolation', arguments: [{ subject }] };
   const rows = [
     ...progress.violations.map(({ path, change, reason }): Row => {
@@ -56,6 +59,7 @@ export function jobRow(owner: Subject, state: RunState, job: Job): Row {
       description: job.write_allowed.join(', ') || 'nothing',
       icon: icon('edit'),
     },
+    ...(progress.checks ? [gateRow(subject, 'Its commands', progress.checks)] : []),
     ...progress.attempts.map((attempt) => attemptRow(subject, attempt, stopped)),
     ...reviewRows(progress),
   ];
@@ -71,28 +75,37 @@ export function jobRow(owner: Subject, state: RunState, job: Job): Row {
   };
 }
 
-function attemptRow({ project }: Subject, attempt: Attempt, stopped: boolean): Row {
-  const { number, result, gates, backend, model } = attempt;
-  const failedGate = gates.find((gate) => gate.problems.length > 0);
-  const rows = gates.map(({ gate, problems, unchecked }): Row => {
-    const problemRows = problems.slice(0, MAX_PROBLEM_ROWS).map((problem, at): Row => {
-      const file = result?.commit && problem.path && revisionUri(project.repo, result.commit, problem.path);
-      return {
-        key: String(at),
-        label: formatGateProblem(problem),
-        command: file ? openCommand(file, problem.line) : undefined,
-      };
-    });
-    const outcome = problems.length > 0 ? count(problems.length, 'problem') : 'passed';
+/** `commit` is the snapshot that was checked, if there was one. */
+function gateRow(
+  { project }: Subject,
+  name: string,
+  { problems, unchecked }: GateResult,
+  commit?: string,
+): Row {
+  const problemRows = problems.slice(0, MAX_PROBLEM_ROWS).map((problem, at): Row => {
+    const file = commit && problem.path && revisionUri(project.repo, commit, problem.path);
     return {
-      key: gate,
-      label: gate,
-      description: outcome + (unchecked.length > 0 ? `; not checked: ${listSome(unchecked, 3)}` : ''),
-      icon: problems.length > 0 ? ICONS.failed : ICONS.passed,
-      expanded: true,
-      children: problemRows.length > 0 ? () => problemRows : undefined,
+      key: String(at),
+      label: formatGateProblem(problem),
+      tooltip: formatGateProblem(problem),
+      command: file ? openCommand(file, problem.line) : undefined,
     };
   });
+  const outcome = problems.length > 0 ? count(problems.length, 'problem') : 'passed';
+  return {
+    key: name,
+    label: name,
+    description: outcome + (unchecked.length > 0 ? `; not checked: ${listSome(unchecked, 3)}` : ''),
+    icon: problems.length > 0 ? ICONS.failed : ICONS.passed,
+    expanded: true,
+    children: problemRows.length > 0 ? () => problemRows : undefined,
+  };
+}
+
+function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean): Row {
+  const { number, result, gates, backend, model } = attempt;
+  const failedGate = gates.find((gate) => gate.problems.length > 0);
+  const rows = gates.map((it) => gateRow(subject, it.gate, it, result?.commit));
   const ignored = result?.ignored ?? [];
   if (ignored.length > 0)
     rows.push({
@@ -103,6 +116,7 @@ function attemptRow({ project }: Subject, attempt: Attempt, stopped: boolean): R
     });
 
   const outcome = (): [string, vscode.ThemeIcon] => {
+    if (result?.deferred !== undefined) return [`put off: ${result.deferred}`, icon('history')];
     if (result?.interrupted || (!result && stopped)) return ['interrupted', icon('debug-pause')];
     if (!result) return ['working', ICONS.busy];
     if (result.failure) return [result.failure.message, ICONS.failed];

@@ -1,11 +1,12 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { isError, messageOf } from '../base/errors';
+import { isError } from '../base/errors';
 import { listSome } from '../base/text';
-import { readPlanFile, trackedFiles } from '../run/reading';
+import { readPlanFile } from '../run/reading';
 import { openCommand } from './messages';
 import type { Project } from './project';
-import { byProject, icon, ICONS, RowProvider, type Row } from './tree';
+import { RowProvider } from './row-provider';
+import { byProject, checklistRows, faultRows, icon, ICONS, type Row } from './tree';
 import type { Workspace } from './workspace';
 
 export function createPlansView(workspace: Workspace): vscode.Disposable {
@@ -13,34 +14,47 @@ export function createPlansView(workspace: Workspace): vscode.Disposable {
     await workspace.ready;
     return byProject(workspace.projects, (project) => project.plans.map((plan) => planRow(project, plan)));
   };
-  return vscode.window.createTreeView('shardyard.plans', {
-    treeDataProvider: new RowProvider(workspace.onPlansChanged, roots),
-  });
+  const provider = new RowProvider(roots);
+  return vscode.Disposable.from(
+    provider,
+    vscode.window.createTreeView('shardyard.plans', { treeDataProvider: provider }),
+    workspace.onPlansChanged(() => provider.update()),
+  );
+}
+
+const FEATURE_KINDS: [RegExp, string][] = [
+  [/\/work-packages\.yaml$/i, 'work packages'],
+  [/^specs\//, 'Spec Kit'],
+  [/^openspec\//, 'OpenSpec'],
+  [/^\.kiro\//, 'Kiro'],
+];
+
+/** Every feature's plan has the same file name, so its folder names it. */
+export function labelOfPlan(plan: string): { label: string; description?: string } {
+  const { dir, name } = path.posix.parse(plan);
+  const [, kind] = FEATURE_KINDS.find(([place]) => place.test(plan)) ?? [];
+  if (kind) return { label: path.posix.basename(dir), description: kind };
+  const [, date, title = name] = /^(\d{4}-\d\d-\d\d)-(.+)$/.exec(name) ?? [];
+  return { label: title, description: date };
 }
 
 function planRow(project: Project, plan: string): Row {
-  const { name } = path.posix.parse(plan);
-  const [, date, title = name] = /^(\d{4}-\d\d-\d\d)-(.+)$/.exec(name) ?? [];
   return {
     key: plan,
-    label: title,
-    description: date,
+    ...labelOfPlan(plan),
     tooltip: plan,
     icon: icon('checklist'),
     traits: ['plan'],
     subject: { project, plan },
     command: { title: 'Open', command: 'vscode.open', arguments: [vscode.Uri.file(project.fileOf(plan))] },
     // A plan is read only once it is expanded.
-    children: () =>
-      taskRows(project, plan).catch((error: unknown) => [
-        { key: 'fault', label: messageOf(error), icon: ICONS.failed },
-      ]),
+    children: () => taskRows(project, plan).catch(faultRows),
   };
 }
 
 async function taskRows(project: Project, plan: string): Promise<Row[]> {
   const uri = vscode.Uri.file(project.fileOf(plan));
-  const { manifest, problems } = readPlanFile(project.repo, uri.fsPath, await trackedFiles(project.repo));
+  const { manifest, problems } = readPlanFile(project.repo, uri.fsPath, await project.trackedFiles());
   const tasks = manifest.jobs.map((job, at): Row => ({
     key: `${at} ${job.id}`,
     label: job.title,
@@ -55,5 +69,5 @@ async function taskRows(project: Project, plan: string): Promise<Row[]> {
     icon: isError(problem) ? ICONS.failed : ICONS.warning,
     command: openCommand(uri, problem.line),
   }));
-  return [...tasks, ...faults];
+  return [...tasks, ...checklistRows(manifest), ...faults];
 }

@@ -1,21 +1,32 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, loadConfig } from '../base/config';
 import { stampOf } from '../base/files';
-import type { Repository } from '../git/repository';
-import { listPlans, listRuns } from '../run/catalog';
-import type { Run } from '../run/run';
+import { listFiles } from '../git/objects';
+import { resolveCommit, type Repository } from '../git/repository';
+import { listPlans, listRuns, manifestFileOf } from '../run/catalog';
+import { nameOf } from '../run/reading';
+import { Run } from '../run/run';
 import { FollowedRun } from './followed-run';
 
 /** Older runs are not read, but the CLI still reaches them. */
 const MAX_RUNS = 30;
+
+export interface KnownFile {
+  project: Project;
+  /** From the repository's root. */
+  name: string;
+  kind: 'plan' | 'manifest' | 'dispatched manifest' | 'config';
+}
 
 /** The plans and runs of one repository. */
 export class Project {
   plans: string[] = [];
   /** Newest first. */
   runs: FollowedRun[] = [];
+  configStamp = '';
   private plansStamp = '';
-  private configStamp = '';
+  private tracked?: { head: string; files: string[] };
   private recordFolder = DEFAULT_RECORD_FOLDER;
 
   constructor(readonly repo: Repository) {}
@@ -28,16 +39,37 @@ export class Project {
     return path.resolve(this.repo.workTree, relative);
   }
 
+  identify(file: string): KnownFile | undefined {
+    const name = nameOf(this.repo, file);
+    const known = (kind: KnownFile['kind']) => ({ project: this, name, kind });
+    if (name === CONFIG_FILE) return known('config');
+    if (this.plans.includes(name)) return known('plan');
+    const run = new Run(this.repo, path.basename(path.dirname(name)));
+    if (this.fileOf(name) !== manifestFileOf(run, this.recordFolder)) return undefined;
+    return known(existsSync(run.journal) ? 'dispatched manifest' : 'manifest');
+  }
+
+  /** The files at HEAD, listed once for each commit, since every pause in typing asks for them. */
+  async trackedFiles(): Promise<string[]> {
+    const head = await resolveCommit(this.repo, 'HEAD');
+    if (!head) return [];
+    if (this.tracked?.head !== head) this.tracked = { head, files: await listFiles(this.repo, head) };
+    return this.tracked.files;
+  }
+
   /** This and `refreshRuns` say whether anything changed. */
   refreshPlans(): boolean {
     const earlier = this.plansStamp;
+    this.refreshConfig();
     this.plans = listPlans(this.repo);
-    this.plansStamp = JSON.stringify(this.plans.map((plan) => [plan, stampOf(this.fileOf(plan))]));
+    this.plansStamp = JSON.stringify([
+      this.configStamp,
+      this.plans.map((plan) => [plan, stampOf(this.fileOf(plan))]),
+    ]);
     return this.plansStamp !== earlier;
   }
 
   refreshRuns(): boolean {
-    this.refreshConfig();
     const listed = listRuns(this.repo, this.recordFolder).slice(0, MAX_RUNS);
     const kept = this.runs.filter(({ run }) => listed.some((it) => it.id === run.id));
     const added = listed.filter((run) => !kept.some((it) => it.run.id === run.id));

@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
+import { formatAmount } from '../base/amounts';
 import { count } from '../base/text';
 import { isSettled } from '../run/job-state';
 import { blockedJobs } from '../run/readiness';
-import { hasWork } from '../run/scheduler';
+import { hasWork, spentCap, stalls } from '../run/scheduler';
+import { describeSpending, spendingByJob, totalSpending } from '../run/spending';
 import { isDispatched, jobState, selectedJobs, type RunState } from '../run/state';
 import { phaseOf } from '../run/status';
 import { applyBlockers, mayPassOnResume } from '../run/verdict';
@@ -10,8 +12,10 @@ import { describeRun } from '../run/wording';
 import type { FollowedRun } from './followed-run';
 import { jobRow } from './job-rows';
 import { openCommand } from './messages';
+import { describeStall } from './stalls';
 import type { Project } from './project';
-import { byProject, icon, ICONS, RowProvider, type Row } from './tree';
+import { RowProvider } from './row-provider';
+import { byProject, checklistRows, icon, ICONS, type Row } from './tree';
 import type { Workspace } from './workspace';
 
 export function createRunsView(
@@ -24,8 +28,9 @@ export function createRunsView(
       project.runs.map((followed) => runRow(project, followed)),
     );
   };
+  const provider = new RowProvider(roots);
   const view = vscode.window.createTreeView('shardyard.runs', {
-    treeDataProvider: new RowProvider(workspace.onRunsChanged, roots),
+    treeDataProvider: provider,
     showCollapseAll: true,
   });
   const countDecisions = () => {
@@ -37,6 +42,8 @@ export function createRunsView(
   };
   return vscode.Disposable.from(
     view,
+    provider,
+    workspace.onRunsChanged(() => provider.update()),
     workspace.onRunsChanged(countDecisions),
     view.onDidChangeSelection(
       ({ selection: [row] }) => row?.subject?.followed && onSelect(row.subject.followed),
@@ -57,9 +64,12 @@ export function runTraits({ state, live }: FollowedRun): string[] {
       !live &&
       (working ||
         state.cancelled ||
+        state.error !== undefined ||
+        stalls(state).some((wait) => wait.on === 'backend') ||
         mayPassOnResume(state) ||
         [...state.jobs.values()].some((job) => job.failure?.cause === 'setup') ||
         !!unselected),
+    overBudget: !!spentCap(state),
     cancellable: working || phase === 'BLOCKED',
     changed: state.tip !== state.base,
     appliable: !live && !working && state.tip !== state.base && phase !== 'MERGED' && phase !== 'BLOCKED',
@@ -91,9 +101,11 @@ function runRow(project: Project, followed: FollowedRun): Row {
   const jobs = selectedJobs(state);
   const settled = jobs.filter((job) => isSettled(jobState(state, job.id))).length;
   const summary = describeRun(state, live);
+  // Redrawing this row redraws its jobs, so a figure that keeps changing has a row of its own.
+  const spent = live ? '' : describeSpending(totalSpending(state));
   return {
     ...row,
-    description: `${settled}/${jobs.length}, ${summary}`,
+    description: `${settled}/${jobs.length}, ${summary}${spent && ` · ${spent}`}`,
     tooltip: [
       state.manifest.feature,
       `${run.branch}: ${summary}`,
@@ -101,20 +113,56 @@ function runRow(project: Project, followed: FollowedRun): Row {
     ].join('\n'),
     icon: runIcon(state, live),
     expanded: followed === project.runs[0],
-    children: () => [
-      ...state.manifest.jobs.map((job) => jobRow({ project, followed }, state, job)),
-      ...outcomeRows(state),
-    ],
+    children: () => {
+      const spending = spendingByJob(state);
+      return [
+        ...partitionRows(state),
+        ...state.manifest.jobs.map((job) => jobRow({ project, followed }, state, job, spending.get(job.id))),
+        ...outcomeRows(state),
+        ...checklistRows(state.manifest),
+        ...spendingRows(state),
+      ];
+    },
   };
 }
 
-function outcomeRows({ tests, notices, error }: RunState): Row[] {
-  const rows: Row[] = notices.map((notice) => ({
+function partitionRows({ partition }: RunState): Row[] {
+  if (!partition) return [];
+  const row = { key: 'partition review', label: 'Partition review' };
+  if (partition === 'running') return [{ ...row, description: 'reading', icon: ICONS.busy }];
+  const { verdict, reasons, reviewer } = partition;
+  const outcome = { pass: 'passed', fail: 'failed', error: 'no verdict' }[verdict];
+  const rows = reasons.map((label, at) => ({ key: String(at), label }));
+  return [
+    {
+      ...row,
+      // VS Code remembers a row as collapsed, so one that must open is a new row.
+      key: `${row.key} ${verdict}`,
+      description: reviewer ? `${outcome}, by ${reviewer}` : outcome,
+      icon: verdict === 'pass' ? ICONS.passed : ICONS.failed,
+      expanded: verdict !== 'pass',
+      children: rows.length > 0 ? () => rows : undefined,
+    },
+  ];
+}
+
+function spendingRows(state: RunState): Row[] {
+  if (!isDispatched(state)) return [];
+  const cap = state.spec.budget.run;
+  const spent = describeSpending(totalSpending(state)) || 'nothing yet';
+  const description = cap ? `${spent}; the cap is ${formatAmount(cap)}` : spent;
+  return [{ key: 'run spending', label: 'Spent', description, icon: icon('credit-card') }];
+}
+
+function outcomeRows(state: RunState): Row[] {
+  const { tests, notices } = state;
+  const rows: Row[] = [...new Set(notices)].map((notice) => ({
     key: `notice ${notice}`,
     label: notice,
     icon: ICONS.warning,
   }));
-  if (error !== undefined) rows.push({ key: 'run error', label: error, icon: ICONS.failed });
+  const stall = isDispatched(state) && describeStall(state);
+  if (stall) rows.push({ key: 'run stall', label: stall, icon: ICONS.failed });
   if (!tests) return rows;
   const trouble = tests.error ?? tests.problems[0]?.message;
   const outcome = tests.running

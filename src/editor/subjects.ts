@@ -8,6 +8,7 @@ import { describeRun } from '../run/wording';
 import type { FollowedRun } from './followed-run';
 import { jobTraits } from './job-rows';
 import { inert } from './messages';
+import { labelOfPlan } from './plans-view';
 import type { Project } from './project';
 import { runTraits } from './runs-view';
 import type { Subject } from './tree';
@@ -16,6 +17,7 @@ import type { Workspace } from './workspace';
 /* A command gets a sidebar row, a file, the ids of a run and job, or nothing; then the user is asked. */
 
 export type PlanSubject = Subject & { plan: string };
+export type FolderSubject = Subject & { folder: string };
 export type RunSubject = Subject & { followed: FollowedRun };
 export type JobSubject = RunSubject & { job: string };
 
@@ -40,6 +42,40 @@ async function projectOf(workspace: Workspace, folder: string): Promise<Project>
   return project;
 }
 
+/** Throws, with the cause, when no open folder is a repository. */
+async function requireProjects(workspace: Workspace): Promise<Project[]> {
+  if (workspace.projects.length > 0) return workspace.projects;
+  const folder = vscode.workspace.workspaceFolders?.[0];
+  if (!folder) throw new SetupError('No folder is open. Open a git repository first.');
+  return [await projectOf(workspace, folder.uri.fsPath)];
+}
+
+export async function projectFrom(workspace: Workspace, [argument]: unknown[]): Promise<Subject | undefined> {
+  const subject = ofRow(argument);
+  if (subject) return subject;
+  const items = (await requireProjects(workspace)).map((project) => ({
+    subject: { project },
+    label: project.name,
+    description: project.repo.workTree,
+  }));
+  return items.length === 1 ? items[0]?.subject : pick('Which repository?', 'No repository is open.', items);
+}
+
+export async function folderFrom(
+  workspace: Workspace,
+  [argument]: unknown[],
+): Promise<FolderSubject | undefined> {
+  const browse = () =>
+    vscode.window.showOpenDialog({
+      title: 'Which folder holds the skeleton?',
+      defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
+      canSelectFiles: false,
+      canSelectFolders: true,
+    });
+  const uri = argument instanceof vscode.Uri ? argument : (await browse())?.[0];
+  return uri && { project: await projectOf(workspace, uri.fsPath), folder: uri.fsPath };
+}
+
 export async function planFrom(
   workspace: Workspace,
   [argument]: unknown[],
@@ -49,16 +85,11 @@ export async function planFrom(
   if (argument instanceof vscode.Uri) {
     return { project: await projectOf(workspace, path.dirname(argument.fsPath)), plan: argument.fsPath };
   }
-  if (workspace.projects.length === 0) {
-    const folder = vscode.workspace.workspaceFolders?.[0];
-    if (!folder) throw new SetupError('No folder is open. Open a git repository first.');
-    await projectOf(workspace, folder.uri.fsPath);
-  }
-  const items = workspace.projects.flatMap((project) =>
+  const items = (await requireProjects(workspace)).flatMap((project) =>
     project.plans.map((plan) => ({
       subject: { project, plan },
-      label: path.posix.basename(plan),
-      description: project.name,
+      label: labelOfPlan(plan).label,
+      description: `${project.name}/${plan}`,
     })),
   );
   // The confirmation that follows names the plan, so a lone one needs no question.

@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
-import { oneLine, printable } from '../base/text';
+import { messageOf } from '../base/errors';
+import { count } from '../base/text';
+import type { Manifest } from '../plan/manifest';
 import type { FollowedRun } from './followed-run';
 import type { Project } from './project';
 
@@ -40,36 +42,24 @@ export const ICONS = {
   waiting: icon('circle-large-outline'),
 };
 
-export class RowProvider implements vscode.TreeDataProvider<Row> {
-  constructor(
-    readonly onDidChangeTreeData: vscode.Event<void>,
-    private readonly roots: () => Row[] | Promise<Row[]>,
-  ) {}
+export const faultRows = (error: unknown): Row[] => [
+  { key: 'fault', label: messageOf(error), icon: ICONS.failed },
+];
 
-  async getChildren(parent?: Row): Promise<Row[]> {
-    const rows = await (parent ? parent.children?.() : this.roots());
-    // With ids that last, rows stay expanded and selected through every refresh.
-    return (rows ?? []).map((row) => ({
-      ...row,
-      key: `${parent?.key ?? ''}/${encodeURIComponent(row.key)}`,
-    }));
-  }
-
-  getTreeItem(row: Row): vscode.TreeItem {
-    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-    const label = oneLine(row.label);
-    const description = oneLine(row.description ?? '');
-    const state = !row.children ? None : row.expanded ? Expanded : Collapsed;
-    return Object.assign(new vscode.TreeItem(label, state), {
-      id: row.key,
+/** A row for the steps of a plan that only a person can take, if it has any. */
+export function checklistRows({ checklist = [] }: Manifest): Row[] {
+  if (checklist.length === 0) return [];
+  const steps = checklist.map((label, at) => ({ key: String(at), label, tooltip: label }));
+  const description = count(steps.length, 'step');
+  return [
+    {
+      key: 'by hand',
+      label: 'For you to do by hand',
       description,
-      tooltip: printable(row.tooltip ?? `${label}\n${description}`.trim()),
-      accessibilityInformation: { label: description ? `${label}, ${description}` : label },
-      iconPath: row.icon,
-      contextValue: row.traits?.join(' '),
-      command: row.command,
-    });
-  }
+      icon: icon('person'),
+      children: () => steps,
+    },
+  ];
 }
 
 /** With several repositories open, each gets a row of its own. */

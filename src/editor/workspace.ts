@@ -3,7 +3,8 @@ import { messageOf } from '../base/errors';
 import { printable } from '../base/text';
 import { openRepository } from '../git/repository';
 import type { FollowedRun } from './followed-run';
-import { Project } from './project';
+import { followGitSetting } from './git-setting';
+import { Project, type KnownFile } from './project';
 
 // Git's folder may lie outside the workspace, where file watchers are unreliable. A look costs a few stats.
 const LIVE_POLL_MS = 200;
@@ -26,6 +27,7 @@ export class Workspace implements vscode.Disposable {
     const gitFolders = vscode.workspace.createFileSystemWatcher('**/.git', false, true, true);
     const rediscover = () => void this.rediscover();
     this.subscriptions = [
+      followGitSetting(log, rediscover),
       gitFolders,
       gitFolders.onDidCreate(rediscover),
       vscode.workspace.onDidChangeWorkspaceFolders(rediscover),
@@ -37,6 +39,11 @@ export class Workspace implements vscode.Disposable {
 
   get runs(): { project: Project; followed: FollowedRun }[] {
     return this.projects.flatMap((project) => project.runs.map((followed) => ({ project, followed })));
+  }
+
+  /** Undefined for a file that is no plan, manifest or configuration. */
+  identify(uri: vscode.Uri): KnownFile | undefined {
+    return this.projects.map((project) => project.identify(uri.fsPath)).find(Boolean);
   }
 
   rediscover(): Promise<void> {

@@ -1,0 +1,40 @@
+import * as vscode from 'vscode';
+import { configJsonSchema, manifestJsonSchema, workPackagesJsonSchema } from '../plan/json-schemas';
+import { suggest } from './suggestions';
+import type { Workspace } from './workspace';
+
+/** It reads the schemas that package.json names, and does more with them. */
+const YAML_EXTENSION = 'redhat.vscode-yaml';
+
+const SCHEMAS = {
+  config: configJsonSchema,
+  plan: workPackagesJsonSchema,
+  manifest: manifestJsonSchema,
+  'dispatched manifest': manifestJsonSchema,
+};
+
+export function registerCompletion(workspace: Workspace): vscode.Disposable {
+  return vscode.languages.registerCompletionItemProvider(
+    { scheme: 'file', language: 'yaml' },
+    {
+      provideCompletionItems(document, position) {
+        const file = workspace.identify(document.uri);
+        if (!file || vscode.extensions.getExtension(YAML_EXTENSION)) return undefined;
+        const range =
+          document.getWordRangeAtPosition(position, /\w[\w-]*/) ?? new vscode.Range(position, position);
+        const text = document.getText();
+        const after = text.slice(document.offsetAt(range.end));
+        return suggest(SCHEMAS[file.kind], text.slice(0, document.offsetAt(range.start)), after).map((it) => {
+          const isKey = it.kind === 'key';
+          return {
+            label: it.text,
+            kind: isKey ? vscode.CompletionItemKind.Property : vscode.CompletionItemKind.EnumMember,
+            insertText: isKey && !after.startsWith(':') ? `${it.text}: ` : it.text,
+            documentation: it.description,
+            range,
+          };
+        });
+      },
+    },
+  );
+}

@@ -1,0 +1,12 @@
+import { spentCap, stalls } from '../run/scheduler';
+import { describeShortfall } from '../run/spending';
+import type { DispatchedState } from '../run/state';
+
+/** What has stopped a run that is no fault of a job's, and that only the user can mend. */
+export function describeStall(state: DispatchedState): string | undefined {
+  if (state.error !== undefined) return state.error;
+  const cap = spentCap(state);
+  if (cap) return describeShortfall(state, cap);
+  const wait = stalls(state).find((it) => it.on === 'backend');
+  return wait && `${wait.backend} cannot be used: ${wait.message}`;
+}
