@@ -26,13 +26,12 @@ export function registerCompletion(workspace: Workspace): vscode.Disposable {
         const after = text.slice(document.offsetAt(range.end));
         return suggest(SCHEMAS[file.kind], text.slice(0, document.offsetAt(range.start)), after).map((it) => {
           const isKey = it.kind === 'key';
-          return {
-            label: it.text,
-            kind: isKey ? vscode.CompletionItemKind.Property : vscode.CompletionItemKind.EnumMember,
+          const { Property, EnumMember } = vscode.CompletionItemKind;
+          return Object.assign(new vscode.CompletionItem(it.text, isKey ? Property : EnumMember), {
             insertText: isKey && !after.startsWith(':') ? `${it.text}: ` : it.text,
             documentation: it.description,
             range,
-          };
+          });
         });
       },
     },

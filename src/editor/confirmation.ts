@@ -7,7 +7,7 @@ import { askWhileReading, wrapped, type Previews } from './previews';
 
 // A dialog does not scroll on every platform, so what needs more room opens as a document.
 const DIALOG_ROWS = 32;
-const DIALOG_COLUMNS = 90;
+const DIALOG_COLUMNS = 62;
 
 export type Confirmation = { dispatch: true; commitFirst: boolean } | { dispatch: false; only?: string[] };
 

@@ -41,4 +41,4 @@ export async function askWhileReading<T extends string>(title: string, ...choice
 
 /** Plain text is not wrapped by the editor, and the end of a long command must not lie out of sight. */
 export const wrapped = (lines: string[]): string =>
-  lines.map((line) => line.replace(/(.{60,100} |.{100})(?=.{10})/gu, '$1\n      ')).join('\n');
+  lines.map((line) => line.replace(/(?=.{81})(.{1,79} |.{80})/gu, '$1\n      ')).join('\n');

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { launchEditor, packageExtension } from '../support/code-server';
 import { project, statuses, until } from '../support/project';
@@ -36,14 +36,11 @@ describe('the sidebar', function () {
     await open(repo.dir);
     await repo.dispatch(3);
 
-    await ui.act(ui.row('Runs', /^a:.*blocked/), 'Drop those changes');
-    await ui.row('Runs', /^a:.*done/).waitFor();
-    await ui.act(ui.row('Runs', /^b:.*blocked/), 'Retry with a note');
-    await editor.page.locator('.quick-input-box input').fill('Leave the other file alone.');
-    await editor.page.keyboard.press('Enter');
+    await ui.act(ui.row('Runs', /^a:.*blocked/), 'Drop those changes', ui.row('Runs', /^a:.*done/));
+    await ui.act(ui.row('Runs', /^b:.*blocked/), 'Retry with a note', ui.prompt('Retry b'));
+    await ui.answer('Leave the other file alone.');
     await ui.row('Runs', /^b:.*done, 2 attempts/).waitFor();
-    await ui.act(ui.row('Runs', /^c:.*blocked/), 'Reject');
-    await ui.row('Runs', /^demo, 2\/3, failed/).waitFor();
+    await ui.act(ui.row('Runs', /^c:.*blocked/), 'Reject', ui.row('Runs', /^demo, 2\/3, failed/));
 
     assert.deepEqual(repo.landed(), ['a.txt', 'b.txt']);
     assert.equal(repo.calls({ job: 'a' }).length, 1);
@@ -56,9 +53,12 @@ describe('the sidebar', function () {
       script: { 'task-1': { write: { 'one.txt': 'half\n' }, signal: 'working', wait: 'never' } },
     });
     await open(repo.dir);
-    await ui.act(ui.row('Plans', /^demo/), 'Materialize');
-    await editor.page.getByRole('tab', { name: /^manifest\.yaml/ }).waitFor();
-    await ui.act(ui.row('Runs', /not dispatched/), 'Dispatch run');
+    await ui.act(
+      ui.row('Plans', /^demo/),
+      'Materialize',
+      editor.page.getByRole('tab', { name: /^manifest\.yaml/ }),
+    );
+    await ui.act(ui.row('Runs', /not dispatched/), 'Dispatch run', ui.dialog);
     assert.deepEqual(repo.calls(), []);
 
     await ui.press(ui.dialog, 'Choose Jobs…');
@@ -70,8 +70,7 @@ describe('the sidebar', function () {
     await repo.signalled('working');
     await ui.row('Runs', /^task-2:.*not selected/).waitFor();
 
-    await ui.act(ui.row('Runs', /0\/1, running/), 'Cancel run');
-    await ui.row('Runs', /0\/1, cancelled/).waitFor();
+    await ui.act(ui.row('Runs', /0\/1, running/), 'Cancel run', ui.row('Runs', /0\/1, cancelled/));
     const [{ run_id }] = (await repo.json(0, 'status')).runs;
     const report = await until(async () => {
       const status = await repo.json(0, 'status', run_id);
@@ -95,18 +94,20 @@ describe('the sidebar', function () {
     const halt = ui.toast('wrote outside its scope: [x]');
     await halt.waitFor();
     assert.equal(await halt.locator('.notification-list-item-message a').count(), 0);
-    await ui.act(ui.row('Runs', /^a:.*blocked/), 'Drop those changes');
+    await ui.act(ui.row('Runs', /^a:.*blocked/), 'Drop those changes', ui.toast('review blocks'));
     await ui.press(ui.toast('review blocks'), 'Show Findings');
     const problem = await ui.problem(/^Error: It leaks the key.* at line 2/).innerText();
     assert.ok(problem.includes('[Fix it](command:workbench.action.quit) <b>now</b> \\u001b[31m'), problem);
 
-    await ui.act(ui.row('Runs', /^demo.*review blocks/), 'Apply');
-    await ui.dialog.getByText('1 review finding blocks the run.').waitFor();
+    await ui.act(
+      ui.row('Runs', /^demo.*review blocks/),
+      'Apply',
+      ui.dialog.getByText('1 review finding blocks the run.'),
+    );
     await ui.screenshot('blocked-apply');
     assert.equal(existsSync(path.join(repo.dir, 'a.txt')), false);
     await ui.press(ui.dialog, 'Override…');
-    await editor.page.locator('.quick-input-box input').fill('It is a test key.');
-    await editor.page.keyboard.press('Enter');
+    await ui.answer('It is a test key.');
     await ui.row('Runs', /^demo.*applied to main/).waitFor();
     assert.equal(repo.read('a.txt'), 'one\nkey\n');
     assert.equal((await repo.json(0, 'status', 'demo')).overrides[0].reason, 'It is a test key.');
@@ -117,13 +118,82 @@ describe('the sidebar', function () {
       files: { [PLAN]: task(1, 'One', 'one.txt'), '.shardyard.yaml': '\n\nretrys: 1\n' },
     });
     await open(repo.dir);
-    await ui.act(ui.row('Plans', /^demo/), 'Dispatch plan');
     const error = ui.toast('.shardyard.yaml:3: Unknown key "retrys"');
-    await error.waitFor();
+    await ui.act(ui.row('Plans', /^demo/), 'Dispatch plan', error);
     await ui.screenshot('bad-input');
     await ui.press(error, 'Open File');
     await editor.page.locator('.editor-instance .active-line-number', { hasText: '3' }).waitFor();
     assert.equal(repo.git('status', '--porcelain'), '');
+  });
+
+  it('shows a request for more scope, and goes on after the cap is raised', async () => {
+    const repo = project({
+      jobs: { a: 'a.txt', b: { write_allowed: ['**'], depends_on: ['a'] } },
+      script: {
+        a: [
+          { print: 'The greeting lives elsewhere.\nNEEDS-SCOPE: hello.txt' },
+          { write: { 'hello.txt': 'hi\n' } },
+        ],
+        b: { write: { 'b.txt': 'b\n' } },
+      },
+      // A scripted agent reports no cost, so each call is charged its whole share.
+      config: { maxParallel: 1, budget: { run: 1 } },
+    });
+    await repo.dispatch(3);
+    await open(repo.dir);
+    await ui.press(ui.toast('a asks for a wider scope: hello.txt'), 'Review Request');
+    await editor.page.locator('.view-line', { hasText: 'lives elsewhere' }).waitFor();
+    await ui.screenshot('request');
+    await ui.press(ui.toast('May a change hello.txt?'), 'Approve');
+
+    await ui.row('Runs', /^Spent, cost unknown; the cap is \$1\.00/).waitFor();
+    await ui.press(ui.toast('charged $1.00 of its $1.00'), 'Raise the Cap…');
+    await ui.answer('1');
+    await ui.prompt('Write more than $1.00').waitFor();
+    await ui.screenshot('budget');
+    await editor.page.locator('.quick-input-box input').fill('5');
+    await ui.prompt('Write more than').waitFor({ state: 'hidden' });
+    await editor.page.keyboard.press('Enter');
+    assert.match(await ui.dialog.innerText(), /may spend \$5\.00[^]*b: Build b.*ANY FILE/);
+    await ui.press(ui.dialog, 'Dispatch');
+    await ui.row('Runs', /^a:.*done.*cost unknown/).waitFor();
+    assert.deepEqual(repo.landed(), ['hello.txt']);
+  });
+
+  it('lists tools and a feature, and says why set-up and the partition review stop its run', async () => {
+    const steps = Array.from({ length: 30 }, (_, n) => `- [ ] T${101 + n} Manually test page ${n}\n`).join(
+      '',
+    );
+    const verdict = { verdict: 'FAIL', reasons: ['Nothing creates the price list.'] };
+    const repo = project({
+      files: {
+        'specs/001-cart/tasks.md': `# Tasks: Cart\n\n- [ ] T001 Create the cart in src/cart.js\n${steps}`,
+      },
+      reviewers: { judge: { partition: { print: JSON.stringify(verdict) } } },
+    });
+    const mended = path.join(scratchFolder(), 'mended');
+    repo.reconfigure({ review: { partition: true }, setup: `ls ${mended}` });
+    await open(repo.dir);
+    await ui.widenSidebar(150);
+    await ui.row('Agents and Linters', /^judge, command · .*node/).waitFor();
+    await ui.expand(ui.row('Plans', '001-cart, Spec Kit'));
+    await ui.row('Plans', 'For you to do by hand, 30 steps').waitFor();
+    await ui.row('Plans', /^001-cart/).click();
+    await editor.page.locator('.codelens-decoration').getByText('Dispatch plan').click();
+    await editor.page.locator('.view-line', { hasText: 'Commands that will run' }).waitFor();
+    await ui.prompt('1 job').waitFor();
+    await ui.screenshot('long-confirmation');
+    await ui.answer('Dispatch');
+
+    const stopped = ui.toast(/stopped\..*mended/);
+    await stopped.waitFor();
+    assert.equal(await ui.toast('mended').count(), 1);
+    writeFileSync(mended, '');
+    await ui.press(stopped, 'Dispatch Again');
+    await ui.toast('partition review. Nothing creates the price list.').waitFor();
+    await ui.row('Runs', 'Partition review, failed, by judge').waitFor();
+    await ui.row('Runs', 'Nothing creates the price list.').waitFor();
+    await ui.screenshot('partition');
   });
 
   it('says when the folder is no repository', async () => {

@@ -43,7 +43,7 @@ describe('the packaged extension, from plan to applied run', function () {
     await ui.dialog.waitFor();
     const overview = await ui.dialog.innerText();
     assert.match(overview, /task-6: Add the command · scripted-implementer/);
-    assert.match(overview, /18 agent calls/);
+    assert.match(overview, /19 agent calls/);
     assert.match(overview, /lint: .*eslint/);
     await ui.screenshot('confirmation');
     await ui.press(ui.dialog, 'Dispatch');
@@ -75,12 +75,21 @@ describe('the packaged extension, from plan to applied run', function () {
     await ui.expand(ui.row('Runs', 'Attempt 1, failed the lint gate'));
     await ui.row('Runs', /'separator' is assigned a value but never used/).waitFor();
     await ui.row('Runs', 'Attempt 2, passed scope, syntax, lint').waitFor();
+    // This picture is the README's, and that view shows scratch paths.
+    await ui
+      .pane('Agents and Linters')
+      .locator('.pane-header')
+      .click({ position: { x: 10, y: 10 } });
+    await ui.row('Runs', /^Spent/).waitFor();
     await page.mouse.move(900, 400);
     await ui.screenshot('findings');
 
     writeFileSync(path.join(dir, 'trip.txt'), '# an edit in progress\n', { flag: 'a' });
-    await ui.act(ui.row('Runs', new RegExp(`^${RUN}`)), 'Apply');
-    await ui.toast(`Merged shardyard/${RUN} into main.`).waitFor();
+    await ui.act(
+      ui.row('Runs', new RegExp(`^${RUN}`)),
+      'Apply',
+      ui.toast(`Merged shardyard/${RUN} into main.`),
+    );
     await ui.row('Runs', /6\/6, applied to main/).waitFor();
     assert.equal(state().jobs['task-4'].attempts, 1);
     assert.match(git('show', 'HEAD:README.md'), /add up to zero/);

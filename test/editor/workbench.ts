@@ -28,10 +28,26 @@ export function workbench(page) {
       await page.mouse.up();
     },
     expand: (item) => item.locator('.monaco-tl-twistie').click(),
-    /** Clicks one of the buttons that a row shows under the pointer. */
-    async act(item, action) {
-      await item.hover();
-      await item.getByRole('button', { name: action, exact: true }).click();
+    /**
+     * Clicks one of the buttons that a row shows under the pointer, and waits for `outcome`. If VS Code is
+     * redrawing the row's parent just then, it gives the command no argument, and the command asks for one.
+     */
+    async act(item, action, outcome) {
+      const question = page.locator('.quick-input-title:visible', { hasText: /^Which (job|run|plan)\?/ });
+      for (let tries = 0; tries < 3; tries++) {
+        await item.hover();
+        await item.getByRole('button', { name: action, exact: true }).click();
+        await outcome.or(question).first().waitFor();
+        if (!(await question.isVisible())) return;
+        await page.keyboard.press('Escape');
+        await question.waitFor({ state: 'hidden' });
+      }
+      throw new Error(`"${action}" never got its row.`);
+    },
+    prompt: (title) => page.locator('.quick-input-widget:visible', { hasText: title }),
+    async answer(text) {
+      await page.locator('.quick-input-box input').fill(text);
+      await page.keyboard.press('Enter');
     },
     press: (place, name) => place.getByRole('button', { name, exact: true }).click(),
     async screenshot(name) {

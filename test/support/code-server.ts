@@ -9,6 +9,7 @@ import { scratchFolder, writeFiles } from './scratch';
 const QUIET_WORKBENCH = {
   'chat.disableAIFeatures': true,
   'extensions.ignoreRecommendations': true,
+  'files.autoSave': 'off',
   'json.schemaDownload.enable': false,
   'npm.fetchOnlinePackageInfo': false,
   'typescript.disableAutomaticTypeAcquisition': true,
