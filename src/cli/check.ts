@@ -24,37 +24,7 @@ export async function check(terminal: Terminal, file: string): Promise<number> {
   const report = {
     valid,
     problems: problems.map((problem) => ({ ...problem, line: problem.line ?? null })),
-    jobs: jobs.map(
-      ({
-        id,
-        title,
-        line = null,
-        done,
-        depends_on,
-        reasons,
-        write_allowed,
-        deny,
-        task_lines,
-        check,
-        verify,
-        locks,
-      }) => {
-        return {
-          id,
-          title,
-          line,
-          done,
-          depends_on,
-          reasons,
-          write_allowed,
-          deny,
-          task_lines,
-          check,
-          verify,
-          locks,
-        };
-      },
-    ),
+    jobs: jobs.map((job) => ({ ...job, line: job.line ?? null, body: undefined })),
     checklist,
   };
   const rows = jobs.map(({ id, title, done, depends_on: after }) => {

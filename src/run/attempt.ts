@@ -79,7 +79,7 @@ export async function runAttempt(
     async () => {
       if (isReadOnly(job)) return settle(await judge(context, job, line, base));
       if (!canResume(backend)) bench.session = undefined;
-      return settle(await implement(context, job, line, bench, { base, hasWork: !!earlier }));
+      return settle(await implement(context, job, line, bench, !!earlier));
     },
   );
   bench.holds(commit);
@@ -91,7 +91,7 @@ async function implement(
   declared: Job,
   line: AgentLine,
   bench: Workbench,
-  { base, hasWork }: { base: string; hasWork: boolean },
+  hasWork: boolean,
 ): Promise<Outcome> {
   const progress = jobState(state, declared.id);
   const { feedback } = progress;

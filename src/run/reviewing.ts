@@ -29,8 +29,10 @@ export async function reviewJob(context: RunContext, job: Job, reviewer: Backend
   }));
   if (result.error !== undefined) {
     if (signal.aborted) return;
-    if (deferIfWorthIt(context, caller, failure))
-      return append({ type: 'review-deferred', job: job.id, reviewer: reviewer.name });
+    if (deferIfWorthIt(context, caller, failure)) {
+      append({ type: 'review-deferred', job: job.id, reviewer: reviewer.name });
+      return;
+    }
   }
 
   const { reviews } = jobState(state, job.id);
