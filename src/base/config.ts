@@ -125,7 +125,7 @@ export interface ConfigFile {
   problemAt: YamlFile['problemAt'];
 }
 
-function parseConfig(text: string): ConfigFile {
+export function parseConfig(text: string): ConfigFile {
   const yaml = parseYaml(text, CONFIG_FILE);
   return { config: validateYaml(yaml, configSchema), problemAt: yaml.problemAt };
 }

@@ -1,7 +1,7 @@
-import { blockedJobs } from '../run/readiness';
-import { spentCap, stalls } from '../run/scheduler';
-import { jobState, partitionStop, selectedJobs, type DispatchedState } from '../run/state';
-import { applyBlockers, isApplied } from '../run/verdict';
+import { jobState, partitionStop, selectedJobs, type DispatchedState } from '../run/journal/state';
+import { applyBlockers, isApplied } from '../run/report/verdict';
+import { blockedJobs } from '../run/schedule/readiness';
+import { spentCap, stalls } from '../run/schedule/scheduler';
 
 export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3, interrupted: 130 } as const;
 

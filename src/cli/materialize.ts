@@ -1,9 +1,9 @@
 import { structuredPatch } from 'diff';
 import { oneLine } from '../base/text';
 import type { Repository } from '../git/repository';
-import { materialize, type PlanName } from '../run/dispatch';
+import { materialize, type PlanName } from '../run/dispatch/dispatch';
+import { proposeRefinement } from '../run/dispatch/refining';
 import { nameOf } from '../run/reading';
-import { proposeRefinement } from '../run/refining';
 import { refuseInsideJob } from '../run/requests';
 import type { Run } from '../run/run';
 import { diffLines, problemLine } from './lines';

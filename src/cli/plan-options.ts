@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
-import type { PlanName } from '../run/dispatch';
-import type { Skeleton } from '../run/swarm';
+import type { PlanName } from '../run/dispatch/dispatch';
+import type { Skeleton } from '../run/dispatch/swarm';
 
 export type SwarmOptions = Omit<Skeleton, 'folder'> & { swarm?: string };
 

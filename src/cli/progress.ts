@@ -1,9 +1,9 @@
 import { count, listSome, oneLine } from '../base/text';
-import type { Entry, JobEvent } from '../run/events';
-import { nameOfAccount } from '../run/ledger';
-import { jobState, type DispatchedState } from '../run/state';
-import { CAUSES, clockTime } from '../run/waiting';
-import { DECIDED, describeOffence } from '../run/wording';
+import type { Entry, JobEvent } from '../run/journal/events';
+import { nameOfAccount } from '../run/journal/ledger';
+import { jobState, type DispatchedState } from '../run/journal/state';
+import { CAUSES, clockTime } from '../run/report/waiting';
+import { DECIDED, describeOffence } from '../run/report/wording';
 import { findingLines, gateProblemLines, quoted } from './lines';
 import { toned, type Line, type Span } from './terminal';
 

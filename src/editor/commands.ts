@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { CHOICES } from '../run/events';
+import { CHOICES } from '../run/journal/events';
 import { decide, reviewViolation } from './deciding';
 import { dispatchPlan, materializePlan, raiseBudget, resumeRun } from './dispatching';
 import { apply, cancel, showChanges } from './finishing';

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { oneLine, printable, unbroken } from '../base/text';
-import type { Proposal } from '../run/dispatch';
-import { overviewOf, type Overview } from '../run/overview';
+import type { Proposal } from '../run/dispatch/dispatch';
+import { overviewOf, type Overview } from '../run/dispatch/overview';
 import { askInDialog, inert } from './messages';
 import { askWhileReading, wrapped, type Previews } from './previews';
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { SetupError } from '../base/errors';
 import { listSome, printable } from '../base/text';
-import type { Choice } from '../run/events';
+import type { Choice } from '../run/journal/events';
+import { jobState } from '../run/journal/state';
 import { requireState, submit } from '../run/requests';
-import { jobState } from '../run/state';
 import type { Host } from './host';
 import { inert, warn } from './messages';
 import { wrapped } from './previews';

@@ -11,11 +11,11 @@ import {
   type DispatchRequest,
   type PlanName,
   type Proposal,
-} from '../run/dispatch';
+} from '../run/dispatch/dispatch';
+import { describeShortfall } from '../run/report/spending';
+import { describeRun } from '../run/report/wording';
 import { requireState } from '../run/requests';
-import { spentCap } from '../run/scheduler';
-import { describeShortfall } from '../run/spending';
-import { describeRun } from '../run/wording';
+import { spentCap } from '../run/schedule/scheduler';
 import { confirm } from './confirmation';
 import type { Host } from './host';
 import { askInDialog, warn } from './messages';

@@ -7,10 +7,10 @@ import { stampOf } from '../base/files';
 import { lockHolder } from '../base/lock';
 import { tail } from '../base/text';
 import { manifestFileOf } from '../run/catalog';
-import { JournalReader, readState } from '../run/journal';
+import { JournalReader, readState } from '../run/journal/journal';
+import type { RunState } from '../run/journal/state';
 import { loadState } from '../run/reading';
 import type { Run } from '../run/run';
-import type { RunState } from '../run/state';
 
 /** One run as the editor sees it: a reader of its journal. The work is done in another process. */
 export class FollowedRun {

@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
-import { CONFIG_FILE, configSchema } from '../base/config';
+import { CONFIG_FILE, parseConfig } from '../base/config';
 import { isError, messageOf, SetupError, type Problem } from '../base/errors';
 import { oneLine, printable } from '../base/text';
-import { parseYaml, validateYaml } from '../base/yaml-file';
 import { checkPlan } from '../plan/check';
 import { planContext } from '../run/reading';
 import type { KnownFile } from './project';
@@ -93,7 +92,7 @@ export class PlanProblems implements vscode.CodeActionProvider, vscode.Disposabl
 function problemsIn({ project, name, kind }: KnownFile, text: string, tracked: string[]): Problem[] {
   try {
     if (kind !== 'config') return checkPlan(text, name, planContext(project.repo, tracked)).problems;
-    validateYaml(parseYaml(text, CONFIG_FILE), configSchema);
+    parseConfig(text);
     return [];
   } catch (error) {
     if (error instanceof SetupError) return error.problems;

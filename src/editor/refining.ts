@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { count, oneLine } from '../base/text';
-import { materialize } from '../run/dispatch';
-import { proposeRefinement, type Refinement } from '../run/refining';
+import { materialize } from '../run/dispatch/dispatch';
+import { proposeRefinement, type Refinement } from '../run/dispatch/refining';
 import type { Run } from '../run/run';
 import { saveIfEdited } from './dispatching';
 import type { Host } from './host';

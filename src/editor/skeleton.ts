@@ -1,8 +1,8 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { uncommittedFiles } from '../git/checkout';
+import type { Skeleton } from '../run/dispatch/swarm';
 import { nameOf } from '../run/reading';
-import type { Skeleton } from '../run/swarm';
 import { dispatchNamed, saveIfEdited } from './dispatching';
 import type { Host } from './host';
 import { inert } from './messages';

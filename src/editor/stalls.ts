@@ -1,6 +1,6 @@
-import { spentCap, stalls } from '../run/scheduler';
-import { describeShortfall } from '../run/spending';
-import type { DispatchedState } from '../run/state';
+import type { DispatchedState } from '../run/journal/state';
+import { describeShortfall } from '../run/report/spending';
+import { spentCap, stalls } from '../run/schedule/scheduler';
 
 /** What has stopped a run that is no fault of a job's, and that only the user can mend. */
 export function describeStall(state: DispatchedState): string | undefined {

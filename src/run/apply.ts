@@ -1,13 +1,13 @@
 import { Refusal } from '../base/errors';
 import { currentBranch, fastForward, planMerge } from '../git/checkout';
 import { isAncestor, resolveCommit } from '../git/repository';
-import type { JournalWriter } from './journal';
+import type { JournalWriter } from './journal/journal';
+import type { DispatchedState } from './journal/state';
+import { asWriter } from './journal/writer';
+import { applyBlockers, isApplied } from './report/verdict';
 import { refuseInsideJob, requireState } from './requests';
 import type { Run } from './run';
-import { isRunCommit } from './run-branch';
-import type { DispatchedState } from './state';
-import { applyBlockers, isApplied } from './verdict';
-import { asWriter } from './writer';
+import { isRunCommit } from './runner/run-branch';
 
 /** The run is not fit to apply, and the user may override that. */
 export class NotReady extends Refusal {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { blockedJobs } from './readiness';
 import { requireState, submit } from './requests';
 import type { Run } from './run';
-import { driveRun } from './runner';
-import { hasWork } from './scheduler';
+import { driveRun } from './runner/runner';
+import { blockedJobs } from './schedule/readiness';
+import { hasWork } from './schedule/scheduler';
 
 const POLL_MS = 50;
 

@@ -5,7 +5,7 @@ import { SetupError } from '../base/errors';
 import { listFolder, stampOf, unlessMissing } from '../base/files';
 import { listSome } from '../base/text';
 import type { Repository } from '../git/repository';
-import { MANIFEST_FILE, wasDispatched } from './record';
+import { MANIFEST_FILE, wasDispatched } from './journal/record';
 import { Run, runsFolder } from './run';
 
 export const PLAN_FOLDERS = ['docs/superpowers/plans', 'docs/plans'];

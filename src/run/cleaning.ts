@@ -8,11 +8,11 @@ import { WorktreePool } from '../git/pool';
 import { idleSlots, removeSlots } from '../git/pool-removal';
 import { checkoutsOf, listRefs } from '../git/refs';
 import { isAncestor, resolveCommit, type Repository } from '../git/repository';
-import { readState } from './journal';
+import { readState } from './journal/journal';
+import { phaseOf } from './report/status';
 import { refuseInsideJob } from './requests';
 import { Run, runsFolder } from './run';
-import { isRunCommit } from './run-branch';
-import { phaseOf } from './status';
+import { isRunCommit } from './runner/run-branch';
 
 /** What `clean` would do. Each run's record in the checkout is the user's, and always stays. */
 export interface Cleaning {

@@ -9,9 +9,9 @@ import { clip, oneLine, tail } from '../base/text';
 import { resolveLinters } from '../gates/linters';
 import { WorktreePool } from '../git/pool';
 import { headCommit, requireRecentGit, type Repository } from '../git/repository';
+import { Staffing } from './dispatch/staffing';
+import { setupOf, withSetup } from './dispatch/supervision';
 import { trackedFiles } from './reading';
-import { Staffing } from './staffing';
-import { setupOf, withSetup } from './supervision';
 
 /** One thing that a run relies on. `absent` is for what is optional and not installed. */
 export interface Checkup {

@@ -8,10 +8,10 @@ import { listFiles } from '../git/objects';
 import { resolveCommit, type Repository } from '../git/repository';
 import { checkPlan, type CheckedPlan, type PlanContext } from '../plan/check';
 import { manifestFileOf } from './catalog';
-import { readState } from './journal';
+import { readState } from './journal/journal';
+import type { Source } from './journal/spec';
+import { initialState, type RunState } from './journal/state';
 import type { Run } from './run';
-import type { Source } from './spec';
-import { initialState, type RunState } from './state';
 
 export interface PlanFile extends CheckedPlan {
   source: Source;

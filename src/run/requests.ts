@@ -6,12 +6,12 @@ import * as z from 'zod';
 import { messageOf, SetupError } from '../base/errors';
 import { listFolder, toJson, writeAtomically } from '../base/files';
 import { listSome } from '../base/text';
-import { CHOICES, type Choice, type RunEvent } from './events';
-import type { JobStatus } from './job-state';
-import { readState, type JournalWriter } from './journal';
+import { CHOICES, type Choice, type RunEvent } from './journal/events';
+import type { JobStatus } from './journal/job-state';
+import { readState, type JournalWriter } from './journal/journal';
+import type { DispatchedState } from './journal/state';
+import { asWriter } from './journal/writer';
 import type { Run } from './run';
-import type { DispatchedState } from './state';
-import { asWriter } from './writer';
 
 /* Decisions and cancels reach the holder of the run's lock as files, and it alone puts them in the journal. */
 

@@ -6,9 +6,9 @@ import { hasCode, Refusal } from '../base/errors';
 import { formatCommand } from '../base/process';
 import { oneLine } from '../base/text';
 import type { Repository } from '../git/repository';
+import { detectSetup } from './dispatch/setup-detection';
 import { diagnose } from './doctor';
 import { readNeighbour, trackedFiles } from './reading';
-import { detectSetup } from './setup-detection';
 
 function suggestTests(repo: Repository, tracked: readonly string[]): string {
   if (/"test"\s*:/.test(readNeighbour(repo, 'package.json') ?? '')) return 'npm test';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { parseAmount } from '../../src/base/amounts';
-import { hasWork, schedule, spentCap } from '../../src/run/scheduler';
-import { fold, initialState } from '../../src/run/state';
+import { fold, initialState } from '../../src/run/journal/state';
+import { hasWork, schedule, spentCap } from '../../src/run/schedule/scheduler';
 import { specOf } from './specs';
 
 const dollars = (most) => fc.integer({ min: 1, max: most * 100 }).map((cents) => cents / 100);

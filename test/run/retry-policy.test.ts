@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { planRetry } from '../../src/run/retries';
-import { schedule } from '../../src/run/scheduler';
-import { fold, initialState } from '../../src/run/state';
+import { fold, initialState } from '../../src/run/journal/state';
+import { planRetry } from '../../src/run/schedule/retries';
+import { schedule } from '../../src/run/schedule/scheduler';
 import { specOf } from './specs';
 
 function world(more, reviewers) {

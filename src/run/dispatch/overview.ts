@@ -1,0 +1,103 @@
+import { modelFor } from '../../agents/backends';
+import { formatAmount } from '../../base/amounts';
+import { formatProblem } from '../../base/errors';
+import { formatCommand } from '../../base/process';
+import { count, listSome } from '../../base/text';
+import { declaredCommands } from '../../plan/verification';
+import { hasReviewed } from '../journal/job-state';
+import { agentFor, isReadOnly } from '../journal/spec';
+import { quorumFor } from '../report/verdict';
+import { awaitsPartitionReview } from '../schedule/readiness';
+import type { Proposal } from './dispatch';
+
+/** What the user confirms. Every string may hold a plan's text, so each front escapes it for its own medium. */
+export interface Overview {
+  headline: string;
+  jobs: { id: string; title: string; agent: string; after: string[]; scope: string[]; routing?: string }[];
+  calls: string;
+  review: string;
+  /** The budget, fallbacks and sandbox, where there are any. */
+  limits: string[];
+  commands: { purpose: string; command: string }[];
+  /** Steps of the plan that only a person can take. */
+  checklist: string[];
+  warnings: string[];
+}
+
+export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Proposal): Overview {
+  const { reviewers, retries, maxParallel } = spec;
+  const writers = jobs.filter((job) => !isReadOnly(job) && !job.check).length;
+  const implementers = jobs.filter((job) => !job.check).length;
+  const fixes = jobs.reduce(
+    (sum, job) =>
+      sum + (isReadOnly(job) ? 0 : (job.retries ?? retries) + (job.check ? 1 + reviewers.length : 0)),
+    0,
+  );
+  const partition = Number(
+    spec.reviewPartition && (!target.state || awaitsPartitionReview({ ...target.state, spec })),
+  );
+  const landed = [...(target.state?.jobs.values() ?? [])].filter((job) => job.landed);
+  const owed = landed.flatMap((job) => reviewers.filter(({ name }) => !hasReviewed(job, name))).length;
+  const reviews =
+    writers * reviewers.length +
+    owed +
+    partition +
+    Number(reviewers.length > 0 && spec.manifest.acceptance_criteria.length > 0 && !spec.only);
+  const withModel = (name: string, kind: string, model?: string) =>
+    model || kind !== 'command' ? `${name} (${model ?? 'its default model'})` : name;
+  const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));
+  const commands = [
+    ...[...agents.values()].map(({ name, command }) => ({ purpose: `agent ${name}`, command })),
+    ...spec.setup.map(({ command, cwd }) => ({ purpose: cwd ? `set-up in ${cwd}` : 'set-up', command })),
+    ...spec.linters.map(({ command }) => ({ purpose: 'lint', command })),
+    ...declaredCommands({ ...spec.manifest, provision_command: undefined }, jobs).map((command) => ({
+      purpose: 'from the plan',
+      command,
+    })),
+    { purpose: 'tests', command: spec.test },
+  ];
+  const unseen = `Agents start from HEAD and will not see your uncommitted changes to ${listSome(uncommitted)}.`;
+  return {
+    headline: `${target.state ? 'Resume' : 'Dispatch'} ${target.run.id}: ${count(jobs.length, 'job')}, up to ${maxParallel} at a time`,
+    jobs: jobs.map((job) => {
+      const { backend, model, tier, reason } = agentFor(spec, job);
+      const agent =
+        job.check && isReadOnly(job)
+          ? 'no agent'
+          : withModel(backend.name, backend.kind, model) + (job.check ? ', if its commands fail' : '');
+      const routing = model && reason && `tier ${tier}: ${reason}`;
+      return {
+        id: job.id,
+        title: job.title,
+        agent,
+        after: job.depends_on,
+        scope: job.write_allowed,
+        routing,
+      };
+    }),
+    calls:
+      `${count(implementers + reviews, 'agent call')}: ${implementers} to implement and ${reviews} to review` +
+      (fixes > 0 ? `, and up to ${fixes} more if gates fail.` : '.'),
+    limits: [
+      spec.budget.run && `The run may spend ${formatAmount(spec.budget.run)}.`,
+      spec.budget.job && `Each job and each review may spend ${formatAmount(spec.budget.job)}.`,
+      ...spec.fallbacks.map(
+        ({ from, to, onlyOn }) =>
+          `${to} takes over if ${from} ${onlyOn ? 'runs out of credit' : 'is unavailable'}.`,
+      ),
+      spec.supervision.sandbox && 'Agents run in a sandbox.',
+    ].filter((line) => typeof line === 'string'),
+    checklist: spec.manifest.checklist ?? [],
+    review:
+      reviewers.length > 0
+        ? `Reviewers: ${reviewers.map((it) => withModel(it.name, it.kind, modelFor(it, { tier: 'deep' }))).join(', ')}.` +
+          (quorumFor(reviewers) === 1
+            ? ' With one vendor no finding is confirmed, so none blocks Apply.'
+            : '')
+        : 'No reviewer will read the result.',
+    commands: commands.flatMap(({ purpose, command }) =>
+      command ? [{ purpose, command: formatCommand(command) }] : [],
+    ),
+    warnings: [...warnings.map(formatProblem), ...(uncommitted.length > 0 ? [unseen] : [])],
+  };
+}

@@ -1,0 +1,73 @@
+import { modelFor } from '../../agents/backends';
+import { callAgent } from '../../agents/call';
+import { loadConfig } from '../../base/config';
+import { Refusal, SetupError } from '../../base/errors';
+import { readInput, writeAtomically } from '../../base/files';
+import { WorktreePool } from '../../git/pool';
+import { headCommit } from '../../git/repository';
+import { formatManifest } from '../../plan/manifest';
+import { refineManifest } from '../../plan/planner/refine';
+import { manifestFileOf } from '../catalog';
+import { readState } from '../journal/journal';
+import { limitsFor } from '../journal/spec';
+import { planContext, readPlanFile, requireValid, trackedFiles } from '../reading';
+import { PLANNER, type Run } from '../run';
+import { Staffing } from './staffing';
+import { supervisionOf } from './supervision';
+
+/** An agent's proposal for a manifest, as two texts to compare. It has passed the same check as any manifest. */
+export interface Refinement {
+  before: string;
+  after: string;
+  notes: string[];
+  /** Writes `after` to the run's manifest.yaml. */
+  accept: () => void;
+}
+
+/** Has a read-only agent propose missing scopes and edges for a materialized run. Changes nothing. */
+export async function proposeRefinement(
+  run: Run,
+  signal: AbortSignal,
+  backendName?: string,
+): Promise<Refinement> {
+  const { repo } = run;
+  if (readState(run))
+    throw new SetupError(`Run ${run.id} has been dispatched. Only a materialized run can be refined.`);
+  const configFile = loadConfig(repo.workTree);
+  const backend = new Staffing(configFile, repo.workTree).implementer(backendName);
+  const file = manifestFileOf(run, configFile.config.recordFolder);
+  const tracked = await trackedFiles(repo);
+  const original = readInput(file);
+  const { manifest } = requireValid(readPlanFile(repo, file, tracked));
+
+  const limits = limitsFor(await supervisionOf(configFile));
+  const cap = configFile.config.budget.job ?? configFile.config.budget.run;
+  const lease = await new WorktreePool(repo).lease(await headCommit(repo));
+  const { worktree } = lease;
+  const result = await refineManifest(manifest, planContext(repo, tracked), (question) =>
+    callAgent(backend, {
+      ...question,
+      ...limits,
+      limit: { costUsd: cap?.usd, tokens: cap?.tokens },
+      cwd: worktree.workTree,
+      env: worktree.env,
+      job: PLANNER,
+      attempt: 1,
+      model: modelFor(backend, { tier: 'deep' }),
+      transcript: run.transcriptFile(PLANNER, 'refine'),
+      signal,
+    }),
+  ).finally(() => {
+    worktree.stopProcesses();
+    lease.release();
+  });
+  if ('error' in result) throw new Refusal(`The manifest was not refined, and is as it was. ${result.error}`);
+
+  const after = formatManifest(result.manifest);
+  const accept = () => {
+    if (readInput(file) !== original)
+      throw new Refusal(`${file} has changed since the agent read it. Refine it again.`);
+    writeAtomically(file, after);
+  };
+  return { before: formatManifest(manifest), after, notes: result.notes, accept };
+}

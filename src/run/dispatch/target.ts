@@ -1,0 +1,233 @@
+import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { CONFIG_FILE } from '../../base/config';
+import { messageOf, SetupError, type Problem } from '../../base/errors';
+import { listFolder, unlessMissing, writeAtomically } from '../../base/files';
+import { listRefs } from '../../git/refs';
+import type { Repository } from '../../git/repository';
+import { formatManifest, type Manifest } from '../../plan/manifest';
+import { routeJob } from '../../plan/routing';
+import { checkRunId } from '../../plan/validate';
+import { findRun, listRuns, manifestFileOf } from '../catalog';
+import { isSettled } from '../journal/job-state';
+import { readState } from '../journal/journal';
+import { MANIFEST_FILE, recordedSource, startRecord } from '../journal/record';
+import type { Source } from '../journal/spec';
+import { initialState, type DispatchedState } from '../journal/state';
+import { nameOf, readPlanFile, requireValid, type PlanFile } from '../reading';
+import { phaseOf } from '../report/status';
+import { Run, runsFolder } from '../run';
+
+/** The run that a plan, a manifest or a run's name stands for. */
+export interface Target {
+  run: Run;
+  /** Valid, so `problems` holds warnings only. */
+  manifest: Manifest;
+  problems: Problem[];
+  /** The file that the manifest was read from, for messages. */
+  file: string;
+  source?: Source;
+  recordFolder: string;
+  /** Whether the record's manifest.yaml has yet to be made, or is behind its source. */
+  record: 'missing' | 'outdated' | 'current';
+  /** Absent until the first dispatch. */
+  state?: DispatchedState;
+}
+
+export interface Surroundings {
+  repo: Repository;
+  recordFolder: string;
+  tracked: readonly string[];
+  stance: Manifest['routing_stance'];
+}
+
+/** Which earlier run of the same file is taken up again instead of paying for a new one. */
+export type Reuse = 'open' | 'undispatched' | 'none';
+
+const GENERIC_NAMES = /^(plan|tasks?|manifest|work-packages|readme|index)?$/i;
+
+/** Writes nothing. `name` is a path, absolute or from `cwd`, or a run's id. */
+export async function findTarget(
+  around: Surroundings,
+  cwd: string,
+  name: string,
+  reuse: Reuse,
+): Promise<Target> {
+  const { repo, recordFolder } = around;
+  const given = path.resolve(cwd, name);
+  const isFolder = unlessMissing(() => statSync(given).isDirectory());
+  const isRun =
+    isFolder !== false && listRuns(repo, recordFolder).some((run) => [run.id, run.branch].includes(name));
+  if (isRun || (isFolder === undefined && !/[\\/]|\.(md|ya?ml|json)$/i.test(name))) {
+    const run = findRun(repo, name);
+    if (reuse === 'none') throw new SetupError(`${name} is a run. A new run needs a plan or a manifest.`);
+    return ofRun(around, run);
+  }
+
+  const file = isFolder ? path.join(given, MANIFEST_FILE) : given;
+  const recorded = new Run(repo, path.basename(path.dirname(file)));
+  if (reuse !== 'none' && nameOf(repo, file) === nameOf(repo, manifestFileOf(recorded, recordFolder))) {
+    return ofRun(around, recorded);
+  }
+
+  return targetOfPlan(around, readPlanFile(repo, file, around.tracked), reuse);
+}
+
+export async function targetOfPlan(around: Surroundings, plan: PlanFile, reuse: Reuse): Promise<Target> {
+  const { repo, recordFolder } = around;
+  requireValid(plan);
+  // Looked at first, so that a rival dispatch's run is either taken up or wanted by name, and never doubled.
+  const taken = await takenNames(around);
+  const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse);
+  if (earlier?.source.digest === plan.source.digest) return ofRun(around, earlier.run);
+  const run = earlier?.run ?? freeRun(repo, plan, taken);
+  const state = earlier && readState(run);
+  return {
+    run,
+    manifest: { ...withCheaperTiers(plan.manifest, around.stance), run_id: run.id },
+    problems: plan.problems,
+    file: plan.source.file,
+    source: plan.source,
+    recordFolder: state?.spec.recordFolder ?? recordFolder,
+    record: earlier ? 'outdated' : 'missing',
+    state,
+  };
+}
+
+/** Puts each choice of a cheaper tier in the manifest with its reason, where the user can read and undo it. */
+function withCheaperTiers(manifest: Manifest, stance: Manifest['routing_stance']): Manifest {
+  const jobs = manifest.jobs.map((job) => {
+    if (job.done || (job.tier ?? job.model ?? job.backend)) return job;
+    const { backend, tier, reason } = routeJob(
+      job,
+      manifest.routing_stance ?? stance,
+      (name) => name === 'codex',
+    );
+    return backend || tier === 'deep' ? job : { ...job, tier, routing_reason: reason };
+  });
+  return { ...manifest, jobs };
+}
+
+function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {
+  const state = readState(run);
+  const recordFolder = state?.spec.recordFolder ?? around.recordFolder;
+  const file = manifestFileOf(run, recordFolder);
+  const source = state ? state.spec.source : recordedSource(run.recordFolder(recordFolder));
+  const known = { run, file: nameOf(repo, file), source, recordFolder, state };
+  // `git clean` takes the record with it, but the journal has the manifest too.
+  if (state && !existsSync(file))
+    return { ...known, manifest: state.manifest, problems: [], record: 'outdated' };
+  const { manifest: read, problems } = requireValid(readPlanFile(repo, file, tracked));
+  const manifest = { ...read, run_id: run.id };
+  const [fault] = checkRunId(manifest);
+  if (fault) {
+    const message = `${fault.message} A run is named by its folder, so rename that.`;
+    throw new SetupError([{ severity: 'error', file: known.file, message }]);
+  }
+  return { ...known, manifest, problems, record: 'current' };
+}
+
+function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse) {
+  for (const run of listRuns(repo, recordFolder)) {
+    // The record answers for most runs without folding their journals.
+    const source = recordedSource(run.recordFolder(recordFolder)) ?? journaledSource(run);
+    if (source?.file !== plan.source.file) continue;
+    const same = source.digest === plan.source.digest || plan.manifest.run_id === run.id;
+    if (reuse === 'undispatched' && existsSync(run.journal)) return undefined;
+    const state = readState(run);
+    if (state && isClosed(state)) return undefined;
+    if (same || (state && !plan.manifest.run_id && canContinue(state, plan.manifest))) return { run, source };
+  }
+  return undefined;
+}
+
+/** An edit, such as a wider scope, goes on with an unfinished run. One that renumbers its tasks cannot. */
+function canContinue({ jobs, manifest }: DispatchedState, edited: Manifest): boolean {
+  const titles = new Map(edited.jobs.map(({ id, title }) => [id, title]));
+  const started = manifest.jobs.filter(({ id }) => jobs.get(id)?.attempts.length);
+  return ![...jobs.values()].every(isSettled) && started.every(({ id, title }) => titles.get(id) === title);
+}
+
+/** One run's damaged journal must not stop the dispatch of every other plan. */
+function journaledSource(run: Run): Source | undefined {
+  try {
+    return readState(run)?.spec.source;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Applying the jobs of an `--only` leaves the run open for the rest. */
+function isClosed(state: DispatchedState): boolean {
+  return phaseOf(state) === 'MERGED' && (!state.spec.only || [...state.jobs.values()].every(isSettled));
+}
+
+async function takenNames({ repo, recordFolder }: Surroundings): Promise<Set<string>> {
+  const refs = await listRefs(repo, 'refs/heads/shardyard');
+  if (refs.includes('refs/heads/shardyard')) {
+    throw new SetupError(
+      'A branch named "shardyard" is in the way of the run branches, shardyard/<run>. Rename it.',
+    );
+  }
+  const names = [
+    ...refs.map((ref) => ref.split('/')[3] ?? ''),
+    ...listFolder(runsFolder(repo)),
+    ...listFolder(path.join(repo.workTree, recordFolder)),
+  ];
+  return new Set(names.map((name) => name.toLowerCase()));
+}
+
+function freeRun(repo: Repository, { manifest, source }: PlanFile, taken: ReadonlySet<string>): Run {
+  const wanted = manifest.run_id ?? nameRun(source.file, manifest.feature);
+  let id = wanted;
+  for (let n = 2; taken.has(id.toLowerCase()); n++) id = `${wanted}-${n}`;
+  return new Run(repo, id);
+}
+
+function nameRun(file: string, feature: string): string {
+  const slug = (text: string) =>
+    text
+      .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .slice(0, 60)
+      .replace(/^-|-$/g, '');
+  const stem = slug(path.parse(file).name);
+  const name = GENERIC_NAMES.test(stem) ? slug(feature) || 'run' : stem;
+  return /^\d{4}-\d\d-\d\d/.test(name) ? name : `${new Date().toISOString().slice(0, 10)}-${name}`;
+}
+
+/** Writes manifest.yaml and state.json, and gives the manifest's path. A manifest that is current stays as it is. */
+export function writeRecord(target: Target): string {
+  if (target.record === 'missing') createRecord(target);
+  else writeRecordIn(target.recordFolder, target);
+  return manifestFileOf(target.run, target.recordFolder);
+}
+
+function writeRecordIn(parent: string, { run, manifest, source, record, state }: Target): void {
+  if (record !== 'current') writeAtomically(manifestFileOf(run, parent), formatManifest(manifest));
+  if (!state) startRecord(run, parent, initialState(run.id, manifest), source);
+}
+
+/** The folder appears whole, so a dispatch of the same file at the same moment can join this run. */
+function createRecord(target: Target): void {
+  const { run, recordFolder, source } = target;
+  const folder = run.recordFolder(recordFolder);
+  const drafts = `${recordFolder}/.draft-${process.pid}`;
+  try {
+    writeRecordIn(drafts, target);
+    renameSync(run.recordFolder(drafts), folder);
+  } catch (error) {
+    const rival = recordedSource(folder);
+    if (rival && rival.digest === source?.digest) return;
+    throw new SetupError(
+      rival
+        ? `Run ${run.id} has just been made from ${rival.file}. Dispatch again for a run with another name.`
+        : `The run's record cannot be written to ${folder} (${messageOf(error)}). ` +
+            `Fix that, or set recordFolder in ${CONFIG_FILE}.`,
+    );
+  } finally {
+    unlessMissing(() => rmSync(path.dirname(run.recordFolder(drafts)), { recursive: true }));
+  }
+}

@@ -1,0 +1,105 @@
+import type { FailureClass } from '../../base/agent-call';
+import type { Finding, VendorFinding } from '../../base/finding';
+import type { GateProblem, GateResult } from '../../gates/gate';
+import type { Stray } from '../../gates/scope';
+import type { Identity } from '../../git/repository';
+import type { LedgerEvent } from './ledger';
+import type { RunSpec } from './spec';
+
+export const JOURNAL_VERSION = 1;
+
+export const CHOICES = ['approve', 'drop', 'retry', 'reject', 'skip'] as const;
+export type Choice = (typeof CHOICES)[number];
+
+/** `merge` is scope and syntax again, on the job's work merged with the run branch. */
+export type GateName = 'scope' | 'syntax' | 'lint' | 'verify' | 'merge';
+
+export interface Violation extends Stray {
+  /** `requested` is a file that the agent asks for, and has not written. */
+  change: 'added' | 'modified' | 'deleted' | 'requested';
+  /** Mode and object id. An approval holds only while the path has this content. */
+  content: string;
+}
+
+export interface Failure {
+  /** `setup` is any fault that is not the agent's. Such a job goes on at the next dispatch. */
+  cause: 'agent' | 'empty' | 'gate' | 'verdict' | 'rejected' | 'setup';
+  /** How the agent's call failed. */
+  class?: FailureClass;
+  message: string;
+  problems?: GateProblem[];
+}
+
+export interface AttemptResult {
+  /** The snapshot, a child of the attempt's base. Absent when nothing changed. */
+  commit?: string;
+  /** New ignored paths, which neither land nor block. */
+  ignored?: string[];
+  /** The end of the agent's answer. */
+  summary?: string;
+  /** Files outside the scope that the agent asks to write. */
+  requests?: string[];
+  failure?: Failure;
+  /** Cut short by a cancel or a stopped runner; the next attempt goes on from the snapshot. */
+  interrupted?: boolean;
+  /** The error that cut it short, when the call is worth making again. */
+  deferred?: string;
+}
+
+export interface ReviewResult {
+  findings: VendorFinding[];
+  error?: string;
+}
+
+/** What one reviewer judges of the whole run: the partition before it, and the acceptance criteria after it. */
+export const SUBJECTS = ['partition', 'acceptance'] as const;
+export type Subject = (typeof SUBJECTS)[number];
+
+export interface Judgement {
+  /** `error` when no reviewer gave one. */
+  verdict: 'pass' | 'fail' | 'error';
+  reasons: string[];
+  reviewer?: string;
+}
+
+export type JobEvent = { job: string } & (
+  | { type: 'job-started' }
+  | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
+  | ({ type: 'attempt-finished' } & AttemptResult)
+  | ({ type: 'gate-finished'; gate: GateName } & GateResult)
+  | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }
+  | { type: 'job-blocked'; tree: string; violations: Violation[] }
+  | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string }
+  | { type: 'job-failed'; failure: Failure }
+  | { type: 'job-verified' }
+  /** Gives up its place until the scheduler lets it call its agent. */
+  | { type: 'job-deferred' }
+  | { type: 'review-deferred'; reviewer: string }
+  | { type: 'job-landed'; commit: string; parent: string; files: string[] }
+  | { type: 'review-started'; reviewer: string; vendor: string; quorum: number }
+  /** `merged` is the consensus of all of this job's reviews so far. */
+  | ({ type: 'review-finished'; reviewer: string; merged: Finding[] } & ReviewResult)
+);
+
+export type RunEvent =
+  | JobEvent
+  | LedgerEvent
+  | { type: 'dispatched'; version: number; base: string; author?: Identity; spec: RunSpec }
+  | { type: 'resumed'; spec?: RunSpec }
+  | { type: 'runner-started' }
+  | { type: 'runner-stopped'; error?: string }
+  | { type: 'cancelled'; request: string }
+  | { type: 'request-refused'; request: string; reason: string }
+  | { type: 'judgement-started'; subject: Subject }
+  | { type: 'judgement-deferred'; subject: Subject }
+  | ({ type: 'judgement-finished'; subject: Subject } & Judgement)
+  | { type: 'tests-started'; commit: string }
+  | { type: 'tests-finished'; commit: string; problems: GateProblem[]; error?: string }
+  | { type: 'fast-path-started' }
+  | { type: 'fast-path-finished'; violations: string[] }
+  | { type: 'notice'; message: string }
+  | { type: 'override'; reason: string; blockers: string[] }
+  | { type: 'applied'; commit: string; into: string; blockers: string[] };
+
+/** One line of the journal. */
+export type Entry = RunEvent & { at: string };

@@ -1,0 +1,217 @@
+import type { Finding } from '../../base/finding';
+import { escapeGlob } from '../../base/glob';
+import type { GateProblem, GateResult } from '../../gates/gate';
+import type { Job } from '../../plan/manifest';
+import type { AttemptResult, Failure, GateName, JobEvent, ReviewResult, Violation } from './events';
+
+export type JobStatus = 'pending' | 'running' | 'done' | 'blocked' | 'failed' | 'skipped' | 'cancelled';
+
+export interface Attempt {
+  number: number;
+  base: string;
+  backend: string;
+  model?: string;
+  result?: AttemptResult;
+  gates: (GateResult & { gate: GateName })[];
+}
+
+/** Why there is another attempt. */
+export interface Feedback {
+  gate?: GateName;
+  problems?: GateProblem[];
+  /** What went wrong, when it was not a gate. */
+  failure?: string;
+  /** Paths that were put back as they were. */
+  undone?: string[];
+  note?: string;
+  /** Earlier work that no longer merges, to be redone on the new base. */
+  superseded?: string;
+}
+
+export interface JobState {
+  status: JobStatus;
+  /** What the job does when it next runs. */
+  next: 'agent' | 'gates';
+  attempts: Attempt[];
+  /** What a check's commands found before any agent was called. */
+  checks?: GateResult;
+  /** The latest snapshot with changes in it. */
+  work?: { base: string; commit: string };
+  /** Paths of `work` that count as unchanged. */
+  dropped: string[];
+  approved: Violation[];
+  /** Files that the agent asked for, and may now write. */
+  granted: string[];
+  /** Those still to be decided, and the tree in which they were found. */
+  violations: Violation[];
+  blockedTree?: string;
+  fixRounds: number;
+  feedback?: Feedback;
+  failure?: Failure;
+  landed?: { commit: string; parent: string; files: string[] };
+  /** By reviewer. */
+  reviews: Map<string, ReviewResult | 'running'>;
+  /** Each reviewer that was ever asked, with its vendor, and how many vendors had to answer. */
+  vendors: Map<string, string>;
+  quorum: number;
+  findings: Finding[];
+}
+
+export function initialJobState({ done, check }: Job): JobState {
+  return {
+    status: done ? 'done' : 'pending',
+    next: check ? 'gates' : 'agent',
+    attempts: [],
+    dropped: [],
+    approved: [],
+    granted: [],
+    violations: [],
+    fixRounds: 0,
+    reviews: new Map(),
+    vendors: new Map(),
+    quorum: 0,
+    findings: [],
+  };
+}
+
+export const isSettled = ({ status }: JobState): boolean => status === 'done' || status === 'skipped';
+
+/** A check that may write nothing has only its commands to run. */
+export const needsAgent = (job: Job, { next }: JobState): boolean =>
+  next === 'agent' && !(job.check && job.write_allowed.length === 0);
+
+export const grantedScope = (job: Job, { granted }: Pick<JobState, 'granted'>) => ({
+  allow: [...job.write_allowed, ...granted.map(escapeGlob)],
+  deny: job.deny,
+});
+
+export function hasReviewed({ reviews }: JobState, reviewer: string): boolean {
+  const review = reviews.get(reviewer) ?? 'running';
+  return review !== 'running' && review.error === undefined;
+}
+
+export const vendorsHeard = (job: JobState): number =>
+  new Set([...job.vendors].flatMap(([name, vendor]) => (hasReviewed(job, name) ? [vendor] : []))).size;
+
+export function foldJob(job: JobState, event: JobEvent): void {
+  const attempt = job.attempts.at(-1);
+  switch (event.type) {
+    case 'job-started':
+      job.status = 'running';
+      break;
+    case 'attempt-started':
+      job.attempts.push({
+        number: event.attempt,
+        base: event.base,
+        backend: event.backend,
+        model: event.model,
+        gates: [],
+      });
+      break;
+    case 'attempt-finished':
+      if (attempt) finishAttempt(job, attempt, event);
+      break;
+    case 'gate-finished': {
+      const { gate, problems, unchecked } = event;
+      if (attempt)
+        attempt.gates = [...attempt.gates.filter((it) => it.gate !== gate), { gate, problems, unchecked }];
+      else job.checks = { problems, unchecked };
+      break;
+    }
+    case 'fix-requested':
+      if (attempt) job.fixRounds++;
+      sendBack(job, { gate: event.gate, problems: event.problems, note: job.feedback?.note });
+      break;
+    case 'job-blocked':
+      job.status = 'blocked';
+      job.violations = event.violations;
+      job.blockedTree = event.tree;
+      break;
+    case 'decided':
+      decide(job, event);
+      break;
+    case 'job-failed':
+      fail(job, event.failure);
+      break;
+    case 'job-deferred':
+      job.status = 'pending';
+      break;
+    case 'review-deferred':
+      job.reviews.delete(event.reviewer);
+      break;
+    case 'job-verified':
+      job.status = 'done';
+      break;
+    case 'job-landed':
+      job.status = 'done';
+      job.landed = { commit: event.commit, parent: event.parent, files: event.files };
+      break;
+    case 'review-started':
+      job.reviews.set(event.reviewer, 'running');
+      job.vendors.set(event.reviewer, event.vendor);
+      job.quorum = Math.max(job.quorum, event.quorum);
+      break;
+    case 'review-finished':
+      job.reviews.set(event.reviewer, { findings: event.findings, error: event.error });
+      job.findings = event.merged;
+      break;
+  }
+}
+
+function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): void {
+  const { commit, ignored, summary, requests, failure, interrupted, deferred } = result;
+  attempt.result = { commit, ignored, summary, requests, failure, interrupted, deferred };
+  // An attempt that was cut short may have left no snapshot; the work before it then still stands.
+  if (commit || !interrupted) {
+    job.work = commit ? { base: attempt.base, commit } : undefined;
+    job.dropped = [];
+  }
+  if (failure) fail(job, failure);
+  else if (!interrupted) job.next = 'gates';
+  else if (deferred !== undefined && job.status === 'running') job.status = 'pending';
+}
+
+function fail(job: JobState, failure: Failure): void {
+  job.status = 'failed';
+  job.failure = failure;
+}
+
+function sendBack(job: JobState, feedback: Feedback): void {
+  job.next = 'agent';
+  job.feedback = { ...feedback, undone: job.dropped };
+  if (feedback.gate !== 'merge') return;
+  job.feedback.superseded = job.work?.commit;
+  job.work = undefined;
+}
+
+function approve(job: JobState, violations: Violation[]): void {
+  const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
+  job.approved.push(...violations.filter((it) => it.change !== 'requested'));
+  job.granted.push(...asked);
+  if (asked.length > 0)
+    sendBack(job, { note: 'You may now write the files that you asked for, as listed. Finish the task.' });
+}
+
+function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type: 'decided' }>): void {
+  const named = new Set(paths);
+  const chosen = job.violations.filter((violation) => named.has(violation.path));
+  job.violations = job.violations.filter((violation) => !named.has(violation.path));
+  if (choice === 'approve') approve(job, chosen);
+  else job.dropped = [...job.dropped, ...paths];
+  if (job.violations.length > 0) return;
+
+  const { failure } = job;
+  job.failure = undefined;
+  job.status = choice === 'skip' ? 'skipped' : 'pending';
+  if (choice === 'reject') fail(job, { cause: 'rejected', message: 'You rejected its changes.' });
+  // A gate that could not run says nothing about the work, so that retry needs no agent.
+  if (choice !== 'retry' || (failure?.cause === 'setup' && note === undefined)) return;
+  job.fixRounds = 0;
+  if (failure?.cause === 'rejected') job.work = undefined;
+  const failedGate = job.attempts.at(-1)?.gates.find((it) => it.gate !== 'scope' && it.problems.length > 0);
+  const cause =
+    failure?.cause === 'gate'
+      ? { gate: failedGate?.gate ?? 'verify', problems: failure.problems }
+      : { failure: failure?.message };
+  sendBack(job, { ...cause, note });
+}

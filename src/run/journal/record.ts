@@ -1,0 +1,110 @@
+import { copyFileSync, existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { messageOf } from '../../base/errors';
+import { toJson, writeAtomically } from '../../base/files';
+import { formatFindingsFile } from '../../review/findings-file';
+import { jobReport, statusReport } from '../report/status';
+import type { Run } from '../run';
+import type { Entry } from './events';
+import type { Source } from './spec';
+import { jobState, type DispatchedState, type RunState } from './state';
+
+/* The run's record is the only thing written to the user's checkout before Apply. All but the manifest is derived. */
+
+export const MANIFEST_FILE = 'manifest.yaml';
+const STATE_FILE = 'state.json';
+const ORIGINAL_STATE_FILE = 'state.original.json';
+const RESULT_VERSION = 1;
+const WRITE_INTERVAL_MS = 250;
+// The first because the last runner may have died between an event and its record.
+const TOUCH_EVERY_JOB: Entry['type'][] = ['runner-started', 'runner-stopped', 'cancelled'];
+
+export const findingsFile = (job: string, reviewer: string): string =>
+  `review/${job}/findings-${reviewer}-implementation.json`;
+
+const ownState = z.object({
+  shardyard_version: z.number(),
+  base: z.string().nullish(),
+  source: z.object({ file: z.string(), digest: z.string() }).nullable(),
+});
+
+/** Undefined when the file is missing, damaged or another tool's. */
+function readOwnState(folder: string) {
+  try {
+    return ownState.parse(JSON.parse(readFileSync(path.join(folder, STATE_FILE), 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+export const recordedSource = (folder: string): Source | undefined =>
+  readOwnState(folder)?.source ?? undefined;
+
+/** A record outlives its journal when the run is cleaned, or when it is committed and cloned. */
+export const wasDispatched = (folder: string): boolean => !!readOwnState(folder)?.base;
+
+/** The state that another tool left in a run folder, under the name that it has now. */
+export function foreignStateFile(folder: string): string | undefined {
+  const names = [ORIGINAL_STATE_FILE, ...(readOwnState(folder) ? [] : [STATE_FILE])];
+  return names.map((name) => path.join(folder, name)).find((file) => existsSync(file));
+}
+
+/** Writes state.json for the first time, keeping one that another tool left there. */
+export function startRecord(run: Run, parent: string, state: RunState, source: Source | undefined): void {
+  const folder = run.recordFolder(parent);
+  const file = path.join(folder, STATE_FILE);
+  if (foreignStateFile(folder) === file) copyFileSync(file, path.join(folder, ORIGINAL_STATE_FILE));
+  writeAtomically(file, toJson(statusReport(run, state, source)));
+}
+
+/** Keeps the record in step with the journal, a few times a second at most. */
+export class RecordKeeper {
+  private state?: DispatchedState;
+  private readonly changedJobs = new Set<string>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly run: Run,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  readonly notice = (entry: Entry, state: DispatchedState): void => {
+    this.state = state;
+    if ('job' in entry) this.changedJobs.add(entry.job);
+    if (TOUCH_EVERY_JOB.includes(entry.type)) for (const id of state.jobs.keys()) this.changedJobs.add(id);
+    this.timer ??= setTimeout(() => this.flush(), WRITE_INTERVAL_MS);
+  };
+
+  flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const { state } = this;
+    if (!state) return;
+    const folder = this.run.recordFolder(state.spec.recordFolder);
+    try {
+      for (const id of this.changedJobs) this.writeJob(folder, state, id);
+      this.changedJobs.clear();
+      writeAtomically(path.join(folder, STATE_FILE), toJson(statusReport(this.run, state)));
+    } catch (error) {
+      // The journal has it all, so a record that cannot be written must not stop paid work.
+      this.warn(`The run's record in ${folder} could not be written: ${messageOf(error)}`);
+    }
+  }
+
+  private writeJob(folder: string, state: DispatchedState, id: string): void {
+    const job = jobState(state, id);
+    if ((job.attempts.length === 0 && !job.checks) || job.status === 'running') return;
+    const result = { version: RESULT_VERSION, job: id, ...jobReport(this.run, state, id) };
+    writeAtomically(path.join(folder, 'results', `${id}.json`), toJson(result));
+    for (const { name, vendor } of state.spec.reviewers) {
+      const review = job.reviews.get(name);
+      if (!review || review === 'running' || (review.error !== undefined && review.findings.length === 0))
+        continue;
+      writeAtomically(
+        path.join(folder, findingsFile(id, name)),
+        formatFindingsFile(vendor, id, review.findings),
+      );
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import type { Backend } from '../../agents/backends';
+import type { FailureClass } from '../../base/agent-call';
+import type { Amount } from '../../base/amounts';
+import type { Config } from '../../base/config';
+import type { Scope } from '../../base/glob';
+import type { Command } from '../../base/process';
+import type { Linter } from '../../gates/linters';
+import type { Job, Manifest } from '../../plan/manifest';
+import type { SetupStep } from '../dispatch/setup-detection';
+
+/** What the user chose at dispatch. A later dispatch of the same run keeps what it does not name. */
+export interface DispatchOptions {
+  backend?: string;
+  maxParallel?: number;
+  review?: boolean;
+  budget?: Amount;
+  jobBudget?: Amount;
+}
+
+export type Supervision = Pick<Config, 'timeouts' | 'maxTurns' | 'retryDelaySeconds' | 'breaker' | 'sandbox'>;
+
+export interface Fallback {
+  from: string;
+  to: string;
+  /** The one kind of failure that it is for. Absent for all. */
+  onlyOn?: FailureClass;
+}
+
+/** The file that a run was made from. */
+export interface Source {
+  file: string;
+  digest: string;
+}
+
+export interface Assignment {
+  job: string;
+  backend: string;
+  model?: string;
+  tier: string;
+  effort: string;
+  /** Why it goes to a cheaper tier or to another backend. */
+  reason?: string;
+}
+
+/** A plan, spec or audit as it was on disk at dispatch; worktrees hold only what is committed. */
+export interface FrozenDocument {
+  path: string;
+  text: string;
+}
+
+/** All that the user confirmed. The runner reads no configuration or manifest but this. */
+export interface RunSpec {
+  manifest: Manifest;
+  source?: Source;
+  options: DispatchOptions;
+  /** The jobs to run, with all they need. Absent for all jobs. */
+  only?: string[];
+  backends: Backend[];
+  assignments: Assignment[];
+  fallbacks: Fallback[];
+  reviewers: Backend[];
+  reviewPartition: boolean;
+  /** Jobs that another tool's run has already done. */
+  inherited: string[];
+  linters: Linter[];
+  documents: FrozenDocument[];
+  setup: SetupStep[];
+  test?: Command;
+  maxParallel: number;
+  retries: number;
+  onViolation: Config['onViolation'];
+  budget: { run?: Amount; job?: Amount };
+  supervision: Supervision;
+  knowledgeFolder: string;
+  recordFolder: string;
+}
+
+export const scopeOf = (job: Job): Scope => ({ allow: job.write_allowed, deny: job.deny });
+
+export const isReadOnly = (job: Job): boolean => job.write_allowed.length === 0;
+
+/** Its work is to make its commands pass, so it may well have nothing to change. */
+export const isVerification = ({ check, verify, type, id }: Job): boolean =>
+  !!check || (!!verify?.length && /integrat|verif|validat/i.test(`${type ?? ''} ${id}`));
+
+const assignmentsOf = new WeakMap<RunSpec, Map<string, Assignment>>();
+
+export function agentFor(spec: RunSpec, job: Job): Omit<Assignment, 'backend'> & { backend: Backend } {
+  if (!assignmentsOf.has(spec)) assignmentsOf.set(spec, new Map(spec.assignments.map((it) => [it.job, it])));
+  const assignment = assignmentsOf.get(spec)?.get(job.id);
+  const backend = spec.backends.find((it) => it.name === assignment?.backend);
+  if (!assignment || !backend) throw new Error(`Job ${job.id} has no backend.`);
+  return { ...assignment, backend };
+}
+
+/** A job's own limits come before the configured ones. */
+export function limitsFor(
+  { timeouts, maxTurns, sandbox }: Supervision,
+  job: Pick<Job, 'max_turns' | 'timeout_sec'> = {},
+) {
+  return {
+    timeoutMs: (job.timeout_sec ?? timeouts.total) * 1000,
+    idleMs: timeouts.silence * 1000,
+    exitGraceMs: timeouts.exit * 1000,
+    maxTurns: job.max_turns ?? maxTurns,
+    sandbox,
+  };
+}

@@ -1,0 +1,104 @@
+import { isSettled } from '../journal/job-state';
+import type { Source } from '../journal/spec';
+import { isDispatched, jobState, selectedJobs, type RunState } from '../journal/state';
+import type { Run } from '../run';
+import { blockedJobs } from '../schedule/readiness';
+import { hasWork, spentCap } from '../schedule/scheduler';
+import { spendingByJob, totalSpending } from './spending';
+import { applyBlockers, isApplied, runFindings, verdictOf } from './verdict';
+import { waitingJobs } from './waiting';
+
+const STATUS_VERSION = 1;
+
+/** Compound V's phases, with FAILED and CANCELLED added. */
+export type Phase =
+  | 'PARTITION_VERIFIED'
+  | 'DISPATCHED'
+  | 'BLOCKED'
+  | 'COLLECTED'
+  | 'REVIEWED'
+  | 'MERGED'
+  | 'FAILED'
+  | 'CANCELLED';
+
+export function phaseOf(state: RunState): Phase {
+  if (!isDispatched(state)) return 'PARTITION_VERIFIED';
+  const working = hasWork(state);
+  if (isApplied(state) && !working) return 'MERGED';
+  if (state.cancelled) return 'CANCELLED';
+  if (blockedJobs(state).length > 0 || spentCap(state)) return 'BLOCKED';
+  if (!selectedJobs(state).every((job) => isSettled(jobState(state, job.id))))
+    return working ? 'DISPATCHED' : 'FAILED';
+  if (state.tests?.error !== undefined || state.tests?.problems.length) return 'FAILED';
+  return working || state.spec.reviewers.length === 0 ? 'COLLECTED' : 'REVIEWED';
+}
+
+export function jobReport(run: Run, state: RunState, id: string) {
+  const job = jobState(state, id);
+  const latest = job.attempts.at(-1);
+  const gates = latest?.gates ?? (job.checks ? [{ gate: 'verify', ...job.checks }] : []);
+  return {
+    status: job.status,
+    attempts: job.attempts.length,
+    violations: job.violations.map((violation) => violation.path),
+    approved: [...new Set(job.approved.map((violation) => violation.path))],
+    gates: gates.map((result) => ({ ...result, passed: result.problems.length === 0 })),
+    failure: job.failure ?? null,
+    ref: latest?.result?.commit ? run.attemptRef(id, latest.number) : null,
+    commit: job.landed?.commit ?? null,
+    files_changed: job.landed?.files ?? [],
+    ignored: latest?.result?.ignored ?? [],
+    reviews: [...job.reviews].flatMap(([reviewer, review]) =>
+      review === 'running'
+        ? []
+        : [{ reviewer, success: review.error === undefined, error: review.error ?? null }],
+    ),
+  };
+}
+
+/** What `status --json` prints and state.json holds. Fields are only ever added. */
+export function statusReport(run: Run, state: RunState, source: Source | undefined = state.spec?.source) {
+  const routes = new Map(state.spec?.assignments.map(({ job, ...route }) => [job, route]));
+  const spending = spendingByJob(state);
+  const waiting = waitingJobs(state);
+  return {
+    shardyard_version: STATUS_VERSION,
+    run_id: run.id,
+    phase: phaseOf(state),
+    branch: run.branch,
+    base: state.base ?? null,
+    head: state.tip ?? null,
+    source: source ?? null,
+    updated_at: state.updatedAt ?? null,
+    only: state.spec?.only ?? null,
+    jobs: Object.fromEntries(
+      state.manifest.jobs.map(({ id, title, depends_on }) => [
+        id,
+        {
+          title,
+          depends_on,
+          route: routes.get(id) ?? null,
+          waiting: waiting.get(id) ?? null,
+          usage: spending.get(id) ?? null,
+          ...jobReport(run, state, id),
+        },
+      ]),
+    ),
+    usage: totalSpending(state),
+    budget: {
+      ...state.spec?.budget,
+      charged: state.ledger.charged,
+      spent_cap: (isDispatched(state) ? spentCap(state) : undefined) ?? null,
+    },
+    checklist: state.manifest.checklist ?? [],
+    partition: typeof state.partition === 'object' ? state.partition : null,
+    acceptance: typeof state.acceptance === 'object' ? state.acceptance : null,
+    verdict: verdictOf(state),
+    findings: runFindings(state),
+    tests: state.tests ?? null,
+    blockers: isDispatched(state) ? applyBlockers(state) : [],
+    overrides: state.overrides,
+    notices: state.notices,
+    error: state.error ?? null,
+  };
+}

@@ -1,0 +1,84 @@
+import { count, listSome } from '../../base/text';
+import type { Job } from '../../plan/manifest';
+import type { Choice, Violation } from '../journal/events';
+import { jobAccount } from '../journal/ledger';
+import { isDispatched, jobState, partitionStop, type RunState } from '../journal/state';
+import { awaitsPartitionReview, blockedJobs, heldLocks, isHalted, unmetNeeds } from '../schedule/readiness';
+import { hasWork, schedule } from '../schedule/scheduler';
+import { phaseOf } from './status';
+import { applyBlockers, verdictOf } from './verdict';
+import { describeWait, waitingJobs } from './waiting';
+
+/* How a run is put into words, the same in the terminal and the editor. None of it is escaped. */
+
+export const DECIDED: Record<Choice, string> = {
+  approve: 'approved',
+  drop: 'dropped',
+  retry: 'to be retried',
+  reject: 'rejected',
+  skip: 'skipped',
+};
+
+export const describeOffence = (violations: readonly Violation[]): string =>
+  violations.every((it) => it.change === 'requested') ? 'asks for a wider scope' : 'wrote outside its scope';
+
+/** `live` is whether a runner holds the run. */
+export function describeRun(state: RunState, live: boolean): string {
+  const phase = phaseOf(state);
+  if (phase === 'PARTITION_VERIFIED') return 'not dispatched';
+  if (phase === 'MERGED') return `applied to ${state.applied?.into ?? ''}`;
+  if (phase === 'CANCELLED') return 'cancelled';
+  if (phase === 'BLOCKED')
+    return blockedJobs(state).length > 0 ? 'waiting for your decision' : 'paused for more budget';
+  if (isDispatched(state) && hasWork(state)) {
+    if (!live) return 'stopped; dispatch it to go on';
+    const { waits } = schedule(state, Date.now());
+    const wait = state.ledger.holds.size === 0 && [...waits.values()].find((it) => it.on === 'clock');
+    if (wait) return describeWait(wait);
+    if (awaitsPartitionReview(state)) return 'checking the partition';
+    if (phase === 'DISPATCHED') return 'running';
+    return state.tests?.running ? 'testing' : 'in review';
+  }
+  if (partitionStop(state)) return 'stopped by the partition review';
+  if (phase === 'FAILED') return 'failed';
+  const verdict = verdictOf(state);
+  if (applyBlockers(state).length > 0) return verdict === 'blocked' ? 'review blocks' : 'review incomplete';
+  if (state.tip === state.base) return 'finished with no changes';
+  return verdict === 'unreviewed' ? 'ready to apply, not reviewed' : 'ready to apply';
+}
+
+/** What a job is doing, or what it waits for. Empty when its status says it all. */
+export function describeJob(state: RunState, job: Job): string {
+  const progress = jobState(state, job.id);
+  switch (progress.status) {
+    case 'pending': {
+      if (state.spec?.only?.includes(job.id) === false) return 'not selected';
+      const needs = unmetNeeds(state, job);
+      if (needs.length > 0) return `waits for ${listSome(needs, 3)}`;
+      const locks = job.locks && heldLocks(state);
+      const lock = job.locks?.find((it) => locks?.has(it));
+      if (lock) return `waits for ${locks?.get(lock) ?? ''} to release ${lock}`;
+      return isHalted(state) && progress.attempts.length === 0
+        ? 'waits for your decision'
+        : (waitingJobs(state).get(job.id) ?? '');
+    }
+    case 'running':
+      if (progress.next === 'gates') return 'in the gates';
+      return (
+        state.ledger.accounts.get(jobAccount(job.id))?.live?.text ??
+        `attempt ${Math.max(1, progress.attempts.length)}`
+      );
+    case 'blocked':
+      return `${describeOffence(progress.violations)}: ${listSome(
+        progress.violations.map((it) => it.path),
+        3,
+      )}`;
+    case 'failed':
+      return progress.failure?.message ?? '';
+    case 'done':
+      if (progress.attempts.length === 0) return progress.checks ? 'its commands passed' : 'not run here';
+      return progress.attempts.length > 1 ? count(progress.attempts.length, 'attempt') : '';
+    default:
+      return '';
+  }
+}

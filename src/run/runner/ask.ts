@@ -1,0 +1,161 @@
+import { modelFor, type Backend } from '../../agents/backends';
+import { callAgent, type AgentCall } from '../../agents/call';
+import type { AgentQuestion, AgentReport, AskAgent, Failure, Usage } from '../../base/agent-call';
+import { UNITS } from '../../base/amounts';
+import { writeAtomically } from '../../base/files';
+import { redact } from '../../base/secrets';
+import { clip } from '../../base/text';
+import type { Worktree } from '../../git/worktree';
+import type { Job } from '../../plan/manifest';
+import { limitsFor } from '../journal/spec';
+import { isOpen } from '../schedule/admission';
+import { planRetry } from '../schedule/retries';
+import type { RunContext } from './context';
+
+const ACTIVITY_INTERVAL_MS = 1500;
+const MAX_FAILURE_TEXT = 500;
+
+export interface Caller {
+  /** Holds the reservation that pays for the calls. */
+  account: string;
+  job: string;
+  /** Names the prompt and transcript files. */
+  call: string;
+  backend: Backend;
+  attempt?: number;
+  model?: string;
+  effort?: string;
+  /** The manifest's turn and time limits are for the job's own agent, not for its reviewers. */
+  limits?: Pick<Job, 'max_turns' | 'timeout_sec'>;
+}
+
+/** Why an account may make no call to this backend now, if it may not. */
+export function refusalFor({ state }: RunContext, account: string, backend: string): AgentReport | undefined {
+  const breaker = state.ledger.breakers.get(backend);
+  if (isOpen(breaker, Date.now()))
+    return { answer: '', error: breaker.message, failure: { class: breaker.cause } };
+  const hold = state.ledger.holds.get(account);
+  if (hold && UNITS.every((unit) => hold.amount[unit] !== 0)) return undefined;
+  return { answer: '', error: 'Its share of the budget is spent.', failure: { class: 'budget' } };
+}
+
+/** Every agent call of a run goes through one of these, so that the budget and the breakers cover them all. */
+export class AgentLine {
+  /** Of the latest call. */
+  failure?: Failure;
+  private questions = 0;
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly caller: Caller,
+    private readonly worktree: Worktree,
+  ) {}
+
+  readonly ask = async (
+    question: AgentQuestion,
+    more: Pick<AgentCall, 'session' | 'scope'> = {},
+  ): Promise<AgentReport> => {
+    if (this.context.signal.aborted) return { answer: '', error: 'The run was stopped.' };
+    const refusal = refusalFor(this.context, this.caller.account, this.caller.backend.name);
+    const report = refusal ?? (await this.call({ ...question, ...more }));
+    this.failure = report.failure;
+    return report;
+  };
+
+  private async call(question: AgentQuestion): Promise<AgentReport> {
+    const { run, state, signal, append } = this.context;
+    const { account, job, attempt = 1, call, backend, model, effort, limits } = this.caller;
+    writeAtomically(
+      run.promptFile(job, ++this.questions > 1 ? `${call}-${this.questions}` : call),
+      redact(question.prompt),
+    );
+
+    append({ type: 'call-started', account });
+    let live: { text?: string; usage?: Usage } = {};
+    let shown = live;
+    const show = () => {
+      if (live !== shown) append({ type: 'activity', account, ...(shown = live) });
+    };
+    const ticker = setInterval(() => {
+      try {
+        show();
+      } catch {
+        // A journal that cannot be written stops the run at the next event that matters.
+      }
+    }, ACTIVITY_INTERVAL_MS);
+    const { usd, tokens } = state.ledger.holds.get(account)?.amount ?? {};
+    const report = await callAgent(backend, {
+      ...question,
+      ...limitsFor(state.spec.supervision, limits),
+      cwd: this.worktree.workTree,
+      env: this.worktree.env,
+      job,
+      attempt,
+      model,
+      effort,
+      limit: { costUsd: usd, tokens },
+      transcript: run.transcriptFile(job, call),
+      signal,
+      onActivity: (text) => (live = { ...live, text }),
+      onUsage: (usage) => (live = { ...live, usage }),
+    })
+      .catch((error: unknown) => {
+        // It never started, so it spent nothing.
+        const usage = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+        append({ type: 'call-finished', account, backend: backend.name, usage, stopped: true });
+        throw error;
+      })
+      .finally(() => clearInterval(ticker));
+
+    const { usage, failure, error } = report;
+    append({
+      type: 'call-finished',
+      account,
+      backend: backend.name,
+      usage,
+      failure: failure && { ...failure, message: clip(error ?? '', MAX_FAILURE_TEXT) },
+      stopped: (error !== undefined && !failure) || undefined,
+    });
+    if (usd !== undefined && error === undefined && usage?.costUsd === undefined) this.explainUnknownCost();
+    return report;
+  }
+
+  private explainUnknownCost(): void {
+    const message = `${this.caller.backend.name} reports no cost, so each of its calls is charged its whole share of the budget. A cap in tokens would be closer.`;
+    if (!this.context.state.notices.includes(message)) this.context.append({ type: 'notice', message });
+  }
+}
+
+/** Journals another try after a failed call, and says whether there will be one. `backends` could take it. */
+export function deferIfWorthIt(
+  { state, append }: RunContext,
+  { account, backend }: Pick<Caller, 'account' | 'backend'>,
+  failure: Failure | undefined,
+  { backends = [backend.name], tier = 'deep' }: { backends?: readonly string[]; tier?: string } = {},
+): boolean {
+  // A step with no reservation was started only to record that its backend is not to be had.
+  if (!state.ledger.holds.has(account)) return false;
+  const retry =
+    failure &&
+    planRetry(state, { account, failure, backend: backend.name, backends, tier }, Date.now(), Math.random());
+  if (retry) append(retry);
+  return retry !== undefined;
+}
+
+/** Gives a reviewer, at its deep tier, a worktree of its own: one who writes after all changes nothing for others. */
+export async function askReadOnly<T>(
+  context: RunContext,
+  caller: Caller,
+  commit: string,
+  work: (ask: AskAgent) => Promise<T>,
+): Promise<{ result: T; failure?: Failure }> {
+  const lease = await context.pool.lease(commit);
+  try {
+    const model = modelFor(caller.backend, { tier: 'deep' });
+    const line = new AgentLine(context, { ...caller, model }, lease.worktree);
+    return { result: await work(line.ask), failure: line.failure };
+  } finally {
+    lease.worktree.stopProcesses();
+    lease.release();
+  }
+}

@@ -1,0 +1,148 @@
+import { modelFor } from '../../agents/backends';
+import { canResume } from '../../agents/call';
+import { listSome, tail } from '../../base/text';
+import type { Job } from '../../plan/manifest';
+import { verifyTask } from '../../review/reviewer';
+import type { AttemptResult } from '../journal/events';
+import { grantedScope } from '../journal/job-state';
+import { jobAccount } from '../journal/ledger';
+import { agentFor, isReadOnly } from '../journal/spec';
+import { jobState, type DispatchedState } from '../journal/state';
+import { attemptCall } from '../run';
+import { backendsOf } from '../schedule/scheduler';
+import { AgentLine, deferIfWorthIt } from './ask';
+import { candidateOf } from './candidate';
+import type { RunContext } from './context';
+import { knowledgeNote } from './knowledge';
+import { fixPrompt, implementPrompt, taskToJudge, withoutCheckout } from './prompts';
+import { HOW_TO_ASK, requestedPaths } from './scope-requests';
+import type { Workbench } from './workbench';
+
+type Outcome = Pick<AttemptResult, 'summary' | 'failure' | 'requests' | 'interrupted' | 'deferred'>;
+
+/** The job's own agent, unless its reservation is for a fallback or its task did not fit a cheaper model. */
+function agentNow({ spec, ledger }: DispatchedState, job: Job) {
+  const assigned = agentFor(spec, job);
+  const account = jobAccount(job.id);
+  const backend =
+    spec.backends.find((it) => it.name === ledger.holds.get(account)?.backend) ?? assigned.backend;
+  const tier = ledger.accounts.get(account)?.deferral?.tier ?? assigned.tier;
+  if (backend === assigned.backend && tier === assigned.tier) return assigned;
+  const effort = assigned.effort === 'xhigh' ? 'high' : assigned.effort;
+  return { backend, tier, effort, model: modelFor(backend, { tier }) };
+}
+
+/** One agent call: from a base commit and a job to a snapshot and a report. Undefined if stopped before it. */
+export async function runAttempt(
+  context: RunContext,
+  job: Job,
+  bench: Workbench,
+): Promise<AttemptResult | undefined> {
+  const { run, state, signal } = context;
+  const progress = jobState(state, job.id);
+  const earlier = await candidateOf(context, progress);
+  const base = earlier?.base ?? state.tip;
+  const lease = await bench.show(base, earlier?.tree ?? base);
+  if (signal.aborted) return undefined;
+
+  const attempt = progress.attempts.length + 1;
+  const { backend, model, effort, tier } = agentNow(state, job);
+  const caller = {
+    account: jobAccount(job.id),
+    job: job.id,
+    attempt,
+    call: attemptCall(attempt),
+    backend,
+    model,
+    effort,
+    limits: job,
+  };
+  const line = new AgentLine(context, caller, lease.worktree);
+
+  const settle = (outcome: Outcome): Outcome => {
+    // An agent that finished just as the run was stopped is not asked again.
+    if (!outcome.failure) return outcome;
+    if (signal.aborted) return { interrupted: true };
+    const backends = backendsOf(state, job);
+    const { message } = outcome.failure;
+    if (deferIfWorthIt(context, caller, line.failure, { backends, tier }))
+      return { interrupted: true, deferred: message };
+    const cause = line.failure?.class;
+    const isSetup = cause === 'auth' || cause === 'out_of_credits';
+    return { ...outcome, failure: { ...outcome.failure, ...(isSetup && { cause: 'setup' }), class: cause } };
+  };
+
+  context.append({ type: 'attempt-started', job: job.id, attempt, base, backend: backend.name, model });
+  const { value, commit, files, ignored } = await lease.saving(
+    run.attemptRef(job.id, attempt),
+    base,
+    async () => {
+      if (isReadOnly(job)) return settle(await judge(context, job, line, base));
+      if (!canResume(backend)) bench.session = undefined;
+      return settle(await implement(context, job, line, bench, !!earlier));
+    },
+  );
+  bench.holds(commit);
+  return { ...value, commit: files.length > 0 ? commit : undefined, ignored };
+}
+
+async function implement(
+  { run, state }: RunContext,
+  declared: Job,
+  line: AgentLine,
+  bench: Workbench,
+  hasWork: boolean,
+): Promise<Outcome> {
+  const progress = jobState(state, declared.id);
+  const { feedback } = progress;
+  const scope = grantedScope(declared, progress);
+  const job = { ...declared, write_allowed: scope.allow, deny: scope.deny };
+  const session = feedback && bench.session;
+  const text =
+    feedback && session
+      ? fixPrompt(job, feedback)
+      : implementPrompt(state, job, {
+          feedback,
+          hasWork,
+          knowledge: await knowledgeNote(run.repo, state.base, job, state.spec.knowledgeFolder),
+        });
+  const prompt = withoutCheckout(text, run.repo.workTree);
+  // What the user approved may need a fix too; the scope gate then asks again.
+  const writable = grantedScope(declared, {
+    granted: [...progress.granted, ...progress.approved.map((it) => it.path)],
+  });
+  const report = await line.ask(
+    { role: 'implement', prompt },
+    { session, scope: { ...writable, advice: HOW_TO_ASK } },
+  );
+  bench.session = report.session;
+  const { answer, error } = report;
+  if (error !== undefined) return { summary: tail(answer), failure: { cause: 'agent', message: error } };
+  const { requests, refused } = requestedPaths(answer.replace(prompt, ''), job.deny);
+  if (refused.length > 0) {
+    const message = `The agent says that it needs ${listSome(refused)}, which is denied to it or outside the repository.`;
+    return { summary: tail(answer), failure: { cause: 'agent', message } };
+  }
+  return { summary: tail(answer), requests };
+}
+
+async function judge(
+  { run, state }: RunContext,
+  job: Job,
+  line: AgentLine,
+  commit: string,
+): Promise<Outcome> {
+  const task = taskToJudge(state.spec, job, run.repo.workTree, jobState(state, job.id).feedback?.note);
+  const { findings, error } = await verifyTask({ place: run.repo, commit, ...task }, line.ask);
+  if (error !== undefined) return { failure: { cause: 'agent', message: error } };
+  const problems = findings
+    .filter((finding) => finding.disposition !== 'accept')
+    .map((finding) => ({
+      message: finding.description,
+      path: finding.file_path,
+      line: finding.line_range?.start,
+    }));
+  return problems.length > 0
+    ? { failure: { cause: 'verdict', message: 'Its check did not pass.', problems } }
+    : {};
+}

@@ -1,0 +1,15 @@
+import type { WorktreePool } from '../../git/pool';
+import type { RunEvent } from '../journal/events';
+import type { DispatchedState } from '../journal/state';
+import type { Run } from '../run';
+
+/** What every step of a live run works with. */
+export interface RunContext {
+  run: Run;
+  /** Always current: `append` folds into it. */
+  state: DispatchedState;
+  append: (event: RunEvent) => void;
+  pool: WorktreePool;
+  /** Aborted by a cancel, and when the runner is told to stop. */
+  signal: AbortSignal;
+}

@@ -1,0 +1,157 @@
+import { messageOf } from '../../base/errors';
+import { count, listSome } from '../../base/text';
+import type { GateResult } from '../../gates/gate';
+import { checkLint } from '../../gates/lint';
+import { checkSyntax } from '../../gates/syntax';
+import type { Job, Verification } from '../../plan/manifest';
+import { commandsFor } from '../../plan/verification';
+import type { GateName } from '../journal/events';
+import { needsAgent, type JobState } from '../journal/job-state';
+import { jobAccount } from '../journal/ledger';
+import { isReadOnly, isVerification } from '../journal/spec';
+import { jobState } from '../journal/state';
+import { refusalFor } from './ask';
+import { runAttempt } from './attempt';
+import { candidateOf } from './candidate';
+import type { RunContext } from './context';
+import type { RunBranch } from './run-branch';
+import { runVerification } from './verifying';
+import { findViolations } from './violations';
+import { Workbench } from './workbench';
+
+/** Takes a job from wherever the journal left it until it lands, fails or needs the user. */
+export class JobWorker {
+  private readonly progress: JobState;
+  private readonly bench: Workbench;
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly job: Job,
+    private readonly branch: RunBranch,
+  ) {
+    this.progress = jobState(context.state, job.id);
+    this.bench = new Workbench(context);
+  }
+
+  async work(): Promise<void> {
+    const { append, signal } = this.context;
+    const job = this.job.id;
+    append({ type: 'job-started', job });
+    try {
+      // A step that ends the job is this worker's last, even if a decision has restarted the job since.
+      while (
+        !signal.aborted &&
+        (await (needsAgent(this.job, this.progress) ? this.attempt() : this.judge()))
+      );
+    } catch (error) {
+      if (!signal.aborted)
+        append({ type: 'job-failed', job, failure: { cause: 'setup', message: messageOf(error) } });
+    } finally {
+      this.bench.release();
+    }
+  }
+
+  /** This and `judge` say whether there is more to do. */
+  private async attempt(): Promise<boolean> {
+    const { append } = this.context;
+    const job = this.job.id;
+    if (!this.mayCall()) {
+      append({ type: 'job-deferred', job });
+      return false;
+    }
+    const result = await runAttempt(this.context, this.job, this.bench);
+    if (result) append({ type: 'attempt-finished', job, ...result });
+    return !!result && !result.failure && !result.interrupted;
+  }
+
+  /** A fix round needs what is left of the reservation, and a backend that has not failed since. */
+  private mayCall(): boolean {
+    const account = jobAccount(this.job.id);
+    const hold = this.context.state.ledger.holds.get(account);
+    return !!hold && !refusalFor(this.context, account, hold.backend);
+  }
+
+  private async judge(): Promise<boolean> {
+    const { append, state, signal } = this.context;
+    const job = this.job.id;
+    const change = await candidateOf(this.context, this.progress);
+    const violations = await findViolations(state, this.job, change);
+    const problems = violations.map(({ path, reason }) => ({ path, message: reason }));
+    if ((change ?? violations.length > 0) && !this.passes('scope', { problems, unchecked: [] })) {
+      append({ type: 'job-blocked', job, tree: change?.tree ?? state.tip, violations });
+      return false;
+    }
+    if (!change) return this.finishUnchanged();
+
+    const syntax = await checkSyntax(change, signal);
+    if (!this.passes('syntax', syntax)) return this.sendBack('syntax', syntax);
+
+    const { worktree } = await this.bench.show(change.base, change.tree);
+    if (state.spec.linters.length > 0) this.bench.holds(undefined);
+    const lint = await checkLint(change, worktree, state.spec.linters, signal);
+    if (!this.passes('lint', lint)) return this.sendBack('lint', lint);
+
+    const commands = commandsFor(
+      state.manifest,
+      this.job,
+      change.files.map((file) => file.path),
+    );
+    const verified = await this.verify(commands, change.base, change.tree);
+    if (verified && !this.passes('verify', verified)) return this.sendBack('verify', verified);
+
+    const merge = await this.branch.land(this.job, { ...change, place: worktree });
+    return merge !== undefined && !this.passes('merge', merge) && this.sendBack('merge', merge);
+  }
+
+  private async verify(
+    commands: Verification[],
+    base: string,
+    tree: string,
+  ): Promise<GateResult | undefined> {
+    if (commands.length === 0) return undefined;
+    const { worktree } = await this.bench.show(base, tree);
+    this.bench.holds(undefined);
+    return runVerification(this.context, this.job, commands, worktree);
+  }
+
+  private passes(gate: GateName, result: GateResult): boolean {
+    // A gate that was cut short has not judged anything.
+    this.context.signal.throwIfAborted();
+    this.context.append({ type: 'gate-finished', job: this.job.id, gate, ...result });
+    return result.problems.length === 0;
+  }
+
+  private sendBack(gate: GateName, { problems }: GateResult): boolean {
+    const { append, state } = this.context;
+    const job = this.job.id;
+    const { fixRounds, attempts } = this.progress;
+    const mayTry = attempts.length === 0 || fixRounds < (this.job.retries ?? state.spec.retries);
+    if (mayTry && !isReadOnly(this.job)) {
+      append({ type: 'fix-requested', job, gate, problems });
+      return true;
+    }
+    const message = `It failed the ${gate} gate${fixRounds > 0 ? ` after ${count(fixRounds, 'fix round')}` : ''}.`;
+    append({ type: 'job-failed', job, failure: { cause: 'gate', message, problems } });
+    return false;
+  }
+
+  private async finishUnchanged(): Promise<boolean> {
+    const { append, signal, state } = this.context;
+    const job = this.job.id;
+    signal.throwIfAborted();
+    if (isReadOnly(this.job) || isVerification(this.job)) {
+      const verified = await this.verify(this.job.verify ?? [], state.tip, state.tip);
+      if (verified && !this.passes('verify', verified)) return this.sendBack('verify', verified);
+      append({ type: 'job-verified', job });
+      return false;
+    }
+    const ignored = this.progress.attempts.at(-1)?.result?.ignored ?? [];
+    const message =
+      (this.progress.dropped.length > 0
+        ? 'Nothing is left once its stray changes are dropped.'
+        : 'The agent changed nothing.') +
+      (ignored.length > 0 ? ` It wrote only ignored files: ${listSome(ignored)}.` : '');
+    append({ type: 'job-failed', job, failure: { cause: 'empty', message } });
+    return false;
+  }
+}

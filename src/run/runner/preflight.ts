@@ -1,0 +1,55 @@
+import path from 'node:path';
+import { scopeMatcher } from '../../base/glob';
+import { requirePython } from '../../gates/parsers/python';
+import { programOf, requireLinter, requireProgram } from '../../gates/readiness';
+import { requireFilters } from '../../git/filters';
+import type { Worktree } from '../../git/worktree';
+import type { Job } from '../../plan/manifest';
+import { commandsFor } from '../../plan/verification';
+import { isSettled } from '../journal/job-state';
+import { scopeOf } from '../journal/spec';
+import { jobState, selectedJobs } from '../journal/state';
+import type { RunContext } from './context';
+import { leasePrepared } from './setup';
+
+const BASH_ONLY = ['source', 'pushd', 'shopt', 'declare', 'time'];
+const NAMES_PYTHON = /(\.|\.\{([^}]*,)?)py[iw]?([,}]|$)/i;
+
+/** Throws a SetupError for what would stop the jobs after their agents were paid. The first job gets this worktree. */
+export async function preflight(context: RunContext): Promise<void> {
+  const { state, signal } = context;
+  const jobs = selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
+  if (jobs.length === 0) return;
+  await requireFilters(context.run.repo, state.tip);
+  const lease = await leasePrepared(context, state.tip);
+  const { worktree } = lease;
+  const needsPython = jobs.some((job) => job.write_allowed.some((glob) => NAMES_PYTHON.test(glob)));
+  const checks = await Promise.allSettled([
+    ...state.spec.linters.map((linter) => requireLinter(linter, worktree, signal)),
+    requireTests(context, jobs, worktree),
+    ...ownPrograms(context, jobs).map((program) =>
+      requireProgram(program, 'A command of the plan', worktree),
+    ),
+    needsPython && requirePython(signal),
+  ]);
+  lease.release();
+  for (const check of checks) if (check.status === 'rejected') throw check.reason;
+}
+
+async function requireTests({ state }: RunContext, jobs: Job[], worktree: Worktree): Promise<void> {
+  const program = state.spec.test && programOf(state.spec.test);
+  if (!program) return;
+  const file = path.posix.normalize(program);
+  // A job may yet write the script, or add the package that brings the program.
+  const mayAppear =
+    program.includes('/') &&
+    (/(^|\/)(node_modules|\.?venv)\//.test(file) || jobs.some((job) => scopeMatcher(scopeOf(job))(file)));
+  if (!mayAppear) await requireProgram(program, '`gates.test`', worktree);
+}
+
+/** Those on PATH, since a job may write any other. A check calls no agent first, so its own can wait. */
+function ownPrograms({ state }: RunContext, jobs: Job[]): string[] {
+  const commands = jobs.filter((job) => !job.check).flatMap((job) => commandsFor(state.manifest, job, []));
+  const programs = commands.flatMap(({ command, env }) => (env?.PATH ? [] : (programOf(command) ?? [])));
+  return [...new Set(programs)].filter((program) => !program.includes('/') && !BASH_ONLY.includes(program));
+}

@@ -1,0 +1,111 @@
+import { pathWithin } from '../../base/files';
+import type { Change, GateResult } from '../../gates/gate';
+import { checkSyntax } from '../../gates/syntax';
+import { changedFiles, commitTree, mergeCommits } from '../../git/objects';
+import { checkoutsOf, moveRef, setRef } from '../../git/refs';
+import { resolveCommit } from '../../git/repository';
+import type { Job } from '../../plan/manifest';
+import type { DispatchedState } from '../journal/state';
+import type { RunContext } from './context';
+import { findMergedStrays } from './violations';
+
+/** The commits that the run itself has put on its branch. */
+export function isRunCommit(state: DispatchedState, commit: string): boolean {
+  return commit === state.base || [...state.jobs.values()].some((job) => job.landed?.commit === commit);
+}
+
+/** Lands jobs one at a time, and keeps the branch at the commit that the journal names. */
+export class RunBranch {
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly context: RunContext) {}
+
+  /** Gives what is wrong with the merge, or undefined once the job has landed. */
+  land(job: Job, change: Change): Promise<GateResult | undefined> {
+    const landing = this.queue.then(() => this.landNow(job, change));
+    this.queue = landing.catch(() => undefined);
+    return landing;
+  }
+
+  /** `expected` is where the branch should be now, which saves a look. */
+  async sync(expected?: string): Promise<void> {
+    const { run, state, pool } = this.context;
+    const checkouts = await checkoutsOf(run.repo, run.branchRef);
+    const users = checkouts.find((folder) => pathWithin(pool.folder, folder) === undefined);
+    if (users) {
+      // Moving it would show the user's files as edits that undo the run.
+      await setRef(run.repo, run.ref('tip'), state.tip);
+      this.notice(
+        `${run.branch} is checked out in ${users}, so it was left behind. Apply still takes the whole run.`,
+      );
+      return;
+    }
+    const move = (from: string | undefined) => moveRef(run.repo, run.branchRef, state.tip, from);
+    if (
+      expected &&
+      (await move(expected).then(
+        () => true,
+        () => false,
+      ))
+    )
+      return;
+
+    const found = await resolveCommit(run.repo, run.branchRef);
+    if (found === state.tip) return;
+    if (found && !isRunCommit(state, found)) {
+      const kept = run.ref(`moved/${found}`);
+      await setRef(run.repo, kept, found);
+      this.notice(
+        `Something else moved ${run.branch}. Its commits were not gated, so they were set aside at ${kept}.`,
+      );
+    }
+    await move(found);
+  }
+
+  private notice(message: string): void {
+    if (!this.context.state.notices.includes(message)) this.context.append({ type: 'notice', message });
+  }
+
+  private async landNow(job: Job, change: Change): Promise<GateResult | undefined> {
+    const { state, append, signal } = this.context;
+    const { place, base } = change;
+    const parent = state.tip;
+    const message = job.commit_message ?? job.title;
+    let commit = await commitTree(place, `${change.tree}^{tree}`, [base], message, state.author);
+    let { files } = change;
+    if (parent !== base) {
+      const merge = await mergeCommits(place, parent, commit);
+      if (merge.conflicts) {
+        const problems = merge.conflicts.map((path) => ({
+          path,
+          message: 'conflicts with a job that landed first',
+        }));
+        return { problems, unchecked: [] };
+      }
+      files = await changedFiles(place, parent, merge.tree);
+      const result = await this.checkMerged(job, change, { place, base: parent, tree: merge.tree, files });
+      if (result.problems.length > 0) return result;
+      commit = await commitTree(place, merge.tree, [parent], message, state.author);
+    }
+    signal.throwIfAborted();
+    append({ type: 'job-landed', job: job.id, commit, parent, files: files.map((file) => file.path) });
+    // The job has landed whatever happens to the ref, which the runner sets right before it stops.
+    await this.sync(parent).catch(() => undefined);
+    return undefined;
+  }
+
+  /** Git follows renames into other jobs' files, two sound edits can merge into a broken file, and new names can collide. */
+  private async checkMerged(job: Job, gated: Change, merged: Change): Promise<GateResult> {
+    const seen = new Map(gated.files.map((file) => [file.path, JSON.stringify(file.after)]));
+    const unseen = merged.files.filter(
+      (it) => !seen.has(it.path) || seen.get(it.path) !== JSON.stringify(it.after),
+    );
+    const strays = await findMergedStrays(this.context.state, job, { gated, merged, unseen });
+    if (strays.length === 0 && unseen.length > 0)
+      return checkSyntax({ ...merged, files: unseen }, this.context.signal);
+    return {
+      problems: strays.map(({ path, reason }) => ({ path, message: `after merging: ${reason}` })),
+      unchecked: [],
+    };
+  }
+}

@@ -1,0 +1,164 @@
+import { setMaxListeners } from 'node:events';
+import { messageOf } from '../../base/errors';
+import { WorktreePool } from '../../git/pool';
+import { closeFastPath } from '../dispatch/fast-path';
+import type { RunEvent } from '../journal/events';
+import type { JournalWriter } from '../journal/journal';
+import type { DispatchedState } from '../journal/state';
+import { asWriter } from '../journal/writer';
+import { pendingRequests, takeRequests } from '../requests';
+import type { Run } from '../run';
+import { hasWork, schedule, type Step } from '../schedule/scheduler';
+import type { RunContext } from './context';
+import { JobWorker } from './job';
+import { judge } from './judging';
+import { preflight } from './preflight';
+import { closeOpenAttempts } from './recovery';
+import { reviewJob } from './reviewing';
+import { RunBranch } from './run-branch';
+import { reportSideEffects } from './side-effects';
+import { testResult } from './testing';
+
+const POLL_MS = 50;
+
+/**
+ * Drives a run until it ends or only a person can move it on, and says whether it did:
+ * false means that another process holds the run.
+ */
+export async function driveRun(run: Run, stop: AbortSignal): Promise<boolean> {
+  do {
+    const turn = await asWriter(run, (journal) => journal.state && drive(journal, journal.state, stop));
+    if (!turn) return false;
+    // A request written while the lock was being released has seen a live runner, and counts on it.
+  } while (!stop.aborted && pendingRequests(run).length > 0);
+  return true;
+}
+
+async function drive(journal: JournalWriter, state: DispatchedState, stop: AbortSignal): Promise<void> {
+  journal.append({ type: 'runner-started' });
+  try {
+    await new Runner(journal, state, stop).run();
+  } catch (error) {
+    if (!stop.aborted && !state.cancelled) {
+      journal.append({ type: 'runner-stopped', error: messageOf(error) });
+      throw error;
+    }
+  }
+  journal.append({ type: 'runner-stopped' });
+}
+
+class Runner {
+  private readonly ending = new AbortController();
+  private readonly context: RunContext;
+  private readonly branch: RunBranch;
+  private readonly active = new Set<Promise<void>>();
+  private readonly faults: unknown[] = [];
+  private ready = false;
+  /** When the earliest wait on the clock ends. */
+  private alarm = Infinity;
+  private wake: () => void = () => undefined;
+
+  constructor(
+    private readonly journal: JournalWriter,
+    state: DispatchedState,
+    stop: AbortSignal,
+  ) {
+    const { run } = journal;
+    const signal = AbortSignal.any([stop, this.ending.signal]);
+    setMaxListeners(0, signal);
+    const append = (event: RunEvent) => {
+      journal.append(event);
+      // A call that ends can close a breaker for others, long before its own job is through the gates.
+      if (event.type === 'call-finished') this.wake();
+    };
+    this.context = { run, state, signal, append, pool: new WorktreePool(run.repo) };
+    this.branch = new RunBranch(this.context);
+  }
+
+  async run(): Promise<void> {
+    const { run, signal } = this.context;
+    // A task like any other, so that a cancel is heard during a long install.
+    this.track(this.prepare());
+    const poll = setInterval(() => {
+      if (
+        Date.now() >= this.alarm ||
+        (signal.aborted && this.alarm < Infinity) ||
+        pendingRequests(run).length > 0
+      )
+        this.wake();
+    }, POLL_MS);
+    do {
+      await new Promise<void>((resolve) => (this.wake = resolve));
+      try {
+        this.advance();
+      } catch (error) {
+        this.abandon(error);
+      }
+    } while (this.active.size > 0 || this.alarm < Infinity);
+    clearInterval(poll);
+    await reportSideEffects(this.context, 'end');
+    if (this.faults.length > 0) throw this.faults[0];
+    await this.branch.sync();
+  }
+
+  private async prepare(): Promise<void> {
+    const { state, signal } = this.context;
+    await closeOpenAttempts(this.context);
+    await reportSideEffects(this.context, 'start');
+    takeRequests(this.journal, state);
+    if (!signal.aborted && hasWork(state)) await preflight(this.context);
+    await this.branch.sync();
+    this.ready = true;
+  }
+
+  private advance(): void {
+    const { state, signal } = this.context;
+    this.alarm = Infinity;
+    if (this.faults.length > 0) return;
+    takeRequests(this.journal, state);
+    if (state.cancelled) this.ending.abort();
+    if (signal.aborted || !this.ready) return;
+    const { steps, waits } = schedule(state, Date.now());
+    for (const wait of waits.values()) if (wait.on === 'clock') this.alarm = Math.min(this.alarm, wait.until);
+    for (const step of steps) this.track(this.perform(step));
+  }
+
+  private track(work: Promise<void>): void {
+    const task = work
+      .catch((error: unknown) => this.abandon(error))
+      .finally(() => {
+        this.active.delete(task);
+        this.wake();
+      });
+    this.active.add(task);
+  }
+
+  /** Steps report their own failures, so what comes here is set-up's or the journal's: nothing more may be done. */
+  private abandon(error: unknown): void {
+    this.faults.push(error);
+    this.ending.abort();
+  }
+
+  private async perform(step: Step): Promise<void> {
+    const { reservation } = step;
+    if (reservation) this.context.append({ type: 'reserved', ...reservation });
+    await this.work(step);
+    if (reservation) this.context.append({ type: 'released', account: reservation.account });
+  }
+
+  private work(step: Step): Promise<void> {
+    const { context } = this;
+    switch (step.kind) {
+      case 'judgement':
+        return judge(context, step.subject, step.reviewer);
+      case 'job':
+        return new JobWorker(context, step.job, this.branch).work();
+      case 'review':
+        return reviewJob(context, step.job, step.reviewer);
+      case 'tests':
+        return testResult(context, step.command);
+      case 'receipt':
+        return closeFastPath(context);
+    }
+  }
+}

@@ -1,0 +1,177 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { lstat, readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { CONFIG_FILE } from '../../base/config';
+import { SetupError } from '../../base/errors';
+import { stampOf } from '../../base/files';
+import { escapeGlob, scopeMatcher, type Scope } from '../../base/glob';
+import { describeExit, formatCommand, runProcess } from '../../base/process';
+import { tail } from '../../base/text';
+import { folderIn, ranToEnd } from '../../gates/command';
+import { globBelow, upFrom } from '../../gates/linting/project';
+import type { Lease, SetupRecord } from '../../git/lease';
+import type { Worktree } from '../../git/worktree';
+import type { SetupStep } from '../dispatch/setup-detection';
+import type { RunContext } from './context';
+
+const LOCKFILES = ['*.lock', '*.lockb', '*-lock.*', 'npm-shrinkwrap.json', 'go.sum', 'requirements*.txt'];
+const TIMEOUT_SEC = 30 * 60;
+
+interface PlannedStep extends SetupStep, Pick<SetupRecord, 'fingerprint' | 'watches'> {
+  cwd: string;
+}
+
+/** A worktree at `commit`, prepared by the set-up steps. In a `pristine` one, nothing has changed what they made. */
+export async function leasePrepared(
+  context: RunContext,
+  commit: string,
+  { pristine = false } = {},
+): Promise<Lease> {
+  const lease = await context.pool.lease(commit);
+  try {
+    const { worktree } = lease;
+    const untracked = lease.steps.length > 0 ? await worktree.untracked() : [];
+    // What a step made may since have been deleted, or committed.
+    const isIntact = async (step: SetupRecord) =>
+      step.made.every((made) => untracked.includes(made)) &&
+      !(pristine && (await hasChanged(worktree, step)));
+    const failure = await prepare(context, lease, commit, isIntact);
+    if (failure) throw new SetupError(failure);
+    return lease;
+  } catch (error) {
+    lease.release();
+    throw error;
+  }
+}
+
+/** Gives the worktree, which shows a job's `content`, that job's own dependencies. A failure is then the job's. */
+export async function prepareForJob(context: RunContext, lease: Lease, content: string): Promise<void> {
+  const { worktree } = lease;
+  const isIntact = (step: SetupRecord) =>
+    step.made.every((it) => existsSync(path.join(worktree.workTree, it)));
+  worktree.setupFailure = await prepare(context, lease, content, isIntact, "with this job's changes");
+}
+
+/** Runs the steps that are due, and says why one failed. */
+async function prepare(
+  { state, signal }: RunContext,
+  lease: Lease,
+  revision: string,
+  isIntact: (step: SetupRecord) => boolean | Promise<boolean>,
+  circumstance?: string,
+): Promise<string | undefined> {
+  const { worktree } = lease;
+  const current: SetupRecord[] = [];
+  const due: PlannedStep[] = [];
+  for (const step of await planSteps(state.spec.setup, worktree)) {
+    const record = lease.steps.find((it) => it.fingerprint === step.fingerprint);
+    // The user's steps in one folder build on each other.
+    const follows = !step.lockfile && due.some((earlier) => earlier.cwd === step.cwd);
+    if (record && !follows && (await isIntact(record))) current.push(record);
+    else due.push(step);
+  }
+  if (due.length > 0 || current.length < lease.steps.length) {
+    lease.remember({ steps: current });
+    await worktree.removeLitter(lease.kept, { ignored: true });
+  }
+
+  let failure: string | undefined;
+  const done: SetupRecord[] = [];
+  for (const step of due) {
+    await lease.include();
+    failure = await runStep(step, worktree, signal, circumstance);
+    lease.exclude();
+    // What set-up changed in tracked files is not the job's doing.
+    await worktree.show(revision);
+    if (failure) {
+      await worktree.removeLitter(lease.kept, { ignored: true });
+      break;
+    }
+    const { kept } = lease;
+    const made = (await worktree.untracked()).filter((it) => !kept.includes(it));
+    const skipped = (await worktree.itemize(made)).map((it): [string, string] => [it, '']);
+    done.push({ fingerprint: step.fingerprint, watches: step.watches, made, skipped, finishedAt: 0 });
+    // A step may write into what those before it made.
+    for (const record of done) record.finishedAt = Date.now() + 1;
+    lease.remember({ steps: [...current, ...done].map((record) => restamped(record, worktree)) });
+  }
+  await lease.include();
+  return failure;
+}
+
+const restamped = (record: SetupRecord, { workTree }: Worktree): SetupRecord => ({
+  ...record,
+  skipped: record.skipped.map(([file]) => [file, stampOf(path.join(workTree, file))]),
+});
+
+async function planSteps(steps: readonly SetupStep[], worktree: Worktree): Promise<PlannedStep[]> {
+  if (steps.length === 0) return [];
+  const lockfiles = await worktree.tracked(LOCKFILES.map((name) => `:(glob)**/${name}`));
+  const within = (scope: Scope) => {
+    const covers = scopeMatcher(scope);
+    return lockfiles.filter((it) => covers(it.path));
+  };
+  const folderOf = ({ cwd = '.' }: SetupStep) =>
+    path.posix.join(cwd.replaceAll('\\', '/'), '.').replace(/\/$/, '');
+
+  return steps.flatMap((step, position) => {
+    const cwd = folderOf(step);
+    const deeper = steps
+      .map(folderOf)
+      .filter((it) => it !== cwd && `${it}/`.startsWith(cwd === '.' ? '' : `${cwd}/`));
+    const deny = deeper.map((it) => globBelow(it, '**'));
+    const below = LOCKFILES.map((name) => globBelow(cwd, `**/${name}`));
+    let allow = step.lockfile ? [escapeGlob(step.lockfile)] : below;
+    if (within({ allow, deny }).length === 0) {
+      // A job has removed the lockfile that this step was detected from.
+      if (step.lockfile) return [];
+      const above = path.posix.isAbsolute(cwd) ? [] : upFrom(cwd);
+      allow = [...below, ...above.flatMap((it) => LOCKFILES.map((name) => globBelow(it, name)))];
+    }
+    const inputs = JSON.stringify([position, step.command, cwd, within({ allow, deny })]);
+    // A frozen install fails when package.json and its lockfile disagree. The job that caused that should hear of it.
+    const manifests =
+      step.lockfile && !step.lockfile.endsWith('uv.lock') ? [globBelow(cwd, '**/package.json')] : [];
+    const watches = { allow: [...allow, ...manifests], deny };
+    return { ...step, cwd, watches, fingerprint: createHash('sha256').update(inputs).digest('hex') };
+  });
+}
+
+/** Says why it failed. Throws a SetupError when the files cannot be the cause. */
+async function runStep(step: PlannedStep, worktree: Worktree, signal: AbortSignal, circumstance?: string) {
+  const name = `The setup command (${formatCommand(step.command)}${step.cwd === '.' ? '' : `, in ${step.cwd}`})`;
+  const origin = step.lockfile
+    ? ` It was chosen for ${step.lockfile}; \`setup\` in ${CONFIG_FILE} replaces it.`
+    : '';
+  const advice = `Fix it and dispatch again.${origin}`;
+  const cwd = folderIn(worktree, step.cwd);
+  if (!cwd) return `${name} has no such folder to run in ${circumstance ?? 'among the committed files'}.`;
+  const result = await runProcess(step.command, {
+    cwd,
+    // husky's install script would write to the git configuration that the user's checkout shares.
+    env: { ...worktree.env, HUSKY: '0' },
+    signal,
+    timeoutMs: (step.timeout_sec ?? TIMEOUT_SEC) * 1000,
+    keep: 100_000,
+  }).catch((error: unknown) => {
+    throw error instanceof SetupError ? new SetupError(`${name} failed. ${error.message} ${advice}`) : error;
+  });
+  signal.throwIfAborted();
+  if (result.exitCode === 0 && !result.timedOut) return undefined;
+  const ending = `${name} ${describeExit(result)}`;
+  const output = tail(result.stdout + result.stderr);
+  if (circumstance && ranToEnd(result)) return `${ending} ${circumstance}.\n${output}`;
+  throw new SetupError(`${ending}. ${advice}\n${output}`);
+}
+
+async function hasChanged({ workTree }: Worktree, { made, finishedAt }: SetupRecord): Promise<boolean> {
+  const isNewer = async (file: string): Promise<boolean> => {
+    const stats = await lstat(file).catch(() => undefined);
+    if (!stats || stats.ctimeMs > finishedAt) return true;
+    return stats.isDirectory() && anyIsNewer(file, await readdir(file));
+  };
+  const anyIsNewer = async (folder: string, names: string[]) =>
+    (await Promise.all(names.map((name) => isNewer(path.join(folder, name))))).includes(true);
+  return anyIsNewer(workTree, made);
+}

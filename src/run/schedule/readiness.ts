@@ -1,0 +1,63 @@
+import { remainingPathLengths } from '../../plan/graph';
+import type { Job, Manifest } from '../../plan/manifest';
+import { isSettled } from '../journal/job-state';
+import { jobState, selectedJobs, type DispatchedState, type RunState } from '../journal/state';
+
+/* Which jobs the graph, the locks and the user's decisions let go ahead. */
+
+const USUAL_PRIORITY = 5;
+const pathLengths = new WeakMap<Manifest, Map<string, number>>();
+
+/** Manifests leave out edges that others imply, so a job that never ran passes its own needs on. */
+export function unmetNeeds(state: RunState, job: Job): string[] {
+  const needs = new Set(job.depends_on);
+  for (const id of needs) {
+    if (jobState(state, id).status !== 'skipped') continue;
+    for (const next of state.manifest.jobs.find((it) => it.id === id)?.depends_on ?? []) needs.add(next);
+  }
+  return [...needs].filter((id) => !isSettled(jobState(state, id)));
+}
+
+export const blockedJobs = (state: RunState): Job[] =>
+  selectedJobs(state).filter((job) => jobState(state, job.id).status === 'blocked');
+
+export const isHalted = (state: RunState): boolean =>
+  state.spec?.onViolation === 'halt' && blockedJobs(state).length > 0;
+
+/** The review comes before the first job, and is not repeated once work has begun. */
+export function awaitsPartitionReview(state: RunState): boolean {
+  const { spec, partition, jobs } = state;
+  if (!spec?.reviewPartition || (typeof partition === 'object' && partition.verdict === 'pass')) return false;
+  return ![...jobs.values()].some((job) => job.attempts.length > 0 || job.checks);
+}
+
+/** The criteria are for the whole plan, so they wait for every job, selected or not. */
+export function awaitsAcceptance({ spec, manifest, jobs, tip, base }: RunState): boolean {
+  const isWanted = !!spec?.reviewers.length && manifest.acceptance_criteria.length > 0;
+  return isWanted && tip !== base && [...jobs.values()].every(isSettled);
+}
+
+/** Each lock that a job holds, with that job. A blocked job keeps its locks, since its work may yet land. */
+export function heldLocks(state: RunState): Map<string, string> {
+  const holders = state.manifest.jobs.filter(
+    (job) => job.locks && ['running', 'blocked'].includes(jobState(state, job.id).status),
+  );
+  return new Map(holders.flatMap(({ id, locks = [] }) => locks.map((lock) => [lock, id])));
+}
+
+/** Jobs that were begun come first, then by priority, then the one with the longest way still to go. */
+export function readyJobs(state: DispatchedState): Job[] {
+  const lengths = pathLengths.get(state.manifest) ?? remainingPathLengths(state.manifest.jobs);
+  pathLengths.set(state.manifest, lengths);
+  const halted = isHalted(state);
+  const begun = (job: Job) => jobState(state, job.id).attempts.length > 0;
+  return selectedJobs(state)
+    .filter((job) => jobState(state, job.id).status === 'pending' && unmetNeeds(state, job).length === 0)
+    .filter((job) => !halted || begun(job))
+    .sort(
+      (a, b) =>
+        Number(begun(b)) - Number(begun(a)) ||
+        (a.priority ?? USUAL_PRIORITY) - (b.priority ?? USUAL_PRIORITY) ||
+        (lengths.get(b.id) ?? 0) - (lengths.get(a.id) ?? 0),
+    );
+}
