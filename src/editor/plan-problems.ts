@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { CONFIG_FILE, parseConfig } from '../base/config';
+import { parseConfig } from '../base/config';
 import { isError, messageOf, SetupError, type Problem } from '../base/errors';
 import { oneLine, printable } from '../base/text';
 import { checkPlan } from '../plan/check';

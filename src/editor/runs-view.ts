@@ -116,9 +116,10 @@ function runRow(project: Project, followed: FollowedRun): Row {
     children: () => {
       const spending = spendingByJob(state);
       return [
-        ...partitionRows(state),
+        ...judgementRows('Partition review', state.partition),
         ...state.manifest.jobs.map((job) => jobRow({ project, followed }, state, job, spending.get(job.id))),
         ...outcomeRows(state),
+        ...judgementRows('Acceptance criteria', state.acceptance),
         ...checklistRows(state.manifest),
         ...spendingRows(state),
       ];
@@ -126,11 +127,11 @@ function runRow(project: Project, followed: FollowedRun): Row {
   };
 }
 
-function partitionRows({ partition }: RunState): Row[] {
-  if (!partition) return [];
-  const row = { key: 'partition review', label: 'Partition review' };
-  if (partition === 'running') return [{ ...row, description: 'reading', icon: ICONS.busy }];
-  const { verdict, reasons, reviewer } = partition;
+function judgementRows(title: string, judgement: RunState['partition']): Row[] {
+  if (!judgement) return [];
+  const row = { key: title, label: title };
+  if (judgement === 'running') return [{ ...row, description: 'reading', icon: ICONS.busy }];
+  const { verdict, reasons, reviewer } = judgement;
   const outcome = { pass: 'passed', fail: 'failed', error: 'no verdict' }[verdict];
   const rows = reasons.map((label, at) => ({ key: String(at), label }));
   return [

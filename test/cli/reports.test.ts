@@ -166,6 +166,8 @@ describe('text that a terminal or a shell would act on', () => {
     p.write({ [`${odd}.yaml`]: p.read('plan.yaml') });
     await p.exits(3, 'dispatch', `${odd}.yaml`);
     await p.exits(0, 'approve', 'demo', 'a', '--', '-rf x.js');
+    // Windows cannot check out a name with a quote in it, so that needs approving too.
+    await p.exits(0, 'approve', 'demo', 'a', `src/${odd}.js`);
     await p.exits(0, 'dispatch', 'my runs/demo');
     assert.deepEqual(p.landed(), ['-rf x.js', `src/${odd}.js`]);
     await p.exits(0, 'apply', 'demo');

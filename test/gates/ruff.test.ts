@@ -49,7 +49,7 @@ describe('the lint gate with ruff', () => {
         const result = asText(await checkLint(change, worktree, await lintersOf(scratch)));
         assert.deepEqual([brief(result), result.unchecked], [['api/a.py:1 (F401)'], ['b.py']]);
         assert.deepEqual(await worktree.untracked(), []);
-        assert.equal((await worktree.snapshot(change.base)).tree, change.tree);
+        assert.equal((await worktree.snapshot(change.base, [], 'refs/unused')).tree, change.tree);
       },
     );
   });

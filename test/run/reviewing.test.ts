@@ -92,7 +92,8 @@ describe('review', () => {
     assert.equal((await p.dispatch()).verdict, 'pass');
     assert.deepEqual(
       ['agent', 'alpha', 'beta'].map((backend) => p.calls({ backend }).length),
-      [1, 1, 2],
+      // A crash is retried once before the review counts as failed.
+      [1, 1, 3],
     );
   });
 
