@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
-import { listFolder, unlessMissing } from '../base/files';
+import { listFolder, unlessMissing, writeAtomically } from '../base/files';
 import { killMarked } from '../base/process-tree';
 import { fillLfsPointers } from './filters';
 import { despiteObstacles, isUnrecordable, sweepFolders } from './leftovers';
@@ -247,7 +247,7 @@ export class Worktree implements GitPlace {
     writeFileSync(link, `gitdir: ${this.gitDir}\n`);
     // The agent may have left HEAD on a branch, or as a file that git cannot read.
     if (existsSync(path.join(this.gitDir, 'reftable'))) await setRef(this, 'HEAD', commit);
-    else writeFileSync(path.join(this.gitDir, 'HEAD'), `${commit}\n`);
+    else writeAtomically(path.join(this.gitDir, 'HEAD'), `${commit}\n`);
     copyIndex(this.savedIndex, path.join(this.gitDir, 'index'));
   }
 
@@ -295,8 +295,12 @@ const sparing = (paths: readonly string[]) =>
 /** Git re-reads files as new as the index. A copy with a later time would miss a same-size edit. */
 function copyIndex(from: string, to: string): void {
   const stats = unlessMissing(() => statSync(from));
-  if (!stats) return;
-  copyFileSync(from, to);
+  // A power cut can leave an empty one. Git refuses that, but rebuilds a missing one.
+  if (!stats?.size) return;
+  // A kill in the middle of the copy must not leave half an index.
+  const draft = `${to}.draft`;
+  copyFileSync(from, draft);
   const second = Math.floor(stats.mtimeMs / 1000);
-  utimesSync(to, second, second);
+  utimesSync(draft, second, second);
+  renameSync(draft, to);
 }

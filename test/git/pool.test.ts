@@ -19,6 +19,14 @@ const sh = ({ worktree }, line) =>
   execSync(line, { cwd: worktree.workTree, encoding: 'utf8', stdio: 'pipe' });
 
 describe('the worktree pool', () => {
+  it('mends a worktree whose saved index was left empty', async () => {
+    const { base, pool } = await poolOf();
+    const lease = await pool.lease(base);
+    sh(lease, 'echo stale > a.txt; : > ../index');
+    lease.release();
+    assert.equal(sh(await pool.lease(base), 'cat a.txt; git status --short'), 'one\n');
+  });
+
   it('saves what an unfinished call left before it resets the worktree', async () => {
     const { scratch, base, pool } = await poolOf();
     const lease = await pool.lease(base);

@@ -1,0 +1,43 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { project } from '../support/project';
+
+// These files are what a release wrote. They never change: a new format gets new files beside them.
+const stored = (name) => readFileSync(path.join(__dirname, name), 'utf8');
+const JOURNAL = '.git/shardyard/demo/journal.jsonl';
+
+function withJournal(text) {
+  const p = project();
+  p.write({ [JOURNAL]: text });
+  return p;
+}
+
+/** `actual` without the fields that were added since `expected` was written. */
+function trimmedTo(expected, actual) {
+  if (!expected || !actual || typeof expected !== 'object') return actual;
+  if (Array.isArray(actual)) return actual.map((item, at) => trimmedTo(expected[at], item));
+  return Object.fromEntries(Object.keys(expected).map((key) => [key, trimmedTo(expected[key], actual[key])]));
+}
+
+describe('a journal of version 1', () => {
+  const journal = stored('journal-1.jsonl');
+
+  it('gives all that its own release reported, also with a torn last line', async () => {
+    const expected = JSON.parse(stored('state-1.json'));
+    const report = await withJournal(`${journal}{"at":"20`).json(0, 'status', 'demo');
+    assert.deepEqual(trimmedTo(expected, report), expected);
+  });
+
+  it('is refused, by line, when it is damaged or claims a newer version', async () => {
+    const errorOf = async (text) => (await withJournal(text).json(2, 'status', 'demo')).error;
+    assert.match(
+      await errorOf(journal.replace('\n', '\nnonsense\n')),
+      /journal\.jsonl:2: The journal is damaged/,
+    );
+    assert.match(
+      await errorOf(journal.replace('"version":1', '"version":99')),
+      /journal\.jsonl:1: A newer Shardyard/,
+    );
+  });
+});
