@@ -106,14 +106,21 @@ async function main() {
   ensureInstalled(projectRoot);
   provideFor(suites);
   await runCheck('The build', ['esbuild.mjs']);
-  const queue = [
-    ...linters.map((linter) => () => runCheck(...linter)),
-    ...suites.map((file) => () => runSuite(file)),
-  ];
+  const cores = Math.min(availableParallelism(), 4);
+  const steps = (files) => files.map((file) => () => runSuite(file));
+  await runAll(
+    [...steps(suites.filter(needsEditor)), ...linters.map((linter) => () => runCheck(...linter))],
+    cores,
+  );
+  // Unlike an editor, the rest often wait on a timer or a child, so one more keeps the cores busy.
+  await runAll(steps(suites.filter((file) => !needsEditor(file))), cores + 1);
+}
+
+async function runAll(queue, atOnce) {
   const work = async () => {
     while (queue.length > 0) await queue.shift()();
   };
-  await Promise.all(Array.from({ length: Math.min(availableParallelism(), 4) }, work));
+  await Promise.all(Array.from({ length: atOnce }, work));
 }
 
 await main().catch((error) => failures.push(error.message));

@@ -10,6 +10,9 @@ const QUIET_WORKBENCH = {
   'chat.disableAIFeatures': true,
   'extensions.ignoreRecommendations': true,
   'files.autoSave': 'off',
+  // The built-in git extension and animations only take processor time from the tests.
+  'git.enabled': false,
+  'workbench.reduceMotion': 'on',
   'json.schemaDownload.enable': false,
   'npm.fetchOnlinePackageInfo': false,
   'typescript.disableAutomaticTypeAcquisition': true,
