@@ -167,10 +167,9 @@ describe('the real Claude Code, against a scripted model', () => {
   });
 
   it('ends the running shell command on abort, and keeps the conversation', async () => {
-    const steps = [
-      useTool('Bash', { command: 'echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 100' }),
-      say('Back.'),
-    ];
+    const work = useTool('Bash', { command: 'echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 100' });
+    // It may report its killed command to the model before it dies itself, so there are answers to spare.
+    const steps = [work, ...Array(3).fill(say('Back.'))];
     await withOfflineModel(steps, async (offline) => {
       const running = start(offline);
       while (!existsSync(inRepo('pid'))) await sleep(20);

@@ -154,7 +154,8 @@ export function agentContract({
 
     it('leaves no child running when it is cancelled, and keeps what was written', () => {
       const sleeper = `sleep 100.${process.pid}`;
-      return offline([shell(`touch started; ${sleeper}`)], async (rig) => {
+      // The spare steps are for an agent that reports its killed command before it dies itself.
+      return offline([shell(`touch started; ${sleeper}`), shell('true'), shell('true')], async (rig) => {
         const running = start(rig);
         await until(async () => existsSync(inRepo('started')) && (await isRunning(rig, sleeper)));
         running.kill('SIGINT');
