@@ -107,7 +107,12 @@ export const configSchema = orEmpty(
           .array(lintCommand, 'Write a list, with a "- " before each linter')
           .default([])
           .describe('More linters.'),
-        test: command.optional().describe('Runs on the merged result. A failure blocks Apply.'),
+        test: z
+          .union([z.literal(false), command], 'Write a command, or false for none')
+          .optional()
+          .describe(
+            "Runs on the merged result, in place of the repository's own scripts. A failure blocks Apply.",
+          ),
       }),
     ),
     recordFolder: folder

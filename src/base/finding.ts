@@ -56,3 +56,5 @@ export interface Finding {
 export function blocksApply({ status, disposition }: Finding): boolean {
   return status === 'disagreement' || (status === 'confirmed' && disposition !== 'accept');
 }
+
+export const memberKey = ({ file, index }: FindingMember): string => `${file}#${index}`;

@@ -36,3 +36,6 @@ export function fenceUntrusted(text: string): string {
   const fence = '`'.repeat(longest + 1);
   return `${fence}untrusted\n${text}\n${fence}`;
 }
+
+export const paragraphs = (...parts: (string | false | undefined)[]): string =>
+  parts.filter(Boolean).join('\n\n');

@@ -11,6 +11,7 @@ import type { DispatchRequest } from '../run/dispatch/dispatch';
 import { CHOICES, type Choice } from '../run/journal/events';
 import { loadState, nameOf } from '../run/reading';
 import { statusReport } from '../run/report/status';
+import { isUntested, UNTESTED } from '../run/report/verdict';
 import { requireState, submit } from '../run/requests';
 import type { Run } from '../run/run';
 import { writeStarterConfig } from '../run/starter-config';
@@ -84,6 +85,10 @@ export function defineCommands(terminal: Terminal): Command {
     .option('--only <job...>', 'run these jobs, and those they need')
     .option('--review', 'have the reviewers read the result, after an earlier --no-review')
     .option('--no-review', 'do not call the reviewers')
+    .option('--tests', 'run the tests on the result, after an earlier --no-tests')
+    .option('--no-tests', 'run no tests on the result')
+    .option('--unattended', 'an agent gets one try to undo its strays, and then only its dependents wait')
+    .option('--no-unattended', 'halt at a stray again, after an earlier --unattended')
     .option('--budget <amount>', 'the most that the run may spend: dollars, or such as "2m tokens"', amount)
     .option('--job-budget <amount>', 'the most that each job or review may spend', amount)
     .option('--new', 'start a new run even if this file has an open one')
@@ -131,6 +136,24 @@ export function defineCommands(terminal: Terminal): Command {
   }
 
   program
+    .command('fix <run> [finding...]')
+    .description('add jobs that fix these findings, or else the failing tests and all confirmed findings')
+    .option('--note <text>', 'tell the agents more')
+    .action(async (name: string, findings: string[], { note }: { note?: string }) => {
+      const run = await runNamed(name);
+      printStatus(terminal, run, await submit(run, { choice: 'fix', findings, note }));
+    });
+
+  program
+    .command('dismiss <run> <finding...>')
+    .description('close findings that need no fix')
+    .requiredOption('--reason <text>', "why; it goes on the run's record")
+    .action(async (name: string, findings: string[], { reason }: { reason: string }) => {
+      const run = await runNamed(name);
+      printStatus(terminal, run, await submit(run, { choice: 'dismiss', findings, reason }));
+    });
+
+  program
     .command('apply <run>')
     .description('merge the run branch into the current branch')
     .option(
@@ -142,8 +165,10 @@ export function defineCommands(terminal: Terminal): Command {
       const before = await headCommit(run.repo);
       const into = await applyRun(run, override);
       const moved = (await headCommit(run.repo)) !== before;
-      terminal.result(statusReport(run, requireState(run)), [
+      const state = requireState(run);
+      terminal.result(statusReport(run, state), [
         moved ? `Merged ${run.branch} into ${into}.` : `${run.branch} is already in ${into}.`,
+        ...(isUntested(state) ? [UNTESTED] : []),
       ]);
     });
 

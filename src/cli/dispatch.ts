@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../base/errors';
 import { lockHolder } from '../base/lock';
 import type { Repository } from '../git/repository';
-import { accept, propose, type DispatchRequest, type PlanName } from '../run/dispatch/dispatch';
+import { accept, propose, withChoices, type DispatchRequest, type PlanName } from '../run/dispatch/dispatch';
 import { JournalReader } from '../run/journal/journal';
 import { jobState } from '../run/journal/state';
 import { pendingRequests, refuseInsideJob, requireState, submit } from '../run/requests';
@@ -25,7 +25,7 @@ export async function dispatch(
   name: PlanName,
   request: DispatchRequest & { yes?: boolean },
 ): Promise<number> {
-  const proposal = await propose(repo, process.cwd(), name, request);
+  let proposal = await propose(repo, process.cwd(), name, request);
   const { run, state: earlier } = proposal.target;
   if (earlier) {
     // Resuming confirms an edited manifest, which could widen the asking job's own scope.
@@ -34,10 +34,12 @@ export async function dispatch(
   }
   if (proposal.needsConfirming) {
     showOverview(terminal, proposal);
-    if (terminal.interactive && !request.yes && !(await confirm(terminal, proposal))) {
+    const chosen = terminal.interactive && !request.yes ? await confirm(terminal, proposal) : {};
+    if (!chosen) {
       terminal.result({ run_id: null }, ['Nothing was dispatched.']);
       return EXIT.failed;
     }
+    proposal = withChoices(proposal, chosen);
   }
   await accept(proposal);
   const holder = lockHolder(run.lock);

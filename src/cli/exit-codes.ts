@@ -1,4 +1,4 @@
-import { jobState, partitionStop, selectedJobs, type DispatchedState } from '../run/journal/state';
+import { hasSetupFailure, partitionStop, type DispatchedState } from '../run/journal/state';
 import { applyBlockers, isApplied } from '../run/report/verdict';
 import { blockedJobs } from '../run/schedule/readiness';
 import { spentCap, stalls } from '../run/schedule/scheduler';
@@ -7,9 +7,8 @@ export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3, interrupted: 
 
 export function exitCodeOf(state: DispatchedState): number {
   if (blockedJobs(state).length > 0 || spentCap(state)) return EXIT.waiting;
-  const setupFailed = selectedJobs(state).some((job) => jobState(state, job.id).failure?.cause === 'setup');
   if (
-    setupFailed ||
+    hasSetupFailure(state) ||
     stalls(state).length > 0 ||
     partitionStop(state)?.verdict === 'error' ||
     state.error !== undefined ||

@@ -50,14 +50,17 @@ export function gateProblemLines(problems: readonly GateProblem[], indent?: stri
   return texts.flatMap((text) => quoted(text, indent));
 }
 
-export function findingLines(finding: Finding): Line[] {
+export function findingLines(finding: Finding & { id?: string; fix?: string }): Line[] {
   const place = [finding.file_path ?? 'no file', finding.line_range?.start].filter(Boolean).join(':');
   const vendors = [...new Set(finding.members.map((member) => member.vendor))].join(', ');
   const blocks = blocksApply(finding);
   return [
     [
       toned(blocks ? 'red' : 'yellow', `  ${finding.status} ${finding.criticality} `),
-      oneLine(`${place} (${vendors})${blocks ? ', blocks Apply' : ''}`),
+      oneLine(
+        `${place} (${vendors})${blocks ? ', blocks Apply' : ''}${finding.fix ? `, to be fixed by ${finding.fix}` : ''}`,
+      ),
+      toned('dim', finding.id ? ` [${finding.id}]` : ''),
     ],
     `      ${clip(oneLine(finding.description), 400)}`,
   ];

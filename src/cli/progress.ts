@@ -1,9 +1,12 @@
 import { count, listSome, oneLine } from '../base/text';
 import type { Entry, JobEvent } from '../run/journal/events';
+import { describeEscalation } from '../run/journal/job-state';
 import { nameOfAccount } from '../run/journal/ledger';
 import { jobState, type DispatchedState } from '../run/journal/state';
+import { describeBlame } from '../run/report/blames';
+import { describeOffence } from '../run/report/inbox';
 import { CAUSES, clockTime } from '../run/report/waiting';
-import { DECIDED, describeOffence } from '../run/report/wording';
+import { DECIDED } from '../run/report/wording';
 import { findingLines, gateProblemLines, quoted } from './lines';
 import { toned, type Line, type Span } from './terminal';
 
@@ -69,6 +72,14 @@ export class ProgressLog {
         const passed = entry.error === undefined && entry.problems.length === 0;
         return [line('tests', passed ? toned('green', 'passed') : toned('red', 'did not pass'))];
       }
+      case 'bisect-started':
+        return [line('tests', 'are run on earlier commits, to find the job that broke them')];
+      case 'bisect-finished':
+        return entry.blames.map((blame) => line('tests', oneLine(describeBlame(blame))));
+      case 'jobs-added':
+        return entry.jobs.map((job) => line(job.id, toned('cyan', 'added '), oneLine(job.title)));
+      case 'dismissed':
+        return [line('finding', 'dismissed: ', oneLine(entry.reason))];
       case 'cancelled':
         return [line('run', toned('yellow', 'cancelled'))];
       default:
@@ -80,8 +91,8 @@ export class ProgressLog {
     const indent = ' '.repeat(10);
     switch (event.type) {
       case 'attempt-started': {
-        const isRerouted = !state.spec.assignments.some(
-          (it) => it.job === event.job && it.backend === event.backend,
+        const isRerouted = state.spec.assignments.some(
+          (it) => it.job === event.job && it.backend !== event.backend,
         );
         const title = state.manifest.jobs.find((job) => job.id === event.job)?.title ?? '';
         return [
@@ -96,6 +107,10 @@ export class ProgressLog {
       case 'job-failed':
         if (event.failure) return [line(toned('red', 'failed')), ...quoted(event.failure.message, indent)];
         if (event.type === 'job-failed') return [];
+        if (event.escalation) {
+          const next = event.holders?.length ? `; it waits for ${listSome(event.holders)}` : '';
+          return [line(toned('yellow', 'raised '), oneLine(describeEscalation(event.escalation) + next))];
+        }
         if (event.deferred !== undefined) return quoted(event.deferred, indent);
         if (event.interrupted) return [line('was interrupted')];
         return event.ignored?.length
@@ -122,6 +137,9 @@ export class ProgressLog {
           line(
             `${DECIDED[event.choice]} `,
             event.choice === 'approve' || event.choice === 'drop' ? oneLine(listSome(event.paths)) : '',
+          ),
+          ...(event.orders ?? []).flatMap((it) =>
+            quoted(`${it.job} goes after ${it.after}: ${it.reason}`, indent),
           ),
         ];
       case 'job-verified':

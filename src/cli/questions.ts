@@ -2,14 +2,14 @@ import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
 import { listSome, oneLine, unbroken } from '../base/text';
 import { commitFiles } from '../git/checkout';
 import { unifiedDiff } from '../git/objects';
+import { choicesFor } from '../run/decisions';
 import type { Proposal } from '../run/dispatch/dispatch';
 import { overviewOf } from '../run/dispatch/overview';
-import { CHOICES } from '../run/journal/events';
 import type { JobState } from '../run/journal/job-state';
 import type { DispatchOptions } from '../run/journal/spec';
 import type { DispatchedState } from '../run/journal/state';
+import { describeBlock, describeOffence } from '../run/report/inbox';
 import { describeShortfall } from '../run/report/spending';
-import { describeOffence } from '../run/report/wording';
 import type { Decision } from '../run/requests';
 import type { Run } from '../run/run';
 import { spentCap } from '../run/schedule/scheduler';
@@ -44,12 +44,26 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
   ]);
 }
 
-export async function confirm(terminal: Terminal, { target, uncommitted }: Proposal): Promise<boolean> {
-  const offer = uncommitted.length > 0 ? ', [c]ommit those files first' : '';
-  const answer = (await terminal.ask(`Go ahead? [y]es${offer}, [N]o: `))?.toLowerCase() ?? '';
-  if (!offer || !['c', 'commit'].includes(answer)) return ['y', 'yes'].includes(answer);
-  await commitFiles(target.run.repo, uncommitted, `Save work before run ${target.run.id}`);
-  return true;
+/** Gives what the user chose beyond the proposal, or undefined when they back out. */
+export async function confirm(
+  terminal: Terminal,
+  { target, spec, uncommitted }: Proposal,
+): Promise<DispatchOptions | undefined> {
+  const offers = [
+    !spec.options.unattended && '[u]nattended',
+    spec.detectedTests && '[w]ithout tests',
+    uncommitted.length > 0 && '[c]ommit those files first',
+  ].filter((offer) => typeof offer === 'string');
+  const answer =
+    (await terminal.ask(`Go ahead? ${['[y]es', ...offers, '[N]o'].join(', ')}: `))?.toLowerCase() ?? '';
+  const chosen = ['[y]es', ...offers].find((offer) =>
+    [offer[1], offer.replace(/[[\]]| .*/g, '')].includes(answer),
+  );
+  if (chosen?.[1] === 'c')
+    await commitFiles(target.run.repo, uncommitted, `Save work before run ${target.run.id}`);
+  if (chosen?.[1] === 'u') return { unattended: true };
+  if (chosen?.[1] === 'w') return { tests: false };
+  return chosen === undefined ? undefined : {};
 }
 
 /** Undefined when the user leaves it for later, or `signal` withdraws the question. */
@@ -57,10 +71,35 @@ export async function askDecision(
   terminal: Terminal,
   run: Run,
   job: string,
-  { violations, blockedTree: tree, work }: JobState,
+  progress: JobState,
   signal: AbortSignal,
 ): Promise<Decision | undefined> {
+  const { blockedTree: tree, escalation } = progress;
   if (!tree) return undefined;
+  if (escalation) terminal.say(['', toned('yellow', oneLine(`${job} ${describeBlock(progress)}`))]);
+  else await showStrays(terminal, run, job, progress, tree);
+  const question = escalation
+    ? '[r]etry with a note, [s]kip, re[j]ect, or decide [l]ater: '
+    : '[a]pprove, [d]rop those changes, [r]etry with a note, re[j]ect, or decide [l]ater: ';
+  for (;;) {
+    const answer = (await terminal.ask(question, signal))?.toLowerCase();
+    if (answer === undefined || ['l', 'later'].includes(answer)) return undefined;
+    const choice =
+      answer === 'j' ? 'reject' : choicesFor(progress).find((it) => answer === it || answer === it[0]);
+    if (!choice) continue;
+    if (choice !== 'retry') return { choice, job, tree };
+    const note = await terminal.ask('Note for the agent: ', signal);
+    return note === undefined ? undefined : { choice, job, tree, note: note || undefined };
+  }
+}
+
+async function showStrays(
+  terminal: Terminal,
+  run: Run,
+  job: string,
+  { violations, work }: JobState,
+  tree: string,
+): Promise<void> {
   const base = work?.base ?? tree;
   const paths = violations.map((violation) => violation.path);
   const diff = (await unifiedDiff(run.repo, base, tree, { paths: paths.slice(0, MAX_DIFF_PATHS) })).split(
@@ -77,16 +116,6 @@ export async function askDecision(
       ? [`The diff is cut short. To see it all: git diff ${base.slice(0, 12)} ${tree.slice(0, 12)}`]
       : []),
   ]);
-  for (;;) {
-    const question = '[a]pprove, [d]rop those changes, [r]etry with a note, re[j]ect, or decide [l]ater: ';
-    const answer = (await terminal.ask(question, signal))?.toLowerCase();
-    if (answer === undefined || ['l', 'later'].includes(answer)) return undefined;
-    const choice = answer === 'j' ? 'reject' : CHOICES.find((it) => answer === it || answer === it[0]);
-    if (!choice) continue;
-    if (choice !== 'retry') return { choice, job, tree };
-    const note = await terminal.ask('Note for the agent: ', signal);
-    return note === undefined ? undefined : { choice, job, tree, note: note || undefined };
-  }
 }
 
 /** Undefined when the user leaves the run paused. */

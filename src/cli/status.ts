@@ -1,16 +1,20 @@
 import { loadConfig } from '../base/config';
 import { messageOf } from '../base/errors';
+import { blocksApply } from '../base/finding';
 import { lockHolder } from '../base/lock';
 import { oneLine } from '../base/text';
 import type { Repository } from '../git/repository';
 import { listPlans, listRuns } from '../run/catalog';
+import { fixableBlames, fixableFindings } from '../run/fixes';
 import type { JobStatus } from '../run/journal/job-state';
 import { isDispatched, jobState, partitionStop, verdictOn, type RunState } from '../run/journal/state';
 import { loadState } from '../run/reading';
+import { runFindings } from '../run/report/findings';
+import { describeBlock, describeOffence } from '../run/report/inbox';
 import { describeShortfall, describeSpending, totalSpending } from '../run/report/spending';
 import { phaseOf, statusReport } from '../run/report/status';
-import { applyBlockers, mayPassOnResume, runFindings } from '../run/report/verdict';
-import { describeJob, describeOffence, describeRun } from '../run/report/wording';
+import { applyBlockers, isUntested, mayPassOnResume, UNTESTED } from '../run/report/verdict';
+import { describeJob, describeRun } from '../run/report/wording';
 import type { Run } from '../run/run';
 import { hasWork, spentCap, stalls } from '../run/schedule/scheduler';
 import { checklistLines, findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
@@ -33,9 +37,9 @@ export function printStatus(terminal: Terminal, run: Run, state: RunState): void
   const findings = runFindings(state);
   const spent = describeSpending(totalSpending(state));
   const rows = state.manifest.jobs.map((job) => {
-    const { status } = jobState(state, job.id);
+    const { status, escalation } = jobState(state, job.id);
     if (status === 'running' && !live) return [job.id, toned('yellow', 'stopped'), job.title];
-    const detail = status === 'failed' ? '' : describeJob(state, job);
+    const detail = status === 'failed' || escalation ? '' : describeJob(state, job);
     return [job.id, toned(TONES[status], status), job.title + (detail && ` (${detail})`)];
   });
   const sections: Line[][] = [
@@ -77,10 +81,18 @@ function partitionTrouble(run: Run, state: RunState): Line[] {
 }
 
 function jobTrouble(run: Run, state: RunState, id: string): Line[] {
-  const { status, violations, failure, attempts, reviews } = jobState(state, id);
+  const job = jobState(state, id);
+  const { status, violations, escalation, failure, attempts, reviews } = job;
   const saved = attempts.findLast((attempt) => attempt.result?.commit);
   const ref = saved && run.attemptRef(id, saved.number);
   const choose = (choices: string) => `  Next: shardyard ${choices} ${run.id} ${id}`;
+  if (status === 'blocked' && escalation) {
+    return [
+      toned('yellow', oneLine(`${id} ${describeBlock(job)}`)),
+      ...(ref ? [`  Its work so far is kept at ${ref}`] : []),
+      choose('retry|skip|reject'),
+    ];
+  }
   if (status === 'blocked') {
     return [
       toned('yellow', `${id} ${describeOffence(violations)}`),
@@ -135,9 +147,20 @@ function nextStep(run: Run, state: RunState): Line[] {
   const blockers = applyBlockers(state);
   if (state.tip === state.base) return blockers.map(oneLine);
   if (blockers.length === 0)
-    return [`The result is on ${run.branch}. To merge it: shardyard apply ${run.id}`];
+    return [
+      `The result is on ${run.branch}. To merge it: shardyard apply ${run.id}`,
+      ...(isUntested(state) ? [toned('yellow', UNTESTED)] : []),
+    ];
   return [
     ...blockers.map((blocker) => toned('red', oneLine(blocker))),
+    ...([...fixableBlames(state), ...fixableFindings(state)].length > 0
+      ? [`To have an agent fix that: shardyard fix ${run.id}`]
+      : []),
+    ...(runFindings(state).some(blocksApply)
+      ? [
+          `For one finding: shardyard fix ${run.id} FINDING, or shardyard dismiss ${run.id} FINDING --reason "why"`,
+        ]
+      : []),
     ...(mayPassOnResume(state)
       ? [`Failed reviews and tests run again with: shardyard dispatch ${run.id}`]
       : []),

@@ -1,11 +1,14 @@
 import * as vscode from 'vscode';
-import { count, listSome } from '../base/text';
-import type { Violation } from '../run/journal/events';
+import { clip, count } from '../base/text';
+import { fixableBlames } from '../run/fixes';
+import type { JobState } from '../run/journal/job-state';
 import { isDispatched, jobState, partitionStop, type DispatchedState } from '../run/journal/state';
+import { runFindings } from '../run/report/findings';
+import { describeBlock } from '../run/report/inbox';
 import { describeShortfall } from '../run/report/spending';
 import { phaseOf } from '../run/report/status';
-import { applyBlockers, runFindings } from '../run/report/verdict';
-import { describeOffence, describeRun } from '../run/report/wording';
+import { applyBlockers } from '../run/report/verdict';
+import { describeRun } from '../run/report/wording';
 import { blockedJobs } from '../run/schedule/readiness';
 import { hasWork, spentCap } from '../run/schedule/scheduler';
 import type { FollowedRun } from './followed-run';
@@ -28,9 +31,10 @@ export function announceRuns(workspace: Workspace): vscode.Disposable {
       const { state } = followed;
       if (!isDispatched(state)) continue;
       for (const { id } of blockedJobs(state)) {
-        const { blockedTree: tree, violations } = jobState(state, id);
-        if (isNews(followed.run.folder, id, tree, jobState(state, id).attempts.length))
-          void announceViolation({ ...subject, job: id, tree }, violations);
+        const job = jobState(state, id);
+        const tree = job.blockedTree;
+        if (isNews(followed.run.folder, id, tree, job.attempts.length))
+          void announceBlock({ ...subject, job: id, tree }, job);
       }
       const cap = !followed.live && spentCap(state);
       if (cap && isNews(followed.run.folder, cap, state.spec.budget)) void announcePause(subject, state, cap);
@@ -40,13 +44,14 @@ export function announceRuns(workspace: Workspace): vscode.Disposable {
   });
 }
 
-async function announceViolation(subject: Subject, violations: Violation[]): Promise<void> {
-  const paths = listSome(
-    violations.map((it) => it.path),
-    3,
+async function announceBlock(subject: Subject, job: JobState): Promise<void> {
+  const button = job.violations.every((it) => it.change === 'requested')
+    ? 'Review Request'
+    : 'Review Changes';
+  const answer = await warn(
+    `Job ${subject.job ?? ''} ${clip(describeBlock(job), 300).replace(/\.$/, '')}.`,
+    button,
   );
-  const button = violations.every((it) => it.change === 'requested') ? 'Review Request' : 'Review Changes';
-  const answer = await warn(`Job ${subject.job ?? ''} ${describeOffence(violations)}: ${paths}.`, button);
   if (answer) await vscode.commands.executeCommand('shardyard.reviewViolation', { subject });
 }
 
@@ -70,8 +75,14 @@ async function announceEnd(subject: Subject, state: DispatchedState): Promise<vo
   const ready = applyBlockers(state).length === 0 && state.tip !== state.base;
   const answer = await (ready
     ? inform(text, 'Apply', ...more)
-    : warn([text, ...blockers].join(' '), 'Show Run', ...more));
+    : warn(
+        [text, ...blockers].join(' '),
+        ...(fixableBlames(state).length > 0 ? ['Fix with an Agent'] : []),
+        'Show Run',
+        ...more,
+      ));
   if (answer === 'Apply') await vscode.commands.executeCommand('shardyard.applyRun', { subject });
+  if (answer === 'Fix with an Agent') await vscode.commands.executeCommand('shardyard.fixRun', { subject });
   if (answer === 'Show Run') await vscode.commands.executeCommand('shardyard.runs.focus');
   if (answer === 'Show Findings') await vscode.commands.executeCommand('workbench.actions.view.problems');
 }

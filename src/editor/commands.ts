@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { CHOICES } from '../run/journal/events';
-import { decide, reviewViolation } from './deciding';
+import { decide, fixRun, reviewViolation } from './deciding';
 import { dispatchPlan, materializePlan, raiseBudget, resumeRun } from './dispatching';
 import { apply, cancel, showChanges } from './finishing';
 import type { Host } from './host';
@@ -49,7 +49,8 @@ export function registerCommands(host: Host): vscode.Disposable[] {
     command('openManifest', runFrom, 'run', async (_, { followed }) => {
       await openAt(vscode.Uri.file(followed.manifestFile));
     }),
-    command('reviewViolation', jobFrom, 'approve', reviewViolation),
+    command('fixRun', runFrom, 'fixable', fixRun),
+    command('reviewViolation', jobFrom, 'reject', reviewViolation),
     ...CHOICES.map((choice) =>
       command(choice, jobFrom, choice, (_, subject) => decide(host, subject, choice)),
     ),

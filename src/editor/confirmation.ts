@@ -9,7 +9,8 @@ import { askWhileReading, wrapped, type Previews } from './previews';
 const DIALOG_ROWS = 32;
 const DIALOG_COLUMNS = 62;
 
-export type Confirmation = { dispatch: true; commitFirst: boolean } | { dispatch: false; only?: string[] };
+export type Confirmation =
+  { dispatch: true; commitFirst: boolean; unattended: boolean } | { dispatch: false; only?: string[] };
 
 /** Undefined when the user backs out. `all` is the proposal before any job was deselected. */
 export async function confirm(
@@ -19,11 +20,20 @@ export async function confirm(
 ): Promise<Confirmation | undefined> {
   const overview = overviewOf(proposal);
   const commit = proposal.uncommitted.length > 0 ? ['Commit Those Files and Dispatch'] : [];
+  const alone = proposal.spec.options.unattended ? [] : ['Unattended'];
   const choose = all.jobs.length > 1 ? ['Choose Jobs…'] : [];
-  const answer = await ask(previews, overview.headline, linesOf(overview), 'Dispatch', ...commit, ...choose);
+  const answer = await ask(
+    previews,
+    overview.headline,
+    linesOf(overview),
+    'Dispatch',
+    ...alone,
+    ...commit,
+    ...choose,
+  );
   if (answer === undefined) return undefined;
   if (answer === 'Choose Jobs…') return { dispatch: false, only: await chooseJobs(proposal, all) };
-  return { dispatch: true, commitFirst: answer !== 'Dispatch' };
+  return { dispatch: true, commitFirst: commit.includes(answer), unattended: alone.includes(answer) };
 }
 
 async function ask(previews: Previews, headline: string, lines: string[], ...choices: string[]) {

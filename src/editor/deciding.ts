@@ -2,13 +2,15 @@ import * as vscode from 'vscode';
 import { SetupError } from '../base/errors';
 import { listSome, printable } from '../base/text';
 import type { Choice } from '../run/journal/events';
+import type { JobState } from '../run/journal/job-state';
 import { jobState } from '../run/journal/state';
+import { describeBlock } from '../run/report/inbox';
 import { requireState, submit } from '../run/requests';
 import type { Host } from './host';
 import { inert, warn } from './messages';
 import { wrapped } from './previews';
 import { showDiff } from './revisions';
-import type { JobSubject } from './subjects';
+import type { JobSubject, RunSubject } from './subjects';
 
 export async function decide(host: Host, { followed, job, tree }: JobSubject, choice: Choice): Promise<void> {
   const note =
@@ -27,9 +29,11 @@ export async function decide(host: Host, { followed, job, tree }: JobSubject, ch
 /** Shows the diff of the stray files, or why the agent asks for more, and binds the decision to what was shown. */
 export async function reviewViolation(host: Host, subject: JobSubject): Promise<void> {
   const { followed, job } = subject;
-  const { status, violations, work, attempts, blockedTree: tree } = jobState(requireState(followed.run), job);
+  const progress = jobState(requireState(followed.run), job);
+  const { status, violations, work, attempts, blockedTree: tree } = progress;
   if (status !== 'blocked' || !tree)
     throw new SetupError(`Job ${job} is ${status}, and needs no decision now.`);
+  if (progress.escalation) return reviewEscalation(host, { ...subject, tree }, progress);
   const paths = violations.map((it) => it.path);
   const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
   if (asked.length > 0) {
@@ -52,4 +56,23 @@ export async function reviewViolation(host: Host, subject: JobSubject): Promise<
   const answer = await warn(`May ${job} change ${listSome(paths, 3)}?`, ...buttons.keys());
   const choice = buttons.get(answer ?? '');
   if (choice) await decide(host, { ...subject, tree }, choice);
+}
+
+async function reviewEscalation(host: Host, subject: JobSubject, progress: JobState): Promise<void> {
+  const summary = progress.attempts.at(-1)?.result?.summary ?? '';
+  const lines = [`${subject.job} ${describeBlock(progress)}`, '', 'Its agent says:', ...summary.split('\n')];
+  const uri = host.previews.add(`Escalation of ${subject.job}`, printable(wrapped(lines)));
+  await vscode.window.showTextDocument(uri, { preview: false });
+  const buttons = new Map<string, Choice>([
+    ['Retry with a Note', 'retry'],
+    ['Skip', 'skip'],
+    ['Reject', 'reject'],
+  ]);
+  const choice = buttons.get((await warn(`How should ${subject.job} go on?`, ...buttons.keys())) ?? '');
+  if (choice) await decide(host, subject, choice);
+}
+
+export async function fixRun(host: Host, { followed }: RunSubject): Promise<void> {
+  await submit(followed.run, { choice: 'fix' });
+  host.startRunner(followed);
 }

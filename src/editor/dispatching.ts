@@ -8,6 +8,7 @@ import {
   accept,
   materialize,
   propose,
+  withChoices,
   type DispatchRequest,
   type PlanName,
   type Proposal,
@@ -118,6 +119,7 @@ async function start(
     if (answer.dispatch) {
       const message = `Save work before run ${proposal.target.run.id}`;
       if (answer.commitFirst) await commitFiles(project.repo, proposal.uncommitted, message);
+      proposal = withChoices(proposal, answer);
       break;
     }
     if (!answer.only) continue;

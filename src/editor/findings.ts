@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { blocksApply } from '../base/finding';
 import { oneLine } from '../base/text';
 import { isDispatched } from '../run/journal/state';
-import { runFindings, type RunFinding } from '../run/report/verdict';
+import { runFindings, type RunFinding } from '../run/report/findings';
 import type { FollowedRun } from './followed-run';
 import { revisionUri } from './revisions';
 import type { Workspace } from './workspace';

@@ -5,6 +5,7 @@ import { changedFiles } from '../git/objects';
 import { applyRun, NotReady } from '../run/apply';
 import { cancelRun } from '../run/cancel';
 import { nameOf } from '../run/reading';
+import { isUntested, UNTESTED } from '../run/report/verdict';
 import { requireState } from '../run/requests';
 import type { Run } from '../run/run';
 import type { Host } from './host';
@@ -36,7 +37,8 @@ export async function apply({ workspace }: Host, { followed: { run } }: RunSubje
     return reason && applyRun(run, reason);
   });
   workspace.refresh();
-  if (into) void inform(`Merged ${run.branch} into ${into}.`);
+  if (into)
+    void inform(`Merged ${run.branch} into ${into}.${isUntested(requireState(run)) ? ` ${UNTESTED}` : ''}`);
 }
 
 /** Git cannot see edits that are only in an editor, and saving them later would undo the run's changes. */

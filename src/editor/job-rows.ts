@@ -2,11 +2,11 @@ import type * as vscode from 'vscode';
 import { count, listSome } from '../base/text';
 import { formatGateProblem, type GateResult } from '../gates/gate';
 import type { Job } from '../plan/manifest';
-import type { Attempt, JobState, JobStatus } from '../run/journal/job-state';
+import { choicesFor } from '../run/decisions';
+import { describeEscalation, type Attempt, type JobState, type JobStatus } from '../run/journal/job-state';
 import { isDispatched, jobState, type RunState } from '../run/journal/state';
 import { describeSpending, type Spending } from '../run/report/spending';
 import { describeJob } from '../run/report/wording';
-import { choicesFor } from '../run/requests';
 import { openCommand } from './messages';
 import { revisionUri } from './revisions';
 import { icon, ICONS, type Row, type Subject } from './tree';
@@ -25,8 +25,12 @@ const STATUS_ICONS: Record<JobStatus, vscode.ThemeIcon> = {
 
 /** What can be done with a job now. */
 export function jobTraits(state: RunState, id: string): string[] {
-  const { status, landed, work } = jobState(state, id);
-  return ['job', ...(isDispatched(state) ? choicesFor(status) : []), ...(landed || work ? ['changed'] : [])];
+  const job = jobState(state, id);
+  return [
+    'job',
+    ...(isDispatched(state) ? choicesFor(job) : []),
+    ...(job.landed || job.work ? ['changed'] : []),
+  ];
 }
 
 export function jobRow(owner: Subject, state: RunState, job: Job, spending?: Spending): Row {
@@ -120,6 +124,7 @@ function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean): Row {
     if (result?.interrupted || (!result && stopped)) return ['interrupted', icon('debug-pause')];
     if (!result) return ['working', ICONS.busy];
     if (result.failure) return [result.failure.message, ICONS.failed];
+    if (result.escalation) return [`raised ${describeEscalation(result.escalation)}`, ICONS.warning];
     if (failedGate) return [`failed the ${failedGate.gate} gate`, ICONS.failed];
     if (gates.length === 0) return [result.commit ? 'not gated yet' : 'changed nothing', ICONS.waiting];
     return [`passed ${gates.map((it) => it.gate).join(', ')}`, ICONS.passed];

@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import { formatAmount } from '../base/amounts';
 import { count } from '../base/text';
+import { fixableBlames, fixableFindings } from '../run/fixes';
 import { isSettled } from '../run/journal/job-state';
-import { isDispatched, jobState, selectedJobs, type RunState } from '../run/journal/state';
+import { hasSetupFailure, isDispatched, jobState, selectedJobs, type RunState } from '../run/journal/state';
+import { describeBlames } from '../run/report/blames';
 import { describeSpending, spendingByJob, totalSpending } from '../run/report/spending';
 import { phaseOf } from '../run/report/status';
 import { applyBlockers, mayPassOnResume } from '../run/report/verdict';
@@ -67,8 +69,9 @@ export function runTraits({ state, live }: FollowedRun): string[] {
         state.error !== undefined ||
         stalls(state).some((wait) => wait.on === 'backend') ||
         mayPassOnResume(state) ||
-        [...state.jobs.values()].some((job) => job.failure?.cause === 'setup') ||
+        hasSetupFailure(state) ||
         !!unselected),
+    fixable: [...fixableBlames(state), ...fixableFindings(state)].length > 0,
     overBudget: !!spentCap(state),
     cancellable: working || phase === 'BLOCKED',
     changed: state.tip !== state.base,
@@ -170,6 +173,6 @@ function outcomeRows(state: RunState): Row[] {
     ? { description: 'running', icon: ICONS.busy }
     : trouble === undefined
       ? { description: 'passed', icon: ICONS.passed }
-      : { description: 'did not pass', icon: ICONS.failed };
+      : { description: ['did not pass', ...describeBlames(state)].join('. '), icon: ICONS.failed };
   return [{ key: 'run tests', label: 'Tests', tooltip: trouble, ...outcome }, ...rows];
 }

@@ -4,6 +4,7 @@ import { isAncestor, resolveCommit } from '../git/repository';
 import type { JournalWriter } from './journal/journal';
 import type { DispatchedState } from './journal/state';
 import { asWriter } from './journal/writer';
+import { requireTrueResults } from './report/result';
 import { applyBlockers, isApplied } from './report/verdict';
 import { refuseInsideJob, requireState } from './requests';
 import type { Run } from './run';
@@ -61,6 +62,7 @@ async function mergeTip(
       `${run.branch} has commits that Shardyard did not gate. If they are yours, run "git merge ${run.branch}".`,
     );
   }
+  await requireTrueResults(run, state);
   const target = await planMerge(
     run.repo,
     state.tip,

@@ -5,74 +5,62 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { messageOf, SetupError } from '../base/errors';
 import { listFolder, toJson, writeAtomically } from '../base/files';
-import { listSome } from '../base/text';
-import { CHOICES, type Choice, type RunEvent } from './journal/events';
-import type { JobStatus } from './journal/job-state';
+import { memberKey } from '../base/finding';
+import { decisionEvent } from './decisions';
+import { fixJobs } from './fixes';
+import { CHOICES, type RunEvent } from './journal/events';
 import { readState, type JournalWriter } from './journal/journal';
 import type { DispatchedState } from './journal/state';
 import { asWriter } from './journal/writer';
+import { findingsNamed } from './report/findings';
 import type { Run } from './run';
 
 /* Decisions and cancels reach the holder of the run's lock as files, and it alone puts them in the journal. */
 
+const decisionSchema = z.object({
+  choice: z.enum(CHOICES),
+  job: z.string(),
+  /** For approve and drop; all the stray paths when empty. */
+  paths: z.array(z.string()).optional(),
+  note: z.string().optional(),
+  /** The tree that the user looked at. The decision is void for any other. */
+  tree: z.string().optional(),
+});
+
 const requestSchema = z.union([
   z.object({ choice: z.literal('cancel') }),
+  decisionSchema,
+  /** With no findings named: the failing tests and every finding that blocks. */
   z.object({
-    choice: z.enum(CHOICES),
-    job: z.string(),
-    /** For approve and drop; all the stray paths when empty. */
-    paths: z.array(z.string()).optional(),
+    choice: z.literal('fix'),
+    findings: z.array(z.string()).optional(),
     note: z.string().optional(),
-    /** The tree that the user looked at. The decision is void for any other. */
-    tree: z.string().optional(),
   }),
+  z.object({ choice: z.literal('dismiss'), findings: z.array(z.string()), reason: z.string() }),
 ]);
 
 export type Request = z.infer<typeof requestSchema>;
-export type Decision = Exclude<Request, { choice: 'cancel' }>;
+export type Decision = z.infer<typeof decisionSchema>;
 
 const REQUEST_VERSION = 1;
 const POLL_MS = 20;
 
-const ALLOWED_WHEN: Record<Choice, JobStatus[]> = {
-  approve: ['blocked'],
-  drop: ['blocked'],
-  reject: ['blocked'],
-  retry: ['blocked', 'failed'],
-  skip: ['blocked', 'failed', 'pending', 'cancelled'],
-};
-
-export const choicesFor = (status: JobStatus): Choice[] =>
-  CHOICES.filter((it) => ALLOWED_WHEN[it].includes(status));
-
 /** Throws a SetupError when the request does not fit the run as it is now. */
-function toEvent(state: DispatchedState, id: string, request: Request): RunEvent {
-  if (request.choice === 'cancel') return { type: 'cancelled', request: id };
-  const { choice, job: name, paths = [], note, tree } = request;
-  const job = state.jobs.get(name);
-  if (!job)
-    throw new SetupError(
-      `Run ${state.id} has no job ${name}. Its jobs: ${listSome([...state.jobs.keys()])}.`,
-    );
-  if (!ALLOWED_WHEN[choice].includes(job.status)) {
-    const when = ALLOWED_WHEN[choice].join(' or ');
-    throw new SetupError(`Job ${name} is ${job.status}, and "${choice}" is for a job that is ${when}.`);
+export function toEvent(state: DispatchedState, id: string, request: Request): RunEvent {
+  switch (request.choice) {
+    case 'cancel':
+      return { type: 'cancelled', request: id };
+    case 'fix':
+      return { type: 'jobs-added', request: id, jobs: fixJobs(state, request) };
+    case 'dismiss': {
+      const reason = request.reason.trim();
+      if (!reason) throw new SetupError("Give a reason for the dismissal. It goes on the run's record.");
+      const members = findingsNamed(state, request.findings).flatMap((it) => it.members.map(memberKey));
+      return { type: 'dismissed', request: id, members, reason };
+    }
+    default:
+      return decisionEvent(state, id, request);
   }
-  if (job.status === 'blocked' && tree !== job.blockedTree) {
-    throw new SetupError(`The changes of job ${name} are no longer those you saw. Look at them again.`);
-  }
-  const strays = job.violations.map((violation) => violation.path);
-  const unknown = paths.filter((it) => !strays.includes(it));
-  if (unknown.length > 0) {
-    throw new SetupError(
-      `${listSome(unknown)}: not among the stray paths of job ${name} (${listSome(strays) || 'none'}).`,
-    );
-  }
-  const perPath = (choice === 'approve' || choice === 'drop') && paths.length > 0;
-  if (!perPath && paths.length > 0 && strays.some((it) => !paths.includes(it))) {
-    throw new SetupError(`"${choice}" is for the whole job. Use approve or drop for single paths.`);
-  }
-  return { type: 'decided', request: id, job: name, choice, paths: perPath ? paths : strays, note };
 }
 
 export const pendingRequests = (run: Run): string[] =>
@@ -116,7 +104,7 @@ export async function submit(run: Run, wish: Request): Promise<DispatchedState> 
   refuseInsideJob(wish.choice);
   const before = requireState(run);
   const request =
-    wish.choice === 'cancel' ? wish : { ...wish, tree: wish.tree ?? before.jobs.get(wish.job)?.blockedTree };
+    'job' in wish ? { ...wish, tree: wish.tree ?? before.jobs.get(wish.job)?.blockedTree } : wish;
   const id = `${Date.now()}-${randomUUID()}.json`;
   toEvent(before, id, request);
 

@@ -15,7 +15,7 @@ import type { Job } from '../../plan/manifest';
 import { JOURNAL_VERSION } from '../journal/events';
 import { isSettled } from '../journal/job-state';
 import { readState, type JournalWriter } from '../journal/journal';
-import { scopeOf, type DispatchOptions, type RunSpec } from '../journal/spec';
+import { isAdded, scopeOf, type DispatchOptions, type RunSpec } from '../journal/spec';
 import { jobState, selectedJobs, type DispatchedState } from '../journal/state';
 import { asWriter } from '../journal/writer';
 import { hasWork } from '../schedule/scheduler';
@@ -26,6 +26,7 @@ import { Staffing } from './staffing';
 import { setupOf, supervisionOf, withSetup } from './supervision';
 import { readSkeleton, type Skeleton } from './swarm';
 import { findTarget, targetOfPlan, writeRecord, type Reuse, type Target } from './target';
+import { testsOf } from './tests';
 
 const DEFAULT_PARALLEL = 4;
 const POLL_MS = 20;
@@ -101,12 +102,17 @@ export async function propose(
     backend: request.backend ?? earlier?.backend,
     maxParallel: request.maxParallel ?? earlier?.maxParallel,
     review: request.review ?? earlier?.review,
+    tests: request.tests ?? earlier?.tests,
+    unattended: request.unattended ?? earlier?.unattended,
     budget: request.budget ?? earlier?.budget,
     jobBudget: request.jobBudget ?? earlier?.jobBudget,
   };
   const only = select(target, request.only);
   const chosen = manifest.jobs.filter((job) => !job.done && (!only || only.includes(job.id)));
-  const jobs = chosen.filter((job) => !state?.jobs.has(job.id) || !isSettled(jobState(state, job.id)));
+  const added = state?.manifest.jobs.filter(isAdded) ?? [];
+  const jobs = [...chosen, ...added].filter(
+    (job) => !state?.jobs.has(job.id) || !isSettled(jobState(state, job.id)),
+  );
   if (!state && jobs.length === 0) {
     const byHand = manifest.checklist?.length
       ? ` For you to do by hand: ${manifest.checklist.map(oneLine).join('; ')}`
@@ -119,6 +125,7 @@ export async function propose(
   const { documents, warnings } = freezeDocuments(repo, target, tracked);
   const reviewers = options.review === false ? [] : staffing.reviewers();
   const setup = await setupOf(repo, tracked, configFile, manifest);
+  const tests = await testsOf(repo, state?.base ?? head, config, options);
   const spec: RunSpec = {
     manifest,
     source,
@@ -131,10 +138,10 @@ export async function propose(
     linters: await resolveLinters(repo, tracked, withSetup(configFile, setup.steps)),
     documents,
     setup: setup.steps,
-    test: config.gates.test,
+    ...tests.commands,
     maxParallel: options.maxParallel ?? manifest.max_parallel ?? config.maxParallel ?? DEFAULT_PARALLEL,
     retries: config.retries,
-    onViolation: config.onViolation,
+    onViolation: options.unattended ? 'continue' : config.onViolation,
     budget: { run: options.budget ?? config.budget.run, job: options.jobBudget ?? config.budget.job },
     supervision: await supervisionOf(configFile),
     knowledgeFolder: config.knowledgeFolder,
@@ -154,12 +161,24 @@ export async function propose(
       ...idleSettings(configFile),
       ...staffing.warnings,
       ...warnings,
-      ...[...setup.warnings, ...billing].map((message) => ({ severity: 'warning' as const, message })),
+      ...[...setup.warnings, ...tests.warnings, ...billing].map((message) => ({
+        severity: 'warning' as const,
+        message,
+      })),
       ...(await ignoredInScope(repo, target, jobs)),
     ],
     needsConfirming: !state || meaningOf(spec) !== meaningOf(state.spec),
     uncommitted: state ? [] : await uncommittedInScope(repo, spec, jobs),
   };
+}
+
+/** What can be chosen at the confirmation. Nothing is read again, so the rest stays as it was shown. */
+export function withChoices(proposal: Proposal, { unattended, tests }: DispatchOptions): Proposal {
+  const spec = { ...proposal.spec };
+  if (unattended) Object.assign(spec, { options: { ...spec.options, unattended }, onViolation: 'continue' });
+  if (tests === false)
+    Object.assign(spec, { options: { ...spec.options, tests }, test: undefined, detectedTests: undefined });
+  return { ...proposal, spec };
 }
 
 /** Key order and the lines that jobs were read from are no change to confirm. */
@@ -178,10 +197,24 @@ function idleSettings({ config, problemAt }: ConfigFile): Problem[] {
 }
 
 function keepStartedJobs({ state, manifest, file }: Target): void {
+  if (!state) return;
   const ids = new Set(manifest.jobs.map((job) => job.id));
-  const gone = [...(state?.jobs ?? [])].filter(([id, job]) => job.attempts.length > 0 && !ids.has(id));
+  const added = state.manifest.jobs.filter(isAdded);
+  const twin = added.find((job) => ids.has(job.id));
+  if (twin)
+    throw new SetupError([
+      {
+        severity: 'error',
+        file,
+        message: `The run has added a job ${twin.id} of its own. Give yours another id.`,
+      },
+    ]);
+  const needed = new Set(added.flatMap((job) => job.depends_on));
+  const gone = state.spec.manifest.jobs
+    .map(({ id }) => id)
+    .filter((id) => !ids.has(id) && (needed.has(id) || jobState(state, id).attempts.length > 0));
   if (gone.length === 0) return;
-  const message = `The run has work from ${listSome(gone.map(([id]) => id))}. Put that back in the manifest, or start a new run with --new.`;
+  const message = `The run has work from ${listSome(gone)}. Put that back in the manifest, or start a new run with --new.`;
   throw new SetupError([{ severity: 'error', file, message }]);
 }
 

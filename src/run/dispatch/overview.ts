@@ -5,7 +5,7 @@ import { formatCommand } from '../../base/process';
 import { count, listSome } from '../../base/text';
 import { declaredCommands } from '../../plan/verification';
 import { hasReviewed } from '../journal/job-state';
-import { agentFor, isReadOnly } from '../journal/spec';
+import { agentFor, isReadOnly, testCommands } from '../journal/spec';
 import { quorumFor } from '../report/verdict';
 import { awaitsPartitionReview } from '../schedule/readiness';
 import type { Proposal } from './dispatch';
@@ -54,7 +54,10 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
       purpose: 'from the plan',
       command,
     })),
-    { purpose: 'tests', command: spec.test },
+    ...testCommands(spec).map((command) => ({
+      purpose: spec.test ? 'tests' : "the repository's tests",
+      command,
+    })),
   ];
   const unseen = `Agents start from HEAD and will not see your uncommitted changes to ${listSome(uncommitted)}.`;
   return {
@@ -85,6 +88,9 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
         ({ from, to, onlyOn }) =>
           `${to} takes over if ${from} ${onlyOn ? 'runs out of credit' : 'is unavailable'}.`,
       ),
+      spec.options.unattended &&
+        'Unattended: an agent gets one try to undo its strays, and then only its dependents wait.',
+      testCommands(spec).length === 0 && 'No tests will run on the result.',
       spec.supervision.sandbox && 'Agents run in a sandbox.',
     ].filter((line) => typeof line === 'string'),
     checklist: spec.manifest.checklist ?? [],

@@ -1,10 +1,11 @@
 import type { FailureClass } from '../../base/agent-call';
 import type { Finding, VendorFinding } from '../../base/finding';
+import type { Command } from '../../base/process';
 import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Stray } from '../../gates/scope';
 import type { Identity } from '../../git/repository';
 import type { LedgerEvent } from './ledger';
-import type { RunSpec } from './spec';
+import type { AddedJob, RunSpec } from './spec';
 
 export const JOURNAL_VERSION = 1;
 
@@ -12,7 +13,7 @@ export const CHOICES = ['approve', 'drop', 'retry', 'reject', 'skip'] as const;
 export type Choice = (typeof CHOICES)[number];
 
 /** `merge` is scope and syntax again, on the job's work merged with the run branch. */
-export type GateName = 'scope' | 'syntax' | 'lint' | 'verify' | 'merge';
+export type GateName = 'scope' | 'syntax' | 'lint' | 'contracts' | 'verify' | 'merge';
 
 export interface Violation extends Stray {
   /** `requested` is a file that the agent asks for, and has not written. */
@@ -30,6 +31,32 @@ export interface Failure {
   problems?: GateProblem[];
 }
 
+/** Something that an agent cannot settle by itself. */
+export interface Escalation {
+  /** In capitals, such as PLAN_REVISION_REQUIRED. Any word is a type. */
+  type: string;
+  reason: string;
+}
+
+/** `job` lets `after` go first, and the two never run together. */
+export interface Order {
+  job: string;
+  after: string;
+  reason: string;
+}
+
+/** Why a test command fails on the result. With none of the optional fields, it fails on the base too. */
+export interface Blame {
+  command: Command;
+  /** The command passes before this job's commit and fails with it. */
+  job?: string;
+  /** What the command printed at that commit. */
+  output?: string;
+  /** It both passed and failed on one commit. */
+  unsteady?: boolean;
+  error?: string;
+}
+
 export interface AttemptResult {
   /** The snapshot, a child of the attempt's base. Absent when nothing changed. */
   commit?: string;
@@ -39,6 +66,9 @@ export interface AttemptResult {
   summary?: string;
   /** Files outside the scope that the agent asks to write. */
   requests?: string[];
+  escalation?: Escalation;
+  /** For a resource conflict that needs no person: the jobs that may hold the resource. */
+  holders?: string[];
   failure?: Failure;
   /** Cut short by a cancel or a stopped runner; the next attempt goes on from the snapshot. */
   interrupted?: boolean;
@@ -62,6 +92,14 @@ export interface Judgement {
   reviewer?: string;
 }
 
+/** Which files of `commit` cover each requirement. */
+export interface Tracing {
+  commit: string;
+  requirements: { id: string; files: string[] }[];
+  problems: GateProblem[];
+  error?: string;
+}
+
 export type JobEvent = { job: string } & (
   | { type: 'job-started' }
   | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
@@ -69,7 +107,7 @@ export type JobEvent = { job: string } & (
   | ({ type: 'gate-finished'; gate: GateName } & GateResult)
   | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }
   | { type: 'job-blocked'; tree: string; violations: Violation[] }
-  | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string }
+  | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string; orders?: Order[] }
   | { type: 'job-failed'; failure: Failure }
   | { type: 'job-verified' }
   /** Gives up its place until the scheduler lets it call its agent. */
@@ -94,7 +132,14 @@ export type RunEvent =
   | { type: 'judgement-deferred'; subject: Subject }
   | ({ type: 'judgement-finished'; subject: Subject } & Judgement)
   | { type: 'tests-started'; commit: string }
-  | { type: 'tests-finished'; commit: string; problems: GateProblem[]; error?: string }
+  | { type: 'tests-finished'; commit: string; problems: GateProblem[]; error?: string; failed?: Command[] }
+  | { type: 'bisect-started' }
+  | { type: 'bisect-finished'; commit: string; blames: Blame[] }
+  | { type: 'tracing-started' }
+  | ({ type: 'tracing-finished' } & Tracing)
+  | { type: 'jobs-added'; request?: string; jobs: AddedJob[] }
+  /** `members` are the vendors' findings behind it, as `memberKey` names them. */
+  | { type: 'dismissed'; request: string; members: string[]; reason: string }
   | { type: 'fast-path-started' }
   | { type: 'fast-path-finished'; violations: string[] }
   | { type: 'notice'; message: string }

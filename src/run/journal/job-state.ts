@@ -2,7 +2,15 @@ import type { Finding } from '../../base/finding';
 import { escapeGlob } from '../../base/glob';
 import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Job } from '../../plan/manifest';
-import type { AttemptResult, Failure, GateName, JobEvent, ReviewResult, Violation } from './events';
+import type {
+  AttemptResult,
+  Escalation,
+  Failure,
+  GateName,
+  JobEvent,
+  ReviewResult,
+  Violation,
+} from './events';
 
 export type JobStatus = 'pending' | 'running' | 'done' | 'blocked' | 'failed' | 'skipped' | 'cancelled';
 
@@ -45,7 +53,15 @@ export interface JobState {
   /** Those still to be decided, and the tree in which they were found. */
   violations: Violation[];
   blockedTree?: string;
+  /** Waits for the user's answer. */
+  escalation?: Escalation;
+  /** The jobs that it never runs beside, though the manifest would let it. */
+  rivals: Set<string>;
+  /** Those of them that go first, each with the reason. */
+  after: Map<string, string>;
   fixRounds: number;
+  /** An unattended agent has had its one try to undo its strays. */
+  askedToUndo: boolean;
   feedback?: Feedback;
   failure?: Failure;
   landed?: { commit: string; parent: string; files: string[] };
@@ -66,7 +82,10 @@ export function initialJobState({ done, check }: Job): JobState {
     approved: [],
     granted: [],
     violations: [],
+    rivals: new Set(),
+    after: new Map(),
     fixRounds: 0,
+    askedToUndo: false,
     reviews: new Map(),
     vendors: new Map(),
     quorum: 0,
@@ -98,6 +117,8 @@ export function foldJob(job: JobState, event: JobEvent): void {
   switch (event.type) {
     case 'job-started':
       job.status = 'running';
+      // With no running job behind another, an order put on one can close no cycle.
+      job.after.clear();
       break;
     case 'attempt-started':
       job.attempts.push({
@@ -119,7 +140,8 @@ export function foldJob(job: JobState, event: JobEvent): void {
       break;
     }
     case 'fix-requested':
-      if (attempt) job.fixRounds++;
+      if (event.gate === 'scope') job.askedToUndo = true;
+      else if (attempt) job.fixRounds++;
       sendBack(job, { gate: event.gate, problems: event.problems, note: job.feedback?.note });
       break;
     case 'job-blocked':
@@ -159,17 +181,43 @@ export function foldJob(job: JobState, event: JobEvent): void {
 }
 
 function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): void {
-  const { commit, ignored, summary, requests, failure, interrupted, deferred } = result;
-  attempt.result = { commit, ignored, summary, requests, failure, interrupted, deferred };
+  const { commit, ignored, summary, requests, escalation, holders, failure, interrupted, deferred } = result;
+  attempt.result = {
+    commit,
+    ignored,
+    summary,
+    requests,
+    escalation,
+    holders,
+    failure,
+    interrupted,
+    deferred,
+  };
   // An attempt that was cut short may have left no snapshot; the work before it then still stands.
   if (commit || !interrupted) {
     job.work = commit ? { base: attempt.base, commit } : undefined;
     job.dropped = [];
   }
   if (failure) fail(job, failure);
+  else if (escalation) escalate(job, attempt, escalation);
   else if (!interrupted) job.next = 'gates';
   else if (deferred !== undefined && job.status === 'running') job.status = 'pending';
 }
+
+function escalate(job: JobState, { base, result }: Attempt, escalation: Escalation): void {
+  const isActive = job.status !== 'cancelled';
+  if (result?.holders) {
+    job.feedback = { ...job.feedback, failure: `${describeEscalation(escalation)} Try it again now.` };
+    if (isActive) job.status = 'pending';
+    return;
+  }
+  job.escalation = escalation;
+  job.blockedTree = result?.commit ?? base;
+  if (isActive) job.status = 'blocked';
+}
+
+export const describeEscalation = ({ type, reason }: Escalation): string =>
+  `${type.toLowerCase().replaceAll('_', ' ')}: ${reason}`;
 
 function fail(job: JobState, failure: Failure): void {
   job.status = 'failed';
@@ -200,18 +248,19 @@ function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type
   else job.dropped = [...job.dropped, ...paths];
   if (job.violations.length > 0) return;
 
-  const { failure } = job;
-  job.failure = undefined;
+  const { failure, escalation } = job;
+  job.failure = job.escalation = undefined;
   job.status = choice === 'skip' ? 'skipped' : 'pending';
   if (choice === 'reject') fail(job, { cause: 'rejected', message: 'You rejected its changes.' });
   // A gate that could not run says nothing about the work, so that retry needs no agent.
   if (choice !== 'retry' || (failure?.cause === 'setup' && note === undefined)) return;
   job.fixRounds = 0;
+  job.askedToUndo = false;
   if (failure?.cause === 'rejected') job.work = undefined;
   const failedGate = job.attempts.at(-1)?.gates.find((it) => it.gate !== 'scope' && it.problems.length > 0);
   const cause =
     failure?.cause === 'gate'
       ? { gate: failedGate?.gate ?? 'verify', problems: failure.problems }
-      : { failure: failure?.message };
+      : { failure: escalation ? describeEscalation(escalation) : failure?.message };
   sendBack(job, { ...cause, note });
 }

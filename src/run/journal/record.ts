@@ -4,7 +4,9 @@ import * as z from 'zod';
 import { messageOf } from '../../base/errors';
 import { toJson, writeAtomically } from '../../base/files';
 import { formatFindingsFile } from '../../review/findings-file';
-import { jobReport, statusReport } from '../report/status';
+import { requirementTable } from '../report/requirements';
+import { jobResult } from '../report/result';
+import { statusReport } from '../report/status';
 import type { Run } from '../run';
 import type { Entry } from './events';
 import type { Source } from './spec';
@@ -15,7 +17,6 @@ import { jobState, type DispatchedState, type RunState } from './state';
 export const MANIFEST_FILE = 'manifest.yaml';
 const STATE_FILE = 'state.json';
 const ORIGINAL_STATE_FILE = 'state.original.json';
-const RESULT_VERSION = 1;
 const WRITE_INTERVAL_MS = 250;
 // The first because the last runner may have died between an event and its record.
 const TOUCH_EVERY_JOB: Entry['type'][] = ['runner-started', 'runner-stopped', 'cancelled'];
@@ -85,6 +86,8 @@ export class RecordKeeper {
     try {
       for (const id of this.changedJobs) this.writeJob(folder, state, id);
       this.changedJobs.clear();
+      if (typeof state.tracing === 'object')
+        writeAtomically(path.join(folder, 'requirements.md'), requirementTable(state.tracing));
       writeAtomically(path.join(folder, STATE_FILE), toJson(statusReport(this.run, state)));
     } catch (error) {
       // The journal has it all, so a record that cannot be written must not stop paid work.
@@ -95,8 +98,7 @@ export class RecordKeeper {
   private writeJob(folder: string, state: DispatchedState, id: string): void {
     const job = jobState(state, id);
     if ((job.attempts.length === 0 && !job.checks) || job.status === 'running') return;
-    const result = { version: RESULT_VERSION, job: id, ...jobReport(this.run, state, id) };
-    writeAtomically(path.join(folder, 'results', `${id}.json`), toJson(result));
+    writeAtomically(path.join(folder, 'results', `${id}.json`), toJson(jobResult(this.run, state, id)));
     for (const { name, vendor } of state.spec.reviewers) {
       const review = job.reviews.get(name);
       if (!review || review === 'running' || (review.error !== undefined && review.findings.length === 0))

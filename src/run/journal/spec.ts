@@ -13,6 +13,8 @@ export interface DispatchOptions {
   backend?: string;
   maxParallel?: number;
   review?: boolean;
+  tests?: boolean;
+  unattended?: boolean;
   budget?: Amount;
   jobBudget?: Amount;
 }
@@ -66,6 +68,10 @@ export interface RunSpec {
   documents: FrozenDocument[];
   setup: SetupStep[];
   test?: Command;
+  /** The repository's own type checks and tests, when `test` names none. */
+  detectedTests?: Command[];
+  /** Whether the result must cover each requirement. */
+  traced?: boolean;
   maxParallel: number;
   retries: number;
   onViolation: Config['onViolation'];
@@ -74,6 +80,18 @@ export interface RunSpec {
   knowledgeFolder: string;
   recordFolder: string;
 }
+
+/** A job that the run took on by itself. It has the agent of `owner`, which is a job of the manifest. */
+export interface AddedJob extends Job {
+  owner: string;
+  /** The vendors' findings that it is to fix, as `memberKey` names them. */
+  mends: string[];
+}
+
+export const isAdded = (job: Job): job is AddedJob => 'owner' in job;
+
+export const testCommands = (spec: RunSpec | undefined): Command[] =>
+  spec?.test ? [spec.test] : (spec?.detectedTests ?? []);
 
 export const scopeOf = (job: Job): Scope => ({ allow: job.write_allowed, deny: job.deny });
 
@@ -87,7 +105,10 @@ const assignmentsOf = new WeakMap<RunSpec, Map<string, Assignment>>();
 
 export function agentFor(spec: RunSpec, job: Job): Omit<Assignment, 'backend'> & { backend: Backend } {
   if (!assignmentsOf.has(spec)) assignmentsOf.set(spec, new Map(spec.assignments.map((it) => [it.job, it])));
-  const assignment = assignmentsOf.get(spec)?.get(job.id);
+  const assignments = assignmentsOf.get(spec);
+  const assignment = isAdded(job)
+    ? (assignments?.get(job.owner) ?? spec.assignments[0])
+    : assignments?.get(job.id);
   const backend = spec.backends.find((it) => it.name === assignment?.backend);
   if (!assignment || !backend) throw new Error(`Job ${job.id} has no backend.`);
   return { ...assignment, backend };

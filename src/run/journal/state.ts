@@ -1,7 +1,16 @@
+import type { Command } from '../../base/process';
 import type { GateProblem } from '../../gates/gate';
 import type { Identity } from '../../git/repository';
 import type { Job, Manifest } from '../../plan/manifest';
-import { SUBJECTS, type Entry, type Judgement, type Subject } from './events';
+import {
+  SUBJECTS,
+  type Blame,
+  type Entry,
+  type Judgement,
+  type Order,
+  type Subject,
+  type Tracing,
+} from './events';
 import { foldJob, initialJobState, type JobState } from './job-state';
 import {
   emptyLedger,
@@ -11,11 +20,12 @@ import {
   judgementAccount,
   type Ledger,
 } from './ledger';
-import type { RunSpec } from './spec';
+import { isAdded, type AddedJob, type RunSpec } from './spec';
 
 /** A pure fold over the journal. A run that was only materialized has a manifest and no spec. */
 export interface RunState {
   id: string;
+  /** The confirmed manifest, and after its jobs those that the run added. */
   manifest: Manifest;
   spec?: RunSpec;
   base?: string;
@@ -30,7 +40,12 @@ export interface RunState {
   acceptance?: Judgement | 'running';
   /** Why each reviewer that was asked gave no verdict, by account. */
   judgementErrors: Map<string, string[]>;
-  tests?: { commit: string; running: boolean; problems: GateProblem[]; error?: string };
+  tests?: { commit: string; running: boolean; problems: GateProblem[]; error?: string; failed?: Command[] };
+  /** For the commands that failed in `tests`. */
+  blames?: Blame[] | 'running';
+  tracing?: Tracing | 'running';
+  /** The user's reason for each vendor's finding that was dismissed, by `memberKey`. */
+  dismissals: Map<string, string>;
   applied?: { commit: string; into: string; blockers: string[] };
   overrides: { reason: string; blockers: string[]; at: string }[];
   /** Each request that was handled, with the reason if it was refused. */
@@ -57,6 +72,7 @@ export function initialState(id: string, manifest: Manifest): RunState {
     jobs,
     ledger: emptyLedger(),
     judgementErrors: new Map(),
+    dismissals: new Map(),
     cancelled: false,
     overrides: [],
     requests: new Map(),
@@ -74,7 +90,17 @@ export function jobState(state: RunState, id: string): JobState {
 /** The jobs that this run is meant to finish, in the manifest's order. */
 export function selectedJobs(state: RunState): Job[] {
   const only = state.spec?.only && new Set(state.spec.only);
-  return only ? state.manifest.jobs.filter((job) => only.has(job.id)) : state.manifest.jobs;
+  return only ? state.manifest.jobs.filter((job) => only.has(job.id) || isAdded(job)) : state.manifest.jobs;
+}
+
+/** The landed jobs, in the order of their commits on the run branch. */
+export function landings({ jobs, tip }: RunState) {
+  const byCommit = new Map(
+    [...jobs].map(([job, { landed }]) => [landed?.commit, landed && { job, ...landed }]),
+  );
+  const found = [];
+  for (let at = byCommit.get(tip); at; at = byCommit.get(at.parent)) found.push(at);
+  return found.reverse();
 }
 
 /** Changes `state` in place, since a copy for each event would make long runs quadratic. */
@@ -119,9 +145,34 @@ export function fold(state: RunState, entry: Entry): void {
       break;
     case 'tests-started':
       state.tests = { commit: entry.commit, running: true, problems: [] };
+      state.blames = undefined;
       break;
-    case 'tests-finished':
-      state.tests = { commit: entry.commit, running: false, problems: entry.problems, error: entry.error };
+    case 'tests-finished': {
+      const { commit, problems, error, failed } = entry;
+      state.tests = { commit, running: false, problems, error, failed };
+      break;
+    }
+    case 'bisect-started':
+      state.blames = 'running';
+      break;
+    case 'bisect-finished':
+      state.blames = entry.commit === state.tests?.commit ? entry.blames : undefined;
+      break;
+    case 'tracing-started':
+      state.tracing = 'running';
+      break;
+    case 'tracing-finished': {
+      const { commit, requirements, problems, error } = entry;
+      state.tracing = { commit, requirements, problems, error };
+      break;
+    }
+    case 'jobs-added':
+      if (entry.request) state.requests.set(entry.request, undefined);
+      addJobs(state, entry.jobs);
+      break;
+    case 'dismissed':
+      state.requests.set(entry.request, undefined);
+      for (const member of entry.members) state.dismissals.set(member, entry.reason);
       break;
     case 'notice':
       state.notices.push(entry.message);
@@ -141,7 +192,30 @@ export function fold(state: RunState, entry: Entry): void {
       if (entry.type === 'job-landed') Object.assign(state, { tip: entry.commit, acceptance: undefined });
       if (entry.type === 'decided') state.requests.set(entry.request, undefined);
       foldJob(jobState(state, entry.job), entry);
+      if (entry.type === 'decided') putInOrder(state, entry.orders);
+      if (entry.type === 'attempt-finished')
+        putInOrder(
+          state,
+          entry.holders?.map((after) => ({
+            job: entry.job,
+            after,
+            reason: 'it may hold a resource that this job needs',
+          })),
+        );
   }
+}
+
+function putInOrder(state: RunState, orders: Order[] = []): void {
+  for (const { job, after, reason } of orders) {
+    jobState(state, job).after.set(after, reason);
+    jobState(state, job).rivals.add(after);
+    jobState(state, after).rivals.add(job);
+  }
+}
+
+function addJobs(state: RunState, jobs: AddedJob[]): void {
+  state.manifest = { ...state.manifest, jobs: [...state.manifest.jobs, ...jobs] };
+  for (const job of jobs) state.jobs.set(job.id, initialJobState(job));
 }
 
 /** An error stands only once every reviewer has had its turn. */
@@ -160,14 +234,20 @@ function judgementAfter(
 const partitionOf = ({ jobs }: Manifest) =>
   JSON.stringify(jobs.map((job) => [job.id, job.body, job.depends_on, job.write_allowed, job.deny]));
 
-export function verdictOn(state: RunState, subject: Subject): Judgement['verdict'] | undefined {
+export function judgementOn(state: RunState, subject: Subject): Judgement | undefined {
   const judgement = state[subject];
-  return typeof judgement === 'object' ? judgement.verdict : undefined;
+  return typeof judgement === 'object' ? judgement : undefined;
 }
 
+export const verdictOn = (state: RunState, subject: Subject): Judgement['verdict'] | undefined =>
+  judgementOn(state, subject)?.verdict;
+
+export const hasSetupFailure = (state: RunState): boolean =>
+  selectedJobs(state).some((job) => jobState(state, job.id).failure?.cause === 'setup');
+
 /** Why the partition review stopped the run, if it did. */
-export function partitionStop({ partition }: RunState): Judgement | undefined {
-  return typeof partition === 'object' && partition.verdict !== 'pass' ? partition : undefined;
+export function partitionStop(state: RunState): Judgement | undefined {
+  return verdictOn(state, 'partition') === 'pass' ? undefined : judgementOn(state, 'partition');
 }
 
 /** Takes on an edited manifest or configuration. Jobs that have started keep their progress. */
@@ -175,19 +255,29 @@ function adopt(state: RunState, spec: RunSpec): void {
   const earlier = state.jobs;
   if (String(spec.manifest.acceptance_criteria) !== String(state.manifest.acceptance_criteria))
     state.acceptance = undefined;
-  if (partitionOf(spec.manifest) !== partitionOf(state.manifest) || !spec.reviewPartition)
-    state.partition = undefined;
+  const isRedivided = !state.spec || partitionOf(spec.manifest) !== partitionOf(state.spec.manifest);
+  if (isRedivided || !spec.reviewPartition) state.partition = undefined;
+  const added = state.manifest.jobs.filter(isAdded);
   state.spec = spec;
-  state.manifest = spec.manifest;
-  state.tests = undefined;
+  state.manifest =
+    added.length > 0 ? { ...spec.manifest, jobs: [...spec.manifest.jobs, ...added] } : spec.manifest;
+  state.tests = state.tracing = state.blames = undefined;
   state.jobs = new Map(
-    spec.manifest.jobs.map((wanted) => {
+    state.manifest.jobs.map((wanted) => {
       const job = earlier.get(wanted.id);
+      // New dependencies may run against an order. Rivals stay apart all the same.
+      if (isRedivided) job?.after.clear();
       // A wider scope may have settled the violation.
-      if (job?.status === 'blocked') Object.assign(job, { status: 'pending', violations: [] });
+      if (job?.status === 'blocked' && !job.escalation)
+        Object.assign(job, { status: 'pending', violations: [] });
       const hasProgress =
         job && (job.attempts.length > 0 || job.status === 'skipped' || (job.checks && job.status === 'done'));
-      return [wanted.id, hasProgress ? job : initialJobState(wanted)];
+      return [
+        wanted.id,
+        hasProgress
+          ? job
+          : { ...initialJobState(wanted), ...(job && { rivals: job.rivals, after: job.after }) },
+      ];
     }),
   );
 }
@@ -200,10 +290,12 @@ function resume(state: RunState): void {
   forgiveFailures(state.ledger);
   state.error = undefined;
   for (const subject of SUBJECTS) if (verdictOn(state, subject) === 'error') state[subject] = undefined;
-  if (state.tests?.error !== undefined || state.tests?.problems.length) state.tests = undefined;
+  if (state.tests?.error !== undefined || state.tests?.problems.length)
+    state.tests = state.blames = undefined;
+  if (typeof state.tracing === 'object' && state.tracing.error !== undefined) state.tracing = undefined;
   for (const job of state.jobs.values()) {
     if (job.status === 'cancelled' || job.failure?.cause === 'setup') {
-      job.status = 'pending';
+      job.status = job.escalation ? 'blocked' : 'pending';
       job.failure = undefined;
     }
     for (const [reviewer, review] of job.reviews) {
@@ -216,7 +308,8 @@ function resume(state: RunState): void {
 function forgetActivity(state: RunState): void {
   if (state.tests?.running) state.tests = undefined;
   for (const subject of SUBJECTS) if (state[subject] === 'running') state[subject] = undefined;
-  if (state.fastPath === 'running') state.fastPath = undefined;
+  for (const step of ['fastPath', 'blames', 'tracing'] as const)
+    if (state[step] === 'running') state[step] = undefined;
   forfeitHolds(state.ledger);
   for (const job of state.jobs.values()) {
     if (job.status === 'running') job.status = 'pending';

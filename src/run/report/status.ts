@@ -1,11 +1,14 @@
 import { isSettled } from '../journal/job-state';
 import type { Source } from '../journal/spec';
-import { isDispatched, jobState, selectedJobs, type RunState } from '../journal/state';
+import { isDispatched, jobState, judgementOn, selectedJobs, type RunState } from '../journal/state';
 import type { Run } from '../run';
 import { blockedJobs } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
+import { closedFindings, runFindings } from './findings';
+import { inboxOf } from './inbox';
+import { jobReport } from './result';
 import { spendingByJob, totalSpending } from './spending';
-import { applyBlockers, isApplied, runFindings, verdictOf } from './verdict';
+import { applyBlockers, isApplied, isUntested, verdictOf } from './verdict';
 import { waitingJobs } from './waiting';
 
 const STATUS_VERSION = 1;
@@ -31,29 +34,6 @@ export function phaseOf(state: RunState): Phase {
     return working ? 'DISPATCHED' : 'FAILED';
   if (state.tests?.error !== undefined || state.tests?.problems.length) return 'FAILED';
   return working || state.spec.reviewers.length === 0 ? 'COLLECTED' : 'REVIEWED';
-}
-
-export function jobReport(run: Run, state: RunState, id: string) {
-  const job = jobState(state, id);
-  const latest = job.attempts.at(-1);
-  const gates = latest?.gates ?? (job.checks ? [{ gate: 'verify', ...job.checks }] : []);
-  return {
-    status: job.status,
-    attempts: job.attempts.length,
-    violations: job.violations.map((violation) => violation.path),
-    approved: [...new Set(job.approved.map((violation) => violation.path))],
-    gates: gates.map((result) => ({ ...result, passed: result.problems.length === 0 })),
-    failure: job.failure ?? null,
-    ref: latest?.result?.commit ? run.attemptRef(id, latest.number) : null,
-    commit: job.landed?.commit ?? null,
-    files_changed: job.landed?.files ?? [],
-    ignored: latest?.result?.ignored ?? [],
-    reviews: [...job.reviews].flatMap(([reviewer, review]) =>
-      review === 'running'
-        ? []
-        : [{ reviewer, success: review.error === undefined, error: review.error ?? null }],
-    ),
-  };
 }
 
 /** What `status --json` prints and state.json holds. Fields are only ever added. */
@@ -91,11 +71,16 @@ export function statusReport(run: Run, state: RunState, source: Source | undefin
       spent_cap: (isDispatched(state) ? spentCap(state) : undefined) ?? null,
     },
     checklist: state.manifest.checklist ?? [],
-    partition: typeof state.partition === 'object' ? state.partition : null,
-    acceptance: typeof state.acceptance === 'object' ? state.acceptance : null,
+    partition: judgementOn(state, 'partition') ?? null,
+    acceptance: judgementOn(state, 'acceptance') ?? null,
     verdict: verdictOf(state),
     findings: runFindings(state),
+    closed_findings: closedFindings(state),
     tests: state.tests ?? null,
+    untested: isUntested(state),
+    blames: Array.isArray(state.blames) ? state.blames : [],
+    requirements: typeof state.tracing === 'object' ? state.tracing.requirements : [],
+    inbox: inboxOf(state),
     blockers: isDispatched(state) ? applyBlockers(state) : [],
     overrides: state.overrides,
     notices: state.notices,

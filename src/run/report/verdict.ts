@@ -1,7 +1,9 @@
 import type { Backend } from '../../agents/backends';
-import { blocksApply, CRITICALITIES, type Finding } from '../../base/finding';
+import { blocksApply } from '../../base/finding';
 import { count, listSome } from '../../base/text';
+import { formatGateProblem } from '../../gates/gate';
 import { isSettled, vendorsHeard, type JobState } from '../journal/job-state';
+import { testCommands } from '../journal/spec';
 import {
   isDispatched,
   jobState,
@@ -10,24 +12,14 @@ import {
   verdictOn,
   type RunState,
 } from '../journal/state';
-import { awaitsAcceptance } from '../schedule/readiness';
+import { awaitsAcceptance, awaitsTracing } from '../schedule/readiness';
 import { hasWork } from '../schedule/scheduler';
-
-/** A finding's lines are those of `commit`, where its job landed. */
-export type RunFinding = Finding & { job: string; commit: string };
+import { describeBlames } from './blames';
+import { runFindings } from './findings';
 
 export type Verdict = 'pass' | 'blocked' | 'incomplete' | 'pending' | 'unreviewed';
 
 const QUORUM = 2;
-
-export function runFindings(state: RunState): RunFinding[] {
-  const rank = (finding: Finding) => CRITICALITIES.indexOf(finding.criticality);
-  return [...state.jobs]
-    .flatMap(([job, { landed, findings }]) =>
-      landed ? findings.map((it) => ({ ...it, job, commit: landed.commit })) : [],
-    )
-    .sort((a, b) => rank(b) - rank(a));
-}
 
 export const quorumFor = (reviewers: readonly Backend[]): number =>
   Math.min(QUORUM, new Set(reviewers.map((it) => it.vendor)).size);
@@ -80,17 +72,23 @@ export function applyBlockers(state: RunState): string[] {
     const names = short.map((job) => `${job.id} (${job.received} of ${job.asked} vendors)`);
     blockers.push(`The review is incomplete for ${listSome(names)}.`);
   }
-  const { tests, acceptance } = state;
+  const { tests, acceptance, tracing } = state;
   const reasons = typeof acceptance === 'object' ? acceptance.reasons.map((it) => ` ${it}`).join('') : '';
   if (verdictOn(state, 'acceptance') === 'fail')
     blockers.push(`The acceptance criteria are not met.${reasons}`);
   if (isUnjudged(state)) blockers.push(`The acceptance criteria have not been judged.${reasons}`);
-  if (state.spec?.test && open.length === 0 && state.tip !== state.base) {
+  if (testCommands(state.spec).length > 0 && open.length === 0 && state.tip !== state.base) {
     if (!tests || tests.commit !== state.tip || tests.running)
       blockers.push('The tests have not run on the result.');
     else if (tests.error !== undefined) blockers.push(`The tests could not run: ${tests.error}`);
-    else if (tests.problems.length > 0) blockers.push('The tests fail on the result.');
+    else if (tests.problems.length > 0)
+      blockers.push(['The tests fail on the result.', ...describeBlames(state)].join(' '));
   }
+  if (awaitsTracing(state)) blockers.push('The requirements have not been traced.');
+  else if (typeof tracing === 'object' && tracing.error !== undefined)
+    blockers.push(`The requirements could not be traced: ${tracing.error}`);
+  else if (typeof tracing === 'object' && tracing.commit === state.tip)
+    blockers.push(...tracing.problems.map(formatGateProblem));
   if (state.manifest.fast_path && open.length === 0) {
     blockers.push(
       ...(typeof state.fastPath === 'object'
@@ -123,3 +121,8 @@ export function isApplied(state: RunState): boolean {
     applyBlockers(state).every((it) => excused.includes(it))
   );
 }
+
+/** Nothing ran the merged result, so Apply says so. */
+export const isUntested = ({ spec }: RunState): boolean => !!spec && testCommands(spec).length === 0;
+
+export const UNTESTED = 'The result is untested: no test command ran on it.';

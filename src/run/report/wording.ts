@@ -1,12 +1,21 @@
 import { count, listSome } from '../../base/text';
 import type { Job } from '../../plan/manifest';
-import type { Choice, Violation } from '../journal/events';
+import type { Choice } from '../journal/events';
 import { jobAccount } from '../journal/ledger';
+import { isAdded } from '../journal/spec';
 import { isDispatched, jobState, partitionStop, type RunState } from '../journal/state';
-import { awaitsPartitionReview, blockedJobs, heldLocks, isHalted, unmetNeeds } from '../schedule/readiness';
+import {
+  awaitsPartitionReview,
+  blockedJobs,
+  heldLocks,
+  isHalted,
+  rivalAhead,
+  unmetNeeds,
+} from '../schedule/readiness';
 import { hasWork, schedule } from '../schedule/scheduler';
+import { describeBlock } from './inbox';
 import { phaseOf } from './status';
-import { applyBlockers, verdictOf } from './verdict';
+import { applyBlockers, isUntested, verdictOf } from './verdict';
 import { describeWait, waitingJobs } from './waiting';
 
 /* How a run is put into words, the same in the terminal and the editor. None of it is escaped. */
@@ -18,9 +27,6 @@ export const DECIDED: Record<Choice, string> = {
   reject: 'rejected',
   skip: 'skipped',
 };
-
-export const describeOffence = (violations: readonly Violation[]): string =>
-  violations.every((it) => it.change === 'requested') ? 'asks for a wider scope' : 'wrote outside its scope';
 
 /** `live` is whether a runner holds the run. */
 export function describeRun(state: RunState, live: boolean): string {
@@ -37,14 +43,18 @@ export function describeRun(state: RunState, live: boolean): string {
     if (wait) return describeWait(wait);
     if (awaitsPartitionReview(state)) return 'checking the partition';
     if (phase === 'DISPATCHED') return 'running';
+    if (state.blames === 'running') return 'finding the job that broke the tests';
     return state.tests?.running ? 'testing' : 'in review';
   }
   if (partitionStop(state)) return 'stopped by the partition review';
   if (phase === 'FAILED') return 'failed';
   const verdict = verdictOf(state);
-  if (applyBlockers(state).length > 0) return verdict === 'blocked' ? 'review blocks' : 'review incomplete';
+  if (verdict === 'blocked') return 'review blocks';
+  if (typeof state.tracing === 'object' && state.tracing.problems.length > 0)
+    return 'requirements not covered';
+  if (applyBlockers(state).length > 0) return 'review incomplete';
   if (state.tip === state.base) return 'finished with no changes';
-  return verdict === 'unreviewed' ? 'ready to apply, not reviewed' : 'ready to apply';
+  return `ready to apply${verdict === 'unreviewed' ? ', not reviewed' : ''}${isUntested(state) ? ', untested' : ''}`;
 }
 
 /** What a job is doing, or what it waits for. Empty when its status says it all. */
@@ -52,9 +62,11 @@ export function describeJob(state: RunState, job: Job): string {
   const progress = jobState(state, job.id);
   switch (progress.status) {
     case 'pending': {
-      if (state.spec?.only?.includes(job.id) === false) return 'not selected';
+      if (state.spec?.only?.includes(job.id) === false && !isAdded(job)) return 'not selected';
       const needs = unmetNeeds(state, job);
       if (needs.length > 0) return `waits for ${listSome(needs, 3)}`;
+      const rival = rivalAhead(state, job.id);
+      if (rival) return `waits for ${rival}: ${progress.after.get(rival) ?? 'the two may not run together'}`;
       const locks = job.locks && heldLocks(state);
       const lock = job.locks?.find((it) => locks?.has(it));
       if (lock) return `waits for ${locks?.get(lock) ?? ''} to release ${lock}`;
@@ -69,10 +81,7 @@ export function describeJob(state: RunState, job: Job): string {
         `attempt ${Math.max(1, progress.attempts.length)}`
       );
     case 'blocked':
-      return `${describeOffence(progress.violations)}: ${listSome(
-        progress.violations.map((it) => it.path),
-        3,
-      )}`;
+      return describeBlock(progress);
     case 'failed':
       return progress.failure?.message ?? '';
     case 'done':

@@ -10,7 +10,7 @@ import type { Job } from '../../plan/manifest';
 import { limitsFor } from '../journal/spec';
 import { isOpen } from '../schedule/admission';
 import { planRetry } from '../schedule/retries';
-import type { RunContext } from './context';
+import { notice, type RunContext } from './context';
 
 const ACTIVITY_INTERVAL_MS = 1500;
 const MAX_FAILURE_TEXT = 500;
@@ -122,7 +122,7 @@ export class AgentLine {
 
   private explainUnknownCost(): void {
     const message = `${this.caller.backend.name} reports no cost, so each of its calls is charged its whole share of the budget. A cap in tokens would be closer.`;
-    if (!this.context.state.notices.includes(message)) this.context.append({ type: 'notice', message });
+    notice(this.context, message);
   }
 }
 

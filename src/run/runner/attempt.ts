@@ -13,12 +13,16 @@ import { backendsOf } from '../schedule/scheduler';
 import { AgentLine, deferIfWorthIt } from './ask';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
+import { holdersFor, raisedIn } from './escalations';
 import { knowledgeNote } from './knowledge';
 import { fixPrompt, implementPrompt, taskToJudge, withoutCheckout } from './prompts';
 import { HOW_TO_ASK, requestedPaths } from './scope-requests';
 import type { Workbench } from './workbench';
 
-type Outcome = Pick<AttemptResult, 'summary' | 'failure' | 'requests' | 'interrupted' | 'deferred'>;
+type Outcome = Pick<
+  AttemptResult,
+  'summary' | 'failure' | 'requests' | 'escalation' | 'interrupted' | 'deferred'
+>;
 
 /** The job's own agent, unless its reservation is for a fallback or its task did not fit a cheaper model. */
 function agentNow({ spec, ledger }: DispatchedState, job: Job) {
@@ -83,7 +87,8 @@ export async function runAttempt(
     },
   );
   bench.holds(commit);
-  return { ...value, commit: files.length > 0 ? commit : undefined, ignored };
+  const holders = value.escalation && holdersFor(state, job.id, value.escalation);
+  return { ...value, holders, commit: files.length > 0 ? commit : undefined, ignored };
 }
 
 async function implement(
@@ -107,9 +112,13 @@ async function implement(
           knowledge: await knowledgeNote(run.repo, state.base, job, state.spec.knowledgeFolder),
         });
   const prompt = withoutCheckout(text, run.repo.workTree);
-  // What the user approved may need a fix too; the scope gate then asks again.
+  // What the user approved may need a fix too, and a stray must be undone; the scope gate then looks again.
   const writable = grantedScope(declared, {
-    granted: [...progress.granted, ...progress.approved.map((it) => it.path)],
+    granted: [
+      ...progress.granted,
+      ...progress.approved.map((it) => it.path),
+      ...(feedback?.gate === 'scope' ? (feedback.problems ?? []).flatMap((it) => it.path ?? []) : []),
+    ],
   });
   const report = await line.ask(
     { role: 'implement', prompt },
@@ -118,7 +127,12 @@ async function implement(
   bench.session = report.session;
   const { answer, error } = report;
   if (error !== undefined) return { summary: tail(answer), failure: { cause: 'agent', message: error } };
-  const { requests, refused } = requestedPaths(answer.replace(prompt, ''), job.deny);
+  const ownWords = answer.replace(prompt, '');
+  const { requests, refused } = requestedPaths(ownWords, job.deny);
+  const escalation = raisedIn(ownWords);
+  // Files that it names have a decision of their own.
+  if (escalation && !(escalation.type === 'SCOPE_VIOLATION' && requests.length > 0))
+    return { summary: tail(answer), escalation };
   if (refused.length > 0) {
     const message = `The agent says that it needs ${listSome(refused)}, which is denied to it or outside the repository.`;
     return { summary: tail(answer), failure: { cause: 'agent', message } };

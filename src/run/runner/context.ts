@@ -13,3 +13,8 @@ export interface RunContext {
   /** Aborted by a cancel, and when the runner is told to stop. */
   signal: AbortSignal;
 }
+
+/** Tells the user something, once however often it comes up. */
+export function notice({ state, append }: Pick<RunContext, 'state' | 'append'>, message: string): void {
+  if (!state.notices.includes(message)) append({ type: 'notice', message });
+}

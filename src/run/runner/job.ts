@@ -5,7 +5,7 @@ import { checkLint } from '../../gates/lint';
 import { checkSyntax } from '../../gates/syntax';
 import type { Job, Verification } from '../../plan/manifest';
 import { commandsFor } from '../../plan/verification';
-import type { GateName } from '../journal/events';
+import type { GateName, Violation } from '../journal/events';
 import { needsAgent, type JobState } from '../journal/job-state';
 import { jobAccount } from '../journal/ledger';
 import { isReadOnly, isVerification } from '../journal/spec';
@@ -61,7 +61,7 @@ export class JobWorker {
     }
     const result = await runAttempt(this.context, this.job, this.bench);
     if (result) append({ type: 'attempt-finished', job, ...result });
-    return !!result && !result.failure && !result.interrupted;
+    return !!result && !result.failure && !result.interrupted && !result.escalation;
   }
 
   /** A fix round needs what is left of the reservation, and a backend that has not failed since. */
@@ -78,6 +78,11 @@ export class JobWorker {
     const violations = await findViolations(state, this.job, change);
     const problems = violations.map(({ path, reason }) => ({ path, message: reason }));
     if ((change ?? violations.length > 0) && !this.passes('scope', { problems, unchecked: [] })) {
+      if (this.mayUndo(violations)) {
+        const strays = problems.filter((_, at) => violations[at]?.change !== 'requested');
+        append({ type: 'fix-requested', job, gate: 'scope', problems: strays });
+        return true;
+      }
       append({ type: 'job-blocked', job, tree: change?.tree ?? state.tip, violations });
       return false;
     }
@@ -101,6 +106,12 @@ export class JobWorker {
 
     const merge = await this.branch.land(this.job, { ...change, place: worktree });
     return merge !== undefined && !this.passes('merge', merge) && this.sendBack('merge', merge);
+  }
+
+  /** With nobody to ask, the agent gets one try. A file that it only asks for is no stray. */
+  private mayUndo(violations: Violation[]): boolean {
+    const hasTry = !!this.context.state.spec.options.unattended && !this.progress.askedToUndo;
+    return hasTry && !isReadOnly(this.job) && violations.some((it) => it.change !== 'requested');
   }
 
   private async verify(

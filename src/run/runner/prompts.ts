@@ -1,4 +1,4 @@
-import { fenceUntrusted, listSome, tail } from '../../base/text';
+import { fenceUntrusted, listSome, paragraphs, tail } from '../../base/text';
 import { formatGateProblem } from '../../gates/gate';
 import type { Job } from '../../plan/manifest';
 import { declaredCommands } from '../../plan/verification';
@@ -7,6 +7,7 @@ import { needsPlan } from '../dispatch/documents';
 import type { Feedback } from '../journal/job-state';
 import type { RunSpec } from '../journal/spec';
 import { jobState, type DispatchedState } from '../journal/state';
+import { HOW_TO_ESCALATE } from './escalations';
 import { HOW_TO_ASK } from './scope-requests';
 
 const MAX_PROBLEMS = 100;
@@ -16,7 +17,6 @@ const MAX_SUMMARY_LENGTH = 1000;
 const bullets = (items: readonly string[]) => items.map((item) => `- ${item}`).join('\n');
 const section = (title: string, body: string | undefined) =>
   body?.trim() ? `## ${title}\n\n${body.trim()}` : '';
-const paragraphs = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join('\n\n');
 
 /** What the job is for, as both its implementer and its reviewers read it. */
 function jobBrief(spec: RunSpec, job: Job): string {
@@ -40,6 +40,7 @@ function rules(job: Job): string {
         'Do this task only. Other agents are doing the other tasks at the same time.',
         'Write only the files listed below. A change to any other file halts the run.',
         HOW_TO_ASK,
+        HOW_TO_ESCALATE,
         'Never commit, push, stash or switch branches. Leave your changes in the working folder: Shardyard commits them.',
         'Never tick off or edit the plan.',
         'Stay in the current folder. Nobody can answer questions, so decide, and end with a short summary.',
@@ -57,7 +58,9 @@ function feedbackSection({ gate, problems = [], failure, undone = [], note, supe
   const lead = superseded
     ? `Your earlier work no longer merges with the other tasks, which this folder now holds. Do it again on top of ` +
       `them; "git show ${superseded}" shows what you had. The merge found:`
-    : `The work in this folder failed the ${gate ?? ''} gate. Fix these problems, without silencing the check:`;
+    : gate === 'scope'
+      ? 'You changed files that you may not write. Put each back as it is at HEAD, or delete it if it is new, and make the task work without it. This is your only try:'
+      : `The work in this folder failed the ${gate ?? ''} gate. Fix these problems, without silencing the check:`;
   return section(
     'What to fix',
     paragraphs(

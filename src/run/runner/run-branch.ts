@@ -6,7 +6,7 @@ import { checkoutsOf, moveRef, setRef } from '../../git/refs';
 import { resolveCommit } from '../../git/repository';
 import type { Job } from '../../plan/manifest';
 import type { DispatchedState } from '../journal/state';
-import type { RunContext } from './context';
+import { notice, type RunContext } from './context';
 import { findMergedStrays } from './violations';
 
 /** The commits that the run itself has put on its branch. */
@@ -35,7 +35,8 @@ export class RunBranch {
     if (users) {
       // Moving it would show the user's files as edits that undo the run.
       await setRef(run.repo, run.ref('tip'), state.tip);
-      this.notice(
+      notice(
+        this.context,
         `${run.branch} is checked out in ${users}, so it was left behind. Apply still takes the whole run.`,
       );
       return;
@@ -55,15 +56,12 @@ export class RunBranch {
     if (found && !isRunCommit(state, found)) {
       const kept = run.ref(`moved/${found}`);
       await setRef(run.repo, kept, found);
-      this.notice(
+      notice(
+        this.context,
         `Something else moved ${run.branch}. Its commits were not gated, so they were set aside at ${kept}.`,
       );
     }
     await move(found);
-  }
-
-  private notice(message: string): void {
-    if (!this.context.state.notices.includes(message)) this.context.append({ type: 'notice', message });
   }
 
   private async landNow(job: Job, change: Change): Promise<GateResult | undefined> {

@@ -6,9 +6,11 @@ import type { RunEvent } from '../journal/events';
 import type { JournalWriter } from '../journal/journal';
 import type { DispatchedState } from '../journal/state';
 import { asWriter } from '../journal/writer';
+import { requireTrueResults } from '../report/result';
 import { pendingRequests, takeRequests } from '../requests';
 import type { Run } from '../run';
 import { hasWork, schedule, type Step } from '../schedule/scheduler';
+import { bisect } from './bisecting';
 import type { RunContext } from './context';
 import { JobWorker } from './job';
 import { judge } from './judging';
@@ -99,6 +101,7 @@ class Runner {
     await reportSideEffects(this.context, 'end');
     if (this.faults.length > 0) throw this.faults[0];
     await this.branch.sync();
+    await requireTrueResults(run, this.context.state);
   }
 
   private async prepare(): Promise<void> {
@@ -156,7 +159,10 @@ class Runner {
       case 'review':
         return reviewJob(context, step.job, step.reviewer);
       case 'tests':
-        return testResult(context, step.command);
+        return testResult(context);
+      case 'bisect':
+        return bisect(context);
+      case 'tracing':
       case 'receipt':
         return closeFastPath(context);
     }

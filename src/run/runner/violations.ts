@@ -7,9 +7,9 @@ import type { Grant } from '../../gates/scope-steering';
 import type { Job } from '../../plan/manifest';
 import type { Violation } from '../journal/events';
 import { grantedScope } from '../journal/job-state';
-import { jobState, type DispatchedState } from '../journal/state';
+import { jobState, landings, type DispatchedState } from '../journal/state';
 
-const grantOf = (state: DispatchedState, job: Job): Grant => ({
+export const grantOf = (state: DispatchedState, job: Job): Grant => ({
   ...grantedScope(job, jobState(state, job.id)),
   locks: job.locks,
   recordFolder: state.spec.recordFolder,
@@ -90,10 +90,7 @@ export async function findMergedStrays(
   return withOwners(state, job, strays);
 }
 
-function landedSince({ jobs, tip }: DispatchedState, base: string): string[] {
-  const landings = new Map([...jobs.values()].map(({ landed }) => [landed?.commit, landed]));
-  const files: string[][] = [];
-  for (let at = landings.get(tip); at && at.commit !== base; at = landings.get(at.parent))
-    files.push(at.files);
-  return files.flat();
+function landedSince(state: DispatchedState, base: string): string[] {
+  const all = landings(state);
+  return all.slice(all.findIndex((it) => it.commit === base) + 1).flatMap((it) => it.files);
 }

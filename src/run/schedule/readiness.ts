@@ -21,8 +21,25 @@ export function unmetNeeds(state: RunState, job: Job): string[] {
 export const blockedJobs = (state: RunState): Job[] =>
   selectedJobs(state).filter((job) => jobState(state, job.id).status === 'blocked');
 
+/** Escalations that put other jobs' work in doubt too. */
+const PAUSING = ['CONTRACT_REVISION_REQUIRED', 'PLAN_REVISION_REQUIRED', 'SECURITY_ESCALATION'];
+
 export const isHalted = (state: RunState): boolean =>
-  state.spec?.onViolation === 'halt' && blockedJobs(state).length > 0;
+  state.spec?.onViolation === 'halt' &&
+  blockedJobs(state).some(({ id }) => {
+    const { escalation } = jobState(state, id);
+    return !escalation || PAUSING.includes(escalation.type);
+  });
+
+/** The rival that a job gives way to. One that has failed or is not selected holds nobody up. */
+export function rivalAhead(state: RunState, id: string): string | undefined {
+  const { rivals, after } = jobState(state, id);
+  return [...rivals].find((rival) => {
+    const status = state.jobs.get(rival)?.status;
+    const isDue = after.has(rival) && (status === 'pending' || status === 'blocked');
+    return status === 'running' || (isDue && selectedJobs(state).some((job) => job.id === rival));
+  });
+}
 
 /** The review comes before the first job, and is not repeated once work has begun. */
 export function awaitsPartitionReview(state: RunState): boolean {
@@ -35,6 +52,12 @@ export function awaitsPartitionReview(state: RunState): boolean {
 export function awaitsAcceptance({ spec, manifest, jobs, tip, base }: RunState): boolean {
   const isWanted = !!spec?.reviewers.length && manifest.acceptance_criteria.length > 0;
   return isWanted && tip !== base && [...jobs.values()].every(isSettled);
+}
+
+/** Requirements are covered by the whole plan, so they too wait for every job. */
+export function awaitsTracing({ spec, jobs, tip, base, tracing }: RunState): boolean {
+  const isTraced = typeof tracing === 'object' && tracing.commit === tip;
+  return !!spec?.traced && !isTraced && tip !== base && [...jobs.values()].every(isSettled);
 }
 
 /** Each lock that a job holds, with that job. A blocked job keeps its locks, since its work may yet land. */
@@ -53,7 +76,7 @@ export function readyJobs(state: DispatchedState): Job[] {
   const begun = (job: Job) => jobState(state, job.id).attempts.length > 0;
   return selectedJobs(state)
     .filter((job) => jobState(state, job.id).status === 'pending' && unmetNeeds(state, job).length === 0)
-    .filter((job) => !halted || begun(job))
+    .filter((job) => (!halted || begun(job)) && rivalAhead(state, job.id) === undefined)
     .sort(
       (a, b) =>
         Number(begun(b)) - Number(begun(a)) ||

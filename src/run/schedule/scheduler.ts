@@ -1,13 +1,12 @@
 import type { Backend } from '../../agents/backends';
-import type { Command } from '../../base/process';
 import type { Job } from '../../plan/manifest';
 import type { Subject } from '../journal/events';
 import { isSettled, needsAgent, vendorsHeard } from '../journal/job-state';
 import { jobAccount, judgementAccount, reviewAccount, type Hold } from '../journal/ledger';
-import { agentFor } from '../journal/spec';
+import { agentFor, testCommands } from '../journal/spec';
 import { jobState, selectedJobs, type DispatchedState } from '../journal/state';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
-import { awaitsAcceptance, awaitsPartitionReview, heldLocks, readyJobs } from './readiness';
+import { awaitsAcceptance, awaitsPartitionReview, awaitsTracing, heldLocks, readyJobs } from './readiness';
 
 /** How long a run waits for a reviewer that its quorum does not need. */
 const SPARE_PATIENCE_MS = 5 * 60_000;
@@ -16,8 +15,7 @@ type Work =
   | { kind: 'judgement'; subject: Subject; reviewer: Backend }
   | { kind: 'job'; job: Job }
   | { kind: 'review'; job: Job; reviewer: Backend }
-  | { kind: 'tests'; command: Command }
-  | { kind: 'receipt' };
+  | { kind: 'tests' | 'bisect' | 'tracing' | 'receipt' };
 
 /** A step that calls an agent comes with the reservation to journal before it starts. */
 export type Step = Work & { reservation?: Hold & { account: string } };
@@ -89,11 +87,14 @@ class Planner implements Schedule {
     let room =
       state.spec.maxParallel - [...state.jobs.values()].filter((it) => it.status === 'running').length;
     const locks = heldLocks(state);
+    const starting = new Set<string>();
     for (const job of room > 0 ? readyJobs(state) : []) {
+      if ([...jobState(state, job.id).rivals].some((rival) => starting.has(rival))) continue;
       if (job.locks?.some((lock) => locks.has(lock))) continue;
       if (!needsAgent(job, jobState(state, job.id))) this.steps.push({ kind: 'job', job });
       else if (!this.admit({ kind: 'job', job }, jobAccount(job.id), backendsOf(state, job))) continue;
       for (const lock of job.locks ?? []) locks.set(lock, job.id);
+      starting.add(job.id);
       if (--room === 0) break;
     }
   }
@@ -129,10 +130,13 @@ class Planner implements Schedule {
     const { state } = this;
     const { spec, tests, tip } = state;
     if (tip === state.base || !selectedJobs(state).every((job) => isSettled(jobState(state, job.id)))) return;
-    if (spec.test && !tests?.running && tests?.commit !== tip)
-      this.steps.push({ kind: 'tests', command: spec.test });
+    const hasTests = testCommands(spec).length > 0;
+    if (hasTests && !tests?.running && tests?.commit !== tip && state.blames !== 'running')
+      this.steps.push({ kind: 'tests' });
+    if (tests?.commit === tip && tests.failed?.length && !state.blames) this.steps.push({ kind: 'bisect' });
+    if (awaitsTracing(state) && state.tracing !== 'running') this.steps.push({ kind: 'tracing' });
     // The reviewer is told how the tests went, so they come first.
-    const isTested = !spec.test || (tests?.commit === tip && !tests.running);
+    const isTested = !hasTests || (tests?.commit === tip && !tests.running);
     if (isTested && awaitsAcceptance(state)) this.planJudgement('acceptance');
     const isQuiet = this.steps.length === 0 && this.waits.size === 0 && !isBusy(state);
     if (state.manifest.fast_path && !state.fastPath && isQuiet) this.steps.push({ kind: 'receipt' });
@@ -142,7 +146,8 @@ class Planner implements Schedule {
 export const backendsOf = (state: DispatchedState, job: Job): string[] =>
   withFallbacks(state, agentFor(state.spec, job).backend);
 
-function isBusy({ jobs, tests, partition, acceptance, fastPath, ledger }: DispatchedState): boolean {
+function isBusy(state: DispatchedState): boolean {
+  const { jobs, tests, partition, acceptance, fastPath, blames, tracing, ledger } = state;
   const isActive = [...jobs.values()].some(
     (job) => job.status === 'running' || [...job.reviews.values()].includes('running'),
   );
@@ -150,7 +155,7 @@ function isBusy({ jobs, tests, partition, acceptance, fastPath, ledger }: Dispat
     isActive ||
     ledger.holds.size > 0 ||
     tests?.running === true ||
-    [partition, acceptance, fastPath].includes('running')
+    [partition, acceptance, fastPath, blames, tracing].includes('running')
   );
 }
 

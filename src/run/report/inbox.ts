@@ -1,0 +1,74 @@
+import { listSome } from '../../base/text';
+import { choicesFor } from '../decisions';
+import { fixableBlames } from '../fixes';
+import type { Violation } from '../journal/events';
+import { describeEscalation, type JobState } from '../journal/job-state';
+import { isDispatched, jobState, type RunState } from '../journal/state';
+import { blockedJobs } from '../schedule/readiness';
+import { spentCap } from '../schedule/scheduler';
+import { describeBlame } from './blames';
+import { runFindings } from './findings';
+import { describeShortfall } from './spending';
+
+/** Something that only the user can settle. It waits for as long as it takes. */
+export interface InboxItem {
+  /** SCOPE_VIOLATION, REVIEW_DISAGREEMENT, BUDGET_EXHAUSTED, TESTS_FAILED, or the type that an agent raised. */
+  type: string;
+  job: string | null;
+  finding: string | null;
+  reason: string;
+  /** The commands that settle it. */
+  choices: string[];
+}
+
+export const describeOffence = (violations: readonly Violation[]): string =>
+  violations.every((it) => it.change === 'requested') ? 'asks for a wider scope' : 'wrote outside its scope';
+
+export function describeBlock({ escalation, violations }: JobState): string {
+  if (escalation) return `raised ${describeEscalation(escalation)}`;
+  return `${describeOffence(violations)}: ${listSome(
+    violations.map((it) => it.path),
+    3,
+  )}`;
+}
+
+export function inboxOf(state: RunState): InboxItem[] {
+  if (!isDispatched(state)) return [];
+  const cap = spentCap(state);
+  const items = [
+    ...blockedJobs(state).map(({ id }) => {
+      const job = jobState(state, id);
+      return {
+        type: job.escalation?.type ?? 'SCOPE_VIOLATION',
+        job: id,
+        reason: `${id} ${describeBlock(job)}`,
+        choices: choicesFor(job),
+      };
+    }),
+    ...(cap
+      ? [
+          {
+            type: 'BUDGET_EXHAUSTED',
+            reason: describeShortfall(state, cap),
+            choices: [cap === 'run' ? 'dispatch --budget' : 'dispatch --job-budget', 'cancel'],
+          },
+        ]
+      : []),
+    ...runFindings(state)
+      .filter((it) => it.status === 'disagreement' && !it.fix)
+      .map(({ id, job, description }) => ({
+        type: 'REVIEW_DISAGREEMENT',
+        job,
+        finding: id,
+        reason: `The reviewers disagree: ${description}`,
+        choices: ['fix', 'dismiss'],
+      })),
+    ...fixableBlames(state).map((blame) => ({
+      type: 'TESTS_FAILED',
+      job: blame.job ?? null,
+      reason: describeBlame(blame),
+      choices: ['fix'],
+    })),
+  ];
+  return items.map((item) => ({ job: null, finding: null, ...item }));
+}
