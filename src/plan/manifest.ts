@@ -48,6 +48,10 @@ export interface Job {
   read_allowed: string[];
   acceptance: string[];
   body?: string;
+  /** Names that it must define, from a plan's "Produces" or an API spec: `parse`, `Parser.parse`. */
+  produces?: string[];
+  /** The file that it fills in. `*` among the names stands for more than could be read. */
+  skeleton?: { file: string; names: string[]; stubs: string[] };
   commit_message?: string;
   type?: string;
   backend?: string;

@@ -25,6 +25,13 @@ export const STANCES = ['balanced', 'conservative', 'cost-aware', 'claude-only']
 
 const positive = wholeNumber(1);
 
+const codeName = text
+  .transform((name) => name.trim().replace(/\(.*/s, ''))
+  .refine(
+    (name) => /^[\p{L}_$][\p{L}\d_$]*(\.[\p{L}\d_$]+)*$/u.test(name),
+    'Write one name, such as parse or Parser.parse',
+  );
+
 const verification = z
   .preprocess(
     (value) => (typeof value === 'object' ? value : { command: value }),
@@ -48,6 +55,16 @@ export const JOB_FIELDS = {
     description: prose.optional().describe('Another name for body.'),
     prompt: prose.optional().describe('Another name for body.'),
     spec: prose.optional().describe('Another name for body.'),
+    produces: list(codeName)
+      .optional()
+      .describe('Names that it must define in TypeScript, JavaScript or Python.'),
+    skeleton: block({
+      file: path.describe('The file that it fills in.'),
+      names: listOrNone(text).describe('The exports and class members that must stay.'),
+      stubs: listOrNone(text).describe('The functions that must no longer be placeholders.'),
+    })
+      .optional()
+      .describe('What a skeleton fixes for it.'),
     commit_message: prose.optional().describe('The message of its commit.'),
     type: text.optional().describe('The kind of job, which guides routing.'),
     // Any other name is the user's own, from the configuration, where case counts.

@@ -95,6 +95,7 @@ function readJob(entry: unknown, yaml: YamlFile, at: KeyPath, problems: Problem[
     depends_on: [...new Set(fields.depends_on)],
     verify: unlessEmpty(fields.verify),
     check: fields.check === true ? true : undefined,
+    produces: unlessEmpty(fields.produces),
     locks: unlessEmpty(fields.locks),
     task_lines: unlessEmpty(fields.task_lines),
     body: body ?? description ?? prompt ?? spec,

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { idsIn, type Requirement } from './requirements';
+import { idsIn, lineage, type Requirement } from './requirements';
 
 export interface Skeleton {
   /** From the skeleton's folder. */
@@ -52,9 +52,6 @@ function keysOfSkeleton({ name, text }: Skeleton): string[] {
   const names = [stem, ...stem.split('.', 1), ...dir.split('/'), ...symbols].map(keyOf);
   return [keyOf(base), ...names.filter((key) => key.length > 1 && !COMMON.has(key))];
 }
-
-/** `req-1.2` gives itself and `req-1`. */
-const lineage = (id: string) => id.split('.').map((_, n, parts) => parts.slice(0, n + 1).join('.'));
 
 function indexBy<T>(items: readonly T[], keysOf: (item: T) => string[]): (keys: string[]) => T[] {
   const index = new Map<string, T[]>();

@@ -26,6 +26,10 @@ export function idsIn(text: string): string[] {
   );
 }
 
+/** `req-1.2` gives itself and `req-1`. */
+export const lineage = (id: string): string[] =>
+  id.split('.').map((_, n, parts) => parts.slice(0, n + 1).join('.'));
+
 const statedId = (text: string) => idsIn(OPENS_WITH_ID.exec(text)?.[0] ?? '')[0];
 
 function idOf(text: string): string | undefined {

@@ -1,0 +1,102 @@
+import type { ContractsConfig } from '../../base/contracts-config';
+import { isRegularFile } from '../../git/objects';
+import type { Change, GateProblem, GateResult } from '../gate';
+import { findOrigins, type Version } from '../history';
+import { findBrokenImports, type BrokenImport } from './broken-imports';
+import { checkForbidden, checkTraces } from './house-rules';
+import { checkProduces, checkSkeleton, type SkeletonNames } from './interfaces';
+import { isSource } from './module';
+import { Snapshot } from './snapshot';
+import { withoutUnknowable } from './unknowable';
+
+/** What a change is held to. */
+export interface Terms {
+  rules: ContractsConfig;
+  produces?: readonly string[];
+  skeleton?: SkeletonNames;
+  /** Whether work outside this change will answer the import. */
+  isPromised: (broken: BrokenImport) => boolean;
+  /** The commit that the run started from, and its branch as it is now. */
+  start: string;
+  tip: string;
+}
+
+/** Such files import what is not there on purpose. */
+const NOT_RUN = /(^|\/)(_*(fixtures?|templates?)_*|test[-_]?(data|fixtures))\/|\{\{/i;
+
+export async function checkContracts(
+  change: Change,
+  terms: Terms,
+  signal?: AbortSignal,
+): Promise<GateResult> {
+  const { rules, produces = [], skeleton } = terms;
+  const present = change.files.filter((file) => file.after).map(({ path }) => path);
+  const sources = change.files
+    .filter(({ path, after }) => isSource(path) && isRegularFile(after) && !NOT_RUN.test(path))
+    .map(({ path }) => path);
+  const isBound = rules.interfaces && (produces.length > 0 || !!skeleton);
+  const hasHouseRules = rules.forbidden.length > 0 || rules.traces !== false;
+  if (!isBound && (sources.length === 0 || !(rules.imports || hasHouseRules)))
+    return { problems: [], unchecked: present };
+
+  const before = await Snapshot.at(change.place, terms.start, change.base, signal);
+  const after = before.with(change.files);
+  const modules = await after.modules(sources);
+  const origins = await findOrigins(change);
+  const problems: GateProblem[] = [];
+  if (rules.imports)
+    problems.push(...(await checkImports(change, terms, { before, after, sources, origins })));
+  if (isBound && skeleton) problems.push(...(await checkSkeleton(after, skeleton)));
+  if (isBound) problems.push(...(await checkProduces(after, change, produces)));
+  if (hasHouseRules) {
+    const old = await before.modules([...origins.values()].map(({ path }) => path));
+    const edits = [...modules].map(([path, now]) => ({
+      path,
+      now,
+      old: old.get(origins.get(path)?.path ?? ''),
+    }));
+    problems.push(
+      ...(await checkForbidden(after, edits, rules.forbidden)),
+      ...checkTraces(edits, rules.traces),
+    );
+  }
+  return { problems, unchecked: present.filter((path) => !modules.has(path)) };
+}
+
+interface Sides {
+  before: Snapshot;
+  after: Snapshot;
+  sources: string[];
+  origins: Map<string, Version>;
+}
+
+async function checkImports(change: Change, terms: Terms, sides: Sides): Promise<GateProblem[]> {
+  const { before, after, sources, origins } = sides;
+  const pathsOf = (some: BrokenImport[]) => some.map(({ path }) => path);
+  let { broken } = await findBrokenImports(after, sources);
+  broken = broken.filter((it) => !terms.isPromised(it));
+  if (broken.length > 0) {
+    // A fault is old by its spelling in the same file, or by its target in any file that the code may have come from.
+    const keysOf = ({ specifier, name, files, wanted }: BrokenImport, path: string) => [
+      JSON.stringify([path, specifier, name]),
+      JSON.stringify([files[0] ?? wanted[0], name]),
+    ];
+    const touched = change.files.map(({ path }) => path);
+    const old = new Set(
+      (await findBrokenImports(before, touched)).broken.flatMap((it) => keysOf(it, it.path)),
+    );
+    broken = broken.filter((it) => !keysOf(it, origins.get(it.path)?.path ?? '').some((key) => old.has(key)));
+  }
+  if (broken.length > 0 && terms.tip !== change.base) {
+    // Another job may have kept its promise while this one ran.
+    const merged = (await Snapshot.at(change.place, terms.start, terms.tip)).with(change.files);
+    const keyOf = ({ path, line, name }: BrokenImport) => JSON.stringify([path, line, name]);
+    const still = new Map(
+      (await findBrokenImports(merged, pathsOf(broken))).broken.map((it) => [keyOf(it), it]),
+    );
+    broken = broken.flatMap((it) => still.get(keyOf(it)) ?? []);
+  }
+  const blamed = await withoutUnknowable(after, change.tree, broken);
+  const problems = blamed.map(({ path, line, message }) => ({ path, line, message, rule: 'import' }));
+  return [...new Map(problems.map((it) => [JSON.stringify(it), it])).values()];
+}

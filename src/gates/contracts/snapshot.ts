@@ -1,0 +1,148 @@
+import { posix } from 'node:path';
+import { changedFiles, isRegularFile, readBlobs, type ChangedFile, type Entry } from '../../git/objects';
+import { gitFields, type GitPlace } from '../../git/plumbing';
+import { isSource, type Module } from './module';
+import { readModules } from './read-modules';
+
+const MAX_KEPT_MODULES = 5000;
+
+/** By blob id and ending, which together decide what a file says. */
+const modules = new Map<string, Module | undefined>();
+let latest: { key: string; snapshot: Promise<Snapshot> } | undefined;
+
+/** The files of a tree. One listing serves a whole run, with later changes laid over it. Contents are read on demand. */
+export class Snapshot {
+  private readonly children = new Map<string, Set<string>>();
+  private readonly texts = new Map<string, Promise<string>>();
+  private ownSources?: string[];
+
+  private constructor(
+    readonly place: GitPlace,
+    private readonly entries: Map<string, Entry | undefined>,
+    private readonly under?: Snapshot,
+    private readonly signal?: AbortSignal,
+  ) {
+    for (const [file, entry] of entries) {
+      for (let path = file, isNew = !!entry; isNew && path !== '.'; path = posix.dirname(path)) {
+        const folder = posix.dirname(path);
+        const names = this.children.get(folder) ?? new Set();
+        isNew = names.size === 0;
+        this.children.set(folder, names.add(posix.basename(path)));
+      }
+    }
+  }
+
+  /** `start` is a commit near `commit` that other calls will name too. */
+  static async at(place: GitPlace, start: string, commit: string, signal?: AbortSignal): Promise<Snapshot> {
+    const key = `${place.gitDir}\0${start}`;
+    if (latest?.key !== key) latest = { key, snapshot: Snapshot.list(place, start) };
+    const listed = await latest.snapshot.catch((error: unknown) => {
+      latest = undefined;
+      throw error;
+    });
+    return listed.with(commit === start ? [] : await changedFiles(place, start, commit), signal);
+  }
+
+  private static async list(place: GitPlace, commit: string): Promise<Snapshot> {
+    const entries = new Map<string, Entry>();
+    for (const line of await gitFields(place, ['ls-tree', '-r', '-z', '--full-tree', commit])) {
+      const tab = line.indexOf('\t');
+      const [mode = '', , oid = ''] = line.slice(0, tab).split(' ');
+      entries.set(line.slice(tab + 1), { mode, oid });
+    }
+    return new Snapshot(place, entries);
+  }
+
+  with(files: readonly ChangedFile[], signal = this.signal): Snapshot {
+    return new Snapshot(this.place, new Map(files.map((it) => [it.path, it.after])), this, signal);
+  }
+
+  private entry(path: string): Entry | undefined {
+    return this.entries.has(path) ? this.entries.get(path) : this.under?.entry(path);
+  }
+
+  has(path: string): boolean {
+    return this.entry(path) !== undefined;
+  }
+
+  /** Whether the path leaves the repository, or passes through a link or a submodule. */
+  isHidden(path: string): boolean {
+    if (/^(\.\.(\/|$)|\/)/.test(path)) return true;
+    for (let at = path; at !== '.'; at = posix.dirname(at))
+      if (this.has(at) && !isRegularFile(this.entry(at))) return true;
+    return false;
+  }
+
+  /** The names of a folder's files and folders. */
+  namesIn(folder: string): string[] {
+    const names = new Set([...(this.under?.namesIn(folder) ?? []), ...(this.children.get(folder) ?? [])]);
+    return [...names].filter(
+      (name) => this.has(posix.join(folder, name)) || this.isFolder(posix.join(folder, name)),
+    );
+  }
+
+  isFolder(path: string): boolean {
+    return this.children.has(path) || !!this.under?.isFolder(path);
+  }
+
+  /** Every TypeScript, JavaScript and Python file. */
+  sources(): string[] {
+    this.ownSources ??= [...this.entries.keys()].filter(
+      (it) => isSource(it) && isRegularFile(this.entry(it)),
+    );
+    return [...(this.under?.sources().filter((it) => !this.entries.has(it)) ?? []), ...this.ownSources];
+  }
+
+  /** Empty for a file that is not there. */
+  text(path: string): Promise<string> {
+    if (!this.entries.has(path) && this.under) return this.under.text(path);
+    const entry = this.entry(path);
+    const text =
+      this.texts.get(path) ??
+      readBlobs(this.place, isRegularFile(entry) ? [entry.oid] : []).then(([bytes]) =>
+        new TextDecoder().decode(bytes),
+      );
+    this.texts.set(path, text);
+    return text;
+  }
+
+  /** Reads what is not known yet in one go. Files that are missing or cannot be parsed are left out. */
+  async modules(paths: readonly string[]): Promise<Map<string, Module>> {
+    const files = [...new Set(paths)].flatMap((path) => {
+      const entry = this.entry(path);
+      const ending = /(\.d)?\.\w+$/.exec(path)?.[0] ?? '';
+      return isSource(path) && isRegularFile(entry) ? { path, oid: entry.oid, key: entry.oid + ending } : [];
+    });
+    const found = new Map(files.map(({ key }) => [key, modules.get(key)]));
+    const unread = files.filter(({ key }) => !modules.has(key));
+    const oids = unread.map(({ oid }) => oid);
+    const blobs = await readBlobs(this.place, oids);
+    const sources = unread.map(({ path }, n) => {
+      const bytes = blobs[n];
+      if (!bytes) throw new Error(`git has lost the content of ${path}.`);
+      return { path, bytes };
+    });
+    const read = await readModules(sources, this.signal);
+    if (modules.size > MAX_KEPT_MODULES) modules.clear();
+    for (const [n, { key }] of unread.entries()) for (const map of [modules, found]) map.set(key, read[n]);
+    return new Map(
+      files.flatMap(({ path, key }) => {
+        const module = found.get(key);
+        return module ? [[path, module] as const] : [];
+      }),
+    );
+  }
+}
+
+/** The text files of a tree that hold one of these strings. It reads every file that the globs match. */
+export async function filesHolding(
+  place: GitPlace,
+  tree: string,
+  strings: readonly string[],
+  globs: readonly string[] = [],
+): Promise<string[]> {
+  const args = ['grep', '-l', '-z', '-I', '-F', '--no-color', '--no-recurse-submodules', '-f', '-', tree];
+  const input = `${strings.join('\n')}\n`;
+  const found = await gitFields(place, [...args, '--', ...globs], { input, accept: [1] });
+  return found.map((it) => it.slice(tree.length + 1));
+}
