@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { driverCommand } from '../support/driver';
 import { say, useTool, withOfflineModel } from '../support/offline';
 import { scratchFolder, scratchRepo } from '../support/scratch';
 
-const driver = ['node', '--require', require.resolve('tsx/cjs'), path.join(__dirname, 'call-once.ts')];
+const driver = driverCommand(path.join(__dirname, 'call-once.ts'));
 
 // Unlike Gemini CLI, it asks only when told to, and ends its turn at a refusal.
 describe('the real opencode over ACP, against a scripted model', function () {

@@ -5,10 +5,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { readableTranscript } from '../../src/agents/call';
 import { processIdentity } from '../../src/base/process-tree';
+import { driverCommand } from '../support/driver';
 import { httpError, say, useTool, withOfflineModel } from '../support/offline';
 import { scratchFolder, scratchRepo, writeFiles } from '../support/scratch';
 
-const driver = ['node', '--require', require.resolve('tsx/cjs'), path.join(__dirname, 'call-once.ts')];
+const driver = driverCommand(path.join(__dirname, 'call-once.ts'));
 const usage = { input_tokens: 100, output_tokens: 10 };
 const schema = z.toJSONSchema(z.object({ findings: z.array(z.object({ description: z.string() })) }));
 

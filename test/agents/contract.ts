@@ -5,12 +5,13 @@ import * as z from 'zod';
 import { bwrapPath } from '../../scripts/tools.mjs';
 import { readableTranscript } from '../../src/agents/call';
 import { pinnedCli } from '../support/agent-clis';
+import { driverCommand } from '../support/driver';
 import { httpError, say, withOfflineModel } from '../support/offline';
 import { until } from '../support/project';
 import { scratchFolder, scratchRepo, writeFiles } from '../support/scratch';
 import { VENDORS } from '../support/vendors';
 
-const DRIVER = ['node', '--require', require.resolve('tsx/cjs'), path.join(__dirname, 'contract-call.ts')];
+const DRIVER = driverCommand(path.join(__dirname, 'contract-call.ts'));
 const SCHEMA = z.toJSONSchema(z.strictObject({ findings: z.array(z.string()) }), { target: 'draft-7' });
 const SCOPE = { allow: ['src/**', 'who.txt'], deny: ['src/locked/'], advice: 'Ask for a wider scope.' };
 

@@ -1,0 +1,15 @@
+import { buildSync } from 'esbuild';
+import { copyFileSync } from 'node:fs';
+import path from 'node:path';
+import { projectRoot, scratchFolder } from './scratch';
+
+/** The command that runs a TypeScript program. It is bundled once, since tsx has no cache in a bare environment. */
+export function driverCommand(source) {
+  const folder = scratchFolder('driver');
+  const outfile = path.join(folder, 'driver.cjs');
+  // The alias is explained in esbuild.mjs.
+  buildSync({ entryPoints: [source], outfile, bundle: true, platform: 'node', alias: { 'zod/v4': 'zod' } });
+  // Bundled code looks for the write guard beside itself.
+  copyFileSync(path.join(projectRoot, 'dist/guard.js'), path.join(folder, 'guard.js'));
+  return ['node', outfile];
+}
