@@ -1,30 +1,19 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { launchEditor, packageExtension } from '../support/code-server';
 import { project, statuses, until } from '../support/project';
 import { scratchFolder } from '../support/scratch';
-import { workbench } from './workbench';
+import { describeClicks, editor, show, ui } from './shared-window';
 
 const PLAN = 'docs/superpowers/plans/demo.md';
 const task = (n, title, file) => `### Task ${n}: ${title}\n\n**Files:**\n- Create: \`${file}\`\n\n`;
 
-describe('the sidebar', function () {
-  this.timeout(180_000);
-  let editor, ui;
-  before(async () => {
-    editor = await launchEditor({ vsix: packageExtension() });
-    ui = workbench(editor.page);
+describeClicks('the sidebar', () => {
+  it('says when the folder is no repository', async () => {
+    await show(scratchFolder());
+    await ui.pane('Plans').getByText('Shardyard works in a git repository.').waitFor();
+    await ui.screenshot('no-repository');
   });
-  afterEach(function () {
-    if (this.currentTest.state === 'failed') return ui.screenshot('failure');
-  });
-  after(() => editor?.close());
-
-  async function open(folder) {
-    await editor.open(folder);
-    await ui.openSidebar();
-  }
 
   it('drops, retries with a note and rejects, in a run that the CLI started', async () => {
     const strays = (id) => ({ write: { [`${id}.txt`]: 'mine\n', [`stray-${id}.txt`]: 'stray\n' } });
@@ -33,7 +22,7 @@ describe('the sidebar', function () {
       script: { a: strays('a'), b: [strays('b'), { write: { 'b.txt': 'again\n' } }], c: strays('c') },
       config: { onViolation: 'continue' },
     });
-    await open(repo.dir);
+    await show(repo.dir);
     await repo.dispatch(3);
 
     await ui.act(ui.row('Runs', /^a:.*blocked/), 'Drop those changes', ui.row('Runs', /^a:.*done/));
@@ -52,7 +41,7 @@ describe('the sidebar', function () {
       files: { [PLAN]: `# Demo\n\n${task(1, 'One', 'one.txt')}${task(2, 'Two', 'two.txt')}` },
       script: { 'task-1': { write: { 'one.txt': 'half\n' }, signal: 'working', wait: 'never' } },
     });
-    await open(repo.dir);
+    await show(repo.dir);
     await ui.act(
       ui.row('Plans', /^demo/),
       'Materialize',
@@ -90,7 +79,7 @@ describe('the sidebar', function () {
       reviewers: { first: review, second: review },
     });
     await repo.dispatch(3);
-    await open(repo.dir);
+    await show(repo.dir);
     const halt = ui.toast('wrote outside its scope: [x]');
     await halt.waitFor();
     assert.equal(await halt.locator('.notification-list-item-message a').count(), 0);
@@ -117,7 +106,7 @@ describe('the sidebar', function () {
     const repo = project({
       files: { [PLAN]: task(1, 'One', 'one.txt'), '.shardyard.yaml': '\n\nretrys: 1\n' },
     });
-    await open(repo.dir);
+    await show(repo.dir);
     const error = ui.toast('.shardyard.yaml:3: Unknown key "retrys"');
     await ui.act(ui.row('Plans', /^demo/), 'Dispatch plan', error);
     await ui.screenshot('bad-input');
@@ -140,7 +129,7 @@ describe('the sidebar', function () {
       config: { maxParallel: 1, budget: { run: 1 } },
     });
     await repo.dispatch(3);
-    await open(repo.dir);
+    await show(repo.dir);
     await ui.press(ui.toast('a asks for a wider scope: hello.txt'), 'Review Request');
     await editor.page.locator('.view-line', { hasText: 'lives elsewhere' }).waitFor();
     await ui.screenshot('request');
@@ -173,7 +162,7 @@ describe('the sidebar', function () {
     });
     const mended = path.join(scratchFolder(), 'mended');
     repo.reconfigure({ review: { partition: true }, setup: `ls ${mended}` });
-    await open(repo.dir);
+    await show(repo.dir);
     await ui.widenSidebar(150);
     await ui.row('Agents and Linters', /^judge, command · .*node/).waitFor();
     await ui.expand(ui.row('Plans', '001-cart, Spec Kit'));
@@ -194,11 +183,5 @@ describe('the sidebar', function () {
     await ui.row('Runs', 'Partition review, failed, by judge').waitFor();
     await ui.row('Runs', 'Nothing creates the price list.').waitFor();
     await ui.screenshot('partition');
-  });
-
-  it('says when the folder is no repository', async () => {
-    await open(scratchFolder());
-    await ui.pane('Plans').getByText('Shardyard works in a git repository.').waitFor();
-    await ui.screenshot('no-repository');
   });
 });

@@ -3,18 +3,13 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { copyExample } from '../../scripts/example.mjs';
-import { openEditor, packageExtension } from '../support/code-server';
 import { until } from '../support/project';
 import { scratchFolder } from '../support/scratch';
-import { workbench } from './workbench';
+import { describeClicks, editor, openAlone, ui } from './shared-window';
 
 const RUN = '2026-12-01-settle-up';
 
-describe('the packaged extension, from plan to applied run', function () {
-  this.timeout(240_000);
-  let editor;
-  after(() => editor?.close());
-
+describeClicks('the packaged extension, from plan to applied run', () => {
   it('dispatches, outlives the server, halts for a decision, shows a confirmed finding and applies', async () => {
     const scratch = scratchFolder('example');
     const dir = copyExample(scratch);
@@ -28,12 +23,8 @@ describe('the packaged extension, from plan to applied run', function () {
     const state = () =>
       JSON.parse(readFileSync(path.join(dir, 'docs/superpowers/execution', RUN, 'state.json')));
 
-    editor = await openEditor(dir, {
-      vsix: packageExtension(),
-      settings: { 'workbench.colorTheme': 'Default Dark Modern', 'editor.minimap.enabled': false },
-    });
+    await openAlone(dir);
     const { page } = editor;
-    const ui = workbench(page);
     await ui.openSidebar();
     await ui.widenSidebar(200);
     await ui.expand(ui.row('Plans', /^settle-up/));

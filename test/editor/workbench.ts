@@ -9,6 +9,14 @@ export function workbench(page) {
   const row = (title, name) => pane(title).getByRole('treeitem', { name }).first();
   const toast = (text) => page.locator('.notifications-toasts .notification-toast', { hasText: text });
   const dialog = page.locator('.monaco-dialog-box');
+  let widenedBy = 0;
+  async function dragSidebar(pixels) {
+    const { x, y, width, height } = await page.locator('.part.sidebar').boundingBox();
+    await page.mouse.move(x + width, y + height / 2);
+    await page.mouse.down();
+    await page.mouse.move(x + width + pixels, y + height / 2, { steps: 4 });
+    await page.mouse.up();
+  }
   return {
     row,
     toast,
@@ -21,11 +29,12 @@ export function workbench(page) {
       if ((await tab.getAttribute('aria-expanded')) !== 'true') await tab.click();
     },
     async widenSidebar(pixels) {
-      const { x, y, width, height } = await page.locator('.part.sidebar').boundingBox();
-      await page.mouse.move(x + width, y + height / 2);
-      await page.mouse.down();
-      await page.mouse.move(x + width + pixels, y + height / 2, { steps: 4 });
-      await page.mouse.up();
+      widenedBy += pixels;
+      await dragSidebar(pixels);
+    },
+    async resetSidebar() {
+      if (widenedBy !== 0) await dragSidebar(-widenedBy);
+      widenedBy = 0;
     },
     expand: (item) => item.locator('.monaco-tl-twistie').click(),
     /**

@@ -1,7 +1,8 @@
+import { existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { installVsix, startCodeServer } from '../../scripts/code-server.mjs';
-import { chromiumPath } from '../../scripts/tools.mjs';
+import { chromiumPath, codeServerProgram } from '../../scripts/tools.mjs';
 import { writeVsix } from '../../scripts/vsix.mjs';
 import { bareEnvironment } from './programs';
 import { scratchFolder, writeFiles } from './scratch';
@@ -12,6 +13,7 @@ const QUIET_WORKBENCH = {
   'files.autoSave': 'off',
   // The built-in git extension and animations only take processor time from the tests.
   'git.enabled': false,
+  'editor.cursorBlinking': 'solid',
   'workbench.reduceMotion': 'on',
   'json.schemaDownload.enable': false,
   'npm.fetchOnlinePackageInfo': false,
@@ -20,6 +22,32 @@ const QUIET_WORKBENCH = {
   'workbench.startupEditor': 'none',
   'workbench.tips.enabled': false,
 };
+
+const TIDY = {
+  key: 'F9',
+  command: 'runCommands',
+  args: {
+    commands: [
+      'workbench.action.closeQuickOpen',
+      'workbench.action.closePanel',
+      'workbench.action.closeAllEditors',
+      'notifications.clearAll',
+    ],
+  },
+};
+
+/** The others would start language servers for every file that a test opens. `git` declares the setting git.path. */
+const BUILT_INS = `diff git git-base javascript json log markdown-basics python theme-defaults theme-seti
+  typescript-basics yaml`.split(/\s+/);
+
+/** A code-server of the user's own may be laid out otherwise, and then keeps all its extensions. */
+function fewBuiltIns() {
+  const all = path.resolve(codeServerProgram().at(-1), '../../../lib/vscode/extensions');
+  if (!existsSync(all)) return [];
+  const few = scratchFolder('built-ins');
+  for (const name of BUILT_INS) symlinkSync(path.join(all, name), path.join(few, name));
+  return ['--builtin-extensions-dir', few];
+}
 
 /** Packs the extension, as it was last built, into a scratch folder. */
 export function packageExtension(extension) {
@@ -34,16 +62,25 @@ export function packageExtension(extension) {
  */
 export async function launchEditor({ vsix, env = {}, programs, settings, trusted = true } = {}) {
   const state = scratchFolder('editor');
-  writeFiles(state, { 'data/User/settings.json': JSON.stringify({ ...QUIET_WORKBENCH, ...settings }) });
+  writeFiles(state, {
+    'data/User/settings.json': JSON.stringify({ ...QUIET_WORKBENCH, ...settings }),
+    'data/User/keybindings.json': JSON.stringify([TIDY]),
+  });
   const options = {
     env: { ...bareEnvironment(programs), ...env },
-    args: trusted ? ['--disable-workspace-trust'] : [],
+    args: [...fewBuiltIns(), ...(trusted ? ['--disable-workspace-trust'] : [])],
   };
   if (vsix) installVsix(state, vsix, options.env);
 
   const browser = await chromium.launch({
     executablePath: chromiumPath(),
-    args: ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+    // With no graphics card, Chromium would emulate one.
+    args: [
+      '--disable-gpu',
+      '--disable-software-rasterizer',
+      '--no-proxy-server',
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    ],
   });
   const page = await browser.newPage({ viewport: { width: 1400, height: 860 } });
   let server = await startCodeServer(state, options).catch(async (error) => {
@@ -60,8 +97,9 @@ export async function launchEditor({ vsix, env = {}, programs, settings, trusted
   const editor = {
     page,
     host: url.host,
-    open(folder, query = {}) {
-      address = `${url}?${new URLSearchParams({ folder, ...query })}`;
+    /** `query` names a `folder` or a `workspace` file. */
+    open(query) {
+      address = `${url}?${new URLSearchParams(query)}`;
       return load();
     },
     /** Ends the server and its extension hosts without warning. What they detached runs on. */
@@ -97,22 +135,16 @@ export async function launchEditor({ vsix, env = {}, programs, settings, trusted
       }
       await entry.click();
     },
+    /** Closes every editor, notification and list, and the panel. */
+    async tidy() {
+      await page.keyboard.press(TIDY.key);
+      const left = '.editor-group-container .tab, .notification-toast, .quick-input-widget, .part.panel';
+      await page.locator(left).filter({ visible: true }).first().waitFor({ state: 'hidden' });
+    },
     async close() {
       await editor.stop();
       await browser.close();
     },
   };
   return editor;
-}
-
-/** Opens `folder` in a new editor, for click tests. Call `close` when done. */
-export async function openEditor(folder, options) {
-  const editor = await launchEditor(options);
-  try {
-    await editor.open(folder);
-    return editor;
-  } catch (error) {
-    await editor.close();
-    throw error;
-  }
 }

@@ -1,4 +1,4 @@
-// What VS Code loads, inside its extension host, to run one suite. run-host-suite.ts says which.
+// What VS Code loads, inside its extension host, to run the suites. run-host-suite.ts says which.
 const { appendFileSync } = require('node:fs');
 const { format } = require('node:util');
 const { Mocha } = require('mocha');

@@ -1,5 +1,5 @@
-// Usage: run-host-suite.ts SUITE TALLY [EXTENSION]
-// Runs a mocha suite inside the extension host of a real VS Code, with a scratch repository open.
+// Usage: run-host-suite.ts SUITE... TALLY
+// Runs mocha suites, one after another, inside the extension host of one real VS Code.
 import { runTests } from '@vscode/test-electron';
 import { build, transform } from 'esbuild';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -8,9 +8,11 @@ import { pathToFileURL } from 'node:url';
 import { canProvideCodeServer, ruffPath, toolCache } from '../../scripts/tools.mjs';
 import { launchEditor } from './code-server';
 import { bareEnvironment } from './programs';
-import { projectRoot, scratchFolder, scratchRepo } from './scratch';
+import { projectRoot, scratchFolder } from './scratch';
+import { workspaceFile } from './workspace-file';
 
-const [suite, tally, extension = projectRoot] = process.argv.slice(2).map((file) => path.resolve(file));
+const suites = process.argv.slice(2).map((file) => path.resolve(file));
+const tally = suites.pop();
 const entry = path.join(__dirname, 'host-entry.cjs');
 
 /** Each file keeps its own folder in the bundle, so that the helpers still find the project. */
@@ -33,10 +35,10 @@ async function inCodeServer(workspace, env) {
     await editor.page.exposeFunction('codeAutomationLog', () => undefined);
     const remote = (file) => `vscode-remote://${editor.host}${pathToFileURL(file).pathname}`;
     const payload = [
-      ['extensionDevelopmentPath', remote(extension)],
+      ['extensionDevelopmentPath', remote(projectRoot)],
       ['extensionTestsPath', remote(entry)],
     ];
-    await editor.open(workspace, { payload: JSON.stringify(payload) });
+    await editor.open({ workspace, payload: JSON.stringify(payload) });
     return await code;
   } finally {
     await editor.close();
@@ -47,7 +49,7 @@ function onDesktop(workspace, env) {
   const { PATH, SHARDYARD_HOME } = bareEnvironment();
   return runTests({
     cachePath: path.join(toolCache, 'vscode'),
-    extensionDevelopmentPath: extension,
+    extensionDevelopmentPath: projectRoot,
     extensionTestsPath: entry,
     extensionTestsEnv: { ...env, PATH, SHARDYARD_HOME, VSCODE_CLI: '1' },
     launchArgs: [
@@ -68,8 +70,8 @@ async function main() {
   if (!editors.has(name)) throw new Error(`SHARDYARD_EDITOR is "${name}". Use code-server or desktop.`);
 
   // VS Code gives a file the extension's own API object only when it lies in the extension's folder.
-  mkdirSync(path.join(extension, '.cache'), { recursive: true });
-  const folder = mkdtempSync(path.join(extension, '.cache/host-'));
+  mkdirSync(path.join(projectRoot, '.cache'), { recursive: true });
+  const folder = mkdtempSync(path.join(projectRoot, '.cache/host-'));
   const [bundle, log] = [path.join(folder, 'suite.cjs'), path.join(folder, 'log')];
   writeFileSync(log, `In the extension host of ${name}:\n`);
   process.on('exit', () => {
@@ -77,7 +79,10 @@ async function main() {
     rmSync(folder, { recursive: true });
   });
   await build({
-    entryPoints: [suite],
+    stdin: {
+      contents: suites.map((file) => `require(${JSON.stringify(file)});`).join(''),
+      resolveDir: projectRoot,
+    },
     outfile: bundle,
     bundle: true,
     platform: 'node',
@@ -86,7 +91,7 @@ async function main() {
     logLevel: 'silent',
   });
   const env = { SHARDYARD_HOST_SUITE: JSON.stringify({ bundle, log, tally }), SHARDYARD_RUFF: ruffPath() };
-  return editors.get(name)(scratchRepo().dir, env);
+  return editors.get(name)(workspaceFile().file, env);
 }
 
 main().then(process.exit, (error) => {

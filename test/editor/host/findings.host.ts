@@ -5,9 +5,10 @@ import { promisify } from 'node:util';
 import * as vscode from 'vscode';
 import { contributes } from '../../../package.json';
 import { CLI, project, until } from '../../support/project';
-import { writeFiles } from '../../support/scratch';
+import { scratchRepo, writeFiles } from '../../support/scratch';
+import { openDuringSuite } from './open-folder';
 
-const root = vscode.workspace.workspaceFolders[0].uri.fsPath;
+const root = scratchRepo().dir;
 const diagnostics = () =>
   vscode.languages.getDiagnostics().flatMap(([uri, list]) => list.map((it) => ({ uri, ...it })));
 const withCode = (code) => until(() => diagnostics().find((it) => it.code === code));
@@ -28,8 +29,8 @@ describe('findings in the extension host', () => {
   };
   let repo, dispatched;
 
-  before(async () => {
-    await vscode.extensions.getExtension('shardyard.shardyard').activate();
+  openDuringSuite(root);
+  before(() => {
     repo = project({
       jobs: { a: 'src/a.js' },
       script: { a: { write: { 'src/a.js': twice } } },

@@ -8,10 +8,11 @@ import { contributes } from '../../../package.json';
 import { RowProvider } from '../../../src/editor/row-provider';
 import { findProgram } from '../../../src/base/programs';
 import { manifestOf, project, RECORD, until } from '../../support/project';
-import { projectRoot, scratchFolder, writeFiles } from '../../support/scratch';
+import { projectRoot, scratchFolder, scratchRepo, writeFiles } from '../../support/scratch';
+import { openDuringSuite } from './open-folder';
 
 const { executeCommand } = vscode.commands;
-const root = vscode.workspace.workspaceFolders[0].uri.fsPath;
+const root = scratchRepo().dir;
 const uriOf = (file) => vscode.Uri.file(path.join(root, file));
 const read = (file) => readFileSync(path.join(root, file), 'utf8');
 const problemsOf = ({ uri }) => vscode.languages.getDiagnostics(uri);
@@ -37,16 +38,16 @@ const acceptUntil = (isDone) =>
   });
 
 describe('plans in the extension host', () => {
-  before(async () => {
+  before(() => {
     writeFiles(root, {
       [PLAN]: task(1, 'one.txt') + task(2, 'two.txt'),
       [MANIFEST]: manifestOf({ a: 'a.txt' }).replaceAll('\n', '\r\n'),
       'specs/001-cart/work-packages.yaml': 'packages: []\n',
       'other/manifest.yaml': 'name: not ours\n',
     });
-    await vscode.extensions.getExtension('shardyard.shardyard').activate();
-    await executeCommand('shardyard.refresh');
   });
+  openDuringSuite(root);
+  after(() => vscode.workspace.getConfiguration('git').update('path', undefined, true));
 
   it('redraws only the rows that changed, and keeps their elements', async () => {
     const jobs = { a: 'running', b: 'running' };
