@@ -28,10 +28,12 @@ export interface Failure {
 
 export interface AgentQuestion {
   /** Only `implement` may write. */
-  role: 'implement' | 'review' | 'partition' | 'plan';
+  role: 'implement' | 'review' | 'fact-check' | 'cross-check' | 'partition' | 'plan';
   prompt: string;
   /** The JSON Schema of the answer, for backends that can hold a model to one. */
   schema?: Record<string, unknown>;
+  /** The commits under review, for a reviewer that reads git and not the prompt. */
+  range?: { base: string; commit: string };
 }
 
 /** What an agent says of its call. What it changed is asked of git instead. */

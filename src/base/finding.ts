@@ -27,6 +27,8 @@ export interface VendorFinding {
   line_resolution?: LineResolution;
   /** The path that the reviewer named, when the reviewed commit has no such file. Text, never a location. */
   reported_path?: string;
+  /** The acceptance criterion that this says is unmet. */
+  criterion?: string;
 }
 
 /** One vendor's part in a merged finding. `file` and `index` name its place in that vendor's findings. */
@@ -50,11 +52,26 @@ export interface Finding {
   line_range: LineRange | null;
   /** As in VendorFinding; only without a `file_path`. */
   reported_path?: string;
+  criterion?: string;
   members: FindingMember[];
+  /** What was said when a lone finding was put to others. */
+  votes?: Vote[];
+  /** It was upheld by a fresh conversation with the vendor that reported it, since there is no other. */
+  single_vendor?: boolean;
 }
 
-export function blocksApply({ status, disposition }: Finding): boolean {
-  return status === 'disagreement' || (status === 'confirmed' && disposition !== 'accept');
+export interface Vote {
+  vendor: string;
+  upheld: boolean;
+  reason: string;
+}
+
+export function blocksApply({ status, disposition, criterion }: Finding): boolean {
+  return (
+    criterion !== undefined ||
+    status === 'disagreement' ||
+    (status === 'confirmed' && disposition !== 'accept')
+  );
 }
 
 export const memberKey = ({ file, index }: FindingMember): string => `${file}#${index}`;
