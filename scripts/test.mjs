@@ -1,13 +1,12 @@
 // Only Node built-ins here and in what this imports: it runs on a fresh clone.
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import path from 'node:path';
-import { parseArgs } from 'node:util';
+import { parseArgs, promisify } from 'node:util';
 import { ensureInstalled, projectRoot } from './install.mjs';
 import { findSuites, isHostSuite, needsAgentClis, needsEditor } from './suites.mjs';
-import { bwrapPath, chromiumPath, codeServerProgram, gitLfsPath, ipPath, ruffPath } from './tools.mjs';
 
 const STEP_LIMIT_MINUTES = 8;
 const LINTERS = {
@@ -67,25 +66,35 @@ async function runSuite(file) {
   if (failure && tally.failed.length === 0) failures.push(`${file} ${failure}`);
 }
 
+/** Installers block their process, so each gets one of its own. */
+async function install(script, name, ...args) {
+  const call = `import('./scripts/${script}')
+    .then((it) => it.${name}(...process.argv.slice(1)))
+    .catch((error) => { console.log(error.message); process.exitCode = 1; })`;
+  const running = promisify(execFile)(process.execPath, ['-e', call, ...args], { cwd: projectRoot });
+  running.child.stderr.pipe(process.stderr, { end: false });
+  await running.catch((error) => failures.push(error.stdout?.trim() || error.message));
+}
+
 /** What cannot be had is a failure, and the suites that do not need it still run. */
 function provideFor(suites) {
-  const needs = [
-    ruffPath,
-    gitLfsPath,
-    ...(suites.some(needsAgentClis)
-      ? [ipPath, bwrapPath, () => ensureInstalled(path.join(projectRoot, 'test/agent-clis'))]
-      : []),
-    ...(suites.some((file) => needsEditor(file) && !isHostSuite(file))
-      ? [chromiumPath, codeServerProgram]
-      : []),
-  ];
-  for (const provide of needs) {
-    try {
-      provide();
-    } catch (error) {
-      failures.push(error.message);
-    }
-  }
+  const hasAgents = suites.some(needsAgentClis);
+  const hasBrowser = suites.some((file) => needsEditor(file) && !isHostSuite(file));
+  const fromConda = [
+    'ruffPath',
+    'gitLfsPath',
+    suites.includes('test/gates/flake8.test.ts') && 'flake8Path',
+    suites.includes('test/gates/go-vet.test.ts') && 'goPath',
+    hasBrowser && 'codeServerProgram',
+  ].filter(Boolean);
+  const fromDebian = [...(hasAgents ? ['ipPath', 'bwrapPath'] : []), ...(hasBrowser ? ['chromiumPath'] : [])];
+  const tool = (name) => () => install('tools.mjs', name);
+  return Promise.all([
+    runAll(fromConda.map(tool), fromConda.length),
+    // apt takes one caller at a time.
+    runAll(fromDebian.map(tool), 1),
+    hasAgents && install('install.mjs', 'ensureInstalled', path.join(projectRoot, 'test/agent-clis')),
+  ]);
 }
 
 async function main() {
@@ -103,9 +112,13 @@ async function main() {
     leftOut.push(`Left out by --quick: lint, and the editor and real-CLI suites (${slow.length}).`);
   else if (positionals.length > 0) leftOut.push(`Left out: lint, and all but ${positionals.join(', ')}.`);
 
-  ensureInstalled(projectRoot);
-  provideFor(suites);
-  await runCheck('The build', ['esbuild.mjs']);
+  const provided = provideFor(suites);
+  try {
+    ensureInstalled(projectRoot);
+    await runCheck('The build', ['esbuild.mjs']);
+  } finally {
+    await provided;
+  }
   const cores = Math.min(availableParallelism(), 4);
   const steps = (files) => files.map((file) => () => runSuite(file));
   await runAll(

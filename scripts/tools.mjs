@@ -14,6 +14,8 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 
 const RUFF = 'ruff=0.16.9';
+const FLAKE8 = 'flake8=7.3.0';
+const GO = 'go-nocgo=1.26.3';
 const GIT_LFS = 'git-lfs=3.7.1';
 const CODE_SERVER = 'code-server=4.114.0';
 
@@ -97,6 +99,14 @@ function fromDebian(debianPackage, find, advice) {
 
 export const ruffPath = () =>
   chosenBy('SHARDYARD_RUFF') ?? onPath('ruff') ?? path.join(fromConda(RUFF, 'SHARDYARD_RUFF'), 'bin/ruff');
+
+export const flake8Path = () =>
+  chosenBy('SHARDYARD_FLAKE8') ??
+  onPath('flake8') ??
+  path.join(fromConda(FLAKE8, 'SHARDYARD_FLAKE8'), 'bin/flake8');
+
+export const goPath = () =>
+  chosenBy('SHARDYARD_GO') ?? onPath('go') ?? path.join(fromConda(GO, 'SHARDYARD_GO'), 'bin/go');
 
 export const gitLfsPath = () =>
   chosenBy('SHARDYARD_GIT_LFS') ??

@@ -1,1 +1,1 @@
-export { gitLfsPath, ruffPath } from '../../scripts/tools.mjs';
+export { flake8Path, gitLfsPath, goPath, ruffPath } from '../../scripts/tools.mjs';
