@@ -7,14 +7,9 @@ import { formatCommand } from '../base/process';
 import { oneLine } from '../base/text';
 import type { Repository } from '../git/repository';
 import { detectSetup } from './dispatch/setup-detection';
+import { detectTests } from './dispatch/test-detection';
 import { diagnose } from './doctor';
-import { readNeighbour, trackedFiles } from './reading';
-
-function suggestTests(repo: Repository, tracked: readonly string[]): string {
-  if (/"test"\s*:/.test(readNeighbour(repo, 'package.json') ?? '')) return 'npm test';
-  const byFile = { 'pyproject.toml': 'pytest', 'go.mod': 'go test ./...', 'Cargo.toml': 'cargo test' };
-  return Object.entries(byFile).find(([file]) => tracked.includes(file))?.[1] ?? 'make test';
-}
+import { trackedFiles } from './reading';
 
 async function starterText(repo: Repository): Promise<string> {
   const tracked = await trackedFiles(repo);
@@ -23,6 +18,7 @@ async function starterText(repo: Repository): Promise<string> {
   const linters = (await diagnose(repo, { startAgents: false })).filter(
     (it) => it.group === 'linter' && it.status === 'ok',
   );
+  const tests = await detectTests(repo, 'HEAD', tracked);
   const found = (items: string[]) => oneLine(items.join('; ')) || 'none';
   const active = agents.length > 0 ? '' : '# ';
   return `# Shardyard's settings for this repository. Every key is optional; those commented out show an example.
@@ -48,7 +44,7 @@ retries: 2
 
 # Linters found: ${found(linters.map((it) => it.name))}. The tests run on the merged result.
 # gates:
-#   test: ${suggestTests(repo, tracked)}
+#   test: ${tests.map(formatCommand).join(' && ') || 'make test'}
 
 # On Linux, lets agents write only to their worktree and their own state.
 # sandbox: true

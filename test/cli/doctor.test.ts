@@ -48,6 +48,6 @@ describe('init', () => {
     assert.match(text, /Installs found from lockfiles: npm ci/);
     p.write({ '.shardyard.yaml': text.replace(/^# (?= *[a-z]\w*:)/gm, '') });
     const { gates, budget } = loadConfig(p.dir).config;
-    assert.deepEqual([gates.test, budget.run], ['npm test', { usd: 20 }]);
+    assert.deepEqual([gates.test, budget.run], ['npm run test', { usd: 20 }]);
   });
 });
