@@ -11,6 +11,19 @@ import { FILES, type Linter } from './linting/linter';
 import { runLinter } from './linting/run';
 import { stagesFor } from './linting/stage';
 
+const KEPT_BASELINES = 64;
+
+/** By commit and not by blob: a file's problems also depend on the settings and on what it imports. */
+const baselines = new Map<string, Report>();
+
+async function baseline(key: unknown[], lint: () => Promise<Report>): Promise<Report> {
+  const name = JSON.stringify(key);
+  const report = baselines.get(name) ?? (await lint().catch(explainBaseline));
+  baselines.set(name, report);
+  for (const old of [...baselines.keys()].slice(0, -KEPT_BASELINES)) baselines.delete(old);
+  return report;
+}
+
 /** Reports what the change added. The worktree shows `change.tree` on entry, and may be left showing the base. */
 export async function checkLint(
   change: Change,
@@ -19,7 +32,7 @@ export async function checkLint(
   signal?: AbortSignal,
 ): Promise<GateResult> {
   if (worktree.setupFailure) return { problems: [{ message: worktree.setupFailure }], unchecked: [] };
-  const stageOf = stagesFor(worktree, change);
+  const stageOf = stagesFor(worktree, change.tree);
   const lint = async (linter: Linter, revision: string, files: string[]): Promise<Report> => {
     const takesFiles = linter.command.includes(FILES);
     if (takesFiles && files.length === 0) return { problems: [], ignored: [] };
@@ -43,8 +56,12 @@ export async function checkLint(
     const covers = scopeMatcher({ allow: linter.files, deny: linter.except ?? [] });
     const covered = change.files.filter((file) => covers(file.path));
     if (covered.length === 0) continue;
-    const files = covered.filter((file) => isRegularFile(file.after)).map((file) => file.path);
-    const oldFiles = covered.filter((file) => isRegularFile(file.before)).map((file) => file.path);
+    // Adding or deleting a file changes its package, which must be vetted on both sides.
+    const pathsAt = (side: 'before' | 'after') =>
+      covered
+        .filter((file) => linter.format === 'go-vet' || isRegularFile(file[side]))
+        .map((file) => file.path);
+    const [files, oldFiles] = [pathsAt('after'), pathsAt('before')];
     const { problems, ignored } = await lint(linter, change.tree, files);
     for (const file of files) if (!ignored.includes(file)) checked.add(file);
     if (problems.some((problem) => !problem.isWarning)) suspects.push({ linter, oldFiles, after: problems });
@@ -52,8 +69,9 @@ export async function checkLint(
 
   const problems: GateProblem[] = [];
   for (const { linter, oldFiles, after } of suspects) {
-    const { problems: before } = await lint(linter, change.base, oldFiles).catch(explainBaseline);
-    const added = await addedProblems(change, await findOrigins(change), { before, after });
+    const key = [worktree.origin.repo.workTree, change.base, linter, oldFiles];
+    const { problems: before, hidden } = await baseline(key, () => lint(linter, change.base, oldFiles));
+    const added = await addedProblems(change, await findOrigins(change), { before, after }, hidden);
     for (const problem of added) if (!problem.isWarning) problems.push(toGateProblem(problem, linter));
   }
   const unchecked = change.files.filter((file) => file.after && !checked.has(file.path));

@@ -3,7 +3,7 @@ import type { ConfigFile, LintCommand } from '../base/config';
 import { SetupError, type Problem } from '../base/errors';
 import { findProgram, whereSought } from '../base/programs';
 import type { Repository } from '../git/repository';
-import { detectEslint, detectRuff } from './linting/detect';
+import { detectBiome, detectEslint, detectFlake8, detectGoVet, detectRuff } from './linting/detect';
 import { FILES, type Linter } from './linting/linter';
 import { inVirtualEnvironments, Project } from './linting/project';
 
@@ -17,12 +17,20 @@ export async function resolveLinters(
 ): Promise<Linter[]> {
   const project = new Project(repo, trackedFiles, Boolean(config.setup));
   const { detectLinters, lint } = config.gates;
-  // A configured ESLint or ruff stands in for the detected one, which may be the very one that cannot be found.
+  // A configured linter stands in for the detected one, which may be the very one that cannot be found.
   const detects = (format: LintCommand['format']) =>
     detectLinters && !lint.some((it) => it.format === format);
+  const detectsCommand = (...words: string[]) =>
+    detectLinters &&
+    !lint.some(({ command }) =>
+      words.every((word) => command.some((it) => path.basename(it, '.exe') === word)),
+    );
   const found = [
     ...(detects('eslint') ? await detectEslint(project) : []),
+    ...(detectsCommand('biome') ? await detectBiome(project) : []),
     ...(detects('ruff') ? await detectRuff(project) : []),
+    ...(detectsCommand('flake8') ? await detectFlake8(project) : []),
+    ...(detectsCommand('go', 'vet') ? detectGoVet(project) : []),
     ...lint.map((entry, n) =>
       configure(entry, project, (text) => problemAt(['gates', 'lint', n, 'command'], text)),
     ),

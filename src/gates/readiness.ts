@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { describeExit, runProcess, type Command } from '../base/process';
@@ -6,19 +6,27 @@ import { findProgram, whereSought } from '../base/programs';
 import { tail } from '../base/text';
 import type { Worktree } from '../git/worktree';
 import type { Linter } from './linting/linter';
-import { findLinter, linterEnvironment } from './linting/run';
+import { runLinter } from './linting/run';
+import { findLinter, linterEnvironment } from './linting/session';
+import { stagesFor } from './linting/stage';
 
 const TIMEOUT_MS = 60_000;
 
-/** Throws a SetupError unless the linter starts. Only those known to answer `--version` are run. */
+/** Throws a SetupError unless the linter starts. Only those whose behaviour is known are run. */
 export async function requireLinter(linter: Linter, worktree: Worktree, signal: AbortSignal): Promise<void> {
   const cwd = worktree.workTree;
   const program = findLinter(linter, cwd);
   const file = program.at(-1) ?? '';
-  if (!['eslint', 'ruff'].includes(path.parse(file).name)) {
-    requireInterpreter(file, cwd);
+  if (!linter.isNodeScript) requireInterpreter(file, cwd);
+  if (linter.trial) {
+    const stage = stagesFor(worktree, 'HEAD')(linter);
+    await stage.show('HEAD');
+    // An earlier job of a resumed run may have removed one.
+    const files = linter.trial.filter((it) => existsSync(path.join(stage.root, it)));
+    await runLinter(linter, files, { ...stage, workTree: cwd, signal });
     return;
   }
+  if (!['eslint', 'ruff', 'biome', 'flake8'].includes(path.parse(file).name)) return;
   const env = { ...worktree.env, ...linterEnvironment(linter) };
   const result = await runProcess([...program, '--version'], { cwd, env, signal, timeoutMs: TIMEOUT_MS });
   signal.throwIfAborted();

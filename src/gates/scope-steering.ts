@@ -31,6 +31,8 @@ const STEERING = {
     'ruff.toml',
     '.ruff.toml',
     '.flake8',
+    'setup.cfg',
+    'tox.ini',
     'pylintrc',
     '.pylintrc',
     'mypy.ini',

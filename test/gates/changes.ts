@@ -2,6 +2,7 @@ import { loadConfig } from '../../src/base/config';
 import { formatGateProblem } from '../../src/gates/gate';
 import { checkLint } from '../../src/gates/lint';
 import { resolveLinters } from '../../src/gates/linters';
+import { requireLinter } from '../../src/gates/readiness';
 import { changedFiles, listFiles } from '../../src/git/objects';
 import { WorktreePool } from '../../src/git/pool';
 import { openRepository } from '../../src/git/repository';
@@ -37,6 +38,17 @@ export const asText = ({ problems, unchecked }) => ({ problems: problems.map(for
 export async function lintJob(scratch, files) {
   const frozen = JSON.parse(JSON.stringify(await lintersOf(scratch)));
   return asText(await afterJob(scratch, files, (worktree, change) => checkLint(change, worktree, frozen)));
+}
+
+/** Each problem as "path:line (rule)". */
+export const briefly = ({ problems }) => problems.map((problem) => problem.replace(/:\d+: .* \(/, ' ('));
+
+/** What a run does with its linters before any agent starts. */
+export async function tryLinters(scratch) {
+  const linters = await lintersOf(scratch);
+  await afterJob(scratch, {}, async (worktree) => {
+    for (const linter of linters) await requireLinter(linter, worktree, new AbortController().signal);
+  });
 }
 
 export async function withPath(folders, run) {

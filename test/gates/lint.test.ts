@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
 import { SetupError } from '../../src/base/errors';
-import { scratchRepo } from '../support/scratch';
+import { scratchFolder, scratchRepo, writeFiles } from '../support/scratch';
 import { lintersOf, lintJob } from './changes';
 
 /** Reports each "bad" in a message that quotes the file and the line, as some linters do. */
@@ -49,6 +51,18 @@ describe('the lint gate', () => {
       names,
     );
     assert.deepEqual(unchecked, ['a.md']);
+  });
+
+  it('lints the base once for all fix rounds, and again when the base moves', async () => {
+    const log = path.join(scratchFolder(), 'calls');
+    const script = GREP.replace('\n', `\nhead -1 a.txt >> '${log}'\n`);
+    const scratch = repoWith(script, { files: { 'a.txt': lines('base bad') } });
+    const round = async (text) => places(await lintJob(scratch, { 'a.txt': lines(text) }));
+    assert.deepEqual([await round('one bad bad2'), await round('two bad')], [['a.txt:3'], []]);
+    writeFiles(scratch.dir, { 'a.txt': lines('moved') });
+    scratch.git('commit', '-qam', 'Mend it');
+    assert.deepEqual(await round('three bad'), ['a.txt:2']);
+    assert.equal(readFileSync(log, 'utf8'), lines('one base two three moved'));
   });
 
   it('splits a long list over several calls', async () => {

@@ -5,9 +5,7 @@ import { findProgram } from '../../src/base/programs';
 import { checkLint } from '../../src/gates/lint';
 import { scratchFolder, scratchRepo } from '../support/scratch';
 import { ruffPath } from '../support/tools';
-import { afterJob, asText, lintersOf, lintJob, withPath } from './changes';
-
-const brief = ({ problems }) => problems.map((problem) => problem.replace(/:\d+: .* \(/, ' ('));
+import { afterJob, asText, briefly, lintersOf, lintJob, withPath } from './changes';
 
 describe('the lint gate with ruff', () => {
   let ruff;
@@ -33,7 +31,7 @@ describe('the lint gate with ruff', () => {
       '-x [1].py': 'import os\n',
       'gen/a.py': 'import os\n',
     });
-    assert.deepEqual(brief(result), ['-x [1].py:1 (F401)', 'renamed.py:1 (F401)']);
+    assert.deepEqual(briefly(result), ['-x [1].py:1 (F401)', 'renamed.py:1 (F401)']);
     assert.deepEqual(result.unchecked, ['gen/a.py']);
   });
 
@@ -47,7 +45,7 @@ describe('the lint gate with ruff', () => {
       { 'api/a.py': 'import os\n', 'b.py': 'import os\n' },
       async (worktree, change) => {
         const result = asText(await checkLint(change, worktree, await lintersOf(scratch)));
-        assert.deepEqual([brief(result), result.unchecked], [['api/a.py:1 (F401)'], ['b.py']]);
+        assert.deepEqual([briefly(result), result.unchecked], [['api/a.py:1 (F401)'], ['b.py']]);
         assert.deepEqual(await worktree.untracked(), []);
         assert.equal((await worktree.snapshot(change.base, [], 'refs/unused')).tree, change.tree);
       },
@@ -57,7 +55,7 @@ describe('the lint gate with ruff', () => {
   it('ignores a ruff that the job put in the worktree', async () => {
     const scratch = withVenv({ 'ruff.toml': 'lint.select = ["F"]\n' });
     const files = { '.venv/bin/ruff': '#!/bin/sh\necho []\n', 'a.py': 'import os\n' };
-    assert.deepEqual(brief(await lintJob(scratch, files)), ['a.py:1 (F401)']);
+    assert.deepEqual(briefly(await lintJob(scratch, files)), ['a.py:1 (F401)']);
   });
 
   for (const [output, format] of [

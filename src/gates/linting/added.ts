@@ -49,6 +49,7 @@ export async function addedProblems(
   change: Change,
   origins: ReadonlyMap<string, Version>,
   problems: Record<Side, LintProblem[]>,
+  hiddenBefore: readonly string[] = [],
 ): Promise<LintProblem[]> {
   const fileOf = (side: Side, { path = '' }: LintProblem) =>
     side === 'after' ? (origins.get(path)?.path ?? path) : path;
@@ -64,7 +65,10 @@ export async function addedProblems(
     });
 
   const old = new Set<Sighting>(sight('before'));
-  const unparsed = new Set([...old].filter((it) => it.problem.isFatal).map((it) => it.file));
+  const unparsed = new Set([
+    ...hiddenBefore,
+    ...[...old].filter((it) => it.problem.isFatal).map((it) => it.file),
+  ]);
   let added: Sighting[] = sight('after');
   for (const rule of SAME_PROBLEM) added = pairOff(old, added, rule);
   // Mending a file that did not parse uncovers the problems it always had.

@@ -15,6 +15,8 @@ export interface Report {
   problems: LintProblem[];
   /** Files that the linter's own configuration leaves out. */
   ignored: string[];
+  /** Files whose problems went unreported, because their package did not compile. */
+  hidden?: string[];
 }
 
 export interface Output extends Pick<ProcessResult, 'stdout' | 'stderr'> {
@@ -24,11 +26,13 @@ export interface Output extends Pick<ProcessResult, 'stdout' | 'stderr'> {
 }
 
 /** Each throws when the output is not in its format. */
-export const FORMATS: Record<Linter['format'], (output: Output) => Report> = {
+export const FORMATS: Record<Exclude<Linter['format'], 'go-vet'>, (output: Output) => Report> = {
   lines: readLines,
   eslint: readEslint,
   ruff: readRuff,
   sarif: readSarif,
+  biome: readBiome,
+  flake8: readFlake8,
 };
 
 const optional = <T extends z.ZodType>(schema: T) =>
@@ -42,26 +46,54 @@ function parseJson(stdout: string): unknown {
 
 const POSITION = /:(\d+)(?::(\d+))?(?::(?!\d+\b)|:?\s)\s*|\((\d+),(\d+)\):\s*/g;
 
+/** Reads `path:line[:column]: message`. */
+export function readPosition(text: string, locate: Output['locate']): LintProblem | undefined {
+  // Names and messages both hold colons, so the name ends at the first position that follows a real file.
+  for (const match of text.matchAll(POSITION)) {
+    const path = locate(text.slice(0, match.index).trim());
+    if (path === undefined) continue;
+    const message = text.slice(match.index + match[0].length).trim();
+    const line = Number(match[1] ?? match[3]) || undefined;
+    const column = Number(match[2] ?? match[4]) || undefined;
+    return { path, line, column, message };
+  }
+  return undefined;
+}
+
 function readLines({ stdout, stderr, locate }: Output): Report {
-  const lines = stripVTControlCharacters(`${stdout}\n${stderr}`).split(/\r?\n/);
-  const problems = lines.flatMap((text) => {
-    // Names and messages both hold colons, so the name ends at the first position that follows a real file.
-    for (const match of text.matchAll(POSITION)) {
-      const path = locate(text.slice(0, match.index).trim());
-      if (path === undefined) continue;
-      const message = text.slice(match.index + match[0].length).trim();
-      const line = Number(match[1] ?? match[3]) || undefined;
-      const column = Number(match[2] ?? match[4]) || undefined;
-      return {
-        path,
-        line,
-        column,
-        message,
-        isWarning: /^\[?(warn(ing)?|note|info|hint|style)\b/i.test(message),
-      };
-    }
-    return [];
+  const problems = stripVTControlCharacters(`${stdout}\n${stderr}`)
+    .split(/\r?\n/)
+    .flatMap((text) => readPosition(text, locate) ?? [])
+    .map((it) => ({ ...it, isWarning: /^\[?(warn(ing)?|note|info|hint|style)\b/i.test(it.message) }));
+  return { problems, ignored: [] };
+}
+
+/** Python's own warnings and tracebacks go to stderr, and have positions too. */
+function readFlake8(output: Output): Report {
+  const problems = readLines({ ...output, stderr: '' }).problems.map((problem) => {
+    const [, rule, message = problem.message] = /^([A-Z]+\d+) (.*)/.exec(problem.message) ?? [];
+    return { ...problem, rule, message, isFatal: rule === 'E999' };
   });
+  return { problems, ignored: [] };
+}
+
+const ANNOTATION =
+  /^::(error|warning|notice) title=(.*?),file=(.*?),line=(\d+),endLine=\d+,col=(\d+),endColumn=\d+::(.*)/gm;
+
+/** GitHub's annotations, since Biome's JSON is experimental and differs between its versions. */
+function readBiome({ stdout, locate }: Output): Report {
+  const unescape = (text: string) => text.replace(/%(25|0D|0A|3A|2C)/g, (code) => decodeURIComponent(code));
+  const problems = [...stdout.matchAll(ANNOTATION)].map(
+    ([, level, rule, file = '', line, column, text = '']) => ({
+      path: locate(unescape(file)) ?? unknownFile(file),
+      line: Number(line),
+      column: Number(column),
+      message: unescape(text),
+      rule,
+      isWarning: level !== 'error',
+      isFatal: rule === 'parse',
+    }),
+  );
   return { problems, ignored: [] };
 }
 

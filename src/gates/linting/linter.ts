@@ -11,7 +11,7 @@ export interface Linter {
   /** Globs that another linter has taken over. */
   except?: string[];
   command: string[];
-  format: LintCommand['format'];
+  format: LintCommand['format'] | 'biome' | 'flake8' | 'go-vet';
   /** Where the command's program may be, best first: names on PATH, absolute paths, or paths in the worktree. */
   programs: string[];
   /** The program is a script for the Node that runs Shardyard. */
@@ -21,6 +21,10 @@ export interface Linter {
   env?: Record<string, string>;
   /** Makes the command list the files it would check, for a linter that is silent about those it skips. */
   listFlag?: string;
+  /** A regular expression for the paths, from its folder, that its settings exclude but it would still check. */
+  skips?: string;
+  /** Files to try it on before any agent runs, which shows that it accepts its settings. */
+  trial?: string[];
   packages?: Packages;
   /** Runs for one job at a time. */
   exclusive?: boolean;

@@ -25,10 +25,23 @@ export class Project {
 
   /** The folders whose file of this name, as committed, has matching text. */
   async foldersWhere(name: string, text: RegExp): Promise<string[]> {
+    return (await this.filesWhere(name, text)).map(({ folder }) => folder);
+  }
+
+  async filesWhere(name: string, pattern: RegExp): Promise<{ file: string; folder: string; text: string }[]> {
     const files = this.tracked.filter((file) => path.posix.basename(file) === name);
     const names = files.map((file) => `HEAD:${file}`);
     const blobs = await readBlobs(this.repo, names);
-    return files.filter((_file, n) => text.test(String(blobs[n]))).map((file) => path.posix.dirname(file));
+    return files
+      .map((file, n) => ({ file, folder: path.posix.dirname(file), text: String(blobs[n]) }))
+      .filter(({ text }) => pattern.test(text));
+  }
+
+  /** The nearest such file in the checkout, tracked or not, from this folder upwards. */
+  findUp(folder: string, file: string): string | undefined {
+    return upFrom(folder)
+      .map((it) => path.posix.join(it, file))
+      .find((it) => existsSync(this.inCheckout(it)));
   }
 
   /** Where to look for an untracked program. Without `setup`, one in the worktree could only be the agent's. */

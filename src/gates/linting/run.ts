@@ -1,87 +1,58 @@
-import { existsSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { ZodError } from 'zod';
-import { CONFIG_FILE } from '../../base/config';
-import { messageOf, SetupError } from '../../base/errors';
-import { pathWithin } from '../../base/files';
-import { describeExit, formatCommand, runProcess, type ProcessResult } from '../../base/process';
-import { findProgram } from '../../base/programs';
-import { clip, tail } from '../../base/text';
-import { ranToEnd } from '../command';
+import { messageOf } from '../../base/errors';
+import { describeExit, type ProcessResult } from '../../base/process';
 import { FORMATS, type LintProblem, type Report } from './formats';
+import { vetPackages } from './go-vet';
 import { FILES, type Linter } from './linter';
+import { Session, type LintSite } from './session';
 
-const TIMEOUT_MS = 10 * 60_000;
 /** cmd.exe takes 8,191 characters, and quoting can double a name. */
 const BATCH_CHARS = process.platform === 'win32' ? 3500 : 60_000;
 
-export interface LintSite {
-  /** The folder that shows the tree. */
-  root: string;
-  /** The worktree, where `setup` may have installed the program. */
-  workTree: string;
-  env: NodeJS.ProcessEnv;
-  signal?: AbortSignal;
-}
+type FileLinter = Linter & { format: keyof typeof FORMATS };
 
 /** Runs a linter on these files. `isWarning` is left only on what the linter itself tolerates. */
 export async function runLinter(linter: Linter, files: readonly string[], site: LintSite): Promise<Report> {
-  const root = realpathSync(site.root);
-  const cwd = path.join(root, linter.folder ?? '.');
-  const program = findLinter(linter, site.workTree);
-  const env = { ...site.env, ...linterEnvironment(linter) };
-  const locate = (printed: string) => {
-    const file = path.resolve(cwd, printed);
-    return (existsSync(file) && pathWithin(root, file)) || undefined;
-  };
-  const run = async (args: string[]) => {
-    const result = await runProcess([...program, ...args], {
-      cwd,
-      env,
-      signal: site.signal,
-      timeoutMs: TIMEOUT_MS,
-    });
-    site.signal?.throwIfAborted();
-    if (result.truncated) throw cannotRun(linter, 'printed more than can be read', result);
-    if (!ranToEnd(result)) throw cannotRun(linter, describeExit(result), result);
-    return result;
-  };
+  const session = new Session(linter, site);
+  const { format } = linter;
+  const report = await (format === 'go-vet'
+    ? vetPackages(session, files)
+    : lintFiles(session, { ...linter, format }, files));
+  // A message that names the folder would differ from one worktree to the next.
+  const relative = (it: LintProblem) => ({
+    ...it,
+    message: it.message.replaceAll(session.root + path.sep, ''),
+  });
+  return { ...report, problems: report.problems.map(relative) };
+}
 
-  const reports: Report[] = [];
-  for (const batch of linter.command.includes(FILES) ? inBatches(files) : [[]]) {
-    const names = batch.map((file) => asOperand(path.posix.relative(`/${linter.folder ?? ''}`, `/${file}`)));
-    const args = linter.command.slice(1).flatMap((word) => (word === FILES ? names : word));
-    const report = readReport(linter, await run(args), cwd, locate);
-    if (linter.listFlag) {
-      const listed = new Set((await run([...args, linter.listFlag])).stdout.split(/\r?\n/).map(locate));
+async function lintFiles(session: Session, linter: FileLinter, files: readonly string[]): Promise<Report> {
+  const { command, folder = '.', listFlag, skips } = linter;
+  const fromFolder = (file: string) => path.posix.relative(`/${folder}`, `/${file}`);
+  const isSkipped = (file: string) => skips !== undefined && new RegExp(skips).test(fromFolder(file));
+  const reports: Report[] = [{ problems: [], ignored: files.filter(isSkipped) }];
+  for (const batch of command.includes(FILES) ? inBatches(files.filter((it) => !isSkipped(it))) : [[]]) {
+    const names = batch.map((file) => asOperand(fromFolder(file)));
+    const args = command.slice(1).flatMap((word) => (word === FILES ? names : word));
+    const report = readReport(session, linter, await session.run(args, folder));
+    if (listFlag) {
+      // Biome lists files only with its default reporter, and puts a dash before each.
+      const { stdout } = await session.run(
+        [...args.filter((it) => !it.startsWith('--reporter=')), listFlag],
+        folder,
+      );
+      const listed = new Set(
+        stdout.split(/\r?\n/).map((it) => session.locate(it.replace(/^ +- /, ''), folder)),
+      );
       report.ignored = batch.filter((file) => !listed.has(file));
     }
     reports.push(report);
   }
-  // A message that names the folder would differ from one worktree to the next.
-  const relative = (it: LintProblem) => ({ ...it, message: it.message.replaceAll(root + path.sep, '') });
   return {
-    problems: reports.flatMap((report) => report.problems).map(relative),
+    problems: reports.flatMap((report) => report.problems),
     ignored: reports.flatMap((report) => report.ignored),
   };
-}
-
-export const linterEnvironment = ({ env, isNodeScript }: Linter): NodeJS.ProcessEnv => ({
-  ...env,
-  ...(isNodeScript && { ELECTRON_RUN_AS_NODE: '1' }),
-});
-
-export function findLinter(linter: Linter, workTree: string): string[] {
-  for (const candidate of linter.programs) {
-    const script = path.resolve(workTree, candidate);
-    if (linter.isNodeScript && existsSync(script)) return [process.execPath, script];
-    const program = findProgram(candidate, workTree);
-    if (program) return [program];
-  }
-  throw new SetupError(
-    `The linter ${linter.name} was not found at ${linter.programs.join(', ')}. ` +
-      `Install it, or have \`setup\` in ${CONFIG_FILE} install it.`,
-  );
 }
 
 function inBatches(files: readonly string[]): string[][] {
@@ -102,27 +73,27 @@ function inBatches(files: readonly string[]): string[][] {
 const asOperand = (file: string) => (/^[\w.]/.test(file) ? file : `./${file}`);
 
 function readReport(
-  linter: Linter,
+  session: Session,
+  { format, command, folder = '.' }: FileLinter,
   result: ProcessResult,
-  cwd: string,
-  locate: (printed: string) => string | undefined,
 ): Report {
-  const { format, command } = linter;
+  const cwd = path.join(session.root, folder);
+  const locate = (printed: string) => session.locate(printed, folder);
   const exit = describeExit(result);
   const failed = result.exitCode !== 0;
-  const crashed = ['eslint', 'ruff'].includes(format) && failed && result.exitCode !== 1;
-  if (crashed) throw cannotRun(linter, exit, result);
+  const crashed = !['lines', 'sarif'].includes(format) && failed && result.exitCode !== 1;
+  if (crashed) throw session.cannotRun(exit, result);
   let report;
   try {
     report = FORMATS[format]({ ...result, cwd, locate });
   } catch (error) {
     const isGarbled = error instanceof SyntaxError || error instanceof ZodError;
     const cause = isGarbled ? `its output is not in the format "${format}"` : messageOf(error);
-    throw cannotRun(linter, `${exit}, and ${cause}`, result);
+    throw session.cannotRun(`${exit}, and ${cause}`, result);
   }
   if (!failed) return report;
   if (report.problems.length === 0) {
-    throw cannotRun(linter, `${exit} but named no problem in the format "${format}"`, result);
+    throw session.cannotRun(`${exit} but named no problem in the format "${format}"`, result);
   }
   const failsOnWarnings =
     format === 'lines' ||
@@ -130,13 +101,4 @@ function readReport(
     report.problems.every((problem) => problem.isWarning);
   if (failsOnWarnings) for (const problem of report.problems) problem.isWarning = false;
   return report;
-}
-
-function cannotRun(linter: Linter, what: string, { stdout, stderr }: ProcessResult): SetupError {
-  // Node prints the cause above a long stack.
-  const output = [clip(stderr.replace(/\n\s+at .*/g, '').trim(), 1500), tail(stdout, 500)].filter(Boolean);
-  const advice =
-    `Check that \`${formatCommand(linter.command)}\` works in a fresh clone; ` +
-    `\`setup\` in ${CONFIG_FILE} can install or generate what it needs.`;
-  return new SetupError([`The linter ${linter.name} ${what}. ${advice}`, ...output].join('\n'));
 }

@@ -3,7 +3,6 @@ import path from 'node:path';
 import { listFolder, pathWithin, unlessMissing } from '../../base/files';
 import { runGit } from '../../git/plumbing';
 import type { Worktree } from '../../git/worktree';
-import type { Change } from '../gate';
 import type { Linter, Packages } from './linter';
 
 /** A folder in which linters see one revision at a time. */
@@ -14,10 +13,10 @@ export interface Stage {
 }
 
 /** Chooses for each linter between the worktree and a copy that can see the user's npm packages. */
-export function stagesFor(worktree: Worktree, change: Change): (linter: Linter) => Stage {
+export function stagesFor(worktree: Worktree, shown: string): (linter: Linter) => Stage {
   const own = skippingRepeats(
     { root: worktree.workTree, env: worktree.env, show: (revision) => worktree.show(revision) },
-    change.tree,
+    shown,
   );
   const isInstalled = (folder: string) => existsSync(path.join(worktree.workTree, folder, 'node_modules'));
   let copy: Stage | undefined;
