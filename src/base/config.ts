@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { AMOUNT_ADVICE, parseAmount } from './amounts';
 import { backendSchema } from './backend-config';
+import { contractsSchema } from './contracts-config';
 import { readInput } from './files';
 import { argv, caseless, command, flag, globSchema, orEmpty, section, wholeNumber } from './schemas';
 import { parseYaml, validateYaml, type YamlFile } from './yaml-file';
@@ -107,6 +108,7 @@ export const configSchema = orEmpty(
           .array(lintCommand, 'Write a list, with a "- " before each linter')
           .default([])
           .describe('More linters.'),
+        contracts: contractsSchema,
         test: z
           .union([z.literal(false), command], 'Write a command, or false for none')
           .optional()

@@ -18,6 +18,7 @@ import { readState, type JournalWriter } from '../journal/journal';
 import { isAdded, scopeOf, type DispatchOptions, type RunSpec } from '../journal/spec';
 import { jobState, selectedJobs, type DispatchedState } from '../journal/state';
 import { asWriter } from '../journal/writer';
+import { tracesRequirements } from '../runner/contracts';
 import { hasWork } from '../schedule/scheduler';
 import { freezeDocuments } from './documents';
 import { requireFastPath } from './fast-path';
@@ -139,6 +140,8 @@ export async function propose(
     documents,
     setup: setup.steps,
     ...tests.commands,
+    contracts: config.gates.contracts,
+    traced: tracesRequirements(manifest, config.gates.contracts) || undefined,
     maxParallel: options.maxParallel ?? manifest.max_parallel ?? config.maxParallel ?? DEFAULT_PARALLEL,
     retries: config.retries,
     onViolation: options.unattended ? 'continue' : config.onViolation,

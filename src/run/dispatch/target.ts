@@ -116,7 +116,7 @@ function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {
   const known = { run, file: nameOf(repo, file), source, recordFolder, state };
   // `git clean` takes the record with it, but the journal has the manifest too.
   if (state && !existsSync(file))
-    return { ...known, manifest: state.manifest, problems: [], record: 'outdated' };
+    return { ...known, manifest: state.spec.manifest, problems: [], record: 'outdated' };
   const { manifest: read, problems } = requireValid(readPlanFile(repo, file, tracked));
   const manifest = { ...read, run_id: run.id };
   const [fault] = checkRunId(manifest);

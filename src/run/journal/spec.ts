@@ -2,6 +2,7 @@ import type { Backend } from '../../agents/backends';
 import type { FailureClass } from '../../base/agent-call';
 import type { Amount } from '../../base/amounts';
 import type { Config } from '../../base/config';
+import { contractsSchema, type ContractsConfig } from '../../base/contracts-config';
 import type { Scope } from '../../base/glob';
 import type { Command } from '../../base/process';
 import type { Linter } from '../../gates/linters';
@@ -70,6 +71,7 @@ export interface RunSpec {
   test?: Command;
   /** The repository's own type checks and tests, when `test` names none. */
   detectedTests?: Command[];
+  contracts?: ContractsConfig;
   /** Whether the result must cover each requirement. */
   traced?: boolean;
   maxParallel: number;
@@ -92,6 +94,8 @@ export const isAdded = (job: Job): job is AddedJob => 'owner' in job;
 
 export const testCommands = (spec: RunSpec | undefined): Command[] =>
   spec?.test ? [spec.test] : (spec?.detectedTests ?? []);
+
+export const contractsOf = (spec: RunSpec): ContractsConfig => spec.contracts ?? contractsSchema.parse({});
 
 export const scopeOf = (job: Job): Scope => ({ allow: job.write_allowed, deny: job.deny });
 

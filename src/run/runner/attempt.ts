@@ -6,13 +6,14 @@ import { verifyTask } from '../../review/reviewer';
 import type { AttemptResult } from '../journal/events';
 import { grantedScope } from '../journal/job-state';
 import { jobAccount } from '../journal/ledger';
-import { agentFor, isReadOnly } from '../journal/spec';
+import { agentFor, contractsOf, isReadOnly } from '../journal/spec';
 import { jobState, type DispatchedState } from '../journal/state';
 import { attemptCall } from '../run';
 import { backendsOf } from '../schedule/scheduler';
 import { AgentLine, deferIfWorthIt } from './ask';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
+import { exportsNote } from './contracts';
 import { holdersFor, raisedIn } from './escalations';
 import { knowledgeNote } from './knowledge';
 import { fixPrompt, implementPrompt, taskToJudge, withoutCheckout } from './prompts';
@@ -83,7 +84,7 @@ export async function runAttempt(
     async () => {
       if (isReadOnly(job)) return settle(await judge(context, job, line, base));
       if (!canResume(backend)) bench.session = undefined;
-      return settle(await implement(context, job, line, bench, !!earlier));
+      return settle(await implement(context, job, line, bench, { base, hasWork: !!earlier }));
     },
   );
   bench.holds(commit);
@@ -92,12 +93,13 @@ export async function runAttempt(
 }
 
 async function implement(
-  { run, state }: RunContext,
+  context: RunContext,
   declared: Job,
   line: AgentLine,
   bench: Workbench,
-  hasWork: boolean,
+  { base, hasWork }: { base: string; hasWork: boolean },
 ): Promise<Outcome> {
+  const { run, state } = context;
   const progress = jobState(state, declared.id);
   const { feedback } = progress;
   const scope = grantedScope(declared, progress);
@@ -109,6 +111,7 @@ async function implement(
       : implementPrompt(state, job, {
           feedback,
           hasWork,
+          exports: await exportsNote(context, job, base, contractsOf(state.spec)),
           knowledge: await knowledgeNote(run.repo, state.base, job, state.spec.knowledgeFolder),
         });
   const prompt = withoutCheckout(text, run.repo.workTree);

@@ -8,12 +8,13 @@ import { commandsFor } from '../../plan/verification';
 import type { GateName, Violation } from '../journal/events';
 import { needsAgent, type JobState } from '../journal/job-state';
 import { jobAccount } from '../journal/ledger';
-import { isReadOnly, isVerification } from '../journal/spec';
+import { contractsOf, isReadOnly, isVerification } from '../journal/spec';
 import { jobState } from '../journal/state';
 import { refusalFor } from './ask';
 import { runAttempt } from './attempt';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
+import { checkJobContracts } from './contracts';
 import type { RunBranch } from './run-branch';
 import { runVerification } from './verifying';
 import { findViolations } from './violations';
@@ -95,6 +96,9 @@ export class JobWorker {
     if (state.spec.linters.length > 0) this.bench.holds(undefined);
     const lint = await checkLint(change, worktree, state.spec.linters, signal);
     if (!this.passes('lint', lint)) return this.sendBack('lint', lint);
+
+    const contracts = await checkJobContracts(this.context, this.job, change, contractsOf(state.spec));
+    if (!this.passes('contracts', contracts)) return this.sendBack('contracts', contracts);
 
     const commands = commandsFor(
       state.manifest,

@@ -94,7 +94,12 @@ function landedNeeds(state: DispatchedState, job: Job): string {
 export function implementPrompt(
   state: DispatchedState,
   job: Job,
-  { feedback, hasWork, knowledge }: { feedback?: Feedback; hasWork: boolean; knowledge: string },
+  {
+    feedback,
+    hasWork,
+    exports,
+    knowledge,
+  }: { feedback?: Feedback; hasWork: boolean; exports: string; knowledge: string },
 ): string {
   const { spec } = state;
   return `${paragraphs(
@@ -111,6 +116,7 @@ export function implementPrompt(
     ),
     jobBrief(spec, job),
     section('What the tasks before this one did', landedNeeds(state, job)),
+    section('What the code exports now', exports),
     section('About this repository', knowledge),
   )}\n`;
 }

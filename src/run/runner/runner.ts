@@ -20,6 +20,7 @@ import { reviewJob } from './reviewing';
 import { RunBranch } from './run-branch';
 import { reportSideEffects } from './side-effects';
 import { testResult } from './testing';
+import { trace } from './tracing';
 
 const POLL_MS = 50;
 
@@ -163,6 +164,7 @@ class Runner {
       case 'bisect':
         return bisect(context);
       case 'tracing':
+        return trace(context);
       case 'receipt':
         return closeFastPath(context);
     }
