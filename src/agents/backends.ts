@@ -60,6 +60,15 @@ export function findBackend(name: string, configFile: ConfigFile, root: string):
   throw new SetupError([configFile.problemAt(['backends', name, 'command'], message)]);
 }
 
+/** Open Code Review, when it is on PATH. It is no built-in name, so that nothing picks it to implement. */
+export function findOcr(root: string): Backend | undefined {
+  const program = findProgram('ocr', root);
+  return program ? { name: 'ocr', kind: 'ocr', vendor: 'ocr', command: [program] } : undefined;
+}
+
+/** False for a reviewer that reads only git. It can review a range of commits, and answer nothing else. */
+export const readsPrompts = (backend: Backend): boolean => backend.kind !== 'ocr';
+
 /** Undefined leaves the choice to the agent. */
 export function modelFor(backend: Backend, wish: { model?: string; tier?: string }): string | undefined {
   const tier = wish.tier?.toLowerCase() ?? '';

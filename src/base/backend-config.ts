@@ -51,10 +51,11 @@ export const backendSchema = z.preprocess(
       knownAgent('gemini', 'Gemini CLI.'),
       knownAgent('opencode', 'opencode.'),
       knownAgent('aider', 'Aider.'),
+      knownAgent('ocr', 'Open Code Review, which only reviews.'),
       anyProgram('acp', 'An agent that speaks the Agent Client Protocol on stdin and stdout.'),
       anyProgram('command', 'Any program that reads a prompt on stdin and answers on stdout.'),
     ],
-    'Write one of: claude, codex, gemini, opencode, aider, acp, command',
+    'Write one of: claude, codex, gemini, opencode, aider, ocr, acp, command',
   ),
 );
 

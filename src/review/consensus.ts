@@ -1,16 +1,24 @@
 import { CRITICALITIES, type Disposition, type Finding, type VendorFinding } from '../base/finding';
 import { groupClaims } from './grouping';
-import type { Claim } from './similarity';
+import { isSameFile, type Claim } from './similarity';
 import { withoutUndefined } from './vendor-finding';
+
+export { matchEarlier } from './earlier-findings';
 
 export interface VendorFindings {
   vendor: string;
   file: string;
   findings: readonly VendorFinding[];
+  /** What was reviewed, as a saved file names it. */
+  target?: string;
   /** Whose vote this is, when `vendor` is another name for them, such as a model's. */
   voter?: string;
   /** The file records a review that failed, so its lack of findings means nothing. */
   error?: string;
+  /** Indexes that the fact-check removed. They are left out, and the others keep their index. */
+  removed?: number[];
+  /** Files on which the vendor is no voter. Its findings there stay members and cast no vote. */
+  ineligible?: string[];
 }
 
 export const MATCH_THRESHOLD = 0.325;
@@ -36,27 +44,39 @@ function certainty({ file_path, line_range, line_resolution }: VendorFinding): n
 
 const width = ({ line_range }: VendorFinding) => (line_range ? line_range.end - line_range.start : 0);
 
+/** A vendor that says one thing twice votes once, and its stricter word stands. */
+function tally(claims: Claim[], file: string | undefined): Pick<Finding, 'status' | 'disposition'> {
+  const mildestFirst = claims.toSorted((a, b) => strictness(a) - strictness(b));
+  const eligible = mildestFirst.filter(({ ineligible, finding }) => {
+    const subject = finding.file_path ?? file;
+    return subject === undefined || !ineligible?.some((skipped) => isSameFile(skipped, subject, finding));
+  });
+  const voting = eligible.length > 0 ? eligible : mildestFirst.slice(-1);
+  const votes = new Map(voting.map(({ voter, finding }) => [voter, finding.disposition]));
+  const [disposition = 'escalate', dissent] = new Set(votes.values());
+  if (dissent) return { status: 'disagreement', disposition: 'escalate' };
+  return { status: votes.size > 1 ? 'confirmed' : 'unconfirmed', disposition };
+}
+
 function toFinding(group: Claim[]): Finding {
   const claims = group.toSorted(byOrigin);
-  // A vendor that says one thing twice votes once, and its stricter word stands.
-  const mildestFirst = claims.toSorted((a, b) => strictness(a) - strictness(b));
-  const votes = new Map(mildestFirst.map(({ voter, finding }) => [voter, finding.disposition]));
-  const [disposition = 'escalate', dissent] = new Set(votes.values());
   const ranked = claims
     .toSorted((a, b) => gravity(b.finding) - gravity(a.finding) || strictness(b) - strictness(a))
     .map(({ finding }) => finding);
   const lead = ranked.reduce((first) => first);
   const [place = lead] = ranked.toSorted((a, b) => certainty(b) - certainty(a) || width(a) - width(b));
+  const { status, disposition } = tally(claims, place.file_path);
   return withoutUndefined<Finding>({
-    status: dissent ? 'disagreement' : votes.size > 1 ? 'confirmed' : 'unconfirmed',
+    status,
     type: lead.type,
     criticality: lead.criticality,
-    disposition: dissent ? 'escalate' : disposition,
+    disposition,
     description: lead.description,
     resolution: ranked.find((it) => it.resolution)?.resolution,
     file_path: place.file_path ?? null,
     line_range: place.file_path === undefined ? null : (place.line_range ?? null),
     reported_path: place.file_path ? undefined : ranked.find((it) => it.reported_path)?.reported_path,
+    criterion: lead.criterion,
     members: claims.map(({ vendor, file, index, finding }) => ({
       vendor,
       file,
@@ -67,12 +87,28 @@ function toFinding(group: Claim[]): Finding {
   });
 }
 
+function claimsOf({ vendor, voter = vendor, file, findings, removed, ineligible }: VendorFindings): Claim[] {
+  const gone = new Set(removed);
+  return findings.flatMap((finding, index) =>
+    gone.has(index) ? [] : [{ vendor, voter, file, index, finding, ineligible }],
+  );
+}
+
+/** Criteria of one plan share most of their words, so only their exact text tells them apart. */
+function byCriterion(claims: readonly Claim[]): Claim[][] {
+  const groups = new Map<string, Claim[]>();
+  for (const claim of claims) {
+    const { criterion } = claim.finding;
+    if (criterion !== undefined) groups.set(criterion, [...(groups.get(criterion) ?? []), claim]);
+  }
+  return [...groups.values()];
+}
+
 /** One finding for each defect, most critical first. The order of `sources` makes no difference. */
 export function mergeFindings(sources: readonly VendorFindings[], threshold = MATCH_THRESHOLD): Finding[] {
-  const claims = sources.flatMap(({ vendor, voter = vendor, file, findings }) =>
-    findings.map((finding, index) => ({ vendor, voter, file, index, finding })),
-  );
-  return groupClaims(claims.sort(byOrigin), threshold)
+  const claims = sources.flatMap(claimsOf).sort(byOrigin);
+  const defects = claims.filter(({ finding }) => finding.criterion === undefined);
+  return [...byCriterion(claims), ...groupClaims(defects, threshold)]
     .map(toFinding)
     .sort(
       (a, b) =>

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import * as z from 'zod';
 import { messageOf, SetupError } from '../base/errors';
 import { toJson } from '../base/files';
 import type { VendorFinding } from '../base/finding';
@@ -17,6 +18,7 @@ import {
 
 const GENERATOR = 'shardyard';
 const SCHEMA_VERSION = 1;
+const COVERAGE_QUORUM = 0.8;
 
 const MODEL_NAMES = [
   ['claude', /^(claude[-_ /](code|opus|sonnet|haiku|\d)|(opus|sonnet|haiku)\b)/],
@@ -25,10 +27,19 @@ const MODEL_NAMES = [
   ['grok', /^grok[-_ /](code|\d)/],
 ] as const;
 
+/** What Shardyard's own files add to the common form. */
+const rulingsSchema = z.object({
+  removed: z.array(z.int().nonnegative()).optional(),
+  ineligible: z.array(z.string()).optional(),
+});
+
+const unlessEmpty = <T>(items: T[] | undefined) => (items?.length ? items : undefined);
+
 export function formatFindingsFile(
   vendor: string,
   target: string,
   findings: readonly VendorFinding[],
+  { coverage, removed, ineligible }: { coverage?: unknown; removed?: number[]; ineligible?: string[] } = {},
 ): string {
   return toJson({
     schema_version: SCHEMA_VERSION,
@@ -37,6 +48,9 @@ export function formatFindingsFile(
     target,
     reviewer_vendor: vendor,
     findings: findings.map((finding, index) => ({ id: index + 1, ...finding })),
+    coverage,
+    removed: unlessEmpty(removed),
+    ineligible: unlessEmpty(ineligible),
   });
 }
 
@@ -70,11 +84,27 @@ export function readFindingsFile(text: string, file: string): VendorFindings {
     const finding = readVendorFinding(entry);
     if (!finding) throw refuse(`findings[${index}] has no description. Add one, or remove the entry.`);
     // Ours were placed against a commit, which has already ruled on the paths in their text.
-    return ours ? finding : withLocationFromText(finding);
+    if (!ours) return withLocationFromText(finding);
+    return withoutUndefined({ ...finding, criterion: textOf(fieldsOf(entry) ?? {}, 'criterion') });
   });
   const vendor = textOf(fields, 'reviewer_vendor', 'vendor', 'reviewer')?.trim() ?? vendorInName(file);
   const voter = ours ? undefined : voterOf(vendor);
-  return withoutUndefined({ vendor, voter, file, findings, error: reportedFailure(fields) });
+  const rulings = ours ? rulingsSchema.safeParse(fields).data : { ineligible: skippedFiles(fields.coverage) };
+  if (!rulings) throw refuse('"removed" must list indexes and "ineligible" paths. Save the review again.');
+  const [target, error] = [textOf(fields, 'target'), reportedFailure(fields)];
+  return withoutUndefined({ vendor, voter, file, target, findings, error, ...rulings });
+}
+
+/** What another tool's reviewer skipped, when it read too little of the change to have a vote there. */
+function skippedFiles(coverage: unknown): string[] | undefined {
+  const { reviewed, skipped, rate } = fieldsOf(coverage) ?? {};
+  if (!Array.isArray(skipped)) return undefined;
+  const paths = skipped.flatMap(
+    (entry: unknown) => textOf(fieldsOf(entry) ?? { path: entry }, 'path', 'file_path', 'file') ?? [],
+  );
+  const read = Array.isArray(reviewed) ? reviewed.length : 0;
+  const share = typeof rate === 'number' ? rate : read / (read + paths.length);
+  return share < COVERAGE_QUORUM ? unlessEmpty(paths) : undefined;
 }
 
 /** The whole path stands in when the name tells nothing, so that two such files are two votes. */

@@ -11,6 +11,8 @@ export interface Claim {
   file: string;
   index: number;
   finding: VendorFinding;
+  /** Files on which its vendor has no vote. */
+  ineligible?: readonly string[];
 }
 
 /** What is compared of a claim. Texts are numbered, because millions of pairs are compared. */
@@ -70,13 +72,22 @@ const REMARK_PENALTY = 0.05;
 const PRAISE_PENALTY = 0.2;
 const PRAISE = /\b(fixed|resolved|correctly|properly|now works|well done|positive)\b/i;
 
+const plainPath = (spelled: string) => withoutDiffPrefix(tidyPath(spelled));
+
+/** The path of a finding that was placed on a commit is exact. Any other may be spelled in several ways. */
+export function isSameFile(one: string, other: string, { line_resolution }: VendorFinding): boolean {
+  if (line_resolution !== undefined) return one === other;
+  const [a, b] = [plainPath(one), plainPath(other)];
+  return endsWithPath(a, b) || endsWithPath(b, a);
+}
+
 export function profilesOf(claims: readonly Claim[]): Profile[] {
   const numbered = numbering();
   return withTermVectors(claims).map(([claim, { terms, weights, length, size }]) => {
     const { description, disposition, file_path, reported_path, line_range, existing_code } = claim.finding;
     const spelled = file_path ?? reported_path;
     const placed = claim.finding.line_resolution !== undefined;
-    const file = spelled && !placed ? withoutDiffPrefix(tidyPath(spelled)) : (spelled ?? '');
+    const file = spelled && !placed ? plainPath(spelled) : (spelled ?? '');
     return {
       claim,
       terms,

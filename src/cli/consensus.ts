@@ -1,0 +1,101 @@
+import type { Command } from 'commander';
+import { realpathSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf, SetupError, type Problem } from '../base/errors';
+import { listFolder, readInput, toJson, unlessMissing, writeAtomically } from '../base/files';
+import { count, oneLine } from '../base/text';
+import type { VendorFindings } from '../review/consensus';
+import { readFindingsFile } from '../review/findings-file';
+import { toMarkdown } from '../review/report/markdown';
+import { reportJson, summaryOf, type ReviewReport } from '../review/report/report';
+import { toSarif } from '../review/report/sarif';
+import { reportOnFiles } from '../review/report/saved-review';
+import { findingLines, table } from './lines';
+import { toned, type Line, type Terminal } from './terminal';
+
+export interface ReportOptions {
+  sarif?: string;
+  markdown?: string;
+}
+
+const FINDINGS_FILE = /^(?!consensus).*findings.*\.json$/i;
+
+export const withReportOptions = (command: Command): Command =>
+  command
+    .option('--sarif <file>', 'write the report as SARIF 2.1.0')
+    .option('--markdown <file>', 'write the report as Markdown');
+
+export function writeReports(report: ReviewReport, { sarif, markdown }: ReportOptions): void {
+  const write = (file: string, text: string) => {
+    try {
+      writeAtomically(file, text);
+    } catch (error) {
+      const message = `The report cannot be written here (${messageOf(error)}). Name another file.`;
+      throw new SetupError([{ severity: 'error', file, message }]);
+    }
+  };
+  if (sarif !== undefined && markdown !== undefined && path.resolve(sarif) === path.resolve(markdown))
+    throw new SetupError('--sarif and --markdown name the same file. Give each its own.');
+  if (sarif !== undefined) write(sarif, toJson(toSarif(report)));
+  if (markdown !== undefined) write(markdown, toMarkdown(report));
+}
+
+const isFolder = (name: string) => unlessMissing(() => statSync(name))?.isDirectory() ?? false;
+const identity = (file: string) => unlessMissing(() => realpathSync(file)) ?? path.resolve(file);
+
+function filesNamedBy(name: string): string[] {
+  if (!isFolder(name)) return [name];
+  const files = listFolder(name).filter((file) => FINDINGS_FILE.test(file));
+  if (files.length > 0) return files.map((file) => path.join(name, file));
+  const message = 'This folder has no findings-*.json. Name the folder that holds them, or the files.';
+  throw new SetupError([{ severity: 'error', file: name, message }]);
+}
+
+/** Reads each file once however often it is named, and tells of all bad files together. */
+function readSources(files: readonly string[]): VendorFindings[] {
+  const problems: Problem[] = [];
+  const distinct = new Map(files.toSorted().map((file) => [identity(file), file]));
+  const sources = [...distinct.values()].flatMap((file) => {
+    try {
+      return [readFindingsFile(readInput(file), file)];
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      problems.push(...error.problems);
+      return [];
+    }
+  });
+  if (problems.length > 0) throw new SetupError(problems);
+  return sources;
+}
+
+function reportLines(report: ReviewReport): Line[] {
+  const { confirmed_count, disagreement_count, unconfirmed_count } = summaryOf(report);
+  const reviewers = report.reviewers.map(({ vendor, error, findings_count }) => [
+    vendor,
+    error ? toned('red', `failed: ${oneLine(error)}`) : count(findings_count, 'finding'),
+  ]);
+  const findings = report.findings.flatMap(findingLines);
+  return [
+    toned('bold', 'Reviewers'),
+    ...table(reviewers),
+    ...(findings.length > 0 ? ['', toned('bold', 'Findings'), ...findings] : []),
+    '',
+    `${count(report.findings.length, 'finding')}: ${confirmed_count} confirmed, ${disagreement_count} in disagreement, ` +
+      `${unconfirmed_count} unconfirmed. Verdict: ${report.verdict}.`,
+  ];
+}
+
+export function addConsensusCommand(program: Command, terminal: Terminal): void {
+  withReportOptions(program.command('consensus <file...>'))
+    .description('merge saved findings files, or those in a folder; calls no model')
+    .action((names: string[], options: ReportOptions) => {
+      const files = names.flatMap(filesNamedBy);
+      const inputs = new Set(files.map(identity));
+      const clash = [options.sarif, options.markdown].find((file) => file && inputs.has(identity(file)));
+      if (clash)
+        throw new SetupError(`The report would overwrite the findings in ${clash}. Name another file.`);
+      const report = reportOnFiles(readSources(files));
+      writeReports(report, options);
+      terminal.result(reportJson(report), reportLines(report));
+    });
+}
