@@ -1,4 +1,5 @@
 import { build } from 'esbuild';
+import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { writeSchemas } from './scripts/schemas.mjs';
 
@@ -30,3 +31,16 @@ await Promise.all([
   }),
 ]);
 writeSchemas(path.join(import.meta.dirname, 'dist/schemas'));
+
+const inProject = (...names) => path.join(import.meta.dirname, ...names);
+const wasmFiles = JSON.parse(readFileSync(inProject('src/gates/parsers/wasm-files.json'), 'utf8'));
+mkdirSync(inProject('dist/grammars'), { recursive: true });
+for (const [name, file] of Object.entries(wasmFiles)) {
+  copyFileSync(inProject('node_modules', file), inProject('dist/grammars', `${name}.wasm`));
+}
+for (const name of ['@vscode/tree-sitter-wasm', 'tree-sitter-c-sharp']) {
+  copyFileSync(
+    inProject('node_modules', name, 'LICENSE'),
+    inProject('dist/grammars', `${path.basename(name)}.LICENSE`),
+  );
+}

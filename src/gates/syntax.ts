@@ -5,13 +5,17 @@ import { editedSubmodules } from '../git/submodule-edits';
 import { findDebris } from './debris';
 import type { Change, GateProblem, GateResult } from './gate';
 import { findOrigins, type Version } from './history';
+import { css } from './parsers/css';
+import { csharp, go, java, php, ruby, rust } from './parsers/grammars';
 import { javascript } from './parsers/javascript';
 import { json } from './parsers/json';
 import { hasTemplateTags, type Fault, type Source } from './parsers/parser';
 import { python } from './parsers/python';
+import { shell } from './parsers/shell';
 import { yaml } from './parsers/yaml';
 
-const PARSERS = [javascript, python, json, yaml];
+/** The first that covers a file reads it. Shell is last, as it also goes by a file's first line. */
+export const PARSERS = { javascript, python, json, yaml, go, rust, java, csharp, ruby, php, css, shell };
 const MAX_BYTES = 5 * 1024 * 1024;
 const FIXTURE_FOLDER = /(^|\/)(_*fixtures?_*|test[-_]?(data|fixtures))\//i;
 const TEMPLATE_FOLDER = /(^|\/)_*templates?_*\/|\{\{/i;
@@ -44,17 +48,19 @@ export async function checkSyntax(change: Change, signal?: AbortSignal): Promise
     const reading = readings.get(path);
     const problem = reading && blame(reading, oldReadings.get(origins.get(path)?.path ?? ''));
     if (problem) result.problems.push(problem);
-    else if (!reading?.parsed || reading.fault) result.unchecked.push(path);
+    else if (!reading?.parsed || reading.fault || reading.debris.length > 0) result.unchecked.push(path);
   }
   return result;
 }
+
+const conclusive = (faults: Fault[]) => faults.filter((fault) => !fault.inconclusive);
 
 function blame({ source, fault, debris }: Reading, old: Reading | undefined): GateProblem | undefined {
   const { path, text, bytes } = source;
   // Tests need broken files.
   if (FIXTURE_FOLDER.test(path)) return undefined;
-  const [added] = debris.slice(old?.debris.length ?? 0);
-  if (added) return { path, ...added };
+  const [added] = conclusive(debris).slice(conclusive(old?.debris ?? []).length);
+  if (added) return { path, line: added.line, column: added.column, message: added.message };
   if (!fault || fault.inconclusive || old?.fault) return undefined;
   const isTemplate = TEMPLATE_FOLDER.test(path) && hasTemplateTags(text);
   // A video named .ts, or text in UTF-16.
@@ -77,9 +83,9 @@ async function read(
     const source = { path, bytes, text: new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n') };
     return [{ source, parsed: false, debris: bytes.includes(0) ? [] : findDebris(source) }];
   });
-  for (const parser of PARSERS) {
+  for (const parser of Object.values(PARSERS)) {
     signal?.throwIfAborted();
-    const covered = readings.filter(({ source }) => parser.covers.test(source.path));
+    const covered = readings.filter(({ source, parsed }) => !parsed && parser.covers(source));
     if (covered.length === 0) continue;
     const sources = covered.map((reading) => reading.source);
     const faults = await parser.parse(sources, change, signal);

@@ -103,7 +103,7 @@ describe('the syntax gate', () => {
       'database.yml': '<% if a %>\nb: 1\n<% end %>\n',
       'deep.js': '['.repeat(50_000) + ']'.repeat(50_000),
       'guide.md': '```\n<<<<<<< HEAD\n=======\n>>>>>>> other\n```\n',
-      'main.go': 'package {',
+      'main.kt': 'package {',
       'qt.ts': '<?xml version="1.0"?>\n<TS/>\n',
       'templates/a.py': 'class {{ name }}: pass\n',
       'test/fixtures/bad.json': '{',

@@ -18,7 +18,7 @@ const EXTENSIONS: ParserPlugin[] = [
 const DECORATOR_STYLES: ParserPlugin[] = ['decorators-legacy', 'decorators'];
 
 export const javascript: Parser = {
-  covers: /\.([cm]?[jt]s|[jt]sx)$/i,
+  covers: ({ path }) => /\.([cm]?[jt]s|[jt]sx)$/i.test(path),
   async parse(sources, { place, tree }) {
     const [{ parse }, [flowConfig]] = await Promise.all([
       import('@babel/parser'),

@@ -25,7 +25,7 @@ const WANTED = {
 };
 
 export const json: Parser = {
-  covers: /\.(jsonc?|code-workspace|code-snippets)$/i,
+  covers: ({ path }) => /\.(jsonc?|code-workspace|code-snippets)$/i.test(path),
   parse: (sources) => Promise.resolve(sources.map(findFault)),
 };
 

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Change } from '../gate';
 
 export interface Source {
@@ -16,9 +17,24 @@ export interface Fault {
 }
 
 export interface Parser {
-  covers: RegExp;
+  covers(source: Source): boolean;
   /** For each source, its first fault or undefined. */
   parse(sources: Source[], change: Change, signal?: AbortSignal): Promise<(Fault | undefined)[]>;
+}
+
+/** Parses one file at a time, and lets timers and a cancellation through between them. */
+export function inTurn(
+  findFault: (source: Source, signal?: AbortSignal) => Promise<Fault | undefined>,
+): Parser['parse'] {
+  return async (sources, _change, signal) => {
+    const faults = [];
+    for (const source of sources) {
+      faults.push(await findFault(source, signal));
+      await setImmediate();
+      signal?.throwIfAborted();
+    }
+    return faults;
+  };
 }
 
 export function positionAt(text: string, offset: number): { line: number; column: number } {

@@ -36,7 +36,7 @@ const answerSchema = z.object({
 });
 
 export const python: Parser = {
-  covers: /\.py[iw]?$/i,
+  covers: ({ path }) => /\.py[iw]?$/i.test(path),
   async parse(sources, change, signal) {
     const needed = await oldestSupportedMinor(change);
     const { minor, faults } = await compileAll(sources, needed, signal);

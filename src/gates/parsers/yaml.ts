@@ -7,7 +7,7 @@ interface Located {
 }
 
 export const yaml: Parser = {
-  covers: /\.ya?ml$/i,
+  covers: ({ path }) => /\.ya?ml$/i.test(path),
   parse: (sources) => Promise.resolve(sources.map(findFault)),
 };
 
