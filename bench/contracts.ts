@@ -11,8 +11,9 @@ import { changedFiles } from '../src/git/objects';
 import { projectRoot, scratchRepo } from '../test/support/scratch';
 
 // Published code works, so whatever the import check says of it as one new change counts as a false alarm.
-const NODE_PACKAGES = 'eslint zod yaml diff commander markdown-it ajv mocha simple-git @typescript-eslint';
-const PYTHON_PACKAGES = 'asyncio concurrent ctypes email importlib json logging multiprocessing unittest xml';
+const NODE_PACKAGES = 'eslint zod yaml diff commander ajv mocha simple-git @typescript-eslint';
+const STANDARD_PACKAGES = 'asyncio concurrent importlib json multiprocessing unittest xml';
+const INSTALLED_PACKAGES = 'pip setuptools flask werkzeug jinja2 pydantic requests _pytest trio numpy';
 const INVENTED_PER_PACKAGE = 20;
 
 const pythonFolder = (kind) =>
@@ -25,7 +26,7 @@ async function judge(repo, base) {
   const place = { gitDir: path.join(repo.dir, '.git'), workTree: repo.dir };
   const tree = repo.commit();
   const files = await changedFiles(place, base, tree);
-  const terms = { rules: contractsSchema.parse({}), isPromised: () => false, start: base, tip: base };
+  const terms = { rules: contractsSchema.parse({}), isPromised: () => false, start: base, tip: () => base };
   const { problems } = await checkContracts({ place, base, tree, files }, terms);
   const sources = files.map((file) => file.path).filter(isSource);
   return { problems, sources, tree, snapshot: await Snapshot.at(place, base, tree) };
@@ -34,7 +35,9 @@ async function judge(repo, base) {
 /** Files that each misspell one name of a real relative import, spread evenly over the package. */
 async function inventions(snapshot, sources) {
   const real = [...(await snapshot.modules(sources))].flatMap(([file, { imports }]) =>
-    imports.filter((it) => it.specifier.startsWith('.') && it.names.length > 0).map((it) => ({ file, ...it })),
+    imports
+      .filter((it) => it.specifier.startsWith('.') && it.names.length > 0)
+      .map((it) => ({ file, ...it })),
   );
   const step = Math.ceil(real.length / INVENTED_PER_PACKAGE);
   return real
@@ -56,15 +59,21 @@ async function measure(folder) {
   repo.write(Object.fromEntries(invented));
   const caught = (await judge(repo, tree)).problems.length;
   for (const problem of problems.slice(0, 10)) console.log(formatGateProblem(problem));
-  return { files: sources.length, imports: checked, alarms: problems.length, invented: invented.length, caught };
+  return {
+    files: sources.length,
+    imports: checked,
+    alarms: problems.length,
+    invented: invented.length,
+    caught,
+  };
 }
 
 async function main() {
   const named = process.env.CONTRACTS_FOLDERS?.split(path.delimiter);
   const folders = named ?? [
     ...within(path.join(projectRoot, 'node_modules'), NODE_PACKAGES),
-    ...within(pythonFolder('stdlib'), PYTHON_PACKAGES),
-    ...within(pythonFolder('purelib'), 'pip setuptools'),
+    ...within(pythonFolder('stdlib'), STANDARD_PACKAGES),
+    ...within(pythonFolder('purelib'), INSTALLED_PACKAGES),
   ];
   const rows = {};
   const total = { files: 0, imports: 0, alarms: 0, invented: 0, caught: 0 };

@@ -16,9 +16,10 @@ export interface Terms {
   skeleton?: SkeletonNames;
   /** Whether work outside this change will answer the import. */
   isPromised: (broken: BrokenImport) => boolean;
-  /** The commit that the run started from, and its branch as it is now. */
+  /** The commit that the run started from. */
   start: string;
-  tip: string;
+  /** Asked after `isPromised`, so that a job which lands meanwhile is seen by one or the other. */
+  tip: () => string;
 }
 
 /** Such files import what is not there on purpose. */
@@ -87,9 +88,9 @@ async function checkImports(change: Change, terms: Terms, sides: Sides): Promise
     );
     broken = broken.filter((it) => !keysOf(it, origins.get(it.path)?.path ?? '').some((key) => old.has(key)));
   }
-  if (broken.length > 0 && terms.tip !== change.base) {
+  if (broken.length > 0 && terms.tip() !== change.base) {
     // Another job may have kept its promise while this one ran.
-    const merged = (await Snapshot.at(change.place, terms.start, terms.tip)).with(change.files);
+    const merged = (await Snapshot.at(change.place, terms.start, terms.tip())).with(change.files);
     const keyOf = ({ path, line, name }: BrokenImport) => JSON.stringify([path, line, name]);
     const still = new Map(
       (await findBrokenImports(merged, pathsOf(broken))).broken.map((it) => [keyOf(it), it]),

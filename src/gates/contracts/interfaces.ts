@@ -1,5 +1,5 @@
 import type { Change, GateProblem } from '../gate';
-import { isSource, type Definition, type Module } from './module';
+import { isProse, isSource, type Definition, type Module } from './module';
 import { nearNames } from './near-names';
 import { exportsOf } from './registry';
 import { filesHolding, type Snapshot } from './snapshot';
@@ -11,7 +11,6 @@ export interface SkeletonNames {
   stubs: string[];
 }
 
-const DOCUMENT = /\.(mdx?|markdown|rst|adoc|txt)$/i;
 const STUB_ADVICE = 'Implement it. If it is meant to do nothing, say why in a comment in its body.';
 
 /** The names that the skeletons promise, and which of them are still to be written. */
@@ -79,7 +78,7 @@ export async function checkProduces(
   for (const promised of produces) {
     const name = lastPart(promised);
     if (own.some(({ declared }) => declared.has(name))) continue;
-    const holders = (await filesHolding(place, tree, [name])).filter((it) => !DOCUMENT.test(it));
+    const holders = (await filesHolding(place, tree, [name])).filter((it) => !isProse(it));
     const modules = await snapshot.modules(holders);
     // What another language's file does with the name cannot be told.
     const defines = (path: string) =>

@@ -119,6 +119,13 @@ class ModuleReader {
       else if (isHarmless) return;
     }
     this.allow(['default']);
+    const call = at.parent?.node;
+    const isDefining = call?.type === 'CallExpression' && dotted(call.callee) === 'Object.defineProperty';
+    if (isDefining && call.arguments[1]?.type === 'StringLiteral') {
+      const { value } = call.arguments[1];
+      this.module.exports.set(value, value === '__esModule' ? '' : value);
+      return;
+    }
     const member = at.key === 'object' ? at.parent : undefined;
     const name = member && keyOf(member.node);
     const assignment = (member ?? at).key === 'left' ? (member ?? at).parent : undefined;

@@ -46,6 +46,7 @@ export interface Target {
 }
 
 export const isPython = (path: string): boolean => /\.pyi?$/.test(path);
+export const isProse = (path: string): boolean => /\.(mdx?|markdown|rst|adoc|txt)$/i.test(path);
 export const isSource = (path: string): boolean => /\.([cm]?[jt]s|[jt]sx|pyi?)$/.test(path);
 
 /* For the readers of both languages. */

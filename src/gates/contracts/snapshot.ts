@@ -13,7 +13,7 @@ let latest: { key: string; snapshot: Promise<Snapshot> } | undefined;
 /** The files of a tree. One listing serves a whole run, with later changes laid over it. Contents are read on demand. */
 export class Snapshot {
   private readonly children = new Map<string, Set<string>>();
-  private readonly texts = new Map<string, Promise<string>>();
+  private readonly texts = new Map<string, string>();
   private ownSources?: string[];
 
   private constructor(
@@ -94,14 +94,11 @@ export class Snapshot {
   }
 
   /** Empty for a file that is not there. */
-  text(path: string): Promise<string> {
+  async text(path: string): Promise<string> {
     if (!this.entries.has(path) && this.under) return this.under.text(path);
     const entry = this.entry(path);
-    const text =
-      this.texts.get(path) ??
-      readBlobs(this.place, isRegularFile(entry) ? [entry.oid] : []).then(([bytes]) =>
-        new TextDecoder().decode(bytes),
-      );
+    if (!isRegularFile(entry)) return '';
+    const text = this.texts.get(path) ?? new TextDecoder().decode((await readBlobs(this.place, [entry.oid]))[0]);
     this.texts.set(path, text);
     return text;
   }

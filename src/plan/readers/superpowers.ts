@@ -13,6 +13,7 @@ import { checkOfSteps } from '../markdown/check-steps';
 import { separateDirections } from '../markdown/directions';
 import { readFileList, type NamedPath } from '../markdown/file-list';
 import { readPartitionMap, type MapEntry } from '../markdown/partition-map';
+import { producedNames } from '../markdown/produces';
 import { newPackageFolders, runsGenerator, scaffoldingNote } from '../markdown/scaffolding';
 import { pathMatcher, scopeOfTask, toGlob } from '../markdown/task-scope';
 import { splitTasks, taskName, type TaskSection } from '../markdown/task-sections';
@@ -24,7 +25,7 @@ import type { Task } from '../ordering/task';
 import { faultOfPath } from '../patterns';
 import type { TrackedFiles } from '../tracked-files';
 import { faultOfSyntax } from '../validate';
-import { compact, emptyManifest, refuseTooMany, type Reader, type Reading } from './reader';
+import { compact, emptyManifest, refuseTooMany, unlessEmpty, type Reader, type Reading } from './reader';
 
 /** A Markdown plan with a `### Task N: Name` section for each job. */
 export const superpowers: Reader = {
@@ -157,6 +158,7 @@ function readTask(
     read_allowed: globs(inside),
     acceptance: acceptanceOf(document, blocks),
     body: instructions.body || undefined,
+    produces: unlessEmpty(producedNames(blocks)),
     commit_message: instructions.commitMessage,
   });
   const task: Task = {

@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import type { Problem } from '../../base/errors';
 import { escapeGlob } from '../../base/glob';
-import { count, fenceUntrusted, oneLine } from '../../base/text';
+import { count, fenceUntrusted, listSome, oneLine } from '../../base/text';
 import type { Job, Manifest } from '../manifest';
 import { compact, emptyManifest } from '../readers/reader';
 import { TrackedFiles } from '../tracked-files';
 import { checkScopes, quote } from '../validate';
+import { apiNames } from './api-spec';
 import { concernFinder, type Skeleton } from './concerns';
 import { formatRequirements, splitRequirements, type Requirement } from './requirements';
 import { holdsSource, isSkeletonSource, pathWithin } from './sources';
@@ -94,6 +95,8 @@ function idFor({ name }: Source, taken: Set<string>): string {
   return id;
 }
 
+const scopeFor = (path: string) => escapeGlob(path).replace(/^!/, '\\!');
+
 function toJob({ path, text, requirements }: Source, id: string): Job {
   const body = [
     `Implement the skeleton of ${oneLine(path)}: fill in every stub, and finish whatever it marks as left to do.`,
@@ -107,12 +110,40 @@ function toJob({ path, text, requirements }: Source, id: string): Job {
     done: false,
     depends_on: [],
     reasons: {},
-    write_allowed: [escapeGlob(path).replace(/^!/, '\\!')],
+    write_allowed: [scopeFor(path)],
     deny: [],
     read_allowed: [],
     acceptance: ['No stub is left in the file.', "The skeleton's names, signatures and types are unchanged."],
     body: body.join('\n\n'),
   };
+}
+
+/**
+ * Binds each job to its skeleton's names, and to those that the API spec adds for its file.
+ * `skeletons` has an entry for each file whose language the contracts gate reads.
+ */
+export function addPromises(
+  { jobs }: Manifest,
+  skeletons: readonly NonNullable<Job['skeleton']>[],
+  apiSpec = '',
+): Problem[] {
+  const byScope = new Map(jobs.map((job) => [job.write_allowed[0], job]));
+  const jobOf = (file: string) => byScope.get(scopeFor(file));
+  for (const skeleton of skeletons) Object.assign(jobOf(skeleton.file) ?? {}, { skeleton });
+  // Another language's skeleton may well have a name that is not found here.
+  const isAllRead = skeletons.length === jobs.length;
+  const files = skeletons.map(({ file }) => file);
+  const lastPart = (name: string) => name.replace(/.*\./, '');
+  const known = new Set(skeletons.flatMap(({ names }) => names.map(lastPart)));
+  const homeless = new Set<string>();
+  for (const { name, file } of apiNames(clean(apiSpec), files)) {
+    if (known.has(lastPart(name))) continue;
+    const job = jobOf(file ?? (jobs.length === 1 ? (files[0] ?? '') : ''));
+    if (job) job.produces = [...new Set([...(job.produces ?? []), name])];
+    else if (isAllRead) homeless.add(name);
+  }
+  const message = `The API spec has ${listSome([...homeless])}, which no skeleton has, so no job is held to it. Add it to a skeleton, or put it under a heading that names its file.`;
+  return homeless.size > 0 ? [{ severity: 'warning', message }] : [];
 }
 
 /** One job for each source file of a skeleton. The skeletons fix the interfaces, so no job waits for another. */

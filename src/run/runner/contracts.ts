@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import path, { posix } from 'node:path';
+import { CONFIG_FILE } from '../../base/config';
 import type { ContractsConfig } from '../../base/contracts-config';
 import { scopeMatcher } from '../../base/glob';
 import { fenceUntrusted, listSome, oneLine } from '../../base/text';
 import type { BrokenImport } from '../../gates/contracts/broken-imports';
 import { checkContracts } from '../../gates/contracts/contracts';
-import { isSource } from '../../gates/contracts/module';
+import { isProse, isSource } from '../../gates/contracts/module';
 import { describeExports } from '../../gates/contracts/note';
 import { filesHolding, Snapshot } from '../../gates/contracts/snapshot';
 import type { Change, GateProblem, GateResult } from '../../gates/gate';
@@ -19,11 +20,11 @@ import { jobState } from '../journal/state';
 import { readNeighbour } from '../reading';
 import type { RunContext } from './context';
 
-const DOCUMENT = /\.(mdx?|markdown|rst|adoc|txt)$/i;
 const MAX_IDS_IN_NOTE = 60;
 
 /** A pattern with another language's ending, such as `*.go`, cannot match a file that contracts cover. */
-const mayWriteSource = (job: Job) => job.write_allowed.some((it) => isSource(it) || !/\.\w+$/.test(it));
+const mayMatchSource = (glob: string) => isSource(glob) || !/\.\w+$/.test(glob);
+const mayWriteSource = (job: Job) => job.write_allowed.some(mayMatchSource);
 
 export function checkJobContracts(
   context: RunContext,
@@ -39,9 +40,17 @@ export function checkJobContracts(
     skeleton: job.skeleton,
     isPromised: (broken: BrokenImport) => isPromised(context, job, change, broken),
     start: state.base,
-    tip: state.tip,
+    tip: () => state.tip,
   };
   return checkContracts(change, terms, signal);
+}
+
+/** An uncommitted skeleton is new to git, but its imports are not the job's doing. */
+function isSkeletonsOwn({ skeleton, body = '' }: Job, { files }: Change, broken: BrokenImport): boolean {
+  const isNew = files.some((it) => it.path === skeleton?.file && it.path === broken.path && !it.before);
+  const statements = body.match(/\bfrom \S+ import (\([^()]*\)|.*)|\bimport\s[^'";]*['"].*|.*\brequire\(.*/g);
+  const holds = (text: string) => text.includes(broken.specifier) && text.includes(broken.name ?? '');
+  return isNew && !!statements?.some(holds);
 }
 
 function isPromised({ run, state }: RunContext, job: Job, change: Change, broken: BrokenImport): boolean {
@@ -54,7 +63,7 @@ function isPromised({ run, state }: RunContext, job: Job, change: Change, broken
     ignored.some((it) => file === it || file.startsWith(posix.join(it, '/'))) ||
     (!isOwned(file) && !isLanded(file) && existsSync(path.join(run.repo.workTree, file)));
   const isLanded = (file: string) => [...state.jobs.values()].some((it) => it.landed?.files.includes(file));
-  if (broken.wanted.some(isOutsideGit)) return true;
+  if (broken.wanted.some(isOutsideGit) || isSkeletonsOwn(job, change, broken)) return true;
   const background = [manifest.context, ...spec.documents.map((it) => it.text)].join('\n');
   return manifest.jobs.some((other) => {
     const { status } = jobState(state, other.id);
@@ -91,7 +100,7 @@ async function exportsFor({ run, state, signal }: RunContext, job: Job, base: st
   return describeExports(await Snapshot.at(run.repo, state.base, base, signal), base, {
     landed: [...needs].flatMap((id) => state.jobs.get(id)?.landed?.files ?? []),
     writes: scopeMatcher(scopeOf(job)),
-    folders: [...new Set(job.write_allowed.filter((it) => isSource(it) || !/\.\w+$/.test(it)).map(folderOf))],
+    folders: [...new Set(job.write_allowed.filter(mayMatchSource).map(folderOf))],
     text: [textOf(job), ...job.read_allowed].join('\n'),
   });
 }
@@ -149,9 +158,9 @@ export async function traceRequirements(
   const { run, state } = context;
   const { ids, problems } = await requirementIds(context, rules);
   // A plan or a run's record that quotes a marker meets no requirement.
-  const plans = [rules.requirementsFile, state.spec.source?.file, '.shardyard.yaml'];
+  const plans = [rules.requirementsFile, state.spec.source?.file, CONFIG_FILE];
   const files = (await filesHolding(run.repo, state.tip, ['@traces'])).filter(
-    (it) => !DOCUMENT.test(it) && !plans.includes(it) && !it.startsWith(`${state.spec.recordFolder}/`),
+    (it) => !isProse(it) && !plans.includes(it) && !it.startsWith(`${state.spec.recordFolder}/`),
   );
   const names = files.map((file) => `${state.tip}:${file}`);
   const covers = (await readBlobs(run.repo, names)).map((blob) => coveredBy(String(blob)));
