@@ -1,6 +1,14 @@
-import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { hasCode, messageOf, SetupError } from './errors';
 
 const MAX_INPUT_BYTES = 10 * 1024 * 1024;
@@ -30,13 +38,44 @@ export function unlessMissing<T>(read: () => T): T | undefined {
 
 export const listFolder = (folder: string): string[] => unlessMissing(() => readdirSync(folder).sort()) ?? [];
 
-/** Readers see the old file or the new one, never a part. Files derived from the journal need no sync. */
+export const FREE_SPACE = 'Free some space and try again; no work was lost.';
+
+export function cannotWrite(file: string, error: unknown): SetupError {
+  return new SetupError(
+    hasCode(error, 'ENOSPC', 'EDQUOT')
+      ? `Cannot write ${file}: the disk is full. ${FREE_SPACE}`
+      : `Cannot write ${file}: ${messageOf(error)}. Fix that and try again.`,
+  );
+}
+
+/**
+ * Readers see the old file or the new one, never a part. Files derived from the journal need no sync.
+ * write-file-atomic would not do: on a full disk it takes a short write for a whole one.
+ */
 export function writeAtomically(file: string, text: string, { fsync = false } = {}): void {
-  mkdirSync(path.dirname(file), { recursive: true });
-  writeFileAtomic.sync(file, text, { fsync });
+  const target = unlessMissing(() => realpathSync(file)) ?? file;
+  const draft = `${target}.${process.pid}.draft`;
+  try {
+    mkdirSync(path.dirname(target), { recursive: true });
+    writeFileSync(draft, text, { flush: fsync, mode: unlessMissing(() => statSync(target).mode) });
+    renameSync(draft, target);
+  } catch (error) {
+    unlessMissing(() => rmSync(draft, { force: true }));
+    throw cannotWrite(file, error);
+  }
 }
 
 export const toJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+/** Undefined when the file is missing, or a power cut has left it damaged. */
+export function readOwnJson(file: string): unknown {
+  const text = unlessMissing(() => readFileSync(file, 'utf8'));
+  try {
+    return JSON.parse(text ?? '');
+  } catch {
+    return undefined;
+  }
+}
 
 /** The path of `file` below `root` as git spells it, or undefined when it lies outside. */
 export function pathWithin(root: string, file: string): string | undefined {

@@ -49,6 +49,25 @@ describe('the lock', () => {
     assert.equal(tryLock(folder).abandoned, true);
   });
 
+  it('is free whatever else lies in its place', () => {
+    const tickets = ['', '\0\0\0', 'garbage', '99999999999999 x'].map((text) => ({ 'lock/1': text }));
+    for (const files of [...tickets, { 'lock/007': '' }, { lock: '123' }]) {
+      const folder = scratchFolder();
+      writeFiles(folder, files);
+      assert.equal(tryLock(path.join(folder, 'lock')).isHeld(), true);
+    }
+  });
+
+  it("knows that it was deleted, and then does not release another's", () => {
+    const folder = scratchFolder();
+    const first = tryLock(folder);
+    writeFiles(folder, { 1: null });
+    const second = tryLock(folder);
+    assert.equal(first.isHeld(), false);
+    first.release();
+    assert.deepEqual([second.isHeld(), lockHolder(folder)], [true, process.pid]);
+  });
+
   it('is not held by a later process with the same id', () => {
     const folder = scratchFolder();
     writeFiles(folder, { 1: `${process.pid} an earlier start time` });
