@@ -1,18 +1,20 @@
 import {
-  appendFileSync,
   closeSync,
+  constants,
   fdatasyncSync,
   fstatSync,
   ftruncateSync,
   mkdirSync,
   openSync,
   readSync,
+  writeSync,
 } from 'node:fs';
-import { messageOf, SetupError } from '../../base/errors';
-import { unlessMissing } from '../../base/files';
+import { hasCode, messageOf, SetupError } from '../../base/errors';
+import { cannotWrite, unlessMissing } from '../../base/files';
 import { redact } from '../../base/secrets';
 import type { Run } from '../run';
 import { JOURNAL_VERSION, type Entry, type RunEvent } from './events';
+import { requireRoomFor } from './full-disk';
 import { fold, initialState, isDispatched, type DispatchedState, type RunState } from './state';
 
 export type Listener = (entry: Entry, state: DispatchedState) => void;
@@ -94,9 +96,13 @@ const UNSYNCED: ReadonlySet<RunEvent['type']> = new Set([
   'runner-started',
 ]);
 
+const PASSING_ERRORS = ['EINTR', 'EAGAIN', 'EBUSY', 'EIO', 'ETIMEDOUT', 'ENOMEM', 'ENOBUFS'];
+const RETRY_DELAYS_MS = [5, 20, 80, 300];
+
 /** Only the holder of the run's lock may open one. */
 export class JournalWriter extends JournalReader {
   private readonly file: number;
+  private broken?: SetupError;
 
   constructor(
     run: Run,
@@ -105,24 +111,18 @@ export class JournalWriter extends JournalReader {
     super(run);
     this.catchUp();
     mkdirSync(run.folder, { recursive: true });
-    this.file = openSync(run.journal, 'a');
-    this.dropTornLine();
+    this.file = openSync(run.journal, constants.O_WRONLY | constants.O_CREAT);
+    if (fstatSync(this.file).size > this.offset) ftruncateSync(this.file, this.offset);
   }
 
   /** When this returns, the event is on disk and in the state. */
   append(event: RunEvent): void {
+    if (this.broken) throw this.broken;
+    requireRoomFor(this.run, event);
     const json = JSON.stringify({ at: new Date().toISOString(), ...event });
     // A spec is the user's own, and must stay as it was confirmed. All else may quote a program's output.
     const line = `${'spec' in event ? json : redact(json)}\n`;
-    try {
-      appendFileSync(this.file, line);
-      if (!UNSYNCED.has(event.type)) fdatasyncSync(this.file);
-    } catch (error) {
-      this.dropTornLine();
-      throw new SetupError(
-        `Cannot write ${this.run.journal}: ${messageOf(error)}. Fix that and dispatch again.`,
-      );
-    }
+    this.write(Buffer.from(line), !UNSYNCED.has(event.type));
     this.offset += Buffer.byteLength(line);
     // Folding the line, not the object, keeps this state the same as every reader's.
     const entry = this.take(line);
@@ -133,7 +133,29 @@ export class JournalWriter extends JournalReader {
     closeSync(this.file);
   }
 
-  private dropTornLine(): void {
-    if (fstatSync(this.file).size > this.offset) ftruncateSync(this.file, this.offset);
+  /**
+   * Every try writes the whole line at the same place, so none can double it. What a failed write leaves has no
+   * line end, so readers pass over it and the next line overwrites it.
+   */
+  private write(line: Buffer, sync: boolean): void {
+    let isWhole = false;
+    for (let tries = 0; ; tries++) {
+      try {
+        for (let at = 0; at < line.length;)
+          at += writeSync(this.file, line, at, line.length - at, this.offset + at);
+        isWhole = true;
+        if (sync) fdatasyncSync(this.file);
+        return;
+      } catch (error) {
+        const delay = hasCode(error, ...PASSING_ERRORS) ? RETRY_DELAYS_MS[tries] : undefined;
+        if (delay === undefined) {
+          const fault = cannotWrite(this.run.journal, error);
+          // Readers may have seen the line, so it stays. This state lacks it, so from here on it is as after a crash.
+          if (isWhole) this.broken = fault;
+          throw fault;
+        }
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, delay);
+      }
+    }
   }
 }

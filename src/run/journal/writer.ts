@@ -18,7 +18,11 @@ export async function asWriter<T>(
     const record = new RecordKeeper(run, (message) => {
       if (warned) return;
       warned = true;
-      journal.append({ type: 'notice', message });
+      try {
+        journal.append({ type: 'notice', message });
+      } catch {
+        // This runs from a timer. A journal that cannot be written stops the run at its next event.
+      }
     });
     const journal = new JournalWriter(run, record.notice);
     try {

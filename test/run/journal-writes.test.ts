@@ -1,0 +1,80 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { JournalReader, JournalWriter, readState } from '../../src/run/journal/journal';
+import { Run } from '../../src/run/run';
+import { scratchFolder } from '../support/scratch';
+import { specOf } from './specs';
+
+const { writeSync, fdatasyncSync } = fs;
+const fault = (code) => Object.assign(new Error(`${code}: made to fail`), { code });
+
+describe('a journal write', () => {
+  let run, journal, follower;
+  const note = (message) => journal.append({ type: 'notice', message });
+  const noticesSeen = () => {
+    follower.catchUp();
+    assert.deepEqual(follower.state.notices, readState(run).notices);
+    return follower.state.notices;
+  };
+
+  /** No real disk fails on request. Each write here gets a few bytes out first, as a real one may. */
+  function failWrites(codes) {
+    let isPartial = false;
+    fs.writeSync = (file, bytes, from, length, position) => {
+      if (codes.length === 0) return writeSync(file, bytes, from, length, position);
+      isPartial = !isPartial;
+      if (isPartial) return writeSync(file, bytes, from, length - 1, position);
+      follower.catchUp();
+      throw fault(codes.shift());
+    };
+  }
+  function failSyncs(codes) {
+    fs.fdatasyncSync = (file) => {
+      follower.catchUp();
+      if (codes.length > 0) throw fault(codes.shift());
+      fdatasyncSync(file);
+    };
+  }
+
+  beforeEach(() => {
+    run = new Run({ commonDir: scratchFolder() }, 'demo');
+    journal = new JournalWriter(run, () => undefined);
+    follower = new JournalReader(run);
+    journal.append({ type: 'dispatched', version: 1, base: 'base', spec: specOf([{ id: 'a' }]) });
+  });
+  afterEach(() => {
+    Object.assign(fs, { writeSync, fdatasyncSync });
+    journal.close();
+  });
+
+  it('is tried again after passing errors, and leaves one whole line', () => {
+    failWrites(['EINTR', 'EAGAIN', 'EBUSY']);
+    note('one');
+    failSyncs(['EIO', 'EIO']);
+    note('twö');
+    assert.deepEqual(
+      [noticesSeen(), journal.state.notices],
+      [
+        ['one', 'twö'],
+        ['one', 'twö'],
+      ],
+    );
+  });
+
+  it('that fails for good names the file, and spoils no later line', () => {
+    failWrites(['ENOSPC']);
+    assert.throws(() => note('a long line that never was'), /journal\.jsonl: the disk is full/);
+    note('one');
+    failWrites(Array(5).fill('EIO'));
+    assert.throws(() => note('a long line that never was'), /journal\.jsonl: EIO/);
+    note('two');
+    assert.deepEqual(noticesSeen(), ['one', 'two']);
+  });
+
+  it('that readers have seen but the disk refuses is the last of its writer', () => {
+    failSyncs(['ENOSPC']);
+    assert.throws(() => note('one'), /the disk is full/);
+    assert.throws(() => note('two'), /the disk is full/);
+    assert.deepEqual(noticesSeen(), ['one']);
+  });
+});
