@@ -53,7 +53,7 @@ export function removeIncluded(workTree: string, files: readonly string[]): void
 }
 
 /** False when a job has put a file, or a link to somewhere else, in the place of a folder above it. */
-function isReachable(workTree: string, file: string): boolean {
+export function isReachable(workTree: string, file: string): boolean {
   const folder = path.posix.dirname(file);
   if (folder === '.') return true;
   const stats = unlessMissing(() => lstatSync(path.join(workTree, folder)));

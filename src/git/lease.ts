@@ -1,8 +1,11 @@
+import { closeSync, fstatSync, openSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { listFolder, stampOf, toJson, writeAtomically } from '../base/files';
+import { SetupError } from '../base/errors';
+import { listFolder, readOwnJson, stampOf, toJson, unlessMissing, writeAtomically } from '../base/files';
 import { scopeMatcher, type Scope } from '../base/glob';
 import type { Lock } from '../base/lock';
-import { copyIncluded, includedFiles, removeIncluded } from './included';
+import { copyIncluded, includedFiles, isReachable, removeIncluded } from './included';
+import { Inventory } from './inventory';
 import { commitTree } from './objects';
 import { reservePorts } from './ports';
 import { setRef } from './refs';
@@ -20,7 +23,8 @@ export interface SetupRecord {
   /** The same, named closely enough that a job's new file beside them still counts. Snapshots skip
    * each folder, and each file that still has this stamp. */
   skipped: [path: string, stamp: string][];
-  finishedAt: number;
+  /** It ran on one job's files only to undo that job's edits, so no other job may have what it made. */
+  forOneJob?: boolean;
 }
 
 /** What a slot remembers between leases, and across a crash. */
@@ -37,10 +41,15 @@ export interface SlotRecord {
 export const workTreeIn = (slot: string): string => path.join(slot, 'work');
 export const recordIn = (slot: string): string => path.join(slot, 'slot.json');
 
+export const slotRecord = (slot: string) => readOwnJson(recordIn(slot)) as SlotRecord | undefined;
+
 /** The sole use of one worktree, until released. */
 export class Lease {
   readonly worktree: Worktree;
+  readonly inventory: Inventory;
   private ports?: Lock;
+  /** The worktree's folder, held open so that a new one in its place cannot have its inode. */
+  private root?: number;
 
   constructor(
     private readonly repo: Repository,
@@ -50,6 +59,23 @@ export class Lease {
   ) {
     const origin = { repo, path: '.', gitDirs: [repo.gitDir, repo.commonDir] };
     this.worktree = new Worktree(workTreeIn(folder), record.gitDir, folder, origin);
+    this.inventory = new Inventory(this.worktree, path.join(folder, 'inventory.json'));
+  }
+
+  /** Someone has deleted the worktree during this lease. What is at its path now is not the job's work. */
+  get isLost(): boolean {
+    if (this.root === undefined) return false;
+    const found = unlessMissing(() => statSync(this.worktree.workTree));
+    return !this.lock.isHeld() || found?.ino !== fstatSync(this.root).ino;
+  }
+
+  requirePresent(): void {
+    if (!this.isLost) return;
+    // Once the lock is gone, the slot's record may be another lease's.
+    if (this.lock.isHeld()) this.remember({ unsaved: undefined });
+    throw new SetupError(
+      `The worktree ${this.worktree.workTree} was deleted while it was in use. Dispatch again to go on in a new one.`,
+    );
   }
 
   get steps(): SetupRecord[] {
@@ -69,6 +95,7 @@ export class Lease {
   async begin(commit: string, home: string): Promise<void> {
     this.exclude();
     await this.worktree.reset(commit, this.kept);
+    this.root = openSync(this.worktree.workTree, 'r');
     const { env, lock } = await reservePorts(home, this.folder);
     Object.assign(this.worktree.env, env);
     this.ports = lock;
@@ -95,7 +122,7 @@ export class Lease {
   async saving<T>(ref: string, base: string, work: () => Promise<T>) {
     this.remember({ unsaved: { ref, base } });
     this.worktree.watchFiles();
-    const value = await work();
+    const value = await work().finally(() => this.requirePresent());
     return { value, ...(await this.save(ref, base)) };
   }
 
@@ -107,15 +134,19 @@ export class Lease {
   }
 
   release(): void {
+    if (this.root !== undefined) closeSync(this.root);
+    this.root = undefined;
     this.ports?.release();
     this.lock.release();
   }
 
   private async save(ref: string, base: string): Promise<Snapshot & { commit: string }> {
+    const { workTree } = this.worktree;
     const untouched = this.steps
       .flatMap((step) => step.skipped)
-      .filter(
-        ([file, stamp]) => file.endsWith('/') || stampOf(path.join(this.worktree.workTree, file)) === stamp,
+      // A link or a file in a folder's place is the job's, and git refuses to skip what lies beyond it.
+      .filter(([file, stamp]) =>
+        file.endsWith('/') ? isReachable(workTree, `${file}.`) : stampOf(path.join(workTree, file)) === stamp,
       )
       .map(([file]) => file);
     const snapshot = await this.worktree.snapshot(base, [...untouched, ...(this.record.included ?? [])], ref);

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { devNull } from 'node:os';
 import { messageOf, SetupError } from '../base/errors';
+import { FREE_SPACE } from '../base/files';
 import { inheritedEnvironment } from '../base/process';
 import { tail } from '../base/text';
 import { gitProgram } from './program';
@@ -25,6 +26,13 @@ const SETTINGS = [`core.hooksPath=${devNull}`, 'core.fsmonitor=false', 'core.spl
 const FILTER_FAILED = /filter.* failed|: (command )?not found$/m;
 const FILTER_ADVICE =
   "\nA filter that .gitattributes asks for did not work. Install its program, or correct it in git's configuration.";
+
+const DISK_FULL = /No space left on device|Disk quota exceeded|Out of diskspace/;
+
+function adviceFor(said: string): string {
+  if (DISK_FULL.test(said)) return `\nThe disk is full. ${FREE_SPACE}`;
+  return FILTER_FAILED.test(said) ? FILTER_ADVICE : '';
+}
 
 let environment: NodeJS.ProcessEnv | undefined;
 
@@ -50,7 +58,7 @@ export async function runGit(place: GitPlace, args: string[], { input, env, acce
   if (exitCode !== 0 && !accept.includes(exitCode)) {
     const verb = args.find((word, n) => word !== '-c' && args[n - 1] !== '-c') ?? '';
     const said = tail(Buffer.concat(stderr).toString());
-    throw new SetupError(`git ${verb} failed: ${said}${FILTER_FAILED.test(said) ? FILTER_ADVICE : ''}`);
+    throw new SetupError(`git ${verb} failed: ${said}${adviceFor(said)}`);
   }
   return { exitCode, stdout: Buffer.concat(stdout) };
 }

@@ -1,19 +1,14 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
-import { listFolder, unlessMissing } from '../base/files';
+import { listFolder } from '../base/files';
 import { lockHolder, tryLock, withLock } from '../base/lock';
-import { recordIn, workTreeIn, type SlotRecord } from './lease';
+import { recordIn, slotRecord, workTreeIn } from './lease';
 import { runGit } from './plumbing';
 import { WorktreePool } from './pool';
 import type { Repository } from './repository';
 
 const LEASE = 'lease';
-
-function holdsUnsavedWork(slot: string): boolean {
-  const text = unlessMissing(() => readFileSync(recordIn(slot), 'utf8'));
-  return !!text && (JSON.parse(text) as SlotRecord).unsaved !== undefined;
-}
 
 /** The pool's slots that nobody is using. */
 export function idleSlots(repo: Repository): string[] {
@@ -32,7 +27,7 @@ export async function removeSlots(repo: Repository, slots: readonly string[]): P
     const lock = tryLock(path.join(slot, LEASE));
     if (!lock) continue;
     try {
-      if (holdsUnsavedWork(slot)) continue;
+      if (slotRecord(slot)?.unsaved) continue;
       // The lock's folder stays, as another process may be looking at it.
       for (const name of listFolder(slot).filter((it) => it !== LEASE))
         await rm(path.join(slot, name), { recursive: true });

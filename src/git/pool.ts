@@ -6,7 +6,7 @@ import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { listFolder, pathWithin, toJson, unlessMissing, writeAtomically } from '../base/files';
 import { tryLock, withLock } from '../base/lock';
-import { Lease, recordIn, workTreeIn, type SlotRecord } from './lease';
+import { Lease, recordIn, slotRecord, workTreeIn, type SlotRecord } from './lease';
 import { runGit } from './plumbing';
 import type { Repository } from './repository';
 import { gitDirOf } from './submodules';
@@ -20,6 +20,8 @@ export class WorktreePool {
   readonly folder: string;
   /** Slots whose leftovers could not be saved stay untouched. */
   private readonly unusable = new Set<string>();
+  /** Deleting the pool's folder frees the locks, while the jobs that held them may still write to those paths. */
+  private readonly lent = new Map<string, Lease>();
 
   constructor(private readonly repo: Repository) {
     this.folder = WorktreePool.folderFor(repo);
@@ -41,14 +43,18 @@ export class WorktreePool {
   async lease(commit: string): Promise<Lease> {
     for (let number = 1; ; number++) {
       const slot = path.join(this.folder, String(number));
-      const lock = this.unusable.has(slot) ? undefined : tryLock(path.join(slot, 'lease'));
+      if (this.unusable.has(slot) || this.lent.get(slot)?.isLost) continue;
+      const lock = tryLock(path.join(slot, 'lease'));
       if (!lock) continue;
       let made: SlotRecord | undefined;
       try {
         const record = this.readRecord(slot) ?? (made = await this.create(slot, commit));
         const lease = new Lease(this.repo, slot, record, lock);
         if (await this.secure(slot, lease)) {
+          // Whatever still runs at a new worktree's path was started in a deleted one.
+          if (made) lease.worktree.stopProcesses();
           await lease.begin(commit, poolHome());
+          this.lent.set(slot, lease);
           return lease;
         }
       } catch (error) {
@@ -79,9 +85,8 @@ export class WorktreePool {
 
   /** Undefined unless git still knows the worktree: it may have been pruned, or the repository cloned anew. */
   private readRecord(slot: string): SlotRecord | undefined {
-    const text = unlessMissing(() => readFileSync(recordIn(slot), 'utf8'));
-    if (!text) return undefined;
-    const record = JSON.parse(text) as SlotRecord;
+    const record = slotRecord(slot);
+    if (!record) return undefined;
     const known = unlessMissing(() => {
       const backLink = readFileSync(path.join(record.gitDir, 'gitdir'), 'utf8').trim();
       return realpathSync(path.resolve(record.gitDir, backLink, '../..')) === realpathSync(slot);
@@ -98,12 +103,22 @@ export class WorktreePool {
 
   private async create(slot: string, commit: string): Promise<SlotRecord> {
     const workTree = workTreeIn(slot);
-    for (const stale of [workTree, 'index', 'index-untouched', 'modules'])
+    for (const stale of [workTree, 'index', 'index-untouched', 'inventory.json', 'modules'])
       rmSync(path.resolve(slot, stale), { recursive: true, force: true });
     mkdirSync(workTree, { recursive: true });
     // Concurrent `worktree add` calls read each other's half-written folders. The slow checkout comes later.
+    // The second --force is for the lock that a killed `worktree add` leaves.
     await withLock(path.join(this.folder, 'adding'), () =>
-      runGit(this.repo, ['worktree', 'add', '--force', '--detach', '--no-checkout', workTree, commit]),
+      runGit(this.repo, [
+        'worktree',
+        'add',
+        '--force',
+        '--force',
+        '--detach',
+        '--no-checkout',
+        workTree,
+        commit,
+      ]),
     );
     const record: SlotRecord = { version: 1, gitDir: gitDirOf(workTree) };
     writeAtomically(recordIn(slot), toJson(record));

@@ -177,7 +177,7 @@ export class Worktree implements GitPlace {
   /** Records the files as they are now, whatever the agent committed, staged or hid. Edits in submodules go beside `ref`. */
   async snapshot(base: string, skip: readonly string[], ref: string): Promise<Snapshot> {
     this.stopProcesses();
-    // An agent that deleted its whole folder has deleted every file, which is for the scope gate to judge.
+    // A submodule's whole folder may be gone, which is for the scope gate to judge.
     mkdirSync(this.workTree, { recursive: true });
     rmSync(`${this.savedIndex}.lock`, { force: true });
     // A submodule that was empty until the agent filled it.

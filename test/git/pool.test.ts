@@ -41,7 +41,7 @@ describe('the worktree pool', () => {
     const lease = await pool.lease(base);
     sh(lease, 'mkdir made; touch made/kept.log');
     lease.remember({
-      steps: [{ watches: { allow: [], deny: [] }, made: ['made/'], skipped: [], finishedAt: 0 }],
+      steps: [{ watches: { allow: [], deny: [] }, made: ['made/'], skipped: [] }],
     });
     await lease.saving(REF, base, async () => sh(lease, 'touch made/mine'));
     lease.release();
@@ -59,6 +59,52 @@ describe('the worktree pool', () => {
       assert.equal(sh(next, 'cat a.txt; git status --porcelain'), 'one\n');
       next.release();
     }
+  });
+
+  it('recovers when the whole pool was deleted, its record is damaged, or git was killed in it', async () => {
+    const { base, pool } = await poolOf();
+    for (const damage of [
+      `rm -r '${pool.folder}'`,
+      `echo '{"vers' > ../slot.json`,
+      'touch ../index.lock "$(git rev-parse --git-dir)/index.lock" "$(git rev-parse --git-dir)/HEAD.lock"',
+      'echo initializing > "$(git rev-parse --git-dir)/locked"; rm ../slot.json',
+    ]) {
+      const lease = await pool.lease(base);
+      lease.release();
+      sh(lease, damage);
+      const next = await pool.lease(base);
+      assert.equal(
+        sh(next, 'cat a.txt; git status --porcelain; git worktree list | wc -l'),
+        'one\n2\n',
+        damage,
+      );
+      next.release();
+    }
+  });
+
+  it('takes neither a deleted worktree nor what replaced it for the work of a job', async () => {
+    const { scratch, base, pool } = await poolOf();
+    for (const deleted of ['"$PWD"', `'${pool.folder}'`]) {
+      const lease = await pool.lease(base);
+      let other;
+      const work = async () => {
+        sh(lease, `rm -r ${deleted}; mkdir -p "$PWD"; touch "$PWD/c.txt"`);
+        other = await pool.lease(base);
+      };
+      await assert.rejects(lease.saving(REF, base, work), /was deleted while it was in use/);
+      assert.notEqual(other.worktree.workTree, lease.worktree.workTree);
+      for (const it of [lease, other]) it.release();
+      await pool.rescue();
+      assert.equal(scratch.git('for-each-ref', REF), '');
+    }
+  });
+
+  it("saves a job's work past the lock that a killed git left on its ref", async () => {
+    const { scratch, base, pool } = await poolOf();
+    scratch.write({ [`.git/${REF}.lock`]: '' });
+    const lease = await pool.lease(base);
+    await lease.saving(REF, base, async () => sh(lease, 'echo new > c.txt'));
+    assert.equal(scratch.git('show', `${REF}:c.txt`), 'new');
   });
 
   it("gives agents every file despite the user's sparse checkout, and sees no edit in untouched CRLF", async () => {

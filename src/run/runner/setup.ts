@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { lstat, readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { CONFIG_FILE } from '../../base/config';
 import { SetupError } from '../../base/errors';
@@ -18,24 +17,19 @@ import type { RunContext } from './context';
 const LOCKFILES = ['*.lock', '*.lockb', '*-lock.*', 'npm-shrinkwrap.json', 'go.sum', 'requirements*.txt'];
 const TIMEOUT_SEC = 30 * 60;
 
-interface PlannedStep extends SetupStep, Pick<SetupRecord, 'fingerprint' | 'watches'> {
+interface PlannedStep extends SetupStep, Pick<SetupRecord, 'fingerprint' | 'watches' | 'forOneJob'> {
   cwd: string;
 }
 
-/** A worktree at `commit`, prepared by the set-up steps. In a `pristine` one, nothing has changed what they made. */
-export async function leasePrepared(
-  context: RunContext,
-  commit: string,
-  { pristine = false } = {},
-): Promise<Lease> {
+/** A worktree at `commit`, prepared by the set-up steps, with what they made as they left it. */
+export async function leasePrepared(context: RunContext, commit: string): Promise<Lease> {
   const lease = await context.pool.lease(commit);
   try {
     const { worktree } = lease;
     const untracked = lease.steps.length > 0 ? await worktree.untracked() : [];
     // What a step made may since have been deleted, or committed.
-    const isIntact = async (step: SetupRecord) =>
-      step.made.every((made) => untracked.includes(made)) &&
-      !(pristine && (await hasChanged(worktree, step)));
+    const isIntact = (step: SetupRecord) =>
+      !step.forOneJob && step.made.every((made) => untracked.includes(made));
     const failure = await prepare(context, lease, commit, isIntact);
     if (failure) throw new SetupError(failure);
     return lease;
@@ -45,7 +39,10 @@ export async function leasePrepared(
   }
 }
 
-/** Gives the worktree, which shows a job's `content`, that job's own dependencies. A failure is then the job's. */
+/**
+ * Gives the worktree, which shows a job's `content`, that job's own dependencies, free of its agent's edits.
+ * A failure is then the job's.
+ */
 export async function prepareForJob(context: RunContext, lease: Lease, content: string): Promise<void> {
   const { worktree } = lease;
   const isIntact = (step: SetupRecord) =>
@@ -58,7 +55,7 @@ async function prepare(
   { state, signal }: RunContext,
   lease: Lease,
   revision: string,
-  isIntact: (step: SetupRecord) => boolean | Promise<boolean>,
+  isIntact: (step: SetupRecord) => boolean,
   circumstance?: string,
 ): Promise<string | undefined> {
   const { worktree } = lease;
@@ -68,8 +65,9 @@ async function prepare(
     const record = lease.steps.find((it) => it.fingerprint === step.fingerprint);
     // The user's steps in one folder build on each other.
     const follows = !step.lockfile && due.some((earlier) => earlier.cwd === step.cwd);
-    if (record && !follows && (await isIntact(record))) current.push(record);
-    else due.push(step);
+    if (record && !follows && isIntact(record) && (await lease.inventory.restore(record.made)))
+      current.push(record);
+    else due.push({ ...step, forOneJob: !!record && circumstance !== undefined });
   }
   if (due.length > 0 || current.length < lease.steps.length) {
     lease.remember({ steps: current });
@@ -91,9 +89,15 @@ async function prepare(
     const { kept } = lease;
     const made = (await worktree.untracked()).filter((it) => !kept.includes(it));
     const skipped = (await worktree.itemize(made)).map((it): [string, string] => [it, '']);
-    done.push({ fingerprint: step.fingerprint, watches: step.watches, made, skipped, finishedAt: 0 });
+    done.push({
+      fingerprint: step.fingerprint,
+      watches: step.watches,
+      forOneJob: step.forOneJob,
+      made,
+      skipped,
+    });
     // A step may write into what those before it made.
-    for (const record of done) record.finishedAt = Date.now() + 1;
+    await lease.inventory.take([...kept, ...made]);
     lease.remember({ steps: [...current, ...done].map((record) => restamped(record, worktree)) });
   }
   await lease.include();
@@ -163,15 +167,4 @@ async function runStep(step: PlannedStep, worktree: Worktree, signal: AbortSigna
   const output = tail(result.stdout + result.stderr);
   if (circumstance && ranToEnd(result)) return `${ending} ${circumstance}.\n${output}`;
   throw new SetupError(`${ending}. ${advice}\n${output}`);
-}
-
-async function hasChanged({ workTree }: Worktree, { made, finishedAt }: SetupRecord): Promise<boolean> {
-  const isNewer = async (file: string): Promise<boolean> => {
-    const stats = await lstat(file).catch(() => undefined);
-    if (!stats || stats.ctimeMs > finishedAt) return true;
-    return stats.isDirectory() && anyIsNewer(file, await readdir(file));
-  };
-  const anyIsNewer = async (folder: string, names: string[]) =>
-    (await Promise.all(names.map((name) => isNewer(path.join(folder, name))))).includes(true);
-  return anyIsNewer(workTree, made);
 }

@@ -36,7 +36,7 @@ export async function runTests(
   command: Command,
   commit: string,
 ): Promise<GateProblem[]> {
-  const lease = await leasePrepared(context, commit, { pristine: true });
+  const lease = await leasePrepared(context, commit);
   try {
     return (await checkCommand(command, lease.worktree, context.signal)).problems;
   } finally {

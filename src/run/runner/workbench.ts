@@ -6,13 +6,13 @@ import { leasePrepared, prepareForJob } from './setup';
 export class Workbench {
   /** The agent's conversation, which belongs to this worktree. */
   session?: string;
-  private held?: { lease: Lease; base: string; showing?: string; preparedFor: string };
+  private held?: { lease: Lease; base: string; showing?: string; preparedFor?: string };
 
   constructor(private readonly context: RunContext) {}
 
   /** The worktree, with HEAD at `base` and the files and dependencies of `content`. */
   async show(base: string, content: string): Promise<Lease> {
-    if (this.held?.base !== base) {
+    if (this.held?.base !== base || this.held.lease.isLost) {
       this.release();
       this.held = { lease: await leasePrepared(this.context, base), base, showing: base, preparedFor: base };
     }
@@ -31,7 +31,15 @@ export class Workbench {
 
   /** Says what the worktree holds after a program ran in it; nothing, if that is not known. */
   holds(content?: string): void {
-    if (this.held) this.held.showing = content;
+    if (!this.held) return;
+    this.held.showing = content;
+    // That is an agent's snapshot, which does not show what it did to ignored files.
+    if (content) this.held.preparedFor = undefined;
+  }
+
+  /** Throws a SetupError when the worktree was deleted, since a gate that ran in it has then judged nothing. */
+  requirePresent(): void {
+    this.held?.lease.requirePresent();
   }
 
   release(): void {
