@@ -94,3 +94,46 @@ export function readAnswer(answer: string, prompt: string): Answer {
   const problem = answers.find((it) => it.problem)?.problem;
   return problem ? unreadable(problem, findings) : { findings };
 }
+
+/** The JSON objects of an answer to `prompt`, for what it says besides findings. */
+export function objectsIn(answer: string, prompt: string): Fields[] {
+  const direct = tryJson(unfenced(answer.trim()));
+  const values = direct ? [direct] : jsonSpans(afterEcho(answer, prompt)).map((span) => span.value);
+  const withNested = (value: unknown): Fields[] => {
+    const fields = fieldsOf(value);
+    return fields ? [fields, ...withNested(fields.findings)] : [];
+  };
+  return values.flatMap(withNested);
+}
+
+/** The entries of the lists under `key`. An entry that is not an object has no fields. */
+export const entriesOf = (objects: readonly Fields[], key: string): Fields[] =>
+  objects.flatMap((it) => [it[key] ?? []].flat()).map((entry) => fieldsOf(entry) ?? {});
+
+/** Which of the items that a prompt numbered from 1 an entry means, counted from 0. */
+export function indexOf(entry: Fields): number | undefined {
+  const id = entry.id ?? entry.finding_id ?? entry.number;
+  const digits =
+    typeof id === 'string' || typeof id === 'number' ? /^#?(\d+)$/.exec(`${id}`)?.[1] : undefined;
+  return digits === undefined ? undefined : Number(digits) - 1;
+}
+
+const YES_OR_NO = vocabulary({
+  yes: 'true met pass passed upheld uphold confirmed confirm',
+  no: 'false unmet not_met fail failed refuted refute',
+});
+
+/** Undefined unless one of these fields says plainly yes or no. */
+export function yesOrNo(entry: Fields, ...names: string[]): boolean | undefined {
+  const value = names.map((name) => entry[name]).find((it) => it !== undefined);
+  if (typeof value !== 'string') return typeof value === 'boolean' ? value : undefined;
+  const word = YES_OR_NO.get(toWord(value));
+  return word && word === 'yes';
+}
+
+/** Text as it is compared when a model repeats it: its words, between spaces. */
+export const wordsOf = (text: string): string =>
+  ` ${(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [text]).join(' ')} `;
+
+export const failingVerdicts = (objects: readonly Fields[]): VendorFinding[] =>
+  objects.filter((it) => VERDICTS.get(toWord(textOf(it, 'verdict'))) === 'fail').map(failingVerdict);

@@ -1,6 +1,3 @@
-/** About 80,000 tokens, which leaves a model room to read files and to answer. */
-export const DIFF_BUDGET = 320_000;
-
 export interface Hunk {
   /** The first line on each side; for an empty side, the line after the gap. */
   oldStart: number;
@@ -28,8 +25,30 @@ export function readFileDiff(diff: string): { header: string; hunks: Hunk[] } {
   return { header, hunks };
 }
 
+const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
+
+/** Without renames, a diff's first line names one path twice, in C quotes if it has odd characters. */
+function pathOf(diff: string): string {
+  const both = diff.slice('diff --git '.length, diff.indexOf('\n'));
+  const name = both.slice(0, (both.length - 1) / 2);
+  if (!name.startsWith('"')) return name.slice('a/'.length);
+  return name.slice('"a/'.length, -1).replace(/\\([0-7]{3}|.)/g, (_, code: string) => {
+    return code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : (ESCAPES[code] ?? code);
+  });
+}
+
+export function diffsByFile(diff: string): Map<string, string> {
+  const diffs = new Map<string, string>();
+  for (const part of splitBefore(diff, 'diff --git ').filter(Boolean)) {
+    // A file that became a link has two parts.
+    const path = pathOf(part);
+    diffs.set(path, (diffs.get(path) ?? '') + part);
+  }
+  return diffs;
+}
+
 /** Fills bins in order. An item over the limit gets a bin of its own. */
-function pack(items: readonly string[], limit: number): string[][] {
+export function pack(items: readonly string[], limit: number): string[][] {
   const bins: string[][] = [];
   let room = 0;
   for (const item of items) {
@@ -42,6 +61,10 @@ function pack(items: readonly string[], limit: number): string[][] {
   }
   return bins;
 }
+
+/** Slices within the limit, none of which ends inside a character. */
+export const sliceText = (text: string, limit: number): string[] =>
+  text.match(new RegExp(`[^]{1,${Math.floor(limit / 2)}}`, 'gu')) ?? [];
 
 const HUNK_HEADER_ROOM = 64;
 
@@ -56,21 +79,18 @@ function splitHunk({ oldStart, newStart, lines }: Hunk, limit: number): string[]
     newStart += size('+');
     const text = bin.join('');
     if (text.length <= room) return header + text;
-    const slices = text.slice(1, -1).match(new RegExp(`[^]{1,${Math.floor(room / 2)}}`, 'gu')) ?? [];
-    return slices.map((slice) => `${header}${text.charAt(0)}${slice}\n`);
+    return sliceText(text.slice(1, -1), room).map((slice) => `${header}${text.charAt(0)}${slice}\n`);
   });
 }
 
-function splitFile(diff: string, budget: number): string[] {
+/** Splits one file's diff into pieces within the budget, each with the file's header. No line is left out. */
+export function splitFileDiff(diff: string, budget: number): string[] {
   if (diff.length <= budget) return [diff];
-  const { header, hunks } = readFileDiff(diff);
-  const limit = budget - header.length;
-  const pieces = hunks.flatMap((hunk) => splitHunk(hunk, limit));
-  return pack(pieces, limit).map((bin) => header + bin.join(''));
-}
-
-/** Splits a diff into parts within the budget, between files where it can. No line is left out. */
-export function splitDiff(diff: string, budget = DIFF_BUDGET): string[] {
-  const pieces = splitBefore(diff, 'diff --git ').flatMap((file) => splitFile(file, budget));
-  return pack(pieces, budget).map((bin) => bin.join(''));
+  return splitBefore(diff, 'diff --git ').flatMap((part) => {
+    if (part.length <= budget) return part;
+    const { header, hunks } = readFileDiff(part);
+    const limit = budget - header.length;
+    const pieces = hunks.flatMap((hunk) => splitHunk(hunk, limit));
+    return pack(pieces, limit).map((bin) => header + bin.join(''));
+  });
 }

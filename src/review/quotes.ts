@@ -9,7 +9,7 @@ export interface Source {
 /** Anything shorter than this occurs inside other lines by chance. */
 const SHORTEST_FRAGMENT = 4;
 
-const squeeze = (line: string) => line.replace(/\s+/g, '');
+export const squeeze = (line: string): string => line.replace(/\s+/g, '');
 
 export function toSource(text: string): Source {
   const all = text.split('\n');

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { changedFiles, listFiles, readBlobs, unifiedDiff } from '../git/objects';
-import type { GitPlace } from '../git/plumbing';
+import { runGit, type GitPlace } from '../git/plumbing';
 import { readFileDiff, type Hunk } from './diff';
 import { endsWithPath, tidyPath, withoutDiffPrefix } from './locations';
 import { toSource, type Source } from './quotes';
@@ -20,6 +20,8 @@ export interface ReviewedTree {
   /** The repository path that a reviewer's spelling means, if the commit has it. */
   resolve: (spelled: string) => string | undefined;
   read: (file: string) => Promise<ReviewedFile>;
+  /** Whether any file of the commit has one of these pieces of a line. */
+  holdsAny: (texts: readonly string[]) => Promise<boolean>;
 }
 
 export async function openReviewedTree(place: GitPlace, base: string, commit: string): Promise<ReviewedTree> {
@@ -61,5 +63,10 @@ export async function openReviewedTree(place: GitPlace, base: string, commit: st
     loaded.set(file, content);
     return content;
   }
-  return { changed, resolve, read };
+
+  async function holdsAny(texts: readonly string[]) {
+    const args = ['grep', '--quiet', '--fixed-strings', '-f', '-', commit, '--'];
+    return (await runGit(place, args, { input: texts.join('\n'), accept: [1] })).exitCode === 0;
+  }
+  return { changed, resolve, read, holdsAny };
 }

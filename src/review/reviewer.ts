@@ -1,85 +1,200 @@
-import type { AgentReport, AskAgent } from '../base/agent-call';
+import type { AgentQuestion, AskAgent } from '../base/agent-call';
 import { messageOf } from '../base/errors';
 import type { VendorFinding } from '../base/finding';
-import { unifiedDiff } from '../git/objects';
-import type { GitPlace } from '../git/plumbing';
-import { readAnswer } from './answer';
-import { splitDiff } from './diff';
+import { objectsIn, readAnswer, type Answer } from './answer';
+import { askWithRepair, type Reply } from './asking';
+import type { CommitRange } from './change';
+import { coverageOver, readCoverage, type Coverage } from './coverage';
+import {
+  readVerdicts,
+  strictest,
+  verdictsFromFindings,
+  type CriterionVerdict,
+  type Judged,
+} from './criteria';
+import { buildPackets, criteriaOf, type BuiltPackets, type Packet, type ReviewSubject } from './packets';
 import { placeFindings } from './placement';
-import { ANSWER_SCHEMA, repairPrompt, reviewPrompt, verificationPrompt, type Task } from './prompts';
-import { openReviewedTree } from './reviewed-tree';
-
-export interface ReviewSubject extends Task {
-  place: GitPlace;
-  base: string;
-  /** The reviewer's working folder is a checkout of this. */
-  commit: string;
-}
+import {
+  ANSWER_SCHEMA,
+  CRITERIA_SCHEMA,
+  promptOf,
+  REVIEW_SCHEMA,
+  verificationPrompt,
+  type Task,
+} from './prompts';
+import { openReviewedTree, type ReviewedTree } from './reviewed-tree';
+import { readReviewRules } from './rules';
+import { withoutUndefined } from './vendor-finding';
 
 /** A review with an error is never a pass. Its findings are those that did arrive. */
-export type Review =
-  { findings: VendorFinding[]; error?: undefined } | { error: string; findings: VendorFinding[] };
+export interface Review {
+  findings: VendorFinding[];
+  error?: string;
+  /** Absent when the reviewer said nothing of it. */
+  coverage?: Coverage;
+  /** The selected files on which this reviewer is no voter. */
+  ineligible?: string[];
+  criteria?: CriterionVerdict[];
+  /** In a part of a review: the id of the packet that it answers. */
+  packet?: string;
+}
 
-async function askOnce(prompt: string, ask: AskAgent) {
-  let report: AgentReport;
-  try {
-    report = await ask({ role: 'review', prompt, schema: ANSWER_SCHEMA });
-  } catch (error) {
-    report = { answer: '', error: messageOf(error) };
+export interface ReviewOptions {
+  /** What `onPacket` was given before a crash. These packets are not asked again. */
+  saved?: readonly Review[];
+  onPacket?: (part: Review) => void;
+  /** The reviewer is a script, which need not give verdicts on criteria. */
+  findingsOnly?: boolean;
+  /** The reviewer reads the range from git and not the prompt, so it is asked once and judges no criteria. */
+  wholeRange?: boolean;
+}
+
+/** What an answer has to settle besides findings. */
+interface Expected {
+  tree: ReviewedTree;
+  files: readonly string[];
+  /** The criteria that need a verdict in this answer. */
+  asked: readonly string[];
+  /** The criteria that a bare list of findings settles. */
+  implied: readonly string[];
+}
+
+interface Reading extends Answer {
+  coverage?: Coverage;
+  judged: Judged[];
+}
+
+/** A repair may reword what was readable the first time, but may not shorten it. */
+function withDropped(findings: VendorFinding[], earlier: VendorFinding[] = []): VendorFinding[] {
+  if (findings.length >= earlier.length) return findings;
+  const repeated = new Set(findings.map((it) => it.description));
+  return [...findings, ...earlier.filter((it) => !repeated.has(it.description))];
+}
+
+function readReply(expected: Expected, { answer, prompt, failed }: Reply, earlier?: Reading): Reading {
+  const { tree, files, asked, implied } = expected;
+  const { problem, ...read } = readAnswer(answer, prompt);
+  // Only a verdict makes an unmet criterion, which blocks with no second vote.
+  const reported = read.findings.map((it) => withoutUndefined({ ...it, criterion: undefined }));
+  const findings = withDropped(reported, earlier?.findings);
+  const objects = objectsIn(answer, prompt);
+  const coverage = readCoverage(objects, files, tree) ?? earlier?.coverage;
+  const given = [...(earlier?.judged ?? []), ...readVerdicts(objects, asked)];
+  if (implied.length > 0 && !problem && !failed && !objects.some((it) => 'criteria' in it)) {
+    const derived = verdictsFromFindings(findings, objects, implied);
+    return { findings: derived.findings, coverage, judged: strictest([...derived.judged, ...given]) };
   }
-  const error = report.error === '' ? 'The reviewer failed and gave no reason.' : report.error;
-  return { ...readAnswer(report.answer, prompt), answer: report.answer, error };
+  const judged = strictest(given);
+  const missing = asked.flatMap((text, at) => (judged.some((it) => it.criterion === text) ? [] : at + 1));
+  const gap = `it gives no verdict with evidence on criterion ${missing.join(', ')}`;
+  return { findings, coverage, judged, problem: problem ?? (missing.length > 0 ? gap : undefined) };
 }
 
-async function askForFindings(prompt: string, ask: AskAgent): Promise<Review> {
-  const first = await askOnce(prompt, ask);
-  if (first.error) return { error: first.error, findings: first.findings };
-  if (!first.problem) return { findings: first.findings };
+const unreadable = (error: unknown) => `The code to review could not be read: ${messageOf(error)}`;
 
-  const second = await askOnce(repairPrompt(prompt, first.answer, first.problem), ask);
-  // A repair may reword what was readable the first time, but may not shorten it.
-  const repeated = new Set(second.findings.map((it) => it.description));
-  const dropped = first.findings.filter((it) => !repeated.has(it.description));
-  const findings = [...second.findings, ...(second.findings.length < first.findings.length ? dropped : [])];
-  if (second.error) return { error: second.error, findings };
-  if (!second.problem) return { findings };
-  return {
-    error: `The reviewer's answer could not be read, even when asked again: ${second.problem}.`,
-    findings,
-  };
-}
-
-/** Stops at the first failure: the review has failed by then, and each further call costs money. */
-async function review(
-  subject: ReviewSubject,
-  prompts: () => Promise<string[]>,
+async function askPart(
   ask: AskAgent,
+  question: AgentQuestion,
+  expected: Expected,
+  repair = true,
 ): Promise<Review> {
-  const findings: VendorFinding[] = [];
-  try {
-    const tree = await openReviewedTree(subject.place, subject.base, subject.commit);
-    for (const prompt of await prompts()) {
-      const { error, findings: unplaced } = await askForFindings(prompt, ask);
-      findings.push(...(await placeFindings(unplaced, tree)));
-      if (error) return { error, findings };
-    }
-    return { findings };
-  } catch (error) {
-    return { error: `The code to review could not be read: ${messageOf(error)}`, findings };
-  }
+  const read = (reply: Reply, earlier?: Reading) => readReply(expected, reply, earlier);
+  const { reading, error } = await askWithRepair(ask, question, read, { repair });
+  const { findings, coverage, judged } = reading;
+  const verdicts = judged.map(({ criterion, met, evidence }) => ({ criterion, met, evidence }));
+  const unplaced = [...findings, ...judged.flatMap((it) => it.finding ?? [])];
+  const placed = await placeFindings(unplaced, expected.tree).then(
+    (all) => ({ findings: all, error }),
+    (cause: unknown) => ({ findings: unplaced, error: unreadable(cause) }),
+  );
+  return withoutUndefined({ ...placed, coverage, criteria: verdicts.length > 0 ? verdicts : undefined });
 }
 
-/** One reviewer reads one change. Its findings come back placed on lines of `commit`. */
-export function reviewChange(subject: ReviewSubject, ask: AskAgent): Promise<Review> {
-  const prompts = async () => {
-    const parts = splitDiff(await unifiedDiff(subject.place, subject.base, subject.commit));
-    return parts.map((diff, at) => reviewPrompt(subject, diff, at + 1, parts.length));
-  };
-  return review(subject, prompts, ask);
+function combine(parts: readonly Review[], subject: ReviewSubject, selected: readonly string[]): Review {
+  const skips = parts.flatMap((it) => it.coverage?.skipped ?? []);
+  const error = parts.at(-1)?.error;
+  const coverage = !error && parts.some((it) => it.coverage) ? coverageOver(selected, skips) : undefined;
+  const partial = coverage && coverage.rate < subject.rules.coverage_quorum_threshold;
+  const criteria = strictest(parts.flatMap((it) => it.criteria ?? []));
+  const order = criteriaOf(subject);
+  const rank = ({ criterion }: CriterionVerdict) => [...order, criterion].indexOf(criterion);
+  return withoutUndefined({
+    findings: parts.flatMap((it) => it.findings),
+    error,
+    coverage,
+    ineligible: partial ? coverage.skipped.map((it) => it.path) : undefined,
+    criteria: criteria.length > 0 ? criteria.sort((a, b) => rank(a) - rank(b)) : undefined,
+  });
+}
+
+async function withTree(range: CommitRange, use: (tree: ReviewedTree) => Promise<Review>): Promise<Review> {
+  const opening = openReviewedTree(range.place, range.base, range.commit);
+  return opening.then(use, (error: unknown) => ({ findings: [], error: unreadable(error) }));
+}
+
+const wholeRangePacket = ({ packets, metadata }: BuiltPackets, { base, commit }: CommitRange): Packet => ({
+  id: `${base}..${commit}`,
+  prompt: packets[0]?.prompt ?? promptOf(`Review the change from ${base} to ${commit}.`),
+  files: metadata.selection.selected.map((it) => it.path),
+});
+
+/**
+ * One reviewer reads one change. Its findings come back placed on lines of `commit`. It stops at the first
+ * packet that fails: the review has failed by then, and each further call costs money.
+ */
+function reviewPackets(
+  subject: ReviewSubject,
+  built: BuiltPackets,
+  ask: AskAgent,
+  { saved = [], onPacket, findingsOnly, wholeRange }: ReviewOptions = {},
+): Promise<Review> {
+  const range = { base: subject.base, commit: subject.commit };
+  const criteria = wholeRange ? [] : criteriaOf(subject);
+  const packets = wholeRange ? [wholeRangePacket(built, subject)] : built.packets;
+  const selected = built.metadata.selection.selected.map((it) => it.path);
+  return withTree(subject, async (tree) => {
+    const parts: Review[] = [];
+    for (const [at, { id, prompt, files }] of packets.entries()) {
+      const before = saved.find(
+        (it, position) => !it.error && (it.packet ? it.packet === id : position === at),
+      );
+      const asked = at === 0 ? criteria : [];
+      const schema = asked.length > 0 ? CRITERIA_SCHEMA : REVIEW_SCHEMA;
+      const expected = { tree, files, asked, implied: findingsOnly ? criteria : [] };
+      const part =
+        before ?? (await askPart(ask, { role: 'review', prompt, schema, range }, expected, !wholeRange));
+      parts.push(part);
+      if (part.error) break;
+      if (!before) onPacket?.({ ...part, packet: id });
+    }
+    return combine(parts, subject, selected);
+  });
+}
+
+export function reviewChange(
+  subject: ReviewSubject,
+  built: BuiltPackets,
+  ask: AskAgent,
+  options?: ReviewOptions,
+): Promise<Review>;
+/** For a job under the default rules. */
+export function reviewChange(subject: Task & CommitRange, ask: AskAgent): Promise<Review>;
+export async function reviewChange(
+  subject: Task & CommitRange,
+  built: BuiltPackets | AskAgent,
+  ask?: AskAgent,
+  options?: ReviewOptions,
+): Promise<Review> {
+  const whole = { kind: 'job' as const, rules: readReviewRules(undefined), ...subject };
+  if (typeof built === 'function') return reviewPackets(whole, await buildPackets(whole), built);
+  return reviewPackets(whole, built, ask as AskAgent, options);
 }
 
 /** An agent carries out a read-only task. A failing verdict comes back as a finding to fix. */
-export function verifyTask(subject: Omit<ReviewSubject, 'base'>, ask: AskAgent): Promise<Review> {
-  const prompts = () => Promise.resolve([verificationPrompt(subject)]);
-  return review({ ...subject, base: subject.commit }, prompts, ask);
+export function verifyTask(subject: Task & Omit<CommitRange, 'base'>, ask: AskAgent): Promise<Review> {
+  const question = { role: 'review', prompt: verificationPrompt(subject), schema: ANSWER_SCHEMA } as const;
+  return withTree({ ...subject, base: subject.commit }, async (tree) => {
+    const { findings, error } = await askPart(ask, question, { tree, files: [], asked: [], implied: [] });
+    return withoutUndefined({ findings, error });
+  });
 }

@@ -1,0 +1,102 @@
+import * as z from 'zod';
+import { messageOf, SetupError } from '../base/errors';
+import { globSchema, orEmpty, section } from '../base/schemas';
+import { oneLine } from '../base/text';
+import { parseYaml, validateYaml } from '../base/yaml-file';
+import { GENERATED_PATHS } from './default-rules';
+
+export const RULES_FILE = '.review-rules.json';
+
+export interface ReviewRules {
+  include: string[];
+  exclude: string[];
+  generated_paths: string[];
+  /** The project's own. They come before the built-in ones. */
+  rules: { path: string; rule: string }[];
+  coverage_quorum_threshold: number;
+  /** As written. It is on the scale of a word-overlap matcher, so it is no threshold for `mergeFindings`. */
+  match_threshold?: number;
+}
+
+const MAX_RULE_LENGTH = 20_000;
+
+const glob = z
+  .string('Write a pattern in quotes, such as "docs/**"')
+  .trim()
+  .refine((it) => !it.startsWith('!'), 'A pattern cannot start with "!". Use "include" and "exclude"')
+  .transform((it) => it.replace(/^\//, ''))
+  .refine((it) => it !== '', 'Write a pattern, such as "docs/**"')
+  .pipe(globSchema);
+const globs = z.array(glob, 'Write a list of patterns, such as ["docs/**"]');
+const share = z.number('Write a number from 0 to 1').min(0).max(1);
+const rule = z
+  .string('Write what reviewers should check, in quotes')
+  .trim()
+  .min(1)
+  .max(MAX_RULE_LENGTH, `Shorten it to ${MAX_RULE_LENGTH} characters`);
+
+const rulesSchema = orEmpty(
+  section({
+    $schema: z.string().optional(),
+    schema_version: z.literal(1, 'Only version 1 is known. Write 1, or update Shardyard').optional(),
+    include: globs.default([]),
+    exclude: globs.default([]),
+    generated_paths: globs.default(GENERATED_PATHS),
+    rules: z.array(section({ path: glob, rule }), 'Write a list of {"path": …, "rule": …}').default([]),
+    coverage_quorum_threshold: share.default(0.8),
+    match_threshold: share.optional(),
+  }),
+);
+
+/** Whether the text is JSON, or the start of it. */
+function startsAsJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch (error) {
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    return position ? Number(position) >= text.length : messageOf(error).startsWith('Unexpected end');
+  }
+}
+
+/** The parser gives no position for a stray comma or word, so this looks for the first line that it refuses. */
+function brokenLine(text: string): number {
+  const lines = text.trimEnd().split(/(?<=\n)/);
+  let [first, last] = [1, lines.length];
+  while (first < last) {
+    const middle = Math.floor((first + last) / 2);
+    if (startsAsJson(lines.slice(0, middle).join(''))) first = middle + 1;
+    else last = middle;
+  }
+  return first;
+}
+
+const refuse = (message: string, line?: number) =>
+  new SetupError([{ severity: 'error', file: RULES_FILE, line, message }]);
+
+/** JSON is YAML, whose reader knows each key's line, and refuses a repeated key where JSON would drop one. */
+function withLines(json: string) {
+  try {
+    return parseYaml(json.replaceAll('\t', ' '), RULES_FILE);
+  } catch (error) {
+    if (!(error instanceof SetupError) || !error.message.includes('unique')) throw error;
+    throw refuse('This key is given twice. Join the two.', error.problems[0]?.line);
+  }
+}
+
+/** `text` is undefined when the repository has no rules file. */
+export function readReviewRules(text: string | undefined): ReviewRules {
+  const json = (text ?? '{}').replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  if (json.trim() === '') throw refuse('The file is empty. Write {} in it, or delete it.', 1);
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch (error) {
+    const advice = 'Check the commas and quotes here, and remove any comment or text around the JSON.';
+    throw refuse(`This is not valid JSON: ${oneLine(messageOf(error))}. ${advice}`, brokenLine(json));
+  }
+  const read = validateYaml(withLines(json), rulesSchema, value);
+  delete read.$schema;
+  delete read.schema_version;
+  return read;
+}
