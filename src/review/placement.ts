@@ -37,18 +37,23 @@ function spotOfQuote(file: ReviewedFile, quote: string, hint?: LineRange): Spot 
   const { path: file_path, hunks, after, before } = file;
   const isAdded = (range: LineRange) => hunks.some((it) => touches(range, it.newStart, it.newCount));
   const current = bestMatch(findQuote(after, quote, 'new'), isAdded, hint);
-  if (current)
-    return { file_path, line_range: current, line_resolution: isAdded(current) ? 'hunk_new' : 'file' };
+  const spot = (line_range: LineRange, line_resolution: LineResolution) => ({
+    file_path,
+    line_range,
+    line_resolution,
+  });
+  if (current && isAdded(current)) return spot(current, 'hunk_new');
 
   const isRemoved = (range: LineRange) => hunks.some((it) => touches(range, it.oldStart, it.oldCount));
-  const old = bestMatch(findQuote(before, quote, 'old'), isRemoved, hint);
-  if (!old || after.lineCount === 0) return undefined;
   const moved = (line: number) => Math.min(lineAfterChange(line, hunks), after.lineCount);
-  return {
-    file_path,
-    line_range: { start: moved(old.start), end: moved(old.end) },
-    line_resolution: 'hunk_old',
-  };
+  const removed = findQuote(before, quote, 'old')
+    .filter((range) => after.lineCount > 0 && (!current || isRemoved(range)))
+    .map(({ start, end }) => ({ start: moved(start), end: moved(end) }));
+  const gap = bestMatch(removed, () => true, hint);
+  // The removed lines come before an unchanged copy of them, unless the reviewer points at that copy.
+  const copyIsNearer = current && gap && hint && linesBetween(current, hint) < linesBetween(gap, hint);
+  if (gap && !copyIsNearer) return spot(gap, 'hunk_old');
+  return current && spot(current, 'file');
 }
 
 function spotInFile(file: ReviewedFile, finding: VendorFinding, inText: LineRange[]): Spot {

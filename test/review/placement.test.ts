@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { mergeFindings } from '../../src/review/consensus';
-import { reviewChange } from '../../src/review/reviewer';
-import { answerWith, at, finding, scripted, source, subjectOf } from './support';
+import { answerWith, at, finding, review, scripted, source, subjectOf } from './support';
 
 const BEFORE = `function net(items) {
   let sum = 0;
@@ -34,16 +33,21 @@ describe('placing findings', () => {
       {
         'src/cart.js': BEFORE,
         'gone.js': 'old();\n',
+        'twice.js': 'lock();\na();\nb();\nc();\nlock();\nd();\n',
         'lib/gone.js': 'x\n',
         'a/x.js': '1\n',
         'b/x.js': '2\n',
       },
-      { 'src/cart.js': AFTER, 'gone.js': null, 'app/[id] é.js': 'one();\r\ntwo();\r\n' },
+      {
+        'src/cart.js': AFTER,
+        'gone.js': null,
+        'twice.js': 'lock();\na();\nb();\nc();\nd();\n',
+        'app/[id] é.js': 'one();\r\ntwo();\r\n',
+      },
     );
   });
 
-  const placed = async (...findings) =>
-    (await reviewChange(subject, scripted(answerWith(...findings)))).findings;
+  const placed = async (...findings) => (await review(subject, scripted(answerWith(...findings)))).findings;
   async function expectPlaces(cases) {
     const findings = await placed(...cases.map(([more]) => finding('Wrong.', more)));
     const show = ({ file_path = '-', line_range: lines, line_resolution }) =>
@@ -55,12 +59,14 @@ describe('placing findings', () => {
   }
   const quote = (existing_code, line?) => ({ ...at('src/cart.js', line), existing_code });
 
-  it('finds quoted code in the change, then the file, then the removed lines', () =>
+  it('finds quoted code in the change, then the removed lines, then the file', () =>
     expectPlaces([
       [quote('return sum * TAX;', 2), 'src/cart.js:13-13 hunk_new'],
       [quote('let sum = 0;'), 'src/cart.js:9-9 hunk_new'],
       [quote('function net(items) {', 12), 'src/cart.js:2-2 file'],
       [quote('checkAccess(user);'), 'src/cart.js:4-4 hunk_old'],
+      [{ file_path: 'twice.js', existing_code: 'lock();' }, 'twice.js:5-5 hunk_old'],
+      [{ ...at('twice.js', 2), existing_code: 'lock();' }, 'twice.js:1-1 file'],
     ]));
 
   it('takes the nearest of several matches', () =>
