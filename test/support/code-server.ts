@@ -82,7 +82,11 @@ export async function launchEditor({ vsix, env = {}, programs, settings, trusted
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
     ],
   });
-  const page = await browser.newPage({ viewport: { width: 1400, height: 860 } });
+  const page = await browser.newPage({
+    viewport: { width: 1400, height: 860 },
+    // Otherwise the server compresses the whole workbench for each load.
+    extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
+  });
   let server = await startCodeServer(state, options).catch(async (error) => {
     await browser.close();
     throw error;
@@ -93,6 +97,8 @@ export async function launchEditor({ vsix, env = {}, programs, settings, trusted
   const load = async () => {
     await page.goto(address);
     await page.locator('.monaco-workbench .part.statusbar').waitFor();
+    // A running job's spinner would have the page drawn sixty times a second.
+    await page.addStyleTag({ content: '* { animation: none !important }' });
   };
   const editor = {
     page,
@@ -106,11 +112,11 @@ export async function launchEditor({ vsix, env = {}, programs, settings, trusted
     async stop() {
       await server?.stop();
       server = undefined;
+      // The page would keep trying to reconnect, find the next server and put up a dialog.
+      await page.goto('about:blank');
     },
     /** Starts the server again, on the same port and state, and opens the same folder. */
     async start() {
-      // The old page would otherwise find the new server and put up a dialog.
-      await page.goto('about:blank');
       server = await startCodeServer(state, { ...options, port: url.port });
       await load();
     },
@@ -142,7 +148,7 @@ export async function launchEditor({ vsix, env = {}, programs, settings, trusted
       await page.locator(left).filter({ visible: true }).first().waitFor({ state: 'hidden' });
     },
     async close() {
-      await editor.stop();
+      await server?.stop();
       await browser.close();
     },
   };
