@@ -1,6 +1,7 @@
 import { build } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { buildCliBundle } from './scripts/cli-bundle.mjs';
 import { writeSchemas } from './scripts/schemas.mjs';
 
 const shared = {
@@ -16,9 +17,10 @@ const shared = {
 };
 
 await Promise.all([
+  buildCliBundle(shared),
   build({
     ...shared,
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/cli/start.ts'],
     outfile: 'dist/cli.js',
     banner: { js: '#!/usr/bin/env node' },
   }),

@@ -1,0 +1,13 @@
+// Built as dist/cli.js. Compiling the bundle is a large part of a short command, so the build leaves V8's bytecode
+// beside it. V8 passes over the bytecode of any other version, and the VSIX has none.
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { Script } from 'node:vm';
+
+type Bundle = (load: NodeJS.Require, file: string, folder: string) => void;
+
+const filename = path.join(__dirname, 'cli-bundle.js');
+const bytecode = `${filename}.cache`;
+const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
+const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
+(script.runInThisContext() as Bundle)(require, filename, __dirname);
