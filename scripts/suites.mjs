@@ -25,3 +25,17 @@ export function findSuites(places) {
   });
   return [...new Set(found)].sort();
 }
+
+/** In these folders, starting an editor or loading the source would cost each suite more than its tests do. */
+const SHARING_FOLDERS = ['test/editor', 'test/editor/host', 'test/base', 'test/plan', 'test/review'];
+
+/** The suites that each process runs, under the name of their folder or of the one file. */
+export function groupSuites(suites) {
+  const groups = new Map();
+  for (const file of suites) {
+    const folder = path.posix.dirname(file);
+    const name = SHARING_FOLDERS.includes(folder) && !needsAgentClis(file) ? folder : file;
+    groups.set(name, [...(groups.get(name) ?? []), file]);
+  }
+  return [...groups].map(([name, files]) => ({ name, files }));
+}

@@ -6,7 +6,7 @@ import { availableParallelism, tmpdir } from 'node:os';
 import path from 'node:path';
 import { parseArgs, promisify } from 'node:util';
 import { ensureInstalled, projectRoot } from './install.mjs';
-import { findSuites, isHostSuite, needsAgentClis, needsEditor } from './suites.mjs';
+import { findSuites, groupSuites, isHostSuite, needsAgentClis, needsEditor } from './suites.mjs';
 
 const STEP_LIMIT_MINUTES = 8;
 const LINTERS = {
@@ -48,22 +48,22 @@ async function runCheck(name, args) {
   if (failure) failures.push(`${name} ${failure}`);
 }
 
-async function runSuite(file) {
+async function runSuites({ name, files }) {
   const tallyFile = scratchFile();
   const reporter = ['--reporter', './scripts/reporter.cjs', '--reporter-option', `tally=${tallyFile}`];
   const failure = await runStep(
-    file,
-    isHostSuite(file)
-      ? ['--require', 'tsx/cjs', 'test/support/run-host-suite.ts', file, tallyFile]
-      : ['node_modules/mocha/bin/mocha.js', '--exit', ...reporter, file],
+    name,
+    files.every(isHostSuite)
+      ? ['--require', 'tsx/cjs', 'test/support/run-host-suite.ts', ...files, tallyFile]
+      : ['node_modules/mocha/bin/mocha.js', '--exit', ...reporter, ...files],
   );
   if (!existsSync(tallyFile))
-    return failures.push(`${file} ${failure ?? 'ended'} before its tests were done`);
+    return failures.push(`${name} ${failure ?? 'ended'} before its tests were done`);
   const tally = JSON.parse(readFileSync(tallyFile, 'utf8'));
   passed += tally.passed;
-  failures.push(...tally.failed.map((title) => `${file}: ${title}`));
-  leftOut.push(...tally.skipped.map((title) => `Left out "${title}": it is skipped in ${file}.`));
-  if (failure && tally.failed.length === 0) failures.push(`${file} ${failure}`);
+  failures.push(...tally.failed.map((title) => `${name}: ${title}`));
+  leftOut.push(...tally.skipped.map((title) => `Left out "${title}": it is skipped in ${name}.`));
+  if (failure && tally.failed.length === 0) failures.push(`${name} ${failure}`);
 }
 
 /** Installers block their process, so each gets one of its own. */
@@ -120,13 +120,14 @@ async function main() {
     await provided;
   }
   const cores = Math.min(availableParallelism(), 4);
-  const steps = (files) => files.map((file) => () => runSuite(file));
-  await runAll(
-    [...steps(suites.filter(needsEditor)), ...linters.map((linter) => () => runCheck(...linter))],
-    cores,
-  );
-  // Unlike an editor, the rest often wait on a timer or a child, so one more keeps the cores busy.
-  await runAll(steps(suites.filter((file) => !needsEditor(file))), cores + 1);
+  const steps = (files) => groupSuites(files).map((group) => () => runSuites(group));
+  const queue = [
+    ...steps(suites.filter(needsEditor)),
+    ...linters.map((linter) => () => runCheck(...linter)),
+    ...steps(suites.filter((file) => !needsEditor(file))),
+  ];
+  // Suites often wait on a timer or a child, so one more keeps the cores busy.
+  await runAll(queue, cores + 1);
 }
 
 async function runAll(queue, atOnce) {
