@@ -98,7 +98,8 @@ export class Snapshot {
     if (!this.entries.has(path) && this.under) return this.under.text(path);
     const entry = this.entry(path);
     if (!isRegularFile(entry)) return '';
-    const text = this.texts.get(path) ?? new TextDecoder().decode((await readBlobs(this.place, [entry.oid]))[0]);
+    const text =
+      this.texts.get(path) ?? new TextDecoder().decode((await readBlobs(this.place, [entry.oid]))[0]);
     this.texts.set(path, text);
     return text;
   }

@@ -16,7 +16,13 @@ export function gated(files) {
   return async (changes, { rules = {}, ...terms } = {}) => {
     const tree = repo.commit(changes);
     const change = { place, base, tree, files: await changedFiles(place, base, tree) };
-    const all = { rules: contractsSchema.parse(rules), isPromised: () => false, start, tip: () => change.base, ...terms };
+    const all = {
+      rules: contractsSchema.parse(rules),
+      isPromised: () => false,
+      start,
+      tip: () => change.base,
+      ...terms,
+    };
     base = tree;
     return checkContracts(change, all);
   };
