@@ -205,6 +205,10 @@ describe('a skeleton', () => {
         'summary.md': 'A shop.',
         'needs.md': '- R1: cart.js rounds down.\n- R2: tax.js knows VAT.\n',
       },
+      script: {
+        'cart-js': { write: { 'lib/cart.js': 'export const total = () => 1;\n' } },
+        'tax-js': { write: { 'lib/tax.js': 'export const rate = () => 2;\n' } },
+      },
     });
     await p.exits(0, 'dispatch', '--swarm', 'lib', '--summary', 'summary.md', '--requirements', 'needs.md');
     assert.deepEqual(called(p).sort(), ['cart-js', 'tax-js']);

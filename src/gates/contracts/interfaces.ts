@@ -65,6 +65,13 @@ export async function checkSkeleton(
   ];
 }
 
+const lastPart = (name: string) => name.replace(/.*\./, '');
+
+/** A file that imports the name, trusting the promise, does not keep it. */
+const offers = ({ exports, imports, definitions }: Module, name: string) =>
+  definitions.some((it) => lastPart(it.name) === name) ||
+  (!!exports.get(name) && !imports.some((it) => it.names.includes(name)));
+
 /** A plan does not say where a name must be, or that it is exported, so a definition anywhere will do. */
 export async function checkProduces(
   snapshot: Snapshot,
@@ -72,7 +79,6 @@ export async function checkProduces(
   produces: readonly string[],
 ): Promise<GateProblem[]> {
   const changed = files.map(({ path }) => path);
-  const lastPart = (name: string) => name.replace(/.*\./, '');
   const own = [...(await snapshot.modules(changed)).values()];
   const problems: GateProblem[] = [];
   for (const promised of produces) {
@@ -80,9 +86,11 @@ export async function checkProduces(
     if (own.some(({ declared }) => declared.has(name))) continue;
     const holders = (await filesHolding(place, tree, [name])).filter((it) => !isProse(it));
     const modules = await snapshot.modules(holders);
-    // What another language's file does with the name cannot be told.
-    const defines = (path: string) =>
-      modules.get(path)?.declared.has(name) ?? (isSource(path) || changed.includes(path));
+    const defines = (path: string) => {
+      const module = modules.get(path);
+      // What another language's file does with the name cannot be told.
+      return module ? offers(module, name) : isSource(path) || changed.includes(path);
+    };
     const isFileName = changed.some((path) => path.split(/[/.]/).includes(name));
     if (isFileName || holders.some(defines)) continue;
     const near = nearNames(

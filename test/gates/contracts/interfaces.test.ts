@@ -69,7 +69,11 @@ describe('contracts: interfaces', () => {
   });
 
   it('wants a produced name defined, not merely mentioned', async () => {
-    const result = await gated({ 'old.py': 'def existing(): ...\n', 'plan.md': 'loadUser' })(
+    const result = await gated({
+      'old.py': 'def existing(): ...\n',
+      'plan.md': 'loadUser',
+      'index.ts': "export { loadUser } from './a';",
+    })(
       {
         'a.ts':
           "// loadUser\nexport class Users { find() {} }\nexport function loadUsers() { tool('search_docs'); }",
