@@ -64,7 +64,13 @@ export const configSchema = orEmpty(
         partition: flag
           .default(true)
           .describe('One reviewer checks how the work is divided before any job starts.'),
-        factCheck: flag.optional(),
+        factCheck: flag
+          .default(true)
+          .describe("Each vendor's cheapest model removes its findings that the diff disproves."),
+        fixRounds: wholeNumber(0)
+          .default(0)
+          .describe('How often confirmed findings and broken tests go to fix jobs unasked.'),
+        ocr: flag.default(true).describe('ocr joins the reviewers when it is on PATH.'),
       }),
     ),
     maxParallel: wholeNumber(1).optional().describe('How many jobs run at a time.'),

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+
 export const CRITICALITIES = ['low', 'medium', 'high', 'critical'] as const;
 export type Criticality = (typeof CRITICALITIES)[number];
 
@@ -74,4 +76,19 @@ export function blocksApply({ status, disposition, criterion }: Finding): boolea
   );
 }
 
-export const memberKey = ({ file, index }: FindingMember): string => `${file}#${index}`;
+const keys = new WeakMap<FindingMember, string>();
+
+/** Has the words in it, since a reviewer that is asked again may put another finding in the same place. */
+export function memberKey(member: FindingMember): string {
+  const { file, index, description } = member;
+  const key =
+    keys.get(member) ??
+    createHash('sha256').update(`${file}\n${index}\n${description}`).digest('hex').slice(0, 16);
+  keys.set(member, key);
+  return key;
+}
+
+/** Those who reported it or upheld it. */
+export const vendorsOf = ({ members, votes = [] }: Finding): string[] => [
+  ...new Set([...members, ...votes.filter((vote) => vote.upheld)].map((it) => it.vendor)),
+];

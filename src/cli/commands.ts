@@ -1,13 +1,12 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import path from 'node:path';
 import { description, version } from '../../package.json';
-import { AMOUNT_ADVICE, parseAmount, type Amount } from '../base/amounts';
 import { SetupError } from '../base/errors';
 import { headCommit, openRepository } from '../git/repository';
 import { applyRun } from '../run/apply';
 import { cancelRun } from '../run/cancel';
 import { findRun } from '../run/catalog';
-import type { DispatchRequest } from '../run/dispatch/dispatch';
+import type { DispatchRequest } from '../run/dispatch/proposal';
 import { CHOICES, type Choice } from '../run/journal/events';
 import { loadState, nameOf } from '../run/reading';
 import { statusReport } from '../run/report/status';
@@ -15,13 +14,16 @@ import { isUntested, UNTESTED } from '../run/report/verdict';
 import { requireState, submit } from '../run/requests';
 import type { Run } from '../run/run';
 import { writeStarterConfig } from '../run/starter-config';
+import { amount, positive, wholeNumber } from './arguments';
 import { check } from './check';
 import { cleanUp, type CleanOptions } from './clean';
+import { addConsensusCommand } from './consensus';
 import { dispatch } from './dispatch';
 import { doctor } from './doctor';
 import { printJobLog, printRunLog } from './logs';
 import { materializePlan, type MaterializeOptions } from './materialize';
 import { planNamed, withSwarmOptions, type SwarmOptions } from './plan-options';
+import { addReviewCommand } from './review';
 import { runDetached } from './runner';
 import { printCatalog, printStatus } from './status';
 import type { Terminal } from './terminal';
@@ -36,17 +38,6 @@ const DECISIONS: Record<Choice, string> = {
 
 const here = () => openRepository(process.cwd());
 const runNamed = async (name: string) => findRun(await here(), name);
-
-function amount(value: string): Amount {
-  const parsed = parseAmount(value);
-  if (parsed) return parsed;
-  throw new InvalidArgumentError(`${AMOUNT_ADVICE}.`);
-}
-
-function positive(value: string): number {
-  if (/^[1-9]\d*$/.test(value)) return Number(value);
-  throw new InvalidArgumentError('Give a whole number from 1.');
-}
 
 /** A path is taken as `status` prints it, or else from the current folder. */
 function strayPaths(run: Run, job: string, given: string[]): string[] {
@@ -85,6 +76,11 @@ export function defineCommands(terminal: Terminal): Command {
     .option('--only <job...>', 'run these jobs, and those they need')
     .option('--review', 'have the reviewers read the result, after an earlier --no-review')
     .option('--no-review', 'do not call the reviewers')
+    .option(
+      '--fix-rounds <n>',
+      'send confirmed findings and broken tests to fix jobs unasked, this often',
+      wholeNumber,
+    )
     .option('--tests', 'run the tests on the result, after an earlier --no-tests')
     .option('--no-tests', 'run no tests on the result')
     .option('--unattended', 'an agent gets one try to undo its strays, and then only its dependents wait')
@@ -135,6 +131,9 @@ export function defineCommands(terminal: Terminal): Command {
     });
   }
 
+  addReviewCommand(program, terminal);
+  addConsensusCommand(program, terminal);
+
   program
     .command('fix <run> [finding...]')
     .description('add jobs that fix these findings, or else the failing tests and all confirmed findings')
@@ -167,7 +166,11 @@ export function defineCommands(terminal: Terminal): Command {
       const moved = (await headCommit(run.repo)) !== before;
       const state = requireState(run);
       terminal.result(statusReport(run, state), [
-        moved ? `Merged ${run.branch} into ${into}.` : `${run.branch} is already in ${into}.`,
+        state.spec.change?.uncommitted
+          ? 'The fixes are in your checkout, uncommitted.'
+          : moved
+            ? `Merged ${run.branch} into ${into}.`
+            : `${run.branch} is already in ${into}.`,
         ...(isUntested(state) ? [UNTESTED] : []),
       ]);
     });

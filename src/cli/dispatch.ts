@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../base/errors';
 import { lockHolder } from '../base/lock';
 import type { Repository } from '../git/repository';
-import { accept, propose, withChoices, type DispatchRequest, type PlanName } from '../run/dispatch/dispatch';
+import { accept, propose, withChoices, type PlanName } from '../run/dispatch/dispatch';
+import type { DispatchRequest, Proposal } from '../run/dispatch/proposal';
 import { JournalReader } from '../run/journal/journal';
 import { jobState } from '../run/journal/state';
 import { pendingRequests, refuseInsideJob, requireState, submit } from '../run/requests';
@@ -25,23 +26,33 @@ export async function dispatch(
   name: PlanName,
   request: DispatchRequest & { yes?: boolean },
 ): Promise<number> {
-  let proposal = await propose(repo, process.cwd(), name, request);
+  const proposal = await propose(repo, process.cwd(), name, request);
   const { run, state: earlier } = proposal.target;
-  if (earlier) {
-    // Resuming confirms an edited manifest, which could widen the asking job's own scope.
-    refuseInsideJob('dispatch');
-    if (name !== run.id) terminal.say([`This plan already has run ${run.id}. For a second run, add --new.`]);
+  if (earlier && name !== run.id)
+    terminal.say([`This plan already has run ${run.id}. For a second run, add --new.`]);
+  const code = await carryOut(terminal, proposal, request);
+  if (code === undefined) {
+    terminal.result({ run_id: null }, ['Nothing was dispatched.']);
+    return EXIT.failed;
   }
-  if (proposal.needsConfirming) {
-    showOverview(terminal, proposal);
-    const chosen = terminal.interactive && !request.yes ? await confirm(terminal, proposal) : {};
-    if (!chosen) {
-      terminal.result({ run_id: null }, ['Nothing was dispatched.']);
-      return EXIT.failed;
-    }
-    proposal = withChoices(proposal, chosen);
-  }
-  await accept(proposal);
+  printStatus(terminal, run, requireState(run));
+  return code;
+}
+
+/** Confirms a proposal, and stays until its run ends. Gives the exit code, or undefined when the user backs out. */
+export async function carryOut(
+  terminal: Terminal,
+  proposal: Proposal,
+  { yes }: { yes?: boolean },
+): Promise<number | undefined> {
+  const { run, state: earlier } = proposal.target;
+  // Resuming confirms an edited manifest, which could widen the asking job's own scope.
+  if (earlier) refuseInsideJob('dispatch');
+  if (proposal.needsConfirming) showOverview(terminal, proposal);
+  const chosen =
+    proposal.needsConfirming && terminal.interactive && !yes ? await confirm(terminal, proposal) : {};
+  if (!chosen) return undefined;
+  await accept(withChoices(proposal, chosen));
   const holder = lockHolder(run.lock);
   if (holder !== undefined) terminal.say([`Following run ${run.id}, which process ${holder} is running.`]);
 
@@ -51,9 +62,11 @@ export async function dispatch(
   });
   const state = requireState(run);
   const more = terminal.interactive && !interrupted && (await askForBudget(terminal, state));
-  if (more) return dispatch(terminal, repo, run.id, more);
+  if (more) {
+    const request = { ...more, reviewOnly: proposal.reviewOnly };
+    return carryOut(terminal, await propose(run.repo, process.cwd(), run.id, request), {});
+  }
   terminal.say(['']);
-  printStatus(terminal, run, state);
   return interrupted ? EXIT.interrupted : exitCodeOf(state);
 }
 

@@ -1,5 +1,5 @@
 import { formatProblem, isError, type Problem } from '../base/errors';
-import { blocksApply, type Finding } from '../base/finding';
+import { blocksApply, vendorsOf, type Finding } from '../base/finding';
 import { clip, oneLine, unbroken } from '../base/text';
 import { formatGateProblem, type GateProblem } from '../gates/gate';
 import type { Violation } from '../run/journal/events';
@@ -52,7 +52,7 @@ export function gateProblemLines(problems: readonly GateProblem[], indent?: stri
 
 export function findingLines(finding: Finding & { id?: string; fix?: string }): Line[] {
   const place = [finding.file_path ?? 'no file', finding.line_range?.start].filter(Boolean).join(':');
-  const vendors = [...new Set(finding.members.map((member) => member.vendor))].join(', ');
+  const vendors = vendorsOf(finding).join(', ') + (finding.single_vendor ? ', single-vendor' : '');
   const blocks = blocksApply(finding);
   return [
     [
@@ -63,6 +63,9 @@ export function findingLines(finding: Finding & { id?: string; fix?: string }): 
       toned('dim', finding.id ? ` [${finding.id}]` : ''),
     ],
     `      ${clip(oneLine(finding.description), 400)}`,
+    ...(finding.votes ?? []).map(({ vendor, upheld, reason }) =>
+      toned('dim', `      ${clip(oneLine(`${upheld ? 'Upheld' : 'Refuted'} by ${vendor}: ${reason}`), 400)}`),
+    ),
   ];
 }
 

@@ -2,7 +2,8 @@ import { count, listSome, oneLine } from '../base/text';
 import type { Entry, JobEvent } from '../run/journal/events';
 import { describeEscalation } from '../run/journal/job-state';
 import { nameOfAccount } from '../run/journal/ledger';
-import { jobState, type DispatchedState } from '../run/journal/state';
+import { removedBy, type PanelEvent } from '../run/journal/panel';
+import { panelOf, type DispatchedState } from '../run/journal/state';
 import { describeBlame } from '../run/report/blames';
 import { describeOffence } from '../run/report/inbox';
 import { CAUSES, clockTime } from '../run/report/waiting';
@@ -76,6 +77,18 @@ export class ProgressLog {
         return [line('tests', 'are run on earlier commits, to find the job that broke them')];
       case 'bisect-finished':
         return entry.blames.map((blame) => line('tests', oneLine(describeBlame(blame))));
+      case 'integration-started':
+        return [line(entry.id, 'the whole change is being reviewed')];
+      case 'cross-check-finished': {
+        const upheld = entry.votes.filter((vote) => vote.upheld).length;
+        return [
+          line(
+            'cross-check',
+            `by ${entry.reviewer}: ${upheld} upheld, ${entry.votes.length - upheld} refuted`,
+          ),
+          ...(entry.error === undefined ? [] : quoted(entry.error, ' '.repeat(10))),
+        ];
+      }
       case 'jobs-added':
         return entry.jobs.map((job) => line(job.id, toned('cyan', 'added '), oneLine(job.title)));
       case 'dismissed':
@@ -87,7 +100,11 @@ export class ProgressLog {
     }
   }
 
-  private jobLines(event: JobEvent, state: DispatchedState, line: (...spans: Span[]) => Line): Line[] {
+  private jobLines(
+    event: JobEvent | PanelEvent,
+    state: DispatchedState,
+    line: (...spans: Span[]) => Line,
+  ): Line[] {
     const indent = ' '.repeat(10);
     switch (event.type) {
       case 'attempt-started': {
@@ -155,7 +172,10 @@ export class ProgressLog {
         if (event.error !== undefined)
           return [line(toned('red', `review by ${event.reviewer} failed`)), ...quoted(event.error, indent)];
         return [
-          line(`reviewed by ${event.reviewer}: ${count(event.findings.length, 'finding')}`),
+          line(
+            `reviewed by ${event.reviewer}: ${count(event.findings.length, 'finding')}`,
+            removedBy(event).length > 0 ? `, less ${removedBy(event).length} that the diff disproves` : '',
+          ),
           ...this.newAgreements(state, event.job),
         ];
       default:
@@ -164,7 +184,7 @@ export class ProgressLog {
   }
 
   private newAgreements(state: DispatchedState, job: string): Line[] {
-    return jobState(state, job).findings.flatMap((finding) => {
+    return panelOf(state, job).findings.flatMap((finding) => {
       const key = JSON.stringify([
         job,
         finding.status,

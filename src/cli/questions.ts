@@ -3,7 +3,7 @@ import { listSome, oneLine, unbroken } from '../base/text';
 import { commitFiles } from '../git/checkout';
 import { unifiedDiff } from '../git/objects';
 import { choicesFor } from '../run/decisions';
-import type { Proposal } from '../run/dispatch/dispatch';
+import type { Proposal } from '../run/dispatch/proposal';
 import { overviewOf } from '../run/dispatch/overview';
 import type { JobState } from '../run/journal/job-state';
 import type { DispatchOptions } from '../run/journal/spec';
@@ -47,10 +47,10 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
 /** Gives what the user chose beyond the proposal, or undefined when they back out. */
 export async function confirm(
   terminal: Terminal,
-  { target, spec, uncommitted }: Proposal,
+  { target, spec, jobs, uncommitted }: Proposal,
 ): Promise<DispatchOptions | undefined> {
   const offers = [
-    !spec.options.unattended && '[u]nattended',
+    jobs.length > 0 && !spec.options.unattended && '[u]nattended',
     spec.detectedTests && '[w]ithout tests',
     uncommitted.length > 0 && '[c]ommit those files first',
   ].filter((offer) => typeof offer === 'string');

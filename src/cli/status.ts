@@ -7,7 +7,7 @@ import type { Repository } from '../git/repository';
 import { listPlans, listRuns } from '../run/catalog';
 import { fixableBlames, fixableFindings } from '../run/fixes';
 import type { JobStatus } from '../run/journal/job-state';
-import { isDispatched, jobState, partitionStop, verdictOn, type RunState } from '../run/journal/state';
+import { isDispatched, jobState, partitionStop, type RunState } from '../run/journal/state';
 import { loadState } from '../run/reading';
 import { runFindings } from '../run/report/findings';
 import { describeBlock, describeOffence } from '../run/report/inbox';
@@ -18,6 +18,7 @@ import { describeJob, describeRun } from '../run/report/wording';
 import type { Run } from '../run/run';
 import { hasWork, spentCap, stalls } from '../run/schedule/scheduler';
 import { checklistLines, findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
+import { reviewLines } from './review-lines';
 import { toned, type Line, type Terminal, type Tone } from './terminal';
 
 const TONES: Record<JobStatus, Tone> = {
@@ -32,7 +33,8 @@ const TONES: Record<JobStatus, Tone> = {
 
 const isLive = (run: Run) => lockHolder(run.lock) !== undefined;
 
-export function printStatus(terminal: Terminal, run: Run, state: RunState): void {
+/** `more` adds to the JSON. */
+export function printStatus(terminal: Terminal, run: Run, state: RunState, more: object = {}): void {
   const live = isLive(run);
   const findings = runFindings(state);
   const spent = describeSpending(totalSpending(state));
@@ -54,14 +56,12 @@ export function printStatus(terminal: Terminal, run: Run, state: RunState): void
       ? [toned('red', 'The tests failed'), ...gateProblemLines(state.tests.problems)]
       : [],
     [...state.notices, ...(state.error === undefined ? [] : [state.error])].map((it) => toned('yellow', it)),
-    verdictOn(state, 'acceptance') === 'pass' && typeof state.acceptance === 'object'
-      ? state.acceptance.reasons.map((it) => toned('yellow', oneLine(it)))
-      : [],
+    reviewLines(run, state),
     checklistLines(state.manifest.checklist ?? []),
     live || partitionStop(state) ? [] : nextStep(run, state),
   ];
   const lines = sections.filter((section) => section.length > 0).flatMap((section) => ['', ...section]);
-  terminal.result({ ...statusReport(run, state), running: live }, lines.slice(1));
+  terminal.result({ ...statusReport(run, state), running: live, ...more }, lines.slice(1));
 }
 
 function partitionTrouble(run: Run, state: RunState): Line[] {
@@ -82,7 +82,7 @@ function partitionTrouble(run: Run, state: RunState): Line[] {
 
 function jobTrouble(run: Run, state: RunState, id: string): Line[] {
   const job = jobState(state, id);
-  const { status, violations, escalation, failure, attempts, reviews } = job;
+  const { status, violations, escalation, failure, attempts } = job;
   const saved = attempts.findLast((attempt) => attempt.result?.commit);
   const ref = saved && run.attemptRef(id, saved.number);
   const choose = (choices: string) => `  Next: shardyard ${choices} ${run.id} ${id}`;
@@ -118,17 +118,13 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
     ];
   }
   if (status === 'cancelled' && ref) return [`The unfinished work of ${id} is kept at ${ref}`];
-  return [...reviews].flatMap(([reviewer, review]) =>
-    review === 'running' || review.error === undefined
-      ? []
-      : [toned('red', `${reviewer} could not review ${id}`), ...quoted(review.error)],
-  );
+  return [];
 }
 
 function nextStep(run: Run, state: RunState): Line[] {
   const phase = phaseOf(state);
   if (phase === 'MERGED') return [];
-  if (!isDispatched(state) || state.cancelled || hasWork(state))
+  if (!isDispatched(state) || state.cancelled || phase === 'PAUSED' || hasWork(state))
     return [`To go on: shardyard dispatch ${run.id}`];
   const cap = spentCap(state);
   if (cap)
@@ -145,8 +141,8 @@ function nextStep(run: Run, state: RunState): Line[] {
     ];
   if (phase === 'BLOCKED') return [`After deciding: shardyard dispatch ${run.id}`];
   const blockers = applyBlockers(state);
-  if (state.tip === state.base) return blockers.map(oneLine);
-  if (blockers.length === 0)
+  const hasResult = state.tip !== state.base;
+  if (blockers.length === 0 && hasResult)
     return [
       `The result is on ${run.branch}. To merge it: shardyard apply ${run.id}`,
       ...(isUntested(state) ? [toned('yellow', UNTESTED)] : []),
@@ -164,7 +160,9 @@ function nextStep(run: Run, state: RunState): Line[] {
     ...(mayPassOnResume(state)
       ? [`Failed reviews and tests run again with: shardyard dispatch ${run.id}`]
       : []),
-    `To merge what has landed all the same: shardyard apply ${run.id} --override "your reason"`,
+    ...(hasResult
+      ? [`To merge what has landed all the same: shardyard apply ${run.id} --override "your reason"`]
+      : []),
   ];
 }
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { oneLine, printable, unbroken } from '../base/text';
-import type { Proposal } from '../run/dispatch/dispatch';
+import type { Proposal } from '../run/dispatch/proposal';
 import { overviewOf, type Overview } from '../run/dispatch/overview';
 import { askInDialog, inert } from './messages';
 import { askWhileReading, wrapped, type Previews } from './previews';
@@ -20,7 +20,7 @@ export async function confirm(
 ): Promise<Confirmation | undefined> {
   const overview = overviewOf(proposal);
   const commit = proposal.uncommitted.length > 0 ? ['Commit Those Files and Dispatch'] : [];
-  const alone = proposal.spec.options.unattended ? [] : ['Unattended'];
+  const alone = proposal.spec.options.unattended || proposal.jobs.length === 0 ? [] : ['Unattended'];
   const choose = all.jobs.length > 1 ? ['Choose Jobs…'] : [];
   const answer = await ask(
     previews,

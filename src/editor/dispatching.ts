@@ -4,15 +4,8 @@ import { formatProblem, SetupError } from '../base/errors';
 import { pathWithin } from '../base/files';
 import { listSome } from '../base/text';
 import { commitFiles } from '../git/checkout';
-import {
-  accept,
-  materialize,
-  propose,
-  withChoices,
-  type DispatchRequest,
-  type PlanName,
-  type Proposal,
-} from '../run/dispatch/dispatch';
+import { accept, materialize, propose, withChoices, type PlanName } from '../run/dispatch/dispatch';
+import type { DispatchRequest, Proposal } from '../run/dispatch/proposal';
 import { describeShortfall } from '../run/report/spending';
 import { describeRun } from '../run/report/wording';
 import { requireState } from '../run/requests';

@@ -5,6 +5,7 @@ import { fixableBlames, fixableFindings } from '../run/fixes';
 import { isSettled } from '../run/journal/job-state';
 import { hasSetupFailure, isDispatched, jobState, selectedJobs, type RunState } from '../run/journal/state';
 import { describeBlames } from '../run/report/blames';
+import { acceptanceOf } from '../run/report/review-report';
 import { describeSpending, spendingByJob, totalSpending } from '../run/report/spending';
 import { phaseOf } from '../run/report/status';
 import { applyBlockers, mayPassOnResume } from '../run/report/verdict';
@@ -122,7 +123,7 @@ function runRow(project: Project, followed: FollowedRun): Row {
         ...judgementRows('Partition review', state.partition),
         ...state.manifest.jobs.map((job) => jobRow({ project, followed }, state, job, spending.get(job.id))),
         ...outcomeRows(state),
-        ...judgementRows('Acceptance criteria', state.acceptance),
+        ...judgementRows('Acceptance criteria', acceptanceOf(state)),
         ...checklistRows(state.manifest),
         ...spendingRows(state),
       ];

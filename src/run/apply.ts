@@ -1,6 +1,7 @@
 import { Refusal } from '../base/errors';
 import { currentBranch, fastForward, planMerge } from '../git/checkout';
 import { isAncestor, resolveCommit } from '../git/repository';
+import { applyDifference } from '../git/working-change';
 import type { JournalWriter } from './journal/journal';
 import type { DispatchedState } from './journal/state';
 import { asWriter } from './journal/writer';
@@ -36,7 +37,8 @@ async function merge(
   const blockers = applyBlockers(state);
   if (state.tip === state.base)
     throw new Refusal(['Nothing has landed, so there is nothing to apply.', ...blockers].join(' '));
-  if (!(await isAncestor(run.repo, state.tip, 'HEAD'))) {
+  if (state.spec.change?.uncommitted) await patchCheckout(journal, state, blockers, override);
+  else if (!(await isAncestor(run.repo, state.tip, 'HEAD'))) {
     const foreign = `The run started from ${state.base.slice(0, 7)}, which your branch lacks, so commits that are not the run's would come with it.`;
     const onBase = await isAncestor(run.repo, state.base, 'HEAD');
     await mergeTip(journal, state, onBase ? blockers : [...blockers, foreign], override);
@@ -46,6 +48,21 @@ async function merge(
   if (!isApplied(state) || state.applied?.into !== into)
     journal.append({ type: 'applied', commit: state.tip, into, blockers });
   return into;
+}
+
+/** The fixes to an uncommitted change are as uncommitted as it is. */
+async function patchCheckout(
+  journal: JournalWriter,
+  state: DispatchedState,
+  blockers: string[],
+  override: string | undefined,
+): Promise<void> {
+  const from = state.applied?.commit ?? state.base;
+  if (from === state.tip) return;
+  if (blockers.length > 0 && !override?.trim()) throw new NotReady(blockers);
+  await requireTrueResults(journal.run, state);
+  if (blockers.length > 0 && override) journal.append({ type: 'override', reason: override, blockers });
+  await applyDifference(journal.run.repo, from, state.tip);
 }
 
 async function mergeTip(

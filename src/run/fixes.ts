@@ -42,10 +42,8 @@ export function fixJobs(
   const findings = names.length > 0 ? findingsNamed(state, names) : fixableFindings(state);
   const taken = findings.find((it) => it.fix);
   if (taken) throw new SetupError(`Job ${taken.fix ?? ''} is to fix finding ${taken.id} already.`);
-  const work = new Map<Job, Mending>();
-  const mendingOf = (id: string | undefined) => {
-    const owner = state.manifest.jobs.find((job) => job.id === id);
-    if (!owner) throw new Error(`Run ${state.id} has no job ${id ?? ''}.`);
+  const work = new Map<string | undefined, Mending>();
+  const mendingOf = (owner: string | undefined) => {
     const mending = work.get(owner) ?? { findings: [], blames: [] };
     work.set(owner, mending);
     return mending;
@@ -67,10 +65,21 @@ export function fixJobs(
   return jobs;
 }
 
-/** A reviewer may fault a file that another job wrote. */
-function ownerOf({ jobs }: RunState, { job, file_path }: RunFinding): string {
+/** A reviewer may fault a file that another job wrote. Undefined for a fault of the whole change. */
+function ownerOf({ jobs }: RunState, { job, file_path }: RunFinding): string | undefined {
   const wrote = (id: string) => jobs.get(id)?.landed?.files.includes(file_path ?? '');
+  if (!jobs.has(job)) return undefined;
   return wrote(job) ? job : ([...jobs.keys()].findLast(wrote) ?? job);
+}
+
+/** What the given jobs could write, with what the user let them. */
+function scopeOfAll(state: RunState, owners: Job[]) {
+  const scopes = owners.map((owner) => {
+    const { granted, approved } = jobState(state, owner.id);
+    return grantedScope(owner, { granted: [...granted, ...approved.map((it) => it.path)] });
+  });
+  const deny = scopes[0]?.deny.filter((glob) => scopes.every((it) => it.deny.includes(glob))) ?? [];
+  return { write_allowed: [...new Set(scopes.flatMap((it) => it.allow))], deny };
 }
 
 function behind(others: Job[], job: AddedJob): AddedJob {
@@ -103,24 +112,27 @@ function describeFinding({ file_path, line_range, members, resolution }: RunFind
 function fixJob(
   state: DispatchedState,
   id: string,
-  owner: Job,
+  ownerId: string | undefined,
   { findings, blames }: Mending,
   note: string | undefined,
 ): AddedJob {
-  const progress = jobState(state, owner.id);
-  const scope = grantedScope(owner, {
-    granted: [...progress.granted, ...progress.approved.map((it) => it.path)],
-  });
-  const first = isAdded(owner) ? (state.manifest.jobs.find((job) => job.id === owner.owner) ?? owner) : owner;
+  const owners = state.manifest.jobs.filter(
+    (job) => (ownerId ?? job.id) === job.id && jobState(state, job.id).landed,
+  );
+  const owner = owners.reduce((first) => first);
+  const first = (isAdded(owner) && state.manifest.jobs.find((job) => job.id === owner.owner)) || owner;
+  const earlier =
+    ownerId === undefined
+      ? { title: state.manifest.feature, body: state.manifest.context, verify: [] }
+      : first;
   const what = [blames.length > 0 && 'the tests', findings.length > 0 && count(findings.length, 'finding')];
   return {
     id,
-    title: `Fix ${what.filter(Boolean).join(' and ')} after "${first.title}"`,
+    title: `Fix ${what.filter(Boolean).join(' and ')} after "${earlier.title}"`,
     done: false,
     depends_on: [owner.id],
     reasons: { [owner.id]: 'it mends that work' },
-    write_allowed: scope.allow,
-    deny: scope.deny,
+    ...scopeOfAll(state, owners),
     read_allowed: owner.read_allowed,
     acceptance: ['Each fault that the task lists is mended at its cause, with no check weakened.'],
     body: paragraphs(
@@ -133,10 +145,10 @@ function fixJob(
         (it) => `Reviewers report this. Its line may have moved since:\n\n${describeFinding(it)}`,
       ),
       note && `The user says: ${note}`,
-      first.body && `### The earlier task, which is done and must keep working\n\n${first.body}`,
+      earlier.body && `### The earlier work, which is done and must keep working\n\n${earlier.body}`,
     ),
-    verify: [...(first.verify ?? []), ...blames.map((it) => ({ command: asShellLine(it.command) }))],
-    locks: owner.locks,
+    verify: [...(earlier.verify ?? []), ...blames.map((it) => ({ command: asShellLine(it.command) }))],
+    locks: [...new Set(owners.flatMap((it) => it.locks ?? []))],
     owner: first.id,
     mends: findings.flatMap((it) => it.members.map(memberKey)),
   };

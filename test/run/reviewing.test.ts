@@ -1,27 +1,6 @@
 import assert from 'node:assert/strict';
 import { project, RECORD, until } from '../support/project';
-
-const CODE =
-  'export function mean(xs) {\n  const sum = xs.reduce((a, b) => a + b, 0);\n  return sum / xs.length;\n}\n';
-const division = (disposition, more = {}) => ({
-  findings: [
-    {
-      type: 'correctness',
-      criticality: 'high',
-      disposition,
-      description: 'mean divides by zero and returns NaN when xs is empty.',
-      file_path: 'a.js',
-      line_range: { start: 1, end: 1 },
-      existing_code: 'return sum / xs.length;',
-      ...more,
-    },
-  ],
-});
-
-function reviewed(answers, options = {}) {
-  const reviewers = Object.fromEntries(Object.entries(answers).map(([name, a]) => [name, { a }]));
-  return project({ jobs: { a: 'a.js' }, script: { a: { write: { 'a.js': CODE } } }, reviewers, ...options });
-}
+import { CODE, division, reviewed } from './reviews';
 
 describe('review', () => {
   it('confirms what two vendors report, on the quoted line, and blocks Apply until overridden', async () => {
@@ -58,7 +37,6 @@ describe('review', () => {
   });
 
   for (const [what, beta, alpha, status, code] of [
-    ['a lone finding is unconfirmed and does not block', { findings: [] }, 'fix', 'unconfirmed', 0],
     [
       'a finding that both accept is confirmed and does not block',
       division('accept'),
@@ -85,11 +63,11 @@ describe('review', () => {
     });
     const { verdict, blockers, findings, jobs } = await p.dispatch(1);
     assert.deepEqual([verdict, findings[0].status, jobs.a.status], ['incomplete', 'unconfirmed', 'done']);
-    assert.deepEqual(blockers, ['The review is incomplete for a (1 of 3 vendors).']);
+    assert.equal(blockers[0], 'The review is incomplete for a (1 of 3 vendors).');
     await p.exits(1, 'apply', 'demo');
 
-    p.rescript({ beta: {} });
-    assert.equal((await p.dispatch()).verdict, 'pass');
+    p.rescript({ beta: { a: division('accept') }, gamma: { a: division('accept') } });
+    assert.equal((await p.dispatch(1)).findings[0].status, 'disagreement');
     assert.deepEqual(
       ['agent', 'alpha', 'beta'].map((backend) => p.calls({ backend }).length),
       // A crash is retried once before the review counts as failed.
@@ -123,7 +101,7 @@ describe('review', () => {
   });
 
   it('calls no reviewer with --no-review, says so, and can be asked for later', async () => {
-    const p = reviewed({ alpha: division('fix') });
+    const p = reviewed({ alpha: division('fix', { criticality: 'medium' }) });
     assert.match(
       (await p.exits(0, 'dispatch', 'plan.yaml', '--no-review')).stdout,
       /ready to apply, not reviewed/,

@@ -84,7 +84,7 @@ export function project(options = {}) {
   const settings = {
     backends: Object.fromEntries(Object.keys(scripts).map(scripted)),
     reviewers: Object.keys(reviewers),
-    review: { partition: false },
+    review: { partition: false, factCheck: false },
     retryDelaySeconds: 0,
   };
   const configText = (more) => stringify({ ...settings, ...config, ...more });

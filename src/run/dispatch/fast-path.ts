@@ -9,7 +9,7 @@ import { gitLine } from '../../git/plumbing';
 import type { Repository } from '../../git/repository';
 import { checkFastPath, makeReceipt, type ReceiptFacts } from '../../plan/fast-path';
 import { manifestFileOf } from '../catalog';
-import { hasReviewed } from '../journal/job-state';
+import { hasReviewed } from '../journal/panel';
 import type { RunSpec } from '../journal/spec';
 import { jobState } from '../journal/state';
 import type { RunContext } from '../runner/context';

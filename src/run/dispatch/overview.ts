@@ -4,11 +4,10 @@ import { formatProblem } from '../../base/errors';
 import { formatCommand } from '../../base/process';
 import { count, listSome } from '../../base/text';
 import { declaredCommands } from '../../plan/verification';
-import { hasReviewed } from '../journal/job-state';
-import { agentFor, isReadOnly, testCommands } from '../journal/spec';
-import { quorumFor } from '../report/verdict';
+import { hasReviewed } from '../journal/panel';
+import { agentFor, isReadOnly, judgesOf, testCommands } from '../journal/spec';
 import { awaitsPartitionReview } from '../schedule/readiness';
-import type { Proposal } from './dispatch';
+import type { Proposal } from './proposal';
 
 /** What the user confirms. Every string may hold a plan's text, so each front escapes it for its own medium. */
 export interface Overview {
@@ -26,6 +25,7 @@ export interface Overview {
 
 export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Proposal): Overview {
   const { reviewers, retries, maxParallel } = spec;
+  const judges = judgesOf(spec);
   const writers = jobs.filter((job) => !isReadOnly(job) && !job.check).length;
   const implementers = jobs.filter((job) => !job.check).length;
   const fixes = jobs.reduce(
@@ -42,7 +42,10 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
     writers * reviewers.length +
     owed +
     partition +
-    Number(reviewers.length > 0 && spec.manifest.acceptance_criteria.length > 0 && !spec.only);
+    (!spec.only && (spec.manifest.acceptance_criteria.length > 0 || writers + landed.length > 1)
+      ? judges.length
+      : 0) +
+    (spec.change && !target.state ? reviewers.length : 0);
   const withModel = (name: string, kind: string, model?: string) =>
     model || kind !== 'command' ? `${name} (${model ?? 'its default model'})` : name;
   const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));
@@ -61,7 +64,10 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
   ];
   const unseen = `Agents start from HEAD and will not see your uncommitted changes to ${listSome(uncommitted)}.`;
   return {
-    headline: `${target.state ? 'Resume' : 'Dispatch'} ${target.run.id}: ${count(jobs.length, 'job')}, up to ${maxParallel} at a time`,
+    headline:
+      spec.change && jobs.length === 0
+        ? `${spec.manifest.jobs[0]?.title ?? ''}: review ${count(spec.change.files.length, 'file')}`
+        : `${target.state ? 'Resume' : 'Dispatch'} ${target.run.id}: ${count(jobs.length, 'job')}, up to ${maxParallel} at a time`,
     jobs: jobs.map((job) => {
       const { backend, model, tier, reason } = agentFor(spec, job);
       const agent =
@@ -80,7 +86,8 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
     }),
     calls:
       `${count(implementers + reviews, 'agent call')}: ${implementers} to implement and ${reviews} to review` +
-      (fixes > 0 ? `, and up to ${fixes} more if gates fail.` : '.'),
+      (fixes > 0 ? `, and up to ${fixes} more if gates fail.` : '.') +
+      (reviews > 0 ? ' Findings are checked in further calls.' : ''),
     limits: [
       spec.budget.run && `The run may spend ${formatAmount(spec.budget.run)}.`,
       spec.budget.job && `Each job and each review may spend ${formatAmount(spec.budget.job)}.`,
@@ -88,17 +95,19 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
         ({ from, to, onlyOn }) =>
           `${to} takes over if ${from} ${onlyOn ? 'runs out of credit' : 'is unavailable'}.`,
       ),
+      !!spec.review?.fixRounds &&
+        `Confirmed findings and broken tests go to fix jobs unasked, for up to ${count(spec.review.fixRounds, 'round')}.`,
       spec.options.unattended &&
         'Unattended: an agent gets one try to undo its strays, and then only its dependents wait.',
-      testCommands(spec).length === 0 && 'No tests will run on the result.',
+      jobs.length > 0 && testCommands(spec).length === 0 && 'No tests will run on the result.',
       spec.supervision.sandbox && 'Agents run in a sandbox.',
     ].filter((line) => typeof line === 'string'),
     checklist: spec.manifest.checklist ?? [],
     review:
       reviewers.length > 0
         ? `Reviewers: ${reviewers.map((it) => withModel(it.name, it.kind, modelFor(it, { tier: 'deep' }))).join(', ')}.` +
-          (quorumFor(reviewers) === 1
-            ? ' With one vendor no finding is confirmed, so none blocks Apply.'
+          (new Set(judges.map((it) => it.vendor)).size === 1
+            ? ' With one vendor, a fresh conversation checks each serious finding.'
             : '')
         : 'No reviewer will read the result.',
     commands: commands.flatMap(({ purpose, command }) =>

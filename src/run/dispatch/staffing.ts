@@ -1,4 +1,11 @@
-import { BUILT_IN_BACKENDS, findBackend, modelFor, type Backend } from '../../agents/backends';
+import {
+  BUILT_IN_BACKENDS,
+  findBackend,
+  findOcr,
+  modelFor,
+  readsPrompts,
+  type Backend,
+} from '../../agents/backends';
 import { CONFIG_FILE, type ConfigFile } from '../../base/config';
 import { SetupError, type Problem } from '../../base/errors';
 import { whereSought } from '../../base/programs';
@@ -71,8 +78,16 @@ export class Staffing {
     return name === undefined ? this.usual() : this.require(name);
   }
 
-  /** With no `reviewers` list, agents review; a `command` backend may not know how. */
   reviewers(): Backend[] {
+    const { reviewers, review } = this.configFile.config;
+    const agents = this.reviewingAgents();
+    const isWelcome = review.ocr && reviewers?.length !== 0 && agents.every(readsPrompts);
+    const ocr = isWelcome ? findOcr(this.root) : undefined;
+    return ocr ? [...agents, ocr] : agents;
+  }
+
+  /** With no `reviewers` list, agents review; a `command` backend may not know how. */
+  private reviewingAgents(): Backend[] {
     const { reviewers, backends } = this.configFile.config;
     if (reviewers)
       return [...new Set(reviewers)].map((name) =>

@@ -12,7 +12,7 @@ import { findRun, listRuns, manifestFileOf } from '../catalog';
 import { isSettled } from '../journal/job-state';
 import { readState } from '../journal/journal';
 import { MANIFEST_FILE, recordedSource, startRecord } from '../journal/record';
-import type { Source } from '../journal/spec';
+import type { ReviewedChange, ReviewSettings, Source } from '../journal/spec';
 import { initialState, type DispatchedState } from '../journal/state';
 import { nameOf, readPlanFile, requireValid, type PlanFile } from '../reading';
 import { phaseOf } from '../report/status';
@@ -32,6 +32,9 @@ export interface Target {
   record: 'missing' | 'outdated' | 'current';
   /** Absent until the first dispatch. */
   state?: DispatchedState;
+  /** For a review with no plan, with the dismissals that it inherits. */
+  change?: ReviewedChange;
+  dismissed?: ReviewSettings['dismissed'];
 }
 
 export interface Surroundings {
@@ -80,7 +83,7 @@ export async function targetOfPlan(around: Surroundings, plan: PlanFile, reuse: 
   const taken = await takenNames(around);
   const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse);
   if (earlier?.source.digest === plan.source.digest) return ofRun(around, earlier.run);
-  const run = earlier?.run ?? freeRun(repo, plan, taken);
+  const run = earlier?.run ?? freeRun(repo, plan.manifest, plan.source.file, taken);
   const state = earlier && readState(run);
   return {
     run,
@@ -108,12 +111,16 @@ function withCheaperTiers(manifest: Manifest, stance: Manifest['routing_stance']
   return { ...manifest, jobs };
 }
 
-function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {
+export function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {
   const state = readState(run);
   const recordFolder = state?.spec.recordFolder ?? around.recordFolder;
   const file = manifestFileOf(run, recordFolder);
   const source = state ? state.spec.source : recordedSource(run.recordFolder(recordFolder));
   const known = { run, file: nameOf(repo, file), source, recordFolder, state };
+  if (state?.spec.change) {
+    const { manifest, change, review } = state.spec;
+    return { ...known, manifest, change, dismissed: review?.dismissed, problems: [], record: 'current' };
+  }
   // `git clean` takes the record with it, but the journal has the manifest too.
   if (state && !existsSync(file))
     return { ...known, manifest: state.spec.manifest, problems: [], record: 'outdated' };
@@ -142,7 +149,7 @@ function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse:
 }
 
 /** An edit, such as a wider scope, goes on with an unfinished run. One that renumbers its tasks cannot. */
-function canContinue({ jobs, manifest }: DispatchedState, edited: Manifest): boolean {
+function canContinue({ jobs, spec: { manifest } }: DispatchedState, edited: Manifest): boolean {
   const titles = new Map(edited.jobs.map(({ id, title }) => [id, title]));
   const started = manifest.jobs.filter(({ id }) => jobs.get(id)?.attempts.length);
   return ![...jobs.values()].every(isSettled) && started.every(({ id, title }) => titles.get(id) === title);
@@ -162,7 +169,7 @@ function isClosed(state: DispatchedState): boolean {
   return phaseOf(state) === 'MERGED' && (!state.spec.only || [...state.jobs.values()].every(isSettled));
 }
 
-async function takenNames({ repo, recordFolder }: Surroundings): Promise<Set<string>> {
+export async function takenNames({ repo, recordFolder }: Surroundings): Promise<Set<string>> {
   const refs = await listRefs(repo, 'refs/heads/shardyard');
   if (refs.includes('refs/heads/shardyard')) {
     throw new SetupError(
@@ -177,8 +184,8 @@ async function takenNames({ repo, recordFolder }: Surroundings): Promise<Set<str
   return new Set(names.map((name) => name.toLowerCase()));
 }
 
-function freeRun(repo: Repository, { manifest, source }: PlanFile, taken: ReadonlySet<string>): Run {
-  const wanted = manifest.run_id ?? nameRun(source.file, manifest.feature);
+export function freeRun(repo: Repository, manifest: Manifest, file: string, taken: ReadonlySet<string>): Run {
+  const wanted = manifest.run_id ?? nameRun(file, manifest.feature);
   let id = wanted;
   for (let n = 2; taken.has(id.toLowerCase()); n++) id = `${wanted}-${n}`;
   return new Run(repo, id);

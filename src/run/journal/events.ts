@@ -1,10 +1,11 @@
 import type { FailureClass } from '../../base/agent-call';
-import type { Finding, VendorFinding } from '../../base/finding';
+import type { Vote } from '../../base/finding';
 import type { Command } from '../../base/process';
 import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Stray } from '../../gates/scope';
 import type { Identity } from '../../git/repository';
 import type { LedgerEvent } from './ledger';
+import type { PanelEvent } from './panel';
 import type { AddedJob, RunSpec } from './spec';
 
 export const JOURNAL_VERSION = 1;
@@ -76,12 +77,7 @@ export interface AttemptResult {
   deferred?: string;
 }
 
-export interface ReviewResult {
-  findings: VendorFinding[];
-  error?: string;
-}
-
-/** What one reviewer judges of the whole run: the partition before it, and the acceptance criteria after it. */
+/** What one reviewer judges of the whole run. `acceptance` is only read from journals with no integration pass. */
 export const SUBJECTS = ['partition', 'acceptance'] as const;
 export type Subject = (typeof SUBJECTS)[number];
 
@@ -112,18 +108,15 @@ export type JobEvent = { job: string } & (
   | { type: 'job-verified' }
   /** Gives up its place until the scheduler lets it call its agent. */
   | { type: 'job-deferred' }
-  | { type: 'review-deferred'; reviewer: string }
   | { type: 'job-landed'; commit: string; parent: string; files: string[] }
-  | { type: 'review-started'; reviewer: string; vendor: string; quorum: number }
-  /** `merged` is the consensus of all of this job's reviews so far. */
-  | ({ type: 'review-finished'; reviewer: string; merged: Finding[] } & ReviewResult)
 );
 
 export type RunEvent =
   | JobEvent
   | LedgerEvent
+  | PanelEvent
   | { type: 'dispatched'; version: number; base: string; author?: Identity; spec: RunSpec }
-  | { type: 'resumed'; spec?: RunSpec }
+  | { type: 'resumed'; spec?: RunSpec; reviewOnly?: boolean }
   | { type: 'runner-started' }
   | { type: 'runner-stopped'; error?: string }
   | { type: 'cancelled'; request: string }
@@ -140,6 +133,15 @@ export type RunEvent =
   | { type: 'jobs-added'; request?: string; jobs: AddedJob[] }
   /** `members` are the vendors' findings behind it, as `memberKey` names them. */
   | { type: 'dismissed'; request: string; members: string[]; reason: string }
+  | { type: 'integration-started'; id: string; parent: string; commit: string; criteria: string[] }
+  | { type: 'cross-check-started' | 'cross-check-deferred'; reviewer: string }
+  /** Each vote is on the vendors' findings that `members` names. */
+  | {
+      type: 'cross-check-finished';
+      reviewer: string;
+      votes: (Vote & { members: string[] })[];
+      error?: string;
+    }
   | { type: 'fast-path-started' }
   | { type: 'fast-path-finished'; violations: string[] }
   | { type: 'notice'; message: string }

@@ -1,16 +1,8 @@
-import type { Finding } from '../../base/finding';
 import { escapeGlob } from '../../base/glob';
 import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Job } from '../../plan/manifest';
-import type {
-  AttemptResult,
-  Escalation,
-  Failure,
-  GateName,
-  JobEvent,
-  ReviewResult,
-  Violation,
-} from './events';
+import type { AttemptResult, Escalation, Failure, GateName, JobEvent, Violation } from './events';
+import { emptyPanel, type Panel } from './panel';
 
 export type JobStatus = 'pending' | 'running' | 'done' | 'blocked' | 'failed' | 'skipped' | 'cancelled';
 
@@ -36,7 +28,7 @@ export interface Feedback {
   superseded?: string;
 }
 
-export interface JobState {
+export interface JobState extends Panel {
   status: JobStatus;
   /** What the job does when it next runs. */
   next: 'agent' | 'gates';
@@ -64,13 +56,6 @@ export interface JobState {
   askedToUndo: boolean;
   feedback?: Feedback;
   failure?: Failure;
-  landed?: { commit: string; parent: string; files: string[] };
-  /** By reviewer. */
-  reviews: Map<string, ReviewResult | 'running'>;
-  /** Each reviewer that was ever asked, with its vendor, and how many vendors had to answer. */
-  vendors: Map<string, string>;
-  quorum: number;
-  findings: Finding[];
 }
 
 export function initialJobState({ done, check }: Job): JobState {
@@ -86,10 +71,7 @@ export function initialJobState({ done, check }: Job): JobState {
     after: new Map(),
     fixRounds: 0,
     askedToUndo: false,
-    reviews: new Map(),
-    vendors: new Map(),
-    quorum: 0,
-    findings: [],
+    ...emptyPanel(),
   };
 }
 
@@ -103,14 +85,6 @@ export const grantedScope = (job: Job, { granted }: Pick<JobState, 'granted'>) =
   allow: [...job.write_allowed, ...granted.map(escapeGlob)],
   deny: job.deny,
 });
-
-export function hasReviewed({ reviews }: JobState, reviewer: string): boolean {
-  const review = reviews.get(reviewer) ?? 'running';
-  return review !== 'running' && review.error === undefined;
-}
-
-export const vendorsHeard = (job: JobState): number =>
-  new Set([...job.vendors].flatMap(([name, vendor]) => (hasReviewed(job, name) ? [vendor] : []))).size;
 
 export function foldJob(job: JobState, event: JobEvent): void {
   const attempt = job.attempts.at(-1);
@@ -158,24 +132,12 @@ export function foldJob(job: JobState, event: JobEvent): void {
     case 'job-deferred':
       job.status = 'pending';
       break;
-    case 'review-deferred':
-      job.reviews.delete(event.reviewer);
-      break;
     case 'job-verified':
       job.status = 'done';
       break;
     case 'job-landed':
       job.status = 'done';
       job.landed = { commit: event.commit, parent: event.parent, files: event.files };
-      break;
-    case 'review-started':
-      job.reviews.set(event.reviewer, 'running');
-      job.vendors.set(event.reviewer, event.vendor);
-      job.quorum = Math.max(job.quorum, event.quorum);
-      break;
-    case 'review-finished':
-      job.reviews.set(event.reviewer, { findings: event.findings, error: event.error });
-      job.findings = event.merged;
       break;
   }
 }

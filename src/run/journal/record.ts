@@ -3,14 +3,14 @@ import path from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../../base/errors';
 import { toJson, writeAtomically } from '../../base/files';
-import { formatFindingsFile } from '../../review/findings-file';
 import { requirementTable } from '../report/requirements';
 import { jobResult } from '../report/result';
 import { statusReport } from '../report/status';
 import type { Run } from '../run';
 import type { Entry } from './events';
-import type { Source } from './spec';
-import { jobState, type DispatchedState, type RunState } from './state';
+import { writeReports, writeReviews, type WriteFile } from './review-record';
+import type { RunSpec, Source } from './spec';
+import type { DispatchedState, RunState } from './state';
 
 /* The run's record is the only thing written to the user's checkout before Apply. All but the manifest is derived. */
 
@@ -21,8 +21,9 @@ const WRITE_INTERVAL_MS = 250;
 // The first because the last runner may have died between an event and its record.
 const TOUCH_EVERY_JOB: Entry['type'][] = ['runner-started', 'runner-stopped', 'cancelled'];
 
-export const findingsFile = (job: string, reviewer: string): string =>
-  `review/${job}/findings-${reviewer}-implementation.json`;
+/** A review with no plan writes nothing to the checkout. */
+export const recordFolderOf = (run: Run, { change, recordFolder }: RunSpec): string =>
+  change ? path.join(run.folder, 'record') : run.recordFolder(recordFolder);
 
 const ownState = z.object({
   shardyard_version: z.number(),
@@ -63,6 +64,8 @@ export function startRecord(run: Run, parent: string, state: RunState, source: S
 export class RecordKeeper {
   private state?: DispatchedState;
   private readonly changedJobs = new Set<string>();
+  /** The reports take long to make for a large run, so they wait until no runner works. */
+  private isAtRest = true;
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -73,7 +76,9 @@ export class RecordKeeper {
   readonly notice = (entry: Entry, state: DispatchedState): void => {
     this.state = state;
     if ('job' in entry) this.changedJobs.add(entry.job);
-    if (TOUCH_EVERY_JOB.includes(entry.type)) for (const id of state.jobs.keys()) this.changedJobs.add(id);
+    if (TOUCH_EVERY_JOB.includes(entry.type))
+      for (const id of [...state.jobs.keys(), ...state.integrations.keys()]) this.changedJobs.add(id);
+    if (entry.type.startsWith('runner-')) this.isAtRest = entry.type === 'runner-stopped';
     this.timer ??= setTimeout(() => this.flush(), WRITE_INTERVAL_MS);
   };
 
@@ -82,31 +87,26 @@ export class RecordKeeper {
     this.timer = undefined;
     const { state } = this;
     if (!state) return;
-    const folder = this.run.recordFolder(state.spec.recordFolder);
+    const folder = recordFolderOf(this.run, state.spec);
+    const write = (file: string, text: string) => writeAtomically(path.join(folder, file), text);
     try {
-      for (const id of this.changedJobs) this.writeJob(folder, state, id);
+      for (const id of this.changedJobs) {
+        this.writeResult(write, state, id);
+        writeReviews(write, state, id);
+      }
       this.changedJobs.clear();
-      if (typeof state.tracing === 'object')
-        writeAtomically(path.join(folder, 'requirements.md'), requirementTable(state.tracing));
-      writeAtomically(path.join(folder, STATE_FILE), toJson(statusReport(this.run, state)));
+      if (typeof state.tracing === 'object') write('requirements.md', requirementTable(state.tracing));
+      if (this.isAtRest) writeReports(write, state);
+      write(STATE_FILE, toJson(statusReport(this.run, state)));
     } catch (error) {
       // The journal has it all, so a record that cannot be written must not stop paid work.
       this.warn(`The run's record in ${folder} could not be written: ${messageOf(error)}`);
     }
   }
 
-  private writeJob(folder: string, state: DispatchedState, id: string): void {
-    const job = jobState(state, id);
-    if ((job.attempts.length === 0 && !job.checks) || job.status === 'running') return;
-    writeAtomically(path.join(folder, 'results', `${id}.json`), toJson(jobResult(this.run, state, id)));
-    for (const { name, vendor } of state.spec.reviewers) {
-      const review = job.reviews.get(name);
-      if (!review || review === 'running' || (review.error !== undefined && review.findings.length === 0))
-        continue;
-      writeAtomically(
-        path.join(folder, findingsFile(id, name)),
-        formatFindingsFile(vendor, id, review.findings),
-      );
-    }
+  private writeResult(write: WriteFile, state: DispatchedState, id: string): void {
+    const job = state.jobs.get(id);
+    if (!job || (job.attempts.length === 0 && !job.checks) || job.status === 'running') return;
+    write(`results/${id}.json`, toJson(jobResult(this.run, state, id)));
   }
 }

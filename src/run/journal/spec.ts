@@ -1,12 +1,14 @@
-import type { Backend } from '../../agents/backends';
+import { readsPrompts, type Backend } from '../../agents/backends';
 import type { FailureClass } from '../../base/agent-call';
 import type { Amount } from '../../base/amounts';
 import type { Config } from '../../base/config';
 import { contractsSchema, type ContractsConfig } from '../../base/contracts-config';
+import type { Finding } from '../../base/finding';
 import type { Scope } from '../../base/glob';
 import type { Command } from '../../base/process';
 import type { Linter } from '../../gates/linters';
 import type { Job, Manifest } from '../../plan/manifest';
+import type { ReviewRules } from '../../review/rules';
 import type { SetupStep } from '../dispatch/setup-detection';
 
 /** What the user chose at dispatch. A later dispatch of the same run keeps what it does not name. */
@@ -14,6 +16,7 @@ export interface DispatchOptions {
   backend?: string;
   maxParallel?: number;
   review?: boolean;
+  fixRounds?: number;
   tests?: boolean;
   unattended?: boolean;
   budget?: Amount;
@@ -51,6 +54,26 @@ export interface FrozenDocument {
   text: string;
 }
 
+export interface ReviewSettings {
+  rules: ReviewRules;
+  factCheck: boolean;
+  /** How often the run starts fix jobs by itself. */
+  fixRounds: number;
+  /** From earlier reviews of the same branch. */
+  dismissed?: { finding: Finding; reason: string }[];
+}
+
+export interface ReviewedChange {
+  /** The branch, or other revision, as the user knows it. */
+  name: string;
+  parent: string;
+  commit: string;
+  tree: string;
+  files: string[];
+  /** `commit` is a snapshot of the checkout, and on no branch. */
+  uncommitted: boolean;
+}
+
 /** All that the user confirmed. The runner reads no configuration or manifest but this. */
 export interface RunSpec {
   manifest: Manifest;
@@ -63,6 +86,9 @@ export interface RunSpec {
   fallbacks: Fallback[];
   reviewers: Backend[];
   reviewPartition: boolean;
+  review?: ReviewSettings;
+  /** For a review with no plan. Its one job stands for this change, and has landed from the start. */
+  change?: ReviewedChange;
   /** Jobs that another tool's run has already done. */
   inherited: string[];
   linters: Linter[];
@@ -94,6 +120,9 @@ export const isAdded = (job: Job): job is AddedJob => 'owner' in job;
 
 export const testCommands = (spec: RunSpec | undefined): Command[] =>
   spec?.test ? [spec.test] : (spec?.detectedTests ?? []);
+
+/** The reviewers that can be asked anything, as opposed to a tool that only reviews diffs. */
+export const judgesOf = (spec: RunSpec | undefined): Backend[] => spec?.reviewers.filter(readsPrompts) ?? [];
 
 export const contractsOf = (spec: RunSpec): ContractsConfig => spec.contracts ?? contractsSchema.parse({});
 

@@ -1,26 +1,16 @@
+import type { Vote } from '../../base/finding';
 import type { Command } from '../../base/process';
 import type { GateProblem } from '../../gates/gate';
 import type { Identity } from '../../git/repository';
 import type { Job, Manifest } from '../../plan/manifest';
-import {
-  SUBJECTS,
-  type Blame,
-  type Entry,
-  type Judgement,
-  type Order,
-  type Subject,
-  type Tracing,
-} from './events';
+import { type Blame, type Entry, type Judgement, type Order, type Subject, type Tracing } from './events';
 import { foldJob, initialJobState, type JobState } from './job-state';
-import {
-  emptyLedger,
-  foldLedger,
-  forfeitHolds,
-  forgiveFailures,
-  judgementAccount,
-  type Ledger,
-} from './ledger';
-import { isAdded, type AddedJob, type RunSpec } from './spec';
+import { emptyLedger, foldLedger, forgiveFailures, judgementAccount, type Ledger } from './ledger';
+import { emptyPanel, foldPanel, isPanelEvent, type Panel } from './panel';
+import { isAdded, judgesOf, type AddedJob, type RunSpec } from './spec';
+import { adopt, cancel, forgetActivity, resume } from './transitions';
+
+export type Integration = Panel & { criteria: string[] };
 
 /** A pure fold over the journal. A run that was only materialized has a manifest and no spec. */
 export interface RunState {
@@ -35,6 +25,8 @@ export interface RunState {
   jobs: Map<string, JobState>;
   ledger: Ledger;
   cancelled: boolean;
+  /** Set by `review RUN`, which must pay for no job. */
+  reviewOnly: boolean;
   fastPath?: { violations: string[] } | 'running';
   partition?: Judgement | 'running';
   acceptance?: Judgement | 'running';
@@ -44,6 +36,14 @@ export interface RunState {
   /** For the commands that failed in `tests`. */
   blames?: Blame[] | 'running';
   tracing?: Tracing | 'running';
+  /** The rounds of the integration pass, oldest first. */
+  integrations: Map<string, Integration>;
+  /** The reviewers that are checking lone findings, or failed to. */
+  crossChecks: Map<string, 'running' | { error: string }>;
+  /** By `memberKey`. */
+  votes: Map<string, Vote[]>;
+  /** How often the run has started fix jobs by itself. */
+  fixRounds: number;
   /** The user's reason for each vendor's finding that was dismissed, by `memberKey`. */
   dismissals: Map<string, string>;
   applied?: { commit: string; into: string; blockers: string[] };
@@ -74,6 +74,11 @@ export function initialState(id: string, manifest: Manifest): RunState {
     judgementErrors: new Map(),
     dismissals: new Map(),
     cancelled: false,
+    reviewOnly: false,
+    integrations: new Map(),
+    crossChecks: new Map(),
+    votes: new Map(),
+    fixRounds: 0,
     overrides: [],
     requests: new Map(),
     notices: [],
@@ -87,6 +92,13 @@ export function jobState(state: RunState, id: string): JobState {
   return job;
 }
 
+export const panelOf = (state: RunState, id: string): Panel =>
+  state.integrations.get(id) ?? jobState(state, id);
+
+/** Those that have a change to review. */
+export const panelsOf = ({ jobs, integrations }: RunState): [string, Panel][] =>
+  [...jobs, ...integrations].filter(([, panel]) => panel.landed);
+
 /** The jobs that this run is meant to finish, in the manifest's order. */
 export function selectedJobs(state: RunState): Job[] {
   const only = state.spec?.only && new Set(state.spec.only);
@@ -94,12 +106,12 @@ export function selectedJobs(state: RunState): Job[] {
 }
 
 /** The landed jobs, in the order of their commits on the run branch. */
-export function landings({ jobs, tip }: RunState) {
+export function landings({ jobs, tip, base }: RunState) {
   const byCommit = new Map(
     [...jobs].map(([job, { landed }]) => [landed?.commit, landed && { job, ...landed }]),
   );
   const found = [];
-  for (let at = byCommit.get(tip); at; at = byCommit.get(at.parent)) found.push(at);
+  for (let at = byCommit.get(tip); at && at.commit !== base; at = byCommit.get(at.parent)) found.push(at);
   return found.reverse();
 }
 
@@ -113,10 +125,15 @@ export function fold(state: RunState, entry: Entry): void {
       state.base = state.tip = entry.base;
       state.author = entry.author;
       state.dispatchedAt = entry.at;
+      if (entry.spec.change) {
+        const { commit, parent, files } = entry.spec.change;
+        for (const job of state.jobs.values()) job.landed = { commit, parent, files };
+      }
       break;
     case 'resumed':
       if (entry.spec) adopt(state, entry.spec);
       resume(state);
+      state.reviewOnly = !!entry.reviewOnly;
       break;
     case 'runner-started':
     case 'runner-stopped':
@@ -168,11 +185,29 @@ export function fold(state: RunState, entry: Entry): void {
     }
     case 'jobs-added':
       if (entry.request) state.requests.set(entry.request, undefined);
+      else state.fixRounds++;
       addJobs(state, entry.jobs);
       break;
     case 'dismissed':
       state.requests.set(entry.request, undefined);
       for (const member of entry.members) state.dismissals.set(member, entry.reason);
+      break;
+    case 'integration-started': {
+      const { id, parent, commit, criteria } = entry;
+      state.integrations.set(id, { ...emptyPanel(), landed: { parent, commit, files: [] }, criteria });
+      break;
+    }
+    case 'cross-check-started':
+      state.crossChecks.set(entry.reviewer, 'running');
+      break;
+    case 'cross-check-deferred':
+      state.crossChecks.delete(entry.reviewer);
+      break;
+    case 'cross-check-finished':
+      if (entry.error === undefined) state.crossChecks.delete(entry.reviewer);
+      else state.crossChecks.set(entry.reviewer, { error: entry.error });
+      for (const { members, ...vote } of entry.votes)
+        for (const member of members) state.votes.set(member, [...(state.votes.get(member) ?? []), vote]);
       break;
     case 'notice':
       state.notices.push(entry.message);
@@ -186,6 +221,12 @@ export function fold(state: RunState, entry: Entry): void {
     default:
       if ('account' in entry) {
         if (state.spec) foldLedger(state.ledger, state.spec, entry, Date.parse(entry.at));
+        break;
+      }
+      if (isPanelEvent(entry)) {
+        foldPanel(panelOf(state, entry.job), entry);
+        if (entry.type === 'review-finished')
+          for (const [member, reason] of entry.carried ?? []) state.dismissals.set(member, reason);
         break;
       }
       if (entry.type === 'decided' && entry.choice === 'retry') forgiveFailures(state.ledger);
@@ -226,13 +267,9 @@ function judgementAfter(
 ): Judgement | undefined {
   if (verdict !== 'error') return { verdict, reasons, reviewer };
   judgementErrors.set(judgementAccount(subject, reviewer), reasons);
-  const errors =
-    spec?.reviewers.map(({ name }) => judgementErrors.get(judgementAccount(subject, name))) ?? [];
+  const errors = judgesOf(spec).map(({ name }) => judgementErrors.get(judgementAccount(subject, name)));
   return errors.every((it) => it !== undefined) ? { verdict, reasons: errors.flat() } : undefined;
 }
-
-const partitionOf = ({ jobs }: Manifest) =>
-  JSON.stringify(jobs.map((job) => [job.id, job.body, job.depends_on, job.write_allowed, job.deny]));
 
 export function judgementOn(state: RunState, subject: Subject): Judgement | undefined {
   const judgement = state[subject];
@@ -248,81 +285,4 @@ export const hasSetupFailure = (state: RunState): boolean =>
 /** Why the partition review stopped the run, if it did. */
 export function partitionStop(state: RunState): Judgement | undefined {
   return verdictOn(state, 'partition') === 'pass' ? undefined : judgementOn(state, 'partition');
-}
-
-/** Takes on an edited manifest or configuration. Jobs that have started keep their progress. */
-function adopt(state: RunState, spec: RunSpec): void {
-  const earlier = state.jobs;
-  if (String(spec.manifest.acceptance_criteria) !== String(state.manifest.acceptance_criteria))
-    state.acceptance = undefined;
-  const isRedivided = !state.spec || partitionOf(spec.manifest) !== partitionOf(state.spec.manifest);
-  if (isRedivided || !spec.reviewPartition) state.partition = undefined;
-  const added = state.manifest.jobs.filter(isAdded);
-  state.spec = spec;
-  state.manifest =
-    added.length > 0 ? { ...spec.manifest, jobs: [...spec.manifest.jobs, ...added] } : spec.manifest;
-  state.tests = state.tracing = state.blames = undefined;
-  state.jobs = new Map(
-    state.manifest.jobs.map((wanted) => {
-      const job = earlier.get(wanted.id);
-      // New dependencies may run against an order. Rivals stay apart all the same.
-      if (isRedivided) job?.after.clear();
-      // A wider scope may have settled the violation.
-      if (job?.status === 'blocked' && !job.escalation)
-        Object.assign(job, { status: 'pending', violations: [] });
-      const hasProgress =
-        job && (job.attempts.length > 0 || job.status === 'skipped' || (job.checks && job.status === 'done'));
-      return [
-        wanted.id,
-        hasProgress
-          ? job
-          : { ...initialJobState(wanted), ...(job && { rivals: job.rivals, after: job.after }) },
-      ];
-    }),
-  );
-}
-
-/** What was cancelled, or failed through no fault of an agent's, gets another go. */
-function resume(state: RunState): void {
-  state.cancelled = false;
-  state.fastPath = undefined;
-  state.judgementErrors.clear();
-  forgiveFailures(state.ledger);
-  state.error = undefined;
-  for (const subject of SUBJECTS) if (verdictOn(state, subject) === 'error') state[subject] = undefined;
-  if (state.tests?.error !== undefined || state.tests?.problems.length)
-    state.tests = state.blames = undefined;
-  if (typeof state.tracing === 'object' && state.tracing.error !== undefined) state.tracing = undefined;
-  for (const job of state.jobs.values()) {
-    if (job.status === 'cancelled' || job.failure?.cause === 'setup') {
-      job.status = job.escalation ? 'blocked' : 'pending';
-      job.failure = undefined;
-    }
-    for (const [reviewer, review] of job.reviews) {
-      if (review !== 'running' && review.error !== undefined) job.reviews.delete(reviewer);
-    }
-  }
-}
-
-/** Nothing outlives its runner. */
-function forgetActivity(state: RunState): void {
-  if (state.tests?.running) state.tests = undefined;
-  for (const subject of SUBJECTS) if (state[subject] === 'running') state[subject] = undefined;
-  for (const step of ['fastPath', 'blames', 'tracing'] as const)
-    if (state[step] === 'running') state[step] = undefined;
-  forfeitHolds(state.ledger);
-  for (const job of state.jobs.values()) {
-    if (job.status === 'running') job.status = 'pending';
-    for (const [reviewer, review] of job.reviews) if (review === 'running') job.reviews.delete(reviewer);
-  }
-}
-
-function cancel(state: RunState): void {
-  state.cancelled = true;
-  for (const { id } of selectedJobs(state)) {
-    const job = jobState(state, id);
-    if (!['pending', 'running', 'blocked'].includes(job.status)) continue;
-    job.status = 'cancelled';
-    job.violations = [];
-  }
 }

@@ -1,9 +1,8 @@
-import { createHash } from 'node:crypto';
 import { SetupError } from '../../base/errors';
-import { CRITICALITIES, memberKey, type Finding, type FindingMember } from '../../base/finding';
+import { CRITICALITIES, memberKey, type Finding, type FindingMember, type Vote } from '../../base/finding';
 import { listSome } from '../../base/text';
 import { isAdded } from '../journal/spec';
-import { jobState, type RunState } from '../journal/state';
+import { jobState, panelsOf, type RunState } from '../journal/state';
 
 /** A finding's lines are those of `commit`, where its job landed. */
 export type RunFinding = Finding & {
@@ -16,8 +15,18 @@ export type RunFinding = Finding & {
   dismissal?: string;
 };
 
-const idOf = (member: FindingMember) =>
-  createHash('sha256').update(memberKey(member)).digest('hex').slice(0, 7);
+const idOf = (member: FindingMember) => memberKey(member).slice(0, 7);
+
+/** Others' word on a lone finding counts as their report would have. */
+function afterVotes(finding: Finding, votes: Vote[] | undefined): Finding {
+  if (!votes || finding.status !== 'unconfirmed') return finding;
+  if (!votes.some((it) => it.upheld)) return { ...finding, votes };
+  if (!votes.every((it) => it.upheld))
+    return { ...finding, votes, status: 'disagreement', disposition: 'escalate' };
+  const isOwn = votes.every(({ vendor }) => finding.members.some((it) => it.vendor === vendor));
+  const disposition = finding.disposition === 'accept' ? 'fix' : finding.disposition;
+  return { ...finding, votes, status: 'confirmed', disposition, ...(isOwn && { single_vendor: true }) };
+}
 
 function allFindings(state: RunState): RunFinding[] {
   const fixes = new Map(
@@ -28,35 +37,48 @@ function allFindings(state: RunState): RunFinding[] {
     }),
   );
   const rank = (finding: Finding) => CRITICALITIES.indexOf(finding.criticality);
-  const lookUp = (known: Map<string, string>, { members }: Finding) =>
-    members.map((it) => known.get(memberKey(it))).find((it) => it !== undefined);
-  return [...state.jobs]
+  const lookUp = <T>(byMember: Map<string, T>, { members }: Finding) =>
+    byMember.size > 0
+      ? members.map((it) => byMember.get(memberKey(it))).find((it) => it !== undefined)
+      : undefined;
+  const latestRound = [...state.integrations.keys()].at(-1);
+  return panelsOf(state)
     .flatMap(([job, { landed, findings }]) =>
-      findings.flatMap((it) =>
-        landed && it.members[0]
-          ? {
-              id: idOf(it.members[0]),
-              ...it,
-              job,
-              commit: landed.commit,
-              fix: lookUp(fixes, it),
-              dismissal: lookUp(state.dismissals, it),
-            }
-          : [],
-      ),
+      findings.flatMap((it) => {
+        // A later round has judged the criterion anew.
+        const isOutdated = it.criterion !== undefined && job !== latestRound && !lookUp(state.dismissals, it);
+        if (!landed || !it.members[0] || isOutdated) return [];
+        return {
+          id: idOf(it.members[0]),
+          ...afterVotes(it, lookUp(state.votes, it)),
+          job,
+          commit: landed.commit,
+          fix: lookUp(fixes, it),
+          dismissal: lookUp(state.dismissals, it),
+        };
+      }),
     )
     .sort((a, b) => rank(b) - rank(a));
 }
 
-const isClosed = (state: RunState, { fix, dismissal }: RunFinding) =>
-  dismissal !== undefined || (fix !== undefined && !!jobState(state, fix).landed);
+const known = new WeakMap<RunState, { events: number; open: RunFinding[]; closed: RunFinding[] }>();
+
+/** Kept until the next event, since every verdict and view asks. */
+function sorted(state: RunState) {
+  const earlier = known.get(state);
+  if (earlier?.events === state.events) return earlier;
+  const all = allFindings(state);
+  const isClosed = ({ fix, dismissal }: RunFinding) =>
+    dismissal !== undefined || (fix !== undefined && !!jobState(state, fix).landed);
+  const now = { events: state.events, open: all.filter((it) => !isClosed(it)), closed: all.filter(isClosed) };
+  known.set(state, now);
+  return now;
+}
 
 /** Those that are neither dismissed nor fixed, most critical first. */
-export const runFindings = (state: RunState): RunFinding[] =>
-  allFindings(state).filter((it) => !isClosed(state, it));
+export const runFindings = (state: RunState): RunFinding[] => sorted(state).open;
 
-export const closedFindings = (state: RunState): RunFinding[] =>
-  allFindings(state).filter((it) => isClosed(state, it));
+export const closedFindings = (state: RunState): RunFinding[] => sorted(state).closed;
 
 /** An id that was shown before another vendor agreed still names the finding. */
 export function findingsNamed(state: RunState, ids: readonly string[]): RunFinding[] {
@@ -64,8 +86,8 @@ export function findingsNamed(state: RunState, ids: readonly string[]): RunFindi
   const named = ids.map((id) => {
     const finding = open.find(({ members }) => members.some((it) => idOf(it) === id.toLowerCase()));
     if (finding) return finding;
-    const known = open.length > 0 ? `The open ones: ${listSome(open.map((it) => it.id))}.` : 'None is open.';
-    throw new SetupError(`Run ${state.id} has no open finding ${id}. ${known}`);
+    const others = open.length > 0 ? `The open ones: ${listSome(open.map((it) => it.id))}.` : 'None is open.';
+    throw new SetupError(`Run ${state.id} has no open finding ${id}. ${others}`);
   });
   return [...new Set(named)];
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { listSome } from '../../base/text';
 import { commitsBetween } from '../../git/history';
+import { finishedReviews } from '../journal/panel';
 import { jobState, type DispatchedState, type RunState } from '../journal/state';
 import type { Run } from '../run';
 
@@ -73,11 +74,11 @@ export function jobReport(run: Run, state: RunState, id: string): Omit<JobResult
     files_changed: job.landed?.files ?? [],
     ignored: latest?.result?.ignored ?? [],
     summary: latest?.result?.summary ?? null,
-    reviews: [...job.reviews].flatMap(([reviewer, review]) =>
-      review === 'running'
-        ? []
-        : [{ reviewer, success: review.error === undefined, error: review.error ?? null }],
-    ),
+    reviews: finishedReviews(job).map(([reviewer, { error }]) => ({
+      reviewer,
+      success: error === undefined,
+      error: error ?? null,
+    })),
   };
 }
 
@@ -91,7 +92,7 @@ export async function requireTrueResults(run: Run, state: DispatchedState): Prom
   const commits = await commitsBetween(run.repo, state.base, state.tip);
   const faults = state.manifest.jobs.flatMap((job) => {
     const { commit, parent, files_changed, gates } = jobResult(run, state, job.id);
-    if (!commit) return [];
+    if (!commit || commit === state.base) return [];
     const found = commits.get(commit);
     commits.delete(commit);
     if (found?.parents !== parent) return [`the commit of job ${job.id} is not on the run branch`];

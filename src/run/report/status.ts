@@ -2,18 +2,19 @@ import { isSettled } from '../journal/job-state';
 import type { Source } from '../journal/spec';
 import { isDispatched, jobState, judgementOn, selectedJobs, type RunState } from '../journal/state';
 import type { Run } from '../run';
-import { blockedJobs } from '../schedule/readiness';
+import { blockedJobs, holdsJobs } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
 import { closedFindings, runFindings } from './findings';
 import { inboxOf } from './inbox';
 import { jobReport } from './result';
+import { acceptanceOf, criteriaOf, reviewersHeard } from './review-report';
 import { spendingByJob, totalSpending } from './spending';
-import { applyBlockers, isApplied, isUntested, verdictOf } from './verdict';
+import { applyBlockers, isApplied, isUntested, passVerdicts, verdictOf } from './verdict';
 import { waitingJobs } from './waiting';
 
 const STATUS_VERSION = 1;
 
-/** Compound V's phases, with FAILED and CANCELLED added. */
+/** Compound V's phases, with FAILED, PAUSED and CANCELLED added. */
 export type Phase =
   | 'PARTITION_VERIFIED'
   | 'DISPATCHED'
@@ -22,6 +23,7 @@ export type Phase =
   | 'REVIEWED'
   | 'MERGED'
   | 'FAILED'
+  | 'PAUSED'
   | 'CANCELLED';
 
 export function phaseOf(state: RunState): Phase {
@@ -31,7 +33,7 @@ export function phaseOf(state: RunState): Phase {
   if (state.cancelled) return 'CANCELLED';
   if (blockedJobs(state).length > 0 || spentCap(state)) return 'BLOCKED';
   if (!selectedJobs(state).every((job) => isSettled(jobState(state, job.id))))
-    return working ? 'DISPATCHED' : 'FAILED';
+    return working ? 'DISPATCHED' : holdsJobs(state) ? 'PAUSED' : 'FAILED';
   if (state.tests?.error !== undefined || state.tests?.problems.length) return 'FAILED';
   return working || state.spec.reviewers.length === 0 ? 'COLLECTED' : 'REVIEWED';
 }
@@ -72,7 +74,10 @@ export function statusReport(run: Run, state: RunState, source: Source | undefin
     },
     checklist: state.manifest.checklist ?? [],
     partition: judgementOn(state, 'partition') ?? null,
-    acceptance: judgementOn(state, 'acceptance') ?? null,
+    acceptance: acceptanceOf(state) ?? null,
+    criteria: criteriaOf(state),
+    passes: passVerdicts(state),
+    reviewers: reviewersHeard(state),
     verdict: verdictOf(state),
     findings: runFindings(state),
     closed_findings: closedFindings(state),

@@ -1,59 +1,87 @@
-import type { Backend } from '../../agents/backends';
 import { blocksApply } from '../../base/finding';
 import { count, listSome } from '../../base/text';
 import { formatGateProblem } from '../../gates/gate';
-import { isSettled, vendorsHeard, type JobState } from '../journal/job-state';
+import { isSettled } from '../journal/job-state';
+import { finishedReviews } from '../journal/panel';
 import { testCommands } from '../journal/spec';
 import {
   isDispatched,
   jobState,
+  judgementOn,
+  panelsOf,
   partitionStop,
   selectedJobs,
   verdictOn,
   type RunState,
 } from '../journal/state';
-import { awaitsAcceptance, awaitsTracing } from '../schedule/readiness';
+import { awaitsTracing } from '../schedule/readiness';
+import { awaitsIntegration, quorumOf, uncheckedFindings } from '../schedule/reviews';
 import { hasWork } from '../schedule/scheduler';
 import { describeBlames } from './blames';
-import { runFindings } from './findings';
+import { runFindings, type RunFinding } from './findings';
 
 export type Verdict = 'pass' | 'blocked' | 'incomplete' | 'pending' | 'unreviewed';
 
-const QUORUM = 2;
+const SPEC_TYPES = ['spec_gap', 'contract_mismatch'];
 
-export const quorumFor = (reviewers: readonly Backend[]): number =>
-  Math.min(QUORUM, new Set(reviewers.map((it) => it.vendor)).size);
+export const quorumsOf = (state: RunState) => panelsOf(state).map(([id]) => ({ id, ...quorumOf(state, id) }));
 
-/** How many vendors have reviewed a landed job. Taking reviewers away does not lower a quorum that was missed. */
-function quorumOf(state: RunState, job: JobState) {
-  const reviewers = state.spec?.reviewers ?? [];
-  const asked = new Set([...job.vendors.values(), ...reviewers.map((it) => it.vendor)]);
-  const received = vendorsHeard(job);
-  return {
-    received,
-    asked: asked.size,
-    met: received >= Math.max(job.quorum, quorumFor(reviewers)),
-    open: reviewers.some(({ name }) => (job.reviews.get(name) ?? 'running') === 'running'),
-  };
+type Pass = 'spec' | 'quality' | 'integration';
+
+const passOf = (state: RunState, { job, type }: RunFinding): Pass =>
+  state.integrations.has(job) ? 'integration' : SPEC_TYPES.includes(type) ? 'spec' : 'quality';
+
+function verdictOfPass(state: RunState, pass: Pass, isWorking: boolean): Verdict {
+  const isLast = pass === 'integration';
+  const has = (findings: RunFinding[]) => findings.some((it) => passOf(state, it) === pass);
+  // Findings stand even if review is switched off afterwards.
+  if (has(runFindings(state).filter(blocksApply)) || (isLast && verdictOn(state, 'acceptance') === 'fail'))
+    return 'blocked';
+  const panels = quorumsOf(state).filter(({ id }) => state.integrations.has(id) === isLast);
+  const isWhole =
+    panels.every((it) => it.met) && !has(uncheckedFindings(state)) && !(isLast && awaitsIntegration(state));
+  if (!state.spec?.reviewers.length) return isWhole ? 'unreviewed' : 'incomplete';
+  if (isWorking || panels.some((it) => it.open)) return 'pending';
+  if (!isWhole) return 'incomplete';
+  return panels.length > 0 || (isLast && verdictOn(state, 'acceptance') === 'pass') ? 'pass' : 'unreviewed';
 }
 
-function reviewed(state: RunState) {
-  return [...state.jobs]
-    .filter(([, job]) => job.landed)
-    .map(([id, job]) => ({ id, ...quorumOf(state, job) }));
+export function passVerdicts(state: RunState): Record<Pass, Verdict> {
+  const isWorking = isDispatched(state) && hasWork(state);
+  const of = (pass: Pass) => verdictOfPass(state, pass, isWorking);
+  return { spec: of('spec'), quality: of('quality'), integration: of('integration') };
 }
-
-const isUnjudged = (state: RunState) =>
-  awaitsAcceptance(state) && !['pass', 'fail'].includes(verdictOn(state, 'acceptance') ?? '');
 
 export function verdictOf(state: RunState): Verdict {
-  // Findings stand even if review is switched off afterwards.
-  if (runFindings(state).some(blocksApply) || verdictOn(state, 'acceptance') === 'fail') return 'blocked';
-  const jobs = reviewed(state);
-  if (!state.spec?.reviewers.length) return jobs.every((job) => job.met) ? 'unreviewed' : 'incomplete';
-  if (jobs.some((job) => job.open) || (isDispatched(state) && hasWork(state))) return 'pending';
-  if (jobs.length === 0) return 'unreviewed';
-  return jobs.every((job) => job.met) && !isUnjudged(state) ? 'pass' : 'incomplete';
+  const verdicts = Object.values(passVerdicts(state));
+  return (
+    (['blocked', 'pending', 'incomplete', 'pass'] as const).find((it) => verdicts.includes(it)) ??
+    'unreviewed'
+  );
+}
+
+function reviewBlockers(state: RunState): string[] {
+  const blocking = runFindings(state).filter(blocksApply);
+  const defects = blocking.filter((it) => it.criterion === undefined).length;
+  const unmet = [
+    ...blocking.flatMap((it) => (it.criterion === undefined ? [] : it.description)),
+    ...(verdictOn(state, 'acceptance') === 'fail' ? (judgementOn(state, 'acceptance')?.reasons ?? []) : []),
+  ];
+  const short = quorumsOf(state)
+    .filter((it) => it.open || !it.met)
+    .map((it) => `${it.id} (${it.received} of ${it.asked} vendors)`);
+  const unchecked = uncheckedFindings(state).length;
+  return [
+    defects > 0 && `${count(defects, 'review finding blocks', 'review findings block')} the run.`,
+    short.length > 0 && `The review is incomplete for ${listSome(short)}.`,
+    unchecked > 0 &&
+      `${count(unchecked, 'serious finding has', 'serious findings have')} been neither confirmed nor refuted.`,
+    unmet.length > 0 && `The acceptance criteria are not met. ${unmet.join(' ')}`,
+    awaitsIntegration(state) &&
+      (state.manifest.acceptance_criteria.length > 0
+        ? 'The acceptance criteria have not been judged.'
+        : 'The whole change has not been reviewed.'),
+  ].filter((it) => typeof it === 'string');
 }
 
 /** Why the run should not be applied as it stands, in words for the user. Empty when it can be. */
@@ -64,19 +92,8 @@ export function applyBlockers(state: RunState): string[] {
     const names = open.map(({ id }) => `${id} (${jobState(state, id).status})`);
     blockers.push(`${count(open.length, 'job is', 'jobs are')} not done: ${listSome(names)}.`);
   }
-  const blocking = runFindings(state).filter(blocksApply).length;
-  if (blocking > 0)
-    blockers.push(`${count(blocking, 'review finding blocks', 'review findings block')} the run.`);
-  const short = reviewed(state).filter((job) => job.open || !job.met);
-  if (short.length > 0) {
-    const names = short.map((job) => `${job.id} (${job.received} of ${job.asked} vendors)`);
-    blockers.push(`The review is incomplete for ${listSome(names)}.`);
-  }
-  const { tests, acceptance, tracing } = state;
-  const reasons = typeof acceptance === 'object' ? acceptance.reasons.map((it) => ` ${it}`).join('') : '';
-  if (verdictOn(state, 'acceptance') === 'fail')
-    blockers.push(`The acceptance criteria are not met.${reasons}`);
-  if (isUnjudged(state)) blockers.push(`The acceptance criteria have not been judged.${reasons}`);
+  blockers.push(...reviewBlockers(state));
+  const { tests, tracing } = state;
   if (testCommands(state.spec).length > 0 && open.length === 0 && state.tip !== state.base) {
     if (!tests || tests.commit !== state.tip || tests.running)
       blockers.push('The tests have not run on the result.');
@@ -101,14 +118,17 @@ export function applyBlockers(state: RunState): string[] {
 
 /** Whether a review or the tests failed, which the next dispatch runs again. */
 export function mayPassOnResume(state: RunState): boolean {
-  const { tests, jobs } = state;
-  const reviews = [...jobs.values()].flatMap((job) => [...job.reviews.values()]);
+  const { tests, crossChecks } = state;
   return (
     !!partitionStop(state) ||
     verdictOn(state, 'acceptance') === 'error' ||
     !!tests?.error ||
     !!tests?.problems.length ||
-    reviews.some((it) => it !== 'running' && it.error !== undefined)
+    [...crossChecks.values()].some((it) => it !== 'running') ||
+    panelsOf(state).some(
+      ([id, panel]) =>
+        !quorumOf(state, id).met || finishedReviews(panel).some(([, it]) => it.error !== undefined),
+    )
   );
 }
 

@@ -47,13 +47,14 @@ export function describeRun(state: RunState, live: boolean): string {
     return state.tests?.running ? 'testing' : 'in review';
   }
   if (partitionStop(state)) return 'stopped by the partition review';
+  if (phase === 'PAUSED') return 'paused';
   if (phase === 'FAILED') return 'failed';
   const verdict = verdictOf(state);
   if (verdict === 'blocked') return 'review blocks';
   if (typeof state.tracing === 'object' && state.tracing.problems.length > 0)
     return 'requirements not covered';
   if (applyBlockers(state).length > 0) return 'review incomplete';
-  if (state.tip === state.base) return 'finished with no changes';
+  if (state.tip === state.base) return state.spec?.change ? 'review passed' : 'finished with no changes';
   return `ready to apply${verdict === 'unreviewed' ? ', not reviewed' : ''}${isUntested(state) ? ', untested' : ''}`;
 }
 
@@ -85,6 +86,8 @@ export function describeJob(state: RunState, job: Job): string {
     case 'failed':
       return progress.failure?.message ?? '';
     case 'done':
+      if (progress.attempts.length === 0 && progress.landed)
+        return count(progress.landed.files.length, 'file');
       if (progress.attempts.length === 0) return progress.checks ? 'its commands passed' : 'not run here';
       return progress.attempts.length > 1 ? count(progress.attempts.length, 'attempt') : '';
     default:

@@ -147,13 +147,17 @@ export async function askReadOnly<T>(
   context: RunContext,
   caller: Caller,
   commit: string,
-  work: (ask: AskAgent) => Promise<T>,
+  work: (ask: AskAgent, askCheaply: AskAgent) => Promise<T>,
 ): Promise<{ result: T; failure?: Failure }> {
   const lease = await context.pool.lease(commit);
   try {
-    const model = modelFor(caller.backend, { tier: 'deep' });
-    const line = new AgentLine(context, { ...caller, model }, lease.worktree);
-    return { result: await work(line.ask), failure: line.failure };
+    const at = (tier: string, call: string) =>
+      new AgentLine(context, { ...caller, call, model: modelFor(caller.backend, { tier }) }, lease.worktree);
+    const line = at('deep', caller.call);
+    return {
+      result: await work(line.ask, at('light', `${caller.call}-fact-check`).ask),
+      failure: line.failure,
+    };
   } finally {
     lease.worktree.stopProcesses();
     lease.release();

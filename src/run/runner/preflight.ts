@@ -9,6 +9,7 @@ import { commandsFor } from '../../plan/verification';
 import { isSettled } from '../journal/job-state';
 import { scopeOf } from '../journal/spec';
 import { jobState, selectedJobs } from '../journal/state';
+import { holdsJobs } from '../schedule/readiness';
 import type { RunContext } from './context';
 import { leasePrepared } from './setup';
 
@@ -19,7 +20,7 @@ const NAMES_PYTHON = /(\.|\.\{([^}]*,)?)py[iw]?([,}]|$)/i;
 export async function preflight(context: RunContext): Promise<void> {
   const { state, signal } = context;
   const jobs = selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
-  if (jobs.length === 0) return;
+  if (jobs.length === 0 || holdsJobs(state)) return;
   await requireFilters(context.run.repo, state.tip);
   const lease = await leasePrepared(context, state.tip);
   const { worktree } = lease;

@@ -132,20 +132,17 @@ export function taskToJudge(spec: RunSpec, job: Job, checkout: string, note?: st
   return { title: hide(job.title), brief: hide(brief), acceptance: job.acceptance.map(hide) };
 }
 
-export function acceptanceTask({ manifest, tests, jobs }: DispatchedState, checkout: string): Task {
-  const files = new Set([...jobs.values()].flatMap((job) => job.landed?.files ?? []));
-  const passed = tests?.error === undefined && tests?.problems.length === 0;
+/** The whole plan, for the integration pass. */
+export function integrationTask({ manifest }: DispatchedState, criteria: string[], checkout: string): Task {
   const brief = paragraphs(
-    'All tasks of a plan have been built. Judge from the code whether each acceptance criterion below is met, and report nothing else.',
-    `Changed files: ${listSome([...files], 200)}`,
-    tests
-      ? `The repository's tests ${passed ? 'pass' : 'do not pass'} on this code.`
-      : 'No tests were run on this code.',
+    section('Its tasks', bullets(manifest.jobs.map((job) => job.title))),
+    section('Constraints on every task', bullets(manifest.global_constraints)),
+    section('Background', manifest.context),
   );
   return {
     title: manifest.feature,
-    brief,
-    acceptance: manifest.acceptance_criteria.map((it) => withoutCheckout(it, checkout)),
+    brief: withoutCheckout(brief, checkout),
+    acceptance: criteria.map((it) => withoutCheckout(it, checkout)),
   };
 }
 

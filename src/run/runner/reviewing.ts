@@ -1,61 +1,81 @@
-import type { Backend } from '../../agents/backends';
+import { readsPrompts, type Backend } from '../../agents/backends';
 import { messageOf } from '../../base/errors';
-import type { Job } from '../../plan/manifest';
-import { mergeFindings } from '../../review/consensus';
+import { memberKey, type Finding } from '../../base/finding';
+import { matchEarlier, mergeFindings } from '../../review/consensus';
+import { factCheck } from '../../review/fact-check';
+import { buildPackets } from '../../review/packets';
 import { reviewChange } from '../../review/reviewer';
 import { reviewAccount } from '../journal/ledger';
-import { findingsFile } from '../journal/record';
-import { jobState } from '../journal/state';
-import { quorumFor } from '../report/verdict';
+import { finishedReviews, removedBy, savedAnswers, type ReviewResult } from '../journal/panel';
+import { findingsFile } from '../journal/review-record';
+import { panelOf, type RunState } from '../journal/state';
 import { reviewCall } from '../run';
+import { quorumFor, reviewersOf } from '../schedule/reviews';
 import { askReadOnly, deferIfWorthIt, type Caller } from './ask';
 import type { RunContext } from './context';
-import { taskToJudge } from './prompts';
+import { dismissalsOf, subjectOf } from './review-subject';
 
-/** One reviewer reads one landed job. Its answer is journaled with the consensus so far, so findings stream. */
-export async function reviewJob(context: RunContext, job: Job, reviewer: Backend): Promise<void> {
+/** One reviewer reads one change. Its answer is journaled with the consensus so far, so findings stream. */
+export async function review(context: RunContext, job: string, backend: Backend): Promise<void> {
   const { state, append, signal } = context;
-  const quorum = quorumFor(state.spec.reviewers);
-  append({ type: 'review-started', job: job.id, reviewer: reviewer.name, vendor: reviewer.vendor, quorum });
-  const caller = {
-    account: reviewAccount(job.id, reviewer.name),
-    job: job.id,
-    call: reviewCall(reviewer.name),
-    backend: reviewer,
-  };
-  const { result, failure } = await askReviewer(context, job, caller).catch((error: unknown) => ({
+  const { name: reviewer, vendor } = backend;
+  append({ type: 'review-started', job, reviewer, vendor, quorum: quorumFor(reviewersOf(state, job)) });
+  const caller = { account: reviewAccount(job, reviewer), job, call: reviewCall(reviewer), backend };
+  const { result, failure } = await askReviewer(context, caller).catch((error: unknown) => ({
     result: { findings: [], error: messageOf(error) },
     failure: undefined,
   }));
-  if (result.error !== undefined) {
-    if (signal.aborted) return;
-    if (deferIfWorthIt(context, caller, failure)) {
-      append({ type: 'review-deferred', job: job.id, reviewer: reviewer.name });
-      return;
-    }
+  // Its answers are saved, so the next runner only has the fact-check to repeat.
+  if (signal.aborted) return;
+  if (result.error !== undefined && deferIfWorthIt(context, caller, failure)) {
+    append({ type: 'review-deferred', job, reviewer });
+    return;
   }
+  const panel = panelOf(state, job);
+  const reviews = new Map<string, ReviewResult>([...finishedReviews(panel), [reviewer, result]]);
+  const merged = mergeFindings(
+    [...reviews].map(([name, it]) => ({
+      vendor: panel.vendors.get(name) ?? name,
+      file: findingsFile(job, name),
+      findings: it.findings,
+      removed: removedBy(it),
+      ineligible: it.ineligible,
+    })),
+  );
+  append({ type: 'review-finished', job, reviewer, ...result, merged, carried: carriedTo(state, merged) });
+}
 
-  const { reviews } = jobState(state, job.id);
-  const sources = state.spec.reviewers.flatMap(({ name, vendor }) => {
-    const review = name === reviewer.name ? result : reviews.get(name);
-    return review && review !== 'running'
-      ? [{ vendor, file: findingsFile(job.id, name), findings: review.findings }]
-      : [];
-  });
-  append({
-    type: 'review-finished',
-    job: job.id,
-    reviewer: reviewer.name,
-    ...result,
-    merged: mergeFindings(sources),
+function carriedTo(state: RunState, findings: Finding[]): [string, string][] | undefined {
+  const dismissals = dismissalsOf(state);
+  if (dismissals.length === 0) return undefined;
+  const matches = matchEarlier(
+    dismissals.map((it) => it.finding),
+    findings,
+  );
+  return findings.flatMap(({ members }, at) => {
+    const reason = dismissals[matches[at] ?? -1]?.reason;
+    return reason === undefined ? [] : members.map((it): [string, string] => [memberKey(it), reason]);
   });
 }
 
-async function askReviewer(context: RunContext, job: Job, caller: Caller) {
-  const { run, state } = context;
-  const { landed } = jobState(state, job.id);
-  if (!landed) throw new Error(`Job ${job.id} has not landed.`);
-  const change = { place: run.repo, base: landed.parent, commit: landed.commit };
-  const subject = { ...change, ...taskToJudge(state.spec, job, run.repo.workTree) };
-  return askReadOnly(context, caller, landed.commit, (ask) => reviewChange(subject, ask));
+async function askReviewer(context: RunContext, caller: Caller) {
+  const { run, state, append } = context;
+  const { job, backend } = caller;
+  const panel = panelOf(state, job);
+  const subject = subjectOf(run.repo, state, job);
+  const built = await buildPackets(subject);
+  const { metadata, packets } = built;
+  if (panel.packets?.sha256 !== metadata.sha256) append({ type: 'review-packed', job, metadata });
+  // A note that has changed can move the borders between packets, but not those of a single one.
+  const layout = packets.length > 1 ? metadata.sha256 : '';
+  return askReadOnly(context, caller, subject.commit, async (ask, askCheaply): Promise<ReviewResult> => {
+    const result = await reviewChange(subject, built, ask, {
+      saved: savedAnswers(panel, backend.name, layout),
+      onPacket: (part) => append({ type: 'review-answered', job, reviewer: backend.name, layout, part }),
+      findingsOnly: backend.kind === 'command',
+      wholeRange: !readsPrompts(backend),
+    });
+    if (result.error !== undefined || !state.spec.review?.factCheck || !readsPrompts(backend)) return result;
+    return { ...result, factCheck: await factCheck(subject, built, result.findings, askCheaply) };
+  });
 }

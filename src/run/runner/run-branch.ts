@@ -30,6 +30,8 @@ export class RunBranch {
   /** `expected` is where the branch should be now, which saves a look. */
   async sync(expected?: string): Promise<void> {
     const { run, state, pool } = this.context;
+    // A review that has fixed nothing needs no branch.
+    if (state.spec.change && state.tip === state.base) return;
     const checkouts = await checkoutsOf(run.repo, run.branchRef);
     const users = checkouts.find((folder) => pathWithin(pool.folder, folder) === undefined);
     if (users) {

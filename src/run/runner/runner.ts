@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../base/errors';
 import { WorktreePool } from '../../git/pool';
 import { closeFastPath } from '../dispatch/fast-path';
+import { fixJobs } from '../fixes';
 import type { RunEvent } from '../journal/events';
 import type { JournalWriter } from '../journal/journal';
 import type { DispatchedState } from '../journal/state';
@@ -9,14 +10,16 @@ import { asWriter } from '../journal/writer';
 import { requireTrueResults } from '../report/result';
 import { pendingRequests, takeRequests } from '../requests';
 import type { Run } from '../run';
+import { nextIntegration } from '../schedule/reviews';
 import { hasWork, schedule, type Step } from '../schedule/scheduler';
 import { bisect } from './bisecting';
 import type { RunContext } from './context';
+import { checkLoneFindings } from './cross-checking';
 import { JobWorker } from './job';
-import { judge } from './judging';
+import { judgePartition } from './judging';
 import { preflight } from './preflight';
 import { closeOpenAttempts } from './recovery';
-import { reviewJob } from './reviewing';
+import { review } from './reviewing';
 import { RunBranch } from './run-branch';
 import { reportSideEffects } from './side-effects';
 import { testResult } from './testing';
@@ -150,15 +153,21 @@ class Runner {
     if (reservation) this.context.append({ type: 'released', account: reservation.account });
   }
 
-  private work(step: Step): Promise<void> {
+  private work(step: Step): Promise<void> | void {
     const { context } = this;
     switch (step.kind) {
-      case 'judgement':
-        return judge(context, step.subject, step.reviewer);
+      case 'partition':
+        return judgePartition(context, step.reviewer);
       case 'job':
         return new JobWorker(context, step.job, this.branch).work();
       case 'review':
-        return reviewJob(context, step.job, step.reviewer);
+        return review(context, step.panel, step.reviewer);
+      case 'cross-check':
+        return checkLoneFindings(context, step.reviewer);
+      case 'integration':
+        return context.append(nextIntegration(context.state));
+      case 'fix':
+        return context.append({ type: 'jobs-added', jobs: fixJobs(context.state, {}) });
       case 'tests':
         return testResult(context);
       case 'bisect':

@@ -48,13 +48,7 @@ export function awaitsPartitionReview(state: RunState): boolean {
   return ![...jobs.values()].some((job) => job.attempts.length > 0 || job.checks);
 }
 
-/** The criteria are for the whole plan, so they wait for every job, selected or not. */
-export function awaitsAcceptance({ spec, manifest, jobs, tip, base }: RunState): boolean {
-  const isWanted = !!spec?.reviewers.length && manifest.acceptance_criteria.length > 0;
-  return isWanted && tip !== base && [...jobs.values()].every(isSettled);
-}
-
-/** Requirements are covered by the whole plan, so they too wait for every job. */
+/** Requirements are covered by the whole plan, so they wait for every job, selected or not. */
 export function awaitsTracing({ spec, jobs, tip, base, tracing }: RunState): boolean {
   const isTraced = typeof tracing === 'object' && tracing.commit === tip;
   return !!spec?.traced && !isTraced && tip !== base && [...jobs.values()].every(isSettled);
@@ -68,8 +62,13 @@ export function heldLocks(state: RunState): Map<string, string> {
   return new Map(holders.flatMap(({ id, locks = [] }) => locks.map((lock) => [lock, id])));
 }
 
+/** A review with no plan has no agents or gates for its fix jobs until those have been confirmed. */
+export const holdsJobs = ({ reviewOnly, spec }: RunState): boolean =>
+  reviewOnly || (!!spec?.change && spec.assignments.length === 0);
+
 /** Jobs that were begun come first, then by priority, then the one with the longest way still to go. */
 export function readyJobs(state: DispatchedState): Job[] {
+  if (holdsJobs(state)) return [];
   const lengths = pathLengths.get(state.manifest) ?? remainingPathLengths(state.manifest.jobs);
   pathLengths.set(state.manifest, lengths);
   const halted = isHalted(state);

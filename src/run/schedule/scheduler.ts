@@ -1,21 +1,23 @@
 import type { Backend } from '../../agents/backends';
 import type { Job } from '../../plan/manifest';
-import type { Subject } from '../journal/events';
-import { isSettled, needsAgent, vendorsHeard } from '../journal/job-state';
+import { fixableBlames, fixableFindings } from '../fixes';
+import { isSettled, needsAgent } from '../journal/job-state';
 import { jobAccount, judgementAccount, reviewAccount, type Hold } from '../journal/ledger';
-import { agentFor, testCommands } from '../journal/spec';
-import { jobState, selectedJobs, type DispatchedState } from '../journal/state';
+import { vendorsHeard } from '../journal/panel';
+import { agentFor, judgesOf, testCommands } from '../journal/spec';
+import { jobState, panelsOf, selectedJobs, type DispatchedState } from '../journal/state';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
-import { awaitsAcceptance, awaitsPartitionReview, awaitsTracing, heldLocks, readyJobs } from './readiness';
+import { awaitsPartitionReview, awaitsTracing, heldLocks, holdsJobs, readyJobs } from './readiness';
+import { awaitsIntegration, CROSS_CHECK, findingsToCheck, quorumOf, reviewersOf } from './reviews';
 
 /** How long a run waits for a reviewer that its quorum does not need. */
 const SPARE_PATIENCE_MS = 5 * 60_000;
 
 type Work =
-  | { kind: 'judgement'; subject: Subject; reviewer: Backend }
+  | { kind: 'partition' | 'cross-check'; reviewer: Backend }
   | { kind: 'job'; job: Job }
-  | { kind: 'review'; job: Job; reviewer: Backend }
-  | { kind: 'tests' | 'bisect' | 'tracing' | 'receipt' };
+  | { kind: 'review'; panel: string; reviewer: Backend }
+  | { kind: 'tests' | 'bisect' | 'tracing' | 'integration' | 'fix' | 'receipt' };
 
 /** A step that calls an agent comes with the reservation to journal before it starts. */
 export type Step = Work & { reservation?: Hold & { account: string } };
@@ -48,7 +50,7 @@ class Planner implements Schedule {
   plan(): void {
     const { state } = this;
     if (awaitsPartitionReview(state)) {
-      this.planJudgement('partition');
+      this.planPartition();
       return;
     }
     this.planJobs();
@@ -70,13 +72,13 @@ class Planner implements Schedule {
     return !this.waits.has(account);
   }
 
-  private planJudgement(subject: Subject): void {
-    const { spec, judgementErrors } = this.state;
-    for (const reviewer of this.state[subject] ? [] : spec.reviewers) {
-      const account = judgementAccount(subject, reviewer.name);
+  private planPartition(): void {
+    const { spec, judgementErrors, partition } = this.state;
+    for (const reviewer of partition ? [] : judgesOf(spec)) {
+      const account = judgementAccount('partition', reviewer.name);
       if (
         !judgementErrors.has(account) &&
-        this.admit({ kind: 'judgement', subject, reviewer }, account, [reviewer.name])
+        this.admit({ kind: 'partition', reviewer }, account, [reviewer.name])
       )
         return;
     }
@@ -101,24 +103,24 @@ class Planner implements Schedule {
 
   /** Reviews have a limit of their own, so they never take a job's place. */
   private planReviews(): void {
-    const { spec, manifest, jobs } = this.state;
-    const running = [...jobs.values()]
-      .flatMap((job) => [...job.reviews.values()])
+    const { state } = this;
+    const { spec } = state;
+    const panels = panelsOf(state);
+    const running = panels
+      .flatMap(([, { reviews }]) => [...reviews.values()])
       .filter((it) => it === 'running');
     let room = Math.max(spec.maxParallel, spec.reviewers.length) - running.length;
-    for (const job of manifest.jobs) {
-      const progress = jobState(this.state, job.id);
-      const { landed, reviews } = progress;
-      for (const reviewer of landed ? spec.reviewers : []) {
-        if (room <= 0 || reviews.has(reviewer.name)) continue;
-        const isSpare = progress.quorum > 0 && vendorsHeard(progress) >= progress.quorum;
-        const account = reviewAccount(job.id, reviewer.name);
+    for (const [id, panel] of panels) {
+      for (const reviewer of reviewersOf(state, id)) {
+        if (room <= 0 || panel.reviews.has(reviewer.name)) continue;
+        const isSpare = panel.quorum > 0 && vendorsHeard(panel) >= panel.quorum;
+        const patience = isSpare ? SPARE_PATIENCE_MS : Infinity;
         if (
           this.admit(
-            { kind: 'review', job, reviewer },
-            account,
+            { kind: 'review', panel: id, reviewer },
+            reviewAccount(id, reviewer.name),
             [reviewer.name],
-            isSpare ? SPARE_PATIENCE_MS : Infinity,
+            patience,
           )
         )
           room--;
@@ -128,18 +130,45 @@ class Planner implements Schedule {
 
   private planEnding(): void {
     const { state } = this;
-    const { spec, tests, tip } = state;
-    if (tip === state.base || !selectedJobs(state).every((job) => isSettled(jobState(state, job.id)))) return;
-    const hasTests = testCommands(spec).length > 0;
-    if (hasTests && !tests?.running && tests?.commit !== tip && state.blames !== 'running')
-      this.steps.push({ kind: 'tests' });
-    if (tests?.commit === tip && tests.failed?.length && !state.blames) this.steps.push({ kind: 'bisect' });
+    const isBuilt = selectedJobs(state).every((job) => isSettled(jobState(state, job.id)));
+    if (isBuilt && state.tip !== state.base) this.planChecks();
+    if (isBuilt || holdsJobs(state)) this.planVerdict();
+    if (!isBuilt || !this.isQuiet()) return;
+    const mayFix = !holdsJobs(state) && state.fixRounds < (state.spec.review?.fixRounds ?? 0);
+    if (mayFix && [...fixableBlames(state), ...fixableFindings(state)].length > 0)
+      this.steps.push({ kind: 'fix' });
+    else if (state.manifest.fast_path && !state.fastPath && state.tip !== state.base)
+      this.steps.push({ kind: 'receipt' });
+  }
+
+  private planChecks(): void {
+    const { state } = this;
+    const { spec, tests, tip, blames } = state;
+    const isTested = testCommands(spec).length === 0 || (tests?.commit === tip && !tests.running);
+    if (!isTested && !tests?.running && blames !== 'running') this.steps.push({ kind: 'tests' });
+    if (isTested && tests?.failed?.length && !blames) this.steps.push({ kind: 'bisect' });
     if (awaitsTracing(state) && state.tracing !== 'running') this.steps.push({ kind: 'tracing' });
-    // The reviewer is told how the tests went, so they come first.
-    const isTested = !hasTests || (tests?.commit === tip && !tests.running);
-    if (isTested && awaitsAcceptance(state)) this.planJudgement('acceptance');
-    const isQuiet = this.steps.length === 0 && this.waits.size === 0 && !isBusy(state);
-    if (state.manifest.fast_path && !state.fastPath && isQuiet) this.steps.push({ kind: 'receipt' });
+    // The reviewers are told how the tests went, so those come first.
+    if (isTested && awaitsIntegration(state)) this.steps.push({ kind: 'integration' });
+  }
+
+  /** Lone findings wait until no review can add one, so that each vendor gets them in one batch. */
+  private planVerdict(): void {
+    const { state } = this;
+    const isRead = ([id]: [string, unknown]) => {
+      const { open, met } = quorumOf(state, id);
+      return met && !open;
+    };
+    if (awaitsIntegration(state) || !panelsOf(state).every(isRead)) return;
+    for (const reviewer of judgesOf(state.spec)) {
+      if (state.crossChecks.has(reviewer.name) || findingsToCheck(state, reviewer).length === 0) continue;
+      const account = judgementAccount(CROSS_CHECK, reviewer.name);
+      this.admit({ kind: 'cross-check', reviewer }, account, [reviewer.name]);
+    }
+  }
+
+  private isQuiet(): boolean {
+    return this.steps.length === 0 && this.waits.size === 0 && !isBusy(this.state);
   }
 }
 
@@ -147,15 +176,13 @@ export const backendsOf = (state: DispatchedState, job: Job): string[] =>
   withFallbacks(state, agentFor(state.spec, job).backend);
 
 function isBusy(state: DispatchedState): boolean {
-  const { jobs, tests, partition, acceptance, fastPath, blames, tracing, ledger } = state;
-  const isActive = [...jobs.values()].some(
-    (job) => job.status === 'running' || [...job.reviews.values()].includes('running'),
-  );
+  const { jobs, tests, partition, crossChecks, fastPath, blames, tracing, ledger } = state;
   return (
-    isActive ||
     ledger.holds.size > 0 ||
     tests?.running === true ||
-    [partition, acceptance, fastPath, blames, tracing].includes('running')
+    [partition, fastPath, blames, tracing, ...crossChecks.values()].includes('running') ||
+    [...jobs.values()].some((job) => job.status === 'running') ||
+    panelsOf(state).some(([, { reviews }]) => [...reviews.values()].includes('running'))
   );
 }
 

@@ -1,0 +1,103 @@
+import type { Command } from 'commander';
+import { SetupError } from '../base/errors';
+import { count, unbroken } from '../base/text';
+import { openRepository, type Repository } from '../git/repository';
+import { reportJson } from '../review/report/report';
+import { previewReview, proposeReview, type ReviewRequest } from '../run/dispatch/reviewing';
+import { reviewReport } from '../run/report/review-report';
+import { verdictOf } from '../run/report/verdict';
+import { requireState } from '../run/requests';
+import { amount, wholeNumber } from './arguments';
+import { withReportOptions, writeReports } from './consensus';
+import { carryOut } from './dispatch';
+import { EXIT } from './exit-codes';
+import { table } from './lines';
+import { printStatus } from './status';
+import { toned, type Terminal } from './terminal';
+
+type ReviewOptions = ReviewRequest &
+  Parameters<typeof writeReports>[1] & { preview?: boolean; new?: boolean; yes?: boolean };
+
+export function addReviewCommand(program: Command, terminal: Terminal): void {
+  withReportOptions(program.command('review [run|branch]'))
+    .description('review a run, a branch, or with no argument your branch and its uncommitted changes')
+    .option('--base <ref>', 'what the change is compared with; the default branch unless given')
+    .option('--preview', 'show what the reviewers would be given, and call none')
+    .option('--fix-rounds <n>', 'send confirmed findings to fix jobs unasked, this often', wholeNumber)
+    .option('--budget <amount>', 'the most that it may spend: dollars, or such as "2m tokens"', amount)
+    .option('--new', 'review again even if this very change has been reviewed')
+    .option('-y, --yes', 'do not ask for confirmation')
+    .action(async (name: string | undefined, options: ReviewOptions) => {
+      const repo = await openRepository(process.cwd());
+      process.exitCode = await review(terminal, repo, { ...options, name, fresh: options.new });
+    });
+}
+
+async function review(terminal: Terminal, repo: Repository, options: ReviewOptions): Promise<number> {
+  const proposal = await proposeReview(repo, options);
+  if (typeof proposal === 'string') {
+    const report = {
+      target: options.name ?? 'HEAD',
+      verdict: 'unreviewed',
+      reviewers: [],
+      quorum: { requested: 0, received: 0, met: false },
+      findings: [],
+    };
+    writeReports(report, options);
+    terminal.result(reportJson(report), [proposal]);
+    return EXIT.done;
+  }
+  if (options.preview) {
+    printPreview(terminal, await previewReview(proposal));
+    return EXIT.done;
+  }
+  if (proposal.spec.reviewers.length === 0)
+    throw new SetupError(
+      'There is no reviewer. Install a coding agent, or list backends under "reviewers" in .shardyard.yaml.',
+    );
+  const code = await carryOut(terminal, proposal, options);
+  if (code === undefined) {
+    terminal.result({ run_id: null }, ['Nothing was reviewed.']);
+    return EXIT.failed;
+  }
+  const { run } = proposal.target;
+  const state = requireState(run);
+  const report = reviewReport(state);
+  writeReports(report, options);
+  const { quorum, excluded, removed } = report;
+  printStatus(terminal, run, state, { quorum, excluded, removed });
+  // Jobs that were held back are no fault of the review's.
+  return state.reviewOnly && code === EXIT.failed && verdictOf(state) === 'pass' ? EXIT.done : code;
+}
+
+function printPreview(terminal: Terminal, previews: Awaited<ReturnType<typeof previewReview>>): void {
+  const all = previews.map(({ job, metadata, packets }) => ({ job, ...metadata, packets }));
+  const lines = all.flatMap(({ job, selection, rule_groups, packets }) => [
+    [toned('bold', job), `: ${count(packets.length, 'packet')} for each reviewer`],
+    ...table([
+      ...selection.selected.map((it) => [
+        toned('green', 'reviewed'),
+        unbroken(it.path),
+        `about ${it.est_tokens} tokens`,
+      ]),
+      ...selection.excluded.map((it) => [toned('yellow', 'excluded'), unbroken(it.path), it.reason]),
+    ]),
+    ...rule_groups.map(({ source, pattern, files }) =>
+      toned('dim', unbroken(`  ${source} rule ${pattern}: ${count(files.length, 'file')}`)),
+    ),
+    '',
+  ]);
+  const result = {
+    verdict: 'unreviewed',
+    reviewers: [],
+    findings: [],
+    selection: {
+      ...all[0]?.selection,
+      selected: all.flatMap((it) => it.selection.selected),
+      excluded: all.flatMap((it) => it.selection.excluded),
+    },
+    rule_groups: all.flatMap((it) => it.rule_groups),
+    previews: all,
+  };
+  terminal.result(result, [...lines, 'No reviewer was called. --json adds the prompts.']);
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { messageOf, Refusal } from '../base/errors';
+import { uncommittedFiles } from './checkout';
+import { gitLine, runGit } from './plumbing';
+import { resolveCommit, type Repository } from './repository';
+
+/* The user's branch and checkout as something to review. */
+
+const USUAL_BASES = ['origin/HEAD', 'origin/main', 'origin/master', 'main', 'master', 'trunk'];
+
+/** The remote's branch comes first, so that on the default branch itself the change is what has not been pushed. */
+export async function defaultBase(repo: Repository): Promise<string | undefined> {
+  for (const name of USUAL_BASES) if (await resolveCommit(repo, name)) return name;
+  return undefined;
+}
+
+/** Undefined when the two have no history in common, as in a shallow clone. */
+export async function mergeBase(repo: Repository, a: string, b: string): Promise<string | undefined> {
+  return (await gitLine(repo, ['merge-base', a, b], { accept: [1] })) || undefined;
+}
+
+export const treeOf = (repo: Repository, commit: string): Promise<string> =>
+  gitLine(repo, ['rev-parse', `${commit}^{tree}`]);
+
+/** The tree of the files on disk, apart from those below `leaveOut`. The user's index is not touched. */
+export async function checkoutTree(repo: Repository, head: string, leaveOut: string): Promise<string> {
+  const files = (await uncommittedFiles(repo)).filter(
+    (it) => !it.endsWith('/') && !it.startsWith(`${leaveOut}/`),
+  );
+  if (files.length === 0) return treeOf(repo, head);
+  const env = { GIT_INDEX_FILE: path.join(tmpdir(), `shardyard-index-${randomUUID()}`) };
+  try {
+    await runGit(repo, ['read-tree', head], { env });
+    const input = files.map((file) => `${file}\0`).join('');
+    await runGit(repo, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { env, input });
+    return await gitLine(repo, ['write-tree'], { env });
+  } finally {
+    rmSync(env.GIT_INDEX_FILE, { force: true });
+  }
+}
+
+/** Changes the files on disk as `from` differs from `to`: all of them, or none. */
+export async function applyDifference(repo: Repository, from: string, to: string): Promise<void> {
+  const { stdout: input } = await runGit(repo, ['diff-tree', '-r', '-p', '--binary', from, to]);
+  if (input.length === 0) return;
+  await runGit(repo, ['apply', '--whitespace=nowarn'], { input }).catch((error: unknown) => {
+    throw new Refusal(
+      `Your files have changed where the fixes go, so nothing was changed. ${messageOf(error)}`,
+    );
+  });
+}

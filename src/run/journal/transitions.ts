@@ -1,0 +1,91 @@
+import type { Manifest } from '../../plan/manifest';
+import { SUBJECTS } from './events';
+import { initialJobState } from './job-state';
+import { forfeitHolds, forgiveFailures } from './ledger';
+import { reopenPanel } from './panel';
+import { isAdded, type RunSpec } from './spec';
+import { jobState, panelsOf, selectedJobs, verdictOn, type RunState } from './state';
+
+/* What a resume, a cancel or the end of a runner does to the whole run. */
+
+const partitionOf = ({ jobs }: Manifest) =>
+  JSON.stringify(jobs.map((job) => [job.id, job.body, job.depends_on, job.write_allowed, job.deny]));
+
+/** Takes on an edited manifest or configuration. Jobs that have started keep their progress. */
+export function adopt(state: RunState, spec: RunSpec): void {
+  const earlier = state.jobs;
+  if (String(spec.manifest.acceptance_criteria) !== String(state.manifest.acceptance_criteria))
+    state.acceptance = undefined;
+  const isRedivided = !state.spec || partitionOf(spec.manifest) !== partitionOf(state.spec.manifest);
+  if (isRedivided || !spec.reviewPartition) state.partition = undefined;
+  const added = state.manifest.jobs.filter(isAdded);
+  state.spec = spec;
+  state.manifest =
+    added.length > 0 ? { ...spec.manifest, jobs: [...spec.manifest.jobs, ...added] } : spec.manifest;
+  state.tests = state.tracing = state.blames = undefined;
+  state.jobs = new Map(
+    state.manifest.jobs.map((wanted) => {
+      const job = earlier.get(wanted.id);
+      // New dependencies may run against an order. Rivals stay apart all the same.
+      if (isRedivided) job?.after.clear();
+      // A wider scope may have settled the violation.
+      if (job?.status === 'blocked' && !job.escalation)
+        Object.assign(job, { status: 'pending', violations: [] });
+      const hasProgress =
+        job &&
+        (job.attempts.length > 0 ||
+          job.landed ||
+          job.status === 'skipped' ||
+          (job.checks && job.status === 'done'));
+      return [
+        wanted.id,
+        hasProgress
+          ? job
+          : { ...initialJobState(wanted), ...(job && { rivals: job.rivals, after: job.after }) },
+      ];
+    }),
+  );
+}
+
+/** What was cancelled, or failed through no fault of an agent's, gets another go. */
+export function resume(state: RunState): void {
+  state.cancelled = false;
+  state.fastPath = undefined;
+  state.judgementErrors.clear();
+  forgiveFailures(state.ledger);
+  state.error = undefined;
+  for (const subject of SUBJECTS) if (verdictOn(state, subject) === 'error') state[subject] = undefined;
+  if (state.tests?.error !== undefined || state.tests?.problems.length)
+    state.tests = state.blames = undefined;
+  if (typeof state.tracing === 'object' && state.tracing.error !== undefined) state.tracing = undefined;
+  for (const job of state.jobs.values()) {
+    if (job.status === 'cancelled' || job.failure?.cause === 'setup') {
+      job.status = job.escalation ? 'blocked' : 'pending';
+      job.failure = undefined;
+    }
+  }
+  for (const [, panel] of panelsOf(state)) reopenPanel(panel);
+  state.crossChecks.clear();
+}
+
+/** Nothing outlives its runner. */
+export function forgetActivity(state: RunState): void {
+  if (state.tests?.running) state.tests = undefined;
+  for (const subject of SUBJECTS) if (state[subject] === 'running') state[subject] = undefined;
+  for (const step of ['fastPath', 'blames', 'tracing'] as const)
+    if (state[step] === 'running') state[step] = undefined;
+  forfeitHolds(state.ledger);
+  for (const job of state.jobs.values()) if (job.status === 'running') job.status = 'pending';
+  for (const steps of [state.crossChecks, ...panelsOf(state).map(([, panel]) => panel.reviews)])
+    for (const [reviewer, step] of steps) if (step === 'running') steps.delete(reviewer);
+}
+
+export function cancel(state: RunState): void {
+  state.cancelled = true;
+  for (const { id } of selectedJobs(state)) {
+    const job = jobState(state, id);
+    if (!['pending', 'running', 'blocked'].includes(job.status)) continue;
+    job.status = 'cancelled';
+    job.violations = [];
+  }
+}

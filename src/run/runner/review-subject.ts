@@ -1,0 +1,69 @@
+import type { Finding } from '../../base/finding';
+import { clip, fenceUntrusted } from '../../base/text';
+import type { Repository } from '../../git/repository';
+import type { ReviewSubject } from '../../review/packets';
+import { readReviewRules } from '../../review/rules';
+import { isAdded } from '../journal/spec';
+import { panelOf, type DispatchedState, type RunState } from '../journal/state';
+import { closedFindings, runFindings } from '../report/findings';
+import { integrationTask, taskToJudge } from './prompts';
+
+const MAX_LISTED = 40;
+
+export function dismissalsOf(state: RunState): { finding: Finding; reason: string }[] {
+  const own = closedFindings(state).flatMap((finding) =>
+    finding.dismissal === undefined ? [] : { finding, reason: finding.dismissal },
+  );
+  return [...own, ...(state.spec?.review?.dismissed ?? [])];
+}
+
+function listed(lead: string, findings: Finding[]): string[] {
+  const lines = findings
+    .slice(0, MAX_LISTED)
+    .map((it) => `${it.file_path ?? 'no file'}: ${clip(it.description, 300)}`);
+  return lines.length > 0 ? [`${lead}\n\n${fenceUntrusted(lines.join('\n'))}`] : [];
+}
+
+function testNote({ tests }: RunState, commit: string): string {
+  if (tests?.commit !== commit) return 'No tests were run on this code.';
+  if (tests.error !== undefined)
+    return 'The tests could not be set up or started here. That is no evidence against the change.';
+  return `The repository's tests ${tests.problems.length > 0 ? 'do not pass' : 'pass'} on this code.`;
+}
+
+/** What a panel's reviewers are given. A preview comes from here too. */
+export function subjectOf(repo: Repository, state: DispatchedState, id: string): ReviewSubject {
+  const { spec } = state;
+  const { landed } = panelOf(state, id);
+  if (!landed) throw new Error(`Job ${id} has not landed.`);
+  const change = {
+    place: repo,
+    base: landed.parent,
+    commit: landed.commit,
+    rules: spec.review?.rules ?? readReviewRules(undefined),
+  };
+  const dismissed = dismissalsOf(state)
+    .map((it) => it.finding)
+    .filter((it) => it.criterion === undefined);
+  const notes = listed('The user has dismissed these findings. Do not report them again.', dismissed);
+  const job = state.manifest.jobs.find((it) => it.id === id);
+  if (job)
+    return {
+      ...change,
+      ...taskToJudge(spec, job, repo.workTree),
+      kind: spec.change && !isAdded(job) ? 'change' : 'job',
+      notes,
+    };
+
+  const known = runFindings(state).filter((it) => it.job !== id && it.criterion === undefined);
+  return {
+    ...change,
+    ...integrationTask(state, state.integrations.get(id)?.criteria ?? [], repo.workTree),
+    kind: 'integration',
+    notes: [
+      testNote(state, landed.commit),
+      ...notes,
+      ...listed('These are known already. Do not report them again.', known),
+    ],
+  };
+}

@@ -1,0 +1,96 @@
+import { readsPrompts, type Backend } from '../../agents/backends';
+import type { RunEvent } from '../journal/events';
+import { isSettled } from '../journal/job-state';
+import { vendorsHeard } from '../journal/panel';
+import { isAdded, judgesOf } from '../journal/spec';
+import { landings, panelOf, verdictOn, type DispatchedState, type RunState } from '../journal/state';
+import { runFindings, type RunFinding } from '../report/findings';
+
+/* Which reviews a run still owes. */
+
+const QUORUM = 2;
+
+/** Stands for a job's id when lone findings are checked. */
+export const CROSS_CHECK = 'cross-check';
+
+/** A tool that joined because it was on PATH can help to make the quorum, and never raises it. */
+export const quorumFor = (reviewers: readonly Backend[]): number =>
+  Math.min(QUORUM, new Set(reviewers.filter(readsPrompts).map((it) => it.vendor)).size || reviewers.length);
+
+export const reviewersOf = ({ spec, integrations }: RunState, panel: string): Backend[] =>
+  integrations.has(panel) ? judgesOf(spec) : (spec?.reviewers ?? []);
+
+/** How many vendors have reviewed a change. Taking reviewers away does not lower a quorum that was missed. */
+export function quorumOf(state: RunState, id: string) {
+  const panel = panelOf(state, id);
+  const reviewers = reviewersOf(state, id);
+  const received = vendorsHeard(panel);
+  const needed = Math.max(panel.quorum, quorumFor(reviewers));
+  return {
+    received,
+    needed,
+    asked: new Set([...panel.vendors.values(), ...reviewers.map((it) => it.vendor)]).size,
+    met: received >= needed,
+    open: reviewers.some(({ name }) => (panel.reviews.get(name) ?? 'running') === 'running'),
+  };
+}
+
+/** The last round, if it has seen the present criteria and every job but the fixes. */
+function standingRound(state: RunState) {
+  const round = [...state.integrations.values()].at(-1);
+  if (!round || String(round.criteria) !== String(state.manifest.acceptance_criteria)) return undefined;
+  const fixes = new Set(state.manifest.jobs.filter(isAdded).map((job) => job.id));
+  const landed = landings(state);
+  const since = landed.slice(landed.findIndex((it) => it.commit === round.landed?.commit) + 1);
+  return since.every((it) => fixes.has(it.job)) ? round : undefined;
+}
+
+/**
+ * The pass is for the whole plan, so it waits for every job, selected or not. One job with no criteria has had it
+ * already. After a fix it is repeated only for a criterion that was unmet.
+ */
+export function awaitsIntegration(state: RunState): boolean {
+  const { spec, manifest, jobs, tip, base } = state;
+  if (!spec || judgesOf(spec).length === 0 || tip === base || ![...jobs.values()].every(isSettled))
+    return false;
+  if (['pass', 'fail'].includes(verdictOn(state, 'acceptance') ?? '')) return false;
+  const round = standingRound(state);
+  if (round) return round.landed?.commit !== tip && round.findings.some((it) => it.criterion !== undefined);
+  const landed = spec.review ? spec.manifest.jobs.filter((job) => jobs.get(job.id)?.landed).length : 0;
+  return manifest.acceptance_criteria.length > 0 || landed > 1;
+}
+
+export function nextIntegration(state: DispatchedState): RunEvent {
+  const number = state.integrations.size + 1;
+  return {
+    type: 'integration-started',
+    // No job's id starts like this.
+    id: number > 1 ? `@integration-${number}` : '@integration',
+    parent: standingRound(state)?.landed?.commit ?? state.base,
+    commit: state.tip,
+    criteria: state.manifest.acceptance_criteria,
+  };
+}
+
+const isLoneAndSerious = ({ status, criticality, criterion }: RunFinding) =>
+  status === 'unconfirmed' &&
+  criterion === undefined &&
+  (criticality === 'high' || criticality === 'critical');
+
+/** Those that nobody has confirmed or refuted. A run from before there was such a check has none. */
+export const uncheckedFindings = (state: RunState): RunFinding[] =>
+  state.spec?.review ? runFindings(state).filter((it) => isLoneAndSerious(it) && !it.votes) : [];
+
+/** Each other vendor checks a lone finding once. With no other, its own vendor does, in a fresh conversation. */
+export function findingsToCheck(state: RunState, reviewer: Backend): RunFinding[] {
+  const judges = judgesOf(state.spec);
+  if (!state.spec?.review || judges.find((it) => it.vendor === reviewer.vendor) !== reviewer) return [];
+  return runFindings(state).filter((finding) => {
+    const { members, votes, fix } = finding;
+    // One vendor's vote must not keep the next from being asked.
+    if (fix || !(votes ?? isLoneAndSerious(finding)) || votes?.some((it) => it.vendor === reviewer.vendor))
+      return false;
+    const isOwn = ({ vendor }: Backend) => members.some((it) => it.vendor === vendor);
+    return !isOwn(reviewer) || judges.every(isOwn);
+  });
+}
