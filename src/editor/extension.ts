@@ -4,6 +4,7 @@ import { registerCommands } from './commands';
 import { registerCompletion } from './completion';
 import { FindingsPanel } from './findings';
 import type { FollowedRun } from './followed-run';
+import { registerGraph } from './graph/panel';
 import { showFault } from './messages';
 import { registerPlanLenses } from './plan-lenses';
 import { PlanProblems } from './plan-problems';
@@ -18,7 +19,6 @@ import { Workspace } from './workspace';
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Shardyard', { log: true });
   const workspace = new Workspace(log);
-  const findings = new FindingsPanel(workspace);
   const previews = new Previews();
   const startRunner = (followed: FollowedRun) => {
     followed
@@ -26,6 +26,8 @@ export function activate(context: vscode.ExtensionContext): void {
       .catch((error: unknown) => showFault(error, log, followed.run.repo.workTree));
     workspace.refresh(true);
   };
+  const host = { workspace, previews, startRunner };
+  const findings = new FindingsPanel(host);
   context.subscriptions.push(
     log,
     workspace,
@@ -44,6 +46,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerPlanLenses(workspace),
     registerCompletion(workspace),
     announceRuns(workspace),
-    ...registerCommands({ workspace, previews, startRunner }),
+    registerGraph(host, context.extensionUri),
+    ...registerCommands(host),
   );
 }

@@ -4,6 +4,7 @@ import { oneLine } from '../base/text';
 import { isDispatched } from '../run/journal/state';
 import { runFindings, type RunFinding } from '../run/report/findings';
 import type { FollowedRun } from './followed-run';
+import type { Host } from './host';
 import { revisionUri } from './revisions';
 import type { Workspace } from './workspace';
 
@@ -13,10 +14,12 @@ const END_OF_LINE = 10_000;
 export class FindingsPanel implements vscode.Disposable {
   private readonly collection = vscode.languages.createDiagnosticCollection('shardyard');
   private readonly subscription: vscode.Disposable;
+  private readonly workspace: Workspace;
   private selected?: FollowedRun;
   private published = '';
 
-  constructor(private readonly workspace: Workspace) {
+  constructor({ workspace }: Host) {
+    this.workspace = workspace;
     this.subscription = workspace.onRunsChanged(() => this.publish());
   }
 
