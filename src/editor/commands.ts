@@ -8,7 +8,7 @@ import { openAt, showFault } from './messages';
 import { refinePlan } from './refining';
 import { dispatchSkeleton } from './skeleton';
 import { folderFrom, jobFrom, planFrom, projectFrom, runFrom } from './subjects';
-import { configure } from './tools-view';
+import { configure } from './sidebar/tools-view';
 import type { Subject } from './tree';
 import type { Workspace } from './workspace';
 

@@ -1,18 +1,18 @@
 import * as vscode from 'vscode';
 import { announceRuns } from './announcer';
 import { registerCommands } from './commands';
-import { registerCompletion } from './completion';
+import { registerCompletion } from './plans/completion';
 import { FindingsPanel } from './findings';
 import type { FollowedRun } from './followed-run';
 import { registerGraph } from './graph/panel';
 import { showFault } from './messages';
-import { registerPlanLenses } from './plan-lenses';
-import { PlanProblems } from './plan-problems';
-import { createPlansView } from './plans-view';
+import { registerPlanLenses } from './plans/plan-lenses';
+import { PlanProblems } from './plans/plan-problems';
+import { createPlansView } from './sidebar/plans-view';
 import { Previews } from './previews';
 import { RevisionFiles, SCHEME } from './revisions';
-import { createRunsView } from './runs-view';
-import { createToolsView } from './tools-view';
+import { createRunsView } from './sidebar/runs-view';
+import { createToolsView } from './sidebar/tools-view';
 import { Workspace } from './workspace';
 
 /** Returns at once. There is nothing to deactivate: runs belong to their runners, not to this window. */

@@ -6,11 +6,11 @@ import { PLAN_FOLDERS } from '../run/catalog';
 import { jobState } from '../run/journal/state';
 import { describeRun } from '../run/report/wording';
 import type { FollowedRun } from './followed-run';
-import { jobTraits } from './job-rows';
+import { jobTraits } from './sidebar/job-rows';
 import { inert } from './messages';
-import { labelOfPlan } from './plans-view';
+import { labelOfPlan } from './sidebar/plans-view';
 import type { Project } from './project';
-import { runTraits } from './runs-view';
+import { runTraits } from './sidebar/runs-view';
 import type { Subject } from './tree';
 import type { Workspace } from './workspace';
 

@@ -13,6 +13,9 @@ export interface Subject {
   job?: string;
   /** For a blocked job, the tree whose stray changes were shown. */
   tree?: string;
+  /** One stray path of that job. */
+  path?: string;
+  finding?: string;
 }
 
 /** A row of a sidebar view. Its text may be a plan's or a model's, and is shown as plain text. */
@@ -23,12 +26,14 @@ export interface Row {
   description?: string;
   tooltip?: string;
   icon?: vscode.ThemeIcon;
+  /** The file that gives the row its icon. */
+  resource?: vscode.Uri;
   /** Words that the `when` clauses of package.json match. */
   traits?: string[];
   command?: vscode.Command;
   subject?: Subject;
   expanded?: boolean;
-  children?: () => Row[] | Promise<Row[]>;
+  children?: () => Iterable<Row> | Promise<Iterable<Row>>;
 }
 
 export const icon = (name: string, colour?: string): vscode.ThemeIcon =>

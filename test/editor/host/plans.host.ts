@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { contributes } from '../../../package.json';
-import { RowProvider } from '../../../src/editor/row-provider';
+import { RowProvider } from '../../../src/editor/sidebar/row-provider';
 import { findProgram } from '../../../src/base/programs';
 import { manifestOf, project, RECORD, until } from '../../support/project';
 import { projectRoot, scratchFolder, scratchRepo, writeFiles } from '../../support/scratch';

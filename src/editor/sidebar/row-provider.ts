@@ -1,12 +1,18 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { oneLine, printable } from '../base/text';
-import type { Row, Subject } from './tree';
+import { oneLine, printable } from '../../base/text';
+import type { Row, Subject } from '../tree';
 
-type Rows = () => Row[] | Promise<Row[]>;
+type Rows = NonNullable<Row['children']>;
+
+/** All extensions share one thread, so long lists are built in slices of this length. */
+const SLICE_MS = 8;
 
 /** The element that VS Code holds for a row. It lasts as long as the row's key does. */
 export interface RowNode {
   id: string;
+  key: string;
+  parent?: RowNode;
   item: vscode.TreeItem;
   /** Differs when the item would look or act otherwise. */
   look: string;
@@ -24,10 +30,11 @@ export class RowProvider implements vscode.TreeDataProvider<RowNode>, vscode.Dis
   private readonly changed = new vscode.EventEmitter<RowNode[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly root: RowNode;
+  private waiting?: Promise<void>;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(roots: Rows) {
-    this.root = nodeOf('', { key: '', label: '', children: roots });
+    this.root = nodeOf(undefined, { key: '', label: '', children: roots });
   }
 
   getChildren(parent = this.root): Promise<RowNode[]> {
@@ -38,11 +45,24 @@ export class RowProvider implements vscode.TreeDataProvider<RowNode>, vscode.Dis
     return node.item;
   }
 
+  getParent({ parent }: RowNode): RowNode | undefined {
+    return parent === this.root ? undefined : parent;
+  }
+
+  /** The row at the end of these keys. Keys of levels that the tree does not have are passed over. */
+  async locate(keys: string[]): Promise<RowNode | undefined> {
+    let node = this.root;
+    for (const key of keys) node = (await this.getChildren(node)).find((it) => it.key === key) ?? node;
+    return node.key === keys.at(-1) ? node : undefined;
+  }
+
+  /** Updates that have not begun are one update. */
   update(): Promise<void> {
-    return this.inTurn(async () => {
+    return (this.waiting ??= this.inTurn(async () => {
+      this.waiting = undefined;
       const stale = await reconcile(this.root);
       if (stale.length > 0) this.changed.fire(stale.includes(this.root) ? undefined : stale);
-    });
+    }));
   }
 
   dispose(): void {
@@ -57,9 +77,17 @@ export class RowProvider implements vscode.TreeDataProvider<RowNode>, vscode.Dis
   }
 }
 
+let sliceEnd = 0;
+
 async function load(parent: RowNode): Promise<RowNode[]> {
-  const rows = (await parent.rows?.()) ?? [];
-  return rows.map((row) => nodeOf(`${parent.id}/${encodeURIComponent(row.key)}`, row));
+  const nodes = [];
+  for (const row of (await parent.rows?.()) ?? []) {
+    nodes.push(nodeOf(parent, row));
+    if (performance.now() < sliceEnd) continue;
+    await nextTurn();
+    sliceEnd = performance.now() + SLICE_MS;
+  }
+  return nodes;
 }
 
 /** Brings the loaded rows below `parent` up to date, and gives those to redraw. */
@@ -80,7 +108,8 @@ async function reconcile(parent: RowNode): Promise<RowNode[]> {
   return isSame ? stale : [parent];
 }
 
-function nodeOf(id: string, row: Row): RowNode {
+function nodeOf(parent: RowNode | undefined, row: Row): RowNode {
+  const id = parent ? `${parent.id}/${encodeURIComponent(row.key)}` : '';
   const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
   const label = oneLine(row.label);
   const description = oneLine(row.description ?? '');
@@ -91,11 +120,12 @@ function nodeOf(id: string, row: Row): RowNode {
     tooltip: printable(row.tooltip ?? `${label}\n${description}`.trim()),
     accessibilityInformation: { label: description ? `${label}, ${description}` : label },
     iconPath: row.icon,
+    resourceUri: row.resource,
     contextValue: row.traits?.join(' '),
     command: row.command,
   });
   const look = JSON.stringify(item, (key, value: unknown) =>
     key === 'subject' ? (value as Subject).tree : value,
   );
-  return { id, item, look, subject: row.subject, rows: row.children };
+  return { id, key: row.key, parent, item, look, subject: row.subject, rows: row.children };
 }

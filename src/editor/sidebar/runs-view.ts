@@ -1,25 +1,25 @@
 import * as vscode from 'vscode';
-import { formatAmount } from '../base/amounts';
-import { count } from '../base/text';
-import { fixableBlames, fixableFindings } from '../run/fixes';
-import { isSettled } from '../run/journal/job-state';
-import { hasSetupFailure, isDispatched, jobState, selectedJobs, type RunState } from '../run/journal/state';
-import { describeBlames } from '../run/report/blames';
-import { acceptanceOf } from '../run/report/review-report';
-import { describeSpending, spendingByJob, totalSpending } from '../run/report/spending';
-import { phaseOf } from '../run/report/status';
-import { applyBlockers, mayPassOnResume } from '../run/report/verdict';
-import { describeRun } from '../run/report/wording';
-import { blockedJobs } from '../run/schedule/readiness';
-import { hasWork, spentCap, stalls } from '../run/schedule/scheduler';
-import type { FollowedRun } from './followed-run';
+import { formatAmount } from '../../base/amounts';
+import { count } from '../../base/text';
+import { fixableBlames, fixableFindings } from '../../run/fixes';
+import { isSettled } from '../../run/journal/job-state';
+import { hasSetupFailure, isDispatched, jobState, selectedJobs, type RunState } from '../../run/journal/state';
+import { describeBlames } from '../../run/report/blames';
+import { acceptanceOf } from '../../run/report/review-report';
+import { describeSpending, spendingByJob, totalSpending } from '../../run/report/spending';
+import { phaseOf } from '../../run/report/status';
+import { applyBlockers, mayPassOnResume } from '../../run/report/verdict';
+import { describeRun } from '../../run/report/wording';
+import { blockedJobs } from '../../run/schedule/readiness';
+import { hasWork, spentCap, stalls } from '../../run/schedule/scheduler';
+import type { FollowedRun } from '../followed-run';
 import { jobRow } from './job-rows';
-import { openCommand } from './messages';
-import type { Project } from './project';
+import { openCommand } from '../messages';
+import type { Project } from '../project';
 import { RowProvider } from './row-provider';
-import { describeStall } from './stalls';
-import { byProject, checklistRows, icon, ICONS, type Row } from './tree';
-import type { Workspace } from './workspace';
+import { describeStall } from '../stalls';
+import { byProject, checklistRows, icon, ICONS, type Row } from '../tree';
+import type { Workspace } from '../workspace';
 
 export function createRunsView(
   workspace: Workspace,
@@ -48,6 +48,12 @@ export function createRunsView(
     provider,
     workspace.onRunsChanged(() => provider.update()),
     workspace.onRunsChanged(countDecisions),
+    vscode.commands.registerCommand('shardyard.revealJob', async (id: string, job: string) => {
+      await workspace.ready;
+      const root = workspace.runs.find((it) => it.followed.run.id === id)?.project.repo.workTree;
+      const node = await provider.locate([root ?? '', id, job]);
+      if (node) await view.reveal(node);
+    }),
     view.onDidChangeSelection(
       ({ selection: [row] }) => row?.subject?.followed && onSelect(row.subject.followed),
     ),

@@ -1,13 +1,13 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { isError } from '../base/errors';
-import { listSome } from '../base/text';
-import { readPlanFile } from '../run/reading';
-import { openCommand } from './messages';
-import type { Project } from './project';
+import { isError } from '../../base/errors';
+import { listSome } from '../../base/text';
+import { readPlanFile } from '../../run/reading';
+import { openCommand } from '../messages';
+import type { Project } from '../project';
 import { RowProvider } from './row-provider';
-import { byProject, checklistRows, faultRows, icon, ICONS, type Row } from './tree';
-import type { Workspace } from './workspace';
+import { byProject, checklistRows, faultRows, icon, ICONS, type Row } from '../tree';
+import type { Workspace } from '../workspace';
 
 export function createPlansView(workspace: Workspace): vscode.Disposable {
   const roots = async () => {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { lineRange } from './messages';
-import type { Workspace } from './workspace';
+import { lineRange } from '../messages';
+import type { Workspace } from '../workspace';
 
 const DISPATCH = { title: 'Dispatch plan', command: 'shardyard.dispatchPlan' };
 const MATERIALIZE = { title: 'Materialize', command: 'shardyard.materialize' };

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { CONFIG_FILE } from '../base/config';
-import { diagnose, type Checkup } from '../run/doctor';
-import { writeStarterConfig } from '../run/starter-config';
-import type { Host } from './host';
-import { openAt } from './messages';
-import type { Project } from './project';
+import { CONFIG_FILE } from '../../base/config';
+import { diagnose, type Checkup } from '../../run/doctor';
+import { writeStarterConfig } from '../../run/starter-config';
+import type { Host } from '../host';
+import { openAt } from '../messages';
+import type { Project } from '../project';
 import { RowProvider } from './row-provider';
-import { byProject, faultRows, icon, ICONS, type Row, type Subject } from './tree';
-import type { Workspace } from './workspace';
+import { byProject, faultRows, icon, ICONS, type Row, type Subject } from '../tree';
+import type { Workspace } from '../workspace';
 
 const VIEW = 'shardyard.tools';
 

@@ -1,5 +1,5 @@
 import { isMap, isPair, isScalar, isSeq, parseDocument, visit } from 'yaml';
-import type { JsonSchema } from '../plan/json-schemas';
+import type { JsonSchema } from '../../plan/json-schemas';
 
 export interface Suggestion {
   kind: 'key' | 'value';

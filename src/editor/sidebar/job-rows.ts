@@ -1,15 +1,15 @@
 import type * as vscode from 'vscode';
-import { count, listSome } from '../base/text';
-import { formatGateProblem, type GateResult } from '../gates/gate';
-import type { Job } from '../plan/manifest';
-import { choicesFor } from '../run/decisions';
-import { describeEscalation, type Attempt, type JobState, type JobStatus } from '../run/journal/job-state';
-import { isDispatched, jobState, type RunState } from '../run/journal/state';
-import { describeSpending, type Spending } from '../run/report/spending';
-import { describeJob } from '../run/report/wording';
-import { openCommand } from './messages';
-import { revisionUri } from './revisions';
-import { icon, ICONS, type Row, type Subject } from './tree';
+import { count, listSome } from '../../base/text';
+import { formatGateProblem, type GateResult } from '../../gates/gate';
+import type { Job } from '../../plan/manifest';
+import { choicesFor } from '../../run/decisions';
+import { describeEscalation, type Attempt, type JobState, type JobStatus } from '../../run/journal/job-state';
+import { isDispatched, jobState, type RunState } from '../../run/journal/state';
+import { describeSpending, type Spending } from '../../run/report/spending';
+import { describeJob } from '../../run/report/wording';
+import { openCommand } from '../messages';
+import { revisionUri } from '../revisions';
+import { icon, ICONS, type Row, type Subject } from '../tree';
 
 const MAX_PROBLEM_ROWS = 100;
 

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { parseConfig } from '../base/config';
-import { isError, messageOf, SetupError, type Problem } from '../base/errors';
-import { oneLine, printable } from '../base/text';
-import { checkPlan } from '../plan/check';
-import { planContext } from '../run/reading';
-import type { KnownFile } from './project';
-import type { Workspace } from './workspace';
+import { parseConfig } from '../../base/config';
+import { isError, messageOf, SetupError, type Problem } from '../../base/errors';
+import { oneLine, printable } from '../../base/text';
+import { checkPlan } from '../../plan/check';
+import { planContext } from '../../run/reading';
+import type { KnownFile } from '../project';
+import type { Workspace } from '../workspace';
 
 const TYPING_PAUSE_MS = 300;
 
