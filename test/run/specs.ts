@@ -7,7 +7,13 @@ export function specOf(jobs, more = {}, reviewers = 0) {
   const { timeouts, retryDelaySeconds, breaker, retries, onViolation } = defaultConfig().config;
   const whole = (job) => ({ title: job.id, depends_on: [], write_allowed: [job.id], deny: [], ...job });
   return {
-    manifest: { version: 1, feature: 'Demo', acceptance_criteria: [], jobs: jobs.map(whole) },
+    manifest: {
+      version: 1,
+      feature: 'Demo',
+      acceptance_criteria: [],
+      global_constraints: [],
+      jobs: jobs.map(whole),
+    },
     backends: [backend('main'), backend('spare')],
     assignments: jobs.map(({ id }) => ({ job: id, backend: 'main', tier: 'deep', effort: 'high' })),
     fallbacks: [],

@@ -1,0 +1,91 @@
+import assert from 'node:assert/strict';
+import { FLAWS } from './world';
+
+/** Judges each event by its own account of the run, which shares nothing with the product's state. */
+export class Referee {
+  jobs = new Map();
+  settled = new Set();
+  /** The jobs that have a worker. */
+  working = new Set();
+  private tip = 'base';
+  private landings = new Map();
+
+  constructor(private world) {}
+
+  see(event) {
+    const job = this.jobs.get(event.job);
+    if (event.type === 'dispatched') this.add(event.spec.manifest.jobs);
+    if (event.type === 'jobs-added') this.add(event.jobs);
+    if (event.type === 'runner-started') this.working.clear();
+    if (event.type === 'job-started') this.start(job);
+    if (event.type === 'attempt-started') this.requireNeedsIn(job, event.base);
+    if (event.type === 'job-blocked') job.shown = event.violations;
+    if (event.type === 'decided') this.decide(job, event);
+    // The worker takes any exception for a set-up error, a bug's too.
+    if (event.type === 'job-failed' && event.failure.cause === 'setup')
+      assert.match(event.failure.message, /tool crashed/);
+    if (event.type === 'job-landed') this.land(job, event);
+  }
+
+  private add(jobs) {
+    for (const job of jobs)
+      this.jobs.set(job.id, { ...job, granted: [...job.write_allowed], approved: [], shown: [] });
+  }
+
+  private needsOf(job) {
+    const needs = new Set(job.depends_on);
+    for (const id of needs) for (const next of this.jobs.get(id).depends_on) needs.add(next);
+    return [...needs];
+  }
+
+  private start(job) {
+    for (const need of this.needsOf(job))
+      assert.ok(this.settled.has(need), `${job.id} starts before ${need} has landed`);
+    assert.ok(!this.working.has(job.id), `${job.id} runs twice at once`);
+    const reach = (it) => [...it.granted, ...it.approved.map(({ path }) => path), ...(it.locks ?? [])];
+    for (const other of this.working) {
+      const shared = reach(this.jobs.get(other)).find((it) => reach(job).includes(it));
+      assert.ok(!shared, `${job.id} runs beside ${other}, and both have ${shared}`);
+    }
+    this.working.add(job.id);
+  }
+
+  private requireNeedsIn(job, base) {
+    const history = new Set();
+    for (let at = base; at; at = this.world.objects.get(at).parent) history.add(at);
+    for (const need of this.needsOf(job).filter((id) => this.landings.has(id)))
+      assert.ok(history.has(this.landings.get(need)), `${job.id} starts without the work of ${need}`);
+  }
+
+  private decide(job, { choice, paths }) {
+    if (choice === 'skip') this.settled.add(job.id);
+    for (const { path, change, content } of choice === 'approve' ? job.shown : []) {
+      if (!paths.includes(path)) continue;
+      if (change === 'requested') job.granted.push(path);
+      else job.approved.push({ path, text: content.replace('100644 ', '') });
+    }
+  }
+
+  private land(job, { commit }) {
+    assert.ok(!this.settled.has(job.id), `${job.id} lands twice, or after it was skipped`);
+    assert.equal(this.world.objects.get(commit).parent, this.tip, `${job.id} lands beside the branch`);
+    const before = this.world.filesOf(this.tip);
+    for (const { path, after } of this.world.diff(this.tip, commit)) {
+      const edits = after.oid.split(' ').filter((it) => !before[path]?.split(' ').includes(it));
+      const isApproved = (edit) => job.approved.some((it) => it.path === path && it.text === edit);
+      assert.ok(
+        job.granted.includes(path) || edits.every(isApproved),
+        `${job.id} lands ungated: ${path} is a stray`,
+      );
+      const isVerified = job.verify?.some(({ command }) => command.split(' ').includes(path));
+      const flaw = FLAWS.find(
+        (it) => (it !== 'verify' || isVerified) && edits.some((edit) => edit.startsWith(it)),
+      );
+      assert.ok(!flaw, `${job.id} lands ungated: ${path} fails ${flaw}`);
+    }
+    this.tip = commit;
+    this.landings.set(job.id, commit);
+    this.settled.add(job.id);
+    this.working.delete(job.id);
+  }
+}
