@@ -53,6 +53,10 @@ wire_api = "responses"
       }),
     },
   }),
+  ocr: (url) => ({
+    env: { OCR_LLM_URL: `${url}/v1/messages`, OCR_LLM_TOKEN: 'dummy', OCR_LLM_MODEL: 'scripted' },
+    files: {},
+  }),
   opencode: (url) => ({
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: '1',
