@@ -52,7 +52,7 @@ const NARROW_LINES = 15;
 /** A range longer than this says no more than the file's name. */
 const WIDE_LINES = 80;
 /** The terms of a sentence or two. */
-const SHORT_TEXT = 16;
+export const SHORT_TEXT = 16;
 /** Further on, a long text touches on every kind. */
 const KIND_CHARACTERS = 300;
 const SAME_SPOT_BONUS = 0.25;
@@ -64,13 +64,16 @@ const OTHER_KIND_FACTOR = 0.4;
 const TERMS_TO_JOIN_PLACES = 6;
 /** One sentence at two places reports two occurrences. */
 const VERBATIM = 0.9;
+/** One vendor's two findings that are more alike than this follow a pattern, and report two occurrences. */
+const SAME_PATTERN = 0.6;
 /** A vendor that files two findings mostly means two. */
 const REPEAT_PENALTY = 0.3;
 /** What a reviewer accepts is often a remark on the code at large, which shares words with any defect in it. */
 const REMARK_PENALTY = 0.05;
 /** "The loader now works" is about the same code as a defect in the loader, and is no report of it. */
 const PRAISE_PENALTY = 0.2;
-const PRAISE = /\b(fixed|resolved|correctly|properly|now works|well done|positive)\b/i;
+const PRAISE =
+  /\b(fixed|resolved|correctly|properly|successfully|(is|are) now|now works|well done|positive)\b/i;
 
 const plainPath = (spelled: string) => withoutDiffPrefix(tidyPath(spelled));
 
@@ -130,7 +133,7 @@ function onOneSpot(a: Profile, b: Profile, cosine: number): number {
 
 /**
  * How much speaks for two claims being one defect: the cosine of their words, adjusted for where they point.
- * -Infinity keeps them out of one group, so that no place a vendor named is merged away by that vendor's other one.
+ * -Infinity keeps them out of one group, so that a place a vendor named is not merged away by that vendor's other one.
  */
 export function similarity(a: Profile, b: Profile, dot: number): number {
   const place = proximity(a, b);
@@ -150,4 +153,10 @@ export function similarity(a: Profile, b: Profile, dot: number): number {
     ? onOneSpot(a, b, cosine)
     : words + PLACE_BONUS[place] - (a.remark || b.remark ? REMARK_PENALTY : 0);
   return score - (a.voter === b.voter ? REPEAT_PENALTY : 0) - (a.praise === b.praise ? 0 : PRAISE_PENALTY);
+}
+
+/** One vendor's two full reports on one subject, such as a cause and its symptom. Only another vendor can join them. */
+export function mayBeTwoSides(a: Profile, b: Profile, dot: number): boolean {
+  if (a.voter !== b.voter || Math.min(a.size, b.size) <= SHORT_TEXT) return false;
+  return dot >= TERMS_TO_JOIN_PLACES && dot <= SAME_PATTERN * a.length * b.length;
 }

@@ -49,43 +49,54 @@ export function numbering(): (text: string) => number {
   return (text) => numbers.get(text) ?? numbers.set(text, numbers.size).size - 1;
 }
 
-export function withTermVectors<T extends { finding: VendorFinding }>(
+export function withTermVectors<T extends { finding: Pick<VendorFinding, 'description' | 'resolution'> }>(
   items: readonly T[],
 ): [T, TermVector][] {
   const numbered = numbering();
   const known = new Map<string, number[]>();
-  const holders = new Map<number, number>();
+  const holders: number[] = [];
+  // By term, for the finding at hand. One array serves all, since a map for each is most of the cost.
+  const tallies: number[] = [];
 
-  function tally(counts: Map<number, number>, text: string, weight: number) {
+  function tally(found: number[], text: string, weight: number) {
     for (const word of text.match(/[\p{L}\p{N}_]+/gu) ?? []) {
       let terms = known.get(word);
       if (!terms) known.set(word, (terms = termsOf(word).map(numbered)));
-      for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + weight);
+      for (const term of terms) {
+        if (!tallies[term]) found.push(term);
+        tallies[term] = (tallies[term] ?? 0) + weight;
+      }
     }
   }
 
   const counted = items.map((item) => {
-    const counts = new Map<number, number>();
+    const found: number[] = [];
     const body = item.finding.description.replace(SEVERITY_PREFIX, '');
     const opening = OPENING_SENTENCE.exec(body)?.[0] ?? '';
-    tally(counts, opening, 2);
-    tally(counts, body.slice(opening.length), 1);
-    const { size } = counts;
-    tally(counts, item.finding.resolution ?? '', RESOLUTION_WEIGHT);
-    for (const term of counts.keys()) holders.set(term, (holders.get(term) ?? 0) + 1);
-    return { item, counts, size };
+    tally(found, opening, 2);
+    tally(found, body.slice(opening.length), 1);
+    const size = found.length;
+    tally(found, item.finding.resolution ?? '', RESOLUTION_WEIGHT);
+    const terms = new Int32Array(found).sort();
+    const counts = new Float64Array(terms.length);
+    terms.forEach((term, at) => {
+      counts[at] = tallies[term] ?? 0;
+      tallies[term] = 0;
+      holders[term] = (holders[term] ?? 0) + 1;
+    });
+    return { item, terms, counts, size };
   });
 
   const total = items.length + PRIOR_FINDINGS;
   const rarest = Math.log(total / 2);
-  return counted.map(({ item, counts, size }) => {
-    const terms = new Int32Array([...counts.keys()]).sort();
-    const weights = new Float64Array(terms).map((term) => {
-      const count = counts.get(term) ?? 0;
-      // A term of one finding is no rarer than a term of two, or what a pair shares would weigh the least.
-      const rarity = Math.log(total / Math.max(2, holders.get(term) ?? 0)) / rarest;
-      return (count > 1 ? 1 + Math.log(count) : count) * Math.max(rarity, LEAST_RARITY);
-    });
+  // A term of one finding is no rarer than a term of two, or what a pair shares would weigh the least.
+  const rarities = holders.map((held) =>
+    Math.max(Math.log(total / Math.max(2, held)) / rarest, LEAST_RARITY),
+  );
+  return counted.map(({ item, terms, counts, size }) => {
+    const weights = counts.map(
+      (count, at) => (count > 1 ? 1 + Math.log(count) : count) * (rarities[terms[at] ?? 0] ?? 0),
+    );
     const length = Math.sqrt(weights.reduce((sum, weight) => sum + weight * weight, 0));
     return [item, { terms, weights, length, size }];
   });

@@ -117,6 +117,62 @@ describe('consensus', () => {
     );
   });
 
+  it('leaves out what the fact-check removed, and keeps the other indexes', () => {
+    const [twice, sql] = [ONE_DEFECT[5][0], ONE_DEFECT[1][0]].map((text) => finding(text, HERE));
+    const merged = mergeFindings([{ ...source('a', twice, sql), removed: [0] }, source('b', twice)]);
+    assert.deepEqual(
+      merged.map(({ members }) => members.map((it) => `${it.vendor}${it.index}`)),
+      [['a1'], ['b0']],
+    );
+  });
+
+  it('shows a vendor’s finding on a file that it skipped, and gives it no vote', () => {
+    const said = finding('The discount is applied twice.', HERE);
+    const accepts = { ...said, disposition: 'accept' };
+    const skipper = (own, file = 'src/cart.js') => ({ ...source('a', own), ineligible: [file] });
+    const outcome = (...sources) =>
+      mergeFindings(sources).map((it) => `${it.status} ${it.disposition} ${it.members.length}`);
+    assert.deepEqual(outcome(skipper(said), source('b', said)), ['unconfirmed fix 2']);
+    assert.deepEqual(outcome(skipper(said, './src/cart.js'), source('b', said)), ['unconfirmed fix 2']);
+    assert.deepEqual(outcome(skipper(finding(said.description)), source('b', said)), ['unconfirmed fix 2']);
+    assert.deepEqual(outcome(skipper(accepts), source('b', said), source('c', said)), ['confirmed fix 3']);
+    assert.deepEqual(outcome(skipper(said)), ['unconfirmed fix 1']);
+    assert.deepEqual(outcome(skipper(said, 'src/other.js'), source('b', said)), ['confirmed fix 2']);
+  });
+
+  it('groups unmet criteria by their exact text alone', () => {
+    const unmet = (criterion, text = 'The total is wrong.') => finding(text, { criterion });
+    const merged = mergeFindings([
+      source('a', unmet('One item costs 1'), unmet('One item costs 2'), finding('The total is wrong.')),
+      source('b', unmet('One item costs 1', 'Nothing adds prices.')),
+    ]);
+    assert.deepEqual(
+      merged.map((it) => [it.criterion, it.status]),
+      [
+        ['One item costs 1', 'confirmed'],
+        ['One item costs 2', 'unconfirmed'],
+        [undefined, 'unconfirmed'],
+      ],
+    );
+  });
+
+  it('joins a vendor’s cause and symptom only through another vendor’s report of both', () => {
+    const cause = finding(
+      'listOrders omits the customerId column from each row, although the refund endpoint requires that key to look up the payment record in the ledger table.',
+      at('api/orders.js', 40),
+    );
+    const symptom = finding(
+      'RefundButton posts a placeholder customerId as the key to the refund endpoint, so the ledger table lookup finds no payment record and the dialog spins while the shopper waits.',
+      at('web/refund.jsx', 12),
+    );
+    const whole = finding(
+      'Refunds are broken: listOrders omits customerId from each row, so RefundButton posts a placeholder to the refund endpoint, and the ledger lookup finds no payment record.',
+      at('api/refund.js', 7),
+    );
+    assert.deepEqual(statuses(source('a', cause, symptom)), APART);
+    assert.deepEqual(statuses(source('a', cause, symptom), source('b', whole)), ['confirmed']);
+  });
+
   it('loses no finding and does not depend on the order of its sources', () => {
     const anyFinding = fc
       .tuple(

@@ -22,8 +22,37 @@ describe('findings files', () => {
       assert.deepEqual(readFindingsFile(saved, 'f.json'), {
         vendor: 'claude-opus',
         file: 'f.json',
+        target: 'task-1',
         findings,
       });
+    }
+  });
+
+  it('reads back criteria, removals and files without a vote, and trusts no other tool with them', () => {
+    const findings = [finding('Wrong sum.'), finding('It gives NaN.', { criterion: 'An empty cart is 0' })];
+    const rulings = { removed: [0], ineligible: ['b.js'] };
+    const coverage = { reviewed: [], skipped: [{ path: 'c.js', reason: 'too long' }], rate: 0 };
+    const text = formatFindingsFile('a', 'task-1', findings, { ...rulings, coverage });
+    const common = { vendor: 'a', file: 'f.json', target: 'task-1' };
+    assert.deepEqual(readFindingsFile(text, 'f.json'), { ...common, findings, ...rulings });
+    assert.deepEqual(readFindingsFile(text.replace('shardyard', 'other'), 'f.json'), {
+      ...common,
+      findings: [finding('Wrong sum.'), finding('It gives NaN.')],
+      ineligible: ['c.js'],
+    });
+  });
+
+  it('takes a vote from another tool’s reviewer only below the coverage quorum', () => {
+    const skipped = [{ path: 'x.js' }];
+    for (const [coverage, expected] of [
+      [{ reviewed: ['a.js'], skipped }, ['x.js']],
+      [{ skipped: ['x.js'], rate: 0.5 }, ['x.js']],
+      [{ reviewed: ['a', 'b', 'c', 'd'], skipped }, undefined],
+      [{ skipped, rate: 0.9 }, undefined],
+      ['full', undefined],
+    ]) {
+      const { ineligible } = readFindingsFile(JSON.stringify({ findings: [], coverage }), 'f.json');
+      assert.deepEqual(ineligible, expected, JSON.stringify(coverage));
     }
   });
 
@@ -105,6 +134,7 @@ describe('findings files', () => {
       ['{"consensus_findings": []}', /consensus report/],
       ['{"findings": ["A", {"id": 2}]}', /findings\[1\] has no description/],
       ['{"generator": "shardyard", "schema_version": 2, "findings": []}', /Update Shardyard/],
+      ['{"generator": "shardyard", "findings": [], "removed": "all"}', /"removed" must list indexes/],
     ]) {
       const refused = (error) => error instanceof SetupError && message.test(error.message);
       assert.throws(() => readFindingsFile(text, 'f.json'), refused, text);
