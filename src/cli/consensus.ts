@@ -7,7 +7,7 @@ import { count, oneLine } from '../base/text';
 import type { VendorFindings } from '../review/consensus';
 import { readFindingsFile } from '../review/findings-file';
 import { toMarkdown } from '../review/report/markdown';
-import { reportJson, summaryOf, type ReviewReport } from '../review/report/report';
+import { describeCounts, reportJson, type ReviewReport } from '../review/report/report';
 import { toSarif } from '../review/report/sarif';
 import { reportOnFiles } from '../review/report/saved-review';
 import { findingLines, table } from './lines';
@@ -69,7 +69,6 @@ function readSources(files: readonly string[]): VendorFindings[] {
 }
 
 function reportLines(report: ReviewReport): Line[] {
-  const { confirmed_count, disagreement_count, unconfirmed_count } = summaryOf(report);
   const reviewers = report.reviewers.map(({ vendor, error, findings_count }) => [
     vendor,
     error ? toned('red', `failed: ${oneLine(error)}`) : count(findings_count, 'finding'),
@@ -80,8 +79,7 @@ function reportLines(report: ReviewReport): Line[] {
     ...table(reviewers),
     ...(findings.length > 0 ? ['', toned('bold', 'Findings'), ...findings] : []),
     '',
-    `${count(report.findings.length, 'finding')}: ${confirmed_count} confirmed, ${disagreement_count} in disagreement, ` +
-      `${unconfirmed_count} unconfirmed. Verdict: ${report.verdict}.`,
+    `${describeCounts(report)}. Verdict: ${report.verdict}.`,
   ];
 }
 

@@ -1,4 +1,5 @@
 import { blocksApply, type Finding } from '../../base/finding';
+import { count } from '../../base/text';
 
 export type ReportedFinding = Finding & { id?: string; job?: string; fix?: string; dismissal?: string };
 
@@ -32,7 +33,9 @@ export interface ReviewReport {
 
 const SCHEMA_VERSION = 1;
 
-export function summaryOf({ findings }: ReviewReport) {
+const STATUS_WORDS = { confirmed: 'Confirmed', unconfirmed: 'Unconfirmed', disagreement: 'Disagreement' };
+
+function summaryOf({ findings }: ReviewReport) {
   const having = (status: Finding['status']) => findings.filter((it) => it.status === status).length;
   return {
     total_unique_findings: findings.length,
@@ -53,4 +56,17 @@ export function reportJson(report: ReviewReport) {
   };
 }
 
-export const vendorsOf = ({ members }: Finding): string[] => [...new Set(members.map((it) => it.vendor))];
+export function describeCounts(report: ReviewReport): string {
+  const { confirmed_count, disagreement_count, unconfirmed_count } = summaryOf(report);
+  if (report.findings.length === 0) return 'No open findings';
+  return (
+    `${count(report.findings.length, 'finding')}: ${confirmed_count} confirmed, ` +
+    `${disagreement_count} in disagreement, ${unconfirmed_count} unconfirmed`
+  );
+}
+
+/** Who stands behind a finding, as a sentence without its full stop. */
+export function describeSupport({ status, members, single_vendor }: Finding): string {
+  const vendors = [...new Set(members.map((it) => it.vendor))].join(', ');
+  return `${STATUS_WORDS[status]}${single_vendor ? ' (single-vendor)' : ''}, reported by ${vendors}`;
+}
