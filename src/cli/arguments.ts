@@ -1,5 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { AMOUNT_ADVICE, parseAmount, type Amount } from '../base/amounts';
+import { openRepository } from '../git/repository';
+import { findRun } from '../run/catalog';
 
 export function amount(value: string): Amount {
   const parsed = parseAmount(value);
@@ -14,3 +16,6 @@ const wholeNumberFrom = (least: number) => (value: string) => {
 
 export const positive = wholeNumberFrom(1);
 export const wholeNumber = wholeNumberFrom(0);
+
+export const here = () => openRepository(process.cwd());
+export const runNamed = async (name: string) => findRun(await here(), name);

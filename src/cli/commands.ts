@@ -2,10 +2,8 @@ import { Command } from 'commander';
 import path from 'node:path';
 import { description, version } from '../../package.json';
 import { SetupError } from '../base/errors';
-import { headCommit, openRepository } from '../git/repository';
+import { headCommit } from '../git/repository';
 import { applyRun } from '../run/apply';
-import { cancelRun } from '../run/cancel';
-import { findRun } from '../run/catalog';
 import type { DispatchRequest } from '../run/dispatch/proposal';
 import { CHOICES, type Choice } from '../run/journal/events';
 import { loadState, nameOf } from '../run/reading';
@@ -14,10 +12,11 @@ import { isUntested, UNTESTED } from '../run/report/verdict';
 import { requireState, submit } from '../run/requests';
 import type { Run } from '../run/run';
 import { writeStarterConfig } from '../run/starter-config';
-import { amount, positive, wholeNumber } from './arguments';
+import { amount, here, positive, runNamed, wholeNumber } from './arguments';
 import { check } from './check';
 import { cleanUp, type CleanOptions } from './clean';
 import { addConsensusCommand } from './consensus';
+import { addControlCommands } from './controls';
 import { dispatch } from './dispatch';
 import { doctor } from './doctor';
 import { printJobLog, printRunLog } from './logs';
@@ -31,13 +30,10 @@ import type { Terminal } from './terminal';
 const DECISIONS: Record<Choice, string> = {
   approve: "let a blocked job's stray changes land; all of them unless paths are given",
   drop: "undo a blocked job's stray changes; all of them unless paths are given",
-  retry: 'send a blocked or failed job back to its agent',
+  retry: 'send a blocked, failed or cancelled job back to its agent',
   reject: 'fail a blocked job; its work stays in a ref',
   skip: 'go on without a job, and release the jobs that wait for it',
 };
-
-const here = () => openRepository(process.cwd());
-const runNamed = async (name: string) => findRun(await here(), name);
 
 /** A path is taken as `status` prints it, or else from the current folder. */
 function strayPaths(run: Run, job: string, given: string[]): string[] {
@@ -175,14 +171,7 @@ export function defineCommands(terminal: Terminal): Command {
       ]);
     });
 
-  program
-    .command('cancel <run>')
-    .description("end the run's agents and keep their work; dispatch resumes it")
-    .action(async (name: string) => {
-      const run = await runNamed(name);
-      if (!(await cancelRun(run))) terminal.say(['The run has already ended.', '']);
-      printStatus(terminal, run, requireState(run));
-    });
+  addControlCommands(program, terminal);
 
   program
     .command('logs <run> [job]')

@@ -1,12 +1,13 @@
 import { hasSetupFailure, partitionStop, type DispatchedState } from '../run/journal/state';
 import { applyBlockers, isApplied } from '../run/report/verdict';
-import { blockedJobs } from '../run/schedule/readiness';
+import { blockedJobs, isPaused } from '../run/schedule/readiness';
 import { spentCap, stalls } from '../run/schedule/scheduler';
 
 export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3, interrupted: 130 } as const;
 
 export function exitCodeOf(state: DispatchedState): number {
-  if (blockedJobs(state).length > 0 || spentCap(state)) return EXIT.waiting;
+  if (blockedJobs(state).length > 0 || spentCap(state) || (isPaused(state) && !state.cancelled))
+    return EXIT.waiting;
   if (
     hasSetupFailure(state) ||
     stalls(state).length > 0 ||

@@ -93,6 +93,8 @@ export class ProgressLog {
         return entry.jobs.map((job) => line(job.id, toned('cyan', 'added '), oneLine(job.title)));
       case 'dismissed':
         return [line('finding', 'dismissed: ', oneLine(entry.reason))];
+      case 'paused':
+        return [line('run', toned('yellow', entry.paused ? 'paused' : 'resumed'))];
       case 'cancelled':
         return [line('run', toned('yellow', 'cancelled'))];
       default:
@@ -159,6 +161,14 @@ export class ProgressLog {
             quoted(`${it.job} goes after ${it.after}: ${it.reason}`, indent),
           ),
         ];
+      case 'job-controlled':
+        return [
+          line(toned('yellow', { pause: 'paused', unpause: 'resumed', cancel: 'cancelled' }[event.control])),
+        ];
+      case 'taken-over':
+        return [line('taken over')];
+      case 'handed-back':
+        return [line('handed back')];
       case 'job-verified':
         return [line(toned('green', 'passed its check'))];
       case 'job-landed':

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { SetupError } from '../base/errors';
 import { count, unbroken } from '../base/text';
-import { openRepository, type Repository } from '../git/repository';
+import type { Repository } from '../git/repository';
 import { reportJson } from '../review/report/report';
 import { previewReview, proposeReview, type ReviewRequest } from '../run/dispatch/reviewing';
 import { reviewReport } from '../run/report/review-report';
 import { verdictOf } from '../run/report/verdict';
 import { requireState } from '../run/requests';
-import { amount, wholeNumber } from './arguments';
+import { amount, here, wholeNumber } from './arguments';
 import { withReportOptions, writeReports } from './consensus';
 import { carryOut } from './dispatch';
 import { EXIT } from './exit-codes';
@@ -28,8 +28,7 @@ export function addReviewCommand(program: Command, terminal: Terminal): void {
     .option('--new', 'review again even if this very change has been reviewed')
     .option('-y, --yes', 'do not ask for confirmation')
     .action(async (name: string | undefined, options: ReviewOptions) => {
-      const repo = await openRepository(process.cwd());
-      process.exitCode = await review(terminal, repo, { ...options, name, fresh: options.new });
+      process.exitCode = await review(terminal, await here(), { ...options, name, fresh: options.new });
     });
 }
 

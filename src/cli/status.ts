@@ -86,6 +86,8 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
   const saved = attempts.findLast((attempt) => attempt.result?.commit);
   const ref = saved && run.attemptRef(id, saved.number);
   const choose = (choices: string) => `  Next: shardyard ${choices} ${run.id} ${id}`;
+  if (job.takenOver)
+    return [`You have taken over ${id}, in ${job.takenOver.folder}`, choose('hand-back|resume')];
   if (status === 'blocked' && escalation) {
     return [
       toned('yellow', oneLine(`${id} ${describeBlock(job)}`)),

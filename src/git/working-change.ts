@@ -5,7 +5,7 @@ import path from 'node:path';
 import { messageOf, Refusal } from '../base/errors';
 import { uncommittedFiles } from './checkout';
 import { gitLine, runGit } from './plumbing';
-import { resolveCommit, type Repository } from './repository';
+import { openRepository, resolveCommit, type Repository } from './repository';
 
 /* The user's branch and checkout as something to review. */
 
@@ -26,9 +26,9 @@ export const treeOf = (repo: Repository, commit: string): Promise<string> =>
   gitLine(repo, ['rev-parse', `${commit}^{tree}`]);
 
 /** The tree of the files on disk, apart from those below `leaveOut`. The user's index is not touched. */
-export async function checkoutTree(repo: Repository, head: string, leaveOut: string): Promise<string> {
+export async function checkoutTree(repo: Repository, head: string, leaveOut?: string): Promise<string> {
   const files = (await uncommittedFiles(repo)).filter(
-    (it) => !it.endsWith('/') && !it.startsWith(`${leaveOut}/`),
+    (it) => !it.endsWith('/') && !(leaveOut && it.startsWith(`${leaveOut}/`)),
   );
   if (files.length === 0) return treeOf(repo, head);
   const env = { GIT_INDEX_FILE: path.join(tmpdir(), `shardyard-index-${randomUUID()}`) };
@@ -51,4 +51,17 @@ export async function applyDifference(repo: Repository, from: string, to: string
       `Your files have changed where the fixes go, so nothing was changed. ${messageOf(error)}`,
     );
   });
+}
+
+/** A worktree for a person: HEAD is at `base`, and `content` shows as edits to it. */
+export async function addWorkTree(
+  repo: Repository,
+  folder: string,
+  base: string,
+  content: string,
+): Promise<void> {
+  await runGit(repo, ['worktree', 'add', '--force', '--no-checkout', '--detach', folder, base]);
+  const place = await openRepository(folder);
+  await runGit(place, ['read-tree', '-u', '--reset', content]);
+  await runGit(place, ['reset', '--quiet']);
 }

@@ -12,7 +12,7 @@ import {
   type CriterionVerdict,
   type Judged,
 } from './criteria';
-import { buildPackets, criteriaOf, type BuiltPackets, type Packet, type ReviewSubject } from './packets';
+import { criteriaOf, type BuiltPackets, type Packet, type ReviewSubject } from './packets';
 import { placeFindings } from './placement';
 import {
   ANSWER_SCHEMA,
@@ -23,7 +23,6 @@ import {
   type Task,
 } from './prompts';
 import { openReviewedTree, type ReviewedTree } from './reviewed-tree';
-import { readReviewRules } from './rules';
 import { withoutUndefined } from './vendor-finding';
 
 /** A review with an error is never a pass. Its findings are those that did arrive. */
@@ -142,7 +141,7 @@ const wholeRangePacket = ({ packets, metadata }: BuiltPackets, { base, commit }:
  * One reviewer reads one change. Its findings come back placed on lines of `commit`. It stops at the first
  * packet that fails: the review has failed by then, and each further call costs money.
  */
-function reviewPackets(
+export function reviewChange(
   subject: ReviewSubject,
   built: BuiltPackets,
   ask: AskAgent,
@@ -169,25 +168,6 @@ function reviewPackets(
     }
     return combine(parts, subject, selected);
   });
-}
-
-export function reviewChange(
-  subject: ReviewSubject,
-  built: BuiltPackets,
-  ask: AskAgent,
-  options?: ReviewOptions,
-): Promise<Review>;
-/** For a job under the default rules. */
-export function reviewChange(subject: Task & CommitRange, ask: AskAgent): Promise<Review>;
-export async function reviewChange(
-  subject: Task & CommitRange,
-  built: BuiltPackets | AskAgent,
-  ask?: AskAgent,
-  options?: ReviewOptions,
-): Promise<Review> {
-  const whole = { kind: 'job' as const, rules: readReviewRules(undefined), ...subject };
-  if (typeof built === 'function') return reviewPackets(whole, await buildPackets(whole), built);
-  return reviewPackets(whole, built, ask as AskAgent, options);
 }
 
 /** An agent carries out a read-only task. A failing verdict comes back as a finding to fix. */

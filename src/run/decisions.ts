@@ -1,6 +1,7 @@
 import { SetupError } from '../base/errors';
 import { listSome } from '../base/text';
 import { refusalBy } from '../gates/scope';
+import { requireJob } from './controls';
 import { CHOICES, type Choice, type Order, type RunEvent } from './journal/events';
 import { isSettled, type JobState, type JobStatus } from './journal/job-state';
 import { jobState, type DispatchedState } from './journal/state';
@@ -13,7 +14,7 @@ const ALLOWED_WHEN: Record<Choice, JobStatus[]> = {
   approve: ['blocked'],
   drop: ['blocked'],
   reject: ['blocked'],
-  retry: ['blocked', 'failed'],
+  retry: ['blocked', 'failed', 'cancelled'],
   skip: ['blocked', 'failed', 'pending', 'cancelled'],
 };
 
@@ -25,11 +26,8 @@ export const choicesFor = ({ status, escalation }: JobState): Choice[] =>
 /** Throws a SetupError when the decision does not fit the job as it is now. */
 export function decisionEvent(state: DispatchedState, request: string, decision: Decision): RunEvent {
   const { choice, job: name, paths = [], note, tree } = decision;
-  const job = state.jobs.get(name);
-  if (!job)
-    throw new SetupError(
-      `Run ${state.id} has no job ${name}. Its jobs: ${listSome([...state.jobs.keys()])}.`,
-    );
+  requireJob(state, name);
+  const job = jobState(state, name);
   if (!ALLOWED_WHEN[choice].includes(job.status)) {
     const when = ALLOWED_WHEN[choice].join(' or ');
     throw new SetupError(`Job ${name} is ${job.status}, and "${choice}" is for a job that is ${when}.`);

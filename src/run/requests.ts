@@ -6,11 +6,12 @@ import * as z from 'zod';
 import { messageOf, SetupError } from '../base/errors';
 import { listFolder, toJson, writeAtomically } from '../base/files';
 import { memberKey } from '../base/finding';
+import { controlEvent, requireControl } from './controls';
 import { decisionEvent } from './decisions';
 import { fixJobs } from './fixes';
-import { CHOICES, type RunEvent } from './journal/events';
+import { CHOICES, CONTROLS, type RunEvent } from './journal/events';
 import { readState, type JournalWriter } from './journal/journal';
-import type { DispatchedState } from './journal/state';
+import { jobState, type DispatchedState } from './journal/state';
 import { asWriter } from './journal/writer';
 import { findingsNamed } from './report/findings';
 import type { Run } from './run';
@@ -28,7 +29,10 @@ const decisionSchema = z.object({
 });
 
 const requestSchema = z.union([
-  z.object({ choice: z.literal('cancel') }),
+  /** For the whole run, when no job is named. */
+  z.object({ choice: z.enum(CONTROLS), job: z.string().optional() }),
+  z.object({ choice: z.literal('take-over'), job: z.string(), folder: z.string(), base: z.string() }),
+  z.object({ choice: z.literal('hand-back'), job: z.string(), commit: z.string().regex(/^[0-9a-f]+$/) }),
   decisionSchema,
   /** With no findings named: the failing tests and every finding that blocks. */
   z.object({
@@ -42,6 +46,8 @@ const requestSchema = z.union([
 export type Request = z.infer<typeof requestSchema>;
 export type Decision = z.infer<typeof decisionSchema>;
 
+const isDecision = (request: Request): request is Decision => CHOICES.some((it) => it === request.choice);
+
 const REQUEST_VERSION = 1;
 const POLL_MS = 20;
 
@@ -49,7 +55,19 @@ const POLL_MS = 20;
 export function toEvent(state: DispatchedState, id: string, request: Request): RunEvent {
   switch (request.choice) {
     case 'cancel':
-      return { type: 'cancelled', request: id };
+    case 'pause':
+    case 'unpause':
+      return controlEvent(state, id, request.choice, request.job);
+    case 'take-over': {
+      const { job, folder, base } = request;
+      requireControl(state, 'takeOver', job);
+      if (jobState(state, job).status === 'running')
+        throw new SetupError(`Job ${job} has started again. Take it over anew.`);
+      return { type: 'taken-over', request: id, job, folder, base };
+    }
+    case 'hand-back':
+      requireControl(state, 'handBack', request.job);
+      return { type: 'handed-back', request: id, job: request.job, commit: request.commit };
     case 'fix':
       return { type: 'jobs-added', request: id, jobs: fixJobs(state, request) };
     case 'dismiss': {
@@ -103,8 +121,9 @@ export function requireState(run: Run): DispatchedState {
 export async function submit(run: Run, wish: Request): Promise<DispatchedState> {
   refuseInsideJob(wish.choice);
   const before = requireState(run);
-  const request =
-    'job' in wish ? { ...wish, tree: wish.tree ?? before.jobs.get(wish.job)?.blockedTree } : wish;
+  const request = isDecision(wish)
+    ? { ...wish, tree: wish.tree ?? before.jobs.get(wish.job)?.blockedTree }
+    : wish;
   const id = `${Date.now()}-${randomUUID()}.json`;
   toEvent(before, id, request);
 

@@ -175,7 +175,7 @@ async function gatesOf({ configFile, head, tracked, target }: Located, options: 
     linters: await resolveLinters(run.repo, tracked, withSetup(configFile, setup.steps)),
     ...(await testsOf(run.repo, state?.base ?? change?.commit ?? head, config, options)),
     contracts,
-    traced: (!change && tracesRequirements(manifest, contracts)) || undefined,
+    traced: (!change && tracesRequirements(contracts)) || undefined,
   };
   return { spec, warnings: setup.warnings };
 }

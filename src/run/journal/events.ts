@@ -13,6 +13,9 @@ export const JOURNAL_VERSION = 1;
 export const CHOICES = ['approve', 'drop', 'retry', 'reject', 'skip'] as const;
 export type Choice = (typeof CHOICES)[number];
 
+export const CONTROLS = ['pause', 'unpause', 'cancel'] as const;
+export type Control = (typeof CONTROLS)[number];
+
 /** `merge` is scope and syntax again, on the job's work merged with the run branch. */
 export type GateName = 'scope' | 'syntax' | 'lint' | 'contracts' | 'verify' | 'merge';
 
@@ -104,6 +107,9 @@ export type JobEvent = { job: string } & (
   | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }
   | { type: 'job-blocked'; tree: string; violations: Violation[] }
   | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string; orders?: Order[] }
+  | { type: 'job-controlled'; request: string; control: Control }
+  | { type: 'taken-over'; request: string; folder: string; base: string }
+  | { type: 'handed-back'; request: string; commit: string }
   | { type: 'job-failed'; failure: Failure }
   | { type: 'job-verified' }
   /** Gives up its place until the scheduler lets it call its agent. */
@@ -120,6 +126,7 @@ export type RunEvent =
   | { type: 'runner-started' }
   | { type: 'runner-stopped'; error?: string }
   | { type: 'cancelled'; request: string }
+  | { type: 'paused'; request: string; paused: boolean }
   | { type: 'request-refused'; request: string; reason: string }
   | { type: 'judgement-started'; subject: Subject }
   | { type: 'judgement-deferred'; subject: Subject }

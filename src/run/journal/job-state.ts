@@ -45,6 +45,10 @@ export interface JobState extends Panel {
   /** Those still to be decided, and the tree in which they were found. */
   violations: Violation[];
   blockedTree?: string;
+  /** A cancel shows here only until the job's agent has ended. */
+  halt?: 'pause' | 'cancel';
+  /** Where the user works on it, and from which commit. It is paused meanwhile. */
+  takenOver?: { folder: string; base: string };
   /** Waits for the user's answer. */
   escalation?: Escalation;
   /** The jobs that it never runs beside, though the manifest would let it. */
@@ -57,6 +61,9 @@ export interface JobState extends Panel {
   feedback?: Feedback;
   failure?: Failure;
 }
+
+/** Stands for a backend's name in an attempt that the user made. */
+export const BY_HAND = 'by hand';
 
 export function initialJobState({ done, check }: Job): JobState {
   return {
@@ -126,6 +133,17 @@ export function foldJob(job: JobState, event: JobEvent): void {
     case 'decided':
       decide(job, event);
       break;
+    case 'job-controlled':
+      job.halt = event.control === 'unpause' ? undefined : event.control;
+      job.takenOver = undefined;
+      break;
+    case 'taken-over':
+      job.halt = 'pause';
+      job.takenOver = { folder: event.folder, base: event.base };
+      break;
+    case 'handed-back':
+      takeBack(job, event.commit);
+      break;
     case 'job-failed':
       fail(job, event.failure);
       break;
@@ -140,6 +158,34 @@ export function foldJob(job: JobState, event: JobEvent): void {
       job.landed = { commit: event.commit, parent: event.parent, files: event.files };
       break;
   }
+  settleHalt(job);
+}
+
+/** A job is cancelled only once nothing runs for it, so that a retry cannot start a second worker. */
+export function settleHalt(job: JobState): void {
+  if (!job.halt || job.status === 'running' || (job.halt === 'pause' && !isSettled(job))) return;
+  if (job.status === 'pending' || job.status === 'blocked')
+    Object.assign(job, { status: 'cancelled', violations: [] });
+  job.halt = job.takenOver = undefined;
+}
+
+function takeBack(job: JobState, commit: string): void {
+  const base = job.takenOver?.base ?? '';
+  job.attempts.push({
+    number: job.attempts.length + 1,
+    base,
+    backend: BY_HAND,
+    result: { commit },
+    gates: [],
+  });
+  Object.assign(job, {
+    status: 'pending',
+    next: 'gates',
+    work: { base, commit },
+    dropped: [],
+    violations: [],
+  });
+  job.halt = job.takenOver = job.failure = job.escalation = job.feedback = undefined;
 }
 
 function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): void {
@@ -210,12 +256,16 @@ function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type
   else job.dropped = [...job.dropped, ...paths];
   if (job.violations.length > 0) return;
 
-  const { failure, escalation } = job;
+  const { failure, escalation, status } = job;
   job.failure = job.escalation = undefined;
   job.status = choice === 'skip' ? 'skipped' : 'pending';
   if (choice === 'reject') fail(job, { cause: 'rejected', message: 'You rejected its changes.' });
-  // A gate that could not run says nothing about the work, so that retry needs no agent.
-  if (choice !== 'retry' || (failure?.cause === 'setup' && note === undefined)) return;
+  // A cancel, or a gate that could not run, says nothing about the work, so the job goes on where it was.
+  if (
+    choice !== 'retry' ||
+    ((failure?.cause === 'setup' || (status === 'cancelled' && !escalation)) && note === undefined)
+  )
+    return;
   job.fixRounds = 0;
   job.askedToUndo = false;
   if (failure?.cause === 'rejected') job.work = undefined;

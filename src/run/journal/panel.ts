@@ -10,8 +10,8 @@ export type PanelEvent = { job: string } & (
   | { type: 'review-started'; reviewer: string; vendor: string; quorum: number }
   | { type: 'review-deferred'; reviewer: string }
   | { type: 'review-packed'; metadata: PacketMetadata }
-  /** The answer to one packet. It serves again only for packets with the same `layout`. */
-  | { type: 'review-answered'; reviewer: string; layout: string; part: Review }
+  /** The answer to one packet. */
+  | { type: 'review-answered'; reviewer: string; part: Review }
   /** `merged` is the consensus of the panel so far. `carried` are earlier dismissals that hold for it too. */
   | ({
       type: 'review-finished';
@@ -28,7 +28,7 @@ export interface Panel {
   /** By reviewer. */
   reviews: Map<string, ReviewResult | 'running'>;
   /** Paid for, and not yet part of a finished review. */
-  answers: Map<string, { layout: string; parts: Review[] }>;
+  answers: Map<string, Review[]>;
   /** Each reviewer that was ever asked, with its vendor, and how many vendors had to answer. */
   vendors: Map<string, string>;
   quorum: number;
@@ -84,11 +84,9 @@ export function foldPanel(panel: Panel, event: PanelEvent): void {
     case 'review-packed':
       panel.packets = event.metadata;
       break;
-    case 'review-answered': {
-      const { reviewer, layout, part } = event;
-      panel.answers.set(reviewer, { layout, parts: [...savedAnswers(panel, reviewer, layout), part] });
+    case 'review-answered':
+      panel.answers.set(event.reviewer, [...(panel.answers.get(event.reviewer) ?? []), event.part]);
       break;
-    }
     case 'review-finished': {
       const { reviewer, findings, error, coverage, ineligible, criteria, factCheck } = event;
       panel.reviews.set(reviewer, { findings, error, coverage, ineligible, criteria, factCheck });
@@ -97,11 +95,6 @@ export function foldPanel(panel: Panel, event: PanelEvent): void {
       break;
     }
   }
-}
-
-export function savedAnswers({ answers }: Panel, reviewer: string, layout: string): Review[] {
-  const saved = answers.get(reviewer);
-  return saved?.layout === layout ? saved.parts : [];
 }
 
 /** Those who failed are asked again, and so are those whose skipped files left the quorum short. */

@@ -25,6 +25,8 @@ export interface RunState {
   jobs: Map<string, JobState>;
   ledger: Ledger;
   cancelled: boolean;
+  /** Nothing new starts. */
+  paused: boolean;
   /** Set by `review RUN`, which must pay for no job. */
   reviewOnly: boolean;
   fastPath?: { violations: string[] } | 'running';
@@ -74,6 +76,7 @@ export function initialState(id: string, manifest: Manifest): RunState {
     judgementErrors: new Map(),
     dismissals: new Map(),
     cancelled: false,
+    paused: false,
     reviewOnly: false,
     integrations: new Map(),
     crossChecks: new Map(),
@@ -119,6 +122,7 @@ export function landings({ jobs, tip, base }: RunState) {
 export function fold(state: RunState, entry: Entry): void {
   state.events++;
   state.updatedAt = entry.at;
+  if ('request' in entry && entry.request) state.requests.set(entry.request, undefined);
   switch (entry.type) {
     case 'dispatched':
       state.spec = entry.spec;
@@ -141,8 +145,10 @@ export function fold(state: RunState, entry: Entry): void {
       forgetActivity(state);
       break;
     case 'cancelled':
-      state.requests.set(entry.request, undefined);
       cancel(state);
+      break;
+    case 'paused':
+      state.paused = entry.paused;
       break;
     case 'request-refused':
       state.requests.set(entry.request, entry.reason);
@@ -184,12 +190,10 @@ export function fold(state: RunState, entry: Entry): void {
       break;
     }
     case 'jobs-added':
-      if (entry.request) state.requests.set(entry.request, undefined);
-      else state.fixRounds++;
+      if (!entry.request) state.fixRounds++;
       addJobs(state, entry.jobs);
       break;
     case 'dismissed':
-      state.requests.set(entry.request, undefined);
       for (const member of entry.members) state.dismissals.set(member, entry.reason);
       break;
     case 'integration-started': {
@@ -229,9 +233,11 @@ export function fold(state: RunState, entry: Entry): void {
           for (const [member, reason] of entry.carried ?? []) state.dismissals.set(member, reason);
         break;
       }
-      if (entry.type === 'decided' && entry.choice === 'retry') forgiveFailures(state.ledger);
+      if (entry.type === 'decided' && entry.choice === 'retry') {
+        forgiveFailures(state.ledger);
+        state.cancelled = false;
+      }
       if (entry.type === 'job-landed') Object.assign(state, { tip: entry.commit, acceptance: undefined });
-      if (entry.type === 'decided') state.requests.set(entry.request, undefined);
       foldJob(jobState(state, entry.job), entry);
       if (entry.type === 'decided') putInOrder(state, entry.orders);
       if (entry.type === 'attempt-finished')

@@ -1,6 +1,6 @@
 import type { Manifest } from '../../plan/manifest';
 import { SUBJECTS } from './events';
-import { initialJobState } from './job-state';
+import { initialJobState, settleHalt } from './job-state';
 import { forfeitHolds, forgiveFailures } from './ledger';
 import { reopenPanel } from './panel';
 import { isAdded, type RunSpec } from './spec';
@@ -35,6 +35,7 @@ export function adopt(state: RunState, spec: RunSpec): void {
         job &&
         (job.attempts.length > 0 ||
           job.landed ||
+          job.takenOver ||
           job.status === 'skipped' ||
           (job.checks && job.status === 'done'));
       return [
@@ -49,7 +50,7 @@ export function adopt(state: RunState, spec: RunSpec): void {
 
 /** What was cancelled, or failed through no fault of an agent's, gets another go. */
 export function resume(state: RunState): void {
-  state.cancelled = false;
+  state.cancelled = state.paused = false;
   state.fastPath = undefined;
   state.judgementErrors.clear();
   forgiveFailures(state.ledger);
@@ -59,6 +60,7 @@ export function resume(state: RunState): void {
     state.tests = state.blames = undefined;
   if (typeof state.tracing === 'object' && state.tracing.error !== undefined) state.tracing = undefined;
   for (const job of state.jobs.values()) {
+    if (!job.takenOver) job.halt = undefined;
     if (job.status === 'cancelled' || job.failure?.cause === 'setup') {
       job.status = job.escalation ? 'blocked' : 'pending';
       job.failure = undefined;
@@ -75,7 +77,10 @@ export function forgetActivity(state: RunState): void {
   for (const step of ['fastPath', 'blames', 'tracing'] as const)
     if (state[step] === 'running') state[step] = undefined;
   forfeitHolds(state.ledger);
-  for (const job of state.jobs.values()) if (job.status === 'running') job.status = 'pending';
+  for (const job of state.jobs.values()) {
+    if (job.status === 'running') job.status = 'pending';
+    settleHalt(job);
+  }
   for (const steps of [state.crossChecks, ...panelsOf(state).map(([, panel]) => panel.reviews)])
     for (const [reviewer, step] of steps) if (step === 'running') steps.delete(reviewer);
 }

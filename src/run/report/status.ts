@@ -2,7 +2,7 @@ import { isSettled } from '../journal/job-state';
 import type { Source } from '../journal/spec';
 import { isDispatched, jobState, judgementOn, selectedJobs, type RunState } from '../journal/state';
 import type { Run } from '../run';
-import { blockedJobs, holdsJobs } from '../schedule/readiness';
+import { blockedJobs, holdsJobs, isPaused } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
 import { closedFindings, runFindings } from './findings';
 import { inboxOf } from './inbox';
@@ -32,8 +32,9 @@ export function phaseOf(state: RunState): Phase {
   if (isApplied(state) && !working) return 'MERGED';
   if (state.cancelled) return 'CANCELLED';
   if (blockedJobs(state).length > 0 || spentCap(state)) return 'BLOCKED';
+  if (state.paused) return 'PAUSED';
   if (!selectedJobs(state).every((job) => isSettled(jobState(state, job.id))))
-    return working ? 'DISPATCHED' : holdsJobs(state) ? 'PAUSED' : 'FAILED';
+    return working ? 'DISPATCHED' : holdsJobs(state) || isPaused(state) ? 'PAUSED' : 'FAILED';
   if (state.tests?.error !== undefined || state.tests?.problems.length) return 'FAILED';
   return working || state.spec.reviewers.length === 0 ? 'COLLECTED' : 'REVIEWED';
 }
@@ -60,6 +61,8 @@ export function statusReport(run: Run, state: RunState, source: Source | undefin
           title,
           depends_on,
           route: routes.get(id) ?? null,
+          paused: state.jobs.get(id)?.halt === 'pause',
+          taken_over: state.jobs.get(id)?.takenOver?.folder ?? null,
           waiting: waiting.get(id) ?? null,
           usage: spending.get(id) ?? null,
           ...jobReport(run, state, id),

@@ -34,6 +34,7 @@ export function describeRun(state: RunState, live: boolean): string {
   if (phase === 'PARTITION_VERIFIED') return 'not dispatched';
   if (phase === 'MERGED') return `applied to ${state.applied?.into ?? ''}`;
   if (phase === 'CANCELLED') return 'cancelled';
+  if (phase === 'PAUSED') return live ? 'pausing' : 'paused';
   if (phase === 'BLOCKED')
     return blockedJobs(state).length > 0 ? 'waiting for your decision' : 'paused for more budget';
   if (isDispatched(state) && hasWork(state)) {
@@ -47,7 +48,6 @@ export function describeRun(state: RunState, live: boolean): string {
     return state.tests?.running ? 'testing' : 'in review';
   }
   if (partitionStop(state)) return 'stopped by the partition review';
-  if (phase === 'PAUSED') return 'paused';
   if (phase === 'FAILED') return 'failed';
   const verdict = verdictOf(state);
   if (verdict === 'blocked') return 'review blocks';
@@ -61,6 +61,9 @@ export function describeRun(state: RunState, live: boolean): string {
 /** What a job is doing, or what it waits for. Empty when its status says it all. */
 export function describeJob(state: RunState, job: Job): string {
   const progress = jobState(state, job.id);
+  if (progress.takenOver) return 'taken over by you';
+  if (progress.halt && progress.status === 'running') return 'stopping';
+  if (progress.status === 'pending' && (progress.halt || state.paused)) return 'paused';
   switch (progress.status) {
     case 'pending': {
       if (state.spec?.only?.includes(job.id) === false && !isAdded(job)) return 'not selected';

@@ -12,7 +12,7 @@ import { filesHolding, Snapshot } from '../../gates/contracts/snapshot';
 import type { Change, GateProblem, GateResult } from '../../gates/gate';
 import { readBlobs } from '../../git/objects';
 import { dependencyClosure } from '../../plan/graph';
-import type { Job, Manifest } from '../../plan/manifest';
+import type { Job } from '../../plan/manifest';
 import { keepsPromise, textOf } from '../../plan/promises';
 import { coveredBy, listedIds } from '../../plan/traces';
 import { scopeOf } from '../journal/spec';
@@ -130,7 +130,7 @@ async function dutiesOf(context: RunContext, job: Job, rules: ContractsConfig): 
   return duties;
 }
 
-export const tracesRequirements = (_manifest: Manifest, rules: ContractsConfig): boolean =>
+export const tracesRequirements = (rules: ContractsConfig): boolean =>
   rules.requirements.length > 0 || rules.requirementsFile !== undefined;
 
 /** The list is read as it was before the run, so that no job can shorten it. */

@@ -6,7 +6,7 @@ import { checkSyntax } from '../../gates/syntax';
 import type { Job, Verification } from '../../plan/manifest';
 import { commandsFor } from '../../plan/verification';
 import type { GateName, Violation } from '../journal/events';
-import { needsAgent, type JobState } from '../journal/job-state';
+import { BY_HAND, needsAgent, type JobState } from '../journal/job-state';
 import { jobAccount } from '../journal/ledger';
 import { contractsOf, isReadOnly, isVerification } from '../journal/spec';
 import { jobState } from '../journal/state';
@@ -69,7 +69,7 @@ export class JobWorker {
   private mayCall(): boolean {
     const account = jobAccount(this.job.id);
     const hold = this.context.state.ledger.holds.get(account);
-    return !!hold && !refusalFor(this.context, account, hold.backend);
+    return !!hold && !this.context.state.paused && !refusalFor(this.context, account, hold.backend);
   }
 
   private async judge(): Promise<boolean> {
@@ -114,7 +114,10 @@ export class JobWorker {
 
   /** With nobody to ask, the agent gets one try. A file that it only asks for is no stray. */
   private mayUndo(violations: Violation[]): boolean {
-    const hasTry = !!this.context.state.spec.options.unattended && !this.progress.askedToUndo;
+    const hasTry =
+      !!this.context.state.spec.options.unattended &&
+      !this.progress.askedToUndo &&
+      this.progress.attempts.at(-1)?.backend !== BY_HAND;
     return hasTry && !isReadOnly(this.job) && violations.some((it) => it.change !== 'requested');
   }
 
@@ -141,7 +144,8 @@ export class JobWorker {
     const job = this.job.id;
     const { fixRounds, attempts } = this.progress;
     const mayTry = attempts.length === 0 || fixRounds < (this.job.retries ?? state.spec.retries);
-    if (mayTry && !isReadOnly(this.job)) {
+    // The user's own work goes back to the user.
+    if (mayTry && !isReadOnly(this.job) && attempts.at(-1)?.backend !== BY_HAND) {
       append({ type: 'fix-requested', job, gate, problems });
       return true;
     }

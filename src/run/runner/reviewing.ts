@@ -6,7 +6,7 @@ import { factCheck } from '../../review/fact-check';
 import { buildPackets } from '../../review/packets';
 import { reviewChange } from '../../review/reviewer';
 import { reviewAccount } from '../journal/ledger';
-import { finishedReviews, removedBy, savedAnswers, type ReviewResult } from '../journal/panel';
+import { finishedReviews, removedBy, type ReviewResult } from '../journal/panel';
 import { findingsFile } from '../journal/review-record';
 import { panelOf, type RunState } from '../journal/state';
 import { reviewCall } from '../run';
@@ -64,14 +64,12 @@ async function askReviewer(context: RunContext, caller: Caller) {
   const panel = panelOf(state, job);
   const subject = subjectOf(run.repo, state, job);
   const built = await buildPackets(subject);
-  const { metadata, packets } = built;
+  const { metadata } = built;
   if (panel.packets?.sha256 !== metadata.sha256) append({ type: 'review-packed', job, metadata });
-  // A note that has changed can move the borders between packets, but not those of a single one.
-  const layout = packets.length > 1 ? metadata.sha256 : '';
   return askReadOnly(context, caller, subject.commit, async (ask, askCheaply): Promise<ReviewResult> => {
     const result = await reviewChange(subject, built, ask, {
-      saved: savedAnswers(panel, backend.name, layout),
-      onPacket: (part) => append({ type: 'review-answered', job, reviewer: backend.name, layout, part }),
+      saved: panel.answers.get(backend.name),
+      onPacket: (part) => append({ type: 'review-answered', job, reviewer: backend.name, part }),
       findingsOnly: backend.kind === 'command',
       wholeRange: !readsPrompts(backend),
     });

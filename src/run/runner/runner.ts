@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../base/errors';
 import { WorktreePool } from '../../git/pool';
+import type { Job } from '../../plan/manifest';
 import { closeFastPath } from '../dispatch/fast-path';
 import { fixJobs } from '../fixes';
 import type { RunEvent } from '../journal/events';
 import type { JournalWriter } from '../journal/journal';
-import type { DispatchedState } from '../journal/state';
+import { jobState, type DispatchedState } from '../journal/state';
 import { asWriter } from '../journal/writer';
 import { requireTrueResults } from '../report/result';
 import { pendingRequests, takeRequests } from '../requests';
@@ -58,6 +59,8 @@ class Runner {
   private readonly context: RunContext;
   private readonly branch: RunBranch;
   private readonly active = new Set<Promise<void>>();
+  /** Ends one job's worker. */
+  private readonly workers = new Map<string, AbortController>();
   private readonly faults: unknown[] = [];
   private ready = false;
   /** When the earliest wait on the clock ends. */
@@ -124,6 +127,7 @@ class Runner {
     if (this.faults.length > 0) return;
     takeRequests(this.journal, state);
     if (state.cancelled) this.ending.abort();
+    for (const [job, worker] of this.workers) if (jobState(state, job).halt) worker.abort();
     if (signal.aborted || !this.ready) return;
     const { steps, waits } = schedule(state, Date.now());
     for (const wait of waits.values()) if (wait.on === 'clock') this.alarm = Math.min(this.alarm, wait.until);
@@ -153,13 +157,29 @@ class Runner {
     if (reservation) this.context.append({ type: 'released', account: reservation.account });
   }
 
+  private async workOn(job: Job): Promise<void> {
+    const { state, append, signal } = this.context;
+    const worker = new AbortController();
+    this.workers.set(job.id, worker);
+    await new JobWorker(
+      { ...this.context, signal: AbortSignal.any([signal, worker.signal]) },
+      job,
+      this.branch,
+    ).work();
+    // A decision may have given the job to a new worker already.
+    if (this.workers.get(job.id) !== worker) return;
+    this.workers.delete(job.id);
+    if (worker.signal.aborted && jobState(state, job.id).status === 'running')
+      append({ type: 'job-deferred', job: job.id });
+  }
+
   private work(step: Step): Promise<void> | void {
     const { context } = this;
     switch (step.kind) {
       case 'partition':
         return judgePartition(context, step.reviewer);
       case 'job':
-        return new JobWorker(context, step.job, this.branch).work();
+        return this.workOn(step.job);
       case 'review':
         return review(context, step.panel, step.reviewer);
       case 'cross-check':

@@ -75,7 +75,10 @@ export function readyJobs(state: DispatchedState): Job[] {
   const begun = (job: Job) => jobState(state, job.id).attempts.length > 0;
   return selectedJobs(state)
     .filter((job) => jobState(state, job.id).status === 'pending' && unmetNeeds(state, job).length === 0)
-    .filter((job) => (!halted || begun(job)) && rivalAhead(state, job.id) === undefined)
+    .filter(
+      (job) =>
+        (!halted || begun(job)) && !jobState(state, job.id).halt && rivalAhead(state, job.id) === undefined,
+    )
     .sort(
       (a, b) =>
         Number(begun(b)) - Number(begun(a)) ||
@@ -83,3 +86,7 @@ export function readyJobs(state: DispatchedState): Job[] {
         (lengths.get(b.id) ?? 0) - (lengths.get(a.id) ?? 0),
     );
 }
+
+/** Whether the user has paused the run or one of its jobs. */
+export const isPaused = ({ paused, jobs }: RunState): boolean =>
+  paused || [...jobs.values()].some((job) => job.halt === 'pause');

@@ -31,7 +31,7 @@ export interface Schedule {
 /** What can start now. It depends on the state and the time alone, and each step's first event takes it off the list. */
 export function schedule(state: DispatchedState, now: number): Schedule {
   const planner = new Planner(state, now);
-  if (!state.cancelled) planner.plan();
+  if (!state.cancelled && !state.paused) planner.plan();
   return planner;
 }
 
