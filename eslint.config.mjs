@@ -13,7 +13,7 @@ const mayImport = {
   review: ['base', 'git'],
   github: ['base'],
   run: engine,
-  cli: [...engine, 'run'],
+  cli: [...engine, 'run', 'mcp'],
   editor: [...engine, 'run'],
   mcp: [...engine, 'run'],
 };

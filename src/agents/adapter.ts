@@ -1,7 +1,9 @@
 import type { Writable } from 'node:stream';
 import type { AgentQuestion, AgentReport, Failure, Usage } from '../base/agent-call';
+import type { DelegationOffer } from '../base/delegation';
 import type { Scope } from '../base/glob';
 import type { ProcessResult } from '../base/process';
+import type { TaskFile } from './delegation';
 
 export interface AgentCall extends AgentQuestion {
   cwd: string;
@@ -22,6 +24,8 @@ export interface AgentCall extends AgentQuestion {
   limit?: { costUsd?: number; tokens?: number };
   /** File-tool writes outside it are refused up front, with the reason and the advice. */
   scope?: Scope & { advice: string };
+  /** Gives an implementer the `delegate` tool, if its backend `canDelegate`. */
+  delegation?: DelegationOffer;
   sandbox?: boolean;
   /** The conversation to continue, for a backend that can resume. */
   session?: string;
@@ -42,6 +46,8 @@ export interface PreparedCall extends AgentCall {
   environment: NodeJS.ProcessEnv;
   /** With a `scope`: the shell line for a before-tool hook, which refuses a write by exiting with 2. */
   guard?: string;
+  /** With a `delegation`: where the tasks are recorded. */
+  tasks?: TaskFile;
 }
 
 export interface Launch {
@@ -94,6 +100,7 @@ export interface Listener {
 /** All that is particular to one kind of backend. */
 export interface Adapter {
   canResume: boolean;
+  canDelegate?: boolean;
   /** Its usage, or only its cost, covers the whole conversation. Report it as it comes: the caller takes off earlier calls. */
   cumulativeUsage?: boolean | 'cost';
   tierModels: ReadonlyMap<string, string>;

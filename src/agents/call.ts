@@ -9,6 +9,7 @@ import { printable, tail } from '../base/text';
 import type { AgentCall, Listener, PreparedCall } from './adapter';
 import { adapterFor } from './adapters';
 import type { Backend } from './backends';
+import { TaskFile } from './delegation';
 import { classifyFailure } from './failures';
 import { guardCommand } from './guard-command';
 import { splitLines } from './lines';
@@ -24,6 +25,7 @@ const POLL_MS = 100;
 const KEEP_CHARS = { wholeAnswer: 8 * 1024 * 1024, end: 1024 * 1024 };
 
 export const canResume = (backend: Backend): boolean => adapterFor(backend.kind).canResume;
+export const canDelegate = (backend: Backend): boolean => adapterFor(backend.kind).canDelegate ?? false;
 
 /** A crash, a limit or an abort is a report with `error`. Throws a SetupError when the program cannot start. */
 export async function callAgent(backend: Backend, call: AgentCall): Promise<AgentReport> {
@@ -32,6 +34,7 @@ export async function callAgent(backend: Backend, call: AgentCall): Promise<Agen
   mkdirSync(path.dirname(call.transcript), { recursive: true });
   // Beside the transcript, what a killed runner leaves is cleaned with its run.
   const folder = mkdtempSync(`${call.transcript}.`);
+  const offer = call.role === 'implement' && adapter.canDelegate ? call.delegation : undefined;
   try {
     const prepared: PreparedCall = {
       ...call,
@@ -39,6 +42,7 @@ export async function callAgent(backend: Backend, call: AgentCall): Promise<Agen
       session: conversation.id,
       environment: { ...inheritedEnvironment(), ...call.env },
       guard: call.scope && guardCommand({ root: call.cwd, ...call.scope }, folder),
+      tasks: offer && TaskFile.create(folder, offer),
     };
     const report = await supervise(backend, prepared, conversation);
     return report.session ? { ...report, session: conversation.nameFor(report.session) } : report;
@@ -58,6 +62,7 @@ async function commandFor(backend: Backend, call: PreparedCall) {
     SHARDYARD_JOB: call.job,
     SHARDYARD_ATTEMPT: String(call.attempt),
     SHARDYARD_ROLE: call.role,
+    SHARDYARD_DELEGATE: call.tasks?.file ?? '',
   };
   if (!call.sandbox) return { command, env, input };
   const state = [...(adapter.stateFolders?.(call) ?? []), ...(backend.state ?? [])];
@@ -102,11 +107,20 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
     const result = stop && !stop.reason ? { ...exit, exitCode: 0 } : exit;
     const said = listener.report(result);
     if (said.usage) supervision.usage(conversation.ofThisCall(said.usage));
-    const report = { ...said, ...(supervision.used && { usage: supervision.used }) };
+    const report = { ...said, ...delegatedIn(call), ...(supervision.used && { usage: supervision.used }) };
     return judge(backend.name, report, result, stop, redactWith(call.environment));
   } finally {
     clearInterval(poll);
     transcript.close();
+  }
+}
+
+function delegatedIn({ tasks }: PreparedCall): Partial<AgentReport> {
+  try {
+    const delegated = tasks?.read() ?? [];
+    return delegated.length > 0 ? { delegated } : {};
+  } catch (error) {
+    return { error: `could not delegate: ${messageOf(error)}`, failure: { class: 'other' } };
   }
 }
 

@@ -84,6 +84,7 @@ function listen(call: PreparedCall, supervisor: Supervisor): Listener {
 /** Any program that reads a prompt on stdin and answers on stdout. */
 export const command: Adapter = {
   canResume: false,
+  canDelegate: true,
   tierModels: new Map(),
   launch: (call) => ({
     args: [],

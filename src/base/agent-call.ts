@@ -1,3 +1,5 @@
+import type { DelegatedTask } from './delegation';
+
 export interface Usage {
   inputTokens?: number;
   outputTokens?: number;
@@ -47,6 +49,8 @@ export interface AgentReport {
   session?: string;
   /** Of this call alone. */
   usage?: Usage;
+  /** In call order, and never empty. The agent can write this record, so check each task again. */
+  delegated?: DelegatedTask[];
 }
 
 /** The one way in which planning and review reach a model. */

@@ -20,6 +20,8 @@ const STEPS = {
   print: (text) => fs.writeSync(1, text),
   complain: (text) => fs.writeSync(2, text),
   findings: (findings) => fs.writeSync(1, JSON.stringify({ findings })),
+  delegate: (tasks) =>
+    fs.appendFileSync(process.env.SHARDYARD_DELEGATE, tasks.map((it) => `${JSON.stringify(it)}\n`).join('')),
   signal: (name) => fs.writeFileSync(signalFile(name), ''),
   wait(names) {
     while (![names].flat().every((name) => fs.existsSync(signalFile(name)))) {
