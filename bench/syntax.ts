@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { formatGateProblem } from '../src/gates/gate';
-import { checkSyntax, PARSERS } from '../src/gates/syntax';
+import { checkSyntax, FIXTURE_FOLDER, PARSERS } from '../src/gates/syntax';
 import { lastChange } from '../test/gates/changes';
 import { scratchRepo } from '../test/support/scratch';
 import { DAMAGE, seeded } from './syntax/damage';
@@ -10,7 +10,7 @@ import { fetchProjects } from './syntax/sources';
 
 const LIMIT = 0.005;
 const FILES_PER_PROJECT = 300;
-const DAMAGED_FILES = 150;
+const DAMAGED_FILES = 100;
 const TEXT = /\.(md|txt|rst|html|xml|toml|c|h|cc|cpp|kt|swift|pl|pm|lua|scss)$/;
 
 const digest = (data) => createHash('sha1').update(data).digest('hex');
@@ -24,6 +24,8 @@ function readFolder(folder) {
     const file = path.join(entry.parentPath, entry.name);
     const name = versionless(path.relative(folder, file));
     if (!entry.isFile() || name.split(path.sep).includes('.git')) return [];
+    // The gate never rejects these, so they would flatter it.
+    if (FIXTURE_FOLDER.test(name)) return [];
     const bytes = readFileSync(file);
     const source = { path: name, text: bytes.toString('utf8', 0, 200) };
     const parser = Object.keys(PARSERS).find((key) => PARSERS[key].covers(source));

@@ -17,7 +17,7 @@ import { yaml } from './parsers/yaml';
 /** The first that covers a file reads it. Shell is last, as it also goes by a file's first line. */
 export const PARSERS = { javascript, python, json, yaml, go, rust, java, csharp, ruby, php, css, shell };
 const MAX_BYTES = 5 * 1024 * 1024;
-const FIXTURE_FOLDER = /(^|\/)(_*fixtures?_*|test[-_]?(data|fixtures))\//i;
+export const FIXTURE_FOLDER = /(^|\/)(_*fixtures?_*|test[-_]?(data|fixtures))\//i;
 const TEMPLATE_FOLDER = /(^|\/)_*templates?_*\/|\{\{/i;
 
 interface Reading {

@@ -22,6 +22,7 @@ const SOUND = {
     'package a\nvar b, c = new(1 + 2), new([]int)\nfunc (r R) M[T ~[]int](x T) {}\ntype T struct{ a int }',
   'a.rs': `unsafe extern "C" { pub safe fn a(); } struct E where F: G;
 fn b<T>() where (): A { let S { #[cfg(c)] d } = try!(str![[""]]); m!(a ~ $); if let A(b) = c && d {} }\n`,
+  'script.rs': '#!/usr/bin/env cargo\n---\n[dependencies]\na = "1"\n---\nfn main() {}\n',
   'A.java': `import module java.base;
 class A { A(Object @N ... o) { int x = 1; super(x); switch (o) { case a.B(var y) -> {} case C _, D _ -> {} } } }\n`,
   'A.cs': `class A<T>(int a) where T : allows ref struct { int[] b = [1, ..c]; void F() {

@@ -100,6 +100,7 @@ describe('the syntax gate', () => {
   it('leaves unchecked what it cannot judge', async () => {
     const files = {
       'chart.yaml': '{{- if .Values.a }}\nb: "{{ include "c" . }}"\n{{- end }}\n',
+      'component.js': '// @flow\ncomponent A(b: string) { return <p>{b as C}</p>; }\n',
       'database.yml': '<% if a %>\nb: 1\n<% end %>\n',
       'deep.js': '['.repeat(50_000) + ']'.repeat(50_000),
       'guide.md': '```\n<<<<<<< HEAD\n=======\n>>>>>>> other\n```\n',

@@ -65,6 +65,8 @@ export const rust = parserFor({
   name: 'rust',
   files: /\.rs$/i,
   gaps: [
+    // A Cargo script's manifest.
+    [/^(?:#!.*\n)?\s*(-{3,}).*\n[^]*?\1\n/g, ''],
     // Macros named like a keyword or a type, and tokens that only a macro can take.
     [/\b(?:try|str|bool|char|[iuf](?:8|16|32|64|128|size))(?=!\s*[([{])/g, 'm'],
     [/~|\$(?![\w(])/g, '+'],

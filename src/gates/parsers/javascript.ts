@@ -47,8 +47,8 @@ function findFault(parse: Parse, source: Source, projectUsesFlow: boolean): Faul
     message: message.replace(/ \(\d+:\d+\)$/, ''),
     line: loc.line,
     column: loc.column + 1,
-    // Qt keeps its translations in XML files named .ts.
-    inconclusive: source.text.startsWith('<?xml'),
+    // Babel lacks today's Flow, such as `as` casts and components. Qt keeps translations in XML files named .ts.
+    inconclusive: options.plugins.includes('flow') || source.text.startsWith('<?xml'),
   };
 }
 
