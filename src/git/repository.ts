@@ -68,3 +68,7 @@ export async function userIdentity(repo: Repository): Promise<Identity | undefin
   const [, name, email] = /^(.+) <(.*)> /.exec(ident) ?? [];
   return name && email ? { name, email } : undefined;
 }
+
+export async function userEmail(repo: Repository): Promise<string | undefined> {
+  return (await gitLine(repo, ['config', 'user.email'], { accept: [1] })) || undefined;
+}

@@ -34,6 +34,12 @@ const requestSchema = z.union([
   z.object({ choice: z.literal('take-over'), job: z.string(), folder: z.string(), base: z.string() }),
   z.object({ choice: z.literal('hand-back'), job: z.string(), commit: z.string().regex(/^[0-9a-f]+$/) }),
   decisionSchema,
+  z.object({
+    choice: z.literal('pushed'),
+    commit: z.string(),
+    remote: z.string(),
+    pull: z.object({ number: z.number(), url: z.string() }).optional(),
+  }),
   /** With no findings named: the failing tests and every finding that blocks. */
   z.object({
     choice: z.literal('fix'),
@@ -68,6 +74,14 @@ export function toEvent(state: DispatchedState, id: string, request: Request): R
     case 'hand-back':
       requireControl(state, 'handBack', request.job);
       return { type: 'handed-back', request: id, job: request.job, commit: request.commit };
+    case 'pushed':
+      return {
+        type: 'pushed',
+        request: id,
+        commit: request.commit,
+        remote: request.remote,
+        pull: request.pull,
+      };
     case 'fix':
       return { type: 'jobs-added', request: id, jobs: fixJobs(state, request) };
     case 'dismiss': {

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { loadConfig } from '../../base/config';
 import { SetupError } from '../../base/errors';
 import { lockHolder } from '../../base/lock';
+import { currentBranch } from '../../git/checkout';
 import { listFiles } from '../../git/objects';
 import { setRef } from '../../git/refs';
-import { headCommit, userIdentity, type Repository } from '../../git/repository';
+import { headCommit, userEmail, userIdentity, type Repository } from '../../git/repository';
 import { JOURNAL_VERSION } from '../journal/events';
 import { readState, type JournalWriter } from '../journal/journal';
 import type { DispatchOptions } from '../journal/spec';
@@ -60,16 +61,18 @@ export function withChoices(proposal: Proposal, { unattended, tests }: DispatchO
 /** Puts a confirmed proposal in the journal, for a runner to act on. A run that is live is left to its runner. */
 export async function accept({ target, spec, reviewOnly }: Proposal): Promise<void> {
   const { run } = target;
-  const [base, author] = await Promise.all([
+  const [base, author, owner, branch] = await Promise.all([
     spec.change?.commit ?? headCommit(run.repo),
     userIdentity(run.repo),
+    userEmail(run.repo),
+    currentBranch(run.repo),
   ]);
   const differs = (state: DispatchedState) => meaningOf(spec) !== meaningOf(state.spec);
   const record = (journal: JournalWriter) => {
     if (target.state && !spec.change) writeRecord(target);
     if (journal.state)
       journal.append({ type: 'resumed', spec: differs(journal.state) ? spec : undefined, reviewOnly });
-    else journal.append({ type: 'dispatched', version: JOURNAL_VERSION, base, author, spec });
+    else journal.append({ type: 'dispatched', version: JOURNAL_VERSION, base, author, owner, branch, spec });
   };
   if (spec.change) await setRef(run.repo, run.ref('change'), base);
   else if (!target.state) writeRecord(target);

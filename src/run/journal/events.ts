@@ -4,6 +4,7 @@ import type { Command } from '../../base/process';
 import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Stray } from '../../gates/scope';
 import type { Identity } from '../../git/repository';
+import type { CiReport } from '../../github/ci';
 import type { LedgerEvent } from './ledger';
 import type { PanelEvent } from './panel';
 import type { AddedJob, RunSpec } from './spec';
@@ -71,6 +72,8 @@ export interface AttemptResult {
   /** Files outside the scope that the agent asks to write. */
   requests?: string[];
   escalation?: Escalation;
+  /** The parts that the agent handed on, in the order of its calls. */
+  children?: AddedJob[];
   /** For a resource conflict that needs no person: the jobs that may hold the resource. */
   holders?: string[];
   failure?: Failure;
@@ -99,6 +102,21 @@ export interface Tracing {
   error?: string;
 }
 
+export interface Push {
+  commit: string;
+  remote: string;
+  pull?: { number: number; url: string };
+}
+
+export interface CiWait {
+  commit: string;
+  since: string;
+  running: boolean;
+  /** After `expired` or `moved`, the review that waited is dropped. */
+  outcome?: 'settled' | 'timeout' | 'expired' | 'moved';
+  report?: CiReport;
+}
+
 export type JobEvent = { job: string } & (
   | { type: 'job-started' }
   | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
@@ -112,6 +130,8 @@ export type JobEvent = { job: string } & (
   | { type: 'handed-back'; request: string; commit: string }
   | { type: 'job-failed'; failure: Failure }
   | { type: 'job-verified' }
+  /** `commit` is its parent's work with the child's merged in. */
+  | { type: 'child-merged'; commit: string; files: string[] }
   /** Gives up its place until the scheduler lets it call its agent. */
   | { type: 'job-deferred' }
   | { type: 'job-landed'; commit: string; parent: string; files: string[] }
@@ -121,7 +141,15 @@ export type RunEvent =
   | JobEvent
   | LedgerEvent
   | PanelEvent
-  | { type: 'dispatched'; version: number; base: string; author?: Identity; spec: RunSpec }
+  | {
+      type: 'dispatched';
+      version: number;
+      base: string;
+      author?: Identity;
+      owner?: string;
+      branch?: string;
+      spec: RunSpec;
+    }
   | { type: 'resumed'; spec?: RunSpec; reviewOnly?: boolean }
   | { type: 'runner-started' }
   | { type: 'runner-stopped'; error?: string }
@@ -149,6 +177,10 @@ export type RunEvent =
       votes: (Vote & { members: string[] })[];
       error?: string;
     }
+  | ({ type: 'pushed'; request: string } & Push)
+  | { type: 'ci-wait-started'; commit: string }
+  /** With no outcome, it is only put off. */
+  | { type: 'ci-wait-ended'; outcome?: CiWait['outcome']; report?: CiReport }
   | { type: 'fast-path-started' }
   | { type: 'fast-path-finished'; violations: string[] }
   | { type: 'notice'; message: string }

@@ -45,6 +45,11 @@ export interface JobState extends Panel {
   /** Those still to be decided, and the tree in which they were found. */
   violations: Violation[];
   blockedTree?: string;
+  /** The job that delegated this one, and all that this one has delegated. */
+  parent?: string;
+  children: string[];
+  /** What a child changed in its parent's work. */
+  merged?: string[];
   /** A cancel shows here only until the job's agent has ended. */
   halt?: 'pause' | 'cancel';
   /** Where the user works on it, and from which commit. It is paused meanwhile. */
@@ -74,6 +79,7 @@ export function initialJobState({ done, check }: Job): JobState {
     approved: [],
     granted: [],
     violations: [],
+    children: [],
     rivals: new Set(),
     after: new Map(),
     fixRounds: 0,
@@ -153,6 +159,10 @@ export function foldJob(job: JobState, event: JobEvent): void {
     case 'job-verified':
       job.status = 'done';
       break;
+    case 'child-merged':
+      job.status = 'done';
+      job.merged = event.files;
+      break;
     case 'job-landed':
       job.status = 'done';
       job.landed = { commit: event.commit, parent: event.parent, files: event.files };
@@ -208,8 +218,8 @@ function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): 
   }
   if (failure) fail(job, failure);
   else if (escalation) escalate(job, attempt, escalation);
-  else if (!interrupted) job.next = 'gates';
-  else if (deferred !== undefined && job.status === 'running') job.status = 'pending';
+  else if (!interrupted && !result.children) job.next = 'gates';
+  else if ((result.children ?? deferred) !== undefined && job.status === 'running') job.status = 'pending';
 }
 
 function escalate(job: JobState, { base, result }: Attempt, escalation: Escalation): void {

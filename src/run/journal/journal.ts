@@ -93,6 +93,8 @@ const UNSYNCED: ReadonlySet<RunEvent['type']> = new Set([
   'released',
   'gate-finished',
   'review-started',
+  'review-briefed',
+  'review-packed',
   'runner-started',
 ]);
 

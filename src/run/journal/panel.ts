@@ -1,4 +1,5 @@
 import type { Finding } from '../../base/finding';
+import type { CiReport } from '../../github/ci';
 import type { FactCheck } from '../../review/fact-check';
 import type { PacketMetadata } from '../../review/packets';
 import type { Review } from '../../review/reviewer';
@@ -9,6 +10,7 @@ export type ReviewResult = Review & { factCheck?: FactCheck };
 export type PanelEvent = { job: string } & (
   | { type: 'review-started'; reviewer: string; vendor: string; quorum: number }
   | { type: 'review-deferred'; reviewer: string }
+  | { type: 'review-briefed'; ci: CiReport }
   | { type: 'review-packed'; metadata: PacketMetadata }
   /** The answer to one packet. */
   | { type: 'review-answered'; reviewer: string; part: Review }
@@ -24,6 +26,8 @@ export type PanelEvent = { job: string } & (
 /** All the reviews of one change. */
 export interface Panel {
   landed?: { commit: string; parent: string; files: string[] };
+  /** As it was when the first reviewer started, so that all are told the same. */
+  ci?: CiReport;
   packets?: PacketMetadata;
   /** By reviewer. */
   reviews: Map<string, ReviewResult | 'running'>;
@@ -80,6 +84,9 @@ export function foldPanel(panel: Panel, event: PanelEvent): void {
       break;
     case 'review-deferred':
       panel.reviews.delete(event.reviewer);
+      break;
+    case 'review-briefed':
+      panel.ci = event.ci;
       break;
     case 'review-packed':
       panel.packets = event.metadata;

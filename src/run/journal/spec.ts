@@ -7,6 +7,7 @@ import type { Finding } from '../../base/finding';
 import type { Scope } from '../../base/glob';
 import type { Command } from '../../base/process';
 import type { Linter } from '../../gates/linters';
+import type { GitHubRepo } from '../../github/client';
 import type { Job, Manifest } from '../../plan/manifest';
 import type { ReviewRules } from '../../review/rules';
 import type { SetupStep } from '../dispatch/setup-detection';
@@ -87,6 +88,9 @@ export interface RunSpec {
   reviewers: Backend[];
   reviewPartition: boolean;
   review?: ReviewSettings;
+  /** Absent unless the repository is on GitHub. */
+  ci?: Omit<Config['ci'], 'read'> & { repo: GitHubRepo; holdsReview: boolean };
+  delegation?: Config['delegation'];
   /** For a review with no plan. Its one job stands for this change, and has landed from the start. */
   change?: ReviewedChange;
   /** Jobs that another tool's run has already done. */
@@ -114,6 +118,9 @@ export interface AddedJob extends Job {
   owner: string;
   /** The vendors' findings that it is to fix, as `memberKey` names them. */
   mends: string[];
+  /** The job that delegated it, and the part of what is left of that job's budget that it may spend. */
+  parent?: string;
+  share?: number;
 }
 
 export const isAdded = (job: Job): job is AddedJob => 'owner' in job;

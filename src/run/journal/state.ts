@@ -3,7 +3,17 @@ import type { Command } from '../../base/process';
 import type { GateProblem } from '../../gates/gate';
 import type { Identity } from '../../git/repository';
 import type { Job, Manifest } from '../../plan/manifest';
-import { type Blame, type Entry, type Judgement, type Order, type Subject, type Tracing } from './events';
+import {
+  type Blame,
+  type CiWait,
+  type Push,
+  type Entry,
+  type Judgement,
+  type Order,
+  type Subject,
+  type Tracing,
+} from './events';
+import { foldFamily } from './family';
 import { foldJob, initialJobState, type JobState } from './job-state';
 import { emptyLedger, foldLedger, forgiveFailures, judgementAccount, type Ledger } from './ledger';
 import { emptyPanel, foldPanel, isPanelEvent, type Panel } from './panel';
@@ -22,6 +32,11 @@ export interface RunState {
   /** The run branch, as the journal has it. */
   tip?: string;
   author?: Identity;
+  /** Git's user.email, and the branch that was checked out, at dispatch. */
+  owner?: string;
+  branch?: string;
+  pushed?: Push;
+  ci?: CiWait;
   jobs: Map<string, JobState>;
   ledger: Ledger;
   cancelled: boolean;
@@ -128,6 +143,8 @@ export function fold(state: RunState, entry: Entry): void {
       state.spec = entry.spec;
       state.base = state.tip = entry.base;
       state.author = entry.author;
+      state.owner = entry.owner;
+      state.branch = entry.branch;
       state.dispatchedAt = entry.at;
       if (entry.spec.change) {
         const { commit, parent, files } = entry.spec.change;
@@ -213,6 +230,18 @@ export function fold(state: RunState, entry: Entry): void {
       for (const { members, ...vote } of entry.votes)
         for (const member of members) state.votes.set(member, [...(state.votes.get(member) ?? []), vote]);
       break;
+    case 'pushed':
+      state.pushed = { commit: entry.commit, remote: entry.remote, pull: entry.pull ?? state.pushed?.pull };
+      if (state.ci?.outcome && state.ci.report?.state !== 'passing') state.ci = undefined;
+      break;
+    case 'ci-wait-started': {
+      const since = state.ci?.commit === entry.commit ? state.ci.since : entry.at;
+      state.ci = { commit: entry.commit, since, running: true };
+      break;
+    }
+    case 'ci-wait-ended':
+      if (state.ci) state.ci = { ...state.ci, running: false, outcome: entry.outcome, report: entry.report };
+      break;
     case 'notice':
       state.notices.push(entry.message);
       break;
@@ -239,6 +268,7 @@ export function fold(state: RunState, entry: Entry): void {
       }
       if (entry.type === 'job-landed') Object.assign(state, { tip: entry.commit, acceptance: undefined });
       foldJob(jobState(state, entry.job), entry);
+      foldFamily(state, entry);
       if (entry.type === 'decided') putInOrder(state, entry.orders);
       if (entry.type === 'attempt-finished')
         putInOrder(
@@ -260,9 +290,9 @@ function putInOrder(state: RunState, orders: Order[] = []): void {
   }
 }
 
-function addJobs(state: RunState, jobs: AddedJob[]): void {
+export function addJobs(state: RunState, jobs: AddedJob[]): void {
   state.manifest = { ...state.manifest, jobs: [...state.manifest.jobs, ...jobs] };
-  for (const job of jobs) state.jobs.set(job.id, initialJobState(job));
+  for (const job of jobs) state.jobs.set(job.id, { ...initialJobState(job), parent: job.parent });
 }
 
 /** An error stands only once every reviewer has had its turn. */

@@ -36,6 +36,7 @@ export function adopt(state: RunState, spec: RunSpec): void {
         (job.attempts.length > 0 ||
           job.landed ||
           job.takenOver ||
+          job.parent ||
           job.status === 'skipped' ||
           (job.checks && job.status === 'done'));
       return [
@@ -68,6 +69,7 @@ export function resume(state: RunState): void {
   }
   for (const [, panel] of panelsOf(state)) reopenPanel(panel);
   state.crossChecks.clear();
+  if (state.ci?.outcome && state.ci.report?.state !== 'passing') state.ci = undefined;
 }
 
 /** Nothing outlives its runner. */
@@ -76,6 +78,7 @@ export function forgetActivity(state: RunState): void {
   for (const subject of SUBJECTS) if (state[subject] === 'running') state[subject] = undefined;
   for (const step of ['fastPath', 'blames', 'tracing'] as const)
     if (state[step] === 'running') state[step] = undefined;
+  if (state.ci) state.ci.running = false;
   forfeitHolds(state.ledger);
   for (const job of state.jobs.values()) {
     if (job.status === 'running') job.status = 'pending';

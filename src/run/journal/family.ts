@@ -1,0 +1,51 @@
+import type { JobEvent } from './events';
+import { isSettled, type JobState } from './job-state';
+import { addJobs, jobState, type DispatchedState, type RunState } from './state';
+
+/* Delegation: children start from their parent's snapshot and merge back into it. Only the parent lands. */
+
+/** A failure that is no agent's fault is no result: the next dispatch goes on with that child. */
+const hasReturned = (child: JobState) =>
+  isSettled(child) || (child.status === 'failed' && child.failure?.cause !== 'setup');
+
+/** Those that the job waits for. */
+export const openChildren = (state: RunState, id: string): string[] =>
+  jobState(state, id).children.filter((child) => !hasReturned(jobState(state, child)));
+
+/** Nearest first. */
+export function ancestorsOf(state: RunState, id: string): string[] {
+  const { parent } = jobState(state, id);
+  return parent === undefined ? [] : [parent, ...ancestorsOf(state, parent)];
+}
+
+export const descendantsOf = (state: RunState, id: string): string[] =>
+  jobState(state, id).children.flatMap((child) => [child, ...descendantsOf(state, child)]);
+
+const workOf = ({ work, attempts }: JobState) =>
+  work ?? { base: attempts.at(-1)?.base ?? '', commit: attempts.at(-1)?.base ?? '' };
+
+/** What a job starts from and is merged into: the run branch, or its parent's work. */
+export function tipFor(state: DispatchedState, id: string): string {
+  const { parent } = jobState(state, id);
+  return parent === undefined ? state.tip : workOf(jobState(state, parent)).commit;
+}
+
+export function foldFamily(state: RunState, event: JobEvent): void {
+  const job = jobState(state, event.job);
+  if (event.type === 'attempt-finished' && event.children) {
+    addJobs(state, event.children);
+    job.children.push(...event.children.map((child) => child.id));
+  }
+  if (event.type === 'child-merged' && job.parent !== undefined) {
+    const parent = jobState(state, job.parent);
+    parent.work = { base: workOf(parent).base, commit: event.commit };
+    parent.approved.push(...job.approved);
+    parent.granted.push(...job.granted);
+  }
+  // From here on, what a child left undone is its parent's to do.
+  if (event.type === 'attempt-started' || event.type === 'handed-back' || job.status === 'skipped') {
+    for (const child of descendantsOf(state, event.job).map((id) => jobState(state, id)))
+      if (!isSettled(child) && child.status !== 'running')
+        Object.assign(child, { status: 'skipped', violations: [], halt: undefined });
+  }
+}
