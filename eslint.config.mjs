@@ -13,7 +13,7 @@ const mayImport = {
   review: ['base', 'git'],
   github: ['base'],
   run: engine,
-  cli: [...engine, 'run', 'mcp'],
+  cli: [...engine, 'run'],
   editor: [...engine, 'run'],
   mcp: [...engine, 'run'],
 };

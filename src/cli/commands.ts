@@ -21,6 +21,7 @@ import { dispatch } from './dispatch';
 import { doctor } from './doctor';
 import { printJobLog, printRunLog } from './logs';
 import { materializePlan, type MaterializeOptions } from './materialize';
+import { addMcpCommand } from './mcp';
 import { planNamed, withSwarmOptions, type SwarmOptions } from './plan-options';
 import { addReviewCommand } from './review';
 import { runDetached } from './runner';
@@ -172,6 +173,7 @@ export function defineCommands(terminal: Terminal): Command {
     });
 
   addControlCommands(program, terminal);
+  addMcpCommand(program);
 
   program
     .command('logs <run> [job]')

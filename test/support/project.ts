@@ -67,7 +67,7 @@ export function manifestOf(jobs, more = {}) {
  *
  * `script` is for the backend `agent`, and `reviewers` and `backends` have one for each name. A script gives each job
  * a turn, or a list with one for each call, of which the last repeats. A turn's keys are steps, taken in order:
- * write {file: text}, delete, sh, print, complain, findings, signal, wait and exit.
+ * write {file: text}, delete, sh, print, complain, findings, delegate [task], signal, wait and exit.
  */
 export function project(options = {}) {
   const { files, jobs, script = {}, reviewers = {}, backends, config, programs, name } = options;
