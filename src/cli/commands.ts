@@ -2,16 +2,13 @@ import { Command } from 'commander';
 import path from 'node:path';
 import { description, version } from '../../package.json';
 import { SetupError } from '../base/errors';
-import { headCommit } from '../git/repository';
-import { applyRun } from '../run/apply';
 import type { DispatchRequest } from '../run/dispatch/proposal';
 import { CHOICES, type Choice } from '../run/journal/events';
 import { loadState, nameOf } from '../run/reading';
-import { statusReport } from '../run/report/status';
-import { isUntested, UNTESTED } from '../run/report/verdict';
 import { requireState, submit } from '../run/requests';
 import type { Run } from '../run/run';
 import { writeStarterConfig } from '../run/starter-config';
+import { addApplyCommand } from './apply';
 import { amount, here, positive, runNamed, wholeNumber } from './arguments';
 import { check } from './check';
 import { cleanUp, type CleanOptions } from './clean';
@@ -149,29 +146,7 @@ export function defineCommands(terminal: Terminal): Command {
       printStatus(terminal, run, await submit(run, { choice: 'dismiss', findings, reason }));
     });
 
-  program
-    .command('apply <run>')
-    .description('merge the run branch into the current branch')
-    .option(
-      '--override <reason>',
-      'apply although jobs, review or tests block; the reason goes on the record',
-    )
-    .action(async (name: string, { override }: { override?: string }) => {
-      const run = await runNamed(name);
-      const before = await headCommit(run.repo);
-      const into = await applyRun(run, override);
-      const moved = (await headCommit(run.repo)) !== before;
-      const state = requireState(run);
-      terminal.result(statusReport(run, state), [
-        state.spec.change?.uncommitted
-          ? 'The fixes are in your checkout, uncommitted.'
-          : moved
-            ? `Merged ${run.branch} into ${into}.`
-            : `${run.branch} is already in ${into}.`,
-        ...(isUntested(state) ? [UNTESTED] : []),
-      ]);
-    });
-
+  addApplyCommand(program, terminal);
   addControlCommands(program, terminal);
   addMcpCommand(program);
 
