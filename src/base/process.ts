@@ -41,8 +41,10 @@ const TERMINATE_GRACE_MS = 2000;
 const DRAIN_GRACE_MS = 1000;
 const LAUNCH_FAILURE = /^prlimit: (?:failed to execute )?(.+)\n$/;
 
-// The first would start Electron apps as plain Node. The rest, set by git hooks, would aim git at the user's checkout.
-const NOT_INHERITED = /^(ELECTRON_RUN_AS_NODE|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX))$/;
+// The first would start Electron apps as plain Node, and the second is the editor's sign-in, lent to the runner alone.
+// The rest, set by git hooks, would aim git at the user's checkout.
+const NOT_INHERITED =
+  /^(ELECTRON_RUN_AS_NODE|SHARDYARD_GITHUB_TOKEN|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX))$/;
 
 export function inheritedEnvironment(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name)));

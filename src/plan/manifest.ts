@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import type { CiStep } from '../base/ci-step';
 
 /** A command that the plan declares. It runs in a shell, and only once the user has confirmed it. */
 export interface Verification {
@@ -95,6 +96,8 @@ export interface Manifest {
   references?: string[];
   /** Steps that only a person can take. They are shown to the user, and given to no agent. */
   checklist?: string[];
+  /** What must pass in GitHub's CI once the result is pushed. */
+  ci_steps?: CiStep[];
   test_contract?: TestContract;
   /** Prepares a worktree, in place of the configured `setup`. */
   provision_command?: string;

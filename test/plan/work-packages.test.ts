@@ -35,7 +35,9 @@ describe('work packages', () => {
     const steps = [
       { name: 'unit', kind: 'command', command: 'pytest', cwd: 'api', env: { N: 1 }, expect_exit_code: 5 },
       { name: 'look', kind: 'manual', manual_instructions: 'Open it.' },
-      { name: 'ci', kind: 'ci', ci: { workflow: 'ci.yml', required_checks: ['lint'] } },
+      { name: 'ci', kind: 'ci', ci: { provider: 'other', workflow: 'ci.yml', required_checks: ['lint'] } },
+      { name: 'hub', kind: 'ci', ci: { provider: 'GitHub', workflow: 'ci.yml', required_checks: ['unit'] } },
+      { kind: 'ci' },
     ];
     const locks = { files: ['a.py'], keys: ['db:migration-slot'] };
     const checked = check({
@@ -58,7 +60,8 @@ describe('work packages', () => {
         },
       ],
     });
-    const { feature, checklist, jobs } = checked.manifest;
+    const { feature, checklist, ci_steps, jobs } = checked.manifest;
+    assert.deepEqual(ci_steps, [{ name: 'a: hub', workflow: 'ci.yml', required_checks: ['unit'] }, { name: 'a', required_checks: [] }]);
     assert.deepEqual(jobs, [
       {
         ...jobs[0],

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import {
   block,
+  ciFields,
   commandFields,
   commandLine,
   flag,
@@ -136,6 +137,9 @@ export const MANIFEST_FIELDS = {
     global_constraints: listOrNone(prose).describe('Rules for every job.'),
     acceptance_criteria: listOrNone(prose).describe('What the whole result must meet.'),
     checklist: list(prose).optional().describe('Steps for a person. No agent gets them.'),
+    ci_steps: list(block({ name: text.default('CI').describe('What to call the step.'), ...ciFields }))
+      .optional()
+      .describe("What must pass in GitHub's CI once the result is pushed."),
     // Compound V takes any integer, so one below 1 means only that no limit is set.
     max_parallel: z
       .preprocess((value) => (Number(value) < 1 ? undefined : value), positive.optional())

@@ -47,7 +47,11 @@ function read(text: string, file: string): Reading {
 
   const defaults = emptyManifest(file);
   const feature = fields.feature ?? fields.run_id ?? defaults.feature;
-  const lists = { references: unlessEmpty(fields.references), checklist: unlessEmpty(fields.checklist) };
+  const lists = {
+    references: unlessEmpty(fields.references),
+    checklist: unlessEmpty(fields.checklist),
+    ci_steps: unlessEmpty(fields.ci_steps),
+  };
   const manifest = compact({ ...defaults, ...fields, ...lists, feature, routing_stance, jobs });
   return yamlReading(yaml, { manifest, problems, placers, folderEnd: '/' });
 }

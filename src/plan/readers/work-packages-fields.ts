@@ -2,10 +2,12 @@ import * as z from 'zod';
 import { isMap } from './yaml-fields';
 import {
   block,
+  ciFields,
   commandFields,
   commandLine,
   list,
   listOrNone,
+  lowerCase,
   oneOf,
   path,
   prose,
@@ -22,10 +24,10 @@ const limits = {
 const step = block({
   kind: oneOf(['command', 'ci', 'manual'])
     .optional()
-    .describe('Commands run. The others go on the checklist.'),
+    .describe('Commands run, and GitHub\'s CI is waited for. The others go on the checklist.'),
   command: commandLine.optional().describe('A command line, run in a shell.'),
   ...commandFields,
-  ci: block({ workflow: text.optional(), required_checks: listOrNone(text) })
+  ci: block({ provider: lowerCase.optional().describe('github unless given.'), ...ciFields })
     .optional()
     .describe('The workflow that must pass.'),
   manual_instructions: prose.optional().describe('What a person must check.'),

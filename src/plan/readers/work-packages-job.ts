@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import type { CiStep } from '../../base/ci-step';
 import { messageOf } from '../../base/errors';
 import { clip, listSome, oneLine } from '../../base/text';
 import type { KeyPath } from '../../base/yaml-file';
@@ -18,6 +19,7 @@ export interface PackageContext {
   defaults: z.output<typeof PACKAGES_FILE_FIELDS.schema>['defaults'];
   taskList?: TaskList;
   checklist: string[];
+  ciSteps: CiStep[];
 }
 
 const SCOPE_KEYS = { write_allowed: 'write_allow', read_allowed: 'read_allow', deny: 'deny' } as const;
@@ -46,17 +48,20 @@ function readGlobs(patterns: string[], { yaml, at, problems }: Source): Map<stri
 function readStep(
   step: Step,
   id: string,
-  checklist: string[],
+  { checklist, ciSteps }: PackageContext,
   { yaml, at, problems }: Source,
 ): Verification[] {
   const { command, name, cwd, env, expect_exit_code, ci, manual_instructions } = step;
   const kind = step.kind ?? (ci ? 'ci' : manual_instructions && !command ? 'manual' : 'command');
   const note = (text?: string) => checklist.push([id, name, text?.trim()].filter(Boolean).join(': '));
   if (kind === 'manual') note(manual_instructions);
-  if (kind === 'ci') {
+  if (kind === 'ci' && (ci?.provider ?? 'github') === 'github') {
+    const { workflow, required_checks = [] } = ci ?? {};
+    ciSteps.push(compact({ name: name ? `${id}: ${name}` : id, workflow, required_checks }));
+  } else if (kind === 'ci') {
     const checks = ci?.required_checks.length ? ` (${ci.required_checks.join(', ')})` : '';
     note(`Check that ${ci?.workflow ?? 'the workflow'} passes in CI${checks}.`);
-    const message = `A ci step of ${quote(id)} cannot run here, so it is on your checklist. Check it after pushing.`;
+    const message = `A ci step of ${quote(id)} is not on GitHub, so it is on your checklist. Check it after pushing.`;
     problems.push(yaml.problemAt(at, message, 'warning'));
   }
   if (kind !== 'command') return [];
@@ -120,7 +125,7 @@ export function readPackage(
   };
   const verify = [
     ...(verification?.steps ?? []).flatMap((step, n) =>
-      readStep(step, id, context.checklist, below('verification', 'steps', n)),
+      readStep(step, id, context, below('verification', 'steps', n)),
     ),
     ...(verification?.commands ?? []).map((command) => ({ command })),
   ];

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { CiStep } from '../../base/ci-step';
 import { SetupError, type Problem } from '../../base/errors';
 import { parseYaml } from '../../base/yaml-file';
 import { dependencyClosure, sortByDependencies } from '../graph';
@@ -54,7 +55,8 @@ function read(text: string, file: string, tracked: TrackedFiles, readFile: ReadF
   const tasksText = readFile(tasksFile);
   const taskList = tasksText === undefined ? undefined : new TaskList(tasksText);
   const checklist: string[] = [];
-  const context = { defaults: fields.defaults, taskList, checklist };
+  const ciSteps: CiStep[] = [];
+  const context = { defaults: fields.defaults, taskList, checklist, ciSteps };
   const placers = new Map<Job, Placer>();
   for (const [n, entry] of top.packages.entries()) {
     const found = readPackage(entry, context, { yaml, at: ['packages', n], problems });
@@ -72,6 +74,7 @@ function read(text: string, file: string, tracked: TrackedFiles, readFile: ReadF
     plan_path: taskList && tasksFile,
     references: unlessEmpty([...new Set(documents)].filter(exists)),
     checklist: unlessEmpty(checklist),
+    ci_steps: unlessEmpty(ciSteps),
     jobs,
   });
   return yamlReading(yaml, { manifest, problems, placers, folderEnd: '/**' });

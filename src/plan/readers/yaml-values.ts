@@ -61,3 +61,8 @@ export const commandFields = {
   env: z.record(z.string(), text).optional().describe('Environment variables to set.'),
   expect_exit_code: wholeNumber(0).optional().describe('The exit code that passes. 0 unless given.'),
 };
+
+export const ciFields = {
+  workflow: text.optional().describe('The name or the file of a workflow.'),
+  required_checks: listOrNone(text).describe('The checks that must pass. All of the workflow unless given.'),
+};

@@ -1,0 +1,119 @@
+import { posix } from 'node:path';
+import type * as z from 'zod';
+import type { CiStep } from '../base/ci-step';
+import { messageOf } from '../base/errors';
+import { clip, count, fenceUntrusted, oneLine, paragraphs } from '../base/text';
+import { CHECK_RUNS, latestChecks, STATUSES, WORKFLOW_RUNS, type CiCheck } from './checks';
+import type { GitHub } from './client';
+import { GitHubError } from './errors';
+
+export interface CiReport {
+  state: CiCheck['state'] | 'none' | 'unavailable';
+  /** The worst first. */
+  checks: CiCheck[];
+  /** A sentence for each source that could not be read. With one, the state is never passing. */
+  unread: string[];
+  /** How long GitHub's rate limit lasts. */
+  retryAfterMs?: number;
+}
+
+const WORST_FIRST = ['failing', 'pending', 'inconclusive', 'passing'] as const;
+const NAMED_CHECKS = 10;
+
+function overall(states: CiCheck['state'][], unread: string[]): CiReport['state'] {
+  const worst = WORST_FIRST.find((it) => states.includes(it)) ?? 'none';
+  return unread.length === 0 || worst === 'failing' || worst === 'pending' ? worst : 'unavailable';
+}
+
+/** What CI says of a commit. It never throws. */
+export async function readCi(github: GitHub, commit: string, signal?: AbortSignal): Promise<CiReport> {
+  const failures = new Map<string, unknown>();
+  const read = <T>(source: string, route: string, fields: object, page: z.ZodType<T[]>) =>
+    github.list(route, fields, page, signal).catch((error: unknown): T[] => {
+      failures.set(source, error);
+      return [];
+    });
+  const ref = { ref: commit };
+  // One at a time, as GitHub asks of its clients.
+  const runs = await read('Check runs', 'GET /commits/{ref}/check-runs', ref, CHECK_RUNS);
+  const statuses = await read('Commit statuses', 'GET /commits/{ref}/status', ref, STATUSES);
+  const workflows = await read('Workflow runs', 'GET /actions/runs', { head_sha: commit }, WORKFLOW_RUNS);
+  // Where other CI is used, the token may well lack the right to read Actions.
+  if (!runs.some((it) => it.app?.slug === 'github-actions')) failures.delete('Workflow runs');
+
+  const checks = [...latestChecks(runs, workflows), ...statuses].sort(
+    (a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state),
+  );
+  const unread = [...failures].map(([source, error]) => `${source} could not be read: ${messageOf(error)}`);
+  const waits = [...failures.values()].flatMap((it) => (it instanceof GitHubError && it.retryAfterMs) || []);
+  const states = checks.map((it) => it.state);
+  return {
+    state: overall(states, unread),
+    checks,
+    unread,
+    ...(waits.length > 0 && { retryAfterMs: Math.max(...waits) }),
+  };
+}
+
+const MEANINGS: Record<CiReport['state'], string> = {
+  passing: 'every check passed',
+  failing: 'at least one check failed',
+  pending: 'some checks have not finished',
+  inconclusive: 'no check failed, but some were cancelled, stale or skipped',
+  none: 'no check has reported on it',
+  unavailable: 'it could not be read in full, so assume neither a pass nor a failure',
+};
+
+const HOW_TO_WEIGH =
+  'CI outranks the results of local tests. A pending check is neither a pass nor a failure. ' +
+  'A local failure after an incomplete set-up is no evidence against the change.';
+
+const tally = (checks: CiCheck[]) =>
+  WORST_FIRST.flatMap((state) => {
+    const { length } = checks.filter((it) => it.state === state);
+    return length > 0 ? `${length} ${state}` : [];
+  }).join(', ');
+
+const fullName = ({ workflow, name }: CiCheck) =>
+  workflow && workflow !== name ? `${workflow} / ${name}` : name;
+
+/** What every reviewer is told about CI. */
+export function ciNote({ state, checks, unread }: CiReport): string {
+  const sorted = WORST_FIRST.flatMap((it) => checks.filter((check) => check.state === it));
+  const named = sorted.slice(0, NAMED_CHECKS).map((it) => `${it.state}: ${clip(oneLine(fullName(it)), 120)}`);
+  const rest = sorted.slice(NAMED_CHECKS);
+  return paragraphs(
+    `CI on the head commit: ${state} (${MEANINGS[state]}).`,
+    named.length > 0 && fenceUntrusted(named.join('\n')),
+    rest.length > 0 && `And ${count(rest.length, 'more check')}: ${tally(rest)}.`,
+    unread.length > 0 && `Checks may be missing from this note:\n${fenceUntrusted(unread.join('\n'))}`,
+    HOW_TO_WEIGH,
+  );
+}
+
+const same = (a: string | undefined, b: string) => a?.trim().toLowerCase() === b.trim().toLowerCase();
+
+function isInWorkflow({ workflow, workflowFile = '' }: CiCheck, wanted: string): boolean {
+  const { base, name } = posix.parse(workflowFile);
+  return [workflow, workflowFile, base, name].some((it) => same(it, wanted));
+}
+
+/** The name of a matrix job, such as "test", stands for all of "test (20)" and "test (22)". */
+const isNamed = (check: CiCheck, wanted: string) =>
+  [check.name, fullName(check)].some((it) => same(it, wanted) || same(it.replace(/ \(.*\)$/, ''), wanted));
+
+/** How a plan's step stands. What it requires and has not appeared is pending. */
+export function requiredState({ checks, unread }: CiReport, step: CiStep): CiReport['state'] {
+  const { workflow, required_checks: required } = step;
+  const own = checks.filter((it) => !workflow || isInWorkflow(it, workflow));
+  // A required check may come from outside Actions, and then has no workflow.
+  const candidates = [...own, ...checks.filter((it) => it.workflow === undefined)];
+  const ran = own.filter((it) => !it.skipped);
+  const groups =
+    required.length > 0
+      ? required.map((name) => candidates.filter((it) => isNamed(it, name)))
+      : [ran.length > 0 ? ran : own];
+  const states = groups.flat().map((it) => it.state);
+  const isMissing = groups.some((it) => it.length === 0);
+  return overall(isMissing && unread.length === 0 ? [...states, 'pending'] : states, unread);
+}

@@ -1,0 +1,94 @@
+import type * as z from 'zod';
+import { explain, GitHubError } from './errors';
+
+export interface GitHubRepo {
+  host: string;
+  owner: string;
+  name: string;
+  apiUrl: string;
+}
+
+/** `route` is a method and a path below the repository, such as "GET /pulls". Both throw a GitHubError. */
+export interface GitHub {
+  repo: GitHubRepo;
+  hasToken: boolean;
+  request: <T>(route: string, fields: object, reply: z.ZodType<T>, signal?: AbortSignal) => Promise<T>;
+  /** The items of every page. */
+  list: <T>(route: string, fields: object, page: z.ZodType<T[]>, signal?: AbortSignal) => Promise<T[]>;
+}
+
+const API_VERSION = '2022-11-28';
+const TIMEOUT_MS = 30_000;
+const PAGE_SIZE = 100;
+const MAX_PAGES = 100;
+
+function parseUrl(text: string | undefined): URL | undefined {
+  const url = text?.includes('://') ? text : `https://${text ?? ''}`;
+  return URL.canParse(url) ? new URL(url) : undefined;
+}
+
+/** A token goes only to github.com, or to a server that the user's environment names. */
+function apiOf(host: string, env: NodeJS.ProcessEnv): string | undefined {
+  const [server, chosen, api] = [env.GITHUB_SERVER_URL, env.GH_HOST, env.GITHUB_API_URL].map(parseUrl);
+  const isItsApi = [
+    server?.hostname ?? chosen?.hostname ?? 'github.com',
+    api?.hostname.replace(/^api\./, ''),
+  ];
+  if (api && isItsApi.includes(host)) return api.href.replace(/\/+$/, '');
+  if (host === 'github.com') return 'https://api.github.com';
+  const named = [server, chosen].find((it) => it?.hostname === host);
+  return named && (host.endsWith('.ghe.com') ? `https://api.${host}` : `${named.origin}/api/v3`);
+}
+
+/** The repository that a remote's URL names, if it is on GitHub. */
+export function githubRepoOf(url: string, env: NodeJS.ProcessEnv = process.env): GitHubRepo | undefined {
+  const full = url.includes('://') ? url.trim() : url.trim().replace(/^([^/:]+):\/?/, 'ssh://$1/');
+  const parsed = /^(https?|git|(git\+)?ssh):\/\//i.test(full) ? parseUrl(full) : undefined;
+  const [, owner, name] = /^\/([\w-]+)\/([\w.-]+?)(?:\.git)?\/?$/.exec(parsed?.pathname ?? '') ?? [];
+  if (!parsed || !owner || !name) return undefined;
+  const host = parsed.hostname.toLowerCase().replace(/^(www|ssh)\.(?=github\.com$)/, '');
+  const apiUrl = apiOf(host, env);
+  return apiUrl === undefined ? undefined : { host, owner, name, apiUrl };
+}
+
+function tokenFromEnvironment(): string | undefined {
+  const { SHARDYARD_GITHUB_TOKEN, GH_TOKEN, GITHUB_TOKEN } = process.env;
+  return [SHARDYARD_GITHUB_TOKEN, GH_TOKEN, GITHUB_TOKEN].map((it) => it?.trim()).find(Boolean);
+}
+
+/** Sends nothing yet. Without a token, only a public repository can be read. */
+export function connect(repo: GitHubRepo, token = tokenFromEnvironment()): GitHub {
+  const { owner, name, apiUrl } = repo;
+  const hasToken = !!token;
+
+  async function send<T>(route: string, fields: object, reply: z.ZodType<T>, signal?: AbortSignal) {
+    const { Octokit } = await import('@octokit/core');
+    const timeout = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await new Octokit({ auth: token, baseUrl: apiUrl, userAgent: 'shardyard' })
+      .request(route.replace(' ', ' /repos/{owner}/{repo}'), {
+        ...fields,
+        owner,
+        repo: name,
+        headers: { 'x-github-api-version': API_VERSION },
+        request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout },
+      })
+      .catch((error: unknown) => {
+        throw explain(error, apiUrl, `${owner}/${name}`, hasToken);
+      });
+    const parsed = reply.safeParse(response.data);
+    if (!parsed.success) throw new GitHubError(`The answer from ${apiUrl} is not that of GitHub's API.`);
+    return { data: parsed.data, hasNext: !!response.headers.link?.includes('rel="next"') };
+  }
+
+  // Pages are asked for by number, since following a link would send the token wherever it points.
+  const list: GitHub['list'] = async (route, fields, reply, signal) => {
+    const items = [];
+    for (let page = 1; page <= MAX_PAGES; page++) {
+      const { data, hasNext } = await send(route, { ...fields, per_page: PAGE_SIZE, page }, reply, signal);
+      items.push(...data);
+      if (!hasNext) return items;
+    }
+    throw new GitHubError(`GitHub has more than ${MAX_PAGES * PAGE_SIZE} of them, which is over the limit.`);
+  };
+  return { repo, hasToken, list, request: async (...args) => (await send(...args)).data };
+}
