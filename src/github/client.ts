@@ -17,7 +17,7 @@ export interface GitHub {
   list: <T>(route: string, fields: object, page: z.ZodType<T[]>, signal?: AbortSignal) => Promise<T[]>;
 }
 
-const API_VERSION = '2022-11-28';
+const HEADERS = { 'user-agent': 'shardyard', 'x-github-api-version': '2022-11-28' };
 const TIMEOUT_MS = 30_000;
 const PAGE_SIZE = 100;
 const MAX_PAGES = 100;
@@ -62,19 +62,18 @@ export function connect(repo: GitHubRepo, token = tokenFromEnvironment()): GitHu
   const hasToken = !!token;
 
   async function send<T>(route: string, fields: object, reply: z.ZodType<T>, signal?: AbortSignal) {
-    const { Octokit } = await import('@octokit/core');
+    const { request } = await import('@octokit/request');
     const timeout = AbortSignal.timeout(TIMEOUT_MS);
-    const response = await new Octokit({ auth: token, baseUrl: apiUrl, userAgent: 'shardyard' })
-      .request(route.replace(' ', ' /repos/{owner}/{repo}'), {
-        ...fields,
-        owner,
-        repo: name,
-        headers: { 'x-github-api-version': API_VERSION },
-        request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout },
-      })
-      .catch((error: unknown) => {
-        throw explain(error, apiUrl, `${owner}/${name}`, hasToken);
-      });
+    const response = await request(route.replace(' ', ' /repos/{owner}/{repo}'), {
+      ...fields,
+      owner,
+      repo: name,
+      baseUrl: apiUrl,
+      headers: { ...HEADERS, ...(hasToken && { authorization: `token ${token}` }) },
+      request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout },
+    }).catch((error: unknown) => {
+      throw explain(error, apiUrl, `${owner}/${name}`, hasToken);
+    });
     const parsed = reply.safeParse(response.data);
     if (!parsed.success) throw new GitHubError(`The answer from ${apiUrl} is not that of GitHub's API.`);
     return { data: parsed.data, hasNext: !!response.headers.link?.includes('rel="next"') };
