@@ -30,6 +30,8 @@ await Promise.all([
     entryPoints: ['src/editor/extension.ts'],
     outfile: 'dist/extension.js',
     external: ['vscode'],
+    // zod looks at it to recognise Cloudflare's runtime, and the extension host logs an error at any look.
+    define: { navigator: 'undefined' },
   }),
 ]);
 writeSchemas(path.join(import.meta.dirname, 'dist/schemas'));

@@ -4,7 +4,7 @@ import { fixableBlames } from '../run/fixes';
 import type { JobState } from '../run/journal/job-state';
 import { isDispatched, jobState, partitionStop, type DispatchedState } from '../run/journal/state';
 import { runFindings } from '../run/report/findings';
-import { describeBlock } from '../run/report/inbox';
+import { describeBlock, inboxOf } from '../run/report/inbox';
 import { describeShortfall } from '../run/report/spending';
 import { phaseOf } from '../run/report/status';
 import { applyBlockers } from '../run/report/verdict';
@@ -13,6 +13,7 @@ import { blockedJobs } from '../run/schedule/readiness';
 import { hasWork, spentCap } from '../run/schedule/scheduler';
 import type { FollowedRun } from './followed-run';
 import { inform, warn } from './messages';
+import { setting } from './settings';
 import { describeStall } from './stalls';
 import type { Subject } from './tree';
 import type { Workspace } from './workspace';
@@ -38,13 +39,14 @@ export function announceRuns(workspace: Workspace): vscode.Disposable {
       }
       const cap = !followed.live && spentCap(state);
       if (cap && isNews(followed.run.folder, cap, state.spec.budget)) void announcePause(subject, state, cap);
-      if (followed.live && hasWork(state)) working.add(followed);
+      if (followed.live && (working.has(followed) || hasWork(state))) working.add(followed);
       else if (!followed.live && working.delete(followed)) void announceEnd(subject, state);
     }
   });
 }
 
 async function announceBlock(subject: Subject, job: JobState): Promise<void> {
+  if (setting('notifications') === 'off') return;
   const button = job.violations.every((it) => it.change === 'requested')
     ? 'Review Request'
     : 'Review Changes';
@@ -56,33 +58,43 @@ async function announceBlock(subject: Subject, job: JobState): Promise<void> {
 }
 
 async function announcePause(subject: Subject, state: DispatchedState, cap: 'run' | 'job'): Promise<void> {
+  if (setting('notifications') === 'off') return;
   const answer = await warn(`Run ${state.id} is paused. ${describeShortfall(state, cap)}`, 'Raise the Cap…');
   if (answer) await vscode.commands.executeCommand('shardyard.raiseBudget', { subject });
 }
 
 async function announceEnd(subject: Subject, state: DispatchedState): Promise<void> {
+  if (setting('notifications') === 'off') return;
   const stall = !spentCap(state) && describeStall(state);
   if (stall) {
     if (await warn(`Run ${state.id} stopped. ${stall}`, 'Dispatch Again'))
       await vscode.commands.executeCommand('shardyard.resumeRun', { subject });
     return;
   }
-  if (['BLOCKED', 'CANCELLED', 'MERGED'].includes(phaseOf(state))) return;
+  if (['BLOCKED', 'CANCELLED', 'MERGED', 'PAUSED'].includes(phaseOf(state))) return;
+  const needsUser = inboxOf(state).length > 0;
+  if (setting('notifications') === 'decisions' && !needsUser) return;
   const blockers = partitionStop(state)?.reasons ?? applyBlockers(state);
   const findings = runFindings(state).length;
   const text = `Run ${state.id}: ${describeRun(state, false)}${findings > 0 ? `, with ${count(findings, 'finding')}` : ''}.`;
   const more = findings > 0 ? ['Show Findings'] : [];
-  const ready = applyBlockers(state).length === 0 && state.tip !== state.base;
-  const answer = await (ready
-    ? inform(text, 'Apply', ...more)
+  const answer = await (blockers.length === 0
+    ? inform(text, state.tip === state.base ? 'Show Run' : 'Apply', ...more)
     : warn(
         [text, ...blockers].join(' '),
         ...(fixableBlames(state).length > 0 ? ['Fix with an Agent'] : []),
-        'Show Run',
+        needsUser ? 'Show Decisions' : 'Show Run',
         ...more,
       ));
   if (answer === 'Apply') await vscode.commands.executeCommand('shardyard.applyRun', { subject });
   if (answer === 'Fix with an Agent') await vscode.commands.executeCommand('shardyard.fixRun', { subject });
-  if (answer === 'Show Run') await vscode.commands.executeCommand('shardyard.runs.focus');
+  if (answer === 'Show Run')
+    await vscode.commands.executeCommand(
+      'shardyard.revealJob',
+      state.id,
+      undefined,
+      subject.project.repo.workTree,
+    );
+  if (answer === 'Show Decisions') await vscode.commands.executeCommand('shardyard.decisions.focus');
   if (answer === 'Show Findings') await vscode.commands.executeCommand('workbench.actions.view.problems');
 }

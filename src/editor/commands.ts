@@ -1,20 +1,31 @@
 import * as vscode from 'vscode';
 import { CHOICES } from '../run/journal/events';
+import { halt, handBackJob, retryRun, takeOverJob, unpause } from './controls';
 import { decide, fixRun, reviewViolation } from './deciding';
 import { dispatchPlan, materializePlan, raiseBudget, resumeRun } from './dispatching';
+import { openExample } from './example';
 import { apply, cancel, showChanges } from './finishing';
 import type { Host } from './host';
 import { openAt, showFault } from './messages';
 import { refinePlan } from './refining';
-import { dispatchSkeleton } from './skeleton';
-import { folderFrom, jobFrom, planFrom, projectFrom, runFrom } from './subjects';
+import { openReport, reviewChanges } from './reviewing';
 import { configure } from './sidebar/tools-view';
+import { dispatchSkeleton } from './skeleton';
+import type { StrayThreads } from './stray-threads';
+import { disputeFrom, folderFrom, jobFrom, planFrom, projectFrom, runFrom, strayFrom } from './subjects';
+import { openTranscript } from './transcripts';
 import type { Subject } from './tree';
+import { requireTrust } from './trust';
 import type { Workspace } from './workspace';
 
-export function registerCommands(host: Host): vscode.Disposable[] {
+export function registerCommands(
+  host: Host,
+  strays: StrayThreads,
+  context: vscode.ExtensionContext,
+): vscode.Disposable[] {
   const { workspace } = host;
 
+  /** Each of these starts a program, if only git, so none works in an untrusted folder. */
   function command<T extends Subject>(
     name: string,
     find: (workspace: Workspace, args: unknown[], trait: string) => Promise<T | undefined>,
@@ -24,6 +35,7 @@ export function registerCommands(host: Host): vscode.Disposable[] {
     return vscode.commands.registerCommand(`shardyard.${name}`, async (...args: unknown[]) => {
       let subject: T | undefined;
       try {
+        requireTrust();
         await workspace.ready;
         workspace.refresh();
         subject = await find(workspace, args, trait);
@@ -35,25 +47,62 @@ export function registerCommands(host: Host): vscode.Disposable[] {
     });
   }
 
+  const plain = (name: string, act: () => unknown) =>
+    vscode.commands.registerCommand(`shardyard.${name}`, async () => {
+      try {
+        await act();
+      } catch (error) {
+        void showFault(error, workspace.log, undefined);
+      }
+    });
+
+  const { executeCommand } = vscode.commands;
   return [
     command('dispatchPlan', planFrom, 'plan', dispatchPlan),
     command('materialize', planFrom, 'plan', materializePlan),
     command('refinePlan', planFrom, 'plan', refinePlan),
     command('dispatchSkeleton', folderFrom, 'folder', dispatchSkeleton),
     command('configure', projectFrom, 'project', configure),
+    command('reviewChanges', projectFrom, 'project', reviewChanges),
+
     command('raiseBudget', runFrom, 'overBudget', raiseBudget),
     command('resumeRun', runFrom, 'resumable', resumeRun),
+    command('pauseRun', runFrom, 'pausable', halt('pause')),
+    command('unpauseRun', runFrom, 'paused', unpause),
+    command('retryRun', runFrom, 'retriable', retryRun),
     command('cancelRun', runFrom, 'cancellable', cancel),
     command('applyRun', runFrom, 'appliable', apply),
+    command('fixRun', runFrom, 'fixable', fixRun),
     command('showChanges', runFrom, 'changed', showChanges),
-    command('openManifest', runFrom, 'run', async (_, { followed }) => {
+    command('openReport', runFrom, 'reviewed', openReport),
+    command('openManifest', runFrom, 'planned', async (_, { followed }) => {
       await openAt(vscode.Uri.file(followed.manifestFile));
     }),
-    command('fixRun', runFrom, 'fixable', fixRun),
-    command('reviewViolation', jobFrom, 'reject', reviewViolation),
+
+    command('pauseJob', jobFrom, 'pause', halt('pause')),
+    command('unpauseJob', jobFrom, 'unpause', unpause),
+    command('cancelJob', jobFrom, 'cancel', halt('cancel')),
+    command('takeOver', jobFrom, 'takeOver', takeOverJob),
+    command('openWorktree', jobFrom, 'takenOver', takeOverJob),
+    command('handBack', jobFrom, 'handBack', handBackJob),
+    command('openTranscript', jobFrom, 'called', (_, subject) => openTranscript(subject)),
+
+    command('reviewViolation', jobFrom, 'reject', (_, subject) => reviewViolation(host, subject, strays)),
     ...CHOICES.map((choice) =>
       command(choice, jobFrom, choice, (_, subject) => decide(host, subject, choice)),
     ),
-    vscode.commands.registerCommand('shardyard.refresh', () => workspace.rediscover()),
+    ...(['approve', 'drop'] as const).map((choice) =>
+      command(`${choice}Path`, strayFrom, choice, (_, subject) => decide(host, subject, choice)),
+    ),
+    command('settleDisagreement', disputeFrom, 'disputed', (_, { followed, finding }) =>
+      executeCommand('shardyard.takeSide', followed.run.id, finding, followed.run.repo.workTree),
+    ),
+
+    plain('refresh', () => workspace.rediscover()),
+    plain('showLog', () => workspace.log.show()),
+    plain('openExample', () => openExample(context.asAbsolutePath('examples/split-bill'))),
+    plain('openWalkthrough', () =>
+      executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`),
+    ),
   ];
 }

@@ -36,6 +36,11 @@ export async function confirm(
   return { dispatch: true, commitFirst: commit.includes(answer), unattended: alone.includes(answer) };
 }
 
+export async function confirmReview(previews: Previews, proposal: Proposal): Promise<boolean> {
+  const overview = overviewOf(proposal);
+  return (await ask(previews, overview.headline, linesOf(overview), 'Review')) !== undefined;
+}
+
 async function ask(previews: Previews, headline: string, lines: string[], ...choices: string[]) {
   const rows = lines.reduce((sum, line) => sum + (Math.ceil(line.length / DIALOG_COLUMNS) || 1), 0);
   if (rows <= DIALOG_ROWS) return askInDialog(headline, lines, ...choices);

@@ -6,13 +6,16 @@ import type { JobState } from '../run/journal/job-state';
 import { jobState } from '../run/journal/state';
 import { describeBlock } from '../run/report/inbox';
 import { requireState, submit } from '../run/requests';
+import { carryOn } from './dispatching';
 import type { Host } from './host';
 import { inert, warn } from './messages';
 import { wrapped } from './previews';
 import { showDiff } from './revisions';
+import type { StrayThreads } from './stray-threads';
 import type { JobSubject, RunSubject } from './subjects';
 
-export async function decide(host: Host, { followed, job, tree }: JobSubject, choice: Choice): Promise<void> {
+export async function decide(host: Host, subject: JobSubject, choice: Choice): Promise<void> {
+  const { followed, job, tree, path } = subject;
   const note =
     choice === 'retry'
       ? await vscode.window.showInputBox({
@@ -22,12 +25,13 @@ export async function decide(host: Host, { followed, job, tree }: JobSubject, ch
         })
       : '';
   if (note === undefined) return;
-  await submit(followed.run, { choice, job, tree, note: note.trim() || undefined });
-  host.startRunner(followed);
+  const paths = path === undefined ? undefined : [path];
+  await submit(followed.run, { choice, job, tree, paths, note: note.trim() || undefined });
+  await carryOn(host, subject);
 }
 
 /** Shows the diff of the stray files, or why the agent asks for more, and binds the decision to what was shown. */
-export async function reviewViolation(host: Host, subject: JobSubject): Promise<void> {
+export async function reviewViolation(host: Host, subject: JobSubject, strays: StrayThreads): Promise<void> {
   const { followed, job } = subject;
   const progress = jobState(requireState(followed.run), job);
   const { status, violations, work, attempts, blockedTree: tree } = progress;
@@ -44,8 +48,15 @@ export async function reviewViolation(host: Host, subject: JobSubject): Promise<
   }
   const wrote = work && asked.length < paths.length;
   if (wrote) {
-    const written = paths.filter((it) => !asked.includes(it));
-    await showDiff(followed.run.repo, `${job}: outside its scope`, work.base, tree, written);
+    const written = violations.filter((it) => it.change !== 'requested');
+    await strays.show({ ...subject, tree }, work.base, written);
+    await showDiff(
+      followed.run.repo,
+      `${job}: outside its scope`,
+      work.base,
+      tree,
+      written.map((it) => it.path),
+    );
   }
   const buttons = new Map<string, Choice>([
     ['Approve', 'approve'],
@@ -72,7 +83,7 @@ async function reviewEscalation(host: Host, subject: JobSubject, progress: JobSt
   if (choice) await decide(host, subject, choice);
 }
 
-export async function fixRun(host: Host, { followed }: RunSubject): Promise<void> {
-  await submit(followed.run, { choice: 'fix' });
-  host.startRunner(followed);
+export async function fixRun(host: Host, subject: RunSubject): Promise<void> {
+  await submit(subject.followed.run, { choice: 'fix' });
+  await carryOn(host, subject);
 }

@@ -9,10 +9,11 @@ import type { DispatchRequest, Proposal } from '../run/dispatch/proposal';
 import { describeShortfall } from '../run/report/spending';
 import { describeRun } from '../run/report/wording';
 import { requireState } from '../run/requests';
+import { holdsJobs } from '../run/schedule/readiness';
 import { spentCap } from '../run/schedule/scheduler';
 import { confirm } from './confirmation';
 import type { Host } from './host';
-import { askInDialog, warn } from './messages';
+import { askInDialog, warn, withProgress } from './messages';
 import type { Project } from './project';
 import type { PlanSubject, RunSubject } from './subjects';
 
@@ -25,9 +26,7 @@ export async function saveIfEdited(...places: string[]): Promise<void> {
 }
 
 function proposeFor({ repo }: Project, name: PlanName, request: DispatchRequest): Thenable<Proposal> {
-  return vscode.window.withProgress({ location: { viewId: 'shardyard.runs' } }, () =>
-    propose(repo, repo.workTree, name, request),
-  );
+  return withProgress(() => propose(repo, repo.workTree, name, request));
 }
 
 export async function materializePlan({ workspace }: Host, { project, plan }: PlanSubject): Promise<string> {
@@ -67,6 +66,12 @@ export async function dispatchNamed(
 export async function resumeRun(host: Host, { project, followed }: RunSubject): Promise<string | undefined> {
   await saveIfEdited(followed.manifestFile);
   return start(host, project, followed.run.id, {});
+}
+
+/** Has a decision acted on. Jobs whose commands the user has not confirmed yet go through the confirmation. */
+export async function carryOn(host: Host, subject: RunSubject): Promise<void> {
+  if (holdsJobs(requireState(subject.followed.run))) await resumeRun(host, subject);
+  else host.startRunner(subject.followed);
 }
 
 export async function raiseBudget(

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { announceRuns } from './announcer';
 import { registerCommands } from './commands';
 import { registerCompletion } from './plans/completion';
+import { continueExample } from './example';
 import { FindingsPanel } from './findings';
 import type { FollowedRun } from './followed-run';
 import { registerGraph } from './graph/panel';
@@ -11,8 +12,12 @@ import { PlanProblems } from './plans/plan-problems';
 import { createPlansView } from './sidebar/plans-view';
 import { Previews } from './previews';
 import { RevisionFiles, SCHEME } from './revisions';
+import { createDecisionsView } from './sidebar/decisions-view';
 import { createRunsView } from './sidebar/runs-view';
 import { createToolsView } from './sidebar/tools-view';
+import { createStatusBar } from './status-bar';
+import { StrayThreads } from './stray-threads';
+import { Transcripts } from './transcripts';
 import { Workspace } from './workspace';
 
 /** Returns at once. There is nothing to deactivate: runs belong to their runners, not to this window. */
@@ -28,11 +33,14 @@ export function activate(context: vscode.ExtensionContext): void {
   };
   const host = { workspace, previews, startRunner };
   const findings = new FindingsPanel(host);
+  const strays = new StrayThreads(workspace);
   context.subscriptions.push(
     log,
     workspace,
     findings,
     previews,
+    strays,
+    new Transcripts(workspace),
     vscode.workspace.registerFileSystemProvider(SCHEME, new RevisionFiles(workspace), {
       isReadonly: new vscode.MarkdownString(
         'This is the file as it was in a Shardyard run, not the one in your checkout.',
@@ -41,12 +49,15 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     createPlansView(workspace),
     createRunsView(workspace, (run) => findings.select(run)),
+    createDecisionsView(workspace),
     createToolsView(workspace),
+    createStatusBar(workspace),
+    continueExample(workspace),
     new PlanProblems(workspace),
     registerPlanLenses(workspace),
     registerCompletion(workspace),
     announceRuns(workspace),
     registerGraph(host, context.extensionUri),
-    ...registerCommands(host),
+    ...registerCommands(host, strays, context),
   );
 }

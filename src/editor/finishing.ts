@@ -9,23 +9,22 @@ import { isUntested, UNTESTED } from '../run/report/verdict';
 import { requireState } from '../run/requests';
 import type { Run } from '../run/run';
 import type { Host } from './host';
-import { askInDialog, inform } from './messages';
+import { askInDialog, inform, withProgress } from './messages';
 import { showDiff } from './revisions';
+import { changeOf } from './sidebar/job-rows';
 import type { RunSubject } from './subjects';
 
 export async function showChanges(_host: Host, { followed: { run }, job }: RunSubject): Promise<void> {
   const state = requireState(run);
-  const { landed, work } = (job === undefined ? undefined : state.jobs.get(job)) ?? {};
-  const [from, to] = landed
-    ? [landed.parent, landed.commit]
-    : work
-      ? [work.base, work.commit]
-      : [state.base, state.tip];
+  const progress = job === undefined ? undefined : state.jobs.get(job);
+  const change = progress ? changeOf(progress) : [state.spec.change?.parent ?? state.base, state.tip];
+  const [from, to] = change ?? [];
+  if (!from || !to || from === to) throw new Refusal(`${job ?? run.id} has no changes yet.`);
   await showDiff(run.repo, `Changes of ${job ?? run.id}`, from, to);
 }
 
 export async function cancel({ workspace }: Host, { followed: { run } }: RunSubject): Promise<void> {
-  await vscode.window.withProgress({ location: { viewId: 'shardyard.runs' } }, () => cancelRun(run));
+  await withProgress(() => cancelRun(run));
   workspace.refresh();
 }
 
@@ -37,8 +36,12 @@ export async function apply({ workspace }: Host, { followed: { run } }: RunSubje
     return reason && applyRun(run, reason);
   });
   workspace.refresh();
-  if (into)
-    void inform(`Merged ${run.branch} into ${into}.${isUntested(requireState(run)) ? ` ${UNTESTED}` : ''}`);
+  if (!into) return;
+  const state = requireState(run);
+  const done = state.spec.change?.uncommitted
+    ? 'The fixes are in your files, uncommitted.'
+    : `Merged ${run.branch} into ${into}.`;
+  void inform(isUntested(state) ? `${done} ${UNTESTED}` : done);
 }
 
 /** Git cannot see edits that are only in an editor, and saving them later would undo the run's changes. */

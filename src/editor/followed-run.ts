@@ -7,10 +7,12 @@ import { stampOf } from '../base/files';
 import { lockHolder } from '../base/lock';
 import { tail } from '../base/text';
 import { manifestFileOf } from '../run/catalog';
-import { JournalReader, readState } from '../run/journal/journal';
+import { JournalReader, readState, type Listener } from '../run/journal/journal';
 import type { RunState } from '../run/journal/state';
 import { loadState } from '../run/reading';
 import type { Run } from '../run/run';
+import { JobClocks } from './job-clocks';
+import { requireTrust } from './trust';
 
 /** One run as the editor sees it: a reader of its journal. The work is done in another process. */
 export class FollowedRun {
@@ -19,11 +21,17 @@ export class FollowedRun {
   fault?: string;
   live = false;
   manifestFile = '';
+  /** Grows with every change of the fields above. */
+  version = 0;
+  readonly clocks = new JobClocks();
   private readonly reader: JournalReader;
   private manifestStamp?: string;
   private ownRunners = 0;
 
-  constructor(readonly run: Run) {
+  constructor(
+    readonly run: Run,
+    private readonly onEvent?: Listener,
+  ) {
     this.reader = new JournalReader(run);
   }
 
@@ -34,7 +42,10 @@ export class FollowedRun {
     this.live = this.ownRunners > 0 || lockHolder(this.run.lock) !== undefined;
     let changed = false;
     try {
-      changed = this.reader.catchUp();
+      changed = this.reader.catchUp((entry, state) => {
+        this.clocks.note(entry, state);
+        this.onEvent?.(entry, state);
+      });
       this.manifestFile = manifestFileOf(this.run, this.reader.state?.spec.recordFolder ?? recordFolder);
       changed ||= !this.reader.state && this.manifestHasChanged();
       if (changed) {
@@ -45,7 +56,9 @@ export class FollowedRun {
       this.state = undefined;
       this.fault = messageOf(error);
     }
-    return changed || live !== this.live || fault !== this.fault;
+    changed ||= live !== this.live || fault !== this.fault;
+    if (changed) this.version++;
+    return changed;
   }
 
   private manifestHasChanged(): boolean {
@@ -56,6 +69,7 @@ export class FollowedRun {
 
   /** Starts the bundled CLI as a runner that outlives this window. Rejects if it crashes while the window is open. */
   async startRunner(cli: string): Promise<void> {
+    requireTrust();
     const logFile = path.join(this.run.folder, 'runner.log');
     const log = openSync(logFile, 'a');
     const runner = spawn(process.execPath, [cli, 'runner', '--', this.run.id], {
@@ -74,4 +88,16 @@ export class FollowedRun {
     if (!runner.exitCode || readState(this.run)?.error !== undefined) return;
     throw new SetupError(`Run ${this.run.id} stopped: ${tail(readFileSync(logFile, 'utf8'), 600)}`);
   }
+}
+
+/** Works a thing out once for each change of a run, since every view asks about every run at every event. */
+export function untilChanged<T>(derive: (run: FollowedRun) => T): (run: FollowedRun) => T {
+  const known = new WeakMap<FollowedRun, { version: number; value: T }>();
+  return (run) => {
+    const earlier = known.get(run);
+    if (earlier?.version === run.version) return earlier.value;
+    const value = derive(run);
+    known.set(run, { version: run.version, value });
+    return value;
+  };
 }

@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, SetupError } from '../base/errors';
 import { clip, oneLine, printable } from '../base/text';
+import { Untrusted } from './trust';
 
 /**
  * Notifications turn `[text](command:…)` into a link, and pickers turn `$(name)` into an icon.
@@ -25,6 +26,9 @@ export const askInDialog = <T extends string>(title: string, lines: string[], ..
     ...buttons,
   );
 
+export const withProgress = <T>(work: () => Promise<T>): Thenable<T> =>
+  vscode.window.withProgress({ location: { viewId: 'shardyard.runs' } }, work);
+
 /** Says what went wrong, and offers to open the line that it is about. */
 export async function showFault(
   error: unknown,
@@ -32,6 +36,11 @@ export async function showFault(
   root: string | undefined,
 ): Promise<void> {
   log.error(printable(messageOf(error)));
+  if (error instanceof Untrusted) {
+    if (await warn(error.message, 'Manage Workspace Trust'))
+      await vscode.commands.executeCommand('workbench.trust.manage');
+    return;
+  }
   const placed = error instanceof SetupError ? error.problems.find((it) => it.file && it.line) : undefined;
   const buttons = [...(placed && root ? ['Open File'] : []), 'Show Log'];
   const answer = await vscode.window.showErrorMessage(clip(inert(messageOf(error)), MAX_MESSAGE), ...buttons);

@@ -1,16 +1,17 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import * as vscode from 'vscode';
 import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, loadConfig } from '../base/config';
 import { stampOf } from '../base/files';
 import { listFiles } from '../git/objects';
 import { resolveCommit, type Repository } from '../git/repository';
 import { listPlans, listRuns, manifestFileOf } from '../run/catalog';
+import { Staffing } from '../run/dispatch/staffing';
 import { nameOf } from '../run/reading';
 import { Run } from '../run/run';
 import { FollowedRun } from './followed-run';
-
-/** Older runs are not read, but the CLI still reaches them. */
-const MAX_RUNS = 30;
+import { logEvent } from './run-log';
+import { setting } from './settings';
 
 export interface KnownFile {
   project: Project;
@@ -29,7 +30,12 @@ export class Project {
   private tracked?: { head: string; files: string[] };
   private recordFolder = DEFAULT_RECORD_FOLDER;
 
-  constructor(readonly repo: Repository) {}
+  private readonly openedAt = new Date().toISOString();
+
+  constructor(
+    readonly repo: Repository,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
 
   get name(): string {
     return path.basename(this.repo.workTree);
@@ -51,6 +57,8 @@ export class Project {
 
   /** The files at HEAD, listed once for each commit, since every pause in typing asks for them. */
   async trackedFiles(): Promise<string[]> {
+    // In a partial clone, reading a commit can start the program that the repository names for fetching.
+    if (!vscode.workspace.isTrusted) return [];
     const head = await resolveCommit(this.repo, 'HEAD');
     if (!head) return [];
     if (this.tracked?.head !== head) this.tracked = { head, files: await listFiles(this.repo, head) };
@@ -69,21 +77,51 @@ export class Project {
     return this.plansStamp !== earlier;
   }
 
-  refreshRuns(): boolean {
-    const listed = listRuns(this.repo, this.recordFolder).slice(0, MAX_RUNS);
+  refreshRuns(all: Project[]): boolean {
+    const checkouts = all.filter((it) => it.repo.commonDir === this.repo.commonDir);
+    const listed = (vscode.workspace.isTrusted ? listRuns(this.repo, this.recordFolder) : [])
+      .slice(0, setting('runsShown'))
+      .filter(({ id }) => checkouts.length === 1 || Project.ownerOf(id, checkouts) === this);
     const kept = this.runs.filter(({ run }) => listed.some((it) => it.id === run.id));
     const added = listed.filter((run) => !kept.some((it) => it.run.id === run.id));
     const changed = added.length > 0 || kept.length < this.runs.length;
     // Runs keep their places, or two live ones would swap with every event.
-    this.runs = [...added.map((run) => new FollowedRun(run)), ...kept];
+    this.runs = [...added.map((run) => this.watch(run)), ...kept];
     return this.runs.map((run) => run.refresh(this.recordFolder)).includes(true) || changed;
   }
 
   follow(run: Run): FollowedRun {
     const known = this.runs.find((it) => it.run.id === run.id);
-    const followed = known ?? new FollowedRun(run);
+    const followed = known ?? this.watch(run);
     if (!known) this.runs.unshift(followed);
     return followed;
+  }
+
+  /** A configuration that cannot be read has a message of its own. */
+  lacksAgent(): boolean {
+    let staffing;
+    try {
+      staffing = new Staffing(loadConfig(this.repo.workTree), this.repo.workTree);
+      staffing.implementer();
+      return false;
+    } catch {
+      return staffing !== undefined;
+    }
+  }
+
+  /** Linked worktrees share their runs. When several are open, a run shows in the one that has its record. */
+  private static ownerOf(id: string, checkouts: Project[]): Project | undefined {
+    return (
+      checkouts.find(({ runs }) => runs.some((it) => it.run.id === id)) ??
+      checkouts.find(({ repo, recordFolder }) => existsSync(new Run(repo, id).recordFolder(recordFolder))) ??
+      checkouts[0]
+    );
+  }
+
+  private watch(run: Run): FollowedRun {
+    return new FollowedRun(run, (entry) => {
+      if (entry.at >= this.openedAt) logEvent(this.log, run.id, entry);
+    });
   }
 
   private refreshConfig(): void {

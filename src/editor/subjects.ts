@@ -6,11 +6,11 @@ import { PLAN_FOLDERS } from '../run/catalog';
 import { jobState } from '../run/journal/state';
 import { describeRun } from '../run/report/wording';
 import type { FollowedRun } from './followed-run';
-import { jobTraits } from './sidebar/job-rows';
+import { decisionsIn } from './inbox';
 import { inert } from './messages';
 import { labelOfPlan } from './sidebar/plans-view';
 import type { Project } from './project';
-import { runTraits } from './sidebar/runs-view';
+import { jobTraits, runTraits } from './traits';
 import type { Subject } from './tree';
 import type { Workspace } from './workspace';
 
@@ -53,6 +53,9 @@ async function requireProjects(workspace: Workspace): Promise<Project[]> {
 export async function projectFrom(workspace: Workspace, [argument]: unknown[]): Promise<Subject | undefined> {
   const subject = ofRow(argument);
   if (subject) return subject;
+  // The Source Control view gives its repository.
+  const folder = (argument as Partial<vscode.SourceControl> | undefined)?.rootUri ?? argument;
+  if (folder instanceof vscode.Uri) return { project: await projectOf(workspace, folder.fsPath) };
   const items = (await requireProjects(workspace)).map((project) => ({
     subject: { project },
     label: project.name,
@@ -104,17 +107,18 @@ export async function runFrom(
 ): Promise<RunSubject | undefined> {
   const subject = ofRow(argument);
   if (subject?.followed) return { ...subject, followed: subject.followed };
-  if (typeof argument === 'string') {
-    const named = workspace.runs.find(({ followed }) => followed.run.id === argument);
-    if (named) return named;
-    throw new SetupError(`There is no run "${argument}".`);
-  }
-  const items = workspace.runs
-    .filter(({ followed }) => runTraits(followed).includes(trait))
-    .map((it) => {
-      const { run, state, live } = it.followed;
-      return { subject: it, label: run.id, description: state ? describeRun(state, live) : '' };
-    });
+  const isNamed = typeof argument === 'string';
+  const runs = workspace.runs.filter(({ followed }) =>
+    isNamed ? followed.run.id === argument : runTraits(followed).includes(trait),
+  );
+  if (isNamed && runs.length === 0) throw new SetupError(`There is no run "${argument}".`);
+  // Two repositories may each have a run of that name.
+  if (isNamed && runs.length === 1) return runs[0];
+  const items = runs.map((it) => {
+    const { run, state, live } = it.followed;
+    const facts = [workspace.projects.length > 1 && it.project.name, state && describeRun(state, live)];
+    return { subject: it, label: run.id, description: facts.filter(Boolean).join(' · ') };
+  });
   return pick('Which run?', 'There is no run that this can be done with now.', items);
 }
 
@@ -137,4 +141,35 @@ export async function jobFrom(
     });
   });
   return pick('Which job?', 'There is no job that this can be done with now.', items);
+}
+
+/** Never falls back on a whole job, which would settle paths that the user did not mean. */
+export async function strayFrom(workspace: Workspace, args: unknown[]): Promise<JobSubject | undefined> {
+  const file = ofRow(args[0])?.path ?? args[2];
+  if (typeof file === 'string') {
+    const job = await jobFrom(workspace, args, 'approve');
+    return job && { ...job, path: file };
+  }
+  const items = workspace.runs.flatMap((run) =>
+    [...(run.followed.state?.jobs ?? [])].flatMap(([job, { violations, blockedTree: tree }]) =>
+      violations.map((it) => ({
+        subject: { ...run, job, tree, path: it.path },
+        label: it.path,
+        description: `${job} in ${run.followed.run.id}`,
+      })),
+    ),
+  );
+  return pick('Which file?', 'No file waits for a decision.', items);
+}
+
+export async function disputeFrom(
+  workspace: Workspace,
+  [argument]: unknown[],
+): Promise<RunSubject | undefined> {
+  const subject = ofRow(argument);
+  if (subject?.followed) return { ...subject, followed: subject.followed };
+  const items = decisionsIn(workspace).flatMap(({ item: { finding, reason }, ...run }) =>
+    finding === null ? [] : { subject: { ...run, finding }, label: reason, description: run.followed.run.id },
+  );
+  return pick('Which finding?', 'The reviewers disagree on nothing.', items);
 }

@@ -43,6 +43,7 @@ export const ICONS = {
   passed: icon('pass', 'testing.iconPassed'),
   failed: icon('error', 'testing.iconFailed'),
   warning: icon('warning', 'list.warningForeground'),
+  paused: icon('debug-pause'),
   busy: icon('loading~spin'),
   waiting: icon('circle-large-outline'),
 };
@@ -51,21 +52,26 @@ export const faultRows = (error: unknown): Row[] => [
   { key: 'fault', label: messageOf(error), icon: ICONS.failed },
 ];
 
-/** A row for the steps of a plan that only a person can take, if it has any. */
-export function checklistRows({ checklist = [] }: Manifest): Row[] {
-  if (checklist.length === 0) return [];
-  const steps = checklist.map((label, at) => ({ key: String(at), label, tooltip: label }));
-  const description = count(steps.length, 'step');
-  return [
-    {
-      key: 'by hand',
-      label: 'For you to do by hand',
-      description,
-      icon: icon('person'),
-      children: () => steps,
-    },
-  ];
+/** A row that counts its items and expands to them. There is none for no items. */
+export function groupRows(
+  label: string,
+  noun: string,
+  groupIcon: vscode.ThemeIcon,
+  items: Omit<Row, 'key'>[],
+): Row[] {
+  if (items.length === 0) return [];
+  const children = () => items.map((item, at) => ({ key: String(at), ...item }));
+  return [{ key: label, label, description: count(items.length, noun), icon: groupIcon, children }];
 }
+
+/** The steps of a plan that only a person can take. */
+export const checklistRows = ({ checklist = [] }: Manifest): Row[] =>
+  groupRows(
+    'For you to do by hand',
+    'step',
+    icon('person'),
+    checklist.map((label) => ({ label })),
+  );
 
 /** With several repositories open, each gets a row of its own. */
 export async function byProject(projects: Project[], rowsOf: (project: Project) => Row[] | Promise<Row[]>) {

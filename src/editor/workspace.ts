@@ -1,7 +1,9 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf } from '../base/errors';
 import { printable } from '../base/text';
-import { openRepository } from '../git/repository';
+import { WorktreePool } from '../git/pool';
+import { openRepository, type Repository } from '../git/repository';
 import type { FollowedRun } from './followed-run';
 import { followGitSetting } from './git-setting';
 import { Project, type KnownFile } from './project';
@@ -31,6 +33,11 @@ export class Workspace implements vscode.Disposable {
       gitFolders,
       gitFolders.onDidCreate(rediscover),
       vscode.workspace.onDidChangeWorkspaceFolders(rediscover),
+      vscode.workspace.onDidGrantWorkspaceTrust(rediscover),
+      vscode.workspace.onDidChangeConfiguration(
+        (it) => it.affectsConfiguration('shardyard') && this.refresh(true),
+      ),
+      this.onPlansChanged(() => this.sayWhatIsMissing()),
       this.plansChanged,
       this.runsChanged,
     ];
@@ -55,7 +62,8 @@ export class Workspace implements vscode.Disposable {
     if (this.disposed) return;
     try {
       if (this.projects.map((it) => it.refreshPlans()).includes(true) || force) this.plansChanged.fire();
-      if (this.projects.map((it) => it.refreshRuns()).includes(true) || force) this.runsChanged.fire();
+      if (this.projects.map((it) => it.refreshRuns(this.projects)).includes(true) || force)
+        this.runsChanged.fire();
     } catch (error) {
       this.log.error(printable(messageOf(error)));
     }
@@ -69,21 +77,45 @@ export class Workspace implements vscode.Disposable {
     vscode.Disposable.from(...this.subscriptions).dispose();
   }
 
+  private sayWhatIsMissing(): void {
+    const { projects } = this;
+    setContext(
+      'noPlan',
+      projects.every((it) => it.plans.length === 0),
+    );
+    setContext(
+      'noAgent',
+      projects.every((it) => it.lacksAgent()),
+    );
+  }
+
   private async discover(): Promise<void> {
     const known = new Map(this.projects.map((project) => [project.repo.workTree, project]));
     const found = new Map<string, Project>();
+    let hasJobWorktree = false;
     for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
       const repo = await openRepository(uri.fsPath).catch((error: unknown) =>
         this.log.info(printable(messageOf(error))),
       );
-      if (repo) found.set(repo.workTree, known.get(repo.workTree) ?? new Project(repo));
+      if (repo && isJobWorktree(repo)) hasJobWorktree = true;
+      else if (repo) found.set(repo.workTree, known.get(repo.workTree) ?? new Project(repo, this.log));
     }
     this.projects = [...found.values()];
-    void vscode.commands.executeCommand(
-      'setContext',
-      'shardyard.repository',
-      found.size > 0 ? 'found' : 'missing',
-    );
+    setContext('repository', found.size > 0 ? 'found' : hasJobWorktree ? 'job' : 'missing');
     this.refresh(true);
+  }
+}
+
+function setContext(name: string, value: string | boolean): void {
+  void vscode.commands.executeCommand('setContext', `shardyard.${name}`, value);
+}
+
+/** A window on a job that was taken over is not the user's checkout: Apply must never merge into it. */
+function isJobWorktree(repo: Repository): boolean {
+  try {
+    return repo.workTree.split(path.sep).includes(path.basename(WorktreePool.folderFor(repo)));
+  } catch {
+    // The pool would lie inside this checkout, which dispatch reports.
+    return false;
   }
 }

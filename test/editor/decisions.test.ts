@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { project, statuses, until } from '../support/project';
-import { scratchFolder } from '../support/scratch';
-import { describeClicks, editor, show, ui } from './shared-window';
+import { scratchFolder, scratchRepo } from '../support/scratch';
+import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 
 const PLAN = 'docs/superpowers/plans/demo.md';
 const task = (n, title, file) => `### Task ${n}: ${title}\n\n**Files:**\n- Create: \`${file}\`\n\n`;
@@ -13,6 +13,13 @@ describeClicks('the sidebar', () => {
     await show(scratchFolder());
     await ui.pane('Plans').getByText('Shardyard works in a git repository.').waitFor();
     await ui.screenshot('no-repository');
+  });
+
+  it('says when there is no agent and no plan', async () => {
+    await show(scratchRepo().dir);
+    await ui.pane('Runs').getByText('No coding agent was found.').waitFor();
+    await ui.pane('Plans').getByText('No plans yet.').waitFor();
+    await inBothThemes('no-agent');
   });
 
   it('drops, retries with a note and rejects, in a run that the CLI started', async () => {
@@ -164,7 +171,9 @@ describeClicks('the sidebar', () => {
     repo.reconfigure({ review: { partition: true }, setup: `ls ${mended}` });
     await show(repo.dir);
     await ui.widenSidebar(150);
+    await ui.toggle('Agents and Linters');
     await ui.row('Agents and Linters', /^judge, command · .*node/).waitFor();
+    await ui.toggle('Agents and Linters');
     await ui.expand(ui.row('Plans', '001-cart, Spec Kit'));
     await ui.row('Plans', 'For you to do by hand, 30 steps').waitFor();
     await ui.row('Plans', /^001-cart/).click();

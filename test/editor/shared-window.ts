@@ -2,25 +2,41 @@ import { launchEditor, packageExtension } from '../support/code-server';
 import { workspaceFile } from '../support/workspace-file';
 import { workbench } from './workbench';
 
-const SETTINGS = { 'workbench.colorTheme': 'Default Dark Modern', 'editor.minimap.enabled': false };
+const SETTINGS = {
+  'workbench.colorTheme': 'Default Dark Modern',
+  'editor.minimap.enabled': false,
+  'remote.autoForwardPorts': false,
+  // On a canvas, a terminal's text cannot be read.
+  'terminal.integrated.gpuAcceleration': 'off',
+};
 
 /** The one editor of all click tests in this process, and its workbench. Both are set once a suite has begun. */
 export let editor, ui;
 /** What the page shows, unless it has to be loaded afresh. */
 let workspace;
+let vsix, launchedWith;
 
 after(async function () {
   this.timeout(60_000);
   await editor?.close();
 });
 
-/** Declares a suite of click tests. Each test starts with `show` or `openAlone`. */
-export function describeClicks(title, tests) {
+/**
+ * Declares a suite of click tests. Each test starts with `show` or `openAlone`. A suite with `options` for
+ * `launchEditor` replaces the editor, so its file should sort last.
+ */
+export function describeClicks(title, tests, options) {
   describe(title, function () {
     this.timeout(240_000);
     before(async () => {
-      editor ??= await launchEditor({ vsix: packageExtension(), settings: SETTINGS });
-      ui ??= workbench(editor.page);
+      if (editor && options === launchedWith) return;
+      await editor?.close();
+      editor = await launchEditor({
+        vsix: (vsix ??= packageExtension()),
+        ...options,
+        settings: { ...SETTINGS, ...options?.settings },
+      });
+      [ui, workspace, launchedWith] = [workbench(editor.page), undefined, options];
     });
     afterEach(async function () {
       if (this.currentTest.state !== 'failed') return;
@@ -31,17 +47,17 @@ export function describeClicks(title, tests) {
   });
 }
 
-/** Makes `folder` the only project of the window, with the sidebar open and nothing left of the last test. */
-export async function show(folder) {
+/** Makes `folders` the only projects of the window, with the sidebar open and nothing left of the last test. */
+export async function show(...folders) {
   if (workspace) {
     workspace.hold();
     await ui.pane('Plans').getByText('Shardyard works in a git repository.').waitFor();
     await ui.resetSidebar();
     await editor.tidy();
-    workspace.hold(folder);
+    workspace.hold(...folders);
   } else {
     workspace = workspaceFile();
-    workspace.hold(folder);
+    workspace.hold(...folders);
     await editor.open({ workspace: workspace.file });
   }
   await ui.openSidebar();
@@ -51,4 +67,17 @@ export async function show(folder) {
 export async function openAlone(folder) {
   workspace = undefined;
   await editor.open({ folder });
+}
+
+/** Takes a picture in a light and a dark theme, when SHARDYARD_SCREENSHOTS is set. */
+export async function inBothThemes(name) {
+  if (!process.env.SHARDYARD_SCREENSHOTS) return;
+  for (const theme of ['Light', 'Dark']) {
+    await editor.runCommand('Preferences: Color Theme');
+    await ui.prompt('Dark Modern').waitFor();
+    await ui.answer(`${theme} Modern`);
+    await editor.page.locator(`.monaco-workbench.${theme === 'Light' ? 'vs' : 'vs-dark'}`).waitFor();
+    await editor.page.waitForTimeout(1000);
+    await ui.screenshot(`${name}-${theme.toLowerCase()}`);
+  }
 }

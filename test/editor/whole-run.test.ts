@@ -5,7 +5,7 @@ import path from 'node:path';
 import { copyExample } from '../../scripts/example.mjs';
 import { until } from '../support/project';
 import { scratchFolder } from '../support/scratch';
-import { describeClicks, editor, openAlone, ui } from './shared-window';
+import { describeClicks, editor, inBothThemes, openAlone, ui } from './shared-window';
 
 const RUN = '2026-12-01-settle-up';
 
@@ -40,7 +40,7 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await ui.press(ui.dialog, 'Dispatch');
     for (const job of [1, 2, 3, 5]) await ui.row('Runs', new RegExp(`^task-${job}:.*running`)).waitFor();
     await ui.row('Runs', /^task-4:.*pending, waits for task-3/).waitFor();
-    await ui.screenshot('running');
+    await inBothThemes('running');
 
     await editor.stop();
     writeFileSync(go, '');
@@ -51,7 +51,7 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await page.locator('.multiDiffEditor').getByText('add up to zero').waitFor();
     await ui.openSidebar();
     await ui.row('Runs', /^task-4:.*blocked/).waitFor();
-    await ui.screenshot('violation');
+    await inBothThemes('violation');
     assert.doesNotMatch(git('show', `shardyard/${RUN}:README.md`), /add up to zero/);
     await ui.press(ui.toast('May task-4 change README.md?'), 'Approve');
 
@@ -66,12 +66,6 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await ui.expand(ui.row('Runs', 'Attempt 1, failed the lint gate'));
     await ui.row('Runs', /'separator' is assigned a value but never used/).waitFor();
     await ui.row('Runs', 'Attempt 2, passed scope, syntax, lint').waitFor();
-    // This picture is the README's, and that view shows scratch paths.
-    await ui
-      .pane('Agents and Linters')
-      .locator('.pane-header')
-      .click({ position: { x: 10, y: 10 } });
-    await ui.row('Runs', /^Spent/).waitFor();
     await page.mouse.move(900, 400);
     await ui.screenshot('findings');
 

@@ -36,6 +36,10 @@ export function workbench(page) {
       if (widenedBy !== 0) await dragSidebar(-widenedBy);
       widenedBy = 0;
     },
+    toggle: (title) =>
+      pane(title)
+        .locator('.pane-header')
+        .click({ position: { x: 10, y: 10 } }),
     expand: (item) => item.locator('.monaco-tl-twistie').click(),
     /**
      * Clicks one of the buttons that a row shows under the pointer, and waits for `outcome`. If VS Code is
@@ -53,6 +57,13 @@ export function workbench(page) {
       }
       throw new Error(`"${action}" never got its row.`);
     },
+    /** Picks from a row's context menu. */
+    async choose(item, action) {
+      await item.click({ button: 'right', position: { x: 80, y: 10 } });
+      await page.getByRole('menuitem', { name: action }).hover();
+      await page.keyboard.press('Enter');
+    },
+    status: (text) => page.locator('.part.statusbar').getByText(text),
     prompt: (title) => page.locator('.quick-input-widget:visible', { hasText: title }),
     async answer(text) {
       await page.locator('.quick-input-box input').fill(text);

@@ -58,13 +58,13 @@ export function packageExtension(extension) {
 
 /**
  * A code-server and a browser page, with nothing open yet. The server has a bare environment, to which
- * `env` adds variables and `programs` (name to file) adds to PATH. `settings` are the user's.
+ * `env` adds variables and `programs` (name to file) adds to PATH. `settings` and `keys` are the user's.
  */
-export async function launchEditor({ vsix, env = {}, programs, settings, trusted = true } = {}) {
+export async function launchEditor({ vsix, env = {}, programs, settings, keys = [], trusted = true } = {}) {
   const state = scratchFolder('editor');
   writeFiles(state, {
     'data/User/settings.json': JSON.stringify({ ...QUIET_WORKBENCH, ...settings }),
-    'data/User/keybindings.json': JSON.stringify([TIDY]),
+    'data/User/keybindings.json': JSON.stringify([TIDY, ...keys]),
   });
   const options = {
     env: { ...bareEnvironment(programs), ...env },

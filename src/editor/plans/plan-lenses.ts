@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { lineRange } from '../messages';
+import { setting } from '../settings';
 import type { Workspace } from '../workspace';
 
 const DISPATCH = { title: 'Dispatch plan', command: 'shardyard.dispatchPlan' };
@@ -21,7 +22,7 @@ export function registerPlanLenses(workspace: Workspace): vscode.Disposable {
       async provideCodeLenses({ uri }) {
         await workspace.ready;
         const file = workspace.identify(uri);
-        const offers = file ? OFFERS[file.kind] : [];
+        const offers = file && vscode.workspace.isTrusted && setting('planCodeLens') ? OFFERS[file.kind] : [];
         return offers.map((offer) => new vscode.CodeLens(lineRange(), { ...offer, arguments: [uri] }));
       },
     },

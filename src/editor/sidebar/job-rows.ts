@@ -1,17 +1,21 @@
-import type * as vscode from 'vscode';
-import { count, listSome } from '../../base/text';
-import { formatGateProblem, type GateResult } from '../../gates/gate';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { count, oneLine } from '../../base/text';
+import { changedFiles } from '../../git/objects';
 import type { Job } from '../../plan/manifest';
-import { choicesFor } from '../../run/decisions';
-import { describeEscalation, type Attempt, type JobState, type JobStatus } from '../../run/journal/job-state';
-import { isDispatched, jobState, type RunState } from '../../run/journal/state';
+import type { Violation } from '../../run/journal/events';
+import type { JobState, JobStatus } from '../../run/journal/job-state';
+import { isAdded } from '../../run/journal/spec';
+import { jobState, type RunState } from '../../run/journal/state';
 import { describeSpending, type Spending } from '../../run/report/spending';
 import { describeJob } from '../../run/report/wording';
-import { openCommand } from '../messages';
 import { revisionUri } from '../revisions';
-import { icon, ICONS, type Row, type Subject } from '../tree';
+import type { JobSubject, RunSubject } from '../subjects';
+import { jobTraits } from '../traits';
+import { faultRows, icon, ICONS, type Row } from '../tree';
+import { attemptRow, gateRow, reviewerRows } from './attempt-rows';
 
-const MAX_PROBLEM_ROWS = 100;
+const MAX_FILE_ROWS = 300;
 
 const STATUS_ICONS: Record<JobStatus, vscode.ThemeIcon> = {
   pending: ICONS.waiting,
@@ -23,134 +27,151 @@ const STATUS_ICONS: Record<JobStatus, vscode.ThemeIcon> = {
   cancelled: icon('circle-slash'),
 };
 
-/** What can be done with a job now. */
-export function jobTraits(state: RunState, id: string): string[] {
-  const job = jobState(state, id);
-  return [
-    'job',
-    ...(isDispatched(state) ? choicesFor(job) : []),
-    ...(job.landed || job.work ? ['changed'] : []),
-  ];
-}
+export const reviewCommand = (subject: JobSubject): vscode.Command => ({
+  title: 'Review',
+  command: 'shardyard.reviewViolation',
+  arguments: [{ subject }],
+});
 
-export function jobRow(owner: Subject, state: RunState, job: Job, spending?: Spending): Row {
+export function jobRow(
+  owner: RunSubject,
+  state: RunState,
+  job: Job,
+  spending: Spending | undefined,
+  childJobs: (() => Iterable<Row>) | undefined,
+): Row {
+  const { live, clocks } = owner.followed;
   const progress = jobState(state, job.id);
   const subject = { ...owner, job: job.id, tree: progress.blockedTree };
   // The journal still says "running" after its runner was killed.
-  const stopped = progress.status === 'running' && !owner.followed?.live;
-  const detail = stopped ? '' : describeJob(state, job);
-  const spent = describeSpending(spending);
-  const description =
-    (stopped ? 'interrupted' : progress.status) + (detail && `, ${detail}`) + (spent && ` · ${spent}`);
-  const review = { title: 'Review', command: 'shardyard.reviewViolation', arguments: [{ subject }] };
-  const rows = [
-    ...progress.violations.map(({ path, change, reason }): Row => {
-      return {
-        key: `stray ${path}`,
-        label: path,
-        description: `${change}, ${reason}`,
-        icon: ICONS.warning,
-        command: review,
-      };
-    }),
-    ...job.depends_on.map((id): Row => {
-      const reason = Object.hasOwn(job.reasons, id) ? job.reasons[id] : undefined;
-      return { key: `after ${id}`, label: `After ${id}`, description: reason, icon: icon('arrow-small-up') };
-    }),
-    {
-      key: 'scope',
-      label: 'May write',
-      description: job.write_allowed.join(', ') || 'nothing',
-      icon: icon('edit'),
-    },
-    ...(progress.checks ? [gateRow(subject, 'Its commands', progress.checks)] : []),
-    ...progress.attempts.map((attempt) => attemptRow(subject, attempt, stopped)),
-    ...reviewRows(progress),
-  ];
+  const stopped = progress.status === 'running' && !live;
+  const status = stopped
+    ? 'interrupted'
+    : [progress.status, describeJob(state, job)].filter(Boolean).join(', ');
+  const agent = agentOf(state, job, progress);
+  const facts = [status, clocks.describe(job.id, live), agent, describeSpending(spending)].filter(Boolean);
+  const isHeld = stopped || (progress.halt && progress.status === 'pending');
+  const label = `${job.id}: ${job.title}`;
   return {
     key: job.id,
-    label: `${job.id}: ${job.title}`,
-    description,
-    icon: stopped ? icon('debug-pause') : STATUS_ICONS[progress.status],
+    label,
+    description: facts.join(' · '),
+    tooltip: [label, ...facts].join('\n'),
+    icon: progress.takenOver ? icon('person') : isHeld ? ICONS.paused : STATUS_ICONS[progress.status],
     traits: jobTraits(state, job.id),
     subject,
-    command: progress.status === 'blocked' ? review : undefined,
-    children: () => rows,
+    command: progress.status === 'blocked' ? reviewCommand(subject) : undefined,
+    expanded: !!childJobs,
+    *children() {
+      yield* childJobs?.() ?? [];
+      yield* strayRows(subject, progress.violations);
+      if (agent) yield { key: 'job agent', label: 'Agent', description: agent, icon: icon('hubot') };
+      yield* orderRows(job, progress);
+      yield* scopeRows(job, progress);
+      if (progress.checks) yield gateRow(subject, 'Its commands', progress.checks);
+      for (const attempt of progress.attempts) yield attemptRow(subject, attempt, stopped);
+      yield* reviewerRows(progress);
+      yield* changeRows(subject, progress);
+    },
   };
 }
 
-/** `commit` is the snapshot that was checked, if there was one. */
-function gateRow(
-  { project }: Subject,
-  name: string,
-  { problems, unchecked }: GateResult,
-  commit?: string,
-): Row {
-  const problemRows = problems.slice(0, MAX_PROBLEM_ROWS).map((problem, at): Row => {
-    const file = commit && problem.path && revisionUri(project.repo, commit, problem.path);
-    return {
-      key: String(at),
-      label: formatGateProblem(problem),
-      tooltip: formatGateProblem(problem),
-      command: file ? openCommand(file, problem.line) : undefined,
-    };
-  });
-  const outcome = problems.length > 0 ? count(problems.length, 'problem') : 'passed';
+/** The one that was last called, which may be a fallback, or else the one that will be. */
+function agentOf({ spec }: RunState, job: Job, { attempts }: JobState): string {
+  const routed = isAdded(job) ? job.owner : job.id;
+  const agent =
+    attempts.at(-1) ?? (job.check ? undefined : spec?.assignments.find((it) => it.job === routed));
+  return agent ? agent.backend + (agent.model ? ` (${agent.model})` : '') : '';
+}
+
+function fileLook(file: string, note: string) {
+  const { dir, base } = path.posix.parse(file);
   return {
-    key: name,
-    label: name,
-    description: outcome + (unchecked.length > 0 ? `; not checked: ${listSome(unchecked, 3)}` : ''),
-    icon: problems.length > 0 ? ICONS.failed : ICONS.passed,
-    expanded: true,
-    children: problemRows.length > 0 ? () => problemRows : undefined,
+    key: `file ${file}`,
+    label: base,
+    description: [dir, note].filter(Boolean).join(' · '),
+    tooltip: `${file}\n${note}`,
+    icon: vscode.ThemeIcon.File,
+    // Only the name counts. With a scheme that is served, the editor would read each file to decorate its row.
+    resource: vscode.Uri.from({ scheme: 'shardyard-row', path: `/${file}` }),
   };
 }
 
-function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean): Row {
-  const { number, result, gates, backend, model } = attempt;
-  const failedGate = gates.find((gate) => gate.problems.length > 0);
-  const rows = gates.map((it) => gateRow(subject, it.gate, it, result?.commit));
-  const ignored = result?.ignored ?? [];
-  if (ignored.length > 0)
-    rows.push({
-      key: 'ignored',
-      label: 'Ignored, so left out',
-      description: listSome(ignored),
-      icon: icon('diff-ignored'),
-    });
-
-  const outcome = (): [string, vscode.ThemeIcon] => {
-    if (result?.deferred !== undefined) return [`put off: ${result.deferred}`, icon('history')];
-    if (result?.interrupted || (!result && stopped)) return ['interrupted', icon('debug-pause')];
-    if (!result) return ['working', ICONS.busy];
-    if (result.failure) return [result.failure.message, ICONS.failed];
-    if (result.escalation) return [`raised ${describeEscalation(result.escalation)}`, ICONS.warning];
-    if (failedGate) return [`failed the ${failedGate.gate} gate`, ICONS.failed];
-    if (gates.length === 0) return [result.commit ? 'not gated yet' : 'changed nothing', ICONS.waiting];
-    return [`passed ${gates.map((it) => it.gate).join(', ')}`, ICONS.passed];
-  };
-  const [description, outcomeIcon] = outcome();
-  return {
-    key: `attempt ${number}`,
-    label: `Attempt ${number}`,
-    description,
-    tooltip: [[backend, model].filter(Boolean).join(', '), description, result?.summary]
-      .filter(Boolean)
-      .join('\n\n'),
-    icon: outcomeIcon,
-    children: rows.length > 0 ? () => rows : undefined,
-  };
+export function strayRows(subject: JobSubject, violations: Violation[]): Row[] {
+  return violations.map(({ path: file, change, reason }) => ({
+    ...fileLook(file, `${change}, ${reason}`),
+    traits: ['stray'],
+    subject: { ...subject, path: file },
+    command: reviewCommand(subject),
+  }));
 }
 
-function reviewRows({ reviews }: JobState): Row[] {
-  return [...reviews].map(([reviewer, review]) => {
-    const row = { key: `review ${reviewer}`, label: `Review by ${reviewer}` };
-    if (review === 'running') return { ...row, description: 'reading', icon: ICONS.busy };
-    if (review.error !== undefined) return { ...row, description: review.error, icon: ICONS.failed };
-    return {
-      ...row,
-      description: count(review.findings.length, 'finding'),
-      icon: icon('comment-discussion'),
-    };
+function orderRows({ depends_on, reasons }: Job, { after }: JobState): Row[] {
+  return [...new Set([...depends_on, ...after.keys()])].map((id) => ({
+    key: `after ${id}`,
+    label: `After ${id}`,
+    description: Object.hasOwn(reasons, id) ? reasons[id] : after.get(id),
+    icon: icon('arrow-small-up'),
+  }));
+}
+
+function scopeRows({ write_allowed, deny }: Job, { granted }: JobState): Row[] {
+  const row = (label: string, globs: string[], name: string): Row => ({
+    key: label,
+    label,
+    description: globs.join(', ') || 'nothing',
+    tooltip: [label, ...globs].join('\n'),
+    icon: icon(name),
   });
+  return [
+    row('May write', [...write_allowed, ...granted], 'edit'),
+    ...(deny.length > 0 ? [row('May not write', deny, 'lock')] : []),
+  ];
+}
+
+/** The two commits between which a job's work lies, if it has any. */
+export function changeOf({ landed, work }: JobState): [string, string] | undefined {
+  return landed ? [landed.parent, landed.commit] : work && [work.base, work.commit];
+}
+
+/** Rows are asked for at every event, and git only once for each snapshot. */
+const listed = new WeakMap<object, Promise<Row[]>>();
+
+function changeRows(subject: JobSubject, progress: JobState): Row[] {
+  const snapshot = progress.landed ?? progress.work;
+  const change = changeOf(progress);
+  if (!snapshot || !change) return [];
+  return [
+    {
+      key: 'job changes',
+      label: 'Changed files',
+      description: progress.landed ? count(progress.landed.files.length, 'file') : 'not landed',
+      icon: icon('diff-multiple'),
+      traits: ['changed'],
+      subject,
+      children() {
+        const rows = listed.get(snapshot) ?? fileRows(subject, ...change).catch(faultRows);
+        listed.set(snapshot, rows);
+        return rows;
+      },
+    },
+  ];
+}
+
+async function fileRows({ project: { repo }, job }: JobSubject, from: string, to: string): Promise<Row[]> {
+  const files = await changedFiles(repo, from, to);
+  const rows = files.slice(0, MAX_FILE_ROWS).map(({ path: file, before, after }): Row => {
+    const [left, right] = [revisionUri(repo, from, file), revisionUri(repo, to, file)];
+    const opening =
+      before && after
+        ? {
+            command: 'vscode.diff',
+            arguments: [left, right, oneLine(`${path.posix.basename(file)} (${job})`)],
+          }
+        : { command: 'vscode.open', arguments: [after ? right : left] };
+    const change = before ? (after ? 'modified' : 'deleted') : 'added';
+    return { ...fileLook(file, change), command: { title: 'Open', ...opening } };
+  });
+  const more = files.length - rows.length;
+  return more > 0 ? [...rows, { key: 'more', label: `${more} more are in "Open changes"` }] : rows;
 }

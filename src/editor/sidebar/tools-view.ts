@@ -4,10 +4,11 @@ import { CONFIG_FILE } from '../../base/config';
 import { diagnose, type Checkup } from '../../run/doctor';
 import { writeStarterConfig } from '../../run/starter-config';
 import type { Host } from '../host';
-import { openAt } from '../messages';
+import { openAt, showFault } from '../messages';
 import type { Project } from '../project';
 import { RowProvider } from './row-provider';
 import { byProject, faultRows, icon, ICONS, type Row, type Subject } from '../tree';
+import { Untrusted } from '../trust';
 import type { Workspace } from '../workspace';
 
 const VIEW = 'shardyard.tools';
@@ -30,7 +31,7 @@ export function createToolsView(workspace: Workspace): vscode.Disposable {
   };
   const provider = new RowProvider(async () => {
     await workspace.ready;
-    return byProject(workspace.projects, (project) => {
+    return byProject(vscode.workspace.isTrusted ? workspace.projects : [], (project) => {
       const earlier = known.get(project);
       return earlier?.stamp === project.configStamp ? earlier.rows : examine(project, false);
     });
@@ -40,11 +41,16 @@ export function createToolsView(workspace: Workspace): vscode.Disposable {
     vscode.window.createTreeView(VIEW, { treeDataProvider: provider }),
     workspace.onPlansChanged(() => provider.update()),
     vscode.commands.registerCommand('shardyard.checkTools', async () => {
+      if (!vscode.workspace.isTrusted) {
+        void showFault(new Untrusted(), workspace.log, undefined);
+        return;
+      }
       await vscode.commands.executeCommand(`${VIEW}.focus`);
       await workspace.ready;
       await vscode.window.withProgress({ location: { viewId: VIEW } }, () =>
         Promise.all(workspace.projects.map((project) => examine(project, true))),
       );
+      workspace.refresh(true);
       await provider.update();
     }),
   );

@@ -1,0 +1,72 @@
+import * as vscode from 'vscode';
+import { count } from '../../base/text';
+import { jobState, type RunState } from '../../run/journal/state';
+import { runFindings } from '../../run/report/findings';
+import type { InboxItem } from '../../run/report/inbox';
+import { decisionsIn } from '../inbox';
+import { openCommand } from '../messages';
+import { revisionUri } from '../revisions';
+import type { RunSubject } from '../subjects';
+import { icon, ICONS, type Row } from '../tree';
+import type { Workspace } from '../workspace';
+import { reviewCommand, strayRows } from './job-rows';
+import { RowProvider } from './row-provider';
+
+export function createDecisionsView(workspace: Workspace): vscode.Disposable {
+  function* rows(): Generator<Row> {
+    for (const { item, ...run } of decisionsIn(workspace)) {
+      const {
+        state,
+        run: { folder, id },
+      } = run.followed;
+      if (!state) continue;
+      const key = [
+        folder,
+        item.type,
+        item.finding ?? item.job,
+        item.type === 'TESTS_FAILED' && item.reason,
+      ].join();
+      yield { key, label: item.reason, description: id, ...detailsOf(run, state, item) };
+    }
+  }
+  const provider = new RowProvider(() => workspace.ready.then(rows));
+  const view = vscode.window.createTreeView('shardyard.decisions', { treeDataProvider: provider });
+  const update = () => {
+    const value = decisionsIn(workspace).length;
+    const tooltip = `${count(value, 'decision waits', 'decisions wait')} for you`;
+    if (value !== (view.badge?.value ?? 0)) view.badge = value > 0 ? { value, tooltip } : undefined;
+    return provider.update();
+  };
+  return vscode.Disposable.from(view, provider, workspace.onRunsChanged(update));
+}
+
+function detailsOf(run: RunSubject, state: RunState, { job, finding, choices }: InboxItem): Partial<Row> {
+  if (finding !== null) {
+    const { file_path, line_range, commit } = runFindings(state).find((it) => it.id === finding) ?? {};
+    const file = file_path && commit && revisionUri(run.project.repo, commit, file_path);
+    return {
+      icon: icon('law', 'list.warningForeground'),
+      traits: ['disputed'],
+      subject: { ...run, finding },
+      command: file ? openCommand(file, line_range?.start) : undefined,
+    };
+  }
+  // An agent may raise any type, so the choices tell the kinds apart.
+  if (choices.includes('fix')) return { icon: ICONS.failed, traits: ['fixable'], subject: run };
+  if (job === null)
+    return {
+      icon: icon('credit-card', 'list.warningForeground'),
+      traits: ['overBudget', 'cancellable'],
+      subject: run,
+    };
+  const { blockedTree: tree, violations } = jobState(state, job);
+  const subject = { ...run, job, tree };
+  return {
+    icon: ICONS.warning,
+    traits: ['job', 'called', ...choices],
+    subject,
+    command: reviewCommand(subject),
+    expanded: true,
+    children: violations.length > 0 ? () => strayRows(subject, violations) : undefined,
+  };
+}

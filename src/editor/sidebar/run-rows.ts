@@ -1,0 +1,165 @@
+import * as vscode from 'vscode';
+import { formatAmount } from '../../base/amounts';
+import type { Job } from '../../plan/manifest';
+import { isSettled } from '../../run/journal/job-state';
+import { isDispatched, jobState, selectedJobs, type RunState } from '../../run/journal/state';
+import { describeBlames } from '../../run/report/blames';
+import { describeSpending, spendingByJob, totalSpending } from '../../run/report/spending';
+import { phaseOf } from '../../run/report/status';
+import { applyBlockers } from '../../run/report/verdict';
+import { describeRun } from '../../run/report/wording';
+import { hasWork } from '../../run/schedule/scheduler';
+import { untilChanged } from '../followed-run';
+import { openCommand } from '../messages';
+import { describeStall } from '../stalls';
+import type { RunSubject } from '../subjects';
+import { runTraits } from '../traits';
+import { checklistRows, icon, ICONS, type Row } from '../tree';
+import { jobRow } from './job-rows';
+import { judgementRows, reviewRows } from './review-rows';
+
+/** VS Code takes all the rows of a level in one go, so a longer list of jobs is cut into parts. */
+const PART = 100;
+
+export const summaryOf = untilChanged(({ state, live }) => {
+  const jobs = state ? selectedJobs(state) : [];
+  const settled = jobs.filter((job) => state && isSettled(jobState(state, job.id))).length;
+  return {
+    settled,
+    total: jobs.length,
+    phase: state && phaseOf(state),
+    text: state ? describeRun(state, live) : '',
+  };
+});
+
+const lookOf = untilChanged((followed): Partial<Row> => {
+  const { run, state, live, fault, manifestFile } = followed;
+  if (!state)
+    return { description: fault, icon: ICONS.failed, command: openCommand(vscode.Uri.file(manifestFile)) };
+  const { settled, total, text } = summaryOf(followed);
+  // Redrawing this row redraws its jobs, so a figure that keeps changing has a row of its own.
+  const spent = live ? '' : describeSpending(totalSpending(state));
+  const blockers = isDispatched(state) && !live ? applyBlockers(state) : [];
+  return {
+    description: `${settled}/${total}, ${text}${spent && ` · ${spent}`}`,
+    tooltip: [state.manifest.feature, `${run.branch}: ${text}`, ...blockers].join('\n'),
+    icon: runIcon(state, live),
+  };
+});
+
+function runIcon(state: RunState, live: boolean): vscode.ThemeIcon {
+  const phase = phaseOf(state);
+  if (phase === 'BLOCKED') return ICONS.warning;
+  if (phase === 'MERGED') return icon('git-merge');
+  if (phase === 'CANCELLED') return icon('circle-slash');
+  if (phase === 'PAUSED') return ICONS.paused;
+  if (!isDispatched(state)) return ICONS.waiting;
+  if (hasWork(state)) return live ? ICONS.busy : ICONS.paused;
+  return applyBlockers(state).length > 0 ? ICONS.failed : ICONS.passed;
+}
+
+export function runRow(subject: RunSubject): Row {
+  const { project, followed } = subject;
+  const { run, state } = followed;
+  return {
+    key: run.id,
+    label: run.id,
+    ...lookOf(followed),
+    traits: runTraits(followed),
+    subject,
+    expanded: followed === project.runs[0],
+    children: state && (() => rowsOfRun(subject, state)),
+  };
+}
+
+/** Each job's children by its id, and the others under undefined. */
+function families(state: RunState): Map<string | undefined, Job[]> {
+  const byParent = new Map<string | undefined, Job[]>();
+  for (const job of state.manifest.jobs) {
+    const { parent } = jobState(state, job.id);
+    const siblings = byParent.get(parent) ?? [];
+    siblings.push(job);
+    byParent.set(parent, siblings);
+  }
+  return byParent;
+}
+
+const partKey = (at: number) => `part ${Math.floor(at / PART)}`;
+
+/** The keys of the rows from a run down to one of its jobs. */
+export function keysOfJob(state: RunState, id: string): string[] {
+  for (const [parent, jobs] of families(state)) {
+    const at = jobs.findIndex((job) => job.id === id);
+    if (at >= 0) return [...(parent === undefined ? [] : keysOfJob(state, parent)), partKey(at), id];
+  }
+  return [];
+}
+
+function* rowsOfRun(subject: RunSubject, state: RunState): Generator<Row> {
+  const spending = spendingByJob(state);
+  const byParent = families(state);
+  function* listed(jobs: Job[]): Generator<Row> {
+    for (const job of jobs) {
+      const children = byParent.get(job.id);
+      yield jobRow(subject, state, job, spending.get(job.id), children && (() => inParts(children)));
+    }
+  }
+  function* inParts(jobs: Job[]): Generator<Row> {
+    if (jobs.length <= PART) {
+      yield* listed(jobs);
+      return;
+    }
+    for (let at = 0; at < jobs.length; at += PART) {
+      const part = jobs.slice(at, at + PART);
+      const label = `Jobs ${at + 1} to ${at + part.length}`;
+      yield {
+        key: partKey(at),
+        label,
+        description: tally(state, part),
+        subject,
+        icon: icon('layers'),
+        children: () => listed(part),
+      };
+    }
+  }
+  yield* judgementRows('Partition review', state.partition);
+  yield* inParts(byParent.get(undefined) ?? []);
+  yield* outcomeRows(state);
+  yield* reviewRows(subject, state);
+  yield* checklistRows(state.manifest);
+  yield* spendingRows(state);
+}
+
+function tally(state: RunState, jobs: Job[]): string {
+  const statuses = jobs.map((job) => jobState(state, job.id).status).sort();
+  return [...new Set(statuses)]
+    .map((status) => `${statuses.filter((it) => it === status).length} ${status}`)
+    .join(', ');
+}
+
+function spendingRows(state: RunState): Row[] {
+  if (!isDispatched(state)) return [];
+  const cap = state.spec.budget.run;
+  const spent = describeSpending(totalSpending(state)) || 'nothing yet';
+  const description = cap ? `${spent}; the cap is ${formatAmount(cap)}` : spent;
+  return [{ key: 'run spending', label: 'Spent', description, icon: icon('credit-card') }];
+}
+
+function outcomeRows(state: RunState): Row[] {
+  const { tests, notices } = state;
+  const rows: Row[] = [...new Set(notices)].map((notice) => ({
+    key: `notice ${notice}`,
+    label: notice,
+    icon: ICONS.warning,
+  }));
+  const stall = isDispatched(state) && describeStall(state);
+  if (stall) rows.push({ key: 'run stall', label: stall, icon: ICONS.failed });
+  if (!tests) return rows;
+  const trouble = tests.error ?? tests.problems[0]?.message;
+  const outcome = tests.running
+    ? { description: 'running', icon: ICONS.busy }
+    : trouble === undefined
+      ? { description: 'passed', icon: ICONS.passed }
+      : { description: ['did not pass', ...describeBlames(state)].join('. '), icon: ICONS.failed };
+  return [{ key: 'run tests', label: 'Tests', tooltip: trouble, ...outcome }, ...rows];
+}

@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import { count, oneLine } from '../base/text';
+import { decisionsIn } from './inbox';
+import { setting } from './settings';
+import { summaryOf } from './sidebar/run-rows';
+import type { Workspace } from './workspace';
+
+/** One item for all runs, with what is most pressing. It is hidden while nothing is under way. */
+export function createStatusBar(workspace: Workspace): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('shardyard', vscode.StatusBarAlignment.Left);
+  item.name = 'Shardyard';
+  const update = () => {
+    const status = setting('statusBar') && statusOf(workspace);
+    if (!status) {
+      item.hide();
+      return;
+    }
+    const { icon, text, view, runs } = status;
+    const lines = runs.map((it) => oneLine(`${it.run.id}: ${summaryOf(it).text}`));
+    item.text = `$(${icon}) Shardyard: ${text}`;
+    item.accessibilityInformation = { label: `Shardyard: ${text}` };
+    item.tooltip = new vscode.MarkdownString().appendText(lines.join('\n'));
+    item.command = `shardyard.${view}.focus`;
+    item.show();
+  };
+  return vscode.Disposable.from(item, workspace.onRunsChanged(update));
+}
+
+function statusOf(workspace: Workspace) {
+  const decisions = decisionsIn(workspace);
+  if (decisions.length > 0) {
+    const runs = [...new Set(decisions.map((it) => it.followed))];
+    return { icon: 'bell-dot', text: count(decisions.length, 'decision'), view: 'decisions', runs };
+  }
+  const all = workspace.runs.map((it) => it.followed);
+  const live = all.filter((it) => it.live);
+  if (live.length > 0) {
+    const sum = (key: 'settled' | 'total') => live.reduce((n, it) => n + summaryOf(it)[key], 0);
+    return { icon: 'loading~spin', text: `${sum('settled')}/${sum('total')}`, view: 'runs', runs: live };
+  }
+  const paused = all.filter((it) => summaryOf(it).phase === 'PAUSED');
+  return paused.length > 0 && { icon: 'debug-pause', text: 'paused', view: 'runs', runs: paused };
+}

@@ -1,0 +1,74 @@
+import { controlsFor } from '../run/controls';
+import { choicesFor } from '../run/decisions';
+import { fixableBlames, fixableFindings } from '../run/fixes';
+import { isSettled } from '../run/journal/job-state';
+import {
+  hasSetupFailure,
+  isDispatched,
+  jobState,
+  panelsOf,
+  selectedJobs,
+  type RunState,
+} from '../run/journal/state';
+import { phaseOf } from '../run/report/status';
+import { mayPassOnResume } from '../run/report/verdict';
+import { holdsJobs } from '../run/schedule/readiness';
+import { hasWork, spentCap, stalls } from '../run/schedule/scheduler';
+import { untilChanged } from './followed-run';
+
+/* What can be done with a run or a job now, in the words that the `when` clauses of package.json match. */
+
+const thatHold = (traits: Record<string, unknown>) => Object.keys(traits).filter((trait) => traits[trait]);
+
+export const retriableJobs = (state: RunState): string[] =>
+  selectedJobs(state)
+    .map((job) => job.id)
+    .filter((id) => ['failed', 'cancelled'].includes(jobState(state, id).status));
+
+export const runTraits = untilChanged(({ state, live }): string[] => {
+  if (!isDispatched(state)) return ['run', 'planned', 'resumable'];
+  const working = hasWork(state);
+  const phase = phaseOf(state);
+  const controls = controlsFor(state);
+  const unselected =
+    state.spec.only && selectedJobs(state).every((job) => isSettled(jobState(state, job.id)));
+  return thatHold({
+    run: true,
+    planned: !state.spec.change,
+    resumable:
+      !live &&
+      !controls.includes('unpause') &&
+      (working ||
+        state.cancelled ||
+        state.error !== undefined ||
+        stalls(state).some((wait) => wait.on === 'backend') ||
+        mayPassOnResume(state) ||
+        hasSetupFailure(state) ||
+        unselected ||
+        (holdsJobs(state) && phase === 'PAUSED')),
+    pausable: live && controls.includes('pause'),
+    paused: controls.includes('unpause'),
+    retriable: phase !== 'MERGED' && retriableJobs(state).length > 0,
+    fixable: [...fixableBlames(state), ...fixableFindings(state)].length > 0,
+    overBudget: spentCap(state),
+    cancellable: controls.includes('cancel'),
+    changed: state.tip !== state.base || state.spec.change,
+    reviewed: panelsOf(state).some(([, panel]) => panel.reviews.size > 0),
+    appliable: !live && !working && state.tip !== state.base && phase !== 'MERGED' && phase !== 'BLOCKED',
+  });
+});
+
+export function jobTraits(state: RunState, id: string): string[] {
+  if (!isDispatched(state)) return ['job'];
+  const job = jobState(state, id);
+  return [
+    ...choicesFor(job),
+    ...controlsFor(state, id).filter((it) => it !== 'takeOver' || !job.takenOver),
+    ...thatHold({
+      job: true,
+      changed: job.landed ?? job.work,
+      called: job.attempts.length > 0 || job.reviews.size > 0,
+      takenOver: job.takenOver,
+    }),
+  ];
+}

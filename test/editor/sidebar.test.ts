@@ -1,0 +1,179 @@
+import assert from 'node:assert/strict';
+import { appendFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { answer, CODE, division } from '../run/reviews';
+import { manifestOf, project } from '../support/project';
+import { scratchFolder } from '../support/scratch';
+import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
+
+const HOSTILE = '$(zap) <b>bold</b> [go](command:workbench.action.quit) \u001b[31m';
+const SPELLED = HOSTILE.replace('\u001b', '\\u001b');
+const line = (text) => editor.page.locator('.editor-instance .view-line', { hasText: text }).first();
+
+describeClicks('steering a run', () => {
+  it('decides path by path, follows a transcript, pauses, takes over, cancels and retries', async () => {
+    const notes = Array.from({ length: 40 }, (_, n) => `note ${n}\n`).join('');
+    const judged = answer({
+      findings: [],
+      criteria: [{ id: 1, met: false, evidence: 'No total is printed.' }],
+    });
+    const jobs = {
+      a: 'a.txt',
+      b: 'b.txt',
+      c: { write_allowed: ['c.txt'], depends_on: ['b'], title: HOSTILE },
+    };
+    const repo = project({
+      name: 'dépôt à moi',
+      files: {
+        'plan.yaml': manifestOf(jobs, { acceptance_criteria: ['It prints a total.'] }),
+        'sous dossier/notes é.txt': notes,
+      },
+      script: {
+        a: {
+          write: {
+            'a.txt': 'a\n',
+            'extra.txt': 'x\n',
+            'sous dossier/notes é.txt': notes.replace('note 30', 'mine'),
+          },
+        },
+        b: {
+          write: { 'b.txt': 'half\n' },
+          print: `${HOSTILE}\n`,
+          sh: 'until test -e "$SIGNALS/more"; do sleep 0.1; done; echo Later words',
+          wait: 'never',
+        },
+        c: [{ signal: 'c works', wait: 'never' }, { write: { 'c.txt': 'c\n' } }],
+      },
+      reviewers: { judge: { '@integration': judged } },
+      config: { onViolation: 'continue' },
+    });
+    const { page } = editor;
+    await show(path.join(repo.dir, 'sous dossier'));
+    await ui.widenSidebar(150);
+    await ui.pane('Runs').getByText('with no plan').waitFor();
+    const cli = repo.start(['dispatch', 'plan.yaml']);
+
+    await ui.row('Runs', /^b:.*running.* · \d+ s · agent/).waitFor();
+    await ui.status('Shardyard: 1 decision').waitFor();
+    await page.getByRole('tab', { name: /^Shardyard.*1 decision waits for you/ }).waitFor();
+    assert.ok((await ui.row('Runs', /^c:.*waits for b/).innerText()).includes(SPELLED));
+    await ui.row('Decisions', /^extra\.txt, added/).click();
+    const threads = page.locator('.multiDiffEditor .review-widget');
+    await threads.filter({ hasText: 'added' }).waitFor();
+    await threads.filter({ hasText: 'modified' }).waitFor();
+    await inBothThemes('strays');
+    await ui.press(threads.filter({ hasText: 'modified' }), 'Approve this file');
+    await ui.row('Decisions', /^a wrote outside its scope: extra\.txt, demo/).waitFor();
+    await threads.filter({ hasText: 'modified' }).waitFor({ state: 'hidden' });
+    await ui.act(ui.row('Decisions', /^extra\.txt/), 'Drop this file', ui.row('Runs', /^a:.*done/));
+    assert.deepEqual(repo.landed(), ['a.txt', 'sous dossier/notes é.txt']);
+    await ui.status('Shardyard: 1/3').waitFor();
+    await editor.tidy();
+
+    await ui.act(ui.row('Runs', /^b:/), 'Open transcript', line('Attempt 1, agent'));
+    assert.equal((await line('bold').innerText()).replaceAll('\u00a0', ' '), SPELLED);
+    repo.signal('more');
+    await line('Later words').waitFor();
+    await ui.act(ui.row('Runs', /^b:/), 'Pause job', ui.row('Runs', /^b:.*pending, paused/));
+    await cli;
+    await ui.choose(ui.row('Runs', /^b:/), 'Take over');
+    await ui.prompt('Work on b yourself').getByText('In a terminal').click();
+    await ui.row('Runs', /^b:.*taken over by you/).waitFor();
+    await page.locator('.terminal-wrapper .xterm-rows', { hasText: /[#$]\s*$/ }).waitFor();
+    await page.keyboard.type('echo mine >> b.txt; echo $((40 + 2)) done\n');
+    await page.locator('.terminal-wrapper .xterm-rows', { hasText: '42 done' }).waitFor();
+    await inBothThemes('take-over');
+    await editor.runCommand('Terminal: Kill All Terminals');
+    await ui.act(ui.row('Runs', /^b:/), 'Hand back', ui.row('Runs', /^b:.*done.*by hand/));
+    assert.equal(repo.landed('b.txt'), 'half\nmine');
+
+    await repo.signalled('c works');
+    await ui.act(ui.row('Runs', /^demo/), 'Pause run', ui.row('Runs', /^demo.*pausing/));
+    await ui.choose(ui.row('Runs', /^c:/), 'Cancel job');
+    await ui.status('Shardyard: paused').waitFor();
+    await ui.choose(ui.row('Runs', /^demo/), 'Retry failed and cancelled jobs');
+    await ui.row('Runs', /^c:.*pending, paused/).waitFor();
+    await ui.act(ui.row('Runs', /^demo.*paused/), 'Resume run', ui.row('Runs', /^demo, 3\/3, review blocks/));
+    await ui.row('Runs', 'judge, No total is printed.').waitFor();
+
+    await ui.expand(ui.row('Runs', /^a:/));
+    await ui.expand(ui.row('Runs', 'Changed files, 2 files'));
+    await ui.row('Runs', 'notes é.txt, sous dossier · modified').click();
+    await page.locator('.monaco-diff-editor .view-line', { hasText: 'mine' }).waitFor();
+    await editor.runCommand('Shardyard: Show log');
+    await page.locator('.part.panel .view-line', { hasText: 'demo: c landed 1 file' }).waitFor();
+    await inBothThemes('job');
+
+    const [c] = repo.journal()[0].spec.manifest.jobs.slice(-1);
+    const parts = Array.from({ length: 101 }, (_, n) => ({
+      ...c,
+      id: `b.${n}`,
+      owner: 'b',
+      parent: 'b',
+      mends: [],
+    }));
+    const added = { at: new Date().toISOString(), type: 'jobs-added', jobs: parts };
+    await ui.expand(ui.row('Runs', /^a:/));
+    appendFileSync(path.join(repo.dir, '.git/shardyard/demo/journal.jsonl'), `${JSON.stringify(added)}\n`);
+    await ui.expand(ui.row('Runs', 'Jobs 101 to 101, 1 pending'));
+    assert.equal(await ui.row('Runs', /^b\.100:/).getAttribute('aria-level'), '4');
+
+    await show(repo.journal().find((it) => it.type === 'taken-over').folder);
+    await ui.pane('Plans').getByText("This is a job's worktree.").waitFor();
+  });
+
+  it('reviews the changes of a linked worktree that is open beside its repository', async () => {
+    const wrong = {
+      criticality: 'medium',
+      type: 'style',
+      description: 'It calls an undefined helper.',
+      existing_code: 'helper();',
+    };
+    const removal = answer({
+      tool: 'report_incorrect_comments',
+      items: [{ finding_id: 2, ground: 'A_absent_from_subject_diff', reason: 'No such call.' }],
+    });
+    const both = { findings: [...division('fix').findings, ...division('fix', wrong).findings] };
+    const repo = project({
+      files: { 'docs/plans/idea.md': '### Task 1: One\n\n**Files:**\n- Create: `one.txt`\n' },
+      reviewers: {
+        alpha: { change: [both, removal] },
+        beta: { change: [division('accept'), answer({ tool: 'report_incorrect_comments', items: [] })] },
+      },
+      config: { review: { partition: false } },
+    });
+    const linked = path.join(scratchFolder(), 'thème lié');
+    repo.git('worktree', 'add', '-b', 'topic', linked);
+    writeFileSync(path.join(linked, 'a.js'), CODE);
+    writeFileSync(path.join(linked, 'package-lock.json'), '{}\n');
+    await show(repo.dir, linked);
+    await ui.widenSidebar(150);
+    await ui.row('Plans', 'thème lié').waitFor();
+    await ui.pane('Runs').hover();
+    await ui.press(ui.pane('Runs').locator('.pane-header'), 'Review changes');
+    await ui.prompt('Which repository?').waitFor();
+    await ui.answer('thème');
+    await ui.dialog.getByText('Changes of topic since main: review 2 files').waitFor();
+    assert.deepEqual(repo.calls(), []);
+    await ui.press(ui.dialog, 'Review');
+
+    await ui.press(ui.toast('review blocks'), 'Show Decisions');
+    await ui.status('Shardyard: 1 decision').waitFor();
+    await ui.row('Runs', 'Spec compliance, passed').waitFor();
+    await ui.row('Runs', 'Code quality, blocks Apply').waitFor();
+    await ui.expand(ui.row('Runs', 'Removed by the fact-check, 1 finding'));
+    await ui.expand(ui.row('Runs', 'Not reviewed, 1 file'));
+    await ui.row('Runs', /^package-lock\.json, \w/).waitFor();
+    await ui.row('Runs', /^It calls an undefined helper\., No such call/).waitFor();
+    assert.equal(
+      await ui
+        .pane('Runs')
+        .getByRole('treeitem', { name: /review-topic/ })
+        .count(),
+      1,
+    );
+    await ui.act(ui.row('Runs', /^Review, /), 'Open review report', line('topic'));
+    await inBothThemes('review');
+    await ui.act(ui.row('Decisions', /^The reviewers disagree/), 'Take a side', ui.prompt('alpha'));
+  });
+});

@@ -1,0 +1,91 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { project, RECORD } from '../support/project';
+import { projectRoot, scratchFolder } from '../support/scratch';
+import { describeClicks, editor, inBothThemes, openAlone, ui } from './shared-window';
+
+const task = (n, file) => `### Task ${n}: Part ${n}\n\n**Files:**\n- Create: \`${file}\`\n\n`;
+const HIDDEN = ['dispatchPlan', 'materialize', 'refinePlan', 'reviewChanges', 'checkTools', 'configure'];
+
+describeClicks(
+  'a new user',
+  () => {
+    it('reads a plan in an untrusted folder, where nothing runs, and dispatches the example from the walkthrough', async () => {
+      const repo = project({
+        files: { 'docs/plans/shop.md': task(1, 'one.txt') + task(2, '../outside.txt') },
+      });
+      // As in a partial clone: git would start this program to fetch the commit that is missing.
+      const fetched = path.join(scratchFolder(), 'fetched');
+      repo.git('remote', 'add', 'origin', repo.dir);
+      repo.git('config', 'remote.origin.promisor', 'true');
+      repo.git('config', 'remote.origin.uploadpack', `touch ${fetched}; false`);
+      writeFileSync(path.join(repo.dir, '.git/refs/heads/main'), `${'1'.repeat(40)}\n`);
+      const { page } = editor;
+      await openAlone(repo.dir);
+      await ui.openSidebar();
+      await ui.pane('Runs').getByText('nothing runs').waitFor();
+      await ui.expand(ui.row('Plans', /^shop/));
+      await ui.row('Plans', /outside\.txt/).click();
+      await page
+        .locator('.editor-instance .squiggly-error, .editor-instance .squiggly-warning')
+        .first()
+        .waitFor();
+      assert.equal(await page.getByText('Dispatch plan').count(), 0);
+      await inBothThemes('untrusted');
+      for (const at of HIDDEN.keys()) {
+        await page.keyboard.press(`Control+Alt+${at + 1}`);
+        await ui.toast('runs nothing in a folder that you have not trusted').waitFor();
+        await editor.tidy();
+        // VS Code shows no more than three notifications in 800 ms.
+        await page.waitForTimeout(400);
+      }
+      assert.deepEqual(
+        [repo.calls(), existsSync(fetched), existsSync(path.join(repo.dir, path.dirname(RECORD)))],
+        [[], false, false],
+      );
+
+      await editor.runCommand('Shardyard: Get started');
+      await page
+        .locator('.getting-started-step', { hasText: 'Run the example' })
+        .locator('.step-title')
+        .click();
+      await inBothThemes('walkthrough');
+      await page
+        .locator('.getting-started-step.expanded .monaco-button', { hasText: 'Run the example' })
+        .click();
+      await ui.prompt('A new folder').waitFor();
+      await ui.answer(repo.dir);
+      await ui.prompt('That folder has files in it').waitFor();
+      const folder = path.join(scratchFolder(), 'mon exemple é');
+      await page.locator('.quick-input-box input').fill(folder);
+      await ui.prompt('That folder has files in it').waitFor({ state: 'hidden' });
+      await page.keyboard.press('Enter');
+      await Promise.all([page.waitForEvent('load'), ui.press(ui.dialog, 'This Window')]);
+      await ui.openSidebar();
+      await ui.press(ui.pane('Runs'), 'Manage Workspace Trust');
+      await page
+        .locator('.workspace-trust-editor .monaco-button', { hasText: /^Trust(?! Parent)/ })
+        .first()
+        .click();
+      await ui.dialog.getByText(/settle-up: 6 jobs/).waitFor();
+      await ui.press(ui.dialog, 'Dispatch');
+      await ui.row('Decisions', /^README\.md, modified/).waitFor();
+      assert.equal(await ui.toast('wrote outside').count(), 0);
+      await ui.act(ui.row('Runs', /settle-up/), 'Cancel run', ui.row('Runs', /settle-up.*cancelled/));
+    });
+
+    it('gets no error about `navigator`, which the extension host logs at any look', () => {
+      assert.doesNotMatch(
+        readFileSync(path.join(projectRoot, 'dist/extension.js'), 'utf8'),
+        /typeof navigator/,
+      );
+    });
+  },
+  {
+    trusted: false,
+    settings: { 'security.workspace.trust.startupPrompt': 'never', 'shardyard.notifications': 'off' },
+    // A key calls a command that no menu offers.
+    keys: HIDDEN.map((name, at) => ({ key: `ctrl+alt+${at + 1}`, command: `shardyard.${name}` })),
+  },
+);
