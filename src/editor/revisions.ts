@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
-import { oneLine } from '../base/text';
+import { oneLine, printable } from '../base/text';
 import { changedFiles, readBlobs } from '../git/objects';
 import type { Repository } from '../git/repository';
+import type { RunState } from '../run/journal/state';
+import type { Run } from '../run/run';
 import type { Workspace } from './workspace';
 
 export const SCHEME = 'shardyard';
@@ -13,6 +15,20 @@ export function revisionUri(repo: Repository, revision: string, file: string): v
     path: `/${file}`,
     query: JSON.stringify({ root: repo.workTree, revision }),
   });
+}
+
+/** Stands in for the manifest of a run that has none on disk, so that findings with no file have a place. */
+export function runPageUri({ repo, id }: Run): vscode.Uri {
+  const query = JSON.stringify({ root: repo.workTree, run: id });
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${id}.txt`, query });
+}
+
+function runPage({ manifest, spec }: RunState): Buffer {
+  const files = spec?.change?.files.map((file) => `  ${oneLine(file)}`) ?? [];
+  const title = `${oneLine(manifest.feature)}: findings that name no file`;
+  return Buffer.from(
+    printable([title, '', ...(files.length > 0 ? ['Changed files:', ...files] : [])].join('\n')),
+  );
 }
 
 /** Opens all that differs between two revisions, or only `paths`, in one diff editor. */
@@ -34,8 +50,10 @@ export class RevisionFiles implements vscode.FileSystemProvider {
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
     // A restored tab asks before the repositories are known.
     await this.workspace.ready;
-    const { root, revision } = JSON.parse(uri.query || '{}') as { root?: string; revision?: string };
+    const { root, revision, run } = JSON.parse(uri.query || '{}') as Partial<Record<string, string>>;
     const project = this.workspace.projects.find((it) => it.repo.workTree === root);
+    const state = project?.runs.find((it) => it.run.id === run)?.state;
+    if (state) return runPage(state);
     const [content] =
       project && revision ? await readBlobs(project.repo, [`${revision}:${uri.path.slice(1)}`]) : [];
     if (!content) throw vscode.FileSystemError.FileNotFound(uri);

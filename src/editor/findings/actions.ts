@@ -1,0 +1,103 @@
+import * as vscode from 'vscode';
+import { SetupError } from '../../base/errors';
+import { clip } from '../../base/text';
+import { isDispatched } from '../../run/journal/state';
+import { findingsNamed, runFindings, type RunFinding } from '../../run/report/findings';
+import { submit } from '../../run/requests';
+import { holdsJobs } from '../../run/schedule/readiness';
+import { resumeRun } from '../dispatching';
+import type { Host } from '../host';
+import { inert, showFault } from '../messages';
+import type { RunSubject } from '../subjects';
+import { requireTrust } from '../trust';
+import { noteOf } from './notes';
+import { argumentsOf } from './offers';
+import type { Threads } from './threads';
+
+type Action = (host: Host, subject: RunSubject, finding: RunFinding) => Promise<void>;
+
+const MAX_TITLE = 100;
+const titleOf = (verb: string, { description }: RunFinding) =>
+  inert(clip(`${verb}: ${description}`, MAX_TITLE));
+
+async function fix(host: Host, subject: RunSubject, { id }: RunFinding, note?: string): Promise<void> {
+  const state = await submit(subject.followed.run, { choice: 'fix', findings: [id], note });
+  host.workspace.refresh();
+  // A bare runner would start no job in such a run: the user has yet to confirm what it runs.
+  if (holdsJobs(state) || state.cancelled) await resumeRun(host, subject);
+  else host.startRunner(subject.followed);
+}
+
+async function dismiss(host: Host, { followed }: RunSubject, finding: RunFinding, given?: string) {
+  const reason =
+    given ??
+    (await vscode.window.showInputBox({
+      title: titleOf('Dismiss', finding),
+      prompt: "Why? Your reason goes on the run's record, and reviewers are told of it.",
+      ignoreFocusOut: true,
+      validateInput: (text) => (text.trim() ? undefined : 'Give a reason.'),
+    }));
+  if (reason === undefined) return;
+  await submit(followed.run, { choice: 'dismiss', findings: [finding.id], reason });
+  host.workspace.refresh();
+}
+
+const OUTCOMES = { fix: 'an agent fixes it', dismiss: 'it is dismissed' };
+
+async function takeSide(host: Host, subject: RunSubject, finding: RunFinding): Promise<void> {
+  const options = { title: titleOf('Take a side', finding), ignoreFocusOut: true, matchOnDetail: true };
+  const sides = noteOf(finding).voices.map((voice) => ({
+    label: inert(`${voice.name} ${voice.stance}`),
+    description: voice.wants ? OUTCOMES[voice.wants] : 'you choose next',
+    detail: inert(voice.words),
+    voice,
+  }));
+  const { voice } = (await vscode.window.showQuickPick(sides, options)) ?? {};
+  if (!voice) return;
+  const { name, stance, words, wants } = voice;
+  // The note reaches the agent as the user's own words, so the vendor's stay out of it.
+  if (wants === 'fix') return fix(host, subject, finding, `I side with ${name}, who ${stance}.`);
+  if (wants === 'dismiss') return dismiss(host, subject, finding, `${name} ${stance}: ${words}`);
+  const choices = [
+    { label: 'Fix with an agent', act: fix },
+    { label: 'Dismiss', act: dismiss },
+  ];
+  await (await vscode.window.showQuickPick(choices, options))?.act(host, subject, finding);
+}
+
+function find({ workspace }: Host, [runId, findingId, root]: unknown[]): [RunSubject, RunFinding] {
+  if (typeof runId !== 'string' || typeof findingId !== 'string')
+    throw new SetupError("This command needs a finding. Use the finding's quick fix, CodeLens or thread.");
+  const named = workspace.runs.filter(
+    ({ followed: { run } }) => run.id === runId && (root ?? run.repo.workTree) === run.repo.workTree,
+  );
+  const hasIt = ({ followed: { state } }: RunSubject) =>
+    state && runFindings(state).some((it) => it.id === findingId);
+  const subject = named.find(hasIt) ?? named[0];
+  const state = subject?.followed.state;
+  const [finding] = isDispatched(state) ? findingsNamed(state, [findingId]) : [];
+  if (!subject || !finding) throw new SetupError(`The open folders have no dispatched run ${runId}.`);
+  return [subject, finding];
+}
+
+/** Each command takes a run's id and a finding's, or a comment thread. */
+export function registerActions(host: Host, threads: Threads): vscode.Disposable {
+  const { workspace } = host;
+  const command = (name: string, act: Action) =>
+    vscode.commands.registerCommand(`shardyard.${name}`, async (...args: unknown[]) => {
+      try {
+        requireTrust();
+        await workspace.ready;
+        workspace.refresh();
+        const mark = threads.markOf(args[0]);
+        await act(host, ...find(host, mark ? argumentsOf(mark) : args));
+      } catch (error) {
+        void showFault(error, workspace.log, undefined);
+      }
+    });
+  return vscode.Disposable.from(
+    command('fixFinding', fix),
+    command('dismissFinding', dismiss),
+    command('takeSide', takeSide),
+  );
+}

@@ -1,0 +1,110 @@
+import * as vscode from 'vscode';
+import { clip, oneLine } from '../../base/text';
+import type { FollowedRun } from '../followed-run';
+import type { Note } from './notes';
+import { eachInSlices } from './slices';
+
+const MAX_MESSAGE = 1000;
+
+/** A note at its present place in a document. */
+export interface Mark {
+  followed: FollowedRun;
+  note: Note;
+  range: vscode.Range;
+  /** The reviewed lines, when the user's no longer read the same. */
+  before?: vscode.Location;
+  /** The document is not the note's own file, since it has none. */
+  homeless?: boolean;
+}
+
+/** What is worth knowing besides the vendors' words. */
+export function remarksOn({ note: { finding } }: Mark): { name: string; words: string }[] {
+  const remarks = {
+    Criterion: finding?.criterion,
+    Suggested: finding?.resolution,
+    Fix: finding?.fix && `Job ${finding.fix} is to fix this.`,
+  };
+  return Object.entries(remarks).flatMap(([name, words]) => (words ? { name, words } : []));
+}
+
+export function headlineOf({ note, homeless }: Mark): string {
+  const subject = homeless ? `${note.finding?.reported_path ?? note.file ?? note.job}: ` : '';
+  return oneLine(clip(subject + note.text, MAX_MESSAGE));
+}
+
+export function toDiagnostic(uri: vscode.Uri, mark: Mark): vscode.Diagnostic {
+  const { note, range, before } = mark;
+  const diagnostic = new vscode.Diagnostic(range, headlineOf(mark), vscode.DiagnosticSeverity[note.severity]);
+  const here = new vscode.Location(uri, range);
+  const related = (text: string, location = here) =>
+    new vscode.DiagnosticRelatedInformation(location, oneLine(clip(text, MAX_MESSAGE)));
+  diagnostic.source = oneLine(note.source);
+  diagnostic.code = oneLine(note.code);
+  diagnostic.relatedInformation = [
+    ...note.voices.map(({ name, stance, words }) => related(`${name} ${stance}: ${words}`)),
+    ...remarksOn(mark).map(({ name, words }) => related(`${name}: ${words}`)),
+    ...(before ? [related('These lines have changed since the review.', before)] : []),
+  ];
+  return diagnostic;
+}
+
+interface Page {
+  uri: vscode.Uri;
+  /** Several jobs and runs may have notes on one file. */
+  marks: Map<object, Mark[]>;
+}
+
+/** Every mark, by document. Only the documents whose marks changed are published again. */
+export class Board implements vscode.Disposable {
+  private readonly collection = vscode.languages.createDiagnosticCollection('shardyard');
+  private readonly pages = new Map<string, Page>();
+  private readonly pageOf = new Map<object, Page>();
+  private readonly unpublished = new Set<Page>();
+  private readonly published = new vscode.EventEmitter<vscode.Uri>();
+  readonly onPublished = this.published.event;
+
+  /** Replaces the marks that `owner` had, wherever they were. */
+  put(owner: object, uri: vscode.Uri, marks: Mark[]): void {
+    const page = this.pages.get(uri.toString()) ?? { uri, marks: new Map<object, Mark[]>() };
+    if (this.pageOf.get(owner) !== page) this.remove(owner);
+    page.marks.set(owner, marks);
+    this.pages.set(uri.toString(), page);
+    this.pageOf.set(owner, page);
+    this.unpublished.add(page);
+  }
+
+  remove(owner: object): void {
+    const page = this.pageOf.get(owner);
+    if (!page) return;
+    page.marks.delete(owner);
+    this.pageOf.delete(owner);
+    this.unpublished.add(page);
+  }
+
+  has(uri: vscode.Uri): boolean {
+    return this.pages.has(uri.toString());
+  }
+
+  marksOn(uri: vscode.Uri): Mark[] {
+    return [...(this.pages.get(uri.toString())?.marks.values() ?? [])].flat();
+  }
+
+  /** File by file: VS Code also drops what one call holds beyond about 1,100 diagnostics. */
+  publish(): Promise<void> {
+    return eachInSlices(this.unpublished, async (page) => {
+      const { uri, marks } = page;
+      const diagnostics: vscode.Diagnostic[] = [];
+      await eachInSlices(this.marksOn(uri), (mark) => diagnostics.push(toDiagnostic(uri, mark)));
+      if (!this.unpublished.delete(page)) return;
+      if (marks.size === 0) this.pages.delete(uri.toString());
+      this.collection.set(uri, marks.size > 0 ? diagnostics : undefined);
+      this.published.fire(uri);
+    });
+  }
+
+  dispose(): void {
+    this.unpublished.clear();
+    this.published.dispose();
+    this.collection.dispose();
+  }
+}

@@ -1,0 +1,92 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../../base/errors';
+import { printable } from '../../base/text';
+import { isDispatched } from '../../run/journal/state';
+import type { FollowedRun } from '../followed-run';
+import type { Host } from '../host';
+import type { Workspace } from '../workspace';
+import { registerActions } from './actions';
+import { Board } from './board';
+import { registerOffers } from './offers';
+import { RunMarks } from './run-marks';
+import { Threads } from './threads';
+
+/** Keystrokes and events that come this close together are taken as one. */
+const SOON_MS = 40;
+/** Files also change outside the editor and outside the open folders. A look costs a stat for each. */
+const POLL_MS = 1000;
+
+/** Shows the findings of each repository's newest run, of live runs, and of the run last selected. */
+export class FindingsPanel implements vscode.Disposable {
+  private readonly board = new Board();
+  private readonly shown = new Map<FollowedRun, RunMarks>();
+  private readonly subscriptions: vscode.Disposable;
+  private readonly workspace: Workspace;
+  private selected?: FollowedRun;
+  private timer?: NodeJS.Timeout;
+  private isDue = false;
+  private isUpdating = false;
+  private disposed = false;
+
+  constructor(host: Host) {
+    const threads = new Threads(this.board);
+    this.workspace = host.workspace;
+    this.subscriptions = vscode.Disposable.from(
+      this.board,
+      threads,
+      registerOffers(this.board),
+      registerActions(host, threads),
+      host.workspace.onRunsChanged(() => this.updateSoon()),
+      vscode.workspace.onDidRenameFiles(() => this.updateSoon()),
+      vscode.workspace.onDidChangeTextDocument((it) => this.board.has(it.document.uri) && this.updateSoon()),
+    );
+  }
+
+  select(run: FollowedRun): void {
+    this.selected = run;
+    this.updateSoon();
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    clearTimeout(this.timer);
+    this.subscriptions.dispose();
+  }
+
+  private updateSoon(): void {
+    if (this.isDue) return;
+    this.isDue = true;
+    if (!this.isUpdating) this.schedule();
+  }
+
+  private schedule(): void {
+    clearTimeout(this.timer);
+    if (this.disposed || (!this.isDue && this.shown.size === 0)) return;
+    this.timer = setTimeout(() => void this.update(), this.isDue ? SOON_MS : POLL_MS);
+  }
+
+  /** One at a time. What changes meanwhile is left for the next. */
+  private async update(): Promise<void> {
+    const { projects, log } = this.workspace;
+    const complain = (error: unknown) => log.error(printable(messageOf(error)));
+    this.isDue = false;
+    this.isUpdating = true;
+    const wanted = projects.flatMap(({ runs }) => {
+      const dispatched = runs.filter((run) => isDispatched(run.state));
+      return dispatched.filter((run, at) => run.live || at === 0 || run === this.selected);
+    });
+    for (const [run, marks] of this.shown) {
+      if (wanted.includes(run)) continue;
+      marks.clear();
+      this.shown.delete(run);
+    }
+    for (const run of wanted) {
+      const marks = this.shown.get(run) ?? new RunMarks(run, this.board, log);
+      this.shown.set(run, marks);
+      if (isDispatched(run.state)) await marks.update(run.state).catch(complain);
+    }
+    await this.board.publish().catch(complain);
+    this.isUpdating = false;
+    this.schedule();
+  }
+}

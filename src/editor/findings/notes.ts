@@ -1,0 +1,124 @@
+import { blocksApply, vendorsOf, type Disposition, type Finding, type LineRange } from '../../base/finding';
+import type { GateProblem } from '../../gates/gate';
+import type { JobState } from '../../run/journal/job-state';
+import type { RunState } from '../../run/journal/state';
+import { runFindings, type RunFinding } from '../../run/report/findings';
+import { eachInSlices } from './slices';
+
+/** What one vendor, or one gate, says. */
+export interface Voice {
+  name: string;
+  stance: string;
+  words: string;
+  /** What siding with it comes to. Absent when it leaves that to the user. */
+  wants?: 'fix' | 'dismiss';
+}
+
+/** A review finding or a gate's problem, as the editor shows it. */
+export interface Note {
+  job: string;
+  /** The commit whose lines it names. */
+  commit?: string;
+  file?: string;
+  lines?: LineRange;
+  /** From 1. */
+  column?: number;
+  severity: 'Error' | 'Warning' | 'Information';
+  text: string;
+  source: string;
+  code: string;
+  voices: Voice[];
+  /** Absent for a gate's problem. */
+  finding?: RunFinding;
+}
+
+const STANCES: Record<Disposition, Pick<Voice, 'stance' | 'wants'>> = {
+  fix: { stance: 'wants a fix', wants: 'fix' },
+  regenerate: { stance: 'wants it rewritten', wants: 'fix' },
+  accept: { stance: 'accepts it', wants: 'dismiss' },
+  escalate: { stance: 'leaves it to you' },
+};
+
+const voicesOf = ({ members, votes = [] }: Finding): Voice[] => [
+  ...members.map((it) => ({ name: it.vendor, words: it.description, ...STANCES[it.disposition] })),
+  ...votes.map(({ vendor: name, reason: words, upheld }): Voice => {
+    return { name, words, stance: upheld ? 'upholds it' : 'refutes it', wants: upheld ? 'fix' : 'dismiss' };
+  }),
+];
+
+function severityOf(finding: Finding): Note['severity'] {
+  if (blocksApply(finding)) return 'Error';
+  const notable = finding.status === 'confirmed' || ['high', 'critical'].includes(finding.criticality);
+  return notable ? 'Warning' : 'Information';
+}
+
+const findingNotes = new WeakMap<Finding['members'], Note>();
+
+/** Every event makes the findings anew. One that says the same keeps its note, which is how changes are told. */
+export function noteOf(finding: RunFinding): Note {
+  const { job, commit, file_path, line_range, members, votes, fix, status, criticality } = finding;
+  const known = findingNotes.get(members);
+  if (known && known.finding?.votes === votes && known.finding?.fix === fix) return known;
+  const standing = finding.criterion === undefined ? status : 'unmet criterion';
+  const note: Note = {
+    job,
+    commit,
+    file: file_path ?? undefined,
+    lines: line_range ?? undefined,
+    severity: severityOf(finding),
+    text: finding.description,
+    source: vendorsOf(finding).join(', '),
+    code: [standing, criticality, finding.single_vendor && 'single-vendor'].filter(Boolean).join(', '),
+    voices: voicesOf(finding),
+    finding,
+  };
+  findingNotes.set(members, note);
+  return note;
+}
+
+const problemNotes = new WeakMap<GateProblem[], Note[]>();
+
+function gateNotes(job: string, { status, failure, work, attempts }: JobState): Note[] {
+  if (status !== 'failed' || !failure?.problems) return [];
+  const { problems, message } = failure;
+  const failed = attempts.at(-1)?.gates.findLast((it) => it.problems.length > 0);
+  const source = `${failed?.gate ?? 'verify'} gate`;
+  const notes =
+    problemNotes.get(problems) ??
+    problems.map(({ path, line, column, rule, message: words }): Note => ({
+      job,
+      commit: work?.commit,
+      file: path,
+      lines: line ? { start: line, end: line } : undefined,
+      column,
+      severity: 'Error',
+      text: words,
+      source,
+      code: rule ?? 'failed',
+      voices: [{ name: source, stance: `stopped ${job}`, words: `${message}\n${words}` }],
+    }));
+  problemNotes.set(problems, notes);
+  return notes;
+}
+
+/** The notes on one version of one file, or those that name none. */
+export interface Sheet {
+  commit?: string;
+  file?: string;
+  notes: Note[];
+}
+
+/** All that is open in a run, by a key that stays the same from event to event. */
+export async function sheetsOf(state: RunState): Promise<Map<string, Sheet>> {
+  const sheets = new Map<string, Sheet>();
+  const add = (note: Note) => {
+    const { commit, file } = note;
+    const key = commit && file ? `${commit}:${file}` : '';
+    const sheet: Sheet = sheets.get(key) ?? (key ? { commit, file, notes: [] } : { notes: [] });
+    sheet.notes.push(note);
+    sheets.set(key, sheet);
+  };
+  await eachInSlices(runFindings(state), (finding) => add(noteOf(finding)));
+  await eachInSlices(state.jobs, ([job, progress]) => gateNotes(job, progress).forEach(add));
+  return sheets;
+}

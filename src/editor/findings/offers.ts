@@ -1,0 +1,92 @@
+import * as vscode from 'vscode';
+import { clip } from '../../base/text';
+import { inert } from '../messages';
+import { SCHEME } from '../revisions';
+import { headlineOf, toDiagnostic, type Board, type Mark } from './board';
+
+/** Lenses and threads are drawn in the text, so a document has them for only this many of its findings. */
+export const MAX_INLINE = 200;
+const MAX_LABEL = 30;
+
+const ACTIONS = {
+  disputed: { title: 'Take a side', command: 'shardyard.takeSide' },
+  fixable: { title: 'Fix with an agent', command: 'shardyard.fixFinding' },
+  dismissable: { title: 'Dismiss', command: 'shardyard.dismissFinding' },
+};
+
+/** What can be done about it, in the words that package.json's menus test for. */
+export function traitsOf({ note: { finding } }: Mark): (keyof typeof ACTIONS)[] {
+  if (!finding) return [];
+  if (finding.fix) return ['dismissable'];
+  return [...(finding.status === 'disagreement' ? (['disputed'] as const) : []), 'fixable', 'dismissable'];
+}
+
+/** Two repositories may have a run of one name, so the root goes with it. */
+export const argumentsOf = ({ followed: { run }, note }: Mark) => [
+  run.id,
+  note.finding?.id,
+  run.repo.workTree,
+];
+
+function commandsFor(mark: Mark): vscode.Command[] {
+  const { followed, note } = mark;
+  if (note.finding)
+    return traitsOf(mark).map((trait) => ({ ...ACTIONS[trait], arguments: argumentsOf(mark) }));
+  return [{ title: 'Retry the job', command: 'shardyard.retry', arguments: [followed.run.id, note.job] }];
+}
+
+/** Where findings share a line, the actions of each need its words beside them. */
+const labelOf = (mark: Mark) => inert(clip(headlineOf(mark), MAX_LABEL));
+
+function lensesFor(marks: Mark[]): vscode.CodeLens[] {
+  return marks.flatMap((mark) => {
+    const { range, note } = mark;
+    const isShared = marks.some((it) => it !== mark && it.range.start.line === range.start.line);
+    const labels = [isShared && labelOf(mark), note.finding?.fix && `Job ${note.finding.fix} is to fix this`];
+    const commands = [
+      ...labels.flatMap((title) => (title ? { title, command: '' } : [])),
+      ...commandsFor(mark),
+    ];
+    return commands.map(
+      (command) => new vscode.CodeLens(new vscode.Range(range.start, range.start), command),
+    );
+  });
+}
+
+function quickFixesFor(uri: vscode.Uri, marks: Mark[]): vscode.CodeAction[] {
+  return marks.flatMap((mark) =>
+    commandsFor(mark).map((command) => {
+      const title = marks.length > 1 ? `${command.title}: ${labelOf(mark)}` : command.title;
+      const action = new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix);
+      action.diagnostics = [toDiagnostic(uri, mark)];
+      action.command = command;
+      return action;
+    }),
+  );
+}
+
+/** Offers each action as a quick fix and as a CodeLens, since a read-only editor shows no lightbulb. */
+export function registerOffers(board: Board): vscode.Disposable {
+  const documents = [{ scheme: 'file' }, { scheme: SCHEME }];
+  const lensesChanged = new vscode.EventEmitter<void>();
+  const isShown = (uri: vscode.Uri) =>
+    vscode.window.visibleTextEditors.some(({ document }) => document.uri.toString() === uri.toString());
+  return vscode.Disposable.from(
+    lensesChanged,
+    board.onPublished((uri) => isShown(uri) && lensesChanged.fire()),
+    vscode.languages.registerCodeLensProvider(documents, {
+      onDidChangeCodeLenses: lensesChanged.event,
+      provideCodeLenses: ({ uri }) => lensesFor(board.marksOn(uri).slice(0, MAX_INLINE)),
+    }),
+    vscode.languages.registerCodeActionsProvider(
+      documents,
+      {
+        provideCodeActions({ uri }, { start, end }) {
+          const touches = ({ range }: Mark) => range.start.line <= end.line && range.end.line >= start.line;
+          return quickFixesFor(uri, board.marksOn(uri).filter(touches).slice(0, MAX_INLINE));
+        },
+      },
+      { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
+    ),
+  );
+}

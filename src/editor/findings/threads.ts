@@ -1,0 +1,78 @@
+import * as vscode from 'vscode';
+import { oneLine, printable } from '../../base/text';
+import { remarksOn, type Board, type Mark } from './board';
+import type { Note } from './notes';
+import { MAX_INLINE, traitsOf } from './offers';
+
+/** With more findings than this, open threads would bury the code. */
+const MAX_EXPANDED = 5;
+
+/** A body that is a string is never read as Markdown. */
+const comment = (name: string, words: string, label?: string): vscode.Comment => ({
+  author: { name: oneLine(name) },
+  body: printable(words),
+  label,
+  mode: vscode.CommentMode.Preview,
+});
+
+/** A comment thread for each mark of the open documents. */
+export class Threads implements vscode.Disposable {
+  private readonly controller = vscode.comments.createCommentController('shardyard', 'Shardyard');
+  private readonly byDocument = new Map<string, Map<Note, vscode.CommentThread>>();
+  private readonly marks = new WeakMap<object, Mark>();
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(private readonly board: Board) {
+    const open = ({ uri }: vscode.TextDocument) => {
+      if (!this.byDocument.has(uri.toString())) this.byDocument.set(uri.toString(), new Map());
+      this.draw(uri, board.marksOn(uri));
+    };
+    vscode.workspace.textDocuments.forEach(open);
+    this.subscriptions = vscode.Disposable.from(
+      this.controller,
+      board.onPublished((uri) => this.draw(uri, this.board.marksOn(uri))),
+      vscode.workspace.onDidOpenTextDocument(open),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+        this.draw(uri, []);
+        this.byDocument.delete(uri.toString());
+      }),
+    );
+  }
+
+  markOf(thread: unknown): Mark | undefined {
+    return typeof thread === 'object' && thread ? this.marks.get(thread) : undefined;
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  /** A thread whose note is the same is only moved, so it stays open or shut as the user left it. */
+  private draw(uri: vscode.Uri, marks: Mark[]): void {
+    const earlier = this.byDocument.get(uri.toString());
+    if (!earlier) return;
+    const threads = new Map<Note, vscode.CommentThread>();
+    for (const mark of marks.slice(0, MAX_INLINE)) {
+      const thread = earlier.get(mark.note) ?? this.create(uri, mark, marks.length <= MAX_EXPANDED);
+      thread.range = mark.range;
+      threads.set(mark.note, thread);
+    }
+    for (const [note, thread] of earlier) if (!threads.has(note)) thread.dispose();
+    this.byDocument.set(uri.toString(), threads);
+  }
+
+  private create(uri: vscode.Uri, mark: Mark, hasRoom: boolean): vscode.CommentThread {
+    const { note, range } = mark;
+    const thread = this.controller.createCommentThread(uri, range, [
+      ...note.voices.map(({ name, words, stance }) => comment(name, words, stance)),
+      ...remarksOn(mark).map(({ name, words }) => comment(name, words)),
+    ]);
+    const { Expanded, Collapsed } = vscode.CommentThreadCollapsibleState;
+    thread.label = oneLine(`${note.job}: ${note.code}`);
+    thread.canReply = false;
+    thread.contextValue = traitsOf(mark).join(' ');
+    thread.collapsibleState = hasRoom && note.severity !== 'Information' ? Expanded : Collapsed;
+    this.marks.set(thread, mark);
+    return thread;
+  }
+}

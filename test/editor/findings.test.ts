@@ -1,0 +1,126 @@
+import assert from 'node:assert/strict';
+import { project, until } from '../support/project';
+import { describeClicks, editor, openAlone, show, ui } from './shared-window';
+
+const SOURCE = `export async function charge(order, gateway) {
+  const total = order.items.reduce((sum, item) => sum + item.price, 0);
+  while (!(await gateway.pay(order.card, total))) await gateway.wait();
+  console.log('charged', order.card, total);
+  return { id: order.id, total: total.toFixed(2) };
+}
+`;
+const MARKUP = '[Fix it](command:workbench.action.quit) <b>now</b> $(bug) \u001b[31m';
+const SHOWN = MARKUP.replace('\u001b', '\\u001b');
+
+const at = (line, criticality, disposition, description, resolution) => {
+  const line_range = { start: line, end: line };
+  return { file_path: 'charge.js', line_range, criticality, disposition, description, resolution };
+};
+const REVIEWS = {
+  'scripted-a': [
+    at(
+      3,
+      'high',
+      'fix',
+      'A declined card is retried for ever: the payment loop has no limit.',
+      'Stop after three tries.',
+    ),
+    at(5, 'medium', 'fix', 'toFixed returns the total as a string, and callers expect a number.'),
+  ],
+  'scripted-b': [
+    at(3, 'high', 'fix', 'The payment loop has no limit, so a declined card is retried for ever.'),
+    at(5, 'low', 'accept', 'toFixed returns the total as a string, which suits callers that print it.'),
+  ],
+};
+
+const thread = (text) => editor.page.locator('.review-widget', { hasText: text });
+const lens = (title) => editor.page.locator('.codelens-decoration').getByText(title, { exact: true });
+const pick = (text) => editor.page.locator('.quick-input-list .monaco-list-row', { hasText: text });
+
+async function photograph(name) {
+  if (!process.env.SHARDYARD_SCREENSHOTS) return;
+  await editor.runCommand('View: Toggle Primary Side Bar Visibility');
+  await editor.runCommand('Problems: Focus on Problems View');
+  for (const theme of ['Light', 'Dark']) {
+    await editor.runCommand('Preferences: Color Theme');
+    await ui.prompt('Dark Modern').waitFor();
+    await ui.answer(`${theme} Modern`);
+    await editor.page.locator(`.monaco-workbench.${theme === 'Light' ? 'vs' : 'vs-dark'}`).waitFor();
+    await editor.page.waitForTimeout(1000);
+    await ui.screenshot(`${name}-${theme.toLowerCase()}`);
+  }
+  await ui.openSidebar();
+}
+
+describeClicks('findings in the editor', () => {
+  it('shows the reasoning inline, and fixes and takes a side from there', async () => {
+    const repo = project({
+      name: 'shop',
+      jobs: { charge: 'charge.js' },
+      script: { charge: { write: { 'charge.js': SOURCE } } },
+      reviewers: Object.fromEntries(
+        Object.entries(REVIEWS).map(([name, findings]) => [name, { charge: { findings } }]),
+      ),
+    });
+    await repo.dispatch(1);
+    await show(repo.dir);
+    await editor.runCommand('Problems: Focus on Problems View');
+    await ui.problem(/^Error: .*payment loop.* at line 3/).click();
+    await thread('Stop after three tries.').getByText('scripted-b').waitFor();
+    await lens('Take a side').waitFor();
+    await photograph('finding-threads');
+
+    await lens('Take a side').click();
+    await pick(/scripted-a wants a fix.*callers expect a number/).waitFor();
+    await pick('scripted-b accepts it').click();
+    await thread('toFixed').waitFor({ state: 'detached' });
+    const { reason } = await repo.happened('dismissed');
+    assert.equal(reason, `scripted-b accepts it: ${REVIEWS['scripted-b'][1].description}`);
+
+    await thread('payment loop').getByRole('button', { name: 'Fix with an agent' }).click();
+    await repo.happened('job-landed', 'fix-1');
+    await thread('payment loop').waitFor({ state: 'detached' });
+    await until(() => repo.journal().at(-1).type === 'runner-stopped');
+  });
+
+  it('keeps markup as text, outlives the window, and asks before fixing a review with no plan', async () => {
+    const description = `The card number is logged. ${MARKUP}`;
+    const rounding = 'The sum of prices should be rounded to cents.';
+    const repo = project({
+      reviewers: {
+        first: {
+          change: { findings: [at(4, 'medium', 'fix', description), at(2, 'medium', 'fix', rounding)] },
+        },
+        second: {
+          change: { findings: [at(4, 'medium', 'fix', description), at(2, 'medium', 'accept', rounding)] },
+        },
+      },
+    });
+    repo.write({ 'charge.js': SOURCE });
+    await repo.exits(1, 'review');
+    await show(repo.dir);
+    await editor.runCommand('Problems: Focus on Problems View');
+    await ui.problem(/^Error: The card number.* at line 4/).waitFor();
+
+    repo.write({ 'charge.js': `// Charges an order.\n${SOURCE}` });
+    await openAlone(repo.dir);
+    await editor.runCommand('Problems: Focus on Problems View');
+    await ui.problem(/^Error: The card number.* at line 5/).click();
+    const body = thread('card number').locator('.comment-body').first();
+    assert.equal(await body.innerText(), `The card number is logged. ${SHOWN}`);
+    assert.equal(await body.locator('a, b, .codicon').count(), 0);
+
+    await thread('card number').getByRole('button', { name: 'Dismiss' }).click();
+    assert.equal(await ui.prompt('Dismiss: The card').locator('.quick-input-title .codicon').count(), 0);
+    await ui.answer('It is a token.');
+    await thread('card number').waitFor({ state: 'detached' });
+
+    await thread('rounded').getByRole('button', { name: 'Take a side' }).click();
+    await pick('first wants a fix').click();
+    await ui.dialog.getByText(/fix-1/).waitFor();
+    assert.deepEqual(repo.calls({ role: 'implement' }), []);
+    await ui.press(ui.dialog, 'Dispatch');
+    await thread('rounded').waitFor({ state: 'detached' });
+    assert.match(repo.calls({ role: 'implement' })[0].prompt, /I side with first, who wants a fix/);
+  });
+});
