@@ -33,6 +33,14 @@ await Promise.all([
     // zod looks at it to recognise Cloudflare's runtime, and the extension host logs an error at any look.
     define: { navigator: 'undefined' },
   }),
+  build({
+    ...shared,
+    entryPoints: ['src/editor/graph/webview/main.ts'],
+    outfile: 'dist/graph.js',
+    platform: 'browser',
+    format: 'iife',
+    target: 'es2023',
+  }),
 ]);
 writeSchemas(path.join(import.meta.dirname, 'dist/schemas'));
 

@@ -1,0 +1,117 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import { formatProblem, isError } from '../../base/errors';
+import { stampOf } from '../../base/files';
+import { clip, oneLine } from '../../base/text';
+import type { Job } from '../../plan/manifest';
+import { isDispatched, jobState, selectedJobs } from '../../run/journal/state';
+import { nameOf, readPlanFile, type PlanFile } from '../../run/reading';
+import { Timeline } from '../../run/report/timeline';
+import { describeJob, describeRun } from '../../run/report/wording';
+import type { FollowedRun } from '../followed-run';
+import { lineRange } from '../messages';
+import type { Project } from '../project';
+import type { Address, ShownJob, Update } from './protocol';
+
+const MAX_TEXT = 300;
+const SLICE_MS = 10;
+
+export type Picture = Pick<Update, 'title' | 'phase' | 'fault'> & { jobs: ShownJob[] };
+
+/** A plan or a run, as the graph needs it. */
+export interface Source {
+  address: Address;
+  /** Differs whenever the picture may. */
+  stamp(): string;
+  picture(): Promise<Picture>;
+  select(job: string): Thenable<unknown>;
+  /** What to show in its place from now on. */
+  successor?(): Source | undefined;
+}
+
+const shown = (text: string) => clip(oneLine(text), MAX_TEXT);
+
+const outline = (job: Job & { parent?: string }) => ({
+  id: job.id,
+  title: shown(job.title),
+  needs: job.depends_on,
+  parent: job.parent,
+});
+
+export function planSource(project: Project, plan: string): Source {
+  const file = project.fileOf(plan);
+  const name = nameOf(project.repo, file);
+  let read: PlanFile | undefined;
+  return {
+    address: { root: project.repo.workTree, kind: 'plan', name },
+    stamp: () => stampOf(file),
+    async picture() {
+      read = readPlanFile(project.repo, file, await project.trackedFiles());
+      const { manifest, problems } = read;
+      const error = problems.find(isError);
+      return {
+        title: shown(manifest.feature || name),
+        phase: 'plan',
+        fault: error && shown(formatProblem(error)),
+        jobs: manifest.jobs.map((job) => ({
+          ...outline(job),
+          status: job.done ? 'done' : 'pending',
+          detail: job.done ? 'ticked in the plan' : '',
+          open: !job.done,
+          spans: [],
+        })),
+      };
+    },
+    select: (id) =>
+      vscode.window.showTextDocument(vscode.Uri.file(file), {
+        selection: lineRange(read?.manifest.jobs.find((job) => job.id === id)?.line),
+        viewColumn: vscode.ViewColumn.Beside,
+        preserveFocus: true,
+      }),
+    successor() {
+      const followed = project.runs.find((it) => it.live && it.state?.spec?.source?.file === name);
+      return followed && runSource(project, followed);
+    },
+  };
+}
+
+export function runSource(project: Project, followed: FollowedRun): Source {
+  const { run } = followed;
+  const timeline = new Timeline(run);
+  return {
+    address: { root: project.repo.workTree, kind: 'run', name: run.id },
+    stamp() {
+      const { state, live, fault, manifestFile } = followed;
+      const second = live && Math.floor(Date.now() / 1000);
+      return String([isDispatched(state) ? state.events : stampOf(manifestFile), second, fault]);
+    },
+    async picture() {
+      const { live } = followed;
+      await timeline.catchUp();
+      const state = timeline.state ?? followed.state;
+      if (!state) throw new Error(followed.fault);
+      const now = live ? Date.now() : undefined;
+      const selected = new Set(selectedJobs(state));
+      const jobs: ShownJob[] = [];
+      let deadline = 0;
+      for (const job of state.manifest.jobs) {
+        if (performance.now() > deadline) {
+          await nextTurn();
+          deadline = performance.now() + SLICE_MS;
+        }
+        const { status } = jobState(state, job.id);
+        // The journal still says "running" after its runner was killed.
+        const stopped = status === 'running' && !live;
+        jobs.push({
+          ...outline(job),
+          status: stopped ? 'interrupted' : status,
+          detail: stopped ? '' : shown(describeJob(state, job)),
+          open: selected.has(job) && ['pending', 'running', 'blocked'].includes(status),
+          spans: timeline.spansOf(job.id, now),
+        });
+      }
+      return { title: run.id, phase: shown(describeRun(state, live)), jobs };
+    },
+    select: (id) => vscode.commands.executeCommand('shardyard.revealJob', run.id, id),
+  };
+}
