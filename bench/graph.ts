@@ -55,6 +55,7 @@ async function draw(browser, name, jobs) {
     'window.acquireVsCodeApi = () => ({ postMessage() {}, getState() {}, setState() {} }); 0',
   );
   await page.addStyleTag({ path: 'media/graph.css' });
+  await page.addStyleTag({ path: 'media/graph-timeline.css' });
   await page.addScriptTag({ path: 'dist/graph.js' });
   const session = await page.context().newCDPSession(page);
   await session.send('Performance.enable', { timeDomain: 'threadTicks' });

@@ -18,6 +18,7 @@ export function pageOf(webview: vscode.Webview, extension: vscode.Uri): string {
     <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
     <title>Shardyard graph</title>
     <link rel="stylesheet" href="${link('media/graph.css')}">
+    <link rel="stylesheet" href="${link('media/graph-timeline.css')}">
     <script defer src="${link('dist/graph.js')}"></script>
   </head>
   <body></body>
