@@ -60,7 +60,8 @@ export class AcpWatcher {
   /** Gives the next prompt, when the agent has yet to learn why it was refused. */
   endPrompt(response: PromptResponse): string | undefined {
     const used = withUsage.safeParse(response).data?.usage;
-    if (used) {
+    // After a cancel, opencode says 0 for what it has not counted.
+    if (used && used.inputTokens + used.outputTokens > 0) {
       // Agents differ in whether input includes cached tokens, and output thinking. The total settles it.
       const { inputTokens, outputTokens, totalTokens, thoughtTokens } = used;
       const beyond = Math.max(0, (totalTokens ?? 0) - inputTokens - outputTokens);

@@ -2,6 +2,7 @@ import type {
   AnyMessage,
   ClientContext,
   InitializeRequest,
+  McpServer,
   NewSessionRequest,
   SessionConfigOption,
   StopReason,
@@ -14,6 +15,8 @@ import { describeExit } from '../base/process';
 import { isMap } from '../base/schemas';
 import { AcpWatcher } from './acp-watcher';
 import type { Adapter, Listener, PreparedCall, Supervisor } from './adapter';
+import { delegateServer, SERVER_NAME } from './delegate-server';
+import type { TaskFile } from './delegation';
 import { classifyFailure } from './failures';
 
 type Outcome = Pick<AgentReport, 'error' | 'failure'>;
@@ -45,6 +48,15 @@ function outcomeOfError(error: unknown): Outcome {
   const failure: Failure = classifyFailure(text, status);
   const wantsSignIn = code === AUTH_REQUIRED && failure.class === 'other';
   return { error: `failed: ${text}`, failure: wantsSignIn ? { class: 'auth' } : failure };
+}
+
+function mcpServer(tasks: TaskFile): McpServer {
+  const { env, ...program } = delegateServer(tasks);
+  return {
+    name: SERVER_NAME,
+    ...program,
+    env: Object.entries(env).map(([name, value]) => ({ name, value })),
+  };
 }
 
 async function chooseModel(
@@ -136,8 +148,8 @@ class AcpListener implements Listener {
   }
 
   private async openSession(agent: ClientContext): Promise<string> {
-    const { cwd, session, model } = this.call;
-    const place: NewSessionRequest = { cwd, mcpServers: [] };
+    const { cwd, session, model, tasks } = this.call;
+    const place: NewSessionRequest = { cwd, mcpServers: tasks ? [mcpServer(tasks)] : [] };
     const opened = session
       ? { ...(await agent.request('session/load', { ...place, sessionId: session })), sessionId: session }
       : await agent.request('session/new', place);
@@ -163,6 +175,8 @@ class AcpListener implements Listener {
       text = this.watcher.endPrompt(response);
       const outcome = OUTCOMES[response.stopReason] ?? { error: `stopped early: ${response.stopReason}` };
       if (outcome.error) return outcome;
+      // Having delegated, it is done, whatever it was refused on the way.
+      if (this.call.tasks?.isEmpty() === false) break;
       if (text && round === MAX_FOLLOW_UPS) return { error: 'kept asking for what it may not do' };
     }
     return {};
@@ -171,6 +185,7 @@ class AcpListener implements Listener {
 
 export const acp: Adapter = {
   canResume: true,
+  canDelegate: true,
   cumulativeUsage: 'cost',
   tierModels: new Map(),
   // opencode asks for no permission unless it is told to.

@@ -64,8 +64,10 @@ export interface Supervisor {
   activity: (text: string) => void;
   /** All that this call has used so far. It also stands for a report that has no `usage`. */
   usage: (usage: Usage) => void;
-  /** A model turn begins; one past `maxTurns` stops the call. Not needed where the CLI has a flag. */
+  /** A model turn begins; one past `maxTurns` stops the call. */
   turn: () => void;
+  /** In place of `turn`, for a CLI that holds itself to `maxTurns`. */
+  unlimitedTurn: () => void;
   /** The final event has come, so the exit grace starts. More activity takes it back. */
   finished: () => void;
   /** Adds a line of the adapter's own to the transcript. */
@@ -90,6 +92,8 @@ export interface Listener {
   converse?: (stdin: Writable) => void;
   /** Asks the agent to stop in its own protocol, shortly before it is ended. */
   interrupt?: () => void;
+  /** Has an agent that works on after delegating end by itself, so that it still reports its cost. */
+  windDown?: () => void;
   /**
    * Its `error` follows the backend's name. The caller adds what only the process shows, such as a timeout,
    * and classes an error that has no `failure` by its words and stderr.

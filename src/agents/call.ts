@@ -81,15 +81,19 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
     listener.interrupt?.();
     setTimeout(() => kill.abort(), listener.interrupt ? INTERRUPT_GRACE_MS : 0).unref();
   });
-  const { activity, turn, finished, giveUp } = supervision;
+  const { activity, turn, unlimitedTurn, finished, giveUp } = supervision;
   const record = transcript.writer();
   const listener = adapterFor(backend.kind).listen(call, {
-    ...{ activity, turn, finished, giveUp },
+    ...{ activity, turn, unlimitedTurn, finished, giveUp },
     usage: (usage) => supervision.usage(conversation.ofThisCall(usage)),
     record: (line) => record(`${line}\n`),
   });
   const { stdout, stderr } = follow(listener, transcript, supervision);
-  const poll = listener.poll && setInterval(listener.poll, POLL_MS);
+  supervision.watchDelegation(listener);
+  const poll = setInterval(() => {
+    listener.poll?.();
+    supervision.poll();
+  }, POLL_MS);
   try {
     const exit = await runProcess(command, {
       cwd: call.cwd,
@@ -107,20 +111,35 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
     const result = stop && !stop.reason ? { ...exit, exitCode: 0 } : exit;
     const said = listener.report(result);
     if (said.usage) supervision.usage(conversation.ofThisCall(said.usage));
-    const report = { ...said, ...delegatedIn(call), ...(supervision.used && { usage: supervision.used }) };
-    return judge(backend.name, report, result, stop, redactWith(call.environment));
+    const report = { ...said, ...(supervision.used && { usage: supervision.used }) };
+    const judged = judge(backend.name, report, result, stop, redactWith(call.environment));
+    return call.tasks ? withTasks(backend.name, judged, call, stop) : judged;
   } finally {
     clearInterval(poll);
     transcript.close();
   }
 }
 
-function delegatedIn({ tasks }: PreparedCall): Partial<AgentReport> {
+/** An agent that has delegated has done its part, so it is no failure that its time or its turns then ran out. */
+function withTasks(name: string, report: AgentReport, call: PreparedCall, stop?: Stop): AgentReport {
+  const redact = redactWith(call.environment);
+  const { error, failure, ...said } = report;
+  const isSound =
+    !error || (stop && !stop.reason) || failure?.class === 'turns' || failure?.class === 'timeout';
+  if (!isSound) return report;
   try {
-    const delegated = tasks?.read() ?? [];
-    return delegated.length > 0 ? { delegated } : {};
-  } catch (error) {
-    return { error: `could not delegate: ${messageOf(error)}`, failure: { class: 'other' } };
+    const delegated = (call.tasks?.read() ?? []).map((it) => ({
+      ...it,
+      title: redact(it.title),
+      task: redact(it.task),
+    }));
+    return delegated.length > 0 ? { ...said, delegated } : report;
+  } catch (fault) {
+    return {
+      ...said,
+      error: `${name} could not delegate: ${redact(messageOf(fault))}`,
+      failure: { class: 'other' },
+    };
   }
 }
 

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import type { AgentReport, Failure, Usage } from '../base/agent-call';
 import { describeExit, type ProcessResult } from '../base/process';
 import type { Listener, PreparedCall, Supervisor } from './adapter';
@@ -35,6 +37,9 @@ function plus(a: Usage | undefined, b: Usage): Usage {
   };
 }
 
+/** Once it exists, a hook stops Claude Code at its next tool call. */
+export const windDownFile = ({ folder }: PreparedCall) => path.join(folder, 'wind-down');
+
 export class ClaudeListener implements Listener {
   private session?: string;
   private keySource?: string;
@@ -44,6 +49,7 @@ export class ClaudeListener implements Listener {
   private running?: Usage;
   /** The latest request of the main conversation and of each subagent. */
   private readonly requests = new Map<string, { id?: string; input: number; output: number }>();
+  private messageId?: string;
   private refusals = 0;
   private usageLimit?: { resetsAt?: number };
 
@@ -70,6 +76,8 @@ export class ClaudeListener implements Listener {
       this.usageLimit = status === 'rejected' ? { resetsAt: time } : undefined;
     }
   };
+
+  readonly windDown = () => writeFileSync(windDownFile(this.call), '');
 
   readonly report = (exit: ProcessResult): AgentReport => {
     const { last, session } = this;
@@ -114,6 +122,10 @@ export class ClaudeListener implements Listener {
 
   private onMessage({ message, parent_tool_use_id }: EventOf<'assistant'>): void {
     this.refusals = 0;
+    if (!parent_tool_use_id && message.id !== this.messageId) {
+      this.messageId = message.id;
+      this.supervisor.unlimitedTurn();
+    }
     for (const block of message.content) {
       const doing = block.type === 'tool_use' ? toolLine(block) : block.text;
       if (doing) this.supervisor.activity(doing.replaceAll(`${this.call.cwd}/`, ''));

@@ -3,7 +3,10 @@ import path from 'node:path';
 import { clip, oneLine } from '../base/text';
 import type { Adapter, PreparedCall } from './adapter';
 import { asText, errorOf, parseClaudeEvent, toolLine, type ClaudeBlock } from './claude-events';
-import { ClaudeListener } from './claude-listener';
+import { ClaudeListener, windDownFile } from './claude-listener';
+import { delegateServer, SERVER_NAME } from './delegate-server';
+import type { TaskFile } from './delegation';
+import { quote } from './guard-command';
 
 const ALWAYS = [
   '--print',
@@ -37,12 +40,21 @@ const BY_ROLE = {
 /** Left alone it retries ten times, for three minutes. Two get over a blip without a restart. */
 const OWN_RETRIES = '2';
 
-const guardSettings = (command: string) =>
-  JSON.stringify({
-    hooks: {
-      PreToolUse: [{ matcher: 'Write|Edit|MultiEdit|NotebookEdit', hooks: [{ type: 'command', command }] }],
-    },
-  });
+const hook = (matcher: string, command: string) => ({ matcher, hooks: [{ type: 'command', command }] });
+
+const STOP = JSON.stringify({ continue: false, stopReason: 'The attempt has ended with its delegation.' });
+
+function hookSettings(call: PreparedCall): string | undefined {
+  const PreToolUse = [
+    ...(call.guard ? [hook('Write|Edit|MultiEdit|NotebookEdit', call.guard)] : []),
+    ...(call.tasks ? [hook('*', `test ! -e ${quote(windDownFile(call))} || echo ${quote(STOP)}`)] : []),
+  ];
+  return PreToolUse.length > 0 ? JSON.stringify({ hooks: { PreToolUse } }) : undefined;
+}
+
+/** `alwaysLoad` has it wait for the server, and show the tool without a search. */
+const mcpConfig = (tasks: TaskFile) =>
+  JSON.stringify({ mcpServers: { [SERVER_NAME]: { ...delegateServer(tasks), alwaysLoad: true } } });
 
 function args(call: PreparedCall): string[] {
   const options = {
@@ -51,7 +63,9 @@ function args(call: PreparedCall): string[] {
     'max-turns': call.maxTurns,
     // It tells its cost only at the end, so it has to watch that limit itself.
     'max-budget-usd': call.limit?.costUsd,
-    settings: call.role === 'implement' && call.guard && guardSettings(call.guard),
+    settings: call.role === 'implement' && hookSettings(call),
+    'mcp-config': call.tasks && mcpConfig(call.tasks),
+    allowedTools: call.tasks && `mcp__${SERVER_NAME}__delegate`,
     resume: call.session,
     // Its validator knows only one dialect by name.
     'json-schema': call.schema && JSON.stringify({ ...call.schema, $schema: undefined }),
@@ -89,6 +103,7 @@ function readable(line: string): string[] {
 
 export const claude: Adapter = {
   canResume: true,
+  canDelegate: true,
   tierModels: new Map([
     ['frontier', 'fable'],
     ['deep', 'opus'],

@@ -5,6 +5,8 @@ import path from 'node:path';
 import { isMap } from '../base/schemas';
 import type { Adapter, Launch, PreparedCall } from './adapter';
 import { listenToCodex, readableCodex } from './codex-events';
+import { delegateServer, SERVER_NAME } from './delegate-server';
+import type { TaskFile } from './delegation';
 import { options } from './vendor-events';
 
 // Codex does not load this file by itself from a project that is not trusted.
@@ -25,6 +27,18 @@ function guardHook(command: string): string {
   const hook = `{matcher="${matcher}",hooks=[{type="command",command=${quoted(command)}}]}`;
   const approval = `"/<session-flags>/config.toml:pre_tool_use:0:0"={trusted_hash="sha256:${hash}"}`;
   return `hooks={PreToolUse=[${hook}],state={${approval}}}`;
+}
+
+/** Unattended, Codex cancels a tool call that it would ask about. `required` has it wait for the server. */
+function mcpServer(tasks: TaskFile): string {
+  const { command, args, env } = delegateServer(tasks);
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${quoted(value)}`);
+  const fields = [
+    `command=${quoted(command)},args=${JSON.stringify(args)},env={${variables.join()}}`,
+    'omit_tools_from=["deferred"]',
+    'enabled=true,required=true,startup_timeout_sec=60,default_tools_approval_mode="approve"',
+  ];
+  return `mcp_servers.${SERVER_NAME}={${fields.join()}}`;
 }
 
 /** Codex sends a schema as strict, and the API refuses a strict one that allows an optional or unknown key. */
@@ -54,6 +68,7 @@ function launch(call: PreparedCall): Launch {
     ...(call.effort ? [`model_reasoning_effort=${quoted(call.effort)}`] : []),
     // On Windows it runs hooks in another shell, where the guard's line would refuse every write.
     ...(writes && call.guard && process.platform !== 'win32' ? [guardHook(call.guard)] : []),
+    ...(call.tasks ? [mcpServer(call.tasks)] : []),
     // These act outside Codex's sandbox.
     ...(writes ? [] : ['features.hooks=false', 'features.plugins=false', 'features.apps=false']),
   ];
@@ -75,6 +90,7 @@ function launch(call: PreparedCall): Launch {
 
 export const codex: Adapter = {
   canResume: true,
+  canDelegate: true,
   cumulativeUsage: true,
   tierModels: new Map([
     ['frontier', 'gpt-5.6-sol'],

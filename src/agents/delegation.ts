@@ -1,9 +1,9 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { delegatedTaskSchema, type DelegatedTask, type DelegationOffer } from '../base/delegation';
 import { messageOf } from '../base/errors';
-import { readInput } from '../base/files';
+import { readInput, unlessMissing } from '../base/files';
 import { oneLine } from '../base/text';
 
 /** The tasks of one call, as JSON lines in its folder, with the offer in a file beside them. */
@@ -23,6 +23,10 @@ export class TaskFile {
 
   offer(): DelegationOffer {
     return JSON.parse(readFileSync(this.offerFile, 'utf8')) as DelegationOffer;
+  }
+
+  isEmpty(): boolean {
+    return !unlessMissing(() => statSync(this.file).size);
   }
 
   add(task: DelegatedTask): void {

@@ -56,6 +56,8 @@ const launch = (call: PreparedCall): Launch => ({
 
 export const gemini: Adapter = {
   canResume: true,
+  // Outside ACP, only a settings file that root owns can give it an MCP server for one call.
+  canDelegate: false,
   tierModels: new Map([
     ['frontier', 'pro'],
     ['deep', 'pro'],

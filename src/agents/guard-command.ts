@@ -5,7 +5,7 @@ import type { WriteRule } from './write-rule';
 /** Beside the bundle, or in the last build when this runs from source. */
 export const GUARD_PROGRAM = path.join(__dirname, __filename.endsWith('.ts') ? '../../dist' : '', 'guard.js');
 
-const quote = (word: string) => `'${word.replaceAll("'", String.raw`'\''`)}'`;
+export const quote = (word: string) => `'${word.replaceAll("'", String.raw`'\''`)}'`;
 
 /** Saves the rule in `folder`, and gives the POSIX shell line that holds a tool call to it. */
 export function guardCommand(rule: WriteRule, folder: string): string {

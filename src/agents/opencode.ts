@@ -6,6 +6,8 @@ import * as z from 'zod';
 import { SetupError } from '../base/errors';
 import { tryJson } from '../base/json-in-text';
 import type { Adapter, Launch, PreparedCall } from './adapter';
+import { delegateServer, SERVER_NAME } from './delegate-server';
+import type { TaskFile } from './delegation';
 import { listenToOpencode, readableOpencode } from './opencode-events';
 import { options } from './vendor-events';
 
@@ -47,8 +49,14 @@ export default async () => ({
   return pathToFileURL(file).href;
 }
 
+function mcpServer(tasks: TaskFile) {
+  const { command, args, env } = delegateServer(tasks);
+  return { type: 'local', command: [command, ...args], environment: env, enabled: true };
+}
+
 const inlineConfig = z.looseObject({
   agent: z.looseObject({}).optional(),
+  mcp: z.looseObject({}).optional(),
   instructions: z.array(z.unknown()).default([]),
   plugin: z.array(z.unknown()).default([]),
 });
@@ -64,6 +72,7 @@ function configuration(call: PreparedCall): string {
     // Without the project's configuration, it does not load this file by itself.
     instructions: [...own.instructions, path.join(call.cwd, 'AGENTS.md')],
     plugin: [...own.plugin, ...(call.guard ? [guardPlugin(call.guard, call)] : [])],
+    mcp: call.tasks ? { ...own.mcp, [SERVER_NAME]: mcpServer(call.tasks) } : own.mcp,
     // Its undo snapshots would copy the worktree at every step.
     snapshot: false,
   });
@@ -99,6 +108,7 @@ function launch(call: PreparedCall): Launch {
 
 export const opencode: Adapter = {
   canResume: true,
+  canDelegate: true,
   tierModels: new Map(),
   launch,
   listen: listenToOpencode,

@@ -5,6 +5,7 @@ import { runProcess } from '../base/process';
 import { findProgram } from '../base/programs';
 import { tail } from '../base/text';
 import type { PreparedCall } from './adapter';
+import { DELEGATE_PROGRAM } from './delegate-server';
 import { GUARD_PROGRAM } from './guard-command';
 
 const WAY_OUT = 'or remove "sandbox: true"';
@@ -45,6 +46,7 @@ function neededFromTmp(command: string[], { cwd, folder, environment }: Prepared
     folder,
     process.execPath,
     GUARD_PROGRAM,
+    DELEGATE_PROGRAM,
   ];
   const tops = needed
     .filter((file) => path.isAbsolute(file) && existsSync(file))

@@ -1,10 +1,13 @@
 import type { Failure, Usage } from '../base/agent-call';
 import { redactWith } from '../base/secrets';
 import { clip, count, oneLine } from '../base/text';
-import type { PreparedCall, Supervisor } from './adapter';
+import type { Listener, PreparedCall, Supervisor } from './adapter';
 import { classifyFailure } from './failures';
+import { LeaveTaking } from './leave-taking';
 
 const DEFAULT_EXIT_GRACE_MS = 10_000;
+/** A model may need a minute to write its next task, while the tool has already taken the one before. */
+const EXIT_GRACES_FOR_A_MODEL = 12;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const ACTIVITY_CHARS = 120;
 
@@ -27,6 +30,7 @@ export class Supervision implements Omit<Supervisor, 'record'> {
   private readonly total?: NodeJS.Timeout;
   private readonly idle?: NodeJS.Timeout;
   private grace?: NodeJS.Timeout;
+  private leaving?: LeaveTaking;
   private readonly redact: (text: string) => string;
 
   constructor(
@@ -41,6 +45,18 @@ export class Supervision implements Omit<Supervisor, 'record'> {
       if (!this.grace) timeOut(`printed nothing for ${count((idleMs ?? 0) / 1000, 'second')}`);
     });
     signal?.addEventListener('abort', this.cancel);
+  }
+
+  /** From here on, an agent that has delegated is ended unless it soon ends by itself. That is no failure. */
+  watchDelegation({ onLine, windDown }: Listener): void {
+    const { tasks, exitGraceMs = DEFAULT_EXIT_GRACE_MS } = this.call;
+    const graceMs = Math.min(exitGraceMs * (onLine ? EXIT_GRACES_FOR_A_MODEL : 1), MAX_TIMER_MS);
+    const end = () => this.end({});
+    this.leaving = tasks && new LeaveTaking(tasks, graceMs, { end, windDown: windDown ?? end });
+  }
+
+  poll(): void {
+    if (!this.closed) this.leaving?.poll();
   }
 
   readonly heard = () => {
@@ -62,7 +78,12 @@ export class Supervision implements Omit<Supervisor, 'record'> {
     queueMicrotask(() => this.grace ?? this.checkBudget(usage));
   };
 
+  readonly unlimitedTurn = () => {
+    if (!this.closed) this.leaving?.turn();
+  };
+
   readonly turn = () => {
+    this.unlimitedTurn();
     this.unfinish();
     const { maxTurns = Infinity } = this.call;
     if (++this.turns > maxTurns) this.giveUp(`used up its ${count(maxTurns, 'turn')}`, { class: 'turns' });
@@ -79,6 +100,7 @@ export class Supervision implements Omit<Supervisor, 'record'> {
   close(): void {
     this.closed = true;
     for (const timer of [this.total, this.idle, this.grace]) clearTimeout(timer);
+    this.leaving?.close();
     this.call.signal?.removeEventListener('abort', this.cancel);
   }
 

@@ -49,7 +49,7 @@ export interface AgentReport {
   session?: string;
   /** Of this call alone. */
   usage?: Usage;
-  /** In call order, and never empty. The agent can write this record, so check each task again. */
+  /** In call order; never empty, and never with `error`. The agent can write this record, so check it again. */
   delegated?: DelegatedTask[];
 }
 

@@ -9,7 +9,8 @@ export function driverCommand(source) {
   const outfile = path.join(folder, 'driver.cjs');
   // The alias is explained in esbuild.mjs.
   buildSync({ entryPoints: [source], outfile, bundle: true, platform: 'node', alias: { 'zod/v4': 'zod' } });
-  // Bundled code looks for the write guard beside itself.
-  copyFileSync(path.join(projectRoot, 'dist/guard.js'), path.join(folder, 'guard.js'));
+  // Bundled code looks for these programs beside itself.
+  for (const name of ['guard.js', 'delegate.js'])
+    copyFileSync(path.join(projectRoot, 'dist', name), path.join(folder, name));
   return ['node', outfile];
 }
