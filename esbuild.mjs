@@ -25,6 +25,8 @@ await Promise.all([
     banner: { js: '#!/usr/bin/env node' },
   }),
   build({ ...shared, entryPoints: ['src/agents/guard.ts'], outfile: 'dist/guard.js' }),
+  build({ ...shared, entryPoints: ['src/mcp/delegate.ts'], outfile: 'dist/delegate.js' }),
+  build({ ...shared, entryPoints: ['src/mcp/chat.ts'], outfile: 'dist/mcp.js' }),
   build({
     ...shared,
     entryPoints: ['src/editor/extension.ts'],

@@ -1,12 +1,28 @@
 import type { Command } from 'commander';
+import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import path from 'node:path';
+import { pathWithin, unlessMissing } from '../base/files';
+import { poolHome } from '../git/pool';
+
+/** Codex gives its MCP servers none of its variables, so the folder has to tell too. */
+function isInsideJob(): boolean {
+  const worktrees = unlessMissing(() => realpathSync(path.join(poolHome(), 'worktrees')));
+  const isInPool = worktrees !== undefined && pathWithin(worktrees, process.cwd()) !== undefined;
+  return isInPool || process.env.SHARDYARD_JOB !== undefined;
+}
 
 export function addMcpCommand(program: Command): void {
   program
-    .command('mcp')
+    .command('mcp [folder]')
     .description('serve check, dispatch, status, findings and review to a chat agent, over stdio')
-    .action(() => {
+    .action((folder: string | undefined) => {
       // Each server is a bundle of its own, so that no other command pays for loading the SDK.
-      createRequire(__filename)(process.env.SHARDYARD_JOB ? './delegate.js' : './mcp.js');
+      const load = createRequire(__filename);
+      if (isInsideJob()) load('./delegate.js');
+      else {
+        const { serveChat } = load('./mcp.js') as { serveChat: (folder: string, cli: string) => void };
+        serveChat(path.resolve(folder ?? '.'), path.join(__dirname, 'cli.js'));
+      }
     });
 }

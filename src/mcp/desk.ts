@@ -1,0 +1,71 @@
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, SetupError } from '../base/errors';
+import { lockHolder } from '../base/lock';
+import { openRepository, type Repository } from '../git/repository';
+import { startDetachedRunner } from '../run/detached';
+import { accept } from '../run/dispatch/dispatch';
+import { meaningOf, type Proposal } from '../run/dispatch/proposal';
+import { readState } from '../run/journal/journal';
+import { isInside } from '../run/reading';
+import type { Run } from '../run/run';
+
+const POLL_MS = 100;
+
+/** The repository that a server stands for, and the runners that it has started. The work is done in those. */
+export class Desk {
+  /** A runner takes a moment to get its lock, and is live from the start. */
+  private readonly runners = new Set<{ id: string }>();
+  private readonly crashes = new Map<string, string>();
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly folder: string,
+    private readonly cli: string,
+  ) {}
+
+  /** Opened for each call, so that a server started too early says what is wrong and then recovers. */
+  repo(): Promise<Repository> {
+    return openRepository(this.folder);
+  }
+
+  isLive(run: Run): boolean {
+    return [...this.runners].some(({ id }) => id === run.id) || lockHolder(run.lock) !== undefined;
+  }
+
+  crashOf(run: Run): string | undefined {
+    return this.crashes.get(run.id);
+  }
+
+  async waitFor(run: Run, seconds: number, signal: AbortSignal): Promise<void> {
+    const deadline = Date.now() + seconds * 1000;
+    while (this.isLive(run) && Date.now() < deadline) await sleep(POLL_MS, undefined, { signal });
+  }
+
+  /** One at a time, or two calls could both find a run new, and the second would rewrite the first. */
+  start(proposal: Proposal): Promise<void> {
+    const started = this.queue.then(() => this.startNow(proposal));
+    this.queue = started.catch(() => undefined);
+    return started;
+  }
+
+  private async startNow(proposal: Proposal): Promise<void> {
+    const { run, state: seen } = proposal.target;
+    const now = readState(run);
+    if (now && meaningOf(now.spec) !== meaningOf(seen?.spec ?? proposal.spec))
+      throw new SetupError(`Run ${run.id} has been dispatched in the meantime, with other jobs or settings.`);
+    await accept(proposal);
+    const runner = { id: run.id };
+    this.runners.add(runner);
+    this.crashes.delete(run.id);
+    void startDetachedRunner(run, this.cli)
+      .catch((error: unknown) => this.crashes.set(run.id, messageOf(error)))
+      .then(() => this.runners.delete(runner));
+  }
+}
+
+/** A chat agent that is held to its workspace must not read other files through this server. */
+export function fileIn(repo: Repository, name: string): string {
+  if (isInside(repo, name)) return path.resolve(repo.workTree, name);
+  throw new SetupError(`${name} is outside the repository at ${repo.workTree}. Save the plan in it.`);
+}

@@ -1,0 +1,190 @@
+import type { McpServer, ServerContext } from '@modelcontextprotocol/server';
+import * as z from 'zod';
+import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
+import { CONFIG_FILE } from '../base/config';
+import { SetupError } from '../base/errors';
+import { propose } from '../run/dispatch/dispatch';
+import { overviewOf } from '../run/dispatch/overview';
+import type { Proposal } from '../run/dispatch/proposal';
+import { proposeReview, type ReviewRequest } from '../run/dispatch/reviewing';
+import { writeRecord } from '../run/dispatch/target';
+import { answer, answerSchema, orError, short, some } from './answers';
+import { Confirmations } from './confirmations';
+import { consentFor, type Consent } from './consent';
+import { fileIn, type Desk } from './desk';
+
+const outputSchema = answerSchema({
+  outcome: z.enum(['started', 'needs_confirmation', 'declined', 'nothing_to_review']),
+  run_id: z.string().nullable().describe('Null when there is no run.'),
+  summary: z.string(),
+  reasons: z.array(z.string()).describe('Why the user has to confirm it.'),
+  warnings: z.array(z.string()),
+  user_command: z.string().nullable().describe('For the user to type in a terminal. Never run it yourself.'),
+});
+type Output = Omit<z.infer<typeof outputSchema>, 'next' | 'notice'>;
+
+const budgetSchema = z
+  .string()
+  .max(40)
+  .optional()
+  .describe('The most that a new run may spend, such as "$5" or "500k tokens".');
+
+/** Both pay for models, and neither touches the user's files or branches. */
+const annotations = {
+  readOnlyHint: false,
+  destructiveHint: false,
+  idempotentHint: true,
+  openWorldHint: true,
+};
+
+function amountIn(text: string | undefined) {
+  const amount = text === undefined ? undefined : parseAmount(text);
+  if (text !== undefined && !amount) throw new SetupError(`The budget is not an amount. ${AMOUNT_ADVICE}.`);
+  return amount;
+}
+
+/** The user pastes this into a shell, so no word of it may be syntax there. */
+function commandLine(words: string[]): string {
+  const quoted = (word: string) =>
+    /^[\w@./=:+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  return ['shardyard', ...words].map(quoted).join(' ');
+}
+
+const flags = (options: Record<string, string | undefined>) =>
+  Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
+
+function tell(next: string, outcome: Output['outcome'], { proposal, reasons }: Consent, command?: string) {
+  const { headline, calls, review, warnings } = overviewOf(proposal);
+  const { run, state, change } = proposal.target;
+  return answer(next, {
+    outcome,
+    run_id: outcome === 'started' || state || !change ? run.id : null,
+    summary: short(`${headline}. ${calls} ${review}`, 1000),
+    reasons: some(reasons),
+    warnings: some(warnings, 500),
+    user_command: command ?? null,
+  } satisfies Output);
+}
+
+/** What a tool would start, and the arguments with which the user starts the same. A string says why there is none. */
+type Plan = () => Promise<{ proposal: Proposal; words: string[] } | string>;
+
+function starter(server: McpServer, desk: Desk) {
+  const confirmations = new Confirmations(server);
+  const start = async (consent: Consent) => {
+    await desk.start(consent.proposal);
+    const next = 'The run has started, and goes on without you. Call status with wait_seconds until it ends.';
+    return tell(next, 'started', { ...consent, reasons: [] });
+  };
+  return (context: ServerContext, plan: Plan) =>
+    orError(async () => {
+      const reply = confirmations.reply(context);
+      if (reply?.confirmed) return start(reply.consent);
+      if (reply)
+        return tell(
+          'The user did not confirm, so nothing started. Do not try again unasked.',
+          'declined',
+          reply.consent,
+        );
+
+      const planned = await plan();
+      if (typeof planned === 'string') {
+        const nothing = {
+          run_id: null,
+          summary: short(planned),
+          reasons: [],
+          warnings: [],
+          user_command: null,
+        };
+        return answer('There is nothing to review.', {
+          outcome: 'nothing_to_review',
+          ...nothing,
+        } satisfies Output);
+      }
+      const consent = await consentFor(planned.proposal);
+      if (consent.reasons.length === 0) return start(consent);
+      const { target } = consent.proposal;
+      if (!target.state && !target.change) writeRecord(target);
+      const next =
+        'Nothing has started, because the user must confirm this. Tell them the reasons, and that they start it ' +
+        'with user_command in a terminal, or from the Shardyard view in VS Code.';
+      return (
+        confirmations.ask(consent, context) ??
+        tell(next, 'needs_confirmation', consent, commandLine(planned.words))
+      );
+    });
+}
+
+export function addStartingTools(server: McpServer, desk: Desk): void {
+  const start = starter(server, desk);
+
+  server.registerTool(
+    'dispatch',
+    {
+      title: 'Dispatch a plan',
+      description:
+        'Has coding agents build a plan in parallel git worktrees, or resumes a run. Work that passes the gates lands ' +
+        "on the run's own branch and is reviewed; the user's checkout and branch stay as they are. It spends the user's " +
+        'money, so call it only when they ask, and after check. It returns at once: follow the run with status. ' +
+        `A plan with commands of its own, or uncommitted settings in ${CONFIG_FILE}, waits for the user to confirm. ` +
+        'A run cannot be resumed with an edited plan or other settings.',
+      inputSchema: z.strictObject({
+        plan: z
+          .string()
+          .min(1)
+          .max(1000)
+          .describe("A plan's or manifest's path from the repository's root, or a run's id."),
+        backend: z
+          .string()
+          .min(1)
+          .max(100)
+          .optional()
+          .describe('The agent for every job of a new run, such as claude.'),
+        budget: budgetSchema,
+      }),
+      outputSchema,
+      annotations,
+    },
+    ({ plan, backend, budget }, context) =>
+      start(context, async () => {
+        const repo = await desk.repo();
+        fileIn(repo, plan);
+        const proposal = await propose(repo, repo.workTree, plan, { backend, budget: amountIn(budget) });
+        return { proposal, words: ['dispatch', ...flags({ backend, budget }), proposal.target.run.id] };
+      }),
+  );
+
+  const revision = z
+    .string()
+    .max(300)
+    .regex(/^[^-\s]\S*$/)
+    .optional();
+  server.registerTool(
+    'review',
+    {
+      title: 'Review a change',
+      description:
+        "Has the configured reviewers, from several vendors, read a change: by default the user's branch with its " +
+        "uncommitted edits. It spends the user's money, except on a change that is already reviewed. " +
+        'It returns at once: wait with status, then call findings. A dispatched run is reviewed without this.',
+      inputSchema: z.strictObject({
+        target: revision.describe("A branch, a commit or a run's id. The checkout unless given."),
+        base: revision.describe('What the change is compared with. The default branch unless given.'),
+        budget: budgetSchema,
+      }),
+      outputSchema,
+      annotations,
+    },
+    ({ target, base, budget }, context) =>
+      start(context, async () => {
+        const request: ReviewRequest = { name: target, base, budget: amountIn(budget) };
+        const proposal = await proposeReview(await desk.repo(), request);
+        if (typeof proposal === 'string') return proposal;
+        if (proposal.spec.reviewers.length === 0)
+          throw new SetupError(
+            `There is no reviewer. The user can install a coding agent, or list "reviewers" in ${CONFIG_FILE}.`,
+          );
+        return { proposal, words: ['review', ...flags({ base, budget }), ...(target ? [target] : [])] };
+      }),
+  );
+}

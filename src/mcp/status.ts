@@ -1,0 +1,146 @@
+import type { McpServer } from '@modelcontextprotocol/server';
+import * as z from 'zod';
+import { loadConfig } from '../base/config';
+import type { Repository } from '../git/repository';
+import { findRun, listPlans, listRuns } from '../run/catalog';
+import { isSettled } from '../run/journal/job-state';
+import { isDispatched, jobState, type RunState } from '../run/journal/state';
+import { loadState } from '../run/reading';
+import { runFindings } from '../run/report/findings';
+import { inboxOf } from '../run/report/inbox';
+import { describeSpending, totalSpending } from '../run/report/spending';
+import { phaseOf } from '../run/report/status';
+import { applyBlockers, isApplied, verdictOf } from '../run/report/verdict';
+import { waitingJobs } from '../run/report/waiting';
+import type { Run } from '../run/run';
+import { hasWork } from '../run/schedule/scheduler';
+import { answer, answerSchema, offsetSchema, orError, page, pageShape, short, some } from './answers';
+import type { Desk } from './desk';
+
+const MAX_WAIT_SECONDS = 600;
+
+const runSchema = z.object({
+  run_id: z.string(),
+  phase: z.string(),
+  running: z
+    .boolean()
+    .describe('Whether a runner is at work. Once it is not, the run has ended or waits for the user.'),
+  branch: z.string(),
+  verdict: z.enum(['pass', 'blocked', 'incomplete', 'pending', 'unreviewed']),
+  open_findings: z.int(),
+  spent: z.string(),
+  decisions: z.array(z.string()).describe('What only the user can settle.'),
+  blockers: z.array(z.string()).describe('Why it cannot be applied yet.'),
+  error: z.string().nullable(),
+  jobs: z
+    .array(
+      z.object({
+        id: z.string(),
+        title: z.string(),
+        status: z.string(),
+        attempts: z.int(),
+        violations: z.array(z.string()),
+        note: z.string().nullable().describe('Why it failed or waits.'),
+      }),
+    )
+    .describe('Unfinished ones first.'),
+  ...pageShape,
+});
+
+const outputSchema = answerSchema({
+  ...runSchema.partial().shape,
+  plans: z.array(z.string()).optional(),
+  runs: z.array(z.string()).optional().describe('Newest first.'),
+});
+
+function nextStep(state: RunState, running: boolean): string {
+  if (running) return 'The run is under way. Call status again with wait_seconds.';
+  if (!isDispatched(state)) return 'The run has not been dispatched.';
+  if (inboxOf(state).length > 0)
+    return 'The run waits for decisions that only the user can make, in VS Code or a terminal. Tell them, and do not work around it.';
+  if (hasWork(state)) return 'The run was interrupted. dispatch with its id resumes it.';
+  if (isApplied(state)) return 'The user has applied the run.';
+  const findings = runFindings(state).length > 0 ? ' Call findings for what the reviewers found.' : '';
+  if (applyBlockers(state).length > 0) return `The run has stopped, with blockers.${findings}`;
+  return state.spec.change
+    ? `The review has ended.${findings}`
+    : `The run has ended, and the user can apply it.${findings}`;
+}
+
+function statusOf(desk: Desk, run: Run, offset: number) {
+  // The lock comes first: a runner seen to be gone has then written all that the journal gives.
+  const running = desk.isLive(run);
+  const state = loadState(run);
+  const waits = waitingJobs(state);
+  const rank = (id: string) => Number(isSettled(jobState(state, id)));
+  const ordered = state.manifest.jobs.toSorted((a, b) => rank(a.id) - rank(b.id));
+  const { items: jobs, ...paging } = page(ordered, offset, ({ id, title }) => {
+    const { status, attempts, violations, failure } = jobState(state, id);
+    const note = failure?.message ?? waits.get(id);
+    return {
+      id,
+      title: short(title),
+      status,
+      attempts: attempts.length,
+      violations: some(violations.map((it) => it.path)),
+      note: note ? short(note, 600) : null,
+    };
+  });
+  const error = state.error ?? (running ? undefined : desk.crashOf(run));
+  return answer(nextStep(state, running), {
+    run_id: run.id,
+    phase: phaseOf(state),
+    running,
+    branch: run.branch,
+    verdict: verdictOf(state),
+    open_findings: runFindings(state).length,
+    spent: describeSpending(totalSpending(state)),
+    decisions: some(inboxOf(state).map((it) => it.reason)),
+    blockers: some(isDispatched(state) && !running ? applyBlockers(state) : [], 600),
+    error: error === undefined ? null : short(error, 1000),
+    jobs,
+    ...paging,
+  } satisfies z.infer<typeof runSchema>);
+}
+
+function catalogOf(repo: Repository) {
+  const runs = listRuns(repo, loadConfig(repo.workTree).config.recordFolder);
+  return answer('Name a run for its status, or check a plan.', {
+    plans: some(listPlans(repo)),
+    runs: some(runs.map((run) => run.id)),
+  });
+}
+
+export function addStatusTool(server: McpServer, desk: Desk): void {
+  server.registerTool(
+    'status',
+    {
+      title: "Show a run's status",
+      description:
+        "Gives a run's phase, jobs, cost and review verdict, and what waits for the user. With wait_seconds it first " +
+        "waits for the run to end, which is better than calling it often. With no run, it lists the repository's plans and runs.",
+      inputSchema: z.strictObject({
+        run: z.string().min(1).max(300).optional().describe("The run's id."),
+        wait_seconds: z
+          .number()
+          .min(0)
+          .max(MAX_WAIT_SECONDS)
+          .default(0)
+          .describe(
+            'The longest wait. Many clients give up on a call after a minute, so 50 is a good value.',
+          ),
+        offset: offsetSchema,
+      }),
+      outputSchema,
+      annotations: { readOnlyHint: true, openWorldHint: false },
+    },
+    ({ run: name, wait_seconds, offset }, { mcpReq }) =>
+      orError(async () => {
+        const repo = await desk.repo();
+        if (name === undefined) return catalogOf(repo);
+        const run = findRun(repo, name);
+        await desk.waitFor(run, wait_seconds, mcpReq.signal);
+        return statusOf(desk, run, offset);
+      }),
+  );
+}
