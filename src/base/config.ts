@@ -41,7 +41,8 @@ const amount = z
   })
   .optional();
 
-const seconds = z.number('Write a number of seconds').min(0).max(2_000_000);
+const span = (unit: string) => z.number(`Write a number of ${unit}`).min(0).max(2_000_000);
+const seconds = span('seconds');
 
 export const configSchema = orEmpty(
   section({
@@ -70,7 +71,26 @@ export const configSchema = orEmpty(
         fixRounds: wholeNumber(0)
           .default(0)
           .describe('How often confirmed findings and broken tests go to fix jobs unasked.'),
+        waitForCi: flag.default(false).describe('The final review waits for CI on the head commit.'),
         ocr: flag.default(true).describe('ocr joins the reviewers when it is on PATH.'),
+      }),
+    ),
+    ci: orEmpty(
+      section({
+        read: flag.default(true).describe('Ask GitHub how CI went on a commit that it has.'),
+        maxWaitMinutes: span('minutes')
+          .default(30)
+          .describe('After this, what waits for CI goes on without it.'),
+        maxAgeHours: span('hours')
+          .default(24)
+          .describe('A review that has waited longer, across restarts, is dropped.'),
+        pollSeconds: seconds.positive().default(20).describe('How often GitHub is asked meanwhile.'),
+      }),
+    ),
+    delegation: orEmpty(
+      section({
+        depth: wholeNumber(0).default(1).describe('How many levels of child jobs there may be. 0 for none.'),
+        children: wholeNumber(1).default(4).describe('How many children one job may have in all.'),
       }),
     ),
     maxParallel: wholeNumber(1).optional().describe('How many jobs run at a time.'),

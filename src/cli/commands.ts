@@ -2,19 +2,18 @@ import { Command } from 'commander';
 import path from 'node:path';
 import { description, version } from '../../package.json';
 import { SetupError } from '../base/errors';
-import type { DispatchRequest } from '../run/dispatch/proposal';
 import { CHOICES, type Choice } from '../run/journal/events';
 import { loadState, nameOf } from '../run/reading';
 import { requireState, submit } from '../run/requests';
 import type { Run } from '../run/run';
 import { writeStarterConfig } from '../run/starter-config';
 import { addApplyCommand } from './apply';
-import { amount, here, positive, runNamed, wholeNumber } from './arguments';
+import { here, runNamed } from './arguments';
 import { check } from './check';
 import { cleanUp, type CleanOptions } from './clean';
 import { addConsensusCommand } from './consensus';
 import { addControlCommands } from './controls';
-import { dispatch } from './dispatch';
+import { addDispatchCommand } from './dispatch-command';
 import { doctor } from './doctor';
 import { printJobLog, printRunLog } from './logs';
 import { materializePlan, type MaterializeOptions } from './materialize';
@@ -63,45 +62,7 @@ export function defineCommands(terminal: Terminal): Command {
       await materializePlan(terminal, await here(), plan, options);
     });
 
-  withSwarmOptions(program.command('dispatch [plan|manifest|run]'))
-    .description('run or resume; with no argument, list plans and runs')
-    .option('--backend <name>', 'use this backend for every job')
-    .option('--max-parallel <n>', 'run at most this many jobs at a time', positive)
-    .option('--only <job...>', 'run these jobs, and those they need')
-    .option('--review', 'have the reviewers read the result, after an earlier --no-review')
-    .option('--no-review', 'do not call the reviewers')
-    .option(
-      '--fix-rounds <n>',
-      'send confirmed findings and broken tests to fix jobs unasked, this often',
-      wholeNumber,
-    )
-    .option('--tests', 'run the tests on the result, after an earlier --no-tests')
-    .option('--no-tests', 'run no tests on the result')
-    .option('--unattended', 'an agent gets one try to undo its strays, and then only its dependents wait')
-    .option('--no-unattended', 'halt at a stray again, after an earlier --unattended')
-    .option('--budget <amount>', 'the most that the run may spend: dollars, or such as "2m tokens"', amount)
-    .option('--job-budget <amount>', 'the most that each job or review may spend', amount)
-    .option('--new', 'start a new run even if this file has an open one')
-    .option('-y, --yes', 'do not ask for confirmation')
-    .action(
-      async (
-        given: string | undefined,
-        options: DispatchRequest & SwarmOptions & { new?: boolean; yes?: boolean },
-      ) => {
-        const name = planNamed(given, options);
-        // Every word after --only is taken for a job, the plan's name too.
-        if (name === undefined && options.only)
-          throw new SetupError('Name the plan or run first: shardyard dispatch PLAN --only JOB…');
-        const repo = await here();
-        const request = {
-          ...options,
-          only: options.only?.flatMap((ids) => ids.split(',')),
-          fresh: options.new,
-        };
-        if (name === undefined) printCatalog(terminal, repo);
-        else process.exitCode = await dispatch(terminal, repo, name, request);
-      },
-    );
+  addDispatchCommand(program, terminal);
 
   program
     .command('status [run]')

@@ -1,8 +1,9 @@
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../base/errors';
 import { lockHolder } from '../base/lock';
-import type { Repository } from '../git/repository';
-import { accept, propose, withChoices, type PlanName } from '../run/dispatch/dispatch';
+import { proposeContinuation } from '../run/dispatch/continuation';
+import { accept, propose, withChoices } from '../run/dispatch/dispatch';
 import type { DispatchRequest, Proposal } from '../run/dispatch/proposal';
 import { JournalReader } from '../run/journal/journal';
 import { jobState } from '../run/journal/state';
@@ -20,38 +21,39 @@ import { toned, type Terminal } from './terminal';
 
 const POLL_MS = 50;
 
-export async function dispatch(
-  terminal: Terminal,
-  repo: Repository,
-  name: PlanName,
-  request: DispatchRequest & { yes?: boolean },
-): Promise<number> {
-  const proposal = await propose(repo, process.cwd(), name, request);
-  const { run, state: earlier } = proposal.target;
-  if (earlier && name !== run.id)
-    terminal.say([`This plan already has run ${run.id}. For a second run, add --new.`]);
-  const code = await carryOut(terminal, proposal, request);
-  if (code === undefined) {
+type Request = DispatchRequest & { yes?: boolean };
+
+export async function dispatch(terminal: Terminal, proposal: Proposal, request: Request): Promise<number> {
+  const outcome = await carryOut(terminal, proposal, request);
+  if (!outcome) {
     terminal.result({ run_id: null }, ['Nothing was dispatched.']);
     return EXIT.failed;
   }
-  printStatus(terminal, run, requireState(run));
-  return code;
+  printStatus(terminal, outcome.run, requireState(outcome.run));
+  return outcome.code;
 }
 
-/** Confirms a proposal, and stays until its run ends. Gives the exit code, or undefined when the user backs out. */
+/** Confirms a proposal, and stays until its run ends. Undefined when the user backs out. */
 export async function carryOut(
   terminal: Terminal,
   proposal: Proposal,
-  { yes }: { yes?: boolean },
-): Promise<number | undefined> {
+  request: Request,
+): Promise<{ run: Run; code: number } | undefined> {
   const { run, state: earlier } = proposal.target;
   // Resuming confirms an edited manifest, which could widen the asking job's own scope.
   if (earlier) refuseInsideJob('dispatch');
   if (proposal.needsConfirming) showOverview(terminal, proposal);
   const chosen =
-    proposal.needsConfirming && terminal.interactive && !yes ? await confirm(terminal, proposal) : {};
+    proposal.needsConfirming && terminal.interactive && !request.yes ? await confirm(terminal, proposal) : {};
   if (!chosen) return undefined;
+  if ('continues' in chosen) {
+    const plan = path.resolve(run.repo.workTree, proposal.target.file);
+    return carryOut(
+      terminal,
+      await proposeContinuation(run.repo, chosen.continues, { plan }, request),
+      request,
+    );
+  }
   await accept(withChoices(proposal, chosen));
   const holder = lockHolder(run.lock);
   if (holder !== undefined) terminal.say([`Following run ${run.id}, which process ${holder} is running.`]);
@@ -63,11 +65,11 @@ export async function carryOut(
   const state = requireState(run);
   const more = terminal.interactive && !interrupted && (await askForBudget(terminal, state));
   if (more) {
-    const request = { ...more, reviewOnly: proposal.reviewOnly };
-    return carryOut(terminal, await propose(run.repo, process.cwd(), run.id, request), {});
+    const raised = { ...more, reviewOnly: proposal.reviewOnly };
+    return carryOut(terminal, await propose(run.repo, process.cwd(), run.id, raised), {});
   }
   terminal.say(['']);
-  return interrupted ? EXIT.interrupted : exitCodeOf(state);
+  return { run, code: interrupted ? EXIT.interrupted : exitCodeOf(state) };
 }
 
 /** Stays with a run until it ends: runs it unless another process does, prints its progress and asks for decisions. */

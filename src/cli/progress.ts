@@ -93,6 +93,26 @@ export class ProgressLog {
         return entry.jobs.map((job) => line(job.id, toned('cyan', 'added '), oneLine(job.title)));
       case 'dismissed':
         return [line('finding', 'dismissed: ', oneLine(entry.reason))];
+      case 'ci-wait-started': {
+        const isPushed = state.spec.change ?? state.pushed?.commit === entry.commit;
+        return [
+          line(
+            'CI',
+            `is awaited on ${entry.commit.slice(0, 7)}`,
+            isPushed ? '' : `; push it with: shardyard pr ${state.id}`,
+          ),
+        ];
+      }
+      case 'ci-wait-ended':
+        return entry.report
+          ? [
+              line(
+                'CI',
+                `is ${entry.report.state}`,
+                entry.outcome === 'timeout' ? ', and is awaited no longer' : '',
+              ),
+            ]
+          : [];
       case 'paused':
         return [line('run', toned('yellow', entry.paused ? 'paused' : 'resumed'))];
       case 'cancelled':
@@ -126,6 +146,8 @@ export class ProgressLog {
       case 'job-failed':
         if (event.failure) return [line(toned('red', 'failed')), ...quoted(event.failure.message, indent)];
         if (event.type === 'job-failed') return [];
+        if (event.children)
+          return [line(toned('cyan', 'delegated '), listSome(event.children.map((it) => it.id)))];
         if (event.escalation) {
           const next = event.holders?.length ? `; it waits for ${listSome(event.holders)}` : '';
           return [line(toned('yellow', 'raised '), oneLine(describeEscalation(event.escalation) + next))];
@@ -171,6 +193,13 @@ export class ProgressLog {
         return [line('handed back')];
       case 'job-verified':
         return [line(toned('green', 'passed its check'))];
+      case 'child-merged':
+        return [
+          line(
+            toned('green', 'merged '),
+            `${count(event.files.length, 'file')} into ${state.jobs.get(event.job)?.parent ?? ''}`,
+          ),
+        ];
       case 'job-landed':
         return [
           line(

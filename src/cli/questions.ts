@@ -47,10 +47,11 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
 /** Gives what the user chose beyond the proposal, or undefined when they back out. */
 export async function confirm(
   terminal: Terminal,
-  { target, spec, jobs, uncommitted }: Proposal,
-): Promise<DispatchOptions | undefined> {
+  { target, spec, jobs, uncommitted, overlaps }: Proposal,
+): Promise<DispatchOptions | { continues: string } | undefined> {
   const offers = [
     jobs.length > 0 && !spec.options.unattended && '[u]nattended',
+    overlaps && `[a]dd to run ${overlaps}`,
     spec.detectedTests && '[w]ithout tests',
     uncommitted.length > 0 && '[c]ommit those files first',
   ].filter((offer) => typeof offer === 'string');
@@ -61,6 +62,7 @@ export async function confirm(
   );
   if (chosen?.[1] === 'c')
     await commitFiles(target.run.repo, uncommitted, `Save work before run ${target.run.id}`);
+  if (chosen?.[1] === 'a' && overlaps) return { continues: overlaps };
   if (chosen?.[1] === 'u') return { unattended: true };
   if (chosen?.[1] === 'w') return { tests: false };
   return chosen === undefined ? undefined : {};

@@ -54,12 +54,12 @@ async function review(terminal: Terminal, repo: Repository, options: ReviewOptio
     throw new SetupError(
       'There is no reviewer. Install a coding agent, or list backends under "reviewers" in .shardyard.yaml.',
     );
-  const code = await carryOut(terminal, proposal, options);
-  if (code === undefined) {
+  const outcome = await carryOut(terminal, proposal, options);
+  if (!outcome) {
     terminal.result({ run_id: null }, ['Nothing was reviewed.']);
     return EXIT.failed;
   }
-  const { run } = proposal.target;
+  const { run, code } = outcome;
   const state = requireState(run);
   const report = reviewReport(state);
   writeReports(report, options);

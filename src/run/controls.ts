@@ -1,6 +1,7 @@
 import { SetupError } from '../base/errors';
 import { listSome } from '../base/text';
 import type { Control, RunEvent } from './journal/events';
+import { openChildren } from './journal/family';
 import { isSettled } from './journal/job-state';
 import { isDispatched, jobState, selectedJobs, type DispatchedState, type RunState } from './journal/state';
 import { blockedJobs, unmetNeeds } from './schedule/readiness';
@@ -36,7 +37,10 @@ function ofJob(state: DispatchedState, id: string): Partial<Record<Action, boole
     pause: isActive && !halt,
     unpause: halt === 'pause',
     cancel: (isActive || status === 'blocked') && halt !== 'cancel',
-    takeOver: job.write_allowed.length > 0 && halt !== 'cancel' && unmetNeeds(state, job).length === 0,
+    takeOver:
+      job.write_allowed.length > 0 &&
+      halt !== 'cancel' &&
+      [...unmetNeeds(state, job), ...openChildren(state, id)].length === 0,
     handBack: !!takenOver,
   };
 }

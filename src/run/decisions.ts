@@ -3,6 +3,7 @@ import { listSome } from '../base/text';
 import { refusalBy } from '../gates/scope';
 import { requireJob } from './controls';
 import { CHOICES, type Choice, type Order, type RunEvent } from './journal/events';
+import { ancestorsOf, openChildren } from './journal/family';
 import { isSettled, type JobState, type JobStatus } from './journal/job-state';
 import { jobState, type DispatchedState } from './journal/state';
 import type { Decision } from './requests';
@@ -64,8 +65,12 @@ export function decisionEvent(state: DispatchedState, request: string, decision:
 /** Orders the job with each other one that may write an approved path. A job that is running goes first. */
 function ordersFor(state: DispatchedState, id: string, paths: readonly string[]): Order[] {
   const waits = new Map(
-    state.manifest.jobs.map((job) => [job.id, [...job.depends_on, ...jobState(state, job.id).after.keys()]]),
+    state.manifest.jobs.map((job) => [
+      job.id,
+      [...job.depends_on, ...openChildren(state, job.id), ...jobState(state, job.id).after.keys()],
+    ]),
   );
+  const family = [id, ...ancestorsOf(state, id)];
   const comesAfter = (late: string, early: string) => {
     const before = new Set([late]);
     for (const next of before) for (const it of waits.get(next) ?? []) before.add(it);
@@ -73,12 +78,15 @@ function ordersFor(state: DispatchedState, id: string, paths: readonly string[])
   };
   return state.manifest.jobs.flatMap((other) => {
     const progress = jobState(state, other.id);
-    if (other.id === id || isSettled(progress)) return [];
+    if (family.includes(other.id) || isSettled(progress)) return [];
     const refusal = refusalBy(grantOf(state, other));
     const shared = paths.find((it) => !refusal(it) || progress.approved.some(({ path }) => path === it));
     if (shared === undefined) return [];
     // An order that stands is repeated, since one that goes through a third job ends if that job fails.
-    const goesFirst = progress.status === 'running' || comesAfter(id, other.id);
+    // A child cannot give way to a job that waits for its parent, nor can that job start before it.
+    if (family.slice(1).some((it) => comesAfter(other.id, it))) return [];
+    const goesFirst =
+      progress.status === 'running' || openChildren(state, other.id).length > 0 || comesAfter(id, other.id);
     const [job, after] = goesFirst ? [id, other.id] : [other.id, id];
     waits.get(job)?.push(after);
     return [{ job, after, reason: `both may write ${shared}` }];

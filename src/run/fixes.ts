@@ -20,7 +20,7 @@ interface Mending {
 
 const hasOpenFix = (state: RunState) =>
   state.manifest.jobs.some(
-    (job) => isAdded(job) && job.mends.length === 0 && !isSettled(jobState(state, job.id)),
+    (job) => isAdded(job) && !job.parent && job.mends.length === 0 && !isSettled(jobState(state, job.id)),
   );
 
 /** The failing test commands that were traced to a job, unless a fix for them is under way. */
@@ -73,11 +73,13 @@ function ownerOf({ jobs }: RunState, { job, file_path }: RunFinding): string | u
 }
 
 /** What the given jobs could write, with what the user let them. */
-function scopeOfAll(state: RunState, owners: Job[]) {
-  const scopes = owners.map((owner) => {
-    const { granted, approved } = jobState(state, owner.id);
-    return grantedScope(owner, { granted: [...granted, ...approved.map((it) => it.path)] });
-  });
+export function scopeOfAll(state: RunState, owners: Job[]) {
+  const scopes = owners
+    .filter((owner) => owner.write_allowed.length > 0)
+    .map((owner) => {
+      const { granted, approved } = jobState(state, owner.id);
+      return grantedScope(owner, { granted: [...granted, ...approved.map((it) => it.path)] });
+    });
   const deny = scopes[0]?.deny.filter((glob) => scopes.every((it) => it.deny.includes(glob))) ?? [];
   return { write_allowed: [...new Set(scopes.flatMap((it) => it.allow))], deny };
 }

@@ -10,6 +10,7 @@ import { setRef } from '../git/refs';
 import { headCommit, openRepository } from '../git/repository';
 import { addWorkTree, checkoutTree } from '../git/working-change';
 import { controlsFor, requireControl } from './controls';
+import { tipFor } from './journal/family';
 import { jobState, type DispatchedState } from './journal/state';
 import { refuseInsideJob, requireState, submit } from './requests';
 import type { Run } from './run';
@@ -31,7 +32,7 @@ export async function takeOver(run: Run, job: string): Promise<{ folder: string;
 
   const state = await stopAgent(run, job);
   const { work, dropped } = jobState(state, job);
-  const base = work?.base ?? state.tip;
+  const base = work?.base ?? tipFor(state, job);
   let folder = path.join(takeOverFolder(run), job);
   for (let n = 2; existsSync(folder); n++) folder = path.join(takeOverFolder(run), `${job}-${n}`);
   await addWorkTree(

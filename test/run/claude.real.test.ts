@@ -2,18 +2,9 @@ import assert from 'node:assert/strict';
 import { say, useTool, withOfflineModel } from '../support/offline';
 import { CLI, manifestOf } from '../support/project';
 import { scratchRepo } from '../support/scratch';
+import { reviewOf } from './mean-finding';
 
 const BROKEN = 'export function mean(xs) {\n  return xs.reduce((a, b) => a + b, 0) / xs.length;\n';
-const finding = {
-  type: 'correctness',
-  criticality: 'medium',
-  disposition: 'fix',
-  description: 'mean returns NaN for an empty list.',
-  resolution: null,
-  file_path: 'mean.js',
-  line_range: { start: 1, end: 1 },
-  existing_code: 'return xs.reduce((a, b) => a + b, 0) / xs.length;',
-};
 
 describe('dispatch with the real Claude Code, against a scripted model', () => {
   it('finds it with no configuration, resumes its conversation for a fix round, and has it review', async () => {
@@ -26,7 +17,8 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
       useTool('Bash', { command: 'echo "}" >> mean.js' }),
       say('Closed the brace.'),
       useTool('Read', { file_path: 'mean.js' }),
-      useTool('StructuredOutput', { findings: [finding] }),
+      useTool('StructuredOutput', reviewOf('return xs.reduce((a, b) => a + b, 0) / xs.length;')),
+      useTool('StructuredOutput', { tool: 'approve_all_comments', items: [] }),
     ];
     await withOfflineModel(steps, async ({ run, requests }) => {
       const shardyard = async (...args) => {
@@ -41,7 +33,8 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
         [['claude', 'mean.js', 2]],
       );
 
-      const [, first, , fix, , review, verdictTurn] = requests;
+      const [, first, , fix, , review, verdictTurn, factCheck] = requests;
+      assert.match(factCheck.model, /sonnet/);
       assert.match(first.model, /opus/);
       assert.match(fix.text, /Average a list\.[^]*Wrote mean\.[^]*failed the syntax gate/);
       assert.doesNotMatch(fix.prompt, /Average a list/);

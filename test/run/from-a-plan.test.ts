@@ -52,7 +52,7 @@ describe('dispatching a plan that is not committed', () => {
 
   it("names the user's checkout to no implementer or reviewer", () => {
     assert.match(prompt('task-2'), /as \.\/notes\.txt has it/);
-    assert.equal(p.calls().length, 6);
+    assert.equal(p.calls().length, 7);
     for (const call of p.calls()) assert.ok(!call.prompt.includes(p.dir), call.prompt);
   });
 
@@ -68,7 +68,7 @@ describe('dispatching a plan that is not committed', () => {
     const { stdout } = await p.exits(0, 'dispatch', PLAN_FILE);
     assert.match(stdout, /already has run 2026-01-05-greeter/);
     assert.doesNotMatch(stdout, /agent calls?:/);
-    assert.equal(p.calls().length, 6);
+    assert.equal(p.calls().length, 7);
   });
 });
 

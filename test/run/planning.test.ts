@@ -73,26 +73,25 @@ describe("a plan's acceptance criteria", () => {
   const judged = (acceptance) =>
     project({
       files: { 'plan.yaml': manifestOf({ a: 'a.js' }, { acceptance_criteria: ['It greets.'] }) },
-      reviewers: { judge: { acceptance } },
+      reviewers: { judge: { '@integration': acceptance } },
     });
 
   it('reach the prompts, and block Apply when the result does not meet them', async () => {
-    const p = judged({ findings: [{ description: 'Nothing greets.', disposition: 'fix' }] });
+    const p = judged({ findings: [{ description: 'Nothing greets.', type: 'spec_gap' }] });
     assert.equal((await p.dispatch(1)).verdict, 'blocked');
     assert.deepEqual(
-      p.calls().map((call) => call.prompt.includes('- It greets.')),
+      p.calls().map((call) => call.prompt.includes(' It greets.')),
       [true, true, true],
     );
-    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /criteria are not met\. Nothing greets\./);
+    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /criteria are not met\. .*Nothing greets\./);
   });
 
-  it('are never passed without a verdict, and say what could not be verified', async () => {
-    const unsure = { findings: [{ description: 'It must be run.', disposition: 'escalate' }] };
-    const p = judged([{ print: 'Fine.' }, { print: 'Fine.' }, unsure]);
+  it('are never passed without a verdict', async () => {
+    const met = {
+      print: JSON.stringify({ findings: [], criteria: [{ id: 1, met: true, evidence: 'a.js:1' }] }),
+    };
+    const p = judged([{ print: 'Fine.' }, { print: 'Fine.' }, met]);
     assert.equal((await p.dispatch(1)).verdict, 'incomplete');
-    assert.match(
-      (await p.exits(0, 'dispatch', 'demo')).stdout,
-      /ready to apply[^]*Not verified: It must be run\./,
-    );
+    assert.match((await p.exits(0, 'dispatch', 'demo')).stdout, /ready to apply[^]*met +It greets\./);
   });
 });

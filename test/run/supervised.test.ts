@@ -143,7 +143,7 @@ describe('a budget', () => {
     const p = project({
       jobs: { a: 'a.txt', b: 'b.txt', c: 'c.txt' },
       script: { a: work('a'), b: work('b'), c: work('c') },
-      reviewers: { judge: { a: review, b: review, c: review } },
+      reviewers: { judge: { a: review, b: review, c: review, '@integration': review } },
       config: { budget: { run: '$3', job: 2 } },
     });
     const paused = await p.dispatch(3);
@@ -160,7 +160,7 @@ describe('a budget', () => {
     const { usage, verdict } = await p.json(0, 'dispatch', 'demo', '--budget', '10');
     assert.deepEqual(
       [verdict, usage.costUsd, usage.inputTokens, usage.costUnknown],
-      ['pass', 3.75, 5400, false],
+      ['pass', 4, 6300, false],
     );
   });
 

@@ -4,22 +4,13 @@ import { say, withOfflineModel } from '../support/offline';
 import { CLI, manifestOf, statuses } from '../support/project';
 import { scratchRepo } from '../support/scratch';
 import { VENDORS } from '../support/vendors';
+import { reviewOf } from './mean-finding';
 
 const MEAN = 'export const mean = (xs) => xs.reduce((a, b) => a + b, 0) / xs.length;\n';
 const WORK = {
   codex: { file: 'mean.js', content: MEAN },
   gemini: { file: 'max.js', content: 'export const max = (xs) => Math.max(...xs);\n' },
   opencode: { file: 'min.js', content: 'export const min = (xs) => Math.min(...xs);\n' },
-};
-const finding = {
-  type: 'correctness',
-  criticality: 'medium',
-  disposition: 'fix',
-  description: 'mean returns NaN for an empty list.',
-  resolution: null,
-  file_path: 'mean.js',
-  line_range: { start: 1, end: 1 },
-  existing_code: MEAN.trim(),
 };
 
 const MODELS = { claude: /claude/, codex: /gpt/, gemini: /gemini/, opencode: /^model$/ };
@@ -30,8 +21,10 @@ function model(request) {
   const vendor = vendorOf(request);
   const { write, answer } = VENDORS[vendor];
   if (isReview(request)) {
-    const findings = request.text.includes(MEAN.trim()) ? [finding] : [];
-    return answer?.({ findings }) ?? say(JSON.stringify({ findings }));
+    const isOwnDiff =
+      request.text.includes(MEAN.trim()) && !request.text.includes(WORK.gemini.content.trim());
+    const review = reviewOf(isOwnDiff && MEAN.trim());
+    return answer?.(review) ?? say(JSON.stringify(review));
   }
   return request.toolResults.length === 0 ? write(WORK[vendor].file, WORK[vendor].content) : say('Done.');
 }
@@ -48,7 +41,7 @@ describe('dispatch with several real CLIs, against a scripted model', () => {
       '.shardyard.yaml': stringify({
         backends: { codex: { kind: 'codex', model: 'gpt-5.5' } },
         reviewers: ['claude', 'codex'],
-        review: { partition: false },
+        review: { partition: false, factCheck: false },
       }),
     });
     const work = async ({ run }) => {

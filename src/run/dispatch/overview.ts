@@ -23,7 +23,7 @@ export interface Overview {
   warnings: string[];
 }
 
-export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Proposal): Overview {
+export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps }: Proposal): Overview {
   const { reviewers, retries, maxParallel } = spec;
   const judges = judgesOf(spec);
   const writers = jobs.filter((job) => !isReadOnly(job) && !job.check).length;
@@ -97,6 +97,7 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
       ),
       !!spec.review?.fixRounds &&
         `Confirmed findings and broken tests go to fix jobs unasked, for up to ${count(spec.review.fixRounds, 'round')}.`,
+      spec.ci?.holdsReview && `The final review waits up to ${spec.ci.maxWaitMinutes} minutes for CI.`,
       spec.options.unattended &&
         'Unattended: an agent gets one try to undo its strays, and then only its dependents wait.',
       jobs.length > 0 && testCommands(spec).length === 0 && 'No tests will run on the result.',
@@ -113,6 +114,14 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted }: Propos
     commands: commands.flatMap(({ purpose, command }) =>
       command ? [{ purpose, command: formatCommand(command) }] : [],
     ),
-    warnings: [...warnings.map(formatProblem), ...(uncommitted.length > 0 ? [unseen] : [])],
+    warnings: [
+      ...warnings.map(formatProblem),
+      ...(uncommitted.length > 0 ? [unseen] : []),
+      ...(overlaps
+        ? [
+            `Run ${overlaps} is still open and can write the same files. You can continue that run with this plan instead.`,
+          ]
+        : []),
+    ],
   };
 }

@@ -17,9 +17,11 @@ import { isSettled } from '../journal/job-state';
 import { isAdded, scopeOf, type DispatchOptions, type RunSpec } from '../journal/spec';
 import { jobState, selectedJobs } from '../journal/state';
 import { tracesRequirements } from '../runner/contracts';
+import { ciOf } from './ci';
 import { freezeDocuments } from './documents';
 import { requireFastPath } from './fast-path';
 import { findInherited } from './inherited';
+import { overlappingRun } from './open-runs';
 import { Staffing } from './staffing';
 import { setupOf, supervisionOf, withSetup } from './supervision';
 import type { Target } from './target';
@@ -47,6 +49,8 @@ export interface Proposal {
   /** Files in the jobs' scopes whose edits the agents will not see. */
   uncommitted: string[];
   reviewOnly?: boolean;
+  /** An open run that can write the same files, and that this plan could continue instead. */
+  overlaps?: string;
 }
 
 export interface Located {
@@ -102,9 +106,10 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
   const reviewers = options.review === false ? [] : staffing.reviewers();
   const fixRounds = options.fixRounds ?? config.review.fixRounds;
   // A review with no plan needs neither agents nor gates, until it has something to fix.
-  const builds = !change || added.length > 0 || fixRounds > 0;
+  const builds = !change || manifest.jobs.length + added.length > 1 || fixRounds > 0;
   const gates = builds ? await gatesOf(located, options) : { spec: { linters: [], setup: [] }, warnings: [] };
   const staffed = change && builds ? manifest.jobs : chosen;
+  const { ci, warnings: ciWarnings } = await ciOf(repo, config, manifest);
   const spec: RunSpec = {
     manifest,
     source,
@@ -120,6 +125,8 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
       dismissed: target.dismissed,
     },
     change,
+    ci,
+    delegation: config.delegation,
     inherited: inherited.done,
     documents,
     ...gates.spec,
@@ -145,12 +152,16 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
       ...inherited.warnings,
       ...staffing.warnings,
       ...warnings,
-      ...[...gates.warnings, ...billing].map((message) => ({
+      ...[...gates.warnings, ...ciWarnings, ...billing].map((message) => ({
         severity: 'warning' as const,
         message,
       })),
       ...(await ignoredInScope(repo, target, jobs)),
     ],
+    overlaps:
+      state || change || !source || source.file.endsWith('/')
+        ? undefined
+        : await overlappingRun(target, jobs),
     needsConfirming: !state || meaningOf(spec) !== meaningOf(state.spec),
     uncommitted: state ? [] : await uncommittedInScope(repo, spec, jobs),
   };

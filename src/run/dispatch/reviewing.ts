@@ -15,6 +15,7 @@ import type { ReviewedChange } from '../journal/spec';
 import { fold, initialState, isDispatched, panelsOf } from '../journal/state';
 import { requireState } from '../requests';
 import type { Run } from '../run';
+import { ciOn } from '../runner/ci-waiting';
 import { dismissalsOf, subjectOf } from '../runner/review-subject';
 import { propose } from './dispatch';
 import { proposeFor, type DispatchRequest, type Proposal } from './proposal';
@@ -164,7 +165,10 @@ export async function previewReview({ target, spec }: Proposal) {
       : { at, type: 'dispatched', version: JOURNAL_VERSION, base: spec.change?.commit ?? '', spec },
   );
   const previews = [];
-  for (const [job] of panelsOf(state))
-    if (isDispatched(state)) previews.push({ job, ...(await buildPackets(subjectOf(run.repo, state, job))) });
+  for (const [job, { ci, landed }] of panelsOf(state)) {
+    if (!isDispatched(state) || !landed) continue;
+    const subject = subjectOf(run.repo, state, job, ci ?? (await ciOn(state, landed.commit)));
+    previews.push({ job, ...(await buildPackets(subject)) });
+  }
   return previews;
 }

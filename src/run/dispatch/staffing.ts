@@ -112,7 +112,7 @@ export class Staffing {
       ...BUILT_IN_BACKENDS,
     ]) {
       const found = this.find(name);
-      if (found) return found;
+      if (found && readsPrompts(found)) return found;
     }
     throw new SetupError(
       `No coding agent was found: each of ${BUILT_IN_BACKENDS.join(', ')} ${whereSought('claude', this.root)}. ` +

@@ -165,7 +165,7 @@ function journaledSource(run: Run): Source | undefined {
 }
 
 /** Applying the jobs of an `--only` leaves the run open for the rest. */
-function isClosed(state: DispatchedState): boolean {
+export function isClosed(state: DispatchedState): boolean {
   return phaseOf(state) === 'MERGED' && (!state.spec.only || [...state.jobs.values()].every(isSettled));
 }
 

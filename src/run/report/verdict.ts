@@ -14,6 +14,7 @@ import {
   verdictOn,
   type RunState,
 } from '../journal/state';
+import { ciBlockers, isReviewDropped } from '../schedule/ci';
 import { awaitsTracing } from '../schedule/readiness';
 import { awaitsIntegration, quorumOf, uncheckedFindings } from '../schedule/reviews';
 import { hasWork } from '../schedule/scheduler';
@@ -41,7 +42,7 @@ function verdictOfPass(state: RunState, pass: Pass, isWorking: boolean): Verdict
   const isWhole =
     panels.every((it) => it.met) && !has(uncheckedFindings(state)) && !(isLast && awaitsIntegration(state));
   if (!state.spec?.reviewers.length) return isWhole ? 'unreviewed' : 'incomplete';
-  if (isWorking || panels.some((it) => it.open)) return 'pending';
+  if (isWorking || (panels.some((it) => it.open) && !isReviewDropped(state))) return 'pending';
   if (!isWhole) return 'incomplete';
   return panels.length > 0 || (isLast && verdictOn(state, 'acceptance') === 'pass') ? 'pass' : 'unreviewed';
 }
@@ -92,7 +93,7 @@ export function applyBlockers(state: RunState): string[] {
     const names = open.map(({ id }) => `${id} (${jobState(state, id).status})`);
     blockers.push(`${count(open.length, 'job is', 'jobs are')} not done: ${listSome(names)}.`);
   }
-  blockers.push(...reviewBlockers(state));
+  blockers.push(...(open.length === 0 ? ciBlockers(state) : []), ...reviewBlockers(state));
   const { tests, tracing } = state;
   if (testCommands(state.spec).length > 0 && open.length === 0 && state.tip !== state.base) {
     if (!tests || tests.commit !== state.tip || tests.running)
@@ -122,6 +123,7 @@ export function mayPassOnResume(state: RunState): boolean {
   return (
     !!partitionStop(state) ||
     verdictOn(state, 'acceptance') === 'error' ||
+    (!!state.ci?.outcome && ciBlockers(state).length > 0) ||
     !!tests?.error ||
     !!tests?.problems.length ||
     [...crossChecks.values()].some((it) => it !== 'running') ||

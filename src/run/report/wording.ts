@@ -1,9 +1,11 @@
 import { count, listSome } from '../../base/text';
 import type { Job } from '../../plan/manifest';
 import type { Choice } from '../journal/events';
+import { openChildren } from '../journal/family';
 import { jobAccount } from '../journal/ledger';
 import { isAdded } from '../journal/spec';
 import { isDispatched, jobState, partitionStop, type RunState } from '../journal/state';
+import { ciBlockers } from '../schedule/ci';
 import {
   awaitsPartitionReview,
   blockedJobs,
@@ -44,6 +46,10 @@ export function describeRun(state: RunState, live: boolean): string {
     if (wait) return describeWait(wait);
     if (awaitsPartitionReview(state)) return 'checking the partition';
     if (phase === 'DISPATCHED') return 'running';
+    if (state.ci?.running)
+      return state.spec.change || state.pushed?.commit === state.tip
+        ? 'waiting for CI'
+        : 'waiting for a pull request and its CI';
     if (state.blames === 'running') return 'finding the job that broke the tests';
     return state.tests?.running ? 'testing' : 'in review';
   }
@@ -53,6 +59,7 @@ export function describeRun(state: RunState, live: boolean): string {
   if (verdict === 'blocked') return 'review blocks';
   if (typeof state.tracing === 'object' && state.tracing.problems.length > 0)
     return 'requirements not covered';
+  if (verdict !== 'incomplete' && ciBlockers(state).length > 0) return 'CI has not passed';
   if (applyBlockers(state).length > 0) return 'review incomplete';
   if (state.tip === state.base) return state.spec?.change ? 'review passed' : 'finished with no changes';
   return `ready to apply${verdict === 'unreviewed' ? ', not reviewed' : ''}${isUntested(state) ? ', untested' : ''}`;
@@ -67,7 +74,7 @@ export function describeJob(state: RunState, job: Job): string {
   switch (progress.status) {
     case 'pending': {
       if (state.spec?.only?.includes(job.id) === false && !isAdded(job)) return 'not selected';
-      const needs = unmetNeeds(state, job);
+      const needs = [...unmetNeeds(state, job), ...openChildren(state, job.id)];
       if (needs.length > 0) return `waits for ${listSome(needs, 3)}`;
       const rival = rivalAhead(state, job.id);
       if (rival) return `waits for ${rival}: ${progress.after.get(rival) ?? 'the two may not run together'}`;
@@ -89,6 +96,7 @@ export function describeJob(state: RunState, job: Job): string {
     case 'failed':
       return progress.failure?.message ?? '';
     case 'done':
+      if (progress.parent) return `merged into ${progress.parent}`;
       if (progress.attempts.length === 0 && progress.landed)
         return count(progress.landed.files.length, 'file');
       if (progress.attempts.length === 0) return progress.checks ? 'its commands passed' : 'not run here';

@@ -53,7 +53,7 @@ export class AgentLine {
 
   readonly ask = async (
     question: AgentQuestion,
-    more: Pick<AgentCall, 'session' | 'scope'> = {},
+    more: Pick<AgentCall, 'session' | 'scope' | 'delegation'> = {},
   ): Promise<AgentReport> => {
     if (this.context.signal.aborted) return { answer: '', error: 'The run was stopped.' };
     const refusal = refusalFor(this.context, this.caller.account, this.caller.backend.name);

@@ -1,9 +1,10 @@
-import { modelFor } from '../../agents/backends';
+import { modelFor, type Backend } from '../../agents/backends';
 import { canResume } from '../../agents/call';
 import { listSome, tail } from '../../base/text';
 import type { Job } from '../../plan/manifest';
 import { verifyTask } from '../../review/reviewer';
 import type { AttemptResult } from '../journal/events';
+import { tipFor } from '../journal/family';
 import { grantedScope } from '../journal/job-state';
 import { jobAccount } from '../journal/ledger';
 import { agentFor, contractsOf, isReadOnly } from '../journal/spec';
@@ -14,6 +15,7 @@ import { AgentLine, deferIfWorthIt } from './ask';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
 import { exportsNote } from './contracts';
+import { childrenFor, offerFor } from './delegating';
 import { holdersFor, raisedIn } from './escalations';
 import { knowledgeNote } from './knowledge';
 import { fixPrompt, implementPrompt, taskToJudge, withoutCheckout } from './prompts';
@@ -22,7 +24,7 @@ import type { Workbench } from './workbench';
 
 type Outcome = Pick<
   AttemptResult,
-  'summary' | 'failure' | 'requests' | 'escalation' | 'interrupted' | 'deferred'
+  'summary' | 'failure' | 'requests' | 'escalation' | 'children' | 'interrupted' | 'deferred'
 >;
 
 /** The job's own agent, unless its reservation is for a fallback or its task did not fit a cheaper model. */
@@ -46,7 +48,7 @@ export async function runAttempt(
   const { run, state, signal } = context;
   const progress = jobState(state, job.id);
   const earlier = await candidateOf(context, progress);
-  const base = earlier?.base ?? state.tip;
+  const base = earlier?.base ?? tipFor(state, job.id);
   const lease = await bench.show(base, earlier?.tree ?? base);
   if (signal.aborted) return undefined;
 
@@ -84,7 +86,7 @@ export async function runAttempt(
     async () => {
       if (isReadOnly(job)) return settle(await judge(context, job, line, base));
       if (!canResume(backend)) bench.session = undefined;
-      return settle(await implement(context, job, line, bench, { base, hasWork: !!earlier }));
+      return settle(await implement(context, job, line, bench, { base, backend, hasWork: !!earlier }));
     },
   );
   bench.holds(commit);
@@ -97,7 +99,7 @@ async function implement(
   declared: Job,
   line: AgentLine,
   bench: Workbench,
-  { base, hasWork }: { base: string; hasWork: boolean },
+  { base, backend, hasWork }: { base: string; backend: Backend; hasWork: boolean },
 ): Promise<Outcome> {
   const { run, state } = context;
   const progress = jobState(state, declared.id);
@@ -123,13 +125,23 @@ async function implement(
       ...(feedback?.gate === 'scope' ? (feedback.problems ?? []).flatMap((it) => it.path ?? []) : []),
     ],
   });
+  const delegation = offerFor(state, declared, backend);
   const report = await line.ask(
     { role: 'implement', prompt },
-    { session, scope: { ...writable, advice: HOW_TO_ASK } },
+    { session, delegation, scope: { ...writable, advice: HOW_TO_ASK } },
   );
   bench.session = report.session;
   const { answer, error } = report;
   if (error !== undefined) return { summary: tail(answer), failure: { cause: 'agent', message: error } };
+  if (delegation && report.delegated?.length) {
+    const children = childrenFor(state, declared, delegation, report.delegated);
+    return typeof children === 'string'
+      ? {
+          summary: tail(answer),
+          failure: { cause: 'agent', message: `It delegated a task that cannot be taken. ${children}` },
+        }
+      : { summary: tail(answer), children };
+  }
   const ownWords = answer.replace(prompt, '');
   const { requests, refused } = requestedPaths(ownWords, job.deny);
   const escalation = raisedIn(ownWords);

@@ -62,7 +62,7 @@ export class JobWorker {
     }
     const result = await runAttempt(this.context, this.job, this.bench);
     if (result) append({ type: 'attempt-finished', job, ...result });
-    return !!result && !result.failure && !result.interrupted && !result.escalation;
+    return !!result && !result.failure && !result.interrupted && !result.escalation && !result.children;
   }
 
   /** A fix round needs what is left of the reservation, and a backend that has not failed since. */
@@ -135,6 +135,7 @@ export class JobWorker {
   private passes(gate: GateName, result: GateResult): boolean {
     // A gate that was cut short has not judged anything.
     this.context.signal.throwIfAborted();
+    this.bench.requirePresent();
     this.context.append({ type: 'gate-finished', job: this.job.id, gate, ...result });
     return result.problems.length === 0;
   }

@@ -7,6 +7,7 @@ import { needsPlan } from '../dispatch/documents';
 import type { Feedback } from '../journal/job-state';
 import type { RunSpec } from '../journal/spec';
 import { jobState, type DispatchedState } from '../journal/state';
+import { childResults } from './delegating';
 import { HOW_TO_ESCALATE } from './escalations';
 import { HOW_TO_ASK } from './scope-requests';
 
@@ -107,6 +108,7 @@ export function implementPrompt(
     'You are implementing one task of a larger plan, in a git worktree of your own. The tasks it needs are done.',
     hasWork && 'The folder holds the work of an earlier attempt at this task. Go on from there.',
     feedback && feedbackSection(feedback),
+    section('The parts that you delegated', childResults(state, job)),
     rules(job),
     section('Files worth reading', bullets(job.read_allowed.filter((glob) => glob !== '**'))),
     section('It is done when', bullets(job.acceptance)),

@@ -1,9 +1,9 @@
 import type { Finding } from '../../base/finding';
 import { clip, fenceUntrusted } from '../../base/text';
 import type { Repository } from '../../git/repository';
+import { ciNote, type CiReport } from '../../github/ci';
 import type { ReviewSubject } from '../../review/packets';
 import { readReviewRules } from '../../review/rules';
-import { isAdded } from '../journal/spec';
 import { panelOf, type DispatchedState, type RunState } from '../journal/state';
 import { closedFindings, runFindings } from '../report/findings';
 import { integrationTask, taskToJudge } from './prompts';
@@ -32,7 +32,7 @@ function testNote({ tests }: RunState, commit: string): string {
 }
 
 /** What a panel's reviewers are given. A preview comes from here too. */
-export function subjectOf(repo: Repository, state: DispatchedState, id: string): ReviewSubject {
+export function subjectOf(repo: Repository, state: DispatchedState, id: string, ci: CiReport): ReviewSubject {
   const { spec } = state;
   const { landed } = panelOf(state, id);
   if (!landed) throw new Error(`Job ${id} has not landed.`);
@@ -45,13 +45,16 @@ export function subjectOf(repo: Repository, state: DispatchedState, id: string):
   const dismissed = dismissalsOf(state)
     .map((it) => it.finding)
     .filter((it) => it.criterion === undefined);
-  const notes = listed('The user has dismissed these findings. Do not report them again.', dismissed);
+  const notes = [
+    ciNote(ci),
+    ...listed('The user has dismissed these findings. Do not report them again.', dismissed),
+  ];
   const job = state.manifest.jobs.find((it) => it.id === id);
   if (job)
     return {
       ...change,
       ...taskToJudge(spec, job, repo.workTree),
-      kind: spec.change && !isAdded(job) ? 'change' : 'job',
+      kind: spec.change && job.done ? 'change' : 'job',
       notes,
     };
 

@@ -1,17 +1,19 @@
 import { readsPrompts, type Backend } from '../../agents/backends';
 import { messageOf } from '../../base/errors';
 import { memberKey, type Finding } from '../../base/finding';
+import type { CiReport } from '../../github/ci';
 import { matchEarlier, mergeFindings } from '../../review/consensus';
 import { factCheck } from '../../review/fact-check';
 import { buildPackets } from '../../review/packets';
 import { reviewChange } from '../../review/reviewer';
 import { reviewAccount } from '../journal/ledger';
-import { finishedReviews, removedBy, type ReviewResult } from '../journal/panel';
+import { finishedReviews, removedBy, type Panel, type ReviewResult } from '../journal/panel';
 import { findingsFile } from '../journal/review-record';
 import { panelOf, type RunState } from '../journal/state';
 import { reviewCall } from '../run';
 import { quorumFor, reviewersOf } from '../schedule/reviews';
 import { askReadOnly, deferIfWorthIt, type Caller } from './ask';
+import { ciOn } from './ci-waiting';
 import type { RunContext } from './context';
 import { dismissalsOf, subjectOf } from './review-subject';
 
@@ -58,11 +60,28 @@ function carriedTo(state: RunState, findings: Finding[]): [string, string][] | u
   });
 }
 
+const briefings = new WeakMap<Panel, Promise<CiReport>>();
+
+/** CI is read once for a panel, so all its reviewers get the same note. */
+async function briefing({ state, append, signal }: RunContext, job: string): Promise<CiReport> {
+  const panel = panelOf(state, job);
+  if (panel.ci) return panel.ci;
+  const read = async () => {
+    const ci = await ciOn(state, panel.landed?.commit ?? '', signal);
+    signal.throwIfAborted();
+    append({ type: 'review-briefed', job, ci });
+    return ci;
+  };
+  const reading = briefings.get(panel) ?? read();
+  briefings.set(panel, reading);
+  return reading;
+}
+
 async function askReviewer(context: RunContext, caller: Caller) {
   const { run, state, append } = context;
   const { job, backend } = caller;
   const panel = panelOf(state, job);
-  const subject = subjectOf(run.repo, state, job);
+  const subject = subjectOf(run.repo, state, job, await briefing(context, job));
   const built = await buildPackets(subject);
   const { metadata } = built;
   if (panel.packets?.sha256 !== metadata.sha256) append({ type: 'review-packed', job, metadata });

@@ -5,7 +5,8 @@ import { changedFiles, commitTree, mergeCommits } from '../../git/objects';
 import { checkoutsOf, moveRef, setRef } from '../../git/refs';
 import { resolveCommit } from '../../git/repository';
 import type { Job } from '../../plan/manifest';
-import type { DispatchedState } from '../journal/state';
+import { tipFor } from '../journal/family';
+import { jobState, type DispatchedState } from '../journal/state';
 import { notice, type RunContext } from './context';
 import { findMergedStrays } from './violations';
 
@@ -20,15 +21,29 @@ export class RunBranch {
 
   constructor(private readonly context: RunContext) {}
 
-  /** Gives what is wrong with the merge, or undefined once the job has landed. */
+  /** Gives what is wrong with the merge, or undefined once the job has landed, or a child is in its parent's work. */
   land(job: Job, change: Change): Promise<GateResult | undefined> {
-    const landing = this.queue.then(() => this.landNow(job, change));
-    this.queue = landing.catch(() => undefined);
+    const { state } = this.context;
+    let before: string | undefined;
+    const landing = this.queue.then(() => {
+      before = state.tip;
+      return this.landNow(job, change);
+    });
+    // The job has landed whatever happens to the ref, which the runner sets right before it stops.
+    this.queue = landing
+      .then(() => (state.tip === before ? undefined : this.sync(before)))
+      .catch(() => undefined);
     return landing;
   }
 
+  /** Once the landings under way are through, puts the branch right. */
+  async settle(): Promise<void> {
+    await this.queue;
+    await this.sync();
+  }
+
   /** `expected` is where the branch should be now, which saves a look. */
-  async sync(expected?: string): Promise<void> {
+  private async sync(expected?: string): Promise<void> {
     const { run, state, pool } = this.context;
     // A review that has fixed nothing needs no branch.
     if (state.spec.change && state.tip === state.base) return;
@@ -67,9 +82,9 @@ export class RunBranch {
   }
 
   private async landNow(job: Job, change: Change): Promise<GateResult | undefined> {
-    const { state, append, signal } = this.context;
+    const { run, state, append, signal } = this.context;
     const { place, base } = change;
-    const parent = state.tip;
+    const parent = tipFor(state, job.id);
     const message = job.commit_message ?? job.title;
     let commit = await commitTree(place, `${change.tree}^{tree}`, [base], message, state.author);
     let { files } = change;
@@ -87,10 +102,11 @@ export class RunBranch {
       if (result.problems.length > 0) return result;
       commit = await commitTree(place, merge.tree, [parent], message, state.author);
     }
+    const isChild = jobState(state, job.id).parent !== undefined;
+    if (isChild) await setRef(run.repo, run.attemptRef(job.id, 'merged'), commit);
     signal.throwIfAborted();
-    append({ type: 'job-landed', job: job.id, commit, parent, files: files.map((file) => file.path) });
-    // The job has landed whatever happens to the ref, which the runner sets right before it stops.
-    await this.sync(parent).catch(() => undefined);
+    const landing = { job: job.id, commit, files: files.map((file) => file.path) };
+    append(isChild ? { type: 'child-merged', ...landing } : { type: 'job-landed', ...landing, parent });
     return undefined;
   }
 

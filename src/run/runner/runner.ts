@@ -14,6 +14,7 @@ import type { Run } from '../run';
 import { nextIntegration } from '../schedule/reviews';
 import { hasWork, schedule, type Step } from '../schedule/scheduler';
 import { bisect } from './bisecting';
+import { waitForCi } from './ci-waiting';
 import type { RunContext } from './context';
 import { checkLoneFindings } from './cross-checking';
 import { JobWorker } from './job';
@@ -106,8 +107,8 @@ class Runner {
     } while (this.active.size > 0 || this.alarm < Infinity);
     clearInterval(poll);
     await reportSideEffects(this.context, 'end');
+    await this.branch.settle().catch((error: unknown) => this.faults.push(error));
     if (this.faults.length > 0) throw this.faults[0];
-    await this.branch.sync();
     await requireTrueResults(run, this.context.state);
   }
 
@@ -117,7 +118,7 @@ class Runner {
     await reportSideEffects(this.context, 'start');
     takeRequests(this.journal, state);
     if (!signal.aborted && hasWork(state)) await preflight(this.context);
-    await this.branch.sync();
+    await this.branch.settle();
     this.ready = true;
   }
 
@@ -184,6 +185,8 @@ class Runner {
         return review(context, step.panel, step.reviewer);
       case 'cross-check':
         return checkLoneFindings(context, step.reviewer);
+      case 'ci':
+        return waitForCi(context);
       case 'integration':
         return context.append(nextIntegration(context.state));
       case 'fix':

@@ -38,7 +38,9 @@ export async function runTests(
 ): Promise<GateProblem[]> {
   const lease = await leasePrepared(context, commit);
   try {
-    return (await checkCommand(command, lease.worktree, context.signal)).problems;
+    const { problems } = await checkCommand(command, lease.worktree, context.signal);
+    lease.requirePresent();
+    return problems;
   } finally {
     lease.worktree.stopProcesses();
     lease.release();

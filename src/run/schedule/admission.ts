@@ -1,7 +1,9 @@
 import type { Backend } from '../../agents/backends';
 import type { FailureClass } from '../../base/agent-call';
 import { addAmounts, mapUnits, UNITS, type Amount, type Unit } from '../../base/amounts';
-import { isJobAccount, type Breaker, type Hold } from '../journal/ledger';
+import { ancestorsOf, descendantsOf } from '../journal/family';
+import { isJobAccount, jobAccount, jobOfAccount, type Breaker, type Hold } from '../journal/ledger';
+import { isAdded } from '../journal/spec';
 import { selectedJobs, type DispatchedState } from '../journal/state';
 
 /** Why an agent cannot be called now. */
@@ -40,13 +42,13 @@ export function withFallbacks({ spec, ledger }: DispatchedState, first: Backend)
  * nothing, so waiters never wait on each other.
  */
 export class Admissions {
-  private readonly holds: Hold[];
+  private readonly holds: (Hold & { account: string })[];
 
   constructor(
     private readonly state: DispatchedState,
     private readonly now: number,
   ) {
-    this.holds = [...state.ledger.holds.values()];
+    this.holds = [...state.ledger.holds].map(([account, hold]) => ({ ...hold, account }));
   }
 
   /** `backends` are in order of preference. */
@@ -56,7 +58,7 @@ export class Admissions {
     const amount = this.share(account);
     if ('on' in amount) return amount;
     const hold = { backend, amount };
-    this.holds.push(hold);
+    this.holds.push({ ...hold, account });
     return hold;
   }
 
@@ -93,10 +95,9 @@ export class Admissions {
 
   private share(account: string): Amount | Wait {
     const { spec, ledger } = this.state;
-    const { run = {}, job = {} } = spec.budget;
-    const own = ledger.accounts.get(account)?.charged;
-    const jobLeft = mapUnits((unit) => job[unit] && job[unit] - (own?.[unit] ?? 0));
-    if (UNITS.some((unit) => (jobLeft[unit] ?? 1) <= DUST)) return { on: 'budget', cap: 'job' };
+    const { run = {} } = spec.budget;
+    const jobLeft = this.ownShare(account);
+    if ('on' in jobLeft) return jobLeft;
 
     const held = this.holds.reduce<Amount>((sum, hold) => addAmounts(sum, hold.amount), {});
     const share = { ...jobLeft };
@@ -108,6 +109,36 @@ export class Admissions {
       share[unit] = part;
     }
     return share;
+  }
+
+  /** What is left of the job cap, which a job shares with its children. A child gets its part of that. */
+  private ownShare(account: string): Amount | Wait {
+    const { state } = this;
+    const { job: cap } = state.spec.budget;
+    if (!cap) return {};
+    const id = isJobAccount(account) ? jobOfAccount(account) : undefined;
+    const root = id && (ancestorsOf(state, id).at(-1) ?? id);
+    const family = root ? [root, ...descendantsOf(state, root)].map(jobAccount) : [account];
+    const charged = family.reduce<Amount>(
+      (sum, it) => addAmounts(sum, state.ledger.accounts.get(it)?.charged),
+      {},
+    );
+    const left = mapUnits((unit) => cap[unit] && cap[unit] - (charged[unit] ?? 0));
+    if (UNITS.some((unit) => (left[unit] ?? 1) <= DUST)) return { on: 'budget', cap: 'job' };
+    if (root === id) return left;
+
+    const { share = 1 } = state.manifest.jobs.filter(isAdded).find((job) => job.id === id) ?? {};
+    const { outgrew } = state.ledger.accounts.get(account) ?? {};
+    const part = mapUnits(
+      (unit) => left[unit] && Math.min(left[unit], Math.max(share * left[unit], 2 * (outgrew?.[unit] ?? 0))),
+    );
+    const held = this.holds
+      .filter((it) => family.includes(it.account))
+      .reduce<Amount>((sum, it) => addAmounts(sum, it.amount), {});
+    // With nothing held it always fits, so a child waits only for a sibling that runs.
+    return UNITS.some((unit) => (part[unit] ?? 0) + (held[unit] ?? 0) > (left[unit] ?? Infinity) + DUST)
+      ? { on: 'hold' }
+      : part;
   }
 
   /** A job's share is its own cap. With none, the run's cap is split evenly among the jobs that run at a time. */

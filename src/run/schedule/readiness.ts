@@ -1,5 +1,6 @@
 import { remainingPathLengths } from '../../plan/graph';
 import type { Job, Manifest } from '../../plan/manifest';
+import { ancestorsOf, openChildren } from '../journal/family';
 import { isSettled } from '../journal/job-state';
 import { jobState, selectedJobs, type DispatchedState, type RunState } from '../journal/state';
 
@@ -37,7 +38,7 @@ export function rivalAhead(state: RunState, id: string): string | undefined {
   return [...rivals].find((rival) => {
     const status = state.jobs.get(rival)?.status;
     const isDue = after.has(rival) && (status === 'pending' || status === 'blocked');
-    return status === 'running' || (isDue && selectedJobs(state).some((job) => job.id === rival));
+    return isAtWork(state, rival) || (isDue && selectedJobs(state).some((job) => job.id === rival));
   });
 }
 
@@ -54,10 +55,14 @@ export function awaitsTracing({ spec, jobs, tip, base, tracing }: RunState): boo
   return !!spec?.traced && !isTraced && tip !== base && [...jobs.values()].every(isSettled);
 }
 
+/** A job that waits for its children is at work through them. */
+const isAtWork = (state: RunState, id: string) =>
+  state.jobs.get(id)?.status === 'running' || (state.jobs.has(id) && openChildren(state, id).length > 0);
+
 /** Each lock that a job holds, with that job. A blocked job keeps its locks, since its work may yet land. */
 export function heldLocks(state: RunState): Map<string, string> {
   const holders = state.manifest.jobs.filter(
-    (job) => job.locks && ['running', 'blocked'].includes(jobState(state, job.id).status),
+    (job) => job.locks && (jobState(state, job.id).status === 'blocked' || isAtWork(state, job.id)),
   );
   return new Map(holders.flatMap(({ id, locks = [] }) => locks.map((lock) => [lock, id])));
 }
@@ -72,12 +77,20 @@ export function readyJobs(state: DispatchedState): Job[] {
   const lengths = pathLengths.get(state.manifest) ?? remainingPathLengths(state.manifest.jobs);
   pathLengths.set(state.manifest, lengths);
   const halted = isHalted(state);
-  const begun = (job: Job) => jobState(state, job.id).attempts.length > 0;
+  const begun = ({ id }: Job) =>
+    jobState(state, id).attempts.length > 0 || jobState(state, id).parent !== undefined;
+  const isHeld = ({ id }: Job) =>
+    [id, ...ancestorsOf(state, id)]
+      .map((it) => jobState(state, it))
+      .some((job) => job.halt ?? job.status !== 'pending');
   return selectedJobs(state)
     .filter((job) => jobState(state, job.id).status === 'pending' && unmetNeeds(state, job).length === 0)
     .filter(
       (job) =>
-        (!halted || begun(job)) && !jobState(state, job.id).halt && rivalAhead(state, job.id) === undefined,
+        (!halted || begun(job)) &&
+        !isHeld(job) &&
+        openChildren(state, job.id).length === 0 &&
+        rivalAhead(state, job.id) === undefined,
     )
     .sort(
       (a, b) =>

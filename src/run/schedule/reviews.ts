@@ -56,8 +56,10 @@ export function awaitsIntegration(state: RunState): boolean {
   if (['pass', 'fail'].includes(verdictOn(state, 'acceptance') ?? '')) return false;
   const round = standingRound(state);
   if (round) return round.landed?.commit !== tip && round.findings.some((it) => it.criterion !== undefined);
-  const landed = spec.review ? spec.manifest.jobs.filter((job) => jobs.get(job.id)?.landed).length : 0;
-  return manifest.acceptance_criteria.length > 0 || landed > 1;
+  const landed = spec.review
+    ? spec.manifest.jobs.filter((job) => !job.done && jobs.get(job.id)?.landed).length
+    : 0;
+  return manifest.acceptance_criteria.length > 0 || landed > (spec.ci?.holdsReview && !spec.change ? 0 : 1);
 }
 
 export function nextIntegration(state: DispatchedState): RunEvent {

@@ -7,6 +7,7 @@ import { vendorsHeard } from '../journal/panel';
 import { agentFor, judgesOf, testCommands } from '../journal/spec';
 import { jobState, panelsOf, selectedJobs, type DispatchedState } from '../journal/state';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
+import { awaitsCi, isReviewHeld } from './ci';
 import { awaitsPartitionReview, awaitsTracing, heldLocks, holdsJobs, readyJobs } from './readiness';
 import { awaitsIntegration, CROSS_CHECK, findingsToCheck, quorumOf, reviewersOf } from './reviews';
 
@@ -17,7 +18,7 @@ type Work =
   | { kind: 'partition' | 'cross-check'; reviewer: Backend }
   | { kind: 'job'; job: Job }
   | { kind: 'review'; panel: string; reviewer: Backend }
-  | { kind: 'tests' | 'bisect' | 'tracing' | 'integration' | 'fix' | 'receipt' };
+  | { kind: 'tests' | 'bisect' | 'tracing' | 'ci' | 'integration' | 'fix' | 'receipt' };
 
 /** A step that calls an agent comes with the reservation to journal before it starts. */
 export type Step = Work & { reservation?: Hold & { account: string } };
@@ -105,7 +106,7 @@ class Planner implements Schedule {
   private planReviews(): void {
     const { state } = this;
     const { spec } = state;
-    const panels = panelsOf(state);
+    const panels = spec.change && state.tip === state.base && isReviewHeld(state) ? [] : panelsOf(state);
     const running = panels
       .flatMap(([, { reviews }]) => [...reviews.values()])
       .filter((it) => it === 'running');
@@ -132,6 +133,7 @@ class Planner implements Schedule {
     const { state } = this;
     const isBuilt = selectedJobs(state).every((job) => isSettled(jobState(state, job.id)));
     if (isBuilt && state.tip !== state.base) this.planChecks();
+    if (isBuilt && awaitsCi(state) && !state.ci?.running) this.steps.push({ kind: 'ci' });
     if (isBuilt || holdsJobs(state)) this.planVerdict();
     if (!isBuilt || !this.isQuiet()) return;
     const mayFix = !holdsJobs(state) && state.fixRounds < (state.spec.review?.fixRounds ?? 0);
@@ -149,7 +151,8 @@ class Planner implements Schedule {
     if (isTested && tests?.failed?.length && !blames) this.steps.push({ kind: 'bisect' });
     if (awaitsTracing(state) && state.tracing !== 'running') this.steps.push({ kind: 'tracing' });
     // The reviewers are told how the tests went, so those come first.
-    if (isTested && awaitsIntegration(state)) this.steps.push({ kind: 'integration' });
+    if (isTested && awaitsIntegration(state) && !isReviewHeld(state))
+      this.steps.push({ kind: 'integration' });
   }
 
   /** Lone findings wait until no review can add one, so that each vendor gets them in one batch. */
@@ -180,6 +183,7 @@ function isBusy(state: DispatchedState): boolean {
   return (
     ledger.holds.size > 0 ||
     tests?.running === true ||
+    state.ci?.running === true ||
     [partition, fastPath, blames, tracing, ...crossChecks.values()].includes('running') ||
     [...jobs.values()].some((job) => job.status === 'running') ||
     panelsOf(state).some(([, { reviews }]) => [...reviews.values()].includes('running'))
