@@ -101,8 +101,11 @@ export function registerCommands(
     plain('refresh', () => workspace.rediscover()),
     plain('showLog', () => workspace.log.show()),
     plain('openExample', () => openExample(context.asAbsolutePath('examples/split-bill'))),
-    plain('openWalkthrough', () =>
-      executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`),
-    ),
+    plain('openWalkthrough', async () => {
+      const open = () => executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`);
+      // VS Code reads extensions' walkthroughs only when first asked for one, and shows its own meanwhile.
+      await open();
+      await open();
+    }),
   ];
 }

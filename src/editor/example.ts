@@ -51,7 +51,9 @@ function freeFolder(): string {
 async function copyAsRepository(source: string, folder: string): Promise<void> {
   mkdirSync(folder, { recursive: true });
   await everydayGit(folder).init(['--initial-branch=main']);
-  cpSync(source, folder, { recursive: true, force: false });
+  // ESLint is not bundled, and a run refuses a linter that is configured and missing.
+  const filter = (file: string) => path.basename(file) !== 'eslint.config.js';
+  cpSync(source, folder, { recursive: true, force: false, filter });
   const repo = await openRepository(folder);
   const { name, email } = (await userIdentity(repo)) ?? SHARDYARD_IDENTITY;
   const settings = { 'user.name': name, 'user.email': email, 'commit.gpgSign': 'false' };

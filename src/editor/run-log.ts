@@ -15,7 +15,13 @@ function describeEvent(entry: Entry): ['debug' | 'info' | 'warn' | 'error', stri
     case 'dispatched':
     case 'resumed':
     case 'cancelled':
+    case 'taken-over':
+    case 'handed-back':
       return ['info', entry.type];
+    case 'paused':
+      return ['info', entry.paused ? 'paused' : 'no longer paused'];
+    case 'job-controlled':
+      return ['info', `was asked to ${entry.control}`];
     case 'attempt-started':
       return ['info', `started attempt ${entry.attempt} on ${entry.backend}`];
     case 'fix-requested':

@@ -43,10 +43,14 @@ export class StrayThreads implements vscode.Disposable {
     for (const [at, { path, change, reason }] of strays.entries()) {
       const uri = revisionUri(repo, change === 'deleted' ? base : tree, path);
       const range = lineRange(firstChangedLine(blobs[2 * at], blobs[2 * at + 1]));
-      // A thread with a comment in it would open the Comments panel over the diff.
+      const comment = {
+        author: { name: oneLine(job) },
+        body: new vscode.MarkdownString().appendText(oneLine(`${change}, ${reason}`)),
+        mode: vscode.CommentMode.Preview,
+      };
       this.threads.add(
-        Object.assign(this.controller.createCommentThread(uri, range, []), {
-          label: oneLine(`Approve or drop: ${change}, ${reason}`),
+        Object.assign(this.controller.createCommentThread(uri, range, [comment]), {
+          label: 'Approve or drop this file',
           canReply: false,
           collapsibleState: vscode.CommentThreadCollapsibleState.Expanded,
           subject: { ...subject, path },

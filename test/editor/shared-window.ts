@@ -77,6 +77,7 @@ export async function inBothThemes(name) {
     await ui.prompt('Dark Modern').waitFor();
     await ui.answer(`${theme} Modern`);
     await editor.page.locator(`.monaco-workbench.${theme === 'Light' ? 'vs' : 'vs-dark'}`).waitFor();
+    await editor.page.mouse.move(700, 850);
     await editor.page.waitForTimeout(1000);
     await ui.screenshot(`${name}-${theme.toLowerCase()}`);
   }

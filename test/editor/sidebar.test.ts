@@ -115,6 +115,8 @@ describeClicks('steering a run', () => {
     const added = { at: new Date().toISOString(), type: 'jobs-added', jobs: parts };
     await ui.expand(ui.row('Runs', /^a:/));
     appendFileSync(path.join(repo.dir, '.git/shardyard/demo/journal.jsonl'), `${JSON.stringify(added)}\n`);
+    await ui.row('Runs', /^demo, 3\/104/).waitFor();
+    await ui.expand(ui.row('Runs', /^b:/));
     await ui.expand(ui.row('Runs', 'Jobs 101 to 101, 1 pending'));
     assert.equal(await ui.row('Runs', /^b\.100:/).getAttribute('aria-level'), '4');
 

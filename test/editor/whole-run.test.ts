@@ -34,7 +34,7 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await ui.dialog.waitFor();
     const overview = await ui.dialog.innerText();
     assert.match(overview, /task-6: Add the command · scripted-implementer/);
-    assert.match(overview, /19 agent calls/);
+    assert.match(overview, /21 agent calls/);
     assert.match(overview, /lint: .*eslint/);
     await ui.screenshot('confirmation');
     await ui.press(ui.dialog, 'Dispatch');
