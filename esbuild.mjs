@@ -2,6 +2,7 @@ import { build } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { buildCliBundle } from './scripts/cli-bundle.mjs';
+import { writeNotices } from './scripts/notices.mjs';
 import { writeSchemas } from './scripts/schemas.mjs';
 
 const shared = {
@@ -11,12 +12,13 @@ const shared = {
   format: 'cjs',
   target: 'node20.19',
   minify: true,
+  metafile: true,
   // The ACP SDK is loaded lazily. Reached through two entry points, zod would be left uninitialized for our own.
   alias: { 'zod/v4': 'zod' },
   logLevel: 'warning',
 };
 
-await Promise.all([
+const builds = await Promise.all([
   buildCliBundle(shared),
   build({
     ...shared,
@@ -47,6 +49,7 @@ await Promise.all([
 writeSchemas(path.join(import.meta.dirname, 'dist/schemas'));
 
 const inProject = (...names) => path.join(import.meta.dirname, ...names);
+writeNotices(builds, inProject('dist/NOTICES.txt'));
 const wasmFiles = JSON.parse(readFileSync(inProject('src/gates/parsers/wasm-files.json'), 'utf8'));
 mkdirSync(inProject('dist/grammars'), { recursive: true });
 for (const [name, file] of Object.entries(wasmFiles)) {

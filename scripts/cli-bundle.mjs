@@ -26,7 +26,7 @@ export async function buildCliBundle(options) {
   const bytecode = `${outfile}.cache`;
   // V8 would take it for that of any source of the same length.
   rmSync(bytecode, { force: true });
-  await build({
+  const result = await build({
     ...options,
     entryPoints: ['src/cli/main.ts'],
     outfile,
@@ -41,4 +41,5 @@ export async function buildCliBundle(options) {
   // Bytecode is accepted only under the flags that it was saved with.
   setFlagsFromString('--lazy');
   writeFileSync(bytecode, script.createCachedData());
+  return result;
 }

@@ -7,7 +7,6 @@ import { onPath } from './tools.mjs';
 import { writeVsix } from './vsix.mjs';
 
 const WAITING_FOR_DECISION = 3;
-const cli = path.join(projectRoot, 'dist/cli.js');
 
 function prepare(scratch) {
   console.log('The implementer and both reviewers of this example are scripted, and call no model.');
@@ -19,7 +18,7 @@ function prepare(scratch) {
 }
 
 /** This and `openInEditor` work in the folder `scratch`, and give an exit code. */
-export function runInTerminal(scratch) {
+export function runInTerminal(scratch, cli = path.join(projectRoot, 'dist/cli.js')) {
   const { folder: cwd, env } = prepare(scratch);
   const node = (args, stdio = 'inherit') =>
     spawnSync(process.execPath, args, { cwd, env, stdio, encoding: 'utf8' });

@@ -1,13 +1,29 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { bareEnvironment } from './support/programs';
 import { launch } from './support/project';
 import { projectRoot, scratchFolder } from './support/scratch';
 
-describe('the example', () => {
+/** Packs the CLI as it was last built, and installs it outside the checkout. */
+function installedCli() {
+  const [source, prefix] = [scratchFolder('source'), scratchFolder('prefix')];
+  // A copy with no scripts, since packing would build again under the other suites' feet.
+  for (const name of ['dist', '.npmignore'])
+    cpSync(path.join(projectRoot, name), path.join(source, name), { recursive: true });
+  const manifest = JSON.parse(readFileSync(path.join(projectRoot, 'package.json'), 'utf8'));
+  writeFileSync(path.join(source, 'package.json'), JSON.stringify({ ...manifest, scripts: {} }));
+  const npm = (...args) =>
+    execFileSync('npm', [...args, '--offline', '--silent'], { cwd: source, encoding: 'utf8' }).trim();
+  npm('install', '--global', '--prefix', prefix, `./${npm('pack')}`);
+  return path.join(prefix, 'bin/shardyard');
+}
+
+describe('the example, with the CLI installed from its package', () => {
   it('shows parallel jobs, a lint retry, a scope halt and a confirmed finding, and builds a working program', async () => {
     const demo = path.join(projectRoot, 'scripts/demo.mjs');
-    const source = `(await import(${JSON.stringify(demo)})).runInTerminal(process.argv[1])`;
+    const source = `(await import(${JSON.stringify(demo)})).runInTerminal(...process.argv.slice(1))`;
     const { code, output } = await launch(
       [
         process.execPath,
@@ -15,6 +31,7 @@ describe('the example', () => {
         '--eval',
         `process.exitCode = ${source}`,
         scratchFolder('example'),
+        installedCli(),
       ],
       { env: bareEnvironment() },
     );
