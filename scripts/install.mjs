@@ -21,10 +21,13 @@ function isInstalled(folder) {
 export function ensureInstalled(folder) {
   if (isInstalled(folder)) return;
   console.error(`Installing dependencies in ${folder}`);
-  const { status } = spawnSync('npm ci --include=dev --include=optional --no-audit --no-fund', {
-    cwd: folder,
-    shell: true,
-    stdio: ['ignore', process.stderr, process.stderr],
-  });
+  const { status } = spawnSync(
+    'npm ci --global=false --include=dev --include=optional --no-audit --no-fund',
+    {
+      cwd: folder,
+      shell: true,
+      stdio: ['ignore', process.stderr, process.stderr],
+    },
+  );
   if (status !== 0) throw new Error(`"npm ci" failed in ${folder}. Its output is above.`);
 }
