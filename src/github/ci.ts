@@ -28,30 +28,36 @@ function overall(states: CiCheck['state'][], unread: string[]): CiReport['state'
 /** What CI says of a commit. It never throws. */
 export async function readCi(github: GitHub, commit: string, signal?: AbortSignal): Promise<CiReport> {
   const failures = new Map<string, unknown>();
-  const read = <T>(source: string, route: string, fields: object, page: z.ZodType<T[]>) =>
-    github.list(route, fields, page, signal).catch((error: unknown): T[] => {
+  let limit: GitHubError | undefined;
+  async function read<T>(source: string, route: string, fields: object, page: z.ZodType<T[]>) {
+    try {
+      // GitHub may ban a client that goes on asking past its limit.
+      if (limit) throw limit;
+      return await github.list(route, fields, page, signal);
+    } catch (error) {
+      if (error instanceof GitHubError && error.retryAfterMs) limit = error;
       failures.set(source, error);
       return [];
-    });
+    }
+  }
   const ref = { ref: commit };
   // One at a time, as GitHub asks of its clients.
   const runs = await read('Check runs', 'GET /commits/{ref}/check-runs', ref, CHECK_RUNS);
   const statuses = await read('Commit statuses', 'GET /commits/{ref}/status', ref, STATUSES);
   const workflows = await read('Workflow runs', 'GET /actions/runs', { head_sha: commit }, WORKFLOW_RUNS);
   // Where other CI is used, the token may well lack the right to read Actions.
-  if (!runs.some((it) => it.app?.slug === 'github-actions')) failures.delete('Workflow runs');
+  if (!limit && !runs.some((it) => it.app?.slug === 'github-actions')) failures.delete('Workflow runs');
 
   const checks = [...latestChecks(runs, workflows), ...statuses].sort(
     (a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state),
   );
   const unread = [...failures].map(([source, error]) => `${source} could not be read: ${messageOf(error)}`);
-  const waits = [...failures.values()].flatMap((it) => (it instanceof GitHubError && it.retryAfterMs) || []);
   const states = checks.map((it) => it.state);
   return {
     state: overall(states, unread),
     checks,
     unread,
-    ...(waits.length > 0 && { retryAfterMs: Math.max(...waits) }),
+    ...(limit && { retryAfterMs: limit.retryAfterMs }),
   };
 }
 

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { ciNote, readCi, requiredState } from '../../src/github/ci';
 import { connect, githubRepoOf } from '../../src/github/client';
 import { githubServer, REMOTE_URL, TOKEN } from '../support/github-server';
+import { itFitsTheApiDescription } from './api-description';
 
 const COMMIT = 'a'.repeat(40);
 const CI = { name: 'CI', path: '.github/workflows/ci.yml' };
@@ -96,6 +97,7 @@ describe('CI on a commit', () => {
   it('says how long a rate limit lasts', async () => {
     hub.fail(/check-runs/, 'secondary-limit', 1);
     assert.equal((await read({})).retryAfterMs, 1000);
+    assert.match(hub.requests.at(-1).line, /check-runs/, 'nothing more is asked');
     hub.fail(/./, 'rate-limit');
     const { state, retryAfterMs } = await read({});
     assert.deepEqual([state, Math.round(retryAfterMs / 60_000)], ['unavailable', 10]);
@@ -135,4 +137,6 @@ describe('CI on a commit', () => {
       );
     }
   });
+
+  itFitsTheApiDescription(() => hub.requests);
 });

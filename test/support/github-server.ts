@@ -13,7 +13,7 @@ const MAX_BODY = 65_536;
 
 const error = (status, message, more = {}) => ({
   status,
-  body: { message, documentation_url: DOCS, status: String(status), ...more },
+  body: { message, documentation_url: DOCS, ...more },
 });
 const invalid = (resource, detail) => error(422, 'Validation Failed', { errors: [{ resource, ...detail }] });
 const limits = (remaining) => ({
@@ -88,7 +88,8 @@ export async function githubServer() {
       title,
       body,
       draft,
-      head: { ref: head },
+      merged_at: null,
+      head: { ref: head, sha: git('rev-parse', head) },
       base: { ref: base },
     });
     return { status: 201, body: pulls.at(-1) };
@@ -103,7 +104,10 @@ export async function githubServer() {
   /** Like GitHub, it takes a comment only on lines of one hunk of the pull request's diff. */
   function addReview(pull, { comments: added = [], ...review }) {
     const isOnDiff = ({ path, line, start_line = line, body }) => {
-      const diff = git('diff', `${pull.base.ref}...${review.commit_id}`, '--', `:(literal)${path}`);
+      const diff =
+        git('diff', `${pull.base.ref}...${review.commit_id}`)
+          .split(/^(?=diff --git )/m)
+          .find((it) => it.includes(`\n+++ b/${path}\n`)) ?? '';
       const hunks = [...diff.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))? @@/gm)];
       return (
         !tooLong(body) && hunks.some(([, from, size = 1]) => start_line >= +from && line < +from + +size)
@@ -133,6 +137,7 @@ export async function githubServer() {
       'GET /pulls': () => page(pulls.filter(isAsked).reverse(), url),
       'POST /pulls': () => openPull(fields),
       ...(pull && {
+        [`GET /pulls/${id}`]: () => ({ status: 200, body: pull }),
         [`PATCH /pulls/${id}`]: () => editPull(pull, fields),
         [`GET /pulls/${id}/comments`]: () =>
           page(
