@@ -86,9 +86,14 @@ function provideFor(suites) {
     'gitLfsPath',
     suites.includes('test/gates/flake8.test.ts') && 'flake8Path',
     suites.includes('test/gates/go-vet.test.ts') && 'goPath',
+    suites.includes('test/github/workflow.test.ts') && 'actionlintPath',
     hasBrowser && 'codeServerProgram',
   ].filter(Boolean);
-  const fromDebian = [...(hasAgents ? ['ipPath', 'bwrapPath'] : []), ...(hasBrowser ? ['chromiumPath'] : [])];
+  const fromDebian = [
+    ...(suites.includes('test/run/apply-modes.test.ts') ? ['sshKeygenPath'] : []),
+    ...(hasAgents ? ['ipPath', 'bwrapPath'] : []),
+    ...(hasBrowser ? ['chromiumPath'] : []),
+  ];
   const tool = (name) => () => install('tools.mjs', name);
   return Promise.all([
     runAll(fromConda.map(tool), fromConda.length),

@@ -17,6 +17,7 @@ const RUFF = 'ruff=0.16.9';
 const FLAKE8 = 'flake8=7.3.0';
 const GO = 'go-nocgo=1.26.3';
 const GIT_LFS = 'git-lfs=3.7.1';
+const ACTIONLINT = 'actionlint=1.7.12';
 const CODE_SERVER = 'code-server=4.114.0';
 
 /** Shared by every clone and git worktree of the project. */
@@ -112,6 +113,14 @@ export const gitLfsPath = () =>
   chosenBy('SHARDYARD_GIT_LFS') ??
   onPath('git-lfs') ??
   path.join(fromConda(GIT_LFS, 'SHARDYARD_GIT_LFS'), 'bin/git-lfs');
+
+export const actionlintPath = () =>
+  chosenBy('SHARDYARD_ACTIONLINT') ??
+  onPath('actionlint') ??
+  path.join(fromConda(ACTIONLINT, 'SHARDYARD_ACTIONLINT'), 'bin/actionlint');
+
+export const sshKeygenPath = () =>
+  fromDebian('openssh-client', () => onPath('ssh-keygen'), 'Install it: its "ssh-keygen" signs commits.');
 
 export function chromiumPath() {
   const find = () => onPath('chromium') ?? onPath('chromium-browser') ?? onPath('google-chrome');

@@ -1,33 +1,77 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
+import { listSome } from '../base/text';
 import { headCommit } from '../git/repository';
-import { applyRun } from '../run/apply';
+import { APPLY_MODES, applyRun, type ApplyMode } from '../run/apply';
 import { statusReport } from '../run/report/status';
 import { isUntested, UNTESTED } from '../run/report/verdict';
 import { requireState } from '../run/requests';
+import type { Run } from '../run/run';
+import { proposeTicks, tickFinished } from '../run/ticking';
 import { runNamed } from './arguments';
-import type { Terminal } from './terminal';
+import { untilInterrupted } from './signals';
+import { toned, type Terminal } from './terminal';
+
+interface Options {
+  mode: ApplyMode;
+  message?: string;
+  override?: string;
+  tick?: boolean;
+}
+
+const DONE: Record<ApplyMode, (branch: string, into: string) => string> = {
+  merge: (branch, into) => `Merged ${branch} into ${into}.`,
+  squash: (branch, into) => `Squashed ${branch} into one commit on ${into}.`,
+  commits: (branch, into) => `Committed each job of ${branch} on ${into}.`,
+};
 
 export function addApplyCommand(program: Command, terminal: Terminal): void {
   program
     .command('apply <run>')
     .description('merge the run branch into the current branch')
+    .addOption(
+      new Option('--mode <mode>', 'merge it, squash it into one commit, or make one commit for each job')
+        .choices(APPLY_MODES)
+        .default('merge'),
+    )
+    .option('-m, --message <text>', 'the message of the merge or squash commit')
+    .option('--tick', 'tick the finished tasks in the plan')
+    .option('--no-tick', 'do not ask whether to tick them')
     .option(
       '--override <reason>',
       'apply although jobs, review or tests block; the reason goes on the record',
     )
-    .action(async (name: string, { override }: { override?: string }) => {
-      const run = await runNamed(name);
-      const before = await headCommit(run.repo);
-      const into = await applyRun(run, override);
-      const moved = (await headCommit(run.repo)) !== before;
-      const state = requireState(run);
-      terminal.result(statusReport(run, state), [
-        state.spec.change?.uncommitted
-          ? 'The fixes are in your checkout, uncommitted.'
-          : moved
-            ? `Merged ${run.branch} into ${into}.`
-            : `${run.branch} is already in ${into}.`,
-        ...(isUntested(state) ? [UNTESTED] : []),
-      ]);
-    });
+    .action(async (name: string, options: Options) => apply(terminal, await runNamed(name), options));
+}
+
+async function apply(terminal: Terminal, run: Run, { override, tick, ...how }: Options): Promise<void> {
+  const before = await headCommit(run.repo);
+  // Ctrl-C ends git and its hook, and this process must outlive them to put the checkout back.
+  const into = await untilInterrupted(() => applyRun(run, override, how));
+  const moved = (await headCommit(run.repo)) !== before;
+  const state = requireState(run);
+  if (!terminal.json)
+    terminal.say([
+      state.spec.change?.uncommitted
+        ? 'The fixes are in your checkout, uncommitted.'
+        : moved
+          ? DONE[how.mode](run.branch, into)
+          : `${run.branch} is already in ${into}.`,
+      ...(isUntested(state) ? [UNTESTED] : []),
+    ]);
+  const ticks = (tick ?? (await agreesToTick(terminal, run))) ? await tickFinished(run) : undefined;
+  const { files = [], unread = [] } = ticks ?? {};
+  terminal.say(
+    unread.map((it) => toned('yellow', `Not ticked: ${it}`)),
+    process.stderr,
+  );
+  const ticked =
+    files.length > 0
+      ? `Ticked the finished tasks in ${listSome(files)}. That edit is yours to commit.`
+      : 'No task was left to tick.';
+  terminal.result({ ...statusReport(run, state), ticked: files }, ticks ? [ticked] : []);
+}
+
+async function agreesToTick(terminal: Terminal, run: Run): Promise<boolean> {
+  const files = terminal.interactive ? (await proposeTicks(run)).edits.map((it) => it.file) : [];
+  return files.length > 0 && terminal.agrees(`Tick the finished tasks in ${listSome(files)}?`);
 }

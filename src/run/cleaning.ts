@@ -7,7 +7,8 @@ import { runGit } from '../git/plumbing';
 import { WorktreePool } from '../git/pool';
 import { idleSlots, removeSlots } from '../git/pool-removal';
 import { checkoutsOf, listRefs } from '../git/refs';
-import { isAncestor, resolveCommit, type Repository } from '../git/repository';
+import { resolveCommit, type Repository } from '../git/repository';
+import { appliedUpTo } from './applied';
 import { readState } from './journal/journal';
 import { phaseOf } from './report/status';
 import { refuseInsideJob } from './requests';
@@ -25,7 +26,7 @@ export interface Cleaning {
 async function onlyCopies(run: Run): Promise<string[]> {
   const state = readState(run);
   if (!state) return [];
-  const isMerged = state.tip === state.base || (await isAncestor(run.repo, state.tip, 'HEAD'));
+  const isMerged = state.tip === state.base || (await appliedUpTo(run, state)) === state.tip;
   const unlanded = [...state.jobs].flatMap(([id, { landed, attempts }]) => {
     const last = attempts.findLast((attempt) => !attempt.result || attempt.result.commit);
     return !landed && last ? [run.attemptRef(id, last.number)] : [];

@@ -37,9 +37,12 @@ describe('apply', () => {
   it('keeps staged, unstaged and untracked edits, and does nothing the second time', async () => {
     const p = await finished({ env: { EDITOR: 'false', GIT_PAGER: 'false', GIT_ASKPASS: 'false' } });
     const before = edits(p);
-    assert.equal((await p.exits(0, 'apply', 'demo')).stdout, 'Merged shardyard/demo into main.\n');
+    assert.match(
+      (await p.exits(0, 'apply', 'demo')).stdout,
+      /^Merged shardyard\/demo into main\.\n.*untested/,
+    );
     assert.deepEqual([p.read('a.txt'), edits(p)], ['run\n', before]);
-    assert.equal((await p.exits(0, 'apply', 'demo')).stdout, 'shardyard/demo is already in main.\n');
+    assert.match((await p.exits(0, 'apply', 'demo')).stdout, /^shardyard\/demo is already in main\./);
     assert.equal(p.git('log', '--format=%s'), 'Build a\nStart');
     assert.equal((await p.json(0, 'status', 'demo')).phase, 'MERGED');
   });

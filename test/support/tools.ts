@@ -1,1 +1,8 @@
-export { flake8Path, gitLfsPath, goPath, ruffPath } from '../../scripts/tools.mjs';
+export {
+  actionlintPath,
+  flake8Path,
+  gitLfsPath,
+  goPath,
+  ruffPath,
+  sshKeygenPath,
+} from '../../scripts/tools.mjs';

@@ -97,3 +97,11 @@ export function appendItem(yaml: YamlFile, path: KeyPath, value: string): Edits 
   const isBlank = startOf(node) === endOf(node);
   return isBlank ? insert(yaml.text.indexOf(':', endOf(key)) + 1, ` ${list}`) : replace(node, list);
 }
+
+export function setTrue(yaml: YamlFile, path: KeyPath): Edits {
+  const map = yaml.nodesAt(path.slice(0, -1)).value;
+  const { key, value } = yaml.nodesAt(path);
+  if (isShared(yaml, path) || !isMap(map)) return undefined;
+  if (!key) return addEntry(yaml, map, `${spell(yaml, String(path.at(-1)))}: true`);
+  return isScalar(value) && value.value === false ? replace(value, 'true') : undefined;
+}

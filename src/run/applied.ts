@@ -1,0 +1,22 @@
+import { headHasChangesOf } from '../git/merging';
+import { listRefs, setRef } from '../git/refs';
+import { headCommit, isAncestor } from '../git/repository';
+import { mergeBase } from '../git/working-change';
+import { landings, type DispatchedState } from './journal/state';
+import type { Run } from './run';
+
+/* A squashed or replayed run is no ancestor of the user's branch, so a ref says which commit stands for it. */
+
+export async function markApplied(run: Run, tip: string): Promise<void> {
+  const head = await headCommit(run.repo);
+  await setRef(run.repo, run.ref(`applied/${tip}/${head}`), head);
+}
+
+/** The last of the run's commits whose changes the current branch has. The run's base, if there is none. */
+export async function appliedUpTo(run: Run, state: DispatchedState): Promise<string> {
+  const had = new Set([await mergeBase(run.repo, 'HEAD', state.tip)]);
+  for (const ref of await listRefs(run.repo, run.ref('applied')))
+    if (await isAncestor(run.repo, ref, 'HEAD')) had.add(ref.split('/').at(-2));
+  if (had.has(state.tip) || (await headHasChangesOf(run.repo, state.tip))) return state.tip;
+  return landings(state).findLast((it) => had.has(it.commit))?.commit ?? state.base;
+}
