@@ -19,6 +19,7 @@ import { printJobLog, printRunLog } from './logs';
 import { materializePlan, type MaterializeOptions } from './materialize';
 import { addMcpCommand } from './mcp';
 import { planNamed, withSwarmOptions, type SwarmOptions } from './plan-options';
+import { addPrCommand } from './pr';
 import { addReviewCommand } from './review';
 import { runDetached } from './runner';
 import { printCatalog, printStatus } from './status';
@@ -108,6 +109,7 @@ export function defineCommands(terminal: Terminal): Command {
     });
 
   addApplyCommand(program, terminal);
+  addPrCommand(program, terminal);
   addControlCommands(program, terminal);
   addMcpCommand(program);
 

@@ -1,3 +1,4 @@
+import { gitAsUser } from './as-user';
 import { gitFields, gitLine } from './plumbing';
 import type { Repository } from './repository';
 
@@ -23,4 +24,39 @@ export async function findRemote(repo: Repository): Promise<Remote | undefined> 
   const named = (name: string | undefined) => remotes.find((it) => it.name === name);
   const isOnlyOne = new Set(remotes.map((it) => it.name)).size === 1;
   return named(tracked?.[1]) ?? named('origin') ?? (isOnlyOne ? remotes[0] : undefined);
+}
+
+/** Where those of these branches that the remote has are now. */
+export async function remoteBranches(repo: Repository, { name }: Remote, branches: string[]) {
+  const refs = branches.map((it) => `refs/heads/${it}`);
+  const listing = await gitAsUser(repo, ['ls-remote', '--', name, ...refs], `git could not reach ${name}.`);
+  const found = listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm);
+  return new Map(Array.from(found, ([, commit = '', branch = '']) => [branch, commit]));
+}
+
+/** Brings in the commits of a branch, and moves no ref. */
+export async function fetchBranch(repo: Repository, { name }: Remote, branch: string): Promise<void> {
+  const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
+  const failure = `git could not fetch ${branch} from ${name}.`;
+  await gitAsUser(repo, ['fetch', ...flags, '--', name, `refs/heads/${branch}`], failure);
+}
+
+/** Never by force, and with no tags, whatever git's configuration says. */
+export async function pushCommit(
+  repo: Repository,
+  { name }: Remote,
+  commit: string,
+  ref: string,
+): Promise<void> {
+  const args = ['push', '--no-follow-tags', '--', name, `${commit}:${ref}`];
+  await gitAsUser(repo, args, `git did not push to ${name}.`);
+}
+
+/** The commits that `to` has and none of `known` has, the newest first. */
+export async function messagesOf(repo: Repository, to: string, known: string[]) {
+  const args = ['log', '-z', '--no-show-signature', '--format=%h %B', to, '--not', ...known, '--'];
+  return (await gitFields(repo, args)).map((entry) => {
+    const gap = entry.indexOf(' ');
+    return { id: entry.slice(0, gap), message: entry.slice(gap + 1) };
+  });
 }
