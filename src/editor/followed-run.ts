@@ -1,13 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, openSync, readFileSync } from 'node:fs';
-import path from 'node:path';
-import { messageOf, SetupError } from '../base/errors';
+import { messageOf } from '../base/errors';
 import { stampOf } from '../base/files';
 import { lockHolder } from '../base/lock';
-import { tail } from '../base/text';
 import { manifestFileOf } from '../run/catalog';
-import { JournalReader, readState, type Listener } from '../run/journal/journal';
+import { startDetachedRunner } from '../run/detached';
+import { JournalReader, type Listener } from '../run/journal/journal';
 import type { RunState } from '../run/journal/state';
 import { loadState } from '../run/reading';
 import type { Run } from '../run/run';
@@ -70,23 +66,8 @@ export class FollowedRun {
   /** Starts the bundled CLI as a runner that outlives this window. Rejects if it crashes while the window is open. */
   async startRunner(cli: string): Promise<void> {
     requireTrust();
-    const logFile = path.join(this.run.folder, 'runner.log');
-    const log = openSync(logFile, 'a');
-    const runner = spawn(process.execPath, [cli, 'runner', '--', this.run.id], {
-      cwd: this.run.repo.workTree,
-      // On the desktop, the editor's own Node is Electron.
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
-      stdio: ['ignore', log, log],
-      detached: true,
-      windowsHide: true,
-    });
-    closeSync(log);
-    runner.unref();
     this.ownRunners++;
-    await once(runner, 'exit').finally(() => this.ownRunners--);
-    // An error that reached the journal is announced from there.
-    if (!runner.exitCode || readState(this.run)?.error !== undefined) return;
-    throw new SetupError(`Run ${this.run.id} stopped: ${tail(readFileSync(logFile, 'utf8'), 600)}`);
+    await startDetachedRunner(this.run, cli).finally(() => this.ownRunners--);
   }
 }
 
