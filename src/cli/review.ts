@@ -4,6 +4,7 @@ import { count, unbroken } from '../base/text';
 import type { Repository } from '../git/repository';
 import { reportJson } from '../review/report/report';
 import { previewReview, proposeReview, type ReviewRequest } from '../run/dispatch/reviewing';
+import { nameOf } from '../run/reading';
 import { reviewReport } from '../run/report/review-report';
 import { verdictOf } from '../run/report/verdict';
 import { requireState } from '../run/requests';
@@ -33,7 +34,8 @@ export function addReviewCommand(program: Command, terminal: Terminal): void {
 }
 
 async function review(terminal: Terminal, repo: Repository, options: ReviewOptions): Promise<number> {
-  const proposal = await proposeReview(repo, options);
+  const leaveOut = [options.sarif, options.markdown].flatMap((file) => (file ? nameOf(repo, file) : []));
+  const proposal = await proposeReview(repo, { ...options, leaveOut });
   if (typeof proposal === 'string') {
     const report = {
       target: options.name ?? 'HEAD',
@@ -64,7 +66,12 @@ async function review(terminal: Terminal, repo: Repository, options: ReviewOptio
   const report = reviewReport(state);
   writeReports(report, options);
   const { quorum, excluded, removed } = report;
-  printStatus(terminal, run, state, { quorum, excluded, removed });
+  // The findings are closed on the run's branch, and still true of the change that was asked about.
+  const unapplied = !!state.spec.change && state.tip !== state.base && state.applied?.commit !== state.tip;
+  printStatus(terminal, run, state, { quorum, excluded, removed, unapplied_fixes: unapplied });
+  if (unapplied)
+    terminal.say([toned('red', `The change itself is not fixed until you apply ${run.branch}.`)]);
+  if (unapplied && code === EXIT.done) return EXIT.failed;
   // Jobs that were held back are no fault of the review's.
   return state.reviewOnly && code === EXIT.failed && verdictOf(state) === 'pass' ? EXIT.done : code;
 }

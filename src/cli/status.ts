@@ -5,7 +5,7 @@ import { lockHolder } from '../base/lock';
 import { oneLine } from '../base/text';
 import type { Repository } from '../git/repository';
 import { listPlans, listRuns } from '../run/catalog';
-import { fixableBlames, fixableFindings } from '../run/fixes';
+import { isFixable } from '../run/fixes';
 import type { JobStatus } from '../run/journal/job-state';
 import { isDispatched, jobState, partitionStop, type RunState } from '../run/journal/state';
 import { loadState } from '../run/reading';
@@ -13,9 +13,10 @@ import { runFindings } from '../run/report/findings';
 import { describeBlock, describeOffence } from '../run/report/inbox';
 import { describeShortfall, describeSpending, totalSpending } from '../run/report/spending';
 import { phaseOf, statusReport } from '../run/report/status';
-import { applyBlockers, isUntested, mayPassOnResume, UNTESTED } from '../run/report/verdict';
+import { applyBlockers, caveatsOf, mayPassOnResume } from '../run/report/verdict';
 import { describeJob, describeRun } from '../run/report/wording';
 import type { Run } from '../run/run';
+import { uncheckedFindings } from '../run/schedule/reviews';
 import { hasWork, spentCap, stalls } from '../run/schedule/scheduler';
 import { checklistLines, findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
 import { reviewLines } from './review-lines';
@@ -147,14 +148,12 @@ function nextStep(run: Run, state: RunState): Line[] {
   if (blockers.length === 0 && hasResult)
     return [
       `The result is on ${run.branch}. To merge it: shardyard apply ${run.id}`,
-      ...(isUntested(state) ? [toned('yellow', UNTESTED)] : []),
+      ...caveatsOf(state).map((it) => toned('yellow', it)),
     ];
   return [
     ...blockers.map((blocker) => toned('red', oneLine(blocker))),
-    ...([...fixableBlames(state), ...fixableFindings(state)].length > 0
-      ? [`To have an agent fix that: shardyard fix ${run.id}`]
-      : []),
-    ...(runFindings(state).some(blocksApply)
+    ...(isFixable(state) ? [`To have an agent fix that: shardyard fix ${run.id}`] : []),
+    ...(runFindings(state).some(blocksApply) || uncheckedFindings(state).length > 0
       ? [
           `For one finding: shardyard fix ${run.id} FINDING, or shardyard dismiss ${run.id} FINDING --reason "why"`,
         ]

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { clip, count } from '../base/text';
-import { fixableBlames } from '../run/fixes';
+import { isFixable } from '../run/fixes';
 import type { JobState } from '../run/journal/job-state';
 import { isDispatched, jobState, partitionStop, type DispatchedState } from '../run/journal/state';
 import { runFindings } from '../run/report/findings';
@@ -82,7 +82,7 @@ async function announceEnd(subject: Subject, state: DispatchedState): Promise<vo
     ? inform(text, state.tip === state.base ? 'Show Run' : 'Apply', ...more)
     : warn(
         [text, ...blockers].join(' '),
-        ...(fixableBlames(state).length > 0 ? ['Fix with an Agent'] : []),
+        ...(isFixable(state) ? ['Fix with an Agent'] : []),
         needsUser ? 'Show Decisions' : 'Show Run',
         ...more,
       ));

@@ -6,6 +6,7 @@ import { continueExample } from './example';
 import { FindingsPanel } from './findings';
 import type { FollowedRun } from './followed-run';
 import { registerGraph } from './graph/panel';
+import { registerMcp } from './mcp';
 import { showFault } from './messages';
 import { registerPlanLenses } from './plans/plan-lenses';
 import { PlanProblems } from './plans/plan-problems';
@@ -57,6 +58,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerPlanLenses(workspace),
     registerCompletion(workspace),
     announceRuns(workspace),
+    registerMcp(context, workspace),
     registerGraph(host, context.extensionUri),
     ...registerCommands(host, strays, context),
   );

@@ -5,7 +5,7 @@ import { changedFiles } from '../git/objects';
 import { applyRun, NotReady } from '../run/apply';
 import { cancelRun } from '../run/cancel';
 import { nameOf } from '../run/reading';
-import { isUntested, UNTESTED } from '../run/report/verdict';
+import { caveatsOf } from '../run/report/verdict';
 import { requireState } from '../run/requests';
 import type { Run } from '../run/run';
 import type { Host } from './host';
@@ -41,7 +41,7 @@ export async function apply({ workspace }: Host, { followed: { run } }: RunSubje
   const done = state.spec.change?.uncommitted
     ? 'The fixes are in your files, uncommitted.'
     : `Merged ${run.branch} into ${into}.`;
-  void inform(isUntested(state) ? `${done} ${UNTESTED}` : done);
+  void inform([done, ...caveatsOf(state)].join(' '));
 }
 
 /** Git cannot see edits that are only in an editor, and saving them later would undo the run's changes. */

@@ -1,6 +1,6 @@
 import { controlsFor } from '../run/controls';
 import { choicesFor } from '../run/decisions';
-import { fixableBlames, fixableFindings } from '../run/fixes';
+import { isFixable } from '../run/fixes';
 import { isSettled } from '../run/journal/job-state';
 import {
   hasSetupFailure,
@@ -49,7 +49,7 @@ export const runTraits = untilChanged(({ state, live }): string[] => {
     pausable: live && controls.includes('pause'),
     paused: controls.includes('unpause'),
     retriable: phase !== 'MERGED' && retriableJobs(state).length > 0,
-    fixable: [...fixableBlames(state), ...fixableFindings(state)].length > 0,
+    fixable: isFixable(state),
     overBudget: spentCap(state),
     cancellable: controls.includes('cancel'),
     changed: state.tip !== state.base || state.spec.change,

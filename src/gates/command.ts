@@ -13,6 +13,7 @@ const OUTPUT_CHARS = 4000;
 /** What sh and cmd.exe exit with when a program is missing or cannot be run. */
 const NOT_STARTED = [126, 127, 9009];
 const SHELL_COMPLAINT = /([^\s:]+): (?:not found|No such file or directory|Permission denied)\s*$/gm;
+const SCRIPT_COMPLAINT = /^([^:\n]+): (?:line )?\d+: .*not found\s*$/gm;
 const ADVICE = 'Correct the command, or install what it needs; `setup` installs things in each worktree.';
 
 /** For a plan's own verification command, which may rely on what its job writes. */
@@ -22,6 +23,8 @@ export interface CommandOptions {
   env?: Record<string, string>;
   expectExitCode?: number;
   timeoutMs?: number;
+  /** The job's files. A command that one of them cannot find is the job's fault. */
+  changed?: string[];
 }
 
 /** Whether the exit code is the program's own answer. */
@@ -36,6 +39,7 @@ export async function checkCommand(
   worktree: Worktree,
   signal?: AbortSignal,
   options?: CommandOptions,
+  env?: Record<string, string>,
 ): Promise<GateResult> {
   if (worktree.setupFailure) return failure(worktree.setupFailure);
   const name = `\`${formatCommand(command)}\``;
@@ -52,7 +56,7 @@ export async function checkCommand(
   const result = await runProcess(command, {
     cwd,
     // Without CI, several test runners watch for changes and never exit.
-    env: { ...worktree.env, CI: 'true', ...options?.env, ...worktree.marker },
+    env: { ...worktree.env, CI: 'true', ...env, ...options?.env, ...worktree.marker },
     signal,
     timeoutMs,
     keep: OUTPUT_CHARS,
@@ -69,7 +73,10 @@ export async function checkCommand(
   if (options && result.timedOut) return failure(`${ending} after ${timeoutMs / 1000} s.\n${printed}`);
   const missing = [...result.stderr.matchAll(SHELL_COMPLAINT)].at(-1)?.[1];
   const lacksScript = options && result.exitCode !== null && missing && isUnwrittenScript(missing, cwd);
-  if (!ranToEnd(result) && !lacksScript) {
+  const isOwnFault = [...result.stderr.matchAll(SCRIPT_COMPLAINT)].some(([, script = '']) =>
+    options?.changed?.includes(pathWithin(worktree.workTree, path.resolve(cwd, script)) ?? ''),
+  );
+  if (!ranToEnd(result) && !lacksScript && !isOwnFault) {
     const remedy = result.timedOut ? `Make it finish within ${TIMEOUT_MINUTES} minutes.` : ADVICE;
     throw new SetupError(`${ending}, so it checked nothing. ${remedy}\n${printed}`.trim());
   }

@@ -116,7 +116,10 @@ export async function revertPaths(place: GitPlace, base: string, result: string,
   }
 }
 
-export type Merge = { tree: string; conflicts?: undefined } | { conflicts: string[] };
+export interface Merge {
+  tree: string;
+  conflicts?: string[];
+}
 
 /** Merges without touching any file. Attributes such as `merge=union` come from the work tree of `place`. */
 export async function mergeCommits(place: GitPlace, ours: string, theirs: string): Promise<Merge> {
@@ -125,5 +128,5 @@ export async function mergeCommits(place: GitPlace, ours: string, theirs: string
   const [tree, ...paths] = stdout.toString().split('\0').filter(Boolean);
   // A bad revision also exits with 1, but prints no tree.
   if (!tree) throw new Error(`git could not merge ${theirs} into ${ours}.`);
-  return exitCode === 0 ? { tree } : { conflicts: paths };
+  return exitCode === 0 ? { tree } : { tree, conflicts: paths };
 }

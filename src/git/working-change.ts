@@ -9,7 +9,17 @@ import { openRepository, resolveCommit, type Repository } from './repository';
 
 /* The user's branch and checkout as something to review. */
 
-const USUAL_BASES = ['origin/HEAD', 'origin/main', 'origin/master', 'main', 'master', 'trunk'];
+const USUAL_BASES = [
+  'origin/HEAD',
+  'origin/main',
+  'origin/master',
+  'main',
+  'master',
+  'origin/trunk',
+  'trunk',
+  'origin/develop',
+  'develop',
+];
 
 /** The remote's branch comes first, so that on the default branch itself the change is what has not been pushed. */
 export async function defaultBase(repo: Repository): Promise<string | undefined> {
@@ -25,10 +35,10 @@ export async function mergeBase(repo: Repository, a: string, b: string): Promise
 export const treeOf = (repo: Repository, commit: string): Promise<string> =>
   gitLine(repo, ['rev-parse', `${commit}^{tree}`]);
 
-/** The tree of the files on disk, apart from those below `leaveOut`. The user's index is not touched. */
-export async function checkoutTree(repo: Repository, head: string, leaveOut?: string): Promise<string> {
+/** The tree of the files on disk, apart from those at or below `leaveOut`. The user's index is not touched. */
+export async function checkoutTree(repo: Repository, head: string, leaveOut: string[] = []): Promise<string> {
   const files = (await uncommittedFiles(repo)).filter(
-    (it) => !it.endsWith('/') && !(leaveOut && it.startsWith(`${leaveOut}/`)),
+    (it) => !it.endsWith('/') && !leaveOut.some((left) => `${it}/`.startsWith(`${left}/`)),
   );
   if (files.length === 0) return treeOf(repo, head);
   const env = { GIT_INDEX_FILE: path.join(tmpdir(), `shardyard-index-${randomUUID()}`) };

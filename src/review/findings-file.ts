@@ -39,7 +39,12 @@ export function formatFindingsFile(
   vendor: string,
   target: string,
   findings: readonly VendorFinding[],
-  { coverage, removed, ineligible }: { coverage?: unknown; removed?: number[]; ineligible?: string[] } = {},
+  {
+    error,
+    coverage,
+    removed,
+    ineligible,
+  }: { error?: string; coverage?: unknown; removed?: number[]; ineligible?: string[] } = {},
 ): string {
   return toJson({
     schema_version: SCHEMA_VERSION,
@@ -47,6 +52,7 @@ export function formatFindingsFile(
     review_type: 'implementation',
     target,
     reviewer_vendor: vendor,
+    error,
     findings: findings.map((finding, index) => ({ id: index + 1, ...finding })),
     coverage,
     removed: unlessEmpty(removed),

@@ -16,6 +16,8 @@ const BACKGROUND_BUDGET = PROMPT_BUDGET / 2;
 /** The reviewer's working folder is a checkout of `commit`. */
 export interface ReviewSubject extends Task, CommitRange {
   rules: ReviewRules;
+  /** It closes findings, so it is read whatever it changes. */
+  isFix?: boolean;
   /** A `change` has no plan. For `integration`, `acceptance` holds the plan's criteria. */
   kind: ReviewKind;
   /** Paragraphs of our own, with any untrusted part fenced already. */
@@ -118,7 +120,12 @@ export async function buildPackets(subject: ReviewSubject): Promise<BuiltPackets
   const room = PROMPT_BUDGET - INSTRUCTION_ROOM - Math.max(...backgrounds.map((it) => it.length));
   const bins = packDiffs(groups, new Map(changes.map((it) => [it.path, it.diff])), room);
   const hasCriteria = criteriaOf(subject).length > 0;
-  if (bins.length === 0 && hasCriteria) bins.push([]);
+  // With no diff to show, a reviewer can still read the checkout and judge by the names.
+  const isWorthAsking =
+    hasCriteria ||
+    subject.isFix ||
+    selection.excluded.some(({ gate }) => gate === 'deleted' || gate === 'too_large');
+  if (bins.length === 0 && isWorthAsking) bins.push([]);
 
   const contents = backgrounds.flatMap((background) => bins.map((pieces) => ({ background, pieces })));
   const packets = contents.map(({ background, pieces }, at) => {

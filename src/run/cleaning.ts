@@ -9,11 +9,14 @@ import { idleSlots, removeSlots } from '../git/pool-removal';
 import { checkoutsOf, listRefs } from '../git/refs';
 import { resolveCommit, type Repository } from '../git/repository';
 import { appliedUpTo } from './applied';
+import { isClosed } from './dispatch/target';
 import { readState } from './journal/journal';
 import { phaseOf } from './report/status';
+import { applyBlockers } from './report/verdict';
 import { refuseInsideJob } from './requests';
 import { Run, runsFolder } from './run';
 import { isRunCommit } from './runner/run-branch';
+import { takenOverFolders } from './take-over';
 
 /** What `clean` would do. Each run's record in the checkout is the user's, and always stays. */
 export interface Cleaning {
@@ -27,11 +30,17 @@ async function onlyCopies(run: Run): Promise<string[]> {
   const state = readState(run);
   if (!state) return [];
   const isMerged = state.tip === state.base || (await appliedUpTo(run, state)) === state.tip;
-  const unlanded = [...state.jobs].flatMap(([id, { landed, attempts }]) => {
+  const byHand = (await takenOverFolders(run)).filter((it) => !it.isSaved).map((it) => it.folder);
+  const unlanded = [...state.jobs].flatMap(([id, { landed, merged, attempts }]) => {
     const last = attempts.findLast((attempt) => !attempt.result || attempt.result.commit);
-    return !landed && last ? [run.attemptRef(id, last.number)] : [];
+    return !landed && !merged && last ? [run.attemptRef(id, last.number)] : [];
   });
-  return [...(isMerged ? [] : [run.branch]), ...unlanded, ...(await listRefs(run.repo, run.ref('moved')))];
+  return [
+    ...(isMerged ? [] : [run.branch]),
+    ...unlanded,
+    ...byHand,
+    ...(await listRefs(run.repo, run.ref('moved'))),
+  ];
 }
 
 async function reasonToKeep(run: Run, isNamed: boolean, force: boolean): Promise<string | undefined> {
@@ -47,7 +56,9 @@ async function reasonToKeep(run: Run, isNamed: boolean, force: boolean): Promise
   if (state && tip && !isRunCommit(state, tip)) return `${run.branch} has commits that are not the run's`;
   const copies = await onlyCopies(run);
   if (copies.length > 0) return `its work is only at ${listSome(copies)}`;
-  return isNamed || (state && phaseOf(state) === 'MERGED') ? undefined : 'it has not been applied';
+  const isReviewed =
+    !!state?.spec.change && phaseOf(state) === 'REVIEWED' && applyBlockers(state).length === 0;
+  return isNamed || isReviewed || (state && isClosed(state)) ? undefined : 'it has not been applied';
 }
 
 /** Changes nothing. With no run named, it takes the applied runs. `force` also takes work that is nowhere else. */
@@ -84,6 +95,8 @@ export async function clean(repo: Repository, { runs, kept, worktrees }: Cleanin
       await runGit(repo, ['update-ref', '--no-deref', '--stdin'], {
         input: refs.map((ref) => `delete ${ref}\n`).join(''),
       });
+      for (const { folder } of await takenOverFolders(run))
+        await runGit(repo, ['worktree', 'remove', '--force', folder]);
       rmSync(run.folder, { recursive: true });
       done.runs.push({ run, refs });
     } finally {

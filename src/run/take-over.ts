@@ -2,9 +2,12 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../base/errors';
+import { listFolder } from '../base/files';
 import { describeExit, formatCommand, runProcess } from '../base/process';
+import { listSome } from '../base/text';
 import { copyIncluded, includedFiles } from '../git/included';
 import { changedFiles, commitTree, revertPaths } from '../git/objects';
+import { gitLine } from '../git/plumbing';
 import { poolHome, WorktreePool } from '../git/pool';
 import { setRef } from '../git/refs';
 import { headCommit, openRepository } from '../git/repository';
@@ -14,13 +17,14 @@ import { tipFor } from './journal/family';
 import { jobState, type DispatchedState } from './journal/state';
 import { refuseInsideJob, requireState, submit } from './requests';
 import type { Run } from './run';
+import { carriedOnto } from './runner/rebasing';
 import { driveRun } from './runner/runner';
 
 /* The user works in a worktree outside the pool, since a lease ends with its process and their work must not. */
 
 const POLL_MS = 50;
 
-export const takeOverFolder = (run: Run): string =>
+const takeOverFolder = (run: Run): string =>
   path.join(poolHome(), 'taken-over', path.basename(WorktreePool.folderFor(run.repo)), run.id);
 
 /** Stops the job's agent, and gives a prepared worktree that holds its work so far. */
@@ -32,17 +36,22 @@ export async function takeOver(run: Run, job: string): Promise<{ folder: string;
 
   const state = await stopAgent(run, job);
   const { work, dropped } = jobState(state, job);
-  const base = work?.base ?? tipFor(state, job);
+  const base = tipFor(state, job);
+  const own = work && {
+    place: run.repo,
+    base: work.base,
+    tree: await revertPaths(run.repo, work.base, work.commit, dropped),
+  };
+  const { tree, conflicts } = own ? await carriedOnto(base, own) : { tree: base, conflicts: undefined };
   let folder = path.join(takeOverFolder(run), job);
   for (let n = 2; existsSync(folder); n++) folder = path.join(takeOverFolder(run), `${job}-${n}`);
-  await addWorkTree(
-    run.repo,
-    folder,
-    base,
-    work ? await revertPaths(run.repo, base, work.commit, dropped) : base,
-  );
+  await addWorkTree(run.repo, folder, base, tree);
   await submit(run, { choice: 'take-over', job, folder, base });
-  return { folder, warning: await prepare(run, state, folder).catch(messageOf) };
+  const warnings = [
+    conflicts && `Settle the marked conflicts with what has landed since, in ${listSome(conflicts)}.`,
+    await prepare(run, state, folder).catch(messageOf),
+  ];
+  return { folder, warning: warnings.filter(Boolean).join(' ') || undefined };
 }
 
 async function stopAgent(run: Run, job: string): Promise<DispatchedState> {
@@ -92,4 +101,18 @@ export async function handBack(run: Run, job: string): Promise<void> {
     );
   await setRef(run.repo, run.attemptRef(job, attempts.length + 1), commit);
   await submit(run, { choice: 'hand-back', job, commit });
+}
+
+/** The worktrees that were made for the user in this run. `isSaved` is whether a ref of the run has all that is there. */
+export async function takenOverFolders(run: Run): Promise<{ folder: string; isSaved: boolean }[]> {
+  const folders = listFolder(takeOverFolder(run)).map((name) => path.join(takeOverFolder(run), name));
+  if (folders.length === 0) return [];
+  const saved = await gitLine(run.repo, ['for-each-ref', '--format=%(tree)', run.ref('')]);
+  const isSaved = async (folder: string) => {
+    const place = await openRepository(folder);
+    return saved.includes(await checkoutTree(place, await headCommit(place)));
+  };
+  return Promise.all(
+    folders.map(async (folder) => ({ folder, isSaved: await isSaved(folder).catch(() => false) })),
+  );
 }

@@ -42,6 +42,7 @@ describe('shardyard review', () => {
 
     assert.equal((await p.json(0, 'fix', run_id)).phase, 'PAUSED');
     assert.deepEqual((await p.json(0, 'dispatch', run_id)).findings, []);
+    assert.equal((await p.json(1, 'review')).unapplied_fixes, true);
     await p.exits(0, 'apply', run_id);
     assert.deepEqual([p.read('a.js'), p.git('status', '--porcelain')], [mended, before]);
   });
@@ -58,6 +59,9 @@ describe('shardyard review', () => {
     commitOn('topic', { 'a.js': CODE });
     commitOn('main', { 'later.js': CODE });
     assert.match((await p.exits(2, 'review', 'topic', '--base', 'nowhere')).stderr, /"nowhere" is no branch/);
+    p.git('branch', '-m', 'main', 'production');
+    assert.match((await p.exits(2, 'review')).stderr, /no default branch.*--base/);
+    p.git('branch', '-m', 'production', 'main');
     const { run_id, findings, jobs } = await p.json(1, 'review', 'topic');
     assert.deepEqual(jobs.change.files_changed, ['a.js']);
     await p.exits(0, 'dismiss', run_id, findings[0].id, '--reason', 'xs is never empty');

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { project, statuses } from '../support/project';
 
@@ -53,5 +53,13 @@ describe('controls', () => {
     await p.exits(0, 'hand-back', 'demo', 'a');
     await p.dispatch(0);
     assert.deepEqual([p.landed('a.js'), p.calls().length], ['mended();', 1]);
+
+    await p.exits(0, 'apply', 'demo');
+    const { folder } = await p.happened('taken-over');
+    writeFileSync(path.join(folder, 'later.js'), '');
+    assert.match((await p.json(0, 'clean', '--yes')).kept[0].reason, /only at .*taken-over/);
+    rmSync(path.join(folder, 'later.js'));
+    await p.exits(0, 'clean', '--yes');
+    assert.equal(p.git('worktree', 'list').split('\n').length, 1);
   });
 });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { raisedIn } from '../../src/run/runner/escalations';
+import { requestedPaths } from '../../src/run/runner/scope-requests';
 import { project, statuses } from '../support/project';
 
 const raise = (line) => ({ write: { 'a.txt': 'half\n' }, print: `I tried.\nESCALATE: ${line}\n` });
@@ -11,6 +12,8 @@ const order = (p, ...types) =>
 
 describe('an escalation in an answer', () => {
   const CASES = [
+    ['## ESCALATE: SECURITY\\_ESCALATION: key leaked', 'SECURITY_ESCALATION', 'key leaked'],
+    ['I could not finish. ESCALATE: PLAN_REVISION_REQUIRED: no API', 'PLAN_REVISION_REQUIRED', 'no API'],
     ['ESCALATE: PLAN_REVISION_REQUIRED: no such table', 'PLAN_REVISION_REQUIRED', 'no such table'],
     [
       '- **Escalate:** `security escalation` - a key is committed\r',
@@ -42,6 +45,8 @@ describe('an escalation in an answer', () => {
     for (const answer of [
       'No need to ESCALATE: all is well',
       'ESCALATE: none',
+      'ESCALATE: None needed.',
+      '- `escalate`: raises a ticket by one level',
       'ESCALATE:',
       '{"escalations": []}',
     ])
@@ -49,7 +54,29 @@ describe('an escalation in an answer', () => {
   });
 });
 
+describe('a request for more scope', () => {
+  it('names each path of a line without its explanation, and none is no path', () => {
+    const answer =
+      'NEEDS-SCOPE: none\nNEEDS-SCOPE: N/A\nNEEDS-SCOPE: `a.js`, `b.js`\nNEEDS-SCOPE: no.js: to add the export';
+    assert.deepEqual(requestedPaths(answer, []).requests, ['a.js', 'b.js', 'no.js']);
+  });
+});
+
 describe('an escalation', () => {
+  it('is retried on top of what has landed since, with its own work kept', async () => {
+    const p = project({
+      jobs: { a: 'a.txt', b: 'b.txt' },
+      script: {
+        a: [raise('OTHER: I need b.txt'), { sh: 'cat b.txt >> a.txt' }],
+        b: { write: { 'b.txt': 'b\n' } },
+      },
+    });
+    await p.dispatch(3, '--max-parallel', '1');
+    await p.exits(0, 'retry', 'demo', 'a');
+    await p.dispatch(0);
+    assert.equal(p.landed('a.txt'), 'half\nb');
+  });
+
   it('waits in the inbox through resumes and a cancel, holds only its dependents, and is retried with a note', async () => {
     const p = project({
       jobs: { a: 'a.txt', b: { write_allowed: ['b.txt'], depends_on: ['a'] }, c: 'c.txt' },

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { onPath } from '../../scripts/tools.mjs';
-import { project, RECORD } from '../support/project';
+import { manifestOf, project, pythonPath, RECORD } from '../support/project';
 import { projectRoot } from '../support/scratch';
 
 const JOBS = { a: 'a.txt', b: 'b.txt', c: 'c.txt', d: 'd.txt' };
@@ -39,14 +39,83 @@ describe("the repository's tests", () => {
     const report = await p.dispatch(1);
     assert.deepEqual([report.blames, report.inbox], [[{ command: 'exit 1' }], []]);
     assert.match(report.blockers[0], /fails on the run's base too/);
+    assert.equal((await p.json(0, 'fix', 'demo')).jobs['fix-1'].status, 'pending');
+    await p.exits(0, 'skip', 'demo', 'fix-1');
     assert.equal((await p.dispatch(0, '--no-tests')).untested, true);
-    assert.match((await p.exits(0, 'apply', 'demo')).output, /The result is untested/);
+    assert.match(
+      (await p.exits(0, 'apply', 'demo')).output,
+      /lacks the work of fix-1\.\nThe result is untested/,
+    );
+  });
+
+  it('blame the job since which they fail, and not one whose failure a later job healed', async () => {
+    const test = '{ test ! -e a.txt || test -e c.txt; } && test ! -e d.txt';
+    const p = project({ jobs: JOBS, config: { maxParallel: 1, gates: { test } } });
+    assert.equal((await p.dispatch(1)).blames[0].job, 'd');
+  });
+
+  it("import the worktree's Python package, and not the checkout's editable install", async () => {
+    const p = project({
+      files: { 'src/calc.py': 'ANSWER = 1\n' },
+      jobs: { a: 'src/calc.py' },
+      script: { a: { write: { 'src/calc.py': 'ANSWER = 2\n' } } },
+      programs: { python3: pythonPath() },
+      config: { gates: { test: ['python3', '-B', '-c', 'import calc; assert calc.ANSWER == 2'] } },
+    });
+    p.env.PYTHONPATH = path.join(p.dir, 'src');
+    await p.dispatch(0);
   });
 
   it('blame no job when they fail only now and then', async () => {
     const test = 'test -e "$SIGNALS/ran" || { : > "$SIGNALS/ran"; exit 1; }';
     const p = project({ jobs: { a: 'a.txt', b: 'b.txt' }, config: { gates: { test } } });
     assert.deepEqual((await p.dispatch(1)).blames, [{ command: test, unsteady: true }]);
+  });
+});
+
+describe("a job's verification", () => {
+  const verified = (command) => ({ a: { write_allowed: ['src/**'], verify: [command] } });
+
+  it('does not pass thanks to an ignored file, and judges the same work again once it is corrected', async () => {
+    const p = project({
+      files: { '.gitignore': 'lib/\n' },
+      jobs: verified('cat src/lib/util.txt'),
+      script: { a: { write: { 'src/main.txt': '', 'src/lib/util.txt': '' } } },
+      config: { retries: 0 },
+    });
+    assert.match((await p.dispatch(1)).jobs.a.failure.problems[1].message, /Git ignores src\/lib\//);
+    p.write({ 'plan.yaml': manifestOf(verified('cat src/main.txt')) });
+    await p.dispatch(0);
+    assert.equal(p.calls().length, 1);
+  });
+
+  it("sends a misspelt command in the job's own script back to its agent", async () => {
+    const p = project({
+      jobs: verified('bash src/a.sh'),
+      script: { a: ['ehco hi', 'echo hi'].map((text) => ({ write: { 'src/a.sh': text } })) },
+    });
+    assert.equal((await p.dispatch(0)).jobs.a.attempts, 2);
+  });
+});
+
+describe('a promised import', () => {
+  it('blocks Apply when the promise is not kept, until a fix job mends it', async () => {
+    const exporting = (name) => ({ write: { 'user.js': `export const ${name} = 1;\n` } });
+    const p = project({
+      jobs: {
+        page: 'page.js',
+        user: { write_allowed: ['user.js'], body: 'Export `loadUser` from user.js.' },
+      },
+      script: {
+        page: { write: { 'page.js': "import { loadUser } from './user.js';\n" } },
+        user: exporting('getUser'),
+        'fix-1': exporting('loadUser'),
+      },
+      config: { maxParallel: 1 },
+    });
+    assert.match((await p.dispatch(1)).blockers[0], /page\.js:1.*does not export loadUser/);
+    await p.exits(0, 'fix', 'demo');
+    await p.dispatch(0);
   });
 });
 

@@ -86,6 +86,43 @@ describe('the panel', () => {
     assert.equal((await p.dispatch(0)).verdict, 'pass');
   });
 
+  it('keeps what a reviewer reported when it is asked again and says nothing', async () => {
+    const cutOff = { print: JSON.stringify(division('fix')).slice(0, -2) };
+    const p = withReviewers({ alpha: { a: [cutOff, cutOff, { findings: [] }], 'cross-check': vote(true) } });
+    assert.equal((await p.dispatch(1)).verdict, 'incomplete');
+    assert.match(
+      JSON.parse(p.read(`${RECORD}/review/a/findings-alpha-implementation.json`)).error,
+      /cut off/,
+    );
+    assert.equal((await p.dispatch(1)).verdict, 'blocked');
+  });
+
+  it("does not let a dismissed nit close a late vendor's graver finding on its line", async () => {
+    const nit = division('fix', {
+      criticality: 'low',
+      description: 'The name xs in mean is unclear when xs is empty.',
+    });
+    const p = reviewed({ alpha: nit, beta: [{ exit: 1 }, { exit: 1 }, division('fix')] });
+    await p.exits(0, 'dismiss', 'demo', (await p.dispatch(1)).findings[0].id, '--reason', 'It is clear.');
+    assert.deepEqual(
+      (await p.dispatch(1)).findings.map((it) => it.criticality),
+      ['high'],
+    );
+  });
+
+  it('reads a deletion, and calls a change whose files are all excluded unreviewed', async () => {
+    const p = project({
+      files: { 'auth.js': CODE },
+      jobs: { a: 'dist/a.js', b: 'auth.js' },
+      script: { b: { delete: 'auth.js' } },
+      reviewers: { alpha: {} },
+    });
+    const { verdict, reviewers } = await p.dispatch(0, '--only', 'a');
+    assert.deepEqual([verdict, reviewers], ['unreviewed', []]);
+    await p.dispatch(0);
+    assert.match(p.calls({ backend: 'alpha', job: 'b' })[0].prompt, /auth\.js \(deleted/);
+  });
+
   it('keeps an answer through a crash, and shows what the fact-check then removes', async () => {
     const wrong = division('fix', {
       criticality: 'medium',
@@ -137,6 +174,15 @@ describe('the fix loop', () => {
     );
     assert.doesNotMatch(p.calls({ backend: 'alpha', job: 'fix-1' })[0].prompt, /^\+export function/m);
     assert.equal(p.calls({ backend: 'alpha' }).length, 2);
+  });
+
+  it('keeps a finding confirmed when one reviewer still sees it after the fix', async () => {
+    const medium = division('fix', { criticality: 'medium' });
+    const p = withReviewers({ alpha: { a: medium, 'fix-1': medium }, beta: { a: medium } });
+    assert.deepEqual(
+      (await p.dispatch(1, '--fix-rounds', '1')).findings.map((it) => [it.job, it.status]),
+      [['fix-1', 'confirmed']],
+    );
   });
 
   it('keeps a dismissal, with its reason, when a later round reports the finding again', async () => {

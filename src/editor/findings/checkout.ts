@@ -39,7 +39,7 @@ export function renameFinder(repo: Repository, recordFolder: string) {
   let tree: string | undefined;
   const byCommit = new Map<string, Map<string, string>>();
   return async (commit: string, file: string): Promise<string | undefined> => {
-    tree ??= await checkoutTree(repo, await headCommit(repo), recordFolder);
+    tree ??= await checkoutTree(repo, await headCommit(repo), [recordFolder]);
     const renames = byCommit.get(commit) ?? (await renamesBetween(repo, commit, tree));
     byCommit.set(commit, renames);
     return renames.get(file);

@@ -191,7 +191,7 @@ async function gatesOf({ configFile, head, tracked, target }: Located, options: 
   return { spec, warnings: setup.warnings };
 }
 
-function loadRules({ workTree }: Repository) {
+export function loadRules({ workTree }: Repository) {
   const file = path.join(workTree, RULES_FILE);
   return readReviewRules(existsSync(file) ? readInput(file, RULES_FILE) : undefined);
 }

@@ -4,10 +4,11 @@ import { escapeGlob } from '../../base/glob';
 import { currentBranch } from '../../git/checkout';
 import { changedFiles, commitTree, listFiles } from '../../git/objects';
 import { gitLine } from '../../git/plumbing';
-import { headCommit, resolveCommit, type Repository } from '../../git/repository';
+import { headCommit, isAncestor, resolveCommit, type Repository } from '../../git/repository';
 import { checkoutTree, defaultBase, mergeBase, treeOf } from '../../git/working-change';
 import type { Manifest } from '../../plan/manifest';
 import { buildPackets } from '../../review/packets';
+import { RULES_FILE } from '../../review/rules';
 import { listRuns } from '../catalog';
 import { JOURNAL_VERSION } from '../journal/events';
 import { readState } from '../journal/journal';
@@ -16,9 +17,10 @@ import { fold, initialState, isDispatched, panelsOf } from '../journal/state';
 import { requireState } from '../requests';
 import type { Run } from '../run';
 import { ciOn } from '../runner/ci-waiting';
-import { dismissalsOf, subjectOf } from '../runner/review-subject';
+import { dismissalsOf } from '../runner/earlier-rounds';
+import { subjectOf } from '../runner/review-subject';
 import { propose } from './dispatch';
-import { proposeFor, type DispatchRequest, type Proposal } from './proposal';
+import { loadRules, proposeFor, type DispatchRequest, type Proposal } from './proposal';
 import { freeRun, ofRun, takenNames, type Target } from './target';
 
 /* A review with no plan is a run whose one job has landed already, so it has the same journal, budget and fixes. */
@@ -27,10 +29,13 @@ export interface ReviewRequest extends DispatchRequest {
   /** A run, or any revision. The checkout unless given. */
   name?: string;
   base?: string;
+  /** Paths of the repository that are no part of an uncommitted change, such as this review's reports. */
+  leaveOut?: string[];
 }
 
 const JOB = 'change';
 const REVIEW_RUN = /^[\d-]{11}review(-|$)/;
+const NO_BASE = 'There is no default branch to compare with.';
 const MAX_MESSAGES = 30;
 
 /** Gives the reason instead, when there is nothing to review. */
@@ -45,20 +50,26 @@ export async function proposeReview(repo: Repository, request: ReviewRequest): P
     return propose(repo, repo.workTree, named.id, { ...request, review: true, reviewOnly: true });
   }
 
-  const { change, since } = await findChange(
+  const { change, since, hasBase } = await findChange(
     repo,
     { ...request, name: named?.branch ?? request.name },
     recordFolder,
   );
+  if (change.files.length === 0 && !hasBase)
+    throw new SetupError(`${NO_BASE} Name one with --base; in a shallow clone, fetch it first.`);
   if (change.files.length === 0)
     return `${change.name} does not differ from ${since}, so there is nothing to review. --base names another base.`;
   const tracked = await listFiles(repo, change.commit);
   const around = { repo, tracked, recordFolder, stance };
-  const earlier = reviewsOf(runs, change.name);
+  const earlier = await reviewsOf(runs, change);
+  const rules = JSON.stringify(loadRules(repo));
   const same =
     !request.fresh &&
     earlier.find(
-      ({ state: { spec } }) => spec.change?.tree === change.tree && spec.change.parent === change.parent,
+      ({ state: { spec } }) =>
+        spec.change?.tree === change.tree &&
+        spec.change.parent === change.parent &&
+        JSON.stringify(spec.review?.rules) === rules,
     );
   const fresh = async (): Promise<Target> => {
     const manifest = await manifestFor(repo, change, since);
@@ -76,22 +87,38 @@ export async function proposeReview(repo: Repository, request: ReviewRequest): P
     };
   };
   const target = same ? ofRun(around, same.run) : await fresh();
-  return proposeFor({ configFile, head: change.commit, tracked, target }, { ...request, review: true });
+  const problems = [
+    !hasBase && `${NO_BASE} Only uncommitted changes are reviewed.`,
+    change.files.includes(RULES_FILE) && `The change edits ${RULES_FILE}, which says what is reviewed.`,
+  ].flatMap((message) => (message ? { severity: 'warning' as const, message } : []));
+  return proposeFor(
+    { configFile, head: change.commit, tracked, target: { ...target, problems } },
+    { ...request, review: true },
+  );
 }
 
-function reviewsOf(runs: Run[], name: string) {
-  return runs
-    .filter((run) => REVIEW_RUN.test(run.id))
-    .flatMap((run) => {
-      const state = readState(run);
-      return state?.spec.change?.name === name ? { run, state } : [];
-    });
+/** Newest first. Every detached checkout is named HEAD, so there the history must tell. */
+async function reviewsOf(runs: Run[], { name, commit }: ReviewedChange) {
+  const found = [];
+  for (const run of runs.filter(({ id }) => REVIEW_RUN.test(id))) {
+    const state = readState(run);
+    const earlier = state?.spec.change;
+    if (!state || earlier?.name !== name) continue;
+    const head = earlier.uncommitted ? `${earlier.commit}^` : earlier.commit;
+    if (name !== 'HEAD' || (await isAncestor(run.repo, head, commit))) found.push({ run, state });
+  }
+  return found;
 }
 
-async function findChange(repo: Repository, { name, base }: ReviewRequest, recordFolder: string) {
+async function findChange(
+  repo: Repository,
+  { name, base, leaveOut = [] }: ReviewRequest,
+  recordFolder: string,
+) {
   const head = name === undefined ? await headCommit(repo) : await resolveCommit(repo, name);
   if (!head) throw new SetupError(`There is no run, branch or commit "${name ?? ''}" in this repository.`);
-  const since = base ?? (await defaultBase(repo)) ?? 'HEAD';
+  const known = base ?? (await defaultBase(repo));
+  const since = known ?? 'HEAD';
   const baseCommit = await resolveCommit(repo, since);
   if (!baseCommit)
     throw new SetupError(
@@ -104,7 +131,7 @@ async function findChange(repo: Repository, { name, base }: ReviewRequest, recor
     );
 
   const committed = await treeOf(repo, head);
-  const tree = name === undefined ? await checkoutTree(repo, head, recordFolder) : committed;
+  const tree = name === undefined ? await checkoutTree(repo, head, [recordFolder, ...leaveOut]) : committed;
   const uncommitted = tree !== committed;
   const commit = uncommitted ? await commitTree(repo, tree, [head], 'Uncommitted changes') : head;
   const files = (await changedFiles(repo, parent, commit)).map((file) => file.path);
@@ -116,7 +143,7 @@ async function findChange(repo: Repository, { name, base }: ReviewRequest, recor
     files,
     uncommitted,
   };
-  return { change, since };
+  return { change, since, hasBase: known !== undefined };
 }
 
 /** Its commit messages are all that says what the change is for. */

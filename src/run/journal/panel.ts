@@ -1,10 +1,14 @@
-import type { Finding } from '../../base/finding';
+import type { Finding, VendorFinding, Vote } from '../../base/finding';
 import type { CiReport } from '../../github/ci';
 import type { FactCheck } from '../../review/fact-check';
 import type { PacketMetadata } from '../../review/packets';
 import type { Review } from '../../review/reviewer';
 
-export type ReviewResult = Review & { factCheck?: FactCheck };
+export type ReviewResult = Review & {
+  factCheck?: FactCheck;
+  /** Every file was excluded, so no call was made. */
+  unread?: boolean;
+};
 
 /** `job` names the panel: a job's id, or a round of the integration pass. */
 export type PanelEvent = { job: string } & (
@@ -14,12 +18,13 @@ export type PanelEvent = { job: string } & (
   | { type: 'review-packed'; metadata: PacketMetadata }
   /** The answer to one packet. */
   | { type: 'review-answered'; reviewer: string; part: Review }
-  /** `merged` is the consensus of the panel so far. `carried` are earlier dismissals that hold for it too. */
+  /** `merged` is the consensus of the panel so far. Earlier dismissals (`carried`) and `votes` hold for it too. */
   | ({
       type: 'review-finished';
       reviewer: string;
       merged: Finding[];
       carried?: [string, string][];
+      votes?: [string, Vote[]][];
     } & ReviewResult)
 );
 
@@ -33,6 +38,8 @@ export interface Panel {
   reviews: Map<string, ReviewResult | 'running'>;
   /** Paid for, and not yet part of a finished review. */
   answers: Map<string, Review[]>;
+  /** What a reviewer that is asked again had reported. Its silence the next time takes nothing back. */
+  kept: Map<string, VendorFinding[]>;
   /** Each reviewer that was ever asked, with its vendor, and how many vendors had to answer. */
   vendors: Map<string, string>;
   quorum: number;
@@ -42,6 +49,7 @@ export interface Panel {
 export const emptyPanel = (): Panel => ({
   reviews: new Map(),
   answers: new Map(),
+  kept: new Map(),
   vendors: new Map(),
   quorum: 0,
   findings: [],
@@ -95,8 +103,8 @@ export function foldPanel(panel: Panel, event: PanelEvent): void {
       panel.answers.set(event.reviewer, [...(panel.answers.get(event.reviewer) ?? []), event.part]);
       break;
     case 'review-finished': {
-      const { reviewer, findings, error, coverage, ineligible, criteria, factCheck } = event;
-      panel.reviews.set(reviewer, { findings, error, coverage, ineligible, criteria, factCheck });
+      const { reviewer, findings, error, coverage, ineligible, criteria, factCheck, unread } = event;
+      panel.reviews.set(reviewer, { findings, error, coverage, ineligible, criteria, factCheck, unread });
       if (error === undefined) panel.answers.delete(reviewer);
       panel.findings = event.merged;
       break;
@@ -107,6 +115,9 @@ export function foldPanel(panel: Panel, event: PanelEvent): void {
 /** Those who failed are asked again, and so are those whose skipped files left the quorum short. */
 export function reopenPanel(panel: Panel): void {
   const isShort = vendorsHeard(panel) < panel.quorum;
-  for (const [reviewer, { error, ineligible }] of finishedReviews(panel))
-    if (error !== undefined || (isShort && ineligible?.length)) panel.reviews.delete(reviewer);
+  for (const [reviewer, { error, ineligible, findings }] of finishedReviews(panel)) {
+    if (error === undefined && !(isShort && ineligible?.length)) continue;
+    panel.reviews.delete(reviewer);
+    panel.kept.set(reviewer, findings);
+  }
 }

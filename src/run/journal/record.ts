@@ -95,7 +95,8 @@ export class RecordKeeper {
         writeReviews(write, state, id);
       }
       this.changedJobs.clear();
-      if (typeof state.tracing === 'object') write('requirements.md', requirementTable(state.tracing));
+      if (typeof state.tracing === 'object' && state.spec.traced)
+        write('requirements.md', requirementTable(state.tracing));
       if (this.isAtRest) writeReports(write, state);
       write(STATE_FILE, toJson(statusReport(this.run, state)));
     } catch (error) {

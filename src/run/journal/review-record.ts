@@ -19,8 +19,7 @@ export function writeReviews(write: WriteFile, state: RunState, id: string): voi
   if (panel.packets) write(`review/${id}/packet.json`, toJson(panel.packets));
   for (const [name, review] of finishedReviews(panel)) {
     const { findings, error, coverage, ineligible, factCheck } = review;
-    if (error !== undefined && findings.length === 0) continue;
-    const more = { coverage, ineligible, removed: removedBy(review) };
+    const more = { error, coverage, ineligible, removed: removedBy(review) };
     write(findingsFile(id, name), formatFindingsFile(panel.vendors.get(name) ?? name, id, findings, more));
     if (factCheck && findings.length > 0)
       write(`review/${id}/fact-check-${name}.json`, toJson({ version: 1, ...factCheck }));

@@ -258,8 +258,9 @@ export function fold(state: RunState, entry: Entry): void {
       }
       if (isPanelEvent(entry)) {
         foldPanel(panelOf(state, entry.job), entry);
-        if (entry.type === 'review-finished')
-          for (const [member, reason] of entry.carried ?? []) state.dismissals.set(member, reason);
+        if (entry.type !== 'review-finished') break;
+        for (const [member, reason] of entry.carried ?? []) state.dismissals.set(member, reason);
+        for (const [member, votes] of entry.votes ?? []) state.votes.set(member, votes);
         break;
       }
       if (entry.type === 'decided' && entry.choice === 'retry') {

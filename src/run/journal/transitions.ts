@@ -1,4 +1,4 @@
-import type { Manifest } from '../../plan/manifest';
+import type { Job, Manifest } from '../../plan/manifest';
 import { SUBJECTS } from './events';
 import { initialJobState, settleHalt } from './job-state';
 import { forfeitHolds, forgiveFailures } from './ledger';
@@ -11,6 +11,17 @@ import { jobState, panelsOf, selectedJobs, verdictOn, type RunState } from './st
 const partitionOf = ({ jobs }: Manifest) =>
   JSON.stringify(jobs.map((job) => [job.id, job.body, job.depends_on, job.write_allowed, job.deny]));
 
+const gatesOf = (spec: RunSpec | undefined, job: Job) =>
+  JSON.stringify([
+    job.verify,
+    job.produces,
+    job.skeleton,
+    spec?.manifest.test_contract,
+    spec?.linters,
+    spec?.contracts,
+    spec?.setup,
+  ]);
+
 /** Takes on an edited manifest or configuration. Jobs that have started keep their progress. */
 export function adopt(state: RunState, spec: RunSpec): void {
   const earlier = state.jobs;
@@ -19,6 +30,7 @@ export function adopt(state: RunState, spec: RunSpec): void {
   const isRedivided = !state.spec || partitionOf(spec.manifest) !== partitionOf(state.spec.manifest);
   if (isRedivided || !spec.reviewPartition) state.partition = undefined;
   const added = state.manifest.jobs.filter(isAdded);
+  const gatesBefore = new Map(state.spec?.manifest.jobs.map((job) => [job.id, gatesOf(state.spec, job)]));
   state.spec = spec;
   state.manifest =
     added.length > 0 ? { ...spec.manifest, jobs: [...spec.manifest.jobs, ...added] } : spec.manifest;
@@ -28,6 +40,13 @@ export function adopt(state: RunState, spec: RunSpec): void {
       const job = earlier.get(wanted.id);
       // New dependencies may run against an order. Rivals stay apart all the same.
       if (isRedivided) job?.after.clear();
+      // Corrected gates judge the same work again, with no agent.
+      if (
+        job?.failure?.cause === 'gate' &&
+        !isAdded(wanted) &&
+        gatesBefore.get(wanted.id) !== gatesOf(spec, wanted)
+      )
+        Object.assign(job, { status: 'pending', failure: undefined });
       // A wider scope may have settled the violation.
       if (job?.status === 'blocked' && !job.escalation)
         Object.assign(job, { status: 'pending', violations: [] });

@@ -41,20 +41,33 @@ function allFindings(state: RunState): RunFinding[] {
     byMember.size > 0
       ? members.map((it) => byMember.get(memberKey(it))).find((it) => it !== undefined)
       : undefined;
-  const latestRound = [...state.integrations.keys()].at(-1);
+  // A late vendor's words may have been merged in by mistake, so nothing closes them unseen.
+  const forAll = (byMember: Map<string, string>, finding: Finding) =>
+    finding.members.every((it) => byMember.has(memberKey(it))) ? lookUp(byMember, finding) : undefined;
+  const wordsOf = ({ file_path, criticality, members }: Finding) =>
+    members.map(({ vendor, disposition, description }) =>
+      JSON.stringify([file_path, criticality, vendor, disposition, description]),
+    );
+  const earlier = state.integrations.size > 0 ? [...state.jobs.values()].flatMap((job) => job.findings) : [];
+  const said = new Set(earlier.flatMap(wordsOf));
+  const rounds = [...state.integrations.keys()];
+  const [firstRound, latestRound] = [rounds[0], rounds.at(-1)];
   return panelsOf(state)
     .flatMap(([job, { landed, findings }]) =>
       findings.flatMap((it) => {
         // A later round has judged the criterion anew.
         const isOutdated = it.criterion !== undefined && job !== latestRound && !lookUp(state.dismissals, it);
-        if (!landed || !it.members[0] || isOutdated) return [];
+        // The same words from the same vendors add nothing, unless a fix came between.
+        const isRepeat =
+          job === firstRound && it.criterion === undefined && wordsOf(it).every((words) => said.has(words));
+        if (!landed || !it.members[0] || isOutdated || isRepeat) return [];
         return {
           id: idOf(it.members[0]),
           ...afterVotes(it, lookUp(state.votes, it)),
           job,
           commit: landed.commit,
-          fix: lookUp(fixes, it),
-          dismissal: lookUp(state.dismissals, it),
+          fix: forAll(fixes, it),
+          dismissal: forAll(state.dismissals, it),
         };
       }),
     )

@@ -16,13 +16,15 @@ const allReviews = (state: RunState) =>
   );
 
 export const reviewersHeard = (state: RunState): ReviewReport['reviewers'] =>
-  allReviews(state).map(({ job, vendor, error, findings }) => ({
-    vendor,
-    success: error === undefined,
-    error: error ?? null,
-    findings_count: findings.length,
-    job,
-  }));
+  allReviews(state)
+    .filter((it) => !it.unread)
+    .map(({ job, vendor, error, findings }) => ({
+      vendor,
+      success: error === undefined,
+      error: error ?? null,
+      findings_count: findings.length,
+      job,
+    }));
 
 /** As the latest round judged them. A criterion is met when every vendor that judged it says so. */
 export function criteriaOf(state: RunState): NonNullable<ReviewReport['criteria']> {

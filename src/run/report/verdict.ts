@@ -8,6 +8,7 @@ import {
   isDispatched,
   jobState,
   judgementOn,
+  panelOf,
   panelsOf,
   partitionStop,
   selectedJobs,
@@ -43,8 +44,13 @@ function verdictOfPass(state: RunState, pass: Pass, isWorking: boolean): Verdict
     panels.every((it) => it.met) && !has(uncheckedFindings(state)) && !(isLast && awaitsIntegration(state));
   if (!state.spec?.reviewers.length) return isWhole ? 'unreviewed' : 'incomplete';
   if (isWorking || (panels.some((it) => it.open) && !isReviewDropped(state))) return 'pending';
-  if (!isWhole) return 'incomplete';
-  return panels.length > 0 || (isLast && verdictOn(state, 'acceptance') === 'pass') ? 'pass' : 'unreviewed';
+  const wasRead =
+    panels.some(({ id }) => finishedReviews(panelOf(state, id)).some(([, it]) => !it.unread)) ||
+    (isLast && verdictOn(state, 'acceptance') === 'pass');
+  const owesCriteria =
+    isLast && !wasRead && state.tip !== state.base && state.manifest.acceptance_criteria.length > 0;
+  if (!isWhole || owesCriteria) return 'incomplete';
+  return wasRead ? 'pass' : 'unreviewed';
 }
 
 export function passVerdicts(state: RunState): Record<Pass, Verdict> {
@@ -102,9 +108,9 @@ export function applyBlockers(state: RunState): string[] {
     else if (tests.problems.length > 0)
       blockers.push(['The tests fail on the result.', ...describeBlames(state)].join(' '));
   }
-  if (awaitsTracing(state)) blockers.push('The requirements have not been traced.');
+  if (awaitsTracing(state)) blockers.push("The result's contracts have not been checked.");
   else if (typeof tracing === 'object' && tracing.error !== undefined)
-    blockers.push(`The requirements could not be traced: ${tracing.error}`);
+    blockers.push(`The result's contracts could not be checked: ${tracing.error}`);
   else if (typeof tracing === 'object' && tracing.commit === state.tip)
     blockers.push(...tracing.problems.map(formatGateProblem));
   if (state.manifest.fast_path && open.length === 0) {
@@ -148,3 +154,12 @@ export function isApplied(state: RunState): boolean {
 export const isUntested = ({ spec }: RunState): boolean => !!spec && testCommands(spec).length === 0;
 
 export const UNTESTED = 'The result is untested: no test command ran on it.';
+
+/** What the user should know of a result that nothing blocks. */
+export function caveatsOf(state: RunState): string[] {
+  const absent = [...state.jobs].flatMap(([id, job]) => (job.status === 'done' || job.parent ? [] : id));
+  return [
+    ...(absent.length > 0 ? [`The result lacks the work of ${listSome(absent)}.`] : []),
+    ...(isUntested(state) ? [UNTESTED] : []),
+  ];
+}

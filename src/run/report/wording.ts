@@ -58,10 +58,15 @@ export function describeRun(state: RunState, live: boolean): string {
   const verdict = verdictOf(state);
   if (verdict === 'blocked') return 'review blocks';
   if (typeof state.tracing === 'object' && state.tracing.problems.length > 0)
-    return 'requirements not covered';
+    return 'its contracts are not met';
   if (verdict !== 'incomplete' && ciBlockers(state).length > 0) return 'CI has not passed';
   if (applyBlockers(state).length > 0) return 'review incomplete';
-  if (state.tip === state.base) return state.spec?.change ? 'review passed' : 'finished with no changes';
+  if (state.tip === state.base)
+    return state.spec?.change
+      ? verdict === 'pass'
+        ? 'review passed'
+        : 'nothing was reviewed'
+      : 'finished with no changes';
   return `ready to apply${verdict === 'unreviewed' ? ', not reviewed' : ''}${isUntested(state) ? ', untested' : ''}`;
 }
 

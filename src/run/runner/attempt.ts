@@ -19,8 +19,11 @@ import { childrenFor, offerFor } from './delegating';
 import { holdersFor, raisedIn } from './escalations';
 import { knowledgeNote } from './knowledge';
 import { fixPrompt, implementPrompt, taskToJudge, withoutCheckout } from './prompts';
+import { carriedOnto, conflictProblems } from './rebasing';
 import { HOW_TO_ASK, requestedPaths } from './scope-requests';
 import type { Workbench } from './workbench';
+
+const MAX_DOUBLINGS = 4;
 
 type Outcome = Pick<
   AttemptResult,
@@ -39,17 +42,33 @@ function agentNow({ spec, ledger }: DispatchedState, job: Job) {
   return { backend, tier, effort, model: modelFor(backend, { tier }) };
 }
 
+/** Work that was put aside moves onto what has landed since, which the job may have been waiting for. */
+async function startOf(
+  context: RunContext,
+  job: Job,
+  isResumed: boolean,
+): Promise<{ base: string; tree?: string }> {
+  const { state, append } = context;
+  const earlier = await candidateOf(context, jobState(state, job.id));
+  if (earlier && !isResumed) return earlier;
+  const base = tipFor(state, job.id);
+  const { tree, conflicts } = earlier ? await carriedOnto(base, earlier) : {};
+  if (!conflicts) return { base, tree };
+  append({ type: 'fix-requested', job: job.id, gate: 'merge', problems: conflictProblems(conflicts) });
+  return { base };
+}
+
 /** One agent call: from a base commit and a job to a snapshot and a report. Undefined if stopped before it. */
 export async function runAttempt(
   context: RunContext,
   job: Job,
   bench: Workbench,
+  isResumed: boolean,
 ): Promise<AttemptResult | undefined> {
   const { run, state, signal } = context;
   const progress = jobState(state, job.id);
-  const earlier = await candidateOf(context, progress);
-  const base = earlier?.base ?? tipFor(state, job.id);
-  const lease = await bench.show(base, earlier?.tree ?? base);
+  const { base, tree } = await startOf(context, job, isResumed);
+  const lease = await bench.show(base, tree ?? base);
   if (signal.aborted) return undefined;
 
   const attempt = progress.attempts.length + 1;
@@ -86,11 +105,25 @@ export async function runAttempt(
     async () => {
       if (isReadOnly(job)) return settle(await judge(context, job, line, base));
       if (!canResume(backend)) bench.session = undefined;
-      return settle(await implement(context, job, line, bench, { base, backend, hasWork: !!earlier }));
+      return settle(await implement(context, job, line, bench, { base, backend, hasWork: !!tree }));
     },
   );
   bench.holds(commit);
   const holders = value.escalation && holdersFor(state, job.id, value.escalation);
+  // With no job to wait for, the resource is somebody else's, and only time can free it.
+  if (holders?.length === 0) {
+    const until = new Date(
+      Date.now() + state.spec.supervision.retryDelaySeconds * 1000 * 2 ** Math.min(attempt, MAX_DOUBLINGS),
+    ).toISOString();
+    context.append({
+      type: 'deferred',
+      account: caller.account,
+      backend: backend.name,
+      cause: 'other',
+      counted: false,
+      until,
+    });
+  }
   return { ...value, holders, commit: files.length > 0 ? commit : undefined, ignored };
 }
 

@@ -6,7 +6,10 @@ import { landings } from '../journal/state';
 import type { RunContext } from './context';
 import { runTests } from './testing';
 
-/** Finds, for each command that failed on the result, the job with which it began to. */
+/** So many commits are tried one by one, before the steps start to double. */
+const SINGLE_STEPS = 4;
+
+/** Finds, for each command that failed on the result, the job since which it has failed. */
 export async function bisect(context: RunContext): Promise<void> {
   const { state, append, signal } = context;
   const { tip: commit, tests } = state;
@@ -30,10 +33,12 @@ async function search(
   const test = (count: number) => runTests(context, command, landed[count - 1]?.commit ?? context.state.base);
   if ((await test(0)).length > 0) return {};
   let [passing, failing] = [0, landed.length];
-  while (failing - passing > 1) {
-    const middle = Math.ceil((passing + failing) / 2);
-    if ((await test(middle)).length > 0) failing = middle;
-    else passing = middle;
+  // From the tip backwards, since an early job may rightly fail tests that a later one makes pass.
+  for (let tried = 0; failing - passing > 1; tried++) {
+    const half = Math.ceil((passing + failing) / 2);
+    const next = passing > 0 ? half : Math.max(half, failing - 2 ** Math.max(0, tried - SINGLE_STEPS + 1));
+    if ((await test(next)).length > 0) failing = next;
+    else passing = next;
   }
   // One flaky run would name an innocent job, so both ends are tried again.
   const problems = await test(failing);

@@ -10,7 +10,7 @@ import { isProse, isSource } from '../../gates/contracts/module';
 import { describeExports } from '../../gates/contracts/note';
 import { filesHolding, Snapshot } from '../../gates/contracts/snapshot';
 import type { Change, GateProblem, GateResult } from '../../gates/gate';
-import { readBlobs } from '../../git/objects';
+import { changedFiles, readBlobs } from '../../git/objects';
 import { dependencyClosure } from '../../plan/graph';
 import type { Job } from '../../plan/manifest';
 import { keepsPromise, textOf } from '../../plan/promises';
@@ -43,6 +43,26 @@ export function checkJobContracts(
     tip: () => state.tip,
   };
   return checkContracts(change, terms, signal);
+}
+
+/** With every job in, no promise is left to excuse an import. */
+export async function checkResultImports(
+  context: RunContext,
+  rules: ContractsConfig,
+): Promise<GateProblem[]> {
+  const { run, state, signal } = context;
+  const { base, tip } = state;
+  const change = { place: run.repo, base, tree: tip, files: await changedFiles(run.repo, base, tip) };
+  const authors = (file: string) =>
+    state.manifest.jobs.filter((job) => jobState(state, job.id).landed?.files.includes(file));
+  const terms = {
+    rules: { ...rules, interfaces: false, forbidden: [], traces: false },
+    isPromised: (broken: BrokenImport) =>
+      authors(broken.path).some((job) => isPromised(context, job, change, broken)),
+    start: base,
+    tip: () => tip,
+  };
+  return (await checkContracts(change, terms, signal)).problems;
 }
 
 /** An uncommitted skeleton is new to git, but its imports are not the job's doing. */

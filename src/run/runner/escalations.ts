@@ -3,6 +3,7 @@ import { jsonSpans } from '../../base/json-in-text';
 import { clip, oneLine } from '../../base/text';
 import type { Escalation } from '../journal/events';
 import { jobState, type RunState } from '../journal/state';
+import { markedIn } from './markers';
 
 const MAX_REASON = 1000;
 const MAX_WAITS = 3;
@@ -12,9 +13,9 @@ export const HOW_TO_ESCALATE =
   'The types are PLAN_REVISION_REQUIRED, CONTRACT_REVISION_REQUIRED, RESOURCE_CONFLICT (another task holds a port, ' +
   'a database or the like), VERIFICATION_INFEASIBLE, SECURITY_ESCALATION and FLAKY_TEST_QUARANTINE_REQUEST. Otherwise leave that line out.';
 
-const LINE = /^[\s>*`-]*ESCALATE[*`]*:[*` \t]*(.*)$/gim;
+const KNOWN =
+  /^(\w+_REVISION_REQUIRED|(ENV_)?RESOURCE_CONFLICT|VERIFICATION_INFEASIBLE|SCOPE_VIOLATION|SECURITY_ESCALATION|FLAKY_TEST_QUARANTINE_REQUEST)$/;
 const TYPED = /^([a-z]+(?:[_ -][a-z]+){0,4}?)[*`]*(?:\s*:|\s+[-–—]|$)[*` \t]*(.*)$/i;
-const NOTHING = /^(none|no|n\/a|nothing|not needed)?\b[.\s*`]*$/i;
 
 const workResult = z.object({
   escalations: z.array(z.object({ type: z.string(), summary: z.string().optional() })),
@@ -30,10 +31,10 @@ const named = (type: string, reason = ''): Escalation => ({
 /** What an answer raises, as a line or in a work result's JSON. Of several, one that needs a person leads. */
 export function raisedIn(answer: string): Escalation | undefined {
   const all = [
-    ...[...answer.matchAll(LINE)].flatMap(([, text = '']) => {
-      if (!/\w/.test(text) || NOTHING.test(text)) return [];
-      const [, type = 'OTHER', reason = text] = TYPED.exec(text.trim()) ?? [];
-      return named(type, reason);
+    ...markedIn(answer, 'ESCALATE').flatMap(({ text, isPlain }) => {
+      const [, type = 'OTHER', reason = text] = TYPED.exec(text) ?? [];
+      const raised = named(type, reason);
+      return isPlain || KNOWN.test(raised.type) ? raised : [];
     }),
     ...jsonSpans(answer).flatMap(
       ({ value }) =>

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors';
 import { count, listSome } from '../../base/text';
-import type { GateResult } from '../../gates/gate';
+import type { Change, GateResult } from '../../gates/gate';
 import { checkLint } from '../../gates/lint';
 import { checkSyntax } from '../../gates/syntax';
 import type { Job, Verification } from '../../plan/manifest';
@@ -24,6 +24,7 @@ import { Workbench } from './workbench';
 export class JobWorker {
   private readonly progress: JobState;
   private readonly bench: Workbench;
+  private calls = 0;
 
   constructor(
     private readonly context: RunContext,
@@ -60,7 +61,7 @@ export class JobWorker {
       append({ type: 'job-deferred', job });
       return false;
     }
-    const result = await runAttempt(this.context, this.job, this.bench);
+    const result = await runAttempt(this.context, this.job, this.bench, this.calls++ === 0);
     if (result) append({ type: 'attempt-finished', job, ...result });
     return !!result && !result.failure && !result.interrupted && !result.escalation && !result.children;
   }
@@ -105,7 +106,7 @@ export class JobWorker {
       this.job,
       change.files.map((file) => file.path),
     );
-    const verified = await this.verify(commands, change.base, change.tree);
+    const verified = await this.verify(commands, change);
     if (verified && !this.passes('verify', verified)) return this.sendBack('verify', verified);
 
     const merge = await this.branch.land(this.job, { ...change, place: worktree });
@@ -123,13 +124,16 @@ export class JobWorker {
 
   private async verify(
     commands: Verification[],
-    base: string,
-    tree: string,
+    { base, tree, files }: Omit<Change, 'place'>,
   ): Promise<GateResult | undefined> {
     if (commands.length === 0) return undefined;
-    const { worktree } = await this.bench.show(base, tree);
+    const lease = await this.bench.show(base, tree);
     this.bench.holds(undefined);
-    return runVerification(this.context, this.job, commands, worktree);
+    const ignored = this.progress.attempts.flatMap((it) => it.result?.ignored ?? []);
+    return runVerification(this.context, this.job, commands, lease, {
+      changed: files.map((it) => it.path),
+      ignored,
+    });
   }
 
   private passes(gate: GateName, result: GateResult): boolean {
@@ -160,7 +164,11 @@ export class JobWorker {
     const job = this.job.id;
     signal.throwIfAborted();
     if (isReadOnly(this.job) || isVerification(this.job)) {
-      const verified = await this.verify(this.job.verify ?? [], state.tip, state.tip);
+      const verified = await this.verify(this.job.verify ?? [], {
+        base: state.tip,
+        tree: state.tip,
+        files: [],
+      });
       if (verified && !this.passes('verify', verified)) return this.sendBack('verify', verified);
       append({ type: 'job-verified', job });
       return false;

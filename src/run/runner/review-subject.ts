@@ -4,18 +4,13 @@ import type { Repository } from '../../git/repository';
 import { ciNote, type CiReport } from '../../github/ci';
 import type { ReviewSubject } from '../../review/packets';
 import { readReviewRules } from '../../review/rules';
+import { isAdded } from '../journal/spec';
 import { panelOf, type DispatchedState, type RunState } from '../journal/state';
-import { closedFindings, runFindings } from '../report/findings';
+import { runFindings } from '../report/findings';
+import { dismissalsOf } from './earlier-rounds';
 import { integrationTask, taskToJudge } from './prompts';
 
 const MAX_LISTED = 40;
-
-export function dismissalsOf(state: RunState): { finding: Finding; reason: string }[] {
-  const own = closedFindings(state).flatMap((finding) =>
-    finding.dismissal === undefined ? [] : { finding, reason: finding.dismissal },
-  );
-  return [...own, ...(state.spec?.review?.dismissed ?? [])];
-}
 
 function listed(lead: string, findings: Finding[]): string[] {
   const lines = findings
@@ -55,6 +50,7 @@ export function subjectOf(repo: Repository, state: DispatchedState, id: string, 
       ...change,
       ...taskToJudge(spec, job, repo.workTree),
       kind: spec.change && job.done ? 'change' : 'job',
+      isFix: isAdded(job),
       notes,
     };
 

@@ -1,21 +1,22 @@
 import { readsPrompts, type Backend } from '../../agents/backends';
 import { messageOf } from '../../base/errors';
-import { memberKey, type Finding } from '../../base/finding';
+import type { VendorFinding } from '../../base/finding';
 import type { CiReport } from '../../github/ci';
-import { matchEarlier, mergeFindings } from '../../review/consensus';
+import { mergeFindings } from '../../review/consensus';
 import { factCheck } from '../../review/fact-check';
 import { buildPackets } from '../../review/packets';
 import { reviewChange } from '../../review/reviewer';
 import { reviewAccount } from '../journal/ledger';
 import { finishedReviews, removedBy, type Panel, type ReviewResult } from '../journal/panel';
 import { findingsFile } from '../journal/review-record';
-import { panelOf, type RunState } from '../journal/state';
+import { panelOf } from '../journal/state';
 import { reviewCall } from '../run';
 import { quorumFor, reviewersOf } from '../schedule/reviews';
 import { askReadOnly, deferIfWorthIt, type Caller } from './ask';
 import { ciOn } from './ci-waiting';
 import type { RunContext } from './context';
-import { dismissalsOf, subjectOf } from './review-subject';
+import { carriedDismissals, carriedVotes } from './earlier-rounds';
+import { subjectOf } from './review-subject';
 
 /** One reviewer reads one change. Its answer is journaled with the consensus so far, so findings stream. */
 export async function review(context: RunContext, job: string, backend: Backend): Promise<void> {
@@ -34,30 +35,37 @@ export async function review(context: RunContext, job: string, backend: Backend)
     return;
   }
   const panel = panelOf(state, job);
-  const reviews = new Map<string, ReviewResult>([...finishedReviews(panel), [reviewer, result]]);
-  const merged = mergeFindings(
-    [...reviews].map(([name, it]) => ({
-      vendor: panel.vendors.get(name) ?? name,
-      file: findingsFile(job, name),
-      findings: it.findings,
-      removed: removedBy(it),
-      ineligible: it.ineligible,
-    })),
-  );
-  append({ type: 'review-finished', job, reviewer, ...result, merged, carried: carriedTo(state, merged) });
+  const own: ReviewResult = { ...result, findings: withKept(panel, reviewer, result.findings) };
+  const kept = [...panel.kept].map(([name, findings]): [string, ReviewResult] => [name, { findings }]);
+  const sources = [
+    ...new Map<string, ReviewResult>([...kept, ...finishedReviews(panel), [reviewer, own]]),
+  ].map(([name, it]) => ({
+    vendor: panel.vendors.get(name) ?? name,
+    file: findingsFile(job, name),
+    findings: it.findings,
+    removed: removedBy(it),
+    ineligible: it.ineligible,
+  }));
+  const merged = mergeFindings(sources);
+  append({
+    type: 'review-finished',
+    job,
+    reviewer,
+    ...own,
+    merged,
+    carried: carriedDismissals(state, sources, merged),
+    votes: carriedVotes(state, job, merged),
+  });
 }
 
-function carriedTo(state: RunState, findings: Finding[]): [string, string][] | undefined {
-  const dismissals = dismissalsOf(state);
-  if (dismissals.length === 0) return undefined;
-  const matches = matchEarlier(
-    dismissals.map((it) => it.finding),
-    findings,
-  );
-  return findings.flatMap(({ members }, at) => {
-    const reason = dismissals[matches[at] ?? -1]?.reason;
-    return reason === undefined ? [] : members.map((it): [string, string] => [memberKey(it), reason]);
-  });
+/** The earlier ones keep their places, by which decisions name them. */
+function withKept({ kept }: Panel, reviewer: string, findings: VendorFinding[]): VendorFinding[] {
+  const earlier = kept.get(reviewer) ?? [];
+  const known = new Set(earlier.map((it) => JSON.stringify([it.file_path, it.line_range, it.description])));
+  return [
+    ...earlier,
+    ...findings.filter((it) => !known.has(JSON.stringify([it.file_path, it.line_range, it.description]))),
+  ];
 }
 
 const briefings = new WeakMap<Panel, Promise<CiReport>>();
@@ -85,6 +93,7 @@ async function askReviewer(context: RunContext, caller: Caller) {
   const built = await buildPackets(subject);
   const { metadata } = built;
   if (panel.packets?.sha256 !== metadata.sha256) append({ type: 'review-packed', job, metadata });
+  if (built.packets.length === 0) return { result: { findings: [], unread: true }, failure: undefined };
   return askReadOnly(context, caller, subject.commit, async (ask, askCheaply): Promise<ReviewResult> => {
     const result = await reviewChange(subject, built, ask, {
       saved: panel.answers.get(backend.name),
@@ -93,6 +102,7 @@ async function askReviewer(context: RunContext, caller: Caller) {
       wholeRange: !readsPrompts(backend),
     });
     if (result.error !== undefined || !state.spec.review?.factCheck || !readsPrompts(backend)) return result;
-    return { ...result, factCheck: await factCheck(subject, built, result.findings, askCheaply) };
+    const findings = withKept(panel, backend.name, result.findings);
+    return { ...result, findings, factCheck: await factCheck(subject, built, findings, askCheaply) };
   });
 }

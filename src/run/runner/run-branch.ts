@@ -1,4 +1,5 @@
 import { pathWithin } from '../../base/files';
+import { inertText } from '../../base/inert-text';
 import type { Change, GateResult } from '../../gates/gate';
 import { checkSyntax } from '../../gates/syntax';
 import { changedFiles, commitTree, mergeCommits } from '../../git/objects';
@@ -8,6 +9,7 @@ import type { Job } from '../../plan/manifest';
 import { tipFor } from '../journal/family';
 import { jobState, type DispatchedState } from '../journal/state';
 import { notice, type RunContext } from './context';
+import { conflictProblems } from './rebasing';
 import { findMergedStrays } from './violations';
 
 /** The commits that the run itself has put on its branch. */
@@ -85,18 +87,14 @@ export class RunBranch {
     const { run, state, append, signal } = this.context;
     const { place, base } = change;
     const parent = tipFor(state, job.id);
-    const message = job.commit_message ?? job.title;
+    const words = job.commit_message ?? job.title;
+    // Pushed to GitHub, a commit's message would mention people and close issues.
+    const message = state.spec.ci ? inertText(words) : words;
     let commit = await commitTree(place, `${change.tree}^{tree}`, [base], message, state.author);
     let { files } = change;
     if (parent !== base) {
       const merge = await mergeCommits(place, parent, commit);
-      if (merge.conflicts) {
-        const problems = merge.conflicts.map((path) => ({
-          path,
-          message: 'conflicts with a job that landed first',
-        }));
-        return { problems, unchecked: [] };
-      }
+      if (merge.conflicts) return { problems: conflictProblems(merge.conflicts), unchecked: [] };
       files = await changedFiles(place, parent, merge.tree);
       const result = await this.checkMerged(job, change, { place, base: parent, tree: merge.tree, files });
       if (result.problems.length > 0) return result;

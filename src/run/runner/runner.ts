@@ -190,7 +190,7 @@ class Runner {
       case 'integration':
         return context.append(nextIntegration(context.state));
       case 'fix':
-        return context.append({ type: 'jobs-added', jobs: fixJobs(context.state, {}) });
+        return context.append({ type: 'jobs-added', jobs: fixJobs(context.state, { unasked: true }) });
       case 'tests':
         return testResult(context);
       case 'bisect':

@@ -1,8 +1,10 @@
 import path from 'node:path';
 import { globMatcher } from '../../base/glob';
 import { faultOfPath } from '../../plan/patterns';
+import { markedIn } from './markers';
 
 const MAX_REQUESTS = 50;
+const MAX_LINE = 1000;
 
 export const HOW_TO_ASK =
   'If the task cannot be done without writing another file, do what you can, then end your answer with one line ' +
@@ -13,10 +15,12 @@ export function requestedPaths(
   answer: string,
   deny: readonly string[],
 ): { requests: string[]; refused: string[] } {
-  const lines = answer.matchAll(/^[\s>*`-]*NEEDS[-_ ]SCOPE[*`]*:[*` \t"']*([^\n]{1,300}?)[` \t\r"']*$/gim);
-  const named = [...lines].map(([, file = '']) =>
-    path.posix.normalize(file.split(/`|\s[-–—(]\s?/)[0]?.replace(/\*+$/, '') ?? ''),
-  );
+  const named = markedIn(answer, 'NEEDS[-_ ]SCOPE')
+    .filter(({ text, startsLine }) => startsLine && text.length <= MAX_LINE)
+    .flatMap(({ text }) => (text.split(/:\s|\s[-–—(]\s?/)[0] ?? '').split(/,\s+/))
+    .map((file) => (file.replace(/^[`"' ]+/, '').split('`')[0] ?? '').replace(/[*"' ]+$/, ''))
+    .filter(Boolean)
+    .map((file) => path.posix.normalize(file));
   const paths = [...new Set(named)].slice(0, MAX_REQUESTS);
   const isDenied = globMatcher(deny);
   const isRefused = (file: string) =>

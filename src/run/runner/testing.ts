@@ -1,9 +1,14 @@
+import * as z from 'zod';
 import { messageOf } from '../../base/errors';
-import type { Command } from '../../base/process';
+import { tryJson, unfenced } from '../../base/json-in-text';
+import { formatCommand, type Command } from '../../base/process';
 import { checkCommand } from '../../gates/command';
 import type { GateProblem } from '../../gates/gate';
+import { readBlobs } from '../../git/objects';
 import { testCommands } from '../journal/spec';
-import type { RunContext } from './context';
+import { landings } from '../journal/state';
+import { notice, type RunContext } from './context';
+import { pythonPathFor } from './python-path';
 import { leasePrepared } from './setup';
 
 /** Runs every test command on the merged result, so that one which always fails does not hide another. */
@@ -16,6 +21,7 @@ export async function testResult(context: RunContext): Promise<void> {
     failed: [],
   };
   try {
+    await reportEditedScripts(context, commit);
     for (const command of testCommands(state.spec)) {
       const problems = await runTests(context, command, commit);
       outcome.problems.push(...problems);
@@ -30,6 +36,28 @@ export async function testResult(context: RunContext): Promise<void> {
   if (!signal.aborted) append({ type: 'tests-finished', commit, ...outcome });
 }
 
+const packageFile = z.object({ scripts: z.record(z.string(), z.string()) });
+
+/** The user confirmed the commands as they were at the base, and a job may have made one say less. */
+async function reportEditedScripts(context: RunContext, commit: string): Promise<void> {
+  const { run, state } = context;
+  if (!landings(state).some(({ files }) => files.includes('package.json'))) return;
+  const blobs = await readBlobs(
+    run.repo,
+    [state.base, commit].map((it) => `${it}:package.json`),
+  );
+  const [before, after] = blobs.map(
+    (blob) => packageFile.safeParse(tryJson(unfenced(String(blob)))).data?.scripts,
+  );
+  for (const name of testCommands(state.spec).flatMap((command) => formatCommand(command).split(' '))) {
+    if (before && Object.hasOwn(before, name) && before[name] !== after?.[name])
+      notice(
+        context,
+        `The run changed the "${name}" script that tests it, from \`${before[name] ?? ''}\` to \`${after?.[name] ?? ''}\`.`,
+      );
+  }
+}
+
 /** In a clean worktree. */
 export async function runTests(
   context: RunContext,
@@ -38,7 +66,13 @@ export async function runTests(
 ): Promise<GateProblem[]> {
   const lease = await leasePrepared(context, commit);
   try {
-    const { problems } = await checkCommand(command, lease.worktree, context.signal);
+    const { problems } = await checkCommand(
+      command,
+      lease.worktree,
+      context.signal,
+      undefined,
+      await pythonPathFor(context.run.repo, lease.worktree),
+    );
     lease.requirePresent();
     return problems;
   } finally {

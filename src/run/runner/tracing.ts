@@ -1,15 +1,26 @@
 import { messageOf } from '../../base/errors';
 import { contractsOf } from '../journal/spec';
 import type { RunContext } from './context';
-import { traceRequirements } from './contracts';
+import { checkResultImports, traceRequirements } from './contracts';
 
-/** Records which files of the result cover each requirement. */
+/** Holds the whole result to its contracts: its imports, and which of its files cover each requirement. */
 export async function trace(context: RunContext): Promise<void> {
   const { state, append, signal } = context;
   const commit = state.tip;
   append({ type: 'tracing-started' });
-  const outcome = await traceRequirements(context, contractsOf(state.spec)).catch((error: unknown) => {
-    return { requirements: [], problems: [], error: messageOf(error) };
-  });
+  const outcome = await checkResult(context).catch((error: unknown) => ({
+    requirements: [],
+    problems: [],
+    error: messageOf(error),
+  }));
   if (!signal.aborted) append({ type: 'tracing-finished', commit, ...outcome });
+}
+
+async function checkResult(context: RunContext) {
+  const { spec } = context.state;
+  const rules = contractsOf(spec);
+  const { requirements, problems } = spec.traced
+    ? await traceRequirements(context, rules)
+    : { requirements: [], problems: [] };
+  return { requirements, problems: [...(await checkResultImports(context, rules)), ...problems] };
 }

@@ -1,28 +1,54 @@
 import { findProgram } from '../../base/programs';
+import { listSome } from '../../base/text';
 import { checkCommand } from '../../gates/command';
 import type { GateResult } from '../../gates/gate';
-import type { Worktree } from '../../git/worktree';
+import type { Lease } from '../../git/lease';
 import type { Job, Verification } from '../../plan/manifest';
 import type { RunContext } from './context';
+import { pythonPathFor } from './python-path';
+
+/** What an agent installed for itself is no part of its work. */
+const INSTALLED = /(^|\/)(node_modules|\.?venv)\/?$/;
 
 /** Runs a job's own commands in order. Later ones build on earlier ones, so the first failure ends it. */
 export async function runVerification(
-  { state, signal }: RunContext,
+  { run, state, signal }: RunContext,
   job: Job,
   commands: readonly Verification[],
-  worktree: Worktree,
+  lease: Lease,
+  { changed, ignored }: { changed: string[]; ignored: string[] },
 ): Promise<GateResult> {
+  const { worktree } = lease;
+  const leftOut = [...new Set(ignored)].filter((it) => !INSTALLED.test(it));
+  // They will not land, so nothing may pass thanks to them.
+  if (leftOut.length > 0) {
+    await worktree.removeLitter([...lease.kept, ...ignored.filter((it) => INSTALLED.test(it))], {
+      ignored: true,
+    });
+    await lease.include();
+  }
+  const env = await pythonPathFor(run.repo, worktree);
   // Plans are written for bash, with `source` and the like, and sh is often something smaller.
   const bash = process.platform !== 'win32' && findProgram('bash', worktree.workTree) && 'bash';
   for (const step of commands) {
     const seconds = job.verify?.includes(step) ? job.timeout_sec : state.manifest.test_contract?.timeout_s;
-    const result = await checkCommand(bash ? [bash, '-c', step.command] : step.command, worktree, signal, {
+    const own = {
       cwd: step.cwd,
       env: step.env,
       expectExitCode: step.expect_exit_code,
       timeoutMs: seconds && seconds * 1000,
-    });
-    if (result.problems.length > 0) return result;
+      changed,
+    };
+    const { problems } = await checkCommand(
+      bash ? [bash, '-c', step.command] : step.command,
+      worktree,
+      signal,
+      own,
+      env,
+    );
+    if (problems.length === 0) continue;
+    const message = `Git ignores ${listSome(leftOut)}, so that does not land and was removed before the command ran.`;
+    return { problems: leftOut.length > 0 ? [...problems, { message }] : problems, unchecked: [] };
   }
   return { problems: [], unchecked: [] };
 }

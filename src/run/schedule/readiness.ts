@@ -1,3 +1,4 @@
+import { isSource } from '../../gates/contracts/module';
 import { remainingPathLengths } from '../../plan/graph';
 import type { Job, Manifest } from '../../plan/manifest';
 import { ancestorsOf, openChildren } from '../journal/family';
@@ -49,10 +50,13 @@ export function awaitsPartitionReview(state: RunState): boolean {
   return ![...jobs.values()].some((job) => job.attempts.length > 0 || job.checks);
 }
 
-/** Requirements are covered by the whole plan, so they wait for every job, selected or not. */
+/** Requirements and promised imports are the whole plan's to cover, so they wait for every job, selected or not. */
 export function awaitsTracing({ spec, jobs, tip, base, tracing }: RunState): boolean {
-  const isTraced = typeof tracing === 'object' && tracing.commit === tip;
-  return !!spec?.traced && !isTraced && tip !== base && [...jobs.values()].every(isSettled);
+  if (!spec || tip === base || (typeof tracing === 'object' && tracing.commit === tip)) return false;
+  const all = [...jobs.values()];
+  const hasImports = () =>
+    !!spec.contracts?.imports && all.length > 1 && all.some((job) => job.landed?.files.some(isSource));
+  return all.every(isSettled) && (!!spec.traced || hasImports());
 }
 
 /** A job that waits for its children is at work through them. */
