@@ -5,7 +5,7 @@ import { lockHolder } from '../base/lock';
 import { proposeContinuation } from '../run/dispatch/continuation';
 import { accept, propose, withChoices } from '../run/dispatch/dispatch';
 import type { DispatchRequest, Proposal } from '../run/dispatch/proposal';
-import { JournalReader } from '../run/journal/journal';
+import { JournalReader } from '../run/journal/reader';
 import { jobState } from '../run/journal/state';
 import { pendingRequests, refuseInsideJob, requireState, submit } from '../run/requests';
 import type { Run } from '../run/run';

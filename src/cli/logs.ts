@@ -3,7 +3,7 @@ import { readableTranscript } from '../agents/call';
 import { SetupError } from '../base/errors';
 import { unlessMissing } from '../base/files';
 import { listSome, oneLine } from '../base/text';
-import { JournalReader } from '../run/journal/journal';
+import { JournalReader } from '../run/journal/reader';
 import { requireState } from '../run/requests';
 import { attemptCall, reviewCall, type Run } from '../run/run';
 import { gateProblemLines, quoted } from './lines';

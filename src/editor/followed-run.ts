@@ -3,7 +3,7 @@ import { stampOf } from '../base/files';
 import { lockHolder } from '../base/lock';
 import { manifestFileOf } from '../run/catalog';
 import { startDetachedRunner } from '../run/detached';
-import { JournalReader, type Listener } from '../run/journal/journal';
+import { JournalReader, type Listener } from '../run/journal/reader';
 import type { RunState } from '../run/journal/state';
 import { loadState } from '../run/reading';
 import type { Run } from '../run/run';

@@ -6,7 +6,7 @@ import { openRepository, type Repository } from '../git/repository';
 import { startDetachedRunner } from '../run/detached';
 import { accept } from '../run/dispatch/dispatch';
 import { meaningOf, type Proposal } from '../run/dispatch/proposal';
-import { readState } from '../run/journal/journal';
+import { readState } from '../run/journal/reader';
 import { isInside } from '../run/reading';
 import type { Run } from '../run/run';
 

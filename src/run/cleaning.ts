@@ -10,7 +10,7 @@ import { checkoutsOf, listRefs } from '../git/refs';
 import { resolveCommit, type Repository } from '../git/repository';
 import { appliedUpTo } from './applied';
 import { isClosed } from './dispatch/target';
-import { readState } from './journal/journal';
+import { readState } from './journal/reader';
 import { phaseOf } from './report/status';
 import { applyBlockers } from './report/verdict';
 import { refuseInsideJob } from './requests';

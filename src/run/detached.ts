@@ -4,7 +4,7 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { tail } from '../base/text';
-import { readState } from './journal/journal';
+import { readState } from './journal/reader';
 import type { Run } from './run';
 
 /**

@@ -8,7 +8,7 @@ import { listFiles } from '../git/objects';
 import { resolveCommit, type Repository } from '../git/repository';
 import { checkPlan, type CheckedPlan, type PlanContext } from '../plan/check';
 import { manifestFileOf } from './catalog';
-import { readState } from './journal/journal';
+import { readState } from './journal/reader';
 import type { Source } from './journal/spec';
 import { initialState, type RunState } from './journal/state';
 import type { Run } from './run';

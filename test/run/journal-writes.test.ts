@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { JournalReader, JournalWriter, readState } from '../../src/run/journal/journal';
+import { JournalWriter } from '../../src/run/journal/journal';
+import { JournalReader, readState } from '../../src/run/journal/reader';
 import { Run } from '../../src/run/run';
 import { scratchFolder } from '../support/scratch';
 import { specOf } from './specs';

@@ -3,7 +3,7 @@ import type { Job } from '../../plan/manifest';
 import { describeClash } from '../../plan/partition';
 import { ScopeIndex } from '../../plan/scope-index';
 import { listRuns } from '../catalog';
-import { readState } from '../journal/journal';
+import { readState } from '../journal/reader';
 import type { DispatchedState } from '../journal/state';
 import type { Run } from '../run';
 import { isClosed, type Target } from './target';

@@ -8,7 +8,7 @@ import { headCommit } from '../../git/repository';
 import { formatManifest } from '../../plan/manifest';
 import { refineManifest } from '../../plan/planner/refine';
 import { manifestFileOf } from '../catalog';
-import { readState } from '../journal/journal';
+import { readState } from '../journal/reader';
 import { limitsFor } from '../journal/spec';
 import { planContext, readPlanFile, requireValid, trackedFiles } from '../reading';
 import { PLANNER, type Run } from '../run';

@@ -11,7 +11,7 @@ import { buildPackets } from '../../review/packets';
 import { RULES_FILE } from '../../review/rules';
 import { listRuns } from '../catalog';
 import { JOURNAL_VERSION } from '../journal/events';
-import { readState } from '../journal/journal';
+import { readState } from '../journal/reader';
 import type { ReviewedChange } from '../journal/spec';
 import { fold, initialState, isDispatched, panelsOf } from '../journal/state';
 import { requireState } from '../requests';

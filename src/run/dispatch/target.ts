@@ -10,7 +10,7 @@ import { routeJob } from '../../plan/routing';
 import { checkRunId } from '../../plan/validate';
 import { findRun, listRuns, manifestFileOf } from '../catalog';
 import { isSettled } from '../journal/job-state';
-import { readState } from '../journal/journal';
+import { readState } from '../journal/reader';
 import { MANIFEST_FILE, recordedSource, startRecord } from '../journal/record';
 import type { ReviewedChange, ReviewSettings, Source } from '../journal/spec';
 import { initialState, type DispatchedState } from '../journal/state';

@@ -6,84 +6,15 @@ import {
   ftruncateSync,
   mkdirSync,
   openSync,
-  readSync,
   writeSync,
 } from 'node:fs';
-import { hasCode, messageOf, SetupError } from '../../base/errors';
-import { cannotWrite, unlessMissing } from '../../base/files';
+import { hasCode, type SetupError } from '../../base/errors';
+import { cannotWrite } from '../../base/files';
 import { redact } from '../../base/secrets';
 import type { Run } from '../run';
-import { JOURNAL_VERSION, type Entry, type RunEvent } from './events';
+import type { RunEvent } from './events';
 import { requireRoomFor } from './full-disk';
-import { fold, initialState, isDispatched, type DispatchedState, type RunState } from './state';
-
-export type Listener = (entry: Entry, state: DispatchedState) => void;
-
-/** Follows a journal. Anyone may read, at any time: a line that is not whole yet is left for the next look. */
-export class JournalReader {
-  protected offset = 0;
-  private lines = 0;
-  private folded?: RunState;
-
-  constructor(readonly run: Run) {}
-
-  /** Undefined until the run has been dispatched. */
-  get state(): DispatchedState | undefined {
-    return isDispatched(this.folded) ? this.folded : undefined;
-  }
-
-  /** Folds what was appended since the last call, and says whether there was anything. */
-  catchUp(listener?: Listener): boolean {
-    const bytes = this.unreadBytes();
-    const start = this.offset;
-    for (let from = 0, end; (end = bytes.indexOf('\n', from)) >= 0; from = end + 1) {
-      const entry = this.take(bytes.toString('utf8', from, end));
-      this.offset = start + end + 1;
-      if (this.state) listener?.(entry, this.state);
-    }
-    return this.offset > start;
-  }
-
-  protected take(line: string): Entry {
-    const fault = (message: string) =>
-      new SetupError([{ severity: 'error', file: this.run.journal, line: this.lines + 1, message }]);
-    try {
-      const entry = JSON.parse(line) as Entry;
-      if (!this.folded) {
-        if (entry.type !== 'dispatched') throw new Error('it does not start with a dispatch');
-        if (entry.version > JOURNAL_VERSION)
-          throw fault('A newer Shardyard wrote this run. Upgrade to open it.');
-        this.folded = initialState(this.run.id, entry.spec.manifest);
-      }
-      fold(this.folded, entry);
-      this.lines++;
-      return entry;
-    } catch (error) {
-      if (error instanceof SetupError) throw error;
-      throw fault(
-        `The journal is damaged (${messageOf(error)}). The work is safe on branch ${this.run.branch} ` +
-          `and under ${this.run.ref('')}. To start again, dispatch its plan with --new.`,
-      );
-    }
-  }
-
-  private unreadBytes(): Buffer {
-    const file = unlessMissing(() => openSync(this.run.journal, 'r'));
-    if (file === undefined) return Buffer.alloc(0);
-    try {
-      const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(file).size - this.offset));
-      return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, this.offset));
-    } finally {
-      closeSync(file);
-    }
-  }
-}
-
-export function readState(run: Run): DispatchedState | undefined {
-  const reader = new JournalReader(run);
-  reader.catchUp();
-  return reader.state;
-}
+import { JournalReader, type Listener } from './reader';
 
 // No effect hangs on these, so they reach the disk with the next event that has one.
 const UNSYNCED: ReadonlySet<RunEvent['type']> = new Set([

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Entry, JobEvent } from '../journal/events';
 import { descendantsOf } from '../journal/family';
 import { isSettled, type JobState } from '../journal/job-state';
-import { JournalReader } from '../journal/journal';
+import { JournalReader } from '../journal/reader';
 import { jobState, type DispatchedState } from '../journal/state';
 import type { Run } from '../run';
 
@@ -19,8 +19,7 @@ interface Span {
   failed?: boolean;
 }
 
-const SLICE_MS = 10;
-const SLICE_OVER = new Error('The slice is over.');
+const SLICE_MS = 5;
 
 /** These may be written long after a runner was killed, so they do not show that its jobs were still at work. */
 const needsNoRunner = (entry: Entry) =>
@@ -53,21 +52,10 @@ export class Timeline {
 
   /** Reads what is new, in slices, since a long journal would hold up the editor. */
   async catchUp(): Promise<void> {
-    for (;;) {
-      let deadline: number | undefined;
-      try {
-        this.reader.catchUp((entry, state) => {
-          this.take(entry, state);
-          deadline ??= performance.now() + SLICE_MS;
-          // The reader has no other way to be stopped, and goes on after this entry when it is next called.
-          if (performance.now() > deadline) throw SLICE_OVER;
-        });
-        return;
-      } catch (error) {
-        if (error !== SLICE_OVER) throw error;
-      }
+    do {
       await nextTurn();
-    }
+      this.reader.catchUp((entry, state) => this.take(entry, state), SLICE_MS);
+    } while (this.reader.isBehind);
   }
 
   /** `now` is given while a runner is at work. Without one, what is unfinished ends where the journal does. */
