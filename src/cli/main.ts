@@ -8,6 +8,9 @@ import { Terminal } from './terminal';
 
 const terminal = new Terminal(process.argv.includes('--json'));
 
+// On the desktop, the editor's Node is Electron, which would show each .asar file in a worktree as a folder.
+Object.assign(process, { noAsar: true });
+
 // A closed pipe or terminal must not end a run that is being paid for.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
@@ -22,6 +25,7 @@ function report(error: unknown): number {
   return error instanceof Refusal ? EXIT.failed : EXIT.badInput;
 }
 
+// Left to find the arguments itself under Electron, Commander would take this script's path for the command.
 defineCommands(terminal)
-  .parseAsync()
+  .parseAsync(process.argv)
   .catch((error: unknown) => (process.exitCode = report(error)));
