@@ -1,12 +1,14 @@
 import * as vscode from 'vscode';
 import { CHOICES } from '../run/journal/events';
+import { continueRun } from './continuing';
 import { halt, handBackJob, retryRun, takeOverJob, unpause } from './controls';
 import { decide, fixRun, reviewViolation } from './deciding';
 import { dispatchPlan, materializePlan, raiseBudget, resumeRun } from './dispatching';
 import { openExample } from './example';
-import { apply, cancel, showChanges } from './finishing';
+import { apply, applyAs, cancel, showChanges } from './finishing';
 import type { Host } from './host';
 import { openAt, showFault } from './messages';
+import { openPullRequest } from './pull-request';
 import { refinePlan } from './refining';
 import { openReport, reviewChanges } from './reviewing';
 import { configure } from './sidebar/tools-view';
@@ -72,6 +74,9 @@ export function registerCommands(
     command('retryRun', runFrom, 'retriable', retryRun),
     command('cancelRun', runFrom, 'cancellable', cancel),
     command('applyRun', runFrom, 'appliable', apply),
+    command('applyRunAs', runFrom, 'committable', applyAs),
+    command('createPullRequest', runFrom, 'publishable', openPullRequest),
+    command('continueRun', runFrom, 'continuable', continueRun),
     command('fixRun', runFrom, 'fixable', fixRun),
     command('showChanges', runFrom, 'changed', showChanges),
     command('openReport', runFrom, 'reviewed', openReport),

@@ -10,7 +10,8 @@ const DIALOG_ROWS = 32;
 const DIALOG_COLUMNS = 62;
 
 export type Confirmation =
-  { dispatch: true; commitFirst: boolean; unattended: boolean } | { dispatch: false; only?: string[] };
+  | { dispatch: true; commitFirst: boolean; unattended: boolean }
+  | { dispatch: false; only?: string[]; continues?: string };
 
 /** Undefined when the user backs out. `all` is the proposal before any job was deselected. */
 export async function confirm(
@@ -22,16 +23,19 @@ export async function confirm(
   const commit = proposal.uncommitted.length > 0 ? ['Commit Those Files and Dispatch'] : [];
   const alone = proposal.spec.options.unattended || proposal.jobs.length === 0 ? [] : ['Unattended'];
   const choose = all.jobs.length > 1 ? ['Choose Jobs…'] : [];
+  const join = proposal.overlaps ? ['Continue That Run'] : [];
   const answer = await ask(
     previews,
     overview.headline,
     linesOf(overview),
     'Dispatch',
+    ...join,
     ...alone,
     ...commit,
     ...choose,
   );
   if (answer === undefined) return undefined;
+  if (join.includes(answer)) return { dispatch: false, continues: proposal.overlaps };
   if (answer === 'Choose Jobs…') return { dispatch: false, only: await chooseJobs(proposal, all) };
   return { dispatch: true, commitFirst: commit.includes(answer), unattended: alone.includes(answer) };
 }

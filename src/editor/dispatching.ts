@@ -4,6 +4,7 @@ import { formatProblem, SetupError } from '../base/errors';
 import { pathWithin } from '../base/files';
 import { listSome } from '../base/text';
 import { commitFiles } from '../git/checkout';
+import { proposeContinuation } from '../run/dispatch/continuation';
 import { accept, materialize, propose, withChoices, type PlanName } from '../run/dispatch/dispatch';
 import type { DispatchRequest, Proposal } from '../run/dispatch/proposal';
 import { describeShortfall } from '../run/report/spending';
@@ -25,8 +26,11 @@ export async function saveIfEdited(...places: string[]): Promise<void> {
   }
 }
 
-function proposeFor({ repo }: Project, name: PlanName, request: DispatchRequest): Thenable<Proposal> {
-  return withProgress(() => propose(repo, repo.workTree, name, request));
+/** It is asked again when the user chooses jobs. */
+type Proposer = (choice: Pick<DispatchRequest, 'only'>) => Promise<Proposal>;
+
+function proposerOf({ repo }: Project, name: PlanName, request: DispatchRequest = {}): Proposer {
+  return (choice) => propose(repo, repo.workTree, name, { ...request, ...choice });
 }
 
 export async function materializePlan({ workspace }: Host, { project, plan }: PlanSubject): Promise<string> {
@@ -53,19 +57,20 @@ export async function dispatchNamed(
   project: Project,
   name: PlanName,
 ): Promise<string | undefined> {
-  const proposal = await proposeFor(project, name, {});
+  const proposer = proposerOf(project, name);
+  const proposal = await withProgress(() => proposer({}));
   const { run, state } = proposal.target;
-  if (!state) return start(host, project, name, {}, proposal);
+  if (!state) return start(host, project, proposer, proposal);
   const { live } = project.follow(run);
   const lines = [`${run.id}: ${describeRun(state, live)}.`, 'A new run pays for every job again.'];
   const answer = await askInDialog('This plan already has a run.', lines, 'Go On With It', 'Start a New Run');
-  if (answer === 'Start a New Run') return start(host, project, name, { fresh: true });
-  return answer && start(host, project, name, {}, proposal);
+  if (answer === 'Start a New Run') return start(host, project, proposerOf(project, name, { fresh: true }));
+  return answer && start(host, project, proposer, proposal);
 }
 
 export async function resumeRun(host: Host, { project, followed }: RunSubject): Promise<string | undefined> {
   await saveIfEdited(followed.manifestFile);
-  return start(host, project, followed.run.id, {});
+  return start(host, project, proposerOf(project, followed.run.id));
 }
 
 /** Has a decision acted on. Jobs whose commands the user has not confirmed yet go through the confirmation. */
@@ -98,18 +103,18 @@ export async function raiseBudget(
   const amount = parseAmount(answer ?? '');
   if (!amount) return undefined;
   await saveIfEdited(followed.manifestFile);
-  return start(host, project, state.id, cap === 'run' ? { budget: amount } : { jobBudget: amount });
+  const request = cap === 'run' ? { budget: amount } : { jobBudget: amount };
+  return start(host, project, proposerOf(project, state.id, request));
 }
 
 /** Gives the run's id, or undefined when the user backs out. */
-async function start(
+export async function start(
   host: Host,
   project: Project,
-  name: PlanName,
-  request: DispatchRequest,
+  proposer: Proposer,
   known?: Proposal,
-) {
-  const all = known ?? (await proposeFor(project, name, request));
+): Promise<string | undefined> {
+  const all = known ?? (await withProgress(() => proposer({})));
   let proposal = all;
   while (all.needsConfirming) {
     const answer = await confirm(host.previews, proposal, all);
@@ -120,11 +125,12 @@ async function start(
       proposal = withChoices(proposal, answer);
       break;
     }
-    if (!answer.only) continue;
-    proposal =
-      answer.only.length === all.jobs.length
-        ? all
-        : await proposeFor(project, name, { ...request, only: answer.only });
+    const { only, continues } = answer;
+    if (continues) {
+      const plan = project.fileOf(all.target.file);
+      return start(host, project, (choice) => proposeContinuation(project.repo, continues, { plan }, choice));
+    }
+    if (only) proposal = only.length === all.jobs.length ? all : await withProgress(() => proposer({ only }));
   }
   await accept(proposal);
   host.startRunner(project.follow(proposal.target.run));

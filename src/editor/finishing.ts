@@ -2,15 +2,19 @@ import * as vscode from 'vscode';
 import { Refusal } from '../base/errors';
 import { listSome, oneLine } from '../base/text';
 import { changedFiles } from '../git/objects';
-import { applyRun, NotReady } from '../run/apply';
+import { APPLY_MODES, applyRun, NotReady, type ApplyMode } from '../run/apply';
 import { cancelRun } from '../run/cancel';
 import { nameOf } from '../run/reading';
 import { caveatsOf } from '../run/report/verdict';
 import { requireState } from '../run/requests';
 import type { Run } from '../run/run';
+import { proposeTicks, tickFinished } from '../run/ticking';
+import { saveIfEdited } from './dispatching';
 import type { Host } from './host';
-import { askInDialog, inform, withProgress } from './messages';
+import { askInDialog, inert, inform, showFault, warn, withProgress } from './messages';
+import type { Project } from './project';
 import { showDiff } from './revisions';
+import { setting } from './settings';
 import { changeOf } from './sidebar/job-rows';
 import type { RunSubject } from './subjects';
 
@@ -28,20 +32,59 @@ export async function cancel({ workspace }: Host, { followed: { run } }: RunSubj
   workspace.refresh();
 }
 
-export async function apply({ workspace }: Host, { followed: { run } }: RunSubject): Promise<void> {
+const MODES: Record<ApplyMode, { label: string; detail: string; verb: string }> = {
+  merge: { label: 'Merge', detail: "The run's own commits, by a fast-forward or a merge", verb: 'Merged' },
+  squash: { label: 'Squash', detail: 'One commit, with your hooks and signature', verb: 'Squashed' },
+  commits: {
+    label: 'One commit per job',
+    detail: 'New commits on top of your branch, with your hooks and signature',
+    verb: 'Committed each job of',
+  },
+};
+
+export async function applyAs(host: Host, subject: RunSubject): Promise<void> {
+  const usual = setting('applyMode');
+  const items = APPLY_MODES.map((mode) => {
+    const { label, detail } = MODES[mode];
+    return { mode, label, detail, description: mode === usual ? 'what Apply does' : undefined };
+  });
+  const chosen = await vscode.window.showQuickPick(items, {
+    title: inert(`Apply ${subject.followed.run.id} as`),
+  });
+  if (chosen) await apply(host, subject, chosen.mode);
+}
+
+export async function apply(
+  { workspace }: Host,
+  { project, followed: { run } }: RunSubject,
+  mode = setting('applyMode'),
+): Promise<void> {
   await refuseUnsavedEdits(run);
-  const into = await applyRun(run).catch(async (error: unknown) => {
+  const attempt = async (override?: string) => withProgress(() => applyRun(run, override, { mode }));
+  const into = await attempt().catch(async (error: unknown) => {
     if (!(error instanceof NotReady)) throw error;
     const reason = await askForOverride(error.blockers);
-    return reason && applyRun(run, reason);
+    return reason && attempt(reason);
   });
   workspace.refresh();
   if (!into) return;
   const state = requireState(run);
   const done = state.spec.change?.uncommitted
     ? 'The fixes are in your files, uncommitted.'
-    : `Merged ${run.branch} into ${into}.`;
-  void inform([done, ...caveatsOf(state)].join(' '));
+    : `${MODES[mode].verb} ${run.branch} into ${into}.`;
+  // The command has done its work, and must not wait for a notification that nobody answers.
+  offerTicks(project, run, [done, ...caveatsOf(state)].join(' ')).catch((error: unknown) =>
+    showFault(error, workspace.log, run.repo.workTree),
+  );
+}
+
+async function offerTicks(project: Project, run: Run, news: string): Promise<void> {
+  const plans = (await proposeTicks(run)).edits.map(({ file }) => project.fileOf(file));
+  if (!(await inform(news, ...(plans.length > 0 ? ['Tick Finished Tasks'] : [])))) return;
+  await saveIfEdited(...plans);
+  const { files, unread } = await tickFinished(run);
+  if (unread.length > 0) void warn(unread.join(' '));
+  if (files[0]) await vscode.window.showTextDocument(vscode.Uri.file(project.fileOf(files[0])));
 }
 
 /** Git cannot see edits that are only in an editor, and saving them later would undo the run's changes. */

@@ -8,6 +8,7 @@ import type { RunState } from '../run/journal/state';
 import { loadState } from '../run/reading';
 import type { Run } from '../run/run';
 import { JobClocks } from './job-clocks';
+import { existingSignIn } from './sign-in';
 import { requireTrust } from './trust';
 
 /** One run as the editor sees it: a reader of its journal. The work is done in another process. */
@@ -67,7 +68,7 @@ export class FollowedRun {
   async startRunner(cli: string): Promise<void> {
     requireTrust();
     this.ownRunners++;
-    await startDetachedRunner(this.run, cli).finally(() => this.ownRunners--);
+    await startDetachedRunner(this.run, cli, existingSignIn).finally(() => this.ownRunners--);
   }
 }
 

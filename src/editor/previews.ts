@@ -33,6 +33,13 @@ export class Previews implements vscode.Disposable {
   }
 }
 
+/** Rendered, unless the built-in Markdown extension is turned off. */
+export async function openMarkdown(uri: vscode.Uri, place?: 'beside'): Promise<void> {
+  if (vscode.extensions.getExtension('vscode.markdown-language-features'))
+    await vscode.commands.executeCommand(`markdown.showPreview${place ? 'ToSide' : ''}`, uri);
+  else await vscode.window.showTextDocument(uri, { viewColumn: place && vscode.ViewColumn.Beside });
+}
+
 /** A question that stays up while the user reads a document. A dialog would block it, and a notification fades. */
 export async function askWhileReading<T extends string>(title: string, ...choices: T[]) {
   const options = { title: inert(title), placeHolder: 'Read it below, then choose', ignoreFocusOut: true };

@@ -10,6 +10,7 @@ import { confirmReview } from './confirmation';
 import { saveIfEdited } from './dispatching';
 import type { Host } from './host';
 import { inform, withProgress } from './messages';
+import { openMarkdown } from './previews';
 import type { RunSubject } from './subjects';
 import type { Subject } from './tree';
 
@@ -47,6 +48,5 @@ async function askForBase(reason: string): Promise<string | undefined> {
 /** Made from the journal, so it is current even while reviews come in. */
 export async function openReport({ previews }: Host, { followed: { run } }: RunSubject): Promise<void> {
   const uri = previews.add(`Review of ${run.id}.md`, toMarkdown(reviewReport(requireState(run))));
-  const canRender = vscode.extensions.getExtension('vscode.markdown-language-features');
-  await vscode.commands.executeCommand(canRender ? 'markdown.showPreview' : 'vscode.open', uri);
+  await openMarkdown(uri);
 }

@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
+import type { ApplyMode } from '../run/apply';
 
 /** package.json has their defaults and descriptions. */
 interface Settings {
   notifications: 'all' | 'decisions' | 'off';
   statusBar: boolean;
   planCodeLens: boolean;
+  applyMode: ApplyMode;
   runsShown: number;
   takeOverIn: 'ask' | 'terminal' | 'window';
 }

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { oneLine } from '../base/text';
 import { readBlobs } from '../git/objects';
 import type { Violation } from '../run/journal/events';
+import { keepProblemsInFront } from './comments-panel';
 import { lineRange } from './messages';
 import { revisionUri } from './revisions';
 import type { JobSubject } from './subjects';
@@ -57,6 +58,7 @@ export class StrayThreads implements vscode.Disposable {
         }),
       );
     }
+    await keepProblemsInFront();
   }
 
   dispose(): void {

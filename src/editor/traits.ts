@@ -32,6 +32,9 @@ export const runTraits = untilChanged(({ state, live }): string[] => {
   const controls = controlsFor(state);
   const unselected =
     state.spec.only && selectedJobs(state).every((job) => isSettled(jobState(state, job.id)));
+  const idle = !live && !working;
+  const appliable = idle && state.tip !== state.base && phase !== 'MERGED' && phase !== 'BLOCKED';
+  const uncommitted = state.spec.change?.uncommitted;
   return thatHold({
     run: true,
     planned: !state.spec.change,
@@ -54,7 +57,10 @@ export const runTraits = untilChanged(({ state, live }): string[] => {
     cancellable: controls.includes('cancel'),
     changed: state.tip !== state.base || state.spec.change,
     reviewed: panelsOf(state).some(([, panel]) => panel.reviews.size > 0),
-    appliable: !live && !working && state.tip !== state.base && phase !== 'MERGED' && phase !== 'BLOCKED',
+    appliable,
+    committable: appliable && !uncommitted,
+    publishable: state.tip !== state.base && !uncommitted,
+    continuable: idle && !state.spec.change && !state.manifest.fast_path,
   });
 });
 

@@ -51,7 +51,7 @@ export function githubRepoOf(url: string, env: NodeJS.ProcessEnv = process.env):
   return apiUrl === undefined ? undefined : { host, owner, name, apiUrl };
 }
 
-function tokenFromEnvironment(): string | undefined {
+export function tokenFromEnvironment(): string | undefined {
   const { SHARDYARD_GITHUB_TOKEN, GH_TOKEN, GITHUB_TOKEN } = process.env;
   return [SHARDYARD_GITHUB_TOKEN, GH_TOKEN, GITHUB_TOKEN].map((it) => it?.trim()).find(Boolean);
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { project, until } from '../support/project';
-import { describeClicks, editor, openAlone, show, ui } from './shared-window';
+import { describeClicks, editor, inBothThemes, openAlone, show, ui } from './shared-window';
 
 const SOURCE = `export async function charge(order, gateway) {
   const total = order.items.reduce((sum, item) => sum + item.price, 0);
@@ -37,21 +37,6 @@ const thread = (text) => editor.page.locator('.review-widget', { hasText: text }
 const lens = (title) => editor.page.locator('.codelens-decoration').getByText(title, { exact: true });
 const pick = (text) => editor.page.locator('.quick-input-list .monaco-list-row', { hasText: text });
 
-async function photograph(name) {
-  if (!process.env.SHARDYARD_SCREENSHOTS) return;
-  await editor.runCommand('View: Toggle Primary Side Bar Visibility');
-  await editor.runCommand('Problems: Focus on Problems View');
-  for (const theme of ['Light', 'Dark']) {
-    await editor.runCommand('Preferences: Color Theme');
-    await ui.prompt('Dark Modern').waitFor();
-    await ui.answer(`${theme} Modern`);
-    await editor.page.locator(`.monaco-workbench.${theme === 'Light' ? 'vs' : 'vs-dark'}`).waitFor();
-    await editor.page.waitForTimeout(1000);
-    await ui.screenshot(`${name}-${theme.toLowerCase()}`);
-  }
-  await ui.openSidebar();
-}
-
 describeClicks('findings in the editor', () => {
   it('shows the reasoning inline, and fixes and takes a side from there', async () => {
     const repo = project({
@@ -68,7 +53,8 @@ describeClicks('findings in the editor', () => {
     await ui.problem(/^Error: .*payment loop.* at line 3/).click();
     await thread('Stop after three tries.').getByText('scripted-b').waitFor();
     await lens('Take a side').waitFor();
-    await photograph('finding-threads');
+    await ui.problem(/^Error: .*payment loop/).waitFor();
+    await inBothThemes('finding-threads');
 
     await lens('Take a side').click();
     await pick(/scripted-a wants a fix.*callers expect a number/).waitFor();

@@ -1,4 +1,6 @@
 import { launchEditor, packageExtension } from '../support/code-server';
+import { githubServer } from '../support/github-server';
+import { signInTo } from '../support/sign-in';
 import { workspaceFile } from '../support/workspace-file';
 import { workbench } from './workbench';
 
@@ -12,6 +14,8 @@ const SETTINGS = {
 
 /** The one editor of all click tests in this process, and its workbench. Both are set once a suite has begun. */
 export let editor, ui;
+/** The loopback server that the editor takes for GitHub. It has a sign-in there, and no GH_TOKEN. */
+export let github;
 /** What the page shows, unless it has to be loaded afresh. */
 let workspace;
 let vsix, launchedWith;
@@ -19,6 +23,7 @@ let vsix, launchedWith;
 after(async function () {
   this.timeout(60_000);
   await editor?.close();
+  github?.close();
 });
 
 /**
@@ -31,10 +36,13 @@ export function describeClicks(title, tests, options) {
     before(async () => {
       if (editor && options === launchedWith) return;
       await editor?.close();
+      github ??= await githubServer();
+      const { settings, ...account } = signInTo(github);
       editor = await launchEditor({
         vsix: (vsix ??= packageExtension()),
+        ...account,
         ...options,
-        settings: { ...SETTINGS, ...options?.settings },
+        settings: { ...SETTINGS, ...settings, ...options?.settings },
       });
       [ui, workspace, launchedWith] = [workbench(editor.page), undefined, options];
     });

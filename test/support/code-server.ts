@@ -41,11 +41,12 @@ const BUILT_INS = `diff git git-base javascript json log markdown-basics python 
   typescript-basics yaml`.split(/\s+/);
 
 /** A code-server of the user's own may be laid out otherwise, and then keeps all its extensions. */
-function fewBuiltIns() {
+function fewBuiltIns(more) {
   const all = path.resolve(codeServerProgram().at(-1), '../../../lib/vscode/extensions');
   if (!existsSync(all)) return [];
   const few = scratchFolder('built-ins');
   for (const name of BUILT_INS) symlinkSync(path.join(all, name), path.join(few, name));
+  writeFiles(few, more);
   return ['--builtin-extensions-dir', few];
 }
 
@@ -58,9 +59,18 @@ export function packageExtension(extension) {
 
 /**
  * A code-server and a browser page, with nothing open yet. The server has a bare environment, to which
- * `env` adds variables and `programs` (name to file) adds to PATH. `settings` and `keys` are the user's.
+ * `env` adds variables and `programs` (name to file) adds to PATH. `settings` and `keys` are the user's, and
+ * `builtIns` has the files of more built-in extensions.
  */
-export async function launchEditor({ vsix, env = {}, programs, settings, keys = [], trusted = true } = {}) {
+export async function launchEditor({
+  vsix,
+  env = {},
+  programs,
+  settings,
+  keys = [],
+  builtIns = {},
+  trusted = true,
+} = {}) {
   const state = scratchFolder('editor');
   writeFiles(state, {
     'data/User/settings.json': JSON.stringify({ ...QUIET_WORKBENCH, ...settings }),
@@ -68,7 +78,7 @@ export async function launchEditor({ vsix, env = {}, programs, settings, keys = 
   });
   const options = {
     env: { ...bareEnvironment(programs), ...env },
-    args: [...fewBuiltIns(), ...(trusted ? ['--disable-workspace-trust'] : [])],
+    args: [...fewBuiltIns(builtIns), ...(trusted ? ['--disable-workspace-trust'] : [])],
   };
   if (vsix) installVsix(state, vsix, options.env);
 

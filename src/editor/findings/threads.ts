@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { oneLine, printable } from '../../base/text';
+import { keepProblemsInFront } from '../comments-panel';
 import { remarksOn, type Board, type Mark } from './board';
 import type { Note } from './notes';
 import { MAX_INLINE, traitsOf } from './offers';
@@ -32,6 +33,7 @@ export class Threads implements vscode.Disposable {
       this.controller,
       board.onPublished((uri) => this.draw(uri, this.board.marksOn(uri))),
       vscode.workspace.onDidOpenTextDocument(open),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.noteShown()),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => {
         this.draw(uri, []);
         this.byDocument.delete(uri.toString());
@@ -59,6 +61,13 @@ export class Threads implements vscode.Disposable {
     }
     for (const [note, thread] of earlier) if (!threads.has(note)) thread.dispose();
     this.byDocument.set(uri.toString(), threads);
+    this.noteShown();
+  }
+
+  private noteShown(): void {
+    const hasThreads = ({ document }: vscode.TextEditor) =>
+      this.byDocument.get(document.uri.toString())?.size;
+    if (vscode.window.visibleTextEditors.some(hasThreads)) void keepProblemsInFront();
   }
 
   private create(uri: vscode.Uri, mark: Mark, hasRoom: boolean): vscode.CommentThread {

@@ -126,6 +126,7 @@ function* rowsOfRun(subject: RunSubject, state: RunState): Generator<Row> {
   yield* inParts(byParent.get(undefined) ?? []);
   yield* outcomeRows(state);
   yield* reviewRows(subject, state);
+  yield* pullRows(state);
   yield* checklistRows(state.manifest);
   yield* spendingRows(state);
 }
@@ -135,6 +136,22 @@ function tally(state: RunState, jobs: Job[]): string {
   return [...new Set(statuses)]
     .map((status) => `${statuses.filter((it) => it === status).length} ${status}`)
     .join(', ');
+}
+
+function pullRows({ pushed, tip }: RunState): Row[] {
+  if (!pushed?.pull) return [];
+  const { number, url } = pushed.pull;
+  return [
+    {
+      key: 'run pull',
+      label: `Pull request #${number}`,
+      description: pushed.commit === tip ? undefined : 'lacks the newest work',
+      icon: icon('git-pull-request'),
+      command: /^https?:/.test(url)
+        ? { title: 'Open', command: 'vscode.open', arguments: [vscode.Uri.parse(url)] }
+        : undefined,
+    },
+  ];
 }
 
 function spendingRows(state: RunState): Row[] {

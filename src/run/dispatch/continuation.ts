@@ -31,6 +31,7 @@ export async function proposeContinuation(
   name: string,
   followUp: FollowUp,
   request: DispatchRequest,
+  token?: string,
 ): Promise<Proposal> {
   const run = findRun(repo, name);
   const refusal = await whyNotContinued(repo, requireState(run));
@@ -54,7 +55,7 @@ export async function proposeContinuation(
     typeof followUp === 'object' &&
     'plan' in followUp &&
     requireValid(readPlanFile(repo, path.resolve(followUp.plan), tracked));
-  const addition = plan ? ofPlan(plan.manifest) : await ofTask(state, followUp);
+  const addition = plan ? ofPlan(plan.manifest) : await ofTask(state, followUp, token);
   if (addition.jobs.every((job) => job.done))
     throw new SetupError('Every task of that plan is done, so there is nothing to add.');
   const manifest = extended(earlier.manifest, addition);
@@ -84,11 +85,15 @@ function ofPlan(plan: Manifest): Addition {
   };
 }
 
-async function ofTask(state: DispatchedState, followUp: Exclude<FollowUp, 'findings'>): Promise<Addition> {
+async function ofTask(
+  state: DispatchedState,
+  followUp: Exclude<FollowUp, 'findings'>,
+  token?: string,
+): Promise<Addition> {
   const { task, scope } =
     typeof followUp === 'object' && 'task' in followUp
       ? followUp
-      : { task: await failingChecks(state), scope: undefined };
+      : { task: await failingChecks(state, token), scope: undefined };
   if (!task.trim()) throw new SetupError('Say what the agent is to do.');
   for (const glob of scope ?? []) {
     const fault = globSchema.safeParse(glob).success
@@ -110,10 +115,10 @@ async function ofTask(state: DispatchedState, followUp: Exclude<FollowUp, 'findi
   return { jobs: [job] };
 }
 
-async function failingChecks({ id, spec, pushed }: DispatchedState): Promise<string> {
+async function failingChecks({ id, spec, pushed }: DispatchedState, token?: string): Promise<string> {
   if (!spec.ci || !pushed)
     throw new SetupError(`Run ${id} has no CI to read. Push it to GitHub with "shardyard pr ${id}".`);
-  const { state, checks, unread } = await readCi(connect(spec.ci.repo), pushed.commit);
+  const { state, checks, unread } = await readCi(connect(spec.ci.repo, token), pushed.commit);
   const failing = checks.filter((it) => it.state === 'failing');
   if (failing.length === 0)
     throw new SetupError(

@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict';
+import { TOKEN } from '../support/github-server';
+import { project } from '../support/project';
+import { describeClicks, editor, github, inBothThemes, show, ui } from './shared-window';
+
+const [FIRST, SECOND] = ['docs/plans/demo.md', 'docs/plans/more.md'];
+const planOf = (title) =>
+  `# ${title}\n\n### Task 1: ${title}\n\n**Files:**\n- Create: \`a.txt\`\n\n- [ ] Write it\n`;
+const writes = (text) => ({ write: { 'a.txt': text } });
+const pick = (text) => editor.page.locator('.quick-input-list .monaco-list-row', { hasText: text });
+
+describeClicks('finishing a run', () => {
+  it('opens a pull request with the sign-in, continues the run, squashes it and ticks the plan', async () => {
+    const repo = project({
+      files: { [FIRST]: planOf('Greet'), [SECOND]: planOf('Wave') },
+      script: {
+        'task-1': writes('hello\n'),
+        'follow-up-1': writes('hello, CI\n'),
+        'follow-up-2-task-1': writes('hello and goodbye\n'),
+      },
+      reviewers: { judge: {} },
+    });
+    github.attach(repo);
+    const { run_id: id } = await repo.json(0, 'dispatch', FIRST);
+    const run = (state = '') => ui.row('Runs', new RegExp(`^${id}, ${state}`));
+    await show(repo.dir);
+    await ui.widenSidebar(150);
+
+    await ui.act(run(), 'Create pull request', ui.dialog.getByText('to github.test/acme/app?'));
+    await ui.screenshot('push');
+    assert.equal(github.git('branch', '--list', 'shardyard/*'), '');
+    await ui.press(ui.dialog, 'Push and Create Draft');
+    await ui.press(ui.dialog.filter({ hasText: 'wants to sign in' }), 'Allow');
+    await ui.toast('Pull request #1 was opened').waitFor();
+    assert.deepEqual(
+      github.pulls.map((it) => [it.head.ref, it.draft]),
+      [[`shardyard/${id}`, true]],
+    );
+    await ui.row('Runs', 'Pull request #1').waitFor();
+
+    github.setCi('*', { checks: { 'spell check': 'failure' } });
+    await ui.choose(run(), 'Continue run');
+    await pick('Failing CI').waitFor();
+    await ui.screenshot('continue');
+    await pick('Failing CI').click();
+    await ui.dialog.getByText(/follow-up-1: Make the failing CI checks pass/).waitFor();
+    await ui.press(ui.dialog, 'Dispatch');
+    await run('2/2, ready').waitFor();
+    assert.match(repo.calls({ job: 'follow-up-1', role: 'implement' })[0].prompt, /spell check/);
+    await ui.row('Runs', 'Pull request #1, lacks the newest work').waitFor();
+
+    await ui.act(ui.row('Plans', /^more/), 'Dispatch plan', ui.dialog.getByText(/is still open/));
+    await ui.screenshot('overlap');
+    await ui.press(ui.dialog, 'Continue That Run');
+    await ui.dialog.getByText(/follow-up-2-task-1: Wave/).waitFor();
+    await ui.press(ui.dialog, 'Dispatch');
+    await run('3/3, ready').waitFor();
+    assert.deepEqual([...new Set(github.requests.map((it) => it.headers.authorization))], [`token ${TOKEN}`]);
+
+    await editor.tidy();
+    await ui.choose(run(), 'Apply as…');
+    await pick('Squash').waitFor();
+    await ui.screenshot('apply-as');
+    await pick('Squash').click();
+    await ui.press(ui.toast(`Squashed shardyard/${id} into main.`), 'Tick Finished Tasks');
+    await editor.page.locator('.view-line', { hasText: /\[x\]\sWrite/ }).waitFor();
+    assert.equal(repo.git('rev-list', '--count', 'origin/main..main'), '1');
+    assert.equal(repo.git('show', 'HEAD:a.txt'), 'hello and goodbye');
+
+    repo.git('remote', 'remove', 'origin');
+    await ui.choose(run(), 'Create pull request');
+    await ui.toast('Nothing was pushed. There is no remote').waitFor();
+    await editor.page.locator('.multiDiffEditor .view-line', { hasText: 'goodbye' }).waitFor();
+    await editor.page.getByRole('tab', { name: /^Pull request of/ }).waitFor();
+    await inBothThemes('local-pull-request');
+  });
+});
