@@ -57,7 +57,8 @@ async function commandFor(backend: Backend, call: PreparedCall) {
   const command = [...backend.command, ...args];
   const env = {
     ...call.env,
-    ...pathWithInterpreter(command[0] ?? '', call.environment.PATH),
+    // Windows spells it Path, and only `process.env` itself ignores the difference.
+    ...pathWithInterpreter(command[0] ?? '', call.env.PATH ?? process.env.PATH),
     ...own,
     SHARDYARD_JOB: call.job,
     SHARDYARD_ATTEMPT: String(call.attempt),

@@ -2,10 +2,22 @@ import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import which from 'which';
 
+const executable = (file: string) => which.sync(file, { nothrow: true }) ?? undefined;
+
+/** Folder by folder: on Windows `which` starts in the current one, where a project's git.js would pass for git. */
+function findIn(folders: string, name: string): string | undefined {
+  for (const folder of folders.split(path.delimiter).filter(Boolean)) {
+    const found = executable(path.resolve(folder.replace(/^"(.*)"$/, '$1'), name));
+    if (found) return found;
+  }
+  return undefined;
+}
+
 /** Finds a program without running it: a bare name on PATH, anything else relative to `base`. */
 export function findProgram(name: string, base: string): string | undefined {
-  const target = path.basename(name) === name ? name : path.resolve(base, name);
-  return which.sync(target, { nothrow: true }) ?? undefined;
+  return path.basename(name) === name
+    ? findIn(process.env.PATH ?? '', name)
+    : executable(path.resolve(base, name));
 }
 
 /** The end of a "not found" message. */
@@ -32,8 +44,7 @@ function interpreterOf(script: string): string | undefined {
 /** A longer PATH for a script whose interpreter is not on it but lies beside the script, as under nvm. */
 export function pathWithInterpreter(script: string, searched = ''): { PATH: string } | undefined {
   const interpreter = interpreterOf(script);
-  const isIn = (folders: string) =>
-    folders && interpreter && which.sync(interpreter, { path: folders, nothrow: true });
+  const isIn = (folders: string) => interpreter && findIn(folders, interpreter);
   if (!interpreter || isIn(searched)) return undefined;
   const beside = [script, realpathSync(script)].map((file) => path.dirname(file)).find(isIn);
   return beside ? { PATH: [searched, beside].filter(Boolean).join(path.delimiter) } : undefined;
