@@ -25,8 +25,9 @@ function sendIfSame({ pid, started }: ProcessRow, signal: NodeJS.Signals): void 
 
 export function killGroup(leader: number | undefined, signal: NodeJS.Signals): void {
   if (leader === undefined) return;
-  if (process.platform === 'win32') spawnSync('taskkill', ['/pid', String(leader), '/T', '/F']);
-  else send(-leader, signal);
+  if (process.platform !== 'win32') send(-leader, signal);
+  // The runner has no console, so without `windowsHide` a window would open.
+  else spawnSync('taskkill', ['/pid', String(leader), '/T', '/F'], { windowsHide: true });
 }
 
 /** The processes that pass the test, with their descendants and the sessions they lead. Never this one. */

@@ -1,4 +1,5 @@
-import spawn from 'cross-spawn';
+import crossSpawn from 'cross-spawn';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -61,10 +62,13 @@ export function formatCommand(command: Command): string {
  */
 export async function runProcess(command: Command, options: ProcessOptions): Promise<ProcessResult> {
   const { cwd, signal, input, keep = KEEP_CHARS } = options;
+  if (process.platform === 'win32' && typeof command === 'string' && command.trim().includes('\n'))
+    throw new SetupError('cmd.exe would run only the first line of this command. Join its lines with &&.');
   const tree = options.wholeTree ? new ProcessTree(cwd) : undefined;
   const launcher = (typeof command !== 'string' && tree?.launcher) || [];
   const [program = '', ...args] = typeof command === 'string' ? [command] : [...launcher, ...command];
-  const child = spawn(program, args, {
+  // On Windows, cross-spawn reports any shell line that exits with 1 as a program that was not found.
+  const child = (typeof command === 'string' ? spawn : crossSpawn)(program, args, {
     cwd,
     env: { ...inheritedEnvironment(), PWD: cwd, ...options.env, ...tree?.env },
     shell: typeof command === 'string',
@@ -102,7 +106,8 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
   } finally {
     timers.forEach(clearTimeout);
     signal?.removeEventListener('abort', stop);
-    killGroup(child.pid, 'SIGKILL');
+    // Windows has no groups: a pid that has exited leads to nothing, or to a stranger.
+    if (process.platform !== 'win32') killGroup(child.pid, 'SIGKILL');
     await tree?.end();
   }
   // A descendant that left the group can hold the pipes open for ever.

@@ -10,8 +10,11 @@ import type { GateResult } from './gate';
 
 const TIMEOUT_MINUTES = 30;
 const OUTPUT_CHARS = 4000;
-/** What sh and cmd.exe exit with when a program is missing or cannot be run. */
+/** What sh and batch files exit with when a program is missing or cannot be run. */
 const NOT_STARTED = [126, 127, 9009];
+/** cmd.exe itself exits with 1, so only its last words tell. */
+const CMD_COMPLAINT =
+  /is not recognized as an internal or external command,\s+operable program or batch file\.\s*$/;
 const SHELL_COMPLAINT = /([^\s:]+): (?:not found|No such file or directory|Permission denied)\s*$/gm;
 const SCRIPT_COMPLAINT = /^([^:\n]+): (?:line )?\d+: .*not found\s*$/gm;
 const ADVICE = 'Correct the command, or install what it needs; `setup` installs things in each worktree.';
@@ -28,7 +31,8 @@ export interface CommandOptions {
 }
 
 /** Whether the exit code is the program's own answer. */
-export function ranToEnd({ exitCode, timedOut }: ProcessResult): boolean {
+export function ranToEnd({ exitCode, timedOut, stderr }: ProcessResult): boolean {
+  if (exitCode === 1 && CMD_COMPLAINT.test(stderr)) return false;
   return !timedOut && exitCode !== null && !NOT_STARTED.includes(exitCode);
 }
 
