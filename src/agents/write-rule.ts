@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import path from 'node:path';
-import { pathWithin } from '../base/files';
+import { destination, pathWithin } from '../base/files';
 import { scopeMatcher, type Scope } from '../base/glob';
 import { listSome } from '../base/text';
 
@@ -8,17 +8,6 @@ export interface WriteRule extends Scope {
   /** The worktree. */
   root: string;
   advice: string;
-}
-
-const MAX_LINKS = 40;
-
-/** Where a write would land, through links too, although the file may not exist yet. */
-function destination(file: string, links = 0): string {
-  if (existsSync(file)) return realpathSync.native(file);
-  if (links > MAX_LINKS || path.dirname(file) === file) throw new Error(`${file} cannot be resolved`);
-  const place = path.join(destination(path.dirname(file), links), path.basename(file));
-  if (!lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink()) return place;
-  return destination(path.resolve(path.dirname(place), readlinkSync(place)), links + 1);
 }
 
 /** What to tell an agent that wants to write these files; undefined when it may. */

@@ -1,7 +1,10 @@
 import {
+  existsSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -12,6 +15,8 @@ import path from 'node:path';
 import { hasCode, messageOf, SetupError } from './errors';
 
 const MAX_INPUT_BYTES = 10 * 1024 * 1024;
+const MAX_LINKS = 40;
+const RENAME_DELAYS_MS = [5, 20, 80, 300, 600];
 
 /** Reads a file that a person wrote, without its BOM and with LF line ends. `name` is what errors call it. */
 export function readInput(file: string, name = file): string {
@@ -48,6 +53,20 @@ export function cannotWrite(file: string, error: unknown): SetupError {
   );
 }
 
+/** Windows refuses while anyone has the old file open, as the editor or a virus scanner does for a moment. */
+export function renameOver(from: string, to: string): void {
+  for (const delay of process.platform === 'win32' ? RENAME_DELAYS_MS : []) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      if (!hasCode(error, 'EPERM', 'EACCES', 'EBUSY')) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, delay);
+    }
+  }
+  renameSync(from, to);
+}
+
 /**
  * Readers see the old file or the new one, never a part. Files derived from the journal need no sync.
  * write-file-atomic would not do: on a full disk it takes a short write for a whole one.
@@ -58,7 +77,7 @@ export function writeAtomically(file: string, text: string, { fsync = false } = 
   try {
     mkdirSync(path.dirname(target), { recursive: true });
     writeFileSync(draft, text, { flush: fsync, mode: unlessMissing(() => statSync(target).mode) });
-    renameSync(draft, target);
+    renameOver(draft, target);
   } catch (error) {
     unlessMissing(() => rmSync(draft, { force: true }));
     throw cannotWrite(file, error);
@@ -75,6 +94,18 @@ export function readOwnJson(file: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/**
+ * Where a path leads, through links too, although the file may not exist yet. Only the native call spells it as
+ * git does: in the disk's own letter case, and on Windows without short names or substituted drives.
+ */
+export function destination(file: string, links = 0): string {
+  if (existsSync(file)) return realpathSync.native(file);
+  if (links > MAX_LINKS || path.dirname(file) === file) throw new Error(`${file} cannot be resolved`);
+  const place = path.join(destination(path.dirname(file), links), path.basename(file));
+  if (!unlessMissing(() => lstatSync(place).isSymbolicLink())) return place;
+  return destination(path.resolve(path.dirname(place), readlinkSync(place)), links + 1);
 }
 
 /** The path of `file` below `root` as git spells it, or undefined when it lies outside. */

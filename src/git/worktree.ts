@@ -4,14 +4,13 @@ import {
   existsSync,
   mkdirSync,
   readFileSync,
-  renameSync,
   rmSync,
   statSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
-import { listFolder, unlessMissing, writeAtomically } from '../base/files';
+import { listFolder, renameOver, unlessMissing, writeAtomically } from '../base/files';
 import { killMarked } from '../base/process-tree';
 import { fillLfsPointers } from './filters';
 import { despiteObstacles, isUnrecordable, sweepFolders } from './leftovers';
@@ -97,7 +96,7 @@ export class Worktree implements GitPlace {
 
   /** Makes this a clean checkout of `commit`. Untracked paths in `keep` stay. */
   async reset(commit: string, keep: readonly string[] = []): Promise<void> {
-    unlessMissing(() => renameSync(this.untouchedIndex, this.savedIndex));
+    unlessMissing(() => renameOver(this.untouchedIndex, this.savedIndex));
     const checkout = ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit];
     mkdirSync(this.workTree, { recursive: true });
     const folders = await despiteObstacles(this.workTree, async () => {
@@ -302,5 +301,5 @@ function copyIndex(from: string, to: string): void {
   copyFileSync(from, draft);
   const second = Math.floor(stats.mtimeMs / 1000);
   utimesSync(draft, second, second);
-  renameSync(draft, to);
+  renameOver(draft, to);
 }
