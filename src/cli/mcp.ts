@@ -7,7 +7,7 @@ import { poolHome } from '../git/pool';
 
 /** Codex gives its MCP servers none of its variables, so the folder has to tell too. */
 function isInsideJob(): boolean {
-  const worktrees = unlessMissing(() => realpathSync(path.join(poolHome(), 'worktrees')));
+  const worktrees = unlessMissing(() => realpathSync.native(path.join(poolHome(), 'worktrees')));
   const isInPool = worktrees !== undefined && pathWithin(worktrees, process.cwd()) !== undefined;
   return isInPool || process.env.SHARDYARD_JOB !== undefined;
 }

@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
-import { listFolder, pathWithin, toJson, unlessMissing, writeAtomically } from '../base/files';
+import { destination, listFolder, pathWithin, toJson, unlessMissing, writeAtomically } from '../base/files';
 import { tryLock, withLock } from '../base/lock';
 import { Lease, recordIn, slotRecord, workTreeIn, type SlotRecord } from './lease';
 import { runGit } from './plumbing';
@@ -29,14 +29,14 @@ export class WorktreePool {
 
   /** Throws a SetupError when that is inside the repository, where agents' tools would find the user's files. */
   static folderFor(repo: Repository): string {
-    const home = poolHome();
+    const home = destination(poolHome());
     if (pathWithin(repo.workTree, home) !== undefined) {
       throw new SetupError(
         `Worktrees would be inside the repository, at ${home}. Set SHARDYARD_HOME to a folder outside it.`,
       );
     }
     const name = createHash('sha256').update(repo.commonDir).digest('hex').slice(0, 12);
-    return path.join(unlessMissing(() => realpathSync(home)) ?? home, 'worktrees', name);
+    return path.join(home, 'worktrees', name);
   }
 
   /** A clean checkout of `commit`, with what set-up made there still in place. */
@@ -89,7 +89,9 @@ export class WorktreePool {
     if (!record) return undefined;
     const known = unlessMissing(() => {
       const backLink = readFileSync(path.join(record.gitDir, 'gitdir'), 'utf8').trim();
-      return realpathSync(path.resolve(record.gitDir, backLink, '../..')) === realpathSync(slot);
+      return (
+        realpathSync.native(path.resolve(record.gitDir, backLink, '../..')) === realpathSync.native(slot)
+      );
     });
     return known ? record : undefined;
   }

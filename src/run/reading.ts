@@ -25,7 +25,7 @@ export async function trackedFiles(repo: Repository | undefined): Promise<string
 
 /** The repository's name for a file that lies in it, and the absolute path of any other. */
 export function nameOf(repo: Repository | undefined, file: string): string {
-  const real = unlessMissing(() => realpathSync(file)) ?? path.resolve(file);
+  const real = unlessMissing(() => realpathSync.native(file)) ?? path.resolve(file);
   return (repo && pathWithin(repo.workTree, real)) ?? real;
 }
 

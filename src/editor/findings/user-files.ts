@@ -14,7 +14,7 @@ export class UserFiles {
   );
   private readonly folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => ({
     uri,
-    real: unlessMissing(() => realpathSync(uri.fsPath)) ?? uri.fsPath,
+    real: unlessMissing(() => realpathSync.native(uri.fsPath)) ?? uri.fsPath,
   }));
 
   constructor(private readonly root: string) {}
