@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { simpleGit, type SimpleGit } from 'simple-git';
 import { SetupError } from '../base/errors';
 import { findProgram, whereSought } from '../base/programs';
@@ -19,6 +20,14 @@ export function gitProgram(): string {
   }
   found.set(name, program);
   return program;
+}
+
+/** On Windows it is git's own, since the bash on PATH there starts WSL, which has other files and programs. */
+export function findBash(): string | undefined {
+  if (process.platform !== 'win32') return findProgram('bash', process.cwd());
+  // git.exe lies in cmd, bin or mingw64/bin.
+  const folder = path.dirname(gitProgram());
+  return findProgram('../bin/bash', folder) ?? findProgram('../../bin/bash', folder);
 }
 
 /** For everyday commands. simple-git refuses a path such as "Program Files (x86)" unless told that it is the user's own. */

@@ -1,6 +1,6 @@
 import { tmpdir } from 'node:os';
 import { runProcess } from '../../base/process';
-import { findProgram } from '../../base/programs';
+import { findBash } from '../../git/program';
 import { hasTemplateTags, inTurn, type Fault, type Parser, type Source } from './parser';
 import { parseWith } from './tree-sitter';
 
@@ -23,7 +23,7 @@ async function findFault({ text }: Source, signal?: AbortSignal): Promise<Fault 
   const fault = await parseWith('bash', text);
   if (!fault) return undefined;
   const doubt = { ...fault, inconclusive: true };
-  const bash = findProgram('bash', tmpdir());
+  const bash = findBash();
   if (!bash) return doubt;
   // -n runs nothing, and -p ignores BASH_ENV and the options in the environment.
   const options = { cwd: tmpdir(), env: { LC_ALL: 'C' }, input: text, signal, timeoutMs: TIMEOUT_MS };

@@ -24,7 +24,9 @@ const known = new WeakMap<Repository, Promise<string[]>>();
 async function importedFolders({ workTree }: Repository): Promise<string[]> {
   const isInUse = process.env.VIRTUAL_ENV ?? process.env.CONDA_PREFIX ?? process.env.PYTHONPATH;
   if (!isInUse && !PROJECT_FILES.some((name) => existsSync(path.join(workTree, name)))) return [];
-  const python = findProgram('python3', workTree) ?? findProgram('python', workTree);
+  // A virtual environment on Windows has no python3, so that name would lead to another Python.
+  const names = process.platform === 'win32' ? ['python'] : ['python3', 'python'];
+  const python = names.map((name) => findProgram(name, workTree)).find(Boolean);
   if (!python) return [];
   // Not in the checkout, from where it would import any file that is named like a module.
   const { stdout } = await runProcess([python, '-c', `exec(${JSON.stringify(SCRIPT)})`], {

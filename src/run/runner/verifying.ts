@@ -1,8 +1,8 @@
-import { findProgram } from '../../base/programs';
 import { listSome } from '../../base/text';
 import { checkCommand } from '../../gates/command';
 import type { GateResult } from '../../gates/gate';
 import type { Lease } from '../../git/lease';
+import { findBash } from '../../git/program';
 import type { Job, Verification } from '../../plan/manifest';
 import type { RunContext } from './context';
 import { pythonPathFor } from './python-path';
@@ -29,7 +29,7 @@ export async function runVerification(
   }
   const env = await pythonPathFor(run.repo, worktree);
   // Plans are written for bash, with `source` and the like, and sh is often something smaller.
-  const bash = process.platform !== 'win32' && findProgram('bash', worktree.workTree) && 'bash';
+  const bash = process.platform === 'win32' ? findBash() : findBash() && 'bash';
   for (const step of commands) {
     const seconds = job.verify?.includes(step) ? job.timeout_sec : state.manifest.test_contract?.timeout_s;
     const own = {
