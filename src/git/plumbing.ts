@@ -22,6 +22,8 @@ export interface GitOptions {
 
 // Shardyard's own bookkeeping must not run the user's hooks, start a watcher or trigger a repack.
 const SETTINGS = [`core.hooksPath=${devNull}`, 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
+// A worktree's path is often longer than the checkout's, and git for Windows stops at 260 characters.
+if (process.platform === 'win32') SETTINGS.push('core.longpaths=true');
 
 const FILTER_FAILED = /filter.* failed|: (command )?not found$/m;
 const FILTER_ADVICE =
