@@ -68,7 +68,8 @@ export class Terminal {
     const reader = createInterface({ input: process.stdin, output: this.stream });
     reader.once('SIGINT', () => {
       reader.close();
-      process.kill(process.pid, 'SIGINT');
+      // On Windows a signal that is sent kills at once, before any agent's work is saved.
+      if (!process.emit('SIGINT')) process.kill(process.pid, 'SIGINT');
     });
     const closed = new Promise<undefined>((resolve) => reader.once('close', () => resolve(undefined)));
     try {
