@@ -1,4 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
+import path from 'node:path';
 import { messageOf } from '../base/errors';
 import { listFolder, pathWithin } from '../base/files';
 import { lockHolder, tryLock } from '../base/lock';
@@ -97,11 +98,14 @@ export async function clean(repo: Repository, { runs, kept, worktrees }: Cleanin
       });
       for (const { folder } of await takenOverFolders(run))
         await runGit(repo, ['worktree', 'remove', '--force', folder]);
-      rmSync(run.folder, { recursive: true });
+      for (const file of listFolder(run.folder).map((name) => path.join(run.folder, name)))
+        if (file !== run.lock) rmSync(file, { recursive: true });
       done.runs.push({ run, refs });
     } finally {
       lock.release();
     }
+    // Windows cannot remove the lock's folder while its ticket is open.
+    if (!existsSync(run.journal)) rmSync(run.folder, { recursive: true, force: true });
   }
   return done;
 }
