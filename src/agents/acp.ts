@@ -142,6 +142,10 @@ class AcpListener implements Listener {
         this.agent = agent;
         const hello: InitializeRequest = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} };
         const greeting = await agent.request('initialize', hello);
+        if (greeting.protocolVersion !== PROTOCOL_VERSION) {
+          const error = `speaks version ${greeting.protocolVersion} of the Agent Client Protocol, not version ${PROTOCOL_VERSION}`;
+          return { error, failure: { class: 'other' } } satisfies Outcome;
+        }
         this.canLoad = greeting.agentCapabilities?.loadSession ?? false;
         return this.prompt(agent, await this.openSession(agent));
       });
