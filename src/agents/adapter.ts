@@ -44,8 +44,8 @@ export interface PreparedCall extends AgentCall {
   folder: string;
   /** The inherited environment together with `env`. */
   environment: NodeJS.ProcessEnv;
-  /** With a `scope`: the shell line for a before-tool hook, which refuses a write by exiting with 2. */
-  guard?: string;
+  /** With a `scope`: the command for a before-tool hook, which refuses a write by exiting with 2. */
+  guard?: string[];
   /** With a `delegation`: where the tasks are recorded. */
   tasks?: TaskFile;
 }

@@ -128,7 +128,7 @@ export class ClaudeListener implements Listener {
     }
     for (const block of message.content) {
       const doing = block.type === 'tool_use' ? toolLine(block) : block.text;
-      if (doing) this.supervisor.activity(doing.replaceAll(`${this.call.cwd}/`, ''));
+      if (doing) this.supervisor.activity(doing.replaceAll(this.call.cwd + path.sep, ''));
     }
     if (message.usage) this.count(parent_tool_use_id, message.id, message.usage);
   }

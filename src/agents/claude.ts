@@ -6,7 +6,7 @@ import { asText, errorOf, parseClaudeEvent, toolLine, type ClaudeBlock } from '.
 import { ClaudeListener, windDownFile } from './claude-listener';
 import { delegateServer, SERVER_NAME } from './delegate-server';
 import type { TaskFile } from './delegation';
-import { quote } from './guard-command';
+import { guardLine, quote } from './guard-command';
 
 const ALWAYS = [
   '--print',
@@ -23,7 +23,8 @@ const ALWAYS = [
 const BY_ROLE = {
   implement: [
     '--permission-mode=acceptEdits',
-    '--allowedTools=Bash',
+    // On Windows, PowerShell is its first shell or its only one.
+    '--allowedTools=Bash,PowerShell',
     // Work done in another worktree would never be snapshotted.
     '--disallowedTools=EnterWorktree',
     // Without the project's settings, Claude Code does not load this file by itself.
@@ -46,7 +47,7 @@ const STOP = JSON.stringify({ continue: false, stopReason: 'The attempt has ende
 
 function hookSettings(call: PreparedCall): string | undefined {
   const PreToolUse = [
-    ...(call.guard ? [hook('Write|Edit|MultiEdit|NotebookEdit', call.guard)] : []),
+    ...(call.guard ? [hook('Write|Edit|MultiEdit|NotebookEdit', guardLine(call.guard))] : []),
     ...(call.tasks ? [hook('*', `test ! -e ${quote(windDownFile(call))} || echo ${quote(STOP)}`)] : []),
   ];
   return PreToolUse.length > 0 ? JSON.stringify({ hooks: { PreToolUse } }) : undefined;

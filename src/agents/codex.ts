@@ -7,6 +7,7 @@ import type { Adapter, Launch, PreparedCall } from './adapter';
 import { listenToCodex, readableCodex } from './codex-events';
 import { delegateServer, SERVER_NAME } from './delegate-server';
 import type { TaskFile } from './delegation';
+import { guardLine } from './guard-command';
 import { options } from './vendor-events';
 
 // Codex does not load this file by itself from a project that is not trusted.
@@ -67,7 +68,7 @@ function launch(call: PreparedCall): Launch {
     'features.unbounded_connection_retries=false',
     ...(call.effort ? [`model_reasoning_effort=${quoted(call.effort)}`] : []),
     // On Windows it runs hooks in another shell, where the guard's line would refuse every write.
-    ...(writes && call.guard && process.platform !== 'win32' ? [guardHook(call.guard)] : []),
+    ...(writes && call.guard && process.platform !== 'win32' ? [guardHook(guardLine(call.guard))] : []),
     ...(call.tasks ? [mcpServer(call.tasks)] : []),
     // These act outside Codex's sandbox.
     ...(writes ? [] : ['features.hooks=false', 'features.plugins=false', 'features.apps=false']),

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { GUARD_PROGRAM } from './guard-command';
+import { AS_NODE, GUARD_PROGRAM } from './guard-command';
 import type { TaskFile } from './delegation';
 
 export const SERVER_NAME = 'shardyard';
@@ -9,6 +9,5 @@ export const DELEGATE_PROGRAM = path.join(path.dirname(GUARD_PROGRAM), 'delegate
 export const delegateServer = ({ file }: TaskFile) => ({
   command: process.execPath,
   args: [DELEGATE_PROGRAM],
-  // Under the editor, our Node is Electron.
-  env: { ELECTRON_RUN_AS_NODE: '1', SHARDYARD_DELEGATE: file },
+  env: { ...AS_NODE, SHARDYARD_DELEGATE: file },
 });

@@ -7,10 +7,16 @@ export const GUARD_PROGRAM = path.join(__dirname, __filename.endsWith('.ts') ? '
 
 export const quote = (word: string) => `'${word.replaceAll("'", String.raw`'\''`)}'`;
 
-/** Saves the rule in `folder`, and gives the POSIX shell line that holds a tool call to it. */
-export function guardCommand(rule: WriteRule, folder: string): string {
+/** Under the editor, our Node is Electron. */
+export const AS_NODE = { ELECTRON_RUN_AS_NODE: '1' };
+
+/** Saves the rule in `folder`, and gives the program and arguments that hold a tool call to it. They need `AS_NODE`. */
+export function guardCommand(rule: WriteRule, folder: string): string[] {
   const file = path.join(folder, 'write-rule.json');
   writeFileSync(file, JSON.stringify(rule));
-  // Under the editor, our Node is Electron. Any exit code but 2, as from a crash, would let the write through.
-  return `ELECTRON_RUN_AS_NODE=1 ${[process.execPath, GUARD_PROGRAM, file].map(quote).join(' ')} || exit 2`;
+  return [process.execPath, GUARD_PROGRAM, file];
 }
+
+/** For a POSIX shell. Any exit code but 2, as from a crash, would let the write through. */
+export const guardLine = (guard: string[]): string =>
+  `ELECTRON_RUN_AS_NODE=1 ${guard.map(quote).join(' ')} || exit 2`;

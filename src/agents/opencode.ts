@@ -8,6 +8,7 @@ import { tryJson } from '../base/json-in-text';
 import type { Adapter, Launch, PreparedCall } from './adapter';
 import { delegateServer, SERVER_NAME } from './delegate-server';
 import type { TaskFile } from './delegation';
+import { AS_NODE } from './guard-command';
 import { listenToOpencode, readableOpencode } from './opencode-events';
 import { options } from './vendor-events';
 
@@ -32,7 +33,7 @@ const XDG_FOLDERS = {
 };
 
 /** Asks the guard before each file tool. Permission patterns cannot express a scope exactly, or give a reason. */
-function guardPlugin(guard: string, { folder, cwd }: PreparedCall): string {
+function guardPlugin([program, ...words]: string[], { folder, cwd }: PreparedCall): string {
   const file = path.join(folder, 'guard-plugin.mjs');
   const source = `import { spawnSync } from 'node:child_process';
 export default async () => ({
@@ -40,8 +41,10 @@ export default async () => ({
     if (!['write', 'edit', 'apply_patch'].includes(tool)) return;
     const tool_input = { file_path: args.filePath, command: args.patchText };
     const input = JSON.stringify({ cwd: ${JSON.stringify(cwd)}, tool_name: tool, tool_input });
-    const { status, stderr } = spawnSync('sh', ['-c', ${JSON.stringify(guard)}], { input, encoding: 'utf8' });
-    if (status === 2) throw new Error(stderr);
+    const env = { ...process.env, ...${JSON.stringify(AS_NODE)} };
+    const how = { input, env, encoding: 'utf8', windowsHide: true };
+    const { status, stderr, error } = spawnSync(${JSON.stringify(program)}, ${JSON.stringify(words)}, how);
+    if (status !== 0) throw error ?? new Error(stderr);
   },
 });
 `;

@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { guardCommand } from '../../src/agents/guard-command';
+import { guardCommand, guardLine } from '../../src/agents/guard-command';
 import { scriptedCall } from './scripted-call';
 
 describe('the write guard', () => {
   const { root, cwd } = scriptedCall('');
   const rule = { root: cwd, allow: ['src/**', 'link'], deny: ['src/locked/'], advice: 'Ask first.' };
-  const command = guardCommand(rule, root);
+  const command = guardLine(guardCommand(rule, root));
   const hook = (input, line = command) => spawnSync('/bin/sh', ['-c', line], { input, encoding: 'utf8' });
   const use = (tool_name, tool_input) => hook(JSON.stringify({ cwd, tool_name, tool_input }));
   const patch = (header) => ({ command: `apply_patch <<'P'\n*** Update File: src/a.ts\n*** ${header}\nP` });
