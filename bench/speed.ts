@@ -84,7 +84,10 @@ const WORKLOADS: Record<string, (rounds?: number) => Row> = {
   },
 };
 
-const { values, positionals } = parseArgs({ options: { rounds: { type: 'string' } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { rounds: { type: 'string' } },
+  allowPositionals: true,
+});
 const known = Object.keys(WORKLOADS);
 if (positionals.some((name) => !known.includes(name)) || !/^[1-9]\d*$/.test(values.rounds ?? '1')) {
   console.error(`Usage: npm run bench -- speed [${known.join('|')}]… [--rounds N]`);
@@ -96,4 +99,6 @@ const rows = (positionals.length > 0 ? positionals : known).map((name) => {
 });
 const head = ['Workload', 'Shardyard', 'Beside', 'Result', 'Target'];
 for (const row of [head, head.map(() => '---'), ...rows]) console.log(`| ${row.join(' | ')} |`);
-console.log(`\n${availableParallelism()} cores, load ${loadavg()[1].toFixed(1)}, Node ${process.versions.node}`);
+console.log(
+  `\n${availableParallelism()} cores, load ${loadavg()[1].toFixed(1)}, Node ${process.versions.node}`,
+);

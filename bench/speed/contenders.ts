@@ -9,7 +9,7 @@ import { ralphyPath } from './ralphy';
 import { fileOf, promptOf, requireResult, type Repo, type Workload } from './workload';
 
 const AGENT = path.join(__dirname, 'agent.sh');
-const TIMEOUT_MS = 15 * 60_000;
+const TIMEOUT_MS = 5 * 60_000;
 const TICKS_IN_SECOND = 100;
 
 export interface Timing {

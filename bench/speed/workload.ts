@@ -58,7 +58,10 @@ export function repositoryOf(files: number): Repo {
     return `M 100644 inline ${file}\ndata ${text.length}\n${text}\n`;
   });
   const commit = 'commit refs/heads/main\ncommitter Test User <test@example.com> 0 +0000\ndata 5\nStart\n';
-  execFileSync('git', ['fast-import', '--quiet', '--depth=0'], { cwd: repo.dir, input: commit + entries.join('') });
+  execFileSync('git', ['fast-import', '--quiet', '--depth=0'], {
+    cwd: repo.dir,
+    input: commit + entries.join(''),
+  });
   repo.git('reset', '--quiet', '--hard');
   repo.git('config', 'gc.auto', '0');
   // Git reads again each file that is as new as the index, which in a checkout of any age is none.

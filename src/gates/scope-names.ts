@@ -1,5 +1,5 @@
 import { listSome } from '../base/text';
-import { listFiles } from '../git/objects';
+import { listAlong } from '../git/trees';
 import type { Change } from './gate';
 
 export interface NameFault {
@@ -47,7 +47,8 @@ export async function findNameFaults({ place, tree, files }: Change): Promise<Ma
   const faults = new Map<string, NameFault>();
   const added = new Set(files.filter((file) => !file.before).map((file) => file.path));
   if (added.size === 0) return faults;
-  const listed = await listFiles(place, tree);
+  const near = new Set([...withFolders(added)].map(foldName));
+  const listed = await listAlong(place, tree, (folder) => near.has(foldName(folder)));
   const deleted = files.filter((file) => !file.after).map((file) => file.path);
   const old = withFolders(listed.filter((file) => !added.has(file)).concat(deleted));
   const twinsOf = twinFinder(withFolders(added), withFolders(listed));

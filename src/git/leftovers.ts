@@ -1,5 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, rmSync, type Dirent } from 'node:fs';
 import path from 'node:path';
+import { namesKey, type Layout } from './layout';
+import { asText } from './trees';
 
 /* What an agent can leave in a worktree that git neither records nor cleans. */
 
@@ -14,9 +16,27 @@ function permit(file: string, bits: number): void {
   if ((mode & bits) !== bits) chmodSync(file, mode | bits);
 }
 
-/** Clears the root and these tracked folders. A .git in one would capture the next agent's git commands. */
+/** Whether each folder holds what git tracks there and nothing else, apart from the paths in `keep`. */
+export function holdsOnly(workTree: string, { folders }: Layout, keep: readonly string[]): boolean {
+  const spared = new Set(['.git', ...keep]);
+  const sparing = new Set([...spared].map((it) => path.posix.dirname(it)));
+  const isSpared = (file: string) => {
+    if (!spared.has(file) && !spared.has(`${file}/`)) return false;
+    return spared.has(lstatSync(path.join(workTree, file)).isDirectory() ? `${file}/` : file);
+  };
+  return folders.every(({ path: name, names }) => {
+    const folder = `${workTree}/${name}`;
+    const stats = lstatSync(name ? folder : workTree, { throwIfNoEntry: false });
+    if (!stats?.isDirectory() || (stats.mode & OWNER_ALL) !== OWNER_ALL) return false;
+    let found = readdirSync(folder, 'latin1');
+    if (sparing.has(name || '.')) found = found.filter((it) => !isSpared(path.posix.join(name, asText(it))));
+    return namesKey(found) === names;
+  });
+}
+
+/** Clears these tracked folders. A .git in one would capture the next agent's git commands. */
 export function sweepFolders(workTree: string, folders: readonly string[]): void {
-  for (const name of ['', ...folders]) {
+  for (const name of folders) {
     const folder = path.join(workTree, name);
     if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
     permit(folder, OWNER_ALL);

@@ -4,11 +4,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { SHARDYARD_IDENTITY, type Identity } from './repository';
-
-export interface Entry {
-  mode: string;
-  oid: string;
-}
+import { readObjects, writeObject } from './store';
+import { asText, diffTrees, joinTrees, treeOf, type Entry } from './trees';
 
 /** A rename is a deletion and an addition, so that both paths are gated. */
 export interface ChangedFile {
@@ -22,27 +19,15 @@ export interface ChangedFile {
 export const isRegularFile = (entry: Entry | undefined): entry is Entry =>
   entry?.mode.startsWith('100') ?? false;
 
-/** Fields are read as Latin-1, which keeps every byte of a name that is not UTF-8. */
 async function rawDiff(place: GitPlace, from: string, to: string) {
-  const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to];
-  const fields = (await runGit(place, args)).stdout.toString('latin1').split('\0');
-  const changes = [];
-  for (let at = 0; at + 1 < fields.length; at += 2) {
-    const [oldMode = '', newMode = '', oldOid = '', newOid = ''] = fields[at]?.slice(1).split(' ') ?? [];
-    const rawPath = fields[at + 1] ?? '';
-    const before = { mode: oldMode, oid: oldOid };
-    const after = { mode: newMode, oid: newOid };
-    changes.push({ rawPath, path: Buffer.from(rawPath, 'latin1').toString(), before, after });
-  }
-  return changes;
+  return diffTrees(place, ...(await Promise.all([treeOf(place, from), treeOf(place, to)])));
 }
 
 export async function changedFiles(place: GitPlace, from: string, to: string): Promise<ChangedFile[]> {
-  const present = (entry: Entry) => (entry.mode === '000000' ? undefined : entry);
-  return (await rawDiff(place, from, to)).map((change) => ({
-    path: change.path,
-    before: present(change.before),
-    after: present(change.after),
+  return (await rawDiff(place, from, to)).map(({ rawPath, before, after }) => ({
+    path: asText(rawPath),
+    before,
+    after,
   }));
 }
 
@@ -60,51 +45,51 @@ export async function unifiedDiff(
   return (await runGit({ ...place, workTree: place.gitDir }, args, { env })).stdout.toString();
 }
 
-/** Reads many blobs with one process. A name is an object id or `commit:path`; what is not a blob is undefined. */
+/** A name is an object id or `commit:path`; what is not a blob is undefined. */
 export async function readBlobs(place: GitPlace, names: readonly string[]): Promise<(Buffer | undefined)[]> {
-  if (names.length === 0) return [];
-  const input = names.map((name) => `${name}\0`).join('');
-  const { stdout } = await runGit(place, ['cat-file', '--batch', '-z'], { input });
-  let at = 0;
-  return names.map((name) => {
-    const missing = Buffer.from(`${name} missing\n`);
-    if (missing.equals(stdout.subarray(at, at + missing.length))) {
-      at += missing.length;
-      return undefined;
-    }
-    const start = stdout.indexOf('\n', at) + 1;
-    const [, type, size = 0] = stdout.toString('latin1', at, start - 1).split(' ');
-    at = type === 'submodule' ? start : start + Number(size) + 1;
-    return type === 'blob' ? stdout.subarray(start, at - 1) : undefined;
-  });
+  return (await readObjects(place, names)).map((it) => (it?.type === 'blob' ? it.content : undefined));
 }
 
 export const listFiles = (place: GitPlace, commit: string): Promise<string[]> =>
   gitFields(place, ['ls-tree', '-r', '-z', '--name-only', '--full-tree', commit]);
 
-export function commitTree(
+/** The time as a commit has it: seconds, then the local offset. */
+function timeNow(): string {
+  const now = new Date();
+  const east = -now.getTimezoneOffset();
+  const offset = Math.trunc(Math.abs(east) / 60) * 100 + (Math.abs(east) % 60);
+  return `${Math.floor(now.getTime() / 1000)} ${east < 0 ? '-' : '+'}${String(offset).padStart(4, '0')}`;
+}
+
+/** `tree` may name a commit, for its tree. `parents` are object ids. */
+export async function commitTree(
   place: GitPlace,
   tree: string,
   parents: string[],
   message: string,
   { name, email }: Identity = SHARDYARD_IDENTITY,
 ): Promise<string> {
-  const env = {
-    GIT_AUTHOR_NAME: name,
-    GIT_AUTHOR_EMAIL: email,
-    GIT_COMMITTER_NAME: name,
-    GIT_COMMITTER_EMAIL: email,
-  };
-  const args = ['commit-tree', '--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent]), tree];
-  return gitLine(place, args, { input: `${message.replaceAll('\0', '').trim()}\n`, env });
+  const plain = (text: string) => text.replace(/[<>\n\0]/g, '');
+  const signature = `${plain(name)} <${plain(email)}> ${timeNow()}`;
+  const lines = [
+    `tree ${await treeOf(place, tree)}`,
+    ...[...new Set(parents)].map((parent) => `parent ${parent}`),
+    `author ${signature}`,
+    `committer ${signature}`,
+    '',
+    message.replaceAll('\0', '').trim(),
+  ];
+  return writeObject(place, 'commit', Buffer.from(`${lines.join('\n')}\n`));
 }
 
 /** The tree of `result`, with these paths as they are in `base`. */
 export async function revertPaths(place: GitPlace, base: string, result: string, paths: readonly string[]) {
   const unwanted = new Set(paths);
   const entries = (await rawDiff(place, base, result))
-    .filter((change) => unwanted.has(change.path))
-    .map(({ before, rawPath }) => `${before.mode} ${before.oid}\t${rawPath}\0`);
+    .filter((change) => unwanted.has(asText(change.rawPath)))
+    .map(
+      ({ before, after, rawPath }) => `${before?.mode ?? 0} ${(before ?? after)?.oid ?? ''}\t${rawPath}\0`,
+    );
   const env = { GIT_INDEX_FILE: path.join(tmpdir(), `shardyard-index-${randomUUID()}`) };
   try {
     await runGit(place, ['read-tree', result], { env });
@@ -121,8 +106,20 @@ export interface Merge {
   conflicts?: string[];
 }
 
-/** Merges without touching any file. Attributes such as `merge=union` come from the work tree of `place`. */
-export async function mergeCommits(place: GitPlace, ours: string, theirs: string): Promise<Merge> {
+/**
+ * Merges without touching any file. Attributes such as `merge=union` come from the work tree of `place`.
+ * It is quicker when told the `base` that git would find.
+ */
+export async function mergeCommits(
+  place: GitPlace,
+  ours: string,
+  theirs: string,
+  base?: string,
+): Promise<Merge> {
+  const roots =
+    base && (await Promise.all([treeOf(place, base), treeOf(place, ours), treeOf(place, theirs)]));
+  const joined = roots && (await joinTrees(place, ...roots));
+  if (joined) return { tree: joined };
   const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
   const { exitCode, stdout } = await runGit(place, args, { accept: [1] });
   const [tree, ...paths] = stdout.toString().split('\0').filter(Boolean);

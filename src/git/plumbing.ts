@@ -11,6 +11,8 @@ import { gitProgram } from './program';
 export interface GitPlace {
   gitDir: string;
   workTree: string;
+  /** Holds the objects and refs that it shares with other worktrees. Absent for a submodule. */
+  commonDir?: string;
 }
 
 export interface GitOptions {
@@ -38,8 +40,7 @@ function adviceFor(said: string): string {
 
 let environment: NodeJS.ProcessEnv | undefined;
 
-/** Spawns git directly: simple-git waits 50 ms on every silent command and hides some exit codes. */
-export async function runGit(place: GitPlace, args: string[], { input, env, accept = [] }: GitOptions = {}) {
+export function startGit(place: GitPlace, args: string[], env?: NodeJS.ProcessEnv) {
   environment ??= { ...inheritedEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0' };
   const child = spawn(gitProgram(), [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
     cwd: place.workTree,
@@ -48,20 +49,29 @@ export async function runGit(place: GitPlace, args: string[], { input, env, acce
     detached: process.platform !== 'win32',
     windowsHide: true,
   });
+  child.stdin.on('error', () => undefined);
+  return child;
+}
+
+export function gitFailure(args: string[], stderr: string): SetupError {
+  const verb = args.find((word, n) => word !== '-c' && args[n - 1] !== '-c') ?? '';
+  const said = tail(stderr);
+  return new SetupError(`git ${verb} failed: ${said}${adviceFor(said)}`);
+}
+
+/** Spawns git directly: simple-git waits 50 ms on every silent command and hides some exit codes. */
+export async function runGit(place: GitPlace, args: string[], { input, env, accept = [] }: GitOptions = {}) {
+  const child = startGit(place, args, env);
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
   child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
   child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
-  child.stdin.on('error', () => undefined).end(input);
+  child.stdin.end(input);
   await once(child, 'close').catch((error: unknown) => {
     throw new SetupError(`Cannot start git in ${place.workTree}: ${messageOf(error)}.`);
   });
   const exitCode = child.exitCode ?? -1;
-  if (exitCode !== 0 && !accept.includes(exitCode)) {
-    const verb = args.find((word, n) => word !== '-c' && args[n - 1] !== '-c') ?? '';
-    const said = tail(Buffer.concat(stderr).toString());
-    throw new SetupError(`git ${verb} failed: ${said}${adviceFor(said)}`);
-  }
+  if (exitCode !== 0 && !accept.includes(exitCode)) throw gitFailure(args, Buffer.concat(stderr).toString());
   return { exitCode, stdout: Buffer.concat(stdout) };
 }
 

@@ -1,25 +1,26 @@
-import { rmSync } from 'node:fs';
+import { lstatSync, readFileSync, rmSync } from 'node:fs';
+import path from 'node:path';
 import { messageOf } from '../base/errors';
-import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
+import { listFolder } from '../base/files';
+import { gitFields, gitLine, type GitPlace } from './plumbing';
+import type { Repository } from './repository';
+import { askGit } from './standing';
 
 /** Git holds a ref's lock for milliseconds, so one that outlasts this was left by a git that was killed. */
 const LOCK_PATIENCE_MS = 2000;
 
 /** Only for Shardyard's own refs, whose stale locks it may remove. */
-async function updateRef(place: GitPlace, ref: string, ...values: string[]): Promise<void> {
-  const args = [
-    '-c',
-    `core.filesRefLockTimeout=${LOCK_PATIENCE_MS}`,
-    'update-ref',
-    '--no-deref',
-    ref,
-    ...values,
-  ];
-  await runGit(place, args).catch((error: unknown) => {
+async function updateRef(place: GitPlace, ref: string, to: string, from = ''): Promise<void> {
+  const args = ['-c', `core.filesRefLockTimeout=${LOCK_PATIENCE_MS}`, 'update-ref', '--stdin', '-z'];
+  const input = `start\0option no-deref\0update ${ref}\0${to}\0${from}\0commit\0`;
+  // Each worktree has a HEAD of its own.
+  const owner = ref === 'HEAD' ? { gitDir: place.gitDir, workTree: place.workTree } : place;
+  const update = () => askGit(owner, args, { input, ending: 'commit: ok\n' });
+  await update().catch((error: unknown) => {
     const lock = /Unable to create '(.+)': File exists/.exec(messageOf(error))?.[1];
     if (!lock?.endsWith(`/${ref}.lock`)) throw error;
     rmSync(lock, { force: true });
-    return runGit(place, args);
+    return update();
   });
 }
 
@@ -32,16 +33,36 @@ export const moveRef = (
   ref: string,
   to: string,
   expected: string | undefined,
-): Promise<void> => updateRef(place, ref, to, expected ?? '');
+): Promise<void> => updateRef(place, ref, to, expected ?? '0'.repeat(to.length));
 
 /** The refs that are named `prefix` or lie below it. */
 export async function listRefs(place: GitPlace, prefix: string): Promise<string[]> {
   return (await gitLine(place, ['for-each-ref', '--format=%(refname)', prefix])).split('\n').filter(Boolean);
 }
 
+/** False when each worktree's HEAD is a plain file that names a commit or another branch. */
+function mayBeCheckedOut({ commonDir }: Repository, ref: string): boolean {
+  const read = (...parts: string[]) => {
+    try {
+      const file = path.join(commonDir, ...parts);
+      return lstatSync(file).isFile() ? readFileSync(file, 'utf8').trim() : 'ref:';
+    } catch {
+      return '';
+    }
+  };
+  const heads = listFolder(path.join(commonDir, 'worktrees')).map((name) => read('worktrees', name, 'HEAD'));
+  return [read('HEAD'), ...heads].some((head) => {
+    // With reftable the file names "refs/heads/.invalid". A branch may itself stand for another.
+    const branch = /^ref: (refs\/heads\/[^.].*)$/.exec(head)?.[1];
+    if (branch) return branch === ref || read(branch).startsWith('ref:');
+    return !/^[0-9a-f]{40,}$/.test(head);
+  });
+}
+
 /** The folders in which this branch is checked out. */
-export async function checkoutsOf(place: GitPlace, ref: string): Promise<string[]> {
-  const fields = await gitFields(place, ['worktree', 'list', '--porcelain', '-z']);
+export async function checkoutsOf(repo: Repository, ref: string): Promise<string[]> {
+  if (!mayBeCheckedOut(repo, ref)) return [];
+  const fields = await gitFields(repo, ['worktree', 'list', '--porcelain', '-z']);
   const folders: string[] = [];
   let folder = '';
   for (const field of fields) {

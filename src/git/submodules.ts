@@ -3,9 +3,10 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, write
 import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { listFolder, unlessMissing } from '../base/files';
-import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
+import { layoutOf, type TreeEntry } from './layout';
+import { gitLine, runGit, type GitPlace } from './plumbing';
 import { resolveCommit, type Repository } from './repository';
-import { GITLINK, readEdit, saveEdit } from './submodule-edits';
+import { readEdit, saveEdit } from './submodule-edits';
 import type { Worktree } from './worktree';
 
 /** What a worktree is a copy of: the user's repository, or a submodule of it at any depth. */
@@ -15,20 +16,6 @@ export interface Origin {
   path: string;
   /** Where the user has its objects. */
   gitDirs: string[];
-}
-
-/** A folder or a submodule in a tree. */
-export interface TreeEntry {
-  mode: string;
-  oid: string;
-  path: string;
-}
-
-export async function foldersOf(place: GitPlace, revision: string): Promise<TreeEntry[]> {
-  return (await gitFields(place, ['ls-tree', '-r', '-d', '-z', revision])).map((entry) => {
-    const [mode = '', , oid = ''] = entry.split(/\s/, 3);
-    return { mode, oid, path: entry.slice(entry.indexOf('\t') + 1) };
-  });
 }
 
 /** These paths, as a submodule at `folder` knows them. */
@@ -57,7 +44,7 @@ export class Submodules {
   /** Starts no git in a worktree that never had one. */
   async listAt(revision: string): Promise<TreeEntry[]> {
     if (!existsSync(this.stateFolder)) return [];
-    return (await foldersOf(this.outer, revision)).filter((entry) => entry.mode === GITLINK);
+    return (await layoutOf(this.outer, revision)).links;
   }
 
   /** Has `update` bring each to its commit. One that the user has not checked out is left empty, as it is for them. */

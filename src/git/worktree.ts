@@ -13,12 +13,13 @@ import path from 'node:path';
 import { listFolder, renameOver, unlessMissing, writeAtomically } from '../base/files';
 import { killMarked } from '../base/process-tree';
 import { fillLfsPointers } from './filters';
-import { despiteObstacles, isUnrecordable, sweepFolders } from './leftovers';
+import { layoutOf, type TreeEntry } from './layout';
+import { despiteObstacles, holdsOnly, isUnrecordable, sweepFolders } from './leftovers';
 import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from './objects';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { setRef } from './refs';
 import { GITLINK } from './submodule-edits';
-import { foldersOf, pathsInside, Submodules, type Origin, type TreeEntry } from './submodules';
+import { pathsInside, Submodules, type Origin } from './submodules';
 
 export interface Snapshot {
   tree: string;
@@ -57,6 +58,7 @@ export class Worktree implements GitPlace {
   readonly marker: Record<string, string>;
   /** Why set-up fails with the job's own files. No gate that runs a program here passes meanwhile. */
   setupFailure?: string;
+  readonly commonDir?: string;
   private readonly savedIndex: string;
   private readonly untouchedIndex: string;
   private readonly submodules: Submodules;
@@ -67,6 +69,7 @@ export class Worktree implements GitPlace {
     stateFolder: string,
     readonly origin: Origin,
   ) {
+    if (origin.path === '.') this.commonDir = origin.repo.commonDir;
     this.marker = { [MARKER]: workTree };
     this.env = { ...this.marker };
     this.savedIndex = path.join(stateFolder, 'index');
@@ -99,22 +102,20 @@ export class Worktree implements GitPlace {
     unlessMissing(() => renameOver(this.untouchedIndex, this.savedIndex));
     const checkout = ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit];
     mkdirSync(this.workTree, { recursive: true });
-    const folders = await despiteObstacles(this.workTree, async () => {
+    const { links } = await despiteObstacles(this.workTree, async () => {
       await this.restoreGitFolder(commit);
       await runGit(this, [...WHOLE_TREE, ...EXACT_MODES, ...checkout]);
-      const [listed] = await Promise.all([
-        foldersOf(this, commit),
-        runGit(this, ['clean', '-ffdxq', ...sparing(keep)]),
-      ]);
-      return listed;
+      const layout = await layoutOf(this, commit);
+      if (holdsOnly(this.workTree, layout, keep)) return layout;
+      await runGit(this, ['clean', '-ffdxq', ...sparing(keep)]);
+      sweepFolders(
+        this.workTree,
+        layout.folders.map((folder) => folder.path),
+      );
+      return layout;
     });
-    sweepFolders(
-      this.workTree,
-      folders.filter((entry) => entry.mode !== GITLINK).map((entry) => entry.path),
-    );
     await fillLfsPointers(this, this.origin.repo, this.origin.gitDirs);
     copyIndex(path.join(this.gitDir, 'index'), this.savedIndex);
-    const links = folders.filter((entry) => entry.mode === GITLINK);
     // The clone behind an agent's `submodule add` would make the next agent's fail.
     if (links.length === 0) rmSync(path.join(this.gitDir, 'modules'), { recursive: true, force: true });
     await this.submodules.fill(links, (inner, at, folder) => inner.reset(at, pathsInside(folder, keep)));
@@ -182,10 +183,14 @@ export class Worktree implements GitPlace {
     // A submodule that was empty until the agent filled it.
     if (!existsSync(this.savedIndex)) await this.withSavedIndex(['read-tree', base]);
     await this.undoSparseCheckout();
-    const refused = (await this.flattenNestedRepositories(skip)).filter(isUnrecordable);
     const links = await this.submodules.listAt(base);
+    // Most jobs add only files to folders that are there, and then one look finds them all.
+    const loose = skip.length === 0 ? await this.listWithSavedIndex(OTHERS) : undefined;
+    const isPlain = loose?.every((it) => !it.endsWith('/') && !isUnrecordable(it));
+    const refused = isPlain ? [] : (await this.flattenNestedRepositories(skip)).filter(isUnrecordable);
+    const listIgnored = () => this.listWithSavedIndex([...OTHERS, '--ignored', '--exclude-standard']);
     // `add` refuses a pathspec that names an ignored path or one in a submodule, even to exclude it.
-    const ignored = await this.listWithSavedIndex([...OTHERS, '--ignored', '--exclude-standard']);
+    let ignored = isPlain ? [] : await listIgnored();
     const unnameable = [...ignored, ...links.map((link) => `${link.path}/`)];
     const excluded = [...skip, ...refused]
       .filter((it) => !unnameable.some((outer) => covers(outer, it)))
@@ -197,6 +202,8 @@ export class Worktree implements GitPlace {
     if (links.length > 0) await this.recordSubmodules(links, skip, ref);
     let tree = await this.withSavedIndex(['write-tree']);
     let files = await changedFiles(this, base, tree);
+    const recorded = new Set(files.map((file) => file.path));
+    if (isPlain && loose?.some((it) => !recorded.has(it))) ignored = await listIgnored();
     const phantoms = files.filter((file) => this.isUntouched(file)).map((file) => file.path);
     if (phantoms.length > 0) {
       tree = await revertPaths(this, base, tree, phantoms);

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import { changedFiles, isRegularFile, readBlobs, type ChangedFile, type Entry } from '../../git/objects';
+import { changedFiles, isRegularFile, readBlobs, type ChangedFile } from '../../git/objects';
 import { gitFields, type GitPlace } from '../../git/plumbing';
+import type { Entry } from '../../git/trees';
 import { isSource, type Module } from './module';
 import { readModules } from './read-modules';
 

@@ -87,20 +87,22 @@ export class RunBranch {
     const { run, state, append, signal } = this.context;
     const { place, base } = change;
     const parent = tipFor(state, job.id);
+    const isChild = jobState(state, job.id).parent !== undefined;
     const words = job.commit_message ?? job.title;
     // Pushed to GitHub, a commit's message would mention people and close issues.
     const message = state.spec.ci ? inertText(words) : words;
-    let commit = await commitTree(place, `${change.tree}^{tree}`, [base], message, state.author);
+    let commit = await commitTree(place, change.tree, [base], message, state.author);
     let { files } = change;
     if (parent !== base) {
-      const merge = await mergeCommits(place, parent, commit);
+      // The run branch only grows, so any commit of it is where a job from there forks.
+      const fork = !isChild && isRunCommit(state, base) ? base : undefined;
+      const merge = await mergeCommits(place, parent, commit, fork);
       if (merge.conflicts) return { problems: conflictProblems(merge.conflicts), unchecked: [] };
       files = await changedFiles(place, parent, merge.tree);
       const result = await this.checkMerged(job, change, { place, base: parent, tree: merge.tree, files });
       if (result.problems.length > 0) return result;
       commit = await commitTree(place, merge.tree, [parent], message, state.author);
     }
-    const isChild = jobState(state, job.id).parent !== undefined;
     if (isChild) await setRef(run.repo, run.attemptRef(job.id, 'merged'), commit);
     signal.throwIfAborted();
     const landing = { job: job.id, commit, files: files.map((file) => file.path) };
