@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { listFolder } from './files';
+import { readdirSync, readFileSync } from 'node:fs';
+import { unlessMissing } from './files';
 
 /** A live process. Its pid and `started` together are never reused. */
 export interface ProcessRow {
@@ -48,11 +48,35 @@ function fromPs(selection: string[]): ProcessRow[] {
   }));
 }
 
-/** Empty on Windows. */
-export function listProcesses(): ProcessRow[] {
+const TICKS_IN_SECOND = 100;
+/** No system goes through all its pids in this time, so a pid in two listings so close is one process. */
+const SAME_PROCESS_MS = 500;
+
+let ownStart: number | undefined;
+let lastListing = { at: -Infinity, starts: new Map<number, number>() };
+
+/** A moment shortly before now, for `listProcesses`. The margin is for a process between its fork and its exec. */
+export function justNow(): number {
+  if (process.platform !== 'linux') return 0;
+  ownStart ??= Number(findProcess(process.pid)?.started ?? 0);
+  return ownStart + (process.uptime() - 1) * TICKS_IN_SECOND;
+}
+
+/** May leave out those that started before `since`, which saves reading about most. Empty on Windows. */
+export function listProcesses(since = 0): ProcessRow[] {
   if (process.platform === 'win32') return [];
   if (process.platform !== 'linux') return fromPs(['-A']);
-  return listFolder('/proc').map(Number).filter(Number.isInteger).flatMap(fromProc);
+  const [at, starts] = [Date.now(), new Map<number, number>()];
+  const pids = (unlessMissing(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
+  const known = Math.abs(Date.now() - lastListing.at) < SAME_PROCESS_MS ? lastListing.starts : undefined;
+  lastListing = { at, starts };
+  return pids.flatMap((pid) => {
+    const before = known?.get(pid) ?? Infinity;
+    const rows = before < since ? [] : fromProc(pid);
+    const start = before < since ? before : Number(rows[0]?.started ?? Infinity);
+    starts.set(pid, start);
+    return start < since ? [] : rows;
+  });
 }
 
 export const findProcess = (pid: number): ProcessRow | undefined =>

@@ -3,7 +3,7 @@ import { createHash, randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from './errors';
-import { findProcess, listProcesses, readProc, type ProcessRow } from './process-table';
+import { findProcess, justNow, listProcesses, readProc, type ProcessRow } from './process-table';
 
 const PRLIMIT = '/usr/bin/prlimit';
 const WATCH_MS = 1000;
@@ -31,8 +31,8 @@ export function killGroup(leader: number | undefined, signal: NodeJS.Signals): v
 }
 
 /** The processes that pass the test, with their descendants and the sessions they lead. Never this one. */
-function familyOf(isMember: (row: ProcessRow) => boolean): ProcessRow[] {
-  const rows = listProcesses().filter(({ pid }) => pid !== process.pid);
+function familyOf(since: number | undefined, isMember: (row: ProcessRow) => boolean): ProcessRow[] {
+  const rows = listProcesses(since).filter(({ pid }) => pid !== process.pid);
   const family = new Set(rows.filter(isMember));
   for (const { pid } of family) {
     for (const row of rows) if (row.parent === pid || row.leader === pid) family.add(row);
@@ -51,17 +51,22 @@ function folderStamp(folder: string): string {
 const lockLimits = (pid: number) => /^Max file locks +(\w+) +(\w+)/m.exec(readProc(`${pid}/limits`)) ?? [];
 const hasStamp = (pid: number, stamp: string) => lockLimits(pid)[1]?.startsWith(stamp) ?? false;
 
+/** When each mark was last found on no process. Whoever has it now has started since. */
+const lastClear = new Map<string, number>();
+
 /**
  * Ends every process that inherited this environment variable or, when the value is a folder, belongs to a
  * tree that was started there. That finds those that outlived a killed runner, and never hits a reused pid.
  */
 export function killMarked(name: string, value: string): void {
   const stamp = folderStamp(value);
+  const [mark, now] = [`${name}=${value}`, justNow()];
   const killed = new Set<number>();
   const isMarked = (row: ProcessRow) => row.hasVariable(name, value) || hasStamp(row.pid, stamp);
   // A process can fork between the look and the kill, so look until nothing new turns up.
   for (const deadline = Date.now() + END_WITHIN_MS; Date.now() < deadline;) {
-    const found = familyOf(isMarked).filter(({ pid }) => !killed.has(pid));
+    const found = familyOf(lastClear.get(mark), isMarked).filter(({ pid }) => !killed.has(pid));
+    if (found.length + killed.size === 0) lastClear.set(mark, now);
     if (found.length === 0) return;
     for (const row of found) {
       sendIfSame(row, 'SIGKILL');
@@ -77,6 +82,7 @@ export class ProcessTree {
   readonly env: Record<string, string>;
   private readonly stamp: string;
   private readonly variable: string;
+  private readonly since = justNow();
   private known = new Map<number, string>();
   private readonly watch?: NodeJS.Timeout;
 
@@ -109,6 +115,7 @@ export class ProcessTree {
 
   private members(): ProcessRow[] {
     const members = familyOf(
+      this.since,
       (row) =>
         this.known.get(row.pid) === row.started ||
         hasStamp(row.pid, this.stamp) ||
