@@ -19,7 +19,9 @@ import { JournalReader, type Listener } from './reader';
 // No effect hangs on these, so they reach the disk with the next event that has one.
 const UNSYNCED: ReadonlySet<RunEvent['type']> = new Set([
   'job-started',
+  'attempt-started',
   'activity',
+  'call-finished',
   'reserved',
   'released',
   'gate-finished',

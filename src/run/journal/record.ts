@@ -18,6 +18,8 @@ export const MANIFEST_FILE = 'manifest.yaml';
 const STATE_FILE = 'state.json';
 const ORIGINAL_STATE_FILE = 'state.original.json';
 const WRITE_INTERVAL_MS = 250;
+/** state.json lists every job, so a large run writes it less often. */
+const INTERVAL_PER_JOB_MS = 3;
 // The first because the last runner may have died between an event and its record.
 const TOUCH_EVERY_JOB: Entry['type'][] = ['runner-started', 'runner-stopped', 'cancelled'];
 
@@ -79,7 +81,8 @@ export class RecordKeeper {
     if (TOUCH_EVERY_JOB.includes(entry.type))
       for (const id of [...state.jobs.keys(), ...state.integrations.keys()]) this.changedJobs.add(id);
     if (entry.type.startsWith('runner-')) this.isAtRest = entry.type === 'runner-stopped';
-    this.timer ??= setTimeout(() => this.flush(), WRITE_INTERVAL_MS);
+    const interval = Math.max(WRITE_INTERVAL_MS, state.jobs.size * INTERVAL_PER_JOB_MS);
+    this.timer ??= setTimeout(() => this.flush(), interval);
   };
 
   flush(): void {
