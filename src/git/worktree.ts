@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import {
   copyFileSync,
   existsSync,
+  linkSync,
   mkdirSync,
   readFileSync,
   rmSync,
@@ -90,7 +91,8 @@ export class Worktree implements GitPlace {
    * which sees no change in new line ends that git normalizes, or in a file made read-only.
    */
   watchFiles(): void {
-    if (!existsSync(this.untouchedIndex)) copyIndex(this.savedIndex, this.untouchedIndex);
+    // Git never writes into an index, but puts a new one in its place.
+    if (!existsSync(this.untouchedIndex)) unlessMissing(() => linkSync(this.savedIndex, this.untouchedIndex));
   }
 
   unwatchFiles(): void {
@@ -100,6 +102,8 @@ export class Worktree implements GitPlace {
   /** Makes this a clean checkout of `commit`. Untracked paths in `keep` stay. */
   async reset(commit: string, keep: readonly string[] = []): Promise<void> {
     unlessMissing(() => renameOver(this.untouchedIndex, this.savedIndex));
+    // Renaming does nothing when both names are still one file.
+    this.unwatchFiles();
     const checkout = ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit];
     mkdirSync(this.workTree, { recursive: true });
     const { links } = await despiteObstacles(this.workTree, async () => {
