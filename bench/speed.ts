@@ -24,11 +24,24 @@ function logged<T extends Timing>(name: string, timing: T): T {
   return timing;
 }
 
+/** A peer's run that hangs or fails says nothing of its speed, so it gets one more. */
+function twice(run: () => Timing): Timing {
+  try {
+    return run();
+  } catch (error) {
+    console.error(`  Trying once more, since ${String(error).split('\n')[0]}`);
+    return run();
+  }
+}
+
 /** The contenders of a round run back to back, so that a ratio holds where the machine's speed drifts. */
 function race(files: number, workload: Workload, count: number) {
   const rounds = repeat(count, () => ({
     ours: logged('Shardyard', shardyard(repositoryOf(files), workload)),
-    ralphy: logged('ralphy', ralphy(repositoryOf(files), workload)),
+    ralphy: logged(
+      'ralphy',
+      twice(() => ralphy(repositoryOf(files), workload)),
+    ),
     script: logged('script', script(repositoryOf(files), workload)),
   }));
   const ratio = median(rounds, (it) => Math.min(it.ralphy.seconds, it.script.seconds) / it.ours.seconds);

@@ -9,7 +9,8 @@ import { ralphyPath } from './ralphy';
 import { fileOf, promptOf, requireResult, type Repo, type Workload } from './workload';
 
 const AGENT = path.join(__dirname, 'agent.sh');
-const TIMEOUT_MS = 5 * 60_000;
+const TIMEOUT_MS = 10 * 60_000;
+const PEER_TIMEOUT_MS = 90_000;
 const TICKS_IN_SECOND = 100;
 
 export interface Timing {
@@ -24,7 +25,7 @@ function childrensCpu(): number {
 }
 
 /** Runs a command with only loopback up, a throwaway HOME, and the scripted agent as the only `claude`. */
-export function timed(repo: Repo, command: string[], { input = '', env = {} } = {}) {
+export function timed(repo: Repo, command: string[], { input = '', env = {}, timeout = TIMEOUT_MS } = {}) {
   const unshare = onPath('unshare');
   if (!unshare) throw new Error('The contenders run in a network namespace, which needs Linux and unshare.');
   const asRoot = process.getuid() === 0 ? [] : ['--map-root-user'];
@@ -33,15 +34,19 @@ export function timed(repo: Repo, command: string[], { input = '', env = {} } = 
   // What an earlier contender wrote must not be flushed at this one's cost.
   spawnSync('sync', ['--file-system', repo.dir]);
   const [started, cpuBefore] = [performance.now(), childrensCpu()];
-  const { status, stdout, stderr } = spawnSync(unshare, [...offline, ...command], {
+  const { status, error, stdout, stderr } = spawnSync(unshare, [...offline, ...command], {
     cwd: repo.dir,
     env: bare,
     input,
     encoding: 'utf8',
     maxBuffer: 2 ** 28,
-    timeout: TIMEOUT_MS,
+    timeout,
+    killSignal: 'SIGKILL',
   });
-  if (status !== 0) throw new Error(`${command.join(' ')} failed:\n${`${stdout}${stderr}`.slice(-3000)}`);
+  if (status !== 0)
+    throw new Error(
+      `${command.join(' ')} failed: ${error?.message ?? ''}\n${`${stdout}${stderr}`.slice(-3000)}`,
+    );
   return { seconds: (performance.now() - started) / 1000, cpu: childrensCpu() - cpuBefore, stdout, stderr };
 }
 
@@ -92,7 +97,9 @@ export function ralphy(repo: Repo, workload: Workload): Timing {
   );
   const flags = ['--claude', '--fast', '--no-browser', '--parallel', '--max-parallel'];
   const command = [ralphyPath(), '--yaml', 'tasks.yaml', ...flags, String(workload.parallel)];
-  return checked(repo, workload, { 'tasks.yaml': stringify({ tasks }) }, () => timed(repo, command));
+  return checked(repo, workload, { 'tasks.yaml': stringify({ tasks }) }, () =>
+    timed(repo, command, { timeout: PEER_TIMEOUT_MS }),
+  );
 }
 
 export function script(repo: Repo, workload: Workload): Timing {
