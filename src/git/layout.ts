@@ -8,8 +8,8 @@ export interface TreeEntry extends Entry {
 }
 
 export interface Layout {
-  /** The root, whose path is empty, and then each folder after the one that holds it. */
-  folders: { path: string; names: string }[];
+  /** The root, whose path is empty, then each folder after the one above it. `inner` counts the folders in it. */
+  folders: { path: string; names: string; inner: number }[];
   links: TreeEntry[];
 }
 
@@ -48,7 +48,7 @@ export async function layoutOf(place: GitPlace, revision: string): Promise<Layou
     level = level.flatMap(({ oid, path }) => {
       const outline = known.get(oid) ?? used.get(oid) ?? { names: '', inner: [] };
       used.set(oid, outline);
-      layout.folders.push({ path, names: outline.names });
+      layout.folders.push({ path, names: outline.names, inner: outline.inner.length });
       const inner = outline.inner.map((it) => ({ ...it, path: path ? `${path}/${it.path}` : it.path }));
       layout.links.push(...inner.filter((it) => it.mode === GITLINK));
       return inner.filter((it) => it.mode === FOLDER);

@@ -34,6 +34,25 @@ export function holdsOnly(workTree: string, { folders }: Layout, keep: readonly 
   });
 }
 
+/** The files that are new to these folders. Undefined when a folder is new, gone or unreadable, or a name is odd. */
+export function looseFiles(workTree: string, { folders }: Layout): string[] | undefined {
+  const loose: string[] = [];
+  for (const { path: name, names, inner } of folders) {
+    const folder = path.join(workTree, name);
+    const stats = lstatSync(folder, { throwIfNoEntry: false });
+    if (!stats?.isDirectory() || (stats.mode & OWNER_ALL) !== OWNER_ALL) return undefined;
+    const entries = readdirSync(folder, { withFileTypes: true, encoding: 'latin1' }).filter(
+      (entry) => name || entry.name !== '.git',
+    );
+    if (entries.filter((entry) => entry.isDirectory()).length !== inner) return undefined;
+    const found = entries.map((entry) => entry.name);
+    if (namesKey(found) === names) continue;
+    const tracked = new Set(names.split('/'));
+    for (const it of found) if (!tracked.has(it)) loose.push(path.posix.join(name, asText(it)));
+  }
+  return loose.some(isUnrecordable) ? undefined : loose;
+}
+
 /** Clears these tracked folders. A .git in one would capture the next agent's git commands. */
 export function sweepFolders(workTree: string, folders: readonly string[]): void {
   for (const name of folders) {

@@ -15,7 +15,7 @@ import { listFolder, renameOver, unlessMissing, writeAtomically } from '../base/
 import { killMarked } from '../base/process-tree';
 import { fillLfsPointers } from './filters';
 import { layoutOf, type TreeEntry } from './layout';
-import { despiteObstacles, holdsOnly, isUnrecordable, sweepFolders } from './leftovers';
+import { despiteObstacles, holdsOnly, isUnrecordable, looseFiles, sweepFolders } from './leftovers';
 import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from './objects';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { setRef } from './refs';
@@ -188,13 +188,13 @@ export class Worktree implements GitPlace {
     if (!existsSync(this.savedIndex)) await this.withSavedIndex(['read-tree', base]);
     await this.undoSparseCheckout();
     const links = await this.submodules.listAt(base);
-    // Most jobs add only files to folders that are there, and then one look finds them all.
-    const loose = skip.length === 0 ? await this.listWithSavedIndex(OTHERS) : undefined;
-    const isPlain = loose?.every((it) => !it.endsWith('/') && !isUnrecordable(it));
-    const refused = isPlain ? [] : (await this.flattenNestedRepositories(skip)).filter(isUnrecordable);
+    // Most jobs add only files to folders that are there, and then git need not search for anything else.
+    const isPlain = this.commonDir && skip.length === 0 && links.length === 0;
+    const loose = isPlain ? looseFiles(this.workTree, await layoutOf(this, base)) : undefined;
+    const refused = loose ? [] : (await this.flattenNestedRepositories(skip)).filter(isUnrecordable);
     const listIgnored = () => this.listWithSavedIndex([...OTHERS, '--ignored', '--exclude-standard']);
     // `add` refuses a pathspec that names an ignored path or one in a submodule, even to exclude it.
-    let ignored = isPlain ? [] : await listIgnored();
+    let ignored = loose ? [] : await listIgnored();
     const unnameable = [...ignored, ...links.map((link) => `${link.path}/`)];
     const excluded = [...skip, ...refused]
       .filter((it) => !unnameable.some((outer) => covers(outer, it)))
@@ -207,7 +207,7 @@ export class Worktree implements GitPlace {
     let tree = await this.withSavedIndex(['write-tree']);
     let files = await changedFiles(this, base, tree);
     const recorded = new Set(files.map((file) => file.path));
-    if (isPlain && loose?.some((it) => !recorded.has(it))) ignored = await listIgnored();
+    if (loose?.some((it) => !recorded.has(it))) ignored = await listIgnored();
     const phantoms = files.filter((file) => this.isUntouched(file)).map((file) => file.path);
     if (phantoms.length > 0) {
       tree = await revertPaths(this, base, tree, phantoms);
