@@ -1,5 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { messageOf, SetupError } from '../base/errors';
 import { gitFailure, runGit, startGit, type GitPlace } from './plumbing';
 
@@ -99,7 +99,7 @@ class StandingGit {
 
 /** A git that only waits for questions must not keep Node from exiting. */
 function holdOpen(child: ChildProcessWithoutNullStreams, isHeld: boolean): void {
-  for (const handle of [child, child.stdout as Socket, child.stderr as Socket]) {
+  for (const handle of [child, ...child.stdio.filter((pipe) => pipe instanceof Socket)]) {
     if (isHeld) handle.ref();
     else handle.unref();
   }

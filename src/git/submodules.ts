@@ -4,7 +4,7 @@ import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { listFolder, unlessMissing } from '../base/files';
 import { layoutOf, type TreeEntry } from './layout';
-import { gitLine, runGit, type GitPlace } from './plumbing';
+import { gitLine, runGit } from './plumbing';
 import { resolveCommit, type Repository } from './repository';
 import { readEdit, saveEdit } from './submodule-edits';
 import type { Worktree } from './worktree';

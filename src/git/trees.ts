@@ -16,13 +16,13 @@ export interface Entry {
 export type Tree = ReadonlyMap<string, Entry>;
 
 export const FOLDER = '40000';
-const KEPT_TREES = 64;
+const KEPT_TREES = 32;
 const KEPT_REVISIONS = 256;
 
 export const asText = (rawPath: string): string => Buffer.from(rawPath, 'latin1').toString();
 
 /** Remembers the answers that were asked for last. */
-export function memo<T>(size: number) {
+function memo<T>(size: number) {
   const known = new Map<string, T>();
   return async (key: string, find: () => Promise<T>): Promise<T> => {
     const value = known.get(key) ?? (await find());
@@ -88,7 +88,7 @@ function usualMode(mode: string): string {
   return (bits & 0o170000).toString(8);
 }
 
-export interface RawChange {
+interface RawChange {
   rawPath: string;
   before?: Entry;
   after?: Entry;
