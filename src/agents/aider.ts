@@ -5,6 +5,7 @@ import path from 'node:path';
 import { unlessMissing } from '../base/files';
 import { parseGlob, scopeMatcher } from '../base/glob';
 import { describeExit } from '../base/process';
+import { PYTHON_IN_UTF8 } from '../base/programs';
 import { tail } from '../base/text';
 import type { Adapter, Launch, PreparedCall } from './adapter';
 import { classifyFailure } from './failures';
@@ -69,7 +70,7 @@ function launch(call: PreparedCall): Launch {
     }),
   ];
   // It wraps its lines to the terminal's width, even with no terminal.
-  return { args, env: { COLUMNS: '100000', PYTHONUNBUFFERED: '1' }, input: '' };
+  return { args, env: { COLUMNS: '100000', PYTHONUNBUFFERED: '1', ...PYTHON_IN_UTF8 }, input: '' };
 }
 
 const tokenCount = (text: string) => Math.round(parseFloat(text) * (text.endsWith('k') ? 1000 : 1));

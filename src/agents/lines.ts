@@ -7,7 +7,7 @@ export function splitLines(onLines: (lines: string[]) => void) {
     const lines = chunk.split('\n');
     lines[0] = pending.length < MAX_LINE_CHARS ? pending + (lines[0] ?? '') : pending;
     pending = lines.pop() ?? '';
-    if (lines.length > 0) onLines(lines.filter(Boolean));
+    if (lines.length > 0) onLines(lines.map((line) => line.replace(/\r$/, '')).filter(Boolean));
   };
   return { write, end: () => write('\n') };
 }

@@ -2,6 +2,9 @@ import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import which from 'which';
 
+/** On Windows, Python would write to a pipe in the system's code page. */
+export const PYTHON_IN_UTF8 = { PYTHONIOENCODING: 'utf-8' };
+
 const executable = (file: string) => which.sync(file, { nothrow: true }) ?? undefined;
 
 /** Folder by folder: on Windows `which` starts in the current one, where a project's git.js would pass for git. */

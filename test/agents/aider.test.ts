@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { callAgent } from '../../src/agents/call';
 import { scratchFolder, scratchRepo, writeFiles } from '../support/scratch';
+import { scriptedCall } from './scripted-call';
 
 const STAND_IN = `const fs = require('node:fs');
 const args = process.argv.slice(2);
@@ -104,5 +105,14 @@ Cost: $0.04 message, $0.05 session.`);
     const limited = (seconds) => `litellm.RateLimitError: Slow down\nRetrying in ${seconds} seconds...\n`;
     assert.equal((await ask(limited('0.2') + DONE)).error, undefined);
     assert.equal((await ask(limited('4.0'), { env: { HANGS: '1' } })).failure.class, 'rate_limited');
+  });
+});
+
+describe('Aider on Windows', () => {
+  it('has its cost read from lines that end in CRLF', async () => {
+    const said = String.raw`Done.\r\nTokens: 10 sent, 5 received. Cost: $0.25 message, $0.25 session.\r\n`;
+    const { ask, root } = scriptedCall(`printf '${said}'`, 'aider');
+    const { answer, usage } = await ask({ env: { HOME: root } });
+    assert.deepEqual([answer, usage], ['Done.', { inputTokens: 10, outputTokens: 5, costUsd: 0.25 }]);
   });
 });

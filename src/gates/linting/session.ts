@@ -4,7 +4,7 @@ import { CONFIG_FILE } from '../../base/config';
 import { SetupError } from '../../base/errors';
 import { pathWithin } from '../../base/files';
 import { describeExit, formatCommand, runProcess, type ProcessResult } from '../../base/process';
-import { findProgram } from '../../base/programs';
+import { findProgram, PYTHON_IN_UTF8 } from '../../base/programs';
 import { clip, tail } from '../../base/text';
 import { ranToEnd } from '../command';
 import type { Linter } from './linter';
@@ -67,6 +67,7 @@ export class Session {
 }
 
 export const linterEnvironment = ({ env, isNodeScript }: Linter): NodeJS.ProcessEnv => ({
+  ...PYTHON_IN_UTF8,
   ...env,
   ...(isNodeScript && { ELECTRON_RUN_AS_NODE: '1' }),
 });
