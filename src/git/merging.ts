@@ -4,7 +4,7 @@ import { commitAll, fastForward, type NewCommit } from './committing';
 import { commitTree, mergeCommits } from './objects';
 import { gitLine } from './plumbing';
 import { headCommit, isAncestor, type Repository } from './repository';
-import { mergeBase, treeOf } from './working-change';
+import { treeOf } from './working-change';
 
 /** What changed from one commit to a later one. */
 export interface Difference {
@@ -56,9 +56,9 @@ export async function replayOntoHead(repo: Repository, differences: Difference[]
   if (commits.length > 0) await commitAll(repo, commits);
 }
 
-/** Whether merging `commit` would change nothing, as after a squash. */
-export async function headHasChangesOf(repo: Repository, commit: string): Promise<boolean> {
-  if (!(await mergeBase(repo, 'HEAD', commit))) return false;
-  const merge = await mergeCommits(repo, 'HEAD', commit);
-  return !merge.conflicts && merge.tree === (await treeOf(repo, 'HEAD'));
+/** Whether HEAD has what changed from one commit to a later one, as after a squash. */
+export async function headHasChanges(repo: Repository, from: string, to: string): Promise<boolean> {
+  const tree = await treeOf(repo, 'HEAD');
+  const merge = await mergeCommits(repo, await commitTree(repo, tree, [from], 'Merge base'), to);
+  return !merge.conflicts && merge.tree === tree;
 }

@@ -57,8 +57,10 @@ export function tokenFromEnvironment(): string | undefined {
 }
 
 /** Sends nothing yet. Without a token, only a public repository can be read. */
-export function connect(repo: GitHubRepo, token = tokenFromEnvironment()): GitHub {
-  const { owner, name, apiUrl } = repo;
+export function connect(repo: GitHubRepo, given?: string): GitHub {
+  const { host, owner, name, apiUrl } = repo;
+  // A run remembers its server, and today's token may be another's.
+  const token = given ?? (apiOf(host, process.env) === apiUrl ? tokenFromEnvironment() : undefined);
   const hasToken = !!token;
 
   async function send<T>(route: string, fields: object, reply: z.ZodType<T>, signal?: AbortSignal) {

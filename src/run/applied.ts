@@ -1,4 +1,4 @@
-import { headHasChangesOf } from '../git/merging';
+import { headHasChanges } from '../git/merging';
 import { listRefs, setRef } from '../git/refs';
 import { headCommit, isAncestor } from '../git/repository';
 import { mergeBase } from '../git/working-change';
@@ -17,6 +17,6 @@ export async function appliedUpTo(run: Run, state: DispatchedState): Promise<str
   const had = new Set([await mergeBase(run.repo, 'HEAD', state.tip)]);
   for (const ref of await listRefs(run.repo, run.ref('applied')))
     if (await isAncestor(run.repo, ref, 'HEAD')) had.add(ref.split('/').at(-2));
-  if (had.has(state.tip) || (await headHasChangesOf(run.repo, state.tip))) return state.tip;
-  return landings(state).findLast((it) => had.has(it.commit))?.commit ?? state.base;
+  const from = landings(state).findLast((it) => had.has(it.commit))?.commit ?? state.base;
+  return from === state.tip || (await headHasChanges(run.repo, from, state.tip)) ? state.tip : from;
 }

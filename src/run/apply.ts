@@ -116,9 +116,15 @@ async function requireGated(run: Run, state: DispatchedState): Promise<void> {
 }
 
 /** The user's branch has the run as far as `from`. */
-function bringIn(run: Run, state: DispatchedState, from: string, { mode = 'merge', message }: ApplyOptions) {
+async function bringIn(
+  run: Run,
+  state: DispatchedState,
+  from: string,
+  { mode = 'merge', message }: ApplyOptions,
+) {
   const feature = inertText(oneLine(state.manifest.feature));
-  if (mode === 'merge')
+  // After a squash, a merge would start from the run's base again and undo nothing that the run has since undone.
+  if (mode === 'merge' && (from === state.base || (await isAncestor(run.repo, from, 'HEAD'))))
     return mergeIntoHead(run.repo, state.tip, message ?? `Merge branch '${run.branch}'\n\n${feature}`);
   const jobs = new Map(state.manifest.jobs.map((job) => [job.id, job]));
   const landed = landings(state);

@@ -182,6 +182,7 @@ function fixJob(
     ),
     verify: [...(earlier.verify ?? []), ...blames.map((it) => ({ command: asShellLine(it.command) }))],
     locks: [...new Set(owners.flatMap((it) => it.locks ?? []))],
+    test_scope: first.test_scope,
     owner: first.id,
     mends: findings.flatMap((it) => it.members.map(memberKey)),
   };

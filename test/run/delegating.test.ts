@@ -87,6 +87,44 @@ describe('delegation', () => {
     );
   });
 
+  it("keeps the children's work through the parent's conflict, and the parent's strays from the children", async () => {
+    const p = project({
+      // The lock lets both write b.js, and a gives it up when it fails.
+      jobs: {
+        a: { write_allowed: ['lib/**', 'b.js'], locks: ['b'] },
+        b: { write_allowed: ['b.js'], locks: ['b'] },
+      },
+      script: {
+        a: [
+          { write: { 'b.js': '// a\n', 'stray.js': '' }, delegate: [part('x')] },
+          { exit: 1 },
+          { exit: 1 },
+          { sh: 'test -e lib/x.js' },
+        ],
+        'a-part-1': { sh: 'test ! -e stray.js', write: { 'lib/x.js': '' } },
+      },
+    });
+    assert.deepEqual(statuses(await p.dispatch(1)), { a: 'failed', b: 'done', 'a-part-1': 'done' });
+    await p.exits(0, 'retry', 'demo', 'a');
+    await p.dispatch(0);
+    assert.deepEqual([p.landed(), p.landed('b.js')], [['b.js', 'lib/x.js'], '// b']);
+  });
+
+  it('ends the children of a job that is skipped', async () => {
+    const p = project({
+      jobs: { a: 'lib/**', b: 'b.js' },
+      script: { a: { delegate: [part('x')] }, 'a-part-1': { signal: 'x', wait: 'never' } },
+    });
+    const run = p.start(['dispatch', 'plan.yaml', '--json']);
+    await p.signalled('x');
+    await p.exits(0, 'skip', 'demo', 'a');
+    assert.deepEqual(statuses(JSON.parse((await run).stdout)), {
+      a: 'skipped',
+      b: 'done',
+      'a-part-1': 'skipped',
+    });
+  });
+
   it("holds a child to its own scope and to the depth, and refuses a part outside the parent's", async () => {
     const p = project({
       jobs: { a: 'lib/**', b: 'b.js' },

@@ -97,11 +97,13 @@ describe('CI', () => {
     ];
     const p = onGitHub({
       files: { 'work-packages.yaml': stringify({ schema_version: 1, packages }) },
-      config: { ci: { pollSeconds: 0.05 } },
+      config: { ci: { pollSeconds: 0.05, maxWaitMinutes: 0.002 } },
     });
     const { run_id, blockers } = await p.json(1, 'dispatch', 'work-packages.yaml');
-    assert.match(blockers[0], /needs CI to pass for "pipeline"\. Push the run/);
+    assert.match(blockers[0], /needs CI to pass for "a: pipeline"\. Push the run/);
     await p.exits(0, 'pr', run_id);
+    server.setCi('*', { checks: { lint: 'success' } });
+    assert.match((await p.json(1, 'dispatch', run_id)).blockers[0], /It is pending/);
     server.setCi('*', { checks: { build: 'failure' } });
     assert.match((await p.json(1, 'dispatch', run_id)).blockers[0], /It is failing/);
     server.setCi('*', { checks: { build: 'success', other: 'queued' } });
@@ -126,6 +128,25 @@ describe('continuing a run', () => {
     assert.doesNotMatch((await p.exits(0, 'dispatch', 'plan.yaml')).stdout, /agent calls?:/);
     assert.match((await p.exits(0, 'dispatch', 'more.yaml', '--only', 'b')).stdout, /Run demo is still open/);
     assert.equal(p.calls().length, 5);
+  });
+
+  it('leaves out the jobs that were left out, and applies after a squash what it took back', async () => {
+    const p = project({
+      jobs: { a: '{a,x}.js', b: 'b.js' },
+      script: { a: { write: { 'a.js': '', 'x.js': '' } }, 'follow-up-1': { delete: 'x.js' } },
+    });
+    await p.dispatch(0, '--only', 'a');
+    await p.exits(0, 'apply', 'demo', '--mode', 'squash');
+    assert.match(
+      (await p.exits(2, 'dispatch', '--continue', 'demo', '--task', 'No.', '--scope', '../x')).stderr,
+      /does not fit run demo/,
+    );
+    assert.equal(
+      (await p.json(0, 'dispatch', '--continue', 'demo', '--task', 'Remove x.js.')).jobs.b.status,
+      'pending',
+    );
+    await p.exits(0, 'apply', 'demo');
+    assert.equal(p.git('ls-files', '*.js'), 'a.js');
   });
 
   it('is refused to another user, and for a run whose owner is unknown', async () => {

@@ -30,7 +30,7 @@ describe('landing on a run branch that has moved', () => {
     await p.dispatch();
     const { prompt } = p.calls({ job: 'b' })[1];
     assert.match(prompt, /shared\.js: conflicts with a job that landed first/);
-    assert.match(p.git('show', /git show (\w+)/.exec(prompt)[1]), /\+const b = 2;/);
+    assert.match(p.git('diff', /git diff (HEAD\.{3}\w+)/.exec(prompt)[1]), /\+const b = 2;/);
     assert.equal(p.landed('b.js'), 'const a = 1;');
   });
 

@@ -2,19 +2,20 @@ import type { Config } from '../../base/config';
 import { findRemote } from '../../git/remote';
 import type { Repository } from '../../git/repository';
 import { githubRepoOf } from '../../github/client';
-import type { Manifest } from '../../plan/manifest';
 import type { RunSpec } from '../journal/spec';
+import type { Target } from './target';
 
 /** Where the run reads CI from, if anywhere, and what the user should know when it cannot. */
 export async function ciOf(
   repo: Repository,
   config: Config,
-  { ci_steps = [] }: Manifest,
+  { manifest: { ci_steps = [] }, state }: Target,
 ): Promise<{ ci?: RunSpec['ci']; warnings: string[] }> {
   const { read, ...limits } = config.ci;
   const { waitForCi: holdsReview } = config.review;
   const remote = read ? await findRemote(repo) : undefined;
-  const github = remote && githubRepoOf(remote.url);
+  // A run that has read CI keeps its steps, whatever branch or shell it is resumed from.
+  const github = (remote && githubRepoOf(remote.url)) ?? (read ? state?.spec.ci?.repo : undefined);
   if (github) return { ci: { ...limits, repo: github, holdsReview }, warnings: [] };
   const cause = read ? 'The repository has no remote on GitHub' : 'ci.read is off';
   return {

@@ -1,19 +1,20 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { loadConfig } from '../../base/config';
-import { Refusal, SetupError } from '../../base/errors';
-import { globSchema } from '../../base/schemas';
+import { isError, Refusal, SetupError } from '../../base/errors';
 import { clip, fenceUntrusted, oneLine, paragraphs } from '../../base/text';
 import { listFiles } from '../../git/objects';
 import { headCommit, type Repository } from '../../git/repository';
 import { readCi } from '../../github/ci';
 import { connect } from '../../github/client';
-import type { Job, Manifest } from '../../plan/manifest';
-import { faultOfPath } from '../../plan/patterns';
+import { checkPlan } from '../../plan/check';
+import { formatManifest, type Job, type Manifest } from '../../plan/manifest';
 import { findRun } from '../catalog';
-import { scopeOfAll } from '../fixes';
+import { fixJobs, scopeOfAll } from '../fixes';
+import { MANIFEST_FILE } from '../journal/record';
 import type { DispatchedState } from '../journal/state';
-import { readPlanFile, requireValid } from '../reading';
-import { requireState, submit } from '../requests';
+import { planContext, readPlanFile, requireValid } from '../reading';
+import { requireState } from '../requests';
 import { whyNotContinued } from './open-runs';
 import { proposeFor, type DispatchRequest, type Proposal } from './proposal';
 import { ofRun } from './target';
@@ -25,7 +26,7 @@ type Addition = Pick<Manifest, 'jobs'> & Partial<Manifest>;
 
 const PREFIX = /^follow-up-(\d+)/;
 
-/** The new jobs join the run's manifest, and so its branch and pull request. Only `findings` is journaled at once. */
+/** The new jobs join the run's manifest, and so its branch and pull request. */
 export async function proposeContinuation(
   repo: Repository,
   name: string,
@@ -36,7 +37,6 @@ export async function proposeContinuation(
   const run = findRun(repo, name);
   const refusal = await whyNotContinued(repo, requireState(run));
   if (refusal) throw new Refusal(`Run ${run.id} cannot be continued: ${refusal}`);
-  if (followUp === 'findings') await submit(run, { choice: 'fix' });
 
   const state = requireState(run);
   const configFile = loadConfig(repo.workTree);
@@ -49,7 +49,8 @@ export async function proposeContinuation(
     tracked: await listFiles(repo, 'HEAD'),
     target: earlier,
   };
-  if (followUp === 'findings') return proposeFor(located, request);
+  if (followUp === 'findings')
+    return proposeFor({ ...located, target: { ...earlier, fixes: fixJobs(state, {}) } }, request);
 
   const plan =
     typeof followUp === 'object' &&
@@ -58,9 +59,18 @@ export async function proposeContinuation(
   const addition = plan ? ofPlan(plan.manifest) : await ofTask(state, followUp, token);
   if (addition.jobs.every((job) => job.done))
     throw new SetupError('Every task of that plan is done, so there is nothing to add.');
-  const manifest = extended(earlier.manifest, addition);
+  const manifest = extended(earlier.manifest, addition, state.spec.only);
+  const faults = checkPlan(
+    formatManifest(manifest),
+    MANIFEST_FILE,
+    planContext(repo, tracked),
+  ).problems.filter(isError);
+  if (faults.length > 0)
+    throw new SetupError(`That does not fit run ${run.id}. ${faults.map((it) => it.message).join(' ')}`);
   const target = { ...earlier, manifest, problems: plan ? plan.problems : [], record: 'outdated' as const };
-  const only = request.only ?? (state.spec.only && manifest.jobs.map((job) => job.id));
+  const only =
+    request.only ??
+    state.spec.only?.concat(manifest.jobs.slice(earlier.manifest.jobs.length).map((job) => job.id));
   return proposeFor({ ...located, target }, { ...request, only });
 }
 
@@ -95,12 +105,6 @@ async function ofTask(
       ? followUp
       : { task: await failingChecks(state, token), scope: undefined };
   if (!task.trim()) throw new SetupError('Say what the agent is to do.');
-  for (const glob of scope ?? []) {
-    const fault = globSchema.safeParse(glob).success
-      ? faultOfPath(glob.replace(/\/$/, ''))
-      : 'is no pattern that can be used';
-    if (fault) throw new SetupError(`The scope "${glob}" ${fault}.`);
-  }
   const job = {
     id: '',
     title: clip(oneLine(task.trim().split('\n')[0] ?? ''), 70),
@@ -133,12 +137,27 @@ async function failingChecks({ id, spec, pushed }: DispatchedState, token?: stri
   );
 }
 
-/** The new jobs come after all the earlier ones, whose files they may then share. */
-function extended(manifest: Manifest, addition: Addition): Manifest {
+/** Settings of the whole run, which earlier jobs rely on. */
+function agreed<K extends 'test_contract' | 'provision_command'>(
+  key: K,
+  manifest: Manifest,
+  addition: Addition,
+): Manifest[K] {
+  if (manifest[key] && addition[key] && !isDeepStrictEqual(manifest[key], addition[key]))
+    throw new SetupError(
+      `The plan's ${key} differs from the run's. Remove it, or dispatch the plan as a run of its own.`,
+    );
+  return manifest[key] ?? addition[key];
+}
+
+/** The new jobs come after the earlier ones, whose files they may then share, and before those that `only` leaves out. */
+function extended(manifest: Manifest, addition: Addition, only: string[] | undefined): Manifest {
+  const isChosen = ({ id, done }: Job) => done || !only || only.includes(id);
+  const chosen = manifest.jobs.filter(isChosen);
   const round = 1 + Math.max(0, ...manifest.jobs.map((job) => Number(PREFIX.exec(job.id)?.[1] ?? 0)));
   const renamed = (id: string) => [`follow-up-${round}`, id].filter(Boolean).join('-');
-  const needed = new Set(manifest.jobs.flatMap((job) => (job.done ? [] : job.depends_on)));
-  const last = manifest.jobs.map((job) => job.id).filter((id) => !needed.has(id));
+  const needed = new Set(chosen.flatMap((job) => (job.done ? [] : job.depends_on)));
+  const last = chosen.map((job) => job.id).filter((id) => !needed.has(id));
   const open = new Set(addition.jobs.filter((job) => !job.done).map((job) => job.id));
   const jobs = addition.jobs.map((job): Job => {
     const earlier = job.depends_on.some((id) => open.has(id)) ? [] : last;
@@ -163,8 +182,13 @@ function extended(manifest: Manifest, addition: Addition): Manifest {
     references: both(manifest.references, addition.references),
     checklist: both(manifest.checklist, addition.checklist),
     ci_steps: both(manifest.ci_steps, addition.ci_steps),
-    test_contract: addition.test_contract ?? manifest.test_contract,
-    provision_command: addition.provision_command ?? manifest.provision_command,
-    jobs: [...manifest.jobs, ...jobs],
+    test_contract: agreed('test_contract', manifest, addition),
+    provision_command: agreed('provision_command', manifest, addition),
+    jobs: [
+      ...manifest.jobs.map((job) =>
+        isChosen(job) ? job : { ...job, depends_on: [...job.depends_on, ...jobs.map((it) => it.id)] },
+      ),
+      ...jobs,
+    ],
   };
 }

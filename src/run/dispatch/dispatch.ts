@@ -12,6 +12,7 @@ import { readState } from '../journal/reader';
 import type { DispatchOptions } from '../journal/spec';
 import type { DispatchedState } from '../journal/state';
 import { asWriter } from '../journal/writer';
+import { submit } from '../requests';
 import { hasWork } from '../schedule/scheduler';
 import { meaningOf, proposeFor, type DispatchRequest, type Proposal } from './proposal';
 import { readSkeleton, type Skeleton } from './swarm';
@@ -81,7 +82,7 @@ export async function accept({ target, spec, reviewOnly }: Proposal): Promise<vo
     const state = readState(run);
     // With no work in hand, the holder is about to dispatch, to record a decision or to leave.
     if (!state || !hasWork(state)) await sleep(POLL_MS);
-    else if (!differs(state)) return;
+    else if (!differs(state)) break;
     else {
       throw new SetupError(
         `Run ${run.id} is running in process ${lockHolder(run.lock) ?? ''}, with other jobs or settings than these. ` +
@@ -89,4 +90,5 @@ export async function accept({ target, spec, reviewOnly }: Proposal): Promise<vo
       );
     }
   }
+  if (target.fixes) await submit(run, { choice: 'fix' });
 }

@@ -89,7 +89,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
   };
   const only = select(target, request.only);
   const chosen = manifest.jobs.filter((job) => !job.done && (!only || only.includes(job.id)));
-  const added = state?.manifest.jobs.filter(isAdded) ?? [];
+  const added = [...(state?.manifest.jobs.filter(isAdded) ?? []), ...(target.fixes ?? [])];
   const jobs = [...chosen, ...added].filter(
     (job) => !state?.jobs.has(job.id) || !isSettled(jobState(state, job.id)),
   );
@@ -109,7 +109,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
   const builds = !change || manifest.jobs.length + added.length > 1 || fixRounds > 0;
   const gates = builds ? await gatesOf(located, options) : { spec: { linters: [], setup: [] }, warnings: [] };
   const staffed = change && builds ? manifest.jobs : chosen;
-  const { ci, warnings: ciWarnings } = await ciOf(repo, config, manifest);
+  const { ci, warnings: ciWarnings } = await ciOf(repo, config, target);
   const spec: RunSpec = {
     manifest,
     source,
@@ -162,7 +162,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
       state || change || !source || source.file.endsWith('/')
         ? undefined
         : await overlappingRun(target, jobs),
-    needsConfirming: !state || meaningOf(spec) !== meaningOf(state.spec),
+    needsConfirming: !state || !!target.fixes || meaningOf(spec) !== meaningOf(state.spec),
     uncommitted: state ? [] : await uncommittedInScope(repo, spec, jobs),
   };
 }
@@ -214,7 +214,7 @@ function keepStartedJobs({ state, manifest, file }: Target): void {
     .map(({ id }) => id)
     .filter((id) => !ids.has(id) && (needed.has(id) || jobState(state, id).attempts.length > 0));
   if (gone.length === 0) return;
-  const message = `The run has work from ${listSome(gone)}. Put that back in the manifest, or start a new run with --new.`;
+  const message = `The run has work from ${listSome(gone)}. Put that back in the manifest (a continued run's is the manifest.yaml in its record), or start a new run with --new.`;
   throw new SetupError([{ severity: 'error', file, message }]);
 }
 

@@ -12,7 +12,7 @@ import { findRun, listRuns, manifestFileOf } from '../catalog';
 import { isSettled } from '../journal/job-state';
 import { readState } from '../journal/reader';
 import { MANIFEST_FILE, recordedSource, startRecord } from '../journal/record';
-import type { ReviewedChange, ReviewSettings, Source } from '../journal/spec';
+import type { AddedJob, ReviewedChange, ReviewSettings, Source } from '../journal/spec';
 import { initialState, type DispatchedState } from '../journal/state';
 import { nameOf, readPlanFile, requireValid, type PlanFile } from '../reading';
 import { phaseOf } from '../report/status';
@@ -35,6 +35,8 @@ export interface Target {
   /** For a review with no plan, with the dismissals that it inherits. */
   change?: ReviewedChange;
   dismissed?: ReviewSettings['dismissed'];
+  /** To be added once the user has confirmed. */
+  fixes?: AddedJob[];
 }
 
 export interface Surroundings {

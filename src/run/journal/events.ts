@@ -74,6 +74,8 @@ export interface AttemptResult {
   escalation?: Escalation;
   /** The parts that the agent handed on, in the order of its calls. */
   children?: AddedJob[];
+  /** Strays that were left out of the snapshot from which they start. */
+  undone?: string[];
   /** For a resource conflict that needs no person: the jobs that may hold the resource. */
   holders?: string[];
   failure?: Failure;

@@ -1,5 +1,5 @@
 import type { JobEvent } from './events';
-import { isSettled, type JobState } from './job-state';
+import { isSettled, settleHalt, type JobState } from './job-state';
 import { addJobs, jobState, type DispatchedState, type RunState } from './state';
 
 /* Delegation: children start from their parent's snapshot and merge back into it. Only the parent lands. */
@@ -34,6 +34,7 @@ export function foldFamily(state: RunState, event: JobEvent): void {
   const job = jobState(state, event.job);
   if (event.type === 'attempt-finished' && event.children) {
     addJobs(state, event.children);
+    if (event.undone) job.feedback = { ...job.feedback, undone: event.undone };
     job.children.push(...event.children.map((child) => child.id));
   }
   if (event.type === 'child-merged' && job.parent !== undefined) {
@@ -42,10 +43,20 @@ export function foldFamily(state: RunState, event: JobEvent): void {
     parent.approved.push(...job.approved);
     parent.granted.push(...job.granted);
   }
-  // From here on, what a child left undone is its parent's to do.
-  if (event.type === 'attempt-started' || event.type === 'handed-back' || job.status === 'skipped') {
-    for (const child of descendantsOf(state, event.job).map((id) => jobState(state, id)))
-      if (!isSettled(child) && child.status !== 'running')
-        Object.assign(child, { status: 'skipped', violations: [], halt: undefined });
+  const family = descendantsOf(state, event.job).map((id) => jobState(state, id));
+  for (const child of family.filter((it) => !hasReturned(it))) {
+    if (event.type === 'job-controlled') child.halt = event.control === 'unpause' ? undefined : event.control;
+    if (event.type === 'decided' && event.choice === 'retry' && child.status === 'cancelled')
+      child.status = 'pending';
+    settleHalt(child);
   }
+  // From here on, what a child left undone is its parent's to do.
+  if (event.type === 'attempt-started' || event.type === 'handed-back' || job.status === 'skipped')
+    family.forEach(giveUp);
+  if (ancestorsOf(state, event.job).some((id) => jobState(state, id).status === 'skipped')) giveUp(job);
+}
+
+function giveUp(child: JobState): void {
+  if (child.status === 'running') child.halt = 'cancel';
+  else if (!isSettled(child)) Object.assign(child, { status: 'skipped', violations: [], halt: undefined });
 }

@@ -18,7 +18,7 @@ import { foldJob, initialJobState, type JobState } from './job-state';
 import { emptyLedger, foldLedger, forgiveFailures, judgementAccount, type Ledger } from './ledger';
 import { emptyPanel, foldPanel, isPanelEvent, type Panel } from './panel';
 import { isAdded, judgesOf, type AddedJob, type RunSpec } from './spec';
-import { adopt, cancel, forgetActivity, resume } from './transitions';
+import { adopt, cancel, forgetActivity, reopenCi, resume } from './transitions';
 
 export type Integration = Panel & { criteria: string[] };
 
@@ -232,7 +232,7 @@ export function fold(state: RunState, entry: Entry): void {
       break;
     case 'pushed':
       state.pushed = { commit: entry.commit, remote: entry.remote, pull: entry.pull ?? state.pushed?.pull };
-      if (state.ci?.outcome && state.ci.report?.state !== 'passing') state.ci = undefined;
+      reopenCi(state);
       break;
     case 'ci-wait-started': {
       const since = state.ci?.commit === entry.commit ? state.ci.since : entry.at;

@@ -1,3 +1,4 @@
+import { requiredState } from '../../github/ci';
 import type { Job, Manifest } from '../../plan/manifest';
 import { SUBJECTS } from './events';
 import { initialJobState, settleHalt } from './job-state';
@@ -88,7 +89,7 @@ export function resume(state: RunState): void {
   }
   for (const [, panel] of panelsOf(state)) reopenPanel(panel);
   state.crossChecks.clear();
-  if (state.ci?.outcome && state.ci.report?.state !== 'passing') state.ci = undefined;
+  reopenCi(state);
 }
 
 /** Nothing outlives its runner. */
@@ -115,4 +116,12 @@ export function cancel(state: RunState): void {
     job.status = 'cancelled';
     job.violations = [];
   }
+}
+
+/** A dropped review waits anew, and CI is read again for steps that have not passed. */
+export function reopenCi(state: RunState): void {
+  const { outcome, report } = state.ci ?? {};
+  const steps = state.manifest.ci_steps ?? [];
+  if (outcome && (!report || steps.some((step) => requiredState(report, step) !== 'passing')))
+    state.ci = undefined;
 }

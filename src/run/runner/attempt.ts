@@ -15,11 +15,11 @@ import { AgentLine, deferIfWorthIt } from './ask';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
 import { exportsNote } from './contracts';
-import { childrenFor, offerFor } from './delegating';
+import { childrenFor, offerFor, snapshotForChildren } from './delegating';
 import { holdersFor, raisedIn } from './escalations';
 import { knowledgeNote } from './knowledge';
 import { fixPrompt, implementPrompt, taskToJudge, withoutCheckout } from './prompts';
-import { carriedOnto, conflictProblems } from './rebasing';
+import { carriedOnto, conflictProblems, withoutConflicts } from './rebasing';
 import { HOW_TO_ASK, requestedPaths } from './scope-requests';
 import type { Workbench } from './workbench';
 
@@ -49,13 +49,17 @@ async function startOf(
   isResumed: boolean,
 ): Promise<{ base: string; tree?: string }> {
   const { state, append } = context;
-  const earlier = await candidateOf(context, jobState(state, job.id));
+  const progress = jobState(state, job.id);
+  const earlier = await candidateOf(context, progress);
   if (earlier && !isResumed) return earlier;
   const base = tipFor(state, job.id);
   const { tree, conflicts } = earlier ? await carriedOnto(base, earlier) : {};
-  if (!conflicts) return { base, tree };
-  append({ type: 'fix-requested', job: job.id, gate: 'merge', problems: conflictProblems(conflicts) });
-  return { base };
+  if (tree && !conflicts) return { base, tree };
+  if (conflicts)
+    append({ type: 'fix-requested', job: job.id, gate: 'merge', problems: conflictProblems(conflicts) });
+  // No agent of this job could do its children's work again from memory.
+  const saved = progress.children.length > 0 && progress.feedback?.superseded;
+  return { base, tree: saved ? await withoutConflicts(context.run.repo, base, saved) : undefined };
 }
 
 /** One agent call: from a base commit and a job to a snapshot and a report. Undefined if stopped before it. */
@@ -109,6 +113,12 @@ export async function runAttempt(
     },
   );
   bench.holds(commit);
+  if (value.children)
+    return {
+      ...value,
+      ignored,
+      ...(await snapshotForChildren(context, job, { place: run.repo, base, tree: commit, files })),
+    };
   const holders = value.escalation && holdersFor(state, job.id, value.escalation);
   // With no job to wait for, the resource is somebody else's, and only time can free it.
   if (holders?.length === 0) {

@@ -3,12 +3,18 @@ import { canDelegate } from '../../agents/call';
 import type { DelegatedTask, DelegationOffer } from '../../base/delegation';
 import { fenceUntrusted, listSome, oneLine, paragraphs, tail } from '../../base/text';
 import { formatGateProblem } from '../../gates/gate';
+import type { Change } from '../../gates/gate';
+import { commitTree, revertPaths } from '../../git/objects';
+import { setRef } from '../../git/refs';
 import { delegationFault } from '../../plan/delegation';
 import type { Job } from '../../plan/manifest';
+import type { AttemptResult } from '../journal/events';
 import { ancestorsOf } from '../journal/family';
 import { grantedScope } from '../journal/job-state';
 import { isAdded, type AddedJob } from '../journal/spec';
 import { jobState, type DispatchedState } from '../journal/state';
+import type { RunContext } from './context';
+import { findViolations } from './violations';
 
 const MAX_RESULT = 3000;
 
@@ -52,6 +58,7 @@ export function childrenFor(
       timeout_sec: job.timeout_sec,
       max_turns: job.max_turns,
       retries: job.retries,
+      test_scope: job.test_scope,
       priority: job.priority,
       owner: isAdded(job) ? job.owner : job.id,
       mends: [],
@@ -62,20 +69,38 @@ export function childrenFor(
   });
 }
 
+/** Children's gates run what they start from, so the parent's strays are left out. Its attempt's ref still has them. */
+export async function snapshotForChildren(
+  { run, state }: RunContext,
+  job: Job,
+  change: Change,
+): Promise<Pick<AttemptResult, 'commit' | 'undone'>> {
+  if (change.files.length === 0) return {};
+  const undone = (await findViolations(state, job, change))
+    .filter((it) => it.change !== 'requested')
+    .map((it) => it.path);
+  if (undone.length === 0) return { commit: change.tree };
+  const tree = await revertPaths(run.repo, change.base, change.tree, undone);
+  const commit = await commitTree(run.repo, tree, [change.tree], 'Leave out strays');
+  await setRef(run.repo, run.attemptRef(job.id, 'shared'), commit);
+  return { commit, undone };
+}
+
 /** For the parent's prompt, in the order of its calls. Empty when it has no children. */
-export function childResults(state: DispatchedState, job: Job): string {
+export function childResults(state: DispatchedState, job: Job, hasWork: boolean): string {
   const results = jobState(state, job.id).children.map((id) => {
     const { merged, failure, attempts } = jobState(state, id);
     const title = state.manifest.jobs.find((it) => it.id === id)?.title ?? '';
-    const outcome = merged
-      ? `Done, and in this folder. Changed: ${listSome(merged, 30)}`
-      : [
-          'Not done, and none of its work is in this folder.',
-          failure?.message,
-          ...(failure?.problems ?? []).map(formatGateProblem),
-        ]
-          .filter(Boolean)
-          .join('\n');
+    const outcome =
+      merged && hasWork
+        ? `Done, and in this folder. Changed: ${listSome(merged, 30)}`
+        : [
+            'Not done, and none of its work is in this folder.',
+            failure?.message,
+            ...(failure?.problems ?? []).map(formatGateProblem),
+          ]
+            .filter(Boolean)
+            .join('\n');
     return fenceUntrusted(
       paragraphs(`${id}: ${title}`, tail(outcome, MAX_RESULT), attempts.at(-1)?.result?.summary),
     );

@@ -57,8 +57,8 @@ function feedbackSection({ gate, problems = [], failure, undone = [], note, supe
   const listed = problems.slice(0, MAX_PROBLEMS).map(formatGateProblem);
   if (problems.length > MAX_PROBLEMS) listed.push(`…and ${problems.length - MAX_PROBLEMS} more`);
   const lead = superseded
-    ? `Your earlier work no longer merges with the other tasks, which this folder now holds. Do it again on top of ` +
-      `them; "git show ${superseded}" shows what you had. The merge found:`
+    ? `Your earlier work no longer merges with the other tasks, which this folder now holds. Do what is missing again on top of ` +
+      `them; "git diff HEAD...${superseded}" shows what you had. The merge found:`
     : gate === 'scope'
       ? 'You changed files that you may not write. Put each back as it is at HEAD, or delete it if it is new, and make the task work without it. This is your only try:'
       : `The work in this folder failed the ${gate ?? ''} gate. Fix these problems, without silencing the check:`;
@@ -108,7 +108,7 @@ export function implementPrompt(
     'You are implementing one task of a larger plan, in a git worktree of your own. The tasks it needs are done.',
     hasWork && 'The folder holds the work of an earlier attempt at this task. Go on from there.',
     feedback && feedbackSection(feedback),
-    section('The parts that you delegated', childResults(state, job)),
+    section('The parts that you delegated', childResults(state, job, hasWork)),
     rules(job),
     section('Files worth reading', bullets(job.read_allowed.filter((glob) => glob !== '**'))),
     section('It is done when', bullets(job.acceptance)),

@@ -106,8 +106,8 @@ class Runner {
       }
     } while (this.active.size > 0 || this.alarm < Infinity);
     clearInterval(poll);
-    await reportSideEffects(this.context, 'end');
     await this.branch.settle().catch((error: unknown) => this.faults.push(error));
+    await reportSideEffects(this.context, 'end');
     if (this.faults.length > 0) throw this.faults[0];
     await requireTrueResults(run, this.context.state);
   }

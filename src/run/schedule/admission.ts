@@ -127,7 +127,10 @@ export class Admissions {
     if (UNITS.some((unit) => (left[unit] ?? 1) <= DUST)) return { on: 'budget', cap: 'job' };
     if (root === id) return left;
 
-    const { share = 1 } = state.manifest.jobs.filter(isAdded).find((job) => job.id === id) ?? {};
+    const line = id === undefined ? [] : [id, ...ancestorsOf(state, id)];
+    const share = state.manifest.jobs
+      .filter(isAdded)
+      .reduce((part, job) => part * (line.includes(job.id) ? (job.share ?? 1) : 1), 1);
     const { outgrew } = state.ledger.accounts.get(account) ?? {};
     const part = mapUnits(
       (unit) => left[unit] && Math.min(left[unit], Math.max(share * left[unit], 2 * (outgrew?.[unit] ?? 0))),

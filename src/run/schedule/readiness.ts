@@ -61,7 +61,8 @@ export function awaitsTracing({ spec, jobs, tip, base, tracing }: RunState): boo
 
 /** A job that waits for its children is at work through them. */
 const isAtWork = (state: RunState, id: string) =>
-  state.jobs.get(id)?.status === 'running' || (state.jobs.has(id) && openChildren(state, id).length > 0);
+  state.jobs.get(id)?.status === 'running' ||
+  (state.jobs.get(id)?.status === 'pending' && openChildren(state, id).length > 0);
 
 /** Each lock that a job holds, with that job. A blocked job keeps its locks, since its work may yet land. */
 export function heldLocks(state: RunState): Map<string, string> {
