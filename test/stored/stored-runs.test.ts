@@ -29,6 +29,12 @@ describe('a journal of version 1', () => {
     assert.deepEqual(trimmedTo(expected, report), expected);
   });
 
+  it('gives all that was reported of a run with an escalation, a child, fixes and a follow-up', async () => {
+    const expected = JSON.parse(stored('state-1-fixes.json'));
+    const report = await withJournal(stored('journal-1-fixes.jsonl')).json(0, 'status', 'demo');
+    assert.deepEqual(trimmedTo(expected, report), expected);
+  });
+
   it('is refused, by line, when it is damaged or claims a newer version', async () => {
     const errorOf = async (text) => (await withJournal(text).json(2, 'status', 'demo')).error;
     assert.match(
