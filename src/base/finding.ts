@@ -92,3 +92,6 @@ export function memberKey(member: FindingMember): string {
 export const vendorsOf = ({ members, votes = [] }: Finding): string[] => [
   ...new Set([...members, ...votes.filter((vote) => vote.upheld)].map((it) => it.vendor)),
 ];
+
+export const gravity = ({ criticality }: Pick<Finding, 'criticality'>): number =>
+  CRITICALITIES.indexOf(criticality);

@@ -69,7 +69,7 @@ export function inlineText(text: string): string {
 }
 
 /** It names no language, since GitHub runs some, such as mermaid. */
-export function codeBlock(text: string): string {
+function codeBlock(text: string): string {
   const fence = '`'.repeat(Math.max(3, longestTicks(text) + 1));
   return `${fence}\n${printable(text)}\n${fence}`;
 }

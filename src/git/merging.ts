@@ -4,7 +4,7 @@ import { commitAll, fastForward, type NewCommit } from './committing';
 import { commitTree, mergeCommits } from './objects';
 import { gitLine } from './plumbing';
 import { headCommit, isAncestor, type Repository } from './repository';
-import { treeOf } from './working-change';
+import { treeOf } from './trees';
 
 /** What changed from one commit to a later one. */
 export interface Difference {
@@ -46,7 +46,7 @@ export async function mergeIntoHead(repo: Repository, commit: string, message: s
 export async function replayOntoHead(repo: Repository, differences: Difference[]): Promise<void> {
   const commits: NewCommit[] = [];
   const advice = 'git merge --squash';
-  let tree = await treeOf(repo, 'HEAD');
+  let tree = await treeOf(repo, await headCommit(repo));
   for (const { from, to, message } of differences) {
     // Its parent sets the merge base, which git 2.38 takes as no option.
     const ours = await commitTree(repo, tree, [from], 'Merge base');
@@ -58,7 +58,7 @@ export async function replayOntoHead(repo: Repository, differences: Difference[]
 
 /** Whether HEAD has what changed from one commit to a later one, as after a squash. */
 export async function headHasChanges(repo: Repository, from: string, to: string): Promise<boolean> {
-  const tree = await treeOf(repo, 'HEAD');
+  const tree = await treeOf(repo, await headCommit(repo));
   const merge = await mergeCommits(repo, await commitTree(repo, tree, [from], 'Merge base'), to);
   return !merge.conflicts && merge.tree === tree;
 }

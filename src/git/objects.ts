@@ -90,11 +90,20 @@ export async function revertPaths(place: GitPlace, base: string, result: string,
     .map(
       ({ before, after, rawPath }) => `${before?.mode ?? 0} ${(before ?? after)?.oid ?? ''}\t${rawPath}\0`,
     );
+  return updatedTree(place, result, ['--index-info'], Buffer.from(entries.join(''), 'latin1'));
+}
+
+/** The tree of `revision` after `git update-index`, which gets an index of its own. */
+export async function updatedTree(
+  place: GitPlace,
+  revision: string,
+  flags: string[],
+  input: string | Buffer,
+): Promise<string> {
   const env = { GIT_INDEX_FILE: path.join(tmpdir(), `shardyard-index-${randomUUID()}`) };
   try {
-    await runGit(place, ['read-tree', result], { env });
-    const input = Buffer.from(entries.join(''), 'latin1');
-    await runGit(place, ['update-index', '-z', '--index-info'], { env, input });
+    await runGit(place, ['read-tree', revision], { env });
+    await runGit(place, ['update-index', '-z', ...flags], { env, input });
     return await gitLine(place, ['write-tree'], { env });
   } finally {
     rmSync(env.GIT_INDEX_FILE, { force: true });

@@ -1,11 +1,9 @@
-import { randomUUID } from 'node:crypto';
-import { rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { messageOf, Refusal } from '../base/errors';
 import { uncommittedFiles } from './checkout';
+import { updatedTree } from './objects';
 import { gitLine, runGit } from './plumbing';
 import { openRepository, resolveCommit, type Repository } from './repository';
+import { treeOf } from './trees';
 
 /* The user's branch and checkout as something to review. */
 
@@ -32,24 +30,14 @@ export async function mergeBase(repo: Repository, a: string, b: string): Promise
   return (await gitLine(repo, ['merge-base', a, b], { accept: [1] })) || undefined;
 }
 
-export const treeOf = (repo: Repository, commit: string): Promise<string> =>
-  gitLine(repo, ['rev-parse', `${commit}^{tree}`]);
-
 /** The tree of the files on disk, apart from those at or below `leaveOut`. The user's index is not touched. */
 export async function checkoutTree(repo: Repository, head: string, leaveOut: string[] = []): Promise<string> {
   const files = (await uncommittedFiles(repo)).filter(
     (it) => !it.endsWith('/') && !leaveOut.some((left) => `${it}/`.startsWith(`${left}/`)),
   );
   if (files.length === 0) return treeOf(repo, head);
-  const env = { GIT_INDEX_FILE: path.join(tmpdir(), `shardyard-index-${randomUUID()}`) };
-  try {
-    await runGit(repo, ['read-tree', head], { env });
-    const input = files.map((file) => `${file}\0`).join('');
-    await runGit(repo, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { env, input });
-    return await gitLine(repo, ['write-tree'], { env });
-  } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-  }
+  const input = files.map((file) => `${file}\0`).join('');
+  return updatedTree(repo, head, ['--add', '--remove', '--replace', '--stdin'], input);
 }
 
 /** Changes the files on disk as `from` differs from `to`: all of them, or none. */

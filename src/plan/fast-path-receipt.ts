@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { isMap } from '../base/schemas';
 import type { Manifest } from './manifest';
-import { isMap } from './readers/yaml-fields';
 
 /** What the run knows of a fast path's review. */
 export interface ReceiptFacts {

@@ -2,12 +2,12 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../base/errors';
 import { globMatcher } from '../base/glob';
+import { isMap } from '../base/schemas';
 import { parseYaml } from '../base/yaml-file';
 import { checkReceipt, digestOf, sealOf, type ReceiptFacts } from './fast-path-receipt';
 import { isLockfile, isPackageManifest } from './lockfiles';
 import type { FastPath, Manifest } from './manifest';
 import { faultOfPath } from './patterns';
-import { isMap } from './readers/yaml-fields';
 import { block, listOrNone, text } from './readers/yaml-values';
 import { quote, type Fault } from './validate';
 

@@ -1,4 +1,4 @@
-import { CRITICALITIES, type Disposition, type Finding, type VendorFinding } from '../base/finding';
+import { gravity, type Disposition, type Finding, type VendorFinding } from '../base/finding';
 import { groupClaims } from './grouping';
 import { isSameFile, type Claim } from './similarity';
 import { withoutUndefined } from './vendor-finding';
@@ -25,7 +25,6 @@ export const MATCH_THRESHOLD = 0.325;
 
 const MILDEST_FIRST: Disposition[] = ['accept', 'fix', 'regenerate', 'escalate'];
 
-const gravity = ({ criticality }: Pick<Finding, 'criticality'>) => CRITICALITIES.indexOf(criticality);
 const strictness = ({ finding }: Claim) => MILDEST_FIRST.indexOf(finding.disposition);
 const compareText = (a: string, b: string) => (a < b ? -1 : Number(a > b));
 

@@ -35,7 +35,7 @@ export const fixableBlames = (state: RunState): Blame[] =>
   currentBlames(state).filter((blame) => blame.job !== undefined);
 
 /** What is wrong with the result and is no one job's doing. Only the user sends that to a fix. */
-export function unownedFaults(state: RunState): Pick<Mending, 'blames' | 'problems'> {
+function unownedFaults(state: RunState): Pick<Mending, 'blames' | 'problems'> {
   const { tracing, tests, tip } = state;
   const output = tests?.problems.map(formatGateProblem).join('\n');
   return {

@@ -1,4 +1,5 @@
 import { SetupError, type Problem } from '../../base/errors';
+import { isMap } from '../../base/schemas';
 import { parseYaml, type KeyPath, type YamlFile } from '../../base/yaml-file';
 import { sortByDependencies } from '../graph';
 import type { Job } from '../manifest';
@@ -6,7 +7,7 @@ import { addDependency } from '../precedence';
 import { quote } from '../validate';
 import { JOB_FIELDS, LEVELS, MANIFEST_FIELDS, STANCES } from './compound-v-fields';
 import { compact, emptyManifest, refuseTooMany, unlessEmpty, type Reader, type Reading } from './reader';
-import { given, isMap, readFields, withLowerCaseKeys } from './yaml-fields';
+import { given, readFields, withLowerCaseKeys } from './yaml-fields';
 import { yamlReading, type Placer } from './yaml-reading';
 
 /** Shardyard's own manifest, which is Compound V's with a default for nearly everything. */

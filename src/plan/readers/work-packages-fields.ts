@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isMap } from './yaml-fields';
+import { isMap } from '../../base/schemas';
 import {
   block,
   ciFields,
@@ -24,7 +24,7 @@ const limits = {
 const step = block({
   kind: oneOf(['command', 'ci', 'manual'])
     .optional()
-    .describe('Commands run, and GitHub\'s CI is waited for. The others go on the checklist.'),
+    .describe("Commands run, and GitHub's CI is waited for. The others go on the checklist."),
   command: commandLine.optional().describe('A command line, run in a shell.'),
   ...commandFields,
   ci: block({ provider: lowerCase.optional().describe('github unless given.'), ...ciFields })

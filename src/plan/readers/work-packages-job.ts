@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { CiStep } from '../../base/ci-step';
 import { messageOf } from '../../base/errors';
+import { isMap } from '../../base/schemas';
 import { clip, listSome, oneLine } from '../../base/text';
 import type { KeyPath } from '../../base/yaml-file';
 import type { Job, Verification } from '../manifest';
@@ -10,7 +11,7 @@ import { PACKAGE_FIELDS, type PACKAGES_FILE_FIELDS, type Step } from './work-pac
 import { fromFnmatch } from './work-packages-globs';
 import type { TaskList } from './work-packages-tasks';
 import { replaceItem } from './yaml-edits';
-import { given, isMap, readFields, withFix, type Source } from './yaml-fields';
+import { given, readFields, withFix, type Source } from './yaml-fields';
 import type { Placer } from './yaml-reading';
 
 type Fields = z.output<typeof PACKAGE_FIELDS.schema>;

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { CiStep } from '../../base/ci-step';
 import { SetupError, type Problem } from '../../base/errors';
+import { isMap } from '../../base/schemas';
 import { parseYaml } from '../../base/yaml-file';
 import { dependencyClosure, sortByDependencies } from '../graph';
 import type { Job } from '../manifest';
@@ -14,7 +15,7 @@ import type { Reader, ReadFile, Reading } from './reader';
 import { PACKAGES_FILE_FIELDS } from './work-packages-fields';
 import { readPackage } from './work-packages-job';
 import { TaskList } from './work-packages-tasks';
-import { isMap, readFields, withLowerCaseKeys } from './yaml-fields';
+import { readFields, withLowerCaseKeys } from './yaml-fields';
 import { yamlReading, type Placer } from './yaml-reading';
 
 /** The work-packages.yaml of agentic-coding-tools, by its schema or in the looser form that is also in use. */

@@ -1,12 +1,10 @@
 import type * as z from 'zod';
 import type { Fix, Problem } from '../../base/errors';
+import { isMap } from '../../base/schemas';
 import { formatKeyPath, type KeyPath, type YamlFile } from '../../base/yaml-file';
 import { nameMeant } from '../spelling';
 import { quote } from '../validate';
 import { renameKey } from './yaml-edits';
-
-export const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** A key that is also there in lower case stays as it is, and is reported as having no effect. */
 export const withLowerCaseKeys = (map: Record<string, unknown>): Record<string, unknown> =>

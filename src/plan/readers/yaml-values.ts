@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import * as z from 'zod';
-import { given, isMap } from './yaml-fields';
+import { isMap } from '../../base/schemas';
+import { given } from './yaml-fields';
 
 /* Values as people type them. `also` tells json-schemas.ts what a value may be before it is tidied. */
 

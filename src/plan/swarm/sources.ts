@@ -28,11 +28,11 @@ const FOLDER_ANYWHERE =
 const FOLDER_ON_TOP = /^(specs?|e2e|docs?|build|target|out|coverage)$/i;
 
 /** The path from `folder`, which is empty or "." for the repository's root. */
-export const pathWithin = (folder: string, path: string): string => posix.relative(`/${folder}`, `/${path}`);
+export const pathFrom = (folder: string, path: string): string => posix.relative(`/${folder}`, `/${path}`);
 
 /** Whether a file may get a job, by its path. Only the folders below the skeleton's `folder` count. */
 export function isSkeletonSource(path: string, folder = ''): boolean {
-  const folders = pathWithin(folder, path).split('/');
+  const folders = pathFrom(folder, path).split('/');
   const name = folders.pop() ?? '';
   if (folders.some((it) => FOLDER_ANYWHERE.test(it)) || FOLDER_ON_TOP.test(folders[0] ?? '')) return false;
   if (name.startsWith('.') || name.endsWith('~') || isPackageManifest(name)) return false;

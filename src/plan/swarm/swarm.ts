@@ -9,7 +9,7 @@ import { checkScopes, quote } from '../validate';
 import { apiNames } from './api-spec';
 import { concernFinder, type Skeleton } from './concerns';
 import { formatRequirements, splitRequirements, type Requirement } from './requirements';
-import { holdsSource, isSkeletonSource, pathWithin } from './sources';
+import { holdsSource, isSkeletonSource, pathFrom } from './sources';
 
 export { isSkeletonSource };
 
@@ -153,7 +153,7 @@ export function swarmManifest(input: SwarmInput): { manifest: Manifest; problems
     .filter(({ path }) => isSkeletonSource(path, folder))
     .map(({ path, text }): Source => ({
       path,
-      name: pathWithin(folder, path),
+      name: pathFrom(folder, path),
       text: clean(text),
       requirements: [],
     }))
@@ -161,7 +161,7 @@ export function swarmManifest(input: SwarmInput): { manifest: Manifest; problems
     .sort((a, b) => (a.path < b.path ? -1 : 1));
   const empty = {
     ...emptyManifest(folder),
-    feature: `${posix.basename(pathWithin('', folder))} skeleton`.trim(),
+    feature: `${posix.basename(pathFrom('', folder))} skeleton`.trim(),
   };
   const refused = refusals(input, sources);
   if (refused.length > 0) return { manifest: empty, problems: refused };

@@ -140,9 +140,9 @@ async function failingChecks({ id, spec, pushed }: DispatchedState, token?: stri
 /** Settings of the whole run, which earlier jobs rely on. */
 function agreed<K extends 'test_contract' | 'provision_command'>(
   key: K,
-  manifest: Manifest,
-  addition: Addition,
-): Manifest[K] {
+  manifest: Partial<Manifest>,
+  addition: Partial<Manifest>,
+): Partial<Manifest>[K] {
   if (manifest[key] && addition[key] && !isDeepStrictEqual(manifest[key], addition[key]))
     throw new SetupError(
       `The plan's ${key} differs from the run's. Remove it, or dispatch the plan as a run of its own.`,

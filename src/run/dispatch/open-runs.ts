@@ -3,10 +3,8 @@ import type { Job } from '../../plan/manifest';
 import { describeClash } from '../../plan/partition';
 import { ScopeIndex } from '../../plan/scope-index';
 import { listRuns } from '../catalog';
-import { readState } from '../journal/reader';
 import type { DispatchedState } from '../journal/state';
-import type { Run } from '../run';
-import { isClosed, type Target } from './target';
+import { isClosed, stateIfSound, type Target } from './target';
 
 /** Older ones are not read, so that a dispatch stays quick. */
 const MAX_RUNS = 10;
@@ -39,22 +37,13 @@ function overlap(earlier: readonly Job[], jobs: readonly Job[]): boolean {
   });
 }
 
-function stateOf(run: Run): DispatchedState | undefined {
-  try {
-    return readState(run);
-  } catch {
-    // One run's damaged journal must not stop the dispatch of another.
-    return undefined;
-  }
-}
-
 /** The newest run that is not applied yet, can write what these jobs can, and could take them. */
 export async function overlappingRun(
   { run, recordFolder }: Target,
   jobs: readonly Job[],
 ): Promise<string | undefined> {
   for (const other of listRuns(run.repo, recordFolder).slice(0, MAX_RUNS)) {
-    const state = stateOf(other);
+    const state = stateIfSound(other);
     if (!state || state.spec.change || state.cancelled || isClosed(state)) continue;
     const earlier = state.spec.manifest.jobs.filter((job) => !job.done);
     if (overlap(earlier, jobs) && !(await whyNotContinued(run.repo, state))) return other.id;

@@ -139,7 +139,7 @@ export function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Tar
 function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse) {
   for (const run of listRuns(repo, recordFolder)) {
     // The record answers for most runs without folding their journals.
-    const source = recordedSource(run.recordFolder(recordFolder)) ?? journaledSource(run);
+    const source = recordedSource(run.recordFolder(recordFolder)) ?? stateIfSound(run)?.spec.source;
     if (source?.file !== plan.source.file) continue;
     const same = source.digest === plan.source.digest || plan.manifest.run_id === run.id;
     if (reuse === 'undispatched' && existsSync(run.journal)) return undefined;
@@ -158,9 +158,9 @@ function canContinue({ jobs, spec: { manifest } }: DispatchedState, edited: Mani
 }
 
 /** One run's damaged journal must not stop the dispatch of every other plan. */
-function journaledSource(run: Run): Source | undefined {
+export function stateIfSound(run: Run): DispatchedState | undefined {
   try {
-    return readState(run)?.spec.source;
+    return readState(run);
   } catch {
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { CRITICALITIES, memberKey, vendorsOf, type Finding, type Vote } from '../../base/finding';
+import { gravity, memberKey, vendorsOf, type Finding, type Vote } from '../../base/finding';
 import { matchEarlier, type VendorFindings } from '../../review/consensus';
 import { isAdded } from '../journal/spec';
 import type { RunState } from '../journal/state';
@@ -12,8 +12,6 @@ export function dismissalsOf(state: RunState): { finding: Finding; reason: strin
   );
   return [...own, ...(state.spec?.review?.dismissed ?? [])];
 }
-
-const gravity = ({ criticality }: Finding) => CRITICALITIES.indexOf(criticality);
 
 /** Each vendor's words are matched by themselves: the merge is too loose to close a finding by. */
 export function carriedDismissals(
