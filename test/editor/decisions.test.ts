@@ -43,6 +43,31 @@ describeClicks('the sidebar', () => {
     assert.match(repo.calls({ job: 'b', attempt: 2 })[0].prompt, /Leave the other file alone\./);
   });
 
+  it('settles an escalation and then broken tests from Decisions', async () => {
+    const repo = project({
+      jobs: { a: 'a.txt' },
+      script: {
+        a: [{ print: 'ESCALATE: PLAN_REVISION_REQUIRED: no such table' }, { write: { 'a.txt': 'bug\n' } }],
+        'fix-1': { write: { 'a.txt': 'sound\n' } },
+      },
+      config: { gates: { test: '! cat *.txt | grep bug' } },
+    });
+    await repo.dispatch(3);
+    await show(repo.dir);
+    const raised = ui.row('Decisions', /^a raised.*no such table/);
+    await raised.click();
+    await editor.page.locator('.view-line', { hasText: 'Its agent says' }).waitFor();
+    await ui.toast('How should a go on?').waitFor();
+    await ui.screenshot('escalation');
+    await ui.act(raised, 'Retry with a note', ui.prompt('Retry a'));
+    await ui.answer('Create the table.');
+    const broken = ui.row('Decisions', /passes before job a and fails with it/);
+    await broken.waitFor();
+    await ui.screenshot('broken-tests');
+    await ui.act(broken, 'Fix with an agent', ui.row('Runs', /^demo, 2\/2, ready to apply/));
+    assert.equal(repo.landed('a.txt'), 'sound');
+  });
+
   it('materializes without running, then runs the chosen jobs and cancels', async () => {
     const repo = project({
       files: { [PLAN]: `# Demo\n\n${task(1, 'One', 'one.txt')}${task(2, 'Two', 'two.txt')}` },
@@ -144,6 +169,10 @@ describeClicks('the sidebar', () => {
 
     await ui.row('Runs', /^Spent, cost unknown; the cap is \$1\.00/).waitFor();
     await ui.press(ui.toast('charged $1.00 of its $1.00'), 'Raise the Cap…');
+    await ui.prompt('A new cap').waitFor();
+    await editor.page.keyboard.press('Escape');
+    await ui.prompt('A new cap').waitFor({ state: 'hidden' });
+    await ui.act(ui.row('Decisions', /charged \$1\.00/), 'Raise the cap', ui.prompt('A new cap'));
     await ui.answer('1');
     await ui.prompt('Write more than $1.00').waitFor();
     await ui.screenshot('budget');

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { project, until } from '../support/project';
-import { describeClicks, editor, inBothThemes, openAlone, show, ui } from './shared-window';
+import { scratchFolder } from '../support/scratch';
+import { describeClicks, editor, inBothThemes, reload, show, ui } from './shared-window';
 
 const SOURCE = `export async function charge(order, gateway) {
   const total = order.items.reduce((sum, item) => sum + item.price, 0);
@@ -72,7 +75,9 @@ describeClicks('findings in the editor', () => {
   it('keeps markup as text, outlives the window, and asks before fixing a review with no plan', async () => {
     const description = `The card number is logged. ${MARKUP}`;
     const rounding = 'The sum of prices should be rounded to cents.';
+    const installed = path.join(scratchFolder(), 'installed');
     const repo = project({
+      config: { setup: `touch ${installed}` },
       reviewers: {
         first: {
           change: { findings: [at(4, 'medium', 'fix', description), at(2, 'medium', 'fix', rounding)] },
@@ -89,12 +94,16 @@ describeClicks('findings in the editor', () => {
     await ui.problem(/^Error: The card number.* at line 4/).waitFor();
 
     repo.write({ 'charge.js': `// Charges an order.\n${SOURCE}` });
-    await openAlone(repo.dir);
+    await reload();
     await editor.runCommand('Problems: Focus on Problems View');
     await ui.problem(/^Error: The card number.* at line 5/).click();
     const body = thread('card number').locator('.comment-body').first();
     assert.equal(await body.innerText(), `The card number is logged. ${SHOWN}`);
     assert.equal(await body.locator('a, b, .codicon').count(), 0);
+
+    // VS Code has had its cue to bring up the Comments panel.
+    await editor.page.getByRole('tab', { name: /^Comments/ }).waitFor();
+    await ui.problem(/^Error: The card number/).waitFor();
 
     await thread('card number').getByRole('button', { name: 'Dismiss' }).click();
     assert.equal(await ui.prompt('Dismiss: The card').locator('.quick-input-title .codicon').count(), 0);
@@ -104,9 +113,11 @@ describeClicks('findings in the editor', () => {
     await thread('rounded').getByRole('button', { name: 'Take a side' }).click();
     await pick('first wants a fix').click();
     await ui.dialog.getByText(/fix-1/).waitFor();
-    assert.deepEqual(repo.calls({ role: 'implement' }), []);
+    assert.match(await ui.dialog.innerText(), /Commands that will run:[^]*touch .*installed/);
+    assert.deepEqual([repo.calls({ role: 'implement' }), existsSync(installed)], [[], false]);
     await ui.press(ui.dialog, 'Dispatch');
     await thread('rounded').waitFor({ state: 'detached' });
+    assert.ok(existsSync(installed));
     assert.match(repo.calls({ role: 'implement' })[0].prompt, /I side with first, who wants a fix/);
   });
 });

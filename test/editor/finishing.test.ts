@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { TOKEN } from '../support/github-server';
-import { project } from '../support/project';
+import { project, until } from '../support/project';
 import { describeClicks, editor, github, inBothThemes, show, ui } from './shared-window';
 
 const [FIRST, SECOND] = ['docs/plans/demo.md', 'docs/plans/more.md'];
@@ -55,7 +55,6 @@ describeClicks('finishing a run', () => {
     await ui.dialog.getByText(/follow-up-2-task-1: Wave/).waitFor();
     await ui.press(ui.dialog, 'Dispatch');
     await run('3/3, ready').waitFor();
-    assert.deepEqual([...new Set(github.requests.map((it) => it.headers.authorization))], [`token ${TOKEN}`]);
 
     await editor.tidy();
     await ui.choose(run(), 'Apply as…');
@@ -66,6 +65,16 @@ describeClicks('finishing a run', () => {
     await editor.page.locator('.view-line', { hasText: /\[x\]\sWrite/ }).waitFor();
     assert.equal(repo.git('rev-list', '--count', 'origin/main..main'), '1');
     assert.equal(repo.git('show', 'HEAD:a.txt'), 'hello and goodbye');
+
+    // The review of a branch reads CI, and its runner has no token but the one that the editor lends.
+    repo.git('commit', '--quiet', '--all', '--message', 'Tick the plan');
+    repo.git('checkout', '--quiet', '-b', 'topic');
+    repo.git('branch', '--force', 'main', 'origin/main');
+    await editor.runCommand('Shardyard: Review changes');
+    await ui.press(ui.dialog, 'Review');
+    await until(() => github.requests.some((it) => it.line.includes(repo.git('rev-parse', 'HEAD'))));
+    assert.deepEqual([...new Set(github.requests.map((it) => it.headers.authorization))], [`token ${TOKEN}`]);
+    await ui.toast(/Run .*review-topic/).waitFor();
 
     repo.git('remote', 'remove', 'origin');
     await ui.choose(run(), 'Create pull request');

@@ -66,7 +66,9 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await ui.expand(ui.row('Runs', 'Attempt 1, failed the lint gate'));
     await ui.row('Runs', /'separator' is assigned a value but never used/).waitFor();
     await ui.row('Runs', 'Attempt 2, passed scope, syntax, lint').waitFor();
-    await page.mouse.move(900, 400);
+    await page.locator('.editor-instance .review-widget').waitFor();
+    await finding.waitFor();
+    await page.mouse.move(900, 600);
     await ui.screenshot('findings');
 
     writeFileSync(path.join(dir, 'trip.txt'), '# an edit in progress\n', { flag: 'a' });
