@@ -10,8 +10,8 @@ export async function keepProblemsInFront(): Promise<void> {
   if (isSettled || vscode.workspace.getConfiguration('comments').get('openView') !== 'firstFile') return;
   isSettled = true;
   try {
-    for (const view of ['workbench.panel.comments', 'workbench.panel.markers.view'])
-      await vscode.commands.executeCommand(`${view}.focus`, { preserveFocus: true });
+    for (const command of ['workbench.action.focusCommentsPanel', 'workbench.panel.markers.view.focus'])
+      await vscode.commands.executeCommand(command, { preserveFocus: true });
   } catch {
     // An editor that lacks these views keeps its own order.
   }

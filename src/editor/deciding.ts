@@ -11,7 +11,7 @@ import type { Host } from './host';
 import { inert, warn } from './messages';
 import { wrapped } from './previews';
 import { showDiff } from './revisions';
-import type { StrayThreads } from './stray-threads';
+import { titleOfStrays, type StrayThreads } from './stray-threads';
 import type { JobSubject, RunSubject } from './subjects';
 
 export async function decide(host: Host, subject: JobSubject, choice: Choice): Promise<void> {
@@ -52,7 +52,7 @@ export async function reviewViolation(host: Host, subject: JobSubject, strays: S
     await strays.show({ ...subject, tree }, work.base, written);
     await showDiff(
       followed.run.repo,
-      `${job}: outside its scope`,
+      titleOfStrays(job),
       work.base,
       tree,
       written.map((it) => it.path),

@@ -13,6 +13,8 @@ type StrayThread = vscode.CommentThread & { subject: JobSubject };
 /** Past this, the Decisions view still has every path. */
 const MAX_THREADS = 100;
 
+export const titleOfStrays = (job: string): string => oneLine(`${job}: outside its scope`);
+
 /** Puts Approve and Drop on each file of the diff of strays. A comment thread is the one control that such a diff shows. */
 export class StrayThreads implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController(
@@ -23,13 +25,16 @@ export class StrayThreads implements vscode.Disposable {
   private readonly subscription: vscode.Disposable;
 
   constructor(workspace: Workspace) {
-    this.subscription = workspace.onRunsChanged(() =>
+    this.subscription = workspace.onRunsChanged(() => {
+      const shown = this.titles();
       this.remove(({ followed, job, tree, path }) => {
         const progress = followed.state?.jobs.get(job);
         const isOpen = progress?.blockedTree === tree && progress?.violations.some((it) => it.path === path);
         return !isOpen || !workspace.runs.some((it) => it.followed === followed);
-      }),
-    );
+      });
+      const left = this.titles();
+      closeTabs(shown.filter((title) => !left.includes(title)));
+    });
   }
 
   async show(subject: JobSubject & { tree: string }, base: string, all: Violation[]): Promise<void> {
@@ -46,7 +51,7 @@ export class StrayThreads implements vscode.Disposable {
       const range = lineRange(firstChangedLine(blobs[2 * at], blobs[2 * at + 1]));
       const comment = {
         author: { name: oneLine(job) },
-        body: new vscode.MarkdownString().appendText(oneLine(`${change}, ${reason}`)),
+        body: new vscode.MarkdownString().appendText(oneLine(`This file was ${change}, and ${reason}.`)),
         mode: vscode.CommentMode.Preview,
       };
       this.threads.add(
@@ -66,10 +71,25 @@ export class StrayThreads implements vscode.Disposable {
     this.controller.dispose();
   }
 
+  private titles(): string[] {
+    return [...this.threads].map(({ subject }) => titleOfStrays(subject.job));
+  }
+
   private remove(isOver: (subject: JobSubject) => boolean): void {
     for (const thread of this.threads)
       if (isOver(thread.subject) && this.threads.delete(thread)) thread.dispose();
   }
+}
+
+/** Once all is decided, the diff would only mislead. VS Code adds the number of files to its title. */
+function closeTabs(titles: string[]): void {
+  if (titles.length === 0) return;
+  const { tabGroups } = vscode.window;
+  const tabs = tabGroups.all.flatMap((group) => group.tabs);
+  void tabGroups.close(
+    tabs.filter(({ label }) => titles.some((it) => label.startsWith(it))),
+    true,
+  );
 }
 
 /** The diff folds unchanged lines away, and a comment with them. */

@@ -13,6 +13,8 @@ import { TrackedFiles } from './tracked-files';
 import { checkCycle, checkDocuments, checkIds, checkRunId, checkScopes, type Fault } from './validate';
 import { checkCommands } from './verification';
 
+export const ALL_TICKED = 'Every task is ticked, so nothing is left to run.';
+
 export interface PlanContext {
   /** At HEAD; empty outside a repository. */
   trackedFiles: readonly string[];
@@ -84,8 +86,7 @@ function checkCleanText(text: string, file: string, context: PlanContext): Check
     faults.push(...checkPartition(jobs));
   }
   if (jobs.length > 0 && jobs.every((job) => job.done)) {
-    const message = 'Every task is ticked, so nothing is left to run.';
-    if (!manifest.checklist?.length) faults.push({ at: [], severity: 'warning', message });
+    if (!manifest.checklist?.length) faults.push({ at: [], severity: 'warning', message: ALL_TICKED });
   }
   const problems = [...reading.problems, ...structure, ...faults.map(locate)];
   return {

@@ -52,11 +52,12 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await ui.openSidebar();
     await ui.row('Runs', /^task-4:.*blocked/).waitFor();
     await inBothThemes('violation');
+    await ui.problem(/leftover cents/).waitFor();
     assert.doesNotMatch(git('show', `shardyard/${RUN}:README.md`), /add up to zero/);
     await ui.press(ui.toast('May task-4 change README.md?'), 'Approve');
 
     await ui.press(ui.toast('ready to apply'), 'Show Findings');
-    await editor.runCommand('View: Close All Editors');
+    await page.locator('.multiDiffEditor').waitFor({ state: 'hidden' });
     const finding = ui.problem(/^Warning: .*leftover cents.* at line 4/);
     assert.match(await finding.innerText(), /confirmed, low/);
     await finding.click();

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { parseConfig } from '../../base/config';
 import { isError, messageOf, SetupError, type Problem } from '../../base/errors';
 import { oneLine, printable } from '../../base/text';
-import { checkPlan } from '../../plan/check';
+import { ALL_TICKED, checkPlan } from '../../plan/check';
 import { planContext } from '../../run/reading';
 import type { KnownFile } from '../project';
 import type { Workspace } from '../workspace';
@@ -77,7 +77,9 @@ export class PlanProblems implements vscode.CodeActionProvider, vscode.Disposabl
     }
     const tracked = await file.project.trackedFiles();
     if (document.isClosed) return;
-    const found = problemsIn(file, document.getText(), tracked).map((problem) => ({
+    // That is worth saying at a dispatch, but a finished plan has nothing wrong with it.
+    const problems = problemsIn(file, document.getText(), tracked).filter((it) => it.message !== ALL_TICKED);
+    const found = problems.map((problem) => ({
       problem,
       diagnostic: toDiagnostic(document, file, problem),
     }));
