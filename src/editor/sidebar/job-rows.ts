@@ -99,7 +99,7 @@ function fileLook(file: string, note: string) {
 
 export function strayRows(subject: JobSubject, violations: Violation[]): Row[] {
   return violations.map(({ path: file, change, reason }) => ({
-    ...fileLook(file, `${change}, ${reason}`),
+    ...fileLook(file, `${change}, ${reason.replace(/^is /, '')}`),
     traits: ['stray'],
     subject: { ...subject, path: file },
     command: reviewCommand(subject),
