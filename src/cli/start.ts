@@ -2,6 +2,7 @@
 // beside it. V8 passes over the bytecode of any other version, and the VSIX has none.
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 
 type Bundle = (load: NodeJS.Require, file: string, folder: string) => void;
@@ -10,4 +11,7 @@ const filename = path.join(__dirname, 'cli-bundle.js');
 const bytecode = `${filename}.cache`;
 const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
 const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
+// V8 would let garbage grow to three times the live heap, and starting a process costs in step with memory.
+// Set any sooner, the flag would make V8 refuse the bytecode.
+setFlagsFromString('--heap-growing-percent=40');
 (script.runInThisContext() as Bundle)(require, filename, __dirname);
