@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { cannotWrite } from '../base/files';
 import { runGit, type GitPlace } from './plumbing';
@@ -47,7 +46,7 @@ export async function readObjects(
 
 /** Gives the object's id. Git checks its form. */
 export async function writeObject(place: GitPlace, type: 'tree' | 'commit', content: Buffer) {
-  const file = path.join(tmpdir(), `shardyard-${type}-${randomUUID()}`);
+  const file = path.join(place.commonDir ?? place.gitDir, `shardyard-${type}-${randomUUID()}`);
   try {
     try {
       writeFileSync(file, content, { mode: 0o600 });
