@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { project, until } from '../support/project';
 import { scratchFolder } from '../support/scratch';
-import { describeClicks, editor, inBothThemes, reload, show, ui } from './shared-window';
+import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 
 const SOURCE = `export async function charge(order, gateway) {
   const total = order.items.reduce((sum, item) => sum + item.price, 0);
@@ -56,6 +56,8 @@ describeClicks('findings in the editor', () => {
     await ui.problem(/^Error: .*payment loop.* at line 3/).click();
     await thread('Stop after three tries.').getByText('scripted-b').waitFor();
     await lens('Take a side').waitFor();
+    // The window's first thread is VS Code's cue to bring up the Comments panel.
+    await editor.page.getByRole('tab', { name: /^Comments/ }).waitFor();
     await ui.problem(/^Error: .*payment loop/).waitFor();
     await inBothThemes('finding-threads');
 
@@ -72,7 +74,7 @@ describeClicks('findings in the editor', () => {
     await until(() => repo.journal().at(-1).type === 'runner-stopped');
   });
 
-  it('keeps markup as text, outlives the window, and asks before fixing a review with no plan', async () => {
+  it('keeps markup as text, outlives closing the folder, and asks before fixing a review with no plan', async () => {
     const description = `The card number is logged. ${MARKUP}`;
     const rounding = 'The sum of prices should be rounded to cents.';
     const installed = path.join(scratchFolder(), 'installed');
@@ -94,16 +96,12 @@ describeClicks('findings in the editor', () => {
     await ui.problem(/^Error: The card number.* at line 4/).waitFor();
 
     repo.write({ 'charge.js': `// Charges an order.\n${SOURCE}` });
-    await reload();
+    await show(repo.dir);
     await editor.runCommand('Problems: Focus on Problems View');
     await ui.problem(/^Error: The card number.* at line 5/).click();
     const body = thread('card number').locator('.comment-body').first();
     assert.equal(await body.innerText(), `The card number is logged. ${SHOWN}`);
     assert.equal(await body.locator('a, b, .codicon').count(), 0);
-
-    // VS Code has had its cue to bring up the Comments panel.
-    await editor.page.getByRole('tab', { name: /^Comments/ }).waitFor();
-    await ui.problem(/^Error: The card number/).waitFor();
 
     await thread('card number').getByRole('button', { name: 'Dismiss' }).click();
     assert.equal(await ui.prompt('Dismiss: The card').locator('.quick-input-title .codicon').count(), 0);

@@ -77,11 +77,6 @@ export async function openAlone(folder) {
   await editor.open({ folder });
 }
 
-/** Loads the window again on the same folders. */
-export async function reload() {
-  await editor.open({ workspace: workspace.file });
-}
-
 /** Takes a picture in a light and a dark theme, when SHARDYARD_SCREENSHOTS is set. */
 export async function inBothThemes(name) {
   if (!process.env.SHARDYARD_SCREENSHOTS) return;

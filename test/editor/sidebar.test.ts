@@ -95,6 +95,8 @@ describeClicks('steering a run', () => {
     await ui.row('Runs', /^c:.*pending, paused/).waitFor();
     await ui.act(ui.row('Runs', /^demo.*paused/), 'Resume run', ui.row('Runs', /^demo, 3\/3, review blocks/));
     await ui.row('Runs', 'judge, No total is printed.').waitFor();
+    // The cost appears when the runner has gone, which is the last redraw.
+    await ui.row('Runs', /^demo.*cost unknown/).waitFor();
 
     await ui.expand(ui.row('Runs', /^a:/));
     await ui.expand(ui.row('Runs', 'Changed files, 2 files'));
@@ -113,7 +115,7 @@ describeClicks('steering a run', () => {
       mends: [],
     }));
     const added = { at: new Date().toISOString(), type: 'jobs-added', jobs: parts };
-    await ui.expand(ui.row('Runs', /^a:/));
+    await ui.collapse(ui.row('Runs', /^a:/));
     appendFileSync(path.join(repo.dir, '.git/shardyard/demo/journal.jsonl'), `${JSON.stringify(added)}\n`);
     await ui.row('Runs', /^demo, 3\/104/).waitFor();
     await ui.expand(ui.row('Runs', /^b:/));

@@ -17,6 +17,16 @@ export function workbench(page) {
     await page.mouse.move(x + width + pixels, y + height / 2, { steps: 4 });
     await page.mouse.up();
   }
+  /** A click is lost if VS Code is redrawing the row's parent just then. */
+  async function setExpanded(item, expanded) {
+    const done = item.and(page.locator(`[aria-expanded="${expanded}"]`));
+    for (let tries = 1; !(await done.isVisible()); tries++) {
+      await item.locator('.monaco-tl-twistie').click();
+      await done.waitFor({ timeout: 3000 }).catch((error) => {
+        if (tries === 5) throw error;
+      });
+    }
+  }
   return {
     row,
     toast,
@@ -40,7 +50,8 @@ export function workbench(page) {
       pane(title)
         .locator('.pane-header')
         .click({ position: { x: 10, y: 10 } }),
-    expand: (item) => item.locator('.monaco-tl-twistie').click(),
+    collapse: (item) => setExpanded(item, false),
+    expand: (item) => setExpanded(item, true),
     /**
      * Clicks one of the buttons that a row shows under the pointer, and waits for `outcome`. If VS Code is
      * redrawing the row's parent just then, it gives the command no argument, and the command asks for one.
