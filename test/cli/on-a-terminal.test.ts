@@ -53,6 +53,16 @@ describe('dispatch on a terminal', () => {
     );
   });
 
+  it("offers to run unattended, and asks about an agent's escalation", async () => {
+    const p = straying({
+      script: { a: [stray('a'), { print: 'ESCALATE: VERIFICATION_INFEASIBLE: no database' }] },
+    });
+    const run = onTerminal(p);
+    await run.answer(/\[u\]nattended/, 'u\r');
+    assert.match(await run.answer(/\[s\]kip, re\[j\]ect/, 's\r'), /failed the scope gate[^]*no database/);
+    assert.equal((await run).code, 0);
+  });
+
   it("confirms once, then shows each stray's diff and takes each decision", async () => {
     const ids = ['a', 'b', 'c', 'd'];
     const p = project({

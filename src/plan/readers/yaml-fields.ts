@@ -1,6 +1,5 @@
 import type * as z from 'zod';
 import type { Fix, Problem } from '../../base/errors';
-import { isMap } from '../../base/schemas';
 import { formatKeyPath, type KeyPath, type YamlFile } from '../../base/yaml-file';
 import { nameMeant } from '../spelling';
 import { quote } from '../validate';

@@ -174,7 +174,7 @@ class Runner {
       append({ type: 'job-deferred', job: job.id });
   }
 
-  private work(step: Step): Promise<void> | void {
+  private async work(step: Step): Promise<void> {
     const { context } = this;
     switch (step.kind) {
       case 'partition':
@@ -188,9 +188,11 @@ class Runner {
       case 'ci':
         return waitForCi(context);
       case 'integration':
-        return context.append(nextIntegration(context.state));
+        context.append(nextIntegration(context.state));
+        return;
       case 'fix':
-        return context.append({ type: 'jobs-added', jobs: fixJobs(context.state, { unasked: true }) });
+        context.append({ type: 'jobs-added', jobs: fixJobs(context.state, { unasked: true }) });
+        return;
       case 'tests':
         return testResult(context);
       case 'bisect':

@@ -179,7 +179,8 @@ export class SimulatedRun {
     const [job, { blockedTree, violations }] = pick([...this.state.jobs]);
     const choice = mishap(0.1) ? pick(['cancel', 'fix']) : pick([...CHOICES, 'approve', 'approve', 'drop']);
     const paths = some(violations, 0.5).map((it) => it.path);
-    this.request({ choice, job, paths, tree: mishap(0.1) ? 'base' : blockedTree });
+    if (choice === 'cancel' && mishap(0.8)) this.request({ choice });
+    else this.request({ choice, job, paths, tree: mishap(0.1) ? 'base' : blockedTree });
   }
 
   /** Nothing runs, so it is the user's turn. False when the run has ended. */
