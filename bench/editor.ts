@@ -1,0 +1,144 @@
+// Activation, and the extension host's longest stall, with the packaged extension in a real VS Code.
+// SHARDYARD_PROFILE names a file for a CPU profile of the extension host.
+import { buildSync } from 'esbuild';
+import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { tryLock } from '../src/base/lock';
+import { openRepository } from '../src/git/repository';
+import { Run } from '../src/run/run';
+import { workbench } from '../test/editor/workbench';
+import { launchEditor, packageExtension } from '../test/support/code-server';
+import { until } from '../test/support/project';
+import { scratchFolder, writeFiles } from '../test/support/scratch';
+import { workspaceFile } from '../test/support/workspace-file';
+import { FINDINGS, JOBS, longRun } from './editor/long-run';
+
+const [ACTIVATION_MS, STALL_MS] = [100, 50];
+const [WRITES, WRITE_EVERY_MS] = [400, 50];
+/** One job from each part of the Runs view, which opens them all. */
+const SPREAD = Array.from({ length: JOBS / 100 }, (_, part) => `task-${part * 100}`).reverse();
+
+function buildProbe() {
+  const folder = scratchFolder('probe');
+  const manifest = {
+    name: 'probe',
+    publisher: 'bench',
+    version: '1.0.0',
+    engines: { vscode: '^1.100.0' },
+    main: 'probe.js',
+    activationEvents: ['onStartupFinished'],
+  };
+  writeFiles(folder, { 'package.json': JSON.stringify(manifest) });
+  const entryPoints = [path.join(__dirname, 'editor/probe.ts')];
+  buildSync({ entryPoints, outdir: folder, bundle: true, platform: 'node', external: ['vscode'] });
+  const [draft, order, answer] = ['order.draft', 'order', 'answer'].map((name) => path.join(folder, name));
+  async function ask(...step) {
+    writeFileSync(draft, JSON.stringify(step));
+    renameSync(draft, order);
+    await until(
+      () => existsSync(answer),
+      () => `the step ${step.join(' ')}`,
+    );
+    const { value, error } = JSON.parse(readFileSync(answer, 'utf8'));
+    rmSync(answer);
+    if (error) throw new Error(error);
+    return value;
+  }
+  return { folder, ask };
+}
+
+const ms = (time) => `${Math.round(time)} ms`;
+
+function report(title, text, holds) {
+  console.log(`${title.padEnd(12)}${text}${holds ? '' : '  OVER THE LIMIT'}`);
+  if (!holds) process.exitCode = 1;
+}
+
+function reportGaps(title, { byWall, byCpu }) {
+  const text = `longest gap ${ms(byWall.wall)} (${ms(byWall.cpu)} of it CPU); most CPU in a gap ${ms(byCpu.cpu)}`;
+  report(title, text, byWall.wall <= STALL_MS);
+}
+
+/** Loading the code plus the call of `activate`, as VS Code shows it. */
+async function reportedActivation(editor) {
+  await editor.runCommand('Developer: Show Running Extensions');
+  const row = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Shardyard' });
+  return Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())[1]);
+}
+
+async function measure(editor, { repo, start, work, end }) {
+  const { folder, ask } = buildProbe();
+  const { page } = editor;
+  const ui = workbench(page);
+  const run = new Run(await openRepository(repo.dir), 'demo');
+  const workspace = workspaceFile();
+  const probe = `vscode-remote://${editor.host}${pathToFileURL(folder).pathname}`;
+  const graph = page.frameLocator('iframe.webview').frameLocator('#active-frame');
+  const show = async () => {
+    workspace.hold(repo.dir);
+    await ask('folders', 2);
+    await ask('show', SPREAD);
+    await graph.getByText('task-0', { exact: true }).first().waitFor({ state: 'attached' });
+  };
+  const seeAll = async () => {
+    await ask('diagnostics', FINDINGS);
+    await ui.row('Runs', new RegExp(`^task-0:.*done`)).waitFor();
+    await sleep(1500);
+  };
+
+  await editor.open({
+    workspace: workspace.file,
+    payload: JSON.stringify([['extensionDevelopmentPath', probe]]),
+  });
+  await ask('folders', 1);
+  await sleep(3000);
+  if (process.env.SHARDYARD_PROFILE) await ask('startProfile');
+  await ask('gaps');
+  const ready = await ask('activate');
+  const loading = await ask('gaps');
+  const activation = await reportedActivation(editor);
+  report('Activation', `${ms(activation)}; ready for commands after ${ms(ready)}`, activation < ACTIVATION_MS);
+  reportGaps('Loading', loading);
+  await ask('closeEditors');
+
+  writeFileSync(run.journal, `${start}${work.join('\n')}\n${end}`);
+  await ask('gaps');
+  await show();
+  await seeAll();
+  reportGaps('Opening', await ask('gaps'));
+
+  await ask('closeEditors');
+  workspace.hold();
+  await ask('diagnostics', 0);
+  reportGaps('Closing', await ask('gaps'));
+
+  writeFileSync(run.journal, start);
+  const lock = tryLock(run.lock);
+  await show();
+  const size = Math.ceil(work.length / WRITES);
+  for (let at = 0; at < work.length; at += size) {
+    appendFileSync(run.journal, `${work.slice(at, at + size).join('\n')}\n`);
+    await sleep(WRITE_EVERY_MS);
+  }
+  appendFileSync(run.journal, end);
+  lock.release();
+  await seeAll();
+  reportGaps('Following', await ask('gaps'));
+  if (process.env.SHARDYARD_PROFILE) await ask('saveProfile', path.resolve(process.env.SHARDYARD_PROFILE));
+}
+
+async function main() {
+  const run = await longRun();
+  console.log(`${JOBS} jobs, ${FINDINGS} findings, ${run.work.length} events`);
+  const editor = await launchEditor({ vsix: packageExtension() });
+  try {
+    await measure(editor, run);
+  } finally {
+    await workbench(editor.page).screenshot('bench');
+    await editor.close();
+  }
+}
+
+void main();
