@@ -2,6 +2,7 @@ import { build } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { buildCliBundle } from './scripts/cli-bundle.mjs';
+import { buildExtension } from './scripts/extension-bundle.mjs';
 import { writeNotices } from './scripts/notices.mjs';
 import { writeSchemas } from './scripts/schemas.mjs';
 
@@ -29,14 +30,7 @@ const builds = await Promise.all([
   build({ ...shared, entryPoints: ['src/agents/guard.ts'], outfile: 'dist/guard.js' }),
   build({ ...shared, entryPoints: ['src/mcp/delegate.ts'], outfile: 'dist/delegate.js' }),
   build({ ...shared, entryPoints: ['src/mcp/chat.ts'], outfile: 'dist/mcp.js' }),
-  build({
-    ...shared,
-    entryPoints: ['src/editor/extension.ts'],
-    outfile: 'dist/extension.js',
-    external: ['vscode'],
-    // zod looks at it to recognise Cloudflare's runtime, and the extension host logs an error at any look.
-    define: { navigator: 'undefined' },
-  }),
+  buildExtension(shared),
   build({
     ...shared,
     entryPoints: ['src/editor/graph/webview/main.ts'],

@@ -16,6 +16,7 @@ import { workspaceFile } from '../test/support/workspace-file';
 import { FINDINGS, JOBS, longRun } from './editor/long-run';
 
 const [ACTIVATION_MS, STALL_MS] = [100, 50];
+const PATIENCE_MS = 90_000;
 const [WRITES, WRITE_EVERY_MS] = [400, 50];
 /** One job from each part of the Runs view, which opens them all. */
 const SPREAD = Array.from({ length: JOBS / 100 }, (_, part) => `task-${part * 100}`).reverse();
@@ -84,7 +85,8 @@ async function measure(editor, { repo, start, work, end }) {
   };
   const seeAll = async () => {
     await ask('diagnostics', FINDINGS);
-    await ui.row('Runs', new RegExp(`^task-0:.*done`)).waitFor();
+    await ui.row('Runs', /^task-0:.*done/).waitFor({ timeout: PATIENCE_MS });
+    await ui.status(`${JOBS} decisions`).waitFor({ timeout: PATIENCE_MS });
     await sleep(1500);
   };
 
@@ -132,7 +134,7 @@ async function measure(editor, { repo, start, work, end }) {
 async function main() {
   const run = await longRun();
   console.log(`${JOBS} jobs, ${FINDINGS} findings, ${run.work.length} events`);
-  const editor = await launchEditor({ vsix: packageExtension() });
+  const editor = await launchEditor({ vsix: packageExtension(), settings: { 'remote.autoForwardPorts': false } });
   try {
     await measure(editor, run);
   } finally {

@@ -77,10 +77,18 @@ export async function longRun() {
   const own = events.filter(isOfJob);
   const together = (first) =>
     own.flatMap((event) => Array.from({ length: AT_ONCE }, (_, at) => copy(event, first + at)));
+  // A run of one job has no review of the whole.
+  const job = '@integration';
+  const integration = [
+    { type: 'integration-started', id: job, parent: base, commit: commits.at(-1), criteria: [] },
+    ...own
+      .filter((it) => ['review-started', 'review-finished'].includes(it.type))
+      .map((it) => ({ ...it, job, findings: [], merged: [] })),
+  ];
   return {
     repo,
     start: text(events.slice(0, events.findIndex(isOfJob)).map((it) => JSON.stringify(it))),
     work: Array.from({ length: JOBS / AT_ONCE }, (_, at) => together(at * AT_ONCE)).flat(),
-    end: text([JSON.stringify(events.at(-1))]),
+    end: text([...integration, events.at(-1)].map((it) => JSON.stringify({ at: events.at(-1).at, ...it }))),
   };
 }

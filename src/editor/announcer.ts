@@ -6,15 +6,12 @@ import { isDispatched, jobState, partitionStop, type DispatchedState } from '../
 import { runFindings } from '../run/report/findings';
 import { describeBlock, inboxOf } from '../run/report/inbox';
 import { describeShortfall } from '../run/report/spending';
-import { phaseOf } from '../run/report/status';
-import { applyBlockers } from '../run/report/verdict';
-import { describeRun } from '../run/report/wording';
 import { blockedJobs } from '../run/schedule/readiness';
-import { hasWork, spentCap } from '../run/schedule/scheduler';
 import type { FollowedRun } from './followed-run';
 import { inform, warn } from './messages';
+import { facts } from './run-facts';
 import { setting } from './settings';
-import { describeStall } from './stalls';
+import type { RunSubject } from './subjects';
 import type { Subject } from './tree';
 import type { Workspace } from './workspace';
 
@@ -37,9 +34,9 @@ export function announceRuns(workspace: Workspace): vscode.Disposable {
         if (isNews(followed.run.folder, id, tree, job.attempts.length))
           void announceBlock({ ...subject, job: id, tree }, job);
       }
-      const cap = !followed.live && spentCap(state);
+      const cap = !followed.live && facts.spentCap(followed);
       if (cap && isNews(followed.run.folder, cap, state.spec.budget)) void announcePause(subject, state, cap);
-      if (followed.live && (working.has(followed) || hasWork(state))) working.add(followed);
+      if (followed.live && (working.has(followed) || facts.hasWork(followed))) working.add(followed);
       else if (!followed.live && working.delete(followed)) void announceEnd(subject, state);
     }
   });
@@ -63,20 +60,21 @@ async function announcePause(subject: Subject, state: DispatchedState, cap: 'run
   if (answer) await vscode.commands.executeCommand('shardyard.raiseBudget', { subject });
 }
 
-async function announceEnd(subject: Subject, state: DispatchedState): Promise<void> {
+async function announceEnd(subject: RunSubject, state: DispatchedState): Promise<void> {
+  const { followed } = subject;
   if (setting('notifications') === 'off') return;
-  const stall = !spentCap(state) && describeStall(state);
+  const stall = !facts.spentCap(followed) && facts.stall(followed);
   if (stall) {
     if (await warn(`Run ${state.id} stopped. ${stall}`, 'Dispatch Again'))
       await vscode.commands.executeCommand('shardyard.resumeRun', { subject });
     return;
   }
-  if (['BLOCKED', 'CANCELLED', 'MERGED', 'PAUSED'].includes(phaseOf(state))) return;
+  if (['BLOCKED', 'CANCELLED', 'MERGED', 'PAUSED'].includes(facts.phase(followed) ?? '')) return;
   const needsUser = inboxOf(state).length > 0;
   if (setting('notifications') === 'decisions' && !needsUser) return;
-  const blockers = partitionStop(state)?.reasons ?? applyBlockers(state);
+  const blockers = partitionStop(state)?.reasons ?? facts.blockers(followed);
   const findings = runFindings(state).length;
-  const text = `Run ${state.id}: ${describeRun(state, false)}${findings > 0 ? `, with ${count(findings, 'finding')}` : ''}.`;
+  const text = `Run ${state.id}: ${facts.text(followed)}${findings > 0 ? `, with ${count(findings, 'finding')}` : ''}.`;
   const more = findings > 0 ? ['Show Findings'] : [];
   const answer = await (blockers.length === 0
     ? inform(text, state.tip === state.base ? 'Show Run' : 'Apply', ...more)

@@ -4,16 +4,18 @@ import { lockHolder } from '../base/lock';
 import { manifestFileOf } from '../run/catalog';
 import { startDetachedRunner } from '../run/detached';
 import { JournalReader, type Listener } from '../run/journal/reader';
-import type { RunState } from '../run/journal/state';
+import { panelsOf, type RunState } from '../run/journal/state';
 import { loadState } from '../run/reading';
+import { prepareFindings } from '../run/report/findings';
 import type { Run } from '../run/run';
 import { JobClocks } from './job-clocks';
 import { existingSignIn } from './sign-in';
+import { eachInSlices, nextSlice, SLICE_MS } from './slices';
 import { requireTrust } from './trust';
 
 /** One run as the editor sees it: a reader of its journal. The work is done in another process. */
 export class FollowedRun {
-  /** Absent when the run cannot be read, and `fault` says why. */
+  /** Absent until the run has been read, and when it cannot be; then `fault` says why. */
   state?: RunState;
   fault?: string;
   live = false;
@@ -24,12 +26,29 @@ export class FollowedRun {
   private readonly reader: JournalReader;
   private manifestStamp?: string;
   private ownRunners = 0;
+  /** Events have been folded since the last `refresh`. */
+  private hasNews = false;
 
   constructor(
     readonly run: Run,
     private readonly onEvent?: Listener,
   ) {
     this.reader = new JournalReader(run);
+  }
+
+  /** Does the slow part of the next `refresh`, in slices. */
+  async readAhead(): Promise<void> {
+    try {
+      do {
+        await nextSlice();
+        this.reader.catchUp(this.note, SLICE_MS);
+      } while (this.reader.isBehind);
+    } catch {
+      // `refresh` meets the same line, and reports it.
+      return;
+    }
+    const { state } = this.reader;
+    if (state && this.hasNews) await eachInSlices(panelsOf(state), ([id]) => prepareFindings(state, id));
   }
 
   /** Says whether anything changed. */
@@ -39,10 +58,8 @@ export class FollowedRun {
     this.live = this.ownRunners > 0 || lockHolder(this.run.lock) !== undefined;
     let changed = false;
     try {
-      changed = this.reader.catchUp((entry, state) => {
-        this.clocks.note(entry, state);
-        this.onEvent?.(entry, state);
-      });
+      this.reader.catchUp(this.note);
+      [changed, this.hasNews] = [this.hasNews, false];
       this.manifestFile = manifestFileOf(this.run, this.reader.state?.spec.recordFolder ?? recordFolder);
       changed ||= !this.reader.state && this.manifestHasChanged();
       if (changed) {
@@ -57,6 +74,12 @@ export class FollowedRun {
     if (changed) this.version++;
     return changed;
   }
+
+  private readonly note: Listener = (entry, state) => {
+    this.hasNews = true;
+    this.clocks.note(entry, state);
+    this.onEvent?.(entry, state);
+  };
 
   private manifestHasChanged(): boolean {
     const earlier = this.manifestStamp;

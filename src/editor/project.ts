@@ -65,7 +65,7 @@ export class Project {
     return this.tracked.files;
   }
 
-  /** This and `refreshRuns` say whether anything changed. */
+  /** This and the two methods for runs say whether anything changed. */
   refreshPlans(): boolean {
     const earlier = this.plansStamp;
     this.refreshConfig();
@@ -77,7 +77,7 @@ export class Project {
     return this.plansStamp !== earlier;
   }
 
-  refreshRuns(all: Project[]): boolean {
+  listRuns(all: Project[]): boolean {
     const checkouts = all.filter((it) => it.repo.commonDir === this.repo.commonDir);
     const listed = (vscode.workspace.isTrusted ? listRuns(this.repo, this.recordFolder) : [])
       .slice(0, setting('runsShown'))
@@ -87,7 +87,11 @@ export class Project {
     const changed = added.length > 0 || kept.length < this.runs.length;
     // Runs keep their places, or two live ones would swap with every event.
     this.runs = [...added.map((run) => this.watch(run)), ...kept];
-    return this.runs.map((run) => run.refresh(this.recordFolder)).includes(true) || changed;
+    return changed;
+  }
+
+  refreshRuns(): boolean {
+    return this.runs.map((run) => run.refresh(this.recordFolder)).includes(true);
   }
 
   follow(run: Run): FollowedRun {

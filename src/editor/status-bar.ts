@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { count, oneLine } from '../base/text';
 import { decisionsIn } from './inbox';
+import { facts } from './run-facts';
 import { setting } from './settings';
-import { summaryOf } from './sidebar/run-rows';
 import type { Workspace } from './workspace';
 
 /** One item for all runs, with what is most pressing. It is hidden while nothing is under way. */
@@ -16,7 +16,7 @@ export function createStatusBar(workspace: Workspace): vscode.Disposable {
       return;
     }
     const { icon, text, view, runs } = status;
-    const lines = runs.map((it) => oneLine(`${it.run.id}: ${summaryOf(it).text}`));
+    const lines = runs.map((it) => oneLine(`${it.run.id}: ${facts.text(it)}`));
     item.text = `$(${icon}) Shardyard: ${text}`;
     item.accessibilityInformation = { label: `Shardyard: ${text}` };
     item.tooltip = new vscode.MarkdownString().appendText(lines.join('\n'));
@@ -35,9 +35,9 @@ function statusOf(workspace: Workspace) {
   const all = workspace.runs.map((it) => it.followed);
   const live = all.filter((it) => it.live);
   if (live.length > 0) {
-    const sum = (key: 'settled' | 'total') => live.reduce((n, it) => n + summaryOf(it)[key], 0);
+    const sum = (key: 'settled' | 'total') => live.reduce((n, it) => n + facts.progress(it)[key], 0);
     return { icon: 'loading~spin', text: `${sum('settled')}/${sum('total')}`, view: 'runs', runs: live };
   }
-  const paused = all.filter((it) => summaryOf(it).phase === 'PAUSED');
+  const paused = all.filter((it) => facts.phase(it) === 'PAUSED');
   return paused.length > 0 && { icon: 'debug-pause', text: 'paused', view: 'runs', runs: paused };
 }

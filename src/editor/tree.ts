@@ -36,6 +36,9 @@ export interface Row {
   children?: () => Iterable<Row> | Promise<Iterable<Row>>;
 }
 
+/** VS Code takes all the rows of a level in one go, so a longer list is cut into parts. */
+export const PART = 100;
+
 export const icon = (name: string, colour?: string): vscode.ThemeIcon =>
   new vscode.ThemeIcon(name, colour === undefined ? undefined : new vscode.ThemeColor(colour));
 

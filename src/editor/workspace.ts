@@ -6,7 +6,10 @@ import { WorktreePool } from '../git/pool';
 import { openRepository, type Repository } from '../git/repository';
 import type { FollowedRun } from './followed-run';
 import { followGitSetting } from './git-setting';
+import { decisionsIn } from './inbox';
 import { Project, type KnownFile } from './project';
+import { prepareFacts } from './run-facts';
+import { nextSlice } from './slices';
 
 // Git's folder may lie outside the workspace, where file watchers are unreliable. A look costs a few stats.
 const LIVE_POLL_MS = 200;
@@ -15,7 +18,7 @@ const IDLE_POLL_MS = 1000;
 /** The repositories of the open folders, kept current. All views draw from this. */
 export class Workspace implements vscode.Disposable {
   projects: Project[] = [];
-  /** Settles once the open folders have been looked at. */
+  /** Settles once the open folders have been looked at, and their runs read. */
   ready: Promise<void>;
   private readonly plansChanged = new vscode.EventEmitter<void>();
   private readonly runsChanged = new vscode.EventEmitter<void>();
@@ -24,6 +27,8 @@ export class Workspace implements vscode.Disposable {
   private readonly subscriptions: { dispose(): unknown }[];
   private timer?: NodeJS.Timeout;
   private disposed = false;
+  /** Runs have come, gone or changed, and the views have not been told. */
+  private hasNews = false;
 
   constructor(readonly log: vscode.LogOutputChannel) {
     const gitFolders = vscode.workspace.createFileSystemWatcher('**/.git', false, true, true);
@@ -54,21 +59,15 @@ export class Workspace implements vscode.Disposable {
   }
 
   rediscover(): Promise<void> {
-    return (this.ready = this.ready.then(() => this.discover()));
+    this.inTurn(() => this.discover());
+    return this.ready;
   }
 
+  /** Brings everything up to date before it returns, as a command needs. */
   refresh(force = false): void {
-    clearTimeout(this.timer);
-    if (this.disposed) return;
-    try {
-      if (this.projects.map((it) => it.refreshPlans()).includes(true) || force) this.plansChanged.fire();
-      if (this.projects.map((it) => it.refreshRuns(this.projects)).includes(true) || force)
-        this.runsChanged.fire();
-    } catch (error) {
-      this.log.error(printable(messageOf(error)));
-    }
-    const live = this.runs.some(({ followed }) => followed.live);
-    this.timer = setTimeout(() => this.refresh(), live ? LIVE_POLL_MS : IDLE_POLL_MS);
+    this.list(force);
+    this.read();
+    this.announce();
   }
 
   dispose(): void {
@@ -76,6 +75,62 @@ export class Workspace implements vscode.Disposable {
     clearTimeout(this.timer);
     vscode.Disposable.from(...this.subscriptions).dispose();
   }
+
+  /** The same as `refresh`, in slices, since a journal may have grown by any amount. */
+  private async look(force = false): Promise<void> {
+    this.list(force);
+    for (const { followed } of this.runs) await followed.readAhead().catch(this.complain);
+    await nextSlice();
+    this.read();
+    if (this.hasNews) await this.prepare().catch(this.complain);
+    this.announce();
+  }
+
+  private list(force: boolean): void {
+    this.attempt(() => {
+      if (this.projects.map((it) => it.refreshPlans()).includes(true) || force) this.plansChanged.fire();
+      if (this.projects.map((it) => it.listRuns(this.projects)).includes(true) || force)
+        this.hasNews = true;
+    });
+  }
+
+  private read(): void {
+    this.attempt(() => {
+      if (this.projects.map((it) => it.refreshRuns()).includes(true)) this.hasNews = true;
+    });
+  }
+
+  private async prepare(): Promise<void> {
+    for (const { followed } of this.runs) await prepareFacts(followed);
+    await nextSlice();
+    decisionsIn(this);
+    await nextSlice();
+  }
+
+  private announce(): void {
+    const { hasNews } = this;
+    this.hasNews = false;
+    if (hasNews) this.runsChanged.fire();
+    clearTimeout(this.timer);
+    if (this.disposed) return;
+    const live = this.runs.some(({ followed }) => followed.live);
+    this.timer = setTimeout(() => this.inTurn(() => this.look()), live ? LIVE_POLL_MS : IDLE_POLL_MS);
+  }
+
+  /** A look that ended beside another would fold, in one go, what the other has yet to read. */
+  private inTurn(work: () => Promise<void>): void {
+    this.ready = this.ready.then(work);
+  }
+
+  private attempt(work: () => void): void {
+    try {
+      if (!this.disposed) work();
+    } catch (error) {
+      this.complain(error);
+    }
+  }
+
+  private readonly complain = (error: unknown) => this.log.error(printable(messageOf(error)));
 
   private sayWhatIsMissing(): void {
     const { projects } = this;
@@ -102,7 +157,7 @@ export class Workspace implements vscode.Disposable {
     }
     this.projects = [...found.values()];
     setContext('repository', found.size > 0 ? 'found' : hasJobWorktree ? 'job' : 'missing');
-    this.refresh(true);
+    await this.look(true);
   }
 }
 

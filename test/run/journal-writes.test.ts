@@ -48,6 +48,18 @@ describe('a journal write', () => {
     journal.close();
   });
 
+  it('is read whole however long, one at a time by a reader with no time to spare', () => {
+    const messages = ['short', 'é '.repeat(400_000), 'last'];
+    follower.catchUp();
+    messages.forEach(note);
+    for (const count of [1, 2, 3]) {
+      assert.equal(follower.catchUp(undefined, -1), true);
+      assert.deepEqual([follower.isBehind, follower.state.notices.length], [true, count]);
+    }
+    assert.deepEqual([follower.catchUp(undefined, -1), follower.isBehind], [false, false]);
+    assert.deepEqual(noticesSeen(), messages);
+  });
+
   it('is tried again after passing errors, and leaves one whole line', () => {
     failWrites(['EINTR', 'EAGAIN', 'EBUSY']);
     note('one');

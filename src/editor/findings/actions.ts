@@ -73,7 +73,12 @@ function find({ workspace }: Host, [runId, findingId, root]: unknown[]): [RunSub
   );
   const hasIt = ({ followed: { state } }: RunSubject) =>
     state && runFindings(state).some((it) => it.id === findingId);
-  const subject = named.find(hasIt) ?? named[0];
+  const owners = named.filter(hasIt);
+  if (owners.length > 1)
+    throw new SetupError(
+      `Several open repositories have finding ${findingId} in a run ${runId}. Use its quick fix, CodeLens or thread.`,
+    );
+  const subject = owners[0] ?? named[0];
   const state = subject?.followed.state;
   const [finding] = isDispatched(state) ? findingsNamed(state, [findingId]) : [];
   if (!subject || !finding) throw new SetupError(`The open folders have no dispatched run ${runId}.`);

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { clip, oneLine } from '../../base/text';
 import type { FollowedRun } from '../followed-run';
 import type { Note } from './notes';
-import { eachInSlices } from './slices';
+import { eachInSlices } from '../slices';
 
 const MAX_MESSAGE = 1000;
 

@@ -34,7 +34,7 @@ export class FindingsPanel implements vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       this.board,
       threads,
-      registerOffers(this.board),
+      registerOffers(host.workspace, this.board),
       registerActions(host, threads),
       host.workspace.onRunsChanged(() => this.updateSoon()),
       vscode.workspace.onDidRenameFiles(() => this.updateSoon()),

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 import type { LineRange } from '../../base/finding';
-import { eachInSlices } from './slices';
+import { eachInSlices } from '../slices';
 
 export interface MovedLines extends LineRange {
   /** They no longer read as they did. */

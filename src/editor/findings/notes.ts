@@ -3,7 +3,7 @@ import type { GateProblem } from '../../gates/gate';
 import type { JobState } from '../../run/journal/job-state';
 import type { RunState } from '../../run/journal/state';
 import { runFindings, type RunFinding } from '../../run/report/findings';
-import { eachInSlices } from './slices';
+import { eachInSlices } from '../slices';
 
 /** What one vendor, or one gate, says. */
 export interface Voice {

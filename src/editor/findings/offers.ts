@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { clip } from '../../base/text';
 import { inert } from '../messages';
 import { SCHEME } from '../revisions';
+import type { Workspace } from '../workspace';
 import { headlineOf, toDiagnostic, type Board, type Mark } from './board';
 
 /** Lenses and threads are drawn in the text, so a document has them for only this many of its findings. */
@@ -28,24 +29,25 @@ export const argumentsOf = ({ followed: { run }, note }: Mark) => [
   run.repo.workTree,
 ];
 
-function commandsFor(mark: Mark): vscode.Command[] {
+function commandsFor(workspace: Workspace, mark: Mark): vscode.Command[] {
   const { followed, note } = mark;
   if (note.finding)
     return traitsOf(mark).map((trait) => ({ ...ACTIONS[trait], arguments: argumentsOf(mark) }));
-  return [{ title: 'Retry the job', command: 'shardyard.retry', arguments: [followed.run.id, note.job] }];
+  const subject = { ...workspace.runs.find((it) => it.followed === followed), job: note.job };
+  return [{ title: 'Retry the job', command: 'shardyard.retry', arguments: [{ subject }] }];
 }
 
 /** Where findings share a line, the actions of each need its words beside them. */
 const labelOf = (mark: Mark) => inert(clip(headlineOf(mark), MAX_LABEL));
 
-function lensesFor(marks: Mark[]): vscode.CodeLens[] {
+function lensesFor(workspace: Workspace, marks: Mark[]): vscode.CodeLens[] {
   return marks.flatMap((mark) => {
     const { range, note } = mark;
     const isShared = marks.some((it) => it !== mark && it.range.start.line === range.start.line);
     const labels = [isShared && labelOf(mark), note.finding?.fix && `Job ${note.finding.fix} is to fix this`];
     const commands = [
       ...labels.flatMap((title) => (title ? { title, command: '' } : [])),
-      ...commandsFor(mark),
+      ...commandsFor(workspace, mark),
     ];
     return commands.map(
       (command) => new vscode.CodeLens(new vscode.Range(range.start, range.start), command),
@@ -53,9 +55,9 @@ function lensesFor(marks: Mark[]): vscode.CodeLens[] {
   });
 }
 
-function quickFixesFor(uri: vscode.Uri, marks: Mark[]): vscode.CodeAction[] {
+function quickFixesFor(workspace: Workspace, uri: vscode.Uri, marks: Mark[]): vscode.CodeAction[] {
   return marks.flatMap((mark) =>
-    commandsFor(mark).map((command) => {
+    commandsFor(workspace, mark).map((command) => {
       const title = marks.length > 1 ? `${command.title}: ${labelOf(mark)}` : command.title;
       const action = new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix);
       action.diagnostics = [toDiagnostic(uri, mark)];
@@ -66,7 +68,7 @@ function quickFixesFor(uri: vscode.Uri, marks: Mark[]): vscode.CodeAction[] {
 }
 
 /** Offers each action as a quick fix and as a CodeLens, since a read-only editor shows no lightbulb. */
-export function registerOffers(board: Board): vscode.Disposable {
+export function registerOffers(workspace: Workspace, board: Board): vscode.Disposable {
   const documents = [{ scheme: 'file' }, { scheme: SCHEME }];
   const lensesChanged = new vscode.EventEmitter<void>();
   const isShown = (uri: vscode.Uri) =>
@@ -76,14 +78,14 @@ export function registerOffers(board: Board): vscode.Disposable {
     board.onPublished((uri) => isShown(uri) && lensesChanged.fire()),
     vscode.languages.registerCodeLensProvider(documents, {
       onDidChangeCodeLenses: lensesChanged.event,
-      provideCodeLenses: ({ uri }) => lensesFor(board.marksOn(uri).slice(0, MAX_INLINE)),
+      provideCodeLenses: ({ uri }) => lensesFor(workspace, board.marksOn(uri).slice(0, MAX_INLINE)),
     }),
     vscode.languages.registerCodeActionsProvider(
       documents,
       {
         provideCodeActions({ uri }, { start, end }) {
           const touches = ({ range }: Mark) => range.start.line <= end.line && range.end.line >= start.line;
-          return quickFixesFor(uri, board.marksOn(uri).filter(touches).slice(0, MAX_INLINE));
+          return quickFixesFor(workspace, uri, board.marksOn(uri).filter(touches).slice(0, MAX_INLINE));
         },
       },
       { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },

@@ -10,7 +10,7 @@ import type { Board, Mark } from './board';
 import { commitsInCheckout, headStamp, renameFinder } from './checkout';
 import { mapLines } from './line-map';
 import { sheetsOf, type Note, type Sheet } from './notes';
-import { eachInSlices } from './slices';
+import { eachInSlices } from '../slices';
 import { UserFiles } from './user-files';
 
 const END_OF_LINE = 10_000;

@@ -1,15 +1,17 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, SetupError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import type { Host } from '../host';
 import { inert, showFault } from '../messages';
 import { labelOfPlan } from '../sidebar/plans-view';
+import { eachInSlices } from '../slices';
 import { planFrom, runFrom } from '../subjects';
 import type { Subject } from '../tree';
 import type { Workspace } from '../workspace';
 import { pageOf } from './page';
-import type { Update } from './protocol';
+import type { ShownJob, Update } from './protocol';
 import { planSource, runSource, type Picture, type Source } from './sources';
 
 const VIEW_TYPE = 'shardyard.graph';
@@ -116,9 +118,10 @@ class GraphPanel {
   }
 
   private show(source: Source): void {
-    const { kind, name } = source.address;
+    const { root, kind, name } = source.address;
+    const place = this.workspace.projects.length > 1 ? ` (${path.basename(root)})` : '';
     this.source = source;
-    this.panel.title = inert(`Graph: ${kind === 'plan' ? labelOfPlan(name).label : name}`);
+    this.panel.title = inert(`Graph: ${kind === 'plan' ? labelOfPlan(name).label : name}${place}`);
     if (this.sent) this.startOver();
   }
 
@@ -150,9 +153,9 @@ class GraphPanel {
       const stamp = source.stamp();
       if (stamp === this.stamp) return;
       this.stamp = stamp;
-      this.send(await source.picture(), sent);
+      await this.send(await source.picture(), sent);
     } catch (error) {
-      this.send(
+      await this.send(
         { title: oneLine(source.address.name), phase: '', fault: oneLine(messageOf(error)), jobs: [] },
         sent,
       );
@@ -161,16 +164,17 @@ class GraphPanel {
     }
   }
 
-  private send({ jobs, ...heading }: Picture, sent: Map<string, string>): void {
+  private async send({ jobs, ...heading }: Picture, sent: Map<string, string>): Promise<void> {
+    const texts = new Map<string, string>();
+    const changed: ShownJob[] = [];
+    await eachInSlices(jobs, (job) => {
+      // A plan with errors may use an id twice.
+      if (texts.has(job.id)) return;
+      texts.set(job.id, JSON.stringify(job));
+      if (texts.get(job.id) !== sent.get(job.id)) changed.push(job);
+    });
     // The page or its subject has changed while the picture was made.
     if (sent !== this.sent) return;
-    // A plan with errors may use an id twice.
-    const texts = new Map<string, string>();
-    const changed = jobs.filter((job) => {
-      if (texts.has(job.id)) return false;
-      texts.set(job.id, JSON.stringify(job));
-      return texts.get(job.id) !== sent.get(job.id);
-    });
     this.sent = texts;
     const update: Update = { ...heading, address: this.source.address, ids: [...texts.keys()], changed };
     void this.panel.webview.postMessage(update);

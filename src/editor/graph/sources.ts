@@ -1,20 +1,20 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { formatProblem, isError } from '../../base/errors';
 import { stampOf } from '../../base/files';
 import { clip, oneLine } from '../../base/text';
 import type { Job } from '../../plan/manifest';
-import { isDispatched, jobState, selectedJobs } from '../../run/journal/state';
+import { jobState, selectedJobs } from '../../run/journal/state';
 import { nameOf, readPlanFile, type PlanFile } from '../../run/reading';
 import { Timeline } from '../../run/report/timeline';
-import { describeJob, describeRun } from '../../run/report/wording';
+import { describeJob } from '../../run/report/wording';
 import type { FollowedRun } from '../followed-run';
 import { lineRange } from '../messages';
 import type { Project } from '../project';
+import { facts } from '../run-facts';
+import { eachInSlices } from '../slices';
 import type { Address, ShownJob, Update } from './protocol';
 
 const MAX_TEXT = 300;
-const SLICE_MS = 10;
 
 export type Picture = Pick<Update, 'title' | 'phase' | 'fault'> & { jobs: ShownJob[] };
 
@@ -81,9 +81,9 @@ export function runSource(project: Project, followed: FollowedRun): Source {
   return {
     address: { root: project.repo.workTree, kind: 'run', name: run.id },
     stamp() {
-      const { state, live, fault, manifestFile } = followed;
+      const { version, live } = followed;
       const second = live && Math.floor(Date.now() / 1000);
-      return String([isDispatched(state) ? state.events : stampOf(manifestFile), second, fault]);
+      return String([version, second]);
     },
     async picture() {
       const { live } = followed;
@@ -93,12 +93,7 @@ export function runSource(project: Project, followed: FollowedRun): Source {
       const now = live ? Date.now() : undefined;
       const selected = new Set(selectedJobs(state));
       const jobs: ShownJob[] = [];
-      let deadline = 0;
-      for (const job of state.manifest.jobs) {
-        if (performance.now() > deadline) {
-          await nextTurn();
-          deadline = performance.now() + SLICE_MS;
-        }
+      await eachInSlices(state.manifest.jobs, (job) => {
         const { status } = jobState(state, job.id);
         // The journal still says "running" after its runner was killed.
         const stopped = status === 'running' && !live;
@@ -109,9 +104,9 @@ export function runSource(project: Project, followed: FollowedRun): Source {
           open: selected.has(job) && ['pending', 'running', 'blocked'].includes(status),
           spans: timeline.spansOf(job.id, now),
         });
-      }
-      return { title: run.id, phase: shown(describeRun(state, live)), jobs };
+      });
+      return { title: run.id, phase: shown(facts.text(followed)), jobs };
     },
-    select: (id) => vscode.commands.executeCommand('shardyard.revealJob', run.id, id),
+    select: (id) => vscode.commands.executeCommand('shardyard.revealJob', run.id, id, run.repo.workTree),
   };
 }

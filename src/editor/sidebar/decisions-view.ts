@@ -7,14 +7,23 @@ import { decisionsIn } from '../inbox';
 import { openCommand } from '../messages';
 import { revisionUri } from '../revisions';
 import type { RunSubject } from '../subjects';
-import { icon, ICONS, type Row } from '../tree';
+import { icon, ICONS, PART, type Row } from '../tree';
 import type { Workspace } from '../workspace';
 import { reviewCommand, strayRows } from './job-rows';
 import { RowProvider } from './row-provider';
 
 export function createDecisionsView(workspace: Workspace): vscode.Disposable {
   function* rows(): Generator<Row> {
-    for (const { item, ...run } of decisionsIn(workspace)) {
+    const all = decisionsIn(workspace);
+    yield* listed(all.slice(0, PART));
+    for (let at = PART; at < all.length; at += PART) {
+      const part = all.slice(at, at + PART);
+      const label = `Decisions ${at + 1} to ${at + part.length}`;
+      yield { key: `part ${at}`, label, icon: icon('layers'), children: () => listed(part) };
+    }
+  }
+  function* listed(decisions: ReturnType<typeof decisionsIn>): Generator<Row> {
+    for (const { item, ...run } of decisions) {
       const {
         state,
         run: { folder, id },

@@ -4,8 +4,8 @@ import { isSettled } from '../../run/journal/job-state';
 import type { RunState } from '../../run/journal/state';
 import { runFindings } from '../../run/report/findings';
 import { acceptanceOf, criteriaOf, excludedFiles, removedFindings } from '../../run/report/review-report';
-import { passVerdicts, verdictOf, type Verdict } from '../../run/report/verdict';
-import { untilChanged } from '../followed-run';
+import { passVerdicts, type Verdict } from '../../run/report/verdict';
+import { facts } from '../run-facts';
 import type { RunSubject } from '../subjects';
 import { runTraits } from '../traits';
 import { groupRows, icon, ICONS, type Row } from '../tree';
@@ -24,13 +24,11 @@ const VERDICTS: Record<Verdict, { description: string; icon: vscode.ThemeIcon }>
   unreviewed: { description: 'nothing was read', icon: icon('dash') },
 };
 
-const verdictOfRun = untilChanged(({ state }) => (state ? verdictOf(state) : 'unreviewed'));
-
 /** How the review went, and what it did not check. The findings themselves are in Problems. */
 export function reviewRows(subject: RunSubject, state: RunState): Row[] {
   const criteria = criteriaRows(state);
   if (!runTraits(subject.followed).includes('reviewed')) return criteria;
-  const verdict = VERDICTS[verdictOfRun(subject.followed)];
+  const verdict = VERDICTS[facts.verdict(subject.followed)];
   const soFar = verdict === VERDICTS.pass && ![...state.jobs.values()].every(isSettled) ? ' so far' : '';
   const review: Row = {
     key: 'run review',

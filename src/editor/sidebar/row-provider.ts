@@ -1,12 +1,13 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { oneLine, printable } from '../../base/text';
+import { eachInSlices, nextSlice } from '../slices';
 import type { Row, Subject } from '../tree';
 
 type Rows = NonNullable<Row['children']>;
 
-/** All extensions share one thread, so long lists are built in slices of this length. */
-const SLICE_MS = 8;
+/** The window queues every redraw, and would fall ever further behind a long list that keeps changing. */
+const REST_MS_PER_ROW = 2;
 
 /** The element that VS Code holds for a row. It lasts as long as the row's key does. */
 export interface RowNode {
@@ -31,13 +32,16 @@ export class RowProvider implements vscode.TreeDataProvider<RowNode>, vscode.Dis
   readonly onDidChangeTreeData = this.changed.event;
   private readonly root: RowNode;
   private waiting?: Promise<void>;
+  private rested?: Promise<void>;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(roots: Rows) {
     this.root = nodeOf(undefined, { key: '', label: '', children: roots });
   }
 
-  getChildren(parent = this.root): Promise<RowNode[]> {
+  async getChildren(parent = this.root): Promise<RowNode[]> {
+    // After a redraw VS Code asks for every open level, one straight after another.
+    await nextSlice();
     return this.inTurn(async () => (parent.children ??= await load(parent)));
   }
 
@@ -58,15 +62,23 @@ export class RowProvider implements vscode.TreeDataProvider<RowNode>, vscode.Dis
 
   /** Updates that have not begun are one update. */
   update(): Promise<void> {
-    return (this.waiting ??= this.inTurn(async () => {
-      this.waiting = undefined;
-      const stale = await reconcile(this.root);
-      if (stale.length > 0) this.changed.fire(stale.includes(this.root) ? undefined : stale);
-    }));
+    return (this.waiting ??= this.updateWhenRested());
   }
 
   dispose(): void {
     this.changed.dispose();
+  }
+
+  private async updateWhenRested(): Promise<void> {
+    await this.queue;
+    await this.rested;
+    await this.inTurn(async () => {
+      this.waiting = undefined;
+      const stale = await reconcile(this.root);
+      if (stale.length === 0) return;
+      this.changed.fire(stale.includes(this.root) ? undefined : stale);
+      this.rested = sleep(REST_MS_PER_ROW * sizeOf(stale));
+    });
   }
 
   /** Rows that were still loading during an update would otherwise miss it. */
@@ -77,16 +89,12 @@ export class RowProvider implements vscode.TreeDataProvider<RowNode>, vscode.Dis
   }
 }
 
-let sliceEnd = 0;
+const sizeOf = (nodes: RowNode[] = []): number =>
+  nodes.reduce((sum, node) => sum + sizeOf(node.children), nodes.length);
 
 async function load(parent: RowNode): Promise<RowNode[]> {
-  const nodes = [];
-  for (const row of (await parent.rows?.()) ?? []) {
-    nodes.push(nodeOf(parent, row));
-    if (performance.now() < sliceEnd) continue;
-    await nextTurn();
-    sliceEnd = performance.now() + SLICE_MS;
-  }
+  const nodes: RowNode[] = [];
+  await eachInSlices((await parent.rows?.()) ?? [], (row) => nodes.push(nodeOf(parent, row)));
   return nodes;
 }
 

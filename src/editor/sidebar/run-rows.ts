@@ -1,61 +1,45 @@
 import * as vscode from 'vscode';
 import { formatAmount } from '../../base/amounts';
 import type { Job } from '../../plan/manifest';
-import { isSettled } from '../../run/journal/job-state';
-import { isDispatched, jobState, selectedJobs, type RunState } from '../../run/journal/state';
+import { isDispatched, jobState, type RunState } from '../../run/journal/state';
 import { describeBlames } from '../../run/report/blames';
-import { describeSpending, spendingByJob, totalSpending } from '../../run/report/spending';
-import { phaseOf } from '../../run/report/status';
-import { applyBlockers } from '../../run/report/verdict';
-import { describeRun } from '../../run/report/wording';
-import { hasWork } from '../../run/schedule/scheduler';
-import { untilChanged } from '../followed-run';
+import { describeSpending, spendingByJob } from '../../run/report/spending';
+import { untilChanged, type FollowedRun } from '../followed-run';
 import { openCommand } from '../messages';
-import { describeStall } from '../stalls';
+import { facts } from '../run-facts';
 import type { RunSubject } from '../subjects';
 import { runTraits } from '../traits';
-import { checklistRows, icon, ICONS, type Row } from '../tree';
+import { checklistRows, icon, ICONS, PART, type Row } from '../tree';
 import { jobRow } from './job-rows';
 import { judgementRows, reviewRows } from './review-rows';
 
-/** VS Code takes all the rows of a level in one go, so a longer list of jobs is cut into parts. */
-const PART = 100;
-
-export const summaryOf = untilChanged(({ state, live }) => {
-  const jobs = state ? selectedJobs(state) : [];
-  const settled = jobs.filter((job) => state && isSettled(jobState(state, job.id))).length;
-  return {
-    settled,
-    total: jobs.length,
-    phase: state && phaseOf(state),
-    text: state ? describeRun(state, live) : '',
-  };
-});
-
 const lookOf = untilChanged((followed): Partial<Row> => {
   const { run, state, live, fault, manifestFile } = followed;
+  if (!state && fault === undefined) return { description: 'reading', icon: ICONS.busy };
   if (!state)
     return { description: fault, icon: ICONS.failed, command: openCommand(vscode.Uri.file(manifestFile)) };
-  const { settled, total, text } = summaryOf(followed);
+  const { settled, total } = facts.progress(followed);
+  const text = facts.text(followed);
   // Redrawing this row redraws its jobs, so a figure that keeps changing has a row of its own.
-  const spent = live ? '' : describeSpending(totalSpending(state));
-  const blockers = isDispatched(state) && !live ? applyBlockers(state) : [];
+  const spent = live ? '' : describeSpending(facts.spending(followed));
+  const blockers = live ? [] : facts.blockers(followed);
   return {
     description: `${settled}/${total}, ${text}${spent && ` · ${spent}`}`,
     tooltip: [state.manifest.feature, `${run.branch}: ${text}`, ...blockers].join('\n'),
-    icon: runIcon(state, live),
+    icon: runIcon(followed),
   };
 });
 
-function runIcon(state: RunState, live: boolean): vscode.ThemeIcon {
-  const phase = phaseOf(state);
+function runIcon(followed: FollowedRun): vscode.ThemeIcon {
+  const { state, live } = followed;
+  const phase = facts.phase(followed);
   if (phase === 'BLOCKED') return ICONS.warning;
   if (phase === 'MERGED') return icon('git-merge');
   if (phase === 'CANCELLED') return icon('circle-slash');
   if (phase === 'PAUSED') return ICONS.paused;
   if (!isDispatched(state)) return ICONS.waiting;
-  if (hasWork(state)) return live ? ICONS.busy : ICONS.paused;
-  return applyBlockers(state).length > 0 ? ICONS.failed : ICONS.passed;
+  if (facts.hasWork(followed)) return live ? ICONS.busy : ICONS.paused;
+  return facts.blockers(followed).length > 0 ? ICONS.failed : ICONS.passed;
 }
 
 export function runRow(subject: RunSubject): Row {
@@ -124,11 +108,11 @@ function* rowsOfRun(subject: RunSubject, state: RunState): Generator<Row> {
   }
   yield* judgementRows('Partition review', state.partition);
   yield* inParts(byParent.get(undefined) ?? []);
-  yield* outcomeRows(state);
+  yield* outcomeRows(subject.followed, state);
   yield* reviewRows(subject, state);
   yield* pullRows(state);
   yield* checklistRows(state.manifest);
-  yield* spendingRows(state);
+  yield* spendingRows(subject.followed, state);
 }
 
 function tally(state: RunState, jobs: Job[]): string {
@@ -154,22 +138,22 @@ function pullRows({ pushed, tip }: RunState): Row[] {
   ];
 }
 
-function spendingRows(state: RunState): Row[] {
+function spendingRows(followed: FollowedRun, state: RunState): Row[] {
   if (!isDispatched(state)) return [];
   const cap = state.spec.budget.run;
-  const spent = describeSpending(totalSpending(state)) || 'nothing yet';
+  const spent = describeSpending(facts.spending(followed)) || 'nothing yet';
   const description = cap ? `${spent}; the cap is ${formatAmount(cap)}` : spent;
   return [{ key: 'run spending', label: 'Spent', description, icon: icon('credit-card') }];
 }
 
-function outcomeRows(state: RunState): Row[] {
+function outcomeRows(followed: FollowedRun, state: RunState): Row[] {
   const { tests, notices } = state;
   const rows: Row[] = [...new Set(notices)].map((notice) => ({
     key: `notice ${notice}`,
     label: notice,
     icon: ICONS.warning,
   }));
-  const stall = isDispatched(state) && describeStall(state);
+  const stall = facts.stall(followed);
   if (stall) rows.push({ key: 'run stall', label: stall, icon: ICONS.failed });
   if (!tests) return rows;
   const trouble = tests.error ?? tests.problems[0]?.message;

@@ -28,8 +28,10 @@ export function createRunsView(
   /** With no job, it selects the run. `root` tells apart the runs of one name in two repositories. */
   async function reveal(id: string, job?: string, root?: string): Promise<void> {
     await workspace.ready;
-    const named = workspace.runs.filter((it) => it.followed.run.id === id);
-    const { project, followed } = named.find((it) => it.project.repo.workTree === root) ?? named[0] ?? {};
+    const { project, followed } =
+      workspace.runs.find(
+        ({ followed: { run } }) => run.id === id && (root ?? run.repo.workTree) === run.repo.workTree,
+      ) ?? {};
     if (!project || !followed?.state) return;
     const below = job === undefined ? [] : keysOfJob(followed.state, job);
     const node = await provider.locate([project.repo.workTree, id, ...below]);

@@ -2,7 +2,7 @@ import { SetupError } from '../../base/errors';
 import { CRITICALITIES, memberKey, type Finding, type FindingMember, type Vote } from '../../base/finding';
 import { listSome } from '../../base/text';
 import { isAdded } from '../journal/spec';
-import { jobState, panelsOf, type RunState } from '../journal/state';
+import { jobState, panelOf, panelsOf, type RunState } from '../journal/state';
 
 /** A finding's lines are those of `commit`, where its job landed. */
 export type RunFinding = Finding & {
@@ -28,6 +28,51 @@ function afterVotes(finding: Finding, votes: Vote[] | undefined): Finding {
   return { ...finding, votes, status: 'confirmed', disposition, ...(isOwn && { single_vendor: true }) };
 }
 
+function lookUp<T>(byMember: ReadonlyMap<string, T>, { members }: Finding): T | undefined {
+  if (byMember.size === 0) return undefined;
+  return members.map((it) => byMember.get(memberKey(it))).find((it) => it !== undefined);
+}
+
+/** A late vendor's words may have been merged in by mistake, so nothing closes them unseen. */
+function forAll(byMember: ReadonlyMap<string, string>, finding: Finding): string | undefined {
+  const found = lookUp(byMember, finding);
+  return found !== undefined && finding.members.every((it) => byMember.has(memberKey(it))) ? found : undefined;
+}
+
+const wordsOf = ({ file_path, criticality, members }: Finding) =>
+  members.map(({ vendor, disposition, description }) =>
+    JSON.stringify([file_path, criticality, vendor, disposition, description]),
+  );
+
+/** What the jobs' reviews said of the files that these findings are on. */
+function saidBefore({ jobs }: RunState, findings: Finding[]): Set<string> {
+  const files = new Set(findings.map((it) => it.file_path));
+  const earlier = files.size > 0 ? [...jobs.values()].flatMap((job) => job.findings) : [];
+  return new Set(earlier.filter((it) => files.has(it.file_path)).flatMap(wordsOf));
+}
+
+const made = new WeakMap<Finding, { votes?: Vote[]; finding: RunFinding }>();
+
+/** Made again only when something about it has changed, since a run can have thousands. */
+function inRun(state: RunState, source: Finding, job: string, fix?: string): RunFinding | undefined {
+  const [commit, first] = [panelOf(state, job).landed?.commit, source.members[0]];
+  if (commit === undefined || !first) return undefined;
+  const [votes, dismissal] = [lookUp(state.votes, source), forAll(state.dismissals, source)];
+  const earlier = made.get(source);
+  if (earlier && earlier.votes === votes) {
+    const it = earlier.finding;
+    if (it.job === job && it.commit === commit && it.fix === fix && it.dismissal === dismissal) return it;
+  }
+  const finding = { id: idOf(first), ...afterVotes(source, votes), job, commit, fix, dismissal };
+  made.set(source, { votes, finding });
+  return finding;
+}
+
+/** Does one panel's share of `runFindings` ahead of time, for a caller that must work in slices. */
+export function prepareFindings(state: RunState, panel: string): void {
+  for (const it of panelOf(state, panel).findings) if (!made.has(it)) inRun(state, it, panel);
+}
+
 function allFindings(state: RunState): RunFinding[] {
   const fixes = new Map(
     state.manifest.jobs.filter(isAdded).flatMap((job) => {
@@ -36,42 +81,23 @@ function allFindings(state: RunState): RunFinding[] {
       return isGivenUp ? [] : job.mends.map((key) => [key, job.id] as const);
     }),
   );
-  const rank = (finding: Finding) => CRITICALITIES.indexOf(finding.criticality);
-  const lookUp = <T>(byMember: Map<string, T>, { members }: Finding) =>
-    byMember.size > 0
-      ? members.map((it) => byMember.get(memberKey(it))).find((it) => it !== undefined)
-      : undefined;
-  // A late vendor's words may have been merged in by mistake, so nothing closes them unseen.
-  const forAll = (byMember: Map<string, string>, finding: Finding) =>
-    finding.members.every((it) => byMember.has(memberKey(it))) ? lookUp(byMember, finding) : undefined;
-  const wordsOf = ({ file_path, criticality, members }: Finding) =>
-    members.map(({ vendor, disposition, description }) =>
-      JSON.stringify([file_path, criticality, vendor, disposition, description]),
-    );
-  const earlier = state.integrations.size > 0 ? [...state.jobs.values()].flatMap((job) => job.findings) : [];
-  const said = new Set(earlier.flatMap(wordsOf));
   const rounds = [...state.integrations.keys()];
   const [firstRound, latestRound] = [rounds[0], rounds.at(-1)];
-  return panelsOf(state)
-    .flatMap(([job, { landed, findings }]) =>
-      findings.flatMap((it) => {
-        // A later round has judged the criterion anew.
-        const isOutdated = it.criterion !== undefined && job !== latestRound && !lookUp(state.dismissals, it);
-        // The same words from the same vendors add nothing, unless a fix came between.
-        const isRepeat =
-          job === firstRound && it.criterion === undefined && wordsOf(it).every((words) => said.has(words));
-        if (!landed || !it.members[0] || isOutdated || isRepeat) return [];
-        return {
-          id: idOf(it.members[0]),
-          ...afterVotes(it, lookUp(state.votes, it)),
-          job,
-          commit: landed.commit,
-          fix: forAll(fixes, it),
-          dismissal: forAll(state.dismissals, it),
-        };
-      }),
-    )
-    .sort((a, b) => rank(b) - rank(a));
+  const said = saidBefore(state, firstRound === undefined ? [] : panelOf(state, firstRound).findings);
+  const all: RunFinding[] = [];
+  for (const [job, { findings }] of panelsOf(state)) {
+    for (const it of findings) {
+      // A later round has judged the criterion anew.
+      const isOutdated = it.criterion !== undefined && job !== latestRound && !lookUp(state.dismissals, it);
+      // The same words from the same vendors add nothing, unless a fix came between.
+      const isRepeat =
+        job === firstRound && it.criterion === undefined && wordsOf(it).every((words) => said.has(words));
+      const finding = isOutdated || isRepeat ? undefined : inRun(state, it, job, forAll(fixes, it));
+      if (finding) all.push(finding);
+    }
+  }
+  const rank = (finding: Finding) => CRITICALITIES.indexOf(finding.criticality);
+  return all.sort((a, b) => rank(b) - rank(a));
 }
 
 const known = new WeakMap<RunState, { events: number; open: RunFinding[]; closed: RunFinding[] }>();

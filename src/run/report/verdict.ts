@@ -33,15 +33,24 @@ type Pass = 'spec' | 'quality' | 'integration';
 const passOf = (state: RunState, { job, type }: RunFinding): Pass =>
   state.integrations.has(job) ? 'integration' : SPEC_TYPES.includes(type) ? 'spec' : 'quality';
 
-function verdictOfPass(state: RunState, pass: Pass, isWorking: boolean): Verdict {
+/** What all three passes are judged by. */
+const factsOf = (state: RunState) => ({
+  isWorking: isDispatched(state) && hasWork(state),
+  blocking: runFindings(state).filter(blocksApply),
+  unchecked: uncheckedFindings(state),
+  quorums: quorumsOf(state),
+});
+
+function verdictOfPass(state: RunState, pass: Pass, facts: ReturnType<typeof factsOf>): Verdict {
+  const { isWorking, blocking, unchecked, quorums } = facts;
   const isLast = pass === 'integration';
   const has = (findings: RunFinding[]) => findings.some((it) => passOf(state, it) === pass);
   // Findings stand even if review is switched off afterwards.
-  if (has(runFindings(state).filter(blocksApply)) || (isLast && verdictOn(state, 'acceptance') === 'fail'))
+  if (has(blocking) || (isLast && verdictOn(state, 'acceptance') === 'fail'))
     return 'blocked';
-  const panels = quorumsOf(state).filter(({ id }) => state.integrations.has(id) === isLast);
+  const panels = quorums.filter(({ id }) => state.integrations.has(id) === isLast);
   const isWhole =
-    panels.every((it) => it.met) && !has(uncheckedFindings(state)) && !(isLast && awaitsIntegration(state));
+    panels.every((it) => it.met) && !has(unchecked) && !(isLast && awaitsIntegration(state));
   if (!state.spec?.reviewers.length) return isWhole ? 'unreviewed' : 'incomplete';
   if (isWorking || (panels.some((it) => it.open) && !isReviewDropped(state))) return 'pending';
   const wasRead =
@@ -54,8 +63,8 @@ function verdictOfPass(state: RunState, pass: Pass, isWorking: boolean): Verdict
 }
 
 export function passVerdicts(state: RunState): Record<Pass, Verdict> {
-  const isWorking = isDispatched(state) && hasWork(state);
-  const of = (pass: Pass) => verdictOfPass(state, pass, isWorking);
+  const facts = factsOf(state);
+  const of = (pass: Pass) => verdictOfPass(state, pass, facts);
   return { spec: of('spec'), quality: of('quality'), integration: of('integration') };
 }
 

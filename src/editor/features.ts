@@ -1,0 +1,65 @@
+import * as vscode from 'vscode';
+import { announceRuns } from './announcer';
+import { registerCommands } from './commands';
+import { registerCompletion } from './plans/completion';
+import { continueExample } from './example';
+import { FindingsPanel } from './findings';
+import type { FollowedRun } from './followed-run';
+import { registerGraph } from './graph/panel';
+import { registerMcp } from './mcp';
+import { showFault } from './messages';
+import { registerPlanLenses } from './plans/plan-lenses';
+import { PlanProblems } from './plans/plan-problems';
+import { createPlansView } from './sidebar/plans-view';
+import { Previews } from './previews';
+import { RevisionFiles, SCHEME } from './revisions';
+import { createDecisionsView } from './sidebar/decisions-view';
+import { createRunsView } from './sidebar/runs-view';
+import { createToolsView } from './sidebar/tools-view';
+import { createStatusBar } from './status-bar';
+import { StrayThreads } from './stray-threads';
+import { Transcripts } from './transcripts';
+import { Workspace } from './workspace';
+
+/** Returns at once. The open folders are looked at afterwards. */
+export function registerFeatures(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel('Shardyard', { log: true });
+  const workspace = new Workspace(log);
+  const previews = new Previews();
+  const startRunner = (followed: FollowedRun) => {
+    followed
+      .startRunner(context.asAbsolutePath('dist/cli.js'))
+      .catch((error: unknown) => showFault(error, log, followed.run.repo.workTree));
+    workspace.refresh(true);
+  };
+  const host = { workspace, previews, startRunner };
+  const findings = new FindingsPanel(host);
+  const strays = new StrayThreads(workspace);
+  context.subscriptions.push(
+    log,
+    workspace,
+    findings,
+    previews,
+    strays,
+    new Transcripts(workspace),
+    vscode.workspace.registerFileSystemProvider(SCHEME, new RevisionFiles(workspace), {
+      isReadonly: new vscode.MarkdownString(
+        'This is the file as it was in a Shardyard run, not the one in your checkout.',
+      ),
+      isCaseSensitive: true,
+    }),
+    createPlansView(workspace),
+    createRunsView(workspace, (run) => findings.select(run)),
+    createDecisionsView(workspace),
+    createToolsView(workspace),
+    createStatusBar(workspace),
+    continueExample(workspace),
+    new PlanProblems(workspace),
+    registerPlanLenses(workspace),
+    registerCompletion(workspace),
+    announceRuns(workspace),
+    registerMcp(context, workspace),
+    registerGraph(host, context.extensionUri),
+    ...registerCommands(host, strays, context),
+  );
+}
