@@ -16,6 +16,8 @@ import { workspaceFile } from '../test/support/workspace-file';
 import { FINDINGS, JOBS, longRun } from './editor/long-run';
 
 const [ACTIVATION_MS, STALL_MS] = [100, 50];
+/** Otherwise code-server has the extension host search the machine's processes for open ports. */
+const SETTINGS = { 'remote.autoForwardPorts': false, 'remote.autoForwardPortsSource': 'output' };
 const PATIENCE_MS = 90_000;
 const [WRITES, WRITE_EVERY_MS] = [400, 50];
 /** One job from each part of the Runs view, which opens them all. */
@@ -101,7 +103,11 @@ async function measure(editor, { repo, start, work, end }) {
   const ready = await ask('activate');
   const loading = await ask('gaps');
   const activation = await reportedActivation(editor);
-  report('Activation', `${ms(activation)}; ready for commands after ${ms(ready)}`, activation < ACTIVATION_MS);
+  report(
+    'Activation',
+    `${ms(activation)}; ready for commands after ${ms(ready)}`,
+    activation < ACTIVATION_MS,
+  );
   reportGaps('Loading', loading);
   await ask('closeEditors');
 
@@ -134,7 +140,7 @@ async function measure(editor, { repo, start, work, end }) {
 async function main() {
   const run = await longRun();
   console.log(`${JOBS} jobs, ${FINDINGS} findings, ${run.work.length} events`);
-  const editor = await launchEditor({ vsix: packageExtension(), settings: { 'remote.autoForwardPorts': false } });
+  const editor = await launchEditor({ vsix: packageExtension(), settings: SETTINGS });
   try {
     await measure(editor, run);
   } finally {

@@ -10,11 +10,10 @@ import {
   selectedJobs,
   type RunState,
 } from '../run/journal/state';
-import { phaseOf } from '../run/report/status';
 import { mayPassOnResume } from '../run/report/verdict';
 import { holdsJobs } from '../run/schedule/readiness';
-import { hasWork, spentCap, stalls } from '../run/schedule/scheduler';
 import { untilChanged } from './followed-run';
+import { facts } from './run-facts';
 
 /* What can be done with a run or a job now, in the words that the `when` clauses of package.json match. */
 
@@ -25,10 +24,11 @@ export const retriableJobs = (state: RunState): string[] =>
     .map((job) => job.id)
     .filter((id) => ['failed', 'cancelled'].includes(jobState(state, id).status));
 
-export const runTraits = untilChanged(({ state, live }): string[] => {
+export const runTraits = untilChanged((run): string[] => {
+  const { state, live } = run;
   if (!isDispatched(state)) return ['run', 'planned', 'resumable'];
-  const working = hasWork(state);
-  const phase = phaseOf(state);
+  const working = facts.hasWork(run);
+  const phase = facts.phase(run);
   const controls = controlsFor(state);
   const unselected =
     state.spec.only && selectedJobs(state).every((job) => isSettled(jobState(state, job.id)));
@@ -44,7 +44,7 @@ export const runTraits = untilChanged(({ state, live }): string[] => {
       (working ||
         state.cancelled ||
         state.error !== undefined ||
-        stalls(state).some((wait) => wait.on === 'backend') ||
+        facts.stalls(run).some((wait) => wait.on === 'backend') ||
         mayPassOnResume(state) ||
         hasSetupFailure(state) ||
         unselected ||
@@ -53,7 +53,7 @@ export const runTraits = untilChanged(({ state, live }): string[] => {
     paused: controls.includes('unpause'),
     retriable: phase !== 'MERGED' && retriableJobs(state).length > 0,
     fixable: isFixable(state),
-    overBudget: spentCap(state),
+    overBudget: facts.spentCap(run),
     cancellable: controls.includes('cancel'),
     changed: state.tip !== state.base || state.spec.change,
     reviewed: panelsOf(state).some(([, panel]) => panel.reviews.size > 0),

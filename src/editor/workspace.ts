@@ -8,8 +8,9 @@ import type { FollowedRun } from './followed-run';
 import { followGitSetting } from './git-setting';
 import { decisionsIn } from './inbox';
 import { Project, type KnownFile } from './project';
-import { prepareFacts } from './run-facts';
-import { nextSlice } from './slices';
+import { facts } from './run-facts';
+import { eachInSlices, nextSlice } from './slices';
+import { runTraits } from './traits';
 
 // Git's folder may lie outside the workspace, where file watchers are unreliable. A look costs a few stats.
 const LIVE_POLL_MS = 200;
@@ -89,8 +90,7 @@ export class Workspace implements vscode.Disposable {
   private list(force: boolean): void {
     this.attempt(() => {
       if (this.projects.map((it) => it.refreshPlans()).includes(true) || force) this.plansChanged.fire();
-      if (this.projects.map((it) => it.listRuns(this.projects)).includes(true) || force)
-        this.hasNews = true;
+      if (this.projects.map((it) => it.listRuns(this.projects)).includes(true) || force) this.hasNews = true;
     });
   }
 
@@ -100,8 +100,10 @@ export class Workspace implements vscode.Disposable {
     });
   }
 
+  /** The views are all told of a change at once, so what they will ask is worked out first. */
   private async prepare(): Promise<void> {
-    for (const { followed } of this.runs) await prepareFacts(followed);
+    const questions = [...Object.values(facts), runTraits];
+    for (const { followed } of this.runs) await eachInSlices(questions, (ask) => ask(followed));
     await nextSlice();
     decisionsIn(this);
     await nextSlice();

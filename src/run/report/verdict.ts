@@ -46,11 +46,9 @@ function verdictOfPass(state: RunState, pass: Pass, facts: ReturnType<typeof fac
   const isLast = pass === 'integration';
   const has = (findings: RunFinding[]) => findings.some((it) => passOf(state, it) === pass);
   // Findings stand even if review is switched off afterwards.
-  if (has(blocking) || (isLast && verdictOn(state, 'acceptance') === 'fail'))
-    return 'blocked';
+  if (has(blocking) || (isLast && verdictOn(state, 'acceptance') === 'fail')) return 'blocked';
   const panels = quorums.filter(({ id }) => state.integrations.has(id) === isLast);
-  const isWhole =
-    panels.every((it) => it.met) && !has(unchecked) && !(isLast && awaitsIntegration(state));
+  const isWhole = panels.every((it) => it.met) && !has(unchecked) && !(isLast && awaitsIntegration(state));
   if (!state.spec?.reviewers.length) return isWhole ? 'unreviewed' : 'incomplete';
   if (isWorking || (panels.some((it) => it.open) && !isReviewDropped(state))) return 'pending';
   const wasRead =

@@ -31,8 +31,7 @@ export const DECIDED: Record<Choice, string> = {
 };
 
 /** `live` is whether a runner holds the run. */
-export function describeRun(state: RunState, live: boolean): string {
-  const phase = phaseOf(state);
+export function describeRun(state: RunState, live: boolean, phase = phaseOf(state)): string {
   if (phase === 'PARTITION_VERIFIED') return 'not dispatched';
   if (phase === 'MERGED') return `applied to ${state.applied?.into ?? ''}`;
   if (phase === 'CANCELLED') return 'cancelled';
