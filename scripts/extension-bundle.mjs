@@ -1,6 +1,7 @@
 import { build, transform } from 'esbuild';
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { require as requireTypeScript } from 'tsx/cjs/api';
 import { projectRoot } from './install.mjs';
 
 const [ENTRY, FEATURES] = ['src/editor/extension.ts', 'src/editor/features.ts'];
@@ -13,7 +14,6 @@ const CUTS = [
   'src/plan/manifest.ts',
   'src/plan/check.ts',
   'src/plan/readers/superpowers.ts',
-  'src/plan/json-schemas.ts',
   'src/agents/call.ts',
   'src/review/prompts.ts',
   'src/run/report/status.ts',
@@ -26,6 +26,16 @@ const CUTS = [
   'src/editor/sidebar/runs-view.ts',
   'node_modules/yaml/dist/index.js',
 ];
+
+/** Deriving these from zod's schemas would be the longest step of loading, so the build does it. */
+const readyJsonSchemas = {
+  name: 'ready-json-schemas',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /src[\\/]plan[\\/]json-schemas\.ts$/ }, ({ path: file }) => ({
+      contents: JSON.stringify({ ...requireTypeScript(file, import.meta.url) }),
+      loader: 'json',
+    })),
+};
 
 /** The outputs that `file` reaches by imports of these kinds, each after those that it needs, and then itself. */
 function reachedFrom(outputs, file, kinds, seen = new Set()) {
@@ -50,6 +60,7 @@ export async function buildExtension(options) {
     splitting: true,
     write: false,
     external: ['vscode'],
+    plugins: [readyJsonSchemas],
     // zod looks at it to recognise Cloudflare's runtime, and the extension host logs an error at any look.
     define: { navigator: 'undefined' },
   });

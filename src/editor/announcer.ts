@@ -3,7 +3,6 @@ import { clip, count } from '../base/text';
 import { isFixable } from '../run/fixes';
 import type { JobState } from '../run/journal/job-state';
 import { isDispatched, jobState, partitionStop, type DispatchedState } from '../run/journal/state';
-import { runFindings } from '../run/report/findings';
 import { describeBlock, inboxOf } from '../run/report/inbox';
 import { describeShortfall } from '../run/report/spending';
 import { blockedJobs } from '../run/schedule/readiness';
@@ -73,7 +72,7 @@ async function announceEnd(subject: RunSubject, state: DispatchedState): Promise
   const needsUser = inboxOf(state).length > 0;
   if (setting('notifications') === 'decisions' && !needsUser) return;
   const blockers = partitionStop(state)?.reasons ?? facts.blockers(followed);
-  const findings = runFindings(state).length;
+  const findings = facts.findings(followed);
   const text = `Run ${state.id}: ${facts.text(followed)}${findings > 0 ? `, with ${count(findings, 'finding')}` : ''}.`;
   const more = findings > 0 ? ['Show Findings'] : [];
   const answer = await (blockers.length === 0

@@ -1,5 +1,6 @@
 import { isSettled } from '../run/journal/job-state';
 import { isDispatched, jobState, selectedJobs } from '../run/journal/state';
+import { runFindings } from '../run/report/findings';
 import { totalSpending } from '../run/report/spending';
 import { phaseOf } from '../run/report/status';
 import { applyBlockers, verdictOf } from '../run/report/verdict';
@@ -11,15 +12,17 @@ import { describeStall } from './stalls';
 const stallsOf = untilChanged(({ state }) => (isDispatched(state) ? stalls(state) : []));
 const phase = untilChanged(({ state }) => state && phaseOf(state));
 
-/** What the views say of a run. Each takes a walk over all its jobs, and most take several. */
+/** What the views say of a run. Each takes a walk over all its jobs, and the later ones build on the earlier. */
 export const facts = {
   progress: untilChanged(({ state }) => {
     const jobs = state ? selectedJobs(state).map((job) => jobState(state, job.id)) : [];
     return { settled: jobs.filter(isSettled).length, total: jobs.length };
   }),
+  findings: untilChanged(({ state }) => (state ? runFindings(state).length : 0)),
+  blockers: untilChanged(({ state }) => (isDispatched(state) ? applyBlockers(state) : [])),
   hasWork: untilChanged(({ state }) => isDispatched(state) && hasWork(state)),
-  phase,
   stalls: stallsOf,
+  phase,
   spentCap: (run: FollowedRun) => stallsOf(run).find((it) => it.on === 'budget')?.cap,
   stall: untilChanged((run) =>
     isDispatched(run.state) && (run.state.error !== undefined || stallsOf(run).length > 0)
@@ -27,7 +30,6 @@ export const facts = {
       : undefined,
   ),
   verdict: untilChanged(({ state }) => (state ? verdictOf(state) : 'unreviewed')),
-  blockers: untilChanged(({ state }) => (isDispatched(state) ? applyBlockers(state) : [])),
   spending: untilChanged(({ state }) => state && totalSpending(state)),
   text: untilChanged((run) => (run.state ? describeRun(run.state, run.live, phase(run)) : '')),
 };

@@ -47,7 +47,7 @@ export class Workspace implements vscode.Disposable {
       this.plansChanged,
       this.runsChanged,
     ];
-    this.ready = this.discover();
+    this.ready = nextSlice().then(() => this.discover());
   }
 
   get runs(): { project: Project; followed: FollowedRun }[] {
@@ -79,6 +79,7 @@ export class Workspace implements vscode.Disposable {
 
   /** The same as `refresh`, in slices, since a journal may have grown by any amount. */
   private async look(force = false): Promise<void> {
+    await nextSlice();
     this.list(force);
     for (const { followed } of this.runs) await followed.readAhead().catch(this.complain);
     await nextSlice();

@@ -2,7 +2,6 @@ import type * as vscode from 'vscode';
 import { count } from '../../base/text';
 import { isSettled } from '../../run/journal/job-state';
 import type { RunState } from '../../run/journal/state';
-import { runFindings } from '../../run/report/findings';
 import { acceptanceOf, criteriaOf, excludedFiles, removedFindings } from '../../run/report/review-report';
 import { passVerdicts, type Verdict } from '../../run/report/verdict';
 import { facts } from '../run-facts';
@@ -33,7 +32,7 @@ export function reviewRows(subject: RunSubject, state: RunState): Row[] {
   const review: Row = {
     key: 'run review',
     label: 'Review',
-    description: `${verdict.description}${soFar}, ${count(runFindings(state).length, 'open finding')}`,
+    description: `${verdict.description}${soFar}, ${count(facts.findings(subject.followed), 'open finding')}`,
     icon: verdict.icon,
     traits: ['reviewed'],
     subject,
