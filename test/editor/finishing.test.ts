@@ -38,6 +38,18 @@ describeClicks('finishing a run', () => {
     );
     await ui.row('Runs', 'Pull request #1').waitFor();
 
+    for (const [source, question, answer, job] of [
+      ['A sentence', 'What is the agent to do?', 'Add a comma.', /follow-up-1: Add a comma/],
+      ['A plan', SECOND, 'more', /follow-up-1-task-1: Wave/],
+    ]) {
+      await ui.choose(run(), 'Continue run');
+      await pick(source).click();
+      await ui.prompt(question).waitFor();
+      await ui.answer(answer);
+      await ui.dialog.getByText(job).waitFor();
+      await ui.press(ui.dialog, 'Cancel');
+    }
+
     github.setCi('*', { checks: { 'spell check': 'failure' } });
     await ui.choose(run(), 'Continue run');
     await pick('Failing CI').waitFor();
