@@ -13,6 +13,6 @@ const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
 const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
 // V8 would let garbage grow to three times the live heap, and starting a process costs in step with memory.
 // Set any sooner, these flags would make V8 refuse the bytecode.
-setFlagsFromString('--heap-growing-percent=40');
+setFlagsFromString('--heap-growing-percent=20');
 setFlagsFromString('--semi-space-growth-factor=1');
 (script.runInThisContext() as Bundle)(require, filename, __dirname);

@@ -44,18 +44,22 @@ export async function driveRun(run: Run, stop: AbortSignal): Promise<boolean> {
 
 async function drive(journal: JournalWriter, state: DispatchedState, stop: AbortSignal): Promise<void> {
   journal.append({ type: 'runner-started' });
+  const runner = new Runner(journal, state, stop);
   try {
-    await new Runner(journal, state, stop).run();
+    await runner.run();
   } catch (error) {
-    if (!stop.aborted && !state.cancelled) {
+    if (!stop.aborted && !state.cancelled && !runner.wasCancelled) {
       journal.append({ type: 'runner-stopped', error: messageOf(error) });
       throw error;
     }
   }
   journal.append({ type: 'runner-stopped' });
+  // A retry can come while the cancelled agents are still ending.
+  if (runner.wasCancelled && !state.cancelled && !stop.aborted) await drive(journal, state, stop);
 }
 
 class Runner {
+  wasCancelled = false;
   private readonly ending = new AbortController();
   private readonly context: RunContext;
   private readonly branch: RunBranch;
@@ -106,7 +110,8 @@ class Runner {
       }
     } while (this.active.size > 0 || this.alarm < Infinity);
     clearInterval(poll);
-    await this.branch.settle().catch((error: unknown) => this.faults.push(error));
+    // A run that failed its preflight leaves no branch.
+    if (this.ready) await this.branch.settle().catch((error: unknown) => this.faults.push(error));
     await reportSideEffects(this.context, 'end');
     if (this.faults.length > 0) throw this.faults[0];
     await requireTrueResults(run, this.context.state);
@@ -127,7 +132,8 @@ class Runner {
     this.alarm = Infinity;
     if (this.faults.length > 0) return;
     takeRequests(this.journal, state);
-    if (state.cancelled) this.ending.abort();
+    this.wasCancelled ||= state.cancelled;
+    if (this.wasCancelled) this.ending.abort();
     for (const [job, worker] of this.workers) if (jobState(state, job).halt) worker.abort();
     if (signal.aborted || !this.ready) return;
     const { steps, waits } = schedule(state, Date.now());

@@ -82,6 +82,7 @@ export class SimulatedRun {
         world.underWay.splice(world.below(world.underWay.length), 1)[0].resolve();
         await settle();
       } else if (this.runner.advanced) continue;
+      else if (this.runner.ending.signal.aborted && !this.state.cancelled) await this.startRunner();
       else if (alarm < Infinity) world.now = alarm;
       else if (!(await this.attend())) return;
     }
