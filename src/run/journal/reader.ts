@@ -3,7 +3,8 @@ import { messageOf, SetupError } from '../../base/errors';
 import { unlessMissing } from '../../base/files';
 import type { Run } from '../run';
 import { JOURNAL_VERSION, type Entry } from './events';
-import { fold, initialState, isDispatched, type DispatchedState, type RunState } from './state';
+import { fold } from './fold';
+import { initialState, isDispatched, type DispatchedState, type RunState } from './state';
 
 export type Listener = (entry: Entry, state: DispatchedState) => void;
 

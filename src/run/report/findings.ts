@@ -2,7 +2,7 @@ import { SetupError } from '../../base/errors';
 import { CRITICALITIES, memberKey, type Finding, type FindingMember, type Vote } from '../../base/finding';
 import { listSome } from '../../base/text';
 import { isAdded } from '../journal/spec';
-import { jobState, panelOf, panelsOf, type RunState } from '../journal/state';
+import { jobState, panelOf, panelsOf, perEvent, type RunState } from '../journal/state';
 
 /** A finding's lines are those of `commit`, where its job landed. */
 export type RunFinding = Finding & {
@@ -102,19 +102,12 @@ function allFindings(state: RunState): RunFinding[] {
   return all.sort((a, b) => rank(b) - rank(a));
 }
 
-const known = new WeakMap<RunState, { events: number; open: RunFinding[]; closed: RunFinding[] }>();
-
-/** Kept until the next event, since every verdict and view asks. */
-function sorted(state: RunState) {
-  const earlier = known.get(state);
-  if (earlier?.events === state.events) return earlier;
+const sorted = perEvent((state: RunState) => {
   const all = allFindings(state);
   const isClosed = ({ fix, dismissal }: RunFinding) =>
     dismissal !== undefined || (fix !== undefined && !!jobState(state, fix).landed);
-  const now = { events: state.events, open: all.filter((it) => !isClosed(it)), closed: all.filter(isClosed) };
-  known.set(state, now);
-  return now;
-}
+  return { open: all.filter((it) => !isClosed(it)), closed: all.filter(isClosed) };
+});
 
 /** Those that are neither dismissed nor fixed, most critical first. */
 export const runFindings = (state: RunState): RunFinding[] => sorted(state).open;

@@ -1,7 +1,7 @@
 import type { FailureClass } from '../../base/agent-call';
 import { needsAgent } from '../journal/job-state';
 import { jobAccount } from '../journal/ledger';
-import { isDispatched, jobState, type RunState } from '../journal/state';
+import { isDispatched, jobState, perEvent, type RunState } from '../journal/state';
 import { Admissions, isWait, type Wait } from '../schedule/admission';
 import { readyJobs } from '../schedule/readiness';
 import { backendsOf } from '../schedule/scheduler';
@@ -42,18 +42,13 @@ export function describeWait(wait: Wait): string {
   }
 }
 
-const known = new WeakMap<RunState, { events: number; waits: Map<string, string> }>();
-
-/** Why each job that could otherwise start cannot call its agent. Kept until the next event, as views ask per job. */
-export function waitingJobs(state: RunState): Map<string, string> {
-  const earlier = known.get(state);
-  if (earlier?.events === state.events) return earlier.waits;
+/** Why each job that could otherwise start cannot call its agent. */
+export const waitingJobs = perEvent((state: RunState): Map<string, string> => {
   const waits = new Map<string, string>();
   for (const job of isDispatched(state) && !state.cancelled ? readyJobs(state) : []) {
     if (!isDispatched(state) || !needsAgent(job, jobState(state, job.id))) continue;
     const answer = new Admissions(state, Date.now()).admit(jobAccount(job.id), backendsOf(state, job));
     if (isWait(answer)) waits.set(job.id, describeWait(answer));
   }
-  known.set(state, { events: state.events, waits });
   return waits;
-}
+});

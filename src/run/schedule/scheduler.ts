@@ -5,7 +5,7 @@ import { isSettled, needsAgent } from '../journal/job-state';
 import { jobAccount, judgementAccount, reviewAccount, type Hold } from '../journal/ledger';
 import { vendorsHeard } from '../journal/panel';
 import { agentFor, judgesOf, testCommands } from '../journal/spec';
-import { jobState, panelsOf, selectedJobs, type DispatchedState } from '../journal/state';
+import { jobState, panelsOf, perEvent, selectedJobs, type DispatchedState } from '../journal/state';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
 import { awaitsCi, isReviewHeld } from './ci';
 import { awaitsPartitionReview, awaitsTracing, heldLocks, holdsJobs, readyJobs } from './readiness';
@@ -190,17 +190,20 @@ function isBusy(state: DispatchedState): boolean {
   );
 }
 
+/** A wait on the clock counts as work, so what this says holds until the next event. */
+const outlook = perEvent((state: DispatchedState) => schedule(state, Date.now()));
+
 /** True while a runner has something to do, to finish or to wait out, as opposed to waiting for a person. */
 export function hasWork(state: DispatchedState): boolean {
   if (state.cancelled) return false;
   if (isBusy(state)) return true;
-  const { steps, waits } = schedule(state, Date.now());
+  const { steps, waits } = outlook(state);
   return steps.length > 0 || [...waits.values()].some((wait) => wait.on === 'clock');
 }
 
 /** What keeps a run from going on that only the user can mend: a spent budget or a backend that cannot be used. */
 export function stalls(state: DispatchedState): Extract<Wait, { on: 'budget' | 'backend' }>[] {
-  const waits = hasWork(state) ? [] : [...schedule(state, Date.now()).waits.values()];
+  const waits = hasWork(state) ? [] : [...outlook(state).waits.values()];
   return waits.filter((wait) => wait.on === 'budget' || wait.on === 'backend');
 }
 

@@ -90,7 +90,8 @@ const STAND_INS = {
   },
 };
 
-const USED = `run/run run/requests run/decisions run/fixes run/journal/state run/schedule/scheduler run/runner/job
+const USED = `run/run run/requests run/decisions run/fixes run/journal/state run/journal/fold
+  run/schedule/scheduler run/runner/job
   run/runner/run-branch run/runner/recovery run/runner/testing run/runner/bisecting`;
 
 function load() {
