@@ -2,6 +2,8 @@ import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { projectRoot } from '../support/scratch';
 
+const DECISIONS_TOP = 670;
+
 /** The parts of the workbench that click tests use, found as a user finds them: by their words. */
 export function workbench(page) {
   const pane = (title) =>
@@ -45,6 +47,13 @@ export function workbench(page) {
     async resetSidebar() {
       if (widenedBy !== 0) await dragSidebar(-widenedBy);
       widenedBy = 0;
+      // Runs loses height to Decisions as the last view comes and goes, and rows out of sight are not in the page.
+      const { x, y } = await pane('Decisions').boundingBox();
+      if (y > DECISIONS_TOP - 10) return;
+      await page.mouse.move(x + 100, y);
+      await page.mouse.down();
+      await page.mouse.move(x + 100, DECISIONS_TOP, { steps: 2 });
+      await page.mouse.up();
     },
     toggle: (title) =>
       pane(title)
