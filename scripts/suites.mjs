@@ -26,16 +26,23 @@ export function findSuites(places) {
   return [...new Set(found)].sort();
 }
 
-/** In these folders, starting an editor or loading the source would cost each suite more than its tests do. */
-const SHARING_FOLDERS = ['test/editor', 'test/editor/host', 'test/base', 'test/plan', 'test/review'];
+/** Loading the source costs many a suite more than its tests do, so those of a folder share a process. */
+const MOST_IN_A_PROCESS = { 'test/run': 5, 'test/cli': 5, 'test/gates': 8 };
+/** It replaces modules, the clock and chance. */
+const ALONE = 'test/run/simulation.test.ts';
 
 /** The suites that each process runs, under the name of their folder or of the one file. */
 export function groupSuites(suites) {
   const groups = new Map();
   for (const file of suites) {
-    const folder = path.posix.dirname(file);
-    const name = SHARING_FOLDERS.includes(folder) && !needsAgentClis(file) ? folder : file;
+    const name = needsAgentClis(file) || file === ALONE ? file : path.posix.dirname(file);
     groups.set(name, [...(groups.get(name) ?? []), file]);
   }
-  return [...groups].map(([name, files]) => ({ name, files }));
+  return [...groups].flatMap(([name, files]) => {
+    const parts = Math.ceil(files.length / (MOST_IN_A_PROCESS[name] ?? files.length));
+    return Array.from({ length: parts }, (_, part) => ({
+      name: parts > 1 ? `${name}, part ${part + 1}` : name,
+      files: files.filter((_, at) => at % parts === part),
+    }));
+  });
 }

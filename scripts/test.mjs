@@ -132,8 +132,8 @@ async function main() {
     ...linters.map((linter) => () => runCheck(...linter)),
     ...steps(suites.filter((file) => !needsEditor(file))),
   ];
-  // Suites often wait on a timer or a child, so one more keeps the cores busy.
-  await runAll(queue, cores + 1);
+  // Suites often wait on a timer or a child, so two more keep the cores busy.
+  await runAll(queue, cores + 2);
 }
 
 async function runAll(queue, atOnce) {

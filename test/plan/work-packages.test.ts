@@ -61,7 +61,10 @@ describe('work packages', () => {
       ],
     });
     const { feature, checklist, ci_steps, jobs } = checked.manifest;
-    assert.deepEqual(ci_steps, [{ name: 'a: hub', workflow: 'ci.yml', required_checks: ['unit'] }, { name: 'a', required_checks: [] }]);
+    assert.deepEqual(ci_steps, [
+      { name: 'a: hub', workflow: 'ci.yml', required_checks: ['unit'] },
+      { name: 'a', required_checks: [] },
+    ]);
     assert.deepEqual(jobs, [
       {
         ...jobs[0],
