@@ -2,6 +2,9 @@ import * as z from 'zod';
 import { messageOf } from './errors';
 import { parseGlob } from './glob';
 
+// Most schemas parse one document, for which compiling them costs more than it saves.
+z.config({ jitless: true });
+
 /* Building blocks for the schemas of files that people write. */
 
 /** A map that refuses unknown keys, and names the known ones when it does. */

@@ -128,7 +128,7 @@ export class Project {
     });
   }
 
-  private refreshConfig(): void {
+  refreshConfig(): void {
     const stamp = stampOf(this.fileOf(CONFIG_FILE));
     if (stamp === this.configStamp) return;
     this.configStamp = stamp;

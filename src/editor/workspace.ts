@@ -80,7 +80,10 @@ export class Workspace implements vscode.Disposable {
   /** The same as `refresh`, in slices, since a journal may have grown by any amount. */
   private async look(force = false): Promise<void> {
     await nextSlice();
+    await eachInSlices(this.projects, (project) => this.attempt(() => project.refreshConfig()));
+    await nextSlice();
     this.list(force);
+    await nextSlice();
     for (const { followed } of this.runs) await followed.readAhead().catch(this.complain);
     await nextSlice();
     this.read();
