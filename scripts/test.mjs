@@ -9,13 +9,19 @@ import { ensureInstalled, projectRoot } from './install.mjs';
 import { findSuites, groupSuites, isHostSuite, needsAgentClis, needsEditor } from './suites.mjs';
 
 const STEP_LIMIT_MINUTES = 8;
+const CORES = Math.min(availableParallelism(), 4);
 const LINTERS = {
-  ESLint: ['node_modules/eslint/bin/eslint.js', '.'],
+  // With more room for new objects, it spends less time on collecting them.
+  ESLint: ['--max-semi-space-size=128', 'node_modules/eslint/bin/eslint.js', '.'],
   Prettier: ['node_modules/prettier/bin/prettier.cjs', '--check', '.'],
   tsc: ['node_modules/typescript/bin/tsc'],
   'tsc, for the webview': ['node_modules/typescript/bin/tsc', '-p', 'src/editor/graph/webview'],
 };
 
+const options = parseArgs({
+  options: { quick: { type: 'boolean' }, lint: { type: 'boolean' } },
+  allowPositionals: true,
+});
 const scratch = mkdtempSync(path.join(tmpdir(), 'shardyard-steps-'));
 let scratchFiles = 0;
 const scratchFile = () => path.join(scratch, String(scratchFiles++));
@@ -103,20 +109,24 @@ function provideFor(suites) {
   ]);
 }
 
+async function lint() {
+  ensureInstalled(projectRoot);
+  await runAll(
+    Object.entries(LINTERS).map((linter) => () => runCheck(...linter)),
+    CORES,
+  );
+}
+
 async function main() {
-  const { values, positionals } = parseArgs({
-    options: { quick: { type: 'boolean' } },
-    allowPositionals: true,
-  });
+  const { values, positionals } = options;
+  if (values.lint) return lint();
   const found = findSuites(positionals.length > 0 ? positionals : [path.join(projectRoot, 'test')]);
-  const slow = found.filter((file) => needsEditor(file) || needsAgentClis(file));
+  const slow = [...found.filter(needsEditor), ...found.filter(needsAgentClis)];
   const fast = found.filter((file) => !slow.includes(file));
   // The slow suites go first, so that none is left to run alone at the end.
   const suites = values.quick ? fast : [...slow, ...fast];
-  const linters = values.quick || positionals.length > 0 ? [] : Object.entries(LINTERS);
-  if (values.quick)
-    leftOut.push(`Left out by --quick: lint, and the editor and real-CLI suites (${slow.length}).`);
-  else if (positionals.length > 0) leftOut.push(`Left out: lint, and all but ${positionals.join(', ')}.`);
+  if (values.quick) leftOut.push(`Left out by --quick: the editor and real-CLI suites (${slow.length}).`);
+  else if (positionals.length > 0) leftOut.push(`Left out: all but ${positionals.join(', ')}.`);
 
   const provided = provideFor(suites);
   try {
@@ -125,15 +135,9 @@ async function main() {
   } finally {
     await provided;
   }
-  const cores = Math.min(availableParallelism(), 4);
-  const steps = (files) => groupSuites(files).map((group) => () => runSuites(group));
-  const queue = [
-    ...steps(suites.filter(needsEditor)),
-    ...linters.map((linter) => () => runCheck(...linter)),
-    ...steps(suites.filter((file) => !needsEditor(file))),
-  ];
+  const queue = groupSuites(suites).map((group) => () => runSuites(group));
   // Suites often wait on a timer or a child, so two more keep the cores busy.
-  await runAll(queue, cores + 2);
+  await runAll(queue, CORES + 2);
 }
 
 async function runAll(queue, atOnce) {
@@ -147,5 +151,5 @@ await main().catch((error) => failures.push(error.message));
 rmSync(scratch, { recursive: true, force: true });
 for (const line of new Set(leftOut)) console.log(line);
 for (const failure of failures) console.log(`FAILED ${failure}`);
-console.log(`${passed} passed, ${failures.length} failed`);
+if (!options.values.lint) console.log(`${passed} passed, ${failures.length} failed`);
 process.exitCode = failures.length > 0 ? 1 : 0;
