@@ -38,11 +38,8 @@ function movedFrom(files: readonly ChangedFile[]): Map<string, string> {
 
 /** Every changed file with its own diff. Throws when git cannot give them. */
 export async function readChange({ place, base, commit }: CommitRange): Promise<FileChange[]> {
-  const [files, whole] = await Promise.all([
-    changedFiles(place, base, commit),
-    unifiedDiff(place, base, commit),
-  ]);
-  const diffs = diffsByFile(whole);
+  const diffs = diffsByFile(await unifiedDiff(place, base, commit));
+  const files = await changedFiles(place, base, commit);
   const moves = movedFrom(files);
   const vacated = new Set(moves.values());
   return files
