@@ -7,6 +7,7 @@ import { isAncestor, resolveCommit } from '../git/repository';
 import { applyDifference } from '../git/working-change';
 import { appliedUpTo, markApplied } from './applied';
 import type { JournalWriter } from './journal/journal';
+import { commitMessageOf } from './journal/spec';
 import { landings, type DispatchedState } from './journal/state';
 import { asWriter } from './journal/writer';
 import { requireTrueResults } from './report/result';
@@ -130,14 +131,11 @@ async function bringIn(
   const landed = landings(state);
   const each = landed
     .slice(landed.findIndex((it) => it.commit === from) + 1)
-    .map(({ job, parent, commit }) => {
-      const { commit_message, title = job } = jobs.get(job) ?? {};
-      return {
-        from: parent,
-        to: commit,
-        message: inertText((commit_message ?? title).replaceAll('\0', '').trim()),
-      };
-    });
+    .map(({ job, parent, commit }) => ({
+      from: parent,
+      to: commit,
+      message: commitMessageOf(jobs.get(job) ?? { title: job }),
+    }));
   if (mode === 'commits') return replayOntoHead(run.repo, each);
   const subjects = each.map((it) => `- ${it.message.split('\n')[0] ?? ''}`).join('\n');
   return replayOntoHead(run.repo, [

@@ -5,6 +5,7 @@ import type { Config } from '../../base/config';
 import { contractsSchema, type ContractsConfig } from '../../base/contracts-config';
 import type { Finding } from '../../base/finding';
 import type { Scope } from '../../base/glob';
+import { inertText } from '../../base/inert-text';
 import type { Command } from '../../base/process';
 import type { Linter } from '../../gates/linters';
 import type { GitHubRepo } from '../../github/client';
@@ -167,3 +168,7 @@ export function limitsFor(
     sandbox,
   };
 }
+
+/** Any run may be pushed one day, and on GitHub a plan's words would then mention people and close issues. */
+export const commitMessageOf = ({ commit_message, title }: Pick<Job, 'commit_message' | 'title'>): string =>
+  inertText((commit_message ?? title).replaceAll('\0', '').trim());

@@ -112,7 +112,8 @@ async function publish(
   if (merged && !open) throw new Refusal(`The run has been merged: ${merged.html_url}`);
   const named = chosen ?? open?.base.ref;
   const bases = named ? [named] : [...new Set([state.branch ?? [], await defaultBranch(github)].flat())];
-  const { base, fork, isPushed, warning } = await planPush(run, state, remote, bases);
+  const earlier = pulls.filter((it) => it.merged_at).map((it) => it.head.sha);
+  const { base, fork, isPushed, warning } = await planPush(run, state, remote, bases, earlier);
   if (warning && accepts && !(await accepts(warning))) return { outcome: 'declined' };
   const placed = await placeFindings(run.repo, runFindings(state), fork, commit);
 

@@ -1,10 +1,11 @@
 import { Refusal, SetupError } from '../../base/errors';
 import { inertText } from '../../base/inert-text';
 import { clip, count, listSome, oneLine } from '../../base/text';
+import { changedFiles, commitTree, mergeCommits } from '../../git/objects';
 import { fetchBranch, messagesOf, remoteBranches, type Remote } from '../../git/remote';
 import { isAncestor, resolveCommit } from '../../git/repository';
 import { mergeBase } from '../../git/working-change';
-import type { DispatchedState } from '../journal/state';
+import { landings, type DispatchedState } from '../journal/state';
 import type { Run } from '../run';
 
 export interface PushPlan {
@@ -17,12 +18,16 @@ export interface PushPlan {
   warning?: string;
 }
 
-/** Looks at the remote, and changes nothing there. The base is the first of `bases` that it has. */
+/**
+ * Looks at the remote, and changes nothing there. The base is the first of `bases` that it has.
+ * `merged` are the heads of the run's pull requests that were merged.
+ */
 export async function planPush(
   run: Run,
   state: DispatchedState,
   remote: Remote,
   bases: string[],
+  merged: string[] = [],
 ): Promise<PushPlan> {
   const { repo } = run;
   const there = await remoteBranches(repo, remote, [...bases, run.branch]);
@@ -42,6 +47,14 @@ export async function planPush(
       `${run.branch} on ${remote.name} has commits that are not the run's, and Shardyard never forces a push. ` +
         'Nothing was pushed. Merge the two yourself, or delete that branch there.',
     );
+  const squashed = landings(state).findLast((it) => merged.includes(it.commit))?.commit;
+  const kept = squashed ? await keptByMerging(run, baseTip, squashed, state.tip) : [];
+  if (kept.length > 0)
+    throw new Refusal(
+      `${target} has the run's earlier work as other commits, so a new pull request would not take back what the run ` +
+        `has since undone in ${listSome(kept)}. Nothing was pushed. Run "shardyard apply ${run.id}" on a new branch ` +
+        `from ${target}, and open a pull request from that.`,
+    );
   const known = pushed ? [baseTip, pushed] : [baseTip];
   await refuseLiveMessages(run, state, remote, known);
   const others = (await messagesOf(repo, state.base, known)).map(
@@ -49,6 +62,22 @@ export async function planPush(
   );
   const warning = `The pull request would also hold ${count(others.length, 'commit')} that the run did not make and ${target} lacks: ${listSome(others, 5)}.`;
   return { base, fork, isPushed: pushed === state.tip, ...(others.length > 0 && { warning }) };
+}
+
+/** The files in which a merge of `tip` loses a change made since `squashed`, by starting from the run's base again. */
+async function keptByMerging(
+  { repo }: Run,
+  baseTip: string,
+  squashed: string,
+  tip: string,
+): Promise<string[]> {
+  const plain = await mergeCommits(repo, baseTip, tip);
+  const meant = await mergeCommits(repo, await commitTree(repo, baseTip, [squashed], 'Merge base'), tip);
+  const since = new Set((await changedFiles(repo, squashed, tip)).map((it) => it.path));
+  const conflicts = [plain, meant].flatMap((it) => it.conflicts ?? []);
+  return (await changedFiles(repo, plain.tree, meant.tree))
+    .map((it) => it.path)
+    .filter((file) => since.has(file) && !conflicts.includes(file));
 }
 
 /** Runs of earlier releases have a plan's words in their commits as they were. */

@@ -1,5 +1,4 @@
 import { pathWithin } from '../../base/files';
-import { inertText } from '../../base/inert-text';
 import type { Change, GateResult } from '../../gates/gate';
 import { checkSyntax } from '../../gates/syntax';
 import { changedFiles, commitTree, mergeCommits } from '../../git/objects';
@@ -7,6 +6,7 @@ import { checkoutsOf, moveRef, setRef } from '../../git/refs';
 import { resolveCommit } from '../../git/repository';
 import type { Job } from '../../plan/manifest';
 import { tipFor } from '../journal/family';
+import { commitMessageOf } from '../journal/spec';
 import { jobState, type DispatchedState } from '../journal/state';
 import { notice, type RunContext } from './context';
 import { conflictProblems } from './rebasing';
@@ -88,9 +88,7 @@ export class RunBranch {
     const { place, base } = change;
     const parent = tipFor(state, job.id);
     const isChild = jobState(state, job.id).parent !== undefined;
-    const words = job.commit_message ?? job.title;
-    // Pushed to GitHub, a commit's message would mention people and close issues.
-    const message = state.spec.ci ? inertText(words) : words;
+    const message = commitMessageOf(job);
     let commit = await commitTree(place, change.tree, [base], message, state.author);
     let { files } = change;
     if (parent !== base) {
