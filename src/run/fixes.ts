@@ -7,8 +7,8 @@ import type { Job } from '../plan/manifest';
 import { describeClash } from '../plan/partition';
 import { ScopeIndex } from '../plan/scope-index';
 import type { Blame } from './journal/events';
-import { grantedScope, isSettled } from './journal/job-state';
-import { isAdded, type AddedJob } from './journal/spec';
+import { approvedScope, isSettled } from './journal/job-state';
+import { isAdded, isReadOnly, type AddedJob } from './journal/spec';
 import { jobState, selectedJobs, type DispatchedState, type RunState } from './journal/state';
 import { findingsNamed, runFindings, type RunFinding } from './report/findings';
 
@@ -97,16 +97,23 @@ function ownerOf({ jobs }: RunState, { job, file_path }: RunFinding): string | u
   return wrote(job) ? job : ([...jobs.keys()].findLast(wrote) ?? job);
 }
 
-/** What the given jobs could write, with what the user let them. */
+/** What the given jobs could write, with what the user let them. A denial stands unless one of them could write there. */
 export function scopeOfAll(state: RunState, owners: Job[]) {
-  const scopes = owners
-    .filter((owner) => owner.write_allowed.length > 0)
-    .map((owner) => {
-      const { granted, approved } = jobState(state, owner.id);
-      return grantedScope(owner, { granted: [...granted, ...approved.map((it) => it.path)] });
-    });
-  const deny = scopes[0]?.deny.filter((glob) => scopes.every((it) => it.deny.includes(glob))) ?? [];
-  return { write_allowed: [...new Set(scopes.flatMap((it) => it.allow))], deny };
+  const writers = owners
+    .filter((owner) => !isReadOnly(owner))
+    .map((owner) => ({ ...owner, write_allowed: approvedScope(owner, jobState(state, owner.id)).allow }));
+  const scopes = new ScopeIndex();
+  for (const writer of writers) scopes.add(writer, 1n);
+  const isWritable = (glob: string) => {
+    const undenied = writers.filter((it) => !it.deny.includes(glob));
+    if (!undenied[0]) return false;
+    const denied = { ...undenied[0], write_allowed: [glob], deny: [] };
+    return scopes.add(denied, 0n) > 0n && undenied.some((it) => describeClash(scopes, it, denied));
+  };
+  return {
+    write_allowed: [...new Set(writers.flatMap((it) => it.write_allowed))],
+    deny: [...new Set(writers.flatMap((it) => it.deny))].filter((glob) => !isWritable(glob)),
+  };
 }
 
 function behind(others: Job[], job: AddedJob): AddedJob {

@@ -99,6 +99,14 @@ export const grantedScope = (job: Job, { granted }: Pick<JobState, 'granted'>) =
   deny: job.deny,
 });
 
+/** With the strays that the user approved, which may need a fix too. The scope gate judges any new content anew. */
+export const approvedScope = (job: Job, { granted, approved }: Pick<JobState, 'granted' | 'approved'>) =>
+  grantedScope(job, { granted: [...granted, ...approved.map((it) => it.path)] });
+
+/** Those of the latest attempt, or what a check found with no agent. */
+export const latestGates = ({ attempts, checks }: JobState): Attempt['gates'] =>
+  attempts.at(-1)?.gates ?? (checks ? [{ gate: 'verify', ...checks }] : []);
+
 export function foldJob(job: JobState, event: JobEvent): void {
   const attempt = job.attempts.at(-1);
   switch (event.type) {

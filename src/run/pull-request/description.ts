@@ -6,7 +6,7 @@ import type { GateResult } from '../../gates/gate';
 import { MAX_BODY, MAX_TITLE } from '../../github/pulls';
 import type { Job } from '../../plan/manifest';
 import { describeSupport } from '../../review/report/report';
-import type { JobState } from '../journal/job-state';
+import { latestGates, type JobState } from '../journal/job-state';
 import { jobState, selectedJobs, type DispatchedState } from '../journal/state';
 import { runFindings, type RunFinding } from '../report/findings';
 import { criteriaOf, excludedFiles } from '../report/review-report';
@@ -20,9 +20,6 @@ const FRAME = 80;
 const words = (text: string) => inlineText(clip(redact(text), MAX_ITEM));
 const code = (text: string) => codeSpan(clip(redact(text), MAX_ITEM));
 
-const gatesOf = ({ attempts, checks }: JobState) =>
-  attempts.at(-1)?.gates ?? (checks ? [{ gate: 'verify', ...checks }] : []);
-
 function jobLine(job: Job, state: JobState, spending: Spending | undefined): string {
   const files = state.landed?.files ?? state.merged ?? [];
   const outcomeOf = ({ problems, unchecked }: GateResult) => {
@@ -30,7 +27,7 @@ function jobLine(job: Job, state: JobState, spending: Spending | undefined): str
     return files.length > 0 && unchecked.length >= files.length ? 'checked no file' : 'passed';
   };
   const gates = ['failed', 'passed', 'checked no file'].map((outcome) => {
-    const names = gatesOf(state).flatMap((it) => (outcomeOf(it) === outcome ? it.gate : []));
+    const names = latestGates(state).flatMap((it) => (outcomeOf(it) === outcome ? it.gate : []));
     return names.length > 0 && `${outcome}: ${names.join(', ')}`;
   });
   const approved = [...new Set(state.approved.map((it) => it.path))];
@@ -49,7 +46,7 @@ function uncheckedLines(state: DispatchedState): string[] {
   const gaps = new Map<string, Set<string>>();
   const add = (file: string, gap: string) => gaps.set(file, (gaps.get(file) ?? new Set<string>()).add(gap));
   for (const job of state.jobs.values())
-    for (const { gate, unchecked } of job.landed ? gatesOf(job) : [])
+    for (const { gate, unchecked } of job.landed ? latestGates(job) : [])
       for (const file of unchecked) add(file, gate);
   for (const { path } of excludedFiles(state)) add(path, 'review');
   return [...gaps].map(([file, gates]) => `${code(file)}: ${[...gates].join(', ')}`);

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { listSome } from '../../base/text';
 import { commitsBetween } from '../../git/history';
+import { latestGates } from '../journal/job-state';
 import { finishedReviews } from '../journal/panel';
 import { jobState, type DispatchedState, type RunState } from '../journal/state';
 import type { Run } from '../run';
@@ -59,14 +60,13 @@ type JobResult = z.infer<typeof resultSchema>;
 export function jobReport(run: Run, state: RunState, id: string): Omit<JobResult, 'version' | 'job'> {
   const job = jobState(state, id);
   const latest = job.attempts.at(-1);
-  const gates = latest?.gates ?? (job.checks ? [{ gate: 'verify', ...job.checks }] : []);
   return {
     status: job.status,
     attempts: job.attempts.length,
     violations: job.violations.map((violation) => violation.path),
     approved: [...new Set(job.approved.map((violation) => violation.path))],
     escalation: job.escalation ?? null,
-    gates: gates.map((result) => ({ ...result, passed: result.problems.length === 0 })),
+    gates: latestGates(job).map((result) => ({ ...result, passed: result.problems.length === 0 })),
     failure: job.failure ?? null,
     ref: latest?.result?.commit ? run.attemptRef(id, latest.number) : null,
     parent: job.landed?.parent ?? null,

@@ -5,7 +5,7 @@ import type { Job } from '../../plan/manifest';
 import { verifyTask } from '../../review/reviewer';
 import type { AttemptResult } from '../journal/events';
 import { tipFor } from '../journal/family';
-import { grantedScope } from '../journal/job-state';
+import { approvedScope, grantedScope } from '../journal/job-state';
 import { jobAccount } from '../journal/ledger';
 import { agentFor, contractsOf, isReadOnly } from '../journal/spec';
 import { jobState, type DispatchedState } from '../journal/state';
@@ -160,14 +160,9 @@ async function implement(
           knowledge: await knowledgeNote(run.repo, state.base, job, state.spec.knowledgeFolder),
         });
   const prompt = withoutCheckout(text, run.repo.workTree);
-  // What the user approved may need a fix too, and a stray must be undone; the scope gate then looks again.
-  const writable = grantedScope(declared, {
-    granted: [
-      ...progress.granted,
-      ...progress.approved.map((it) => it.path),
-      ...(feedback?.gate === 'scope' ? (feedback.problems ?? []).flatMap((it) => it.path ?? []) : []),
-    ],
-  });
+  // A stray must be undone, and the scope gate then looks again.
+  const strays = feedback?.gate === 'scope' ? (feedback.problems ?? []).flatMap((it) => it.path ?? []) : [];
+  const writable = approvedScope(declared, { ...progress, granted: [...progress.granted, ...strays] });
   const delegation = offerFor(state, declared, backend);
   const report = await line.ask(
     { role: 'implement', prompt },
