@@ -14,7 +14,9 @@ function planFiles(run: Run, { manifest, spec }: DispatchedState): string[] {
   const plan = manifest.plan_path && isInside(run.repo, manifest.plan_path) ? manifest.plan_path : undefined;
   const isRecord = (file: string) =>
     pathWithin(recordFolderOf(run, spec), path.resolve(run.repo.workTree, file)) !== undefined;
-  return [...new Set([plan, spec.source?.file])].flatMap((file) => (file && !isRecord(file) ? file : []));
+  // A skeleton's source is a folder, and has no ticks.
+  const source = spec.source?.file.endsWith('/') ? undefined : spec.source?.file;
+  return [...new Set([plan, source])].flatMap((file) => (file && !isRecord(file) ? file : []));
 }
 
 /** What ticking the finished tasks would write, and why a plan could not be read. Changes nothing. */

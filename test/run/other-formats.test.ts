@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { parse, stringify } from 'yaml';
+import { openRepository } from '../../src/git/repository';
+import { listRuns } from '../../src/run/catalog';
+import { proposeTicks } from '../../src/run/ticking';
 import { manifestOf, project, RECORD, statuses } from '../support/project';
 
 const called = (p) => p.calls({ role: 'implement' }).map((call) => call.job);
@@ -215,6 +218,8 @@ describe('a skeleton', () => {
     const [{ prompt }] = p.calls({ job: 'cart-js' });
     assert.match(prompt, /export function total[^]*rounds down[^]*A shop\./);
     assert.doesNotMatch(prompt, /VAT/);
+    const [run] = listRuns(await openRepository(p.dir), 'docs');
+    assert.deepEqual(await proposeTicks(run), { edits: [], unread: [] });
     assert.match((await p.json(2, 'dispatch', '--swarm', 'nowhere')).error, /not a folder/);
   });
 });

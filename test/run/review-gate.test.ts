@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { manifestOf, project, RECORD } from '../support/project';
-import { answer, CODE, division, reviewed } from './reviews';
+import { answer, CODE, division, removal, reviewed } from './reviews';
 
 const vote = (...upheld) =>
   answer({ votes: upheld.map((it, at) => ({ id: at + 1, upheld: it, reason: `a.js:3 says ${it}` })) });
@@ -129,12 +129,8 @@ describe('the panel', () => {
       description: 'It calls a helper that is undefined.',
       existing_code: 'return average(values, weights);',
     });
-    const removal = answer({
-      tool: 'report_incorrect_comments',
-      items: [{ finding_id: 1, ground: 'A_absent_from_subject_diff', reason: 'No such call.' }],
-    });
     const p = reviewed(
-      { alpha: [wrong, { signal: 'checking', wait: 'never' }, removal] },
+      { alpha: [wrong, { signal: 'checking', wait: 'never' }, removal(1)] },
       { config: { review: { partition: false } } },
     );
     const run = p.start(['dispatch', 'plan.yaml']);

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { openRepository } from '../../src/git/repository';
+import { proposeReview } from '../../src/run/dispatch/reviewing';
 import { project, RECORD, until } from '../support/project';
 import { CODE, division, reviewed } from './reviews';
 
@@ -128,5 +130,13 @@ describe('review', () => {
     });
     await p.dispatch();
     assert.match(p.calls({ role: 'review' })[0].prompt, /^\+hidden\(\);$/m);
+  });
+});
+
+describe("an earlier review's damaged journal", () => {
+  it('does not stop the next review', async () => {
+    const p = project({ reviewers: { alpha: {} } });
+    p.write({ 'a.js': CODE, '.git/shardyard/2026-01-01-review-main/journal.jsonl': 'damaged\n' });
+    assert.deepEqual((await proposeReview(await openRepository(p.dir), {})).spec.change.files, ['a.js']);
   });
 });

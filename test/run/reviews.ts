@@ -26,3 +26,14 @@ export function reviewed(answers, options = {}) {
   const reviewers = Object.fromEntries(Object.entries(answers).map(([name, a]) => [name, { a }]));
   return project({ jobs: { a: 'a.js' }, script: { a: { write: { 'a.js': CODE } } }, reviewers, ...options });
 }
+
+/** A fact-check's turn that removes these findings, counted from 1, since the diff lacks the code they quote. */
+export const removal = (...ids) =>
+  answer({
+    tool: 'report_incorrect_comments',
+    items: ids.map((id) => ({
+      finding_id: id,
+      ground: 'A_absent_from_subject_diff',
+      reason: 'No such call.',
+    })),
+  });

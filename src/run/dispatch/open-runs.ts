@@ -3,8 +3,9 @@ import type { Job } from '../../plan/manifest';
 import { describeClash } from '../../plan/partition';
 import { ScopeIndex } from '../../plan/scope-index';
 import { listRuns } from '../catalog';
+import { stateIfSound } from '../journal/reader';
 import type { DispatchedState } from '../journal/state';
-import { isClosed, stateIfSound, type Target } from './target';
+import { isClosed, type Target } from './target';
 
 /** Older ones are not read, so that a dispatch stays quick. */
 const MAX_RUNS = 10;

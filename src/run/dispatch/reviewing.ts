@@ -13,7 +13,7 @@ import { RULES_FILE } from '../../review/rules';
 import { listRuns } from '../catalog';
 import { JOURNAL_VERSION } from '../journal/events';
 import { fold } from '../journal/fold';
-import { readState } from '../journal/reader';
+import { readState, stateIfSound } from '../journal/reader';
 import type { ReviewedChange } from '../journal/spec';
 import { initialState, isDispatched, panelsOf } from '../journal/state';
 import { requireState } from '../requests';
@@ -103,7 +103,7 @@ export async function proposeReview(repo: Repository, request: ReviewRequest): P
 async function reviewsOf(runs: Run[], { name, commit }: ReviewedChange) {
   const found = [];
   for (const run of runs.filter(({ id }) => REVIEW_RUN.test(id))) {
-    const state = readState(run);
+    const state = stateIfSound(run);
     const earlier = state?.spec.change;
     if (!state || earlier?.name !== name) continue;
     const head = earlier.uncommitted ? `${earlier.commit}^` : earlier.commit;

@@ -10,7 +10,7 @@ import { routeJob } from '../../plan/routing';
 import { checkRunId } from '../../plan/validate';
 import { findRun, listRuns, manifestFileOf } from '../catalog';
 import { isSettled } from '../journal/job-state';
-import { readState } from '../journal/reader';
+import { readState, stateIfSound } from '../journal/reader';
 import { MANIFEST_FILE, recordedSource, startRecord } from '../journal/record';
 import type { AddedJob, ReviewedChange, ReviewSettings, Source } from '../journal/spec';
 import { initialState, type DispatchedState } from '../journal/state';
@@ -155,15 +155,6 @@ function canContinue({ jobs, spec: { manifest } }: DispatchedState, edited: Mani
   const titles = new Map(edited.jobs.map(({ id, title }) => [id, title]));
   const started = manifest.jobs.filter(({ id }) => jobs.get(id)?.attempts.length);
   return ![...jobs.values()].every(isSettled) && started.every(({ id, title }) => titles.get(id) === title);
-}
-
-/** One run's damaged journal must not stop the dispatch of every other plan. */
-export function stateIfSound(run: Run): DispatchedState | undefined {
-  try {
-    return readState(run);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Applying the jobs of an `--only` leaves the run open for the rest. */

@@ -88,3 +88,12 @@ export function readState(run: Run): DispatchedState | undefined {
   reader.catchUp();
   return reader.state;
 }
+
+/** One run's damaged journal must not stop every other run. */
+export function stateIfSound(run: Run): DispatchedState | undefined {
+  try {
+    return readState(run);
+  } catch {
+    return undefined;
+  }
+}

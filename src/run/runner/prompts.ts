@@ -151,8 +151,13 @@ export function integrationTask({ manifest }: DispatchedState, criteria: string[
 /**
  * An agent that is told where the user's checkout is tends to go and work there.
  * Only whole paths are replaced: a checkout at /app must not turn src/app/page.tsx into something else.
+ * On Windows, either slash and any letter case name the same folder.
  */
 export function withoutCheckout(text: string, checkout: string): string {
-  const literal = checkout.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  return text.replace(new RegExp(`(?<![\\w./-])${literal}(?![\\w-]|\\.\\w)`, 'g'), '.');
+  const literal = checkout
+    .split(/[\\/]/)
+    .map((name) => name.replace(/[\^$.*+?()[\]{}|]/g, '\\$&'))
+    .join(String.raw`[\\/]`);
+  const flags = /^[a-z]:/i.test(checkout) ? 'gi' : 'g';
+  return text.replace(new RegExp(`(?<![\\w./-])${literal}(?![\\w-]|\\.\\w)`, flags), '.');
 }
