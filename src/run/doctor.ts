@@ -9,8 +9,8 @@ import { clip, oneLine, tail } from '../base/text';
 import { resolveLinters } from '../gates/linters';
 import { WorktreePool } from '../git/pool';
 import { headCommit, requireRecentGit, type Repository } from '../git/repository';
+import { setupOf, withSetup } from './dispatch/setup';
 import { Staffing } from './dispatch/staffing';
-import { setupOf, withSetup } from './dispatch/supervision';
 import { trackedFiles } from './reading';
 
 /** One thing that a run relies on. `absent` is for what is optional and not installed. */

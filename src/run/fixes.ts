@@ -9,7 +9,7 @@ import { ScopeIndex } from '../plan/scope-index';
 import type { Blame } from './journal/events';
 import { approvedScope, isSettled } from './journal/job-state';
 import { isAdded, isReadOnly, type AddedJob } from './journal/spec';
-import { jobState, selectedJobs, type DispatchedState, type RunState } from './journal/state';
+import { jobState, openJobs, type DispatchedState, type RunState } from './journal/state';
 import { findingsNamed, runFindings, type RunFinding } from './report/findings';
 
 /* Jobs that mend what landed. Each has the scope of the job whose work it mends, and passes the same gates. */
@@ -80,7 +80,7 @@ export function fixJobs(
       `Run ${state.id} has no confirmed finding, failing test or broken contract. To fix another finding, name it.`,
     );
 
-  const open = selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
+  const open = openJobs(state);
   const jobs: AddedJob[] = [];
   let number = 0;
   for (const [owner, mending] of work) {

@@ -98,14 +98,14 @@ async function checkImports(change: Change, terms: Terms, sides: Sides): Promise
     broken = broken.flatMap((it) => still.get(keyOf(it)) ?? []);
   }
   const blamed = await withoutUnknowable(after, change.tree, broken);
-  const messageOf = (it: BrokenImport) =>
+  const explain = (it: BrokenImport) =>
     it.files.length + it.submodules.length === 0 && terms.isPromised({ ...it, name: undefined })
       ? `Another job writes "${it.specifier}", and does not promise ${it.name ?? ''}. Use only the names that it was given.`
       : it.message;
   const problems = blamed.map((it) => ({
     path: it.path,
     line: it.line,
-    message: messageOf(it),
+    message: explain(it),
     rule: 'import',
   }));
   return [...new Map(problems.map((it) => [JSON.stringify(it), it])).values()];

@@ -1,6 +1,6 @@
 import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
-import { upFrom } from '../linting/project';
+import { upFrom } from '../folders';
 import { isSource, type Target } from './module';
 import type { Snapshot } from './snapshot';
 import { aliasedPaths, settingsFor } from './tsconfig';

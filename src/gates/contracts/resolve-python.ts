@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { upFrom } from '../linting/project';
+import { upFrom } from '../folders';
 import type { Import, Target } from './module';
 import type { Snapshot } from './snapshot';
 

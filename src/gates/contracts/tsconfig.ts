@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { tryJson } from '../../base/json-in-text';
-import { upFrom } from '../linting/project';
+import { upFrom } from '../folders';
 import type { Snapshot } from './snapshot';
 
 /** How a tsconfig.json or jsconfig.json has modules found. Paths are from the repository's root. */

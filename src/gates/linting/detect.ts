@@ -2,9 +2,10 @@ import path from 'node:path';
 import { CONFIG_FILE } from '../../base/config';
 import type { Problem } from '../../base/errors';
 import { findProgram } from '../../base/programs';
+import { globBelow, upFrom } from '../folders';
 import { FLAKE8_FILES, FLAKE8_SECTION, flake8Exclusions } from './flake8-settings';
 import { FILES, type Linter } from './linter';
-import { globBelow, inVirtualEnvironments, upFrom, type Project } from './project';
+import { inVirtualEnvironments, type Project } from './project';
 
 const ESLINT_SCRIPT = 'node_modules/eslint/bin/eslint.js';
 const BIOME_SCRIPT = 'node_modules/@biomejs/biome/bin/biome';

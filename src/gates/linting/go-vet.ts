@@ -3,8 +3,8 @@ import { devNull } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
 import { describeExit, type ProcessResult } from '../../base/process';
+import { upFrom } from '../folders';
 import { readPosition, type LintProblem, type Report } from './formats';
-import { upFrom } from './project';
 import type { Session } from './session';
 
 const FILE_LISTS = ['GoFiles', 'CgoFiles', 'TestGoFiles', 'XTestGoFiles'] as const;

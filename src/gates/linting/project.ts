@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { escapeGlob } from '../../base/glob';
 import { readBlobs } from '../../git/objects';
 import type { Repository } from '../../git/repository';
+import { upFrom } from '../folders';
 import type { Packages } from './linter';
 
 /** What linters are detected from. Paths are git's, and the root folder is `.`. */
@@ -57,14 +57,6 @@ export class Project {
     return { checkout: this.repo.workTree, folders, hasSetup: this.hasSetup };
   }
 }
-
-/** The folder, then each one above it up to the root. */
-export function upFrom(folder: string): string[] {
-  return folder === '.' ? ['.'] : [folder, ...upFrom(path.posix.dirname(folder))];
-}
-
-export const globBelow = (folder: string, glob: string): string =>
-  folder === '.' ? glob : `${escapeGlob(folder)}/${glob}`;
 
 export function inVirtualEnvironments(folder: string, program: string): string[] {
   const bin = process.platform === 'win32' ? 'Scripts' : 'bin';

@@ -1,6 +1,7 @@
 import { tmpdir } from 'node:os';
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
+import { tryJson } from '../../base/json-in-text';
 import { describeExit, runProcess } from '../../base/process';
 import { findProgram } from '../../base/programs';
 import { tail } from '../../base/text';
@@ -79,7 +80,7 @@ async function compileAll(sources: Source[], needed: number | undefined, signal?
     const options = { cwd: tmpdir(), input, signal, timeoutMs: TIMEOUT_MS };
     const result = await runProcess([program, ...ARGUMENTS], options);
     signal?.throwIfAborted();
-    const parsed = result.exitCode === 0 ? readAnswer(result.stdout) : undefined;
+    const parsed = result.exitCode === 0 ? answerSchema.safeParse(tryJson(result.stdout)).data : undefined;
     if (parsed?.faults.length !== sources.length) {
       failure ??= `${program} ${describeExit(result)} and gave no answer: ${tail(result.stderr, 500)}`;
       continue;
@@ -91,12 +92,4 @@ async function compileAll(sources: Source[], needed: number | undefined, signal?
   throw new SetupError(
     `Python files cannot be checked. Put a working python3 on PATH. ${failure ?? 'None was found.'}`,
   );
-}
-
-function readAnswer(stdout: string) {
-  try {
-    return answerSchema.parse(JSON.parse(stdout));
-  } catch {
-    return undefined;
-  }
 }

@@ -5,7 +5,8 @@ import { ScopeIndex } from '../../plan/scope-index';
 import { listRuns } from '../catalog';
 import { stateIfSound } from '../journal/reader';
 import type { DispatchedState } from '../journal/state';
-import { isClosed, type Target } from './target';
+import { isClosed } from '../report/status';
+import { type Target } from './target';
 
 /** Older ones are not read, so that a dispatch stays quick. */
 const MAX_RUNS = 10;

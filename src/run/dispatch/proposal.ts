@@ -15,15 +15,16 @@ import type { Job } from '../../plan/manifest';
 import { readReviewRules, RULES_FILE } from '../../review/rules';
 import { isSettled } from '../journal/job-state';
 import { isAdded, scopeOf, type DispatchOptions, type RunSpec } from '../journal/spec';
-import { jobState, selectedJobs } from '../journal/state';
-import { tracesRequirements } from '../runner/contracts';
+import { jobState, openJobs } from '../journal/state';
+import { tracesRequirements } from '../runner/requirements';
 import { ciOf } from './ci';
 import { freezeDocuments } from './documents';
 import { requireFastPath } from './fast-path';
 import { findInherited } from './inherited';
 import { overlappingRun } from './open-runs';
+import { setupOf, withSetup } from './setup';
 import { Staffing } from './staffing';
-import { setupOf, supervisionOf, withSetup } from './supervision';
+import { supervisionOf } from './supervision';
 import type { Target } from './target';
 import { testsOf } from './tests';
 
@@ -224,7 +225,7 @@ function select({ manifest, state, file }: Target, only: string[] | undefined): 
   const unknown = only?.filter((id) => !ids.includes(id)) ?? [];
   if (unknown.length > 0)
     throw new SetupError(`${file} has no job ${listSome(unknown)}. Its jobs: ${listSome(ids)}.`);
-  const unfinished = state && selectedJobs(state).some((job) => !isSettled(jobState(state, job.id)));
+  const unfinished = state && openJobs(state).length > 0;
   const wanted = only ?? (unfinished ? state.spec.only?.filter((id) => ids.includes(id)) : undefined);
   if (!wanted) return undefined;
   const closure = dependencyClosure(manifest.jobs, wanted);

@@ -22,8 +22,9 @@ import { ciOn } from '../runner/ci-waiting';
 import { dismissalsOf } from '../runner/earlier-rounds';
 import { subjectOf } from '../runner/review-subject';
 import { propose } from './dispatch';
+import { freeRun, takenNames } from './naming';
 import { loadRules, proposeFor, type DispatchRequest, type Proposal } from './proposal';
-import { freeRun, ofRun, takenNames, type Target } from './target';
+import { ofRun, type Target } from './target';
 
 /* A review with no plan is a run whose one job has landed already, so it has the same journal, budget and fixes. */
 

@@ -5,7 +5,7 @@ import { CONFIG_FILE } from '../../base/config';
 import { scopeMatcher } from '../../base/glob';
 import type { Command } from '../../base/process';
 import { findProgram, whereSought } from '../../base/programs';
-import { upFrom } from '../../gates/linting/project';
+import { upFrom } from '../../gates/folders';
 import { readBlobs } from '../../git/objects';
 import type { Repository } from '../../git/repository';
 

@@ -1,11 +1,7 @@
 import { sandboxProblem } from '../../agents/sandbox';
 import type { ConfigFile } from '../../base/config';
 import { SetupError } from '../../base/errors';
-import { formatCommand } from '../../base/process';
-import type { Repository } from '../../git/repository';
-import type { Manifest } from '../../plan/manifest';
 import type { Supervision } from '../journal/spec';
-import { detectSetup, type SetupStep } from './setup-detection';
 
 /** Throws a SetupError when a sandbox is asked for and none can be had. */
 export async function supervisionOf({ config, problemAt }: ConfigFile): Promise<Supervision> {
@@ -13,22 +9,4 @@ export async function supervisionOf({ config, problemAt }: ConfigFile): Promise<
   const problem = sandbox && (await sandboxProblem());
   if (problem) throw new SetupError([problemAt(['sandbox'], problem)]);
   return { timeouts, maxTurns, retryDelaySeconds, breaker, sandbox };
-}
-
-/** A manifest's own command comes first, then the configured one, then what the lockfiles ask for. */
-export async function setupOf(
-  repo: Repository,
-  tracked: readonly string[],
-  { config }: ConfigFile,
-  manifest?: Manifest,
-): Promise<{ steps: SetupStep[]; warnings: string[] }> {
-  const command = manifest?.provision_command ?? config.setup;
-  if (command === undefined) return detectSetup(repo, tracked);
-  return { steps: command ? [{ command, timeout_sec: manifest?.provision_timeout_s }] : [], warnings: [] };
-}
-
-/** The configuration as the gates should see it: whatever prepares a worktree may install their programs. */
-export function withSetup(configFile: ConfigFile, steps: readonly SetupStep[]): ConfigFile {
-  const setup = steps[0] && formatCommand(steps[0].command);
-  return { ...configFile, config: { ...configFile.config, setup } };
 }

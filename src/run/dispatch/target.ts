@@ -2,8 +2,7 @@ import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { CONFIG_FILE } from '../../base/config';
 import { messageOf, SetupError, type Problem } from '../../base/errors';
-import { listFolder, unlessMissing, writeAtomically } from '../../base/files';
-import { listRefs } from '../../git/refs';
+import { unlessMissing, writeAtomically } from '../../base/files';
 import type { Repository } from '../../git/repository';
 import { formatManifest, type Manifest } from '../../plan/manifest';
 import { routeJob } from '../../plan/routing';
@@ -15,8 +14,9 @@ import { MANIFEST_FILE, recordedSource, startRecord } from '../journal/record';
 import type { AddedJob, ReviewedChange, ReviewSettings, Source } from '../journal/spec';
 import { initialState, type DispatchedState } from '../journal/state';
 import { nameOf, readPlanFile, requireValid, type PlanFile } from '../reading';
-import { phaseOf } from '../report/status';
-import { Run, runsFolder } from '../run';
+import { isClosed } from '../report/status';
+import { Run } from '../run';
+import { freeRun, takenNames } from './naming';
 
 /** The run that a plan, a manifest or a run's name stands for. */
 export interface Target {
@@ -48,8 +48,6 @@ export interface Surroundings {
 
 /** Which earlier run of the same file is taken up again instead of paying for a new one. */
 export type Reuse = 'open' | 'undispatched' | 'none';
-
-const GENERIC_NAMES = /^(plan|tasks?|manifest|work-packages|readme|index)?$/i;
 
 /** Writes nothing. `name` is a path, absolute or from `cwd`, or a run's id. */
 export async function findTarget(
@@ -155,47 +153,6 @@ function canContinue({ jobs, spec: { manifest } }: DispatchedState, edited: Mani
   const titles = new Map(edited.jobs.map(({ id, title }) => [id, title]));
   const started = manifest.jobs.filter(({ id }) => jobs.get(id)?.attempts.length);
   return ![...jobs.values()].every(isSettled) && started.every(({ id, title }) => titles.get(id) === title);
-}
-
-/** Applying the jobs of an `--only` leaves the run open for the rest. */
-export function isClosed(state: DispatchedState): boolean {
-  return phaseOf(state) === 'MERGED' && (!state.spec.only || [...state.jobs.values()].every(isSettled));
-}
-
-export async function takenNames({ repo, recordFolder }: Surroundings): Promise<Set<string>> {
-  const refs = await listRefs(repo, 'refs/heads/shardyard');
-  if (refs.includes('refs/heads/shardyard')) {
-    throw new SetupError(
-      'A branch named "shardyard" is in the way of the run branches, shardyard/<run>. Rename it.',
-    );
-  }
-  const names = [
-    ...refs.map((ref) => ref.split('/')[3] ?? ''),
-    ...listFolder(runsFolder(repo)),
-    ...listFolder(path.join(repo.workTree, recordFolder)),
-  ];
-  return new Set(names.map((name) => name.toLowerCase()));
-}
-
-export function freeRun(repo: Repository, manifest: Manifest, file: string, taken: ReadonlySet<string>): Run {
-  const wanted = manifest.run_id ?? nameRun(file, manifest.feature);
-  let id = wanted;
-  for (let n = 2; taken.has(id.toLowerCase()); n++) id = `${wanted}-${n}`;
-  return new Run(repo, id);
-}
-
-function nameRun(file: string, feature: string): string {
-  const slug = (text: string) =>
-    text
-      .normalize('NFKD')
-      .replace(/\p{M}/gu, '')
-      .toLowerCase()
-      .replace(/[^a-z0-9]+/g, '-')
-      .slice(0, 60)
-      .replace(/^-|-$/g, '');
-  const stem = slug(path.parse(file).name);
-  const name = GENERIC_NAMES.test(stem) ? slug(feature) || 'run' : stem;
-  return /^\d{4}-\d\d-\d\d/.test(name) ? name : `${new Date().toISOString().slice(0, 10)}-${name}`;
 }
 
 /** Writes manifest.yaml and state.json, and gives the manifest's path. A manifest that is current stays as it is. */

@@ -4,7 +4,7 @@ import type { GateProblem } from '../../gates/gate';
 import type { Identity } from '../../git/repository';
 import type { Job, Manifest } from '../../plan/manifest';
 import type { Blame, CiWait, Judgement, Push, Subject, Tracing } from './events';
-import { initialJobState, type JobState } from './job-state';
+import { initialJobState, isSettled, type JobState } from './job-state';
 import { emptyLedger, type Ledger } from './ledger';
 import type { Panel } from './panel';
 import { isAdded, type AddedJob, type RunSpec } from './spec';
@@ -111,6 +111,10 @@ export function selectedJobs(state: RunState): Job[] {
   const only = state.spec?.only && new Set(state.spec.only);
   return only ? state.manifest.jobs.filter((job) => only.has(job.id) || isAdded(job)) : state.manifest.jobs;
 }
+
+/** Those of them that are neither done nor skipped. */
+export const openJobs = (state: RunState): Job[] =>
+  selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
 
 /** The landed jobs, in the order of their commits on the run branch. */
 export function landings({ jobs, tip, base }: RunState) {

@@ -1,5 +1,5 @@
 import { SetupError } from '../../base/errors';
-import { CRITICALITIES, memberKey, type Finding, type FindingMember, type Vote } from '../../base/finding';
+import { gravity, memberKey, type Finding, type FindingMember, type Vote } from '../../base/finding';
 import { listSome } from '../../base/text';
 import { isAdded } from '../journal/spec';
 import { jobState, panelOf, panelsOf, perEvent, type RunState } from '../journal/state';
@@ -98,8 +98,7 @@ function allFindings(state: RunState): RunFinding[] {
       if (finding) all.push(finding);
     }
   }
-  const rank = (finding: Finding) => CRITICALITIES.indexOf(finding.criticality);
-  return all.sort((a, b) => rank(b) - rank(a));
+  return all.sort((a, b) => gravity(b) - gravity(a));
 }
 
 const sorted = perEvent((state: RunState) => {

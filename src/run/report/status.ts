@@ -1,6 +1,6 @@
 import { isSettled } from '../journal/job-state';
 import type { Source } from '../journal/spec';
-import { isDispatched, jobState, judgementOn, selectedJobs, type RunState } from '../journal/state';
+import { isDispatched, judgementOn, openJobs, type DispatchedState, type RunState } from '../journal/state';
 import type { Run } from '../run';
 import { blockedJobs, holdsJobs, isPaused } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
@@ -33,10 +33,15 @@ export function phaseOf(state: RunState): Phase {
   if (state.cancelled) return 'CANCELLED';
   if (blockedJobs(state).length > 0 || spentCap(state)) return 'BLOCKED';
   if (state.paused) return 'PAUSED';
-  if (!selectedJobs(state).every((job) => isSettled(jobState(state, job.id))))
+  if (openJobs(state).length > 0)
     return working ? 'DISPATCHED' : holdsJobs(state) || isPaused(state) ? 'PAUSED' : 'FAILED';
   if (state.tests?.error !== undefined || state.tests?.problems.length) return 'FAILED';
   return working || state.spec.reviewers.length === 0 ? 'COLLECTED' : 'REVIEWED';
+}
+
+/** Applying the jobs of an `--only` leaves the run open for the rest. */
+export function isClosed(state: DispatchedState): boolean {
+  return phaseOf(state) === 'MERGED' && (!state.spec.only || [...state.jobs.values()].every(isSettled));
 }
 
 /** What `status --json` prints and state.json holds. Fields are only ever added. */

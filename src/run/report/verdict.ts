@@ -1,17 +1,16 @@
 import { blocksApply } from '../../base/finding';
 import { count, listSome } from '../../base/text';
 import { formatGateProblem } from '../../gates/gate';
-import { isSettled } from '../journal/job-state';
 import { finishedReviews } from '../journal/panel';
 import { testCommands } from '../journal/spec';
 import {
   isDispatched,
   jobState,
   judgementOn,
+  openJobs,
   panelOf,
   panelsOf,
   partitionStop,
-  selectedJobs,
   verdictOn,
   type RunState,
 } from '../journal/state';
@@ -101,7 +100,7 @@ function reviewBlockers(state: RunState): string[] {
 /** Why the run should not be applied as it stands, in words for the user. Empty when it can be. */
 export function applyBlockers(state: RunState): string[] {
   const blockers: string[] = [];
-  const open = selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
+  const open = openJobs(state);
   if (open.length > 0) {
     const names = open.map(({ id }) => `${id} (${jobState(state, id).status})`);
     blockers.push(`${count(open.length, 'job is', 'jobs are')} not done: ${listSome(names)}.`);

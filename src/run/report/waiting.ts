@@ -45,8 +45,9 @@ export function describeWait(wait: Wait): string {
 /** Why each job that could otherwise start cannot call its agent. */
 export const waitingJobs = perEvent((state: RunState): Map<string, string> => {
   const waits = new Map<string, string>();
-  for (const job of isDispatched(state) && !state.cancelled ? readyJobs(state) : []) {
-    if (!isDispatched(state) || !needsAgent(job, jobState(state, job.id))) continue;
+  if (!isDispatched(state) || state.cancelled) return waits;
+  for (const job of readyJobs(state)) {
+    if (!needsAgent(job, jobState(state, job.id))) continue;
     const answer = new Admissions(state, Date.now()).admit(jobAccount(job.id), backendsOf(state, job));
     if (isWait(answer)) waits.set(job.id, describeWait(answer));
   }

@@ -14,7 +14,7 @@ import { backendsOf } from '../schedule/scheduler';
 import { AgentLine, deferIfWorthIt } from './ask';
 import { candidateOf } from './candidate';
 import type { RunContext } from './context';
-import { exportsNote } from './contracts';
+import { exportsNote } from './contracts-note';
 import { childrenFor, offerFor, snapshotForChildren } from './delegating';
 import { holdersFor, raisedIn } from './escalations';
 import { knowledgeNote } from './knowledge';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { stemmer } from 'stemmer';
 import { clip, oneLine, unbroken } from '../../base/text';
-import { upFrom } from '../../gates/linting/project';
+import { upFrom } from '../../gates/folders';
 import { readBlobs } from '../../git/objects';
 import { gitFields } from '../../git/plumbing';
 import type { Repository } from '../../git/repository';

@@ -6,9 +6,8 @@ import { requireFilters } from '../../git/filters';
 import type { Worktree } from '../../git/worktree';
 import type { Job } from '../../plan/manifest';
 import { commandsFor } from '../../plan/verification';
-import { isSettled } from '../journal/job-state';
 import { scopeOf } from '../journal/spec';
-import { jobState, selectedJobs } from '../journal/state';
+import { openJobs } from '../journal/state';
 import { holdsJobs } from '../schedule/readiness';
 import type { RunContext } from './context';
 import { leasePrepared } from './setup';
@@ -19,7 +18,7 @@ const NAMES_PYTHON = /(\.|\.\{([^}]*,)?)py[iw]?([,}]|$)/i;
 /** Throws a SetupError for what would stop the jobs after their agents were paid. The first job gets this worktree. */
 export async function preflight(context: RunContext): Promise<void> {
   const { state, signal } = context;
-  const jobs = selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
+  const jobs = openJobs(state);
   if (jobs.length === 0 || holdsJobs(state)) return;
   await requireFilters(context.run.repo, state.tip);
   const lease = await leasePrepared(context, state.tip);

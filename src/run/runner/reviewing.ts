@@ -61,11 +61,9 @@ export async function review(context: RunContext, job: string, backend: Backend)
 /** The earlier ones keep their places, by which decisions name them. */
 function withKept({ kept }: Panel, reviewer: string, findings: VendorFinding[]): VendorFinding[] {
   const earlier = kept.get(reviewer) ?? [];
-  const known = new Set(earlier.map((it) => JSON.stringify([it.file_path, it.line_range, it.description])));
-  return [
-    ...earlier,
-    ...findings.filter((it) => !known.has(JSON.stringify([it.file_path, it.line_range, it.description]))),
-  ];
+  const keyOf = (it: VendorFinding) => JSON.stringify([it.file_path, it.line_range, it.description]);
+  const known = new Set(earlier.map(keyOf));
+  return [...earlier, ...findings.filter((it) => !known.has(keyOf(it)))];
 }
 
 const briefings = new WeakMap<Panel, Promise<CiReport>>();

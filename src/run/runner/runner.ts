@@ -18,7 +18,7 @@ import { waitForCi } from './ci-waiting';
 import type { RunContext } from './context';
 import { checkLoneFindings } from './cross-checking';
 import { JobWorker } from './job';
-import { judgePartition } from './judging';
+import { judgePartition } from './partition-review';
 import { preflight } from './preflight';
 import { closeOpenAttempts } from './recovery';
 import { review } from './reviewing';

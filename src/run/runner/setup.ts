@@ -8,7 +8,7 @@ import { escapeGlob, scopeMatcher, type Scope } from '../../base/glob';
 import { describeExit, formatCommand, runProcess } from '../../base/process';
 import { tail } from '../../base/text';
 import { folderIn, ranToEnd } from '../../gates/command';
-import { globBelow, upFrom } from '../../gates/linting/project';
+import { globBelow, upFrom } from '../../gates/folders';
 import type { Lease, SetupRecord } from '../../git/lease';
 import type { Worktree } from '../../git/worktree';
 import type { SetupStep } from '../dispatch/setup-detection';

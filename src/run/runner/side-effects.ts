@@ -1,7 +1,7 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../base/errors';
-import { unlessMissing, writeAtomically } from '../../base/files';
+import { readOwnJson, writeAtomically } from '../../base/files';
 import { listSome } from '../../base/text';
 import { changedMarks, takeFootprint, type Footprint } from '../../git/footprint';
 import { notice, type RunContext } from './context';
@@ -17,8 +17,7 @@ export async function reportSideEffects(context: RunContext, moment: 'start' | '
   const file = path.join(run.folder, 'footprint.json');
   try {
     const now = await takeFootprint(run.repo, state.spec.recordFolder);
-    const text = unlessMissing(() => readFileSync(file, 'utf8'));
-    const before = text ? (JSON.parse(text) as Footprint) : now;
+    const before = (readOwnJson(file) as Footprint | undefined) ?? now;
     const [files, git] = [changedMarks(before.files, now.files), changedMarks(before.git, now.git)];
     if (files.length > 0)
       notice(context, `During the run, your checkout changed: ${listSome(files, 20)}. ${ADVICE}`);

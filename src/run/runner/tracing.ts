@@ -1,7 +1,8 @@
 import { messageOf } from '../../base/errors';
 import { contractsOf } from '../journal/spec';
 import type { RunContext } from './context';
-import { checkResultImports, traceRequirements } from './contracts';
+import { checkResultImports } from './contracts';
+import { traceRequirements } from './requirements';
 
 /** Holds the whole result to its contracts: its imports, and which of its files cover each requirement. */
 export async function trace(context: RunContext): Promise<void> {

@@ -1,11 +1,11 @@
 import type { Backend } from '../../agents/backends';
 import type { Job } from '../../plan/manifest';
 import { fixableBlames, fixableFindings } from '../fixes';
-import { isSettled, needsAgent } from '../journal/job-state';
+import { needsAgent } from '../journal/job-state';
 import { jobAccount, judgementAccount, reviewAccount, type Hold } from '../journal/ledger';
 import { vendorsHeard } from '../journal/panel';
 import { agentFor, judgesOf, testCommands } from '../journal/spec';
-import { jobState, panelsOf, perEvent, selectedJobs, type DispatchedState } from '../journal/state';
+import { jobState, openJobs, panelsOf, perEvent, type DispatchedState } from '../journal/state';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
 import { awaitsCi, isReviewHeld } from './ci';
 import { awaitsPartitionReview, awaitsTracing, heldLocks, holdsJobs, readyJobs } from './readiness';
@@ -131,7 +131,7 @@ class Planner implements Schedule {
 
   private planEnding(): void {
     const { state } = this;
-    const isBuilt = selectedJobs(state).every((job) => isSettled(jobState(state, job.id)));
+    const isBuilt = openJobs(state).length === 0;
     if (isBuilt && state.tip !== state.base) this.planChecks();
     if (isBuilt && awaitsCi(state) && !state.ci?.running) this.steps.push({ kind: 'ci' });
     if (isBuilt || holdsJobs(state)) this.planVerdict();
