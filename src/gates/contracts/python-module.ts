@@ -1,24 +1,13 @@
-import { tmpdir } from 'node:os';
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
-import { tryJson } from '../../base/json-in-text';
-import { describeExit, runProcess } from '../../base/process';
-import { findProgram } from '../../base/programs';
-import { clip, oneLine, tail } from '../../base/text';
+import { clip, oneLine } from '../../base/text';
+import { askPythons } from '../pythons';
 import { MAX_SIGNATURE, type Module } from './module';
 import { PYTHON_SCRIPT } from './python-script';
 
-const TIMEOUT_MS = 120_000;
 const FILES_PER_PROCESS = 200;
 // The script is the first line of the input, since Windows limits the length of a command line.
-const ARGUMENTS = [
-  '-I',
-  '-S',
-  '-W',
-  'ignore',
-  '-c',
-  'import json,sys;exec(json.loads(sys.stdin.readline()))',
-];
+const CODE = 'import json,sys;exec(json.loads(sys.stdin.readline()))';
 
 const names = z.array(z.string());
 const [line, yesOrNo] = [z.number(), z.boolean()];
@@ -66,15 +55,10 @@ export async function readPython(sources: Buffer[], signal?: AbortSignal): Promi
 async function ask(sources: Buffer[], signal?: AbortSignal) {
   const input = [JSON.stringify(PYTHON_SCRIPT), ...sources.map((it) => it.toString('base64')), ''].join('\n');
   let failure: string | undefined;
-  for (const name of ['python3', 'python', 'py']) {
-    const program = findProgram(name, tmpdir());
-    if (!program) continue;
-    const options = { cwd: tmpdir(), input, signal, timeoutMs: TIMEOUT_MS };
-    const result = await runProcess([program, ...ARGUMENTS], options);
-    signal?.throwIfAborted();
-    const { data } = answerSchema.safeParse(tryJson(result.stdout));
+  for await (const { json, complaint } of askPythons(CODE, input, signal)) {
+    const { data } = answerSchema.safeParse(json);
     if (data?.length === sources.length) return data;
-    failure ??= `${program} ${describeExit(result)} and gave no answer: ${tail(result.stderr, 500)}`;
+    failure ??= complaint;
   }
   throw new SetupError(
     `The names in Python files cannot be read. Put a working python3 on PATH. ${failure ?? 'None was found.'}`,

@@ -1,15 +1,9 @@
-import { tmpdir } from 'node:os';
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
-import { tryJson } from '../../base/json-in-text';
-import { describeExit, runProcess } from '../../base/process';
-import { findProgram } from '../../base/programs';
-import { tail } from '../../base/text';
 import { readBlobs } from '../../git/objects';
 import type { Change } from '../gate';
+import { askPythons } from '../pythons';
 import type { Parser, Source } from './parser';
-
-const TIMEOUT_MS = 120_000;
 
 // `compile` rejects a stray `return` or `break`, which `ast.parse` lets through. Given bytes, it honours a coding line.
 const SCRIPT = `
@@ -28,7 +22,7 @@ print(json.dumps({"minor": sys.version_info[1], "faults": faults}))
 `;
 
 // One line, because a version manager's .bat shim on Windows cuts an argument at a line break.
-const ARGUMENTS = ['-I', '-S', '-W', 'ignore', '-c', `exec(${JSON.stringify(SCRIPT)})`];
+const CODE = `exec(${JSON.stringify(SCRIPT)})`;
 
 const position = z.number().transform((value) => (value > 0 ? value : undefined));
 const answerSchema = z.object({
@@ -68,21 +62,15 @@ async function oldestSupportedMinor({ place, base }: Change): Promise<number | u
   return minor === undefined ? undefined : Number(minor);
 }
 
-/** A name on PATH may be Python 2, or a shim with no interpreter behind it, so each is tried in turn. */
 async function compileAll(sources: Source[], needed: number | undefined, signal?: AbortSignal) {
-  const names = ['python3', 'python', 'py', ...(needed === undefined ? [] : [`python3.${needed}`])];
+  const exact = needed === undefined ? [] : [`python3.${needed}`];
   const input = sources.map(({ bytes }) => `${bytes.toString('base64')}\n`).join('');
   let answer: z.infer<typeof answerSchema> | undefined;
   let failure: string | undefined;
-  for (const name of names) {
-    const program = findProgram(name, tmpdir());
-    if (!program) continue;
-    const options = { cwd: tmpdir(), input, signal, timeoutMs: TIMEOUT_MS };
-    const result = await runProcess([program, ...ARGUMENTS], options);
-    signal?.throwIfAborted();
-    const parsed = result.exitCode === 0 ? answerSchema.safeParse(tryJson(result.stdout)).data : undefined;
+  for await (const { json, complaint } of askPythons(CODE, input, signal, exact)) {
+    const parsed = answerSchema.safeParse(json).data;
     if (parsed?.faults.length !== sources.length) {
-      failure ??= `${program} ${describeExit(result)} and gave no answer: ${tail(result.stderr, 500)}`;
+      failure ??= complaint;
       continue;
     }
     if (!answer || parsed.minor > answer.minor) answer = parsed;
