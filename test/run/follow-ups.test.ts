@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
 import { stringify } from 'yaml';
 import { githubServer } from '../support/github-server';
 import { manifestOf, project, statuses, until } from '../support/project';
@@ -69,7 +71,7 @@ describe('CI', () => {
   });
 
   it('drops a waiting review when the head moves, or when it is too old to take up again', async () => {
-    const p = onBranch({ config: waiting({ maxAgeHours: 0.0002 }) });
+    const p = onBranch({ config: waiting() });
     const moving = p.start(['review', '--json']);
     await polled();
     p.commit('b.js');
@@ -78,9 +80,12 @@ describe('CI', () => {
 
     const killed = p.start(['review']);
     await killed.prints(/CI is awaited/);
-    const since = Date.now();
     killed.child.kill('SIGKILL');
-    await until(() => Date.now() - since > 720);
+    await killed;
+    for (const run of readdirSync(path.join(p.dir, '.git/shardyard'))) {
+      const journal = `.git/shardyard/${run}/journal.jsonl`;
+      p.write({ [journal]: p.read(journal).replace(/\d{4}(?=-[^"]*","type":"ci-wait-started")/, '2001') });
+    }
     assert.match((await p.exits(1, 'review')).stdout, /dropped, since it was too old/);
     assert.deepEqual(p.calls(), []);
   });

@@ -10,10 +10,16 @@ const on = (backend, file) => ({ backend, write_allowed: [file] });
 
 describe('an unattended run', () => {
   it('shows a usage limit as waiting, lets other vendors go on, and resumes with its partial work', async () => {
-    const limit = { write: { 'a.txt': 'half' }, ...failing('Usage limit reached. Try again in 3 seconds.') };
+    const limit = (time) => failing(`Usage limit reached. Try again in ${time}.`);
     const p = project({
       jobs: { a: on('agent', 'a.txt'), b: on('other', 'b.txt') },
-      script: { a: [limit, { sh: 'echo " done" >> a.txt' }] },
+      script: {
+        a: [
+          { write: { 'a.txt': 'half' }, ...limit('1 hour') },
+          limit('1 second'),
+          { sh: 'echo " done" >> a.txt' },
+        ],
+      },
       backends: { other: {} },
       config: { maxParallel: 1, retries: 0 },
     });
@@ -21,8 +27,14 @@ describe('an unattended run', () => {
     const waiting = () => JSON.parse(p.read('docs/superpowers/execution/demo/state.json')).jobs.a.waiting;
     await p.happened('deferred');
     assert.match(await until(waiting), /^waiting until .* after a usage limit on agent/);
-    assert.equal((await running).code, 0);
-    assert.deepEqual([p.calls().map((call) => call.job), p.landed('a.txt')], [['a', 'b', 'a'], 'half done']);
+    await p.happened('job-landed', 'b');
+    running.child.kill('SIGKILL');
+    await running;
+    await p.dispatch();
+    assert.deepEqual(
+      [p.calls().map((call) => call.job), p.landed('a.txt')],
+      [['a', 'b', 'a', 'a'], 'half done'],
+    );
     assert.equal((await p.happened('deferred')).counted, false);
   });
 
