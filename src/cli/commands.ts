@@ -9,6 +9,7 @@ import type { Run } from '../run/run';
 import { writeStarterConfig } from '../run/starter-config';
 import { addApplyCommand } from './apply';
 import { here, runNamed } from './arguments';
+import { printCatalog } from './catalog';
 import { check } from './check';
 import { cleanUp, type CleanOptions } from './clean';
 import { addConsensusCommand } from './consensus';
@@ -22,7 +23,7 @@ import { planNamed, withSwarmOptions, type SwarmOptions } from './plan-options';
 import { addPrCommand } from './pr';
 import { addReviewCommand } from './review';
 import { runDetached } from './runner';
-import { printCatalog, printStatus } from './status';
+import { printStatus } from './status';
 import type { Terminal } from './terminal';
 
 const DECISIONS: Record<Choice, string> = {

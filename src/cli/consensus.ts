@@ -1,47 +1,20 @@
 import type { Command } from 'commander';
-import { realpathSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf, SetupError, type Problem } from '../base/errors';
-import { listFolder, readInput, toJson, unlessMissing, writeAtomically } from '../base/files';
+import { SetupError, type Problem } from '../base/errors';
+import { listFolder, readInput, unlessMissing } from '../base/files';
 import { count, oneLine } from '../base/text';
 import type { VendorFindings } from '../review/consensus';
 import { readFindingsFile } from '../review/findings-file';
-import { toMarkdown } from '../review/report/markdown';
 import { describeCounts, reportJson, type ReviewReport } from '../review/report/report';
-import { toSarif } from '../review/report/sarif';
 import { reportOnFiles } from '../review/report/saved-review';
 import { findingLines, table } from './lines';
+import { identity, withReportOptions, writeReports, type ReportOptions } from './report-files';
 import { toned, type Line, type Terminal } from './terminal';
-
-export interface ReportOptions {
-  sarif?: string;
-  markdown?: string;
-}
 
 const FINDINGS_FILE = /^(?!consensus).*findings.*\.json$/i;
 
-export const withReportOptions = (command: Command): Command =>
-  command
-    .option('--sarif <file>', 'write the report as SARIF 2.1.0')
-    .option('--markdown <file>', 'write the report as Markdown');
-
-export function writeReports(report: ReviewReport, { sarif, markdown }: ReportOptions): void {
-  const write = (file: string, text: string) => {
-    try {
-      writeAtomically(file, text);
-    } catch (error) {
-      const message = `The report cannot be written here (${messageOf(error)}). Name another file.`;
-      throw new SetupError([{ severity: 'error', file, message }]);
-    }
-  };
-  if (sarif !== undefined && markdown !== undefined && path.resolve(sarif) === path.resolve(markdown))
-    throw new SetupError('--sarif and --markdown name the same file. Give each its own.');
-  if (sarif !== undefined) write(sarif, toJson(toSarif(report)));
-  if (markdown !== undefined) write(markdown, toMarkdown(report));
-}
-
 const isFolder = (name: string) => unlessMissing(() => statSync(name))?.isDirectory() ?? false;
-const identity = (file: string) => unlessMissing(() => realpathSync(file)) ?? path.resolve(file);
 
 function filesNamedBy(name: string): string[] {
   if (!isFolder(name)) return [name];

@@ -5,9 +5,9 @@ import { proposeContinuation, type FollowUp } from '../run/dispatch/continuation
 import { propose, type PlanName } from '../run/dispatch/dispatch';
 import type { DispatchRequest } from '../run/dispatch/proposal';
 import { amount, here, positive, wholeNumber } from './arguments';
+import { printCatalog } from './catalog';
 import { dispatch } from './dispatch';
 import { planNamed, withSwarmOptions, type SwarmOptions } from './plan-options';
-import { printCatalog } from './status';
 import type { Terminal } from './terminal';
 
 type Options = DispatchRequest &

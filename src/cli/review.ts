@@ -9,15 +9,14 @@ import { reviewReport } from '../run/report/review-report';
 import { verdictOf } from '../run/report/verdict';
 import { requireState } from '../run/requests';
 import { amount, here, wholeNumber } from './arguments';
-import { withReportOptions, writeReports } from './consensus';
 import { carryOut } from './dispatch';
 import { EXIT } from './exit-codes';
 import { table } from './lines';
+import { withReportOptions, writeReports, type ReportOptions } from './report-files';
 import { printStatus } from './status';
 import { toned, type Terminal } from './terminal';
 
-type ReviewOptions = ReviewRequest &
-  Parameters<typeof writeReports>[1] & { preview?: boolean; new?: boolean; yes?: boolean };
+type ReviewOptions = ReviewRequest & ReportOptions & { preview?: boolean; new?: boolean; yes?: boolean };
 
 export function addReviewCommand(program: Command, terminal: Terminal): void {
   withReportOptions(program.command('review [run|branch]'))

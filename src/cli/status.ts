@@ -1,14 +1,9 @@
-import { loadConfig } from '../base/config';
-import { messageOf } from '../base/errors';
 import { blocksApply } from '../base/finding';
 import { lockHolder } from '../base/lock';
 import { oneLine } from '../base/text';
-import type { Repository } from '../git/repository';
-import { listPlans, listRuns } from '../run/catalog';
 import { isFixable } from '../run/fixes';
 import type { JobStatus } from '../run/journal/job-state';
 import { isDispatched, jobState, partitionStop, type RunState } from '../run/journal/state';
-import { loadState } from '../run/reading';
 import { runFindings } from '../run/report/findings';
 import { describeBlock, describeOffence } from '../run/report/inbox';
 import { describeShortfall, describeSpending, totalSpending } from '../run/report/spending';
@@ -32,11 +27,9 @@ const TONES: Record<JobStatus, Tone> = {
   cancelled: 'dim',
 };
 
-const isLive = (run: Run) => lockHolder(run.lock) !== undefined;
-
 /** `more` adds to the JSON. */
 export function printStatus(terminal: Terminal, run: Run, state: RunState, more: object = {}): void {
-  const live = isLive(run);
+  const live = lockHolder(run.lock) !== undefined;
   const findings = runFindings(state);
   const spent = describeSpending(totalSpending(state));
   const rows = state.manifest.jobs.map((job) => {
@@ -165,25 +158,4 @@ function nextStep(run: Run, state: RunState): Line[] {
       ? [`To merge what has landed all the same: shardyard apply ${run.id} --override "your reason"`]
       : []),
   ];
-}
-
-export function printCatalog(terminal: Terminal, repo: Repository): void {
-  const plans = listPlans(repo);
-  const runs = listRuns(repo, loadConfig(repo.workTree).config.recordFolder).map((run) => {
-    try {
-      const state = loadState(run);
-      return { run_id: run.id, phase: phaseOf(state), summary: describeRun(state, isLive(run)) };
-    } catch (error) {
-      return { run_id: run.id, phase: null, summary: messageOf(error) };
-    }
-  });
-  terminal.result({ plans, runs }, [
-    toned('bold', 'Plans'),
-    ...table(plans.length > 0 ? plans.map((plan) => [plan]) : [['None in docs/superpowers/plans.']]),
-    '',
-    toned('bold', 'Runs'),
-    ...table(runs.length > 0 ? runs.map((run) => [run.run_id, run.summary]) : [['None yet.']]),
-    '',
-    'To start or resume one: shardyard dispatch PLAN|RUN',
-  ]);
 }
