@@ -117,7 +117,12 @@ describe('CI on a commit', () => {
       statuses: { coverage: 'success' },
       workflows: [
         { ...CI, outcome: 'success' },
-        { name: 'Docs', path: 'docs.yml', outcome: 'failure', suite: 2 },
+        {
+          name: 'Docs',
+          path: 'acme/app/.github/workflows/docs.yml@release/1.0',
+          outcome: 'failure',
+          suite: 2,
+        },
       ],
     });
     for (const [state, workflow, ...required_checks] of [
@@ -129,6 +134,7 @@ describe('CI on a commit', () => {
       ['inconclusive', CI.path, 'deploy'],
       ['pending', 'ci.yml', 'test', 'lint'],
       ['pending', 'release.yml'],
+      ['failing', 'docs.yml'],
     ]) {
       assert.equal(
         requiredState(report, { name: 'step', workflow, required_checks }),
