@@ -1,4 +1,5 @@
 import type {
+  ContentChunk,
   PromptResponse,
   RequestPermissionOutcome,
   RequestPermissionRequest,
@@ -42,6 +43,7 @@ export class AcpWatcher {
   private readonly refusals = new Set<string>();
   private usage: Usage = {};
   private message = '';
+  private messageId?: string;
   private answer = '';
   /** False while a loaded session replays its history. */
   private live = false;
@@ -85,24 +87,16 @@ export class AcpWatcher {
   update(update: SessionUpdate): void {
     if (!this.live) return;
     switch (update.sessionUpdate) {
-      case 'agent_thought_chunk': {
+      case 'agent_thought_chunk':
         this.modelSpoke('Thinking');
         return;
-      }
       case 'agent_message_chunk':
-        if (!this.message) this.modelSpoke('Answering');
-        if (update.content.type === 'text') this.message += update.content.text;
-        if (this.message.length <= MAX_MESSAGE_CHARS) return;
-        this.message = '';
-        {
-          this.supervisor.giveUp('printed too much to be read as one answer');
-          return;
-        }
+        this.addToMessage(update);
+        return;
       case 'tool_call':
-      case 'tool_call_update': {
+      case 'tool_call_update':
         this.toolProgress(update);
         return;
-      }
       case 'usage_update':
         // An agent that has no price for its model says 0.
         if (update.cost?.currency === 'USD' && update.cost.amount > 0)
@@ -123,6 +117,16 @@ export class AcpWatcher {
     }
     const option = options.find(({ kind }) => kind === (refusal ? 'reject_once' : 'allow_once'));
     return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };
+  }
+
+  private addToMessage({ content, messageId }: ContentChunk): void {
+    if (!this.message) this.modelSpoke('Answering');
+    else if (messageId && messageId !== this.messageId) this.message += '\n\n';
+    this.messageId = messageId ?? this.messageId;
+    if (content.type === 'text') this.message += content.text;
+    if (this.message.length <= MAX_MESSAGE_CHARS) return;
+    this.message = '';
+    this.supervisor.giveUp('printed too much to be read as one answer');
   }
 
   private refusalOf({ kind, files }: Tool): string | undefined {

@@ -9,8 +9,10 @@ import type {
 } from '@agentclientprotocol/sdk';
 import type { Writable } from 'node:stream';
 import { setImmediate as nextTick } from 'node:timers/promises';
+import { version } from '../../package.json';
 import type { AgentReport, Failure } from '../base/agent-call';
 import { messageOf } from '../base/errors';
+import { tryJson } from '../base/json-in-text';
 import { describeExit } from '../base/process';
 import { isMap } from '../base/schemas';
 import { AcpWatcher } from './acp-watcher';
@@ -31,13 +33,8 @@ const OUTCOMES: Partial<Record<StopReason, Outcome>> = {
 };
 
 function parseMessage(line: string): AnyMessage | undefined {
-  if (!line.startsWith('{')) return undefined;
-  try {
-    const message: unknown = JSON.parse(line);
-    return isMap(message) && message.jsonrpc === '2.0' ? (message as AnyMessage) : undefined;
-  } catch {
-    return undefined;
-  }
+  const message = tryJson(line);
+  return isMap(message) && message.jsonrpc === '2.0' ? (message as AnyMessage) : undefined;
 }
 
 /** Gemini CLI gives the HTTP status as the code of its error. */
@@ -59,6 +56,7 @@ function mcpServer(tasks: TaskFile): McpServer {
   };
 }
 
+/** `session/set_model` has left the protocol, but is all that Gemini CLI knows. */
 async function chooseModel(
   agent: ClientContext,
   sessionId: string,
@@ -76,7 +74,8 @@ class AcpListener implements Listener {
   private inbox?: ReadableStreamDefaultController<AnyMessage>;
   private agent?: ClientContext;
   private sessionId?: string;
-  private canLoad = false;
+  /** How the agent takes up an earlier conversation, if it can. */
+  private reopening?: 'session/load' | 'session/resume';
   private interrupted = false;
   private outcome?: Outcome;
 
@@ -116,7 +115,7 @@ class AcpListener implements Listener {
     this.inbox?.close();
     return {
       answer: this.watcher.endMessage(),
-      session: this.canLoad ? this.sessionId : undefined,
+      session: this.reopening ? this.sessionId : undefined,
       ...(this.outcome ?? { error: `${describeExit(exit)} before it finished its turn` }),
     };
   };
@@ -135,18 +134,26 @@ class AcpListener implements Listener {
     };
     return client({ name: 'shardyard' })
       .onNotification('session/update', ({ params }) => this.watcher.update(params.update))
-      .onRequest('session/request_permission', ({ params }) => ({
-        outcome: this.interrupted ? { outcome: 'cancelled' } : this.watcher.decide(params),
-      }))
+      .onRequest('session/request_permission', ({ params }) => {
+        // The request itself may begin the turn that is one too many.
+        const outcome = this.watcher.decide(params);
+        return { outcome: this.interrupted ? { outcome: 'cancelled' } : outcome };
+      })
       .connectWith(stream, async (agent) => {
         this.agent = agent;
-        const hello: InitializeRequest = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} };
+        const hello: InitializeRequest = {
+          protocolVersion: PROTOCOL_VERSION,
+          clientCapabilities: {},
+          clientInfo: { name: 'shardyard', title: 'Shardyard', version },
+        };
         const greeting = await agent.request('initialize', hello);
         if (greeting.protocolVersion !== PROTOCOL_VERSION) {
           const error = `speaks version ${greeting.protocolVersion} of the Agent Client Protocol, not version ${PROTOCOL_VERSION}`;
           return { error, failure: { class: 'other' } } satisfies Outcome;
         }
-        this.canLoad = greeting.agentCapabilities?.loadSession ?? false;
+        const { loadSession, sessionCapabilities } = greeting.agentCapabilities ?? {};
+        if (loadSession) this.reopening = 'session/load';
+        else if (sessionCapabilities?.resume) this.reopening = 'session/resume';
         return this.prompt(agent, await this.openSession(agent));
       });
   }
@@ -155,7 +162,10 @@ class AcpListener implements Listener {
     const { cwd, session, model, tasks } = this.call;
     const place: NewSessionRequest = { cwd, mcpServers: tasks ? [mcpServer(tasks)] : [] };
     const opened = session
-      ? { ...(await agent.request('session/load', { ...place, sessionId: session })), sessionId: session }
+      ? {
+          ...(await agent.request(this.reopening ?? 'session/load', { ...place, sessionId: session })),
+          sessionId: session,
+        }
       : await agent.request('session/new', place);
     const { sessionId, modes, configOptions } = opened;
     this.sessionId = sessionId;

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import { unlessMissing } from '../base/files';
 import { parseGlob, scopeMatcher } from '../base/glob';
@@ -9,7 +8,7 @@ import { PYTHON_IN_UTF8 } from '../base/programs';
 import { tail } from '../base/text';
 import type { Adapter, Launch, PreparedCall } from './adapter';
 import { classifyFailure } from './failures';
-import { options } from './vendor-events';
+import { inHome, options } from './launching';
 
 const ALWAYS = [
   '--yes-always',
@@ -30,9 +29,13 @@ const COST = /^(?:Tokens: .*)?Cost: \$[\d.]+ message, \$([\d.]+) session\.$/;
 const API_ERROR = /^litellm\.\w+: |^Model \S+ has hit a token limit!/;
 const BANNER =
   /^(Aider v|(Main |Weak |Editor )?[Mm]odel: |Git repo: |Repo-map: |Added .* to the chat|Restored previous)/;
+/** What comes before this line is the model's thinking. */
+const AFTER_THINKING = '► **ANSWER**';
 const LONGEST_RETRY_SECONDS = 2;
+/** Windows takes a command line of 32,767 characters. Aider adds other files as the prompt names them. */
+const MAX_NAMED_FILES = 100;
 
-const stateFolder = ({ environment }: PreparedCall) => path.join(environment.HOME ?? homedir(), '.aider');
+const stateFolder = (call: PreparedCall) => inHome(call, '.aider');
 
 /** Aider has no conversation ids, so a conversation is a history file, named after its first call's folder. */
 const sessionOf = (call: PreparedCall) =>
@@ -46,7 +49,7 @@ function namedFiles({ scope, cwd }: PreparedCall): string[] {
     return chars.length === tokens.length ? chars.join('') : [];
   });
   const isFile = (name: string) => unlessMissing(() => lstatSync(path.join(cwd, name)))?.isFile();
-  return names.filter(scopeMatcher(scope)).filter(isFile);
+  return names.filter(scopeMatcher(scope)).filter(isFile).slice(0, MAX_NAMED_FILES);
 }
 
 function launch(call: PreparedCall): Launch {
@@ -101,7 +104,7 @@ const listen: Adapter['listen'] = (call, supervisor) => {
       if (!pending && BANNER.test(line)) return;
 
       supervisor.activity(line);
-      pending = `${pending}${line}\n`.slice(-1_000_000);
+      pending = line === AFTER_THINKING ? '' : `${pending}${line}\n`.slice(-1_000_000);
       if (API_ERROR.test(line)) apiError = line;
       const wait = Number(/^Retrying in ([\d.]+) seconds/.exec(line)?.[1]);
       if (apiError && wait > LONGEST_RETRY_SECONDS) supervisor.giveUp(`failed: ${tail(apiError)}`);

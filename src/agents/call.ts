@@ -1,21 +1,20 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import type { AgentReport, Failure } from '../base/agent-call';
+import type { AgentReport } from '../base/agent-call';
 import { messageOf } from '../base/errors';
-import { describeExit, inheritedEnvironment, runProcess, type ProcessResult } from '../base/process';
+import { inheritedEnvironment, runProcess } from '../base/process';
 import { pathWithInterpreter } from '../base/programs';
-import { redactWith } from '../base/secrets';
-import { printable, tail } from '../base/text';
+import { printable } from '../base/text';
 import type { AgentCall, Listener, PreparedCall } from './adapter';
 import { adapterFor } from './adapters';
 import type { Backend } from './backends';
 import { TaskFile } from './delegation';
-import { classifyFailure } from './failures';
 import { guardCommand } from './guard-command';
 import { splitLines } from './lines';
+import { outcomeOf } from './outcome';
 import { sandboxed } from './sandbox';
 import { SessionUsage } from './session-usage';
-import { Supervision, type Stop } from './supervision';
+import { Supervision } from './supervision';
 import { Transcript } from './transcript';
 
 export type { AgentCall };
@@ -113,34 +112,10 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
     const said = listener.report(result);
     if (said.usage) supervision.usage(conversation.ofThisCall(said.usage));
     const report = { ...said, ...(supervision.used && { usage: supervision.used }) };
-    const judged = judge(backend.name, report, result, stop, redactWith(call.environment));
-    return call.tasks ? withTasks(backend.name, judged, call, stop) : judged;
+    return outcomeOf(backend.name, call, report, result, stop);
   } finally {
     clearInterval(poll);
     transcript.close();
-  }
-}
-
-/** An agent that has delegated has done its part, so it is no failure that its time or its turns then ran out. */
-function withTasks(name: string, report: AgentReport, call: PreparedCall, stop?: Stop): AgentReport {
-  const redact = redactWith(call.environment);
-  const { error, failure, ...said } = report;
-  const isSound =
-    !error || (stop && !stop.reason) || failure?.class === 'turns' || failure?.class === 'timeout';
-  if (!isSound) return report;
-  try {
-    const delegated = (call.tasks?.read() ?? []).map((it) => ({
-      ...it,
-      title: redact(it.title),
-      task: redact(it.task),
-    }));
-    return delegated.length > 0 ? { ...said, delegated } : report;
-  } catch (fault) {
-    return {
-      ...said,
-      error: `${name} could not delegate: ${redact(messageOf(fault))}`,
-      failure: { class: 'other' },
-    };
   }
 }
 
@@ -170,28 +145,6 @@ function follow(listener: Listener, transcript: Transcript, supervision: Supervi
     return { write, end: lines.end };
   };
   return { stdout: stream(listener.onLine, listener.keeps), stderr: stream(listener.onNotice) };
-}
-
-function judge(
-  name: string,
-  { error, failure, ...said }: AgentReport,
-  result: ProcessResult,
-  stop: Stop | undefined,
-  redact: (text: string) => string,
-): AgentReport {
-  const report = { ...said, answer: redact(said.answer) };
-  const reason = stop?.reason ?? error ?? (result.exitCode === 0 ? undefined : describeExit(result));
-  if (reason === undefined) return report;
-  const notices = tail(redact(result.stderr));
-  const classed = stop?.reason ? stop.failure : (failure ?? firstClassed(reason, notices));
-  const message = [`${name} ${redact(reason)}`, notices].filter(Boolean).join('\n');
-  return { ...report, error: message, ...(classed && { failure: classed }) };
-}
-
-/** Stderr may tell of errors that the agent got over, so its own last word comes first. */
-function firstClassed(reason: string, notices: string): Failure {
-  const failure = classifyFailure(reason);
-  return failure.class === 'other' ? classifyFailure(notices) : failure;
 }
 
 /** Safe to print on a terminal. */

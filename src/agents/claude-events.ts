@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { tail } from '../base/text';
+import { brief, ifReadable, readableWith, toolCall } from './vendor-events';
 
 const tokens = z.number().catch(0);
 
@@ -17,9 +18,6 @@ const totalUsage = z.object({
   cache_creation_input_tokens: tokens,
   output_tokens: tokens,
 });
-
-/** A change in how usage is reported makes it unknown, and must not fail a finished job. */
-const ifReadable = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
 
 const result = z.object({
   type: z.literal('result'),
@@ -43,7 +41,8 @@ const block = z.object({
   content: z.unknown().optional(),
 });
 
-const event = z.discriminatedUnion('type', [
+/** One line of `--output-format stream-json`. */
+export const claudeEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('system'),
     subtype: z.string(),
@@ -72,20 +71,9 @@ const event = z.discriminatedUnion('type', [
   result,
 ]);
 
-export type ClaudeBlock = z.infer<typeof block>;
 export type ClaudeResult = z.infer<typeof result>;
 export type ClaudeTokens = z.infer<typeof totalUsage>;
-export type ClaudeEvent = z.infer<typeof event> | { type: 'other' } | { type: 'plain-text' };
-
-/** Reads one line of `--output-format stream-json`. */
-export function parseClaudeEvent(line: string): ClaudeEvent {
-  if (!line.startsWith('{')) return { type: 'plain-text' };
-  try {
-    return event.safeParse(JSON.parse(line)).data ?? { type: 'other' };
-  } catch {
-    return { type: 'plain-text' };
-  }
-}
+export type ClaudeEvent = z.infer<typeof claudeEvent>;
 
 /** An API failure has the subtype "success" too, so neither field decides alone. */
 export function errorOf(result: ClaudeResult): string | undefined {
@@ -93,7 +81,33 @@ export function errorOf(result: ClaudeResult): string | undefined {
   return `failed: ${tail(result.errors?.join('\n') || result.result || result.subtype)}`;
 }
 
-export const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value ?? ''));
+function readableBlock({
+  type,
+  text,
+  name = 'Tool',
+  input,
+  is_error,
+  content,
+}: z.infer<typeof block>): string[] {
+  if (type === 'tool_use') return [`> ${brief(toolCall(name, input))}`];
+  if (type !== 'tool_result') return text ? [text] : [];
+  return is_error
+    ? [`  failed: ${brief(typeof content === 'string' ? content : JSON.stringify(content ?? ''))}`]
+    : [];
+}
 
-export const toolLine = ({ name = 'Tool', input }: ClaudeBlock): string =>
-  `${name} ${asText(input?.command ?? input?.file_path ?? input?.pattern ?? input)}`;
+export const readableClaude = readableWith(claudeEvent, (event) => {
+  switch (event.type) {
+    case 'assistant':
+    case 'user':
+      return event.message.content.flatMap(readableBlock);
+    case 'system':
+      if (event.subtype === 'api_retry')
+        return [`[retrying after ${event.error_status ?? 'a network error'}]`];
+      return event.subtype === 'init' ? [`[started ${event.model ?? 'Claude Code'}]`] : [];
+    case 'result':
+      return [`[${errorOf(event) ?? 'finished'}]`];
+    default:
+      return [];
+  }
+});

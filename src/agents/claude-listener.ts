@@ -4,14 +4,14 @@ import type { AgentReport, Failure, Usage } from '../base/agent-call';
 import { describeExit, type ProcessResult } from '../base/process';
 import type { Listener, PreparedCall, Supervisor } from './adapter';
 import {
+  claudeEvent,
   errorOf,
-  parseClaudeEvent,
-  toolLine,
   type ClaudeEvent,
   type ClaudeResult,
   type ClaudeTokens,
 } from './claude-events';
 import { classifyFailure } from './failures';
+import { eventIn, toolCall } from './vendor-events';
 
 type EventOf<Type> = Extract<ClaudeEvent, { type: Type }>;
 
@@ -62,7 +62,8 @@ export class ClaudeListener implements Listener {
   readonly keeps = (line: string) => !line.startsWith('{"type":"stream_event"');
 
   readonly onLine = (line: string) => {
-    const event = parseClaudeEvent(line);
+    const event = eventIn(line, claudeEvent);
+    if (!event) return;
     if (event.type === 'system') this.onSystem(event);
     if (event.type === 'assistant') this.onMessage(event);
     if (event.type === 'result') this.onResult(event);
@@ -127,7 +128,7 @@ export class ClaudeListener implements Listener {
       this.supervisor.unlimitedTurn();
     }
     for (const block of message.content) {
-      const doing = block.type === 'tool_use' ? toolLine(block) : block.text;
+      const doing = block.type === 'tool_use' ? toolCall(block.name ?? 'Tool', block.input) : block.text;
       if (doing) this.supervisor.activity(doing.replaceAll(this.call.cwd + path.sep, ''));
     }
     if (message.usage) this.count(parent_tool_use_id, message.id, message.usage);

@@ -1,12 +1,10 @@
-import { homedir } from 'node:os';
-import path from 'node:path';
-import { clip, oneLine } from '../base/text';
 import type { Adapter, PreparedCall } from './adapter';
-import { asText, errorOf, parseClaudeEvent, toolLine, type ClaudeBlock } from './claude-events';
+import { readableClaude } from './claude-events';
 import { ClaudeListener, windDownFile } from './claude-listener';
 import { delegateServer, SERVER_NAME } from './delegate-server';
 import type { TaskFile } from './delegation';
-import { guardLine, quote } from './guard-command';
+import { guardLine } from './guard-command';
+import { inHome, options, quote } from './launching';
 
 const ALWAYS = [
   '--print',
@@ -58,7 +56,7 @@ const mcpConfig = (tasks: TaskFile) =>
   JSON.stringify({ mcpServers: { [SERVER_NAME]: { ...delegateServer(tasks), alwaysLoad: true } } });
 
 function args(call: PreparedCall): string[] {
-  const options = {
+  const given = options({
     model: call.model,
     effort: call.effort,
     'max-turns': call.maxTurns,
@@ -70,36 +68,8 @@ function args(call: PreparedCall): string[] {
     resume: call.session,
     // Its validator knows only one dialect by name.
     'json-schema': call.schema && JSON.stringify({ ...call.schema, $schema: undefined }),
-  };
-  // Joined with "=", a value from a manifest can never be read as an option of its own.
-  const given = Object.entries(options).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
+  });
   return [...ALWAYS, ...BY_ROLE[call.role === 'implement' ? 'implement' : 'review'], ...given];
-}
-
-function readableBlock(block: ClaudeBlock): string[] {
-  const { type, text, is_error, content } = block;
-  if (type === 'tool_use') return [`> ${clip(oneLine(toolLine(block)), 300)}`];
-  if (type === 'tool_result') return is_error ? [`  failed: ${clip(oneLine(asText(content)), 300)}`] : [];
-  return text ? [text] : [];
-}
-
-function readable(line: string): string[] {
-  const event = parseClaudeEvent(line);
-  switch (event.type) {
-    case 'assistant':
-    case 'user':
-      return event.message.content.flatMap(readableBlock);
-    case 'system':
-      if (event.subtype === 'api_retry')
-        return [`[retrying after ${event.error_status ?? 'a network error'}]`];
-      return event.subtype === 'init' ? [`[started ${event.model ?? 'Claude Code'}]`] : [];
-    case 'result':
-      return [`[${errorOf(event) ?? 'finished'}]`];
-    case 'plain-text':
-      return [line];
-    default:
-      return [];
-  }
 }
 
 export const claude: Adapter = {
@@ -116,9 +86,7 @@ export const claude: Adapter = {
     env: { CLAUDE_CODE_MAX_RETRIES: call.environment.CLAUDE_CODE_MAX_RETRIES ?? OWN_RETRIES },
   }),
   listen: (call, supervisor) => new ClaudeListener(call, supervisor),
-  stateFolders: ({ environment }) => [
-    environment.CLAUDE_CONFIG_DIR || path.join(environment.HOME ?? homedir(), '.claude'),
-  ],
+  stateFolders: (call) => [call.environment.CLAUDE_CONFIG_DIR || inHome(call, '.claude')],
   billing: { variables: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'], insteadOf: 'a Claude subscription' },
-  readable,
+  readable: readableClaude,
 };

@@ -3,7 +3,7 @@ import { describeExit } from '../base/process';
 import { tail } from '../base/text';
 import type { Adapter } from './adapter';
 import { classifyFailure } from './failures';
-import { brief, eventIn, readableWith } from './vendor-events';
+import { brief, eventIn, ifReadable, readableWith } from './vendor-events';
 
 const item = z.object({
   type: z.string(),
@@ -24,8 +24,7 @@ const codexEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
   z.object({
     type: z.literal('turn.completed'),
-    // A change in how usage is reported makes it unknown, and must not fail a finished job.
-    usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }).optional().catch(undefined),
+    usage: ifReadable(z.object({ input_tokens: z.number(), output_tokens: z.number() })),
   }),
 ]);
 

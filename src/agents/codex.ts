@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import { isMap } from '../base/schemas';
 import type { Adapter, Launch, PreparedCall } from './adapter';
@@ -8,7 +7,7 @@ import { listenToCodex, readableCodex } from './codex-events';
 import { delegateServer, SERVER_NAME } from './delegate-server';
 import type { TaskFile } from './delegation';
 import { guardLine } from './guard-command';
-import { options } from './vendor-events';
+import { inHome, options } from './launching';
 
 // Codex does not load this file by itself from a project that is not trusted.
 const CONVENTIONS = 'If the project has an AGENTS.md, read it first and follow its conventions.';
@@ -101,7 +100,7 @@ export const codex: Adapter = {
   ]),
   launch,
   listen: listenToCodex,
-  stateFolders: ({ environment }) => [environment.CODEX_HOME ?? path.join(homedir(), '.codex')],
+  stateFolders: (call) => [call.environment.CODEX_HOME || inHome(call, '.codex')],
   billing: { variables: ['CODEX_API_KEY'], insteadOf: 'your ChatGPT plan' },
   readable: readableCodex,
 };

@@ -3,11 +3,15 @@ import { describeExit } from '../base/process';
 import { tail } from '../base/text';
 import type { Adapter } from './adapter';
 import { classifyFailure } from './failures';
-import { brief, eventIn, readableWith, toolCall } from './vendor-events';
+import { brief, eventIn, ifReadable, readableWith, toolCall } from './vendor-events';
 
 const TURN_LIMIT_EXIT = 53;
 const SIGN_IN_EXIT = 41;
 const STATUSES = [401, 402, 403, 408, 413, 429, 500, 502, 503, 504];
+
+/** It cuts the model short with these words, and then calls the result a success. */
+const LOOP = 'Loop detected, stopping execution';
+const OUT_OF_TURNS = 'Maximum session turns exceeded';
 
 const problem = z.object({ message: z.string() }).optional();
 
@@ -25,11 +29,9 @@ const geminiEvent = z.discriminatedUnion('type', [
     type: z.literal('result'),
     status: z.string(),
     error: problem,
-    // A change in how usage is reported makes it unknown, and must not fail a finished job.
-    stats: z
-      .object({ total_tokens: z.number(), input_tokens: z.number(), output_tokens: z.number() })
-      .optional()
-      .catch(undefined),
+    stats: ifReadable(
+      z.object({ total_tokens: z.number(), input_tokens: z.number(), output_tokens: z.number() }),
+    ),
   }),
 ]);
 
@@ -71,7 +73,10 @@ export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
           return;
         case 'result': {
           const { status, error, stats } = event;
-          end = status === 'success' ? {} : { error: error?.message ?? warning ?? status };
+          end =
+            status === 'success' && warning !== LOOP && warning !== OUT_OF_TURNS
+              ? {}
+              : { error: error?.message ?? warning ?? status };
           if (stats) {
             // Thinking is billed as output, but counted only in the total.
             const outputTokens = Math.max(stats.output_tokens, stats.total_tokens - stats.input_tokens);
@@ -89,7 +94,12 @@ export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
       if (!attempt) return;
       supervisor.activity(line);
       // Left alone, it would go on for nearly four minutes.
-      if (Number(attempt) > 1) supervisor.giveUp(`failed twice: ${brief(line)}`, classifyFailure(line));
+      if (Number(attempt) === 1) return;
+      const status = /failed with (429|5xx) error/.exec(line)?.[1]?.replace('xx', '00');
+      supervisor.giveUp(
+        `failed twice: ${brief(line)}`,
+        classifyFailure(line, status ? Number(status) : undefined),
+      );
     },
     report(exit) {
       if (end && end.error === undefined) return { answer, session };
@@ -97,7 +107,8 @@ export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
         ? `failed: ${tail(end.error)}`
         : `${describeExit(exit)} before it gave a result`;
       if (exit.exitCode === SIGN_IN_EXIT) return { answer, session, error, failure: { class: 'auth' } };
-      if (exit.exitCode === TURN_LIMIT_EXIT) return { answer, session, error, failure: { class: 'turns' } };
+      if (exit.exitCode === TURN_LIMIT_EXIT || end?.error === OUT_OF_TURNS)
+        return { answer, session, error, failure: { class: 'turns' } };
       // It exits with the HTTP status, of which an exit code holds one byte.
       const status = STATUSES.find((candidate) => candidate % 256 === exit.exitCode);
       return { answer, session, error, failure: classifyFailure(end?.error ?? tail(exit.stderr), status) };
@@ -112,7 +123,7 @@ export const readableGemini = readableWith(geminiEvent, (event) => {
     case 'message':
       return [event.content];
     case 'tool_use':
-      return [`> ${toolCall(event.tool_name, event.parameters)}`];
+      return [`> ${brief(toolCall(event.tool_name, event.parameters))}`];
     case 'tool_result':
       return event.error ? [`  failed: ${brief(event.error.message)}`] : [];
     case 'error':

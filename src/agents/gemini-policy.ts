@@ -62,7 +62,9 @@ function departuresFrom(starts: string[]): string[] {
  */
 export function scopePolicy({ allow, deny, advice }: NonNullable<AgentCall['scope']>, cwd: string): string {
   const root = escaped(inJson(`${cwd}/`));
-  const starts = allow.flatMap(parseGlob).map(startOf);
+  // macOS takes both Unicode forms of a name for one file.
+  const spellings = new Set(allow.flatMap((glob) => [glob, glob.normalize('NFC'), glob.normalize('NFD')]));
+  const starts = [...spellings].flatMap(parseGlob).map(startOf);
   const denied = deny.flatMap(parseGlob);
   const patterns = [
     ...departuresFrom(starts).map((pattern) => `(${root}|\\./)${pattern}`),

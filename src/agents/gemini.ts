@@ -1,11 +1,10 @@
 import { writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
 import type { Adapter, Launch, PreparedCall } from './adapter';
 import { listenToGemini, readableGemini } from './gemini-events';
 import { READ_ONLY_POLICY, scopePolicy } from './gemini-policy';
-import { options } from './vendor-events';
+import { inHome, options } from './launching';
 
 const ESCAPE_NOTE =
   'Below, a backslash was put before each at sign. It is not part of the text: leave it out of what you write or quote.';
@@ -66,6 +65,6 @@ export const gemini: Adapter = {
   ]),
   launch,
   listen: listenToGemini,
-  stateFolders: ({ environment }) => [path.join(environment.GEMINI_CLI_HOME ?? homedir(), '.gemini')],
+  stateFolders: (call) => [path.join(call.environment.GEMINI_CLI_HOME || inHome(call), '.gemini')],
   readable: readableGemini,
 };

@@ -1,11 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { quote } from './launching';
 import type { WriteRule } from './write-rule';
 
 /** Beside the bundle, or in the last build when this runs from source. */
 export const GUARD_PROGRAM = path.join(__dirname, __filename.endsWith('.ts') ? '../../dist' : '', 'guard.js');
-
-export const quote = (word: string) => `'${word.replaceAll("'", String.raw`'\''`)}'`;
 
 /** Under the editor, our Node is Electron. */
 export const AS_NODE = { ELECTRON_RUN_AS_NODE: '1' };

@@ -1,4 +1,4 @@
-// The before-tool hook of Claude Code, Gemini CLI and Codex, built as dist/guard.js.
+// The before-tool hook of Claude Code, Codex and opencode, built as dist/guard.js.
 // They go on after exit code 0, and give the model stderr in place of the write after exit code 2.
 import { readFileSync } from 'node:fs';
 import { messageOf } from '../base/errors';
@@ -10,7 +10,7 @@ interface ToolUse {
   tool_input: Record<string, unknown>;
 }
 
-const FILE_TOOLS = /^(write|edit|multiedit|notebookedit|write_file|replace|apply_patch)$/;
+const FILE_TOOLS = /^(write|edit|multiedit|notebookedit|apply_patch)$/;
 const PATCHED_FILE = /^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
 const texts = (...values: unknown[]) => values.flat().filter((value) => typeof value === 'string');

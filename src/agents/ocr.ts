@@ -1,5 +1,3 @@
-import { homedir } from 'node:os';
-import path from 'node:path';
 import * as z from 'zod';
 import type { AgentReport, Failure } from '../base/agent-call';
 import { SetupError } from '../base/errors';
@@ -7,7 +5,8 @@ import { describeExit, type ProcessResult } from '../base/process';
 import { listSome } from '../base/text';
 import type { Adapter, Launch, Listener, PreparedCall, Supervisor } from './adapter';
 import { classifyFailure } from './failures';
-import { eventIn, options } from './vendor-events';
+import { inHome, options } from './launching';
+import { eventIn } from './vendor-events';
 
 const EFFORTS = ['low', 'medium', 'high'];
 /** Versions without a manifest say "success", and any warning of theirs is a file that failed. */
@@ -142,8 +141,6 @@ export const ocr: Adapter = {
   tierModels: new Map(),
   launch,
   listen,
-  stateFolders: ({ environment }) => [
-    path.join(environment.HOME ?? homedir(), '.opencodereview', 'sessions'),
-  ],
+  stateFolders: (call) => [inHome(call, '.opencodereview', 'sessions')],
   readable: (line) => [line],
 };

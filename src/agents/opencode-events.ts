@@ -4,7 +4,7 @@ import { describeExit } from '../base/process';
 import { tail } from '../base/text';
 import type { Adapter } from './adapter';
 import { classifyFailure } from './failures';
-import { brief, eventIn, readableWith, toolCall } from './vendor-events';
+import { brief, eventIn, ifReadable, readableWith, toolCall } from './vendor-events';
 
 const MAX_FAILED_REQUESTS = 3;
 
@@ -39,9 +39,8 @@ const opencodeEvent = z.discriminatedUnion('type', [
   }),
   withPart('step_finish', {
     reason: z.string(),
-    // A change in how usage is reported makes it unknown, and must not fail a finished job.
-    tokens: tokens.optional().catch(undefined),
-    cost: z.number().optional().catch(undefined),
+    tokens: ifReadable(tokens),
+    cost: ifReadable(z.number()),
   }),
   z.object({ type: z.literal('error'), sessionID: z.string(), error: apiError }),
 ]);
@@ -131,7 +130,10 @@ export const readableOpencode = readableWith(opencodeEvent, (event) => {
       return [event.part.text];
     case 'tool_use': {
       const { input, error } = event.part.state;
-      return [`> ${toolCall(event.part.tool, input)}`, ...(error ? [`  failed: ${brief(error)}`] : [])];
+      return [
+        `> ${brief(toolCall(event.part.tool, input))}`,
+        ...(error ? [`  failed: ${brief(error)}`] : []),
+      ];
     }
     case 'step_finish':
       return event.part.reason === 'stop' ? ['[finished]'] : [];

@@ -1,5 +1,4 @@
 import { writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
@@ -9,8 +8,8 @@ import type { Adapter, Launch, PreparedCall } from './adapter';
 import { delegateServer, SERVER_NAME } from './delegate-server';
 import type { TaskFile } from './delegation';
 import { AS_NODE } from './guard-command';
+import { inHome, options } from './launching';
 import { listenToOpencode, readableOpencode } from './opencode-events';
-import { options } from './vendor-events';
 
 /** An agent's own permissions come last, so they outrank the user's. The "plan" agent can write by shell. */
 const AGENTS = {
@@ -115,9 +114,9 @@ export const opencode: Adapter = {
   tierModels: new Map(),
   launch,
   listen: listenToOpencode,
-  stateFolders: ({ environment }) =>
+  stateFolders: (call) =>
     Object.entries(XDG_FOLDERS).map(([variable, usual]) =>
-      path.join(environment[variable] ?? path.join(homedir(), usual), 'opencode'),
+      path.join(call.environment[variable] || inHome(call, usual), 'opencode'),
     ),
   readable: readableOpencode,
 };

@@ -3,9 +3,8 @@ import { tryJson } from '../base/json-in-text';
 import { clip, oneLine } from '../base/text';
 import type { Adapter } from './adapter';
 
-/** Joined with "=", a value from a manifest can never be read as an option of its own. */
-export const options = (values: Record<string, string | undefined>): string[] =>
-  Object.entries(values).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
+/** A change in how usage is reported makes it unknown, and must not fail a finished job. */
+export const ifReadable = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
 
 /** Undefined for plain text, and for an event that is of no use here. */
 export const eventIn = <T>(line: string, schema: z.ZodType<T>): T | undefined =>
@@ -14,8 +13,9 @@ export const eventIn = <T>(line: string, schema: z.ZodType<T>): T | undefined =>
 /** Plain text passes through, and each known event is put into words. */
 export function readableWith<T>(schema: z.ZodType<T>, describe: (event: T) => string[]): Adapter['readable'] {
   return (line) => {
-    if (!line.startsWith('{')) return [line];
-    const event = eventIn(line, schema);
+    const json = line.startsWith('{') ? tryJson(line) : undefined;
+    if (json === undefined) return [line];
+    const event = schema.safeParse(json).data;
     return event === undefined ? [] : describe(event);
   };
 }
@@ -25,5 +25,5 @@ export const brief = (text: string): string => clip(oneLine(text), 300);
 /** A tool with the argument that says most about the call. */
 export function toolCall(name: string, input: Record<string, unknown> = {}): string {
   const subject = input.command ?? input.file_path ?? input.filePath ?? input.pattern ?? input;
-  return `${name} ${brief(typeof subject === 'string' ? subject : JSON.stringify(subject))}`;
+  return `${name} ${typeof subject === 'string' ? subject : JSON.stringify(subject)}`;
 }

@@ -29,17 +29,18 @@ export class Desk {
     return openRepository(this.folder);
   }
 
-  isLive(run: Run): boolean {
-    return [...this.runners].some(({ id }) => id === run.id) || lockHolder(run.lock) !== undefined;
-  }
-
   crashOf(run: Run): string | undefined {
     return this.crashes.get(run.id);
   }
 
-  async waitFor(run: Run, seconds: number, signal: AbortSignal): Promise<void> {
+  /** Gives whether the run is still live. */
+  async waitFor(run: Run, seconds: number, signal: AbortSignal): Promise<boolean> {
     const deadline = Date.now() + seconds * 1000;
-    while (this.isLive(run) && Date.now() < deadline) await sleep(POLL_MS, undefined, { signal });
+    while (this.isLive(run)) {
+      if (Date.now() >= deadline) return true;
+      await sleep(POLL_MS, undefined, { signal });
+    }
+    return false;
   }
 
   /** One at a time, or two calls could both find a run new, and the second would rewrite the first. */
@@ -47,6 +48,10 @@ export class Desk {
     const started = this.queue.then(() => this.startNow(proposal));
     this.queue = started.catch(() => undefined);
     return started;
+  }
+
+  private isLive(run: Run): boolean {
+    return [...this.runners].some(({ id }) => id === run.id) || lockHolder(run.lock) !== undefined;
   }
 
   private async startNow(proposal: Proposal): Promise<void> {

@@ -1,5 +1,6 @@
 import type { McpServer, ServerContext } from '@modelcontextprotocol/server';
 import * as z from 'zod';
+import { options, quote } from '../agents/launching';
 import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
 import { CONFIG_FILE } from '../base/config';
 import { SetupError } from '../base/errors';
@@ -45,13 +46,8 @@ function amountIn(text: string | undefined) {
 
 /** The user pastes this into a shell, so no word of it may be syntax there. */
 function commandLine(words: string[]): string {
-  const quoted = (word: string) =>
-    /^[\w@./=:+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-  return ['shardyard', ...words].map(quoted).join(' ');
+  return ['shardyard', ...words].map((word) => (/^[\w@./=:+-]+$/.test(word) ? word : quote(word))).join(' ');
 }
-
-const flags = (options: Record<string, string | undefined>) =>
-  Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
 
 function tell(next: string, outcome: Output['outcome'], { proposal, reasons }: Consent, command?: string) {
   const { headline, calls, review, warnings } = overviewOf(proposal);
@@ -150,7 +146,7 @@ export function addStartingTools(server: McpServer, desk: Desk): void {
         const repo = await desk.repo();
         fileIn(repo, plan);
         const proposal = await propose(repo, repo.workTree, plan, { backend, budget: amountIn(budget) });
-        return { proposal, words: ['dispatch', ...flags({ backend, budget }), proposal.target.run.id] };
+        return { proposal, words: ['dispatch', ...options({ backend, budget }), proposal.target.run.id] };
       }),
   );
 
@@ -184,7 +180,7 @@ export function addStartingTools(server: McpServer, desk: Desk): void {
           throw new SetupError(
             `There is no reviewer. The user can install a coding agent, or list "reviewers" in ${CONFIG_FILE}.`,
           );
-        return { proposal, words: ['review', ...flags({ base, budget }), ...(target ? [target] : [])] };
+        return { proposal, words: ['review', ...options({ base, budget }), ...(target ? [target] : [])] };
       }),
   );
 }

@@ -67,9 +67,7 @@ function nextStep(state: RunState, running: boolean): string {
     : `The run has ended, and the user can apply it.${findings}`;
 }
 
-function statusOf(desk: Desk, run: Run, offset: number) {
-  // The lock comes first: a runner seen to be gone has then written all that the journal gives.
-  const running = desk.isLive(run);
+function statusOf(desk: Desk, run: Run, running: boolean, offset: number) {
   const state = loadState(run);
   const waits = waitingJobs(state);
   const rank = (id: string) => Number(isSettled(jobState(state, id)));
@@ -139,8 +137,9 @@ export function addStatusTool(server: McpServer, desk: Desk): void {
         const repo = await desk.repo();
         if (name === undefined) return catalogOf(repo);
         const run = findRun(repo, name);
-        await desk.waitFor(run, wait_seconds, mcpReq.signal);
-        return statusOf(desk, run, offset);
+        // The lock comes first: a runner seen to be gone has then written all that the journal gives.
+        const running = await desk.waitFor(run, wait_seconds, mcpReq.signal);
+        return statusOf(desk, run, running, offset);
       }),
   );
 }

@@ -88,6 +88,18 @@ Cost: $0.04 message, $0.05 session.`);
     assert.equal((await ask(DONE)).usage.costUsd, undefined);
   });
 
+  it("leaves the model's thinking out of the answer", async () => {
+    const thought = '--------------\n► **THINKING**\n\n{"findings": []}\n\n------------\n► **ANSWER**\n\n';
+    assert.equal((await ask(DONE.replace('Done.', `${thought}Done.`))).answer, 'Done.');
+  });
+
+  it('names no more files than a Windows command line holds', async () => {
+    const allow = Array.from({ length: 150 }, (_, n) => `${n}.js`);
+    repo.write(Object.fromEntries(allow.map((file) => [file, ''])));
+    const { args } = await ask(DONE, { scope: { allow, deny: [], advice: '' } });
+    assert.deepEqual(valuesOf(args, 'file'), allow.slice(0, 100));
+  });
+
   it('fails on an API error or on no reply, though the exit code is 0', async () => {
     const classes = {
       'litellm.AuthenticationError: OpenAIException - Incorrect API key provided': 'auth',

@@ -152,9 +152,13 @@ describe('the real Claude Code, against a scripted model', () => {
     }));
 
   it('stops at a limit of tokens or of money, which counts only this call', async () => {
-    const endless = () => ({ ...useTool('Bash', { command: 'sleep 0.3' }), usage });
+    // The third request of the counted call gets no answer, so it does not matter how soon the stop comes.
+    const endless = ({ text, turn }) =>
+      text.includes('Count tokens.') && turn >= 2
+        ? new Promise(() => undefined)
+        : { ...useTool('Bash', { command: 'true' }), usage };
     await withOfflineModel(endless, async (offline) => {
-      const counted = await ask(offline, { limit: { tokens: 200 } });
+      const counted = await ask(offline, { prompt: 'Count tokens.', limit: { tokens: 220 } });
       assert.deepEqual(
         [counted.failure.class, counted.usage],
         ['budget', { inputTokens: 200, outputTokens: 20 }],

@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { guardCommand, guardLine } from '../../src/agents/guard-command';
+import { refusalToWrite } from '../../src/agents/write-rule';
 import { scriptedCall } from './scripted-call';
 
 describe('the write guard', () => {
@@ -23,13 +24,28 @@ describe('the write guard', () => {
   it('refuses the rest with the reason and the advice', () => {
     symlinkSync('absent.txt', path.join(cwd, 'link'));
     for (const file_path of ['src/locked/a', '../outside', 'link']) {
-      assert.equal(use('replace', { file_path }).status, 2, file_path);
+      assert.equal(use('Edit', { file_path }).status, 2, file_path);
     }
     assert.equal(use('Bash', patch('Move to: b.ts')).status, 2);
     assert.equal(
       use('Edit', { file_path: 'src/../a.ts' }).stderr,
       "Not written: a.ts. That is outside this job's scope, which is src/**, link, except src/locked/. Ask first.\n",
     );
+  });
+
+  it('takes both Unicode forms of a name for one file on macOS alone', () => {
+    const accented = { ...rule, allow: ['caf\u00e9/'], deny: ['caf\u00e9/cle\u0301'] };
+    const allows = (file) => refusalToWrite(accented, [file]) === undefined;
+    const verdicts = () => ['cafe\u0301/a', 'caf\u00e9/cl\u00e9'].map(allows);
+    const { platform } = process;
+    try {
+      Object.defineProperty(process, 'platform', { value: 'linux' });
+      assert.deepEqual(verdicts(), [false, true]);
+      Object.defineProperty(process, 'platform', { value: 'darwin' });
+      assert.deepEqual(verdicts(), [true, false]);
+    } finally {
+      Object.defineProperty(process, 'platform', { value: platform });
+    }
   });
 
   it('refuses when it cannot check', () => {

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { mock } from 'node:test';
 import { onPath } from '../../scripts/tools.mjs';
 import { SessionUsage } from '../../src/agents/session-usage';
+import { Supervision } from '../../src/agents/supervision';
 import { killMarked, processIdentity } from '../../src/base/process-tree';
 import { until } from '../support/project';
 import { writeFiles } from '../support/scratch';
@@ -11,17 +13,48 @@ import { scriptedCall } from './scripted-call';
 const reporting = (fields) => `echo '${JSON.stringify(fields)}' > "$SHARDYARD_REPORT"`;
 const RESULT = `echo '{"type":"result","subtype":"success","is_error":false,"result":"Done."}'`;
 
+/** Blocks this process until the agent has written `file`, so that no limit runs out on a slow start. */
+async function askUntil(agent, file, call) {
+  const running = agent.ask(call);
+  // The agent is started within the promise jobs that are pending, and a tick comes after those and before any timer.
+  await Promise.resolve();
+  await new Promise((resolve) => process.nextTick(resolve));
+  for (let looks = 0; looks < 4000 && !agent.has(file); looks++)
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+  return running;
+}
+
 describe("an agent's limits", () => {
   it('stops one that falls silent, and keeps its work', async () => {
-    const agent = scriptedCall('echo half > part.txt; echo working; sleep 100');
-    const { error, failure } = await agent.ask({ idleMs: 500 });
-    assert.deepEqual([error, failure], ['mine printed nothing for 0.5 seconds', { class: 'timeout' }]);
+    const agent = scriptedCall('echo half > part.txt; : > written; sleep 100');
+    const { error, failure } = await askUntil(agent, 'written', { idleMs: 100 });
+    assert.deepEqual([error, failure], ['mine printed nothing for 0.1 seconds', { class: 'timeout' }]);
     assert.equal(agent.read('part.txt'), 'half\n');
   });
 
   it('leaves one that keeps printing to the total limit', async () => {
-    const agent = scriptedCall('while :; do echo more >&2; sleep 0.05; done');
-    assert.match((await agent.ask({ idleMs: 1000, timeoutMs: 1500 })).error, /^mine ran out of time/);
+    // Timers fire in the order in which they are due, however late.
+    let supervision;
+    const printing = setInterval(() => supervision.heard(), 10);
+    await new Promise(
+      (end) => (supervision = new Supervision({ idleMs: 100, timeoutMs: 300, environment: {} }, end)),
+    );
+    clearInterval(printing);
+    supervision.close();
+    assert.equal(supervision.stop.reason, 'ran out of time');
+  });
+
+  it('starts the silence afresh at output on either stream', async () => {
+    const refresh = mock.method(Object.getPrototypeOf(setTimeout(() => undefined)), 'refresh');
+    try {
+      for (const stream of ['', '>&2']) {
+        refresh.mock.resetCalls();
+        await scriptedCall(`printf more ${stream}`).ask({ idleMs: 60_000 });
+        assert.ok(refresh.mock.callCount() > 0, stream);
+      }
+    } finally {
+      refresh.mock.restore();
+    }
   });
 
   it('takes one that has finished but does not exit for a success', async () => {
@@ -75,10 +108,10 @@ describe("an agent's process tree", () => {
   it('ends on a normal exit and on a timeout', async () => {
     for (const [rest, call] of [
       ['', {}],
-      ['echo; sleep 100', { idleMs: 1000 }],
+      ['sleep 100', { idleMs: 100 }],
     ]) {
       const agent = scriptedCall(`${STRAY}\n${rest}`);
-      await agent.ask(call);
+      await askUntil(agent, 'pid', call);
       assert.equal(strayOf(agent), undefined);
     }
   });
@@ -129,12 +162,16 @@ describe("an agent's input and output", () => {
   });
 
   it('hides a key that comes in pieces from the transcript, activity, answer and error', async () => {
-    const script = `printf 'key opaque/'; sleep 0.15; echo value-1; sleep 0.25; echo $MY_API_KEY >&2; exit 1`;
+    const script = `printf 'key opaque/'; sleep 0.15; echo value-1; until [ -e seen ]; do sleep 0.01; done; echo $MY_API_KEY >&2; exit 1`;
     const [agent, activity] = [scriptedCall(script), new Set()];
     const env = { MY_API_KEY: 'opaque/value-1' };
-    const report = await agent.ask({ env, onActivity: (text) => activity.add(text) });
+    const onActivity = (text) => {
+      activity.add(text);
+      writeFiles(agent.cwd, { seen: '' });
+    };
+    const report = await agent.ask({ env, onActivity });
     assert.equal(agent.read(agent.transcript), 'key [redacted]\n[redacted]\n');
-    assert.ok(activity.size > 0);
+    assert.ok(activity.has('key [redacted]'));
     assert.doesNotMatch(JSON.stringify([report, ...activity]), /opaque|value-1/);
   });
 

@@ -35,6 +35,19 @@ describe("the vendors' command lines", () => {
     }
   });
 
+  it('fit a .cmd launcher, which takes 8,191 characters and no line break', () => {
+    const folder = scratchFolder('x'.repeat(150));
+    const asImplementer = { guard: [process.execPath, folder, folder], tasks: { file: folder } };
+    for (const kind of ['claude', 'codex', 'gemini', 'opencode']) {
+      for (const call of [asImplementer, { role: 'review', schema: ANSWER_SCHEMA }]) {
+        const line = launch(kind, { ...call, folder, prompt: 'Two\nlines' })
+          .args.join('" "')
+          .replaceAll('"', '""');
+        assert.ok(line.length < 7000 && !line.includes('\n'), `${kind}: ${line.length}`);
+      }
+    }
+  });
+
   it('give Codex a schema only when the API would accept it as strict', () => {
     const takes = (schema) =>
       launch('codex', { role: 'plan', schema }).args.join(' ').includes('--output-schema');
@@ -73,6 +86,27 @@ describe("the vendors' events", () => {
     assert.match(reportOf('opencode', [step('tool-calls')]).error, /ended with "tool-calls"/);
   });
 
+  it('do not take the word of Gemini for a success after it has cut the model short', () => {
+    const after = (message) =>
+      reportOf('gemini', [
+        { type: 'error', message },
+        { type: 'result', status: 'success' },
+      ]);
+    assert.match(after('Loop detected, stopping execution').error, /Loop detected/);
+    assert.deepEqual(after('Maximum session turns exceeded').failure, { class: 'turns' });
+    assert.equal(after('Agent execution blocked: by a hook').error, undefined);
+  });
+
+  it("class each wording of Gemini's retries", () => {
+    const classes = [];
+    const supervisor = { activity: () => undefined, giveUp: (_, failure) => classes.push(failure.class) };
+    const { onNotice } = adapterFor('gemini').listen({}, supervisor);
+    for (const cause of ['status 503', '5xx error', '429 error (no Retry-After header)'])
+      for (const attempt of [1, 2])
+        onNotice(`Attempt ${attempt} failed with ${cause}. Retrying with backoff...`);
+    assert.deepEqual(classes, ['overloaded', 'overloaded', 'rate_limited']);
+  });
+
   it('count cached and thinking tokens, and leave an unpriced model unpriced', () => {
     const { usage } = reportOf('opencode', [step('tool-calls'), step('stop')]);
     assert.deepEqual(usage, { inputTokens: 70, outputTokens: 6, costUsd: undefined });
@@ -96,6 +130,10 @@ describe("Gemini's scope policy", () => {
     for (const file of ['b.js', 'a.j', 'a.jsx', 'srcs/a.js', '.env', 'src/a.lock'].flatMap(spellings)) {
       assert.ok(refuses(scope, file), file);
     }
+  });
+
+  it('leaves the other Unicode form of an allowed name to the gate', () => {
+    assert.equal(refuses({ allow: ['caf\u00e9/'], deny: [] }, 'cafe\u0301/a.js'), false);
   });
 
   it('never refuses a file in scope', () => {
