@@ -36,7 +36,7 @@ const workflowRun = z.object({
 });
 const status = z.object({ context: z.string(), state: z.string(), description: text, target_url: text });
 
-export type CheckRun = z.output<typeof checkRun>;
+type CheckRun = z.output<typeof checkRun>;
 type WorkflowRun = z.output<typeof workflowRun>;
 
 export const CHECK_RUNS = z.object({ check_runs: z.array(checkRun) }).transform((it) => it.check_runs);

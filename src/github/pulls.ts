@@ -21,7 +21,7 @@ const pull = z.object({
 
 export type Pull = z.output<typeof pull>;
 
-export interface LineComment {
+interface LineComment {
   path: string;
   /** In the head commit, and within one hunk of the diff. */
   lines: LineRange;
