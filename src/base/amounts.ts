@@ -13,9 +13,9 @@ const SCALES = new Map([
   ['m', 1e6],
 ]);
 
-/** Undefined for text that is not an amount above nothing. "1,50" is refused, as it could mean two things. */
+/** Undefined for text that is not an amount above nothing. "1,50" and "0,500" are refused as ambiguous. */
 export function parseAmount(text: string): Amount | undefined {
-  const form = /^(\$?)\s*(\d+(?:[,_]\d{3})*(?:\.\d+)?|\.\d+)\s*([km]?)[\s-]*(tokens?|usd|\$)?$/;
+  const form = /^(\$?)\s*((?!0,)\d+(?:[,_]\d{3})*(?:\.\d+)?|\.\d+)\s*([km]?)[\s-]*(tokens?|usd|\$)?$/;
   const [, dollar, digits, scale = '', unit] = form.exec(text.trim().toLowerCase()) ?? [];
   const value = Number(digits?.replace(/[,_]/g, '')) * (SCALES.get(scale) ?? 1);
   if (!(value > 0)) return undefined;

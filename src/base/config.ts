@@ -5,17 +5,15 @@ import { AMOUNT_ADVICE, parseAmount } from './amounts';
 import { backendSchema } from './backend-config';
 import { contractsSchema } from './contracts-config';
 import { readInput } from './files';
-import { argv, caseless, command, flag, globSchema, orEmpty, section, wholeNumber } from './schemas';
+import { argv, caseless, command, flag, orEmpty, patterns, section, wholeNumber } from './schemas';
 import { parseYaml, validateYaml, type YamlFile } from './yaml-file';
 
 export const CONFIG_FILE = '.shardyard.yaml';
 export const DEFAULT_RECORD_FOLDER = 'docs/superpowers/execution';
+export const STANCES = ['balanced', 'conservative', 'cost-aware', 'claude-only'] as const;
 
 const lintCommand = section({
-  files: z.union(
-    [globSchema.transform((glob) => [glob]), z.array(globSchema).min(1)],
-    'Write a pattern, such as "**/*.sh", or a list of them',
-  ),
+  files: patterns('**/*.sh'),
   command: argv,
   format: caseless(['lines', 'eslint', 'ruff', 'sarif']).default('lines'),
   exclusive: flag.optional().describe('Run it for one job at a time.'),
@@ -28,7 +26,7 @@ const folder = z
   .string()
   .transform((value) => path.posix.normalize(value.replaceAll('\\', '/')).replace(/\/$/, ''))
   .refine(
-    (value) => !/^(\.\.?(\/|$)|\.git(\/|$)|\/|\w:|$)/.test(value),
+    (value) => !/^(\.\.?(\/|$)|\.git(\/|$)|\/|\w:|$)/i.test(value),
     'Name a folder inside the repository',
   );
 
@@ -53,7 +51,7 @@ export const configSchema = orEmpty(
       }),
     ).describe('Coding agents, by name. Installed ones are found without this.'),
     backend: backendName.optional().describe('Implements the jobs that name no backend.'),
-    stance: caseless(['balanced', 'conservative', 'cost-aware', 'claude-only'])
+    stance: caseless(STANCES)
       .default('balanced')
       .describe("How readily jobs go to cheaper tiers. A manifest's routing_stance comes first."),
     reviewers: z
@@ -159,7 +157,7 @@ export interface ConfigFile {
 }
 
 export function parseConfig(text: string): ConfigFile {
-  const yaml = parseYaml(text, CONFIG_FILE);
+  const yaml = parseYaml(text, CONFIG_FILE, { itemsAsText: true });
   return { config: validateYaml(yaml, configSchema), problemAt: yaml.problemAt };
 }
 

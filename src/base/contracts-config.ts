@@ -1,11 +1,5 @@
 import * as z from 'zod';
-import { flag, globSchema, orEmpty, section } from './schemas';
-
-const patterns = (example: string) =>
-  z.union(
-    [globSchema.transform((glob) => [glob]), z.array(globSchema).min(1)],
-    `Write a pattern, such as "${example}", or a list of them`,
-  );
+import { flag, orEmpty, patterns, section } from './schemas';
 
 const forbiddenImport = section({
   import: patterns('lodash').describe('Module names as they are imported, or globs of project files.'),

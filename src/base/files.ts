@@ -13,8 +13,11 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import { hasCode, messageOf, SetupError } from './errors';
+import { tryJson } from './json-in-text';
+import { cleanText } from './text';
 
-const MAX_INPUT_BYTES = 10 * 1024 * 1024;
+export const MAX_INPUT_BYTES = 10 * 1024 * 1024;
+export const TOO_LARGE = 'The file is over the limit of 10 MB. Split it.';
 const MAX_LINKS = 40;
 const RENAME_DELAYS_MS = [5, 20, 80, 300, 600];
 
@@ -24,9 +27,9 @@ export function readInput(file: string, name = file): string {
   const stats = unlessMissing(() => statSync(file));
   if (!stats) throw refuse('There is no such file. Check the path.');
   if (!stats.isFile()) throw refuse('This is not a file. Name the file itself.');
-  if (stats.size > MAX_INPUT_BYTES) throw refuse('The file is over the limit of 10 MB. Split it.');
+  if (stats.size > MAX_INPUT_BYTES) throw refuse(TOO_LARGE);
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, '\n');
+    return cleanText(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)));
   } catch (error) {
     throw refuse(`The file cannot be read as UTF-8 text (${messageOf(error)}). Save it as UTF-8.`);
   }
@@ -87,14 +90,8 @@ export function writeAtomically(file: string, text: string, { fsync = false } = 
 export const toJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** Undefined when the file is missing, or a power cut has left it damaged. */
-export function readOwnJson(file: string): unknown {
-  const text = unlessMissing(() => readFileSync(file, 'utf8'));
-  try {
-    return JSON.parse(text ?? '');
-  } catch {
-    return undefined;
-  }
-}
+export const readOwnJson = (file: string): unknown =>
+  tryJson(unlessMissing(() => readFileSync(file, 'utf8')) ?? '');
 
 /**
  * Where a path leads, through links too, although the file may not exist yet. Only the native call spells it as

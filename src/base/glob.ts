@@ -92,10 +92,11 @@ function matches(tokens: GlobToken[], path: string[]): boolean {
   return reached.at(-1) === path.length;
 }
 
+/** macOS spells an accent apart from its letter, and keyboards compose the two. Both spellings match. */
 export function globMatcher(globs: readonly string[]): (path: string) => boolean {
-  const alternatives = globs.flatMap(parseGlob);
+  const alternatives = globs.flatMap((glob) => parseGlob(glob.normalize()));
   return (path) => {
-    const chars = Array.from(path);
+    const chars = Array.from(path.normalize());
     return alternatives.some((tokens) => matches(tokens, chars));
   };
 }

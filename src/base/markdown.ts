@@ -1,12 +1,9 @@
-import { oneLine, printable } from './text';
-
-const longestTicks = (text: string) =>
-  (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+import { oneLine, printable, ticksAround } from './text';
 
 /** Text in which Markdown sees no link, mention or markup. */
 export function codeSpan(text: string): string {
   const line = oneLine(text);
-  const ticks = '`'.repeat(longestTicks(line) + 1);
+  const ticks = ticksAround(line, 1);
   return line.includes('`') ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }
 
@@ -70,7 +67,7 @@ export function inlineText(text: string): string {
 
 /** It names no language, since GitHub runs some, such as mermaid. */
 function codeBlock(text: string): string {
-  const fence = '`'.repeat(Math.max(3, longestTicks(text) + 1));
+  const fence = ticksAround(text, 3);
   return `${fence}\n${printable(text)}\n${fence}`;
 }
 

@@ -1,6 +1,7 @@
 import crossSpawn from 'cross-spawn';
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf, SetupError } from './errors';
@@ -40,6 +41,8 @@ const KEEP_CHARS = 16 * 1024 * 1024;
 const KEEP_STDERR_CHARS = 1024 * 1024;
 const TERMINATE_GRACE_MS = 2000;
 const DRAIN_GRACE_MS = 1000;
+/** A timer that is set for longer fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 const LAUNCH_FAILURE = /^prlimit: (?:failed to execute )?(.+)\n$/;
 
 // The first would start Electron apps as plain Node, and the second is the editor's sign-in, lent to the runner alone.
@@ -67,14 +70,21 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
   const tree = options.wholeTree ? new ProcessTree(cwd) : undefined;
   const launcher = (typeof command !== 'string' && tree?.launcher) || [];
   const [program = '', ...args] = typeof command === 'string' ? [command] : [...launcher, ...command];
-  // On Windows, cross-spawn reports any shell line that exits with 1 as a program that was not found.
-  const child = (typeof command === 'string' ? spawn : crossSpawn)(program, args, {
-    cwd,
-    env: { ...inheritedEnvironment(), PWD: cwd, ...options.env, ...tree?.env },
-    shell: typeof command === 'string',
-    detached: process.platform !== 'win32',
-    windowsHide: true,
-  });
+  let child: ChildProcess;
+  try {
+    // On Windows, cross-spawn reports any shell line that exits with 1 as a program that was not found.
+    child = (typeof command === 'string' ? spawn : crossSpawn)(program, args, {
+      cwd,
+      env: { ...inheritedEnvironment(), PWD: cwd, ...options.env, ...tree?.env },
+      shell: typeof command === 'string',
+      detached: process.platform !== 'win32',
+      windowsHide: true,
+    });
+  } catch (error) {
+    // Node throws some failures, such as arguments that are too long, and emits the others.
+    await tree?.end();
+    throw cannotStart(command, cwd, error);
+  }
   const stdout = capture(child.stdout, keep, options.onStdout);
   const stderr = capture(child.stderr, Math.min(keep, KEEP_STDERR_CHARS), options.onStderr);
   // A program may exit without reading its input.
@@ -94,15 +104,15 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
     timedOut = true;
     stop();
   };
-  if (options.timeoutMs !== undefined) timers.push(setTimeout(timeOut, options.timeoutMs));
+  if (options.timeoutMs !== undefined)
+    timers.push(setTimeout(timeOut, Math.min(options.timeoutMs, MAX_TIMER_MS)));
   if (signal?.aborted) stop();
   signal?.addEventListener('abort', stop);
 
   try {
     await once(child, 'exit');
   } catch (error) {
-    const cause = hasCode(error, 'ENOENT') ? 'it was not found' : messageOf(error);
-    throw new SetupError(`Cannot start ${program}: ${cause}.`);
+    throw cannotStart(command, cwd, error);
   } finally {
     timers.forEach(clearTimeout);
     signal?.removeEventListener('abort', stop);
@@ -123,6 +133,14 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
     timedOut,
     truncated: stdout.total > keep,
   };
+}
+
+function cannotStart(command: Command, cwd: string, error: unknown): SetupError {
+  const missing = existsSync(cwd) ? 'it was not found' : `the folder ${cwd} does not exist`;
+  const cause = hasCode(error, 'ENOENT') ? missing : messageOf(error);
+  return new SetupError(
+    `Cannot start ${typeof command === 'string' ? command : (command[0] ?? '')}: ${cause}.`,
+  );
 }
 
 function capture(stream: Readable | null, keep: number, listener?: (text: string) => void) {

@@ -52,6 +52,13 @@ export const globSchema = z
     }
   });
 
+/** One glob or a list of them, as a list. */
+export const patterns = (example: string) =>
+  z.union(
+    [globSchema.transform((glob) => [glob]), z.array(globSchema).min(1)],
+    `Write a pattern, such as "${example}", or a list of them`,
+  );
+
 const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 export const argv = z
   .array(word, 'Write the program and its arguments as a list, such as [./tool, --fast]')

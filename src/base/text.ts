@@ -8,18 +8,21 @@ export function printable(text: string): string {
   });
 }
 
+/** A file's text as every reader wants it: without a BOM, and with LF for each kind of line end. */
+export const cleanText = (text: string): string => text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+
 export const oneLine = (text: string): string => printable(text.trim().replace(/\s+/g, ' '));
 
 /** For a name or a command, which is shown exactly: its line breaks are spelled out, not folded away. */
 export const unbroken = (text: string): string => text.replaceAll('\n', '\\n');
 
 export const clip = (text: string, max: number): string =>
-  text.length > max ? `${text.slice(0, max - 1)}…` : text;
+  text.length > max ? `${text.slice(0, max - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
 
 /** The end of a program's output, which is where it says what went wrong. */
 export function tail(text: string, max = 2000): string {
   const trimmed = text.trim();
-  return trimmed.length > max ? `…${trimmed.slice(1 - max)}` : trimmed;
+  return trimmed.length > max ? `…${trimmed.slice(1 - max).replace(/^[\udc00-\udfff]/, '')}` : trimmed;
 }
 
 export const count = (n: number, noun: string, plural = `${noun}s`): string =>
@@ -30,10 +33,13 @@ export function listSome(items: readonly string[], max = 10): string {
   return unbroken(rest > 1 ? `${items.slice(0, max).join(', ')} and ${rest} more` : items.join(', '));
 }
 
+/** A run of at least `least` backticks that is longer than any in the text. */
+export const ticksAround = (text: string, least: number): string =>
+  '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+
 /** Quotes a model's or a tool's words inside a prompt, in a fence that they cannot close. */
 export function fenceUntrusted(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
+  const fence = ticksAround(text, 3);
   return `${fence}untrusted\n${text}\n${fence}`;
 }
 

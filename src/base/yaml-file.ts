@@ -78,9 +78,14 @@ function childOf(node: unknown, part: PropertyKey): ReturnType<YamlFile['nodesAt
 
 /**
  * Throws a SetupError, with the line, for text that is not YAML. `numbersAsText` keeps numbers as they are
- * written, for files where 1.10 and 1.1, or 007 and 7, are different ids.
+ * written, for files where 1.10 and 1.1, or 007 and 7, are different ids. `itemsAsText` does so for the numbers and
+ * booleans of lists, which are the words of commands.
  */
-export function parseYaml(text: string, file: string, { numbersAsText = false } = {}): YamlFile {
+export function parseYaml(
+  text: string,
+  file: string,
+  { numbersAsText = false, itemsAsText = false } = {},
+): YamlFile {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const broken = (cause: string, offset: number) => {
@@ -96,10 +101,11 @@ export function parseYaml(text: string, file: string, { numbersAsText = false } 
       { severity: 'error', file, line: lineCounter.linePos(bomb.range?.[0] ?? 0).line, message },
     ]);
   }
-  if (numbersAsText) {
+  if (numbersAsText || itemsAsText) {
     visit(document, {
-      Scalar(_, node) {
-        if (typeof node.value === 'number') node.value = node.source;
+      Scalar(place, node) {
+        const isWord = itemsAsText && typeof place === 'number' && node.value !== null;
+        if (isWord || (numbersAsText && typeof node.value === 'number')) node.value = node.source;
       },
     });
   }

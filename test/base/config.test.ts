@@ -33,6 +33,11 @@ describe('.shardyard.yaml', () => {
     assert.deepEqual(load(`\uFEFF${typed}retries: '3'`), load(`${text}retries: 3`));
   });
 
+  it("keeps a command's words as they are typed", () => {
+    const { setup, retries } = load('setup: [uv, venv, --python, 3.10, 007, 1e3, True]\nretries: 1');
+    assert.deepEqual([setup.slice(3), retries], [['3.10', '007', '1e3', 'True'], 1]);
+  });
+
   for (const [text, message] of [
     ['\nretries: -1', /:2: retries: Write a whole number from 0\.$/],
     ['onViolation: stop', /:1: onViolation: Write one of: halt, continue\.$/],
@@ -45,6 +50,8 @@ describe('.shardyard.yaml', () => {
     ['backends:\n  mine: { kind: command, command: my agent }', /:2: .*as a list/],
     ['backends:\n  my agent: { kind: claude }', /:2: backends\.my agent: Use only letters/],
     ['recordFolder: ../runs', /:1: recordFolder: Name a folder inside the repository/],
+    ['recordFolder: .GIT/runs', /:1: recordFolder: Name a folder inside the repository/],
+    ['budget: { run: "0,500" }', /:1: budget\.run: Write dollars/],
     ['- retries', /:1: The top level: Write keys with their values. The keys here are: backends, /],
   ]) {
     it(`says where and what to write for ${JSON.stringify(text)}`, () =>

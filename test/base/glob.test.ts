@@ -23,6 +23,11 @@ describe('globs', () => {
     });
   }
 
+  it('takes a name for the same whether its accents are composed or, as on macOS, apart', () => {
+    const names = ['caf\u00e9.ts', 'cafe\u0301.ts'];
+    for (const glob of [...names, 'caf?.ts']) assert.deepEqual(names.filter(globMatcher([glob])), names);
+  });
+
   it('lets deny beat allow', () => {
     const mayWrite = scopeMatcher({ allow: ['src/'], deny: ['**/*.lock'] });
     assert.deepEqual(['src/a.ts', 'src/a.lock', 'b.ts'].filter(mayWrite), ['src/a.ts']);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { SetupError } from '../../src/base/errors';
 import { runProcess } from '../../src/base/process';
 import { processIdentity } from '../../src/base/process-tree';
 import { until } from '../support/project';
@@ -31,4 +32,14 @@ describe('running a program', () => {
 
   it('names a program that cannot start', () =>
     assert.rejects(runProcess(['./absent'], { cwd }), /Cannot start \.\/absent: it was not found/));
+
+  it('names the cause when it is not the program', async () => {
+    await assert.rejects(runProcess(['sh'], { cwd: `${cwd}/absent` }), /the folder .*absent does not exist/);
+    await assert.rejects(runProcess(['sh', 'a\0b'], { cwd, wholeTree: true }), SetupError);
+  });
+
+  it('takes a limit that is too long for a timer as a long one', async () => {
+    const { exitCode, timedOut } = await runProcess('sleep 0.05', { cwd, timeoutMs: 2 ** 31 });
+    assert.deepEqual([exitCode, timedOut], [0, false]);
+  });
 });
