@@ -12,6 +12,8 @@ export interface CommitRange {
 export interface FileChange {
   path: string;
   status: 'added' | 'modified' | 'deleted' | 'renamed';
+  /** The old path of a renamed file. */
+  from?: string;
   binary: boolean;
   diff: string;
 }
@@ -54,6 +56,12 @@ export async function readChange({ place, base, commit }: CommitRange): Promise<
       }
       const [old, now] = [unbroken(from), unbroken(path)];
       const header = `diff --git a/${old} b/${now}\nsimilarity index 100%\n`;
-      return { path, status: 'renamed', binary, diff: `${header}rename from ${old}\nrename to ${now}\n` };
+      return {
+        path,
+        status: 'renamed',
+        from,
+        binary,
+        diff: `${header}rename from ${old}\nrename to ${now}\n`,
+      };
     });
 }

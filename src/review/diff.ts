@@ -15,7 +15,8 @@ const splitBefore = (text: string, marker: string) => text.split(new RegExp(`(?<
 export function readFileDiff(diff: string): { header: string; hunks: Hunk[] } {
   const [header = '', ...rest] = splitBefore(diff, '@@ ');
   const hunks = rest.map((text) => {
-    const [first = '', ...lines] = text.split(/(?<=\n)/);
+    // With diff.suppressBlankEmpty, git leaves the marker off an empty line of context.
+    const [first = '', ...lines] = text.split(/(?<=\n)/).map((line) => (line === '\n' ? ' \n' : line));
     const [, oldAt, oldSize = 1, newAt, newSize = 1] =
       /-(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?/.exec(first) ?? [];
     const [oldCount, newCount] = [Number(oldSize), Number(newSize)];

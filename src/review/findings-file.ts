@@ -1,11 +1,11 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { messageOf, SetupError } from '../base/errors';
+import { SetupError } from '../base/errors';
 import { toJson } from '../base/files';
 import type { VendorFinding } from '../base/finding';
-import { oneLine } from '../base/text';
-import type { VendorFindings } from './consensus';
+import { parseJson } from '../base/json-file';
 import { unfenced } from '../base/json-in-text';
+import type { VendorFindings } from './consensus';
 import { mentionsIn, tidyPath } from './locations';
 import {
   fieldsOf,
@@ -62,18 +62,8 @@ export function formatFindingsFile(
 
 /** Reads a file of Shardyard's or of another tool's. `file` is what members and errors call it. */
 export function readFindingsFile(text: string, file: string): VendorFindings {
-  const refuse = (message: string, line?: number) =>
-    new SetupError([{ severity: 'error', file, line, message }]);
-  const json = unfenced(text);
-  let value: unknown;
-  try {
-    value = JSON.parse(json);
-  } catch (error) {
-    const cause = oneLine(messageOf(error));
-    const offset = /at position (\d+)/.exec(cause)?.[1];
-    const line = offset === undefined ? undefined : json.slice(0, Number(offset)).split('\n').length;
-    throw refuse(`This is not valid JSON: ${cause}. Correct it, or save the review again.`, line);
-  }
+  const refuse = (message: string) => new SetupError([{ severity: 'error', file, message }]);
+  const value = parseJson(unfenced(text), file, 'Correct it, or save the review again.');
   const fields = fieldsOf(value) ?? {};
   const entries = findingEntries(value);
   if (!entries) {

@@ -12,11 +12,22 @@ const FILE_NAME = String.raw`(?<![\w@./\\-])[\w@./\\-]*(?:\w\.[a-z]\w{0,9}|(?:Ma
 const MENTION = new RegExp(String.raw`(${FILE_NAME})(?:(?::L?|#L|[\x60'"]?,? \(?lines? )${LINES})?`, 'g');
 const PATH_WITH_LINES = new RegExp(String.raw`^(.+?)(?::L?|#L)${LINES}$`);
 
+/** In "40:3" the 3 is a column. "40:43" may be a range, and is taken for one unless it is the end of another. */
+const withoutColumns = (text: string) =>
+  text.replace(/(\d+):(\d+)/g, (whole, line: string, next: string) =>
+    Number(next) < Number(line) || /[-–]/.test(text) ? line : whole,
+  );
+
 /** Takes `{start, end}`, `[a, b]`, `12`, `"a-b"`, `"a, b"` and `"L12"`. Line 0 means unknown. */
 export function readLineRange(value: unknown): LineRange | undefined {
-  const parts: unknown[] = typeof value === 'object' && value !== null ? Object.values(value) : [value];
+  const fields: [string, unknown][] = Object.entries(
+    typeof value === 'object' && value !== null ? value : [value],
+  );
+  const parts = fields.filter(([key]) => !/col|char|offset/i.test(key)).map(([, part]) => part);
   const numbers = parts
-    .flatMap((part) => (typeof part === 'string' ? (part.match(/\d+/g) ?? []).map(Number) : [part]))
+    .flatMap((part) =>
+      typeof part === 'string' ? (withoutColumns(part).match(/\d+/g) ?? []).map(Number) : [part],
+    )
     .filter((part): part is number => Number.isSafeInteger(part) && Number(part) > 0)
     .sort((a, b) => a - b);
   const [start] = numbers;

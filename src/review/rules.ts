@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { messageOf, SetupError } from '../base/errors';
+import { SetupError } from '../base/errors';
+import { parseJson } from '../base/json-file';
 import { globSchema, orEmpty, section } from '../base/schemas';
-import { oneLine } from '../base/text';
+import { cleanText } from '../base/text';
 import { parseYaml, validateYaml } from '../base/yaml-file';
 import { GENERATED_PATHS } from './default-rules';
 
@@ -48,29 +49,6 @@ const rulesSchema = orEmpty(
   }),
 );
 
-/** Whether the text is JSON, or the start of it. */
-function startsAsJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch (error) {
-    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    return position ? Number(position) >= text.length : messageOf(error).startsWith('Unexpected end');
-  }
-}
-
-/** The parser gives no position for a stray comma or word, so this looks for the first line that it refuses. */
-function brokenLine(text: string): number {
-  const lines = text.trimEnd().split(/(?<=\n)/);
-  let [first, last] = [1, lines.length];
-  while (first < last) {
-    const middle = Math.floor((first + last) / 2);
-    if (startsAsJson(lines.slice(0, middle).join(''))) first = middle + 1;
-    else last = middle;
-  }
-  return first;
-}
-
 const refuse = (message: string, line?: number) =>
   new SetupError([{ severity: 'error', file: RULES_FILE, line, message }]);
 
@@ -86,15 +64,10 @@ function withLines(json: string) {
 
 /** `text` is undefined when the repository has no rules file. */
 export function readReviewRules(text: string | undefined): ReviewRules {
-  const json = (text ?? '{}').replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const json = cleanText(text ?? '{}');
   if (json.trim() === '') throw refuse('The file is empty. Write {} in it, or delete it.', 1);
-  let value: unknown;
-  try {
-    value = JSON.parse(json);
-  } catch (error) {
-    const advice = 'Check the commas and quotes here, and remove any comment or text around the JSON.';
-    throw refuse(`This is not valid JSON: ${oneLine(messageOf(error))}. ${advice}`, brokenLine(json));
-  }
+  const advice = 'Check the commas and quotes here, and remove any comment or text around the JSON.';
+  const value = parseJson(json, RULES_FILE, advice);
   const read = validateYaml(withLines(json), rulesSchema, value);
   delete read.$schema;
   delete read.schema_version;

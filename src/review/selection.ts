@@ -39,25 +39,33 @@ export interface RuleGroup {
   files: string[];
 }
 
+const tokensOf = (diff: string) => Math.ceil(diff.length / 4);
+
 export function selectFiles(changes: readonly FileChange[], rules: ReviewRules): Selection {
   const isExcluded = globMatcher(rules.exclude);
   const isIncluded = globMatcher(rules.include);
   const isGenerated = globMatcher(rules.generated_paths);
-  function gateOf({ path, status, binary }: FileChange, tokens: number): FileDecision['gate'] {
+  function gateOf({ path, status, binary, diff }: FileChange): FileDecision['gate'] {
     if (binary) return 'binary';
     if (isExcluded(path)) return 'user_exclude';
     if (isIncluded(path)) return 'user_include';
     if (isGenerated(path)) return 'generated_path';
     if (status === 'deleted') return 'deleted';
-    return tokens > TOKEN_CEILING ? 'too_large' : 'passed';
+    return tokensOf(diff) > TOKEN_CEILING ? 'too_large' : 'passed';
   }
-  const decisions = changes.map((change): FileDecision => {
-    const est_tokens = Math.ceil(change.diff.length / 4);
-    const gate = gateOf(change, est_tokens);
-    const facts = { path: change.path, status: change.status, gate, est_tokens };
+  function decide(change: FileChange, gate = gateOf(change)): FileDecision {
+    const facts = { path: change.path, status: change.status, gate, est_tokens: tokensOf(change.diff) };
     return gate === 'passed' || gate === 'user_include'
       ? { ...facts, reason: 'none' }
       : { ...facts, reason: gate, detail: EXCLUSIONS[gate] };
+  }
+  const decisions = changes.flatMap((change) => {
+    const decision = decide(change);
+    const { from: path } = change;
+    if (path === undefined || decision.reason === 'none' || decide({ ...change, path }).reason !== 'none')
+      return decision;
+    // A move that no reviewer is shown still takes a file away from the code that uses it.
+    return [decision, decide({ ...change, path, status: 'deleted' }, 'deleted')];
   });
   return {
     per_file_token_ceiling: TOKEN_CEILING,

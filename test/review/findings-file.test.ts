@@ -126,10 +126,18 @@ describe('findings files', () => {
     assert.equal(readFindingsFile(text, 'f.json').error, 'Timeout');
   });
 
+  it('takes no column for a line', () => {
+    const ranges = [{ startLine: 40, startColumn: 3, endLine: 41, endColumn: 80 }, '40:3-41:80', '40:41'];
+    const text = JSON.stringify(ranges.map((line_range) => ({ description: 'A', file: 'a.js', line_range })));
+    for (const { line_range } of readFindingsFile(text, 'f.json').findings)
+      assert.deepEqual(line_range, { start: 40, end: 41 });
+  });
+
   it('refuses other files, with the cause', () => {
     for (const [text, message] of [
-      ['', /^f\.json: This is not valid JSON/],
+      ['', /^f\.json:1: This is not valid JSON/],
       ['{\n"findings": [],\n}', /^f\.json:3: This is not valid JSON/],
+      ['{\n"findings": ["a",\n]\n}', /^f\.json:3: This is not valid JSON/],
       ['{"findings": null}', /no "findings" list/],
       ['{"consensus_findings": []}', /consensus report/],
       ['{"findings": ["A", {"id": 2}]}', /findings\[1\] has no description/],

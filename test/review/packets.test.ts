@@ -38,6 +38,23 @@ describe('review packets', () => {
     subject = { ...change, rules, notes: ['The tests passed.'] };
   });
 
+  it('shows as deleted a file that moves to where reviewers do not look', async () => {
+    const moves = {
+      'auth.js': null,
+      'vendor/auth.js': 'auth();\n',
+      'dist/a.js': null,
+      'dist/b.js': 'a();\n',
+    };
+    const { packets, metadata } = await buildPackets(
+      await subjectOf({ 'auth.js': 'auth();\n', 'dist/a.js': 'a();\n' }, moves),
+    );
+    assert.deepEqual(
+      metadata.selection.excluded.map((it) => it.path),
+      ['dist/b.js', 'vendor/auth.js', 'auth.js'],
+    );
+    assert.match(packets[0].prompt, /^auth\.js \(deleted; deleted\)$/m);
+  });
+
   it('puts each file through the gates in order', async () => {
     const { selected, excluded } = (await packetsOf(subject)).metadata.selection;
     const show = (it) => `${it.path} ${it.status} ${it.gate} ${it.reason}`;
@@ -173,6 +190,11 @@ describe('splitting a diff', () => {
       `${header('a')}@@ -10,2 +20,1 @@\n${same}${removed}`,
       `${header('a')}@@ -12,1 +21,2 @@\n${added}${same}`,
     ]);
+  });
+
+  it('counts a blank line that diff.suppressBlankEmpty leaves without its marker', () => {
+    const added = `+${'x'.repeat(90)}\n`;
+    assert.match(splitFileDiff(file('a', `\n${added}${added}`), 230)[1], /^@@ -10,0 \+22,1 @@$/m);
   });
 
   it('carries a line that is over the budget across parts', () => {
