@@ -1,4 +1,7 @@
 import { isError, SetupError, type Problem } from '../base/errors';
+import { MAX_INPUT_BYTES, TOO_LARGE } from '../base/files';
+import { cleanText } from '../base/text';
+import { editsInFile } from './edits-in-file';
 import { checkFastPathBlock } from './fast-path';
 import { shareLockfiles } from './lockfiles';
 import type { Manifest } from './manifest';
@@ -30,32 +33,18 @@ export interface CheckedPlan {
 /** The first that recognizes a file reads it. */
 const READERS: Reader[] = [workPackages, compoundV, ...MARKDOWN_READERS];
 
-const MAX_BYTES = 10 * 1024 * 1024;
-
 /**
  * Reads a plan or manifest and checks it. `file` is its name from the root of the repository.
  * Bad content gives error problems, and still all the jobs that could be read.
  */
 export function checkPlan(text: string, file: string, context: PlanContext): CheckedPlan {
-  if (Buffer.byteLength(text) > MAX_BYTES) {
-    const message = 'The file is over the limit of 10 MB. Split it.';
-    return {
-      format: 'unknown',
-      manifest: emptyManifest(file),
-      problems: [{ severity: 'error', file, line: 1, message }],
-    };
+  if (Buffer.byteLength(text) > MAX_INPUT_BYTES) {
+    const problems: Problem[] = [{ severity: 'error', file, line: 1, message: TOO_LARGE }];
+    return { format: 'unknown', manifest: emptyManifest(file), problems };
   }
-  const checked = checkCleanText(text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'), file, context);
-  const dropped = Array.from(text.matchAll(/^\uFEFF|\r(?=\n)/g), ({ index }) => index);
-  // An offset at a line's end stays before its CR, and one at the very start comes after the BOM.
-  const restore = (offset: number) =>
-    dropped.reduce((at, gap) => (gap < at || text[gap] !== '\r' ? at + 1 : at), offset);
-  const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
-  for (const edit of checked.problems.flatMap(({ fix }) => fix?.edits ?? [])) {
-    edit.start = restore(edit.start);
-    edit.end = restore(edit.end);
-    edit.text = edit.text.replaceAll('\n', lineBreak);
-  }
+  const checked = checkCleanText(cleanText(text), file, context);
+  const inFile = editsInFile(text);
+  for (const { fix } of checked.problems) if (fix) fix.edits = fix.edits.map(inFile);
   return checked;
 }
 
@@ -85,9 +74,8 @@ function checkCleanText(text: string, file: string, context: PlanContext): Check
     shareLockfiles(jobs, context.trackedFiles);
     faults.push(...checkPartition(jobs));
   }
-  if (jobs.length > 0 && jobs.every((job) => job.done)) {
-    if (!manifest.checklist?.length) faults.push({ at: [], severity: 'warning', message: ALL_TICKED });
-  }
+  if (jobs.length > 0 && jobs.every((job) => job.done) && !manifest.checklist?.length)
+    faults.push({ at: [], severity: 'warning', message: ALL_TICKED });
   const problems = [...reading.problems, ...structure, ...faults.map(locate)];
   return {
     format: reader.format,

@@ -1,4 +1,5 @@
 import type { GlobToken } from '../base/glob';
+import { plainlyApart, type Pattern } from './patterns';
 
 /** Only deny patterns full of wildcards can come near this. */
 const MAX_STATES = 50_000;
@@ -56,10 +57,22 @@ interface Position {
 }
 
 /**
- * The shortest file path that both patterns match and no deny pattern does, found by running all of them
- * at once. Throws a RangeError when there are too many states to try.
+ * The shortest file path that both patterns match and none of `except` does.
+ * Throws a RangeError when there are too many states to try.
  */
-export function commonPath(a: GlobToken[], b: GlobToken[], deny: GlobToken[][]): string | undefined {
+export function commonPath(a: Pattern, b: Pattern, except: readonly Pattern[]): string | undefined {
+  if (plainlyApart(a, b)) return undefined;
+  const near = except.filter((it) => !plainlyApart(a, it) && !plainlyApart(b, it));
+  if (a.literal && b.literal && near.length === 0) return a.text;
+  return search(
+    a.tokens,
+    b.tokens,
+    near.map(({ tokens }) => tokens),
+  );
+}
+
+/** Runs all the automata at once, breadth first. */
+function search(a: GlobToken[], b: GlobToken[], deny: GlobToken[][]): string | undefined {
   const queue: Position[] = [];
   const seen = new Set<string>();
   const visit = (path: string, name: string, lefts: number[], rights: number[], denied: number[][]) => {

@@ -57,6 +57,10 @@ export function patternsOf(glob: string): readonly Pattern[] {
   return patterns;
 }
 
+/** A scope's patterns with their accents composed, as `globMatcher` reads them. */
+export const patternsOfScope = (globs: readonly string[]): Pattern[] =>
+  globs.flatMap((glob) => patternsOf(glob.normalize()));
+
 function segmentsClash(a: Segment[], b: Segment[]): boolean {
   for (let at = 0; ; at++) {
     const x = a[at];
@@ -73,7 +77,7 @@ function segmentsClash(a: Segment[], b: Segment[]): boolean {
   }
 }
 
-/** A quick proof that no path matches both. Where it finds none, `commonPath` decides. */
+/** A quick proof that no path matches both. Where it finds none, `commonPath` searches. */
 export const plainlyApart = (a: Pattern, b: Pattern): boolean =>
   a.literal && b.literal
     ? a.text !== b.text

@@ -2,7 +2,7 @@ import { scopeMatcher } from '../base/glob';
 import type { Job } from './manifest';
 import { commonPath } from './overlap';
 import { PatternIndex } from './pattern-index';
-import { patternsOf, plainlyApart, type Pattern } from './patterns';
+import { patternsOfScope, plainlyApart, type Pattern } from './patterns';
 import type { JobSet } from './precedence';
 
 interface ParsedScope {
@@ -24,8 +24,8 @@ export class ScopeIndex {
 
   /** Adds the job, known by `bit`. Returns the jobs added before it that may overlap with it. */
   add(job: Job, bit: JobSet): JobSet {
-    const allow = job.write_allowed.flatMap(patternsOf);
-    this.scopes.set(job, { allow, deny: job.deny.flatMap(patternsOf) });
+    const allow = patternsOfScope(job.write_allowed);
+    this.scopes.set(job, { allow, deny: patternsOfScope(job.deny) });
     const near = allow.reduce((jobs, pattern) => jobs | this.writersNear(pattern), 0n);
     for (const pattern of allow) {
       const writers = this.writers.get(pattern) ?? { pattern, jobs: 0n };
@@ -49,16 +49,10 @@ export class ScopeIndex {
   sharedPath(a: Job, b: Job): string | undefined {
     const [left, right] = [this.scopes.get(a), this.scopes.get(b)];
     if (!left || !right) return undefined;
+    const deny = [...left.deny, ...right.deny];
     for (const x of left.allow) {
       for (const y of right.allow) {
-        if (plainlyApart(x, y)) continue;
-        const deny = [...left.deny, ...right.deny].filter((z) => !plainlyApart(x, z) && !plainlyApart(y, z));
-        if (x.literal && y.literal && deny.length === 0) return x.text;
-        const path = commonPath(
-          x.tokens,
-          y.tokens,
-          deny.map((pattern) => pattern.tokens),
-        );
+        const path = commonPath(x, y, deny);
         if (path !== undefined) return x.literal || y.literal ? path : natural(path, [a, b]);
       }
     }

@@ -1,6 +1,8 @@
 import { isError, SetupError } from '../base/errors';
+import { cleanText } from '../base/text';
 import { parseYaml } from '../base/yaml-file';
 import { checkPlan, type CheckedPlan, type PlanContext } from './check';
+import { editsInFile } from './edits-in-file';
 import type { Job } from './manifest';
 import { parseMarkdown, plain, type Block } from './markdown/blocks';
 import { readPartitionMap } from './markdown/partition-map';
@@ -24,12 +26,10 @@ const NUMBER = /^(?:task\s+)?(t?\d+(?:\.\d+)*)/i;
  * since the plan may have been edited after dispatch; one that was reworded stays open.
  */
 export function tickPlan(text: string, file: string, context: PlanContext, progress: Progress): string {
-  if (text.includes('\r') && !text.includes('\n'))
-    return tickPlan(text.replaceAll('\r', '\n'), file, context, progress).replaceAll('\n', '\r');
   const plan = checkPlan(text, file, context);
   if (plan.format === 'work-packages') return text;
   if (plan.format === 'manifest') return markDone(text, file, plan, progress);
-  const lines = text.split('\n');
+  const lines = text.split(/(?<=\n|\r(?!\n))/);
   const { blocks } = parseMarkdown(text);
   const sections = plan.format === 'superpowers' ? finishedSections(blocks, plan, context, progress) : [];
   for (const { start, ticked } of sections.length > 0 ? sections : finishedBoxes(text, plan, progress)) {
@@ -37,7 +37,7 @@ export function tickPlan(text: string, file: string, context: PlanContext, progr
     // A task with no box gets one before its name. A table's row has no place for one.
     lines[start] = ticked === undefined ? line.replace(TASK_START, '$&[x] ') : line.replace(BOX, '$1[x]');
   }
-  return lines.join('\n');
+  return lines.join('');
 }
 
 function isFinished(now: Job, { finished }: Progress): boolean {
@@ -55,18 +55,16 @@ function markDone(
   progress: Progress,
 ): string {
   if (problems.some(isError)) throw new SetupError(problems.filter(isError));
-  const yaml = parseYaml(text, file);
+  const yaml = parseYaml(cleanText(text), file);
   const ids = new Set(progress.finished.map((job) => job.id));
   const edits = manifest.jobs.flatMap((job, n) =>
     !job.done && ids.has(job.id) && isFinished(job, progress)
       ? (setTrue(yaml, ['jobs', n, 'done']) ?? [])
       : [],
   );
-  return edits.reduceRight((rest, edit) => {
-    const shift = text[edit.start - 1] === '\r' ? 1 : 0;
-    const added = text.includes('\r\n') ? edit.text.replaceAll('\n', '\r\n') : edit.text;
-    return rest.slice(0, edit.start - shift) + added + rest.slice(edit.end - shift);
-  }, text);
+  return edits
+    .map(editsInFile(text))
+    .reduceRight((rest, edit) => rest.slice(0, edit.start) + edit.text + rest.slice(edit.end), text);
 }
 
 /** In a plan with a section for each task: its boxes, but for steps that were left to the user. */

@@ -169,4 +169,23 @@ describe('a faulty manifest', () => {
     );
     fc.assert(property, { seed: 1, numRuns: 300 });
   });
+
+  it('warns of a mistyped key at any depth, where it would drop a check', () => {
+    const verify = 'verify: [{ command: a, expect_exit_cod: 1, note: b }]';
+    const { problems } = checkYaml(
+      `test_contract: { Floor_Comand: a }\njobs: [{ id: a, write_allowed: [], ${verify} }]`,
+    );
+    assert.deepEqual(
+      problems.map(({ line, fix }) => [line, fix.title]),
+      [
+        [1, 'Write "floor_command"'],
+        [2, 'Write "expect_exit_code"'],
+      ],
+    );
+  });
+
+  it('sees that two spellings of an accent are one file', () => {
+    const jobs = ['caf\u00e9.ts', 'cafe\u0301.ts'].map((path, n) => job(`j${n}`, { write_allowed: [path] }));
+    assertOneError(checkJobs(jobs), 3, /can both write caf/);
+  });
 });

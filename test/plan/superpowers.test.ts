@@ -86,8 +86,27 @@ describe('reading a Superpowers plan', () => {
     );
   });
 
+  it('takes a check mark in a heading for a status, unless the task is about one', () => {
+    const isDone = (title) => checkMarkdown(task(title, ['a.ts'])).manifest.jobs[0].done;
+    const done = [
+      '1: Parse ✅',
+      '1: ✅ Parse',
+      '1: Parse ✅ DONE in abc',
+      '1: Parse ✅ (2 May)',
+      '1: Parse (done)',
+    ];
+    const open = ['1: Show ✅ on success', '1: Draw ✅/❌ marks', '1: Print `✅`', '1: Replace ❌ with ✅'];
+    assert.deepEqual([...done, ...open].filter(isDone), done);
+  });
+
+  it('keeps the text between two comments', () => {
+    assert.match(jobOf('<!-- a -->\nUse cents.\n<!-- b -->').body, /Use cents/);
+    assert.equal(jobOf('<!-- a -->\n<!-- b\n\nUse cents.\n\n-->\n\nRound up.').body, 'Round up.');
+  });
+
   it('tells ticks from other edits', () => {
     assert.equal(differsOnlyInTicks('- [ ] a\n  1. [ ] b\n', '- [x] a\r\n  1. [X] b\r\n'), true);
+    assert.equal(differsOnlyInTicks('- [ ] a\n- [-] b\n', '- [~] a\n- [x] b\n'), true);
     assert.equal(differsOnlyInTicks('- [ ] a\n', '- [x] b\n'), false);
     assert.equal(differsOnlyInTicks('a[ ] = 1\n', 'a[x] = 1\n'), false);
   });

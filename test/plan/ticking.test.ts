@@ -19,6 +19,7 @@ function assertTicks(marked, file, ids, dispatched = (text) => checkPlan(text, f
     (it) => it,
     (it) => `\uFEFF${it.replaceAll('\n', '\r\n')}`,
     (it) => it.replaceAll('\n', '\r'),
+    (it) => it.replace(/\n(?!\n)/, '\r'),
   ]) {
     const before = save(marked.replaceAll('[!]', '[ ]').replace(/«[^»]*»/g, ''));
     const progress = progressOf(dispatched(before.replace(/\r\n?/g, '\n')), (job) => ids.includes(job.id));

@@ -1,4 +1,5 @@
 import MarkdownIt from 'markdown-it';
+import { cleanText } from '../../base/text';
 import { widenNestedFences } from './nested-fences';
 
 /** A leaf of the document. Inline markup stays in `text`; bullets, checkboxes and heading marks do not. */
@@ -35,7 +36,7 @@ let latest: { text: string; document: MarkdownDocument } | undefined;
 
 /** Each reader looks at a file in turn, so the latest result is kept. */
 export function parseMarkdown(text: string): MarkdownDocument {
-  if (latest?.text !== text) latest = { text, document: parse(text.replace(/^\uFEFF|\r(?=\n)/g, '')) };
+  if (latest?.text !== text) latest = { text, document: parse(cleanText(text)) };
   return latest.document;
 }
 
@@ -89,9 +90,12 @@ function withoutComments(blocks: Block[]): Block[] {
   const lastEnd = blocks.findLastIndex((block) => block.text.includes('-->'));
   let inside = false;
   return blocks.filter(({ kind, text }, at) => {
-    const hidden = inside || (kind === 'paragraph' && text.startsWith('<!--') && at <= lastEnd);
-    inside = hidden && !text.includes('-->');
-    return !hidden || (kind === 'paragraph' && !inside && !text.endsWith('-->'));
+    if (!inside && !(kind === 'paragraph' && text.startsWith('<!--') && at <= lastEnd)) return true;
+    const shown = `${inside ? '<!--' : ''}${text}`.replace(/<!--[^]*?(-->|$)/g, (_, end) => {
+      inside = !end && at < lastEnd;
+      return '';
+    });
+    return kind === 'paragraph' && shown.trim() !== '';
   });
 }
 

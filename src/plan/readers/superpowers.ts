@@ -175,9 +175,16 @@ function readTask(
   return { task, writes, folders };
 }
 
+/** A check mark before the name or after it. In "Show ✅ on success" it is what the task is about. */
+const MARKED_DONE = [
+  /^[^\p{L}\d]*(task[\s#-]*)?([a-z]{0,3}[\d.]+[a-z]?|[a-z])?[\s*:.)[(—–-]*✅/iu,
+  /(?<!(`|\b(a|the|and|or|with|to|as|of|show|print|display) ))✅\W*($|\d|done|complete|finished|merged|shipped|implemented)|✅\uFE0F? *[([—–]/iu,
+  /[([](done|completed?)[)\]]\W*$/i,
+];
+
 function isDone({ head, blocks }: TaskSection): boolean {
   const boxes = blocks.filter(({ ticked }) => ticked !== undefined);
-  if (head.ticked ?? /✅|[([](done|completed?)[)\]]\W*$/i.test(head.text)) return true;
+  if (head.ticked ?? MARKED_DONE.some((mark) => mark.test(head.text))) return true;
   return boxes.length > 0 && boxes.every(({ ticked }) => ticked);
 }
 

@@ -2,9 +2,9 @@ import { parseMarkdown, plain, type Block } from '../markdown/blocks';
 
 /** A task or a section of tasks.md, with all that stands under it. */
 interface Entry {
-  id?: string;
+  /** The parts of its id. */
+  numbers: number[];
   isSection: boolean;
-  words: string[];
   start: number;
   end: number;
 }
@@ -29,12 +29,15 @@ const EXCEPTIONS = new RegExp(String.raw`\b(?:except|excluding)\s+(?:tasks?\s+)?
 
 const numbersOf = (id: string) => (id.match(/\d+/g) ?? []).map(Number);
 
-function isWithin(id: string, from: string, to?: string): boolean {
-  const [own = [], first = [], last = []] = [id, from, to ?? from].map(numbersOf);
-  const against = (other: number[]) => own.map((part, n) => part - (other[n] ?? 0)).find(Boolean) ?? 0;
-  if (own.length !== first.length || id.startsWith('t') !== from.startsWith('t')) return false;
-  if (to === undefined) return against(first) === 0 && /[a-z]?$/.exec(id)?.[0] === /[a-z]?$/.exec(from)?.[0];
-  return against(first) >= 0 && against(last) <= 0;
+/** Ids can be in one span only if they are of one form: `T3`, `3` and `3.1` are three forms. */
+const formOf = (id: string) => `${id.startsWith('t') ? 't' : ''}${numbersOf(id).length}`;
+
+/** `T003` and `T3` are one id, and `1.2a` is not `1.2`. */
+const keyOf = (id: string) => `id ${id.replace(/(?<!\d)0+(?=\d)/g, '')}`;
+
+function compare(own: number[], other: number[]): number {
+  const at = own.findIndex((part, n) => part !== (other[n] ?? 0));
+  return at < 0 ? 0 : (own[at] ?? 0) - (other[at] ?? 0);
 }
 
 function closes(block: Block, opener: Block): boolean {
@@ -45,10 +48,11 @@ function closes(block: Block, opener: Block): boolean {
 /** The tasks.md beside a work-packages.yaml. */
 export class TaskList {
   private readonly lines: string[];
-  private readonly entries: Entry[] = [];
+  /** Entries by their id, by its form and, for sections, by each word of the heading. */
+  private readonly index = new Map<string, Entry[]>();
 
   constructor(text: string) {
-    const { lines, blocks } = parseMarkdown(text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'));
+    const { lines, blocks } = parseMarkdown(text);
     this.lines = lines;
     let open: [Block, Entry][] = [];
     for (const block of blocks) {
@@ -58,22 +62,23 @@ export class TaskList {
       const label = plain(block.text).toLowerCase();
       // A numbered detail below a task is not a task.
       const isNamed = block.kind === 'heading' || block.ticked !== undefined || block.depth === 1;
-      const entry = {
-        id: isNamed ? LABEL.exec(label)?.[1] : undefined,
-        isSection: block.kind === 'heading',
-        words: label.split(/[^\w-]+/),
-        start: block.start,
-        end: block.end,
-      };
-      this.entries.push(entry);
+      const id = isNamed ? LABEL.exec(label)?.[1] : undefined;
+      const isSection = block.kind === 'heading';
+      const entry = { numbers: numbersOf(id ?? ''), isSection, start: block.start, end: block.end };
+      const words = isSection ? label.split(/[^\w-]+/).map((word) => `word ${word}`) : [];
+      for (const key of [...(id ? [keyOf(id), formOf(id)] : []), ...words])
+        if (!this.index.get(key)?.push(entry)) this.index.set(key, [entry]);
       open.push([block, entry]);
     }
   }
 
   private named(spans: string): Entry[] {
-    return Array.from(spans.matchAll(new RegExp(SPAN, 'g'))).flatMap(([, from = '', to]) =>
-      this.entries.filter(({ id }) => id !== undefined && isWithin(id, from, to)),
-    );
+    return Array.from(spans.matchAll(new RegExp(SPAN, 'g'))).flatMap(([, from = '', to]) => {
+      if (to === undefined) return this.index.get(keyOf(from)) ?? [];
+      const [first, last] = [numbersOf(from), numbersOf(to)];
+      const alike = this.index.get(formOf(from)) ?? [];
+      return alike.filter(({ numbers }) => compare(numbers, first) >= 0 && compare(numbers, last) <= 0);
+    });
   }
 
   private mentioned(text: string | undefined, mention: RegExp): Entry[] {
@@ -91,9 +96,7 @@ export class TaskList {
 
   /** The tasks that a package lists, or else those that it mentions or whose heading names it, as written. */
   textFor({ id, title, description, tasks }: TaskClaim): string {
-    const sections = this.entries.filter(
-      (entry) => entry.isSection && entry.words.includes(id.toLowerCase()),
-    );
+    const sections = this.index.get(`word ${id.toLowerCase()}`) ?? [];
     const candidates = [
       tasks.flatMap((task) => this.listed(task)),
       [...this.mentioned(description, TASKS), ...this.mentioned(title, TASKS), ...sections],

@@ -1,5 +1,6 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import type { Fix, Problem } from '../../base/errors';
+import { isMap } from '../../base/schemas';
 import { formatKeyPath, type KeyPath, type YamlFile } from '../../base/yaml-file';
 import { nameMeant } from '../spelling';
 import { quote } from '../validate';
@@ -39,22 +40,49 @@ export interface FieldRules<Schema> {
   synonyms: ReadonlyMap<string, string>;
 }
 
+function warnOfSlips(map: Record<string, unknown>, rules: FieldRules<z.ZodObject>, source: Source): void {
+  const { yaml, at, problems } = source;
+  const shape: Record<string, unknown> = rules.schema.shape;
+  const known = [...Object.keys(shape), ...rules.ignored];
+  const fields = withLowerCaseKeys(map);
+  for (const [key, value] of Object.entries(fields)) {
+    if (known.includes(key)) {
+      warnOfSlipsBelow(value, shape[key], { ...source, at: [...at, key] });
+      continue;
+    }
+    const meant = rules.synonyms.get(key) ?? nameMeant(key, known);
+    if (!meant) continue;
+    const message = `The key ${quote(key)} has no effect. Did you mean "${meant}"?`;
+    const edits = meant in fields ? undefined : renameKey(yaml, [...at, key], meant);
+    problems.push(withFix(yaml.problemAt([...at, key], message, 'warning'), `Write "${meant}"`, edits));
+  }
+}
+
+/** Follows the schema down to the maps in a value, where a slip would drop a test or a deny list unseen. */
+function warnOfSlipsBelow(value: unknown, schema: unknown, source: Source): void {
+  if (typeof value !== 'object') return;
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) {
+    warnOfSlipsBelow(value, schema.unwrap(), source);
+  } else if (schema instanceof z.ZodPipe) {
+    warnOfSlipsBelow(value, schema.out, source);
+  } else if (schema instanceof z.ZodArray) {
+    if (!Array.isArray(value)) warnOfSlipsBelow(value, schema.element, source);
+    else
+      for (const [n, item] of value.entries())
+        warnOfSlipsBelow(item, schema.element, { ...source, at: [...source.at, n] });
+  } else if (schema instanceof z.ZodObject && isMap(value)) {
+    warnOfSlips(value, { schema, ignored: [], synonyms: new Map() }, source);
+  }
+}
+
 /** Reads the sound fields of a map. Faulty ones, and keys that look mistyped, are added to `problems`. */
 export function readFields<Schema extends z.ZodObject>(
   map: Record<string, unknown>,
-  { schema, ignored, synonyms }: FieldRules<Schema>,
-  { yaml, at, problems }: Source,
+  rules: FieldRules<Schema>,
+  source: Source,
 ): z.output<Schema> {
-  const known = [...Object.keys(schema.shape), ...ignored];
-  const keys = Object.keys(withLowerCaseKeys(map));
-  for (const key of keys.filter((it) => !known.includes(it))) {
-    const meant = synonyms.get(key) ?? nameMeant(key, known);
-    if (!meant) continue;
-    const message = `The key ${quote(key)} has no effect. Did you mean "${meant}"?`;
-    const edits = keys.includes(meant) ? undefined : renameKey(yaml, [...at, key], meant);
-    problems.push(withFix(yaml.problemAt([...at, key], message, 'warning'), `Write "${meant}"`, edits));
-  }
-
+  const [{ schema }, { yaml, at, problems }] = [rules, source];
+  warnOfSlips(map, rules, source);
   const values = given(map);
   const result = schema.safeParse(values);
   if (result.success) return result.data;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Problem } from '../../base/errors';
 import { escapeGlob } from '../../base/glob';
-import { count, fenceUntrusted, listSome, oneLine } from '../../base/text';
+import { cleanText, count, fenceUntrusted, listSome, oneLine } from '../../base/text';
 import type { Job, Manifest } from '../manifest';
 import { compact, emptyManifest } from '../readers/reader';
 import { TrackedFiles } from '../tracked-files';
@@ -33,7 +33,7 @@ const MAX_FILES = 1000;
 const MAX_TEXT_LENGTH = 500_000;
 const MAX_WARNINGS = 20;
 
-const clean = (text = '') => text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+const clean = (text = '') => cleanText(text);
 const section = (heading: string, text: string) => (text.trim() ? [`### ${heading}`, text.trim()] : []);
 
 function refusals(input: SwarmInput, sources: readonly Source[]): Problem[] {
