@@ -6,11 +6,11 @@ import { backendSchema } from './backend-config';
 import { contractsSchema } from './contracts-config';
 import { readInput } from './files';
 import { argv, caseless, command, flag, orEmpty, patterns, section, wholeNumber } from './schemas';
+import { STANCES } from './stance';
 import { parseYaml, validateYaml, type YamlFile } from './yaml-file';
 
 export const CONFIG_FILE = '.shardyard.yaml';
 export const DEFAULT_RECORD_FOLDER = 'docs/superpowers/execution';
-export const STANCES = ['balanced', 'conservative', 'cost-aware', 'claude-only'] as const;
 
 const lintCommand = section({
   files: patterns('**/*.sh'),

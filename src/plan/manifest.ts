@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import type { CiStep } from '../base/ci-step';
+import type { Stance } from '../base/stance';
 
 /** A command that the plan declares. It runs in a shell, and only once the user has confirmed it. */
 export interface Verification {
@@ -91,7 +92,7 @@ export interface Manifest {
   global_constraints: string[];
   acceptance_criteria: string[];
   max_parallel?: number;
-  routing_stance?: 'balanced' | 'conservative' | 'cost-aware' | 'claude-only';
+  routing_stance?: Stance;
   /** Repository paths that every prompt points to, such as the spec and design beside a task list. */
   references?: string[];
   /** Steps that only a person can take. They are shown to the user, and given to no agent. */

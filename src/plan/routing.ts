@@ -1,5 +1,6 @@
-import type { Job, Manifest } from './manifest';
-import { isSensitive, spellsOutCode } from './planner/routing-cues';
+import type { Stance } from '../base/stance';
+import type { Job } from './manifest';
+import { isSensitive, spellsOutCode } from './routing-cues';
 
 export interface Route {
   /** Absent for the user's default backend. */
@@ -10,7 +11,6 @@ export interface Route {
   reason?: string;
 }
 
-type Stance = NonNullable<Manifest['routing_stance']>;
 type Choice = Omit<Route, 'effort'>;
 type Tiers = Record<Exclude<Stance, 'claude-only'>, string>;
 
@@ -84,7 +84,7 @@ function choose(job: Job, stance: Stance, isAvailable: (backend: string) => bool
 /** Which backend runs a job, and how hard it thinks. What the job states wins over the policy. */
 export function routeJob(
   job: Job,
-  stance: Manifest['routing_stance'],
+  stance: Stance | undefined,
   isAvailable: (backend: string) => boolean,
 ): Route {
   const { backend, tier, reason } = choose(job, stance ?? 'balanced', isAvailable);

@@ -1,5 +1,5 @@
 import { parseMarkdown } from './markdown/blocks';
-import { idsIn, lineage } from './swarm/requirements';
+import { idsIn, lineage } from './requirement-ids';
 
 const ID = String.raw`[a-z]+(?:[-_][a-z]+)*[-_]?\d+(?:\.\d+)*|requirement\s+\d+(?:\.\d+)*`;
 const OPENS_WITH_ID = new RegExp(String.raw`^[\W\d_]{0,12}(?:id\W{1,4})?(${ID})(?![^\W_]|-\w)`, 'i');

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { addToList } from '../base/values';
 import { foldersAbove } from './patterns';
 
 /** The files at HEAD, for telling what a path in a plan means. */
@@ -11,7 +12,7 @@ export class TrackedFiles {
     this.paths = new Set(paths);
     for (const path of paths) {
       const name = posix.basename(path);
-      if (!this.byName.get(name)?.push(path)) this.byName.set(name, [path]);
+      addToList(this.byName, name, path);
       if (this.folders.has(path.slice(0, -name.length))) continue;
       for (const folder of foldersAbove(path)) this.folders.add(folder);
     }

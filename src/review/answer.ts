@@ -1,16 +1,8 @@
 import type { VendorFinding } from '../base/finding';
-import { clip, oneLine } from '../base/text';
 import { jsonSpans, tryJson, unfenced, type JsonSpan } from '../base/json-in-text';
-import {
-  fieldsOf,
-  findingEntries,
-  readVendorFinding,
-  reportedFailure,
-  textOf,
-  toWord,
-  vocabulary,
-  type Fields,
-} from './vendor-finding';
+import { clip, oneLine } from '../base/text';
+import { fieldsOf, reportedFailure, textOf, toWord, vocabulary, type Fields } from './fields';
+import { findingEntries, readVendorFinding } from './vendor-finding';
 
 /** With a `problem`, the findings are those that could be read in spite of it. */
 export interface Answer {
@@ -104,31 +96,6 @@ export function objectsIn(answer: string, prompt: string): Fields[] {
     return fields ? [fields, ...withNested(fields.findings)] : [];
   };
   return values.flatMap(withNested);
-}
-
-/** The entries of the lists under `key`. An entry that is not an object has no fields. */
-export const entriesOf = (objects: readonly Fields[], key: string): Fields[] =>
-  objects.flatMap((it) => [it[key] ?? []].flat()).map((entry) => fieldsOf(entry) ?? {});
-
-/** Which of the items that a prompt numbered from 1 an entry means, counted from 0. */
-export function indexOf(entry: Fields): number | undefined {
-  const id = entry.id ?? entry.finding_id ?? entry.number;
-  const digits =
-    typeof id === 'string' || typeof id === 'number' ? /^#?(\d+)$/.exec(`${id}`)?.[1] : undefined;
-  return digits === undefined ? undefined : Number(digits) - 1;
-}
-
-const YES_OR_NO = vocabulary({
-  yes: 'true met pass passed upheld uphold confirmed confirm',
-  no: 'false unmet not_met fail failed refuted refute',
-});
-
-/** Undefined unless one of these fields says plainly yes or no. */
-export function yesOrNo(entry: Fields, ...names: string[]): boolean | undefined {
-  const value = names.map((name) => entry[name]).find((it) => it !== undefined);
-  if (typeof value !== 'string') return typeof value === 'boolean' ? value : undefined;
-  const word = YES_OR_NO.get(toWord(value));
-  return word && word === 'yes';
 }
 
 /** Text as it is compared when a model repeats it: its words, between spaces. */

@@ -2,6 +2,8 @@ import type { AgentQuestion, AskAgent } from '../base/agent-call';
 import { messageOf } from '../base/errors';
 import { repairPrompt } from './prompts';
 
+const NO_REASON = 'The reviewer failed and gave no reason.';
+
 /** A call that throws is a call that failed. */
 export async function askOnce(
   ask: AskAgent,
@@ -9,9 +11,9 @@ export async function askOnce(
 ): Promise<{ answer: string; error?: string }> {
   try {
     const { answer, error } = await ask(question);
-    return { answer, error: error === '' ? 'The reviewer failed and gave no reason.' : error };
+    return { answer, error: error === '' ? NO_REASON : error };
   } catch (error) {
-    return { answer: '', error: messageOf(error) || 'The reviewer failed and gave no reason.' };
+    return { answer: '', error: messageOf(error) || NO_REASON };
   }
 }
 

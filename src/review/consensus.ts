@@ -1,7 +1,7 @@
 import { gravity, type Disposition, type Finding, type VendorFinding } from '../base/finding';
+import { addToList, withoutUndefined } from '../base/values';
 import { groupClaims } from './grouping';
 import { isSameFile, type Claim } from './similarity';
-import { withoutUndefined } from './vendor-finding';
 
 export { matchEarlier } from './earlier-findings';
 
@@ -98,7 +98,7 @@ function byCriterion(claims: readonly Claim[]): Claim[][] {
   const groups = new Map<string, Claim[]>();
   for (const claim of claims) {
     const { criterion } = claim.finding;
-    if (criterion !== undefined) groups.set(criterion, [...(groups.get(criterion) ?? []), claim]);
+    if (criterion !== undefined) addToList(groups, criterion, claim);
   }
   return [...groups.values()];
 }

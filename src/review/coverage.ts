@@ -1,6 +1,6 @@
+import { fieldsOf, textOf, type Fields } from './fields';
 import { tidyPath, withoutDiffPrefix } from './locations';
 import type { ReviewedTree } from './reviewed-tree';
-import { fieldsOf, textOf, type Fields } from './vendor-finding';
 
 export interface Coverage {
   reviewed: string[];

@@ -1,6 +1,8 @@
 import type { VendorFinding } from '../base/finding';
-import { entriesOf, failingVerdicts, indexOf, wordsOf, yesOrNo } from './answer';
-import { readVendorFinding, textOf, withoutUndefined, type Fields } from './vendor-finding';
+import { withoutUndefined } from '../base/values';
+import { failingVerdicts, wordsOf } from './answer';
+import { entriesOf, itemMeantBy, textOf, yesOrNo, type Fields } from './fields';
+import { readVendorFinding } from './vendor-finding';
 
 export interface CriterionVerdict {
   criterion: string;
@@ -34,7 +36,7 @@ function criterionOf(entry: Fields, criteria: readonly string[]): string | undef
   const text = textOf(entry, 'criterion', 'text') ?? '';
   const spelled = [text, text.replace(/^\d+\.\s/, '')].map(wordsOf);
   const byText = criteria.find((it) => it === text) ?? criteria.find((it) => spelled.includes(wordsOf(it)));
-  return byText ?? criteria[indexOf(entry) ?? indexOf({ id: entry.criterion }) ?? -1];
+  return byText ?? criteria[itemMeantBy(entry) ?? itemMeantBy({ id: entry.criterion }) ?? -1];
 }
 
 /** The verdicts that name their criterion, say met or unmet, and give evidence. */

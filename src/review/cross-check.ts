@@ -2,13 +2,14 @@ import * as z from 'zod';
 import type { AskAgent } from '../base/agent-call';
 import type { Finding } from '../base/finding';
 import { fenceUntrusted, paragraphs } from '../base/text';
-import { entriesOf, indexOf, objectsIn, readAnswer, wordsOf, yesOrNo } from './answer';
+import { withoutUndefined } from '../base/values';
+import { objectsIn, readAnswer, wordsOf } from './answer';
 import { askWithRepair, type Reply } from './asking';
+import { entriesOf, itemMeantBy, textOf, yesOrNo } from './fields';
 import { promptOf, READ_ONLY, strictSchema, UNTRUSTED } from './prompts';
-import { textOf, withoutUndefined } from './vendor-finding';
 
 /** Its lines are those of `commit`. */
-type Claim = Finding & { id: string; commit: string };
+type LoneFinding = Finding & { id: string; commit: string };
 
 export interface CrossVote {
   id: string;
@@ -32,7 +33,7 @@ const SCHEMA = strictSchema({
 });
 
 /** Findings go by number, since an id may give the vendor away. */
-function describe({ type, criticality, description, commit, ...place }: Claim, at: number): string {
+function describe({ type, criticality, description, commit, ...place }: LoneFinding, at: number): string {
   const { file_path, line_range: lines, reported_path } = place;
   const file = file_path ?? reported_path;
   const where = file && `In ${file}${lines ? `:${lines.start}-${lines.end}` : ''}, as of commit ${commit}`;
@@ -42,7 +43,7 @@ function describe({ type, criticality, description, commit, ...place }: Claim, a
   );
 }
 
-const crossCheckPrompt = (title: string, claims: readonly Claim[]) =>
+const crossCheckPrompt = (title: string, claims: readonly LoneFinding[]) =>
   promptOf(
     'Give a second opinion on findings from a code review. Each was reported by one reviewer only, and may be right or wrong.',
     READ_ONLY,
@@ -60,9 +61,9 @@ One JSON object, {"votes": [...]}, with an entry for every finding. An entry has
 - upheld: true if it is real and must be fixed, otherwise false`,
   );
 
-function votesIn({ answer, prompt }: Reply, claims: readonly Claim[]): CrossVote[] {
+function votesIn({ answer, prompt }: Reply, claims: readonly LoneFinding[]): CrossVote[] {
   const cast = entriesOf(objectsIn(answer, prompt), 'votes').flatMap((entry) => {
-    const claim = claims[indexOf(entry) ?? -1] ?? claims.find((it) => it.id === entry.id);
+    const claim = claims[itemMeantBy(entry) ?? -1] ?? claims.find((it) => it.id === entry.id);
     const upheld = yesOrNo(entry, 'upheld', 'verdict');
     // A refutation lets a serious finding through, so it has to say why.
     const reason =
@@ -79,7 +80,7 @@ function votesIn({ answer, prompt }: Reply, claims: readonly Claim[]): CrossVote
 
 /** Puts lone findings to one reviewer, in one batch. */
 export async function crossCheck(
-  { findings: claims, title }: { findings: readonly Claim[]; title: string },
+  { findings: claims, title }: { findings: readonly LoneFinding[]; title: string },
   ask: AskAgent,
 ): Promise<CrossCheck> {
   if (claims.length === 0) return { votes: [] };

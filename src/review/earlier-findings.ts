@@ -1,4 +1,5 @@
 import type { Finding } from '../base/finding';
+import { addToList } from '../base/values';
 import { compareKinds, defectKinds } from './defect-kinds';
 import { SHORT_TEXT } from './similarity';
 import { dotProduct, withTermVectors, type TermVector } from './terms';
@@ -70,7 +71,7 @@ export function matchEarlier(earlier: readonly Finding[], fresh: readonly Findin
     const place = placeOf(account.owner);
     const candidates = before.get(place) ?? [];
     if (account.index < earlier.length) {
-      before.set(place, [...candidates, account]);
+      addToList(before, place, account);
       return [];
     }
     return candidates

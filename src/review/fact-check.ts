@@ -3,15 +3,16 @@ import type { AskAgent } from '../base/agent-call';
 import { messageOf } from '../base/errors';
 import type { VendorFinding } from '../base/finding';
 import { clip, fenceUntrusted, oneLine, paragraphs } from '../base/text';
-import { entriesOf, indexOf, objectsIn } from './answer';
+import { withoutUndefined } from '../base/values';
+import { objectsIn } from './answer';
 import { askOnce } from './asking';
 import { readChange } from './change';
-import { pack } from './diff';
 import { GROUNDS, groundOf, objectionTo, protectionOf, type Ground } from './disproof';
+import { entriesOf, itemMeantBy, reportedFailure, textOf, type Fields } from './fields';
 import { INSTRUCTION_ROOM, PROMPT_BUDGET, type BuiltPackets, type ReviewSubject } from './packets';
+import { pack } from './packing';
 import { promptOf, strictSchema, UNTRUSTED } from './prompts';
 import { openReviewedTree } from './reviewed-tree';
-import { reportedFailure, textOf, withoutUndefined, type Fields } from './vendor-finding';
 
 export interface FactDecision {
   /** The finding's place in the list that was checked, from 0. */
@@ -113,7 +114,7 @@ async function check(
   const tree = await openReviewedTree(subject.place, subject.base, subject.commit);
   const decisions: FactDecision[] = [];
   for (const item of items) {
-    const [index = -1, ground] = [indexOf(item), groundOf(item.ground)];
+    const [index = -1, ground] = [itemMeantBy(item), groundOf(item.ground)];
     const finding = findings[index];
     if (!finding || !ground) throw new Error('Its answer names an unknown finding or ground.');
     const claim = { index, ground, evidence_line: textOf(item, 'evidence_line') };

@@ -5,16 +5,11 @@ import { toJson } from '../base/files';
 import type { VendorFinding } from '../base/finding';
 import { parseJson } from '../base/json-file';
 import { unfenced } from '../base/json-in-text';
+import { unlessEmpty, withoutUndefined } from '../base/values';
 import type { VendorFindings } from './consensus';
+import { fieldsOf, reportedFailure, textOf } from './fields';
 import { mentionsIn, tidyPath } from './locations';
-import {
-  fieldsOf,
-  findingEntries,
-  readVendorFinding,
-  reportedFailure,
-  textOf,
-  withoutUndefined,
-} from './vendor-finding';
+import { findingEntries, readVendorFinding } from './vendor-finding';
 
 const GENERATOR = 'shardyard';
 const SCHEMA_VERSION = 1;
@@ -32,8 +27,6 @@ const rulingsSchema = z.object({
   removed: z.array(z.int().nonnegative()).optional(),
   ineligible: z.array(z.string()).optional(),
 });
-
-const unlessEmpty = <T>(items: T[] | undefined) => (items?.length ? items : undefined);
 
 export function formatFindingsFile(
   vendor: string,

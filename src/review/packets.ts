@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { fenceUntrusted, paragraphs, unbroken } from '../base/text';
 import { readChange, type CommitRange } from './change';
-import { pack, sliceText, splitFileDiff } from './diff';
 import { filesOf, groupSection, packetPrompt, type Piece, type ReviewKind } from './packet-prompt';
+import { pack, sliceText, splitFileDiff } from './packing';
 import type { Task } from './prompts';
 import type { ReviewRules } from './rules';
 import { groupByRule, selectFiles, type FileDecision, type RuleGroup, type Selection } from './selection';

@@ -1,9 +1,9 @@
 import type { LineRange, LineResolution, VendorFinding } from '../base/finding';
+import { withoutUndefined } from '../base/values';
 import type { Hunk } from './diff';
 import { linesBetween, mentionsIn } from './locations';
 import { findQuote } from './quotes';
 import type { ReviewedFile, ReviewedTree } from './reviewed-tree';
-import { withoutUndefined } from './vendor-finding';
 
 interface Spot {
   file_path?: string;

@@ -1,6 +1,7 @@
 import type { AgentQuestion, AskAgent } from '../base/agent-call';
 import { messageOf } from '../base/errors';
 import type { VendorFinding } from '../base/finding';
+import { unlessEmpty, withoutUndefined } from '../base/values';
 import { objectsIn, readAnswer, type Answer } from './answer';
 import { askWithRepair, type Reply } from './asking';
 import type { CommitRange } from './change';
@@ -23,7 +24,6 @@ import {
   type Task,
 } from './prompts';
 import { openReviewedTree, type ReviewedTree } from './reviewed-tree';
-import { withoutUndefined } from './vendor-finding';
 
 /** A review with an error is never a pass. Its findings are those that did arrive. */
 export interface Review {
@@ -106,7 +106,7 @@ async function askPart(
     (all) => ({ findings: all, error }),
     (cause: unknown) => ({ findings: unplaced, error: unreadable(cause) }),
   );
-  return withoutUndefined({ ...placed, coverage, criteria: verdicts.length > 0 ? verdicts : undefined });
+  return withoutUndefined({ ...placed, coverage, criteria: unlessEmpty(verdicts) });
 }
 
 function combine(parts: readonly Review[], subject: ReviewSubject, selected: readonly string[]): Review {

@@ -1,37 +1,7 @@
-import * as z from 'zod';
 import { LINE_RESOLUTIONS, type Criticality, type Disposition, type VendorFinding } from '../base/finding';
+import { withoutUndefined } from '../base/values';
+import { fieldsOf, textOf, toWord, vocabulary, type Fields } from './fields';
 import { readLineRange, readLocation } from './locations';
-
-const fieldsSchema = z.record(z.string(), z.unknown());
-export type Fields = z.infer<typeof fieldsSchema>;
-
-/** An object's fields under snake_case names, so that `filePath` and `File Path` are `file_path`. */
-export function fieldsOf(value: unknown): Fields | undefined {
-  const { data } = fieldsSchema.safeParse(value);
-  if (!data) return undefined;
-  const snake = (key: string) => toWord(key.replace(/([a-z])([A-Z])/g, '$1_$2'));
-  return Object.fromEntries(Object.entries(data).map(([key, field]) => [snake(key), field]));
-}
-
-export const toWord = (text = ''): string =>
-  text
-    .trim()
-    .toLowerCase()
-    .replace(/[\s-]+/g, '_');
-
-/** The first of these fields that holds any text. */
-export function textOf(fields: Fields, ...names: string[]): string | undefined {
-  return names.map((name) => fields[name]).find((v): v is string => typeof v === 'string' && v.trim() !== '');
-}
-
-/** Turns "each meaning and its other spellings" into a look-up by spelling. */
-export function vocabulary<T extends string>(spellings: Record<T, string>): Map<string, T> {
-  return new Map(
-    (Object.entries(spellings) as [T, string][]).flatMap(([meaning, others]) =>
-      [meaning, ...others.split(' ')].map((word) => [word, meaning] as const),
-    ),
-  );
-}
 
 const TYPES = vocabulary({
   correctness: 'bug logic defect error functional testability consistency',
@@ -93,10 +63,6 @@ function describe(fields: Fields): string | undefined {
   return title && body && !body.includes(title) ? `${title}: ${body.trim()}` : (body?.trim() ?? title);
 }
 
-/** Absent fields stay absent, so that a finding equals itself after a trip through JSON. */
-export const withoutUndefined = <T extends object>(value: T): T =>
-  Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T;
-
 /** One entry of a findings list in any spelling that reviewers use. Undefined when it says nothing. */
 export function readVendorFinding(entry: unknown): VendorFinding | undefined {
   const fields = fieldsOf(entry) ?? { description: entry };
@@ -126,11 +92,4 @@ export function findingEntries(value: unknown): unknown[] | undefined {
     // An entry with words of its own is a finding even if it carries an empty list.
     return nested?.length || (nested && !readVendorFinding(entry)) ? nested : [entry];
   });
-}
-
-/** Wrappers write an empty list for a reviewer that died, and say so beside it. */
-export function reportedFailure(fields: Fields): string | undefined {
-  const failed = fields.success === false || Boolean(fields.error);
-  if (!failed) return undefined;
-  return textOf({ ...fieldsOf(fields.error), ...fields }, 'error', 'message') ?? 'no reason was given';
 }

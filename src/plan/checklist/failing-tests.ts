@@ -10,18 +10,11 @@ const COMMON =
 /** How far below a test its code is looked for. */
 const REACH = 60;
 
-const wordsOf = ({ item }: Step) =>
-  new Set(
-    (
-      item.title
-        .replace(/([a-z])([A-Z])/g, '$1 $2')
-        .toLowerCase()
-        .match(/\p{L}{3,}/gu) ?? []
-    )
-
-      .filter((word) => !COMMON.test(word))
-      .map((word) => word.replace(/s$/, '')),
-  );
+function wordsOf({ item }: Step): Set<string> {
+  const spaced = item.title.replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase();
+  const words = spaced.match(/\p{L}{3,}/gu) ?? [];
+  return new Set(words.filter((word) => !COMMON.test(word)).map((word) => word.replace(/s$/, '')));
+}
 
 const makesCode = ({ kind, writes }: Step) =>
   kind === 'builds' && (writes.length === 0 || !writes.every(isDocument));

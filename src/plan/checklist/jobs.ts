@@ -1,8 +1,8 @@
 import { clip } from '../../base/text';
+import { withoutUndefined } from '../../base/values';
 import type { Job } from '../manifest';
 import { sourceOf, type MarkdownDocument } from '../markdown/blocks';
 import { toGlob } from '../markdown/task-scope';
-import { compact } from '../readers/reader';
 import type { TrackedFiles } from '../tracked-files';
 import { allSteps, type Group } from './groups';
 import type { Item } from './items';
@@ -36,7 +36,7 @@ export class JobMaker {
       sourceOf(this.document, phase.notes),
       members.map(({ item }) => sourceOf(this.document, item.blocks)).join('\n'),
     ];
-    return compact({
+    return withoutUndefined({
       ...this.start(lead.item, clip(lead.item.title, MAX_TITLE - more.length) + more, writes),
       line: first.item.line,
       read_allowed: this.globs([...new Set(reads)]),

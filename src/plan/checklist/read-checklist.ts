@@ -1,21 +1,15 @@
 import { posix } from 'node:path';
 import { SetupError, type Problem } from '../../base/errors';
 import { count, listSome } from '../../base/text';
+import { unlessEmpty, withoutUndefined } from '../../base/values';
 import { readBackground } from '../markdown/background';
-import { LIST_MARK, parseMarkdown, plain, sourceOf, type Block } from '../markdown/blocks';
+import { LIST_MARK, parseMarkdown, sourceOf, withoutSections, type Block } from '../markdown/blocks';
 import { newPackageFolders, runsGenerator, scaffoldingNote, STARTS_PROJECT } from '../markdown/scaffolding';
 import { MAX_INHERITED, scopeTasksWithoutFiles } from '../ordering/missing-scopes';
 import { orderTasks } from '../ordering/order-tasks';
 import type { Task } from '../ordering/task';
 import { faultOfPath } from '../patterns';
-import {
-  compact,
-  emptyManifest,
-  refuseTooMany,
-  type Reader,
-  type ReadFile,
-  type Reading,
-} from '../readers/reader';
+import { emptyManifest, refuseTooMany, type Reader, type ReadFile, type Reading } from '../readers/reader';
 import type { TrackedFiles } from '../tracked-files';
 import { joinFailingTests } from './failing-tests';
 import { orderOfGroups, type GroupTask } from './group-order';
@@ -138,15 +132,15 @@ function read(
   const name = title.replace(/^(implementation )?(tasks?( list)?|plan)\b[\s:—–-]*|^implementation$/i, '');
   const defaults = emptyManifest(file);
   return {
-    manifest: compact({
+    manifest: withoutUndefined({
       ...defaults,
       feature:
         name ||
         (/^tasks$/i.test(defaults.feature) && folder !== '.' ? posix.basename(folder) : defaults.feature),
       plan_path: faultOfPath(file) ? undefined : file,
       ...background,
-      references: references.length > 0 ? references : undefined,
-      checklist: checklist.length > 0 ? checklist : undefined,
+      references: unlessEmpty(references),
+      checklist: unlessEmpty(checklist),
       jobs: [...finished, ...tasks.map(({ job }) => job)].sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
     }),
     problems: notes.map((note) => ({ ...note, file })),
@@ -168,15 +162,8 @@ function shareOut(steps: readonly Step[]): { work: Step[]; manual: Step[] } {
   return { work, manual };
 }
 
-function withoutListNotes(blocks: readonly Block[]): Block[] {
-  let level = Infinity;
-  return blocks.filter((block, at) => {
-    if (block.kind === 'heading' && block.depth <= level) {
-      level = at > 0 && ABOUT_THE_LIST.test(plain(block.text)) ? block.depth : Infinity;
-    }
-    return level === Infinity;
-  });
-}
+const withoutListNotes = (blocks: readonly Block[]) =>
+  withoutSections(blocks, (title, at) => at > 0 && ABOUT_THE_LIST.test(title));
 
 function hiddenTasks(blocks: readonly Block[]): Note[] {
   const message = 'The code block that starts here is never closed, and hides the tasks below it. Close it.';

@@ -4,12 +4,10 @@ import { faultOfPath, patternsOf } from '../patterns';
 import { faultOfSyntax } from '../validate';
 import {
   codeSpans,
-  fieldsOf,
-  itemsAfter,
-  labelled,
   LIST_MARK,
   plain,
   sourceOf,
+  valuesUnder,
   type Block,
   type MarkdownDocument,
 } from './blocks';
@@ -94,14 +92,7 @@ export function statements(document: MarkdownDocument, blocks: readonly Block[])
 
 /** The documents of the repository that a field such as `**Spec:**` names. */
 function documentsUnder(name: RegExp, blocks: readonly Block[], file: string): string[] {
-  return blocks
-    .flatMap((block, at) =>
-      (block.kind === 'paragraph' ? fieldsOf(block.text) : []).flatMap((text) => {
-        const field = labelled(text);
-        if (!field || !name.test(field.label)) return [];
-        return field.value ? [field.value] : itemsAfter(blocks, at).map((item) => item.text);
-      }),
-    )
+  return valuesUnder(name, blocks)
     .flatMap((text) => {
       const link = /\]\(([^()\s#:]+)/.exec(text)?.[1];
       const path = link ?? codeSpans(text)[0] ?? text.split(/\s/)[0] ?? '';

@@ -147,3 +147,26 @@ export function itemsAfter(blocks: readonly Block[], at: number): Block[] {
   }
   return items;
 }
+
+/** What is given for a label such as `**Spec:**`: the rest of its line, or else each item below it. */
+export function valuesUnder(label: RegExp, blocks: readonly Block[]): string[] {
+  return blocks.flatMap((block, at) =>
+    (block.kind === 'paragraph' ? fieldsOf(block.text) : []).flatMap((text) => {
+      const field = labelled(text);
+      if (!field || !label.test(field.label)) return [];
+      return field.value ? [field.value] : itemsAfter(blocks, at).map((item) => item.text);
+    }),
+  );
+}
+
+/** Leaves out each heading that `isDropped`, with all that stands under it. */
+export function withoutSections(
+  blocks: readonly Block[],
+  isDropped: (title: string, at: number) => boolean,
+): Block[] {
+  let level = Infinity;
+  return blocks.filter(({ kind, text, depth }, at) => {
+    if (kind === 'heading' && depth <= level) level = isDropped(plain(text), at) ? depth : Infinity;
+    return level === Infinity;
+  });
+}

@@ -1,4 +1,4 @@
-import { plain, sourceOf, type Block, type MarkdownDocument } from './blocks';
+import { plain, sourceOf, withoutSections, type Block, type MarkdownDocument } from './blocks';
 import { commandsOf, commitMessageOf, isCommandBlock, isGit, type ShellCommand } from './shell';
 
 const BANNER =
@@ -105,15 +105,8 @@ export function splitSteps(blocks: readonly Block[]): Block[][] {
   return steps;
 }
 
-function withoutHandOff(blocks: readonly Block[]): Block[] {
-  let skippedLevel = Infinity;
-  return blocks.filter((block) => {
-    if (block.kind === 'heading' && block.depth <= skippedLevel) {
-      skippedLevel = HAND_OFF.test(plain(block.text)) ? block.depth : Infinity;
-    }
-    return skippedLevel === Infinity && !isBanner(block);
-  });
-}
+const withoutHandOff = (blocks: readonly Block[]) =>
+  withoutSections(blocks, (title) => HAND_OFF.test(title)).filter((block) => !isBanner(block));
 
 const isMessage = ({ language, text }: Block, previous?: Block) =>
   /^\w+(\(.*\))?!?: /.test(text) ||

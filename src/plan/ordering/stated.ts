@@ -1,5 +1,5 @@
 import { clip, oneLine } from '../../base/text';
-import { fieldsOf, itemsAfter, labelled, plain, type Block } from '../markdown/blocks';
+import { plain, valuesUnder, type Block } from '../markdown/blocks';
 import type { Task } from './task';
 import { TaskNames } from './task-names';
 
@@ -101,13 +101,7 @@ export function readStatedOrder(tasks: readonly Task[], background: readonly Blo
 }
 
 function dependencyFields({ blocks, needs }: Task): string[] {
-  const fields = blocks.flatMap((block, at) =>
-    (block.kind === 'paragraph' ? fieldsOf(block.text) : []).flatMap((text) => {
-      const field = labelled(text);
-      if (!field || !DEPENDS_LABEL.test(field.label)) return [];
-      return field.value ? [field.value] : itemsAfter(blocks, at).map((item) => item.text);
-    }),
-  );
+  const fields = valuesUnder(DEPENDS_LABEL, blocks);
   return needs === undefined ? fields : [needs, ...fields];
 }
 

@@ -1,3 +1,5 @@
+import { addToList } from '../../base/values';
+
 const LABEL = String.raw`[a-z]{0,3}\d+(?:\.\d+)*[a-z]?`;
 const LIST = String.raw`${LABEL}(?:\s*(?:[-–+&/,]|\.\.|,? and|to|through)\s*${LABEL})*`;
 const NAMED = new RegExp(
@@ -16,7 +18,7 @@ export class TaskNames<T extends { label: string }> {
 
   constructor(private readonly tasks: readonly T[]) {
     for (const [place, { label }] of tasks.entries()) {
-      if (!this.places.get(label)?.push(place)) this.places.set(label, [place]);
+      addToList(this.places, label, place);
     }
   }
 

@@ -4,7 +4,7 @@ import { messageOf } from '../../base/errors';
 import { clip, fenceUntrusted, oneLine } from '../../base/text';
 
 /** An answer that can be used, or why it cannot. */
-export type Reading<T> = { value: T } | { problems: string[] };
+export type Outcome<T> = { value: T } | { problems: string[] };
 
 export interface Consultation<T> {
   role: AgentQuestion['role'];
@@ -13,7 +13,7 @@ export interface Consultation<T> {
   /** The first is a single line. */
   paragraphs: string[];
   schema: z.ZodType;
-  read(answer: string): Reading<T>;
+  read(answer: string): Outcome<T>;
 }
 
 const MAX_QUOTED = 30_000;
@@ -22,7 +22,7 @@ const RULES =
 const CLOSING = 'Reply with that JSON object alone.';
 
 /** A plan may hold text that looks like an answer, so only what follows an echo of the prompt counts. */
-function readPastEcho<T>(answer: string, consultation: Consultation<T>): Reading<T> {
+function readPastEcho<T>(answer: string, consultation: Consultation<T>): Outcome<T> {
   const lines = answer.split(/\r?\n/);
   const own = lines.slice(lines.findLastIndex((line) => line.trim() === CLOSING) + 1).join('\n');
   if (answer.trim() === '') return { problems: ['it is empty'] };
@@ -49,16 +49,16 @@ export async function consult<T>(
     }
     if (report.error !== undefined)
       return { error: `${agent} failed: ${report.error || 'it gave no reason.'}` };
-    const reading = readPastEcho(report.answer, consultation);
-    if ('value' in reading) return reading.value;
+    const outcome = readPastEcho(report.answer, consultation);
+    if ('value' in outcome) return outcome.value;
     if (repair.length > 0) {
-      const problems = clip(oneLine(reading.problems.join('; ')), 2000).replace(/\.(?=;|$)/g, '');
+      const problems = clip(oneLine(outcome.problems.join('; ')), 2000).replace(/\.(?=;|$)/g, '');
       return { error: `${agent}'s answer could not be used, even when asked again: ${problems}.` };
     }
     repair = [
       '## Your earlier answer',
       'It could not be used. The problems, and then the answer:',
-      fenceUntrusted(clip(reading.problems.join('\n'), MAX_QUOTED)),
+      fenceUntrusted(clip(outcome.problems.join('\n'), MAX_QUOTED)),
       fenceUntrusted(clip(report.answer, MAX_QUOTED)),
       'Give your whole answer again, corrected, in the form asked for.',
     ];

@@ -1,4 +1,5 @@
 import { clip, listSome, oneLine } from '../../base/text';
+import { addToList } from '../../base/values';
 import { dependencyClosure, sortByDependencies } from '../graph';
 import type { Job, Manifest } from '../manifest';
 import { addDependency } from '../precedence';
@@ -80,7 +81,7 @@ function dropEdges(
     }
     job.depends_on = job.depends_on.filter((id) => id !== edge.depends_on);
     Reflect.deleteProperty(job.reasons, edge.depends_on);
-    dropped.set(job.id, [...(dropped.get(job.id) ?? []), edge.depends_on]);
+    addToList(dropped, job.id, edge.depends_on);
   }
   return dropped;
 }

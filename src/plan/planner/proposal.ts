@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { jsonSpans } from '../../base/json-in-text';
 import { formatKeyPath } from '../../base/yaml-file';
-import type { Reading } from './consult';
+import type { Outcome } from './consult';
 
 const text = z.string().trim();
 const edge = z.strictObject({ job: text, depends_on: text, reason: text });
@@ -22,7 +22,7 @@ const NO_EDITS: Proposal = { scopes: [], add_edges: [], drop_edges: [], task_zer
 const PROPOSAL_KEY = new RegExp(`"(${Object.keys(NO_EDITS).join('|')})"\\s*:`);
 
 /** Of a draft and a final answer, the last counts. A backend with no schema support may leave out unused keys. */
-export function readProposal(answer: string): Reading<Proposal> {
+export function readProposal(answer: string): Outcome<Proposal> {
   const span = jsonSpans(answer).findLast(({ start, end }) => PROPOSAL_KEY.test(answer.slice(start, end)));
   if (!span) return { problems: ['it has no JSON object of edits'] };
   if (span.value === undefined) return { problems: [`its JSON is ${span.end ? 'not valid' : 'cut off'}`] };

@@ -3,7 +3,7 @@ import { isError } from '../../base/errors';
 import { clip, count, fenceUntrusted } from '../../base/text';
 import { checkPlan, type PlanContext } from '../check';
 import { formatManifest, type Manifest } from '../manifest';
-import { consult, type Reading } from './consult';
+import { consult, type Outcome } from './consult';
 import { applyProposal, notesOnDrops, taskZeroId } from './edits';
 import { outlinePlan } from './outline';
 import { proposalSchema, readProposal, type Proposal } from './proposal';
@@ -41,7 +41,7 @@ function check(manifest: Manifest, context: PlanContext) {
   };
 }
 
-function refine(original: Manifest, proposal: Proposal, context: PlanContext): Reading<Refinement> {
+function refine(original: Manifest, proposal: Proposal, context: PlanContext): Outcome<Refinement> {
   const { manifest, notes, problems } = applyProposal(original, proposal);
   const { jobs, errors } = check(manifest, context);
   if (problems.length + errors.length > 0) return { problems: [...problems, ...errors] };

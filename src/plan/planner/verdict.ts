@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { jsonSpans, type JsonSpan } from '../../base/json-in-text';
 import { clip, oneLine } from '../../base/text';
-import type { Reading } from './consult';
+import type { Outcome } from './consult';
 
 export interface Verdict {
   verdict: 'pass' | 'fail';
@@ -63,7 +63,7 @@ function readLines(text: string): Verdict[] {
 }
 
 /** Reads a partition reviewer's answer. Only one that says so throughout is a pass. */
-export function readVerdict(answer: string): Reading<Verdict> {
+export function readVerdict(answer: string): Outcome<Verdict> {
   const spans = jsonSpans(answer).flatMap((span) => readSpan(answer, span));
   const problems = spans.filter((it) => typeof it === 'string');
   if (problems.length > 0) return { problems };

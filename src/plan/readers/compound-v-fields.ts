@@ -1,10 +1,11 @@
 import * as z from 'zod';
+import { flag } from '../../base/schemas';
+import { STANCES } from '../../base/stance';
 import {
   block,
   ciFields,
   commandFields,
   commandLine,
-  flag,
   list,
   listOrNone,
   lowerCase,
@@ -22,7 +23,6 @@ export const LEVELS = {
   tier: ['light', 'standard', 'deep', 'frontier'],
   effort: ['low', 'medium', 'high', 'xhigh'],
 };
-export const STANCES = ['balanced', 'conservative', 'cost-aware', 'claude-only'] as const;
 
 const positive = wholeNumber(1);
 

@@ -1,12 +1,14 @@
 import { SetupError, type Problem } from '../../base/errors';
 import { isMap } from '../../base/schemas';
+import { STANCES } from '../../base/stance';
+import { unlessEmpty, withoutUndefined } from '../../base/values';
 import { parseYaml, type KeyPath, type YamlFile } from '../../base/yaml-file';
 import { sortByDependencies } from '../graph';
 import type { Job } from '../manifest';
 import { addDependency } from '../precedence';
 import { quote } from '../validate';
-import { JOB_FIELDS, LEVELS, MANIFEST_FIELDS, STANCES } from './compound-v-fields';
-import { compact, emptyManifest, refuseTooMany, unlessEmpty, type Reader, type Reading } from './reader';
+import { JOB_FIELDS, LEVELS, MANIFEST_FIELDS } from './compound-v-fields';
+import { emptyManifest, refuseTooMany, type Reader, type Reading } from './reader';
 import { given, readFields, withLowerCaseKeys } from './yaml-fields';
 import { yamlReading, type Placer } from './yaml-reading';
 
@@ -53,7 +55,7 @@ function read(text: string, file: string): Reading {
     checklist: unlessEmpty(fields.checklist),
     ci_steps: unlessEmpty(fields.ci_steps),
   };
-  const manifest = compact({ ...defaults, ...fields, ...lists, feature, routing_stance, jobs });
+  const manifest = withoutUndefined({ ...defaults, ...fields, ...lists, feature, routing_stance, jobs });
   return yamlReading(yaml, { manifest, problems, placers, folderEnd: '/' });
 }
 
@@ -92,7 +94,7 @@ function readJob(entry: unknown, yaml: YamlFile, at: KeyPath, problems: Problem[
     const message = `timeout_sec is outside the ${min} to ${max} seconds that Compound V allows. It applies as written.`;
     problems.push(yaml.problemAt([...at, 'timeout_sec'], message, 'warning'));
   }
-  const job: Job = compact({
+  const job: Job = withoutUndefined({
     id,
     title: title ?? id,
     line: yaml.lineOf(at),

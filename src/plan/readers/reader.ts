@@ -41,11 +41,3 @@ export const emptyManifest = (file: string): Manifest => ({
   acceptance_criteria: [],
   jobs: [],
 });
-
-/** Leaves out the keys with no value, as JSON and YAML would. */
-export const compact = <T extends object>(fields: T): T =>
-  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
-
-/** An empty list or text is not written to a manifest, so it is not kept in one either. */
-export const unlessEmpty = <T extends { length: number }>(value?: T): T | undefined =>
-  value?.length ? value : undefined;

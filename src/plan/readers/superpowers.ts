@@ -1,4 +1,5 @@
 import { SetupError, type Problem } from '../../base/errors';
+import { addToList, unlessEmpty, withoutUndefined } from '../../base/values';
 import type { Job } from '../manifest';
 import { readBackground, statements } from '../markdown/background';
 import {
@@ -25,7 +26,7 @@ import type { Task } from '../ordering/task';
 import { faultOfPath } from '../patterns';
 import type { TrackedFiles } from '../tracked-files';
 import { faultOfSyntax } from '../validate';
-import { compact, emptyManifest, refuseTooMany, unlessEmpty, type Reader, type Reading } from './reader';
+import { emptyManifest, refuseTooMany, type Reader, type Reading } from './reader';
 
 /** A Markdown plan with a `### Task N: Name` section for each job. */
 export const superpowers: Reader = {
@@ -50,7 +51,7 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
   refuseTooMany(sections.length, file);
 
   const entries = new Map<string, MapEntry[]>();
-  for (const entry of map) if (!entries.get(entry.label)?.push(entry)) entries.set(entry.label, [entry]);
+  for (const entry of map) addToList(entries, entry.label, entry);
   const repeats = new Map<string, number>();
   const writesOf = new Map<Job, NamedPath[]>();
   const tasks = sections.map((section) => {
@@ -106,12 +107,12 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
   const defaults = emptyManifest(file);
   const plan_path = faultOfPath(file) ? undefined : file;
   return {
-    manifest: compact({
+    manifest: withoutUndefined({
       ...defaults,
       feature: title || defaults.feature,
       plan_path,
       ...background,
-      checklist: checklist.length > 0 ? checklist : undefined,
+      checklist: unlessEmpty(checklist),
       jobs,
     }),
     problems: notes.map(locate),
@@ -145,7 +146,7 @@ function readTask(
   const inside = reads.filter((path) => !faultOfPath(path.replace(/\/$/, '')));
   const isWritable = pathMatcher([...paths, ...folders], tracked);
 
-  const job: Job = compact({
+  const job: Job = withoutUndefined({
     id,
     title: section.title || `Task ${label}`,
     line,

@@ -3,10 +3,10 @@ import type { CiStep } from '../../base/ci-step';
 import { messageOf } from '../../base/errors';
 import { isMap } from '../../base/schemas';
 import { clip, listSome, oneLine } from '../../base/text';
+import { unlessEmpty, withoutUndefined } from '../../base/values';
 import type { KeyPath } from '../../base/yaml-file';
 import type { Job, Verification } from '../manifest';
 import { quote } from '../validate';
-import { compact, unlessEmpty } from './reader';
 import { PACKAGE_FIELDS, type PACKAGES_FILE_FIELDS, type Step } from './work-packages-fields';
 import { fromFnmatch } from './work-packages-globs';
 import type { TaskList } from './work-packages-tasks';
@@ -58,7 +58,7 @@ function readStep(
   if (kind === 'manual') note(manual_instructions);
   if (kind === 'ci' && (ci?.provider ?? 'github') === 'github') {
     const { workflow, required_checks = [] } = ci ?? {};
-    ciSteps.push(compact({ name: name ? `${id}: ${name}` : id, workflow, required_checks }));
+    ciSteps.push(withoutUndefined({ name: name ? `${id}: ${name}` : id, workflow, required_checks }));
   } else if (kind === 'ci') {
     const checks = ci?.required_checks.length ? ` (${ci.required_checks.join(', ')})` : '';
     note(`Check that ${ci?.workflow ?? 'the workflow'} passes in CI${checks}.`);
@@ -66,7 +66,8 @@ function readStep(
     problems.push(yaml.problemAt(at, message, 'warning'));
   }
   if (kind !== 'command') return [];
-  if (command) return [compact({ command, name, cwd: cwd === '.' ? undefined : cwd, env, expect_exit_code })];
+  if (command)
+    return [withoutUndefined({ command, name, cwd: cwd === '.' ? undefined : cwd, env, expect_exit_code })];
   problems.push(
     yaml.problemAt(at, `This step of ${quote(id)} has no command. Add one, or make it "kind: manual".`),
   );
@@ -131,9 +132,9 @@ export function readPackage(
     ...(verification?.commands ?? []).map((command) => ({ command })),
   ];
   const needs = [...(fields.depends_on ?? []), ...(fields.dependencies ?? [])];
-  const { priority, timeout_minutes, retry_budget } = { ...context.defaults, ...compact(fields) };
+  const { priority, timeout_minutes, retry_budget } = { ...context.defaults, ...withoutUndefined(fields) };
   const lockedFiles = locks?.files.map((file) => `file:${file.replace(/^\.\//, '')}`) ?? [];
-  const job: Job = compact({
+  const job: Job = withoutUndefined({
     id,
     title: fields.title ?? fields.name ?? clip(oneLine(fields.description ?? id), 80),
     line: yaml.lineOf(at),

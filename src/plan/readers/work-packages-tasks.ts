@@ -1,3 +1,4 @@
+import { addToList } from '../../base/values';
 import { parseMarkdown, plain, type Block } from '../markdown/blocks';
 
 /** A task or a section of tasks.md, with all that stands under it. */
@@ -66,8 +67,7 @@ export class TaskList {
       const isSection = block.kind === 'heading';
       const entry = { numbers: numbersOf(id ?? ''), isSection, start: block.start, end: block.end };
       const words = isSection ? label.split(/[^\w-]+/).map((word) => `word ${word}`) : [];
-      for (const key of [...(id ? [keyOf(id), formOf(id)] : []), ...words])
-        if (!this.index.get(key)?.push(entry)) this.index.set(key, [entry]);
+      for (const key of [...(id ? [keyOf(id), formOf(id)] : []), ...words]) addToList(this.index, key, entry);
       open.push([block, entry]);
     }
   }

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { CiStep } from '../../base/ci-step';
 import { SetupError, type Problem } from '../../base/errors';
 import { isMap } from '../../base/schemas';
+import { unlessEmpty, withoutUndefined } from '../../base/values';
 import { parseYaml } from '../../base/yaml-file';
 import { dependencyClosure, sortByDependencies } from '../graph';
 import type { Job } from '../manifest';
@@ -10,8 +11,7 @@ import { faultOfPath } from '../patterns';
 import { addDependency } from '../precedence';
 import { ScopeIndex } from '../scope-index';
 import type { TrackedFiles } from '../tracked-files';
-import { compact, emptyManifest, refuseTooMany, unlessEmpty } from './reader';
-import type { Reader, ReadFile, Reading } from './reader';
+import { emptyManifest, refuseTooMany, type Reader, type ReadFile, type Reading } from './reader';
 import { PACKAGES_FILE_FIELDS } from './work-packages-fields';
 import { readPackage } from './work-packages-job';
 import { TaskList } from './work-packages-tasks';
@@ -69,7 +69,7 @@ function read(text: string, file: string, tracked: TrackedFiles, readFile: ReadF
   const documents = [...documentsIn(folder, tracked, readFile), ...(fields.contracts?.openapi?.files ?? [])];
   const exists = (path: string) => !faultOfPath(path) && (tracked.has(path) || readFile(path) !== undefined);
   const defaults = emptyManifest(file);
-  const manifest = compact({
+  const manifest = withoutUndefined({
     ...defaults,
     feature: fields.feature?.title ?? fields.feature?.id ?? fields.change_id ?? featureAt(file),
     plan_path: taskList && tasksFile,

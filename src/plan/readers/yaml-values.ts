@@ -8,7 +8,6 @@ import { given } from './yaml-fields';
 export const text = z.union([z.string(), z.number(), z.boolean()], 'Write text here').transform(String);
 export const lowerCase = text.transform((value) => value.toLowerCase());
 export const path = z.string('Write a path here, in quotes').trim().min(1, 'Write a path here');
-export const flag = z.boolean('Write true or false');
 
 export const wholeNumber = (min: number) =>
   z.preprocess(

@@ -1,5 +1,7 @@
 import { posix } from 'node:path';
-import { idsIn, lineage, type Requirement } from './requirements';
+import { addToList } from '../../base/values';
+import { idsIn, lineage } from '../requirement-ids';
+import { type Requirement } from './requirements';
 
 export interface Skeleton {
   /** From the skeleton's folder. */
@@ -56,7 +58,7 @@ function keysOfSkeleton({ name, text }: Skeleton): string[] {
 function indexBy<T>(items: readonly T[], keysOf: (item: T) => string[]): (keys: string[]) => T[] {
   const index = new Map<string, T[]>();
   for (const item of items) {
-    for (const key of new Set(keysOf(item))) if (!index.get(key)?.push(item)) index.set(key, [item]);
+    for (const key of new Set(keysOf(item))) addToList(index, key, item);
   }
   return (keys) => [...new Set(keys)].flatMap((key) => index.get(key) ?? []);
 }

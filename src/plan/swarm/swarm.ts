@@ -2,8 +2,9 @@ import { posix } from 'node:path';
 import type { Problem } from '../../base/errors';
 import { escapeGlob } from '../../base/glob';
 import { cleanText, count, fenceUntrusted, listSome, oneLine } from '../../base/text';
+import { withoutUndefined } from '../../base/values';
 import type { Job, Manifest } from '../manifest';
-import { compact, emptyManifest } from '../readers/reader';
+import { emptyManifest } from '../readers/reader';
 import { TrackedFiles } from '../tracked-files';
 import { checkScopes, quote } from '../validate';
 import { apiNames } from './api-spec';
@@ -180,7 +181,7 @@ export function swarmManifest(input: SwarmInput): { manifest: Manifest; problems
     ...section('Code standards', clean(input.standards)),
   ].join('\n\n');
   return {
-    manifest: compact({ ...empty, context: context || undefined, jobs }),
+    manifest: withoutUndefined({ ...empty, context: context || undefined, jobs }),
     problems: [...faults, ...warnings],
   };
 }

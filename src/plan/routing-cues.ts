@@ -1,6 +1,6 @@
-import type { Job } from '../manifest';
-import { parseMarkdown } from '../markdown/blocks';
-import { isCommandBlock } from '../markdown/shell';
+import type { Job } from './manifest';
+import { parseMarkdown } from './markdown/blocks';
+import { isCommandBlock } from './markdown/shell';
 
 const SENSITIVE = new RegExp(
   `\\b(${[

@@ -1,0 +1,12 @@
+/** Leaves out the keys with no value, so that the object equals itself after a trip through JSON or YAML. */
+export const withoutUndefined = <T extends object>(fields: T): T =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+
+export const unlessEmpty = <T extends { length: number }>(value?: T): T | undefined =>
+  value?.length ? value : undefined;
+
+export function addToList<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
