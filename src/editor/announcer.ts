@@ -11,61 +11,71 @@ import { inform, warn } from './messages';
 import { facts } from './run-facts';
 import { setting } from './settings';
 import type { RunSubject } from './subjects';
-import type { Subject } from './tree';
 import type { Workspace } from './workspace';
 
-/** Notifies once when a job or the budget needs the user, and once when a run that this window saw working ends. */
+/** Each button's title, with its command and that command's arguments. */
+type Buttons = Record<string, [string, ...unknown[]]>;
+
+const SHOW_DECISIONS: Buttons = { 'Show Decisions': ['shardyard.decisions.focus'] };
+const SHOW_FINDINGS: Buttons = { 'Show Findings': ['workbench.actions.view.problems'] };
+
+/** Notifies once when a run needs the user, and once when a run that this window saw working ends. */
 export function announceRuns(workspace: Workspace): vscode.Disposable {
   const announced = new Set<string>();
-  const isNews = (...facts: unknown[]) => {
-    const key = JSON.stringify(facts);
-    return !announced.has(key) && announced.add(key);
+  /** Not while something that was announced still waits. The badge counts what has joined it. */
+  const isNews = (...matters: unknown[][]) => {
+    const keys = matters.map((it) => JSON.stringify(it));
+    return !keys.some((key) => announced.has(key)) && keys[0] !== undefined && announced.add(keys[0]);
   };
   const working = new WeakSet<FollowedRun>();
   return workspace.onRunsChanged(() => {
     for (const subject of workspace.runs) {
       const { followed } = subject;
-      const { state } = followed;
+      const { state, live, run } = followed;
       if (!isDispatched(state)) continue;
-      for (const { id } of blockedJobs(state)) {
-        const job = jobState(state, id);
-        const tree = job.blockedTree;
-        if (isNews(followed.run.folder, id, tree, job.attempts.length))
-          void announceBlock({ ...subject, job: id, tree }, job);
-      }
-      const cap = !followed.live && facts.spentCap(followed);
-      if (cap && isNews(followed.run.folder, cap, state.spec.budget)) void announcePause(subject, state, cap);
-      if (followed.live && (working.has(followed) || facts.hasWork(followed))) working.add(followed);
-      else if (!followed.live && working.delete(followed)) void announceEnd(subject, state);
+      const name = workspace.labelOf(followed);
+      const blocked = blockedJobs(state).map(({ id }) => ({ id, job: jobState(state, id) }));
+      const blocks = blocked.map(({ id, job }) => [run.folder, id, job.blockedTree, job.attempts.length]);
+      if (blocked[0] && isNews(...blocks)) announceBlock(name, subject, blocked[0], blocked.length - 1);
+      const cap = !live && facts.spentCap(followed);
+      if (cap && isNews([run.folder, cap, state.spec.budget]))
+        void notify(warn, `Run ${name} is paused. ${describeShortfall(state, cap)}`, {
+          'Raise the Cap…': ['shardyard.raiseBudget', { subject }],
+        });
+      if (live && (working.has(followed) || facts.hasWork(followed))) working.add(followed);
+      else if (!live && working.delete(followed)) announceEnd(name, subject, state);
     }
   });
 }
 
-async function announceBlock(subject: Subject, job: JobState): Promise<void> {
+async function notify(show: typeof warn, text: string, buttons: Buttons): Promise<void> {
   if (setting('notifications') === 'off') return;
-  const button = job.violations.every((it) => it.change === 'requested')
-    ? 'Review Request'
-    : 'Review Changes';
-  const answer = await warn(
-    `Job ${subject.job ?? ''} ${clip(describeBlock(job), 300).replace(/\.$/, '')}.`,
-    button,
-  );
-  if (answer) await vscode.commands.executeCommand('shardyard.reviewViolation', { subject });
+  const action = buttons[(await show(text, ...Object.keys(buttons))) ?? ''];
+  if (action) await vscode.commands.executeCommand(...action);
 }
 
-async function announcePause(subject: Subject, state: DispatchedState, cap: 'run' | 'job'): Promise<void> {
-  if (setting('notifications') === 'off') return;
-  const answer = await warn(`Run ${state.id} is paused. ${describeShortfall(state, cap)}`, 'Raise the Cap…');
-  if (answer) await vscode.commands.executeCommand('shardyard.raiseBudget', { subject });
+function announceBlock(
+  name: string,
+  run: RunSubject,
+  { id, job }: { id: string; job: JobState },
+  others: number,
+) {
+  const subject = { ...run, job: id, tree: job.blockedTree };
+  const wrote = job.violations.some((it) => it.change !== 'requested');
+  const more = others > 0 ? ` ${count(others, 'more job waits', 'more jobs wait')} for you.` : '';
+  void notify(warn, `Run ${name}: ${id} ${clip(describeBlock(job), 300).replace(/\.$/, '')}.${more}`, {
+    [wrote ? 'Review Changes' : 'Review Request']: ['shardyard.reviewViolation', { subject }],
+    ...(others > 0 && SHOW_DECISIONS),
+  });
 }
 
-async function announceEnd(subject: RunSubject, state: DispatchedState): Promise<void> {
-  const { followed } = subject;
-  if (setting('notifications') === 'off') return;
+function announceEnd(name: string, subject: RunSubject, state: DispatchedState): void {
+  const { project, followed } = subject;
   const stall = !facts.spentCap(followed) && facts.stall(followed);
   if (stall) {
-    if (await warn(`Run ${state.id} stopped. ${stall}`, 'Dispatch Again'))
-      await vscode.commands.executeCommand('shardyard.resumeRun', { subject });
+    void notify(warn, `Run ${name} stopped. ${stall}`, {
+      'Dispatch Again': ['shardyard.resumeRun', { subject }],
+    });
     return;
   }
   if (['BLOCKED', 'CANCELLED', 'MERGED', 'PAUSED'].includes(facts.phase(followed) ?? '')) return;
@@ -73,25 +83,18 @@ async function announceEnd(subject: RunSubject, state: DispatchedState): Promise
   if (setting('notifications') === 'decisions' && !needsUser) return;
   const blockers = partitionStop(state)?.reasons ?? facts.blockers(followed);
   const findings = facts.findings(followed);
-  const text = `Run ${state.id}: ${facts.text(followed)}${findings > 0 ? `, with ${count(findings, 'finding')}` : ''}.`;
-  const more = findings > 0 ? ['Show Findings'] : [];
-  const answer = await (blockers.length === 0
-    ? inform(text, state.tip === state.base ? 'Show Run' : 'Apply', ...more)
-    : warn(
-        [text, ...blockers].join(' '),
-        ...(isFixable(state) ? ['Fix with an Agent'] : []),
-        needsUser ? 'Show Decisions' : 'Show Run',
-        ...more,
-      ));
-  if (answer === 'Apply') await vscode.commands.executeCommand('shardyard.applyRun', { subject });
-  if (answer === 'Fix with an Agent') await vscode.commands.executeCommand('shardyard.fixRun', { subject });
-  if (answer === 'Show Run')
-    await vscode.commands.executeCommand(
-      'shardyard.revealJob',
-      state.id,
-      undefined,
-      subject.project.repo.workTree,
-    );
-  if (answer === 'Show Decisions') await vscode.commands.executeCommand('shardyard.decisions.focus');
-  if (answer === 'Show Findings') await vscode.commands.executeCommand('workbench.actions.view.problems');
+  const text = `Run ${name}: ${facts.text(followed)}${findings > 0 ? `, with ${count(findings, 'finding')}` : ''}.`;
+  const showRun: Buttons = {
+    'Show Run': ['shardyard.revealJob', state.id, undefined, project.repo.workTree],
+  };
+  if (blockers.length > 0)
+    void notify(warn, [text, ...blockers].join(' '), {
+      ...(isFixable(state) && { 'Fix with an Agent': ['shardyard.fixRun', { subject }] }),
+      ...(needsUser ? SHOW_DECISIONS : findings > 0 ? SHOW_FINDINGS : showRun),
+    });
+  else
+    void notify(inform, text, {
+      ...(state.tip === state.base ? showRun : { Apply: ['shardyard.applyRun', { subject }] }),
+      ...(findings > 0 && SHOW_FINDINGS),
+    });
 }

@@ -1,13 +1,15 @@
 import * as vscode from 'vscode';
 import { CHOICES } from '../run/journal/events';
+import { apply, applyAs } from './applying';
+import { showChanges } from './changes';
 import { continueRun } from './continuing';
-import { halt, handBackJob, retryRun, takeOverJob, unpause } from './controls';
-import { decide, fixRun, reviewViolation } from './deciding';
+import { cancel, halt, handBackJob, retryRun, takeOverJob, unpause } from './controls';
+import { decide, requestFix, reviewViolation } from './deciding';
 import { dispatchPlan, materializePlan, raiseBudget, resumeRun } from './dispatching';
 import { openExample } from './example';
-import { apply, applyAs, cancel, showChanges } from './finishing';
+import { plainCommand, trustedCommand } from './handlers';
 import type { Host } from './host';
-import { openAt, showFault } from './messages';
+import { openAt } from './messages';
 import { openPullRequest } from './pull-request';
 import { refinePlan } from './refining';
 import { openReport, reviewChanges } from './reviewing';
@@ -17,7 +19,6 @@ import type { StrayThreads } from './stray-threads';
 import { disputeFrom, folderFrom, jobFrom, planFrom, projectFrom, runFrom, strayFrom } from './subjects';
 import { openTranscript } from './transcripts';
 import type { Subject } from './tree';
-import { requireTrust } from './trust';
 import type { Workspace } from './workspace';
 
 export function registerCommands(
@@ -27,36 +28,20 @@ export function registerCommands(
 ): vscode.Disposable[] {
   const { workspace } = host;
 
-  /** Each of these starts a program, if only git, so none works in an untrusted folder. */
-  function command<T extends Subject>(
+  /** `trait` says which subjects to offer when the command is given none. */
+  const command = <T extends Subject>(
     name: string,
     find: (workspace: Workspace, args: unknown[], trait: string) => Promise<T | undefined>,
     trait: string,
     act: (host: Host, subject: T) => PromiseLike<unknown>,
-  ) {
-    return vscode.commands.registerCommand(`shardyard.${name}`, async (...args: unknown[]) => {
-      let subject: T | undefined;
-      try {
-        requireTrust();
-        await workspace.ready;
-        workspace.refresh();
-        subject = await find(workspace, args, trait);
-        return subject && (await act(host, subject));
-      } catch (error) {
-        void showFault(error, workspace.log, subject?.project.repo.workTree);
-        return undefined;
-      }
-    });
-  }
-
-  const plain = (name: string, act: () => unknown) =>
-    vscode.commands.registerCommand(`shardyard.${name}`, async () => {
-      try {
-        await act();
-      } catch (error) {
-        void showFault(error, workspace.log, undefined);
-      }
-    });
+  ) =>
+    trustedCommand(
+      workspace,
+      name,
+      (args) => find(workspace, args, trait),
+      (subject) => act(host, subject),
+    );
+  const plain = (name: string, act: () => unknown) => plainCommand(workspace, name, act);
 
   const { executeCommand } = vscode.commands;
   return [
@@ -77,8 +62,8 @@ export function registerCommands(
     command('applyRunAs', runFrom, 'committable', applyAs),
     command('createPullRequest', runFrom, 'publishable', openPullRequest),
     command('continueRun', runFrom, 'continuable', continueRun),
-    command('fixRun', runFrom, 'fixable', fixRun),
-    command('showChanges', runFrom, 'changed', showChanges),
+    command('fixRun', runFrom, 'fixable', requestFix),
+    command('showChanges', runFrom, 'changed', (_, subject) => showChanges(subject)),
     command('openReport', runFrom, 'reviewed', openReport),
     command('openManifest', runFrom, 'planned', async (_, { followed }) => {
       await openAt(vscode.Uri.file(followed.manifestFile));

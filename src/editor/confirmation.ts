@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { oneLine, printable, unbroken } from '../base/text';
 import type { Proposal } from '../run/dispatch/proposal';
 import { overviewOf, type Overview } from '../run/dispatch/overview';
+import { isAdded } from '../run/journal/spec';
 import { askInDialog, inert } from './messages';
 import { askWhileReading, wrapped, type Previews } from './previews';
 
@@ -13,6 +14,10 @@ export type Confirmation =
   | { dispatch: true; commitFirst: boolean; unattended: boolean }
   | { dispatch: false; only?: string[]; continues?: string };
 
+/** A fix or a delegated job runs whatever is chosen. */
+export const choosable = ({ jobs }: Proposal): string[] =>
+  jobs.flatMap((job) => (isAdded(job) ? [] : job.id));
+
 /** Undefined when the user backs out. `all` is the proposal before any job was deselected. */
 export async function confirm(
   previews: Previews,
@@ -22,7 +27,7 @@ export async function confirm(
   const overview = overviewOf(proposal);
   const commit = proposal.uncommitted.length > 0 ? ['Commit Those Files and Dispatch'] : [];
   const alone = proposal.spec.options.unattended || proposal.jobs.length === 0 ? [] : ['Unattended'];
-  const choose = all.jobs.length > 1 ? ['Choose Jobs…'] : [];
+  const choose = choosable(all).length > 1 ? ['Choose Jobs…'] : [];
   const join = proposal.overlaps ? ['Continue That Run'] : [];
   const answer = await ask(
     previews,
@@ -81,7 +86,9 @@ function linesOf({ jobs, calls, review, limits, commands, checklist, warnings }:
 }
 
 async function chooseJobs(proposal: Proposal, all: Proposal): Promise<string[] | undefined> {
-  const items = overviewOf(all).jobs.map(({ id, title, agent, scope }) => ({
+  const ids = new Set(choosable(all));
+  const jobs = overviewOf(all).jobs.filter(({ id }) => ids.has(id));
+  const items = jobs.map(({ id, title, agent, scope }) => ({
     id,
     label: inert(`${id}: ${title}`),
     description: inert(agent),

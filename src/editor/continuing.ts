@@ -1,18 +1,18 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../base/errors';
 import { proposeContinuation, type FollowUp } from '../run/dispatch/continuation';
-import { propose } from '../run/dispatch/dispatch';
 import { whyNotContinued } from '../run/dispatch/open-runs';
 import { isFixable } from '../run/fixes';
 import type { DispatchedState } from '../run/journal/state';
 import { requireState } from '../run/requests';
-import { saveIfEdited, start } from './dispatching';
+import { start } from './dispatching';
 import type { Host } from './host';
-import { inert, withProgress } from './messages';
+import { inert } from './messages';
+import { labelOfPlan } from './plans/label';
 import type { Project } from './project';
-import { labelOfPlan } from './sidebar/plans-view';
 import { existingSignIn } from './sign-in';
 import type { RunSubject } from './subjects';
+import { saveIfEdited } from './unsaved';
 
 /** Adds jobs to the run's branch. Gives the run's id, or undefined when the user backs out. */
 export async function continueRun(
@@ -27,11 +27,6 @@ export async function continueRun(
   const followUp = await askForFollowUp(project, state);
   if (!followUp) return undefined;
   await saveIfEdited(followed.manifestFile);
-  if (followUp === 'findings') {
-    // Proposing this journals the fix jobs, so it is done only once.
-    const first = await withProgress(() => proposeContinuation(repo, id, followUp, {}));
-    return start(host, project, (choice) => propose(repo, repo.workTree, id, choice), first);
-  }
   const { ci } = state.spec;
   const token = followUp === 'ci' && ci ? await existingSignIn(ci.repo) : undefined;
   return start(host, project, (choice) => proposeContinuation(repo, id, followUp, choice, token));

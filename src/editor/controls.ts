@@ -1,14 +1,16 @@
 import * as vscode from 'vscode';
 import { SetupError } from '../base/errors';
+import { cancelRun } from '../run/cancel';
 import { jobState } from '../run/journal/state';
 import { requireState, submit } from '../run/requests';
 import { handBack, takeOver } from '../run/take-over';
-import { carryOn, saveIfEdited } from './dispatching';
+import { carryOn } from './dispatching';
 import type { Host } from './host';
-import { inert, warn, withProgress } from './messages';
+import { inert, inform, warn, withProgress } from './messages';
 import { setting } from './settings';
 import type { JobSubject, RunSubject } from './subjects';
 import { retriableJobs } from './traits';
+import { saveIfEdited } from './unsaved';
 
 /* Stopping and starting a run or, when the subject has one, a job. */
 
@@ -18,6 +20,11 @@ export const halt =
     await submit(followed.run, { choice, job });
     host.startRunner(followed);
   };
+
+export async function cancel({ workspace }: Host, { followed: { run } }: RunSubject): Promise<void> {
+  await withProgress(() => cancelRun(run));
+  workspace.refresh();
+}
 
 export async function unpause(host: Host, subject: RunSubject): Promise<void> {
   await submit(subject.followed.run, { choice: 'unpause', job: subject.job });
@@ -41,13 +48,15 @@ export async function takeOverJob({ workspace }: Host, { followed: { run }, job 
   const { folder, warning } = await withProgress(() => takeOver(run, job));
   workspace.refresh();
   if (warning) void warn(warning);
-  if (place === 'window')
+  const advice = 'When you are done, save and click "Hand back" on the job.';
+  if (place === 'window') {
+    void inform(`The worktree of job ${job} opens in a new window. ${advice}`);
     await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(folder), {
       forceNewWindow: true,
       noRecentEntry: true,
     });
-  else {
-    const message = `This is the worktree of job ${inert(job)}. When you are done, click "Hand back" on the job.\r\n`;
+  } else {
+    const message = `This is the worktree of job ${inert(job)}. ${advice}\r\n`;
     const iconPath = new vscode.ThemeIcon('person');
     vscode.window.createTerminal({ name: inert(job), cwd: folder, message, iconPath }).show();
   }

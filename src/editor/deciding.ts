@@ -6,9 +6,9 @@ import type { JobState } from '../run/journal/job-state';
 import { jobState } from '../run/journal/state';
 import { describeBlock } from '../run/report/inbox';
 import { requireState, submit } from '../run/requests';
-import { carryOn } from './dispatching';
+import { carryOn, resumeRun } from './dispatching';
 import type { Host } from './host';
-import { inert, warn } from './messages';
+import { askInDialog, inert, warn } from './messages';
 import { wrapped } from './previews';
 import { showDiff } from './revisions';
 import { titleOfStrays, type StrayThreads } from './stray-threads';
@@ -34,18 +34,14 @@ export async function decide(host: Host, subject: JobSubject, choice: Choice): P
 export async function reviewViolation(host: Host, subject: JobSubject, strays: StrayThreads): Promise<void> {
   const { followed, job } = subject;
   const progress = jobState(requireState(followed.run), job);
-  const { status, violations, work, attempts, blockedTree: tree } = progress;
+  const { status, violations, work, blockedTree: tree } = progress;
   if (status !== 'blocked' || !tree)
     throw new SetupError(`Job ${job} is ${status}, and needs no decision now.`);
   if (progress.escalation) return reviewEscalation(host, { ...subject, tree }, progress);
   const paths = violations.map((it) => it.path);
   const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
-  if (asked.length > 0) {
-    const summary = attempts.at(-1)?.result?.summary ?? '';
-    const lines = [`${job} asks to write:`, ...asked, '', 'Its agent says:', ...summary.split('\n')];
-    const uri = host.previews.add(`Request of ${job}`, printable(wrapped(lines)));
-    await vscode.window.showTextDocument(uri, { preview: false });
-  }
+  if (asked.length > 0)
+    await showWords(host, `Request of ${job}`, [`${job} asks to write:`, ...asked], progress);
   const wrote = work && asked.length < paths.length;
   if (wrote) {
     const written = violations.filter((it) => it.change !== 'requested');
@@ -58,32 +54,55 @@ export async function reviewViolation(host: Host, subject: JobSubject, strays: S
       written.map((it) => it.path),
     );
   }
-  const buttons = new Map<string, Choice>([
-    ['Approve', 'approve'],
-    [wrote ? 'Drop Those Changes' : 'Go On Without', 'drop'],
-    ['Retry with a Note', 'retry'],
-    ['Reject', 'reject'],
-  ]);
-  const answer = await warn(`May ${job} change ${listSome(paths, 3)}?`, ...buttons.keys());
-  const choice = buttons.get(answer ?? '');
-  if (choice) await decide(host, { ...subject, tree }, choice);
+  // A notification has room for four buttons only if they are short.
+  const question = `May ${job} change ${listSome(paths, 3)}?`;
+  const meaning = wrote ? 'Drop keeps the rest of its work' : 'Deny lets it go on without';
+  await askAndDecide(host, { ...subject, tree }, `${question} ${meaning}, and Reject fails the job.`, {
+    Approve: 'approve',
+    [wrote ? 'Drop' : 'Deny']: 'drop',
+    'Retry…': 'retry',
+    Reject: 'reject',
+  });
 }
 
 async function reviewEscalation(host: Host, subject: JobSubject, progress: JobState): Promise<void> {
-  const summary = progress.attempts.at(-1)?.result?.summary ?? '';
-  const lines = [`${subject.job} ${describeBlock(progress)}`, '', 'Its agent says:', ...summary.split('\n')];
-  const uri = host.previews.add(`Escalation of ${subject.job}`, printable(wrapped(lines)));
-  await vscode.window.showTextDocument(uri, { preview: false });
-  const buttons = new Map<string, Choice>([
-    ['Retry with a Note', 'retry'],
-    ['Skip', 'skip'],
-    ['Reject', 'reject'],
-  ]);
-  const choice = buttons.get((await warn(`How should ${subject.job} go on?`, ...buttons.keys())) ?? '');
+  const { job } = subject;
+  await showWords(host, `Escalation of ${job}`, [`${job} ${describeBlock(progress)}`], progress);
+  await askAndDecide(host, subject, `How should ${job} go on?`, {
+    'Retry with a Note': 'retry',
+    Skip: 'skip',
+    Reject: 'reject',
+  });
+}
+
+/** Opens what the job's agent last said, below `heading`. */
+async function showWords({ previews }: Host, name: string, heading: string[], { attempts }: JobState) {
+  const words = attempts.at(-1)?.result?.summary ?? '';
+  const text = printable(wrapped([...heading, '', 'Its agent says:', ...words.split('\n')]));
+  await vscode.window.showTextDocument(previews.add(name, text), { preview: false });
+}
+
+async function askAndDecide(
+  host: Host,
+  subject: JobSubject,
+  question: string,
+  buttons: Record<string, Choice>,
+) {
+  const choice = buttons[(await warn(question, ...Object.keys(buttons))) ?? ''];
   if (choice) await decide(host, subject, choice);
 }
 
-export async function fixRun(host: Host, subject: RunSubject): Promise<void> {
-  await submit(subject.followed.run, { choice: 'fix' });
-  await carryOn(host, subject);
+/** With no findings named, it is for all that blocks Apply. */
+export async function requestFix(
+  host: Host,
+  subject: RunSubject,
+  wish: { findings?: string[]; note?: string } = {},
+): Promise<void> {
+  const { run } = subject.followed;
+  const { cancelled } = requireState(run);
+  const cost = ['A fix dispatches it again, and its cancelled jobs go on too.'];
+  if (cancelled && !(await askInDialog(`Run ${run.id} is cancelled.`, cost, 'Dispatch and Fix'))) return;
+  await submit(run, { choice: 'fix', ...wish });
+  host.workspace.refresh();
+  await (cancelled ? resumeRun : carryOn)(host, subject);
 }

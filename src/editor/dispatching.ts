@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { AMOUNT_ADVICE, formatAmount, parseAmount, UNITS } from '../base/amounts';
 import { formatProblem, SetupError } from '../base/errors';
-import { pathWithin } from '../base/files';
 import { listSome } from '../base/text';
 import { commitFiles } from '../git/checkout';
 import { proposeContinuation } from '../run/dispatch/continuation';
@@ -12,19 +11,12 @@ import { describeRun } from '../run/report/wording';
 import { requireState } from '../run/requests';
 import { holdsJobs } from '../run/schedule/readiness';
 import { spentCap } from '../run/schedule/scheduler';
-import { confirm } from './confirmation';
+import { choosable, confirm } from './confirmation';
 import type { Host } from './host';
 import { askInDialog, warn, withProgress } from './messages';
 import type { Project } from './project';
 import type { PlanSubject, RunSubject } from './subjects';
-
-/** Plans are read from disk, and the user means the text that they see. */
-export async function saveIfEdited(...places: string[]): Promise<void> {
-  for (const document of vscode.workspace.textDocuments) {
-    const isNamed = places.some((place) => pathWithin(place, document.uri.fsPath) !== undefined);
-    if (document.isDirty && document.uri.scheme === 'file' && isNamed) await document.save();
-  }
-}
+import { saveIfEdited } from './unsaved';
 
 /** It is asked again when the user chooses jobs. */
 type Proposer = (choice: Pick<DispatchRequest, 'only'>) => Promise<Proposal>;
@@ -130,7 +122,8 @@ export async function start(
       const plan = project.fileOf(all.target.file);
       return start(host, project, (choice) => proposeContinuation(project.repo, continues, { plan }, choice));
     }
-    if (only) proposal = only.length === all.jobs.length ? all : await withProgress(() => proposer({ only }));
+    if (only)
+      proposal = only.length === choosable(all).length ? all : await withProgress(() => proposer({ only }));
   }
   await accept(proposal);
   host.startRunner(project.follow(proposal.target.run));

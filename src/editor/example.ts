@@ -1,7 +1,8 @@
-import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { DEFAULT_RECORD_FOLDER } from '../base/config';
 import { listFolder } from '../base/files';
 import { gitLine } from '../git/plumbing';
 import { everydayGit } from '../git/program';
@@ -58,6 +59,8 @@ async function copyAsRepository(source: string, folder: string): Promise<void> {
   const { name, email } = (await userIdentity(repo)) ?? SHARDYARD_IDENTITY;
   const settings = { 'user.name': name, 'user.email': email, 'commit.gpgSign': 'false' };
   for (const [key, value] of Object.entries(settings)) await gitLine(repo, ['config', key, value]);
+  // Otherwise Source Control would list the run's record as dozens of changes that the user never made.
+  appendFileSync(path.join(folder, '.gitignore'), `/${DEFAULT_RECORD_FOLDER}/\n`);
   await gitLine(repo, ['add', '--all']);
   await gitLine(repo, ['commit', '--message', 'Start split-bill']);
   writeFileSync(path.join(repo.gitDir, MARKER), '');

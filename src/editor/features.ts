@@ -16,6 +16,7 @@ import { RevisionFiles, SCHEME } from './revisions';
 import { createDecisionsView } from './sidebar/decisions-view';
 import { createRunsView } from './sidebar/runs-view';
 import { createToolsView } from './sidebar/tools-view';
+import { hidePooledWorktrees } from './source-control';
 import { createStatusBar } from './status-bar';
 import { StrayThreads } from './stray-threads';
 import { Transcripts } from './transcripts';
@@ -54,6 +55,7 @@ export function registerFeatures(context: vscode.ExtensionContext): void {
     createToolsView(workspace),
     createStatusBar(workspace),
     continueExample(workspace),
+    hidePooledWorktrees(workspace),
     new PlanProblems(workspace),
     registerPlanLenses(workspace),
     registerCompletion(workspace),

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import * as vscode from 'vscode';
 import { inert } from './messages';
 
@@ -6,13 +7,13 @@ const SCHEME = 'shardyard-preview';
 /** Read-only documents for text that is in no file, such as a proposal. */
 export class Previews implements vscode.Disposable {
   private readonly texts = new Map<string, string>();
-  private made = 0;
   private readonly subscription = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
     provideTextDocumentContent: (uri) => this.texts.get(uri.query),
   });
 
+  /** The same text has the same address, so asking for it again opens no second tab. */
   add(name: string, text: string): vscode.Uri {
-    const query = `${Date.now()}-${this.made++}`;
+    const query = createHash('sha256').update(name).update(text).digest('hex');
     this.texts.set(query, text);
     return vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query });
   }

@@ -3,11 +3,11 @@ import { count, oneLine } from '../base/text';
 import { materialize } from '../run/dispatch/dispatch';
 import { proposeRefinement, type Refinement } from '../run/dispatch/refining';
 import type { Run } from '../run/run';
-import { saveIfEdited } from './dispatching';
 import type { Host } from './host';
 import { inert, inform, openAt } from './messages';
 import { askWhileReading, wrapped } from './previews';
 import type { PlanSubject } from './subjects';
+import { saveIfEdited } from './unsaved';
 
 /** Gives the id of the run, which is materialized whatever becomes of the proposal. */
 export async function refinePlan({ workspace, previews }: Host, { project, plan }: PlanSubject) {

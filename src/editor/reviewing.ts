@@ -7,12 +7,12 @@ import { proposeReview } from '../run/dispatch/reviewing';
 import { reviewReport } from '../run/report/review-report';
 import { requireState } from '../run/requests';
 import { confirmReview } from './confirmation';
-import { saveIfEdited } from './dispatching';
 import type { Host } from './host';
 import { inform, withProgress } from './messages';
 import { openMarkdown } from './previews';
 import type { RunSubject } from './subjects';
 import type { Subject } from './tree';
+import { saveIfEdited } from './unsaved';
 
 /** Reviews the branch and its uncommitted changes. Gives the run's id, if there is one. */
 export async function reviewChanges(

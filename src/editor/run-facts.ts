@@ -1,15 +1,15 @@
 import { isSettled } from '../run/journal/job-state';
 import { isDispatched, jobState, selectedJobs } from '../run/journal/state';
 import { runFindings } from '../run/report/findings';
-import { totalSpending } from '../run/report/spending';
+import { describeShortfall, totalSpending } from '../run/report/spending';
 import { phaseOf } from '../run/report/status';
 import { applyBlockers, verdictOf } from '../run/report/verdict';
 import { describeRun } from '../run/report/wording';
 import { hasWork, stalls } from '../run/schedule/scheduler';
 import { untilChanged, type FollowedRun } from './followed-run';
-import { describeStall } from './stalls';
 
 const stallsOf = untilChanged(({ state }) => (isDispatched(state) ? stalls(state) : []));
+const spentCap = (run: FollowedRun) => stallsOf(run).find((it) => it.on === 'budget')?.cap;
 const phase = untilChanged(({ state }) => state && phaseOf(state));
 
 /** What the views say of a run. Each takes a walk over all its jobs, and the later ones build on the earlier. */
@@ -23,12 +23,17 @@ export const facts = {
   hasWork: untilChanged(({ state }) => isDispatched(state) && hasWork(state)),
   stalls: stallsOf,
   phase,
-  spentCap: (run: FollowedRun) => stallsOf(run).find((it) => it.on === 'budget')?.cap,
-  stall: untilChanged((run) =>
-    isDispatched(run.state) && (run.state.error !== undefined || stallsOf(run).length > 0)
-      ? describeStall(run.state)
-      : undefined,
-  ),
+  spentCap,
+  /** What has stopped the run that is no fault of a job's, and that only the user can mend. */
+  stall: untilChanged((run) => {
+    const { state } = run;
+    if (!isDispatched(state)) return undefined;
+    if (state.error !== undefined) return state.error;
+    const cap = spentCap(run);
+    if (cap) return describeShortfall(state, cap);
+    const wait = stallsOf(run).find((it) => it.on === 'backend');
+    return wait && `${wait.backend} cannot be used: ${wait.message}`;
+  }),
   verdict: untilChanged(({ state }) => (state ? verdictOf(state) : 'unreviewed')),
   spending: untilChanged(({ state }) => state && totalSpending(state)),
   text: untilChanged((run) => (run.state ? describeRun(run.state, run.live, phase(run)) : '')),

@@ -3,11 +3,12 @@ import * as vscode from 'vscode';
 import { uncommittedFiles } from '../git/checkout';
 import type { Skeleton } from '../run/dispatch/swarm';
 import { nameOf } from '../run/reading';
-import { dispatchNamed, saveIfEdited } from './dispatching';
+import { dispatchNamed } from './dispatching';
 import type { Host } from './host';
 import { inert } from './messages';
 import type { Project } from './project';
 import type { FolderSubject } from './subjects';
+import { saveIfEdited } from './unsaved';
 
 const INPUTS = [
   { key: 'summary', label: 'Summary', named: /^(task[-_ ]?)?summary\./i },

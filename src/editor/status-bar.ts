@@ -16,7 +16,7 @@ export function createStatusBar(workspace: Workspace): vscode.Disposable {
       return;
     }
     const { icon, text, view, runs } = status;
-    const lines = runs.map((it) => oneLine(`${it.run.id}: ${facts.text(it)}`));
+    const lines = runs.map((it) => oneLine(`${workspace.labelOf(it)}: ${facts.text(it)}`));
     item.text = `$(${icon}) Shardyard: ${text}`;
     item.accessibilityInformation = { label: `Shardyard: ${text}` };
     item.tooltip = new vscode.MarkdownString().appendText(lines.join('\n'));

@@ -4,12 +4,12 @@ import { SetupError } from '../base/errors';
 import { openRepository } from '../git/repository';
 import { PLAN_FOLDERS } from '../run/catalog';
 import { jobState } from '../run/journal/state';
-import { describeRun } from '../run/report/wording';
 import type { FollowedRun } from './followed-run';
 import { decisionsIn } from './inbox';
 import { inert } from './messages';
-import { labelOfPlan } from './sidebar/plans-view';
+import { labelOfPlan } from './plans/label';
 import type { Project } from './project';
+import { facts } from './run-facts';
 import { jobTraits, runTraits } from './traits';
 import type { Subject } from './tree';
 import type { Workspace } from './workspace';
@@ -21,7 +21,8 @@ export type FolderSubject = Subject & { folder: string };
 export type RunSubject = Subject & { followed: FollowedRun };
 export type JobSubject = RunSubject & { job: string };
 
-const ofRow = (argument: unknown) => (argument as { subject?: Subject } | undefined)?.subject;
+export const ofRow = (argument: unknown): Subject | undefined =>
+  (argument as { subject?: Subject } | undefined)?.subject;
 
 async function pick<T>(
   title: string,
@@ -115,9 +116,8 @@ export async function runFrom(
   // Two repositories may each have a run of that name.
   if (isNamed && runs.length === 1) return runs[0];
   const items = runs.map((it) => {
-    const { run, state, live } = it.followed;
-    const facts = [workspace.projects.length > 1 && it.project.name, state && describeRun(state, live)];
-    return { subject: it, label: run.id, description: facts.filter(Boolean).join(' · ') };
+    const { followed } = it;
+    return { subject: it, label: workspace.labelOf(followed), description: facts.text(followed) };
   });
   return pick('Which run?', 'There is no run that this can be done with now.', items);
 }
@@ -137,7 +137,7 @@ export async function jobFrom(
     return (state?.manifest.jobs ?? []).flatMap(({ id, title }) => {
       if (!state || !jobTraits(state, id).includes(trait)) return [];
       const subject = { ...run, job: id, tree: jobState(state, id).blockedTree };
-      return [{ subject, label: `${id}: ${title}`, description: state.id }];
+      return [{ subject, label: `${id}: ${title}`, description: workspace.labelOf(run.followed) }];
     });
   });
   return pick('Which job?', 'There is no job that this can be done with now.', items);
@@ -155,7 +155,7 @@ export async function strayFrom(workspace: Workspace, args: unknown[]): Promise<
       violations.map((it) => ({
         subject: { ...run, job, tree, path: it.path },
         label: it.path,
-        description: `${job} in ${run.followed.run.id}`,
+        description: `${job} in ${workspace.labelOf(run.followed)}`,
       })),
     ),
   );
@@ -169,7 +169,9 @@ export async function disputeFrom(
   const subject = ofRow(argument);
   if (subject?.followed) return { ...subject, followed: subject.followed };
   const items = decisionsIn(workspace).flatMap(({ item: { finding, reason }, ...run }) =>
-    finding === null ? [] : { subject: { ...run, finding }, label: reason, description: run.followed.run.id },
+    finding === null
+      ? []
+      : { subject: { ...run, finding }, label: reason, description: workspace.labelOf(run.followed) },
   );
   return pick('Which finding?', 'The reviewers disagree on nothing.', items);
 }

@@ -88,6 +88,7 @@ export async function byProject(projects: Project[], rowsOf: (project: Project) 
       return {
         key: project.repo.workTree,
         label: project.name,
+        tooltip: project.repo.workTree,
         icon: icon('repo'),
         expanded: true,
         children: () => rows,

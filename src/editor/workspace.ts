@@ -2,15 +2,16 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf } from '../base/errors';
 import { printable } from '../base/text';
-import { WorktreePool } from '../git/pool';
-import { openRepository, type Repository } from '../git/repository';
+import { openRepository } from '../git/repository';
 import type { FollowedRun } from './followed-run';
 import { followGitSetting } from './git-setting';
 import { decisionsIn } from './inbox';
+import { logFault } from './messages';
 import { Project, type KnownFile } from './project';
 import { facts } from './run-facts';
 import { eachInSlices, nextSlice } from './slices';
 import { runTraits } from './traits';
+import { isJobWorktree } from './worktrees';
 
 // Git's folder may lie outside the workspace, where file watchers are unreliable. A look costs a few stats.
 const LIVE_POLL_MS = 200;
@@ -52,6 +53,14 @@ export class Workspace implements vscode.Disposable {
 
   get runs(): { project: Project; followed: FollowedRun }[] {
     return this.projects.flatMap((project) => project.runs.map((followed) => ({ project, followed })));
+  }
+
+  /** What messages and lists call a run. Two open repositories may each have one with that id. */
+  labelOf({ run }: FollowedRun): string {
+    const { workTree } = run.repo;
+    const name = path.basename(workTree);
+    if (this.projects.length < 2) return run.id;
+    return `${run.id} (${this.projects.filter((it) => it.name === name).length > 1 ? workTree : name})`;
   }
 
   /** Undefined for a file that is no plan, manifest or configuration. */
@@ -136,7 +145,7 @@ export class Workspace implements vscode.Disposable {
     }
   }
 
-  private readonly complain = (error: unknown) => this.log.error(printable(messageOf(error)));
+  private readonly complain = (error: unknown) => logFault(error, this.log);
 
   private sayWhatIsMissing(): void {
     const { projects } = this;
@@ -169,14 +178,4 @@ export class Workspace implements vscode.Disposable {
 
 function setContext(name: string, value: string | boolean): void {
   void vscode.commands.executeCommand('setContext', `shardyard.${name}`, value);
-}
-
-/** A window on a job that was taken over is not the user's checkout: Apply must never merge into it. */
-function isJobWorktree(repo: Repository): boolean {
-  try {
-    return repo.workTree.split(path.sep).includes(path.basename(WorktreePool.folderFor(repo)));
-  } catch {
-    // The pool would lie inside this checkout, which dispatch reports.
-    return false;
-  }
 }

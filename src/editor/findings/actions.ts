@@ -4,29 +4,24 @@ import { clip } from '../../base/text';
 import { isDispatched } from '../../run/journal/state';
 import { findingsNamed, runFindings, type RunFinding } from '../../run/report/findings';
 import { submit } from '../../run/requests';
-import { holdsJobs } from '../../run/schedule/readiness';
-import { resumeRun } from '../dispatching';
+import { requestFix } from '../deciding';
+import { trustedCommand } from '../handlers';
 import type { Host } from '../host';
-import { inert, showFault } from '../messages';
+import { inert } from '../messages';
 import type { RunSubject } from '../subjects';
-import { requireTrust } from '../trust';
 import { noteOf } from './notes';
 import { argumentsOf } from './offers';
 import type { Threads } from './threads';
 
+type FindingSubject = RunSubject & { found: RunFinding };
 type Action = (host: Host, subject: RunSubject, finding: RunFinding) => Promise<void>;
 
 const MAX_TITLE = 100;
 const titleOf = (verb: string, { description }: RunFinding) =>
   inert(clip(`${verb}: ${description}`, MAX_TITLE));
 
-async function fix(host: Host, subject: RunSubject, { id }: RunFinding, note?: string): Promise<void> {
-  const state = await submit(subject.followed.run, { choice: 'fix', findings: [id], note });
-  host.workspace.refresh();
-  // A bare runner would start no job in such a run: the user has yet to confirm what it runs.
-  if (holdsJobs(state) || state.cancelled) await resumeRun(host, subject);
-  else host.startRunner(subject.followed);
-}
+const fix = (host: Host, subject: RunSubject, { id }: RunFinding, note?: string) =>
+  requestFix(host, subject, { findings: [id], note });
 
 async function dismiss(host: Host, { followed }: RunSubject, finding: RunFinding, given?: string) {
   const reason =
@@ -65,7 +60,7 @@ async function takeSide(host: Host, subject: RunSubject, finding: RunFinding): P
   await (await vscode.window.showQuickPick(choices, options))?.act(host, subject, finding);
 }
 
-function find({ workspace }: Host, [runId, findingId, root]: unknown[]): [RunSubject, RunFinding] {
+function find({ workspace }: Host, [runId, findingId, root]: unknown[]): FindingSubject {
   if (typeof runId !== 'string' || typeof findingId !== 'string')
     throw new SetupError("This command needs a finding. Use the finding's quick fix, CodeLens or thread.");
   const named = workspace.runs.filter(
@@ -82,24 +77,17 @@ function find({ workspace }: Host, [runId, findingId, root]: unknown[]): [RunSub
   const state = subject?.followed.state;
   const [finding] = isDispatched(state) ? findingsNamed(state, [findingId]) : [];
   if (!subject || !finding) throw new SetupError(`The open folders have no dispatched run ${runId}.`);
-  return [subject, finding];
+  return { ...subject, found: finding };
 }
 
 /** Each command takes a run's id and a finding's, or a comment thread. */
 export function registerActions(host: Host, threads: Threads): vscode.Disposable {
-  const { workspace } = host;
+  const subjectOf = (args: unknown[]) => {
+    const mark = threads.markOf(args[0]);
+    return find(host, mark ? argumentsOf(mark) : args);
+  };
   const command = (name: string, act: Action) =>
-    vscode.commands.registerCommand(`shardyard.${name}`, async (...args: unknown[]) => {
-      try {
-        requireTrust();
-        await workspace.ready;
-        workspace.refresh();
-        const mark = threads.markOf(args[0]);
-        await act(host, ...find(host, mark ? argumentsOf(mark) : args));
-      } catch (error) {
-        void showFault(error, workspace.log, undefined);
-      }
-    });
+    trustedCommand(host.workspace, name, subjectOf, (subject) => act(host, subject, subject.found));
   return vscode.Disposable.from(
     command('fixFinding', fix),
     command('dismissFinding', dismiss),

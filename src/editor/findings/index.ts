@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../base/errors';
-import { printable } from '../../base/text';
 import { isDispatched } from '../../run/journal/state';
 import type { FollowedRun } from '../followed-run';
 import type { Host } from '../host';
+import { logFault } from '../messages';
 import type { Workspace } from '../workspace';
 import { registerActions } from './actions';
 import { Board } from './board';
@@ -68,7 +67,7 @@ export class FindingsPanel implements vscode.Disposable {
   /** One at a time. What changes meanwhile is left for the next. */
   private async update(): Promise<void> {
     const { projects, log } = this.workspace;
-    const complain = (error: unknown) => log.error(printable(messageOf(error)));
+    const complain = (error: unknown) => logFault(error, log);
     this.isDue = false;
     this.isUpdating = true;
     const wanted = projects.flatMap(({ runs }) => {

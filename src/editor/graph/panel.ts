@@ -3,12 +3,12 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { messageOf, SetupError } from '../../base/errors';
 import { oneLine } from '../../base/text';
+import { plainCommand } from '../handlers';
 import type { Host } from '../host';
 import { inert, showFault } from '../messages';
-import { labelOfPlan } from '../sidebar/plans-view';
+import { labelOfPlan } from '../plans/label';
 import { eachInSlices } from '../slices';
-import { planFrom, runFrom } from '../subjects';
-import type { Subject } from '../tree';
+import { ofRow, planFrom, runFrom } from '../subjects';
 import type { Workspace } from '../workspace';
 import { pageOf } from './page';
 import type { ShownJob, Update } from './protocol';
@@ -30,17 +30,13 @@ export function registerGraph({ workspace }: Host, extension: vscode.Uri): vscod
     panel.onDidDispose(() => (graph = undefined));
   };
   return vscode.Disposable.from(
-    vscode.commands.registerCommand('shardyard.showGraph', async (...args: unknown[]) => {
-      try {
-        await workspace.ready;
-        workspace.refresh();
-        const source = await sourceFrom(workspace, args);
-        if (!source) return;
-        if (graph) graph.reveal(source);
-        else adopt(vscode.window.createWebviewPanel(VIEW_TYPE, 'Graph', vscode.ViewColumn.Active), source);
-      } catch (error) {
-        void showFault(error, workspace.log, undefined);
-      }
+    plainCommand(workspace, 'showGraph', async (args) => {
+      await workspace.ready;
+      workspace.refresh();
+      const source = await sourceFrom(workspace, args);
+      if (!source) return;
+      if (graph) graph.reveal(source);
+      else adopt(vscode.window.createWebviewPanel(VIEW_TYPE, 'Graph', vscode.ViewColumn.Active), source);
     }),
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
       async deserializeWebviewPanel(panel, saved: unknown) {
@@ -64,7 +60,7 @@ const allSources = ({ projects }: Workspace): Source[] =>
 
 async function sourceFrom(workspace: Workspace, args: unknown[]): Promise<Source | undefined> {
   const [argument] = args;
-  const row = (argument as { subject?: Subject } | undefined)?.subject;
+  const row = ofRow(argument);
   if (row?.followed || typeof argument === 'string') {
     const subject = await runFrom(workspace, args, 'run');
     return subject && runSource(subject.project, subject.followed);
@@ -137,7 +133,7 @@ class GraphPanel {
     if (!request) log.warn('The graph sent a message that is not understood.');
     else if (request.type === 'ready') this.startOver();
     else if (this.sent?.has(request.job))
-      this.source.select(request.job).then(undefined, (error: unknown) => showFault(error, log, undefined));
+      this.source.select(request.job).then(undefined, (error: unknown) => showFault(error, log));
   }
 
   private async look(): Promise<void> {

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import { parseConfig } from '../../base/config';
-import { isError, messageOf, SetupError, type Problem } from '../../base/errors';
-import { oneLine, printable } from '../../base/text';
+import { isError, SetupError, type Problem } from '../../base/errors';
+import { oneLine } from '../../base/text';
 import { ALL_TICKED, checkPlan } from '../../plan/check';
 import { planContext } from '../../run/reading';
+import { logFault } from '../messages';
 import type { KnownFile } from '../project';
 import type { Workspace } from '../workspace';
 
@@ -64,7 +65,7 @@ export class PlanProblems implements vscode.CodeActionProvider, vscode.Disposabl
     clearTimeout(this.timers.get(document));
     const check = () => {
       this.timers.delete(document);
-      this.check(document).catch((error: unknown) => this.workspace.log.error(printable(messageOf(error))));
+      this.check(document).catch((error: unknown) => logFault(error, this.workspace.log));
     };
     this.timers.set(document, setTimeout(check, TYPING_PAUSE_MS));
   }

@@ -7,6 +7,7 @@ import { decisionsIn } from '../inbox';
 import { openCommand } from '../messages';
 import { revisionUri } from '../revisions';
 import type { RunSubject } from '../subjects';
+import { jobTraits } from '../traits';
 import { icon, ICONS, PART, type Row } from '../tree';
 import type { Workspace } from '../workspace';
 import { reviewCommand, strayRows } from './job-rows';
@@ -24,18 +25,21 @@ export function createDecisionsView(workspace: Workspace): vscode.Disposable {
   }
   function* listed(decisions: ReturnType<typeof decisionsIn>): Generator<Row> {
     for (const { item, ...run } of decisions) {
-      const {
-        state,
-        run: { folder, id },
-      } = run.followed;
+      const { followed } = run;
+      const { state } = followed;
       if (!state) continue;
       const key = [
-        folder,
+        followed.run.folder,
         item.type,
         item.finding ?? item.job,
         item.type === 'TESTS_FAILED' && item.reason,
       ].join();
-      yield { key, label: item.reason, description: id, ...detailsOf(run, state, item) };
+      yield {
+        key,
+        label: item.reason,
+        description: workspace.labelOf(followed),
+        ...detailsOf(run, state, item),
+      };
     }
   }
   const provider = new RowProvider(() => workspace.ready.then(rows));
@@ -72,7 +76,7 @@ function detailsOf(run: RunSubject, state: RunState, { job, finding, choices }: 
   const subject = { ...run, job, tree };
   return {
     icon: ICONS.warning,
-    traits: ['job', 'called', ...choices],
+    traits: jobTraits(state, job),
     subject,
     command: reviewCommand(subject),
     expanded: true,

@@ -9,6 +9,7 @@ import { isAdded } from '../../run/journal/spec';
 import { jobState, type RunState } from '../../run/journal/state';
 import { describeSpending, type Spending } from '../../run/report/spending';
 import { describeJob } from '../../run/report/wording';
+import { changeOf } from '../changes';
 import { revisionUri } from '../revisions';
 import type { JobSubject, RunSubject } from '../subjects';
 import { jobTraits } from '../traits';
@@ -127,11 +128,6 @@ function scopeRows({ write_allowed, deny }: Job, { granted }: JobState): Row[] {
     row('May write', [...write_allowed, ...granted], 'edit'),
     ...(deny.length > 0 ? [row('May not write', deny, 'lock')] : []),
   ];
-}
-
-/** The two commits between which a job's work lies, if it has any. */
-export function changeOf({ landed, work }: JobState): [string, string] | undefined {
-  return landed ? [landed.parent, landed.commit] : work && [work.base, work.commit];
 }
 
 /** Rows are asked for at every event, and git only once for each snapshot. */

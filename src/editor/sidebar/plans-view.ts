@@ -1,9 +1,9 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
 import { isError } from '../../base/errors';
 import { listSome } from '../../base/text';
 import { readPlanFile } from '../../run/reading';
 import { openCommand } from '../messages';
+import { labelOfPlan } from '../plans/label';
 import type { Project } from '../project';
 import { RowProvider } from './row-provider';
 import { byProject, checklistRows, faultRows, icon, ICONS, type Row } from '../tree';
@@ -20,22 +20,6 @@ export function createPlansView(workspace: Workspace): vscode.Disposable {
     vscode.window.createTreeView('shardyard.plans', { treeDataProvider: provider }),
     workspace.onPlansChanged(() => provider.update()),
   );
-}
-
-const FEATURE_KINDS: [RegExp, string][] = [
-  [/\/work-packages\.yaml$/i, 'work packages'],
-  [/^specs\//, 'Spec Kit'],
-  [/^openspec\//, 'OpenSpec'],
-  [/^\.kiro\//, 'Kiro'],
-];
-
-/** Every feature's plan has the same file name, so its folder names it. */
-export function labelOfPlan(plan: string): { label: string; description?: string } {
-  const { dir, name } = path.posix.parse(plan);
-  const [, kind] = FEATURE_KINDS.find(([place]) => place.test(plan)) ?? [];
-  if (kind) return { label: path.posix.basename(dir), description: kind };
-  const [, date, title = name] = /^(\d{4}-\d\d-\d\d)-(.+)$/.exec(name) ?? [];
-  return { label: title, description: date };
 }
 
 function planRow(project: Project, plan: string): Row {

@@ -3,12 +3,13 @@ import * as vscode from 'vscode';
 import { CONFIG_FILE } from '../../base/config';
 import { diagnose, type Checkup } from '../../run/doctor';
 import { writeStarterConfig } from '../../run/starter-config';
+import { plainCommand } from '../handlers';
 import type { Host } from '../host';
-import { openAt, showFault } from '../messages';
+import { openAt } from '../messages';
 import type { Project } from '../project';
 import { RowProvider } from './row-provider';
 import { byProject, faultRows, icon, ICONS, type Row, type Subject } from '../tree';
-import { Untrusted } from '../trust';
+import { requireTrust } from '../trust';
 import type { Workspace } from '../workspace';
 
 const VIEW = 'shardyard.tools';
@@ -40,11 +41,8 @@ export function createToolsView(workspace: Workspace): vscode.Disposable {
     provider,
     vscode.window.createTreeView(VIEW, { treeDataProvider: provider }),
     workspace.onPlansChanged(() => provider.update()),
-    vscode.commands.registerCommand('shardyard.checkTools', async () => {
-      if (!vscode.workspace.isTrusted) {
-        void showFault(new Untrusted(), workspace.log, undefined);
-        return;
-      }
+    plainCommand(workspace, 'checkTools', async () => {
+      requireTrust();
       await vscode.commands.executeCommand(`${VIEW}.focus`);
       await workspace.ready;
       await vscode.window.withProgress({ location: { viewId: VIEW } }, () =>

@@ -3,34 +3,17 @@ import { Refusal } from '../base/errors';
 import { listSome, oneLine } from '../base/text';
 import { changedFiles } from '../git/objects';
 import { APPLY_MODES, applyRun, NotReady, type ApplyMode } from '../run/apply';
-import { cancelRun } from '../run/cancel';
 import { nameOf } from '../run/reading';
 import { caveatsOf } from '../run/report/verdict';
 import { requireState } from '../run/requests';
 import type { Run } from '../run/run';
 import { proposeTicks, tickFinished } from '../run/ticking';
-import { saveIfEdited } from './dispatching';
 import type { Host } from './host';
 import { askInDialog, inert, inform, showFault, warn, withProgress } from './messages';
 import type { Project } from './project';
-import { showDiff } from './revisions';
 import { setting } from './settings';
-import { changeOf } from './sidebar/job-rows';
 import type { RunSubject } from './subjects';
-
-export async function showChanges(_host: Host, { followed: { run }, job }: RunSubject): Promise<void> {
-  const state = requireState(run);
-  const progress = job === undefined ? undefined : state.jobs.get(job);
-  const change = progress ? changeOf(progress) : [state.spec.change?.parent ?? state.base, state.tip];
-  const [from, to] = change ?? [];
-  if (!from || !to || from === to) throw new Refusal(`${job ?? run.id} has no changes yet.`);
-  await showDiff(run.repo, `Changes of ${job ?? run.id}`, from, to);
-}
-
-export async function cancel({ workspace }: Host, { followed: { run } }: RunSubject): Promise<void> {
-  await withProgress(() => cancelRun(run));
-  workspace.refresh();
-}
+import { saveIfEdited, unsavedFiles } from './unsaved';
 
 const MODES: Record<ApplyMode, { label: string; detail: string; verb: string }> = {
   merge: { label: 'Merge', detail: "The run's own commits, by a fast-forward or a merge", verb: 'Merged' },
@@ -91,9 +74,8 @@ async function offerTicks(project: Project, run: Run, news: string): Promise<voi
 async function refuseUnsavedEdits(run: Run): Promise<void> {
   const { base, tip } = requireState(run);
   const changed = new Set((await changedFiles(run.repo, base, tip)).map((file) => file.path));
-  const unsaved = vscode.workspace.textDocuments
-    .filter((document) => document.isDirty && document.uri.scheme === 'file')
-    .map((document) => nameOf(run.repo, document.uri.fsPath))
+  const unsaved = unsavedFiles()
+    .map(({ file }) => nameOf(run.repo, file))
     .filter((file) => changed.has(file));
   if (unsaved.length === 0) return;
   throw new Refusal(

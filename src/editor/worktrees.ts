@@ -1,0 +1,18 @@
+import path from 'node:path';
+import { WorktreePool } from '../git/pool';
+import type { Repository } from '../git/repository';
+
+/** Undefined when the pool would lie inside this checkout, which dispatch reports. */
+export function poolOf(repo: Repository): string | undefined {
+  try {
+    return WorktreePool.folderFor(repo);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A window on a job that was taken over is not the user's checkout: Apply must never merge into it. */
+export function isJobWorktree(repo: Repository): boolean {
+  const pool = poolOf(repo);
+  return pool !== undefined && repo.workTree.split(path.sep).includes(path.basename(pool));
+}
