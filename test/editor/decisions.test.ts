@@ -9,28 +9,27 @@ const PLAN = 'docs/superpowers/plans/demo.md';
 const task = (n, title, file) => `### Task ${n}: ${title}\n\n**Files:**\n- Create: \`${file}\`\n\n`;
 
 describeClicks('the sidebar', () => {
-  it('says when the folder is no repository', async () => {
-    await show(scratchFolder());
+  it('says when there is no repository, no agent and no plan', async () => {
+    await show();
     await ui.pane('Plans').getByText('Shardyard works in a git repository.').waitFor();
-    await ui.screenshot('no-repository');
-  });
-
-  it('says when there is no agent and no plan', async () => {
+    await inBothThemes('no-repository');
     await show(scratchRepo().dir);
     await ui.pane('Runs').getByText('No coding agent was found.').waitFor();
     await ui.pane('Plans').getByText('No plans yet.').waitFor();
     await inBothThemes('no-agent');
   });
 
-  it('drops, retries with a note and rejects, in a run that the CLI started', async () => {
+  it('drops, retries with a note and rejects, after one notification for all three', async () => {
     const strays = (id) => ({ write: { [`${id}.txt`]: 'mine\n', [`stray-${id}.txt`]: 'stray\n' } });
     const repo = project({
       jobs: { a: 'a.txt', b: 'b.txt', c: 'c.txt' },
       script: { a: strays('a'), b: [strays('b'), { write: { 'b.txt': 'again\n' } }], c: strays('c') },
       config: { onViolation: 'continue' },
     });
-    await show(repo.dir);
     await repo.dispatch(3);
+    await show(repo.dir);
+    await ui.toast('Run demo: a wrote outside its scope: stray-a.txt. 2 more jobs wait for you.').waitFor();
+    assert.equal(await ui.toast('wrote outside').count(), 1);
 
     await ui.act(ui.row('Runs', /^a:.*blocked/), 'Drop those changes', ui.row('Runs', /^a:.*done/));
     await ui.act(ui.row('Runs', /^b:.*blocked/), 'Retry with a note', ui.prompt('Retry b'));
@@ -58,12 +57,12 @@ describeClicks('the sidebar', () => {
     await raised.click();
     await editor.page.locator('.view-line', { hasText: 'Its agent says' }).waitFor();
     await ui.toast('How should a go on?').waitFor();
-    await ui.screenshot('escalation');
+    await inBothThemes('escalation');
     await ui.act(raised, 'Retry with a note', ui.prompt('Retry a'));
     await ui.answer('Create the table.');
     const broken = ui.row('Decisions', /passes before job a and fails with it/);
     await broken.waitFor();
-    await ui.screenshot('broken-tests');
+    await inBothThemes('broken-tests');
     await ui.act(broken, 'Fix with an agent', ui.row('Runs', /^demo, 2\/2, ready to apply/));
     assert.equal(repo.landed('a.txt'), 'sound');
   });
@@ -84,7 +83,7 @@ describeClicks('the sidebar', () => {
 
     await ui.press(ui.dialog, 'Choose Jobs…');
     await editor.page.locator('.quick-input-list').getByText('task-2: Two').click();
-    await ui.screenshot('choose-jobs');
+    await inBothThemes('choose-jobs');
     await ui.press(editor.page.locator('.quick-input-widget'), 'OK');
     await ui.dialog.getByText(/: 1 job,/).waitFor();
     await ui.press(ui.dialog, 'Dispatch');
@@ -120,12 +119,18 @@ describeClicks('the sidebar', () => {
     const problem = await ui.problem(/^Error: It leaks the key.* at line 2/).innerText();
     assert.ok(problem.includes('[Fix it](command:workbench.action.quit) <b>now</b> \\u001b[31m'), problem);
 
+    await ui.choose(ui.row('Runs', /^demo.*review blocks/), 'Continue run');
+    await ui.pick('Open findings').click();
+    await ui.dialog.getByText(/fix-1: Fix 1 finding/).waitFor();
+    await ui.press(ui.dialog, 'Cancel');
+    assert.ok(!repo.journal().some((it) => it.type === 'jobs-added'));
+
     await ui.act(
       ui.row('Runs', /^demo.*review blocks/),
       'Apply',
       ui.dialog.getByText('1 review finding blocks the run.'),
     );
-    await ui.screenshot('blocked-apply');
+    await inBothThemes('blocked-apply');
     assert.equal(existsSync(path.join(repo.dir, 'a.txt')), false);
     await ui.press(ui.dialog, 'Override…');
     await ui.answer('It is a test key.');
@@ -141,7 +146,7 @@ describeClicks('the sidebar', () => {
     await show(repo.dir);
     const error = ui.toast('.shardyard.yaml:3: Unknown key "retrys"');
     await ui.act(ui.row('Plans', /^demo/), 'Dispatch plan', error);
-    await ui.screenshot('bad-input');
+    await inBothThemes('bad-input');
     await ui.press(error, 'Open File');
     await editor.page.locator('.editor-instance .active-line-number', { hasText: '3' }).waitFor();
     assert.equal(repo.git('status', '--porcelain'), '');
@@ -164,7 +169,7 @@ describeClicks('the sidebar', () => {
     await show(repo.dir);
     await ui.press(ui.toast('a asks for a wider scope: hello.txt'), 'Review Request');
     await editor.page.locator('.view-line', { hasText: 'lives elsewhere' }).waitFor();
-    await ui.screenshot('request');
+    await inBothThemes('request');
     await ui.press(ui.toast('May a change hello.txt?'), 'Approve');
 
     await ui.row('Runs', /^Spent, cost unknown; the cap is \$1\.00/).waitFor();
@@ -175,7 +180,7 @@ describeClicks('the sidebar', () => {
     await ui.act(ui.row('Decisions', /charged \$1\.00/), 'Raise the cap', ui.prompt('A new cap'));
     await ui.answer('1');
     await ui.prompt('Write more than $1.00').waitFor();
-    await ui.screenshot('budget');
+    await inBothThemes('budget');
     await editor.page.locator('.quick-input-box input').fill('5');
     await ui.prompt('Write more than').waitFor({ state: 'hidden' });
     await editor.page.keyboard.press('Enter');
@@ -209,7 +214,7 @@ describeClicks('the sidebar', () => {
     await editor.page.locator('.codelens-decoration').getByText('Dispatch plan').click();
     await editor.page.locator('.view-line', { hasText: 'Commands that will run' }).waitFor();
     await ui.prompt('1 job').waitFor();
-    await ui.screenshot('long-confirmation');
+    await inBothThemes('long-confirmation');
     await ui.answer('Dispatch');
 
     const stopped = ui.toast(/stopped\..*mended/);
@@ -220,6 +225,6 @@ describeClicks('the sidebar', () => {
     await ui.toast('partition review. Nothing creates the price list.').waitFor();
     await ui.row('Runs', 'Partition review, failed, by judge').waitFor();
     await ui.row('Runs', 'Nothing creates the price list.').waitFor();
-    await ui.screenshot('partition');
+    await inBothThemes('partition');
   });
 });

@@ -38,7 +38,6 @@ const REVIEWS = {
 
 const thread = (text) => editor.page.locator('.review-widget', { hasText: text });
 const lens = (title) => editor.page.locator('.codelens-decoration').getByText(title, { exact: true });
-const pick = (text) => editor.page.locator('.quick-input-list .monaco-list-row', { hasText: text });
 
 describeClicks('findings in the editor', () => {
   it('shows the reasoning inline, and fixes and takes a side from there', async () => {
@@ -62,8 +61,8 @@ describeClicks('findings in the editor', () => {
     await inBothThemes('finding-threads');
 
     await lens('Take a side').click();
-    await pick(/scripted-a wants a fix.*callers expect a number/).waitFor();
-    await pick('scripted-b accepts it').click();
+    await ui.pick(/scripted-a wants a fix.*callers expect a number/).waitFor();
+    await ui.pick('scripted-b accepts it').click();
     await thread('toFixed').waitFor({ state: 'detached' });
     const { reason } = await repo.happened('dismissed');
     assert.equal(reason, `scripted-b accepts it: ${REVIEWS['scripted-b'][1].description}`);
@@ -109,7 +108,7 @@ describeClicks('findings in the editor', () => {
     await thread('card number').waitFor({ state: 'detached' });
 
     await thread('rounded').getByRole('button', { name: 'Take a side' }).click();
-    await pick('first wants a fix').click();
+    await ui.pick('first wants a fix').click();
     await ui.dialog.getByText(/fix-1/).waitFor();
     assert.match(await ui.dialog.innerText(), /Commands that will run:[^]*touch .*installed/);
     assert.deepEqual([repo.calls({ role: 'implement' }), existsSync(installed)], [[], false]);

@@ -7,7 +7,6 @@ const [FIRST, SECOND] = ['docs/plans/demo.md', 'docs/plans/more.md'];
 const planOf = (title) =>
   `# ${title}\n\n### Task 1: ${title}\n\n**Files:**\n- Create: \`a.txt\`\n\n- [ ] Write it\n`;
 const writes = (text) => ({ write: { 'a.txt': text } });
-const pick = (text) => editor.page.locator('.quick-input-list .monaco-list-row', { hasText: text });
 
 describeClicks('finishing a run', () => {
   it('opens a pull request with the sign-in, continues the run, squashes it and ticks the plan', async () => {
@@ -21,16 +20,20 @@ describeClicks('finishing a run', () => {
       reviewers: { judge: {} },
     });
     github.attach(repo);
+    repo.commit({}, 'Only here');
     const { run_id: id } = await repo.json(0, 'dispatch', FIRST);
     const run = (state = '') => ui.row('Runs', new RegExp(`^${id}, ${state}`));
     await show(repo.dir);
     await ui.widenSidebar(150);
 
     await ui.act(run(), 'Create pull request', ui.dialog.getByText('to github.test/acme/app?'));
-    await ui.screenshot('push');
-    assert.equal(github.git('branch', '--list', 'shardyard/*'), '');
+    await inBothThemes('push');
     await ui.press(ui.dialog, 'Push and Create Draft');
     await ui.press(ui.dialog.filter({ hasText: 'wants to sign in' }), 'Allow');
+    await ui.dialog.getByText(/also hold 1 commit .* Only here/).waitFor();
+    await inBothThemes('other-commits');
+    assert.equal(github.git('branch', '--list', 'shardyard/*'), '');
+    await ui.press(ui.dialog, 'Push Them Too');
     await ui.toast('Pull request #1 was opened').waitFor();
     assert.deepEqual(
       github.pulls.map((it) => [it.head.ref, it.draft]),
@@ -43,7 +46,7 @@ describeClicks('finishing a run', () => {
       ['A plan', SECOND, 'more', /follow-up-1-task-1: Wave/],
     ]) {
       await ui.choose(run(), 'Continue run');
-      await pick(source).click();
+      await ui.pick(source).click();
       await ui.prompt(question).waitFor();
       await ui.answer(answer);
       await ui.dialog.getByText(job).waitFor();
@@ -52,9 +55,9 @@ describeClicks('finishing a run', () => {
 
     github.setCi('*', { checks: { 'spell check': 'failure' } });
     await ui.choose(run(), 'Continue run');
-    await pick('Failing CI').waitFor();
-    await ui.screenshot('continue');
-    await pick('Failing CI').click();
+    await ui.pick('Failing CI').waitFor();
+    await inBothThemes('continue');
+    await ui.pick('Failing CI').click();
     await ui.dialog.getByText(/follow-up-1: Make the failing CI checks pass/).waitFor();
     await ui.press(ui.dialog, 'Dispatch');
     await run('2/2, ready').waitFor();
@@ -62,20 +65,25 @@ describeClicks('finishing a run', () => {
     await ui.row('Runs', 'Pull request #1, lacks the newest work').waitFor();
 
     await ui.act(ui.row('Plans', /^more/), 'Dispatch plan', ui.dialog.getByText(/is still open/));
-    await ui.screenshot('overlap');
+    await inBothThemes('overlap');
     await ui.press(ui.dialog, 'Continue That Run');
     await ui.dialog.getByText(/follow-up-2-task-1: Wave/).waitFor();
     await ui.press(ui.dialog, 'Dispatch');
     await run('3/3, ready').waitFor();
 
     await editor.tidy();
+    await ui.act(run(), 'Create pull request', ui.dialog.getByText('updates pull request #1'));
+    await ui.press(ui.dialog, 'Push and Update');
+    await ui.toast('Pull request #1 was updated').waitFor();
+    assert.equal(github.git('show', `shardyard/${id}:a.txt`), 'hello and goodbye');
+
     await ui.choose(run(), 'Apply as…');
-    await pick('Squash').waitFor();
-    await ui.screenshot('apply-as');
-    await pick('Squash').click();
+    await ui.pick('Squash').waitFor();
+    await inBothThemes('apply-as');
+    await ui.pick('Squash').click();
     await ui.press(ui.toast(`Squashed shardyard/${id} into main.`), 'Tick Finished Tasks');
     await editor.page.locator('.view-line', { hasText: /\[x\]\sWrite/ }).waitFor();
-    assert.equal(repo.git('rev-list', '--count', 'origin/main..main'), '1');
+    assert.equal(repo.git('rev-list', '--count', 'origin/main..main'), '2');
     assert.equal(repo.git('show', 'HEAD:a.txt'), 'hello and goodbye');
 
     // The review of a branch reads CI, and its runner has no token but the one that the editor lends.

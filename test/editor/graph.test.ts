@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { project, until } from '../support/project';
-import { describeClicks, editor, show, ui } from './shared-window';
+import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 
 const PLAN = 'docs/plans/2026-12-01-notes.md';
 const HOSTILE = '<img src=x onerror=alert(1)> $(bug) [run](command:x) \u001b[31m';
@@ -17,24 +17,11 @@ const JOBS = {
   pages: job('Render the pages', 'pages.js', 'styles', 'api', 'search'),
   manual: job('Write the manual', 'manual.md', 'api'),
 };
-const THEMES = { light: 'Light Modern', contrast: 'Dark High Contrast', dark: 'Dark Modern' };
 
 const graph = () => editor.page.frameLocator('iframe.webview').frameLocator('#active-frame');
 const option = (name) => graph().getByRole('option', { name });
 const focused = () => graph().locator(':focus').getAttribute('data-job');
 const showGraph = (row) => ui.act(row, 'Show graph', editor.page.getByRole('tab', { name: /^Graph: / }));
-
-async function pictures(name) {
-  if (!process.env.SHARDYARD_SCREENSHOTS) return;
-  for (const [kind, theme] of Object.entries(THEMES)) {
-    await editor.runCommand('Preferences: Color Theme');
-    await ui.prompt('Dark Modern').waitFor();
-    await ui.answer(theme);
-    await graph().locator(`body[data-vscode-theme-name="${theme}"]`).waitFor();
-    await editor.page.waitForTimeout(1000);
-    await ui.screenshot(`${name}-${kind}`);
-  }
-}
 
 describeClicks('the graph', () => {
   let repo;
@@ -65,7 +52,7 @@ describeClicks('the graph', () => {
 
     repo.write({ [PLAN]: planOf(...tasks, task(3, 'Finish', 'b.js')) });
     await option(/^task-3: Finish, pending, on the critical path, after task-2/).waitFor();
-    await pictures('graph-plan');
+    await inBothThemes('graph-plan');
 
     const policed = await graph()
       .locator('body')
@@ -97,7 +84,7 @@ describeClicks('the graph', () => {
       .row('Runs', /^styles:/)
       .and(editor.page.getByRole('treeitem', { selected: true }))
       .waitFor();
-    await pictures('graph-running');
+    await inBothThemes('graph-running');
     await graph().getByRole('button', { name: 'Fit' }).click();
     await keyboard.press('Tab');
     assert.equal(await focused(), 'styles');
@@ -150,7 +137,7 @@ describeClicks('the graph', () => {
         .count(),
       1,
     );
-    await pictures('graph-timeline');
+    await inBothThemes('graph-timeline');
 
     await ui.row('Plans', /^notes/).click();
     await editor.page.locator('.editor-instance .view-line', { hasText: 'Implementation' }).waitFor();

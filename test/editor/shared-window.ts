@@ -5,7 +5,10 @@ import { workspaceFile } from '../support/workspace-file';
 import { workbench } from './workbench';
 
 const SETTINGS = {
-  'workbench.colorTheme': 'Default Dark Modern',
+  // The theme follows the browser's, which can change while a dialog or a list is open.
+  'window.autoDetectColorScheme': true,
+  'workbench.preferredDarkColorTheme': 'Dark Modern',
+  'workbench.preferredLightColorTheme': 'Light Modern',
   'editor.minimap.enabled': false,
   'remote.autoForwardPorts': false,
   // On a canvas, a terminal's text cannot be read.
@@ -44,10 +47,12 @@ export function describeClicks(title, tests, options) {
         ...options,
         settings: { ...SETTINGS, ...settings, ...options?.settings },
       });
+      await editor.page.emulateMedia({ colorScheme: 'dark' });
       [ui, workspace, launchedWith] = [workbench(editor.page), undefined, options];
     });
     afterEach(async function () {
-      if (this.currentTest.state !== 'failed') return;
+      // The window lets go of its projects while the next test makes its own.
+      if (this.currentTest.state !== 'failed') return workspace?.hold();
       workspace = undefined;
       await ui.screenshot(`failed-${this.currentTest.title.replace(/\W+/g, '-').slice(0, 60)}`);
     });
@@ -80,13 +85,11 @@ export async function openAlone(folder) {
 /** Takes a picture in a light and a dark theme, when SHARDYARD_SCREENSHOTS is set. */
 export async function inBothThemes(name) {
   if (!process.env.SHARDYARD_SCREENSHOTS) return;
-  for (const theme of ['Light', 'Dark']) {
-    await editor.runCommand('Preferences: Color Theme');
-    await ui.prompt('Dark Modern').waitFor();
-    await ui.answer(`${theme} Modern`);
-    await editor.page.locator(`.monaco-workbench.${theme === 'Light' ? 'vs' : 'vs-dark'}`).waitFor();
+  for (const [colorScheme, look] of Object.entries({ light: 'vs', dark: 'vs-dark' })) {
+    await editor.page.emulateMedia({ colorScheme });
+    await editor.page.locator(`.monaco-workbench.${look}`).waitFor();
     await editor.page.mouse.move(700, 850);
     await editor.page.waitForTimeout(1000);
-    await ui.screenshot(`${name}-${theme.toLowerCase()}`);
+    await ui.screenshot(`${name}-${colorScheme}`);
   }
 }

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { copyExample } from '../../scripts/example.mjs';
 import { until } from '../support/project';
 import { scratchFolder } from '../support/scratch';
-import { describeClicks, editor, inBothThemes, openAlone, ui } from './shared-window';
+import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 
 const RUN = '2026-12-01-settle-up';
 
@@ -23,9 +23,8 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     const state = () =>
       JSON.parse(readFileSync(path.join(dir, 'docs/superpowers/execution', RUN, 'state.json')));
 
-    await openAlone(dir);
+    await show(dir);
     const { page } = editor;
-    await ui.openSidebar();
     await ui.widenSidebar(200);
     await ui.expand(ui.row('Plans', /^settle-up/));
     await ui.row('Plans', 'Total the balances, task-4, after task-3').waitFor();
@@ -36,7 +35,7 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     assert.match(overview, /task-6: Add the command · scripted-implementer/);
     assert.match(overview, /21 agent calls/);
     assert.match(overview, /lint: .*eslint/);
-    await ui.screenshot('confirmation');
+    await inBothThemes('confirmation');
     await ui.press(ui.dialog, 'Dispatch');
     for (const job of [1, 2, 3, 5]) await ui.row('Runs', new RegExp(`^task-${job}:.*running`)).waitFor();
     await ui.row('Runs', /^task-4:.*pending, waits for task-3/).waitFor();
@@ -70,7 +69,7 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await page.locator('.editor-instance .review-widget').waitFor();
     await finding.waitFor();
     await page.mouse.move(900, 600);
-    await ui.screenshot('findings');
+    await inBothThemes('findings');
 
     writeFileSync(path.join(dir, 'trip.txt'), '# an edit in progress\n', { flag: 'a' });
     await ui.act(

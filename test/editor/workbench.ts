@@ -83,6 +83,7 @@ export function workbench(page) {
       await page.getByRole('menuitem', { name: action }).hover();
       await page.keyboard.press('Enter');
     },
+    pick: (text) => page.locator('.quick-input-list .monaco-list-row', { hasText: text }),
     status: (text) => page.locator('.part.statusbar').getByText(text),
     prompt: (title) => page.locator('.quick-input-widget:visible', { hasText: title }),
     async answer(text) {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { project, RECORD } from '../support/project';
@@ -6,7 +7,7 @@ import { projectRoot, scratchFolder } from '../support/scratch';
 import { describeClicks, editor, inBothThemes, openAlone, ui } from './shared-window';
 
 const task = (n, file) => `### Task ${n}: Part ${n}\n\n**Files:**\n- Create: \`${file}\`\n\n`;
-const HIDDEN = ['dispatchPlan', 'materialize', 'refinePlan', 'reviewChanges', 'checkTools', 'configure'];
+const HIDDEN = ['dispatchPlan', 'materialize', 'refinePlan', 'reviewChanges', 'checkTools', 'fixFinding'];
 
 describeClicks(
   'a new user',
@@ -33,13 +34,15 @@ describeClicks(
         .waitFor();
       assert.equal(await page.getByText('Dispatch plan').count(), 0);
       await inBothThemes('untrusted');
-      for (const at of HIDDEN.keys()) {
-        await page.keyboard.press(`Control+Alt+${at + 1}`);
-        await ui.toast('runs nothing in a folder that you have not trusted').waitFor();
-        await editor.tidy();
-        // VS Code shows no more than three notifications in 800 ms.
-        await page.waitForTimeout(400);
-      }
+      const refusal = 'runs nothing in a folder that you have not trusted';
+      await page.keyboard.press('F8');
+      await ui.toast(refusal).first().waitFor();
+      // VS Code shows only a few notifications at a time, and the log has them all.
+      await page
+        .locator('.part.panel .view-line', { hasText: 'Shardyard runs nothing' })
+        .nth(HIDDEN.length - 1)
+        .waitFor();
+      await editor.tidy();
       assert.deepEqual(
         [repo.calls(), existsSync(fetched), existsSync(path.join(repo.dir, path.dirname(RECORD)))],
         [[], false, false],
@@ -74,6 +77,7 @@ describeClicks(
       await ui.row('Decisions', /^README\.md, modified/).waitFor();
       assert.equal(await ui.toast('wrote outside').count(), 0);
       await ui.act(ui.row('Runs', /settle-up/), 'Cancel run', ui.row('Runs', /settle-up.*cancelled/));
+      assert.equal(execFileSync('git', ['status', '--porcelain'], { cwd: folder, encoding: 'utf8' }), '');
     });
 
     it('gets no error about `navigator`, which the extension host logs at any look', () => {
@@ -87,7 +91,13 @@ describeClicks(
   {
     trusted: false,
     settings: { 'security.workspace.trust.startupPrompt': 'never', 'shardyard.notifications': 'off' },
-    // A key calls a command that no menu offers.
-    keys: HIDDEN.map((name, at) => ({ key: `ctrl+alt+${at + 1}`, command: `shardyard.${name}` })),
+    // A key calls commands that no menu offers.
+    keys: [
+      {
+        key: 'F8',
+        command: 'runCommands',
+        args: { commands: [...HIDDEN, 'showLog'].map((it) => `shardyard.${it}`) },
+      },
+    ],
   },
 );

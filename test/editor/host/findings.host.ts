@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import * as vscode from 'vscode';
 import { contributes } from '../../../package.json';
-import { CLI, project, until } from '../../support/project';
-import { openDuringSuite } from './open-folder';
+import { project, until } from '../../support/project';
+import { cli, openDuringSuite } from './window';
 
 const { executeCommand } = vscode.commands;
 const diagnostics = () =>
@@ -19,8 +17,6 @@ const reaches = (code, place) =>
     () => diagnostics().find((it) => it.code === code && placeOf(it) === place),
     () => `${code} at ${place}, among ${diagnostics().map((it) => `${it.code} at ${placeOf(it)}`)}`,
   );
-const cli = ({ dir, env }, ...args) =>
-  promisify(execFile)('node', [CLI, ...args], { cwd: dir, env }).catch((error) => error);
 
 async function lensesOf(uri) {
   await vscode.workspace.openTextDocument(uri);

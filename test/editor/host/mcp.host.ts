@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
 import { project, until } from '../../support/project';
-import { openDuringSuite } from './open-folder';
+import { openDuringSuite } from './window';
 
 describe('the MCP server in the extension host', () => {
   const repo = project({ jobs: { greeting: 'a.js' } });

@@ -2,14 +2,13 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { contributes } from '../../../package.json';
 import { RowProvider } from '../../../src/editor/sidebar/row-provider';
 import { findProgram } from '../../../src/base/programs';
 import { manifestOf, project, RECORD, until } from '../../support/project';
 import { projectRoot, scratchFolder, scratchRepo, writeFiles } from '../../support/scratch';
-import { openDuringSuite } from './open-folder';
+import { acceptUntil, openDuringSuite } from './window';
 
 const { executeCommand } = vscode.commands;
 const root = scratchRepo().dir;
@@ -28,14 +27,6 @@ async function type(file, text) {
   return document;
 }
 const revert = () => executeCommand('workbench.action.revertAndCloseActiveEditor');
-
-/** Takes the first choice of each list that comes up, until `isDone`. */
-const acceptUntil = (isDone) =>
-  until(async () => {
-    if (isDone()) return true;
-    await executeCommand('workbench.action.acceptSelectedQuickOpenItem');
-    await sleep(100);
-  });
 
 describe('plans in the extension host', () => {
   before(() => {
