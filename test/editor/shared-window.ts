@@ -15,6 +15,13 @@ const SETTINGS = {
   'terminal.integrated.gpuAcceleration': 'off',
 };
 
+/** A notification fades after ten seconds or so, and on a busy machine a test may take longer to answer it. */
+const KEEP_TOASTS = `{
+  const later = setTimeout;
+  window.setTimeout = (act, ms, ...rest) =>
+    ms >= 10000 && String(act).includes('removeToast') ? 0 : later(act, ms, ...rest);
+}`;
+
 /** The one editor of all click tests in this process, and its workbench. Both are set once a suite has begun. */
 export let editor, ui;
 /** The loopback server that the editor takes for GitHub. It has a sign-in there, and no GH_TOKEN. */
@@ -48,6 +55,7 @@ export function describeClicks(title, tests, options) {
         settings: { ...SETTINGS, ...settings, ...options?.settings },
       });
       await editor.page.emulateMedia({ colorScheme: 'dark' });
+      await editor.page.addInitScript(KEEP_TOASTS);
       [ui, workspace, launchedWith] = [workbench(editor.page), undefined, options];
     });
     afterEach(async function () {

@@ -56,7 +56,8 @@ describe('two repositories with one run id', () => {
   it('applies it as one commit per job, and leaves the other alone', async () => {
     shop.commit({ 'mine.txt': '' }, 'Mine');
     await configure('shardyard.applyMode', 'commits');
-    await inFirst('applyRun');
+    // Each command above started a runner, and Apply refuses while a late one finds that it has no work.
+    await until(() => inFirst('applyRun').then(() => shop.journal().some((it) => it.type === 'applied')));
     const subjects = shop.git('log', '--format=%s').split('\n');
     assert.deepEqual([...subjects.splice(0, 2).sort(), ...subjects], ['Build a', 'Build b', 'Mine', 'Start']);
     assert.equal(till.git('log', '--format=%s'), 'Start');
