@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { findProgram, whereSought } from '../base/programs';
-import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
+import { gitFields, gitLine, runGit } from './plumbing';
 import type { Repository } from './repository';
 
 const known = new WeakMap<Repository, Promise<Map<string, string>>>();
@@ -41,17 +41,13 @@ export async function requireFilters(repo: Repository, commit: string): Promise<
   }
 }
 
-/** Someone who fetches LFS content only on request gets pointers from a checkout. This puts in what they have fetched. */
-export async function fillLfsPointers(
-  place: GitPlace,
-  repo: Repository,
-  gitDirs: readonly string[],
-): Promise<void> {
-  if (!gitDirs.some((gitDir) => existsSync(path.join(gitDir, 'lfs', 'objects')))) return;
+/** Someone who fetches LFS content only on request gets pointers from a checkout, even for what they have fetched. */
+export async function hasLfsPointers(repo: Repository, gitDirs: readonly string[]): Promise<boolean> {
+  if (!gitDirs.some((gitDir) => existsSync(path.join(gitDir, 'lfs', 'objects')))) return false;
   const filter = (await filterSettings(repo)).get('filter.lfs.process');
   const skips =
     filter?.includes('--skip') || /^(true|yes|on|1)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? '');
-  if (filter && skips) await runGit(place, ['lfs', 'checkout']);
+  return !!filter && skips;
 }
 
 export const isLfsPointer = (bytes: Buffer): boolean =>

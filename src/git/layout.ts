@@ -8,8 +8,8 @@ export interface TreeEntry extends Entry {
 }
 
 export interface Layout {
-  /** The root, whose path is empty, then each folder after the one above it. `inner` counts the folders in it. */
-  folders: { path: string; names: string; inner: number }[];
+  /** The root, whose path is empty, then each folder after the one above it. */
+  folders: { path: string; names: string }[];
   links: TreeEntry[];
 }
 
@@ -21,15 +21,15 @@ interface Outline {
 /** Those of the latest layout, by tree id. The next commit has nearly all of them too. */
 let outlines = new Map<string, Outline>();
 
-/** A folder's names as one text, to compare with another's. */
-export const namesKey = (rawNames: string[]): string => rawNames.sort().join('/');
+/** A folder's names as one text, to compare with another's. That of a folder or a submodule ends in a slash. */
+export const namesKey = (rawNames: string[]): string => rawNames.sort().join('\0');
 
 function outlineOf(oid: string, content: Buffer): Outline {
   const names: string[] = [];
   const inner: TreeEntry[] = [];
   for (const [key, entry] of parseTree(oid, content)) {
     const name = entry.mode === FOLDER ? key.slice(0, -1) : key;
-    names.push(name);
+    names.push(entry.mode === GITLINK ? `${key}/` : key);
     if (entry.mode === FOLDER || entry.mode === GITLINK) inner.push({ ...entry, path: asText(name) });
   }
   return { names: namesKey(names), inner };
@@ -48,7 +48,7 @@ export async function layoutOf(place: GitPlace, revision: string): Promise<Layou
     level = level.flatMap(({ oid, path }) => {
       const outline = known.get(oid) ?? used.get(oid) ?? { names: '', inner: [] };
       used.set(oid, outline);
-      layout.folders.push({ path, names: outline.names, inner: outline.inner.length });
+      layout.folders.push({ path, names: outline.names });
       const inner = outline.inner.map((it) => ({ ...it, path: path ? `${path}/${it.path}` : it.path }));
       layout.links.push(...inner.filter((it) => it.mode === GITLINK));
       return inner.filter((it) => it.mode === FOLDER);

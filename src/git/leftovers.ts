@@ -1,11 +1,9 @@
 import { chmodSync, lstatSync, readdirSync, rmSync, type Dirent } from 'node:fs';
 import path from 'node:path';
-import { namesKey, type Layout } from './layout';
-import { asText } from './trees';
+import { OWNER_ALL } from './listings';
 
 /* What an agent can leave in a worktree that git neither records nor cleans. */
 
-const OWNER_ALL = 0o700;
 const OWNER_READ_WRITE = 0o600;
 
 /** A pipe or a socket, such as a dev server leaves. */
@@ -14,43 +12,6 @@ const isSpecial = (entry: Dirent) => !entry.isFile() && !entry.isDirectory() && 
 function permit(file: string, bits: number): void {
   const { mode } = lstatSync(file);
   if ((mode & bits) !== bits) chmodSync(file, mode | bits);
-}
-
-/** Whether each folder holds what git tracks there and nothing else, apart from the paths in `keep`. */
-export function holdsOnly(workTree: string, { folders }: Layout, keep: readonly string[]): boolean {
-  const spared = new Set(['.git', ...keep]);
-  const sparing = new Set([...spared].map((it) => path.posix.dirname(it)));
-  const isSpared = (file: string) => {
-    if (!spared.has(file) && !spared.has(`${file}/`)) return false;
-    return spared.has(lstatSync(path.join(workTree, file)).isDirectory() ? `${file}/` : file);
-  };
-  return folders.every(({ path: name, names }) => {
-    const folder = `${workTree}/${name}`;
-    const stats = lstatSync(name ? folder : workTree, { throwIfNoEntry: false });
-    if (!stats?.isDirectory() || (stats.mode & OWNER_ALL) !== OWNER_ALL) return false;
-    let found = readdirSync(folder, 'latin1');
-    if (sparing.has(name || '.')) found = found.filter((it) => !isSpared(path.posix.join(name, asText(it))));
-    return namesKey(found) === names;
-  });
-}
-
-/** The files that are new to these folders. Undefined when a folder is new, gone or unreadable, or a name is odd. */
-export function looseFiles(workTree: string, { folders }: Layout): string[] | undefined {
-  const loose: string[] = [];
-  for (const { path: name, names, inner } of folders) {
-    const folder = path.join(workTree, name);
-    const stats = lstatSync(folder, { throwIfNoEntry: false });
-    if (!stats?.isDirectory() || (stats.mode & OWNER_ALL) !== OWNER_ALL) return undefined;
-    const entries = readdirSync(folder, { withFileTypes: true, encoding: 'latin1' }).filter(
-      (entry) => name || entry.name !== '.git',
-    );
-    if (entries.filter((entry) => entry.isDirectory()).length !== inner) return undefined;
-    const found = entries.map((entry) => entry.name);
-    if (namesKey(found) === names) continue;
-    const tracked = new Set(names.split('/'));
-    for (const it of found) if (!tracked.has(it)) loose.push(path.posix.join(name, asText(it)));
-  }
-  return loose.some(isUnrecordable) ? undefined : loose;
 }
 
 /** Clears these tracked folders. A .git in one would capture the next agent's git commands. */

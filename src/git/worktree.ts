@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import {
+  constants,
   copyFileSync,
   existsSync,
   linkSync,
@@ -13,9 +14,10 @@ import {
 import path from 'node:path';
 import { listFolder, renameOver, unlessMissing, writeAtomically } from '../base/files';
 import { killMarked } from '../base/process-tree';
-import { fillLfsPointers } from './filters';
+import { hasLfsPointers } from './filters';
 import { layoutOf, type TreeEntry } from './layout';
-import { despiteObstacles, holdsOnly, isUnrecordable, looseFiles, sweepFolders } from './leftovers';
+import { despiteObstacles, isUnrecordable, sweepFolders } from './leftovers';
+import { looseEntries } from './listings';
 import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from './objects';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { setRef } from './refs';
@@ -104,22 +106,26 @@ export class Worktree implements GitPlace {
     unlessMissing(() => renameOver(this.untouchedIndex, this.savedIndex));
     // Renaming does nothing when both names are still one file.
     this.unwatchFiles();
-    const checkout = ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit];
+    // A power cut can leave an empty index. Git refuses that, but rebuilds a missing one.
+    if (unlessMissing(() => statSync(this.savedIndex).size) === 0) rmSync(this.savedIndex);
+    // Unlike `read-tree`, this looks at the files in several threads.
+    const checkout = ['checkout', '--quiet', '--force', '--no-recurse-submodules'];
     mkdirSync(this.workTree, { recursive: true });
     const { links } = await despiteObstacles(this.workTree, async () => {
       await this.restoreGitFolder(commit);
-      await runGit(this, [...WHOLE_TREE, ...EXACT_MODES, ...checkout]);
+      await this.withSavedIndex([...EXACT_MODES, ...checkout]);
       const layout = await layoutOf(this, commit);
-      if (holdsOnly(this.workTree, layout, keep)) return layout;
-      await runGit(this, ['clean', '-ffdxq', ...sparing(keep)]);
+      if (looseEntries(this.workTree, layout)?.every((it) => keep.includes(it))) return layout;
+      await this.withSavedIndex(['clean', '-ffdxq', ...sparing(keep)]);
       sweepFolders(
         this.workTree,
         layout.folders.map((folder) => folder.path),
       );
       return layout;
     });
-    await fillLfsPointers(this, this.origin.repo, this.origin.gitDirs);
-    copyIndex(path.join(this.gitDir, 'index'), this.savedIndex);
+    if (await hasLfsPointers(this.origin.repo, this.origin.gitDirs))
+      await this.withSavedIndex(['lfs', 'checkout']);
+    this.shareIndex();
     // The clone behind an agent's `submodule add` would make the next agent's fail.
     if (links.length === 0) rmSync(path.join(this.gitDir, 'modules'), { recursive: true, force: true });
     await this.submodules.fill(links, (inner, at, folder) => inner.reset(at, pathsInside(folder, keep)));
@@ -131,6 +137,7 @@ export class Worktree implements GitPlace {
     await this.submodules.fill(await this.submodules.listAt(revision), async (inner, commit) => {
       await inner.show(commit);
       await inner.restoreGitFolder(commit);
+      inner.shareIndex();
     });
   }
 
@@ -190,7 +197,8 @@ export class Worktree implements GitPlace {
     const links = await this.submodules.listAt(base);
     // Most jobs add only files to folders that are there, and then git need not search for anything else.
     const isPlain = this.commonDir && skip.length === 0 && links.length === 0;
-    const loose = isPlain ? looseFiles(this.workTree, await layoutOf(this, base)) : undefined;
+    const entries = isPlain ? looseEntries(this.workTree, await layoutOf(this, base)) : undefined;
+    const loose = entries?.some((it) => it.endsWith('/') || isUnrecordable(it)) ? undefined : entries;
     const refused = loose ? [] : (await this.flattenNestedRepositories(skip)).filter(isUnrecordable);
     const listIgnored = () => this.listWithSavedIndex([...OTHERS, '--ignored', '--exclude-standard']);
     // `add` refuses a pathspec that names an ignored path or one in a submodule, even to exclude it.
@@ -200,8 +208,10 @@ export class Worktree implements GitPlace {
       .filter((it) => !unnameable.some((outer) => covers(outer, it)))
       .map((it) => `:(exclude,literal)${it}`);
     const add = ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    // Matching even "." against every path takes a fifth of the time.
+    const pathspecs = excluded.length > 0 ? ['.', ...excluded] : [];
     await despiteObstacles(this.workTree, () =>
-      this.withSavedIndex(['-c', 'core.safecrlf=false', ...add], ['.', ...excluded].join('\0')),
+      this.withSavedIndex(['-c', 'core.safecrlf=false', ...add], pathspecs.join('\0')),
     );
     if (links.length > 0) await this.recordSubmodules(links, skip, ref);
     let tree = await this.withSavedIndex(['write-tree']);
@@ -258,7 +268,18 @@ export class Worktree implements GitPlace {
     // The agent may have left HEAD on a branch, or as a file that git cannot read.
     if (existsSync(path.join(this.gitDir, 'reftable'))) await setRef(this, 'HEAD', commit);
     else writeAtomically(path.join(this.gitDir, 'HEAD'), `${commit}\n`);
-    copyIndex(this.savedIndex, path.join(this.gitDir, 'index'));
+  }
+
+  /** Gives the agent's git a copy of the saved index. */
+  private shareIndex(): void {
+    const index = path.join(this.gitDir, 'index');
+    // A kill in the middle of the copy must not leave half an index.
+    const draft = `${index}.draft`;
+    copyFileSync(this.savedIndex, draft, constants.COPYFILE_FICLONE);
+    // Git re-reads files as new as the index. A copy with a later time would miss a same-size edit.
+    const second = Math.floor(statSync(this.savedIndex).mtimeMs / 1000);
+    utimesSync(draft, second, second);
+    renameOver(draft, index);
   }
 
   /** The files that an agent's sparse checkout took off the disk were not deleted. */
@@ -301,16 +322,3 @@ const covers = (outer: string, inner: string) =>
 
 const sparing = (paths: readonly string[]) =>
   paths.flatMap((kept) => ['-e', `/${kept.replace(/[\\*?[ ]/g, '\\$&')}`]);
-
-/** Git re-reads files as new as the index. A copy with a later time would miss a same-size edit. */
-function copyIndex(from: string, to: string): void {
-  const stats = unlessMissing(() => statSync(from));
-  // A power cut can leave an empty one. Git refuses that, but rebuilds a missing one.
-  if (!stats?.size) return;
-  // A kill in the middle of the copy must not leave half an index.
-  const draft = `${to}.draft`;
-  copyFileSync(from, draft);
-  const second = Math.floor(stats.mtimeMs / 1000);
-  utimesSync(draft, second, second);
-  renameOver(draft, to);
-}

@@ -27,6 +27,20 @@ describe('the worktree pool', () => {
     assert.equal(sh(await pool.lease(base), 'cat a.txt; git status --short'), 'one\n');
   });
 
+  it('sees what is new in a folder that it had found clean, though its times were set back', async () => {
+    const { base, pool } = await poolOf();
+    (await pool.lease(base)).release();
+    const hide = (line) => `touch -r src ../then; ${line}; touch -r ../then src`;
+    const lease = await pool.lease(base);
+    const { ignored } = await lease.saving(REF, base, async () => sh(lease, hide('touch src/c.log')));
+    assert.deepEqual(ignored, ['src/c.log']);
+    lease.release();
+    const next = await pool.lease(base);
+    sh(next, hide('mkdir src/empty'));
+    next.release();
+    assert.equal(sh(await pool.lease(base), 'ls src'), 'b.txt\n');
+  });
+
   it('saves what an unfinished call left before it resets the worktree', async () => {
     const { scratch, base, pool } = await poolOf();
     const lease = await pool.lease(base);
