@@ -1,10 +1,11 @@
+import { shellWord } from '../base/text';
 import type { Adapter, PreparedCall } from './adapter';
 import { readableClaude } from './claude-events';
 import { ClaudeListener, windDownFile } from './claude-listener';
 import { delegateServer, SERVER_NAME } from './delegate-server';
 import type { TaskFile } from './delegation';
 import { guardLine } from './guard-command';
-import { inHome, options, quote } from './launching';
+import { inHome, options } from './launching';
 
 const ALWAYS = [
   '--print',
@@ -46,7 +47,9 @@ const STOP = JSON.stringify({ continue: false, stopReason: 'The attempt has ende
 function hookSettings(call: PreparedCall): string | undefined {
   const PreToolUse = [
     ...(call.guard ? [hook('Write|Edit|MultiEdit|NotebookEdit', guardLine(call.guard))] : []),
-    ...(call.tasks ? [hook('*', `test ! -e ${quote(windDownFile(call))} || echo ${quote(STOP)}`)] : []),
+    ...(call.tasks
+      ? [hook('*', `test ! -e ${shellWord(windDownFile(call))} || echo ${shellWord(STOP)}`)]
+      : []),
   ];
   return PreToolUse.length > 0 ? JSON.stringify({ hooks: { PreToolUse } }) : undefined;
 }

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { quote } from './launching';
+import { shellWord } from '../base/text';
 import type { WriteRule } from './write-rule';
 
 /** Beside the bundle, or in the last build when this runs from source. */
@@ -18,4 +18,4 @@ export function guardCommand(rule: WriteRule, folder: string): string[] {
 
 /** For a POSIX shell. Any exit code but 2, as from a crash, would let the write through. */
 export const guardLine = (guard: string[]): string =>
-  `ELECTRON_RUN_AS_NODE=1 ${guard.map(quote).join(' ')} || exit 2`;
+  `ELECTRON_RUN_AS_NODE=1 ${guard.map(shellWord).join(' ')} || exit 2`;

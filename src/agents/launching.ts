@@ -6,9 +6,6 @@ import type { PreparedCall } from './adapter';
 export const options = (values: Record<string, string | number | false | undefined>): string[] =>
   Object.entries(values).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
 
-/** One word for a POSIX shell. */
-export const quote = (word: string) => `'${word.replaceAll("'", String.raw`'\''`)}'`;
-
 /** A path in the home folder that the agent will see. */
 export const inHome = ({ environment }: PreparedCall, ...parts: string[]): string =>
   path.join(environment.HOME || homedir(), ...parts);

@@ -1,4 +1,5 @@
 import type { Failure, Usage } from '../base/agent-call';
+import { MAX_TIMER_MS } from '../base/process';
 import { redactWith } from '../base/secrets';
 import { clip, count, oneLine } from '../base/text';
 import type { Listener, PreparedCall, Supervisor } from './adapter';
@@ -8,7 +9,6 @@ import { LeaveTaking } from './leave-taking';
 const DEFAULT_EXIT_GRACE_MS = 10_000;
 /** A model may need a minute to write its next task, while the tool has already taken the one before. */
 const EXIT_GRACES_FOR_A_MODEL = 12;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const ACTIVITY_CHARS = 120;
 
 /** Why an agent was ended, in words that follow the backend's name. One that only lingered has no reason. */

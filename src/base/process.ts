@@ -42,7 +42,7 @@ const KEEP_STDERR_CHARS = 1024 * 1024;
 const TERMINATE_GRACE_MS = 2000;
 const DRAIN_GRACE_MS = 1000;
 /** A timer that is set for longer fires at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 const LAUNCH_FAILURE = /^prlimit: (?:failed to execute )?(.+)\n$/;
 
 // The first would start Electron apps as plain Node, and the second is the editor's sign-in, lent to the runner alone.

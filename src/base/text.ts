@@ -45,3 +45,10 @@ export function fenceUntrusted(text: string): string {
 
 export const paragraphs = (...parts: (string | false | undefined)[]): string =>
   parts.filter(Boolean).join('\n\n');
+
+/** One word for a POSIX shell. */
+export const shellWord = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
+
+/** These words as a person would type them in such a shell. */
+export const shellLine = (words: readonly string[]): string =>
+  words.map((word) => (/^[\w@+=:,./-]+$/.test(word) ? word : shellWord(word))).join(' ');

@@ -15,4 +15,6 @@ const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData
 // Set any sooner, these flags would make V8 refuse the bytecode.
 setFlagsFromString('--heap-growing-percent=20');
 setFlagsFromString('--semi-space-growth-factor=1');
+// Node 20 would optimize code that soon ends, at a tenth of a short run's CPU time. Later ones have no such flag.
+if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1000000');
 (script.runInThisContext() as Bundle)(require, filename, __dirname);

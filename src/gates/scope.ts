@@ -1,7 +1,6 @@
 import path from 'node:path';
 import { globMatcher } from '../base/glob';
-import { readBlobs, type ChangedFile } from '../git/objects';
-import { gitFields } from '../git/plumbing';
+import { listEntries, readBlobs, type ChangedFile } from '../git/objects';
 import { editedSubmodules, GITLINK } from '../git/submodule-edits';
 import type { Change } from './gate';
 import { findNameFaults, type NameFault } from './scope-names';
@@ -58,11 +57,10 @@ export async function findStrays(
 }
 
 async function readLinks({ place, tree }: Change): Promise<Map<string, string>> {
-  const entries = await gitFields(place, ['ls-tree', '-r', '-z', '--full-tree', tree]);
-  const links = entries.filter((entry) => entry.startsWith(SYMLINK));
-  const oids = links.map((entry) => entry.split(/\s/, 3)[2] ?? '');
+  const links = (await listEntries(place, tree)).filter((entry) => entry.mode === SYMLINK);
+  const oids = links.map((link) => link.oid);
   const targets = await readBlobs(place, oids);
-  return new Map(links.map((entry, n) => [entry.slice(entry.indexOf('\t') + 1), String(targets[n])]));
+  return new Map(links.map((link, n) => [link.path, String(targets[n])]));
 }
 
 /** Walks the path as a file system would, since `here/..` is outside when `here` is a link to `.`. */

@@ -34,11 +34,13 @@ export async function commitFiles(
   files: readonly string[],
   message: string,
 ): Promise<void> {
-  const literal = (file: string) => `:(literal)${file}`;
+  // Hundreds of paths would not fit a command line on Windows.
+  const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+  const naming = (some: readonly string[]) => ({ input: some.map((it) => `:(literal)${it}\0`).join('') });
   const present = files.filter((file) => unlessMissing(() => lstatSync(path.join(repo.workTree, file))));
   const failure = `git did not commit ${listSome(files)}.`;
-  if (present.length > 0) await gitAsUser(repo, ['add', '--', ...present.map(literal)], failure);
-  await gitAsUser(repo, ['commit', '--only', '--message', message, '--', ...files.map(literal)], failure);
+  if (present.length > 0) await gitAsUser(repo, ['add', ...fromInput], failure, naming(present));
+  await gitAsUser(repo, ['commit', '--only', '--message', message, ...fromInput], failure, naming(files));
 }
 
 export async function currentBranch(repo: Repository): Promise<string> {

@@ -1,6 +1,6 @@
 import type { GitPlace } from './plumbing';
 import { GITLINK } from './submodule-edits';
-import { asText, FOLDER, parseTree, readTrees, treeOf, type Entry } from './trees';
+import { asText, FOLDER, memo, parseTree, readTrees, treeOf, type Entry } from './trees';
 
 /** A folder or a submodule in a tree. */
 export interface TreeEntry extends Entry {
@@ -17,6 +17,8 @@ interface Outline {
   names: string;
   inner: TreeEntry[];
 }
+
+const KEPT_LAYOUTS = 8;
 
 /** Those of the latest layout, by tree id. The next commit has nearly all of them too. */
 let outlines = new Map<string, Outline>();
@@ -35,9 +37,17 @@ function outlineOf(oid: string, content: Buffer): Outline {
   return { names: namesKey(names), inner };
 }
 
+/** A job asks for the layout of its base several times. */
+const knownLayout = memo<Layout>(KEPT_LAYOUTS);
+
 export async function layoutOf(place: GitPlace, revision: string): Promise<Layout> {
+  const root = await treeOf(place, revision);
+  return knownLayout(root, () => readLayout(place, root));
+}
+
+async function readLayout(place: GitPlace, root: string): Promise<Layout> {
   const layout: Layout = { folders: [], links: [] };
-  let level = [{ oid: await treeOf(place, revision), path: '' }];
+  let level = [{ oid: root, path: '' }];
   const [known, used] = [outlines, new Map<string, Outline>()];
   while (level.length > 0) {
     const unread = level.map(({ oid }) => oid).filter((oid) => !known.has(oid));

@@ -53,6 +53,20 @@ export async function readBlobs(place: GitPlace, names: readonly string[]): Prom
 export const listFiles = (place: GitPlace, commit: string): Promise<string[]> =>
   gitFields(place, ['ls-tree', '-r', '-z', '--name-only', '--full-tree', commit]);
 
+/** The files and submodules of a tree, or those at or below these paths. */
+export async function listEntries(
+  place: GitPlace,
+  tree: string,
+  paths: readonly string[] = [],
+): Promise<(Entry & { path: string })[]> {
+  const args = ['ls-tree', '-r', '-z', '--full-tree', tree, '--', ...paths.map((it) => `:(literal)${it}`)];
+  return (await gitFields(place, args)).map((line) => {
+    const tab = line.indexOf('\t');
+    const oid = line.slice(line.lastIndexOf(' ', tab) + 1, tab);
+    return { mode: line.slice(0, line.indexOf(' ')), oid, path: line.slice(tab + 1) };
+  });
+}
+
 /** The time as a commit has it: seconds, then the local offset. */
 function timeNow(): string {
   const now = new Date();

@@ -22,6 +22,7 @@ export class WorktreePool {
   private readonly unusable = new Set<string>();
   /** Deleting the pool's folder frees the locks, while the jobs that held them may still write to those paths. */
   private readonly lent = new Map<string, Lease>();
+  private readonly spares: { commit: string; lease: Promise<Lease | undefined> }[] = [];
 
   constructor(private readonly repo: Repository) {
     this.folder = WorktreePool.folderFor(repo);
@@ -39,8 +40,26 @@ export class WorktreePool {
     return path.join(home, 'worktrees', name);
   }
 
+  /** Starts checkouts of `commit` for leases that are about to be asked for. Those leases meet any failure again. */
+  prepare(commit: string, count: number): void {
+    for (let n = 0; n < count; n++)
+      this.spares.push({ commit, lease: this.checkOut(commit).catch(() => undefined) });
+  }
+
+  async releaseSpares(): Promise<void> {
+    for (const { lease } of this.spares.splice(0)) (await lease)?.release();
+  }
+
   /** A clean checkout of `commit`, with what set-up made there still in place. */
   async lease(commit: string): Promise<Lease> {
+    const spare = this.spares.shift();
+    const ready = spare && (await spare.lease);
+    if (ready && spare.commit === commit && !ready.isLost) return ready;
+    ready?.release();
+    return this.checkOut(commit);
+  }
+
+  private async checkOut(commit: string): Promise<Lease> {
     for (let number = 1; ; number++) {
       const slot = path.join(this.folder, String(number));
       if (this.unusable.has(slot) || this.lent.get(slot)?.isLost) continue;

@@ -22,7 +22,7 @@ const KEPT_REVISIONS = 256;
 export const asText = (rawPath: string): string => Buffer.from(rawPath, 'latin1').toString();
 
 /** Remembers the answers that were asked for last. */
-function memo<T>(size: number) {
+export function memo<T>(size: number) {
   const known = new Map<string, T>();
   return async (key: string, find: () => Promise<T>): Promise<T> => {
     const value = known.get(key) ?? (await find());

@@ -4,6 +4,7 @@ import { options, quote } from '../agents/launching';
 import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
 import { CONFIG_FILE } from '../base/config';
 import { SetupError } from '../base/errors';
+import { shellLine } from '../base/text';
 import { propose } from '../run/dispatch/dispatch';
 import { overviewOf } from '../run/dispatch/overview';
 import type { Proposal } from '../run/dispatch/proposal';
@@ -46,7 +47,7 @@ function amountIn(text: string | undefined) {
 
 /** The user pastes this into a shell, so no word of it may be syntax there. */
 function commandLine(words: string[]): string {
-  return ['shardyard', ...words].map((word) => (/^[\w@./=:+-]+$/.test(word) ? word : quote(word))).join(' ');
+  return shellLine(['shardyard', ...words]);
 }
 
 function tell(next: string, outcome: Output['outcome'], { proposal, reasons }: Consent, command?: string) {

@@ -11,8 +11,6 @@ import { faultOfPath } from './patterns';
 import { block, listOrNone, text } from './readers/yaml-values';
 import { quote, type Fault } from './validate';
 
-export { makeReceipt, type ReceiptFacts } from './fast-path-receipt';
-
 export type FastPathEvidence = {
   /** A regular file at the base commit. */
   readCommitted(path: string): Promise<Buffer | undefined>;

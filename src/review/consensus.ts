@@ -3,8 +3,6 @@ import { addToList, withoutUndefined } from '../base/values';
 import { groupClaims } from './grouping';
 import { isSameFile, type Claim } from './similarity';
 
-export { matchEarlier } from './earlier-findings';
-
 export interface VendorFindings {
   vendor: string;
   file: string;

@@ -1,7 +1,7 @@
 import { SetupError } from '../base/errors';
 import { blocksApply, memberKey } from '../base/finding';
 import { formatCommand, type Command } from '../base/process';
-import { count, fenceUntrusted, paragraphs } from '../base/text';
+import { count, fenceUntrusted, paragraphs, shellLine } from '../base/text';
 import { formatGateProblem, type GateProblem } from '../gates/gate';
 import type { Job } from '../plan/manifest';
 import { describeClash } from '../plan/partition';
@@ -128,12 +128,7 @@ function behind(others: Job[], job: AddedJob): AddedJob {
   return job;
 }
 
-const asShellLine = (command: Command) =>
-  typeof command === 'string'
-    ? command
-    : command
-        .map((word) => (/^[\w@+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-        .join(' ');
+const asShellLine = (command: Command) => (typeof command === 'string' ? command : shellLine(command));
 
 function describeFinding({ file_path, line_range, members, resolution }: RunFinding): string {
   const place = [file_path, line_range?.start].filter(Boolean).join(':');

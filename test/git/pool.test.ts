@@ -41,6 +41,19 @@ describe('the worktree pool', () => {
     assert.equal(sh(await pool.lease(base), 'ls src'), 'b.txt\n');
   });
 
+  it('gives a worktree that was prepared for another commit the right files, and frees those not asked for', async () => {
+    const { scratch, base, pool } = await poolOf();
+    const later = scratch.commit({ 'a.txt': 'later\n' });
+    pool.prepare(base, 3);
+    const leases = [await pool.lease(base), await pool.lease(later)];
+    await pool.releaseSpares();
+    leases.push(await pool.lease(later));
+    assert.deepEqual(
+      leases.map((lease) => sh(lease, 'cat a.txt; basename "$(dirname "$PWD")"')),
+      ['one\n1\n', 'later\n2\n', 'later\n3\n'],
+    );
+  });
+
   it('saves what an unfinished call left before it resets the worktree', async () => {
     const { scratch, base, pool } = await poolOf();
     const lease = await pool.lease(base);

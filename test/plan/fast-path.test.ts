@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { checkFastPath, makeReceipt } from '../../src/plan/fast-path';
+import { checkFastPath } from '../../src/plan/fast-path';
+import { makeReceipt } from '../../src/plan/fast-path-receipt';
 import { assertOneError, assertRoundTrip, checkYaml } from './support';
 
 const sha = (text) => `sha256:${createHash('sha256').update(text).digest('hex')}`;

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { globMatcher } from '../../src/base/glob';
 import { routeJob } from '../../src/plan/routing';
-import { isSkeletonSource, swarmManifest } from '../../src/plan/swarm/swarm';
+import { isSkeletonSource } from '../../src/plan/swarm/sources';
+import { swarmManifest } from '../../src/plan/swarm/swarm';
 import { assertRoundTrip } from './support';
 
 const swarm = (files, documents = {}, folder = 'app') =>

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { matchEarlier, mergeFindings } from '../../src/review/consensus';
+import { mergeFindings } from '../../src/review/consensus';
+import { matchEarlier } from '../../src/review/earlier-findings';
 import { at, finding, source } from './support';
 
 const merged = (text, line = 12, more = {}) =>

@@ -37,23 +37,21 @@ export async function describeExports(
   commit: string,
   interest: Interest,
 ): Promise<string> {
-  const all = snapshot.sources();
-  if (all.length === 0) return '';
-  const sources = all.filter((path) => !NOT_IMPORTED.test(path));
   const some = (paths: string[]) =>
     paths.filter((path) => isSource(path) && !NOT_IMPORTED.test(path)).slice(0, MAX_FILES);
   const words = new Set(interest.text.match(/\w+/g));
-  const paths = new Set(interest.text.match(/[\w./-]+\.\w+/g));
+  const named = [...new Set(interest.text.match(/[\w./-]+\.\w+/g))].filter((it) => snapshot.has(it));
 
-  const near = all.filter((path) => interest.folders.some((it) => it === '.' || path.startsWith(`${it}/`)));
+  const starts = interest.folders.map((it) => (it === '.' ? '' : `${it}/`));
+  const near = snapshot.sources((path) => starts.some((it) => path.startsWith(it)));
   const own = near.filter(interest.writes).slice(0, MAX_FILES);
   const imported: string[] = [];
   for (const [path, { imports }] of await snapshot.modules(own)) {
     for (const it of imports) imported.push(...((await resolveImport(snapshot, path, it))?.files ?? []));
   }
   const beside = near.filter((path) => interest.folders.includes(posix.dirname(path)));
-  const wholly = [interest.landed, sources.filter((it) => paths.has(it)), imported].flatMap(some);
-  const mentioning = some(await filesThatMayDefine(snapshot, commit, sources, interest.text));
+  const wholly = [interest.landed, named, imported].flatMap(some);
+  const mentioning = some(await filesThatMayDefine(snapshot, commit, interest.text));
   const modules = await snapshot.modules([...wholly, ...mentioning, ...some(beside)]);
 
   const entries: string[] = [];
@@ -81,9 +79,10 @@ function fit(heading: string, lines: string[]): string {
   return [heading, ...shown, ...(rest > 0 ? [`and ${rest} more`] : [])].join('\n  ');
 }
 
-async function filesThatMayDefine(snapshot: Snapshot, commit: string, sources: string[], text: string) {
+async function filesThatMayDefine(snapshot: Snapshot, commit: string, text: string) {
   const names = [...new Set(text.match(CODE_NAME))].slice(0, MAX_NAMES);
-  if (names.length === 0 || sources.length === 0) return [];
+  const sources = names.length > 0 ? snapshot.sources((path) => !NOT_IMPORTED.test(path)) : [];
+  if (sources.length === 0) return [];
   const squeezed = new Set(names.map(squeeze));
   const namesakes = sources.filter((path) => squeezed.has(squeeze(withoutEnding(posix.basename(path)))));
   if (sources.length > MAX_SEARCHED_FILES) return namesakes;

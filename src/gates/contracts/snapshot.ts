@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { changedFiles, isRegularFile, readBlobs, type ChangedFile } from '../../git/objects';
+import { changedFiles, isRegularFile, listEntries, readBlobs, type ChangedFile } from '../../git/objects';
 import { gitFields, type GitPlace } from '../../git/plumbing';
 import type { Entry } from '../../git/trees';
 import { isSource, type Module } from './module';
@@ -13,24 +13,30 @@ let latest: { key: string; snapshot: Promise<Snapshot> } | undefined;
 
 /** The files of a tree. One listing serves a whole run, with later changes laid over it. Contents are read on demand. */
 export class Snapshot {
-  private readonly children = new Map<string, Set<string>>();
+  private knownChildren?: Map<string, Set<string>>;
   private readonly texts = new Map<string, string>();
-  private ownSources?: string[];
+  private knownSources?: string[];
 
   private constructor(
     readonly place: GitPlace,
     private readonly entries: Map<string, Entry | undefined>,
     private readonly under?: Snapshot,
     private readonly signal?: AbortSignal,
-  ) {
-    for (const [file, entry] of entries) {
+  ) {}
+
+  /** The names in each folder. A job that imports nothing never needs them. */
+  private get children(): Map<string, Set<string>> {
+    if (this.knownChildren) return this.knownChildren;
+    const children = new Map<string, Set<string>>();
+    for (const [file, entry] of this.entries) {
       for (let path = file, isNew = !!entry; isNew && path !== '.'; path = posix.dirname(path)) {
         const folder = posix.dirname(path);
-        const names = this.children.get(folder) ?? new Set();
+        const names = children.get(folder) ?? new Set();
         isNew = names.size === 0;
-        this.children.set(folder, names.add(posix.basename(path)));
+        children.set(folder, names.add(posix.basename(path)));
       }
     }
+    return (this.knownChildren = children);
   }
 
   /** `start` is a commit near `commit` that other calls will name too. */
@@ -45,13 +51,7 @@ export class Snapshot {
   }
 
   private static async list(place: GitPlace, commit: string): Promise<Snapshot> {
-    const entries = new Map<string, Entry>();
-    for (const line of await gitFields(place, ['ls-tree', '-r', '-z', '--full-tree', commit])) {
-      const tab = line.indexOf('\t');
-      const [mode = '', , oid = ''] = line.slice(0, tab).split(' ');
-      entries.set(line.slice(tab + 1), { mode, oid });
-    }
-    return new Snapshot(place, entries);
+    return new Snapshot(place, new Map((await listEntries(place, commit)).map((it) => [it.path, it])));
   }
 
   with(files: readonly ChangedFile[], signal = this.signal): Snapshot {
@@ -86,12 +86,21 @@ export class Snapshot {
     return this.children.has(path) || !!this.under?.isFolder(path);
   }
 
-  /** Every TypeScript, JavaScript and Python file. */
-  sources(): string[] {
-    this.ownSources ??= [...this.entries.keys()].filter(
+  /** Every TypeScript, JavaScript and Python file, or those that pass the test. */
+  sources(test: (path: string) => boolean = () => true): string[] {
+    const below = this.under?.sources(test).filter((it) => !this.entries.has(it)) ?? [];
+    return below.concat(this.ownSources().filter(test));
+  }
+
+  /** Counts one that a later change deleted. */
+  hadSources(): boolean {
+    return this.ownSources().length > 0 || !!this.under?.hadSources();
+  }
+
+  private ownSources(): string[] {
+    return (this.knownSources ??= [...this.entries.keys()].filter(
       (it) => isSource(it) && isRegularFile(this.entry(it)),
-    );
-    return [...(this.under?.sources().filter((it) => !this.entries.has(it)) ?? []), ...this.ownSources];
+    ));
   }
 
   /** Empty for a file that is not there. */

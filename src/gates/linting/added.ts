@@ -1,3 +1,4 @@
+import { addToList } from '../../base/values';
 import { isRegularFile, readBlobs } from '../../git/objects';
 import type { Change } from '../gate';
 import { diffBlobs, type Hunk, type Version } from '../history';
@@ -99,7 +100,7 @@ function pairOff(old: Set<Sighting>, current: Sighting[], rule: Rule): Sighting[
   const waiting = new Map<string | undefined, Sighting[]>();
   for (const it of old) {
     const key = keyOf(it, 'before');
-    if (key && !waiting.get(key)?.push(it)) waiting.set(key, [it]);
+    if (key) addToList(waiting, key, it);
   }
   return current.filter((it) => {
     const partner = waiting.get(keyOf(it, 'after'))?.shift();

@@ -12,8 +12,6 @@ import { concernFinder, type Skeleton } from './concerns';
 import { formatRequirements, splitRequirements, type Requirement } from './requirements';
 import { holdsSource, isSkeletonSource, pathFrom } from './sources';
 
-export { isSkeletonSource };
-
 export interface SwarmInput {
   folder: string;
   /** Every text file below the folder, by its path in the repository. */

@@ -4,10 +4,10 @@ import { modelFor, type Backend } from '../../agents/backends';
 import { messageOf, SetupError } from '../../base/errors';
 import { readInput, toJson, writeAtomically } from '../../base/files';
 import { blocksApply } from '../../base/finding';
-import { isRegularFile, readBlobs, unifiedDiff } from '../../git/objects';
-import { gitLine } from '../../git/plumbing';
+import { isRegularFile, listEntries, readBlobs, unifiedDiff } from '../../git/objects';
 import type { Repository } from '../../git/repository';
-import { checkFastPath, makeReceipt, type ReceiptFacts } from '../../plan/fast-path';
+import { checkFastPath } from '../../plan/fast-path';
+import { makeReceipt, type ReceiptFacts } from '../../plan/fast-path-receipt';
 import { manifestFileOf } from '../catalog';
 import { hasReviewed } from '../journal/panel';
 import type { RunSpec } from '../journal/spec';
@@ -18,10 +18,8 @@ import type { Target } from './target';
 const RECEIPT = 'review/receipt.json';
 
 const committedAt = (repo: Repository, commit: string) => async (file: string) => {
-  const [mode = '', , oid = ''] = (
-    await gitLine(repo, ['ls-tree', '--full-tree', commit, '--', `:(literal)${file}`])
-  ).split(/\s/);
-  return isRegularFile({ mode, oid }) ? (await readBlobs(repo, [oid]))[0] : undefined;
+  const entry = (await listEntries(repo, commit, [file])).find((it) => it.path === file);
+  return isRegularFile(entry) ? (await readBlobs(repo, [entry.oid]))[0] : undefined;
 };
 
 const deepModel = (reviewer: Backend) => modelFor(reviewer, { tier: 'deep' }) ?? '';

@@ -9,7 +9,8 @@ import { uncommittedFiles } from '../../git/checkout';
 import type { Repository } from '../../git/repository';
 import { formatManifest } from '../../plan/manifest';
 import { holdsSource } from '../../plan/swarm/sources';
-import { addPromises, isSkeletonSource, swarmManifest } from '../../plan/swarm/swarm';
+import { isSkeletonSource } from '../../plan/swarm/sources';
+import { addPromises, swarmManifest } from '../../plan/swarm/swarm';
 import { digestOf, nameOf, type PlanFile } from '../reading';
 
 /** A folder of skeletons, and the files that describe what to build. Paths are absolute. */

@@ -37,11 +37,11 @@ export async function exportsNote(
 }
 
 async function exportsFor({ run, state, signal }: RunContext, job: Job, base: string): Promise<string> {
-  const hadSources = (await Snapshot.at(run.repo, state.base, state.base)).sources().length > 0;
-  if (!hadSources && ![...state.jobs.values()].some((it) => it.landed?.files.some(isSource))) return '';
+  const snapshot = await Snapshot.at(run.repo, state.base, base, signal);
+  if (!snapshot.hadSources()) return '';
   const needs = new Set([...job.depends_on, ...dependencyClosure(state.manifest.jobs, [job.id])]);
   const folderOf = (glob: string) => posix.dirname(glob.replace(/[*?{].*|(?<=\/)$/s, '_'));
-  return describeExports(await Snapshot.at(run.repo, state.base, base, signal), base, {
+  return describeExports(snapshot, base, {
     landed: [...needs].flatMap((id) => state.jobs.get(id)?.landed?.files ?? []),
     writes: scopeMatcher(scopeOf(job)),
     folders: [...new Set(job.write_allowed.filter(mayMatchSource).map(folderOf))],

@@ -1,5 +1,6 @@
 import { gravity, memberKey, vendorsOf, type Finding, type Vote } from '../../base/finding';
-import { matchEarlier, type VendorFindings } from '../../review/consensus';
+import type { VendorFindings } from '../../review/consensus';
+import { matchEarlier } from '../../review/earlier-findings';
 import { isAdded } from '../journal/spec';
 import type { RunState } from '../journal/state';
 import { closedFindings } from '../report/findings';

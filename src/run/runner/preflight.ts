@@ -9,19 +9,24 @@ import { commandsFor } from '../../plan/verification';
 import { scopeOf } from '../journal/spec';
 import { openJobs } from '../journal/state';
 import { holdsJobs } from '../schedule/readiness';
+import { schedule } from '../schedule/scheduler';
 import type { RunContext } from './context';
 import { leasePrepared } from './setup';
 
 const BASH_ONLY = ['source', 'pushd', 'shopt', 'declare', 'time'];
 const NAMES_PYTHON = /(\.|\.\{([^}]*,)?)py[iw]?([,}]|$)/i;
 
-/** Throws a SetupError for what would stop the jobs after their agents were paid. The first job gets this worktree. */
+/** Throws a SetupError for what would stop the jobs after their agents were paid. One of the jobs gets this worktree. */
 export async function preflight(context: RunContext): Promise<void> {
   const { state, signal } = context;
   const jobs = openJobs(state);
   if (jobs.length === 0 || holdsJobs(state)) return;
   await requireFilters(context.run.repo, state.tip);
-  const lease = await leasePrepared(context, state.tip);
+  const leasing = leasePrepared(context, state.tip);
+  // The other jobs that start at once need not wait for these checks to have their files.
+  const starting = schedule(state, Date.now()).steps.filter((step) => step.kind === 'job');
+  context.pool.prepare(state.tip, starting.length - 1);
+  const lease = await leasing;
   const { worktree } = lease;
   const needsPython = jobs.some((job) => job.write_allowed.some((glob) => NAMES_PYTHON.test(glob)));
   const checks = await Promise.allSettled([

@@ -110,6 +110,7 @@ class Runner {
       }
     } while (this.active.size > 0 || this.alarm < Infinity);
     clearInterval(poll);
+    await this.context.pool.releaseSpares();
     // A run that failed its preflight leaves no branch.
     if (this.ready) await this.branch.settle().catch((error: unknown) => this.faults.push(error));
     await reportSideEffects(this.context, 'end');
