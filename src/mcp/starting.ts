@@ -1,6 +1,6 @@
 import type { McpServer, ServerContext } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { options, quote } from '../agents/launching';
+import { options } from '../agents/launching';
 import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
 import { CONFIG_FILE } from '../base/config';
 import { SetupError } from '../base/errors';
