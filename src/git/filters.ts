@@ -2,27 +2,13 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { findProgram, whereSought } from '../base/programs';
-import { gitFields, gitLine, runGit } from './plumbing';
+import { gitLine, runGit } from './plumbing';
 import type { Repository } from './repository';
-
-const known = new WeakMap<Repository, Promise<Map<string, string>>>();
-
-/** The `filter.*` settings, read once. */
-function filterSettings(repo: Repository): Promise<Map<string, string>> {
-  const read = async () => {
-    const entries = await gitFields(repo, ['config', '-z', '--get-regexp', '^filter\\.'], { accept: [1] });
-    return new Map(
-      entries.map((entry) => entry.split('\n')).map(([key = '', value = 'true']) => [key, value]),
-    );
-  };
-  const settings = known.get(repo) ?? read();
-  known.set(repo, settings);
-  return settings;
-}
+import { userSettings } from './user-settings';
 
 /** A checkout shows only that the smudge half of a filter works. The clean half first runs after an agent was paid. */
 export async function requireFilters(repo: Repository, commit: string): Promise<void> {
-  const settings = await filterSettings(repo);
+  const settings = await userSettings(repo);
   const execPath = () => gitLine(repo, ['--exec-path']);
   for (const [key, command] of settings) {
     const [, name, half] = /^filter\.(.+)\.(process|clean|smudge)$/.exec(key) ?? [];
@@ -44,7 +30,7 @@ export async function requireFilters(repo: Repository, commit: string): Promise<
 /** Someone who fetches LFS content only on request gets pointers from a checkout, even for what they have fetched. */
 export async function hasLfsPointers(repo: Repository, gitDirs: readonly string[]): Promise<boolean> {
   if (!gitDirs.some((gitDir) => existsSync(path.join(gitDir, 'lfs', 'objects')))) return false;
-  const filter = (await filterSettings(repo)).get('filter.lfs.process');
+  const filter = (await userSettings(repo)).get('filter.lfs.process');
   const skips =
     filter?.includes('--skip') || /^(true|yes|on|1)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? '');
   return !!filter && skips;

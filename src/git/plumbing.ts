@@ -24,6 +24,9 @@ export interface GitOptions {
 
 // Shardyard's own bookkeeping must not run the user's hooks, start a watcher or trigger a repack.
 const SETTINGS = [`core.hooksPath=${devNull}`, 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
+// Hooks that are set in git's configuration run whatever the hooks' folder is.
+for (const event of ['post-checkout', 'post-index-change', 'reference-transaction'])
+  SETTINGS.push(`hook.${event}.enabled=false`);
 // A worktree's path is often longer than the checkout's, and git for Windows stops at 260 characters.
 if (process.platform === 'win32') SETTINGS.push('core.longpaths=true');
 

@@ -23,6 +23,7 @@ import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { setRef } from './refs';
 import { GITLINK } from './submodule-edits';
 import { pathsInside, Submodules, type Origin } from './submodules';
+import { withoutNamedHooks } from './user-settings';
 
 export interface Snapshot {
   tree: string;
@@ -108,12 +109,13 @@ export class Worktree implements GitPlace {
     this.unwatchFiles();
     // A power cut can leave an empty index. Git refuses that, but rebuilds a missing one.
     if (unlessMissing(() => statSync(this.savedIndex).size) === 0) rmSync(this.savedIndex);
+    const hookless = await withoutNamedHooks(this.origin.repo);
     // Unlike `read-tree`, this looks at the files in several threads.
     const checkout = ['checkout', '--quiet', '--force', '--no-recurse-submodules'];
     mkdirSync(this.workTree, { recursive: true });
     const { links } = await despiteObstacles(this.workTree, async () => {
       await this.restoreGitFolder(commit);
-      await this.withSavedIndex([...EXACT_MODES, ...checkout]);
+      await this.withSavedIndex([...hookless, ...EXACT_MODES, ...checkout]);
       const layout = await layoutOf(this, commit);
       if (looseEntries(this.workTree, layout)?.every((it) => keep.includes(it))) return layout;
       await this.withSavedIndex(['clean', '-ffdxq', ...sparing(keep)]);

@@ -54,6 +54,17 @@ describe('the worktree pool', () => {
     );
   });
 
+  it("turns off the hooks that are set in git's configuration for a checkout", async () => {
+    const scratch = scratchRepo({ ...FILES, '.gitattributes': 'a.txt filter=spy\n' });
+    scratch.git('config', 'hook.my.check.event', 'post-checkout');
+    scratch.git('config', 'hook.my.check.command', 'exit 1');
+    // Git runs such hooks from 2.54 on. With any version, a filter can tell what the checkout was told.
+    const spy = 'git config hook.my.check.enabled; git config hook.post-checkout.enabled';
+    scratch.git('config', 'filter.spy.smudge', spy);
+    const { base, pool } = await poolOf(scratch);
+    assert.equal(sh(await pool.lease(base), 'cat a.txt'), 'false\nfalse\n');
+  });
+
   it('saves what an unfinished call left before it resets the worktree', async () => {
     const { scratch, base, pool } = await poolOf();
     const lease = await pool.lease(base);
