@@ -1,5 +1,5 @@
 // Activation, and the extension host's longest stall, with the packaged extension in a real VS Code.
-// SHARDYARD_PROFILE names a file for a CPU profile of the extension host.
+// SHARDYARD_PROFILE names a file for a CPU profile of the extension host in the last round.
 import { buildSync } from 'esbuild';
 import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
@@ -18,6 +18,7 @@ import { FINDINGS, JOBS, longRun } from './editor/long-run';
 const [ACTIVATION_MS, STALL_MS] = [100, 50];
 /** Otherwise code-server has the extension host search the machine's processes for open ports. */
 const SETTINGS = { 'remote.autoForwardPorts': false, 'remote.autoForwardPortsSource': 'output' };
+const ROUNDS = 3;
 const PATIENCE_MS = 90_000;
 const [WRITES, WRITE_EVERY_MS] = [400, 50];
 /** One job from each part of the Runs view, which opens them all. */
@@ -52,16 +53,33 @@ function buildProbe() {
   return { folder, ask };
 }
 
-const ms = (time) => `${Math.round(time)} ms`;
+const listed = (times) => `${times.map(Math.round).join(', ')} ms`;
 
-function report(title, text, holds) {
-  console.log(`${title.padEnd(12)}${text}${holds ? '' : '  OVER THE LIMIT'}`);
-  if (!holds) process.exitCode = 1;
+function report(title, times, limit, more) {
+  const verdict = Math.max(...times) < limit ? '' : '  OVER THE LIMIT';
+  console.log(`${title.padEnd(12)}${listed(times)}; ${more}${verdict}`);
+  if (verdict) process.exitCode = 1;
 }
 
-function reportGaps(title, { byWall, byCpu }) {
-  const text = `longest gap ${ms(byWall.wall)} (${ms(byWall.cpu)} of it CPU); most CPU in a gap ${ms(byCpu.cpu)}`;
-  report(title, text, byWall.wall <= STALL_MS);
+function reportAll(rounds) {
+  const each = (figure) => rounds.map(figure);
+  const ready = `ready for commands after ${listed(each((it) => it.ready))}`;
+  report(
+    'Activation',
+    each((it) => it.activation),
+    ACTIVATION_MS,
+    ready,
+  );
+  console.log('The longest gap of each round, less the time that the machine itself was paused:');
+  for (const step of Object.keys(rounds[0].gaps)) {
+    const [wall, cpu] = ['wall', 'cpu'].map((key) => listed(each((it) => it.gaps[step][key])));
+    report(
+      step,
+      each((it) => it.gaps[step].own),
+      STALL_MS,
+      `with stolen time ${wall}; CPU ${cpu}`,
+    );
+  }
 }
 
 /** Loading the code plus the call of `activate`, as VS Code shows it. */
@@ -101,26 +119,20 @@ async function measure(editor, { repo, start, work, end }) {
   if (process.env.SHARDYARD_PROFILE) await ask('startProfile');
   await ask('gaps');
   const ready = await ask('activate');
-  const loading = await ask('gaps');
+  const gaps = { Loading: await ask('gaps') };
   const activation = await reportedActivation(editor);
-  report(
-    'Activation',
-    `${ms(activation)}; ready for commands after ${ms(ready)}`,
-    activation < ACTIVATION_MS,
-  );
-  reportGaps('Loading', loading);
   await ask('closeEditors');
 
   writeFileSync(run.journal, `${start}${work.join('\n')}\n${end}`);
   await ask('gaps');
   await show();
   await seeAll();
-  reportGaps('Opening', await ask('gaps'));
+  gaps.Opening = await ask('gaps');
 
   await ask('closeEditors');
   workspace.hold();
   await ask('diagnostics', 0);
-  reportGaps('Closing', await ask('gaps'));
+  gaps.Closing = await ask('gaps');
 
   writeFileSync(run.journal, start);
   const lock = tryLock(run.lock);
@@ -133,20 +145,26 @@ async function measure(editor, { repo, start, work, end }) {
   appendFileSync(run.journal, end);
   lock.release();
   await seeAll();
-  reportGaps('Following', await ask('gaps'));
+  gaps.Following = await ask('gaps');
   if (process.env.SHARDYARD_PROFILE) await ask('saveProfile', path.resolve(process.env.SHARDYARD_PROFILE));
+  return { activation, ready, gaps };
 }
 
 async function main() {
   const run = await longRun();
   console.log(`${JOBS} jobs, ${FINDINGS} findings, ${run.work.length} events`);
-  const editor = await launchEditor({ vsix: packageExtension(), settings: SETTINGS });
-  try {
-    await measure(editor, run);
-  } finally {
-    await workbench(editor.page).screenshot('bench');
-    await editor.close();
+  const vsix = packageExtension();
+  const rounds = [];
+  while (rounds.length < ROUNDS) {
+    const editor = await launchEditor({ vsix, settings: SETTINGS });
+    try {
+      rounds.push(await measure(editor, run));
+    } finally {
+      await workbench(editor.page).screenshot('bench');
+      await editor.close();
+    }
   }
+  reportAll(rounds);
 }
 
 void main();

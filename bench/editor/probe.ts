@@ -14,14 +14,26 @@ function cpuNow() {
   return (user + system) / 1000;
 }
 
+/** For each core, how long the host of a virtual machine has kept it from running. Linux counts in steps of 10 ms. */
+function stolenNow() {
+  const cores = process.platform === 'linux' ? readFileSync('/proc/stat', 'utf8').match(/^cpu\d.*/gm) : [];
+  return cores.map((line) => Number(line.split(' ')[8]) * 10);
+}
+
+const ownCore = () => Number(readFileSync('/proc/thread-self/stat', 'utf8').split(') ')[1].split(' ')[36]);
+
 let gaps = [];
 
 function meter() {
-  let [wall, cpu] = [performance.now(), cpuNow()];
+  const look = () => ({ wall: performance.now(), cpu: cpuNow(), stolen: stolenNow() });
+  let then = look();
   setInterval(() => {
-    const [wallThen, cpuThen] = [wall, cpu];
-    [wall, cpu] = [performance.now(), cpuNow()];
-    gaps.push({ wall: wall - wallThen, cpu: cpu - cpuThen });
+    const now = look();
+    const wall = now.wall - then.wall;
+    const core = now.stolen.join() === then.stolen.join() ? undefined : ownCore();
+    const stolen = core === undefined ? 0 : now.stolen[core] - then.stolen[core];
+    gaps.push({ wall, own: wall - stolen, cpu: now.cpu - then.cpu });
+    then = now;
   }, TICK_MS);
 }
 
@@ -50,8 +62,8 @@ const steps = {
   /** The gaps between the timer's ticks since this step was last taken. */
   async gaps() {
     await sleep(10 * TICK_MS);
-    const longest = (key) => gaps.reduce((a, b) => (b[key] > a[key] ? b : a));
-    const found = { byWall: longest('wall'), byCpu: longest('cpu') };
+    const longest = (key) => gaps.reduce((most, gap) => Math.max(most, gap[key]), 0);
+    const found = { wall: longest('wall'), own: longest('own'), cpu: longest('cpu') };
     gaps = [];
     return found;
   },

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, loadConfig } from '../base/config';
+import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, defaultConfig, loadConfig } from '../base/config';
 import { stampOf } from '../base/files';
+import { parseYaml } from '../base/yaml-file';
 import { listFiles } from '../git/objects';
 import { resolveCommit, type Repository } from '../git/repository';
 import { listPlans, listRuns, manifestFileOf } from '../run/catalog';
@@ -12,12 +13,22 @@ import { Run } from '../run/run';
 import { FollowedRun } from './followed-run';
 import { logEvent } from './run-log';
 import { setting } from './settings';
+import { nextSlice } from './slices';
 
 export interface KnownFile {
   project: Project;
   /** From the repository's root. */
   name: string;
   kind: 'plan' | 'manifest' | 'dispatched manifest' | 'config';
+}
+
+/** The first use of the YAML parser and of the schema compiles each. Both at once would be the longest stall. */
+export async function warmUpConfig(): Promise<void> {
+  for (const step of [() => parseYaml('a: [b, "c"]\nd:\n  - e: 1', CONFIG_FILE), defaultConfig]) {
+    await nextSlice();
+    step();
+  }
+  await nextSlice();
 }
 
 /** The plans and runs of one repository. */

@@ -7,7 +7,7 @@ import type { FollowedRun } from './followed-run';
 import { followGitSetting } from './git-setting';
 import { decisionsIn } from './inbox';
 import { logFault } from './messages';
-import { Project, type KnownFile } from './project';
+import { Project, warmUpConfig, type KnownFile } from './project';
 import { facts } from './run-facts';
 import { eachInSlices, nextSlice } from './slices';
 import { runTraits } from './traits';
@@ -48,7 +48,7 @@ export class Workspace implements vscode.Disposable {
       this.plansChanged,
       this.runsChanged,
     ];
-    this.ready = nextSlice().then(() => this.discover());
+    this.ready = warmUpConfig().then(() => this.discover());
   }
 
   get runs(): { project: Project; followed: FollowedRun }[] {

@@ -75,7 +75,9 @@ export const removedFindings = (state: RunState): NonNullable<ReviewReport['remo
   );
 
 export function reviewReport(state: RunState): ReviewReport {
-  const [weakest] = quorumsOf(state).sort((a, b) => Number(a.met) - Number(b.met) || a.received - b.received);
+  const [weakest] = quorumsOf(state).toSorted(
+    (a, b) => Number(a.met) - Number(b.met) || a.received - b.received,
+  );
   return {
     target: state.spec?.change?.name ?? state.id,
     verdict: verdictOf(state),

@@ -11,6 +11,7 @@ import {
   panelOf,
   panelsOf,
   partitionStop,
+  perEvent,
   verdictOn,
   type RunState,
 } from '../journal/state';
@@ -25,7 +26,9 @@ export type Verdict = 'pass' | 'blocked' | 'incomplete' | 'pending' | 'unreviewe
 
 const SPEC_TYPES = ['spec_gap', 'contract_mismatch'];
 
-export const quorumsOf = (state: RunState) => panelsOf(state).map(([id]) => ({ id, ...quorumOf(state, id) }));
+export const quorumsOf = perEvent((state: RunState) =>
+  panelsOf(state).map(([id]) => ({ id, ...quorumOf(state, id) })),
+);
 
 type Pass = 'spec' | 'quality' | 'integration';
 
@@ -59,11 +62,11 @@ function verdictOfPass(state: RunState, pass: Pass, facts: ReturnType<typeof fac
   return wasRead ? 'pass' : 'unreviewed';
 }
 
-export function passVerdicts(state: RunState): Record<Pass, Verdict> {
+export const passVerdicts = perEvent((state: RunState): Record<Pass, Verdict> => {
   const facts = factsOf(state);
   const of = (pass: Pass) => verdictOfPass(state, pass, facts);
   return { spec: of('spec'), quality: of('quality'), integration: of('integration') };
-}
+});
 
 export function verdictOf(state: RunState): Verdict {
   const verdicts = Object.values(passVerdicts(state));
