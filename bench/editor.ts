@@ -70,14 +70,14 @@ function reportAll(rounds) {
     ACTIVATION_MS,
     ready,
   );
-  console.log('The longest gap of each round, less the time that the machine itself was paused:');
+  console.log('The longest gap of each round, less the time in which the machine gave the thread no core:');
   for (const step of Object.keys(rounds[0].gaps)) {
     const [wall, cpu] = ['wall', 'cpu'].map((key) => listed(each((it) => it.gaps[step][key])));
     report(
       step,
       each((it) => it.gaps[step].own),
       STALL_MS,
-      `with stolen time ${wall}; CPU ${cpu}`,
+      `by the clock ${wall}; CPU ${cpu}`,
     );
   }
 }

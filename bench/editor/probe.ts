@@ -14,25 +14,27 @@ function cpuNow() {
   return (user + system) / 1000;
 }
 
-/** For each core, how long the host of a virtual machine has kept it from running. Linux counts in steps of 10 ms. */
-function stolenNow() {
-  const cores = process.platform === 'linux' ? readFileSync('/proc/stat', 'utf8').match(/^cpu\d.*/gm) : [];
-  return cores.map((line) => Number(line.split(' ')[8]) * 10);
+/** How long this thread has waited for a core, and how long a virtual machine's host has paused each core. */
+function waitsNow() {
+  if (process.platform !== 'linux') return { queued: 0, stolen: [0] };
+  const cores = readFileSync('/proc/stat', 'utf8').match(/^cpu\d.*/gm);
+  return {
+    queued: Number(readFileSync('/proc/thread-self/schedstat', 'utf8').split(' ')[1]) / 1e6,
+    stolen: cores.map((line) => Number(line.split(' ')[8]) * 10),
+  };
 }
-
-const ownCore = () => Number(readFileSync('/proc/thread-self/stat', 'utf8').split(') ')[1].split(' ')[36]);
 
 let gaps = [];
 
 function meter() {
-  const look = () => ({ wall: performance.now(), cpu: cpuNow(), stolen: stolenNow() });
+  const look = () => ({ wall: performance.now(), cpu: cpuNow(), ...waitsNow() });
   let then = look();
   setInterval(() => {
     const now = look();
     const wall = now.wall - then.wall;
-    const core = now.stolen.join() === then.stolen.join() ? undefined : ownCore();
-    const stolen = core === undefined ? 0 : now.stolen[core] - then.stolen[core];
-    gaps.push({ wall, own: wall - stolen, cpu: now.cpu - then.cpu });
+    // Any core counts, since the thread moves, and garbage collection waits for its helpers.
+    const stolen = Math.max(...now.stolen.map((time, core) => time - then.stolen[core]));
+    gaps.push({ wall, own: wall - stolen - (now.queued - then.queued), cpu: now.cpu - then.cpu });
     then = now;
   }, TICK_MS);
 }
