@@ -10,16 +10,13 @@ export interface WriteRule extends Scope {
   advice: string;
 }
 
-/** On macOS both Unicode forms of a name are one file, which git reports in the composed form. */
-const asGitSpells = (name: string) => (process.platform === 'darwin' ? name.normalize('NFC') : name);
-
 /** What to tell an agent that wants to write these files; undefined when it may. */
 export function refusalToWrite(rule: WriteRule, files: string[], cwd = rule.root): string | undefined {
   const root = realpathSync.native(rule.root);
-  const allowed = scopeMatcher({ allow: rule.allow.map(asGitSpells), deny: rule.deny.map(asGitSpells) });
+  const allowed = scopeMatcher(rule);
   const refused = files.flatMap((file) => {
     const inside = pathWithin(root, destination(path.resolve(cwd, file)));
-    return inside !== undefined && allowed(asGitSpells(inside)) ? [] : (inside ?? file);
+    return inside !== undefined && allowed(inside) ? [] : (inside ?? file);
   });
   if (refused.length === 0) return undefined;
   const except = rule.deny.length > 0 ? `, except ${listSome(rule.deny, 30)}` : '';

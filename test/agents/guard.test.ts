@@ -33,19 +33,10 @@ describe('the write guard', () => {
     );
   });
 
-  it('takes both Unicode forms of a name for one file on macOS alone', () => {
+  it('takes both Unicode forms of a name for one file, as the scope gate does', () => {
     const accented = { ...rule, allow: ['caf\u00e9/'], deny: ['caf\u00e9/cle\u0301'] };
     const allows = (file) => refusalToWrite(accented, [file]) === undefined;
-    const verdicts = () => ['cafe\u0301/a', 'caf\u00e9/cl\u00e9'].map(allows);
-    const { platform } = process;
-    try {
-      Object.defineProperty(process, 'platform', { value: 'linux' });
-      assert.deepEqual(verdicts(), [false, true]);
-      Object.defineProperty(process, 'platform', { value: 'darwin' });
-      assert.deepEqual(verdicts(), [true, false]);
-    } finally {
-      Object.defineProperty(process, 'platform', { value: platform });
-    }
+    assert.deepEqual(['cafe\u0301/a', 'caf\u00e9/cl\u00e9'].map(allows), [true, false]);
   });
 
   it('refuses when it cannot check', () => {

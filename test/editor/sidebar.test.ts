@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { answer, CODE, division } from '../run/reviews';
+import { answer, CODE, division, removal } from '../run/reviews';
 import { manifestOf, project } from '../support/project';
 import { scratchFolder } from '../support/scratch';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
@@ -133,16 +133,12 @@ describeClicks('steering a run', () => {
       description: 'It calls an undefined helper.',
       existing_code: 'helper();',
     };
-    const removal = answer({
-      tool: 'report_incorrect_comments',
-      items: [{ finding_id: 2, ground: 'A_absent_from_subject_diff', reason: 'No such call.' }],
-    });
     const both = { findings: [...division('fix').findings, ...division('fix', wrong).findings] };
     const repo = project({
       files: { 'docs/plans/idea.md': '### Task 1: One\n\n**Files:**\n- Create: `one.txt`\n' },
       reviewers: {
-        alpha: { change: [both, removal] },
-        beta: { change: [division('accept'), answer({ tool: 'report_incorrect_comments', items: [] })] },
+        alpha: { change: [both, removal(2)] },
+        beta: { change: [division('accept'), removal()] },
       },
       config: { review: { partition: false } },
     });

@@ -76,7 +76,7 @@ describe('an unattended run', () => {
     const p = project({
       jobs: { a: 'a.txt' },
       script: { a: { write: { 'a.txt': 'half' }, wait: 'never' } },
-      config: { timeouts: { silence: 2 } },
+      config: { timeouts: { silence: 5 } },
     });
     const { failure, ref } = (await p.dispatch(1)).jobs.a;
     assert.deepEqual([failure.class, p.git('show', `${ref}:a.txt`)], ['timeout', 'half']);

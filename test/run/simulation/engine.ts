@@ -81,8 +81,8 @@ const STAND_INS = {
   },
   'run/runner/contracts': {
     checkJobContracts: (_context, _job, change) => stage.world.check('contracts', textsOf(change)),
-    exportsNote: async () => '',
   },
+  'run/runner/contracts-note': { exportsNote: async () => '' },
   'run/runner/knowledge': { knowledgeNote: async () => '' },
   'run/runner/setup': {
     leasePrepared: async (_, commit) => leaseAt(commit),
