@@ -5,7 +5,7 @@ import path from 'node:path';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { SHARDYARD_IDENTITY, type Identity } from './repository';
 import { readObjects, writeObject } from './store';
-import { asText, diffTrees, joinTrees, treeOf, type Entry } from './trees';
+import { asText, diffTrees, joinTrees, memo, treeOf, type Entry } from './trees';
 
 /** A rename is a deletion and an addition, so that both paths are gated. */
 export interface ChangedFile {
@@ -19,16 +19,20 @@ export interface ChangedFile {
 export const isRegularFile = (entry: Entry | undefined): entry is Entry =>
   entry?.mode.startsWith('100') ?? false;
 
-async function rawDiff(place: GitPlace, from: string, to: string) {
-  return diffTrees(place, ...(await Promise.all([treeOf(place, from), treeOf(place, to)])));
-}
+const KEPT_DIFFERENCES = 16;
+
+/** A job's prompt, gates and landing ask for the same few differences. */
+const knownChanges = memo<ChangedFile[]>(KEPT_DIFFERENCES);
 
 export async function changedFiles(place: GitPlace, from: string, to: string): Promise<ChangedFile[]> {
-  return (await rawDiff(place, from, to)).map(({ rawPath, before, after }) => ({
-    path: asText(rawPath),
-    before,
-    after,
-  }));
+  const roots = await Promise.all([treeOf(place, from), treeOf(place, to)]);
+  const find = async () =>
+    (await diffTrees(place, ...roots)).map(({ rawPath, before, after }) => ({
+      path: asText(rawPath),
+      before,
+      after,
+    }));
+  return [...(await knownChanges(roots.join(), find))];
 }
 
 /** A unified diff that no tracked file can change or hide. */
@@ -99,7 +103,7 @@ export async function commitTree(
 /** The tree of `result`, with these paths as they are in `base`. */
 export async function revertPaths(place: GitPlace, base: string, result: string, paths: readonly string[]) {
   const unwanted = new Set(paths);
-  const entries = (await rawDiff(place, base, result))
+  const entries = (await diffTrees(place, await treeOf(place, base), await treeOf(place, result)))
     .filter((change) => unwanted.has(asText(change.rawPath)))
     .map(
       ({ before, after, rawPath }) => `${before?.mode ?? 0} ${(before ?? after)?.oid ?? ''}\t${rawPath}\0`,

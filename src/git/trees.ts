@@ -94,7 +94,7 @@ interface RawChange {
   after?: Entry;
 }
 
-const isSame = (a?: Entry, b?: Entry) => a?.oid === b?.oid && a?.mode === b?.mode;
+const isSame = (a?: Entry, b?: Entry) => a === b || (a?.oid === b?.oid && a?.mode === b?.mode);
 
 /** What `git diff-tree -r --no-renames` lists, in its order. */
 export async function diffTrees(
@@ -108,13 +108,15 @@ export async function diffTrees(
   const names: string[] = [];
   for (const [name, entry] of now) if (!isSame(entry, old.get(name))) names.push(name);
   for (const name of old.keys()) if (!now.has(name)) names.push(name);
-  const changes = names.sort().map(async (name): Promise<RawChange[]> => {
-    const [before, after, rawPath] = [old.get(name), now.get(name), folder + name];
-    return name.endsWith('/')
-      ? diffTrees(place, before?.oid, after?.oid, rawPath)
-      : [{ rawPath, before, after }];
-  });
-  return (await Promise.all(changes)).flat();
+  const changes = names
+    .sort()
+    .map((name) => ({ rawPath: folder + name, before: old.get(name), after: now.get(name) }));
+  const folders = changes.filter((it) => it.rawPath.endsWith('/'));
+  const inner = await Promise.all(
+    folders.map((it) => diffTrees(place, it.before?.oid, it.after?.oid, it.rawPath)),
+  );
+  const within = new Map(folders.map((it, n) => [it, inner[n]]));
+  return folders.length === 0 ? changes : changes.flatMap((it) => within.get(it) ?? it);
 }
 
 /**

@@ -4,7 +4,9 @@ type Node = Pick<Job, 'id' | 'depends_on'>;
 
 /** These ids and all that they need. */
 export function dependencyClosure(jobs: readonly Job[], ids: readonly string[]): Set<string> {
-  const needs = new Map(jobs.map((job) => [job.id, job.depends_on]));
+  const needs = new Map(
+    jobs.filter((job) => job.depends_on.length > 0).map((job) => [job.id, job.depends_on]),
+  );
   const closure = new Set(ids);
   for (const id of closure) for (const dependency of needs.get(id) ?? []) closure.add(dependency);
   return closure;

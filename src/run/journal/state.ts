@@ -116,13 +116,18 @@ export function selectedJobs(state: RunState): Job[] {
 export const openJobs = (state: RunState): Job[] =>
   selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
 
-/** The landed jobs, in the order of their commits on the run branch. */
-export function landings({ jobs, tip, base }: RunState) {
-  const byCommit = new Map(
-    [...jobs].map(([job, { landed }]) => [landed?.commit, landed && { job, ...landed }]),
-  );
+/** The landed jobs, in the order of their commits on the run branch. Those up to `after` are left out. */
+export function landings({ jobs, tip, base }: RunState, after = base) {
+  const byCommit = new Map<string, string>();
+  for (const [job, { landed }] of jobs) if (landed) byCommit.set(landed.commit, job);
   const found = [];
-  for (let at = byCommit.get(tip); at && at.commit !== base; at = byCommit.get(at.parent)) found.push(at);
+  for (let commit = tip; commit && commit !== after && commit !== base;) {
+    const job = byCommit.get(commit) ?? '';
+    const landed = jobs.get(job)?.landed;
+    if (!landed) break;
+    found.push({ job, ...landed });
+    commit = landed.parent;
+  }
   return found.reverse();
 }
 

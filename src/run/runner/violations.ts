@@ -91,6 +91,5 @@ export async function findMergedStrays(
 }
 
 function landedSince(state: DispatchedState, base: string): string[] {
-  const all = landings(state);
-  return all.slice(all.findIndex((it) => it.commit === base) + 1).flatMap((it) => it.files);
+  return landings(state, base).flatMap((it) => it.files);
 }

@@ -106,6 +106,7 @@ class Planner implements Schedule {
   private planReviews(): void {
     const { state } = this;
     const { spec } = state;
+    if (spec.reviewers.length === 0 && state.integrations.size === 0) return;
     const panels = spec.change && state.tip === state.base && isReviewHeld(state) ? [] : panelsOf(state);
     const running = panels
       .flatMap(([, { reviews }]) => [...reviews.values()])
