@@ -53,20 +53,20 @@ function race(files: number, workload: Workload, count: number) {
   };
 }
 
-const WORKLOADS: Record<string, (rounds?: number) => Row> = {
-  wide(count = 3) {
+const WORKLOADS: Record<string, (rounds: number) => Row> = {
+  wide(count) {
     const { ours, peers, lead } = race(5000, independent(32, 4), count);
     return ['32 independent jobs, 5,000 files', ours, peers, lead, '3 times'];
   },
 
-  chains(count = 1) {
+  chains(count) {
     const { rounds, ours, peers, lead } = race(500, chains(), count);
     const ratio = median(rounds, (it) => it.ours.dispatchSeconds / CRITICAL_PATH_SECONDS, 2);
     const result = `${lead}; dispatch takes ${ratio} times the critical path`;
     return ['Six chains of four jobs, 500 files', ours, peers, result, '1.15 times the path'];
   },
 
-  scale(count = 1) {
+  scale(count) {
     const run = (jobs: number) => logged(`${jobs} jobs`, shardyard(repositoryOf(500), independent(jobs, 4)));
     const rounds = repeat(count, () => ({ few: run(100), many: run(1000) }));
     return [
@@ -78,7 +78,7 @@ const WORKLOADS: Record<string, (rounds?: number) => Row> = {
     ];
   },
 
-  large(count = 2) {
+  large(count) {
     const [repo, pool] = [repositoryOf(50_000), scratchFolder('pool')];
     shardyard(repo, independent(2, 1, 'warm'), pool);
     let round = 0;
@@ -98,17 +98,17 @@ const WORKLOADS: Record<string, (rounds?: number) => Row> = {
 };
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: 'string' } },
+  options: { rounds: { type: 'string', default: '3' } },
   allowPositionals: true,
 });
 const known = Object.keys(WORKLOADS);
-if (positionals.some((name) => !known.includes(name)) || !/^[1-9]\d*$/.test(values.rounds ?? '1')) {
+if (positionals.some((name) => !known.includes(name)) || !/^[1-9]\d*$/.test(values.rounds)) {
   console.error(`Usage: npm run bench -- speed [${known.join('|')}]… [--rounds N]`);
   process.exit(2);
 }
 const rows = (positionals.length > 0 ? positionals : known).map((name) => {
   console.error(name);
-  return WORKLOADS[name](values.rounds ? Number(values.rounds) : undefined);
+  return WORKLOADS[name](Number(values.rounds));
 });
 const head = ['Workload', 'Shardyard', 'Beside', 'Result', 'Target'];
 for (const row of [head, head.map(() => '---'), ...rows]) console.log(`| ${row.join(' | ')} |`);
