@@ -8,7 +8,10 @@ module.exports = class TallyReporter extends reporters.Spec {
     const tally = { passed: 0, failed: [], skipped: [] };
     const file = options.reporterOption.tally;
     runner.on('pass', () => tally.passed++);
-    runner.on('fail', (test) => tally.failed.push(test.fullTitle()));
+    // With its reason, since the end of the output may be all that a CI log shows.
+    runner.on('fail', (test, error) =>
+      tally.failed.push(`${test.fullTitle()}\n  ${String(error).slice(0, 600)}`),
+    );
     runner.on('pending', (test) => tally.skipped.push(test.fullTitle()));
     runner.once('end', () => writeFileSync(file, JSON.stringify(tally)));
   }

@@ -7,6 +7,7 @@ import { gitAsUser } from './as-user';
 import { changedFiles } from './objects';
 import { gitFields, gitLine } from './plumbing';
 import type { Repository } from './repository';
+import { ancestors } from './trees';
 
 const UNFINISHED = {
   MERGE_HEAD: 'merge',
@@ -86,11 +87,6 @@ export async function refuseOverlap(repo: Repository, head: string, trees: strin
     `The run changes files that you have uncommitted edits to in ${repo.workTree}: ${listSome(overlap, 50)}. ` +
       'Nothing was changed. Commit or stash those edits, then apply again.',
   );
-}
-
-function ancestors(file: string): string[] {
-  const parts = file.split('/');
-  return parts.slice(1).map((_, depth) => parts.slice(0, depth + 1).join('/'));
 }
 
 /** Those of these paths that git ignores and does not track. */

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { readOwnJson, writeAtomically } from '../base/files';
 import { isReachable } from './included';
+import { ancestors } from './trees';
 import type { Worktree } from './worktree';
 
 /** Python checks these against their sources, and making them again is slow. */
@@ -64,7 +65,7 @@ export class Inventory {
     // Thousands of paths would not fit a command line.
     const tops = new Set(made.map((it) => `:(literal)${it.split('/')[0] ?? ''}`));
     const files = await this.worktree.tracked(tops.size > 100 ? [] : [...tops]);
-    return new Set(files.flatMap((file) => [file.path, ...foldersAbove(file.path)]));
+    return new Set(files.flatMap((file) => [file.path, ...ancestors(file.path)]));
   }
 
   /** Follows no link, so nothing outside the worktree is ever listed or removed. */
@@ -84,11 +85,4 @@ export class Inventory {
     }
     return stamps;
   }
-}
-
-function foldersAbove(file: string): string[] {
-  const folders = [];
-  for (let end = file.indexOf('/'); end >= 0; end = file.indexOf('/', end + 1))
-    folders.push(file.slice(0, end));
-  return folders;
 }

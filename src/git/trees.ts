@@ -21,6 +21,14 @@ const KEPT_REVISIONS = 256;
 
 export const asText = (rawPath: string): string => Buffer.from(rawPath, 'latin1').toString();
 
+/** The folders above a path, outermost first, without the root. */
+export function ancestors(file: string): string[] {
+  const folders = [];
+  for (let end = file.indexOf('/'); end >= 0; end = file.indexOf('/', end + 1))
+    folders.push(file.slice(0, end));
+  return folders;
+}
+
 /** Remembers the answers that were asked for last. */
 export function memo<T>(size: number) {
   const known = new Map<string, T>();
@@ -61,7 +69,7 @@ export async function readTrees(place: GitPlace, oids: readonly string[]): Promi
 }
 
 /** Empty for no id. */
-export async function readTree(place: GitPlace, oid: string | undefined): Promise<Tree> {
+async function readTree(place: GitPlace, oid: string | undefined): Promise<Tree> {
   if (!oid) return new Map();
   return knownTree(oid, async () => parseTree(oid, Buffer.concat(await readTrees(place, [oid]))));
 }
