@@ -29,6 +29,7 @@ const scratchFile = () => path.join(scratch, String(scratchFiles++));
 let passed = 0;
 const failures = [];
 const leftOut = [];
+const retried = [];
 
 /** Runs a Node program and prints its output in one piece. Returns why it failed, if it did. */
 async function runStep(name, args) {
@@ -68,6 +69,7 @@ async function runSuites({ name, files }) {
     return failures.push(`${name} ${failure ?? 'ended'} before its tests were done`);
   const tally = JSON.parse(readFileSync(tallyFile, 'utf8'));
   passed += tally.passed;
+  retried.push(...tally.retried.map((title) => `${name}: ${title}`));
   failures.push(...tally.failed.map((title) => `${name}: ${title}`));
   leftOut.push(...tally.skipped.map((title) => `Left out "${title}": it is skipped in ${name}.`));
   if (failure && tally.failed.length === 0) failures.push(`${name} ${failure}`);
@@ -150,6 +152,7 @@ async function runAll(queue, atOnce) {
 await main().catch((error) => failures.push(error.message));
 rmSync(scratch, { recursive: true, force: true });
 for (const line of new Set(leftOut)) console.log(line);
+for (const title of retried) console.log(`TRIED AGAIN ${title}`);
 for (const failure of failures) console.log(`FAILED ${failure}`);
 if (!options.values.lint) console.log(`${passed} passed, ${failures.length} failed`);
 process.exitCode = failures.length > 0 ? 1 : 0;

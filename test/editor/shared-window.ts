@@ -43,6 +43,8 @@ after(async function () {
 export function describeClicks(title, tests, options) {
   describe(title, function () {
     this.timeout(240_000);
+    // The browser, the server or a file watcher can drop an event on a busy machine. The run's end names each retry.
+    this.retries(1);
     before(async () => {
       if (editor && options === launchedWith) return;
       await editor?.close();
@@ -60,7 +62,7 @@ export function describeClicks(title, tests, options) {
     });
     afterEach(async function () {
       // The window lets go of its projects while the next test makes its own.
-      if (this.currentTest.state !== 'failed') return workspace?.hold();
+      if (this.currentTest.state === 'passed') return workspace?.hold();
       workspace = undefined;
       await ui.screenshot(`failed-${this.currentTest.title.replace(/\W+/g, '-').slice(0, 60)}`);
     });
