@@ -58,6 +58,8 @@ const STEERING = {
     '.clinerules{,/**}',
     '.geminiignore',
     '.aider{.conf.yml,.model.*,ignore}',
+    // Aider and Gemini CLI take their provider's address from it.
+    '.env',
     '.mcp.json',
     'opencode.{json,jsonc}',
     '.github{/copilot-instructions.md,/instructions/**,/agents/**}',
