@@ -3,7 +3,7 @@ import { listSome } from '../base/text';
 import { headCommit } from '../git/repository';
 import { APPLY_MODES, applyRun, type ApplyMode } from '../run/apply';
 import { statusReport } from '../run/report/status';
-import { caveatsOf } from '../run/report/verdict';
+import { applyNotes } from '../run/report/apply-notes';
 import { requireState } from '../run/requests';
 import type { Run } from '../run/run';
 import { proposeTicks, tickFinished } from '../run/ticking';
@@ -56,7 +56,7 @@ async function apply(terminal: Terminal, run: Run, { override, tick, ...how }: O
         : moved
           ? DONE[how.mode](run.branch, into)
           : `${run.branch} is already in ${into}.`,
-      ...caveatsOf(state),
+      ...applyNotes(state),
     ]);
   const ticks = (tick ?? (await agreesToTick(terminal, run))) ? await tickFinished(run) : undefined;
   const { files = [], unread = [] } = ticks ?? {};

@@ -4,7 +4,7 @@ import { listSome, oneLine } from '../base/text';
 import { changedFiles } from '../git/objects';
 import { APPLY_MODES, applyRun, NotReady, type ApplyMode } from '../run/apply';
 import { nameOf } from '../run/reading';
-import { caveatsOf } from '../run/report/verdict';
+import { applyNotes } from '../run/report/apply-notes';
 import { requireState } from '../run/requests';
 import type { Run } from '../run/run';
 import { proposeTicks, tickFinished } from '../run/ticking';
@@ -56,7 +56,7 @@ export async function apply(
     ? 'The fixes are in your files, uncommitted.'
     : `${MODES[mode].verb} ${run.branch} into ${into}.`;
   // The command has done its work, and must not wait for a notification that nobody answers.
-  offerTicks(project, run, [done, ...caveatsOf(state)].join(' ')).catch((error: unknown) =>
+  offerTicks(project, run, [done, ...applyNotes(state)].join(' ')).catch((error: unknown) =>
     showFault(error, workspace.log, run.repo.workTree),
   );
 }
