@@ -25,25 +25,45 @@ const SHAPED = new RegExp(
 
 const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
 
+const remembered = new Set<string>();
+
+/** From now on this process hides these values too, such as those in the files that are copied to worktrees. */
+export function rememberSecrets(values: Iterable<string>): void {
+  for (const value of values) remembered.add(value);
+}
+
 /** Each value as it is, and as JSON spells it once and twice over; the longest first. */
 function secretValues(env: NodeJS.ProcessEnv): string[] {
-  const spellings = Object.entries(env).flatMap(([name, raw = '']) => {
+  const named = Object.keys(env).filter((name) => SECRET_NAME.test(name) && !NAMES_A_THING.test(name));
+  const spellings = [...named.map((name) => env[name] ?? ''), ...remembered].flatMap((raw) => {
     const value = raw.trim();
-    if (!SECRET_NAME.test(name) || NAMES_A_THING.test(name) || !COULD_BE_SECRET.test(value)) return [];
+    if (!COULD_BE_SECRET.test(value)) return [];
     const lines = value.split(/\r?\n/).filter((line) => line.length >= 32);
     return [value, inJson(value), inJson(inJson(value)), ...lines];
   });
   return [...new Set(spellings)].sort((a, b) => b.length - a.length);
 }
 
+const PLAIN_WORD = /^(?=.{8,14}$)[a-z]+([-_][a-z]+)?$/;
+
+/** The password "postgres" is also a word of `postgres-client` and `db/postgres.js`, where it gives nothing away. */
+const isPartOfName = (before: string, value: string, after: string) =>
+  PLAIN_WORD.test(value) &&
+  !after.startsWith('@') &&
+  (/\w[-_./]$/.test(before.slice(-2)) || /^[a-z\d]*[-_./]\w/i.test(after.slice(0, 40)));
+
 function hide(text: string, values: string[]): string {
-  // A match that starts in the middle of an escape must take the backslash too, or JSON would break.
   const plain = values.reduce((rest, value) => {
     if (!rest.includes(value)) return rest;
     const parts = rest.split(value);
-    const whole = (part: string, at: number) =>
-      at < parts.length - 1 && part.endsWith('\\') ? part.replace(/(?<!\\)((?:\\\\)*)\\$/, '$1') : part;
-    return parts.map(whole).join(HIDDEN);
+    const withNext = (part: string, at: number) => {
+      const next = parts[at + 1];
+      if (next === undefined) return part;
+      if (isPartOfName(part, value, next)) return part + value;
+      // A match that starts in the middle of an escape must take the backslash too, or JSON would break.
+      return (part.endsWith('\\') ? part.replace(/(?<!\\)((?:\\\\)*)\\$/, '$1') : part) + HIDDEN;
+    };
+    return parts.map(withNext).join('');
   }, text);
   return plain.replace(SHAPED, HIDDEN);
 }

@@ -1,5 +1,5 @@
 import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
-import { listSome, oneLine, unbroken } from '../base/text';
+import { listSome, oneLine } from '../base/text';
 import { commitFiles } from '../git/checkout';
 import { unifiedDiff } from '../git/objects';
 import { choicesFor } from '../run/decisions';
@@ -37,7 +37,10 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
     calls,
     ...limits.map(oneLine),
     'Commands that will run:',
-    ...table(commands.map(({ purpose, command }) => [purpose, unbroken(command.trim())])),
+    // A table would fold a command's spaces.
+    ...table(commands.map(({ purpose }) => [purpose, ''])).map((row, at) =>
+      [row, commands[at]?.command ?? ''].flat(),
+    ),
     ...checklistLines(checklist),
     ...warnings.map((warning): Line => [toned('yellow', 'warning: '), oneLine(warning)]),
     '',

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { oneLine, printable, unbroken } from '../base/text';
+import { oneLine, printable } from '../base/text';
 import type { Proposal } from '../run/dispatch/proposal';
 import { overviewOf, type Overview } from '../run/dispatch/overview';
 import { isAdded } from '../run/journal/spec';
@@ -50,9 +50,12 @@ export async function confirmReview(previews: Previews, proposal: Proposal): Pro
   return (await ask(previews, overview.headline, linesOf(overview), 'Review')) !== undefined;
 }
 
+/** The editor's own dialog folds a run of spaces into one. */
+const keepingSpaces = (line: string) => line.replace(/ (?= )/g, '\u00a0');
+
 async function ask(previews: Previews, headline: string, lines: string[], ...choices: string[]) {
   const rows = lines.reduce((sum, line) => sum + (Math.ceil(line.length / DIALOG_COLUMNS) || 1), 0);
-  if (rows <= DIALOG_ROWS) return askInDialog(headline, lines, ...choices);
+  if (rows <= DIALOG_ROWS) return askInDialog(headline, lines.map(keepingSpaces), ...choices);
   // The question covers the first lines.
   const uri = previews.add('Before you dispatch', printable(wrapped([headline, '', '', '', '', ...lines])));
   await vscode.window.showTextDocument(uri, { preview: false });
@@ -78,7 +81,7 @@ function linesOf({ jobs, calls, review, limits, commands, checklist, warnings }:
     ...section('Warnings:', warnings.map(oneLine)),
     ...section(
       'Commands that will run:',
-      commands.map(({ purpose, command }) => unbroken(`${purpose}: ${command.trim()}`)),
+      commands.map(({ purpose, command }) => `${oneLine(purpose)}: ${command}`),
     ),
     ...section('For you to do by hand:', checklist.map(oneLine)),
     ...section('Jobs:', jobLines),

@@ -15,7 +15,8 @@ const SENSITIVE = new RegExp(
 
 /** A mistake here costs more than the deepest model does, so one mention is enough. */
 export function isSensitive({ id, type, title, write_allowed, acceptance, body }: Job): boolean {
-  const text = [id, type, title, ...write_allowed, ...acceptance, body].join('\n');
+  // A job with no title has its id there, and no rule reads an id.
+  const text = [type, title === id ? '' : title, ...write_allowed, ...acceptance, body].join('\n');
   return SENSITIVE.test(text.replace(/(?<=[a-z])(?=[A-Z])|[_-]/g, ' '));
 }
 

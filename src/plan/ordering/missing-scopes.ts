@@ -1,5 +1,6 @@
 import type { Problem } from '../../base/errors';
 import { plain } from '../markdown/blocks';
+import { mergeScopes } from '../merged-scope';
 import type { Task } from './task';
 
 const EVERYWHERE = '**';
@@ -18,10 +19,12 @@ export function scopeTasksWithoutFiles(
   finished: readonly string[] = [],
 ): Omit<Problem, 'file'>[] {
   const earlier = new Set<string>();
+  const denied = new Set<string>();
   const notes: Omit<Problem, 'file'>[] = [];
   for (const task of tasks) {
     const { job } = task;
     for (const glob of job.write_allowed) earlier.add(glob);
+    for (const glob of job.deny) denied.add(glob);
     if (job.done || job.write_allowed.length > 0) continue;
     const warn = (outcome: string) => {
       const message = `${job.id} ${outcome}. To change that, list its files ${where}.`;
@@ -37,6 +40,13 @@ export function scopeTasksWithoutFiles(
     const kept = task.readOnly ?? [];
     job.write_allowed = isWide ? [EVERYWHERE] : [...known].filter((glob) => !kept.includes(glob));
     job.deny = kept.filter((glob) => !/\/$|\*/.test(glob));
+    if (inherits && denied.size > 0) {
+      const { deny } = mergeScopes([
+        { write_allowed: [...known], deny: [] },
+        { write_allowed: [], deny: [...denied] },
+      ]);
+      job.deny = [...new Set([...job.deny, ...deny])];
+    }
     if (isWide) {
       earlier.add(EVERYWHERE);
       warn(

@@ -101,6 +101,7 @@ function documentsIn(folder: string, tracked: TrackedFiles, readFile: ReadFile):
 function orderIntegration(jobs: Job[]): void {
   const last = jobs.find((job) => job.id.toLowerCase() === INTEGRATION);
   if (!last) return;
+  last.type ??= 'integration';
   const later = new Set([last.id]);
   const sorted = sortByDependencies(jobs);
   for (const job of sorted) if (job.depends_on.some((id) => later.has(id))) later.add(job.id);

@@ -9,10 +9,12 @@ import { readCi } from '../../github/ci';
 import { connect } from '../../github/client';
 import { checkPlan } from '../../plan/check';
 import { formatManifest, type Job, type Manifest } from '../../plan/manifest';
+import { mergeScopes } from '../../plan/merged-scope';
 import { findRun } from '../catalog';
-import { fixJobs, scopeOfAll } from '../fixes';
+import { fixJobs } from '../fixes';
 import { MANIFEST_FILE } from '../journal/record';
 import type { DispatchedState } from '../journal/state';
+import { scopeOfAll } from '../merged-scope';
 import { planContext, readPlanFile, requireValid } from '../reading';
 import { requireState } from '../requests';
 import { whyNotContinued } from './open-runs';
@@ -105,6 +107,7 @@ async function ofTask(
       ? followUp
       : { task: await failingChecks(state, token), scope: undefined };
   if (!task.trim()) throw new SetupError('Say what the agent is to do.');
+  const all = scopeOfAll(state, state.spec.manifest.jobs);
   const job = {
     id: '',
     title: clip(oneLine(task.trim().split('\n')[0] ?? ''), 70),
@@ -112,7 +115,12 @@ async function ofTask(
     done: false,
     depends_on: [],
     reasons: {},
-    ...(scope?.length ? { write_allowed: scope, deny: [] } : scopeOfAll(state, state.spec.manifest.jobs)),
+    ...(scope?.length
+      ? mergeScopes([
+          { write_allowed: scope, deny: [] },
+          { write_allowed: [], deny: all.deny },
+        ])
+      : all),
     read_allowed: [],
     acceptance: [],
   };

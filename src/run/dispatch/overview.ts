@@ -17,10 +17,25 @@ export interface Overview {
   review: string;
   /** The budget, fallbacks and sandbox, where there are any. */
   limits: string[];
+  /** Each is one line that a front must show as it is, with every space. */
   commands: { purpose: string; command: string }[];
   /** Steps of the plan that only a person can take. */
   checklist: string[];
   warnings: string[];
+}
+
+/** What a reader could not see, or could take for a space. */
+const UNSEEN = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+
+const escaped = (char: string) =>
+  char.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** Quoting keeps a line break, which starts another command, apart from the two characters `\n`. */
+function exactly(purpose: string, text: string): Overview['commands'][number] {
+  const command = text.replace(/(?<!\\)\n$/, '');
+  return command === command.trim() && command.search(UNSEEN) < 0
+    ? { purpose, command }
+    : { purpose: `${purpose}, as a JSON string`, command: JSON.stringify(command).replace(UNSEEN, escaped) };
 }
 
 export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps }: Proposal): Overview {
@@ -112,7 +127,7 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps
             : '')
         : 'No reviewer will read the result.',
     commands: commands.flatMap(({ purpose, command }) =>
-      command ? [{ purpose, command: formatCommand(command) }] : [],
+      command ? [exactly(purpose, formatCommand(command))] : [],
     ),
     warnings: [
       ...warnings.map(formatProblem),

@@ -9,7 +9,7 @@ import type { LedgerEvent } from './ledger';
 import type { PanelEvent } from './panel';
 import type { AddedJob, RunSpec } from './spec';
 
-export const JOURNAL_VERSION = 1;
+export const JOURNAL_VERSION = 2;
 
 export const CHOICES = ['approve', 'drop', 'retry', 'reject', 'skip'] as const;
 export type Choice = (typeof CHOICES)[number];

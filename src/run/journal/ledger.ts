@@ -37,12 +37,15 @@ export interface Deferral {
 export type LedgerEvent = { account: string } & (
   | ({ type: 'reserved' } & Hold)
   | { type: 'released' }
-  | { type: 'call-started' }
+  /** `most` is what it is taken to cost if it runs to its time limit. */
+  | { type: 'call-started'; most?: Amount }
   | { type: 'activity'; text?: string; usage?: Usage }
   | {
       type: 'call-finished';
       backend: string;
       usage?: Usage;
+      /** Stands for what `usage` lacks. Without it, the whole share does. */
+      assumed?: Amount;
       failure?: Failure & { message: string };
       stopped?: boolean;
     }
@@ -57,6 +60,8 @@ export interface Account {
   costUnknown: boolean;
   /** The call under way. */
   live?: { text?: string; usage?: Usage };
+  /** The `most` of its latest call. */
+  most?: Amount;
   /** What its last call had cost when it ran out of its share. The same again would be wasted. */
   outgrew?: Amount;
   deferral?: Deferral;
@@ -119,6 +124,7 @@ export function foldLedger(ledger: Ledger, spec: RunSpec, event: LedgerEvent, at
       break;
     case 'call-started':
       account.live = {};
+      account.most = event.most;
       break;
     case 'activity':
       account.live = { text: event.text, usage: event.usage };
@@ -145,7 +151,9 @@ export function foldLedger(ledger: Ledger, spec: RunSpec, event: LedgerEvent, at
   }
 }
 
-/** What a call used but did not report is taken to be all that it was allowed. */
+const upTo = (held: number | undefined, guess = Infinity) => held && Math.min(held, guess);
+
+/** What a call used but did not report is assumed, up to all that it was allowed. */
 function charge(
   ledger: Ledger,
   account: Account,
@@ -157,7 +165,7 @@ function charge(
   const cost = mapUnits((unit) => {
     const held = hold?.amount[unit];
     if (call.failure?.class === 'budget' && held !== undefined) return Math.max(held, reported[unit] ?? 0);
-    return reported[unit] ?? (isFree ? undefined : held);
+    return reported[unit] ?? (isFree ? undefined : upTo(held, call.assumed?.[unit]));
   });
   if (hold)
     hold.amount = mapUnits((unit) => hold.amount[unit] && Math.max(0, hold.amount[unit] - (cost[unit] ?? 0)));
@@ -202,11 +210,14 @@ function trip(
   }
 }
 
-/** Nobody knows what a call spent whose runner was killed, so it is charged all that it had reserved. */
+/** Nobody knows what a call spent whose runner was killed, so it is charged the most that it could have. */
 export function forfeitHolds(ledger: Ledger): void {
   for (const [name, account] of ledger.accounts) {
     if (!account.live) continue;
-    const { amount } = ledger.holds.get(name) ?? {};
+    const [held, reported] = [ledger.holds.get(name)?.amount, amountOf(account.live.usage)];
+    const amount = mapUnits((unit) =>
+      upTo(held?.[unit], Math.max(account.most?.[unit] ?? Infinity, reported[unit] ?? 0)),
+    );
     ledger.charged = addAmounts(ledger.charged, amount);
     account.charged = addAmounts(account.charged, amount);
     account.usage = addUsage(account.usage, account.live.usage);

@@ -2,6 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { messageOf, SetupError } from '../../base/errors';
 import { unlessMissing } from '../../base/files';
 import type { Run } from '../run';
+import { isKnownEvent } from './event-types';
 import { JOURNAL_VERSION, type Entry } from './events';
 import { fold } from './fold';
 import { initialState, isDispatched, type DispatchedState, type RunState } from './state';
@@ -16,6 +17,8 @@ export class JournalReader {
   /** The last `catchUp` ran out of time, so there may be more. */
   isBehind = false;
   protected offset = 0;
+  /** That of the format, as the first line gives it. */
+  protected version = JOURNAL_VERSION;
   private lines = 0;
   private folded?: RunState;
 
@@ -53,10 +56,13 @@ export class JournalReader {
       new SetupError([{ severity: 'error', file: this.run.journal, line: this.lines + 1, message }]);
     try {
       const entry = JSON.parse(line) as Entry;
+      if (typeof entry.type !== 'string' || typeof entry.at !== 'string')
+        throw new Error('it holds no event');
+      if (!isKnownEvent(entry.type) || (entry.type === 'dispatched' && entry.version > JOURNAL_VERSION))
+        throw fault('A newer Shardyard wrote this run. Upgrade to open it.');
       if (!this.folded) {
         if (entry.type !== 'dispatched') throw new Error('it does not start with a dispatch');
-        if (entry.version > JOURNAL_VERSION)
-          throw fault('A newer Shardyard wrote this run. Upgrade to open it.');
+        this.version = entry.version;
         this.folded = initialState(this.run.id, entry.spec.manifest);
       }
       fold(this.folded, entry);
@@ -64,10 +70,11 @@ export class JournalReader {
       return entry;
     } catch (error) {
       if (error instanceof SetupError) throw error;
-      throw fault(
+      const damage = fault(
         `The journal is damaged (${messageOf(error)}). The work is safe on branch ${this.run.branch} ` +
           `and under ${this.run.ref('')}. To start again, dispatch its plan with --new.`,
       );
+      throw Object.assign(damage, { cause: error });
     }
   }
 

@@ -38,7 +38,7 @@ export function describeShortfall(state: DispatchedState, cap: 'run' | 'job'): s
   const { run = {}, job } = state.spec.budget;
   const spending = totalSpending(state);
   const assumed = spending.costUnknown
-    ? ` Calls that did not report their cost were charged their whole share; all told: ${describeSpending(spending)}.`
+    ? ` Calls that did not report their cost were charged an assumed one; all told: ${describeSpending(spending)}.`
     : '';
   if (cap === 'job')
     return `A job or review has been charged its cap of ${formatAmount(job ?? {})}.${assumed}`;

@@ -10,6 +10,7 @@ import type { Job } from '../../plan/manifest';
 import { limitsFor } from '../journal/spec';
 import { isOpen } from '../schedule/admission';
 import { planRetry } from '../schedule/retries';
+import { assumedCost, describeAssumption } from './assumed-cost';
 import { notice, type RunContext } from './context';
 
 const ACTIVITY_INTERVAL_MS = 1500;
@@ -70,7 +71,11 @@ export class AgentLine {
       redact(question.prompt),
     );
 
-    append({ type: 'call-started', account });
+    const bounds = limitsFor(state.spec.supervision, limits);
+    const { usd, tokens } = state.ledger.holds.get(account)?.amount ?? {};
+    const isCapped = (usd ?? tokens) !== undefined;
+    const startedAt = Date.now();
+    append({ type: 'call-started', account, most: isCapped ? assumedCost(bounds.timeoutMs) : undefined });
     let live: { text?: string; usage?: Usage } = {};
     let shown = live;
     const show = () => {
@@ -83,10 +88,9 @@ export class AgentLine {
         // A journal that cannot be written stops the run at the next event that matters.
       }
     }, ACTIVITY_INTERVAL_MS);
-    const { usd, tokens } = state.ledger.holds.get(account)?.amount ?? {};
     const report = await callAgent(backend, {
       ...question,
-      ...limitsFor(state.spec.supervision, limits),
+      ...bounds,
       cwd: this.worktree.workTree,
       env: this.worktree.env,
       job,
@@ -113,16 +117,13 @@ export class AgentLine {
       account,
       backend: backend.name,
       usage,
+      assumed: isCapped ? assumedCost(Date.now() - startedAt, usage) : undefined,
       failure: failure && { ...failure, message: clip(error ?? '', MAX_FAILURE_TEXT) },
       stopped: (error !== undefined && !failure) || undefined,
     });
-    if (usd !== undefined && error === undefined && usage?.costUsd === undefined) this.explainUnknownCost();
+    const assumption = describeAssumption(backend.name, { usd, tokens }, usage);
+    if (assumption && error === undefined) notice(this.context, assumption);
     return report;
-  }
-
-  private explainUnknownCost(): void {
-    const message = `${this.caller.backend.name} reports no cost, so each of its calls is charged its whole share of the budget. A cap in tokens would be closer.`;
-    notice(this.context, message);
   }
 }
 

@@ -41,7 +41,7 @@ function leaseAt(base) {
 const STAND_INS = {
   'base/files': { writeAtomically: () => undefined },
   'base/programs': { findProgram: () => undefined },
-  'base/secrets': { redact: (text) => text },
+  'base/secrets': { redact: (text) => text, redactWith: () => (text) => text },
   'git/objects': {
     changedFiles: async (_, from, to) => stage.world.diff(from, to),
     commitTree: async (_, tree, [parent]) => {
