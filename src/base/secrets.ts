@@ -28,16 +28,16 @@ const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
 const remembered = new Set<string>();
 
 /** From now on this process hides these values too, such as those in the files that are copied to worktrees. */
-export function rememberSecrets(values: Iterable<string>): void {
-  for (const value of values) remembered.add(value);
+export function hideAlso(values: Iterable<string>): void {
+  for (const value of values) if (value.trim()) remembered.add(value.trim());
 }
 
 /** Each value as it is, and as JSON spells it once and twice over; the longest first. */
 function secretValues(env: NodeJS.ProcessEnv): string[] {
-  const named = Object.keys(env).filter((name) => SECRET_NAME.test(name) && !NAMES_A_THING.test(name));
-  const spellings = [...named.map((name) => env[name] ?? ''), ...remembered].flatMap((raw) => {
-    const value = raw.trim();
-    if (!COULD_BE_SECRET.test(value)) return [];
+  const named = Object.entries(env).flatMap(([name, raw = '']) =>
+    SECRET_NAME.test(name) && !NAMES_A_THING.test(name) && COULD_BE_SECRET.test(raw.trim()) ? raw.trim() : [],
+  );
+  const spellings = [...named, ...remembered].flatMap((value) => {
     const lines = value.split(/\r?\n/).filter((line) => line.length >= 32);
     return [value, inJson(value), inJson(inJson(value)), ...lines];
   });
