@@ -66,12 +66,22 @@ export interface Vote {
   vendor: string;
   upheld: boolean;
   reason: string;
+  /** The fault outlived this fix job. That it must be fixed was settled then, and is not put to a vote again. */
+  after_fix?: string;
 }
 
-export function blocksApply({ status, disposition, criterion }: Finding): boolean {
+/** Reviewers disagree on it, or one says that a person must decide. */
+export const needsUser = ({ disposition }: Finding): boolean => disposition === 'escalate';
+
+export const outlivedFix = ({ votes }: Pick<Finding, 'votes'>): boolean =>
+  !!votes?.some((it) => it.after_fix !== undefined);
+
+export function blocksApply(finding: Finding): boolean {
+  const { status, disposition, criterion } = finding;
   return (
     criterion !== undefined ||
     status === 'disagreement' ||
+    needsUser(finding) ||
     (status === 'confirmed' && disposition !== 'accept')
   );
 }

@@ -35,7 +35,10 @@ export async function changedFiles(place: GitPlace, from: string, to: string): P
   return [...(await knownChanges(roots.join(), find))];
 }
 
-/** A unified diff that no tracked file can change or hide. */
+/** In bytes. Git takes many times a file's size in memory to compare its lines. */
+export const LARGEST_DIFFED_FILE = 8 * 1024 * 1024;
+
+/** A unified diff that no tracked file can change or hide. A file over `LARGEST_DIFFED_FILE` shows as binary. */
 export async function unifiedDiff(
   place: GitPlace,
   from: string,
@@ -43,7 +46,8 @@ export async function unifiedDiff(
   { paths = [], context = 3 }: { paths?: readonly string[]; context?: number } = {},
 ): Promise<string> {
   const flags = ['-p', `-U${context}`, '--no-renames', '--no-ext-diff', '--no-textconv'];
-  const args = ['-c', 'core.quotePath=false', 'diff-tree', ...flags, from, to, '--', ...paths];
+  const settings = ['-c', 'core.quotePath=false', '-c', `core.bigFileThreshold=${LARGEST_DIFFED_FILE}`];
+  const args = [...settings, 'diff-tree', ...flags, from, to, '--', ...paths];
   // With no files and no index to read .gitattributes from, `-diff` cannot make a text file look binary.
   const env = { GIT_LITERAL_PATHSPECS: '1', GIT_INDEX_FILE: path.join(place.gitDir, 'no-index') };
   return (await runGit({ ...place, workTree: place.gitDir }, args, { env })).stdout.toString();
@@ -52,6 +56,18 @@ export async function unifiedDiff(
 /** A name is an object id or `commit:path`; what is not a blob is undefined. */
 export async function readBlobs(place: GitPlace, names: readonly string[]): Promise<(Buffer | undefined)[]> {
   return (await readObjects(place, names)).map((it) => (it?.type === 'blob' ? it.content : undefined));
+}
+
+/** Those of these files that are too large to diff, before or after. No content is read. */
+export async function tooLargeToDiff(place: GitPlace, files: readonly ChangedFile[]): Promise<ChangedFile[]> {
+  const oidsOf = ({ before, after }: ChangedFile) =>
+    [before, after].filter(isRegularFile).map((it) => it.oid);
+  const oids = files.flatMap(oidsOf);
+  if (oids.length === 0) return [];
+  const input = oids.map((oid) => `${oid}\n`).join('');
+  const sizes = (await gitLine(place, ['cat-file', '--batch-check=%(objectsize)'], { input })).split('\n');
+  const large = new Set(oids.filter((_, at) => Number(sizes[at]) > LARGEST_DIFFED_FILE));
+  return files.filter((file) => oidsOf(file).some((oid) => large.has(oid)));
 }
 
 export const listFiles = (place: GitPlace, commit: string): Promise<string[]> =>

@@ -1,5 +1,5 @@
 import { unbroken } from '../base/text';
-import { changedFiles, unifiedDiff, type ChangedFile } from '../git/objects';
+import { changedFiles, tooLargeToDiff, unifiedDiff, type ChangedFile } from '../git/objects';
 import type { GitPlace } from '../git/plumbing';
 import { diffsByFile } from './diff';
 
@@ -15,6 +15,8 @@ export interface FileChange {
   /** The old path of a renamed file. */
   from?: string;
   binary: boolean;
+  /** Too large for git to compare, so `diff` has no lines. */
+  huge: boolean;
   diff: string;
 }
 
@@ -38,21 +40,26 @@ function movedFrom(files: readonly ChangedFile[]): Map<string, string> {
   return moves;
 }
 
-/** Every changed file with its own diff. Throws when git cannot give them. */
-export async function readChange({ place, base, commit }: CommitRange): Promise<FileChange[]> {
+/** Every changed file with its own diff. Throws when git cannot give them. A move that `hides` is told as two changes. */
+export async function readChange(
+  { place, base, commit }: CommitRange,
+  hides?: (from: string, to: string) => boolean,
+): Promise<FileChange[]> {
   const diffs = diffsByFile(await unifiedDiff(place, base, commit));
   const files = await changedFiles(place, base, commit);
-  const moves = movedFrom(files);
+  const opaque = new Set(files.filter(({ path }) => diffs.get(path)?.includes('\nBinary files ')));
+  const large = new Set(await tooLargeToDiff(place, [...opaque]));
+  const moves = new Map([...movedFrom(files)].filter(([to, from]) => !hides?.(from, to)));
   const vacated = new Set(moves.values());
   return files
     .filter(({ path }) => !vacated.has(path))
     .map((file): FileChange => {
       const { path, before, after } = file;
       const diff = diffs.get(path) ?? missingDiff(file);
-      const binary = diff.includes('\nBinary files ');
+      const [binary, huge] = [opaque.has(file), large.has(file)];
       const from = moves.get(path);
       if (from === undefined) {
-        return { path, status: !before ? 'added' : after ? 'modified' : 'deleted', binary, diff };
+        return { path, status: !before ? 'added' : after ? 'modified' : 'deleted', binary, huge, diff };
       }
       const [old, now] = [unbroken(from), unbroken(path)];
       const header = `diff --git a/${old} b/${now}\nsimilarity index 100%\n`;
@@ -61,6 +68,7 @@ export async function readChange({ place, base, commit }: CommitRange): Promise<
         status: 'renamed',
         from,
         binary,
+        huge,
         diff: `${header}rename from ${old}\nrename to ${now}\n`,
       };
     });

@@ -1,4 +1,4 @@
-export const GENERATED_PATHS = [
+const GENERATED_ANYWHERE = [
   '*.lock',
   'package-lock.json',
   'npm-shrinkwrap.json',
@@ -12,13 +12,17 @@ export const GENERATED_PATHS = [
   '*.snap',
   '*.min.js',
   '*.min.css',
-  'vendor/**',
   'node_modules/**',
   '__snapshots__/**',
   '.review-cache/**',
-  'dist/**',
-  'build/**',
-].map((glob) => `**/${glob}`);
+];
+
+/** Deeper down, a folder named build, dist or vendor is as likely to hold source. */
+export const GENERATED_PATHS = [
+  ...GENERATED_ANYWHERE.map((glob) => `**/${glob}`),
+  '{build,dist,vendor}/**',
+  '{apps,packages}/*/{build,dist,vendor}/**',
+];
 
 /** The first match wins, so kinds of file come before languages. */
 export const DEFAULT_RULES = [

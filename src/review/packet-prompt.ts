@@ -1,4 +1,5 @@
 import { fenceUntrusted, paragraphs, unbroken } from '../base/text';
+import { FIXES_FORMAT } from './fix-verdicts';
 import { ANSWER_FORMAT, promptOf, READ_ONLY, UNTRUSTED } from './prompts';
 import type { RuleGroup } from './selection';
 
@@ -19,6 +20,7 @@ export interface PacketContent {
   part: number;
   parts: number;
   asksCriteria: boolean;
+  asksFixes: boolean;
 }
 
 const OPENING: Record<ReviewKind, string> = {
@@ -62,7 +64,8 @@ export function groupSection({ group_id, rule }: RuleGroup, files: readonly stri
 
 export const filesOf = (pieces: readonly Piece[]): string[] => [...new Set(pieces.map((it) => it.path))];
 
-export function packetPrompt({ kind, background, pieces, part, parts, asksCriteria }: PacketContent): string {
+export function packetPrompt(content: PacketContent): string {
+  const { kind, background, pieces, part, parts, asksCriteria, asksFixes } = content;
   const groups = [...new Set(pieces.map((it) => it.group))].map((group) =>
     groupSection(group, filesOf(pieces.filter((it) => it.group === group))),
   );
@@ -83,6 +86,7 @@ export function packetPrompt({ kind, background, pieces, part, parts, asksCriter
     pieces.length > 0 && shown,
     ANSWER_FORMAT,
     pieces.length > 0 && COVERAGE_FORMAT,
+    asksFixes && FIXES_FORMAT,
     asksCriteria
       ? CRITERIA_FORMAT
       : kind === 'integration' && 'Give no verdicts on acceptance criteria in this answer.',

@@ -1,11 +1,20 @@
 import { createHash } from 'node:crypto';
+import type { Finding } from '../base/finding';
 import { fenceUntrusted, paragraphs, unbroken } from '../base/text';
 import { readChange, type CommitRange } from './change';
+import { fixQuestion } from './fix-verdicts';
 import { filesOf, groupSection, packetPrompt, type Piece, type ReviewKind } from './packet-prompt';
 import { pack, sliceText, splitFileDiff } from './packing';
 import type { Task } from './prompts';
 import type { ReviewRules } from './rules';
-import { groupByRule, selectFiles, type FileDecision, type RuleGroup, type Selection } from './selection';
+import {
+  groupByRule,
+  hidesFile,
+  selectFiles,
+  type FileDecision,
+  type RuleGroup,
+  type Selection,
+} from './selection';
 
 /** In characters: about 80,000 tokens, which leaves a model room to read files and to answer. */
 export const PROMPT_BUDGET = 320_000;
@@ -16,8 +25,8 @@ const BACKGROUND_BUDGET = PROMPT_BUDGET / 2;
 /** The reviewer's working folder is a checkout of `commit`. */
 export interface ReviewSubject extends Task, CommitRange {
   rules: ReviewRules;
-  /** It closes findings, so it is read whatever it changes. */
-  isFix?: boolean;
+  /** The findings that this change is to fix. Reviewers say of each whether it is gone. */
+  toFix?: Finding[];
   /** A `change` has no plan. For `integration`, `acceptance` holds the plan's criteria. */
   kind: ReviewKind;
   /** Paragraphs of our own, with any untrusted part fenced already. */
@@ -63,7 +72,8 @@ function sections(heading: string, text: string): string[] {
 
 /** What every part of the diff is read against: as a rule one text, and several if it is very long. */
 function backgroundsOf(subject: ReviewSubject, excluded: readonly FileDecision[]): string[] {
-  const { kind, title, brief, acceptance, notes = [] } = subject;
+  const { kind, title, brief, acceptance, toFix = [] } = subject;
+  const notes = [...(toFix.length > 0 ? [fixQuestion(toFix)] : []), ...(subject.notes ?? [])];
   const criteria = kind === 'integration' ? criteriaOf(subject) : acceptance;
   const all = [
     ...sections('## Acceptance criteria', criteria.map((text, at) => `${at + 1}. ${text}`).join('\n')),
@@ -110,7 +120,7 @@ function packDiffs(groups: readonly RuleGroup[], diffs: Map<string, string>, bud
 /** All that reviewers are given, for a preview and a real review alike. Throws when the diff fails. */
 export async function buildPackets(subject: ReviewSubject): Promise<BuiltPackets> {
   const { kind, rules, base, commit } = subject;
-  const changes = await readChange(subject);
+  const changes = await readChange(subject, hidesFile(rules));
   const selection = selectFiles(changes, rules);
   const groups = groupByRule(
     selection.selected.map((it) => it.path),
@@ -120,11 +130,10 @@ export async function buildPackets(subject: ReviewSubject): Promise<BuiltPackets
   const room = PROMPT_BUDGET - INSTRUCTION_ROOM - Math.max(...backgrounds.map((it) => it.length));
   const bins = packDiffs(groups, new Map(changes.map((it) => [it.path, it.diff])), room);
   const hasCriteria = criteriaOf(subject).length > 0;
+  const hasFixes = !!subject.toFix?.length;
   // With no diff to show, a reviewer can still read the checkout and judge by the names.
   const isWorthAsking =
-    hasCriteria ||
-    subject.isFix ||
-    selection.excluded.some(({ gate }) => gate === 'deleted' || gate === 'too_large');
+    hasCriteria || hasFixes || selection.excluded.some(({ gate }) => gate === 'too_large');
   if (bins.length === 0 && isWorthAsking) bins.push([]);
 
   const contents = backgrounds.flatMap((background) => bins.map((pieces) => ({ background, pieces })));
@@ -132,7 +141,7 @@ export async function buildPackets(subject: ReviewSubject): Promise<BuiltPackets
     const position = { part: at + 1, parts: contents.length, asksCriteria: hasCriteria && at === 0 };
     return {
       id: sha256(JSON.stringify([kind, base, commit, position, pieces.map((it) => it.fenced)])),
-      prompt: packetPrompt({ kind, background, pieces, ...position }),
+      prompt: packetPrompt({ kind, background, pieces, ...position, asksFixes: hasFixes && at === 0 }),
       files: filesOf(pieces),
     };
   });

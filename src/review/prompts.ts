@@ -60,10 +60,12 @@ const coverage = z
 const criteria = z.array(
   z.strictObject({ id: z.int(), evidence: z.string(), met: z.boolean(), ...location }),
 );
+const fixes = z.array(z.strictObject({ id: z.int(), evidence: z.string(), fixed: z.boolean() }));
 
 export const ANSWER_SCHEMA = strictSchema({ findings });
 export const REVIEW_SCHEMA = strictSchema({ findings, coverage });
 export const CRITERIA_SCHEMA = strictSchema({ findings, coverage, criteria });
+export const FIXES_SCHEMA = strictSchema({ findings, coverage, fixes });
 
 const MAX_QUOTED_ANSWER = 40_000;
 

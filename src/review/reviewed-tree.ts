@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { changedFiles, listFiles, readBlobs, unifiedDiff } from '../git/objects';
+import { changedFiles, listFiles, readBlobs, tooLargeToDiff, unifiedDiff } from '../git/objects';
 import { runGit, type GitPlace } from '../git/plumbing';
-import { readFileDiff, type Hunk } from './diff';
+import { diffsByFile, readFileDiff, type Hunk } from './diff';
 import { endsWithPath, tidyPath, withoutDiffPrefix } from './locations';
 import { toSource, type Source } from './quotes';
 
@@ -49,10 +49,18 @@ export async function openReviewedTree(place: GitPlace, base: string, commit: st
   }
 
   async function load(file: string): Promise<ReviewedFile> {
-    const [[after, before], diff] = await Promise.all([
-      readBlobs(place, [`${commit}:${file}`, `${base}:${file}`]),
-      changed.includes(file) ? unifiedDiff(place, base, commit, { paths: [file], context: 0 }) : '',
+    const change = changes.find((it) => it.path === file);
+    const isHuge = change && (await tooLargeToDiff(place, [change])).length > 0;
+    // A name that is not UTF-8 cannot be given back to git, so a changed file goes by its object ids.
+    const names = change
+      ? [change.after?.oid ?? `${commit}:${file}`, change.before?.oid ?? `${base}:${file}`]
+      : [`${commit}:${file}`, `${base}:${file}`];
+    const paths = file.includes('\uFFFD') ? [] : [file];
+    const [[after, before], diffs] = await Promise.all([
+      readBlobs(place, isHuge ? [] : names),
+      change?.after ? unifiedDiff(place, base, commit, { paths, context: 0 }) : '',
     ]);
+    const diff = diffsByFile(diffs).get(file) ?? '';
     const source = (blob?: Buffer) => toSource(blob?.toString() ?? '');
     return { path: file, after: source(after), before: source(before), hunks: readFileDiff(diff).hunks };
   }

@@ -1,6 +1,6 @@
 import type { AgentQuestion, AskAgent } from '../base/agent-call';
 import { messageOf } from '../base/errors';
-import type { VendorFinding } from '../base/finding';
+import type { Finding, VendorFinding } from '../base/finding';
 import { unlessEmpty, withoutUndefined } from '../base/values';
 import { objectsIn, readAnswer, type Answer } from './answer';
 import { askWithRepair, type Reply } from './asking';
@@ -13,11 +13,13 @@ import {
   type CriterionVerdict,
   type Judged,
 } from './criteria';
+import { isAbout, readFixVerdicts, type FixVerdict } from './fix-verdicts';
 import { criteriaOf, type BuiltPackets, type Packet, type ReviewSubject } from './packets';
 import { placeFindings } from './placement';
 import {
   ANSWER_SCHEMA,
   CRITERIA_SCHEMA,
+  FIXES_SCHEMA,
   promptOf,
   REVIEW_SCHEMA,
   verificationPrompt,
@@ -34,6 +36,8 @@ export interface Review {
   /** The selected files on which this reviewer is no voter. */
   ineligible?: string[];
   criteria?: CriterionVerdict[];
+  /** In the review of a fix. */
+  fixes?: FixVerdict[];
   /** In a part of a review: the id of the packet that it answers. */
   packet?: string;
 }
@@ -42,7 +46,7 @@ export interface ReviewOptions {
   /** What `onPacket` was given before a crash. These packets are not asked again. */
   saved?: readonly Review[];
   onPacket?: (part: Review) => void;
-  /** The reviewer is a script, which need not give verdicts on criteria. */
+  /** The reviewer is a script, which need not give verdicts on criteria or fixes. */
   findingsOnly?: boolean;
   /** The reviewer reads the range from git and not the prompt, so it is asked once and judges no criteria. */
   wholeRange?: boolean;
@@ -56,11 +60,15 @@ interface Expected {
   asked: readonly string[];
   /** The criteria that a bare list of findings settles. */
   implied: readonly string[];
+  /** The findings of which it is asked whether they are fixed. */
+  toFix?: readonly Finding[];
+  findingsOnly?: boolean;
 }
 
 interface Reading extends Answer {
   coverage?: Coverage;
   judged: Judged[];
+  fixes: FixVerdict[];
 }
 
 /** A repair may reword what was readable the first time, but may not shorten it. */
@@ -71,7 +79,7 @@ function withDropped(findings: VendorFinding[], earlier: VendorFinding[] = []): 
 }
 
 function readReply(expected: Expected, { answer, prompt, failed }: Reply, earlier?: Reading): Reading {
-  const { tree, files, asked, implied } = expected;
+  const { tree, files, asked, implied, toFix = [], findingsOnly } = expected;
   const { problem, ...read } = readAnswer(answer, prompt);
   // Only a verdict makes an unmet criterion, which blocks with no second vote.
   const reported = read.findings.map((it) => withoutUndefined({ ...it, criterion: undefined }));
@@ -79,14 +87,22 @@ function readReply(expected: Expected, { answer, prompt, failed }: Reply, earlie
   const objects = objectsIn(answer, prompt);
   const coverage = readCoverage(objects, files, tree) ?? earlier?.coverage;
   const given = [...(earlier?.judged ?? []), ...readVerdicts(objects, asked)];
+  const fixes = [...(earlier?.fixes ?? []), ...readFixVerdicts(objects, toFix)];
   if (implied.length > 0 && !problem && !failed && !objects.some((it) => 'criteria' in it)) {
     const derived = verdictsFromFindings(findings, objects, implied);
-    return { findings: derived.findings, coverage, judged: strictest([...derived.judged, ...given]) };
+    return { findings: derived.findings, coverage, fixes, judged: strictest([...derived.judged, ...given]) };
   }
   const judged = strictest(given);
   const missing = asked.flatMap((text, at) => (judged.some((it) => it.criterion === text) ? [] : at + 1));
-  const gap = `it gives no verdict with evidence on criterion ${missing.join(', ')}`;
-  return { findings, coverage, judged, problem: problem ?? (missing.length > 0 ? gap : undefined) };
+  const mayOmitFixes = findingsOnly && !objects.some((it) => 'fixes' in it);
+  const open = toFix.flatMap((finding, at) =>
+    mayOmitFixes || fixes.some((it) => isAbout(it, finding)) ? [] : at + 1,
+  );
+  const gap = [
+    missing.length > 0 && `it gives no verdict with evidence on criterion ${missing.join(', ')}`,
+    open.length > 0 && `it does not say, with evidence, whether finding ${open.join(', ')} is fixed`,
+  ].find((it) => it !== false);
+  return { findings, coverage, judged, fixes, problem: problem ?? gap };
 }
 
 const unreadable = (error: unknown) => `The code to review could not be read: ${messageOf(error)}`;
@@ -99,14 +115,19 @@ async function askPart(
 ): Promise<Review> {
   const read = (reply: Reply, earlier?: Reading) => readReply(expected, reply, earlier);
   const { reading, error } = await askWithRepair(ask, question, read, { repair });
-  const { findings, coverage, judged } = reading;
+  const { findings, coverage, judged, fixes } = reading;
   const verdicts = judged.map(({ criterion, met, evidence }) => ({ criterion, met, evidence }));
   const unplaced = [...findings, ...judged.flatMap((it) => it.finding ?? [])];
   const placed = await placeFindings(unplaced, expected.tree).then(
     (all) => ({ findings: all, error }),
     (cause: unknown) => ({ findings: unplaced, error: unreadable(cause) }),
   );
-  return withoutUndefined({ ...placed, coverage, criteria: unlessEmpty(verdicts) });
+  return withoutUndefined({
+    ...placed,
+    coverage,
+    criteria: unlessEmpty(verdicts),
+    fixes: unlessEmpty(fixes),
+  });
 }
 
 function combine(parts: readonly Review[], subject: ReviewSubject, selected: readonly string[]): Review {
@@ -123,6 +144,7 @@ function combine(parts: readonly Review[], subject: ReviewSubject, selected: rea
     coverage,
     ineligible: partial ? coverage.skipped.map((it) => it.path) : undefined,
     criteria: criteria.length > 0 ? criteria.sort((a, b) => rank(a) - rank(b)) : undefined,
+    fixes: unlessEmpty(parts.flatMap((it) => it.fixes ?? [])),
   });
 }
 
@@ -158,8 +180,9 @@ export function reviewChange(
         (it, position) => !it.error && (it.packet ? it.packet === id : position === at),
       );
       const asked = at === 0 ? criteria : [];
-      const schema = asked.length > 0 ? CRITERIA_SCHEMA : REVIEW_SCHEMA;
-      const expected = { tree, files, asked, implied: findingsOnly ? criteria : [] };
+      const toFix = at === 0 && !wholeRange ? subject.toFix : undefined;
+      const schema = asked.length > 0 ? CRITERIA_SCHEMA : toFix?.length ? FIXES_SCHEMA : REVIEW_SCHEMA;
+      const expected = { tree, files, asked, implied: findingsOnly ? criteria : [], toFix, findingsOnly };
       const part =
         before ?? (await askPart(ask, { role: 'review', prompt, schema, range }, expected, !wholeRange));
       parts.push(part);

@@ -3,14 +3,16 @@ import type { FileChange } from './change';
 import { DEFAULT_RULES } from './default-rules';
 import { RULES_FILE, type ReviewRules } from './rules';
 
-const TOKEN_CEILING = 64_000;
+/** A long source file is split over several prompts. Data of that length is not worth paying to have read. */
+const TOKEN_CEILING = 500_000;
+const DATA_TOKEN_CEILING = 64_000;
+const DATA_FILE = /\.(txt|log|[ct]sv|(geo|nd)?json|jsonl|har|xml|svg|map)$/i;
 
 const EXCLUSIONS = {
   binary: 'it is not text',
   user_exclude: `it matches "exclude" in ${RULES_FILE}`,
   generated_path: 'its path is that of a generated file',
-  deleted: 'it was deleted',
-  too_large: `its diff is over ${TOKEN_CEILING} tokens`,
+  too_large: 'it is too large',
 };
 type Exclusion = keyof typeof EXCLUSIONS;
 
@@ -41,37 +43,46 @@ export interface RuleGroup {
 
 const tokensOf = (diff: string) => Math.ceil(diff.length / 4);
 
-export function selectFiles(changes: readonly FileChange[], rules: ReviewRules): Selection {
+/** What the rules make of a path, whatever the file holds. */
+function gateByPath(rules: ReviewRules): (path: string) => FileDecision['gate'] {
   const isExcluded = globMatcher(rules.exclude);
   const isIncluded = globMatcher(rules.include);
   const isGenerated = globMatcher(rules.generated_paths);
-  function gateOf({ path, status, binary, diff }: FileChange): FileDecision['gate'] {
-    if (binary) return 'binary';
+  return (path) => {
     if (isExcluded(path)) return 'user_exclude';
     if (isIncluded(path)) return 'user_include';
-    if (isGenerated(path)) return 'generated_path';
-    if (status === 'deleted') return 'deleted';
-    return tokensOf(diff) > TOKEN_CEILING ? 'too_large' : 'passed';
+    return isGenerated(path) ? 'generated_path' : 'passed';
+  };
+}
+
+export function selectFiles(changes: readonly FileChange[], rules: ReviewRules): Selection {
+  const byPath = gateByPath(rules);
+  function gateOf({ path, binary, huge, diff }: FileChange): FileDecision['gate'] {
+    if (binary) return huge ? 'too_large' : 'binary';
+    const gate = byPath(path);
+    const ceiling = DATA_FILE.test(path) ? DATA_TOKEN_CEILING : TOKEN_CEILING;
+    return gate === 'passed' && tokensOf(diff) > ceiling ? 'too_large' : gate;
   }
-  function decide(change: FileChange, gate = gateOf(change)): FileDecision {
+  function decide(change: FileChange): FileDecision {
+    const gate = gateOf(change);
     const facts = { path: change.path, status: change.status, gate, est_tokens: tokensOf(change.diff) };
     return gate === 'passed' || gate === 'user_include'
       ? { ...facts, reason: 'none' }
       : { ...facts, reason: gate, detail: EXCLUSIONS[gate] };
   }
-  const decisions = changes.flatMap((change) => {
-    const decision = decide(change);
-    const { from: path } = change;
-    if (path === undefined || decision.reason === 'none' || decide({ ...change, path }).reason !== 'none')
-      return decision;
-    // A move that no reviewer is shown still takes a file away from the code that uses it.
-    return [decision, decide({ ...change, path, status: 'deleted' }, 'deleted')];
-  });
+  const decisions = changes.map(decide);
   return {
     per_file_token_ceiling: TOKEN_CEILING,
     selected: decisions.filter((it) => it.reason === 'none'),
     excluded: decisions.filter((it) => it.reason !== 'none'),
   };
+}
+
+/** A move to where reviewers do not look still takes a file away from its users, so it shows as a deletion. */
+export function hidesFile(rules: ReviewRules): (from: string, to: string) => boolean {
+  const byPath = gateByPath(rules);
+  const isShown = (path: string) => !(byPath(path) in EXCLUSIONS);
+  return (from, to) => isShown(from) && !isShown(to);
 }
 
 /** Each file goes to the first rule that matches it. Patterns with the same words share a group. */

@@ -1,8 +1,10 @@
 import { SetupError } from '../base/errors';
-import { blocksApply, memberKey } from '../base/finding';
+import { blocksApply, memberKey, needsUser } from '../base/finding';
+import { escapeGlob } from '../base/glob';
 import { formatCommand, type Command } from '../base/process';
 import { count, fenceUntrusted, paragraphs, shellLine } from '../base/text';
 import { formatGateProblem, type GateProblem } from '../gates/gate';
+import { refusalBy } from '../gates/scope';
 import type { Job } from '../plan/manifest';
 import { describeClash } from '../plan/partition';
 import { ScopeIndex } from '../plan/scope-index';
@@ -12,7 +14,9 @@ import { isAdded, isReadOnly, type AddedJob } from './journal/spec';
 import { jobState, openJobs, type DispatchedState, type RunState } from './journal/state';
 import { findingsNamed, runFindings, type RunFinding } from './report/findings';
 
-/* Jobs that mend what landed. Each has the scope of the job whose work it mends, and passes the same gates. */
+/* Jobs that mend what landed. Each has the scope of that work and its findings' files, and passes the same gates. */
+
+const LEAVES_REPOSITORY = /^[a-z]:|^~|\\|(^|\/)(\.{0,2}|\.git)(\/|$)/i;
 
 interface Mending {
   findings: RunFinding[];
@@ -52,9 +56,9 @@ export const isFixable = (state: RunState): boolean =>
     (it) => it.length > 0,
   );
 
-/** What "fix" takes when no finding is named. A disagreement needs the user to take a side. */
+/** What "fix" takes when no finding is named. A disagreement or an escalation needs the user's word. */
 export const fixableFindings = (state: RunState): RunFinding[] =>
-  runFindings(state).filter((it) => blocksApply(it) && it.status !== 'disagreement' && !it.fix);
+  runFindings(state).filter((it) => blocksApply(it) && !needsUser(it) && !it.fix);
 
 /** One job for each owner. Throws a SetupError when there is nothing to fix. */
 export function fixJobs(
@@ -130,12 +134,29 @@ function behind(others: Job[], job: AddedJob): AddedJob {
 
 const asShellLine = (command: Command) => (typeof command === 'string' ? command : shellLine(command));
 
-function describeFinding({ file_path, line_range, members, resolution }: RunFinding): string {
+function describeFinding({ file_path, line_range, members, resolution, votes = [] }: RunFinding): string {
   const place = [file_path, line_range?.start].filter(Boolean).join(':');
-  const words = members.map((it) => `${it.vendor}: ${it.description}`);
+  const words = [
+    ...members.map((it) => `${it.vendor}: ${it.description}`),
+    ...votes.filter((it) => it.after_fix).map((it) => `${it.vendor}: ${it.reason}`),
+  ];
   return fenceUntrusted(
     [place, ...words, resolution && `Suggested: ${resolution}`].filter(Boolean).join('\n'),
   );
+}
+
+/** A reviewer's word opens no file that is denied or protected, and none outside the repository. */
+function withNamedFiles(
+  { spec }: DispatchedState,
+  { write_allowed, deny }: Pick<Job, 'write_allowed' | 'deny'>,
+  findings: RunFinding[],
+) {
+  const refusalWith = (allow: string[]) => refusalBy({ allow, deny, recordFolder: spec.recordFolder });
+  const [refusedNow, refusedAlways] = [refusalWith(write_allowed), refusalWith(['**'])];
+  const named = findings
+    .flatMap((it) => it.file_path ?? it.reported_path ?? [])
+    .filter((file) => !LEAVES_REPOSITORY.test(file) && refusedNow(file) && !refusedAlways(file));
+  return { write_allowed: [...write_allowed, ...new Set(named.map(escapeGlob))], deny };
 }
 
 function fixJob(
@@ -165,7 +186,7 @@ function fixJob(
     done: false,
     depends_on: [owner.id],
     reasons: { [owner.id]: 'it mends that work' },
-    ...scopeOfAll(state, owners),
+    ...withNamedFiles(state, scopeOfAll(state, owners), findings),
     read_allowed: owner.read_allowed,
     acceptance: ['Each fault that the task lists is mended at its cause, with no check weakened.'],
     body: paragraphs(

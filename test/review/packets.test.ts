@@ -51,9 +51,9 @@ describe('review packets', () => {
     );
     assert.deepEqual(
       metadata.selection.excluded.map((it) => it.path),
-      ['dist/b.js', 'vendor/auth.js', 'auth.js'],
+      ['dist/b.js', 'vendor/auth.js'],
     );
-    assert.match(packets[0].prompt, /^auth\.js \(deleted; deleted\)$/m);
+    assert.match(packets[0].prompt, /^-auth\(\);$/m);
   });
 
   it('puts each file through the gates in order', async () => {
@@ -62,6 +62,7 @@ describe('review packets', () => {
     assert.deepEqual(selected.map(show), [
       'dist/keep.js added user_include none',
       'is.py renamed passed none',
+      'old.js deleted passed none',
       `${ODD} added passed none`,
       'src/a.js modified passed none',
       'src/b.js added passed none',
@@ -72,7 +73,6 @@ describe('review packets', () => {
       'docs/guide.md added user_exclude user_exclude',
       'docs/logo.png added binary binary',
       'huge.txt added too_large too_large',
-      'old.js deleted deleted deleted',
       'web/package-lock.json added generated_path generated_path',
     ]);
     assert.equal(Math.floor(excluded[3].est_tokens / 1000), 65);
@@ -99,7 +99,7 @@ describe('review packets', () => {
       metadata.rule_groups.map((it) => [it.source, it.files]),
       [
         ['project', ['src/pay.js', 'dist/keep.js']],
-        ['default', [ODD, 'src/a.js', 'src/b.js']],
+        ['default', ['old.js', ODD, 'src/a.js', 'src/b.js']],
         ['default', ['is.py']],
       ],
     );
@@ -128,6 +128,28 @@ describe('review packets', () => {
 
   it('never takes a failed diff for an empty one', () =>
     assert.rejects(buildPackets({ ...subject, base: 'nowhere' }), /git diff-tree failed/));
+
+  it('splits a long source file, reads src/build/, and leaves a file of many megabytes uncompared', async () => {
+    const { packets, metadata } = await buildPackets(
+      await subjectOf(undefined, {
+        'big.js': filler('big', 400_000),
+        'build/out.js': 'out();\n',
+        'dump.sql': filler('row', 9_000_000),
+        'src/build/plan.js': 'plan();\n',
+      }),
+    );
+    assert.deepEqual(
+      metadata.selection.excluded.map((it) => [it.path, it.reason, it.est_tokens < 100]),
+      [
+        ['build/out.js', 'generated_path', true],
+        ['dump.sql', 'too_large', true],
+      ],
+    );
+    assert.deepEqual(
+      packets.map((it) => it.files),
+      [['big.js'], ['big.js', 'src/build/plan.js']],
+    );
+  });
 
   describe('over the budget', () => {
     const files = {

@@ -120,7 +120,8 @@ describe('the panel', () => {
     const { verdict, reviewers } = await p.dispatch(0, '--only', 'a');
     assert.deepEqual([verdict, reviewers], ['unreviewed', []]);
     await p.dispatch(0);
-    assert.match(p.calls({ backend: 'alpha', job: 'b' })[0].prompt, /auth\.js \(deleted/);
+    assert.match(p.calls({ backend: 'alpha', job: 'b' })[0].prompt, /^-export function mean/m);
+    assert.match((await p.exits(0, 'apply', 'demo')).stdout, /No reviewer read dist\/a\.js \(its path/);
   });
 
   it('keeps an answer through a crash, and shows what the fact-check then removes', async () => {
@@ -153,7 +154,10 @@ describe('the fix loop', () => {
       description: 'mean returns 0 for an empty list, which hides the error.',
       existing_code: null,
     });
-    const reviewer = { a: division('fix'), 'fix-1': again };
+    const reviewer = {
+      a: division('fix'),
+      'fix-1': answer({ ...again, fixes: [{ id: 1, fixed: true, evidence: 'a.js:3 checks.' }] }),
+    };
     const p = withReviewers(
       { alpha: reviewer, beta: reviewer },
       { script: { a: { write: { 'a.js': CODE } }, 'fix-1': { write: { 'a.js': MENDED } } } },
@@ -177,7 +181,7 @@ describe('the fix loop', () => {
     const p = withReviewers({ alpha: { a: medium, 'fix-1': medium }, beta: { a: medium } });
     assert.deepEqual(
       (await p.dispatch(1, '--fix-rounds', '1')).findings.map((it) => [it.job, it.status]),
-      [['fix-1', 'confirmed']],
+      [['a', 'confirmed']],
     );
   });
 

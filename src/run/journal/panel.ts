@@ -80,8 +80,11 @@ export function vendorsHeard(panel: Panel): number {
     .reduce((fewest, file) => Math.min(fewest, votersOn(file)), votersOn());
 }
 
-export const removedBy = ({ factCheck }: ReviewResult): number[] =>
-  factCheck?.decisions.filter((it) => it.verdict === 'removed').map((it) => it.index) ?? [];
+/** The findings that the fact-check disproved, and those that only repeat one which a fix left open. */
+export const removedBy = ({ factCheck, fixes = [] }: ReviewResult): number[] => [
+  ...(factCheck?.decisions.filter((it) => it.verdict === 'removed').map((it) => it.index) ?? []),
+  ...fixes.flatMap((it) => it.repeat ?? []),
+];
 
 export function foldPanel(panel: Panel, event: PanelEvent): void {
   switch (event.type) {
@@ -103,8 +106,17 @@ export function foldPanel(panel: Panel, event: PanelEvent): void {
       panel.answers.set(event.reviewer, [...(panel.answers.get(event.reviewer) ?? []), event.part]);
       break;
     case 'review-finished': {
-      const { reviewer, findings, error, coverage, ineligible, criteria, factCheck, unread } = event;
-      panel.reviews.set(reviewer, { findings, error, coverage, ineligible, criteria, factCheck, unread });
+      const { reviewer, findings, error, coverage, ineligible, criteria, fixes, factCheck, unread } = event;
+      panel.reviews.set(reviewer, {
+        findings,
+        error,
+        coverage,
+        ineligible,
+        criteria,
+        fixes,
+        factCheck,
+        unread,
+      });
       if (error === undefined) panel.answers.delete(reviewer);
       panel.findings = event.merged;
       break;

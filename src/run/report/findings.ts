@@ -1,15 +1,22 @@
 import { SetupError } from '../../base/errors';
-import { gravity, memberKey, type Finding, type FindingMember, type Vote } from '../../base/finding';
+import {
+  gravity,
+  memberKey,
+  outlivedFix,
+  type Finding,
+  type FindingMember,
+  type Vote,
+} from '../../base/finding';
 import { listSome } from '../../base/text';
-import { isAdded } from '../journal/spec';
 import { jobState, panelOf, panelsOf, perEvent, type RunState } from '../journal/state';
+import { fixOutcome } from './fix-outcomes';
 
 /** A finding's lines are those of `commit`, where its job landed. */
 export type RunFinding = Finding & {
   id: string;
   job: string;
   commit: string;
-  /** The job that fixes it. */
+  /** The job that fixed it, or is to fix it. */
   fix?: string;
   /** The user's reason. */
   dismissal?: string;
@@ -19,6 +26,10 @@ const idOf = (member: FindingMember) => memberKey(member).slice(0, 7);
 
 /** Others' word on a lone finding counts as their report would have. */
 function afterVotes(finding: Finding, votes: Vote[] | undefined): Finding {
+  if (outlivedFix({ votes })) {
+    const disposition = finding.disposition === 'regenerate' ? 'regenerate' : 'fix';
+    return { ...finding, votes, status: 'confirmed', disposition };
+  }
   if (!votes || finding.status !== 'unconfirmed') return finding;
   if (!votes.some((it) => it.upheld)) return { ...finding, votes };
   if (!votes.every((it) => it.upheld))
@@ -53,20 +64,22 @@ function saidBefore({ jobs }: RunState, findings: Finding[]): Set<string> {
   return new Set(earlier.filter((it) => files.has(it.file_path)).flatMap(wordsOf));
 }
 
-const made = new WeakMap<Finding, { votes?: Vote[]; finding: RunFinding }>();
+const made = new WeakMap<Finding, { cast?: Vote[]; objected: number; finding: RunFinding }>();
 
 /** Made again only when something about it has changed, since a run can have thousands. */
-function inRun(state: RunState, source: Finding, job: string, fix?: string): RunFinding | undefined {
+function inRun(state: RunState, source: Finding, job: string): RunFinding | undefined {
   const [commit, first] = [panelOf(state, job).landed?.commit, source.members[0]];
   if (commit === undefined || !first) return undefined;
-  const [votes, dismissal] = [lookUp(state.votes, source), forAll(state.dismissals, source)];
+  const { fix, objections } = fixOutcome(state, source);
+  const [cast, dismissal] = [lookUp(state.votes, source), forAll(state.dismissals, source)];
   const earlier = made.get(source);
-  if (earlier && earlier.votes === votes) {
+  if (earlier && earlier.cast === cast && earlier.objected === objections.length) {
     const it = earlier.finding;
     if (it.job === job && it.commit === commit && it.fix === fix && it.dismissal === dismissal) return it;
   }
+  const votes = objections.length > 0 ? [...(cast ?? []), ...objections] : cast;
   const finding = { id: idOf(first), ...afterVotes(source, votes), job, commit, fix, dismissal };
-  made.set(source, { votes, finding });
+  made.set(source, { cast, objected: objections.length, finding });
   return finding;
 }
 
@@ -76,13 +89,6 @@ export function prepareFindings(state: RunState, panel: string): void {
 }
 
 function allFindings(state: RunState): RunFinding[] {
-  const fixes = new Map(
-    state.manifest.jobs.filter(isAdded).flatMap((job) => {
-      const { status, landed } = jobState(state, job.id);
-      const isGivenUp = status === 'skipped' || (status === 'done' && !landed);
-      return isGivenUp ? [] : job.mends.map((key) => [key, job.id] as const);
-    }),
-  );
   const rounds = [...state.integrations.keys()];
   const [firstRound, latestRound] = [rounds[0], rounds.at(-1)];
   const said = saidBefore(state, firstRound === undefined ? [] : panelOf(state, firstRound).findings);
@@ -93,8 +99,11 @@ function allFindings(state: RunState): RunFinding[] {
       const isOutdated = it.criterion !== undefined && job !== latestRound && !lookUp(state.dismissals, it);
       // The same words from the same vendors add nothing, unless a fix came between.
       const isRepeat =
-        job === firstRound && it.criterion === undefined && wordsOf(it).every((words) => said.has(words));
-      const finding = isOutdated || isRepeat ? undefined : inRun(state, it, job, forAll(fixes, it));
+        job === firstRound &&
+        it.criterion === undefined &&
+        !outlivedFix({ votes: lookUp(state.votes, it) }) &&
+        wordsOf(it).every((words) => said.has(words));
+      const finding = isOutdated || isRepeat ? undefined : inRun(state, it, job);
       if (finding) all.push(finding);
     }
   }
@@ -103,8 +112,8 @@ function allFindings(state: RunState): RunFinding[] {
 
 const sorted = perEvent((state: RunState) => {
   const all = allFindings(state);
-  const isClosed = ({ fix, dismissal }: RunFinding) =>
-    dismissal !== undefined || (fix !== undefined && !!jobState(state, fix).landed);
+  const isClosed = (it: RunFinding) =>
+    it.dismissal !== undefined || (it.fix !== undefined && fixOutcome(state, it).isFixed);
   return { open: all.filter((it) => !isClosed(it)), closed: all.filter(isClosed) };
 });
 
@@ -112,6 +121,12 @@ const sorted = perEvent((state: RunState) => {
 export const runFindings = (state: RunState): RunFinding[] => sorted(state).open;
 
 export const closedFindings = (state: RunState): RunFinding[] => sorted(state).closed;
+
+/** The open ones whose fix has landed, and of which no review has said yet whether it worked. */
+export const unreviewedFixes = (state: RunState): RunFinding[] =>
+  runFindings(state).filter(
+    ({ fix, criterion }) => fix && criterion === undefined && jobState(state, fix).landed,
+  );
 
 /** An id that was shown before another vendor agreed still names the finding. */
 export function findingsNamed(state: RunState, ids: readonly string[]): RunFinding[] {

@@ -1,3 +1,4 @@
+import { needsUser } from '../../base/finding';
 import { listSome } from '../../base/text';
 import { choicesFor } from '../decisions';
 import { fixableBlames } from '../fixes';
@@ -12,7 +13,7 @@ import { describeShortfall } from './spending';
 
 /** Something that only the user can settle. It waits for as long as it takes. */
 export interface InboxItem {
-  /** SCOPE_VIOLATION, REVIEW_DISAGREEMENT, BUDGET_EXHAUSTED, TESTS_FAILED, or the type that an agent raised. */
+  /** SCOPE_VIOLATION, REVIEW_DISAGREEMENT, REVIEW_ESCALATION, BUDGET_EXHAUSTED, TESTS_FAILED, or an agent's own. */
   type: string;
   job: string | null;
   finding: string | null;
@@ -55,12 +56,12 @@ export function inboxOf(state: RunState): InboxItem[] {
         ]
       : []),
     ...runFindings(state)
-      .filter((it) => it.status === 'disagreement' && !it.fix)
-      .map(({ id, job, description }) => ({
-        type: 'REVIEW_DISAGREEMENT',
+      .filter((it) => needsUser(it) && !it.fix)
+      .map(({ id, job, status, description }) => ({
+        type: status === 'disagreement' ? 'REVIEW_DISAGREEMENT' : 'REVIEW_ESCALATION',
         job,
         finding: id,
-        reason: `The reviewers disagree: ${description}`,
+        reason: `${status === 'disagreement' ? 'The reviewers disagree' : 'A reviewer asks you to decide'}: ${description}`,
         choices: ['fix', 'dismiss'],
       })),
     ...fixableBlames(state).map((blame) => ({

@@ -20,7 +20,8 @@ import { awaitsTracing } from '../schedule/readiness';
 import { awaitsIntegration, quorumOf, uncheckedFindings } from '../schedule/reviews';
 import { hasWork } from '../schedule/scheduler';
 import { describeBlames } from './blames';
-import { runFindings, type RunFinding } from './findings';
+import { runFindings, unreviewedFixes, type RunFinding } from './findings';
+import { unreadCaveats, wasShown } from './unread';
 
 export type Verdict = 'pass' | 'blocked' | 'incomplete' | 'pending' | 'unreviewed';
 
@@ -39,7 +40,7 @@ const passOf = (state: RunState, { job, type }: RunFinding): Pass =>
 const factsOf = (state: RunState) => ({
   isWorking: isDispatched(state) && hasWork(state),
   blocking: runFindings(state).filter(blocksApply),
-  unchecked: uncheckedFindings(state),
+  unchecked: [...uncheckedFindings(state), ...unreviewedFixes(state)],
   quorums: quorumsOf(state),
 });
 
@@ -53,13 +54,13 @@ function verdictOfPass(state: RunState, pass: Pass, facts: ReturnType<typeof fac
   const isWhole = panels.every((it) => it.met) && !has(unchecked) && !(isLast && awaitsIntegration(state));
   if (!state.spec?.reviewers.length) return isWhole ? 'unreviewed' : 'incomplete';
   if (isWorking || (panels.some((it) => it.open) && !isReviewDropped(state))) return 'pending';
-  const wasRead =
-    panels.some(({ id }) => finishedReviews(panelOf(state, id)).some(([, it]) => !it.unread)) ||
-    (isLast && verdictOn(state, 'acceptance') === 'pass');
+  const wasAccepted = isLast && verdictOn(state, 'acceptance') === 'pass';
+  const wasAsked =
+    wasAccepted || panels.some(({ id }) => finishedReviews(panelOf(state, id)).some(([, it]) => !it.unread));
   const owesCriteria =
-    isLast && !wasRead && state.tip !== state.base && state.manifest.acceptance_criteria.length > 0;
+    isLast && !wasAsked && state.tip !== state.base && state.manifest.acceptance_criteria.length > 0;
   if (!isWhole || owesCriteria) return 'incomplete';
-  return wasRead ? 'pass' : 'unreviewed';
+  return wasAccepted || panels.some(({ id }) => wasShown(panelOf(state, id))) ? 'pass' : 'unreviewed';
 }
 
 export const passVerdicts = perEvent((state: RunState): Record<Pass, Verdict> => {
@@ -87,11 +88,14 @@ function reviewBlockers(state: RunState): string[] {
     .filter((it) => it.open || !it.met)
     .map((it) => `${it.id} (${it.received} of ${it.asked} vendors)`);
   const unchecked = uncheckedFindings(state).length;
+  const fixes = [...new Set(unreviewedFixes(state).flatMap((it) => it.fix ?? []))];
   return [
     defects > 0 && `${count(defects, 'review finding blocks', 'review findings block')} the run.`,
     short.length > 0 && `The review is incomplete for ${listSome(short)}.`,
     unchecked > 0 &&
       `${count(unchecked, 'serious finding has', 'serious findings have')} been neither confirmed nor refuted.`,
+    fixes.length > 0 &&
+      `No review has said yet whether ${listSome(fixes)} worked.${state.spec?.reviewers.length ? '' : ' Dispatch the run with review on, or dismiss the findings.'}`,
     unmet.length > 0 && `The acceptance criteria are not met. ${unmet.join(' ')}`,
     awaitsIntegration(state) &&
       (state.manifest.acceptance_criteria.length > 0
@@ -170,5 +174,6 @@ export function caveatsOf(state: RunState): string[] {
   return [
     ...(absent.length > 0 ? [`The result lacks the work of ${listSome(absent)}.`] : []),
     ...(isUntested(state) ? [UNTESTED] : []),
+    ...unreadCaveats(state),
   ];
 }

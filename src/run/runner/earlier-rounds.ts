@@ -2,8 +2,8 @@ import { gravity, memberKey, vendorsOf, type Finding, type Vote } from '../../ba
 import type { VendorFindings } from '../../review/consensus';
 import { matchEarlier } from '../../review/earlier-findings';
 import { isAdded } from '../journal/spec';
-import type { RunState } from '../journal/state';
-import { closedFindings } from '../report/findings';
+import { landings, panelOf, type RunState } from '../journal/state';
+import { closedFindings, runFindings } from '../report/findings';
 
 /* What earlier rounds of review say about the findings of this one. */
 
@@ -22,7 +22,7 @@ export function carriedDismissals(
 ): [string, string][] | undefined {
   const dismissals = dismissalsOf(state);
   if (dismissals.length === 0) return undefined;
-  return sources.flatMap(({ file, findings }) => {
+  const carried = sources.flatMap(({ file, findings }) => {
     const own = merged.flatMap((finding) =>
       finding.members
         .filter((it) => it.file === file)
@@ -41,22 +41,42 @@ export function carriedDismissals(
       return holds ? finding.members.map((it): [string, string] => [memberKey(it), earlier.reason]) : [];
     });
   });
+  // A vendor who would merge the code as it is agrees with the dismissal, in whatever words.
+  const reasons = new Map(carried);
+  for (const { members } of merged) {
+    const reason = members.map((it) => reasons.get(memberKey(it))).find(Boolean);
+    for (const it of members) if (reason && it.disposition === 'accept') reasons.set(memberKey(it), reason);
+  }
+  return [...reasons];
 }
 
-/** A confirmed finding that one reviewer still sees after its fix has the word of those who confirmed it. */
-export function carriedVotes(state: RunState, id: string, merged: Finding[]): [string, Vote[]][] | undefined {
+const everyFinding = (state: RunState) => [...runFindings(state), ...closedFindings(state)];
+
+/** What the reviewers of this job are asked about. A criterion is judged by the integration pass. */
+export function findingsToFix(state: RunState, id: string): Finding[] {
   const job = state.manifest.jobs.find((it) => it.id === id);
-  if (!job || !isAdded(job)) return undefined;
-  const mended = closedFindings(state).filter((it) => it.fix === id && it.status === 'confirmed');
+  const keys = new Set(job && isAdded(job) ? job.mends : []);
+  if (keys.size === 0) return [];
+  return everyFinding(state)
+    .filter((it) => it.criterion === undefined && it.dismissal === undefined)
+    .filter((it) => it.members.some((member) => keys.has(memberKey(member))))
+    .sort((a, b) => a.id.localeCompare(b.id));
+}
+
+/** A fault that was sent to a fix and is reported again in later code must be fixed, whoever disagrees this time. */
+export function carriedVotes(state: RunState, id: string, merged: Finding[]): [string, Vote[]][] | undefined {
+  const sent = everyFinding(state).filter((it) => it.fix && it.fix !== id && it.dismissal === undefined);
+  if (sent.length === 0) return undefined;
+  const landed = landings(state);
+  const reviewed = landed.findIndex((it) => it.commit === panelOf(state, id).landed?.commit);
+  const before = new Set(landed.slice(0, reviewed + 1).map((it) => it.job));
+  const mended = sent.filter((it) => it.criterion === undefined && before.has(it.fix ?? ''));
   const matches = matchEarlier(mended, merged);
-  return merged.flatMap(({ members, disposition }, at) => {
-    const earlier = disposition === 'accept' ? undefined : mended[matches[at] ?? -1];
-    if (!earlier) return [];
-    const votes = vendorsOf(earlier).map((vendor) => ({
-      vendor,
-      upheld: true,
-      reason: 'It was confirmed before this fix.',
-    }));
-    return members.map((it): [string, Vote[]] => [memberKey(it), votes]);
+  return merged.flatMap((finding, at) => {
+    const fix = finding.disposition === 'accept' ? undefined : mended[matches[at] ?? -1]?.fix;
+    if (fix === undefined) return [];
+    const reason = `It was sent to ${fix}, and is reported again.`;
+    const votes = vendorsOf(finding).map((vendor) => ({ vendor, upheld: true, reason, after_fix: fix }));
+    return finding.members.map((it): [string, Vote[]] => [memberKey(it), votes]);
   });
 }

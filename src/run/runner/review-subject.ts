@@ -4,10 +4,9 @@ import type { Repository } from '../../git/repository';
 import { ciNote, type CiReport } from '../../github/ci';
 import type { ReviewSubject } from '../../review/packets';
 import { readReviewRules } from '../../review/rules';
-import { isAdded } from '../journal/spec';
 import { panelOf, type DispatchedState, type RunState } from '../journal/state';
 import { runFindings } from '../report/findings';
-import { dismissalsOf } from './earlier-rounds';
+import { dismissalsOf, findingsToFix } from './earlier-rounds';
 import { integrationTask, taskToJudge } from './prompts';
 
 const MAX_LISTED = 40;
@@ -50,7 +49,7 @@ export function subjectOf(repo: Repository, state: DispatchedState, id: string, 
       ...change,
       ...taskToJudge(spec, job, repo.workTree),
       kind: spec.change && job.done ? 'change' : 'job',
-      isFix: isAdded(job),
+      toFix: findingsToFix(state, id),
       notes,
     };
 

@@ -4,18 +4,20 @@ import type { VendorFinding } from '../../base/finding';
 import type { CiReport } from '../../github/ci';
 import { mergeFindings } from '../../review/consensus';
 import { factCheck } from '../../review/fact-check';
+import { settleFixes } from '../../review/fix-verdicts';
 import { buildPackets } from '../../review/packets';
 import { reviewChange } from '../../review/reviewer';
 import { reviewAccount } from '../journal/ledger';
 import { finishedReviews, removedBy, type Panel, type ReviewResult } from '../journal/panel';
 import { findingsFile } from '../journal/review-record';
-import { panelOf } from '../journal/state';
+import { judgesOf } from '../journal/spec';
+import { panelOf, type RunState } from '../journal/state';
 import { reviewCall } from '../run';
 import { quorumFor, reviewersOf } from '../schedule/reviews';
 import { askReadOnly, deferIfWorthIt, type Caller } from './ask';
 import { ciOn } from './ci-waiting';
 import type { RunContext } from './context';
-import { carriedDismissals, carriedVotes } from './earlier-rounds';
+import { carriedDismissals, carriedVotes, dismissalsOf, findingsToFix } from './earlier-rounds';
 import { subjectOf } from './review-subject';
 
 /** One reviewer reads one change. Its answer is journaled with the consensus so far, so findings stream. */
@@ -36,6 +38,7 @@ export async function review(context: RunContext, job: string, backend: Backend)
   }
   const panel = panelOf(state, job);
   const own: ReviewResult = { ...result, findings: withKept(panel, reviewer, result.findings) };
+  own.fixes = fixVerdicts(state, caller, own);
   const kept = [...panel.kept].map(([name, findings]): [string, ReviewResult] => [name, { findings }]);
   const sources = [
     ...new Map<string, ReviewResult>([...kept, ...finishedReviews(panel), [reviewer, own]]),
@@ -55,6 +58,20 @@ export async function review(context: RunContext, job: string, backend: Backend)
     merged,
     carried: carriedDismissals(state, sources, merged),
     votes: carriedVotes(state, job, merged),
+  });
+}
+
+/** A script may answer with findings alone. A tool that reads no prompt approves only where nobody can be asked. */
+function fixVerdicts(state: RunState, { job, backend }: Caller, result: ReviewResult) {
+  const toFix = findingsToFix(state, job);
+  if (toFix.length === 0) return undefined;
+  const removed = new Set(removedBy(result));
+  return settleFixes(toFix, {
+    given: result.fixes ?? [],
+    findings: result.findings.map((it, index) => (removed.has(index) ? undefined : it)),
+    dismissed: dismissalsOf(state).map((it) => it.finding),
+    silenceApproves:
+      result.error === undefined && (readsPrompts(backend) || judgesOf(state.spec).length === 0),
   });
 }
 

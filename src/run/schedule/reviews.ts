@@ -1,4 +1,5 @@
 import { readsPrompts, type Backend } from '../../agents/backends';
+import { needsUser, outlivedFix } from '../../base/finding';
 import type { RunEvent } from '../journal/events';
 import { isSettled } from '../journal/job-state';
 import { vendorsHeard } from '../journal/panel';
@@ -74,14 +75,16 @@ export function nextIntegration(state: DispatchedState): RunEvent {
   };
 }
 
-const isLoneAndSerious = ({ status, criticality, criterion }: RunFinding) =>
-  status === 'unconfirmed' &&
-  criterion === undefined &&
-  (criticality === 'high' || criticality === 'critical');
+/** One that is for a person to decide goes to the user instead. */
+const isLoneAndSerious = (it: RunFinding) =>
+  it.status === 'unconfirmed' &&
+  it.criterion === undefined &&
+  !needsUser(it) &&
+  (it.criticality === 'high' || it.criticality === 'critical');
 
 /** Those that nobody has confirmed or refuted. A run from before there was such a check has none. */
 export const uncheckedFindings = (state: RunState): RunFinding[] =>
-  state.spec?.review ? runFindings(state).filter((it) => isLoneAndSerious(it) && !it.votes) : [];
+  state.spec?.review ? runFindings(state).filter((it) => isLoneAndSerious(it) && !it.votes && !it.fix) : [];
 
 /** Each other vendor checks a lone finding once. With no other, its own vendor does, in a fresh conversation. */
 export function findingsToCheck(state: RunState, reviewer: Backend): RunFinding[] {
@@ -89,8 +92,9 @@ export function findingsToCheck(state: RunState, reviewer: Backend): RunFinding[
   if (!state.spec?.review || judges.find((it) => it.vendor === reviewer.vendor) !== reviewer) return [];
   return runFindings(state).filter((finding) => {
     const { members, votes, fix } = finding;
+    if (fix || outlivedFix(finding)) return false;
     // One vendor's vote must not keep the next from being asked.
-    if (fix || !(votes ?? isLoneAndSerious(finding)) || votes?.some((it) => it.vendor === reviewer.vendor))
+    if (!(votes ?? isLoneAndSerious(finding)) || votes?.some((it) => it.vendor === reviewer.vendor))
       return false;
     const isOwn = ({ vendor }: Backend) => members.some((it) => it.vendor === vendor);
     return !isOwn(reviewer) || judges.every(isOwn);
