@@ -23,6 +23,7 @@ const SINCE: Record<RunEvent['type'], 1 | 2> = {
   dispatched: 1,
   'fast-path-finished': 1,
   'fast-path-started': 1,
+  'files-left-out': 2,
   'fix-requested': 1,
   'gate-finished': 1,
   'handed-back': 1,

@@ -125,6 +125,8 @@ export type JobEvent = { job: string } & (
   | ({ type: 'attempt-finished' } & AttemptResult)
   | ({ type: 'gate-finished'; gate: GateName } & GateResult)
   | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }
+  /** Those that it was told to create, and has not. With `asks`, they go back to its agent. */
+  | { type: 'files-left-out'; paths: string[]; asks: boolean }
   | { type: 'job-blocked'; tree: string; violations: Violation[] }
   | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string; orders?: Order[] }
   | { type: 'job-controlled'; request: string; control: Control }

@@ -26,6 +26,8 @@ export interface Feedback {
   note?: string;
   /** Earlier work that no longer merges, to be redone on the new base. */
   superseded?: string;
+  /** Files that the task says to create. */
+  leftOut?: string[];
 }
 
 export interface JobState extends Panel {
@@ -63,6 +65,9 @@ export interface JobState extends Panel {
   fixRounds: number;
   /** An unattended agent has had its one try to undo its strays. */
   askedToUndo: boolean;
+  /** Files that it was told to create and that its latest work lacks. Its agent is asked for them once. */
+  leftOut: string[];
+  askedForFiles: boolean;
   feedback?: Feedback;
   failure?: Failure;
 }
@@ -84,6 +89,8 @@ export function initialJobState({ done, check }: Job): JobState {
     after: new Map(),
     fixRounds: 0,
     askedToUndo: false,
+    leftOut: [],
+    askedForFiles: false,
     ...emptyPanel(),
   };
 }
@@ -138,6 +145,11 @@ export function foldJob(job: JobState, event: JobEvent): void {
       if (event.gate === 'scope') job.askedToUndo = true;
       else if (attempt) job.fixRounds++;
       sendBack(job, { gate: event.gate, problems: event.problems, note: job.feedback?.note });
+      break;
+    case 'files-left-out':
+      job.leftOut = event.paths;
+      job.askedForFiles ||= event.asks;
+      if (event.asks) sendBack(job, { leftOut: event.paths, note: job.feedback?.note });
       break;
     case 'job-blocked':
       job.status = 'blocked';

@@ -46,6 +46,7 @@ const resultSchema = z.object({
   commit: objectId.nullable().describe("The job's commit on the run branch."),
   files_changed: paths.describe('What that commit changes, as git has it.'),
   ignored: paths.describe('New ignored files, which did not land.'),
+  left_out: paths.describe('Files that it was told to create, and did not.'),
   summary: z.string().nullable().describe("The end of the agent's answer, which nothing relies on."),
   reviews: z.array(z.object({ reviewer: z.string(), success: z.boolean(), error: z.string().nullable() })),
 });
@@ -73,6 +74,7 @@ export function jobReport(run: Run, state: RunState, id: string): Omit<JobResult
     commit: job.landed?.commit ?? null,
     files_changed: job.landed?.files ?? [],
     ignored: latest?.result?.ignored ?? [],
+    left_out: job.leftOut,
     summary: latest?.result?.summary ?? null,
     reviews: finishedReviews(job).map(([reviewer, { error }]) => ({
       reviewer,

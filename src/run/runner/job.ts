@@ -10,11 +10,13 @@ import { BY_HAND, needsAgent, type JobState } from '../journal/job-state';
 import { jobAccount } from '../journal/ledger';
 import { contractsOf, isReadOnly, isVerification } from '../journal/spec';
 import { jobState } from '../journal/state';
+import { leftOutNotes } from '../report/left-out';
 import { refusalFor } from './ask';
 import { runAttempt } from './attempt';
 import { candidateOf } from './candidate';
-import type { RunContext } from './context';
+import { notice, type RunContext } from './context';
 import { checkJobContracts } from './contracts';
+import { findLeftOut } from './left-out';
 import type { RunBranch } from './run-branch';
 import { runVerification } from './verifying';
 import { findViolations } from './violations';
@@ -90,6 +92,8 @@ export class JobWorker {
     }
     if (!change) return this.finishUnchanged();
 
+    if (await this.asksForFiles(change)) return true;
+
     const syntax = await checkSyntax(change, signal);
     if (!this.passes('syntax', syntax)) return this.sendBack('syntax', syntax);
 
@@ -110,7 +114,18 @@ export class JobWorker {
     if (verified && !this.passes('verify', verified)) return this.sendBack('verify', verified);
 
     const merge = await this.branch.land(this.job, { ...change, place: worktree });
+    for (const note of leftOutNotes(state, job)) notice(this.context, note);
     return merge !== undefined && !this.passes('merge', merge) && this.sendBack('merge', merge);
+  }
+
+  /** A plan can be wrong about a file, so the agent is asked only once, and never at the price of a wait. */
+  private async asksForFiles(change: Change): Promise<boolean> {
+    const { askedForFiles, attempts, leftOut } = this.progress;
+    const paths = await findLeftOut(this.job, this.progress, change);
+    if (paths.length + leftOut.length === 0) return false;
+    const asks = paths.length > 0 && !askedForFiles && attempts.at(-1)?.backend !== BY_HAND && this.mayCall();
+    this.context.append({ type: 'files-left-out', job: this.job.id, paths, asks });
+    return asks;
   }
 
   /** With nobody to ask, the agent gets one try. A file that it only asks for is no stray. */
