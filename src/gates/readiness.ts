@@ -19,8 +19,8 @@ export async function requireLinter(linter: Linter, worktree: Worktree, signal: 
   const file = program.at(-1) ?? '';
   if (!linter.isNodeScript) requireInterpreter(file, cwd);
   if (linter.trial) {
-    const stage = stagesFor(worktree, 'HEAD')(linter);
-    await stage.show('HEAD');
+    const stage = stagesFor(worktree, worktree.head)(linter);
+    await stage.show(worktree.head);
     // An earlier job of a resumed run may have removed one.
     const files = linter.trial.filter((it) => existsSync(path.join(stage.root, it)));
     await runLinter(linter, files, { ...stage, workTree: cwd, signal });

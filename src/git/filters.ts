@@ -27,13 +27,19 @@ export async function requireFilters(repo: Repository, commit: string): Promise<
   }
 }
 
-/** Someone who fetches LFS content only on request gets pointers from a checkout, even for what they have fetched. */
-export async function hasLfsPointers(repo: Repository, gitDirs: readonly string[]): Promise<boolean> {
-  if (!gitDirs.some((gitDir) => existsSync(path.join(gitDir, 'lfs', 'objects')))) return false;
-  const filter = (await userSettings(repo)).get('filter.lfs.process');
-  const skips =
-    filter?.includes('--skip') || /^(true|yes|on|1)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? '');
-  return !!filter && skips;
+/**
+ * Someone who fetches LFS content only on request gets pointers from a checkout, even for what they have fetched.
+ * Gives the folder that has such a user's content.
+ */
+export async function unsmudgedLfsStore(
+  repo: Repository,
+  gitDirs: readonly string[],
+): Promise<string | undefined> {
+  const store = gitDirs.map((it) => path.join(it, 'lfs')).find((it) => existsSync(path.join(it, 'objects')));
+  const filter = store && (await userSettings(repo)).get('filter.lfs.process');
+  if (!filter) return undefined;
+  const skips = filter.includes('--skip') || /^(true|yes|on|1)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? '');
+  return skips ? store : undefined;
 }
 
 export const isLfsPointer = (bytes: Buffer): boolean =>

@@ -13,6 +13,8 @@ const CACHE =
   /(^|\/)(\.(cache|vite|vite-temp|vitest|tmp|lock|eslintcache|(pytest|mypy|ruff)_cache)|install-state\.gz|[^/]+\.tsbuildinfo)(\/|$)/;
 /** Synchronous calls are several times quicker, so the walk pauses for the other jobs after this many. */
 const BATCH = 2000;
+/** With more new or changed files than this, a folder is named in their place. */
+const CROWDED = 100;
 
 type Stamps = Map<string, string>;
 type Listing = [root: string, stamps: [file: string, stamp: string][]];
@@ -25,6 +27,8 @@ function stampOf(stats: Stats): string {
   if (stats.isDirectory()) return String(stats.mode);
   return `${stats.ino} ${stats.mode} ${stats.size} ${Math.round(stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs)}`;
 }
+
+const isFolder = (stamp: string) => !stamp.includes(' ');
 
 /** Every file that set-up made in a worktree. Git does not see them, so this is how a job's edits there are found. */
 export class Inventory {
@@ -58,6 +62,24 @@ export class Inventory {
       // What a job has made unreadable or read-only has changed.
       return false;
     }
+  }
+
+  /** The files that are new or changed in these folders of set-up's, apart from caches. */
+  async written(folders: readonly string[]): Promise<string[]> {
+    if (folders.length === 0) return [];
+    const before = new Map(
+      (readOwnJson(this.file) as Listing[] | undefined)?.flatMap(([, stamps]) => stamps),
+    );
+    const written: string[] = [];
+    for (const folder of folders) {
+      // What a job has made unreadable has changed.
+      const now = await this.walk([folder]).catch(() => undefined);
+      const files = [...(now ?? [])]
+        .filter(([file, stamp]) => !isFolder(stamp) && stamp !== before.get(file) && !CACHE.test(file))
+        .map(([file]) => file);
+      written.push(...(now && files.length <= CROWDED ? files : [folder]));
+    }
+    return written;
   }
 
   /** The tracked files there, with the folders that hold them. */

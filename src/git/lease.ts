@@ -1,52 +1,29 @@
 import { closeSync, fstatSync, openSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
-import { listFolder, readOwnJson, stampOf, toJson, unlessMissing, writeAtomically } from '../base/files';
-import { scopeMatcher, type Scope } from '../base/glob';
+import { listFolder, stampOf, toJson, unlessMissing, writeAtomically } from '../base/files';
+import { scopeMatcher } from '../base/glob';
 import type { Lock } from '../base/lock';
 import { copyIncluded, includedFiles, isReachable, removeIncluded } from './included';
 import { Inventory } from './inventory';
+import { despiteObstacles } from './leftovers';
 import { commitTree } from './objects';
+import { coveredBy } from './path-sets';
 import { reservePorts } from './ports';
 import { setRef } from './refs';
 import type { Repository } from './repository';
+import { saveShelved, type Shelved } from './shelved';
+import { recordIn, workTreeIn, type SetupRecord, type SlotRecord } from './slots';
 import { Worktree, type Snapshot } from './worktree';
 
-/** What one set-up step did. */
-export interface SetupRecord {
-  /** Of the command and the lockfiles that it ran with. Absent once a job may have installed something else. */
-  fingerprint?: string;
-  /** A job that changes one of these files may have. */
-  watches: Scope;
-  /** The untracked paths that it made, which resets keep. */
-  made: string[];
-  /** The same, named closely enough that a job's new file beside them still counts. Snapshots skip
-   * each folder, and each file that still has this stamp. */
-  skipped: [path: string, stamp: string][];
-  /** It ran on one job's files only to undo that job's edits, so no other job may have what it made. */
-  forOneJob?: boolean;
-}
-
-/** What a slot remembers between leases, and across a crash. */
-export interface SlotRecord {
-  version: 1;
-  gitDir: string;
-  steps?: SetupRecord[];
-  /** The files copied for .worktreeinclude, which no snapshot may hold. */
-  included?: string[];
-  /** An agent is at work, or was: its files must reach this ref before any reset. */
-  unsaved?: { ref: string; base: string };
-}
-
-export const workTreeIn = (slot: string): string => path.join(slot, 'work');
-export const recordIn = (slot: string): string => path.join(slot, 'slot.json');
-
-export const slotRecord = (slot: string) => readOwnJson(recordIn(slot)) as SlotRecord | undefined;
+export type { SetupRecord };
 
 /** The sole use of one worktree, until released. */
 export class Lease {
   readonly worktree: Worktree;
   readonly inventory: Inventory;
+  /** The stamp of each file that was copied for .worktreeinclude. */
+  private copies = new Map<string, string>();
   private ports?: Lock;
   /** The worktree's folder, held open so that a new one in its place cannot have its inode. */
   private root?: number;
@@ -57,8 +34,9 @@ export class Lease {
     private record: SlotRecord,
     private readonly lock: Lock,
   ) {
-    const origin = { repo, path: '.', gitDirs: [repo.gitDir, repo.commonDir] };
-    this.worktree = new Worktree(workTreeIn(folder), record.gitDir, folder, origin);
+    const gitDirs = [repo.gitDir, repo.commonDir];
+    const lenders = { settings: repo, stores: [repo.commonDir], folders: gitDirs };
+    this.worktree = new Worktree(workTreeIn(folder), folder, { repo, path: '.', gitDirs, lenders });
     this.inventory = new Inventory(this.worktree, path.join(folder, 'inventory.json'));
   }
 
@@ -93,7 +71,7 @@ export class Lease {
 
   /** Makes the worktree a clean checkout of `commit`, with ports of its own. */
   async begin(commit: string, home: string): Promise<void> {
-    this.exclude();
+    await despiteObstacles(this.worktree.workTree, () => this.exclude());
     await this.worktree.reset(commit, this.kept);
     this.root = openSync(this.worktree.workTree, 'r');
     const { env, lock } = await reservePorts(home, this.folder);
@@ -104,12 +82,14 @@ export class Lease {
   /** Copies what .worktreeinclude names, as it is now in the user's checkout. */
   async include(): Promise<void> {
     const named = await includedFiles(this.repo);
-    this.exclude();
+    await despiteObstacles(this.worktree.workTree, () => this.exclude());
     if (named.length === 0) return;
     const tracked = new Set((await this.worktree.tracked()).map((file) => file.path));
     const included = named.filter((file) => !tracked.has(file));
     this.remember({ included });
-    copyIncluded(this.repo, this.worktree.workTree, included);
+    const { workTree } = this.worktree;
+    await despiteObstacles(workTree, () => copyIncluded(this.repo, workTree, included));
+    this.copies = new Map(included.map((file) => [file, stampOf(path.join(workTree, file))]));
   }
 
   exclude(): void {
@@ -123,7 +103,22 @@ export class Lease {
     this.remember({ unsaved: { ref, base } });
     this.worktree.watchFiles();
     const value = await work().finally(() => this.requirePresent());
-    return { value, ...(await this.save(ref, base)) };
+    const saved = await this.save(ref, base);
+    return { value, ...saved, ignored: [...saved.ignored, ...(await this.unrecordedEdits(saved))] };
+  }
+
+  /** What the job did to included files and inside set-up's folders, where a snapshot does not look. */
+  private async unrecordedEdits({ files, ignored }: Snapshot): Promise<string[]> {
+    const copies = [...this.copies]
+      .filter(
+        ([file, stamp]) => ![stamp, 'missing'].includes(stampOf(path.join(this.worktree.workTree, file))),
+      )
+      .map(([file]) => file);
+    const isNamed = coveredBy([...ignored, ...files.map((file) => file.path)]);
+    const folders = this.steps.flatMap((step) =>
+      step.skipped.map(([it]) => it).filter((it) => it.endsWith('/')),
+    );
+    return [...copies, ...(await this.inventory.written(folders))].filter((it) => !isNamed(it));
   }
 
   async saveLeftovers(): Promise<void> {
@@ -140,18 +135,23 @@ export class Lease {
     this.lock.release();
   }
 
-  private async save(ref: string, base: string): Promise<Snapshot & { commit: string }> {
+  private async save(ref: string, base: string): Promise<Snapshot & { commit: string; shelved: Shelved[] }> {
     const { workTree } = this.worktree;
-    const untouched = this.steps
-      .flatMap((step) => step.skipped)
-      // A link or a file in a folder's place is the job's, and git refuses to skip what lies beyond it.
-      .filter(([file, stamp]) =>
-        file.endsWith('/') ? isReachable(workTree, `${file}.`) : stampOf(path.join(workTree, file)) === stamp,
-      )
-      .map(([file]) => file);
+    const untouched = await despiteObstacles(workTree, () =>
+      this.steps
+        .flatMap((step) => step.skipped)
+        // A link or a file in a folder's place is the job's, and git refuses to skip what lies beyond it.
+        .filter(([file, stamp]) =>
+          file.endsWith('/')
+            ? isReachable(workTree, `${file}.`)
+            : stampOf(path.join(workTree, file)) === stamp,
+        )
+        .map(([file]) => file),
+    );
     const snapshot = await this.worktree.snapshot(base, [...untouched, ...(this.record.included ?? [])], ref);
     const commit = await commitTree(this.worktree, snapshot.tree, [base], `Snapshot for ${ref}`);
     await setRef(this.worktree, ref, commit);
+    const shelved = await this.saveShelved(ref, base);
     const changed = snapshot.files.map((file) => file.path);
     // `clean` spares what set-up made, so only the snapshot's index can take a job's files out of it.
     if (this.kept.some((made) => changed.some((file) => file.startsWith(made)))) this.worktree.unwatchFiles();
@@ -159,6 +159,14 @@ export class Lease {
       changed.some(scopeMatcher(step.watches)) ? { ...step, fingerprint: undefined } : step,
     );
     this.remember({ unsaved: undefined, steps });
-    return { ...snapshot, commit };
+    return { ...snapshot, commit, shelved };
+  }
+
+  private async saveShelved(ref: string, base: string): Promise<Shelved[]> {
+    const { privateGit } = this.worktree;
+    // After a crash, the objects that it borrows may have moved with the repository.
+    if (this.root === undefined) await privateGit.furnish(base);
+    if (!(await privateGit.mayHoldWork())) return [];
+    return saveShelved(privateGit, this.repo, ref);
   }
 }

@@ -1,4 +1,5 @@
 import { chmodSync, lstatSync, readdirSync, rmSync, type Dirent } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { OWNER_ALL } from './listings';
 
@@ -28,13 +29,26 @@ export function sweepFolders(workTree: string, folders: readonly string[]): void
 }
 
 /** Git fails on a read-only folder, an unreadable file or a pipe in a file's place. Only then is every file looked at. */
-export async function despiteObstacles<T>(workTree: string, action: () => Promise<T>): Promise<T> {
+export async function despiteObstacles<T>(workTree: string, action: () => T | Promise<T>): Promise<T> {
   try {
     return await action();
-  } catch {
+  } catch (error) {
+    if (!lstatSync(workTree, { throwIfNoEntry: false })?.isDirectory()) throw error;
     removeObstacles(workTree);
     return action();
   }
+}
+
+/** Removes a file, or a folder with all that it holds, read-only or not. */
+export const removeFolder = (folder: string): Promise<void> =>
+  despiteObstacles(folder, () => rm(folder, { recursive: true, force: true }));
+
+/** Git passes over a folder that it cannot read with no more than a warning. */
+export function openFolders(folder: string, { deep = false } = {}): void {
+  if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
+  permit(folder, OWNER_ALL);
+  for (const entry of deep ? readdirSync(folder, { withFileTypes: true }) : [])
+    if (entry.isDirectory()) openFolders(path.join(folder, entry.name), { deep });
 }
 
 function removeObstacles(folder: string): void {

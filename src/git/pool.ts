@@ -1,15 +1,22 @@
 import envPaths from 'env-paths';
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
-import { destination, listFolder, pathWithin, toJson, unlessMissing, writeAtomically } from '../base/files';
-import { tryLock, withLock } from '../base/lock';
-import { Lease, recordIn, slotRecord, workTreeIn, type SlotRecord } from './lease';
-import { runGit } from './plumbing';
+import { destination, pathWithin, toJson, writeAtomically } from '../base/files';
+import { tryLock, type Lock } from '../base/lock';
+import { Lease } from './lease';
 import type { Repository } from './repository';
-import { gitDirOf } from './submodules';
+import {
+  emptySlot,
+  enrol,
+  isOwnSlot,
+  LEASE,
+  recordIn,
+  slotRecord,
+  slotsOf,
+  upgradeSlot,
+  type SlotRecord,
+} from './slots';
 
 export function poolHome(): string {
   return path.resolve(process.env.SHARDYARD_HOME || envPaths('shardyard', { suffix: '' }).data);
@@ -63,22 +70,16 @@ export class WorktreePool {
     for (let number = 1; ; number++) {
       const slot = path.join(this.folder, String(number));
       if (this.unusable.has(slot) || this.lent.get(slot)?.isLost) continue;
-      const lock = tryLock(path.join(slot, 'lease'));
+      const lock = tryLock(path.join(slot, LEASE));
       if (!lock) continue;
-      let made: SlotRecord | undefined;
       try {
-        const record = this.readRecord(slot) ?? (made = await this.create(slot, commit));
-        const lease = new Lease(this.repo, slot, record, lock);
-        if (await this.secure(slot, lease)) {
-          // Whatever still runs at a new worktree's path was started in a deleted one.
-          if (made) lease.worktree.stopProcesses();
+        const lease = (await this.reopen(slot, lock)) ?? (await this.create(slot, lock));
+        if (lease && (await this.secure(slot, lease))) {
           await lease.begin(commit, poolHome());
           this.lent.set(slot, lease);
           return lease;
         }
       } catch (error) {
-        // A first checkout that failed would stay in the user's `git worktree list`.
-        if (made) await this.discard(slot, made);
         lock.release();
         throw error;
       }
@@ -88,12 +89,15 @@ export class WorktreePool {
 
   /** Stops the agents, reviewers and commands that killed runners left behind, and saves the agents' work. */
   async rescue(): Promise<void> {
-    for (const slot of listFolder(this.folder).map((name) => path.join(this.folder, name))) {
-      const lock = this.readRecord(slot) && tryLock(path.join(slot, 'lease'));
+    for (const slot of slotsOf(this.repo, this.folder)) {
+      const lock = slotRecord(slot) && tryLock(path.join(slot, LEASE));
       if (!lock) continue;
-      const record = this.readRecord(slot);
-      if (record) await this.secure(slot, new Lease(this.repo, slot, record, lock));
-      lock.release();
+      try {
+        const lease = await this.reopen(slot, lock);
+        if (lease) await this.secure(slot, lease);
+      } finally {
+        lock.release();
+      }
     }
   }
 
@@ -102,47 +106,24 @@ export class WorktreePool {
     return !this.unusable.has(slot);
   }
 
-  /** Undefined unless git still knows the worktree: it may have been pruned, or the repository cloned anew. */
-  private readRecord(slot: string): SlotRecord | undefined {
-    const record = slotRecord(slot);
-    if (!record) return undefined;
-    const known = unlessMissing(() => {
-      const backLink = readFileSync(path.join(record.gitDir, 'gitdir'), 'utf8').trim();
-      return (
-        realpathSync.native(path.resolve(record.gitDir, backLink, '../..')) === realpathSync.native(slot)
-      );
-    });
-    return known ? record : undefined;
+  /** Undefined when the slot holds no worktree of this repository. */
+  private async reopen(slot: string, lock: Lock): Promise<Lease | undefined> {
+    let record = slotRecord(slot);
+    if (!record || !isOwnSlot(this.repo, slot, record)) return undefined;
+    if (record.version === 1)
+      record = await upgradeSlot(this.repo, slot, record, await enrol(this.repo, path.dirname(slot)));
+    return new Lease(this.repo, slot, record, lock);
   }
 
-  private discard(slot: string, { gitDir }: SlotRecord): Promise<void> {
-    return withLock(path.join(this.folder, 'adding'), async () => {
-      for (const part of [recordIn(slot), gitDir, workTreeIn(slot)])
-        await rm(part, { recursive: true, force: true });
-    });
-  }
-
-  private async create(slot: string, commit: string): Promise<SlotRecord> {
-    const workTree = workTreeIn(slot);
-    for (const stale of [workTree, 'index', 'index-untouched', 'inventory.json', 'modules'])
-      rmSync(path.resolve(slot, stale), { recursive: true, force: true });
-    mkdirSync(workTree, { recursive: true });
-    // Concurrent `worktree add` calls read each other's half-written folders. The slow checkout comes later.
-    // The second --force is for the lock that a killed `worktree add` leaves.
-    await withLock(path.join(this.folder, 'adding'), () =>
-      runGit(this.repo, [
-        'worktree',
-        'add',
-        '--force',
-        '--force',
-        '--detach',
-        '--no-checkout',
-        workTree,
-        commit,
-      ]),
-    );
-    const record: SlotRecord = { version: 1, gitDir: gitDirOf(workTree) };
+  /** Undefined when the slot has the only copy of a job's work, from a repository that once had this path. */
+  private async create(slot: string, lock: Lock): Promise<Lease | undefined> {
+    if (slotRecord(slot)?.unsaved) return undefined;
+    const record: SlotRecord = { version: 2, owner: await enrol(this.repo, this.folder) };
+    const lease = new Lease(this.repo, slot, record, lock);
+    // Whatever still runs at a new worktree's path was started in a deleted one.
+    lease.worktree.stopProcesses();
+    await emptySlot(this.repo, slot);
     writeAtomically(recordIn(slot), toJson(record));
-    return record;
+    return lease;
   }
 }

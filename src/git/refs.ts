@@ -13,9 +13,7 @@ const LOCK_PATIENCE_MS = 2000;
 async function updateRef(place: GitPlace, ref: string, to: string, from = ''): Promise<void> {
   const args = ['-c', `core.filesRefLockTimeout=${LOCK_PATIENCE_MS}`, 'update-ref', '--stdin', '-z'];
   const input = `start\0option no-deref\0update ${ref}\0${to}\0${from}\0commit\0`;
-  // Each worktree has a HEAD of its own.
-  const owner = ref === 'HEAD' ? { gitDir: place.gitDir, workTree: place.workTree } : place;
-  const update = () => askGit(owner, args, { input, ending: 'commit: ok\n' });
+  const update = () => askGit(place, args, { input, ending: 'commit: ok\n' });
   await update().catch((error: unknown) => {
     const lock = /Unable to create '(.+)': File exists/.exec(messageOf(error))?.[1];
     if (!lock?.endsWith(`/${ref}.lock`)) throw error;

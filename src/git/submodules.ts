@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { listFolder, unlessMissing } from '../base/files';
 import { layoutOf, type TreeEntry } from './layout';
-import { gitLine, runGit } from './plumbing';
+import { removeFolder } from './leftovers';
+import { gitLine } from './plumbing';
+import type { Lenders } from './private-git';
 import { resolveCommit, type Repository } from './repository';
 import { readEdit, saveEdit } from './submodule-edits';
 import type { Worktree } from './worktree';
@@ -16,6 +18,7 @@ export interface Origin {
   path: string;
   /** Where the user has its objects. */
   gitDirs: string[];
+  lenders: Lenders;
 }
 
 /** These paths, as a submodule at `folder` knows them. */
@@ -33,12 +36,7 @@ export class Submodules {
   constructor(
     private readonly outer: Worktree,
     private readonly stateFolder: string,
-    private readonly open: (
-      workTree: string,
-      gitDir: string,
-      stateFolder: string,
-      origin: Origin,
-    ) => Worktree,
+    private readonly open: (workTree: string, stateFolder: string, origin: Origin) => Worktree,
   ) {}
 
   /** Starts no git in a worktree that never had one. */
@@ -56,13 +54,12 @@ export class Submodules {
       const sources = this.sourcesOf(link);
       if (sources.length === 0) {
         const folder = path.join(this.outer.workTree, link.path);
-        for (const stale of [folder, path.join(state, 'index')])
-          rmSync(stale, { recursive: true, force: true });
+        for (const stale of [folder, path.join(state, 'index')]) await removeFolder(stale);
         mkdirSync(folder, { recursive: true });
         continue;
       }
       const commit = (await hasCommit(sources, link.oid)) ? link.oid : await this.commitBeforeEdit(link);
-      const inner = await this.attach(link, sources);
+      const inner = this.attach(link, sources);
       await update(inner, commit, link.path);
       this.present.set(link.path, inner);
     }
@@ -77,7 +74,8 @@ export class Submodules {
     // A commit that only this worktree has is an edit like any other.
     const isMoved = left !== link.oid && (await hasCommit(this.usersCopies(link), left));
     const base = isMoved ? left : link.oid;
-    const inner = await this.attach(link, sources);
+    const inner = this.attach(link, sources);
+    await inner.privateGit.furnish(base);
     const from = sources.length > 0 ? base : await gitLine(inner, ['mktree']);
     const { tree, files } = await inner.snapshot(from, pathsInside(link.path, skip), ref);
     return files.length > 0 ? saveEdit(inner, this.outer.origin.repo, { from, to: tree, ref, base }) : base;
@@ -112,32 +110,17 @@ export class Submodules {
   private sourcesOf(link: TreeEntry): string[] {
     return [
       ...this.usersCopies(link),
-      ...[path.join(this.outer.gitDir, 'modules', link.path)].filter(hasObjects),
+      ...[path.join(this.outer.privateGit.gitDir, 'modules', link.path)].filter(hasObjects),
     ];
   }
 
-  private async attach(link: TreeEntry, sources: string[]): Promise<Worktree> {
-    const state = this.stateOf(link);
-    const origin = { repo: this.outer.origin.repo, path: this.nameOf(link), gitDirs: this.usersCopies(link) };
-    const inner = this.open(
-      path.join(this.outer.workTree, link.path),
-      path.join(state, 'git'),
-      state,
-      origin,
-    );
+  private attach(link: TreeEntry, stores: string[]): Worktree {
+    const { repo } = this.outer.origin;
+    const [gitDir] = stores;
+    const lenders = { settings: gitDir ? { gitDir, workTree: gitDir } : repo, stores, folders: stores };
+    const origin = { repo, path: this.nameOf(link), gitDirs: this.usersCopies(link), lenders };
+    const inner = this.open(path.join(this.outer.workTree, link.path), this.stateOf(link), origin);
     mkdirSync(inner.workTree, { recursive: true });
-    if (!hasObjects(inner.gitDir)) {
-      mkdirSync(inner.gitDir, { recursive: true });
-      const format = link.oid.length === 40 ? 'sha1' : 'sha256';
-      await runGit(inner, ['init', '--quiet', '--template=', `--object-format=${format}`]);
-    }
-    const lines = sources.map((source) => `${path.join(source, 'objects')}\n`);
-    writeFileSync(path.join(inner.gitDir, 'objects', 'info', 'alternates'), lines.join(''));
-    // Without this, git looks for the history that a shallow clone does not have.
-    const shallow = sources
-      .map((it) => unlessMissing(() => readFileSync(path.join(it, 'shallow'))))
-      .find(Boolean);
-    if (shallow) writeFileSync(path.join(inner.gitDir, 'shallow'), shallow);
     return inner;
   }
 }

@@ -1,28 +1,20 @@
 import { createHash } from 'node:crypto';
-import {
-  constants,
-  copyFileSync,
-  existsSync,
-  linkSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { listFolder, renameOver, unlessMissing, writeAtomically } from '../base/files';
+import { renameOver, unlessMissing } from '../base/files';
 import { killMarked } from '../base/process-tree';
-import { hasLfsPointers } from './filters';
+import { unsmudgedLfsStore } from './filters';
+import { isReachable } from './included';
 import { layoutOf, type TreeEntry } from './layout';
-import { despiteObstacles, isUnrecordable, sweepFolders } from './leftovers';
+import { despiteObstacles, isUnrecordable, openFolders, removeFolder, sweepFolders } from './leftovers';
 import { looseEntries } from './listings';
 import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from './objects';
+import { coveredBy, without } from './path-sets';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
-import { setRef } from './refs';
+import { PrivateGit } from './private-git';
 import { GITLINK } from './submodule-edits';
 import { pathsInside, Submodules, type Origin } from './submodules';
+import { asText } from './trees';
 import { withoutNamedHooks } from './user-settings';
 
 export interface Snapshot {
@@ -34,16 +26,10 @@ export interface Snapshot {
 }
 
 const MARKER = 'SHARDYARD_WORKTREE';
-const CROWDED = 100;
+/** What is installed there is never a job's work, even where git does not ignore it. */
+const INSTALLED = /^(.*?\/)??(node_modules|\.?venv|__pycache__)\//;
 
-/** What makes a worktree's git folder. All else there is an agent's lock, setting or unfinished merge. */
-const PERMANENT = ['HEAD', 'commondir', 'gitdir', 'locked', 'modules', 'refs', 'reftable'];
-/** A submodule's is a whole repository. */
-const PERMANENT_IN_SUBMODULE = [...PERMANENT, 'config', 'lfs', 'objects', 'shallow'];
-
-/** What a bisection or a rebase leaves among the refs that belong to one worktree. */
-const PRIVATE_REFS = ['refs/bisect', 'refs/rewritten', 'refs/worktree'];
-
+const CHECK_OUT = ['read-tree', '--reset', '-u', '--no-recurse-submodules'];
 const OTHERS = ['ls-files', '-z', '--others', '--directory'];
 
 // The user's sparse checkout would hide files from agents, and their `ignoreStat` would hide edits from us.
@@ -52,8 +38,8 @@ const WHOLE_TREE = ['-c', 'core.sparseCheckout=false', '-c', 'core.ignoreStat=fa
 const EXACT_MODES = process.platform === 'win32' ? [] : ['-c', 'core.fileMode=true'];
 
 /**
- * One pooled worktree. The agent may do anything to its index and HEAD, so snapshots use a private copy
- * of the index, saved before the agent ran.
+ * One pooled worktree. Programs that run in it find a private repository, and may do anything to that. Shardyard's own
+ * commands use the user's repository, never its HEAD, and an index of their own that was saved before the agent ran.
  */
 export class Worktree implements GitPlace {
   /** Give this to every program run here, so that `stopProcesses` finds its descendants. */
@@ -62,20 +48,26 @@ export class Worktree implements GitPlace {
   readonly marker: Record<string, string>;
   /** Why set-up fails with the job's own files. No gate that runs a program here passes meanwhile. */
   setupFailure?: string;
+  /** The commit of the last reset. To Shardyard's own commands here, `HEAD` is the user's. */
+  head = '';
+  readonly gitDir: string;
   readonly commonDir?: string;
+  readonly privateGit: PrivateGit;
   private readonly savedIndex: string;
   private readonly untouchedIndex: string;
   private readonly submodules: Submodules;
 
   constructor(
     readonly workTree: string,
-    readonly gitDir: string,
     stateFolder: string,
     readonly origin: Origin,
   ) {
+    this.privateGit = new PrivateGit(workTree, path.join(stateFolder, 'git'), origin.lenders);
+    // Nothing is to be written to the user's copy of a submodule.
+    this.gitDir = origin.path === '.' ? origin.repo.gitDir : this.privateGit.gitDir;
     if (origin.path === '.') this.commonDir = origin.repo.commonDir;
     this.marker = { [MARKER]: workTree };
-    this.env = { ...this.marker };
+    this.env = { ...this.marker, GIT_CONFIG_GLOBAL: this.privateGit.globalConfig };
     this.savedIndex = path.join(stateFolder, 'index');
     this.untouchedIndex = path.join(stateFolder, 'index-untouched');
     this.submodules = new Submodules(
@@ -104,18 +96,18 @@ export class Worktree implements GitPlace {
 
   /** Makes this a clean checkout of `commit`. Untracked paths in `keep` stay. */
   async reset(commit: string, keep: readonly string[] = []): Promise<void> {
+    this.head = commit;
     unlessMissing(() => renameOver(this.untouchedIndex, this.savedIndex));
     // Renaming does nothing when both names are still one file.
     this.unwatchFiles();
     // A power cut can leave an empty index. Git refuses that, but rebuilds a missing one.
     if (unlessMissing(() => statSync(this.savedIndex).size) === 0) rmSync(this.savedIndex);
     const hookless = await withoutNamedHooks(this.origin.repo);
-    // Unlike `read-tree`, this looks at the files in several threads.
-    const checkout = ['checkout', '--quiet', '--force', '--no-recurse-submodules'];
     mkdirSync(this.workTree, { recursive: true });
     const { links } = await despiteObstacles(this.workTree, async () => {
-      await this.restoreGitFolder(commit);
-      await this.withSavedIndex([...hookless, ...EXACT_MODES, ...checkout]);
+      rmSync(`${this.savedIndex}.lock`, { force: true });
+      await this.privateGit.reset(commit);
+      await this.withSavedIndex([...hookless, ...EXACT_MODES, ...CHECK_OUT, commit]);
       const layout = await layoutOf(this, commit);
       if (looseEntries(this.workTree, layout)?.every((it) => keep.includes(it))) return layout;
       await this.withSavedIndex(['clean', '-ffdxq', ...sparing(keep)]);
@@ -125,27 +117,31 @@ export class Worktree implements GitPlace {
       );
       return layout;
     });
-    if (await hasLfsPointers(this.origin.repo, this.origin.gitDirs))
-      await this.withSavedIndex(['lfs', 'checkout']);
-    this.shareIndex();
-    // The clone behind an agent's `submodule add` would make the next agent's fail.
-    if (links.length === 0) rmSync(path.join(this.gitDir, 'modules'), { recursive: true, force: true });
+    const lfsStore = await unsmudgedLfsStore(this.origin.repo, this.origin.gitDirs);
+    // It goes by HEAD, which only the private repository has at `commit`.
+    if (lfsStore) {
+      const env = { GIT_INDEX_FILE: this.savedIndex };
+      await runGit(this.privateGit, ['-c', `lfs.storage=${lfsStore}`, 'lfs', 'checkout'], { env });
+    }
+    this.privateGit.takeIndex(this.savedIndex);
+    if (links.length === 0) this.privateGit.forgetSubmodules();
     await this.submodules.fill(links, (inner, at, folder) => inner.reset(at, pathsInside(folder, keep)));
   }
 
   /** Makes the tracked files those of `revision`, and leaves HEAD and ignored files as they are. */
   async show(revision: string): Promise<void> {
-    await this.withSavedIndex(['read-tree', '--reset', '-u', '--no-recurse-submodules', revision]);
+    await despiteObstacles(this.workTree, () => this.withSavedIndex([...CHECK_OUT, revision]));
     await this.submodules.fill(await this.submodules.listAt(revision), async (inner, commit) => {
+      await despiteObstacles(inner.workTree, () => inner.privateGit.reset(commit));
       await inner.show(commit);
-      await inner.restoreGitFolder(commit);
-      inner.shareIndex();
+      inner.privateGit.takeIndex(inner.savedIndex);
     });
   }
 
   /** Removes what tools left since the last snapshot, so that the next one does not blame the agent. */
   async removeLitter(keep: readonly string[], { ignored = false } = {}): Promise<void> {
-    await this.withSavedIndex(['clean', ignored ? '-ffdxq' : '-fdq', ...sparing(keep)]);
+    const clean = ['clean', ignored ? '-ffdxq' : '-fdq', ...sparing(keep)];
+    await despiteObstacles(this.workTree, () => this.withSavedIndex(clean));
     for (const [folder, inner] of this.submodules.present)
       await inner.removeLitter(pathsInside(folder, keep), { ignored });
   }
@@ -165,7 +161,7 @@ export class Worktree implements GitPlace {
     return [...own, ...(await this.fromSubmodules((inner) => inner.untracked()))];
   }
 
-  /** What these untracked paths hold, file by file, unless a folder is ignored as a whole or crowded. */
+  /** What these untracked paths hold, file by file, unless a folder is ignored as a whole or holds installed packages. */
   async itemize(paths: readonly string[]): Promise<string[]> {
     const args = [
       'status',
@@ -179,12 +175,8 @@ export class Worktree implements GitPlace {
     const entries = await this.listWithSavedIndex(args);
     const items = entries.filter((entry) => /^[?!]/.test(entry)).map((entry) => entry.slice(3));
     const nested = await this.fromSubmodules((inner, folder) => inner.itemize(pathsInside(folder, paths)));
-    return nested.concat(
-      paths.flatMap((outer) => {
-        const inner = items.filter((item) => covers(outer, item));
-        return inner.length > CROWDED ? outer : inner;
-      }),
-    );
+    const own = items.filter(coveredBy(paths)).map((item) => INSTALLED.exec(item)?.[0] ?? item);
+    return [...nested, ...new Set(own)];
   }
 
   /** Records the files as they are now, whatever the agent committed, staged or hid. Edits in submodules go beside `ref`. */
@@ -195,26 +187,17 @@ export class Worktree implements GitPlace {
     rmSync(`${this.savedIndex}.lock`, { force: true });
     // A submodule that was empty until the agent filled it.
     if (!existsSync(this.savedIndex)) await this.withSavedIndex(['read-tree', base]);
-    await this.undoSparseCheckout();
+    await this.privateGit.undoSparseCheckout();
     const links = await this.submodules.listAt(base);
     // Most jobs add only files to folders that are there, and then git need not search for anything else.
     const isPlain = this.commonDir && skip.length === 0 && links.length === 0;
     const entries = isPlain ? looseEntries(this.workTree, await layoutOf(this, base)) : undefined;
     const loose = entries?.some((it) => it.endsWith('/') || isUnrecordable(it)) ? undefined : entries;
+    if (!loose) await this.openNewFolders(base, skip);
     const refused = loose ? [] : (await this.flattenNestedRepositories(skip)).filter(isUnrecordable);
     const listIgnored = () => this.listWithSavedIndex([...OTHERS, '--ignored', '--exclude-standard']);
-    // `add` refuses a pathspec that names an ignored path or one in a submodule, even to exclude it.
     let ignored = loose ? [] : await listIgnored();
-    const unnameable = [...ignored, ...links.map((link) => `${link.path}/`)];
-    const excluded = [...skip, ...refused]
-      .filter((it) => !unnameable.some((outer) => covers(outer, it)))
-      .map((it) => `:(exclude,literal)${it}`);
-    const add = ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'];
-    // Matching even "." against every path takes a fifth of the time.
-    const pathspecs = excluded.length > 0 ? ['.', ...excluded] : [];
-    await despiteObstacles(this.workTree, () =>
-      this.withSavedIndex(['-c', 'core.safecrlf=false', ...add], pathspecs.join('\0')),
-    );
+    await despiteObstacles(this.workTree, () => this.stageAllBut([...skip, ...refused]));
     if (links.length > 0) await this.recordSubmodules(links, skip, ref);
     let tree = await this.withSavedIndex(['write-tree']);
     let files = await changedFiles(this, base, tree);
@@ -225,8 +208,33 @@ export class Worktree implements GitPlace {
       tree = await revertPaths(this, base, tree, phantoms);
       files = files.filter((file) => !phantoms.includes(file.path));
     }
-    const left = [...ignored, ...refused].filter((it) => !skip.some((skipped) => covers(it, skipped)));
-    return { tree, files, ignored: left };
+    const left = () => without(this.workTree, [...ignored, ...refused], skip);
+    return { tree, files, ignored: await despiteObstacles(this.workTree, left) };
+  }
+
+  private async openNewFolders(base: string, skip: readonly string[]): Promise<void> {
+    for (const folder of (await layoutOf(this, base)).folders)
+      if (isReachable(this.workTree, folder.path)) openFolders(path.join(this.workTree, folder.path));
+    const isSkipped = coveredBy(skip);
+    for (const it of await this.listWithSavedIndex([...OTHERS, '--exclude-standard']))
+      if (it.endsWith('/') && !isSkipped(it)) openFolders(path.join(this.workTree, it), { deep: true });
+  }
+
+  /** Names the new files itself, since git would match each excluded path against every file. */
+  private async stageAllBut(excluded: readonly string[]): Promise<void> {
+    const lenient = ['-c', 'core.safecrlf=false'];
+    await this.withSavedIndex([...lenient, 'add', '--sparse', excluded.length > 0 ? '--update' : '--all']);
+    if (excluded.length === 0) return;
+    const isExcluded = coveredBy(excluded);
+    const env = { GIT_INDEX_FILE: this.savedIndex };
+    const { stdout } = await runGit(this, ['ls-files', '-z', '--others', '--exclude-standard'], { env });
+    const added = stdout
+      .toString('latin1')
+      .split('\0')
+      .filter((it) => it && !isExcluded(asText(it)));
+    if (added.length === 0) return;
+    const add = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
+    await this.withSavedIndex([...lenient, ...add], Buffer.from(`${added.join('\0')}\0`, 'latin1'));
   }
 
   private async recordSubmodules(links: TreeEntry[], skip: readonly string[], ref: string): Promise<void> {
@@ -250,49 +258,12 @@ export class Worktree implements GitPlace {
     return (await Promise.all(lists)).flat();
   }
 
-  private withSavedIndex(args: string[], input?: string): Promise<string> {
+  private withSavedIndex(args: string[], input?: Buffer): Promise<string> {
     return gitLine(this, [...WHOLE_TREE, ...args], { env: { GIT_INDEX_FILE: this.savedIndex }, input });
   }
 
   private listWithSavedIndex(args: string[]): Promise<string[]> {
-    return gitFields(this, args, { env: { GIT_INDEX_FILE: this.savedIndex } });
-  }
-
-  /** Undoes what an agent did to git's own files, and puts HEAD at `commit`. */
-  private async restoreGitFolder(commit: string): Promise<void> {
-    const link = path.join(this.workTree, '.git');
-    const permanent = this.origin.path === '.' ? PERMANENT : PERMANENT_IN_SUBMODULE;
-    const passing = [...listFolder(this.gitDir).filter((name) => !permanent.includes(name)), ...PRIVATE_REFS];
-    const leftovers = [link, `${this.savedIndex}.lock`, ...passing.map((it) => path.join(this.gitDir, it))];
-    for (const leftover of leftovers) rmSync(leftover, { recursive: true, force: true });
-    mkdirSync(this.workTree, { recursive: true });
-    writeFileSync(link, `gitdir: ${this.gitDir}\n`);
-    // The agent may have left HEAD on a branch, or as a file that git cannot read.
-    if (existsSync(path.join(this.gitDir, 'reftable'))) await setRef(this, 'HEAD', commit);
-    else writeAtomically(path.join(this.gitDir, 'HEAD'), `${commit}\n`);
-  }
-
-  /** Gives the agent's git a copy of the saved index. */
-  private shareIndex(): void {
-    const index = path.join(this.gitDir, 'index');
-    // A kill in the middle of the copy must not leave half an index.
-    const draft = `${index}.draft`;
-    copyFileSync(this.savedIndex, draft, constants.COPYFILE_FICLONE);
-    // Git re-reads files as new as the index. A copy with a later time would miss a same-size edit.
-    const second = Math.floor(statSync(this.savedIndex).mtimeMs / 1000);
-    utimesSync(draft, second, second);
-    renameOver(draft, index);
-  }
-
-  /** The files that an agent's sparse checkout took off the disk were not deleted. */
-  private async undoSparseCheckout(): Promise<void> {
-    if (!existsSync(path.join(this.gitDir, 'info', 'sparse-checkout'))) return;
-    const hidden = (await gitFields(this, ['ls-files', '-z', '-t']))
-      .filter((entry) => entry.startsWith('S ') && !existsSync(path.join(this.workTree, entry.slice(2))))
-      .map((entry) => `${entry.slice(2)}\0`);
-    const args = ['checkout-index', '--ignore-skip-worktree-bits', '-z', '--stdin'];
-    // It exits with 1 where the agent has put something else in a file's way, which then stands.
-    await runGit(this, args, { input: hidden.join(''), accept: [1] });
+    return gitFields(this, [...WHOLE_TREE, ...args], { env: { GIT_INDEX_FILE: this.savedIndex } });
   }
 
   /**
@@ -301,11 +272,12 @@ export class Worktree implements GitPlace {
    */
   private async flattenNestedRepositories(skip: readonly string[]): Promise<string[]> {
     const added = await this.listWithSavedIndex(['ls-files', '-z', '--others', '--exclude-standard']);
+    const isSkipped = coveredBy(skip);
     const nested = added
-      .filter((it) => it.endsWith('/') && !skip.some((skipped) => covers(skipped, it)))
+      .filter((it) => it.endsWith('/') && !isSkipped(it))
       .map((folder) => path.join(this.workTree, folder, '.git'))
       .filter((gitDir) => existsSync(gitDir));
-    for (const gitDir of nested) rmSync(gitDir, { recursive: true });
+    for (const gitDir of nested) await removeFolder(gitDir);
     return nested.length > 0 ? this.flattenNestedRepositories(skip) : added;
   }
 
@@ -317,10 +289,6 @@ export class Worktree implements GitPlace {
     return !!bytes && hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === before.oid;
   }
 }
-
-/** Git ends a folder's name with a slash. */
-const covers = (outer: string, inner: string) =>
-  outer.endsWith('/') ? inner.startsWith(outer) : inner === outer;
 
 const sparing = (paths: readonly string[]) =>
   paths.flatMap((kept) => ['-e', `/${kept.replace(/[\\*?[ ]/g, '\\$&')}`]);

@@ -1,9 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../base/errors';
-import { listFolder, pathWithin } from '../base/files';
+import { listFolder, pathWithin, renameOver, unlessMissing } from '../base/files';
 import { lockHolder, tryLock } from '../base/lock';
 import { listSome } from '../base/text';
+import { removeFolder } from '../git/leftovers';
+import { removeLinked, takenOverWorktrees } from '../git/linked-worktrees';
 import { runGit } from '../git/plumbing';
 import { WorktreePool } from '../git/pool';
 import { idleSlots, removeSlots } from '../git/pool-removal';
@@ -20,17 +22,24 @@ import { takenOverFolders } from './take-over';
 
 /** What `clean` would do. Each run's record in the checkout is the user's, and always stays. */
 export interface Cleaning {
-  runs: { run: Run; refs: string[] }[];
+  /** `unsaved` are the taken-over worktrees whose edits the user agreed to lose. */
+  runs: { run: Run; refs: string[]; unsaved: string[] }[];
   kept: { run: Run; reason: string }[];
   worktrees: string[];
 }
+
+/** The journal takes this name when removal starts, so a killed `clean` leaves no half of a run, and the next goes on. */
+const removalMark = (run: Run) => path.join(run.folder, 'removing');
+
+const unsavedFolders = async (run: Run) =>
+  (await takenOverFolders(run)).filter((it) => !it.isSaved).map((it) => it.folder);
 
 /** Where a run has work that is nowhere else. */
 async function onlyCopies(run: Run): Promise<string[]> {
   const state = readState(run);
   if (!state) return [];
   const isMerged = state.tip === state.base || (await appliedUpTo(run, state)) === state.tip;
-  const byHand = (await takenOverFolders(run)).filter((it) => !it.isSaved).map((it) => it.folder);
+  const byHand = await unsavedFolders(run);
   const unlanded = [...state.jobs].flatMap(([id, { landed, merged, attempts }]) => {
     const last = attempts.findLast((attempt) => !attempt.result || attempt.result.commit);
     return !landed && !merged && last ? [run.attemptRef(id, last.number)] : [];
@@ -50,7 +59,7 @@ async function reasonToKeep(run: Run, isNamed: boolean, force: boolean): Promise
     (it) => pathWithin(pool, it) === undefined,
   );
   if (checkout) return `${run.branch} is checked out in ${checkout}`;
-  if (force) return undefined;
+  if (force || !existsSync(run.journal)) return undefined;
   const state = readState(run);
   const tip = await resolveCommit(run.repo, run.branchRef);
   if (state && tip && !isRunCommit(state, tip)) return `${run.branch} has commits that are not the run's`;
@@ -69,11 +78,11 @@ export async function planCleaning(
 ): Promise<Cleaning> {
   const all = named ? [named] : listFolder(runsFolder(repo)).map((id) => new Run(repo, id));
   const cleaning: Cleaning = { runs: [], kept: [], worktrees: idleSlots(repo) };
-  for (const run of all.filter((it) => existsSync(it.journal))) {
+  for (const run of all.filter((it) => existsSync(it.journal) || existsSync(removalMark(it)))) {
     const reason = await reasonToKeep(run, !!named, force).catch(messageOf);
     const branch = (await listRefs(repo, run.branchRef)).filter((ref) => ref === run.branchRef);
-    if (reason === undefined)
-      cleaning.runs.push({ run, refs: [...branch, ...(await listRefs(repo, run.ref('')))] });
+    const refs = [...branch, ...(await listRefs(repo, run.ref('')))];
+    if (reason === undefined) cleaning.runs.push({ run, refs, unsaved: await unsavedFolders(run) });
     else cleaning.kept.push({ run, reason });
   }
   return cleaning;
@@ -84,22 +93,27 @@ export async function clean(repo: Repository, { runs, kept, worktrees }: Cleanin
   refuseInsideJob('clean');
   // Worktrees go first, since saving what a killed runner left in one makes a ref.
   const done: Cleaning = { runs: [], kept: [...kept], worktrees: await removeSlots(repo, worktrees) };
-  for (const { run, refs: previewed } of runs) {
+  for (const { run, refs: previewed, unsaved } of runs) {
     const lock = tryLock(run.lock);
     if (!lock) {
       done.kept.push({ run, reason: 'it is running' });
       continue;
     }
     try {
+      const edited = (await unsavedFolders(run)).filter((it) => !unsaved.includes(it));
+      if (edited.length > 0) {
+        done.kept.push({ run, reason: `its work is only at ${listSome(edited)}` });
+        continue;
+      }
+      unlessMissing(() => renameOver(run.journal, removalMark(run)));
       const refs = [...new Set([...previewed, ...(await listRefs(repo, run.ref('')))])];
       await runGit(repo, ['update-ref', '--no-deref', '--stdin'], {
         input: refs.map((ref) => `delete ${ref}\n`).join(''),
       });
-      for (const { folder } of await takenOverFolders(run))
-        await runGit(repo, ['worktree', 'remove', '--force', folder]);
+      for (const worktree of takenOverWorktrees(repo, run.id)) await removeLinked(worktree);
       for (const file of listFolder(run.folder).map((name) => path.join(run.folder, name)))
-        if (file !== run.lock) rmSync(file, { recursive: true });
-      done.runs.push({ run, refs });
+        if (file !== run.lock && file !== removalMark(run)) await removeFolder(file);
+      done.runs.push({ run, refs, unsaved });
     } finally {
       lock.release();
     }

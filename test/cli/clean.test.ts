@@ -19,7 +19,7 @@ describe('clean', () => {
 
     const before = refs(p);
     assert.match((await p.exits(0, 'clean')).stdout, /Would remove run demo[^]*add --yes/);
-    assert.deepEqual([refs(p), worktrees(p)], [before, 3]);
+    assert.deepEqual([refs(p), worktrees(p)], [before, 2]);
     await p.exits(0, 'clean', '--yes');
     assert.deepEqual([refs(p), worktrees(p)], [['refs/heads/main', 'refs/heads/shardyard/demo-mine'], 2]);
     assert.deepEqual(

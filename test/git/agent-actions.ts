@@ -58,7 +58,7 @@ export const ACTIONS = {
     ],
     'hides a file through info/exclude': [
       'echo excluded.js >> "$(git rev-parse --git-path info/exclude)"; touch src/excluded.js',
-      { ignored: ['src/excluded.js'] },
+      { passes: ['A src/excluded.js'] },
     ],
     'writes ignored files': [
       'mkdir src/dist node_modules; touch .env src/dist/x.js node_modules/x',

@@ -113,7 +113,7 @@ describe('the worktree pool', () => {
       const next = await pool.lease(base);
       assert.equal(
         sh(next, 'cat a.txt; git status --porcelain; git worktree list | wc -l'),
-        'one\n2\n',
+        'one\n1\n',
         damage,
       );
       next.release();

@@ -1,4 +1,3 @@
-import { pathWithin } from '../../base/files';
 import type { Change, GateResult } from '../../gates/gate';
 import { checkSyntax } from '../../gates/syntax';
 import { changedFiles, commitTree, mergeCommits } from '../../git/objects';
@@ -41,19 +40,19 @@ export class RunBranch {
   /** Once the landings under way are through, puts the branch right. */
   async settle(): Promise<void> {
     await this.queue;
+    const { run, state } = this.context;
+    if (state.tip !== state.base || !state.spec.change) await setRef(run.repo, run.ref('tip'), state.tip);
     await this.sync();
   }
 
   /** `expected` is where the branch should be now, which saves a look. */
   private async sync(expected?: string): Promise<void> {
-    const { run, state, pool } = this.context;
+    const { run, state } = this.context;
     // A review that has fixed nothing needs no branch.
     if (state.spec.change && state.tip === state.base) return;
-    const checkouts = await checkoutsOf(run.repo, run.branchRef);
-    const users = checkouts.find((folder) => pathWithin(pool.folder, folder) === undefined);
+    const [users] = await checkoutsOf(run.repo, run.branchRef);
     if (users) {
       // Moving it would show the user's files as edits that undo the run.
-      await setRef(run.repo, run.ref('tip'), state.tip);
       notice(
         this.context,
         `${run.branch} is checked out in ${users}, so it was left behind. Apply still takes the whole run.`,
@@ -101,7 +100,8 @@ export class RunBranch {
       if (result.problems.length > 0) return result;
       commit = await commitTree(place, merge.tree, [parent], message, state.author);
     }
-    if (isChild) await setRef(run.repo, run.attemptRef(job.id, 'merged'), commit);
+    // The journal must name no commit that `git gc` could take, and the user may delete the branch.
+    await setRef(run.repo, isChild ? run.attemptRef(job.id, 'merged') : run.ref('tip'), commit);
     signal.throwIfAborted();
     const landing = { job: job.id, commit, files: files.map((file) => file.path) };
     append(isChild ? { type: 'child-merged', ...landing } : { type: 'job-landed', ...landing, parent });
