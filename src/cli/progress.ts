@@ -207,16 +207,22 @@ export class ProgressLog {
             `${count(event.files.length, 'file')} as ${event.commit.slice(0, 7)}`,
           ),
         ];
-      case 'review-finished':
+      case 'review-finished': {
+        const disproved = removedBy({ ...event, fixes: [] }).length;
+        const unfixed = event.fixes?.filter((it) => !it.fixed).length ?? 0;
         if (event.error !== undefined)
           return [line(toned('red', `review by ${event.reviewer} failed`)), ...quoted(event.error, indent)];
         return [
           line(
             `reviewed by ${event.reviewer}: ${count(event.findings.length, 'finding')}`,
-            removedBy(event).length > 0 ? `, less ${removedBy(event).length} that the diff disproves` : '',
+            disproved > 0 ? `, less ${disproved} that the diff disproves` : '',
+            unfixed > 0
+              ? toned('red', `; ${count(unfixed, 'earlier finding is', 'earlier findings are')} not fixed`)
+              : '',
           ),
           ...this.newAgreements(state, event.job),
         ];
+      }
       default:
         return [];
     }

@@ -22,7 +22,10 @@ export function reviewLines(run: Run, state: RunState): Line[] {
   const [removed, closed] = [removedFindings(state).length, closedFindings(state).length];
   const report = path.join(recordFolderOf(run, state.spec), 'review/consensus.md');
   return [
-    [toned('bold', 'Review'), `: ${passes.map((it) => `${PASSES[it]} ${verdicts[it]}`).join(', ') || 'off'}`],
+    [
+      toned('bold', 'Review'),
+      `: ${passes.map((it) => `${PASSES[it]} ${verdicts[it]}`).join(', ') || (state.spec.reviewers.length > 0 ? 'nothing was read' : 'off')}`,
+    ],
     ...criteriaOf(state).map(({ criterion, met }): Line => [
       met ? toned('green', '  met   ') : toned('red', '  unmet '),
       clip(oneLine(criterion), 200),

@@ -54,7 +54,8 @@ export function readVerdicts(objects: readonly Fields[], criteria: readonly stri
 
 /**
  * For a reviewer that answers with findings alone. A gap is against the criterion that it quotes, or the only
- * one. Any other stands as a criterion in its own words, since a guess would blame one that may hold.
+ * one. Any other stands as a criterion in its own words, since a guess would blame one that may hold. A criterion
+ * with no gap against it gets no verdict.
  */
 export function verdictsFromFindings(
   reported: readonly VendorFinding[],
@@ -72,11 +73,8 @@ export function verdictsFromFindings(
     const quoted = longestFirst.find((it) => wordsOf(description).includes(wordsOf(it)));
     return asUnmet(finding, quoted ?? only ?? description);
   });
-  const judged = [
-    ...criteria.map((criterion) => ({ criterion, met: true, evidence: 'Nothing was reported against it.' })),
-    ...findings.flatMap(({ criterion, description }) =>
-      criterion === undefined ? [] : { criterion, met: false, evidence: description },
-    ),
-  ];
+  const judged = findings.flatMap(({ criterion, description }) =>
+    criterion === undefined ? [] : { criterion, met: false, evidence: description },
+  );
   return { findings, judged };
 }

@@ -58,7 +58,7 @@ interface Expected {
   files: readonly string[];
   /** The criteria that need a verdict in this answer. */
   asked: readonly string[];
-  /** The criteria that a bare list of findings settles. */
+  /** The criteria that a bare list of findings can fail. */
   implied: readonly string[];
   /** The findings of which it is asked whether they are fixed. */
   toFix?: readonly Finding[];

@@ -9,9 +9,10 @@ import type { Job } from '../plan/manifest';
 import { describeClash } from '../plan/partition';
 import { ScopeIndex } from '../plan/scope-index';
 import type { Blame } from './journal/events';
-import { approvedScope, isSettled } from './journal/job-state';
-import { isAdded, isReadOnly, type AddedJob } from './journal/spec';
+import { isSettled } from './journal/job-state';
+import { isAdded, type AddedJob } from './journal/spec';
 import { jobState, openJobs, type DispatchedState, type RunState } from './journal/state';
+import { scopeOfAll } from './merged-scope';
 import { findingsNamed, runFindings, type RunFinding } from './report/findings';
 
 /* Jobs that mend what landed. Each has the scope of that work and its findings' files, and passes the same gates. */
@@ -99,25 +100,6 @@ function ownerOf({ jobs }: RunState, { job, file_path }: RunFinding): string | u
   const wrote = (id: string) => jobs.get(id)?.landed?.files.includes(file_path ?? '');
   if (!jobs.has(job)) return undefined;
   return wrote(job) ? job : ([...jobs.keys()].findLast(wrote) ?? job);
-}
-
-/** What the given jobs could write, with what the user let them. A denial stands unless one of them could write there. */
-export function scopeOfAll(state: RunState, owners: Job[]) {
-  const writers = owners
-    .filter((owner) => !isReadOnly(owner))
-    .map((owner) => ({ ...owner, write_allowed: approvedScope(owner, jobState(state, owner.id)).allow }));
-  const scopes = new ScopeIndex();
-  for (const writer of writers) scopes.add(writer, 1n);
-  const isWritable = (glob: string) => {
-    const undenied = writers.filter((it) => !it.deny.includes(glob));
-    if (!undenied[0]) return false;
-    const denied = { ...undenied[0], write_allowed: [glob], deny: [] };
-    return scopes.add(denied, 0n) > 0n && undenied.some((it) => describeClash(scopes, it, denied));
-  };
-  return {
-    write_allowed: [...new Set(writers.flatMap((it) => it.write_allowed))],
-    deny: [...new Set(writers.flatMap((it) => it.deny))].filter((glob) => !isWritable(glob)),
-  };
 }
 
 function behind(others: Job[], job: AddedJob): AddedJob {

@@ -104,7 +104,7 @@ describe('a pull request', () => {
       /Spending: cost unknown/,
       /## Not ready to merge\n\n- 1 review finding blocks/,
       /`b` Build b: \*\*done\*\*; passed: scope, syntax, contracts; checked no file: lint;/,
-      /## Acceptance criteria\n\n- \*\*met\*\*: Fixes/,
+      /## Acceptance criteria\n\n- \*\*not judged\*\*: Fixes/,
       /## Other findings\n\n- \*\*high\*\* `a\.js:1`: The first constant/,
       /`notes\.xyz`: syntax/,
     ])

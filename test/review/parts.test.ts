@@ -145,17 +145,14 @@ describe('acceptance criteria', () => {
     assert.deepEqual(outcome(await review(subject, ask)), [[true, false], [TAX]]);
   });
 
-  it('are settled by a script’s findings alone', async () => {
+  it('can be failed by a script’s findings alone, and are not met by its silence', async () => {
     const byScript = (answer) => review(subject, scripted(answer), { findingsOnly: true });
     const gap = (text) => answerWith(finding(text, { type: 'spec_gap', criticality: 'low' }));
-    assert.deepEqual(outcome(await byScript(answerWith(finding('Slow.')))), [[true, true], [undefined]]);
-    assert.deepEqual(outcome(await byScript(gap('Not so: tax is added'))), [[true, false], [TAX]]);
-    assert.deepEqual(outcome(await byScript(gap('No VAT.'))), [[true, true, false], ['No VAT.']]);
+    assert.equal((await byScript(answerWith(finding('Slow.')))).criteria, undefined);
+    assert.deepEqual(outcome(await byScript(gap('Not so: tax is added'))), [[false], [TAX]]);
+    assert.deepEqual(outcome(await byScript(gap('No VAT.'))), [[false], ['No VAT.']]);
     const failing = saying({ verdict: 'fail', summary: 'No VAT.', findings: [finding('Slow.')] });
-    assert.deepEqual(outcome(await byScript(failing)), [
-      [true, true, false],
-      [undefined, 'No VAT.'],
-    ]);
+    assert.deepEqual(outcome(await byScript(failing)), [[false], [undefined, 'No VAT.']]);
     for (const answer of ['Fine.', { ...CRASH, answer: CLEAN }, saying({ criteria: [] })]) {
       const { error, criteria } = await byScript(answer);
       assert.deepEqual([Boolean(error), criteria], [true, undefined]);

@@ -4,6 +4,7 @@ import { finishedReviews } from '../journal/panel';
 import { judgementOn, panelsOf, type RunState } from '../journal/state';
 import { quorumOf } from '../schedule/reviews';
 import { closedFindings, runFindings } from './findings';
+import { unjudgedCriteria } from './unread';
 import { passVerdicts, quorumsOf, verdictOf } from './verdict';
 
 const allReviews = (state: RunState) =>
@@ -47,7 +48,7 @@ export function acceptanceOf(state: RunState): Judgement | undefined {
   const unmet = runFindings(state).filter((it) => it.criterion !== undefined);
   if (unmet.length > 0) return { verdict: 'fail', reasons: unmet.map((it) => it.description) };
   const { open, met } = quorumOf(state, id);
-  if (open) return undefined;
+  if (open || (met && unjudgedCriteria(state).length > 0)) return undefined;
   return met
     ? { verdict: 'pass', reasons: [] }
     : { verdict: 'error', reasons: finishedReviews(round).flatMap(([, it]) => it.error ?? []) };

@@ -6,6 +6,7 @@ import type { ReviewSubject } from '../../review/packets';
 import { readReviewRules } from '../../review/rules';
 import { panelOf, type DispatchedState, type RunState } from '../journal/state';
 import { runFindings } from '../report/findings';
+import { leftOutNotes } from '../report/left-out';
 import { dismissalsOf, findingsToFix } from './earlier-rounds';
 import { integrationTask, taskToJudge } from './prompts';
 
@@ -41,6 +42,7 @@ export function subjectOf(repo: Repository, state: DispatchedState, id: string, 
     .filter((it) => it.criterion === undefined);
   const notes = [
     ciNote(ci),
+    ...leftOutNotes(state, state.jobs.has(id) ? id : undefined),
     ...listed('The user has dismissed these findings. Do not report them again.', dismissed),
   ];
   const job = state.manifest.jobs.find((it) => it.id === id);
