@@ -1,9 +1,8 @@
 import { Option, type Command } from 'commander';
+import { Refusal } from '../base/errors';
 import { listSome } from '../base/text';
-import { headCommit } from '../git/repository';
-import { APPLY_MODES, applyRun, type ApplyMode } from '../run/apply';
+import { APPLY_MODES, applyRun, OtherBranch, type ApplyMode } from '../run/apply';
 import { statusReport } from '../run/report/status';
-import { applyNotes } from '../run/report/apply-notes';
 import { requireState } from '../run/requests';
 import type { Run } from '../run/run';
 import { proposeTicks, tickFinished } from '../run/ticking';
@@ -14,6 +13,7 @@ import { toned, type Terminal } from './terminal';
 interface Options {
   mode: ApplyMode;
   message?: string;
+  onto?: string;
   override?: string;
   tick?: boolean;
 }
@@ -34,6 +34,7 @@ export function addApplyCommand(program: Command, terminal: Terminal): void {
         .default('merge'),
     )
     .option('-m, --message <text>', 'the message of the merge or squash commit')
+    .option('--onto <branch>', 'apply to this branch, the current one, although the run began on another')
     .option('--tick', 'tick the finished tasks in the plan')
     .option('--no-tick', 'do not ask whether to tick them')
     .option(
@@ -44,19 +45,23 @@ export function addApplyCommand(program: Command, terminal: Terminal): void {
 }
 
 async function apply(terminal: Terminal, run: Run, { override, tick, ...how }: Options): Promise<void> {
-  const before = await headCommit(run.repo);
-  // Ctrl-C ends git and its hook, and this process must outlive them to put the checkout back.
-  const into = await untilInterrupted(() => applyRun(run, override, how));
-  const moved = (await headCommit(run.repo)) !== before;
+  const progress = (news: string) => terminal.say([news], process.stderr);
+  const attempt = (onto?: string) =>
+    untilInterrupted((signal) => applyRun(run, override, { ...how, onto, signal, progress }));
+  const { into, changed, notes } = await attempt(how.onto).catch(async (error: unknown) => {
+    if (!(error instanceof OtherBranch) || !terminal.interactive) throw error;
+    if (!(await terminal.agrees(`${error.news} Apply here?`))) throw new Refusal('Nothing was changed.');
+    return attempt(error.current);
+  });
   const state = requireState(run);
   if (!terminal.json)
     terminal.say([
       state.spec.change?.uncommitted
         ? 'The fixes are in your checkout, uncommitted.'
-        : moved
+        : changed
           ? DONE[how.mode](run.branch, into)
           : `${run.branch} is already in ${into}.`,
-      ...applyNotes(state),
+      ...notes,
     ]);
   const ticks = (tick ?? (await agreesToTick(terminal, run))) ? await tickFinished(run) : undefined;
   const { files = [], unread = [] } = ticks ?? {};
@@ -68,7 +73,7 @@ async function apply(terminal: Terminal, run: Run, { override, tick, ...how }: O
     files.length > 0
       ? `Ticked the finished tasks in ${listSome(files)}. That edit is yours to commit.`
       : 'No task was left to tick.';
-  terminal.result({ ...statusReport(run, state), ticked: files }, ticks ? [ticked] : []);
+  terminal.result({ ...statusReport(run, state), ticked: files, notes }, ticks ? [ticked] : []);
 }
 
 async function agreesToTick(terminal: Terminal, run: Run): Promise<boolean> {

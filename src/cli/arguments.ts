@@ -1,6 +1,8 @@
 import { InvalidArgumentError } from 'commander';
 import { AMOUNT_ADVICE, parseAmount, type Amount } from '../base/amounts';
-import { openRepository } from '../git/repository';
+import { printable } from '../base/text';
+import { openRepository, type Repository } from '../git/repository';
+import { catchUpWithGit } from '../run/apply-recovery';
 import { findRun } from '../run/catalog';
 
 export function amount(value: string): Amount {
@@ -17,5 +19,11 @@ const wholeNumberFrom = (least: number) => (value: string) => {
 export const positive = wholeNumberFrom(1);
 export const wholeNumber = wholeNumberFrom(0);
 
-export const here = () => openRepository(process.cwd());
+/** The repository of the current folder, with no Apply left half done. */
+export async function here(): Promise<Repository> {
+  const repo = await openRepository(process.cwd());
+  for (const note of await catchUpWithGit(repo)) process.stderr.write(`${printable(note)}\n`);
+  return repo;
+}
+
 export const runNamed = async (name: string) => findRun(await here(), name);

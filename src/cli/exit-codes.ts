@@ -1,5 +1,5 @@
 import { hasSetupFailure, partitionStop, type DispatchedState } from '../run/journal/state';
-import { applyBlockers, isApplied } from '../run/report/verdict';
+import { applyBlockers } from '../run/report/verdict';
 import { blockedJobs, isPaused } from '../run/schedule/readiness';
 import { spentCap, stalls } from '../run/schedule/scheduler';
 
@@ -16,5 +16,6 @@ export function exitCodeOf(state: DispatchedState): number {
     state.tests?.error !== undefined
   )
     return EXIT.badInput;
-  return applyBlockers(state).length > 0 && !isApplied(state) ? EXIT.failed : EXIT.done;
+  const overridden = state.applied?.commit === state.tip ? state.applied.blockers : [];
+  return applyBlockers(state).every((it) => overridden.includes(it)) ? EXIT.done : EXIT.failed;
 }

@@ -2,9 +2,16 @@ import * as vscode from 'vscode';
 import { Refusal } from '../base/errors';
 import { listSome, oneLine } from '../base/text';
 import { changedFiles } from '../git/objects';
-import { APPLY_MODES, applyRun, NotReady, type ApplyMode } from '../run/apply';
+import {
+  APPLY_MODES,
+  applyRun,
+  NotReady,
+  OtherBranch,
+  type Applied,
+  type ApplyMode,
+  type ApplyOptions,
+} from '../run/apply';
 import { nameOf } from '../run/reading';
-import { applyNotes } from '../run/report/apply-notes';
 import { requireState } from '../run/requests';
 import type { Run } from '../run/run';
 import { proposeTicks, tickFinished } from '../run/ticking';
@@ -14,6 +21,10 @@ import type { Project } from './project';
 import { setting } from './settings';
 import type { RunSubject } from './subjects';
 import { saveIfEdited, unsavedFiles } from './unsaved';
+
+const OUTPUT_LINES = 12;
+/** A notification would cut off more. */
+const NOTE_CHARS = 600;
 
 const MODES: Record<ApplyMode, { label: string; detail: string; verb: string }> = {
   merge: { label: 'Merge', detail: "The run's own commits, by a fast-forward or a merge", verb: 'Merged' },
@@ -42,23 +53,36 @@ export async function apply(
   { project, followed: { run } }: RunSubject,
   mode = setting('applyMode'),
 ): Promise<void> {
-  await refuseUnsavedEdits(run);
-  const attempt = async (override?: string) => withProgress(() => applyRun(run, override, { mode }));
-  const into = await attempt().catch(async (error: unknown) => {
-    if (!(error instanceof NotReady)) throw error;
-    const reason = await askForOverride(error.blockers);
-    return reason && attempt(reason);
-  });
-  workspace.refresh();
-  if (!into) return;
-  const state = requireState(run);
-  const done = state.spec.change?.uncommitted
+  const applied = await applyAsking(run, { mode }).finally(() => workspace.refresh());
+  if (!applied) return;
+  const { into, changed, notes } = applied;
+  const done = requireState(run).spec.change?.uncommitted
     ? 'The fixes are in your files, uncommitted.'
-    : `${MODES[mode].verb} ${run.branch} into ${into}.`;
+    : changed
+      ? `${MODES[mode].verb} ${run.branch} into ${into}.`
+      : `${run.branch} is already in ${into}.`;
   // The command has done its work, and must not wait for a notification that nobody answers.
-  offerTicks(project, run, [done, ...applyNotes(state)].join(' ')).catch((error: unknown) =>
+  const fits = notes.join(' ').length <= NOTE_CHARS;
+  if (!fits) void askInDialog(done, notes.map(oneLine));
+  offerTicks(project, run, [done, ...(fits ? notes : [])].join(' ')).catch((error: unknown) =>
     showFault(error, workspace.log, run.repo.workTree),
   );
+}
+
+/** Undefined when the user backs out of a question. */
+async function applyAsking(run: Run, options: ApplyOptions, override?: string): Promise<Applied | undefined> {
+  try {
+    await refuseUnsavedEdits(run);
+    return await withProgress(() => applyRun(run, override, options));
+  } catch (error) {
+    if (error instanceof OtherBranch) {
+      const agrees = await askInDialog('Apply to another branch?', [error.news], 'Apply Here');
+      return agrees ? applyAsking(run, { ...options, onto: error.current }, override) : undefined;
+    }
+    if (!(error instanceof NotReady)) throw error;
+    const reason = await askForOverride(error);
+    return reason ? applyAsking(run, { ...options, shown: error.blockers }, reason) : undefined;
+  }
 }
 
 async function offerTicks(project: Project, run: Run, news: string): Promise<void> {
@@ -83,9 +107,9 @@ async function refuseUnsavedEdits(run: Run): Promise<void> {
   );
 }
 
-async function askForOverride(blockers: string[]): Promise<string | undefined> {
-  if (!(await askInDialog('This run is not ready to apply.', blockers.map(oneLine), 'Override…')))
-    return undefined;
+async function askForOverride({ blockers, output }: NotReady): Promise<string | undefined> {
+  const lines = [...blockers.map(oneLine), ...output.split('\n').filter(Boolean).slice(-OUTPUT_LINES)];
+  if (!(await askInDialog('This run is not ready to apply.', lines, 'Override…'))) return undefined;
   return vscode.window.showInputBox({
     title: 'Apply all the same',
     prompt: "Why? Your reason goes on the run's record.",

@@ -1,5 +1,5 @@
 import { inboxOf, type InboxItem } from '../run/report/inbox';
-import { isApplied } from '../run/report/verdict';
+import { isApplied } from '../run/report/applied';
 import { untilChanged } from './followed-run';
 import type { RunSubject } from './subjects';
 import type { Workspace } from './workspace';

@@ -2,15 +2,19 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, defaultConfig, loadConfig } from '../base/config';
+import { messageOf } from '../base/errors';
 import { stampOf } from '../base/files';
 import { parseYaml } from '../base/yaml-file';
 import { listFiles } from '../git/objects';
 import { resolveCommit, type Repository } from '../git/repository';
+import { catchUpWithGit, needsRecovery } from '../run/apply-recovery';
 import { listPlans, listRuns, manifestFileOf } from '../run/catalog';
 import { Staffing } from '../run/dispatch/staffing';
 import { nameOf } from '../run/reading';
 import { Run } from '../run/run';
+import { headStamp } from './findings/checkout';
 import { FollowedRun } from './followed-run';
+import { warn } from './messages';
 import { logEvent } from './run-log';
 import { setting } from './settings';
 import { nextSlice } from './slices';
@@ -39,6 +43,7 @@ export class Project {
   configStamp = '';
   private plansStamp = '';
   private tracked?: { head: string; files: string[] };
+  private gitStamp = '';
   private recordFolder = DEFAULT_RECORD_FOLDER;
 
   private readonly openedAt = new Date().toISOString();
@@ -74,6 +79,16 @@ export class Project {
     if (!head) return [];
     if (this.tracked?.head !== head) this.tracked = { head, files: await listFiles(this.repo, head) };
     return this.tracked.files;
+  }
+
+  /** Clears up after an Apply that was killed, and asks git what is applied once the user's branch has moved. */
+  async followGit(): Promise<void> {
+    if (!vscode.workspace.isTrusted) return;
+    const stamp = `${headStamp(this.repo)} ${needsRecovery(this.repo)}`;
+    if (stamp === this.gitStamp) return;
+    this.gitStamp = stamp;
+    for (const note of await catchUpWithGit(this.repo).catch((error: unknown) => [messageOf(error)]))
+      void warn(note);
   }
 
   /** This and the two methods for runs say whether anything changed. */

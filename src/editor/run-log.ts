@@ -44,6 +44,8 @@ function describeEvent(entry: Entry): ['debug' | 'info' | 'warn' | 'error', stri
       return ['warn', entry.message];
     case 'applied':
       return ['info', `applied to ${entry.into}`];
+    case 'unapplied':
+      return ['info', 'is no longer in your branch'];
     default:
       return ['debug', entry.type];
   }

@@ -90,6 +90,7 @@ export class Workspace implements vscode.Disposable {
   private async look(force = false): Promise<void> {
     await nextSlice();
     await eachInSlices(this.projects, (project) => this.attempt(() => project.refreshConfig()));
+    for (const project of this.projects) await project.followGit().catch(this.complain);
     await nextSlice();
     this.list(force);
     await nextSlice();

@@ -5,9 +5,8 @@ import { messageOf, Refusal, SetupError } from '../base/errors';
 import { inheritedEnvironment } from '../base/process';
 import { redact } from '../base/secrets';
 import { TextTail } from '../base/text-tail';
-import type { GitOptions } from './plumbing';
+import type { GitOptions, GitPlace } from './plumbing';
 import { gitProgram } from './program';
-import type { Repository } from './repository';
 
 const KEEP_CHARS = 4000;
 const DRAIN_GRACE_MS = 1000;
@@ -18,15 +17,16 @@ const DRAIN_GRACE_MS = 1000;
  * Throws a Refusal that starts with `failure` and ends with what git said.
  */
 export async function gitAsUser(
-  repo: Repository,
+  repo: GitPlace,
   args: string[],
   failure: string,
-  { input, env }: Pick<GitOptions, 'input' | 'env'> = {},
+  { input, env, signal }: Pick<GitOptions, 'input' | 'env'> & { signal?: AbortSignal } = {},
 ): Promise<string> {
   const child = spawn(gitProgram(), args, {
     cwd: repo.workTree,
     env: { ...inheritedEnvironment(), ...env },
     windowsHide: true,
+    signal,
   });
   let stdout = '';
   const said = new TextTail(KEEP_CHARS);
@@ -36,6 +36,8 @@ export async function gitAsUser(
   child.stdin.on('error', () => undefined).end(input);
   const closed = new Promise((resolve) => child.once('close', resolve));
   await once(child, 'exit').catch((error: unknown) => {
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    signal?.throwIfAborted();
     throw new SetupError(`Cannot start git in ${repo.workTree}: ${messageOf(error)}.`);
   });
   // What a hook leaves running in the background holds the pipes open.

@@ -4,10 +4,8 @@ import { Refusal } from '../base/errors';
 import { unlessMissing } from '../base/files';
 import { listSome } from '../base/text';
 import { gitAsUser } from './as-user';
-import { changedFiles } from './objects';
 import { gitFields, gitLine } from './plumbing';
 import type { Repository } from './repository';
-import { ancestors } from './trees';
 
 const UNFINISHED = {
   MERGE_HEAD: 'merge',
@@ -48,6 +46,11 @@ export async function currentBranch(repo: Repository): Promise<string> {
   return (await gitLine(repo, ['symbolic-ref', '--quiet', '--short', 'HEAD'], { accept: [1] })) || 'HEAD';
 }
 
+/** The ref that a commit would move. */
+export async function headRef(repo: Repository): Promise<string> {
+  return (await gitLine(repo, ['symbolic-ref', '--quiet', 'HEAD'], { accept: [1] })) || 'HEAD';
+}
+
 export function refuseUnfinished(repo: Repository): void {
   for (const [marker, operation] of Object.entries(UNFINISHED)) {
     if (!existsSync(path.join(repo.gitDir, marker))) continue;
@@ -55,38 +58,6 @@ export function refuseUnfinished(repo: Repository): void {
       `A ${operation} is under way in ${repo.workTree}. Finish or abort it, then apply again.`,
     );
   }
-}
-
-/** Refuses, by file name, when going from `head` through these trees would touch an uncommitted edit. */
-export async function refuseOverlap(repo: Repository, head: string, trees: string[]): Promise<void> {
-  const steps = [];
-  for (const [n, tree] of trees.entries()) steps.push(await changedFiles(repo, trees[n - 1] ?? head, tree));
-  // Of a file that changes twice, the first change says whether `head` has it.
-  const changes = [
-    ...new Map(
-      steps
-        .flat()
-        .reverse()
-        .map((it) => [it.path, it]),
-    ).values(),
-  ];
-  const changed = new Set(changes.map((change) => change.path));
-  const folders = new Set(changes.flatMap((change) => ancestors(change.path)));
-  const edited = (await uncommittedFiles(repo)).filter(
-    (file) => folders.has(file) || [file, ...ancestors(file)].some((it) => changed.has(it)),
-  );
-  // Git overwrites an ignored file without asking.
-  const inTheWay = changes
-    .filter(({ before, path: file }) => {
-      return !before && unlessMissing(() => !lstatSync(path.join(repo.workTree, file)).isDirectory());
-    })
-    .map((change) => change.path);
-  const overlap = [...new Set([...edited, ...inTheWay])].sort();
-  if (overlap.length === 0) return;
-  throw new Refusal(
-    `The run changes files that you have uncommitted edits to in ${repo.workTree}: ${listSome(overlap, 50)}. ` +
-      'Nothing was changed. Commit or stash those edits, then apply again.',
-  );
 }
 
 /** Those of these paths that git ignores and does not track. */

@@ -1,12 +1,13 @@
-import { copyFileSync, existsSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, Refusal } from '../base/errors';
 import { listSome } from '../base/text';
 import { gitAsUser } from './as-user';
-import { refuseOverlap, uncommittedFiles } from './checkout';
+import { lendUntracked, makeHookCheckout, pointHead, removeHookCheckouts } from './hook-checkout';
 import { changedFiles, commitTree } from './objects';
-import { gitFields, gitLine, runGit } from './plumbing';
-import { headCommit, type Repository } from './repository';
+import { changesBetween, rawInput } from './on-disk';
+import { gitLine, runGit, type GitPlace } from './plumbing';
+import { userIdentity, type Repository } from './repository';
 
 /** A commit for the user's branch, with the tree that it should have. */
 export interface NewCommit {
@@ -16,112 +17,119 @@ export interface NewCommit {
   merges?: string;
 }
 
-type OwnIndex = { GIT_INDEX_FILE: string };
+/** Where the commits go: HEAD's ref, and the commit that it is at. */
+interface Start {
+  ref: string;
+  head: string;
+}
 
-const KEEP_EDITS = ['--no-squash', '--no-autostash', '--no-overwrite-ignore'];
+type Hooks = (commit: NewCommit, parent: string) => Promise<NewCommit>;
+
 const REFUSED = 'git did not commit the run. Nothing was changed.';
 
-/** Unlike a true merge, it leaves unrelated staged changes staged. */
-export async function fastForward(repo: Repository, target: string): Promise<void> {
-  await refuseOverlap(repo, await headCommit(repo), [target]);
-  await gitAsUser(repo, ['merge', '--ff-only', ...KEEP_EDITS, target], 'git refused the merge.');
-}
+export const gitSetting = (repo: Repository, key: string, type: string): Promise<string> =>
+  gitLine(repo, ['config', `--type=${type}`, '--get', key], { accept: [1] });
 
-/**
- * Makes all of these commits with the user's hooks and signing, or none. The hooks see the files in the checkout,
- * where their tools are, and an index of its own, which keeps what the user has staged out of the commits.
- */
-export async function commitAll(repo: Repository, commits: NewCommit[]): Promise<void> {
-  const start = await headCommit(repo);
-  await refuseOverlap(
-    repo,
-    start,
-    commits.map((it) => it.tree),
-  );
-  const edited = new Set(await uncommittedFiles(repo));
-  const index = path.join(repo.gitDir, 'index');
-  const env = { GIT_INDEX_FILE: path.join(repo.gitDir, `shardyard-index-${process.pid}`) };
-  let previous = start;
+/** Makes these commits with the user's hooks and signature, and gives the last. No branch or file of theirs changes. */
+export async function buildCommits(
+  repo: Repository,
+  start: Start,
+  commits: NewCommit[],
+  signal?: AbortSignal,
+): Promise<string> {
+  const signing = (await gitSetting(repo, 'commit.gpgSign', 'bool')) === 'true' ? ['-S'] : [];
+  let last = start.head;
   try {
-    // A copy knows which files are unchanged, and which a sparse checkout leaves out.
-    if (existsSync(index)) copyFileSync(index, env.GIT_INDEX_FILE);
-    await runGit(repo, ['read-tree', '--reset', start], { env });
-    for (const commit of commits) {
-      await commitOne(repo, env, previous, commit);
-      previous = commit.tree;
-      await refuseSweptEdits(repo, start, edited);
+    const hooks = await commitHooks(repo, start, commits, signal);
+    for (const planned of commits) {
+      const { tree, message, merges } = (await hooks?.(planned, last)) ?? planned;
+      const input = await gitLine(repo, ['stripspace'], { input: message });
+      if (!input) throw new Refusal(`${REFUSED} The commit's message is empty.`);
+      const args = ['commit-tree', ...signing, '-p', last, ...(merges ? ['-p', merges] : []), tree];
+      last = (await gitAsUser(repo, args, REFUSED, { input: `${input}\n`, signal })).trim();
     }
-    await runGit(repo, ['read-tree', '-m', '-i', start, 'HEAD']);
-  } catch (error) {
-    const kept = await undo(repo, env, start, edited);
-    if (!kept) throw error;
-    throw new Refusal(
-      `${messageOf(error)}\nThe run's files were edited meanwhile. "git show ${kept.slice(0, 12)}" shows how.`,
-    );
+    return last;
   } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-    // Only so that the next "git status" is quick.
-    await runGit(repo, ['update-index', '-q', '--refresh']).catch(() => undefined);
+    removeHookCheckouts(repo);
   }
 }
 
-async function commitOne(repo: Repository, env: OwnIndex, previous: string, commit: NewCommit) {
-  const { tree, message, merges } = commit;
-  await runGit(repo, ['update-index', '-q', '--refresh'], { env });
-  const plain = ['--quiet', '--no-edit', '--cleanup=whitespace'];
-  if (merges) {
-    const args = ['merge', '--no-ff', '--commit', ...KEEP_EDITS, ...plain, '--message', message, merges];
-    await gitAsUser(repo, args, REFUSED, { env });
-    return;
-  }
-  // From `previous` and not from HEAD, so that what a hook has reformatted in other files stays so.
-  await runGit(repo, ['read-tree', '-m', '-u', previous, tree], { env }).catch(async () => {
-    const files = (await changedFiles(repo, previous, tree)).map((it) => it.path);
+/** Runs a hook that only hears of what has happened, in the user's checkout. As with git, its failure undoes nothing. */
+export async function announce(repo: Repository, hook: string, ...args: string[]): Promise<void> {
+  await gitAsUser(repo, ['hook', 'run', '--ignore-missing', hook, '--', ...args], '').catch(() => undefined);
+}
+
+/** Undefined when the user has none that these commits would run. */
+async function commitHooks(repo: Repository, start: Start, commits: NewCommit[], signal?: AbortSignal) {
+  const [first] = commits;
+  if (!first) return undefined;
+  const check = first.merges ? 'pre-merge-commit' : 'pre-commit';
+  const query = ['rev-parse', '--path-format=absolute', '--git-path', 'hooks'];
+  const folder = (await gitAsUser(repo, query, REFUSED)).trimEnd();
+  const configured = await gitLine(repo, ['config', '--get-regexp', '^hook\\..*\\.event$'], { accept: [1] });
+  const has = (hook: string) => existsSync(path.join(folder, hook)) || configured.includes(` ${hook}`);
+  if (![check, 'prepare-commit-msg', 'commit-msg'].some(has)) return undefined;
+
+  const place = await makeHookCheckout(repo, start.head, first.tree);
+  const changes = await Promise.all(commits.map((it) => changesBetween(repo, start.head, it.tree)));
+  const lent = await lendUntracked(repo, place, new Set(changes.flat().map((it) => it.rawPath)));
+  // An identity that the user's configuration gives by folder would be missed in this one.
+  const identity = Object.entries((await userIdentity(repo)) ?? {}).map(([key, it]) => `user.${key}=${it}`);
+  const settings = [`core.hooksPath=${folder}`, ...identity].flatMap((it) => ['-c', it]);
+  const run = async (hook: string, ...args: string[]) => {
+    if (!has(hook)) return;
+    const command = [...settings, 'hook', 'run', '--ignore-missing', hook, '--', ...args];
+    await gitAsUser(place, command, REFUSED, { env: { GIT_EDITOR: ':' }, signal });
+  };
+  const stagedTree = async () => {
+    await runGit(place, ['update-index', '--force-remove', '-z', '--stdin'], { input: rawInput(lent) });
+    return gitLine(place, ['write-tree']);
+  };
+
+  let previous = first.tree;
+  const hooks: Hooks = async (commit, parent) => {
+    await advance(repo, place, previous, commit.tree);
+    previous = commit.tree;
+    const messageFile = path.join(place.gitDir, commit.merges ? 'MERGE_MSG' : 'COMMIT_EDITMSG');
+    const onBranch = start.ref === 'HEAD' ? start.head : start.ref;
+    pointHead(place, parent === start.head ? onBranch : parent);
+    const given = await stagedTree();
+    await run(check).catch(async (error: unknown) => {
+      await runGit(place, ['add', '--update']);
+      throw await withHookEdits(repo, error, parent, given, await stagedTree());
+    });
+    const tree = await stagedTree();
+    // Hooks for the message often take a ticket's number from the branch's name.
+    pointHead(place, onBranch);
+    if (commit.merges) writeFileSync(path.join(place.gitDir, 'MERGE_HEAD'), `${commit.merges}\n`);
+    writeFileSync(messageFile, `${commit.message}\n`);
+    await run('prepare-commit-msg', messageFile, commit.merges ? 'merge' : 'message');
+    await run('commit-msg', messageFile);
+    return { ...commit, tree, message: readFileSync(messageFile, 'utf8') };
+  };
+  return hooks;
+}
+
+/** From the tree that was planned, not the one that was committed, so that what a hook has reformatted stays so. */
+async function advance(repo: Repository, place: GitPlace, from: string, to: string): Promise<void> {
+  if (from === to) return;
+  await runGit(place, ['update-index', '-q', '--refresh']);
+  await runGit(place, ['read-tree', '-m', '-u', from, to]).catch(async (error: unknown) => {
+    if (!/would be overwritten|not uptodate/.test(messageOf(error))) throw error;
+    const files = (await changedFiles(repo, from, to)).map((it) => it.path);
     throw new Refusal(
-      `${REFUSED} A hook, or another program, edited a file that the next commit changes too: one of ` +
-        `${listSome(files)}. If it was a hook, apply the run as one commit.`,
+      `${REFUSED} A hook edited a file that the next commit changes too: one of ${listSome(files)}. ` +
+        'Apply the run as one commit.',
     );
   });
-  await gitAsUser(repo, ['commit', ...plain, '--file=-'], REFUSED, { env, input: message });
 }
 
-async function refuseSweptEdits(repo: Repository, start: string, edited: Set<string>): Promise<void> {
-  const swept = (await changedFiles(repo, start, 'HEAD')).map((it) => it.path).filter((it) => edited.has(it));
-  if (swept.length > 0)
-    throw new Refusal(
-      `A hook added your uncommitted edits to the commit: ${listSome(swept)}. Nothing was changed. ` +
-        'Commit or stash those edits, then apply again.',
-    );
-}
-
-/**
- * Puts back the branch, and each file that was staged for it and held no edit of the user's.
- * If a hook or the user has edited those since, it gives a commit that keeps the edits.
- */
-async function undo(repo: Repository, env: OwnIndex, start: string, edited: Set<string>) {
-  await runGit(repo, ['merge', '--quit']);
-  if ((await headCommit(repo)) !== start)
-    await runGit(repo, ['update-ref', '-m', 'shardyard: undo a refused apply', 'HEAD', start]);
-  const list = async (...args: string[]) =>
-    (await gitFields(repo, args, { env })).filter((it) => !edited.has(it));
-  const files = new Set(await list('diff-index', '--cached', '--name-only', '-z', start));
-  if (files.size === 0) return undefined;
-  const snapshot = async (parent: string, message: string) =>
-    commitTree(repo, await gitLine(repo, ['write-tree'], { env }), [parent], message);
-  const touched = (await list('diff', '--name-only', '--no-renames', '--ignore-submodules', '-z')).filter(
-    (it) => files.has(it),
+/** A formatter often corrects the files and then refuses, and what it did shows what it wants. */
+async function withHookEdits(repo: Repository, error: unknown, parent: string, given: string, left: string) {
+  if (given === left) return error;
+  const refused = await commitTree(repo, given, [parent], 'A refused apply');
+  const edits = await commitTree(repo, left, [refused], 'Edits made by a hook');
+  return new Refusal(
+    `${messageOf(error)}\nThe hook edited the run's files. "git show ${edits.slice(0, 12)}" shows how.`,
   );
-  let kept: string | undefined;
-  if (touched.length > 0) {
-    const staged = await snapshot(start, 'A refused apply');
-    await runGit(repo, ['update-index', '--remove', '-z', '--stdin'], { env, input: touched.join('\0') });
-    kept = await snapshot(staged, 'Edits made during a refused apply');
-    await runGit(repo, ['read-tree', '--reset', staged], { env });
-  }
-  const from = ['--pathspec-from-file=-', '--pathspec-file-nul'];
-  await runGit(repo, ['restore', `--source=${start}`, '--staged', '--worktree', ...from], {
-    env: { ...env, GIT_LITERAL_PATHSPECS: '1' },
-    input: [...files].join('\0'),
-  });
-  return kept;
 }

@@ -1,9 +1,8 @@
 import { Refusal } from '../base/errors';
 import { listSome } from '../base/text';
-import { commitAll, fastForward, type NewCommit } from './committing';
-import { commitTree, mergeCommits } from './objects';
-import { gitLine } from './plumbing';
-import { headCommit, isAncestor, type Repository } from './repository';
+import { gitSetting, type NewCommit } from './committing';
+import { commitTree, mergeCommits, type Merge } from './objects';
+import { isAncestor, type Repository } from './repository';
 import { treeOf } from './trees';
 
 /** What changed from one commit to a later one. */
@@ -22,43 +21,60 @@ async function mergedTree(repo: Repository, ours: string, theirs: string, advice
   );
 }
 
-const setting = (repo: Repository, key: string, type: string) =>
-  gitLine(repo, ['config', `--type=${type}`, '--get', key], { accept: [1] });
-
-/** One who signs their commits gets a merge commit, since a fast-forward would have nothing to sign. */
-export async function mergeIntoHead(repo: Repository, commit: string, message: string): Promise<void> {
-  const head = await headCommit(repo);
+/**
+ * The merge commit to make, or undefined for a fast-forward. One who signs their commits gets a merge commit, since a
+ * fast-forward would have nothing to sign.
+ */
+export async function planMerge(
+  repo: Repository,
+  head: string,
+  commit: string,
+  message: string,
+): Promise<NewCommit[] | undefined> {
   const [ff, signs] = [
-    await setting(repo, 'merge.ff', 'bool-or-str'),
-    await setting(repo, 'commit.gpgSign', 'bool'),
+    await gitSetting(repo, 'merge.ff', 'bool-or-str'),
+    await gitSetting(repo, 'commit.gpgSign', 'bool'),
   ];
   const wantsCommit = ff === 'false' || (signs === 'true' && ff !== 'only');
-  if (!wantsCommit && (await isAncestor(repo, head, commit))) return fastForward(repo, commit);
+  if (!wantsCommit && (await isAncestor(repo, head, commit))) return undefined;
   if (ff === 'only')
     throw new Refusal(
       'Your branch has moved on, and git\'s merge.ff is "only". Apply the run as one commit, or as one for each job.',
     );
-  const tree = await mergedTree(repo, head, commit, 'git merge');
-  await commitAll(repo, [{ tree, message, merges: commit }]);
+  return [{ tree: await mergedTree(repo, head, commit, 'git merge'), message, merges: commit }];
 }
 
-/** Makes a commit of each difference, but of none that HEAD has already. */
-export async function replayOntoHead(repo: Repository, differences: Difference[]): Promise<void> {
+/** A commit for each difference, but for none that `head` has already. */
+export async function planReplay(
+  repo: Repository,
+  head: string,
+  differences: Difference[],
+): Promise<NewCommit[]> {
   const commits: NewCommit[] = [];
-  const advice = 'git merge --squash';
-  let tree = await treeOf(repo, await headCommit(repo));
+  let tree = await treeOf(repo, head);
   for (const { from, to, message } of differences) {
-    // Its parent sets the merge base, which git 2.38 takes as no option.
-    const ours = await commitTree(repo, tree, [from], 'Merge base');
-    const next = await mergedTree(repo, ours, to, advice);
+    const next = await mergedTree(repo, await onBase(repo, tree, from), to, 'git merge --squash');
     if (next !== tree) commits.push({ tree: (tree = next), message });
   }
-  if (commits.length > 0) await commitAll(repo, commits);
+  return commits;
 }
 
-/** Whether HEAD has what changed from one commit to a later one, as after a squash. */
-export async function headHasChanges(repo: Repository, from: string, to: string): Promise<boolean> {
-  const tree = await treeOf(repo, await headCommit(repo));
-  const merge = await mergeCommits(repo, await commitTree(repo, tree, [from], 'Merge base'), to);
+/** A commit's parent sets the merge base, which git 2.38 takes as no option. */
+const onBase = (repo: Repository, tree: string, base: string) => commitTree(repo, tree, [base], 'Merge base');
+
+/** A tree with what changed from one commit to a later one merged into it. */
+export async function mergeDifference(
+  repo: Repository,
+  tree: string,
+  from: string,
+  to: string,
+): Promise<Merge> {
+  return mergeCommits(repo, await onBase(repo, tree, from), to);
+}
+
+/** Whether `head` has what changed from one commit to a later one, as after a squash. */
+export async function hasChanges(repo: Repository, head: string, from: string, to: string): Promise<boolean> {
+  const tree = await treeOf(repo, head);
+  const merge = await mergeDifference(repo, tree, from, to);
   return !merge.conflicts && merge.tree === tree;
 }

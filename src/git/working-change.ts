@@ -1,9 +1,9 @@
-import { messageOf, Refusal } from '../base/errors';
-import { uncommittedFiles } from './checkout';
-import { updatedTree } from './objects';
+import { mergeDifference } from './merging';
+import { updatedTree, type Merge } from './objects';
+import { changesBetween, fileStamp, isSubmodule, rawFields, rawInput, withinCheckout } from './on-disk';
 import { gitLine, runGit } from './plumbing';
 import { openRepository, resolveCommit, type Repository } from './repository';
-import { treeOf } from './trees';
+import { asText, treeOf } from './trees';
 
 /* The user's branch and checkout as something to review. */
 
@@ -32,23 +32,47 @@ export async function mergeBase(repo: Repository, a: string, b: string): Promise
 
 /** The tree of the files on disk, apart from those at or below `leaveOut`. The user's index is not touched. */
 export async function checkoutTree(repo: Repository, head: string, leaveOut: string[] = []): Promise<string> {
-  const files = (await uncommittedFiles(repo)).filter(
-    (it) => !it.endsWith('/') && !leaveOut.some((left) => `${it}/`.startsWith(`${left}/`)),
+  const status = await rawFields(repo, [
+    'status',
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    '--untracked-files=all',
+  ]);
+  const files = [...new Set(status.map((entry) => entry.slice(3)))].filter(
+    (it) => !it.endsWith('/') && !leaveOut.some((left) => `${asText(it)}/`.startsWith(`${left}/`)),
   );
   if (files.length === 0) return treeOf(repo, head);
-  const input = files.map((file) => `${file}\0`).join('');
-  return updatedTree(repo, head, ['--add', '--remove', '--replace', '--stdin'], input);
+  return updatedTree(repo, head, ['--add', '--remove', '--replace', '--stdin'], rawInput(files));
 }
 
-/** Changes the files on disk as `from` differs from `to`: all of them, or none. */
-export async function applyDifference(repo: Repository, from: string, to: string): Promise<void> {
-  const { stdout: input } = await runGit(repo, ['diff-tree', '-r', '-p', '--binary', from, to]);
-  if (input.length === 0) return;
-  await runGit(repo, ['apply', '--whitespace=nowarn'], { input }).catch((error: unknown) => {
-    throw new Refusal(
-      `Your files have changed where the fixes go, so nothing was changed. ${messageOf(error)}`,
-    );
-  });
+/**
+ * Merges what changed from one commit to a later one into the files on disk, and writes nothing there. `onDisk` is
+ * `from` with those files as the checkout has them, whatever the user's index says of them.
+ */
+export async function mergeIntoFiles(
+  repo: Repository,
+  from: string,
+  to: string,
+): Promise<Merge & { onDisk: string }> {
+  const changes = await withinCheckout(repo, await changesBetween(repo, from, to));
+  const files = changes
+    .filter((it) => !isSubmodule(it.before) && !isSubmodule(it.after))
+    .map((it) => it.rawPath);
+  const isThere = (file: string) => fileStamp(repo.workTree, file) !== '';
+  const rest = await updatedTree(
+    repo,
+    from,
+    ['--force-remove', '--stdin'],
+    rawInput(files.filter((it) => !isThere(it))),
+  );
+  const onDisk = await updatedTree(
+    repo,
+    rest,
+    ['--add', '--replace', '--stdin'],
+    rawInput(files.filter(isThere)),
+  );
+  return { ...(await mergeDifference(repo, onDisk, from, to)), onDisk };
 }
 
 /** A worktree for a person: HEAD is at `base`, and `content` shows as edits to it. */

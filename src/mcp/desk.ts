@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, SetupError } from '../base/errors';
+import { messageOf, Refusal, SetupError } from '../base/errors';
 import { lockHolder } from '../base/lock';
 import { openRepository, type Repository } from '../git/repository';
+import { catchUpWithGit } from '../run/apply-recovery';
 import { startDetachedRunner } from '../run/detached';
 import { accept } from '../run/dispatch/dispatch';
 import { meaningOf, type Proposal } from '../run/dispatch/proposal';
@@ -25,8 +26,12 @@ export class Desk {
   ) {}
 
   /** Opened for each call, so that a server started too early says what is wrong and then recovers. */
-  repo(): Promise<Repository> {
-    return openRepository(this.folder);
+  async repo(): Promise<Repository> {
+    const repo = await openRepository(this.folder);
+    const notes = await catchUpWithGit(repo);
+    // They are said once, so they must not drown in an answer about something else.
+    if (notes.length > 0) throw new Refusal(`${notes.join(' ')} Tell the user, then call again.`);
+    return repo;
   }
 
   crashOf(run: Run): string | undefined {

@@ -1,40 +1,63 @@
-import { headHasChanges } from '../git/merging';
+import { hasChanges } from '../git/merging';
 import { changedFiles } from '../git/objects';
 import { listRefs, setRef } from '../git/refs';
-import { headCommit, isAncestor } from '../git/repository';
-import { mergeBase } from '../git/working-change';
+import { headCommit, isAncestor, resolveCommit } from '../git/repository';
+import { mergeBase, mergeIntoFiles } from '../git/working-change';
 import { landings, type DispatchedState } from './journal/state';
 import type { Run } from './run';
 
 /* A squashed or replayed run is no ancestor of the user's branch, so a ref says which commit stands for it. */
 
-export async function markApplied(run: Run, tip: string): Promise<void> {
-  const head = await headCommit(run.repo);
+export async function markApplied(run: Run, tip: string, head: string): Promise<void> {
   await setRef(run.repo, run.ref(`applied/${tip}/${head}`), head);
 }
 
-/** The last of the run's commits whose changes the current branch has. The run's base, if there is none. */
-export async function appliedUpTo(run: Run, state: DispatchedState): Promise<string> {
-  const had = new Set([await mergeBase(run.repo, 'HEAD', state.tip)]);
+/** The last of the run's commits whose changes a branch has, by default the current one. Else the run's base. */
+export async function appliedUpTo(run: Run, state: DispatchedState, branchTip?: string): Promise<string> {
+  const head = branchTip ?? (await headCommit(run.repo));
+  if (state.spec.change?.uncommitted) return fixedUpTo(run, state);
+  const had = new Set([await mergeBase(run.repo, head, state.tip)]);
   for (const ref of await listRefs(run.repo, run.ref('applied')))
-    if (await isAncestor(run.repo, ref, 'HEAD')) had.add(ref.split('/').at(-2));
+    if (await isAncestor(run.repo, ref, head)) had.add(ref.split('/').at(-2));
   const landed = landings(state);
   const known = landed.findLastIndex((it) => had.has(it.commit));
   let from = landed[known]?.commit ?? state.base;
-  for (const commit of await mayBeSquashed(run, from, landed.slice(known + 1)))
-    if (await headHasChanges(run.repo, from, commit)) from = commit;
+  for (const commit of await mayBeSquashed(run, head, from, landed.slice(known + 1)))
+    if (await hasChanges(run.repo, head, from, commit)) from = commit;
   return from;
+}
+
+/** The fixes to an uncommitted change are in no commit of the user's, so their files tell. */
+async function fixedUpTo(run: Run, { base, tip, applied }: DispatchedState): Promise<string> {
+  for (const commit of new Set([tip, applied?.commit ?? tip])) {
+    const { conflicts, tree, onDisk } = await mergeIntoFiles(run.repo, base, commit);
+    // Lines that the user has edited since a fix was applied conflict with that fix.
+    if (conflicts ? commit === applied?.commit : tree === onDisk) return commit;
+  }
+  return base;
+}
+
+/** The branch that a run is for: the one that was reviewed, or that was checked out at dispatch. */
+export async function homeBranch(run: Run, { spec, branch }: DispatchedState): Promise<string | undefined> {
+  const reviewed = spec.change?.name;
+  const home = reviewed && (await resolveCommit(run.repo, `refs/heads/${reviewed}`)) ? reviewed : branch;
+  return home === 'HEAD' ? undefined : home;
 }
 
 /**
  * Where a squash that was made elsewhere may end, oldest first. One short of the tip matters only if the branch has
  * changed a file that two of these commits change: seen from `from`, a change that is taken back is no change.
  */
-async function mayBeSquashed(run: Run, from: string, later: { commit: string; files: string[] }[]) {
+async function mayBeSquashed(
+  run: Run,
+  head: string,
+  from: string,
+  later: { commit: string; files: string[] }[],
+) {
   const commits = later.map((it) => it.commit);
   const [seen, rewritten] = [new Set<string>(), new Set<string>()];
   for (const file of later.flatMap((it) => it.files)) (seen.has(file) ? rewritten : seen).add(file);
-  const changes = rewritten.size > 0 ? await changedFiles(run.repo, from, await headCommit(run.repo)) : [];
+  const changes = rewritten.size > 0 ? await changedFiles(run.repo, from, head) : [];
   const changed = new Set(changes.map((it) => it.path));
   if (![...rewritten].some((file) => changed.has(file))) return commits.slice(-1);
   const lacked = later.findIndex(({ files }) => files.some((it) => !rewritten.has(it) && !changed.has(it)));

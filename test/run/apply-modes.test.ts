@@ -77,12 +77,12 @@ describe('the modes of apply', () => {
 
     it(`${mode}: commits with hooks and a signature, keeps all edits, and only once`, async () => {
       const c = await inUse({
-        [check]: 'git diff --cached --name-only > .git/seen; cat a.txt >> .git/seen',
+        [check]: '{ git diff --cached --name-only; cat a.txt; } > "$(git rev-parse --git-common-dir)/seen"',
         'commit-msg': 'printf "\\n\\nChange-Id: 1\\n" >> "$1"',
       });
       signWithSsh(c);
       const before = c.edits();
-      assert.equal(await applyRun(c.run, undefined, { mode }), 'main');
+      assert.equal((await applyRun(c.run, undefined, { mode })).into, 'main');
       const log = (format) => c.git('log', '--first-parent', `--format=${format}`, `${c.start}..`);
       assert.equal(log('%s'), SUBJECTS[mode]);
       assert.match(log('%G? %(trailers:key=Change-Id,separator=)'), /^G Change-Id: 1(\nG Change-Id: 1)?$/);
@@ -110,7 +110,7 @@ describe('the modes of apply', () => {
       c.write({ [`.git/hooks/${check}`]: null });
       signWithSsh(c);
       c.git('config', 'user.signingKey', path.join(c.dir, 'no-such-key'));
-      await assert.rejects(applyRun(c.run, undefined, { mode }), /failed to write commit/);
+      await assert.rejects(applyRun(c.run, undefined, { mode }), /Nothing was changed\.\n.*no-such-key/);
       assert.deepEqual(c.look(), before);
     });
   }
@@ -133,14 +133,18 @@ describe('the modes of apply', () => {
     assert.deepEqual([c.git('show', 'HEAD:a.txt'), c.edits()], ['formatted', before.slice(1, 5)]);
   });
 
-  it("refuses when a hook sweeps the user's edits into the commit", async () => {
-    const c = await inUse({ 'pre-commit': 'git add --all' });
-    const before = c.look();
-    await assert.rejects(
-      applyRun(c.run, undefined, { mode: 'squash' }),
-      /A hook added your uncommitted edits/,
-    );
-    assert.deepEqual(c.look(), before);
+  it("lends hooks the user's tools and branch name, and lets none sweep up their edits", async () => {
+    const c = await inUse({
+      'pre-commit': 'tools/bin/check && git add --all',
+      'prepare-commit-msg': 'echo "On $(git symbolic-ref --short HEAD)" > "$1"',
+      'post-commit': 'git log -1 --format=%s main > .git/seen',
+    });
+    c.write({ '.git/info/exclude': 'tools/\n', 'tools/bin/check': '#!/bin/sh\ntest -f loose.txt\n' });
+    const before = c.edits();
+    await applyRun(c.run, undefined, { mode: 'commits' });
+    assert.equal(c.git('diff', '--name-only', c.start, 'HEAD'), RUN_FILES);
+    assert.equal(c.git('log', '--format=%s', `${c.start}..`), 'On main\nOn main');
+    assert.deepEqual([c.edits(), c.read('.git/seen')], [before, 'On main\n']);
   });
 
   it('refuses a conflict, and an edit in the way, by file name', async () => {
@@ -162,9 +166,10 @@ describe('the modes of apply', () => {
     assert.deepEqual((await planCleaning(d.run.repo, d.run, false)).kept, []);
   });
 
-  it('puts the checkout back after Ctrl-C in a hook, and ticks the plan when asked to', async () => {
+  it('leaves the checkout as it was after Ctrl-C in a hook, and ticks the plan when asked to', async () => {
     p.write({
-      '.git/hooks/pre-commit': '#!/bin/sh\necho $PPID $$ > .git/pids; touch "$SIGNALS/hook"; exec sleep 30\n',
+      '.git/hooks/pre-commit':
+        '#!/bin/sh\necho $PPID $$ > "$(git rev-parse --git-common-dir)/pids"; touch "$SIGNALS/hook"; exec sleep 30\n',
     });
     const applying = p.start(['apply', 'demo', '--mode', 'squash']);
     await p.signalled('hook');

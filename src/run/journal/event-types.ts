@@ -4,6 +4,7 @@ import type { RunEvent } from './events';
 const SINCE: Record<RunEvent['type'], 1 | 2> = {
   activity: 1,
   applied: 1,
+  unapplied: 2,
   'attempt-finished': 1,
   'attempt-started': 1,
   'bisect-finished': 1,

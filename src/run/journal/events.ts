@@ -189,7 +189,9 @@ export type RunEvent =
   | { type: 'fast-path-finished'; violations: string[] }
   | { type: 'notice'; message: string }
   | { type: 'override'; reason: string; blockers: string[] }
-  | { type: 'applied'; commit: string; into: string; blockers: string[] };
+  | { type: 'applied'; commit: string; into: string; blockers: string[] }
+  /** Git no longer has it in the user's branch, as after a reset. */
+  | { type: 'unapplied' };
 
 /** One line of the journal. */
 export type Entry = RunEvent & { at: string };

@@ -122,8 +122,13 @@ export function fold(state: RunState, entry: Entry): void {
     case 'override':
       state.overrides.push({ reason: entry.reason, blockers: entry.blockers, at: entry.at });
       break;
-    case 'applied':
-      state.applied = { commit: entry.commit, into: entry.into, blockers: entry.blockers };
+    case 'applied': {
+      const statuses = new Map([...state.jobs].map(([id, job]) => [id, job.status]));
+      state.applied = { commit: entry.commit, into: entry.into, blockers: entry.blockers, statuses };
+      break;
+    }
+    case 'unapplied':
+      state.applied = undefined;
       break;
     default:
       if ('account' in entry) {

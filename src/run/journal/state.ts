@@ -52,7 +52,8 @@ export interface RunState {
   fixRounds: number;
   /** The user's reason for each vendor's finding that was dismissed, by `memberKey`. */
   dismissals: Map<string, string>;
-  applied?: { commit: string; into: string; blockers: string[] };
+  /** `statuses` are the jobs' at that time. */
+  applied?: { commit: string; into: string; blockers: string[]; statuses: Map<string, string> };
   overrides: { reason: string; blockers: string[]; at: string }[];
   /** Each request that was handled, with the reason if it was refused. */
   requests: Map<string, string | undefined>;

@@ -4,12 +4,13 @@ import { isDispatched, judgementOn, openJobs, type DispatchedState, type RunStat
 import type { Run } from '../run';
 import { blockedJobs, holdsJobs, isPaused } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
+import { isApplied } from './applied';
 import { closedFindings, runFindings } from './findings';
 import { inboxOf } from './inbox';
 import { jobReport } from './result';
 import { acceptanceOf, criteriaOf, reviewersHeard } from './review-report';
 import { spendingByJob, totalSpending } from './spending';
-import { applyBlockers, isApplied, isUntested, passVerdicts, verdictOf } from './verdict';
+import { applyBlockers, isUntested, passVerdicts, verdictOf } from './verdict';
 import { waitingJobs } from './waiting';
 
 const STATUS_VERSION = 1;
@@ -29,7 +30,7 @@ export type Phase =
 export function phaseOf(state: RunState): Phase {
   if (!isDispatched(state)) return 'PARTITION_VERIFIED';
   const working = hasWork(state);
-  if (isApplied(state) && !working) return 'MERGED';
+  if (isApplied(state) && !(working && openJobs(state).length > 0)) return 'MERGED';
   if (state.cancelled) return 'CANCELLED';
   if (blockedJobs(state).length > 0 || spentCap(state)) return 'BLOCKED';
   if (state.paused) return 'PAUSED';

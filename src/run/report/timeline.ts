@@ -23,7 +23,8 @@ const SLICE_MS = 5;
 
 /** These may be written long after a runner was killed, so they do not show that its jobs were still at work. */
 const needsNoRunner = (entry: Entry) =>
-  'request' in entry || ['resumed', 'runner-started', 'override', 'applied'].includes(entry.type);
+  'request' in entry ||
+  ['resumed', 'runner-started', 'override', 'applied', 'unapplied'].includes(entry.type);
 
 const needsRunner = ({ kind }: Span) => kind !== 'queued' && kind !== 'decision';
 

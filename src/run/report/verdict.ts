@@ -153,16 +153,6 @@ export function mayPassOnResume(state: RunState): boolean {
   );
 }
 
-/** Whether the result is in the user's branch, and all that blocks it now was overridden then. */
-export function isApplied(state: RunState): boolean {
-  const excused = state.applied?.blockers ?? [];
-  return (
-    !!state.applied &&
-    state.applied.commit === state.tip &&
-    applyBlockers(state).every((it) => excused.includes(it))
-  );
-}
-
 /** Nothing ran the merged result, so Apply says so. */
 export const isUntested = ({ spec }: RunState): boolean => !!spec && testCommands(spec).length === 0;
 

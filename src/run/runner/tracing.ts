@@ -17,7 +17,7 @@ export async function trace(context: RunContext): Promise<void> {
   if (!signal.aborted) append({ type: 'tracing-finished', commit, ...outcome });
 }
 
-async function checkResult(context: RunContext) {
+export async function checkResult(context: RunContext) {
   const { spec } = context.state;
   const rules = contractsOf(spec);
   const { requirements, problems } = spec.traced
