@@ -3,12 +3,13 @@ import type { AgentQuestion, AgentReport, Failure, Usage } from '../base/agent-c
 import type { DelegationOffer } from '../base/delegation';
 import type { Scope } from '../base/glob';
 import type { ProcessResult } from '../base/process';
+import type { Protection } from '../base/read-only';
 import type { TaskFile } from './delegation';
 
 export interface AgentCall extends AgentQuestion {
   cwd: string;
   /** Added to the inherited environment. */
-  env: Record<string, string>;
+  env: NodeJS.ProcessEnv;
   job: string;
   /** From 1. */
   attempt: number;
@@ -27,6 +28,10 @@ export interface AgentCall extends AgentQuestion {
   /** Gives an implementer the `delegate` tool, if its backend `canDelegate`. */
   delegation?: DelegationOffer;
   sandbox?: boolean;
+  /** Holds without the sandbox, which is stricter. */
+  protection?: Protection;
+  /** Where `env` sends installs and build output. Writable in the sandbox. */
+  ownFolder?: string;
   /** The conversation to continue, for a backend that can resume. */
   session?: string;
   /** The file that output is appended to as it arrives. */
@@ -105,6 +110,8 @@ export interface Listener {
 export interface Adapter {
   canResume: boolean;
   canDelegate?: boolean;
+  /** It starts bubblewrap itself, and cannot run a command where that fails. */
+  hasOwnSandbox?: boolean;
   /** Its usage, or only its cost, covers the whole conversation. Report it as it comes: the caller takes off earlier calls. */
   cumulativeUsage?: boolean | 'cost';
   tierModels: ReadonlyMap<string, string>;

@@ -64,13 +64,21 @@ async function commandFor(backend: Backend, call: PreparedCall) {
     SHARDYARD_ROLE: call.role,
     SHARDYARD_DELEGATE: call.tasks?.file ?? '',
   };
-  if (!call.sandbox) return { command, env, input };
   const state = [...(adapter.stateFolders?.(call) ?? []), ...(backend.state ?? [])];
-  return { command: await sandboxed(command, call, state), env, input };
+  if (call.sandbox) {
+    const writable = call.ownFolder ? [...state, call.ownFolder] : state;
+    return { command: await sandboxed(command, call, writable), env, input };
+  }
+  const protection = call.protection && {
+    ...call.protection,
+    writable: [...call.protection.writable, ...state, call.folder],
+    nests: adapter.hasOwnSandbox,
+  };
+  return { command, env, input, protection };
 }
 
 async function supervise(backend: Backend, call: PreparedCall, conversation: SessionUsage) {
-  const { command, env, input } = await commandFor(backend, call);
+  const { command, env, input, protection } = await commandFor(backend, call);
   if (call.signal?.aborted) return { answer: '', error: `${backend.name} was cancelled` };
 
   const transcript = new Transcript(call.transcript, call.environment, (error) =>
@@ -101,6 +109,7 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
       input: listener.converse ?? input,
       signal: kill.signal,
       wholeTree: true,
+      protection,
       keep: listener.onLine || call.role === 'implement' ? KEEP_CHARS.end : KEEP_CHARS.wholeAnswer,
       onStdout: stdout.write,
       onStderr: stderr.write,

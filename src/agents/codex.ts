@@ -91,6 +91,7 @@ function launch(call: PreparedCall): Launch {
 export const codex: Adapter = {
   canResume: true,
   canDelegate: true,
+  hasOwnSandbox: true,
   cumulativeUsage: true,
   tierModels: new Map([
     ['frontier', 'gpt-5.6-sol'],

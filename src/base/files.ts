@@ -112,7 +112,7 @@ export function pathWithin(root: string, file: string): string | undefined {
 }
 
 /** Differs whenever the file has changed. */
-export function stampOf(file: string): string {
+export function stampOf(file: string | Buffer): string {
   const stats = unlessMissing(() => statSync(file));
   return stats ? `${stats.mtimeMs} ${stats.size}` : 'missing';
 }

@@ -6,6 +6,7 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf, SetupError } from './errors';
 import { killGroup, ProcessTree } from './process-tree';
+import { readOnlyLauncher, type Protection } from './read-only';
 import { TextTail } from './text-tail';
 
 /** A list is a program with its arguments. A string is a line for the shell, so only the user may write one. */
@@ -19,6 +20,7 @@ export interface ProcessOptions {
   input?: string | ((stdin: Writable) => void);
   /** Also ends descendants that left the process group. It costs a search of all processes. */
   wholeTree?: boolean;
+  protection?: Protection;
   signal?: AbortSignal;
   timeoutMs?: number;
   onStdout?: (text: string) => void;
@@ -43,7 +45,9 @@ const TERMINATE_GRACE_MS = 2000;
 const DRAIN_GRACE_MS = 1000;
 /** A timer that is set for longer fires at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
-const LAUNCH_FAILURE = /^prlimit: (?:failed to execute )?(.+)\n$/;
+const LAUNCH_FAILURE = /^(?:prlimit|bwrap): (?:failed to execute |execvp )?(.+)\n$/;
+/** What bubblewrap exits with when its program gets SIGKILL or SIGTERM. */
+const KILLED = [137, 143];
 
 // The first would start Electron apps as plain Node, and the second is the editor's sign-in, lent to the runner alone.
 // The rest, set by git hooks, would aim git at the user's checkout.
@@ -67,16 +71,20 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
   const { cwd, signal, input, keep = KEEP_CHARS } = options;
   if (process.platform === 'win32' && typeof command === 'string' && command.trim().includes('\n'))
     throw new SetupError('cmd.exe would run only the first line of this command. Join its lines with &&.');
+  const bubblewrap = options.protection ? await readOnlyLauncher(options.protection) : [];
+  const isWrapped = bubblewrap.length > 0;
   const tree = options.wholeTree ? new ProcessTree(cwd) : undefined;
-  const launcher = (typeof command !== 'string' && tree?.launcher) || [];
-  const [program = '', ...args] = typeof command === 'string' ? [command] : [...launcher, ...command];
+  const shell = typeof command === 'string' && !isWrapped;
+  const launcher = shell ? [] : [...(tree?.launcher ?? []), ...bubblewrap];
+  const words = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
+  const [program = '', ...args] = shell ? [command] : [...launcher, ...words];
   let child: ChildProcess;
   try {
     // On Windows, cross-spawn reports any shell line that exits with 1 as a program that was not found.
-    child = (typeof command === 'string' ? spawn : crossSpawn)(program, args, {
+    child = (shell ? spawn : crossSpawn)(program, args, {
       cwd,
       env: { ...inheritedEnvironment(), PWD: cwd, ...options.env, ...tree?.env },
-      shell: typeof command === 'string',
+      shell,
       detached: process.platform !== 'win32',
       windowsHide: true,
     });
@@ -95,7 +103,9 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
 
   let timedOut = false;
   const timers: NodeJS.Timeout[] = [];
+  let grace: Promise<unknown> | undefined;
   const stop = () => {
+    grace ??= sleep(TERMINATE_GRACE_MS, undefined, { ref: false });
     tree?.signalStrays(child.pid, 'SIGTERM');
     killGroup(child.pid, 'SIGTERM');
     timers.push(setTimeout(() => killGroup(child.pid, 'SIGKILL'), TERMINATE_GRACE_MS));
@@ -111,6 +121,8 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
 
   try {
     await once(child, 'exit');
+    // Bubblewrap ends at the first signal, while its program may still be saving its state.
+    if (isWrapped && grace) await Promise.race([closed, grace]);
   } catch (error) {
     throw cannotStart(command, cwd, error);
   } finally {
@@ -127,7 +139,7 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
   const unstarted = launcher.length > 0 && child.exitCode !== 0 && LAUNCH_FAILURE.exec(stderr.text);
   if (unstarted) throw new SetupError(`Cannot start ${unstarted[1] ?? ''}.`);
   return {
-    exitCode: child.exitCode,
+    exitCode: isWrapped && KILLED.includes(child.exitCode ?? 0) ? null : child.exitCode,
     stdout: stdout.text,
     stderr: stderr.text,
     timedOut,

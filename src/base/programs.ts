@@ -30,19 +30,22 @@ export function whereSought(name: string, base: string): string {
     : `is not an executable file at ${path.resolve(base, name)}`;
 }
 
-/** The name in a first line such as "#!/usr/bin/env node". */
-function interpreterOf(script: string): string | undefined {
-  const start = Buffer.alloc(256);
+/** Enough of a program to tell what runs it. Empty when it cannot be read. */
+export function startOfFile(script: string): string {
+  const start = Buffer.alloc(2048);
   try {
     const descriptor = openSync(script, 'r');
     readSync(descriptor, start);
     closeSync(descriptor);
   } catch {
     // Starting it will say what is wrong.
-    return undefined;
+    return '';
   }
-  return /^#! *\S*\/env +(?:-S *)?([\w.+-]+)/.exec(start.toString())?.[1];
+  return start.toString();
 }
+
+/** The name in a first line such as "#!/usr/bin/env node". */
+const interpreterOf = (script: string) => /^#! *\S*\/env +(?:-S *)?([\w.+-]+)/.exec(startOfFile(script))?.[1];
 
 /** A longer PATH for a script whose interpreter is not on it but lies beside the script, as under nvm. */
 export function pathWithInterpreter(script: string, searched = ''): { PATH: string } | undefined {

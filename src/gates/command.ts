@@ -5,6 +5,7 @@ import { SetupError } from '../base/errors';
 import { pathWithin, unlessMissing } from '../base/files';
 import { describeExit, formatCommand, runProcess, type Command, type ProcessResult } from '../base/process';
 import { tail } from '../base/text';
+import { protectionFor } from '../git/isolation/protection';
 import type { Worktree } from '../git/worktree';
 import type { GateResult } from './gate';
 
@@ -43,7 +44,6 @@ export async function checkCommand(
   worktree: Worktree,
   signal?: AbortSignal,
   options?: CommandOptions,
-  env?: Record<string, string>,
 ): Promise<GateResult> {
   if (worktree.setupFailure) return failure(worktree.setupFailure);
   const name = `\`${formatCommand(command)}\``;
@@ -60,7 +60,8 @@ export async function checkCommand(
   const result = await runProcess(command, {
     cwd,
     // Without CI, several test runners watch for changes and never exit.
-    env: { ...worktree.env, CI: 'true', ...env, ...options?.env, ...worktree.marker },
+    env: { ...worktree.env, CI: 'true', ...options?.env, ...worktree.marker },
+    protection: protectionFor(worktree),
     signal,
     timeoutMs,
     keep: OUTPUT_CHARS,

@@ -2,9 +2,11 @@ import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { listFolder, stampOf, unlessMissing } from '../base/files';
-import { currentBranch, uncommittedFiles } from './checkout';
+import { currentBranch } from './checkout';
 import { gitLine } from './plumbing';
 import type { Repository } from './repository';
+import { asText } from './trees';
+import { onDisk, uncommittedEntries } from './uncommitted';
 
 /** Each thing's name, with a value that differs once the thing has changed. */
 type Marks = Record<string, string>;
@@ -19,14 +21,14 @@ export interface Footprint {
 export async function takeFootprint(repo: Repository, ownFolder: string): Promise<Footprint> {
   const format = '--format=%(refname) %(objectname)';
   const [uncommitted, refs, branch] = await Promise.all([
-    uncommittedFiles(repo),
+    uncommittedEntries(repo),
     gitLine(repo, ['for-each-ref', format, 'refs/heads', 'refs/tags', 'refs/stash']),
     currentBranch(repo),
   ]);
   // `git status` says the same after a second edit to a file, so each has its stamp.
   const files = uncommitted
-    .filter((file) => !file.startsWith(`${ownFolder}/`))
-    .map((file): [string, string] => [file, stampOf(path.join(repo.workTree, file))]);
+    .map(({ name, status }): [string, string] => [asText(name), `${status} ${stampOf(onDisk(repo, name))}`])
+    .filter(([file]) => !file.startsWith(`${ownFolder}/`));
   const tips = refs
     .split('\n')
     .filter((line) => line && !line.startsWith('refs/heads/shardyard/'))

@@ -43,7 +43,7 @@ const EXACT_MODES = process.platform === 'win32' ? [] : ['-c', 'core.fileMode=tr
  */
 export class Worktree implements GitPlace {
   /** Give this to every program run here, so that `stopProcesses` finds its descendants. */
-  readonly env: Record<string, string>;
+  readonly env: NodeJS.ProcessEnv;
   /** The part of `env` that nothing may override. */
   readonly marker: Record<string, string>;
   /** Why set-up fails with the job's own files. No gate that runs a program here passes meanwhile. */

@@ -5,6 +5,7 @@ import { UNITS } from '../../base/amounts';
 import { writeAtomically } from '../../base/files';
 import { redact } from '../../base/secrets';
 import { clip } from '../../base/text';
+import { agentPlace, isolate } from '../../git/isolation/environment';
 import type { Worktree } from '../../git/worktree';
 import type { Job } from '../../plan/manifest';
 import { limitsFor } from '../journal/spec';
@@ -91,8 +92,7 @@ export class AgentLine {
     const report = await callAgent(backend, {
       ...question,
       ...bounds,
-      cwd: this.worktree.workTree,
-      env: this.worktree.env,
+      ...agentPlace(this.worktree),
       job,
       attempt,
       model,
@@ -152,6 +152,7 @@ export async function askReadOnly<T>(
 ): Promise<{ result: T; failure?: Failure }> {
   const lease = await context.pool.lease(commit);
   try {
+    await isolate(lease.worktree, 'job');
     const at = (tier: string, call: string) =>
       new AgentLine(context, { ...caller, call, model: modelFor(caller.backend, { tier }) }, lease.worktree);
     const line = at('deep', caller.call);

@@ -146,6 +146,7 @@ export class JobWorker {
     this.bench.holds(undefined);
     const ignored = this.progress.attempts.flatMap((it) => it.result?.ignored ?? []);
     return runVerification(this.context, this.job, commands, lease, {
+      base,
       changed: files.map((it) => it.path),
       ignored,
     });

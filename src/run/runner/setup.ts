@@ -9,6 +9,10 @@ import { describeExit, formatCommand, runProcess } from '../../base/process';
 import { tail } from '../../base/text';
 import { folderIn, ranToEnd } from '../../gates/command';
 import { globBelow, upFrom } from '../../gates/folders';
+import { outsideCauses } from '../../gates/outside-causes';
+import { forgetInstalls, isolate } from '../../git/isolation/environment';
+import { protectionFor } from '../../git/isolation/protection';
+import { activeEnvironment } from '../../git/isolation/python-layers';
 import type { Lease, SetupRecord } from '../../git/lease';
 import type { Worktree } from '../../git/worktree';
 import type { SetupStep } from '../dispatch/setup-detection';
@@ -74,6 +78,11 @@ async function prepare(
     await worktree.removeLitter(lease.kept, { ignored: true });
   }
 
+  // A job keeps what its agent installed, unless set-up has to run again.
+  const startsOver = due.length > 0 || circumstance === undefined;
+  if (startsOver && current.length === 0) forgetInstalls(worktree);
+  if (due.length > 0) await isolate(worktree, 'setup');
+
   let failure: string | undefined;
   const done: SetupRecord[] = [];
   for (const step of due) {
@@ -101,6 +110,7 @@ async function prepare(
     lease.remember({ steps: [...current, ...done].map((record) => restamped(record, worktree)) });
   }
   await lease.include();
+  if (startsOver) await isolate(worktree, 'job');
   return failure;
 }
 
@@ -119,6 +129,9 @@ async function planSteps(steps: readonly SetupStep[], worktree: Worktree): Promi
   const folderOf = ({ cwd = '.' }: SetupStep) =>
     path.posix.join(cwd.replaceAll('\\', '/'), '.').replace(/\/$/, '');
 
+  // What a step installs goes into a layer on this environment.
+  const python = [activeEnvironment()].filter(Boolean);
+
   return steps.flatMap((step, position) => {
     const cwd = folderOf(step);
     const deeper = steps
@@ -133,7 +146,7 @@ async function planSteps(steps: readonly SetupStep[], worktree: Worktree): Promi
       const above = path.posix.isAbsolute(cwd) ? [] : upFrom(cwd);
       allow = [...below, ...above.flatMap((it) => LOCKFILES.map((name) => globBelow(it, name)))];
     }
-    const inputs = JSON.stringify([position, step.command, cwd, within({ allow, deny })]);
+    const inputs = JSON.stringify([position, step.command, cwd, within({ allow, deny }), ...python]);
     // A frozen install fails when package.json and its lockfile disagree. The job that caused that should hear of it.
     const manifests =
       step.lockfile && !step.lockfile.endsWith('uv.lock') ? [globBelow(cwd, '**/package.json')] : [];
@@ -153,8 +166,9 @@ async function runStep(step: PlannedStep, worktree: Worktree, signal: AbortSigna
   if (!cwd) return `${name} has no such folder to run in ${circumstance ?? 'among the committed files'}.`;
   const result = await runProcess(step.command, {
     cwd,
-    // husky's install script would write to the git configuration that the user's checkout shares.
+    // Hooks would only slow the agent's own commits, which never land.
     env: { ...worktree.env, HUSKY: '0' },
+    protection: protectionFor(worktree),
     signal,
     timeoutMs: (step.timeout_sec ?? TIMEOUT_SEC) * 1000,
     keep: 100_000,
@@ -165,6 +179,7 @@ async function runStep(step: PlannedStep, worktree: Worktree, signal: AbortSigna
   if (result.exitCode === 0 && !result.timedOut) return undefined;
   const ending = `${name} ${describeExit(result)}`;
   const output = tail(result.stdout + result.stderr);
-  if (circumstance && ranToEnd(result)) return `${ending} ${circumstance}.\n${output}`;
+  const isOutside = outsideCauses(output).some(({ kind }) => kind === 'machine' || kind === 'service');
+  if (circumstance && ranToEnd(result) && !isOutside) return `${ending} ${circumstance}.\n${output}`;
   throw new SetupError(`${ending}. ${advice}\n${output}`);
 }

@@ -5,10 +5,11 @@ import { formatCommand, type Command } from '../../base/process';
 import { checkCommand } from '../../gates/command';
 import type { GateProblem } from '../../gates/gate';
 import { readBlobs } from '../../git/objects';
+import type { Worktree } from '../../git/worktree';
 import { testCommands } from '../journal/spec';
 import { landings } from '../journal/state';
 import { notice, type RunContext } from './context';
-import { pythonPathFor } from './python-path';
+import { requireOwnFailure } from './outside-failures';
 import { leasePrepared } from './setup';
 
 /** Runs every test command on the merged result, so that one which always fails does not hide another. */
@@ -23,7 +24,7 @@ export async function testResult(context: RunContext): Promise<void> {
   try {
     await reportEditedScripts(context, commit);
     for (const command of testCommands(state.spec)) {
-      const problems = await runTests(context, command, commit);
+      const problems = await runTests(context, command, commit, state.base);
       outcome.problems.push(...problems);
       if (problems.length > 0) outcome.failed.push(command);
     }
@@ -58,22 +59,31 @@ async function reportEditedScripts(context: RunContext, commit: string): Promise
   }
 }
 
-/** In a clean worktree. */
+/** In a clean worktree. With a `base`, throws a SetupError when both fail for a reason outside the repository. */
 export async function runTests(
   context: RunContext,
   command: Command,
   commit: string,
+  base?: string,
 ): Promise<GateProblem[]> {
+  const { state, signal } = context;
+  const runIn = async (worktree: Worktree) => (await checkCommand(command, worktree, signal)).problems;
   const lease = await leasePrepared(context, commit);
   try {
-    const { problems } = await checkCommand(
-      command,
-      lease.worktree,
-      context.signal,
-      undefined,
-      await pythonPathFor(context.run.repo, lease.worktree),
-    );
+    const { worktree } = lease;
+    const problems = await runIn(worktree);
     lease.requirePresent();
+    if (base) {
+      const work = { jobs: state.manifest.jobs, changed: landings(state).flatMap((it) => it.files) };
+      await requireOwnFailure(context, {
+        ...work,
+        problems,
+        lines: [formatCommand(command)],
+        base,
+        worktree,
+        runIn,
+      });
+    }
     return problems;
   } finally {
     lease.worktree.stopProcesses();

@@ -56,6 +56,7 @@ const STAND_INS = {
       return stage.world.store({ ...filesOf(result), ...Object.fromEntries(reverted) });
     },
   },
+  'git/isolation/environment': { agentPlace: ({ env }) => ({ env }) },
   'git/refs': { checkoutsOf: async () => [], moveRef: () => stage.world.takeTime() },
   'git/repository': { resolveCommit: async (_, ref) => stage.world.refs.get(ref) },
   'gates/scope-names': { findNameFaults: async () => new Map() },

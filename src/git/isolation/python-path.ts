@@ -4,8 +4,7 @@ import { pathWithin } from '../../base/files';
 import { tryJson } from '../../base/json-in-text';
 import { runProcess } from '../../base/process';
 import { findProgram } from '../../base/programs';
-import type { Repository } from '../../git/repository';
-import type { Worktree } from '../../git/worktree';
+import type { Repository } from '../repository';
 
 /* After `pip install -e .`, Python imports the user's checkout from anywhere, so tests would pass on the wrong code. */
 
@@ -21,7 +20,7 @@ const PROJECT_FILES = ['pyproject.toml', 'setup.py', 'setup.cfg'];
 
 const known = new WeakMap<Repository, Promise<string[]>>();
 
-async function importedFolders({ workTree }: Repository): Promise<string[]> {
+async function askPython({ workTree }: Repository): Promise<string[]> {
   const isInUse = process.env.VIRTUAL_ENV ?? process.env.CONDA_PREFIX ?? process.env.PYTHONPATH;
   if (!isInUse && !PROJECT_FILES.some((name) => existsSync(path.join(workTree, name)))) return [];
   // A virtual environment on Windows has no python3, so that name would lead to another Python.
@@ -37,15 +36,9 @@ async function importedFolders({ workTree }: Repository): Promise<string[]> {
   return Array.isArray(folders) ? folders.flatMap((it) => pathWithin(workTree, String(it)) ?? []) : [];
 }
 
-/** Puts the worktree's own folders before those of the checkout that Python would import from. */
-export async function pythonPathFor(
-  repo: Repository,
-  { workTree }: Worktree,
-): Promise<Record<string, string>> {
-  const folders = known.get(repo) ?? importedFolders(repo);
+/** The folders of the checkout, from its root, that Python imports from wherever it runs. */
+export function importedFolders(repo: Repository): Promise<string[]> {
+  const folders = known.get(repo) ?? askPython(repo);
   known.set(repo, folders);
-  const twins = (await folders).map((folder) => path.join(workTree, folder));
-  return twins.length > 0
-    ? { PYTHONPATH: [...twins, process.env.PYTHONPATH].filter(Boolean).join(path.delimiter) }
-    : {};
+  return folders;
 }
