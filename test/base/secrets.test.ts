@@ -17,6 +17,18 @@ describe('redacting secrets', () => {
     assert.equal(redact(text), text);
   });
 
+  it('hides a password that is a plain word, but not the names that hold that word', () => {
+    const hide = redactWith({ POSTGRES_PASSWORD: 'postgres', API_KEY: 'k3y-0f-the-user' });
+    const names = 'postgres-client db/postgres.js postgres/pool.js use_postgres';
+    assert.equal(hide(names), names);
+    assert.equal(
+      hide(
+        'PGPASSWORD=postgres -ppostgres app:postgres@db app/postgres@db is postgres. out/k3y-0f-the-user.txt',
+      ),
+      'PGPASSWORD=[redacted] -p[redacted] app:[redacted]@db app/[redacted]@db is [redacted]. out/[redacted].txt',
+    );
+  });
+
   it('gives the same text wherever the chunks are cut', () => {
     const text = `one ${KEY} two ${env.A_TOKEN} ${JSON.stringify(`\n${KEY}`)} end`;
     const property = fc.property(fc.array(fc.nat(text.length)), (places) => {

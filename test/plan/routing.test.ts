@@ -44,7 +44,7 @@ describe('routing', () => {
       { write_allowed: ['src/useAuthToken.ts'] },
       { body: 'Mask PII in the export.' },
       { acceptance: ['Works with a screen reader'] },
-      { type: 'large_isolated', id: 'security_headers' },
+      { type: 'large_isolated', title: 'security_headers' },
     ]) {
       const { reason, ...rest } = route({ type: 'bounded_crud', ...fields }, 'cost-aware');
       assert.deepEqual(rest, DEEP);

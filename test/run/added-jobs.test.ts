@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { scopeMatcher } from '../../src/base/glob';
 import { decisionEvent } from '../../src/run/decisions';
-import { fixJobs, scopeOfAll } from '../../src/run/fixes';
+import { fixJobs } from '../../src/run/fixes';
 import { fold } from '../../src/run/journal/fold';
 import { jobAccount } from '../../src/run/journal/ledger';
 import { initialState } from '../../src/run/journal/state';
+import { scopeOfAll } from '../../src/run/merged-scope';
 import { childrenFor } from '../../src/run/runner/delegating';
 import { Admissions } from '../../src/run/schedule/admission';
 import { specOf } from './specs';

@@ -60,6 +60,66 @@ describe('a journal write', () => {
     assert.deepEqual(noticesSeen(), messages);
   });
 
+  it('that cannot be folded is refused, and leaves the journal and the state as they were', () => {
+    const before = fs.readFileSync(run.journal, 'utf8');
+    assert.throws(
+      () => journal.append({ type: 'job-started', job: 'nobody' }),
+      /not stored: .* no job nobody/,
+    );
+    assert.deepEqual([fs.readFileSync(run.journal, 'utf8'), journal.state.events], [before, 1]);
+    note('one');
+    assert.deepEqual(noticesSeen(), ['one']);
+  });
+
+  it('hides a secret in prose and in unknown fields, and in no id, path or command', () => {
+    const secret = (process.env.TEST_PASSWORD = 'pg15main');
+    try {
+      const job = {
+        id: secret,
+        owner: 'a',
+        write_allowed: [secret],
+        verify: [{ command: `psql ${secret}` }],
+      };
+      journal.append({ type: 'jobs-added', jobs: [{ ...job, body: `Use ${secret}` }] });
+      const problems = [{ path: `${secret}.js`, message: `Bad ${secret}`, novel: secret }];
+      journal.append({ type: 'gate-finished', job: secret, gate: 'lint', problems, unchecked: [secret] });
+      const { manifest, jobs } = readState(run);
+      assert.deepEqual(manifest.jobs[1], { ...job, body: 'Use [redacted]' });
+      assert.deepEqual(jobs.get(secret).checks, {
+        problems: [{ path: 'pg15main.js', message: 'Bad [redacted]', novel: '[redacted]' }],
+        unchecked: [secret],
+      });
+    } finally {
+      delete process.env.TEST_PASSWORD;
+    }
+  });
+
+  it('marks a journal of version 1 as newer, and changes nothing else in it', () => {
+    const before = fs.readFileSync(run.journal, 'utf8');
+    follower.catchUp();
+    journal.close();
+    journal = new JournalWriter(run, () => undefined);
+    assert.equal(fs.readFileSync(run.journal, 'utf8'), before);
+    note('one');
+    const [first] = fs.readFileSync(run.journal, 'utf8').split('\n');
+    assert.equal(`${first}\n`, before.replace('"version":1', '"version":2'));
+    assert.deepEqual(noticesSeen(), ['one']);
+  });
+
+  it('of a newer release says to upgrade, where a line that is no event is damage', () => {
+    const before = fs.readFileSync(run.journal, 'utf8');
+    const readWith = (entry) => () => {
+      fs.writeFileSync(run.journal, `${before}${JSON.stringify({ at: '2030-01-01T00:00:00Z', ...entry })}\n`);
+      readState(run);
+    };
+    for (const fields of [{}, { job: 'a' }, { account: 'job:a' }, { type: 'review-dreamt', job: 'a' }])
+      assert.throws(
+        readWith({ type: 'dreamt', ...fields }),
+        /:2: A newer Shardyard wrote this run\. Upgrade/,
+      );
+    assert.throws(readWith({}), /:2: The journal is damaged/);
+  });
+
   it('is tried again after passing errors, and leaves one whole line', () => {
     failWrites(['EINTR', 'EAGAIN', 'EBUSY']);
     note('one');

@@ -53,17 +53,21 @@ describe("a plan's own commands", () => {
     assert.deepEqual([statuses(await p.dispatch(1)), p.calls()], [{ a: 'failed' }, []]);
   });
 
-  it('are all that an integration job with nothing to change must pass', async () => {
+  it('are all that an integration job with nothing to change must pass, whatever it is called', async () => {
     const verifying = (write_allowed, depends_on) => ({
       verify: [{ command: 'true' }],
       write_allowed,
       depends_on,
     });
     const p = project({
-      jobs: { a: verifying('a.txt', []), 'wp-integration': verifying('b.txt', []) },
-      script: { a: {}, 'wp-integration': {} },
+      jobs: {
+        'verify-input': verifying('a.txt', []),
+        b: { ...verifying('b.txt', []), type: 'integration' },
+        c: { ...verifying('c.txt', []), type: 'input_validation' },
+      },
+      script: { 'verify-input': {}, b: {}, c: {} },
     });
-    assert.deepEqual(statuses(await p.dispatch(1)), { a: 'failed', 'wp-integration': 'done' });
+    assert.deepEqual(statuses(await p.dispatch(1)), { 'verify-input': 'failed', b: 'done', c: 'failed' });
   });
 
   it('include the test contract and the provision command', async () => {

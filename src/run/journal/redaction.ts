@@ -6,7 +6,7 @@ const EXACT = new Set(
   [
     // Names
     'at until since id job after parent owner holders depends_on request account backend reviewer vendor model tier',
-    'locks member members mends packet name workflow branch into remote ref',
+    'locks member members mends packet name workflow branch into remote ref after_fix marks',
     // Kinds
     'type kind gate cause class choice control change subject verdict status state outcome test_scope',
     'criticality disposition line_resolution ground source',
@@ -17,8 +17,8 @@ const EXACT = new Set(
     'write_allowed read_allowed deny pattern workflowFile',
     // Commands
     'command failed cwd',
-    // Quoted from the spec, or from a state that was redacted already
-    'criterion criteria blockers',
+    // Quoted from the spec
+    'criterion criteria',
   ].flatMap((names) => names.split(' ')),
 );
 /** What the user confirmed stays as it was confirmed, whatever is inside. */
