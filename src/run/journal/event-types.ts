@@ -15,6 +15,7 @@ const SINCE: Record<RunEvent['type'], 1 | 2> = {
   'child-merged': 1,
   'ci-wait-ended': 1,
   'ci-wait-started': 1,
+  'content-noted': 2,
   'cross-check-deferred': 1,
   'cross-check-finished': 1,
   'cross-check-started': 1,

@@ -1,5 +1,5 @@
 import type { FailureClass } from '../../base/agent-call';
-import type { Vote } from '../../base/finding';
+import type { Finding, Vote } from '../../base/finding';
 import type { Command } from '../../base/process';
 import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Stray } from '../../gates/scope';
@@ -17,14 +17,16 @@ export type Choice = (typeof CHOICES)[number];
 export const CONTROLS = ['pause', 'unpause', 'cancel'] as const;
 export type Control = (typeof CONTROLS)[number];
 
-/** `merge` is scope and syntax again, on the job's work merged with the run branch. */
-export type GateName = 'scope' | 'syntax' | 'lint' | 'contracts' | 'verify' | 'merge';
+/** `merge` is scope, syntax and migration numbers again, on the job's work merged with the run branch. */
+export type GateName = 'scope' | 'content' | 'syntax' | 'lint' | 'contracts' | 'verify' | 'merge';
 
 export interface Violation extends Stray {
   /** `requested` is a file that the agent asks for, and has not written. */
   change: 'added' | 'modified' | 'deleted' | 'requested';
   /** Mode and object id. An approval holds only while the path has this content. */
   content: string;
+  /** Only when the content gate holds it: each fault, as `rule` or `rule:which`. An approval holds for these alone. */
+  marks?: string[];
 }
 
 export interface Failure {
@@ -127,6 +129,8 @@ export type JobEvent = { job: string } & (
   | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }
   /** Those that it was told to create, and has not. With `asks`, they go back to its agent. */
   | { type: 'files-left-out'; paths: string[]; asks: boolean }
+  /** What the content gate says of work that may land. It replaces what was said before. */
+  | { type: 'content-noted'; findings: Finding[] }
   | { type: 'job-blocked'; tree: string; violations: Violation[] }
   | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string; orders?: Order[] }
   | { type: 'job-controlled'; request: string; control: Control }

@@ -11,7 +11,7 @@ const EXACT = new Set(
     'type kind gate cause class choice control change subject verdict status state outcome test_scope',
     'criticality disposition line_resolution ground source',
     // Objects
-    'base commit tree content sha256',
+    'base commit tree content sha256 marks',
     // Paths
     'path paths file files file_path folder twins ignored requests undone unchecked reviewed ineligible',
     'write_allowed read_allowed deny pattern workflowFile',
