@@ -92,6 +92,7 @@ function provideFor(suites) {
   const fromConda = [
     'ruffPath',
     'gitLfsPath',
+    suites.includes('test/run/nothing-dropped.test.ts') && 'gitCryptPath',
     suites.includes('test/gates/flake8.test.ts') && 'flake8Path',
     suites.includes('test/gates/go-vet.test.ts') && 'goPath',
     suites.includes('test/github/workflow.test.ts') && 'actionlintPath',

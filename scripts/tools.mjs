@@ -114,6 +114,9 @@ export const gitLfsPath = () =>
   onPath('git-lfs') ??
   path.join(fromConda(GIT_LFS, 'SHARDYARD_GIT_LFS'), 'bin/git-lfs');
 
+export const gitCryptPath = () =>
+  fromDebian('git-crypt', () => onPath('git-crypt'), 'Install it: a test encrypts files with it.');
+
 export const actionlintPath = () =>
   chosenBy('SHARDYARD_ACTIONLINT') ??
   onPath('actionlint') ??

@@ -1,5 +1,6 @@
 import path from 'node:path';
-import { WorktreePool } from '../git/pool';
+import { destination, pathWithin } from '../base/files';
+import { poolHome, WorktreePool } from '../git/pool';
 import type { Repository } from '../git/repository';
 
 /** Undefined when the pool would lie inside this checkout, which dispatch reports. */
@@ -13,6 +14,8 @@ export function poolOf(repo: Repository): string | undefined {
 
 /** A window on a job that was taken over is not the user's checkout: Apply must never merge into it. */
 export function isJobWorktree(repo: Repository): boolean {
-  const pool = poolOf(repo);
-  return pool !== undefined && repo.workTree.split(path.sep).includes(path.basename(pool));
+  const home = destination(poolHome());
+  return ['worktrees', 'taken-over'].some(
+    (kind) => pathWithin(path.join(home, kind), repo.workTree) !== undefined,
+  );
 }

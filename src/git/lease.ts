@@ -10,20 +10,32 @@ import { despiteObstacles } from './leftovers';
 import { commitTree } from './objects';
 import { coveredBy } from './path-sets';
 import { reservePorts } from './ports';
+import { lendersOf } from './private-git';
 import { setRef } from './refs';
 import type { Repository } from './repository';
-import { saveShelved, type Shelved } from './shelved';
+import { saveShelved } from './shelved';
 import { recordIn, workTreeIn, type SetupRecord, type SlotRecord } from './slots';
+import { readObjects } from './store';
 import { Worktree, type Snapshot } from './worktree';
 
 export type { SetupRecord };
+
+const LEFT_OUT = 'Left out: ';
+
+/** The files that a job wrote and its snapshot lacks. The commit names them, since any process may save a killed job. */
+export async function leftOutOf(repo: Repository, snapshot: string): Promise<string[]> {
+  const [commit] = await readObjects(repo, [snapshot]);
+  const line = commit?.content
+    .toString()
+    .split('\n')
+    .find((it) => it.startsWith(LEFT_OUT));
+  return line ? (JSON.parse(line.slice(LEFT_OUT.length)) as string[]) : [];
+}
 
 /** The sole use of one worktree, until released. */
 export class Lease {
   readonly worktree: Worktree;
   readonly inventory: Inventory;
-  /** The stamp of each file that was copied for .worktreeinclude. */
-  private copies = new Map<string, string>();
   private ports?: Lock;
   /** The worktree's folder, held open so that a new one in its place cannot have its inode. */
   private root?: number;
@@ -35,8 +47,8 @@ export class Lease {
     private readonly lock: Lock,
   ) {
     const gitDirs = [repo.gitDir, repo.commonDir];
-    const lenders = { settings: repo, stores: [repo.commonDir], folders: gitDirs };
-    this.worktree = new Worktree(workTreeIn(folder), folder, { repo, path: '.', gitDirs, lenders });
+    const origin = { repo, path: '.', gitDirs, lenders: lendersOf(repo) };
+    this.worktree = new Worktree(workTreeIn(folder), folder, origin);
     this.inventory = new Inventory(this.worktree, path.join(folder, 'inventory.json'));
   }
 
@@ -89,13 +101,13 @@ export class Lease {
     this.remember({ included });
     const { workTree } = this.worktree;
     await despiteObstacles(workTree, () => copyIncluded(this.repo, workTree, included));
-    this.copies = new Map(included.map((file) => [file, stampOf(path.join(workTree, file))]));
+    this.remember({ includedStamps: included.map((file) => stampOf(path.join(workTree, file))) });
   }
 
   exclude(): void {
     if (!this.record.included) return;
     removeIncluded(this.worktree.workTree, this.record.included);
-    this.remember({ included: undefined });
+    this.remember({ included: undefined, includedStamps: undefined });
   }
 
   /** Runs `work`, then saves the files to `ref` however it ended. After a crash, the next lease saves them. */
@@ -103,17 +115,16 @@ export class Lease {
     this.remember({ unsaved: { ref, base } });
     this.worktree.watchFiles();
     const value = await work().finally(() => this.requirePresent());
-    const saved = await this.save(ref, base);
-    return { value, ...saved, ignored: [...saved.ignored, ...(await this.unrecordedEdits(saved))] };
+    return { value, ...(await this.save(ref, base)) };
   }
 
   /** What the job did to included files and inside set-up's folders, where a snapshot does not look. */
   private async unrecordedEdits({ files, ignored }: Snapshot): Promise<string[]> {
-    const copies = [...this.copies]
-      .filter(
-        ([file, stamp]) => ![stamp, 'missing'].includes(stampOf(path.join(this.worktree.workTree, file))),
-      )
-      .map(([file]) => file);
+    const { included = [], includedStamps } = this.record;
+    const copies = included.filter((file, n) => {
+      const stamp = stampOf(path.join(this.worktree.workTree, file));
+      return includedStamps && stamp !== includedStamps[n] && stamp !== 'missing';
+    });
     const isNamed = coveredBy([...ignored, ...files.map((file) => file.path)]);
     const folders = this.steps.flatMap((step) =>
       step.skipped.map(([it]) => it).filter((it) => it.endsWith('/')),
@@ -135,7 +146,7 @@ export class Lease {
     this.lock.release();
   }
 
-  private async save(ref: string, base: string): Promise<Snapshot & { commit: string; shelved: Shelved[] }> {
+  private async save(ref: string, base: string): Promise<Snapshot & { commit: string; shelved: string[] }> {
     const { workTree } = this.worktree;
     const untouched = await despiteObstacles(workTree, () =>
       this.steps
@@ -149,7 +160,9 @@ export class Lease {
         .map(([file]) => file),
     );
     const snapshot = await this.worktree.snapshot(base, [...untouched, ...(this.record.included ?? [])], ref);
-    const commit = await commitTree(this.worktree, snapshot.tree, [base], `Snapshot for ${ref}`);
+    const ignored = [...snapshot.ignored, ...(await this.unrecordedEdits(snapshot))];
+    const leftOut = ignored.length > 0 ? `\n\n${LEFT_OUT}${JSON.stringify(ignored)}` : '';
+    const commit = await commitTree(this.worktree, snapshot.tree, [base], `Snapshot for ${ref}${leftOut}`);
     await setRef(this.worktree, ref, commit);
     const shelved = await this.saveShelved(ref, base);
     const changed = snapshot.files.map((file) => file.path);
@@ -159,10 +172,10 @@ export class Lease {
       changed.some(scopeMatcher(step.watches)) ? { ...step, fingerprint: undefined } : step,
     );
     this.remember({ unsaved: undefined, steps });
-    return { ...snapshot, commit, shelved };
+    return { ...snapshot, ignored, commit, shelved };
   }
 
-  private async saveShelved(ref: string, base: string): Promise<Shelved[]> {
+  private async saveShelved(ref: string, base: string): Promise<string[]> {
     const { privateGit } = this.worktree;
     // After a crash, the objects that it borrows may have moved with the repository.
     if (this.root === undefined) await privateGit.furnish(base);

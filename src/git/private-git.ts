@@ -14,6 +14,7 @@ import { listFolder, renameOver } from '../base/files';
 import { removeFolder } from './leftovers';
 import { gitFields, runGit, type GitPlace } from './plumbing';
 import { privateConfig } from './private-config';
+import type { Repository } from './repository';
 
 /** The repositories that a private one is made from. */
 export interface Lenders {
@@ -24,6 +25,12 @@ export interface Lenders {
   /** The git folders to look in for `COPIED`, best first. */
   folders: string[];
 }
+
+export const lendersOf = (repo: Repository): Lenders => ({
+  settings: repo,
+  stores: [repo.commonDir],
+  folders: [repo.gitDir, repo.commonDir],
+});
 
 /** Copies and not links, so that `git-crypt lock` takes no key of the user's. `crypt` is transcrypt's. */
 const COPIED = ['shallow', 'info/exclude', 'info/attributes', 'git-crypt', 'crypt'];

@@ -36,6 +36,8 @@ export interface SlotRecord {
   steps?: SetupRecord[];
   /** The files copied for .worktreeinclude, which no snapshot may hold. */
   included?: string[];
+  /** The stamp that each had once it was copied. */
+  includedStamps?: string[];
   /** An agent is at work, or was: its files must reach this ref before any reset. */
   unsaved?: { ref: string; base: string };
 }

@@ -48,11 +48,21 @@ describe('landing on a run branch that has moved', () => {
     assert.equal(p.landed('moved.js'), MIDDLE.trim());
   });
 
-  it('sets aside what an agent commits on the run branch itself', async () => {
-    const sh =
-      'git switch -q shardyard/demo && touch ungated && git add -A && git commit -qm Ungated && rm ungated';
-    const p = project({ jobs: { a: 'a.js' }, script: { a: { sh, write: { 'a.js': '' } } } });
-    const { notices } = await p.dispatch();
+  it('sets aside what someone else commits on the run branch', async () => {
+    const p = project({
+      jobs: { a: 'a.js' },
+      script: { a: { signal: 'a', wait: 'go', write: { 'a.js': '' } } },
+    });
+    const run = p.dispatch();
+    await p.signalled('a');
+    p.git(
+      'branch',
+      '-f',
+      'shardyard/demo',
+      p.git('commit-tree', 'HEAD^{tree}', '-p', 'HEAD', '-m', 'Ungated'),
+    );
+    p.signal('go');
+    const { notices } = await run;
     assert.deepEqual(p.landed(), ['a.js']);
     assert.equal(p.git('log', '-1', '--format=%s', /refs\/\S+\w/.exec(notices[0])[0]), 'Ungated');
   });

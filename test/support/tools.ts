@@ -1,6 +1,7 @@
 export {
   actionlintPath,
   flake8Path,
+  gitCryptPath,
   gitLfsPath,
   goPath,
   ruffPath,

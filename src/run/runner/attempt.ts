@@ -21,6 +21,7 @@ import { knowledgeNote } from './knowledge';
 import { fixPrompt, implementPrompt, taskToJudge, withoutCheckout } from './prompts';
 import { carriedOnto, conflictProblems, withoutConflicts } from './rebasing';
 import { HOW_TO_ASK, requestedPaths } from './scope-requests';
+import { nameShelvedWork } from './shelved-work';
 import type { Workbench } from './workbench';
 
 const MAX_DOUBLINGS = 4;
@@ -103,7 +104,7 @@ export async function runAttempt(
   };
 
   context.append({ type: 'attempt-started', job: job.id, attempt, base, backend: backend.name, model });
-  const { value, commit, files, ignored } = await lease.saving(
+  const { value, commit, files, ignored, shelved } = await lease.saving(
     run.attemptRef(job.id, attempt),
     base,
     async () => {
@@ -113,6 +114,7 @@ export async function runAttempt(
     },
   );
   bench.holds(commit);
+  nameShelvedWork(context, job.id, shelved);
   if (value.children)
     return {
       ...value,

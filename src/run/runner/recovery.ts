@@ -1,17 +1,30 @@
+import { leftOutOf } from '../../git/lease';
 import { changedFiles } from '../../git/objects';
 import { resolveCommit } from '../../git/repository';
+import { shelvedBeside } from '../../git/shelved';
 import type { RunContext } from './context';
+import { nameShelvedWork } from './shelved-work';
 
 /** Closes the attempts that an earlier runner never saw end, keeping what their agents had written. */
-export async function closeOpenAttempts({ run, state, append, pool }: RunContext): Promise<void> {
+export async function closeOpenAttempts(context: RunContext): Promise<void> {
+  const { run, state, append, pool } = context;
   const open = [...state.jobs].flatMap(([job, { attempts }]) => {
     const attempt = attempts.at(-1);
     return attempt && !attempt.result ? [{ job, attempt }] : [];
   });
   await pool.rescue();
   for (const { job, attempt } of open) {
-    const saved = await resolveCommit(run.repo, run.attemptRef(job, attempt.number));
+    const ref = run.attemptRef(job, attempt.number);
+    const saved = await resolveCommit(run.repo, ref);
     const changed = saved !== undefined && (await changedFiles(run.repo, attempt.base, saved)).length > 0;
-    append({ type: 'attempt-finished', job, interrupted: true, commit: changed ? saved : undefined });
+    const ignored = saved ? await leftOutOf(run.repo, saved) : undefined;
+    nameShelvedWork(context, job, await shelvedBeside(run.repo, ref));
+    append({
+      type: 'attempt-finished',
+      job,
+      interrupted: true,
+      commit: changed ? saved : undefined,
+      ignored,
+    });
   }
 }

@@ -76,7 +76,7 @@ describe('two repositories with one run id', () => {
     await configure('git.enabled', true);
     const api = await until(() => git().enabled && git().getAPI(1));
     const roots = () => api.repositories.map((it) => it.rootUri.fsPath);
-    const pooled = /^worktree (.*\/worktrees\/.*)$/m.exec(shop.git('worktree', 'list', '--porcelain'))[1];
+    const pooled = path.join(JSON.parse(shop.read('.git/shardyard-pools.json')).pools[0].folder, '1', 'work');
     await until(() => roots().includes(shop.dir));
     const closed = [];
     const listener = api.onDidCloseRepository((it) => closed.push(it.rootUri.fsPath));
