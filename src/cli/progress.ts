@@ -191,6 +191,8 @@ export class ProgressLog {
         return [line('taken over')];
       case 'handed-back':
         return [line('handed back')];
+      case 'edits-taken':
+        return [line(oneLine(`goes on from your edits to ${listSome(event.paths)}`))];
       case 'job-verified':
         return [line(toned('green', 'passed its check'))];
       case 'child-merged':

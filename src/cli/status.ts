@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { blocksApply } from '../base/finding';
 import { lockHolder } from '../base/lock';
 import { oneLine } from '../base/text';
@@ -44,7 +45,10 @@ export function printStatus(terminal: Terminal, run: Run, state: RunState, more:
       ...table(rows),
     ],
     partitionTrouble(run, state),
-    ...state.manifest.jobs.map((job) => jobTrouble(run, state, job.id)),
+    ...state.manifest.jobs.map((job) => [
+      ...jobTrouble(run, state, job.id),
+      ...ownWorktree(run, state, job.id),
+    ]),
     findings.length > 0 ? [toned('bold', 'Findings'), ...findings.flatMap(findingLines)] : [],
     state.tests?.problems.length
       ? [toned('red', 'The tests failed'), ...gateProblemLines(state.tests.problems)]
@@ -71,6 +75,20 @@ function partitionTrouble(run: Run, state: RunState): Line[] {
     ),
     ...stop.reasons.flatMap((reason) => quoted(reason)),
     `  Next: ${failed ? "edit the run's manifest.yaml" : 'fix that'}, or set review.partition to false; then shardyard dispatch ${run.id}`,
+  ];
+}
+
+/** The user's worktree outlasts the take-over, and what they save there still counts. */
+function ownWorktree(run: Run, state: RunState, id: string): Line[] {
+  const { status, worktree, takenOver } = jobState(state, id);
+  if (!worktree || takenOver || !existsSync(worktree.folder)) return [];
+  if (status === 'skipped')
+    return [
+      `${id} is skipped. What you wrote for it stays in ${worktree.folder}, and is not part of the run`,
+    ];
+  if (!['failed', 'blocked', 'cancelled'].includes(status)) return [];
+  return [
+    `  To send what you save in ${worktree.folder} through the gates: shardyard hand-back ${run.id} ${id}`,
   ];
 }
 

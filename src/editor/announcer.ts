@@ -10,7 +10,8 @@ import type { FollowedRun } from './followed-run';
 import { inform, warn } from './messages';
 import { facts } from './run-facts';
 import { setting } from './settings';
-import type { RunSubject } from './subjects';
+import { ofRow, type RunSubject } from './subjects';
+import { runTraits } from './traits';
 import type { Workspace } from './workspace';
 
 /** Each button's title, with its command and that command's arguments. */
@@ -18,6 +19,14 @@ type Buttons = Record<string, [string, ...unknown[]]>;
 
 const SHOW_DECISIONS: Buttons = { 'Show Decisions': ['shardyard.decisions.focus'] };
 const SHOW_FINDINGS: Buttons = { 'Show Findings': ['workbench.actions.view.problems'] };
+
+/** What must still hold of a run when one of these buttons is clicked, which may be hours later. */
+const NEEDS: Partial<Record<string, string>> = {
+  'shardyard.raiseBudget': 'overBudget',
+  'shardyard.resumeRun': 'resumable',
+  'shardyard.fixRun': 'fixable',
+  'shardyard.applyRun': 'appliable',
+};
 
 /** Notifies once when a run needs the user, and once when a run that this window saw working ends. */
 export function announceRuns(workspace: Workspace): vscode.Disposable {
@@ -51,7 +60,13 @@ export function announceRuns(workspace: Workspace): vscode.Disposable {
 async function notify(show: typeof warn, text: string, buttons: Buttons): Promise<void> {
   if (setting('notifications') === 'off') return;
   const action = buttons[(await show(text, ...Object.keys(buttons))) ?? ''];
-  if (action) await vscode.commands.executeCommand(...action);
+  if (!action) return;
+  const [needed, followed] = [NEEDS[action[0]], ofRow(action[1])?.followed];
+  if (needed && followed && !runTraits(followed).includes(needed))
+    void warn(
+      `Nothing was done: that notification is out of date. Run ${followed.run.id}: ${facts.text(followed)}.`,
+    );
+  else await vscode.commands.executeCommand(...action);
 }
 
 function announceBlock(

@@ -1,40 +1,45 @@
 import * as vscode from 'vscode';
 import { SetupError } from '../base/errors';
 import { cancelRun } from '../run/cancel';
-import { jobState } from '../run/journal/state';
 import { requireState, submit } from '../run/requests';
 import { handBack, takeOver } from '../run/take-over';
 import { carryOn } from './dispatching';
 import type { Host } from './host';
+import { mentionLeftEdits } from './left-edits';
 import { inert, inform, warn, withProgress } from './messages';
 import { setting } from './settings';
 import type { JobSubject, RunSubject } from './subjects';
 import { retriableJobs } from './traits';
-import { saveIfEdited } from './unsaved';
+import { saveWorktrees } from './unsaved';
 
 /* Stopping and starting a run or, when the subject has one, a job. */
 
 export const halt =
   (choice: 'pause' | 'cancel') =>
-  async (host: Host, { followed, job }: RunSubject): Promise<void> => {
+  async (host: Host, subject: RunSubject): Promise<void> => {
+    const { followed, job } = subject;
     await submit(followed.run, { choice, job });
     host.startRunner(followed);
+    await mentionLeftEdits(subject);
   };
 
 export async function cancel({ workspace }: Host, { followed: { run } }: RunSubject): Promise<void> {
-  await withProgress(() => cancelRun(run));
+  if (!(await withProgress(() => cancelRun(run)))) void inform(`Run ${run.id} has already ended.`);
   workspace.refresh();
 }
 
 export async function unpause(host: Host, subject: RunSubject): Promise<void> {
+  await saveWorktrees(subject.followed, subject.job);
   await submit(subject.followed.run, { choice: 'unpause', job: subject.job });
   await carryOn(host, subject);
+  await mentionLeftEdits(subject);
 }
 
 export async function retryRun(host: Host, subject: RunSubject): Promise<void> {
   const { run } = subject.followed;
   const jobs = retriableJobs(requireState(run));
   if (jobs.length === 0) throw new SetupError(`Run ${run.id} has no failed or cancelled job.`);
+  await saveWorktrees(subject.followed);
   await withProgress(async () => {
     for (const job of jobs) await submit(run, { choice: 'retry', job });
   });
@@ -42,10 +47,11 @@ export async function retryRun(host: Host, subject: RunSubject): Promise<void> {
 }
 
 /** The question comes first, so that backing out leaves the agent at work. */
-export async function takeOverJob({ workspace }: Host, { followed: { run }, job }: JobSubject) {
+export async function takeOverJob({ workspace }: Host, { followed, job }: JobSubject) {
   const place = await choosePlace(job);
   if (!place) return undefined;
-  const { folder, warning } = await withProgress(() => takeOver(run, job));
+  await saveWorktrees(followed, job);
+  const { folder, warning } = await withProgress(() => takeOver(followed.run, job));
   workspace.refresh();
   if (warning) void warn(warning);
   const advice = 'When you are done, save and click "Hand back" on the job.';
@@ -76,8 +82,7 @@ async function choosePlace(job: string) {
 
 export async function handBackJob(host: Host, subject: JobSubject): Promise<void> {
   const { followed, job } = subject;
-  const folder = jobState(requireState(followed.run), job).takenOver?.folder;
-  if (folder) await saveIfEdited(folder);
+  await saveWorktrees(followed, job);
   await withProgress(() => handBack(followed.run, job));
   await carryOn(host, subject);
 }

@@ -7,12 +7,15 @@ import { jobState } from '../run/journal/state';
 import { describeBlock } from '../run/report/inbox';
 import { requireState, submit } from '../run/requests';
 import { carryOn, resumeRun } from './dispatching';
+import { isSecondClick } from './double-click';
 import type { Host } from './host';
+import { mentionLeftEdits } from './left-edits';
 import { askInDialog, inert, warn } from './messages';
 import { wrapped } from './previews';
 import { showDiff } from './revisions';
 import { titleOfStrays, type StrayThreads } from './stray-threads';
 import type { JobSubject, RunSubject } from './subjects';
+import { saveWorktrees } from './unsaved';
 
 export async function decide(host: Host, subject: JobSubject, choice: Choice): Promise<void> {
   const { followed, job, tree, path } = subject;
@@ -26,8 +29,10 @@ export async function decide(host: Host, subject: JobSubject, choice: Choice): P
       : '';
   if (note === undefined) return;
   const paths = path === undefined ? undefined : [path];
+  await saveWorktrees(followed, job);
   await submit(followed.run, { choice, job, tree, paths, note: note.trim() || undefined });
   await carryOn(host, subject);
+  await mentionLeftEdits(subject);
 }
 
 /** Shows the diff of the stray files, or why the agent asks for more, and binds the decision to what was shown. */
@@ -88,8 +93,33 @@ async function askAndDecide(
   question: string,
   buttons: Record<string, Choice>,
 ) {
-  const choice = buttons[(await warn(question, ...Object.keys(buttons))) ?? ''];
-  if (choice) await decide(host, subject, choice);
+  const progress = () => jobState(requireState(subject.followed.run), subject.job);
+  const asked = progress();
+  const button = await warn(question, ...Object.keys(buttons));
+  const choice = buttons[button ?? ''];
+  if (!choice) return;
+  // A notification cannot be taken back, so it may be answered long after the matter was settled elsewhere.
+  const since = changesSince(subject.job, asked, progress());
+  if (since) void warn(`Nothing was done: that question is out of date. ${since}`);
+  else if (!isSecondClick()) await decide(host, subject, choice);
+}
+
+/** Undefined when the job still waits for the very same decision. */
+function changesSince(job: string, asked: JobState, now: JobState): string | undefined {
+  const has = (list: JobState['violations'], path: string) => list.some((it) => it.path === path);
+  const settled = asked.violations.map((it) => it.path).filter((path) => !has(now.violations, path));
+  const waits = now.status === 'blocked';
+  const isSameWork = now.blockedTree === asked.blockedTree && now.attempts.length === asked.attempts.length;
+  if (waits && isSameWork && settled.length === 0) return undefined;
+  const approved = settled.filter((path) => has(now.approved, path) || now.granted.includes(path));
+  const dropped = settled.filter((path) => now.dropped.includes(path));
+  return [
+    approved.length > 0 && `You have approved ${listSome(approved, 3)}.`,
+    dropped.length > 0 && `You have dropped ${listSome(dropped, 3)}.`,
+    waits ? `What ${job} still needs from you is under Decisions.` : `Job ${job} is ${now.status}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** With no findings named, it is for all that blocks Apply. */

@@ -16,7 +16,7 @@ import type { Host } from './host';
 import { askInDialog, warn, withProgress } from './messages';
 import type { Project } from './project';
 import type { PlanSubject, RunSubject } from './subjects';
-import { saveIfEdited } from './unsaved';
+import { saveIfEdited, saveWorktrees } from './unsaved';
 
 /** It is asked again when the user chooses jobs. */
 type Proposer = (choice: Pick<DispatchRequest, 'only'>) => Promise<Proposal>;
@@ -25,8 +25,11 @@ function proposerOf({ repo }: Project, name: PlanName, request: DispatchRequest 
   return (choice) => propose(repo, repo.workTree, name, { ...request, ...choice });
 }
 
+/** A plan may take up an earlier run, and with it the edits to that run's manifest. */
+const manifestsOf = ({ runs }: Project) => runs.flatMap((run) => run.manifestFile || []);
+
 export async function materializePlan({ workspace }: Host, { project, plan }: PlanSubject): Promise<string> {
-  await saveIfEdited(project.fileOf(plan));
+  await saveIfEdited(project.fileOf(plan), ...manifestsOf(project));
   const { run, manifestFile, warnings } = await materialize(
     project.repo,
     project.repo.workTree,
@@ -40,7 +43,7 @@ export async function materializePlan({ workspace }: Host, { project, plan }: Pl
 
 export async function dispatchPlan(host: Host, { project, plan }: PlanSubject): Promise<string | undefined> {
   const file = project.fileOf(plan);
-  await saveIfEdited(file);
+  await saveIfEdited(file, ...manifestsOf(project));
   return dispatchNamed(host, project, file);
 }
 
@@ -125,8 +128,10 @@ export async function start(
     if (only)
       proposal = only.length === choosable(all).length ? all : await withProgress(() => proposer({ only }));
   }
+  const { run, state } = proposal.target;
+  if (state) await saveWorktrees(project.follow(run));
   await accept(proposal);
-  host.startRunner(project.follow(proposal.target.run));
+  host.startRunner(project.follow(run));
   await vscode.commands.executeCommand('shardyard.runs.focus');
-  return proposal.target.run.id;
+  return run.id;
 }

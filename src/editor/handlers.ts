@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { isSecondCall } from './double-click';
 import { showFault } from './messages';
 import type { Subject } from './tree';
 import { requireTrust } from './trust';
@@ -20,6 +21,9 @@ export function plainCommand(
   });
 }
 
+/** The commands that change nothing, so that a click too many does no harm. */
+const ONLY_SHOW = ['openManifest', 'openReport', 'openTranscript', 'reviewViolation', 'showChanges'];
+
 /** For a command that starts a program, if only git. It does nothing when `find` gives no subject. */
 export function trustedCommand<T extends Subject>(
   workspace: Workspace,
@@ -28,6 +32,7 @@ export function trustedCommand<T extends Subject>(
   act: (subject: T) => PromiseLike<unknown>,
 ): vscode.Disposable {
   return plainCommand(workspace, name, async (args) => {
+    if (!ONLY_SHOW.includes(name) && isSecondCall(args)) return undefined;
     requireTrust();
     await workspace.ready;
     workspace.refresh();

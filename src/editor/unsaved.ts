@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../base/errors';
 import { destination, pathWithin } from '../base/files';
+import type { FollowedRun } from './followed-run';
 
 /** The editor knows a file by the folder that was opened, which may be a link, and git by where it really is. */
 export const unsavedFiles = (): { file: string; document: vscode.TextDocument }[] =>
@@ -15,4 +16,10 @@ export async function saveIfEdited(...places: string[]): Promise<void> {
     if (!(await document.save()) && document.isDirty)
       throw new Refusal(`${file} could not be saved. Save or revert it, and try again.`);
   }
+}
+
+/** Saves what is open of the user's worktrees in this run, or of one job's, since a job goes on from what is there. */
+export function saveWorktrees({ state }: FollowedRun, job?: string): Promise<void> {
+  const jobs = [...(state?.jobs ?? [])].filter(([id]) => id === (job ?? id));
+  return saveIfEdited(...jobs.flatMap(([, { worktree }]) => worktree?.folder ?? []));
 }

@@ -31,7 +31,7 @@ function ofJob(state: DispatchedState, id: string): Partial<Record<Action, boole
   const job = selectedJobs(state).find((it) => it.id === id);
   const progress = jobState(state, id);
   if (!job || isSettled(progress)) return {};
-  const { status, halt, takenOver } = progress;
+  const { status, halt, worktree } = progress;
   const isActive = status === 'pending' || status === 'running';
   return {
     pause: isActive && !halt,
@@ -41,7 +41,7 @@ function ofJob(state: DispatchedState, id: string): Partial<Record<Action, boole
       job.write_allowed.length > 0 &&
       halt !== 'cancel' &&
       [...unmetNeeds(state, job), ...openChildren(state, id)].length === 0,
-    handBack: !!takenOver,
+    handBack: !!worktree && status !== 'running' && openChildren(state, id).length === 0,
   };
 }
 
@@ -63,7 +63,8 @@ export function requireControl(state: DispatchedState, action: Action, id?: stri
   if (id !== undefined) requireJob(state, id);
   if (controlsFor(state, id).includes(action)) return;
   const subject = id === undefined ? `Run ${state.id}` : `Job ${id}, which is ${jobState(state, id).status},`;
-  throw new SetupError(`${subject} cannot be ${VERBS[action]} now.`);
+  const advice = state.cancelled && id !== undefined ? ' The run is cancelled: dispatch it again first.' : '';
+  throw new SetupError(`${subject} cannot be ${VERBS[action]} now.${advice}`);
 }
 
 export function controlEvent(

@@ -29,11 +29,13 @@ const decisionSchema = z.object({
   tree: z.string().optional(),
 });
 
+const objectId = z.string().regex(/^[0-9a-f]+$/);
+
 const requestSchema = z.union([
   /** For the whole run, when no job is named. */
   z.object({ choice: z.enum(CONTROLS), job: z.string().optional() }),
   z.object({ choice: z.literal('take-over'), job: z.string(), folder: z.string(), base: z.string() }),
-  z.object({ choice: z.literal('hand-back'), job: z.string(), commit: z.string().regex(/^[0-9a-f]+$/) }),
+  z.object({ choice: z.literal('hand-back'), job: z.string(), commit: objectId, base: objectId.optional() }),
   decisionSchema,
   z.object({
     choice: z.literal('pushed'),
@@ -74,7 +76,13 @@ export function toEvent(state: DispatchedState, id: string, request: Request): R
     }
     case 'hand-back':
       requireControl(state, 'handBack', request.job);
-      return { type: 'handed-back', request: id, job: request.job, commit: request.commit };
+      return {
+        type: 'handed-back',
+        request: id,
+        job: request.job,
+        commit: request.commit,
+        base: request.base,
+      };
     case 'pushed':
       return {
         type: 'pushed',

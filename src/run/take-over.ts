@@ -2,23 +2,25 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../base/errors';
-import { listFolder } from '../base/files';
 import { describeExit, formatCommand, runProcess } from '../base/process';
 import { listSome } from '../base/text';
 import { copyIncluded, includedFiles } from '../git/included';
+import { takenOverWorktrees } from '../git/linked-worktrees';
 import { changedFiles, commitTree, revertPaths } from '../git/objects';
-import { gitLine } from '../git/plumbing';
+import { gitLine, runGit } from '../git/plumbing';
 import { poolHome, WorktreePool } from '../git/pool';
 import { setRef } from '../git/refs';
-import { headCommit, openRepository } from '../git/repository';
-import { addWorkTree, checkoutTree } from '../git/working-change';
+import { addWorkTree } from '../git/working-change';
 import { controlsFor, requireControl } from './controls';
 import { tipFor } from './journal/family';
+import { isWorktreeBehind } from './journal/job-state';
+import { readState } from './journal/reader';
 import { jobState, type DispatchedState } from './journal/state';
 import { refuseInsideJob, requireState, submit } from './requests';
 import type { Run } from './run';
 import { carriedOnto } from './runner/rebasing';
 import { driveRun } from './runner/runner';
+import { conflictError, editedWork, markSeen, seenRefs, treeIn } from './runner/user-edits';
 
 /* The user works in a worktree outside the pool, since a lease ends with its process and their work must not. */
 
@@ -31,25 +33,50 @@ const takeOverFolder = (run: Run): string =>
 export async function takeOver(run: Run, job: string): Promise<{ folder: string; warning?: string }> {
   refuseInsideJob('take-over');
   requireControl(requireState(run), 'takeOver', job);
-  const earlier = jobState(requireState(run), job).takenOver;
-  if (earlier && existsSync(earlier.folder)) return { folder: earlier.folder };
+  // Listing them repairs the links that a renamed repository has broken.
+  takenOverWorktrees(run.repo, run.id);
+  const held = () => {
+    const folder = jobState(requireState(run), job).takenOver?.folder;
+    return folder && existsSync(folder) ? { folder } : undefined;
+  };
+  const earlier = held();
+  if (earlier) return earlier;
 
   const state = await stopAgent(run, job);
-  const { work, dropped } = jobState(state, job);
+  const progress = jobState(state, job);
+  const { work, dropped, worktree } = progress;
   const base = tipFor(state, job);
-  const own = work && {
-    place: run.repo,
-    base: work.base,
-    tree: await revertPaths(run.repo, work.base, work.commit, dropped),
-  };
-  const { tree, conflicts } = own ? await carriedOnto(base, own) : { tree: base, conflicts: undefined };
+  const edited = await editedWork(run, job, progress);
+  if (edited && worktree?.base === base && !isWorktreeBehind(progress) && dropped.length === 0) {
+    await submit(run, { choice: 'take-over', job, folder: worktree.folder, base });
+    return { folder: worktree.folder };
+  }
+
+  const carried = edited?.paths.length ? edited : undefined;
+  const own =
+    carried ??
+    (work && { base: work.base, tree: await revertPaths(run.repo, work.base, work.commit, dropped) });
+  const { tree, conflicts = [] } = own
+    ? await carriedOnto(base, { ...own, place: run.repo })
+    : { tree: base };
   let folder = path.join(takeOverFolder(run), job);
   for (let n = 2; existsSync(folder); n++) folder = path.join(takeOverFolder(run), `${job}-${n}`);
   await addWorkTree(run.repo, folder, base, tree);
+  // The user gets the folder only once it is prepared, so what set-up writes is not taken for their edits.
+  const fault = await prepare(run, state, folder).catch(messageOf);
+  const rival = held();
+  if (rival) {
+    await runGit(run.repo, ['worktree', 'remove', '--force', folder]);
+    return rival;
+  }
+  await markSeen(run, job, folder, carried ? base : await treeIn(folder));
   await submit(run, { choice: 'take-over', job, folder, base });
+  await carried?.markSeen();
+  const marked = [...new Set([...(carried?.conflicts ?? []), ...conflicts])];
   const warnings = [
-    conflicts && `Settle the marked conflicts with what has landed since, in ${listSome(conflicts)}.`,
-    await prepare(run, state, folder).catch(messageOf),
+    carried && `Your edits from ${worktree?.folder ?? ''} are in this new worktree. Go on here.`,
+    marked.length > 0 && `Settle the marked conflicts with later work, in ${listSome(marked)}.`,
+    fault,
   ];
   return { folder, warning: warnings.filter(Boolean).join(' ') || undefined };
 }
@@ -84,34 +111,32 @@ export async function handBack(run: Run, job: string): Promise<void> {
   refuseInsideJob('hand-back');
   const state = requireState(run);
   requireControl(state, 'handBack', job);
-  const { takenOver, attempts } = jobState(state, job);
-  const { folder = '', base = '' } = takenOver ?? {};
-  if (!existsSync(path.join(folder, '.git')))
-    throw new SetupError(`${folder} is gone. Take job ${job} over again, or resume it.`);
-  const place = await openRepository(folder);
-  const commit = await commitTree(
-    run.repo,
-    await checkoutTree(place, await headCommit(place)),
-    [base],
-    `${job}, by hand`,
-  );
+  const progress = jobState(state, job);
+  const folder = progress.worktree?.folder ?? '';
+  const edited = await editedWork(run, job, progress);
+  if (!edited) throw new SetupError(`${folder} is gone. Take job ${job} over again, or resume it.`);
+  const { base, tree, conflicts } = edited;
+  if (conflicts) throw conflictError(run, job, conflicts);
+  const commit = await commitTree(run.repo, tree, [base], `${job}, by hand`);
   if ((await changedFiles(run.repo, base, commit)).length === 0)
     throw new SetupError(
       `Nothing is changed in ${folder}. Save your work there, or skip or resume job ${job}.`,
     );
-  await setRef(run.repo, run.attemptRef(job, attempts.length + 1), commit);
-  await submit(run, { choice: 'hand-back', job, commit });
+  await setRef(run.repo, run.attemptRef(job, progress.attempts.length + 1), commit);
+  await submit(run, { choice: 'hand-back', job, commit, base });
+  await edited.markSeen();
 }
 
-/** The worktrees that were made for the user in this run. `isSaved` is whether a ref of the run has all that is there. */
+/** The worktrees that were made for the user in this run. `isSaved` is whether the run has all that is there. */
 export async function takenOverFolders(run: Run): Promise<{ folder: string; isSaved: boolean }[]> {
-  const folders = listFolder(takeOverFolder(run)).map((name) => path.join(takeOverFolder(run), name));
+  const folders = takenOverWorktrees(run.repo, run.id)
+    .map((it) => it.folder)
+    .filter((it) => existsSync(it));
   if (folders.length === 0) return [];
-  const saved = await gitLine(run.repo, ['for-each-ref', '--format=%(tree)', run.ref('')]);
-  const isSaved = async (folder: string) => {
-    const place = await openRepository(folder);
-    return saved.includes(await checkoutTree(place, await headCommit(place)));
-  };
+  const landed = [...(readState(run)?.jobs ?? [])].filter(([, job]) => job.status === 'done');
+  const refs = [run.ref('jobs/'), ...landed.map(([job]) => seenRefs(run, job))];
+  const saved = await gitLine(run.repo, ['for-each-ref', '--format=%(tree)', ...refs]);
+  const isSaved = async (folder: string) => saved.includes(await treeIn(folder));
   return Promise.all(
     folders.map(async (folder) => ({ folder, isSaved: await isSaved(folder).catch(() => false) })),
   );

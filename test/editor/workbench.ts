@@ -3,6 +3,8 @@ import path from 'node:path';
 import { projectRoot } from '../support/scratch';
 
 const DECISIONS_TOP = 670;
+/** The extension takes two clicks that come closer together for a double click. */
+const BETWEEN_CLICKS_MS = 900;
 
 /** The parts of the workbench that click tests use, found as a user finds them: by their words. */
 export function workbench(page) {
@@ -12,6 +14,12 @@ export function workbench(page) {
   const toast = (text) => page.locator('.notifications-toasts .notification-toast', { hasText: text });
   const dialog = page.locator('.monaco-dialog-box');
   let widenedBy = 0;
+  let lastClick = 0;
+  async function unhurried(click) {
+    await page.waitForTimeout(Math.max(0, lastClick + BETWEEN_CLICKS_MS - Date.now()));
+    await click();
+    lastClick = Date.now();
+  }
   async function dragSidebar(pixels) {
     const { x, y, width, height } = await page.locator('.part.sidebar').boundingBox();
     await page.mouse.move(x + width, y + height / 2);
@@ -68,8 +76,10 @@ export function workbench(page) {
     async act(item, action, outcome) {
       const question = page.locator('.quick-input-title:visible', { hasText: /^Which (job|run|plan)\?/ });
       for (let tries = 0; tries < 3; tries++) {
-        await item.hover();
-        await item.getByRole('button', { name: action, exact: true }).click();
+        await unhurried(async () => {
+          await item.hover();
+          await item.getByRole('button', { name: action, exact: true }).click();
+        });
         await outcome.or(question).first().waitFor();
         if (!(await question.isVisible())) return;
         await page.keyboard.press('Escape');
@@ -79,9 +89,11 @@ export function workbench(page) {
     },
     /** Picks from a row's context menu. */
     async choose(item, action) {
-      await item.click({ button: 'right', position: { x: 80, y: 10 } });
-      await page.getByRole('menuitem', { name: action }).hover();
-      await page.keyboard.press('Enter');
+      await unhurried(async () => {
+        await item.click({ button: 'right', position: { x: 80, y: 10 } });
+        await page.getByRole('menuitem', { name: action }).hover();
+        await page.keyboard.press('Enter');
+      });
     },
     pick: (text) => page.locator('.quick-input-list .monaco-list-row', { hasText: text }),
     status: (text) => page.locator('.part.statusbar').getByText(text),
@@ -90,7 +102,7 @@ export function workbench(page) {
       await page.locator('.quick-input-box input').fill(text);
       await page.keyboard.press('Enter');
     },
-    press: (place, name) => place.getByRole('button', { name, exact: true }).click(),
+    press: (place, name) => unhurried(() => place.getByRole('button', { name, exact: true }).click()),
     async screenshot(name) {
       const folder = path.join(projectRoot, '.cache/screenshots');
       mkdirSync(folder, { recursive: true });

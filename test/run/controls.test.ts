@@ -49,17 +49,79 @@ describe('controls', () => {
     await p.exits(0, 'hand-back', 'demo', 'a');
     assert.match((await p.dispatch(1)).jobs.a.failure.message, /failed the syntax gate/);
 
-    assert.deepEqual(await edit('mended();\n'), ['broken(\n', '']);
+    const { folder } = await p.happened('taken-over');
+    assert.match((await p.exits(0, 'status', 'demo')).stdout, /shardyard hand-back demo a/);
+    writeFileSync(path.join(folder, 'a.js'), 'mended();\n');
     await p.exits(0, 'hand-back', 'demo', 'a');
     await p.dispatch(0);
     assert.deepEqual([p.landed('a.js'), p.calls().length], ['mended();', 1]);
 
     await p.exits(0, 'apply', 'demo');
-    const { folder } = await p.happened('taken-over');
     writeFileSync(path.join(folder, 'later.js'), '');
     assert.match((await p.json(0, 'clean', '--yes')).kept[0].reason, /only at .*taken-over/);
     rmSync(path.join(folder, 'later.js'));
     await p.exits(0, 'clean', '--yes');
     assert.equal(p.git('worktree', 'list').split('\n').length, 1);
+  });
+
+  it('go on from saved edits after a resume, a retry or a cancel, and keep those of a skipped job', async () => {
+    const ids = ['resumed', 'retried', 'cancelled', 'skipped'];
+    const adds = (id) => ({ sh: `echo agent >> ${id}.txt` });
+    const p = project({
+      jobs: Object.fromEntries(ids.map((id) => [id, `${id}.txt`])),
+      script: Object.fromEntries(
+        ids.map((id) => [
+          id,
+          [id === 'retried' ? { sh: 'exit 1' } : { signal: id, wait: 'never' }, adds(id)],
+        ]),
+      ),
+      config: { retries: 0 },
+    });
+    const run = p.start(['dispatch', 'plan.yaml']);
+    await p.signalled('resumed', 'cancelled', 'skipped');
+    await p.happened('attempt-finished', 'retried');
+    const folders = {};
+    for (const id of ids) {
+      folders[id] = (await p.json(0, 'take-over', 'demo', id)).folder;
+      writeFileSync(path.join(folders[id], `${id}.txt`), 'mine\n');
+    }
+    await run;
+    await p.exits(0, 'resume', 'demo', 'resumed');
+    await p.exits(0, 'resume', 'demo', 'retried');
+    await p.exits(0, 'retry', 'demo', 'retried');
+    await p.exits(0, 'cancel', 'demo', 'cancelled');
+    assert.match((await p.exits(0, 'skip', 'demo', 'skipped')).stdout, /stays in .*taken-over/);
+    await p.start(['dispatch', 'demo', '--yes']);
+
+    for (const id of ids.slice(0, 3)) assert.equal(p.landed(`${id}.txt`), 'mine\nagent');
+    assert.match(p.calls({ job: 'resumed' }).at(-1).prompt, /changed these files by hand[^]*resumed\.txt/);
+    assert.match((await p.json(0, 'clean', 'demo', '--yes')).kept[0].reason, /taken-over\S*skipped/);
+  });
+
+  it("merge edits to an old worktree with the agent's later work, and mark where they conflict", async () => {
+    const lines = (first, last) => `${first}\n2\n3\n4\n${last}\n`;
+    const writes = (text, signal) => ({ write: { 'a.txt': text }, signal, wait: 'never' });
+    const p = project({
+      jobs: { a: 'a.txt' },
+      script: { a: [writes(lines(1, 5), 'first'), writes(lines(1, 'agent'), 'second')] },
+    });
+    const first = p.start(['dispatch', 'plan.yaml']);
+    await p.signalled('first');
+    const { folder } = await p.json(0, 'take-over', 'demo', 'a');
+    await first;
+    await p.exits(0, 'resume', 'demo', 'a');
+    const second = p.start(['dispatch', 'plan.yaml']);
+    await p.signalled('second');
+    await p.exits(0, 'pause', 'demo', 'a');
+    await second;
+
+    writeFileSync(path.join(folder, 'a.txt'), lines('mine', 'mine'));
+    assert.match((await p.exits(2, 'hand-back', 'demo', 'a')).stderr, /conflict with later work in a\.txt/);
+    const again = path.join((await p.json(0, 'take-over', 'demo', 'a')).folder, 'a.txt');
+    assert.match(readFileSync(again, 'utf8'), /^mine\n2\n3\n4\n<<<<<<<.*\nagent\n=======\nmine\n>>>>>>>/);
+    writeFileSync(again, lines('mine', 'both'));
+    await p.exits(0, 'hand-back', 'demo', 'a');
+    await p.dispatch(0);
+    assert.equal(p.landed('a.txt'), lines('mine', 'both').trim());
   });
 });

@@ -18,11 +18,15 @@ export interface Mark {
 }
 
 /** What is worth knowing besides the vendors' words. */
-export function remarksOn({ note: { finding } }: Mark): { name: string; words: string }[] {
+export function remarksOn({ note: { finding, awaitsApply } }: Mark): { name: string; words: string }[] {
   const remarks = {
     Criterion: finding?.criterion,
     Suggested: finding?.resolution,
-    Fix: finding?.fix && `Job ${finding.fix} is to fix this.`,
+    Fix:
+      finding?.fix &&
+      (awaitsApply
+        ? `Job ${finding.fix} has fixed this. Apply the run to get the fix.`
+        : `Job ${finding.fix} is to fix this.`),
   };
   return Object.entries(remarks).flatMap(([name, words]) => (words ? { name, words } : []));
 }

@@ -1,8 +1,8 @@
 import { blocksApply, vendorsOf, type Disposition, type Finding, type LineRange } from '../../base/finding';
 import type { GateProblem } from '../../gates/gate';
 import type { JobState } from '../../run/journal/job-state';
-import type { RunState } from '../../run/journal/state';
-import { runFindings, type RunFinding } from '../../run/report/findings';
+import { jobState, type RunState } from '../../run/journal/state';
+import { closedFindings, runFindings, type RunFinding } from '../../run/report/findings';
 import { eachInSlices } from '../slices';
 
 /** What one vendor, or one gate, says. */
@@ -30,6 +30,8 @@ export interface Note {
   voices: Voice[];
   /** Absent for a gate's problem. */
   finding?: RunFinding;
+  /** The fix is on the run's branch, and the user's file does not have it yet. */
+  awaitsApply?: boolean;
 }
 
 const STANCES: Record<Disposition, Pick<Voice, 'stance' | 'wants'>> = {
@@ -76,6 +78,23 @@ export function noteOf(finding: RunFinding): Note {
   return note;
 }
 
+const fixedNotes = new WeakMap<Note, Note>();
+
+function fixedNoteOf(finding: RunFinding): Note {
+  const open = noteOf(finding);
+  const note = fixedNotes.get(open) ?? { ...open, code: `${open.code}, fix not applied`, awaitsApply: true };
+  fixedNotes.set(open, note);
+  return note;
+}
+
+/** The findings that the run has fixed, each with the commit of its fix. */
+export const fixedFindings = (state: RunState): { finding: RunFinding; fixedIn: string }[] =>
+  closedFindings(state).flatMap((finding) => {
+    const { fix, dismissal } = finding;
+    const fixedIn = fix !== undefined && dismissal === undefined && jobState(state, fix).landed?.commit;
+    return fixedIn ? { finding, fixedIn } : [];
+  });
+
 const problemNotes = new WeakMap<GateProblem[], Note[]>();
 
 function gateNotes(job: string, { status, failure, work, attempts }: JobState): Note[] {
@@ -108,8 +127,14 @@ export interface Sheet {
   notes: Note[];
 }
 
-/** All that is open in a run, by a key that stays the same from event to event. */
-export async function sheetsOf(state: RunState): Promise<Map<string, Sheet>> {
+/**
+ * All that is open in a run, by a key that stays the same from event to event. A fixed finding is among it while the
+ * checkout, which has the commits `inCheckout`, has the fault and not the fix.
+ */
+export async function sheetsOf(
+  state: RunState,
+  inCheckout: ReadonlySet<string>,
+): Promise<Map<string, Sheet>> {
   const sheets = new Map<string, Sheet>();
   const add = (note: Note) => {
     const { commit, file } = note;
@@ -119,6 +144,9 @@ export async function sheetsOf(state: RunState): Promise<Map<string, Sheet>> {
     sheets.set(key, sheet);
   };
   await eachInSlices(runFindings(state), (finding) => add(noteOf(finding)));
+  await eachInSlices(fixedFindings(state), ({ finding, fixedIn }) => {
+    if (inCheckout.has(finding.commit) && !inCheckout.has(fixedIn)) add(fixedNoteOf(finding));
+  });
   await eachInSlices(state.jobs, ([job, progress]) => gateNotes(job, progress).forEach(add));
   return sheets;
 }

@@ -16,8 +16,8 @@ const ACTIONS = {
 };
 
 /** What can be done about it, in the words that package.json's menus test for. */
-export function traitsOf({ note: { finding } }: Mark): (keyof typeof ACTIONS)[] {
-  if (!finding) return [];
+export function traitsOf({ note: { finding, awaitsApply } }: Mark): (keyof typeof ACTIONS)[] {
+  if (!finding || awaitsApply) return [];
   if (finding.fix) return ['dismissable'];
   return [...(finding.status === 'disagreement' ? (['disputed'] as const) : []), 'fixable', 'dismissable'];
 }
@@ -31,9 +31,12 @@ export const argumentsOf = ({ followed: { run }, note }: Mark) => [
 
 function commandsFor(workspace: Workspace, mark: Mark): vscode.Command[] {
   const { followed, note } = mark;
+  const run = workspace.runs.find((it) => it.followed === followed);
+  if (note.awaitsApply)
+    return [{ title: 'Apply the fixes', command: 'shardyard.applyRun', arguments: [{ subject: run }] }];
   if (note.finding)
     return traitsOf(mark).map((trait) => ({ ...ACTIONS[trait], arguments: argumentsOf(mark) }));
-  const subject = { ...workspace.runs.find((it) => it.followed === followed), job: note.job };
+  const subject = { ...run, job: note.job };
   return [{ title: 'Retry the job', command: 'shardyard.retry', arguments: [{ subject }] }];
 }
 
@@ -44,7 +47,11 @@ function lensesFor(workspace: Workspace, marks: Mark[]): vscode.CodeLens[] {
   return marks.flatMap((mark) => {
     const { range, note } = mark;
     const isShared = marks.some((it) => it !== mark && it.range.start.line === range.start.line);
-    const labels = [isShared && labelOf(mark), note.finding?.fix && `Job ${note.finding.fix} is to fix this`];
+    const fix = note.finding?.fix;
+    const labels = [
+      isShared && labelOf(mark),
+      fix && `Job ${fix} ${note.awaitsApply ? 'has fixed' : 'is to fix'} this`,
+    ];
     const commands = [
       ...labels.flatMap((title) => (title ? { title, command: '' } : [])),
       ...commandsFor(workspace, mark),

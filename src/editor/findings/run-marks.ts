@@ -9,7 +9,7 @@ import { revisionUri, runPageUri } from '../revisions';
 import type { Board, Mark } from './board';
 import { commitsInCheckout, headStamp, renameFinder } from './checkout';
 import { mapLines } from './line-map';
-import { sheetsOf, type Note, type Sheet } from './notes';
+import { fixedFindings, sheetsOf, type Note, type Sheet } from './notes';
 import { eachInSlices } from '../slices';
 import { UserFiles } from './user-files';
 
@@ -45,6 +45,7 @@ export class RunMarks {
   private readonly postings = new Map<string, Posting>();
   private events?: number;
   private head?: string;
+  private hasFixes = false;
   private inCheckout = new Set<string>();
 
   constructor(
@@ -55,12 +56,13 @@ export class RunMarks {
 
   async update(state: DispatchedState): Promise<void> {
     if (state.events !== this.events) await this.takeNotes(state);
-    if (this.postings.size === 0) return;
+    if (this.postings.size === 0 && !this.hasFixes) return;
     const { repo } = this.followed.run;
-    const head = `${headStamp(repo)} ${state.applied?.commit ?? ''} ${vscode.workspace.isTrusted}`;
+    const head = `${headStamp(repo)} ${state.applied?.commit ?? ''} ${this.hasFixes && state.tip} ${vscode.workspace.isTrusted}`;
     if (head !== this.head) {
       this.head = head;
       this.inCheckout = (await commitsInCheckout(repo, state).catch(this.complain)) ?? new Set();
+      if (this.hasFixes) await this.takeNotes(state);
     }
     const look = {
       files: new UserFiles(repo.workTree),
@@ -81,7 +83,8 @@ export class RunMarks {
 
   private async takeNotes(state: DispatchedState): Promise<void> {
     this.events = state.events;
-    const sheets = await sheetsOf(state);
+    this.hasFixes = fixedFindings(state).length > 0;
+    const sheets = await sheetsOf(state, this.inCheckout);
     for (const [key, posting] of this.postings) {
       if (sheets.has(key)) continue;
       this.board.remove(posting);

@@ -5,13 +5,13 @@ import { Refusal, SetupError } from '../../base/errors';
 import { readInput, writeAtomically } from '../../base/files';
 import { WorktreePool } from '../../git/pool';
 import { headCommit } from '../../git/repository';
-import { formatManifest } from '../../plan/manifest';
 import { refineManifest } from '../../plan/planner/refine';
 import { manifestFileOf } from '../catalog';
 import { readState } from '../journal/reader';
 import { limitsFor } from '../journal/spec';
-import { planContext, readPlanFile, requireValid, trackedFiles } from '../reading';
+import { planContext, trackedFiles } from '../reading';
 import { PLANNER, type Run } from '../run';
+import { readRecorded, textFor } from './recorded-manifest';
 import { Staffing } from './staffing';
 import { supervisionOf } from './supervision';
 
@@ -37,8 +37,8 @@ export async function proposeRefinement(
   const backend = new Staffing(configFile, repo.workTree).implementer(backendName);
   const file = manifestFileOf(run, configFile.config.recordFolder);
   const tracked = await trackedFiles(repo);
-  const original = readInput(file);
-  const { manifest } = requireValid(readPlanFile(repo, file, tracked));
+  const recorded = readRecorded({ repo, tracked }, file);
+  const { manifest, text: before } = recorded;
 
   const limits = limitsFor(await supervisionOf(configFile));
   const cap = configFile.config.budget.job ?? configFile.config.budget.run;
@@ -63,11 +63,11 @@ export async function proposeRefinement(
   });
   if ('error' in result) throw new Refusal(`The manifest was not refined, and is as it was. ${result.error}`);
 
-  const after = formatManifest(result.manifest);
+  const after = textFor({ repo, tracked }, result.manifest, recorded);
   const accept = () => {
-    if (readInput(file) !== original)
+    if (readInput(file) !== before)
       throw new Refusal(`${file} has changed since the agent read it. Refine it again.`);
     writeAtomically(file, after);
   };
-  return { before: formatManifest(manifest), after, notes: result.notes, accept };
+  return { before: textFor({ repo, tracked }, manifest, recorded), after, notes: result.notes, accept };
 }

@@ -2,9 +2,9 @@ import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { CONFIG_FILE } from '../../base/config';
 import { messageOf, SetupError, type Problem } from '../../base/errors';
-import { unlessMissing, writeAtomically } from '../../base/files';
+import { unlessMissing } from '../../base/files';
 import type { Repository } from '../../git/repository';
-import { formatManifest, type Manifest } from '../../plan/manifest';
+import type { Manifest } from '../../plan/manifest';
 import { routeJob } from '../../plan/routing';
 import { checkRunId } from '../../plan/validate';
 import { findRun, listRuns, manifestFileOf } from '../catalog';
@@ -17,6 +17,14 @@ import { nameOf, readPlanFile, requireValid, type PlanFile } from '../reading';
 import { isClosed } from '../report/status';
 import { Run } from '../run';
 import { freeRun, takenNames } from './naming';
+import {
+  isEdited,
+  readRecorded,
+  textFor,
+  withUserEdits,
+  writeManifest,
+  type RecordedManifest,
+} from './recorded-manifest';
 
 /** The run that a plan, a manifest or a run's name stands for. */
 export interface Target {
@@ -30,6 +38,12 @@ export interface Target {
   recordFolder: string;
   /** Whether the record's manifest.yaml has yet to be made, or is behind its source. */
   record: 'missing' | 'outdated' | 'current';
+  /** The manifest.yaml that is there, whose comments and layout a rewrite keeps. */
+  recorded?: RecordedManifest & { tracked: readonly string[] };
+  /** What the plan alone gives, without the user's edits to manifest.yaml. */
+  generated?: Manifest;
+  /** The name for a copy of manifest.yaml, when a rewrite might undo edits. */
+  keepAs?: string;
   /** Absent until the first dispatch. */
   state?: DispatchedState;
   /** For a review with no plan, with the dismissals that it inherits. */
@@ -81,19 +95,35 @@ export async function targetOfPlan(around: Surroundings, plan: PlanFile, reuse: 
   requireValid(plan);
   // Looked at first, so that a rival dispatch's run is either taken up or wanted by name, and never doubled.
   const taken = await takenNames(around);
-  const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse);
+  const passedOver: Run[] = [];
+  const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse, passedOver);
   if (earlier?.source.digest === plan.source.digest) return ofRun(around, earlier.run);
   const run = earlier?.run ?? freeRun(repo, plan.manifest, plan.source.file, taken);
   const state = earlier && readState(run);
+  const generated = { ...withCheaperTiers(plan.manifest, around.stance), run_id: run.id };
+  const { file } = plan.source;
+  const parent = state?.spec.recordFolder ?? recordFolder;
+  const known = { run, generated, file, source: plan.source, recordFolder: parent, state };
+  if (!earlier) {
+    const leftOut = passedOver.slice(0, 1).map((it): Problem => ({
+      severity: 'warning',
+      file: nameOf(repo, manifestFileOf(it, recordFolder)),
+      message: `Your edits to this file stay with run ${it.id}, and the new run does not have them. To go on with them, dispatch ${it.id}.`,
+    }));
+    return { ...known, manifest: generated, problems: [...plan.problems, ...leftOut], record: 'missing' };
+  }
+  const { recorded, problems, ...merged } = withUserEdits(
+    around,
+    run.recordFolder(parent),
+    { file, manifest: generated },
+    state?.spec.manifest,
+  );
   return {
-    run,
-    manifest: { ...withCheaperTiers(plan.manifest, around.stance), run_id: run.id },
-    problems: plan.problems,
-    file: plan.source.file,
-    source: plan.source,
-    recordFolder: state?.spec.recordFolder ?? recordFolder,
-    record: earlier ? 'outdated' : 'missing',
-    state,
+    ...known,
+    ...merged,
+    recorded: recorded && { ...recorded, tracked: around.tracked },
+    problems: [...plan.problems, ...problems],
+    record: 'outdated',
   };
 }
 
@@ -124,26 +154,31 @@ export function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Tar
   // `git clean` takes the record with it, but the journal has the manifest too.
   if (state && !existsSync(file))
     return { ...known, manifest: state.spec.manifest, problems: [], record: 'outdated' };
-  const { manifest: read, problems } = requireValid(readPlanFile(repo, file, tracked));
-  const manifest = { ...read, run_id: run.id };
+  const recorded = { ...readRecorded({ repo, tracked }, file), tracked };
+  const manifest = { ...recorded.manifest, run_id: run.id };
   const [fault] = checkRunId(manifest);
   if (fault) {
     const message = `${fault.message} A run is named by its folder, so rename that.`;
     throw new SetupError([{ severity: 'error', file: known.file, message }]);
   }
-  return { ...known, manifest, problems, record: 'current' };
+  return { ...known, manifest, recorded, problems: recorded.problems, record: 'current' };
 }
 
-function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse) {
+/** `passedOver` gets the open runs of this plan that cannot be taken up, though the user has edited their manifests. */
+function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse, passedOver: Run[]) {
   for (const run of listRuns(repo, recordFolder)) {
     // The record answers for most runs without folding their journals.
     const source = recordedSource(run.recordFolder(recordFolder)) ?? stateIfSound(run)?.spec.source;
     if (source?.file !== plan.source.file) continue;
     const same = source.digest === plan.source.digest || plan.manifest.run_id === run.id;
-    if (reuse === 'undispatched' && existsSync(run.journal)) return undefined;
-    const state = readState(run);
+    const state = reuse === 'undispatched' ? stateIfSound(run) : readState(run);
     if (state && isClosed(state)) return undefined;
-    if (same || (state && !plan.manifest.run_id && canContinue(state, plan.manifest))) return { run, source };
+    const edited = isEdited(run.recordFolder(state?.spec.recordFolder ?? recordFolder));
+    const isPaidFor = reuse === 'undispatched' && existsSync(run.journal);
+    const goesOn = !plan.manifest.run_id && (state ? canContinue(state, plan.manifest) : edited);
+    if (!isPaidFor && (same || goesOn)) return { run, source };
+    if (edited) passedOver.push(run);
+    if (isPaidFor) return undefined;
   }
   return undefined;
 }
@@ -162,8 +197,12 @@ export function writeRecord(target: Target): string {
   return manifestFileOf(target.run, target.recordFolder);
 }
 
-function writeRecordIn(parent: string, { run, manifest, source, record, state }: Target): void {
-  if (record !== 'current') writeAtomically(manifestFileOf(run, parent), formatManifest(manifest));
+function writeRecordIn(parent: string, target: Target): void {
+  const { run, manifest, source, record, state, recorded, generated, keepAs } = target;
+  if (record !== 'current') {
+    const text = textFor({ repo: run.repo, tracked: recorded?.tracked ?? [] }, manifest, recorded);
+    writeManifest(run.recordFolder(parent), { text, before: recorded?.text, generated, keepAs });
+  }
   if (!state) startRecord(run, parent, initialState(run.id, manifest), source);
 }
 

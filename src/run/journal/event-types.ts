@@ -23,6 +23,7 @@ const SINCE: Record<RunEvent['type'], 1 | 2> = {
   deferred: 1,
   dismissed: 1,
   dispatched: 1,
+  'edits-taken': 2,
   'fast-path-finished': 1,
   'fast-path-started': 1,
   'files-left-out': 2,

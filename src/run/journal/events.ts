@@ -135,7 +135,9 @@ export type JobEvent = { job: string } & (
   | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string; orders?: Order[] }
   | { type: 'job-controlled'; request: string; control: Control }
   | { type: 'taken-over'; request: string; folder: string; base: string }
-  | { type: 'handed-back'; request: string; commit: string }
+  | { type: 'handed-back'; request: string; commit: string; base?: string }
+  /** The job goes on from what the user saved in their worktree, where they had changed `paths`. */
+  | { type: 'edits-taken'; base: string; commit: string; paths: string[] }
   | { type: 'job-failed'; failure: Failure }
   | { type: 'job-verified' }
   /** `commit` is its parent's work with the child's merged in. */

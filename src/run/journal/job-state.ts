@@ -24,6 +24,8 @@ export interface Feedback {
   /** Paths that were put back as they were. */
   undone?: string[];
   note?: string;
+  /** Files that the user has changed by hand. */
+  edited?: string[];
   /** Earlier work that no longer merges, to be redone on the new base. */
   superseded?: string;
   /** Files that the task says to create. */
@@ -56,6 +58,8 @@ export interface JobState extends Panel {
   halt?: 'pause' | 'cancel';
   /** Where the user works on it, and from which commit. It is paused meanwhile. */
   takenOver?: { folder: string; base: string };
+  /** The user's latest worktree, which outlasts the take-over, and the job's work when the two last agreed. */
+  worktree?: { folder: string; base: string; work?: string };
   /** Waits for the user's answer. */
   escalation?: Escalation;
   /** The jobs that it never runs beside, though the manifest would let it. */
@@ -166,9 +170,15 @@ export function foldJob(job: JobState, event: JobEvent): void {
     case 'taken-over':
       job.halt = 'pause';
       job.takenOver = { folder: event.folder, base: event.base };
+      job.worktree = { ...job.takenOver, work: job.work?.commit };
       break;
     case 'handed-back':
-      takeBack(job, event.commit);
+      takeBack(job, event.base ?? job.worktree?.base ?? '', event.commit);
+      break;
+    case 'edits-taken':
+      takeWork(job, event.base, event.commit);
+      job.dropped = job.dropped.filter((path) => !event.paths.includes(path));
+      job.feedback = { ...job.feedback, edited: event.paths, superseded: undefined };
       break;
     case 'job-failed':
       fail(job, event.failure);
@@ -199,8 +209,17 @@ export function settleHalt(job: JobState): void {
   job.halt = job.takenOver = undefined;
 }
 
-function takeBack(job: JobState, commit: string): void {
-  const base = job.takenOver?.base ?? '';
+/** An agent has worked on the job since the user's worktree last agreed with it. */
+export const isWorktreeBehind = ({ work, worktree }: JobState): boolean =>
+  !!work && work.commit !== worktree?.work;
+
+function takeWork(job: JobState, base: string, commit: string): void {
+  if (job.worktree && !isWorktreeBehind(job)) job.worktree.work = commit;
+  job.work = { base, commit };
+}
+
+function takeBack(job: JobState, base: string, commit: string): void {
+  takeWork(job, base, commit);
   job.attempts.push({
     number: job.attempts.length + 1,
     base,
@@ -211,7 +230,6 @@ function takeBack(job: JobState, commit: string): void {
   Object.assign(job, {
     status: 'pending',
     next: 'gates',
-    work: { base, commit },
     dropped: [],
     violations: [],
   });

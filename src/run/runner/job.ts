@@ -18,6 +18,7 @@ import { notice, type RunContext } from './context';
 import { checkJobContracts } from './contracts';
 import { findLeftOut } from './left-out';
 import type { RunBranch } from './run-branch';
+import { takeUserEdits } from './user-edits';
 import { runVerification } from './verifying';
 import { findViolations } from './violations';
 import { Workbench } from './workbench';
@@ -42,6 +43,7 @@ export class JobWorker {
     const job = this.job.id;
     append({ type: 'job-started', job });
     try {
+      if (this.progress.worktree) await takeUserEdits(this.context, job);
       // A step that ends the job is this worker's last, even if a decision has restarted the job since.
       while (
         !signal.aborted &&

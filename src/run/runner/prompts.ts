@@ -59,6 +59,7 @@ function feedbackSection({
   failure,
   undone = [],
   note,
+  edited,
   superseded,
   leftOut,
 }: Feedback): string {
@@ -86,6 +87,11 @@ function feedbackSection({
         paragraphs(
           'The task says to create these files, and they are not there. Create each, or say in your summary why it is not needed:',
           bullets(leftOut),
+        ),
+      edited &&
+        paragraphs(
+          'The user has since changed these files by hand. Keep their changes, and go on from them:',
+          fenceUntrusted(edited.join('\n')),
         ),
       note !== undefined && `The user says: ${note}`,
     ),

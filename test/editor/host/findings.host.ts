@@ -134,7 +134,7 @@ describe('findings in the extension host', () => {
     await reaches(HIGH, 'file b.js:6');
   });
 
-  it('offers the same as quick fixes and as lenses, and drops a finding once it is fixed', async () => {
+  it('offers the same as quick fixes and as lenses, and marks a finding whose fix is not applied yet', async () => {
     const { uri, range } = await withCode(HIGH);
     const lenses = (await lensesOf(uri)).map((it) => it.title);
     const fixes = await executeCommand('vscode.executeCodeActionProvider', uri, range, 'quickfix');
@@ -146,6 +146,7 @@ describe('findings in the extension host', () => {
     );
     await executeCommand(fixes[0].command.command, ...fixes[0].command.arguments);
     await until(() => !diagnostics().some((it) => it.code === HIGH));
+    await reaches(`${HIGH}, fix not applied`, 'file b.js:6');
     assert.match(repo.calls({ job: 'fix-1', role: 'implement' })[0].prompt, /can loop for ever/);
     await until(() => repo.journal().at(-1).type === 'runner-stopped');
   });
