@@ -91,8 +91,9 @@ export function agentContract({
       const fixSteps = [write(inRepo('src/new/hello.txt'), 'hello\n'), say('Fixed it.')];
       const steps = [...firstSteps, ...fixSteps].map((step) => ({ ...step, usage }));
       const turns = firstSteps.length;
+      const protection = { readOnly: [scratchFolder(), path.dirname(transcript)], writable: [] };
       await offline(steps, async (rig) => {
-        const first = await ask(rig, { scope: SCOPE });
+        const first = await ask(rig, { scope: SCOPE, protection });
         assert.deepEqual([first.error, first.answer], [undefined, 'Wrote it.']);
         assert.equal(changes(), '?? src/new/hello.txt\n?? who.txt');
         assert.equal(repo.read('who.txt'), 'greet\n');

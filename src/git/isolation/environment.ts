@@ -84,6 +84,7 @@ function worktreePaths({ workTree, origin: { repo } }: Worktree): NodeJS.Process
     const inner = path.isAbsolute(file) ? pathWithin(repo.workTree, file) : undefined;
     return inner === undefined ? undefined : path.join(workTree, inner);
   };
+  const python = activeEnvironment();
   const env: NodeJS.ProcessEnv = {};
   for (const [name, value = ''] of Object.entries(process.env)) {
     if (!value.includes(repo.workTree)) continue;
@@ -91,7 +92,7 @@ function worktreePaths({ workTree, origin: { repo } }: Worktree): NodeJS.Process
     const files = SEARCH_PATH.test(name) ? value.split(path.delimiter) : [value];
     const moved = files.flatMap((file) => {
       const twin = twinOf(file);
-      if (!twin) return [file];
+      if (!twin || (python && pathWithin(python, file) !== undefined)) return [file];
       // Set-up may yet make a folder of programs, such as node_modules/.bin.
       if (name === 'PATH') return [twin, file];
       return [existsSync(twin) ? twin : file];
