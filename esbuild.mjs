@@ -3,6 +3,7 @@ import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { buildCliBundle } from './scripts/cli-bundle.mjs';
 import { buildExtension } from './scripts/extension-bundle.mjs';
+import { leanSecretlint } from './scripts/lean-secretlint.mjs';
 import { writeNotices } from './scripts/notices.mjs';
 import { writeSchemas } from './scripts/schemas.mjs';
 
@@ -16,6 +17,7 @@ const shared = {
   metafile: true,
   // The ACP SDK is loaded lazily. Reached through two entry points, zod would be left uninitialized for our own.
   alias: { 'zod/v4': 'zod' },
+  plugins: [leanSecretlint],
   logLevel: 'warning',
 };
 

@@ -34,7 +34,7 @@ export async function buildCliBundle(options) {
     footer: { js: '})' },
     // A script that is not a module has no import().
     supported: { 'dynamic-import': false },
-    plugins: [importedBuiltins],
+    plugins: [...options.plugins, importedBuiltins],
   });
   setFlagsFromString('--no-lazy');
   const script = new Script(readFileSync(outfile, 'utf8'));

@@ -60,7 +60,7 @@ export async function buildExtension(options) {
     splitting: true,
     write: false,
     external: ['vscode'],
-    plugins: [readyJsonSchemas],
+    plugins: [...options.plugins, readyJsonSchemas],
     // zod looks at it to recognise Cloudflare's runtime, and the extension host logs an error at any look.
     define: { navigator: 'undefined' },
   });

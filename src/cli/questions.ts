@@ -1,5 +1,6 @@
 import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
 import { listSome, oneLine } from '../base/text';
+import { hasRule } from '../gates/content/hold';
 import { commitFiles } from '../git/checkout';
 import { unifiedDiff } from '../git/objects';
 import { choicesFor } from '../run/decisions';
@@ -106,11 +107,12 @@ async function showStrays(
   tree: string,
 ): Promise<void> {
   const base = work?.base ?? tree;
-  const paths = violations.map((violation) => violation.path);
-  const diff = (await unifiedDiff(run.repo, base, tree, { paths: paths.slice(0, MAX_DIFF_PATHS) })).split(
-    '\n',
-  );
-  const cut = diff.length > MAX_DIFF_LINES || paths.length > MAX_DIFF_PATHS;
+  // A terminal's text is often logged or shared, and a huge file would not fit in it.
+  const paths = violations.filter((it) => !hasRule(it, 'secret', 'size')).map((it) => it.path);
+  const shown = paths.slice(0, MAX_DIFF_PATHS);
+  const diff =
+    shown.length > 0 ? (await unifiedDiff(run.repo, base, tree, { paths: shown })).split('\n') : [];
+  const cut = diff.length > MAX_DIFF_LINES || shown.length < violations.length;
   terminal.say([
     '',
     toned('yellow', `${job} ${describeOffence(violations)}`),

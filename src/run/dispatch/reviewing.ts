@@ -1,6 +1,7 @@
 import { loadConfig } from '../../base/config';
 import { SetupError } from '../../base/errors';
 import { escapeGlob } from '../../base/glob';
+import { maskedText } from '../../gates/content/secrets';
 import { currentBranch } from '../../git/checkout';
 import { changedFiles, commitTree, listFiles } from '../../git/objects';
 import { gitLine } from '../../git/plumbing';
@@ -21,6 +22,7 @@ import type { Run } from '../run';
 import { ciOn } from '../runner/ci-waiting';
 import { dismissalsOf } from '../runner/earlier-rounds';
 import { subjectOf } from '../runner/review-subject';
+import { ownSecrets, withoutSecrets } from '../runner/secrecy';
 import { propose } from './dispatch';
 import { freeRun, takenNames } from './naming';
 import { loadRules, proposeFor, type DispatchRequest, type Proposal } from './proposal';
@@ -161,10 +163,11 @@ async function manifestFor(repo: Repository, change: ReviewedChange, since: stri
     '--format=- %B',
     range,
   ]);
+  const purpose = await maskedText(messages, await ownSecrets(repo, change.parent));
   const job = {
     id: JOB,
     title: `Changes of ${change.name} since ${since}`,
-    body: messages ? `Its commit messages:\n\n${messages}` : 'It has no commit yet.',
+    body: purpose ? `Its commit messages:\n\n${purpose}` : 'It has no commit yet.',
     done: true,
     depends_on: [],
     reasons: {},
@@ -198,7 +201,7 @@ export async function previewReview({ target, spec }: Proposal) {
   for (const [job, { ci, landed }] of panelsOf(state)) {
     if (!isDispatched(state) || !landed) continue;
     const subject = subjectOf(run.repo, state, job, ci ?? (await ciOn(state, landed.commit)));
-    previews.push({ job, ...(await buildPackets(subject)) });
+    previews.push({ job, ...(await buildPackets(await withoutSecrets(run.repo, state, subject))) });
   }
   return previews;
 }

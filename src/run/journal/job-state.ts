@@ -1,3 +1,4 @@
+import type { Finding } from '../../base/finding';
 import { escapeGlob } from '../../base/glob';
 import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Job } from '../../plan/manifest';
@@ -44,6 +45,10 @@ export interface JobState extends Panel {
   /** Paths of `work` that count as unchanged. */
   dropped: string[];
   approved: Violation[];
+  /** What the content gate held, and the user let pass. */
+  excused: Violation[];
+  /** The content gate's own findings, which need no reviewer. */
+  noted: Finding[];
   /** Files that the agent asked for, and may now write. */
   granted: string[];
   /** Those still to be decided, and the tree in which they were found. */
@@ -86,6 +91,8 @@ export function initialJobState({ done, check }: Job): JobState {
     attempts: [],
     dropped: [],
     approved: [],
+    excused: [],
+    noted: [],
     granted: [],
     violations: [],
     children: [],
@@ -154,6 +161,9 @@ export function foldJob(job: JobState, event: JobEvent): void {
       job.leftOut = event.paths;
       job.askedForFiles ||= event.asks;
       if (event.asks) sendBack(job, { leftOut: event.paths, note: job.feedback?.note });
+      break;
+    case 'content-noted':
+      job.noted = event.findings;
       break;
     case 'job-blocked':
       job.status = 'blocked';
@@ -290,7 +300,8 @@ function sendBack(job: JobState, feedback: Feedback): void {
 
 function approve(job: JobState, violations: Violation[]): void {
   const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
-  job.approved.push(...violations.filter((it) => it.change !== 'requested'));
+  job.approved.push(...violations.filter((it) => it.change !== 'requested' && !it.marks));
+  job.excused.push(...violations.filter((it) => it.marks));
   job.granted.push(...asked);
   if (asked.length > 0)
     sendBack(job, { note: 'You may now write the files that you asked for, as listed. Finish the task.' });
@@ -318,9 +329,12 @@ function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type
   job.askedToUndo = false;
   if (failure?.cause === 'rejected') job.work = undefined;
   const failedGate = job.attempts.at(-1)?.gates.find((it) => it.gate !== 'scope' && it.problems.length > 0);
+  const isHeld = chosen.some((it) => it.marks);
+  // Held files are in scope, so the agent gets them back to mend.
+  if (isHeld) job.dropped = job.dropped.filter((it) => !named.has(it));
   const cause =
-    failure?.cause === 'gate'
-      ? { gate: failedGate?.gate ?? 'verify', problems: failure.problems }
+    isHeld || failure?.cause === 'gate'
+      ? { gate: failedGate?.gate ?? 'verify', problems: failure?.problems ?? failedGate?.problems }
       : { failure: escalation ? describeEscalation(escalation) : failure?.message };
   sendBack(job, { ...cause, note });
 }

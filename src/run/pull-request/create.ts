@@ -13,6 +13,7 @@ import { runFindings } from '../report/findings';
 import { requireTrueResults } from '../report/result';
 import { refuseInsideJob, requireState, submit } from '../requests';
 import type { Run } from '../run';
+import { withoutSecrets } from '../runner/secrecy';
 import { commentOnce } from './comments';
 import { describePullRequest, renewBody } from './description';
 import { placeFindings } from './placing';
@@ -93,7 +94,8 @@ async function writeLocally(run: Run, state: DispatchedState, reason: string): P
   const description_file = path.join(run.folder, 'pull-request.md');
   const diff_file = path.join(run.folder, 'pull-request.diff');
   writeAtomically(description_file, `# ${inlineText(title)}\n\n${body}\n`);
-  writeAtomically(diff_file, await unifiedDiff(run.repo, state.base, state.tip));
+  const { base, commit } = await withoutSecrets(run.repo, state, { base: state.base, commit: state.tip });
+  writeAtomically(diff_file, await unifiedDiff(run.repo, base, commit));
   return { outcome: 'local', reason, title, body, description_file, diff_file };
 }
 

@@ -31,12 +31,14 @@ function jobLine(job: Job, state: JobState, spending: Spending | undefined): str
     return names.length > 0 && `${outcome}: ${names.join(', ')}`;
   });
   const approved = [...new Set(state.approved.map((it) => it.path))];
+  const excused = [...new Set(state.excused.map((it) => it.path))];
   const facts = [
     state.attempts.length > 1
       ? `**${state.status}** after ${state.attempts.length} attempts`
       : `**${state.status}**`,
     ...gates,
     approved.length > 0 && `${count(approved.length, 'file')} approved outside its scope`,
+    excused.length > 0 && `${count(excused.length, 'file')} approved though the content gate held it`,
     words(describeSpending(spending)),
   ];
   return `${code(job.id)} ${words(job.title)}: ${facts.filter(Boolean).join('; ')}`;

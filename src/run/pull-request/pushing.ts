@@ -7,6 +7,7 @@ import { isAncestor, resolveCommit } from '../../git/repository';
 import { mergeBase } from '../../git/working-change';
 import { landings, type DispatchedState } from '../journal/state';
 import type { Run } from '../run';
+import { excusedSecrets } from '../runner/secrecy';
 
 export interface PushPlan {
   base: string;
@@ -55,6 +56,7 @@ export async function planPush(
         `has since undone in ${listSome(kept)}. Nothing was pushed. Run "shardyard apply ${run.id}" on a new branch ` +
         `from ${target}, and open a pull request from that.`,
     );
+  await refuseSecrets(run, state, remote, pushed);
   const known = pushed ? [baseTip, pushed] : [baseTip];
   await refuseLiveMessages(run, state, remote, known);
   const others = (await messagesOf(repo, state.base, known)).map(
@@ -78,6 +80,17 @@ async function keptByMerging(
   return (await changedFiles(repo, plain.tree, meant.tree))
     .map((it) => it.path)
     .filter((file) => since.has(file) && !conflicts.includes(file));
+}
+
+/** An approval lets a secret land here. A push cannot be taken back, so that is left to the user's own hand. */
+async function refuseSecrets(run: Run, state: DispatchedState, remote: Remote, pushed: string | undefined) {
+  const sent = new Set(landings(state, pushed).flatMap((it) => it.files));
+  const files = [...new Set(excusedSecrets(state))].filter((it) => sent.has(it));
+  if (files.length > 0)
+    throw new Refusal(
+      `You approved a secret in ${listSome(files)}, and Shardyard puts none in a pull request, so nothing was pushed. ` +
+        `If it is no real secret, run "git push ${remote.name} ${run.branch}" and try again.`,
+    );
 }
 
 /** Runs of earlier releases have a plan's words in their commits as they were. */

@@ -94,7 +94,7 @@ function allFindings(state: RunState): RunFinding[] {
   const said = saidBefore(state, firstRound === undefined ? [] : panelOf(state, firstRound).findings);
   const all: RunFinding[] = [];
   for (const [job, { findings }] of panelsOf(state)) {
-    for (const it of findings) {
+    for (const it of [...findings, ...(state.jobs.get(job)?.noted ?? [])]) {
       // A later round has judged the criterion anew.
       const isOutdated = it.criterion !== undefined && job !== latestRound && !lookUp(state.dismissals, it);
       // The same words from the same vendors add nothing, unless a fix came between.

@@ -13,7 +13,7 @@ import { describeShortfall } from './spending';
 
 /** Something that only the user can settle. It waits for as long as it takes. */
 export interface InboxItem {
-  /** SCOPE_VIOLATION, REVIEW_DISAGREEMENT, REVIEW_ESCALATION, BUDGET_EXHAUSTED, TESTS_FAILED, or an agent's own. */
+  /** SCOPE_VIOLATION, CONTENT_HELD, REVIEW_DISAGREEMENT, REVIEW_ESCALATION, BUDGET_EXHAUSTED, TESTS_FAILED, or an agent's own. */
   type: string;
   job: string | null;
   finding: string | null;
@@ -22,13 +22,20 @@ export interface InboxItem {
   choices: string[];
 }
 
-export const describeOffence = (violations: readonly Violation[]): string =>
-  violations.every((it) => it.change === 'requested') ? 'asks for a wider scope' : 'wrote outside its scope';
+/** Scope is judged first, so a job's files are held for their content or for their place, never both. */
+export const isHeld = (violations: readonly Violation[]): boolean => violations.some((it) => it.marks);
+
+export function describeOffence(violations: readonly Violation[]): string {
+  if (isHeld(violations)) return 'is held for what it wrote';
+  return violations.every((it) => it.change === 'requested')
+    ? 'asks for a wider scope'
+    : 'wrote outside its scope';
+}
 
 export function describeBlock({ escalation, violations }: JobState): string {
   if (escalation) return `raised ${describeEscalation(escalation)}`;
   return `${describeOffence(violations)}: ${listSome(
-    violations.map((it) => it.path),
+    violations.map((it) => (it.marks ? `${it.path} ${it.reason}` : it.path)),
     3,
   )}`;
 }
@@ -40,7 +47,7 @@ export function inboxOf(state: RunState): InboxItem[] {
     ...blockedJobs(state).map(({ id }) => {
       const job = jobState(state, id);
       return {
-        type: job.escalation?.type ?? 'SCOPE_VIOLATION',
+        type: job.escalation?.type ?? (isHeld(job.violations) ? 'CONTENT_HELD' : 'SCOPE_VIOLATION'),
         job: id,
         reason: `${id} ${describeBlock(job)}`,
         choices: choicesFor(job),

@@ -28,7 +28,7 @@ const resultSchema = z.object({
   status: z.enum(['pending', 'running', 'done', 'blocked', 'failed', 'skipped', 'cancelled']),
   attempts: z.int().min(0),
   violations: paths.describe('Paths that wait for a decision.'),
-  approved: paths.describe('Paths outside the scope that the user let land.'),
+  approved: paths.describe('Paths that the user let land, though out of scope or held for their content.'),
   escalation: z.object({ type: z.string(), reason: z.string() }).nullable(),
   gates: z
     .array(z.object({ gate: z.string(), problems, unchecked: paths, passed: z.boolean() }))
@@ -65,7 +65,7 @@ export function jobReport(run: Run, state: RunState, id: string): Omit<JobResult
     status: job.status,
     attempts: job.attempts.length,
     violations: job.violations.map((violation) => violation.path),
-    approved: [...new Set(job.approved.map((violation) => violation.path))],
+    approved: [...new Set([...job.approved, ...job.excused].map((violation) => violation.path))],
     escalation: job.escalation ?? null,
     gates: latestGates(job).map((result) => ({ ...result, passed: result.problems.length === 0 })),
     failure: job.failure ?? null,

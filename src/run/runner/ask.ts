@@ -6,6 +6,7 @@ import { writeAtomically } from '../../base/files';
 import { redact } from '../../base/secrets';
 import { clip } from '../../base/text';
 import { agentPlace, isolate } from '../../git/isolation/environment';
+import { maskedText } from '../../gates/content/secrets';
 import type { Worktree } from '../../git/worktree';
 import type { Job } from '../../plan/manifest';
 import { limitsFor } from '../journal/spec';
@@ -13,6 +14,7 @@ import { isOpen } from '../schedule/admission';
 import { planRetry } from '../schedule/retries';
 import { assumedCost, describeAssumption } from './assumed-cost';
 import { notice, type RunContext } from './context';
+import { secretsOfRun, withoutSecrets } from './secrecy';
 
 const ACTIVITY_INTERVAL_MS = 1500;
 const MAX_FAILURE_TEXT = 500;
@@ -143,21 +145,32 @@ export function deferIfWorthIt(
   return retry !== undefined;
 }
 
-/** Gives a reviewer, at its deep tier, a worktree of its own: one who writes after all changes nothing for others. */
+/**
+ * Gives a reviewer, at its deep tier, a worktree of its own: one who writes after all changes nothing for others.
+ * Neither its files nor its prompts hold a secret of the run.
+ */
 export async function askReadOnly<T>(
   context: RunContext,
   caller: Caller,
   commit: string,
   work: (ask: AskAgent, askCheaply: AskAgent) => Promise<T>,
 ): Promise<{ result: T; failure?: Failure }> {
-  const lease = await context.pool.lease(commit);
+  const { run, state } = context;
+  const own = await secretsOfRun(run.repo, state);
+  const shown =
+    commit === state.tip ? await withoutSecrets(run.repo, state, { base: commit, commit }) : { commit };
+  const discreet =
+    ({ ask }: AgentLine): AskAgent =>
+    async (question) =>
+      ask({ ...question, prompt: await maskedText(question.prompt, own) });
+  const lease = await context.pool.lease(shown.commit);
   try {
     await isolate(lease.worktree, 'job');
     const at = (tier: string, call: string) =>
       new AgentLine(context, { ...caller, call, model: modelFor(caller.backend, { tier }) }, lease.worktree);
     const line = at('deep', caller.call);
     return {
-      result: await work(line.ask, at('light', `${caller.call}-fact-check`).ask),
+      result: await work(discreet(line), discreet(at('light', `${caller.call}-fact-check`))),
       failure: line.failure,
     };
   } finally {

@@ -1,5 +1,6 @@
 import { messageOf } from '../../base/errors';
 import { count, listSome } from '../../base/text';
+import type { Hold } from '../../gates/content/hold';
 import type { Change, GateResult } from '../../gates/gate';
 import { checkLint } from '../../gates/lint';
 import { checkSyntax } from '../../gates/syntax';
@@ -15,10 +16,12 @@ import { refusalFor } from './ask';
 import { runAttempt } from './attempt';
 import { candidateOf } from './candidate';
 import { notice, type RunContext } from './context';
+import { checkJobContent, violationsOf } from './content';
 import { checkJobContracts } from './contracts';
 import { findLeftOut } from './left-out';
 import type { RunBranch } from './run-branch';
 import { takeUserEdits } from './user-edits';
+import { hideSecretsIn } from './secrecy';
 import { runVerification } from './verifying';
 import { findViolations } from './violations';
 import { Workbench } from './workbench';
@@ -66,6 +69,7 @@ export class JobWorker {
       return false;
     }
     const result = await runAttempt(this.context, this.job, this.bench, this.calls++ === 0);
+    if (result) await hideSecretsIn(result);
     if (result) append({ type: 'attempt-finished', job, ...result });
     return !!result && !result.failure && !result.interrupted && !result.escalation && !result.children;
   }
@@ -96,6 +100,10 @@ export class JobWorker {
 
     if (await this.asksForFiles(change)) return true;
 
+    const { holds, findings, ...content } = await checkJobContent(this.context, this.job, change);
+    if (!this.passes('content', content)) return this.holdBack('content', content, change, holds);
+    if (findings.length + this.progress.noted.length > 0) append({ type: 'content-noted', job, findings });
+
     const syntax = await checkSyntax(change, signal);
     if (!this.passes('syntax', syntax)) return this.sendBack('syntax', syntax);
 
@@ -117,7 +125,22 @@ export class JobWorker {
 
     const merge = await this.branch.land(this.job, { ...change, place: worktree });
     for (const note of leftOutNotes(state, job)) notice(this.context, note);
-    return merge !== undefined && !this.passes('merge', merge) && this.sendBack('merge', merge);
+    if (!merge) return false;
+    const { holds: clashes, ...merged } = merge;
+    if (this.passes('merge', merged)) return false;
+    return clashes ? this.holdBack('merge', merged, change, clashes) : this.sendBack('merge', merged);
+  }
+
+  /** What the agent leaves as it was may be meant, so the user decides and the job does not fail. */
+  private holdBack(gate: GateName, result: GateResult, change: Change, holds: Hold[]): boolean {
+    const { feedback } = this.progress;
+    const isTold = ({ path, rule }: Hold) =>
+      feedback?.problems?.some((it) => it.path === path && it.rule === rule);
+    const wasAsked = gate === 'content' && feedback?.gate === gate && holds.every(isTold);
+    if (!wasAsked && this.mayFix()) return this.sendBack(gate, result);
+    const violations = violationsOf(change, holds);
+    this.context.append({ type: 'job-blocked', job: this.job.id, tree: change.tree, violations });
+    return false;
   }
 
   /** A plan can be wrong about a file, so the agent is asked only once, and never at the price of a wait. */
@@ -162,13 +185,18 @@ export class JobWorker {
     return result.problems.length === 0;
   }
 
-  private sendBack(gate: GateName, { problems }: GateResult): boolean {
-    const { append, state } = this.context;
-    const job = this.job.id;
+  private mayFix(): boolean {
     const { fixRounds, attempts } = this.progress;
-    const mayTry = attempts.length === 0 || fixRounds < (this.job.retries ?? state.spec.retries);
+    const mayTry = attempts.length === 0 || fixRounds < (this.job.retries ?? this.context.state.spec.retries);
     // The user's own work goes back to the user.
-    if (mayTry && !isReadOnly(this.job) && attempts.at(-1)?.backend !== BY_HAND) {
+    return mayTry && !isReadOnly(this.job) && attempts.at(-1)?.backend !== BY_HAND;
+  }
+
+  private sendBack(gate: GateName, { problems }: GateResult): boolean {
+    const { append } = this.context;
+    const job = this.job.id;
+    const { fixRounds } = this.progress;
+    if (this.mayFix()) {
       append({ type: 'fix-requested', job, gate, problems });
       return true;
     }

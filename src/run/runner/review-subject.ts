@@ -1,5 +1,6 @@
 import type { Finding } from '../../base/finding';
 import { clip, fenceUntrusted } from '../../base/text';
+import { WEAKENED_CHECK } from '../../gates/content/hold';
 import type { Repository } from '../../git/repository';
 import { ciNote, type CiReport } from '../../github/ci';
 import type { ReviewSubject } from '../../review/packets';
@@ -55,7 +56,10 @@ export function subjectOf(repo: Repository, state: DispatchedState, id: string, 
       notes,
     };
 
-  const known = runFindings(state).filter((it) => it.job !== id && it.criterion === undefined);
+  // Whether a weakened check is a fault is still the reviewers' to say.
+  const known = runFindings(state).filter(
+    (it) => it.job !== id && it.criterion === undefined && it.type !== WEAKENED_CHECK,
+  );
   return {
     ...change,
     ...integrationTask(state, state.integrations.get(id)?.criteria ?? [], repo.workTree),

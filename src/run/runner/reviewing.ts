@@ -19,6 +19,7 @@ import { ciOn } from './ci-waiting';
 import type { RunContext } from './context';
 import { carriedDismissals, carriedVotes, dismissalsOf, findingsToFix } from './earlier-rounds';
 import { subjectOf } from './review-subject';
+import { withoutSecrets } from './secrecy';
 
 /** One reviewer reads one change. Its answer is journaled with the consensus so far, so findings stream. */
 export async function review(context: RunContext, job: string, backend: Backend): Promise<void> {
@@ -104,7 +105,11 @@ async function askReviewer(context: RunContext, caller: Caller) {
   const { run, state, append } = context;
   const { job, backend } = caller;
   const panel = panelOf(state, job);
-  const subject = subjectOf(run.repo, state, job, await briefing(context, job));
+  const subject = await withoutSecrets(
+    run.repo,
+    state,
+    subjectOf(run.repo, state, job, await briefing(context, job)),
+  );
   const built = await buildPackets(subject);
   const { metadata } = built;
   if (panel.packets?.sha256 !== metadata.sha256) append({ type: 'review-packed', job, metadata });

@@ -1,3 +1,4 @@
+import type { Hold } from '../../gates/content/hold';
 import type { Change, GateResult } from '../../gates/gate';
 import { checkSyntax } from '../../gates/syntax';
 import { changedFiles, commitTree, mergeCommits } from '../../git/objects';
@@ -7,9 +8,13 @@ import type { Job } from '../../plan/manifest';
 import { tipFor } from '../journal/family';
 import { commitMessageOf } from '../journal/spec';
 import { jobState, type DispatchedState } from '../journal/state';
+import { checkMergedContent } from './content';
 import { notice, type RunContext } from './context';
 import { conflictProblems } from './rebasing';
 import { findMergedStrays } from './violations';
+
+/** With `holds`, the user may approve what is wrong. */
+type MergeResult = GateResult & { holds?: Hold[] };
 
 /** The commits that the run itself has put on its branch. */
 export function isRunCommit(state: DispatchedState, commit: string): boolean {
@@ -23,7 +28,7 @@ export class RunBranch {
   constructor(private readonly context: RunContext) {}
 
   /** Gives what is wrong with the merge, or undefined once the job has landed, or a child is in its parent's work. */
-  land(job: Job, change: Change): Promise<GateResult | undefined> {
+  land(job: Job, change: Change): Promise<MergeResult | undefined> {
     const { state } = this.context;
     let before: string | undefined;
     const landing = this.queue.then(() => {
@@ -82,7 +87,7 @@ export class RunBranch {
     await move(found);
   }
 
-  private async landNow(job: Job, change: Change): Promise<GateResult | undefined> {
+  private async landNow(job: Job, change: Change): Promise<MergeResult | undefined> {
     const { run, state, append, signal } = this.context;
     const { place, base } = change;
     const parent = tipFor(state, job.id);
@@ -96,8 +101,11 @@ export class RunBranch {
       const merge = await mergeCommits(place, parent, commit, fork);
       if (merge.conflicts) return { problems: conflictProblems(merge.conflicts), unchecked: [] };
       files = await changedFiles(place, parent, merge.tree);
-      const result = await this.checkMerged(job, change, { place, base: parent, tree: merge.tree, files });
+      const merged = { place, base: parent, tree: merge.tree, files };
+      const result = await this.checkMerged(job, change, merged);
       if (result.problems.length > 0) return result;
+      const content = await checkMergedContent(state, merged);
+      if (content.holds.length > 0) return content;
       commit = await commitTree(place, merge.tree, [parent], message, state.author);
     }
     // The journal must name no commit that `git gc` could take, and the user may delete the branch.

@@ -15,6 +15,7 @@ import { nextIntegration } from '../schedule/reviews';
 import { hasWork, schedule, type Step } from '../schedule/scheduler';
 import { bisect } from './bisecting';
 import { waitForCi } from './ci-waiting';
+import { noteReviewedChange } from './content';
 import type { RunContext } from './context';
 import { checkLoneFindings } from './cross-checking';
 import { JobWorker } from './job';
@@ -23,6 +24,7 @@ import { preflight } from './preflight';
 import { closeOpenAttempts } from './recovery';
 import { review } from './reviewing';
 import { RunBranch } from './run-branch';
+import { recallSecrets } from './secrecy';
 import { reportSideEffects } from './side-effects';
 import { testResult } from './testing';
 import { trace } from './tracing';
@@ -121,6 +123,7 @@ class Runner {
   private async prepare(): Promise<void> {
     const { state, signal } = this.context;
     await closeOpenAttempts(this.context);
+    await noteReviewedChange(this.context, await recallSecrets(this.context.run.repo, state));
     await reportSideEffects(this.context, 'start');
     takeRequests(this.journal, state);
     if (!signal.aborted && hasWork(state)) await preflight(this.context);

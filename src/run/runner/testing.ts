@@ -1,14 +1,11 @@
-import * as z from 'zod';
 import { messageOf } from '../../base/errors';
-import { tryJson, unfenced } from '../../base/json-in-text';
 import { formatCommand, type Command } from '../../base/process';
 import { checkCommand } from '../../gates/command';
 import type { GateProblem } from '../../gates/gate';
-import { readBlobs } from '../../git/objects';
 import type { Worktree } from '../../git/worktree';
 import { testCommands } from '../journal/spec';
 import { landings } from '../journal/state';
-import { notice, type RunContext } from './context';
+import type { RunContext } from './context';
 import { requireOwnFailure } from './outside-failures';
 import { leasePrepared } from './setup';
 
@@ -22,7 +19,6 @@ export async function testResult(context: RunContext): Promise<void> {
     failed: [],
   };
   try {
-    await reportEditedScripts(context, commit);
     for (const command of testCommands(state.spec)) {
       const problems = await runTests(context, command, commit, state.base);
       outcome.problems.push(...problems);
@@ -35,28 +31,6 @@ export async function testResult(context: RunContext): Promise<void> {
     outcome.error = messageOf(error) + advice;
   }
   if (!signal.aborted) append({ type: 'tests-finished', commit, ...outcome });
-}
-
-const packageFile = z.object({ scripts: z.record(z.string(), z.string()) });
-
-/** The user confirmed the commands as they were at the base, and a job may have made one say less. */
-async function reportEditedScripts(context: RunContext, commit: string): Promise<void> {
-  const { run, state } = context;
-  if (!landings(state).some(({ files }) => files.includes('package.json'))) return;
-  const blobs = await readBlobs(
-    run.repo,
-    [state.base, commit].map((it) => `${it}:package.json`),
-  );
-  const [before, after] = blobs.map(
-    (blob) => packageFile.safeParse(tryJson(unfenced(String(blob)))).data?.scripts,
-  );
-  for (const name of testCommands(state.spec).flatMap((command) => formatCommand(command).split(' '))) {
-    if (before && Object.hasOwn(before, name) && before[name] !== after?.[name])
-      notice(
-        context,
-        `The run changed the "${name}" script that tests it, from \`${before[name] ?? ''}\` to \`${after?.[name] ?? ''}\`.`,
-      );
-  }
 }
 
 /** In a clean worktree. With a `base`, throws a SetupError when both fail for a reason outside the repository. */

@@ -1,0 +1,79 @@
+import { changedFiles, isRegularFile, updatedTree, type ChangedFile } from '../../git/objects';
+import { gitLine, type GitPlace } from '../../git/plumbing';
+import { SHARDYARD_IDENTITY } from '../../git/repository';
+import { writeObject } from '../../git/store';
+import { treeOf } from '../../git/trees';
+import { PUSH_LIMIT, readBlob, sizesOf } from './blobs';
+import type { Secret } from './secretlint';
+import { findSecrets, masked } from './secrets';
+
+interface Range {
+  base: string;
+  commit: string;
+}
+
+/** Lines for `git update-index`, one for each file that has a secret on this side. */
+async function maskedEntries(
+  place: GitPlace,
+  files: ChangedFile[],
+  side: 'before' | 'after',
+  own: readonly Secret[],
+) {
+  const sizes = await sizesOf(place, files);
+  const entries: string[] = [];
+  for (const { path, [side]: entry } of files) {
+    if (!isRegularFile(entry)) continue;
+    // What is too large to search is not shown.
+    const isHuge = (sizes.get(entry.oid) ?? 0) > PUSH_LIMIT;
+    const bytes = isHuge ? Buffer.from(`\0${entry.oid}`) : await readBlob(place, entry.oid, path);
+    const secrets = await findSecrets(path, bytes, own);
+    if (secrets.length === 0 && !isHuge) continue;
+    const oid = await gitLine(place, ['hash-object', '-w', '--no-filters', '--stdin'], {
+      input: masked(bytes, secrets),
+    });
+    entries.push(`${entry.mode} ${oid}\t${path}\0`);
+  }
+  return entries;
+}
+
+/** It has no time of its own, so the same range gives the same commits, and saved answers still fit. */
+async function twinOf(place: GitPlace, commit: string, entries: string[], parent?: string): Promise<string> {
+  const tree =
+    entries.length > 0
+      ? await updatedTree(place, commit, ['--index-info'], entries.join(''))
+      : await treeOf(place, commit);
+  const signature = `${SHARDYARD_IDENTITY.name} <${SHARDYARD_IDENTITY.email}> 0 +0000`;
+  const head = [
+    `tree ${tree}`,
+    ...(parent ? [`parent ${parent}`] : []),
+    `author ${signature}`,
+    `committer ${signature}`,
+  ];
+  return writeObject(place, 'commit', Buffer.from(`${head.join('\n')}\n\nFor review, with secrets hidden\n`));
+}
+
+/**
+ * Twins of two commits with the secrets masked, or the commits themselves if they have none. A reviewer reads its
+ * checkout and runs git there, so masking the prompt would not be enough. The files searched are those that differ
+ * between the two, and those of `earlier`, which were changed on the way to `base`.
+ */
+export async function maskedRange(
+  place: GitPlace,
+  { base, commit }: Range,
+  earlier: readonly ChangedFile[],
+  own: readonly Secret[],
+): Promise<Range> {
+  const files = await changedFiles(place, base, commit);
+  const changed = new Set(files.map((it) => it.path));
+  const shared = await maskedEntries(
+    place,
+    earlier.filter((it) => !changed.has(it.path)),
+    'after',
+    own,
+  );
+  const before = [...shared, ...(await maskedEntries(place, files, 'before', own))];
+  const after = [...shared, ...(await maskedEntries(place, files, 'after', own))];
+  if (before.length + after.length === 0) return { base, commit };
+  const twin = await twinOf(place, base, before);
+  return { base: twin, commit: await twinOf(place, commit, after, twin) };
+}
