@@ -129,7 +129,8 @@ export class Lease {
     const folders = this.steps.flatMap((step) =>
       step.skipped.map(([it]) => it).filter((it) => it.endsWith('/')),
     );
-    return [...copies, ...(await this.inventory.written(folders))].filter((it) => !isNamed(it));
+    const written = (await this.inventory.written(folders)).filter((it) => !included.includes(it));
+    return [...copies, ...written].filter((it) => !isNamed(it));
   }
 
   async saveLeftovers(): Promise<void> {

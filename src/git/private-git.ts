@@ -32,12 +32,21 @@ export const lendersOf = (repo: Repository): Lenders => ({
   folders: [repo.gitDir, repo.commonDir],
 });
 
-/** Copies and not links, so that `git-crypt lock` takes no key of the user's. `crypt` is transcrypt's. */
-const COPIED = ['shallow', 'info/exclude', 'info/attributes', 'git-crypt', 'crypt'];
+/** What git-crypt and transcrypt look for in a worktree's own git folder. */
+export const FILTER_KEYS = ['git-crypt', 'crypt'];
+const COPIED = ['shallow', 'info/exclude', 'info/attributes', ...FILTER_KEYS];
 const COPIED_REFS = ['heads', 'tags', 'remotes', 'notes', 'replace'].map((kind) => `refs/${kind}`);
 /** What set-up has fetched, which later jobs need too. */
 const FETCHED = ['modules', 'lfs'];
 const OWNER_ONLY = 0o700;
+
+/** Takes each from the first folder that has it. Through a link, `git-crypt lock` would delete the user's key. */
+export function copyFrom(folders: string[], names: string[], gitDir: string): void {
+  for (const name of names) {
+    const original = folders.map((folder) => path.join(folder, name)).find(existsSync);
+    if (original) cpSync(original, path.join(gitDir, name), { recursive: true, dereference: true });
+  }
+}
 
 /**
  * The repository that programs in a worktree find. It borrows the user's objects and has copies of all else, so
@@ -74,10 +83,7 @@ export class PrivateGit implements GitPlace {
       mkdirSync(path.join(this.gitDir, folder), { recursive: true });
     this.write('objects/info/alternates', stores.map((it) => `${path.join(it, 'objects')}\n`).join(''));
     if (!existsSync(path.join(this.gitDir, 'HEAD'))) this.write('HEAD', `${commit}\n`);
-    for (const name of COPIED) {
-      const original = folders.map((folder) => path.join(folder, name)).find(existsSync);
-      if (original) cpSync(original, path.join(this.gitDir, name), { recursive: true, dereference: true });
-    }
+    copyFrom(folders, COPIED, this.gitDir);
     const config = await privateConfig(settings, this.gitDir, commit);
     this.write('config', config.local);
     writeFileSync(this.globalConfig, config.global);

@@ -2,6 +2,7 @@ import { mergeDifference } from './merging';
 import { updatedTree, type Merge } from './objects';
 import { changesBetween, fileStamp, isSubmodule, rawFields, rawInput, withinCheckout } from './on-disk';
 import { gitLine, runGit } from './plumbing';
+import { copyFrom, FILTER_KEYS } from './private-git';
 import { openRepository, resolveCommit, type Repository } from './repository';
 import { asText, treeOf } from './trees';
 
@@ -84,6 +85,7 @@ export async function addWorkTree(
 ): Promise<void> {
   await runGit(repo, ['worktree', 'add', '--force', '--no-checkout', '--detach', folder, base]);
   const place = await openRepository(folder);
+  copyFrom([repo.gitDir, repo.commonDir], FILTER_KEYS, place.gitDir);
   await runGit(place, ['read-tree', '-u', '--reset', content]);
   await runGit(place, ['reset', '--quiet']);
 }
