@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { copyFileSync, cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { entryAt, rawFields, rawFile, rawNames } from './on-disk';
-import { runGit, type GitPlace } from './plumbing';
+import { gitLine, runGit, type GitPlace } from './plumbing';
 import { WorktreePool } from './pool';
 import type { Repository } from './repository';
 import { ancestors } from './trees';
@@ -38,14 +38,15 @@ export async function makeHookCheckout(repo: Repository, head: string, tree: str
   for (const name of LINKED.filter((it) => existsSync(path.join(repo.commonDir, it))))
     symlinkSync(path.join(repo.commonDir, name), path.join(place.gitDir, name), 'junction');
   const patterns = path.join(repo.gitDir, 'info', 'sparse-checkout');
-  const isSparse = existsSync(patterns);
+  const setting = await gitLine(repo, ['config', '--type=bool', 'core.sparseCheckout'], { accept: [1] });
+  const isSparse = setting === 'true' && existsSync(patterns);
   if (isSparse) cpSync(patterns, path.join(place.gitDir, 'info', 'sparse-checkout'));
   await runGit(place, ['-c', `core.sparseCheckout=${isSparse}`, 'read-tree', '--reset', '-u', tree]);
   return place;
 }
 
 /**
- * Lends what git does not track, such as node_modules or an uncommitted linter configuration, apart from `wanted`.
+ * Lends the submodules' files and what git does not track, such as node_modules, apart from `wanted`.
  * Gives the paths, which must stay out of any commit.
  */
 export async function lendUntracked(
@@ -73,5 +74,7 @@ export async function lendUntracked(
   };
   for (const entry of await rawFields(repo, ['ls-files', '-z', '--others', '--directory']))
     lend(entry.replace(/\/$/, ''), true);
+  for (const entry of await rawFields(place, ['ls-files', '-z', '--stage']))
+    if (entry.startsWith('160000')) lend(entry.slice(entry.indexOf('\t') + 1), true);
   return lent;
 }

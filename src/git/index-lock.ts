@@ -38,12 +38,17 @@ export function unlockIndex(repo: Repository): void {
 }
 
 /** Runs a git command on a copy of the locked index, and gives the function that puts the copy in its place. */
-export async function draftIndex(repo: Repository, scratch: string, args: string[]): Promise<() => void> {
+export async function draftIndex(
+  repo: Repository,
+  scratch: string,
+  args: string[],
+  input?: Buffer,
+): Promise<() => void> {
   const index = path.join(repo.gitDir, 'index');
   // The git of a killed Apply may still be writing its own copy.
   const draft = path.join(scratch, `index-${process.pid}`);
   // Git judges by the index's own time which files it must read again.
   if (existsSync(index)) cpSync(index, draft, { preserveTimestamps: true });
-  await runGit(repo, args, { env: { GIT_INDEX_FILE: draft } });
+  await runGit(repo, args, { env: { GIT_INDEX_FILE: draft }, input });
   return () => renameOver(draft, index);
 }

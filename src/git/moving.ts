@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal, SetupError } from '../base/errors';
@@ -43,6 +44,8 @@ export interface Move {
 
 interface Intent extends Move {
   version: number;
+  /** The name of the folder in which the new files wait. */
+  ready: string;
   changes: StampedChange[];
 }
 
@@ -53,6 +56,8 @@ const REF_LOCK_MS = 2000;
 /** Exists while an Apply is under way in this checkout, and after one was killed. */
 export const moveFolder = (repo: Repository): string => path.join(repo.gitDir, 'shardyard-apply');
 const inFolder = (repo: Repository, name: string) => path.join(moveFolder(repo), name);
+/** The git of a killed Apply may still be writing under that one's names. */
+const ownName = (name: string) => `${name}-${process.pid}`;
 
 /** Refuses, by file name, a move that would touch an edit of the user's, or a file that git does not track. */
 export async function checkMove(repo: Repository, { from, to, reason }: Move): Promise<StampedChange[]> {
@@ -61,7 +66,7 @@ export async function checkMove(repo: Repository, { from, to, reason }: Move): P
     ...it,
     stamp: fileStamp(repo.workTree, it.rawPath),
   }));
-  const index = inFolder(repo, 'compared');
+  const index = inFolder(repo, ownName('compared'));
   rmSync(index, { force: true });
   refuseEdits(repo, [
     ...(reason ? await stagedFiles(repo, from, all) : []),
@@ -78,7 +83,7 @@ export async function moveCheckout(repo: Repository, move: Move, stop?: AbortSig
   const changes = await checkMove(repo, move);
   await writeBeside(repo, move.to, changes);
   stop?.throwIfAborted();
-  const intent: Intent = { version: INTENT_VERSION, ...move, changes };
+  const intent: Intent = { version: INTENT_VERSION, ...move, ready: ownName('files'), changes };
   writeAtomically(inFolder(repo, 'intent.json'), toJson(intent), { fsync: true });
   return carryOut(repo, intent);
 }
@@ -94,7 +99,9 @@ export async function recoverMove(repo: Repository): Promise<string[]> {
   const notes = intent && (await hasBegun(repo, intent)) ? await carryOut(repo, intent) : [];
   unlockIndex(repo);
   forgetIntent(repo);
-  rmSync(moveFolder(repo), { recursive: true, force: true, maxRetries: 3 });
+  rmSync(inFolder(repo, 'begun'), { force: true });
+  // What a git that is still running writes there is cleared away next time.
+  await rm(moveFolder(repo), { recursive: true, force: true }).catch(() => undefined);
   return notes;
 }
 
@@ -109,8 +116,8 @@ async function refuseMovedHead(repo: Repository, { ref, head }: Move): Promise<v
 }
 
 async function writeBeside(repo: Repository, tree: string, changes: StampedChange[]): Promise<void> {
-  const ready = inFolder(repo, 'files');
-  const env = { GIT_INDEX_FILE: inFolder(repo, 'written') };
+  const ready = inFolder(repo, ownName('files'));
+  const env = { GIT_INDEX_FILE: inFolder(repo, ownName('written')) };
   const files = changes.filter((it) => it.after && !isSubmodule(it.after)).map((it) => it.rawPath);
   mkdirSync(ready);
   await runGit(repo, ['read-tree', tree], { env });
@@ -132,7 +139,7 @@ async function carryOut(repo: Repository, intent: Intent): Promise<string[]> {
     const changes = (await hasBegun(repo, intent)) ? await resume(repo, intent) : await begin(repo, intent);
     const placed = new Set(changes);
     const left = [
-      ...(await placeFiles(repo, inFolder(repo, 'files'), changes)),
+      ...(await placeFiles(repo, inFolder(repo, intent.ready), changes)),
       ...intent.changes.filter((it) => !placed.has(it)).map((it) => it.rawPath),
     ];
     forgetIntent(repo);
@@ -191,9 +198,19 @@ async function begin(repo: Repository, intent: Intent): Promise<StampedChange[]>
 async function resume(repo: Repository, intent: Intent): Promise<StampedChange[]> {
   if (!intent.reason) return intent.changes;
   const head = await headCommit(repo);
-  if (head === intent.to) (await movedIndex(repo, intent))();
+  if (head === intent.to) (await movedIndex(repo, intent).catch(() => indexAroundStaged(repo, intent)))();
   const since = new Set((await changesBetween(repo, intent.to, head)).map((it) => it.rawPath));
   return intent.changes.filter((it) => !since.has(it.rawPath));
+}
+
+/** Moves the index but for the files that the user has staged since, which `read-tree` refuses to pass over. */
+async function indexAroundStaged(repo: Repository, { from, to }: Move): Promise<() => void> {
+  const changes = await changesBetween(repo, from, to);
+  const staged = new Set(await stagedFiles(repo, from, changes));
+  const entries = changes
+    .filter((it) => !staged.has(it.rawPath))
+    .map(({ before, after, rawPath }) => `${after?.mode ?? 0} ${(after ?? before)?.oid ?? ''}\t${rawPath}`);
+  return draftIndex(repo, moveFolder(repo), ['update-index', '-z', '--index-info'], rawInput(entries));
 }
 
 /** The git that was to move the branch may have outlived Apply, or died with it and left its locks. */

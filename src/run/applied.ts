@@ -31,8 +31,11 @@ export async function appliedUpTo(run: Run, state: DispatchedState, branchTip?: 
 async function fixedUpTo(run: Run, { base, tip, applied }: DispatchedState): Promise<string> {
   for (const commit of new Set([tip, applied?.commit ?? tip])) {
     const { conflicts, tree, onDisk } = await mergeIntoFiles(run.repo, base, commit);
-    // Lines that the user has edited since a fix was applied conflict with that fix.
-    if (conflicts ? commit === applied?.commit : tree === onDisk) return commit;
+    if (!conflicts && tree === onDisk) return commit;
+    if (!conflicts || commit !== applied?.commit) continue;
+    // A fix conflicts with later edits to its lines, but also with a file that was reset to its last commit.
+    const edited = await changedFiles(run.repo, `${base}^`, onDisk);
+    if (edited.some((it) => conflicts.includes(it.path))) return commit;
   }
   return base;
 }

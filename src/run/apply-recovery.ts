@@ -29,7 +29,7 @@ export async function asOnlyApply<T>(repo: Repository, work: (notes: string[]) =
     throw new Refusal('Another Apply is under way in this repository. Apply again when it has ended.');
   try {
     const notes = await recoverMove(repo);
-    mkdirSync(moveFolder(repo));
+    mkdirSync(moveFolder(repo), { recursive: true });
     return await work(notes);
   } finally {
     try {
@@ -53,7 +53,7 @@ export async function catchUpWithGit(repo: Repository): Promise<string[]> {
   const runs = listFolder(runsFolder(repo))
     .map((id) => new Run(repo, id))
     .filter((run) => existsSync(run.journal));
-  if (runs.length === 0 || existsSync(moveFolder(repo))) return notes;
+  if (runs.length === 0 || lockHolder(applyLock(repo)) !== undefined) return notes;
   const listing = await gitLine(repo, [
     'for-each-ref',
     '--format=%(refname) %(HEAD) %(objectname)',

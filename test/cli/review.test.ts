@@ -43,8 +43,19 @@ describe('shardyard review', () => {
     assert.equal((await p.json(0, 'fix', run_id)).phase, 'PAUSED');
     assert.deepEqual((await p.json(0, 'dispatch', run_id)).findings, []);
     assert.equal((await p.json(1, 'review')).unapplied_fixes, true);
-    await p.exits(0, 'apply', run_id);
-    assert.deepEqual([p.read('a.js'), p.git('status', '--porcelain')], [mended, before]);
+    p.git('switch', '--create', 'other');
+    assert.match((await p.exits(1, 'apply', run_id, '--override', 'Now')).stderr, /The fixes are for main/);
+    p.git('switch', 'main');
+    p.write({ 'a.js': CODE.replace('return sum', 'return 1 * sum') });
+    assert.match((await p.exits(1, 'apply', run_id)).stderr, /nothing was changed: a\.js\./);
+    const renamed = (code) => code.replace('mean', 'average');
+    // Undoing the fixes makes the run one to apply again.
+    for (let round = 0; round < 2; round++) {
+      p.write({ 'a.js': renamed(CODE) });
+      assert.equal((await p.json(0, 'status', run_id)).phase, 'REVIEWED');
+      assert.equal((await p.json(0, 'apply', run_id)).phase, 'MERGED');
+      assert.deepEqual([p.read('a.js'), p.git('status', '--porcelain')], [renamed(mended), before]);
+    }
   });
 
   it('reviews another branch from where it left the base, and remembers a dismissal for it', async () => {
