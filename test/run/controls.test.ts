@@ -72,14 +72,14 @@ describe('controls', () => {
       script: Object.fromEntries(
         ids.map((id) => [
           id,
-          [id === 'retried' ? { sh: 'exit 1' } : { signal: id, wait: 'never' }, adds(id)],
+          [id === 'retried' ? { print: 'Nothing to do.' } : { signal: id, wait: 'never' }, adds(id)],
         ]),
       ),
       config: { retries: 0 },
     });
     const run = p.start(['dispatch', 'plan.yaml']);
     await p.signalled('resumed', 'cancelled', 'skipped');
-    await p.happened('attempt-finished', 'retried');
+    await p.happened('job-failed', 'retried');
     const folders = {};
     for (const id of ids) {
       folders[id] = (await p.json(0, 'take-over', 'demo', id)).folder;
