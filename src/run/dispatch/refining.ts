@@ -3,6 +3,7 @@ import { callAgent } from '../../agents/call';
 import { loadConfig } from '../../base/config';
 import { Refusal, SetupError } from '../../base/errors';
 import { readInput, writeAtomically } from '../../base/files';
+import { agentPlace, isolate } from '../../git/isolation/environment';
 import { WorktreePool } from '../../git/pool';
 import { headCommit } from '../../git/repository';
 import { refineManifest } from '../../plan/planner/refine';
@@ -44,20 +45,20 @@ export async function proposeRefinement(
   const cap = configFile.config.budget.job ?? configFile.config.budget.run;
   const lease = await new WorktreePool(repo).lease(await headCommit(repo));
   const { worktree } = lease;
-  const result = await refineManifest(manifest, planContext(repo, tracked), (question) =>
-    callAgent(backend, {
+  const result = await refineManifest(manifest, planContext(repo, tracked), async (question) => {
+    await isolate(worktree, 'job');
+    return callAgent(backend, {
       ...question,
       ...limits,
       limit: { costUsd: cap?.usd, tokens: cap?.tokens },
-      cwd: worktree.workTree,
-      env: worktree.env,
+      ...agentPlace(worktree),
       job: PLANNER,
       attempt: 1,
       model: modelFor(backend, { tier: 'deep' }),
       transcript: run.transcriptFile(PLANNER, 'refine'),
       signal,
-    }),
-  ).finally(() => {
+    });
+  }).finally(() => {
     worktree.stopProcesses();
     lease.release();
   });

@@ -9,6 +9,7 @@ import { outsideCauses, type OutsideCause } from '../../gates/outside-causes';
 import type { Worktree } from '../../git/worktree';
 import type { Job } from '../../plan/manifest';
 import { scopeOf } from '../journal/spec';
+import { jobState } from '../journal/state';
 import type { RunContext } from './context';
 import { leasePrepared } from './setup';
 
@@ -51,9 +52,11 @@ export async function requireOwnFailure(context: RunContext, failed: FailedComma
   const before = failed.changed.length > 0 ? causesIn(await runOnBase(context, failed)) : candidates;
   const cause = candidates.find((it) => before.some((b) => b.kind === it.kind && b.subject === it.subject));
   if (!cause) return;
+  const isLanded = failed.jobs.every((job) => jobState(context.state, job.id).landed);
+  const otherwise = isLanded ? '' : ' If it is for the agent to solve, retry the job with a note.';
   throw new SetupError(
     `A command also fails on the starting commit, for a reason outside the repository: ${clip(cause.line, 200)}\n` +
-      `Start or install what it needs, then dispatch again. The work is kept.\n${failed.problems[0]?.message ?? ''}`,
+      `Start or install what it needs, then dispatch again; the work is kept.${otherwise}\n${failed.problems[0]?.message ?? ''}`,
   );
 }
 
