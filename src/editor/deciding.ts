@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import { SetupError } from '../base/errors';
 import { listSome, printable } from '../base/text';
+import { hasRule } from '../gates/content/hold';
 import type { Choice } from '../run/journal/events';
 import type { JobState } from '../run/journal/job-state';
 import { jobState } from '../run/journal/state';
-import { describeBlock } from '../run/report/inbox';
+import { describeBlock, isHeld } from '../run/report/inbox';
 import { requireState, submit } from '../run/requests';
 import { carryOn, resumeRun } from './dispatching';
 import { isSecondClick } from './double-click';
@@ -48,8 +49,9 @@ export async function reviewViolation(host: Host, subject: JobSubject, strays: S
   if (asked.length > 0)
     await showWords(host, `Request of ${job}`, [`${job} asks to write:`, ...asked], progress);
   const wrote = work && asked.length < paths.length;
-  if (wrote) {
-    const written = violations.filter((it) => it.change !== 'requested');
+  // No diff can show a file that is too large to push.
+  const written = violations.filter((it) => it.change !== 'requested' && !hasRule(it, 'size'));
+  if (wrote && written.length > 0) {
     await strays.show({ ...subject, tree }, work.base, written);
     await showDiff(
       followed.run.repo,
@@ -60,7 +62,9 @@ export async function reviewViolation(host: Host, subject: JobSubject, strays: S
     );
   }
   // A notification has room for four buttons only if they are short.
-  const question = `May ${job} change ${listSome(paths, 3)}?`;
+  const question = isHeld(violations)
+    ? `${job} ${describeBlock(progress)}.`
+    : `May ${job} change ${listSome(paths, 3)}?`;
   const meaning = wrote ? 'Drop keeps the rest of its work' : 'Deny lets it go on without';
   await askAndDecide(host, { ...subject, tree }, `${question} ${meaning}, and Reject fails the job.`, {
     Approve: 'approve',

@@ -13,7 +13,7 @@ type StrayThread = vscode.CommentThread & { subject: JobSubject };
 /** Past this, the Decisions view still has every path. */
 const MAX_THREADS = 100;
 
-export const titleOfStrays = (job: string): string => oneLine(`${job}: outside its scope`);
+export const titleOfStrays = (job: string): string => oneLine(`${job}: files to decide on`);
 
 /** Puts Approve and Drop on each file of the diff of strays. A comment thread is the one control that such a diff shows. */
 export class StrayThreads implements vscode.Disposable {

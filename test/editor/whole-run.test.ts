@@ -65,7 +65,7 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await ui.expand(ui.row('Runs', /^task-2:.*done, 2 attempts/));
     await ui.expand(ui.row('Runs', 'Attempt 1, failed the lint gate'));
     await ui.row('Runs', /'separator' is assigned a value but never used/).waitFor();
-    await ui.row('Runs', 'Attempt 2, passed scope, syntax, lint').waitFor();
+    await ui.row('Runs', 'Attempt 2, passed scope, content, syntax, lint').waitFor();
     await page.locator('.editor-instance .review-widget').waitFor();
     await finding.waitFor();
     await page.mouse.move(900, 600);

@@ -103,7 +103,7 @@ describe('a pull request', () => {
       /2 of 2 jobs done/,
       /Spending: cost unknown/,
       /## Not ready to merge\n\n- 1 review finding blocks/,
-      /`b` Build b: \*\*done\*\*; passed: scope, syntax, contracts; checked no file: lint;/,
+      /`b` Build b: \*\*done\*\*; passed: scope, content, syntax, contracts; checked no file: lint;/,
       /## Acceptance criteria\n\n- \*\*not judged\*\*: Fixes/,
       /## Other findings\n\n- \*\*high\*\* `a\.js:1`: The first constant/,
       /`notes\.xyz`: syntax/,
@@ -216,6 +216,16 @@ describe('a pull request', () => {
       /@\w|#\d|gh-\d|issues\/\d/i,
     );
     assert.equal(inertText('Signed-off-by: a@example.com'), 'Signed-off-by: a@example.com');
+  });
+
+  it('does not push a secret that was approved, and goes on once the user has pushed it', async () => {
+    const c = await attached();
+    const state = requireState(c.run);
+    state.jobs.get('a').excused.push({ path: 'a.js', marks: ['secret:0'] });
+    const plan = () => planPush(c.run, state, { name: 'origin' }, ['main']);
+    await assert.rejects(plan(), /approved a secret in a\.js.*"git push origin shardyard\/demo"/);
+    c.git('push', '-q', 'origin', 'shardyard/demo');
+    assert.equal((await plan()).isPushed, true);
   });
 
   it('is written locally when there is no remote on GitHub', async () => {

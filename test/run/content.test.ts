@@ -8,11 +8,18 @@ const SPY = { sh: 'git log -p | cat - a.js >>"$SIGNALS/seen"', findings: [] };
 
 /** All that Shardyard wrote down, and all that its agents were given. */
 function assertNoLeak(p, ...more) {
-  const written = execFileSync('sh', ['-c', 'find .git/shardyard docs "$SIGNALS" -type f -exec cat {} +'], {
-    cwd: p.dir,
-    env: p.env,
-    encoding: 'utf8',
-  });
+  const written = execFileSync(
+    'sh',
+    [
+      '-c',
+      'find . "$SIGNALS" -type f \\( -path "./.git/shardyard/*" -o -path "./docs/*" -o -name seen \\) -exec cat {} +',
+    ],
+    {
+      cwd: p.dir,
+      env: p.env,
+      encoding: 'utf8',
+    },
+  );
   const all = [written, ...p.calls().map((it) => it.prompt), ...more].join('\n');
   assert.match(written, /\+let key = '\[secret hidden\]'/);
   for (const secret of [PASSWORD, KEY])

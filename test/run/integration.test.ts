@@ -34,7 +34,7 @@ describe("the repository's tests", () => {
     assert.doesNotMatch((await p.exits(0, 'apply', 'demo')).output, /untested/);
   });
 
-  it('come with a notice when a job has edited the script that runs them', async () => {
+  it('come with a finding when a job has edited the script that runs them', async () => {
     const scripts = (test, build) => ({ 'package.json': JSON.stringify({ scripts: { test, build } }) });
     const p = project({
       files: scripts('mocha', 'tsc'),
@@ -42,9 +42,10 @@ describe("the repository's tests", () => {
       script: { a: { write: scripts('true', 'make') } },
       config: { gates: { test: 'echo test' } },
     });
-    assert.deepEqual((await p.dispatch(0)).notices, [
-      'The run changed the "test" script that tests it, from `mocha` to `true`.',
-    ]);
+    assert.deepEqual(
+      (await p.dispatch(0)).findings.map((it) => it.description),
+      ['package.json changes the script "test" by which the work is checked, from `mocha` to `true`.'],
+    );
   });
 
   it('blame no job when they fail on the base too, and can be left out', async () => {

@@ -15,7 +15,7 @@ export async function lintSecrets(file: string, content: string): Promise<Secret
   const preset = await import('@secretlint/secretlint-rule-preset-recommend');
   // The preset's filter obeys `secretlint-disable` comments, which the agent that wrote the secret could add.
   const rules = preset.rules
-    .filter(({ meta }) => meta.type === 'scanner')
+    .filter(({ meta }) => !meta.id.endsWith('filter-comments'))
     .map((rule) => ({ id: rule.meta.id, rule }));
   // The rule for .p12 reads the file from disk, where a blob is not.
   const ext = path.extname(file).replace('.p12', '');

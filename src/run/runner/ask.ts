@@ -102,7 +102,12 @@ export class AgentLine {
       limit: { costUsd: usd, tokens },
       transcript: run.transcriptFile(job, call),
       signal,
-      onActivity: (text) => (live = { ...live, text }),
+      // No gate has yet seen a key that the agent speaks of.
+      onActivity: (words) =>
+        void maskedText(words, []).then(
+          (text) => (live = { ...live, text }),
+          () => undefined,
+        ),
       onUsage: (usage) => (live = { ...live, usage }),
     })
       .catch((error: unknown) => {

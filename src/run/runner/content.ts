@@ -14,7 +14,7 @@ import { BY_HAND } from '../journal/job-state';
 import { isAdded, testCommands } from '../journal/spec';
 import { jobState, type DispatchedState } from '../journal/state';
 import type { RunContext } from './context';
-import { hide, secretsOfRun } from './secrecy';
+import { hideInTranscripts, secretsOfRun } from './secrecy';
 
 /** The gates that a suppression or a skip can make pass. */
 const SILENCEABLE: GateName[] = ['lint', 'verify'];
@@ -56,6 +56,15 @@ export function violationsOf({ files }: Change, holds: readonly Hold[]): Violati
     const content = after ? `${after.mode} ${after.oid}` : 'none';
     return [{ path, reason: [...reasons].join(' and '), change, content, marks: own.map(markOf) }];
   });
+}
+
+/** Settings that go back to what they were when the run began are no weaker. */
+async function weakeningsOf(state: DispatchedState, change: Change): Promise<Weakening[]> {
+  const all = await findWeakenings(change, commandsOf(state));
+  if (!all.some((it) => it.kind === 'settings') || state.spec.change) return all;
+  const differing = new Set((await changedFiles(change.place, state.base, change.tree)).map((it) => it.path));
+  const isDeleted = (file: string) => change.files.some((it) => it.path === file && !it.after);
+  return all.filter(({ kind, path }) => kind !== 'settings' || differing.has(path) || isDeleted(path));
 }
 
 /** The weakenings with which a job answers a failed gate, or a fix job the fault that it was given. */
@@ -135,8 +144,8 @@ export async function checkJobContent(
 ): Promise<ContentVerdict> {
   const { run, state, signal } = context;
   const content = await checkContent(change, await secretsOfRun(run.repo, state), signal);
-  hide(content.secrets);
-  const weakenings = await findWeakenings(change, commandsOf(state));
+  hideInTranscripts(context, job.id, content.secrets);
+  const weakenings = await weakeningsOf(state, change);
   const evaded = await evasions(context, job, change, weakenings);
   const holds = unexcused(state, [...content.holds, ...evaded.map(evasionHold)]);
   return {

@@ -1,4 +1,6 @@
-import { hideAlso } from '../../base/secrets';
+import { readFileSync } from 'node:fs';
+import { unlessMissing, writeAtomically } from '../../base/files';
+import { hideAlso, redact } from '../../base/secrets';
 import { checkContent } from '../../gates/content/content';
 import { hasRule } from '../../gates/content/hold';
 import { includedSecrets } from '../../gates/content/included-values';
@@ -9,7 +11,9 @@ import { changedFiles } from '../../git/objects';
 import type { Repository } from '../../git/repository';
 import { memo } from '../../git/trees';
 import type { AttemptResult } from '../journal/events';
-import type { DispatchedState } from '../journal/state';
+import { jobState, type DispatchedState } from '../journal/state';
+import { attemptCall } from '../run';
+import type { RunContext } from './context';
 
 /* Keeps the secrets that a run meets from reviewers, and out of all that it writes down. */
 
@@ -23,7 +27,7 @@ const [knownSecrets, knownTwins] = [
 const startOf = ({ spec, base }: DispatchedState) => spec.change?.parent ?? base;
 
 /** From now on the journal, transcripts and pull requests hide these, and the password of an address by itself. */
-export function hide(secrets: readonly Secret[]): void {
+function hide(secrets: readonly Secret[]): void {
   hideAlso(secrets.flatMap(({ value }) => [value, /:\/\/[^:]*:([^@]*\d[^@]*)@/.exec(value)?.[1] ?? value]));
 }
 
@@ -60,6 +64,17 @@ export async function hideSecretsIn({ summary, failure, escalation }: AttemptRes
   hide(await findSecrets('answer', Buffer.from(words), []));
 }
 
+/** A job's transcripts were written before the gate found these. */
+export function hideInTranscripts({ run, state }: RunContext, job: string, secrets: readonly Secret[]): void {
+  if (secrets.length === 0) return;
+  hide(secrets);
+  for (const { number } of jobState(state, job).attempts) {
+    const file = run.transcriptFile(job, attemptCall(number));
+    const text = unlessMissing(() => readFileSync(file, 'utf8'));
+    if (text) writeAtomically(file, redact(text));
+  }
+}
+
 /** The same change as reviewers may see it. */
 export async function withoutSecrets<T extends { base: string; commit: string }>(
   repo: Repository,
@@ -68,8 +83,9 @@ export async function withoutSecrets<T extends { base: string; commit: string }>
 ): Promise<T> {
   const { base, commit } = range;
   const own = await secretsOfRun(repo, state);
-  const suspects = new Set([...excusedSecrets(state), ...(state.spec.change?.files ?? [])]);
-  const earlier = (await changedFiles(repo, startOf(state), base)).filter((it) => suspects.has(it.path));
+  // What has landed holds a secret only if it was approved, or passed no gate.
+  const isClean = excusedSecrets(state).length === 0 && !state.spec.change;
+  const earlier = isClean ? [] : await changedFiles(repo, startOf(state), base);
   const key = JSON.stringify([repo.commonDir, base, commit, earlier, own]);
   return { ...range, ...(await knownTwins(key, () => maskedRange(repo, { base, commit }, earlier, own))) };
 }

@@ -80,6 +80,10 @@ const STAND_INS = {
       );
     },
   },
+  'run/runner/secrecy': { hideSecretsIn: async () => undefined },
+  'run/runner/content': {
+    checkJobContent: async () => ({ problems: [], unchecked: [], holds: [], findings: [] }),
+  },
   'run/runner/contracts': {
     checkJobContracts: (_context, _job, change) => stage.world.check('contracts', textsOf(change)),
   },
