@@ -1,3 +1,4 @@
+import { redact } from '../base/secrets';
 import { hasSetupFailure, partitionStop, type DispatchedState } from '../run/journal/state';
 import { applyBlockers } from '../run/report/verdict';
 import { blockedJobs, isPaused } from '../run/schedule/readiness';
@@ -17,5 +18,5 @@ export function exitCodeOf(state: DispatchedState): number {
   )
     return EXIT.badInput;
   const overridden = state.applied?.commit === state.tip ? state.applied.blockers : [];
-  return applyBlockers(state).every((it) => overridden.includes(it)) ? EXIT.done : EXIT.failed;
+  return applyBlockers(state).every((it) => overridden.includes(redact(it))) ? EXIT.done : EXIT.failed;
 }

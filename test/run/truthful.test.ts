@@ -11,7 +11,7 @@ describe('a job that leaves out a file that it was told to create', () => {
       files: { '.gitignore': 'local.txt\n', 'old.txt': '' },
       jobs: { a: job('a.txt', 'a2.txt'), b: job('b.txt', 'b2.txt'), c: job('c.txt', 'local.txt', 'old.txt') },
       script: {
-        a: { sh: 'echo a > a.txt' },
+        a: { sh: 'echo a > a.txt; echo a > stray.txt' },
         b: [{ sh: 'echo b > b.txt' }, { sh: 'echo b > b2.txt' }],
         c: { sh: 'echo c > c.txt; echo c > local.txt' },
       },
@@ -19,6 +19,8 @@ describe('a job that leaves out a file that it was told to create', () => {
         judge: Object.fromEntries(['a', 'b', 'c', '@integration'].map((id) => [id, { findings: [] }])),
       },
     });
+    await p.dispatch(3);
+    await p.exits(0, 'approve', 'demo', 'a');
     const { jobs, notices } = await p.dispatch(0);
     const told = 'Job a was told to create a2.txt, and did not.';
     assert.deepEqual(

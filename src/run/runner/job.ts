@@ -143,12 +143,12 @@ export class JobWorker {
     return false;
   }
 
-  /** A plan can be wrong about a file, so the agent is asked only once, and never at the price of a wait. */
+  /** A plan can be wrong about a file, so the agent is asked only once. */
   private async asksForFiles(change: Change): Promise<boolean> {
     const { askedForFiles, attempts, leftOut } = this.progress;
     const paths = await findLeftOut(this.job, this.progress, change);
     if (paths.length + leftOut.length === 0) return false;
-    const asks = paths.length > 0 && !askedForFiles && attempts.at(-1)?.backend !== BY_HAND && this.mayCall();
+    const asks = paths.length > 0 && !askedForFiles && attempts.at(-1)?.backend !== BY_HAND;
     this.context.append({ type: 'files-left-out', job: this.job.id, paths, asks });
     return asks;
   }
