@@ -104,8 +104,9 @@ async function askAndDecide(
   if (!choice) return;
   // A notification cannot be taken back, so it may be answered long after the matter was settled elsewhere.
   const since = changesSince(subject.job, asked, progress());
-  if (since) void warn(`Nothing was done: that question is out of date. ${since}`);
-  else if (!isSecondClick()) await decide(host, subject, choice);
+  if (!since) return isSecondClick() ? undefined : decide(host, subject, choice);
+  if (await warn(`Nothing was done: that question is out of date. ${since}`, 'Show Decisions'))
+    await vscode.commands.executeCommand('shardyard.decisions.focus');
 }
 
 /** Undefined when the job still waits for the very same decision. */

@@ -67,7 +67,7 @@ describeClicks('findings in the editor', () => {
     const { reason } = await repo.happened('dismissed');
     assert.equal(reason, `scripted-b accepts it: ${REVIEWS['scripted-b'][1].description}`);
 
-    await thread('payment loop').getByRole('button', { name: 'Fix with an agent' }).click();
+    await ui.press(thread('payment loop'), 'Fix with an agent');
     await repo.happened('job-landed', 'fix-1');
     await thread('payment loop').waitFor({ state: 'detached' });
     await until(() => repo.journal().at(-1).type === 'runner-stopped');
@@ -102,18 +102,18 @@ describeClicks('findings in the editor', () => {
     assert.equal(await body.innerText(), `The card number is logged. ${SHOWN}`);
     assert.equal(await body.locator('a, b, .codicon').count(), 0);
 
-    await thread('card number').getByRole('button', { name: 'Dismiss' }).click();
+    await ui.press(thread('card number'), 'Dismiss');
     assert.equal(await ui.prompt('Dismiss: The card').locator('.quick-input-title .codicon').count(), 0);
     await ui.answer('It is a token.');
     await thread('card number').waitFor({ state: 'detached' });
 
-    await thread('rounded').getByRole('button', { name: 'Take a side' }).click();
+    await ui.press(thread('rounded'), 'Take a side');
     await ui.pick('first wants a fix').click();
     await ui.dialog.getByText(/fix-1/).waitFor();
     assert.match(await ui.dialog.innerText(), /Commands that will run:[^]*touch .*installed/);
     assert.deepEqual([repo.calls({ role: 'implement' }), existsSync(installed)], [[], false]);
     await ui.press(ui.dialog, 'Dispatch');
-    await thread('rounded').waitFor({ state: 'detached' });
+    await lens('Apply the fixes').waitFor();
     assert.ok(existsSync(installed));
     assert.match(repo.calls({ role: 'implement' })[0].prompt, /I side with first, who wants a fix/);
   });

@@ -21,7 +21,8 @@ describeClicks("the user's own clicks and edits", () => {
     const { mouse } = editor.page;
     await mouse.click(x + width / 2, y + height / 2);
     await editor.page.waitForTimeout(300);
-    await mouse.click(x + width / 2 + 1, y + height / 2, { clickCount: 1 });
+    await mouse.click(x + width / 2 + 1, y + height / 2);
+    await ui.status('took that for a double click').waitFor();
     await row.waitFor({ state: 'detached' });
 
     await ui.press(question, 'Drop');
@@ -39,7 +40,7 @@ describeClicks("the user's own clicks and edits", () => {
       script: { 'fix-1': { write: { 'pay.js': 'pay(card);\nlog(order);\n' } } },
     });
     repo.write({ 'pay.js': 'pay(card);\nlog(card);\n' });
-    await repo.exits(0, 'review', '--fix-rounds', '1', '--yes');
+    await repo.exits(1, 'review', '--fix-rounds', '1', '--yes');
     await show(repo.dir);
     await editor.runCommand('Problems: Focus on Problems View');
     const problem = ui.problem(/^Error: The card number.* at line 2/);
