@@ -63,6 +63,13 @@ describe('two repositories with one run id', () => {
     assert.equal(till.git('log', '--format=%s'), 'Start');
   });
 
+  it('sees that a reset has taken the run out again, and applies it anew', async () => {
+    shop.git('reset', '--hard', 'ORIG_HEAD');
+    await shop.happened('unapplied');
+    await inFirst('applyRun');
+    assert.equal(shop.read('b.txt'), 'b\n');
+  });
+
   it('saves a file of a folder that was opened through a link, before it is read', async () => {
     const document = await vscode.workspace.openTextDocument(path.join(link, 'plan.yaml'));
     const editor = await vscode.window.showTextDocument(document);
