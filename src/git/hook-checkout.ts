@@ -61,8 +61,10 @@ export async function lendUntracked(
     const stats = entryAt(source, rawPath);
     if (!stats || wanted.has(rawPath) || rawPath.endsWith('/.git')) return;
     // A pattern such as "node_modules/" matches a folder, and not a link to one.
-    if (stats.isDirectory() && (isTop || wantedFolders.has(rawPath)))
-      return rawNames(source, rawPath).forEach((it) => lend(it, false));
+    if (stats.isDirectory() && (isTop || wantedFolders.has(rawPath))) {
+      for (const inner of rawNames(source, rawPath)) lend(inner, false);
+      return;
+    }
     const isTaken = (it: string) => entryAt(target, it)?.isDirectory() === false;
     if (entryAt(target, rawPath) || wantedFolders.has(rawPath) || ancestors(rawPath).some(isTaken)) return;
     const [from, to] = [rawFile(source, rawPath), rawFile(target, rawPath)];

@@ -19,13 +19,15 @@ export async function lockIndex(repo: Repository, scratch: string): Promise<void
   if (isOurs(repo)) return;
   const draft = path.join(scratch, 'lock');
   writeFileSync(draft, MARK);
-  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(25)) {
+  for (const end = Date.now() + PATIENCE_MS; Date.now() < end;) {
     try {
       // A link appears with its content, so that it can always be told from a lock of git's.
-      return linkSync(draft, lockFile(repo));
+      linkSync(draft, lockFile(repo));
+      return;
     } catch (error) {
       if (!hasCode(error, 'EEXIST')) throw error;
     }
+    await sleep(25);
   }
   throw new Refusal(
     `Another git command is at work in ${repo.workTree}. Try again when it has ended. ` +
