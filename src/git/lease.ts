@@ -6,7 +6,7 @@ import { scopeMatcher } from '../base/glob';
 import type { Lock } from '../base/lock';
 import { copyIncluded, includedFiles, isReachable, removeIncluded } from './included';
 import { Inventory } from './inventory';
-import { despiteObstacles } from './leftovers';
+import { despiteObstacles, openFolders } from './leftovers';
 import { commitTree } from './objects';
 import { coveredBy } from './path-sets';
 import { reservePorts } from './ports';
@@ -136,6 +136,7 @@ export class Lease {
   async saveLeftovers(): Promise<void> {
     const { unsaved } = this.record;
     if (this.lock.abandoned) this.worktree.stopProcesses();
+    openFolders(this.worktree.workTree);
     if (unsaved && listFolder(this.worktree.workTree).length > 0) await this.save(unsaved.ref, unsaved.base);
     else if (unsaved) this.remember({ unsaved: undefined });
   }

@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import { listFolder, renameOver } from '../base/files';
-import { removeFolder } from './leftovers';
+import { despiteObstacles, removeFolder } from './leftovers';
 import { gitFields, runGit, type GitPlace } from './plumbing';
 import { privateConfig } from './private-config';
 import type { Repository } from './repository';
@@ -67,15 +67,22 @@ export class PrivateGit implements GitPlace {
   /** Makes it anew, with a detached HEAD at `commit`. */
   async reset(commit: string): Promise<void> {
     const link = path.join(this.workTree, '.git');
-    const stale = listFolder(this.gitDir).filter((name) => !FETCHED.includes(name));
-    for (const it of [link, ...stale.map((name) => path.join(this.gitDir, name))]) await removeFolder(it);
+    await removeFolder(link);
+    await despiteObstacles(this.gitDir, () => {
+      for (const name of listFolder(this.gitDir).filter((it) => !FETCHED.includes(it)))
+        rmSync(path.join(this.gitDir, name), { recursive: true, force: true });
+    });
     await Promise.all([this.furnish(commit), this.copyRefs()]);
     mkdirSync(this.workTree, { recursive: true });
     writeFileSync(link, `gitdir: ${this.gitDir}\n`);
   }
 
   /** Makes it usable, and keeps what it holds. */
-  async furnish(commit: string): Promise<void> {
+  furnish(commit: string): Promise<void> {
+    return despiteObstacles(this.gitDir, () => this.writeSettings(commit));
+  }
+
+  private async writeSettings(commit: string): Promise<void> {
     const { settings, stores, folders } = this.lenders;
     // Keys and tokens are copied here.
     mkdirSync(this.gitDir, { recursive: true, mode: OWNER_ONLY });
@@ -119,8 +126,8 @@ export class PrivateGit implements GitPlace {
   }
 
   /** The clone behind an agent's `submodule add` would make the next agent's fail. */
-  forgetSubmodules(): void {
-    rmSync(path.join(this.gitDir, 'modules'), { recursive: true, force: true });
+  forgetSubmodules(): Promise<void> {
+    return removeFolder(path.join(this.gitDir, 'modules'));
   }
 
   private async copyRefs(): Promise<void> {

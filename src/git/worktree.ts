@@ -124,7 +124,7 @@ export class Worktree implements GitPlace {
       await runGit(this.privateGit, ['-c', `lfs.storage=${lfsStore}`, 'lfs', 'checkout'], { env });
     }
     this.privateGit.takeIndex(this.savedIndex);
-    if (links.length === 0) this.privateGit.forgetSubmodules();
+    if (links.length === 0) await this.privateGit.forgetSubmodules();
     await this.submodules.fill(links, (inner, at, folder) => inner.reset(at, pathsInside(folder, keep)));
   }
 

@@ -5,7 +5,7 @@ import { messageOf, SetupError } from '../base/errors';
 import { describeExit, formatCommand, runProcess } from '../base/process';
 import { listSome } from '../base/text';
 import { copyIncluded, includedFiles } from '../git/included';
-import { takenOverWorktrees } from '../git/linked-worktrees';
+import { takenOverWorktrees, withPrivateGit } from '../git/linked-worktrees';
 import { changedFiles, commitTree, revertPaths } from '../git/objects';
 import { gitLine, runGit } from '../git/plumbing';
 import { poolHome, WorktreePool } from '../git/pool';
@@ -63,7 +63,9 @@ export async function takeOver(run: Run, job: string): Promise<{ folder: string;
   for (let n = 2; existsSync(folder); n++) folder = path.join(takeOverFolder(run), `${job}-${n}`);
   await addWorkTree(run.repo, folder, base, tree);
   // The user gets the folder only once it is prepared, so what set-up writes is not taken for their edits.
-  const fault = await prepare(run, state, folder).catch(messageOf);
+  const fault = await withPrivateGit(run.repo, folder, base, (env) => prepare(run, state, folder, env)).catch(
+    messageOf,
+  );
   const rival = held();
   if (rival) {
     await runGit(run.repo, ['worktree', 'remove', '--force', folder]);
@@ -96,10 +98,15 @@ async function stopAgent(run: Run, job: string): Promise<DispatchedState> {
 }
 
 /** Says what went wrong. The user can work without it, and the gates have a set-up of their own. */
-async function prepare(run: Run, { spec }: DispatchedState, folder: string): Promise<string | undefined> {
+async function prepare(
+  run: Run,
+  { spec }: DispatchedState,
+  folder: string,
+  env: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
   copyIncluded(run.repo, folder, await includedFiles(run.repo));
   for (const { command, cwd = '.' } of spec.setup) {
-    const result = await runProcess(command, { cwd: path.join(folder, cwd), env: { HUSKY: '0' } });
+    const result = await runProcess(command, { cwd: path.join(folder, cwd), env: { ...env, HUSKY: '0' } });
     if (result.exitCode !== 0)
       return `The setup command (${formatCommand(command)}) ${describeExit(result)}.`;
   }

@@ -140,6 +140,10 @@ export const ACTIONS = {
       'mkdir -p dist/x; touch dist/x/y; chmod a-w dist/x src/deep',
       { ignored: ['dist/'] },
     ],
+    'leaves a new folder unreadable, and its git read-only': [
+      'mkdir -p src/p/q; touch src/p/q/x.js; chmod 0 src/p/q; chmod -R a-w "$(git rev-parse --git-dir)"',
+      { passes: ['A src/p/q/x.js'] },
+    ],
     'leaves a process that writes later': [
       'setsid sh -c \'while :; do touch "$PWD/late.log"; done\' >/dev/null 2>&1 & until [ -e late.log ]; do :; done',
       { ignored: ['late.log'] },

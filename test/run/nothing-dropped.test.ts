@@ -1,9 +1,14 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
-import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { project } from '../support/project';
 import { gitCryptPath } from '../support/tools';
+
+function encrypt(p) {
+  p.write({ '.gitattributes': '*.key filter=git-crypt diff=git-crypt\n', 'a.key': 'plain\n' });
+  execSync('git-crypt init && git add -A && git commit -m Vault', { cwd: p.dir, env: p.env, stdio: 'pipe' });
+}
 
 describe('what a job wrote', () => {
   it("lands beside set-up's many files, or is named", async () => {
@@ -72,6 +77,30 @@ describe('what a job wrote', () => {
   });
 });
 
+describe('a worktree that was taken over', () => {
+  it("has git-crypt's key, keeps its set-up from the user's git, and outlasts a rename", async () => {
+    const p = project({
+      jobs: { a: 'a.key' },
+      script: { a: { exit: 1 } },
+      programs: { 'git-crypt': gitCryptPath() },
+      config: { setup: 'git config core.hooksPath "$PWD/hooks"' },
+    });
+    encrypt(p);
+    await p.dispatch(1);
+    const { output } = await p.exits(0, 'take-over', 'demo', 'a');
+    const [folder] = /\S*taken-over\S*\/a\b/.exec(output);
+    assert.doesNotMatch(p.read('.git/config'), /hooksPath/i);
+    appendFileSync(path.join(folder, 'a.key'), 'mine\n');
+    const cwd = `${p.dir}-moved`;
+    renameSync(p.dir, cwd);
+    for (const line of ['hand-back demo a', 'dispatch demo', 'apply demo', 'clean --yes']) {
+      const result = await p.start(line.split(' '), { cwd });
+      assert.equal(result.code, 0, result.output);
+    }
+    assert.deepEqual([readFileSync(`${cwd}/a.key`, 'utf8'), existsSync(folder)], ['plain\nmine\n', false]);
+  });
+});
+
 describe('git-crypt', () => {
   it('gives jobs plain text and a clean status, lands cipher text, and keeps the key', async () => {
     const sh = 'test -z "$(git status -s)" && cat a.key > b.key';
@@ -80,12 +109,7 @@ describe('git-crypt', () => {
       script: { a: { sh: `${sh}; rm -r "$(git rev-parse --git-dir)"/git-crypt/*` } },
       programs: { 'git-crypt': gitCryptPath() },
     });
-    p.write({ '.gitattributes': '*.key filter=git-crypt diff=git-crypt\n', 'a.key': 'plain\n' });
-    execSync('git-crypt init && git add -A && git commit -m Vault', {
-      cwd: p.dir,
-      env: p.env,
-      stdio: 'pipe',
-    });
+    encrypt(p);
     await p.dispatch();
     assert.match(p.git('cat-file', 'blob', 'shardyard/demo:b.key'), /^.GITCRYPT/);
     await p.exits(0, 'apply', 'demo');

@@ -32,7 +32,7 @@ function leaseAt(base) {
     await world.takeTime();
     world.unsaved.delete(save);
     const commit = save();
-    return { value, commit, files: world.diff(parent, commit), ignored: [] };
+    return { value, commit, files: world.diff(parent, commit), ignored: [], shelved: [] };
   };
   const nothing = () => undefined;
   return { worktree, saving, include: nothing, release: nothing, requirePresent: nothing };
@@ -57,7 +57,13 @@ const STAND_INS = {
     },
   },
   'git/isolation/environment': { agentPlace: ({ env }) => ({ env }) },
-  'git/refs': { checkoutsOf: async () => [], moveRef: () => stage.world.takeTime() },
+  'git/lease': { leftOutOf: async () => [] },
+  'git/shelved': { shelvedBeside: async () => [] },
+  'git/refs': {
+    checkoutsOf: async () => [],
+    setRef: async () => undefined,
+    moveRef: () => stage.world.takeTime(),
+  },
   'git/repository': { resolveCommit: async (_, ref) => stage.world.refs.get(ref) },
   'gates/scope-names': { findNameFaults: async () => new Map() },
   'gates/syntax': { checkSyntax: (change) => stage.world.check('syntax', textsOf(change)) },
