@@ -11,6 +11,12 @@ import { gitProgram } from './program';
 const KEEP_CHARS = 4000;
 const DRAIN_GRACE_MS = 1000;
 
+interface UserGitOptions extends Pick<GitOptions, 'input' | 'env'> {
+  signal?: AbortSignal;
+  /** Out of reach of Ctrl-C, which can make git leave a lock behind. It then has no terminal. */
+  shielded?: boolean;
+}
+
 /**
  * Runs git as the user would: with their hooks, their signing and credential helpers, and their terminal for a
  * passphrase. simple-git would drop GIT_SSH_COMMAND and its like, and take a hook's silent refusal for success.
@@ -20,13 +26,14 @@ export async function gitAsUser(
   repo: GitPlace,
   args: string[],
   failure: string,
-  { input, env, signal }: Pick<GitOptions, 'input' | 'env'> & { signal?: AbortSignal } = {},
+  { input, env, signal, shielded = false }: UserGitOptions = {},
 ): Promise<string> {
   const child = spawn(gitProgram(), args, {
     cwd: repo.workTree,
     env: { ...inheritedEnvironment(), ...env },
     windowsHide: true,
     signal,
+    detached: shielded && process.platform !== 'win32',
   });
   let stdout = '';
   const said = new TextTail(KEEP_CHARS);

@@ -183,8 +183,8 @@ async function begin(repo: Repository, intent: Intent): Promise<StampedChange[]>
   if (!reason) writeFileSync(inFolder(repo, 'begun'), '');
   else {
     const failure = 'git did not move your branch. Nothing was changed.';
-    // Ctrl-C can end git when it has done its work.
-    await gitAsUser(repo, ['update-ref', '-m', reason, ref, to, from], failure).catch(
+    // Git can be killed when it has done its work.
+    await gitAsUser(repo, ['update-ref', '-m', reason, ref, to, from], failure, { shielded: true }).catch(
       async (error: unknown) => {
         if (!(await hasBegun(repo, intent))) throw error;
       },
