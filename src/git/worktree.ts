@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { renameOver, unlessMissing } from '../base/files';
 import { killMarked } from '../base/process-tree';
@@ -7,6 +7,7 @@ import { unsmudgedLfsStore } from './filters';
 import { isReachable } from './included';
 import { layoutOf, type TreeEntry } from './layout';
 import { despiteObstacles, isUnrecordable, openFolders, removeFolder, sweepFolders } from './leftovers';
+import { respellings, type Respelling } from './letter-case';
 import { looseEntries } from './listings';
 import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from './objects';
 import { coveredBy, without } from './path-sets';
@@ -15,7 +16,7 @@ import { PrivateGit } from './private-git';
 import { GITLINK } from './submodule-edits';
 import { pathsInside, Submodules, type Origin } from './submodules';
 import { asText } from './trees';
-import { withoutNamedHooks } from './user-settings';
+import { ignoresCase, withoutNamedHooks } from './user-settings';
 
 export interface Snapshot {
   tree: string;
@@ -107,6 +108,7 @@ export class Worktree implements GitPlace {
     const { links } = await despiteObstacles(this.workTree, async () => {
       rmSync(`${this.savedIndex}.lock`, { force: true });
       await this.privateGit.reset(commit);
+      await this.spellAsTracked(commit);
       await this.withSavedIndex([...hookless, ...EXACT_MODES, ...CHECK_OUT, commit]);
       const layout = await layoutOf(this, commit);
       if (looseEntries(this.workTree, layout)?.every((it) => keep.includes(it))) return layout;
@@ -130,6 +132,7 @@ export class Worktree implements GitPlace {
 
   /** Makes the tracked files those of `revision`, and leaves HEAD and ignored files as they are. */
   async show(revision: string): Promise<void> {
+    await this.spellAsTracked(revision);
     await despiteObstacles(this.workTree, () => this.withSavedIndex([...CHECK_OUT, revision]));
     await this.submodules.fill(await this.submodules.listAt(revision), async (inner, commit) => {
       await despiteObstacles(inner.workTree, () => inner.privateGit.reset(commit));
@@ -188,6 +191,7 @@ export class Worktree implements GitPlace {
     // A submodule that was empty until the agent filled it.
     if (!existsSync(this.savedIndex)) await this.withSavedIndex(['read-tree', base]);
     await this.privateGit.undoSparseCheckout();
+    await this.untrackRespelled();
     const links = await this.submodules.listAt(base);
     // Most jobs add only files to folders that are there, and then git need not search for anything else.
     const isPlain = this.commonDir && skip.length === 0 && links.length === 0;
@@ -210,6 +214,26 @@ export class Worktree implements GitPlace {
     }
     const left = () => without(this.workTree, [...ignored, ...refused], skip);
     return { tree, files, ignored: await despiteObstacles(this.workTree, left) };
+  }
+
+  private async respelled(revision: () => Promise<string> | string): Promise<Respelling[]> {
+    if (!(await ignoresCase(this.origin.repo))) return [];
+    const layout = await layoutOf(this, await revision());
+    return despiteObstacles(this.workTree, () => respellings(this.workTree, layout));
+  }
+
+  /** A checkout would leave a name in the letter case that an earlier job gave it. */
+  private async spellAsTracked(revision: string): Promise<void> {
+    for (const { onDisk, tracked } of await this.respelled(() => revision))
+      renameSync(onDisk, path.join(onDisk, '..', path.basename(tracked)));
+  }
+
+  /** Once the old name is out of the index, git adds the file under its new one. */
+  private async untrackRespelled(): Promise<void> {
+    const old = (await this.respelled(() => this.withSavedIndex(['write-tree']))).map((it) => it.tracked);
+    if (old.length === 0) return;
+    const remove = ['rm', '-rfq', '--cached', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    await this.withSavedIndex(['--literal-pathspecs', ...remove], Buffer.from(old.join('\0')));
   }
 
   private async openNewFolders(base: string, skip: readonly string[]): Promise<void> {

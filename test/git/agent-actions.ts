@@ -161,6 +161,12 @@ export const ACTIONS = {
   'core.fileMode=false': {
     'makes a file executable': ['chmod +x src/a.js', {}],
   },
+  'core.ignoreCase=true': {
+    'renames a file and a folder by case only': [
+      'mv src/a.js src/A.js; mv src/deep src/Deep; mv src/Deep/c.js src/Deep/C.js',
+      { passes: ['A src/A.js', 'A src/Deep/C.js', 'D src/a.js', 'D src/deep/c.js'] },
+    ],
+  },
   'core.autocrlf=true': {
     'changes line ends': ['echo one > src/a.js', {}],
   },
