@@ -192,10 +192,14 @@ describe('a weakened check', () => {
       'b.test.js': [null, test('moves')],
       'test_c.py': ['def test_c():\n    pass\n', null],
       'c_old.py': [null, 'def test_c():\n    pass\n'],
+      'plain.test.js': ['assert(1);\n', null],
+      'from.test.js': ['assert(2);\n', null],
+      'to.test.js': [null, 'assert(2);\n'],
     };
     assert.deepEqual(await weakeningsOf(files), [
       'a.test.js no longer has 2 tests: "gone", "off"',
       'test_c.py no longer has the test "test_c"',
+      'plain.test.js is a test file, and was deleted',
     ]);
   });
 

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { cleanText, clip, count, listSome, oneLine } from '../../base/text';
 import { isRegularFile, readBlobs } from '../../git/objects';
 import type { Entry } from '../../git/trees';
@@ -10,6 +11,7 @@ const MAX_BYTES = 2 * 1024 * 1024;
 const QUOTED = 80;
 const NOT_OURS =
   /(^|\/)(node_modules|vendor|third_party|dist|_*fixtures?_*|testdata)\/|[._](pb2?|gen|generated|min)[._]/;
+const TEST_FILE = /[._](test|spec)\.\w+$|(^|\/)test_[^/]+$/;
 
 /** A way in which a change makes a check easier to pass. */
 export interface Weakening {
@@ -90,6 +92,21 @@ function deletedTests(files: Outlined[]): Weakening[] {
   });
 }
 
+/** A test file that declares no test by name, such as a script of assertions, is itself the test. */
+function deletedTestFiles({ files }: Change, outlined: Outlined[]): Weakening[] {
+  const nameless = new Set(outlined.filter((it) => it.before.tests.length === 0).map((it) => it.path));
+  const added = files.filter((it) => !it.before && TEST_FILE.test(it.path));
+  return files
+    .filter(({ path, after }) => !after && nameless.has(path) && TEST_FILE.test(path))
+    .filter(
+      ({ path, before }) =>
+        !added.some(
+          (it) => it.after?.oid === before?.oid || posix.parse(it.path).name === posix.parse(path).name,
+        ),
+    )
+    .map(({ path }) => ({ kind: 'deleted', path, what: 'is a test file, and was deleted' }));
+}
+
 function changedJudges(
   path: string,
   read: (text: string) => Judges,
@@ -147,5 +164,10 @@ export async function findWeakenings(change: Change, commands: Commands): Promis
     const read = reader ?? (isScript ? scriptJudges : undefined);
     if (read) settings.push(...changedJudges(path, read, old, now));
   }
-  return [...addedMarkers(outlined), ...deletedTests(outlined), ...settings];
+  return [
+    ...addedMarkers(outlined),
+    ...deletedTests(outlined),
+    ...deletedTestFiles(change, outlined),
+    ...settings,
+  ];
 }
