@@ -175,6 +175,6 @@ describe('plans in the extension host', () => {
     );
     assert.match(shown, /The run may spend \$40\.00[^]*Commands that will run:\nagent agent: /);
     // Only the runner resets a worktree.
-    assert.match(readFileSync(`${tools}/log`, 'utf8'), / checkout --quiet --force /);
+    assert.match(readFileSync(`${tools}/log`, 'utf8'), / read-tree --reset -u /);
   });
 });
