@@ -29,7 +29,7 @@ const builds = await Promise.all([
     outfile: 'dist/cli.js',
     banner: { js: '#!/usr/bin/env node' },
   }),
-  build({ ...shared, entryPoints: ['src/agents/guard.ts'], outfile: 'dist/guard.js' }),
+  build({ ...shared, entryPoints: ['src/agents/guard/guard.ts'], outfile: 'dist/guard.js' }),
   build({ ...shared, entryPoints: ['src/mcp/delegate.ts'], outfile: 'dist/delegate.js' }),
   build({ ...shared, entryPoints: ['src/mcp/chat.ts'], outfile: 'dist/mcp.js' }),
   buildExtension(shared),

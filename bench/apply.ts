@@ -5,7 +5,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { killGroup, killMarked } from '../src/base/process-tree';
-import { APPLY_MODES, applyRun } from '../src/run/apply';
+import { APPLY_MODES, applyRun } from '../src/run/actions/apply/apply';
 import { copyOf } from '../test/run/copies';
 import { CLI, project } from '../test/support/project';
 

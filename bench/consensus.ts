@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { MATCH_THRESHOLD, mergeFindings } from '../src/review/consensus';
+import { MATCH_THRESHOLD, mergeFindings } from '../src/review/consensus/consensus';
 import { countPairs, findingsFolder, keyedSets, readSet, score } from '../test/review/key';
 
 const THRESHOLDS = [0.25, 0.275, 0.3, 0.325, 0.35, 0.375, 0.4];

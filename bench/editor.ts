@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { tryLock } from '../src/base/lock';
 import { openRepository } from '../src/git/repository';
-import { Run } from '../src/run/run';
+import { Run } from '../src/run/store/run';
 import { workbench } from '../test/editor/workbench';
 import { launchEditor, packageExtension } from '../test/support/code-server';
 import { until } from '../test/support/project';

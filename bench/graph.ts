@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { chromiumPath } from '../scripts/tools.mjs';
-import { Timeline } from '../src/run/report/timeline';
-import { Run } from '../src/run/run';
+import { Timeline } from '../src/run/view/timeline';
+import { Run } from '../src/run/store/run';
 import { attempt, landing, timedJournal } from '../test/run/timed-journal';
 
 const JOBS = 1000;

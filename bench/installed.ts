@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { WorktreePool } from '../src/git/pool';
+import { WorktreePool } from '../src/git/pool/pool';
 import { openRepository } from '../src/git/repository';
 import { scratchRepo } from '../test/support/scratch';
 

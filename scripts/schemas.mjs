@@ -5,7 +5,7 @@ import { require as requireTypeScript } from 'tsx/cjs/api';
 /** Writes the JSON Schemas of the files that users edit or read. */
 export function writeSchemas(folder) {
   const schemas = requireTypeScript('../src/plan/json-schemas.ts', import.meta.url);
-  const { resultJsonSchema } = requireTypeScript('../src/run/report/result.ts', import.meta.url);
+  const { resultJsonSchema } = requireTypeScript('../src/run/view/result.ts', import.meta.url);
   mkdirSync(folder, { recursive: true });
   for (const [name, schema] of Object.entries({
     manifest: schemas.manifestJsonSchema,

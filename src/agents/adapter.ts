@@ -4,7 +4,7 @@ import type { DelegationOffer } from '../base/delegation';
 import type { Scope } from '../base/glob';
 import type { ProcessResult } from '../base/process';
 import type { Protection } from '../base/read-only';
-import type { TaskFile } from './delegation';
+import type { TaskFile } from './delegation/task-file';
 
 export interface AgentCall extends AgentQuestion {
   cwd: string;

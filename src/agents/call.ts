@@ -8,12 +8,12 @@ import { printable } from '../base/text';
 import type { AgentCall, Listener, PreparedCall } from './adapter';
 import { adapterFor } from './adapters';
 import type { Backend } from './backends';
-import { TaskFile } from './delegation';
-import { guardCommand } from './guard-command';
+import { TaskFile } from './delegation/task-file';
+import { guardCommand } from './guard/command';
 import { splitLines } from './lines';
 import { outcomeOf } from './outcome';
 import { sandboxed } from './sandbox';
-import { SessionUsage } from './session-usage';
+import { SessionUsage } from './adapters/session-usage';
 import { Supervision } from './supervision';
 import { Transcript } from './transcript';
 

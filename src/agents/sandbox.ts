@@ -5,8 +5,8 @@ import { runProcess } from '../base/process';
 import { findProgram } from '../base/programs';
 import { tail } from '../base/text';
 import type { PreparedCall } from './adapter';
-import { DELEGATE_PROGRAM } from './delegate-server';
-import { GUARD_PROGRAM } from './guard-command';
+import { DELEGATE_PROGRAM } from './delegation/server';
+import { GUARD_PROGRAM } from './guard/command';
 
 const WAY_OUT = 'or remove "sandbox: true"';
 

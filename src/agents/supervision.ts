@@ -4,7 +4,7 @@ import { redactWith } from '../base/secrets';
 import { clip, count, oneLine } from '../base/text';
 import type { Listener, PreparedCall, Supervisor } from './adapter';
 import { classifyFailure } from './failures';
-import { LeaveTaking } from './leave-taking';
+import { DelegationExit } from './delegation/delegation-exit';
 
 const DEFAULT_EXIT_GRACE_MS = 10_000;
 /** A model may need a minute to write its next task, while the tool has already taken the one before. */
@@ -30,7 +30,7 @@ export class Supervision implements Omit<Supervisor, 'record'> {
   private readonly total?: NodeJS.Timeout;
   private readonly idle?: NodeJS.Timeout;
   private grace?: NodeJS.Timeout;
-  private leaving?: LeaveTaking;
+  private leaving?: DelegationExit;
   private readonly redact: (text: string) => string;
 
   constructor(
@@ -52,7 +52,7 @@ export class Supervision implements Omit<Supervisor, 'record'> {
     const { tasks, exitGraceMs = DEFAULT_EXIT_GRACE_MS } = this.call;
     const graceMs = Math.min(exitGraceMs * (onLine ? EXIT_GRACES_FOR_A_MODEL : 1), MAX_TIMER_MS);
     const end = () => this.end({});
-    this.leaving = tasks && new LeaveTaking(tasks, graceMs, { end, windDown: windDown ?? end });
+    this.leaving = tasks && new DelegationExit(tasks, graceMs, { end, windDown: windDown ?? end });
   }
 
   poll(): void {

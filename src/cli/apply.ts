@@ -1,11 +1,15 @@
 import { Option, type Command } from 'commander';
 import { Refusal } from '../base/errors';
 import { listSome } from '../base/text';
-import { APPLY_MODES, applyRun, OtherBranch, type ApplyMode } from '../run/apply';
-import { statusReport } from '../run/report/status';
-import { requireState } from '../run/requests';
-import type { Run } from '../run/run';
-import { proposeTicks, tickFinished } from '../run/ticking';
+import {
+  APPLY_MODES,
+  applyRun,
+  OtherBranch,
+  proposeTicks,
+  tickFinished,
+  type ApplyMode,
+} from '../run/engine';
+import { requireState, statusReport, type Run } from '../run';
 import { runNamed } from './arguments';
 import { untilInterrupted } from './signals';
 import { toned, type Terminal } from './terminal';

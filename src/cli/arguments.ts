@@ -2,8 +2,8 @@ import { InvalidArgumentError } from 'commander';
 import { AMOUNT_ADVICE, parseAmount, type Amount } from '../base/amounts';
 import { printable } from '../base/text';
 import { openRepository, type Repository } from '../git/repository';
-import { catchUpWithGit } from '../run/apply-recovery';
-import { findRun } from '../run/catalog';
+import { catchUpWithGit } from '../run/engine';
+import { findRun } from '../run';
 
 export function amount(value: string): Amount {
   const parsed = parseAmount(value);

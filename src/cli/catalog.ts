@@ -2,10 +2,7 @@ import { loadConfig } from '../base/config';
 import { messageOf } from '../base/errors';
 import { lockHolder } from '../base/lock';
 import type { Repository } from '../git/repository';
-import { listPlans, listRuns } from '../run/catalog';
-import { loadState } from '../run/reading';
-import { phaseOf } from '../run/report/status';
-import { describeRun } from '../run/report/wording';
+import { describeRun, listPlans, listRuns, loadState, phaseOf } from '../run';
 import { table } from './lines';
 import { toned, type Terminal } from './terminal';
 

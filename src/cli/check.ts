@@ -1,7 +1,7 @@
 import { isError, SetupError } from '../base/errors';
 import { count, listSome } from '../base/text';
 import { openRepository } from '../git/repository';
-import { readPlanFile, trackedFiles } from '../run/reading';
+import { readPlanFile, trackedFiles } from '../run';
 import { EXIT } from './exit-codes';
 import { checklistLines, problemLine, table } from './lines';
 import { toned, type Terminal } from './terminal';

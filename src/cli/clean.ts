@@ -1,8 +1,8 @@
 import { SetupError } from '../base/errors';
 import { count, oneLine } from '../base/text';
 import type { Repository } from '../git/repository';
-import { findRun } from '../run/catalog';
-import { clean, planCleaning, type Cleaning } from '../run/cleaning';
+import { findRun } from '../run';
+import { clean, planCleaning, type Cleaning } from '../run/engine';
 import { toned, type Line, type Terminal } from './terminal';
 
 export interface CleanOptions {

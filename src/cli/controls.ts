@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { cancelRun } from '../run/cancel';
-import { requireState, submit } from '../run/requests';
-import { handBack, takeOver } from '../run/take-over';
+import { cancelRun, handBack, takeOver } from '../run/engine';
+import { requireState, submit } from '../run';
 import { runNamed } from './arguments';
 import { printStatus } from './status';
 import { toned, type Terminal } from './terminal';

@@ -1,9 +1,13 @@
 import type { Command } from 'commander';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
-import { proposeContinuation, type FollowUp } from '../run/dispatch/continuation';
-import { propose, type PlanName } from '../run/dispatch/dispatch';
-import type { DispatchRequest } from '../run/dispatch/proposal';
+import {
+  propose,
+  proposeContinuation,
+  type DispatchRequest,
+  type FollowUp,
+  type PlanName,
+} from '../run/engine';
 import { amount, here, positive, wholeNumber } from './arguments';
 import { printCatalog } from './catalog';
 import { dispatch } from './dispatch';

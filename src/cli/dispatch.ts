@@ -1,11 +1,15 @@
 import path from 'node:path';
 import { lockHolder } from '../base/lock';
-import { proposeContinuation } from '../run/dispatch/continuation';
-import { accept, propose, withChoices } from '../run/dispatch/dispatch';
-import type { DispatchRequest, Proposal } from '../run/dispatch/proposal';
-import { refuseInsideJob, requireState } from '../run/requests';
-import type { Run } from '../run/run';
-import { Attendant } from './attendant';
+import {
+  accept,
+  propose,
+  proposeContinuation,
+  withChoices,
+  type DispatchRequest,
+  type Proposal,
+} from '../run/engine';
+import { refuseInsideJob, requireState, type Run } from '../run';
+import { RunFollower } from './run-follower';
 import { EXIT, exitCodeOf } from './exit-codes';
 import { askForBudget, confirm, showOverview } from './questions';
 import { untilInterrupted } from './signals';
@@ -50,7 +54,7 @@ export async function carryOut(
   if (holder !== undefined) terminal.say([`Following run ${run.id}, which process ${holder} is running.`]);
 
   const interrupted = await untilInterrupted(async (stop) => {
-    await new Attendant(terminal, run, stop).attend();
+    await new RunFollower(terminal, run, stop).attend();
     return stop.aborted;
   });
   const state = requireState(run);

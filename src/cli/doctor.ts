@@ -1,5 +1,5 @@
 import type { Repository } from '../git/repository';
-import { diagnose, type Checkup } from '../run/doctor';
+import { diagnose, type Checkup } from '../run/engine';
 import { EXIT } from './exit-codes';
 import { table } from './lines';
 import { toned, type Terminal, type Tone } from './terminal';

@@ -1,8 +1,14 @@
 import { redact } from '../base/secrets';
-import { hasSetupFailure, partitionStop, type DispatchedState } from '../run/journal/state';
-import { applyBlockers } from '../run/report/verdict';
-import { blockedJobs, isPaused } from '../run/schedule/readiness';
-import { spentCap, stalls } from '../run/schedule/scheduler';
+import {
+  applyBlockers,
+  blockedJobs,
+  hasSetupFailure,
+  isPaused,
+  partitionStop,
+  spentCap,
+  stalls,
+  type DispatchedState,
+} from '../run';
 
 export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3, interrupted: 130 } as const;
 

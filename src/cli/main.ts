@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import { messageOf, Refusal, SetupError } from '../base/errors';
-import { NotReady } from '../run/apply';
+import { NotReady } from '../run/engine';
 import { defineCommands } from './commands';
 import { EXIT } from './exit-codes';
 import { problemLine } from './lines';

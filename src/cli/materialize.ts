@@ -1,11 +1,8 @@
 import { structuredPatch } from 'diff';
 import { oneLine } from '../base/text';
 import type { Repository } from '../git/repository';
-import { materialize, type PlanName } from '../run/dispatch/dispatch';
-import { proposeRefinement } from '../run/dispatch/refining';
-import { nameOf } from '../run/reading';
-import { refuseInsideJob } from '../run/requests';
-import type { Run } from '../run/run';
+import { materialize, proposeRefinement, type PlanName } from '../run/engine';
+import { nameOf, refuseInsideJob, type Run } from '../run';
 import { diffLines, problemLine } from './lines';
 import { untilInterrupted } from './signals';
 import { toned, type Terminal } from './terminal';

@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { pathWithin, unlessMissing } from '../base/files';
-import { poolHome } from '../git/pool';
+import { poolHome } from '../git/pool/pool';
 
 /** Codex gives its MCP servers none of its variables, so the folder has to tell too. */
 function isInsideJob(): boolean {

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
-import type { PlanName } from '../run/dispatch/dispatch';
-import type { Skeleton } from '../run/dispatch/swarm';
+import type { PlanName, Skeleton } from '../run/engine';
 
 export type SwarmOptions = Omit<Skeleton, 'folder'> & { swarm?: string };
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { count } from '../base/text';
-import { createPullRequest, type PullRequestResult } from '../run/pull-request/create';
+import { createPullRequest, type PullRequestResult } from '../run/engine';
 import { runNamed } from './arguments';
 import { EXIT } from './exit-codes';
 import { toned, type Line, type Terminal } from './terminal';

@@ -1,13 +1,19 @@
 import { count, listSome, oneLine } from '../base/text';
-import type { Entry, JobEvent } from '../run/journal/events';
-import { describeEscalation } from '../run/journal/job-state';
-import { nameOfAccount } from '../run/journal/ledger';
-import { removedBy, type PanelEvent } from '../run/journal/panel';
-import { panelOf, type DispatchedState } from '../run/journal/state';
-import { describeBlame } from '../run/report/blames';
-import { describeOffence } from '../run/report/inbox';
-import { CAUSES, clockTime } from '../run/report/waiting';
-import { DECIDED } from '../run/report/wording';
+import {
+  CAUSES,
+  clockTime,
+  DECIDED,
+  describeBlame,
+  describeEscalation,
+  describeOffence,
+  nameOfAccount,
+  panelOf,
+  removedBy,
+  type DispatchedState,
+  type Entry,
+  type JobEvent,
+  type PanelEvent,
+} from '../run';
 import { findingLines, gateProblemLines, quoted } from './lines';
 import { toned, type Line, type Span } from './terminal';
 

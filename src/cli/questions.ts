@@ -1,19 +1,21 @@
 import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
 import { listSome, oneLine } from '../base/text';
 import { hasRule } from '../gates/content/hold';
-import { commitFiles } from '../git/checkout';
+import { commitFiles } from '../git/checkout/checkout';
 import { unifiedDiff } from '../git/objects';
-import { choicesFor } from '../run/decisions';
-import type { Proposal } from '../run/dispatch/proposal';
-import { overviewOf } from '../run/dispatch/overview';
-import type { JobState } from '../run/journal/job-state';
-import type { DispatchOptions } from '../run/journal/spec';
-import type { DispatchedState } from '../run/journal/state';
-import { describeBlock, describeOffence } from '../run/report/inbox';
-import { describeShortfall } from '../run/report/spending';
-import type { Decision } from '../run/requests';
-import type { Run } from '../run/run';
-import { spentCap } from '../run/schedule/scheduler';
+import {
+  choicesFor,
+  describeBlock,
+  describeOffence,
+  describeShortfall,
+  spentCap,
+  type Decision,
+  type DispatchedState,
+  type DispatchOptions,
+  type JobState,
+  type Run,
+} from '../run';
+import { overviewOf, type Proposal } from '../run/engine';
 import { checklistLines, diffLines, table, violationLines } from './lines';
 import { toned, type Line, type Terminal } from './terminal';
 

@@ -1,12 +1,17 @@
 import path from 'node:path';
 import { clip, count, listSome, oneLine } from '../base/text';
-import { finishedReviews } from '../run/journal/panel';
-import { recordFolderOf } from '../run/journal/record';
-import { panelsOf, type RunState } from '../run/journal/state';
-import { closedFindings } from '../run/report/findings';
-import { criteriaOf, excludedFiles, removedFindings } from '../run/report/review-report';
-import { passVerdicts } from '../run/report/verdict';
-import type { Run } from '../run/run';
+import {
+  closedFindings,
+  criteriaOf,
+  excludedFiles,
+  finishedReviews,
+  panelsOf,
+  passVerdicts,
+  recordFolderOf,
+  removedFindings,
+  type Run,
+  type RunState,
+} from '../run';
 import { quoted } from './lines';
 import { toned, type Line } from './terminal';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Run } from '../run/run';
-import { driveRun } from '../run/runner/runner';
+import type { Run } from '../run';
+import { driveRun } from '../run/engine';
 import { untilInterrupted } from './signals';
 
 // A front holds the lock for a moment to journal a decision. One that holds it longer is a runner.

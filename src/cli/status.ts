@@ -2,18 +2,32 @@ import { existsSync } from 'node:fs';
 import { blocksApply } from '../base/finding';
 import { lockHolder } from '../base/lock';
 import { oneLine } from '../base/text';
-import { isFixable } from '../run/fixes';
-import type { JobStatus } from '../run/journal/job-state';
-import { isDispatched, jobState, partitionStop, type RunState } from '../run/journal/state';
-import { runFindings } from '../run/report/findings';
-import { describeBlock, describeOffence } from '../run/report/inbox';
-import { describeShortfall, describeSpending, totalSpending } from '../run/report/spending';
-import { phaseOf, statusReport } from '../run/report/status';
-import { applyBlockers, caveatsOf, mayPassOnResume } from '../run/report/verdict';
-import { describeJob, describeRun } from '../run/report/wording';
-import type { Run } from '../run/run';
-import { uncheckedFindings } from '../run/schedule/reviews';
-import { hasWork, spentCap, stalls } from '../run/schedule/scheduler';
+import {
+  applyBlockers,
+  caveatsOf,
+  describeBlock,
+  describeJob,
+  describeOffence,
+  describeRun,
+  describeShortfall,
+  describeSpending,
+  hasWork,
+  isDispatched,
+  isFixable,
+  jobState,
+  mayPassOnResume,
+  partitionStop,
+  phaseOf,
+  runFindings,
+  spentCap,
+  stalls,
+  statusReport,
+  totalSpending,
+  uncheckedFindings,
+  type JobStatus,
+  type Run,
+  type RunState,
+} from '../run';
 import { checklistLines, findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
 import { reviewLines } from './review-lines';
 import { toned, type Line, type Terminal, type Tone } from './terminal';

@@ -1,26 +1,26 @@
 import * as vscode from 'vscode';
-import { announceRuns } from './announcer';
+import { announceRuns } from './notifications';
 import { registerCommands } from './commands';
 import { registerCompletion } from './plans/completion';
-import { continueExample } from './example';
+import { continueExample } from './commands/example';
 import { FindingsPanel } from './findings';
-import type { FollowedRun } from './followed-run';
+import type { FollowedRun } from './workspace/followed-run';
 import { registerGraph } from './graph/panel';
 import { registerMcp } from './mcp';
 import { showFault } from './messages';
 import { registerPlanLenses } from './plans/plan-lenses';
 import { PlanProblems } from './plans/plan-problems';
 import { createPlansView } from './sidebar/plans-view';
-import { Previews } from './previews';
-import { RevisionFiles, SCHEME } from './revisions';
+import { Previews } from './documents/previews';
+import { RevisionFiles, SCHEME } from './documents/revisions';
 import { createDecisionsView } from './sidebar/decisions-view';
 import { createRunsView } from './sidebar/runs-view';
 import { createToolsView } from './sidebar/tools-view';
-import { hidePooledWorktrees } from './source-control';
+import { hidePooledWorktrees } from './workspace/source-control';
 import { createStatusBar } from './status-bar';
-import { StrayThreads } from './stray-threads';
-import { Transcripts } from './transcripts';
-import { Workspace } from './workspace';
+import { ViolationThreads } from './documents/violation-threads';
+import { Transcripts } from './documents/transcripts';
+import { Workspace } from './workspace/workspace';
 
 /** Returns at once. The open folders are looked at afterwards. */
 export function registerFeatures(context: vscode.ExtensionContext): void {
@@ -35,7 +35,7 @@ export function registerFeatures(context: vscode.ExtensionContext): void {
   };
   const host = { workspace, previews, startRunner };
   const findings = new FindingsPanel(host);
-  const strays = new StrayThreads(workspace);
+  const strays = new ViolationThreads(workspace);
   context.subscriptions.push(
     log,
     workspace,

@@ -1,6 +1,6 @@
-import type { FollowedRun } from './followed-run';
-import type { Previews } from './previews';
-import type { Workspace } from './workspace';
+import type { FollowedRun } from './workspace/followed-run';
+import type { Previews } from './documents/previews';
+import type { Workspace } from './workspace/workspace';
 
 /** What commands work with. */
 export interface Host {

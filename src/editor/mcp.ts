@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { version } from '../../package.json';
-import type { Project } from './project';
-import type { Workspace } from './workspace';
+import type { Project } from './workspace/project';
+import type { Workspace } from './workspace/workspace';
 
 /** As in `contributes.mcpServerDefinitionProviders`. */
 const PROVIDER = 'shardyard.mcp';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { ApplyMode } from '../run/apply';
+import type { ApplyMode } from '../run/engine';
 
 /** package.json has their defaults and descriptions. */
 interface Settings {

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { count, oneLine } from '../base/text';
-import { decisionsIn } from './inbox';
-import { facts } from './run-facts';
+import { decisionsIn } from './workspace/inbox';
+import { facts } from './workspace/run-facts';
 import { setting } from './settings';
-import type { Workspace } from './workspace';
+import type { Workspace } from './workspace/workspace';
 
 /** One item for all runs, with what is most pressing. It is hidden while nothing is under way. */
 export function createStatusBar(workspace: Workspace): vscode.Disposable {

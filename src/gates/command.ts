@@ -6,7 +6,7 @@ import { pathWithin, unlessMissing } from '../base/files';
 import { describeExit, formatCommand, runProcess, type Command, type ProcessResult } from '../base/process';
 import { tail } from '../base/text';
 import { protectionFor } from '../git/isolation/protection';
-import type { Worktree } from '../git/worktree';
+import type { Worktree } from '../git/worktree/worktree';
 import type { GateResult } from './gate';
 
 const TIMEOUT_MINUTES = 30;

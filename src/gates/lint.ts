@@ -1,7 +1,7 @@
 import { SetupError } from '../base/errors';
 import { scopeMatcher } from '../base/glob';
 import { isRegularFile } from '../git/objects';
-import type { Worktree } from '../git/worktree';
+import type { Worktree } from '../git/worktree/worktree';
 import { oneAtATime } from './exclusive';
 import type { Change, GateProblem, GateResult } from './gate';
 import { findOrigins } from './history';

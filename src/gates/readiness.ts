@@ -4,7 +4,7 @@ import { SetupError } from '../base/errors';
 import { describeExit, runProcess, type Command } from '../base/process';
 import { findProgram, whereSought } from '../base/programs';
 import { tail } from '../base/text';
-import type { Worktree } from '../git/worktree';
+import type { Worktree } from '../git/worktree/worktree';
 import type { Linter } from './linting/linter';
 import { runLinter } from './linting/run';
 import { findLinter, linterEnvironment } from './linting/session';

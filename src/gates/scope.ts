@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { globMatcher } from '../base/glob';
 import { listEntries, readBlobs, type ChangedFile } from '../git/objects';
-import { editedSubmodules, GITLINK } from '../git/submodule-edits';
+import { editedSubmodules, GITLINK } from '../git/worktree/submodule-edits';
 import type { Change } from './gate';
 import { findNameFaults, type NameFault } from './scope-names';
-import { unnamedSteering, type Grant } from './scope-steering';
+import { unnamedSteering, type Grant } from './protected-files';
 
 export interface Stray extends NameFault {
   path: string;

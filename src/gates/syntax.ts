@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { isLfsPointer } from '../git/filters';
+import { isLfsPointer } from '../git/worktree/filters';
 import { isRegularFile, readBlobs } from '../git/objects';
-import { editedSubmodules } from '../git/submodule-edits';
+import { editedSubmodules } from '../git/worktree/submodule-edits';
 import { findDebris } from './debris';
 import type { Change, GateProblem, GateResult } from './gate';
 import { findOrigins, type Version } from './history';

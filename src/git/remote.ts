@@ -1,4 +1,4 @@
-import { gitAsUser } from './as-user';
+import { gitAsUser } from './checkout/as-user';
 import { gitFields, gitLine } from './plumbing';
 import type { Repository } from './repository';
 

@@ -2,9 +2,9 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { version } from '../../package.json';
-import { SERVER_NAME } from '../agents/delegate-server';
+import { SERVER_NAME } from '../agents/delegation/server';
 import { addCheckTool } from './check';
-import { Desk } from './desk';
+import { Runners } from './runners';
 import { addFindingsTool } from './findings';
 import { addStartingTools } from './starting';
 import { addStatusTool } from './status';
@@ -17,7 +17,7 @@ const instructions =
 
 /** `cli` is the program that runs a run. */
 export function serveChat(folder: string, cli: string): void {
-  const desk = new Desk(folder, cli);
+  const desk = new Runners(folder, cli);
   serveStdio(() => {
     const server = new McpServer({ name: SERVER_NAME, title: 'Shardyard', version }, { instructions });
     for (const add of [addCheckTool, addStartingTools, addStatusTool, addFindingsTool]) add(server, desk);

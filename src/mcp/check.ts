@@ -2,9 +2,9 @@ import type { McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { isError } from '../base/errors';
 import { declaredCommands } from '../plan/verification';
-import { readPlanFile, trackedFiles } from '../run/reading';
+import { readPlanFile, trackedFiles } from '../run';
 import { answer, answerSchema, offsetSchema, orError, page, pageShape, short, some } from './answers';
-import { fileIn, type Desk } from './desk';
+import { fileIn, type Runners } from './runners';
 
 const MAX_PROBLEMS = 20;
 
@@ -30,7 +30,7 @@ const outputSchema = answerSchema({
   ...pageShape,
 });
 
-export function addCheckTool(server: McpServer, desk: Desk): void {
+export function addCheckTool(server: McpServer, desk: Runners): void {
   server.registerTool(
     'check',
     {

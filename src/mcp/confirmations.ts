@@ -10,7 +10,7 @@ import {
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { fenceUntrusted, paragraphs, printable, unbroken } from '../base/text';
-import { overviewOf } from '../run/dispatch/overview';
+import { overviewOf } from '../run/engine';
 import type { Consent } from './consent';
 
 /** A dialog that is cut short could hide a command, so a longer question is left to the terminal. */

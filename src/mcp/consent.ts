@@ -5,14 +5,13 @@ import { CONFIG_FILE, loadConfig, parseConfig, type Config } from '../base/confi
 import { Refusal } from '../base/errors';
 import { pathWithin } from '../base/files';
 import { listSome } from '../base/text';
-import { uncommittedFiles } from '../git/checkout';
+import { uncommittedFiles } from '../git/checkout/checkout';
 import { readBlobs } from '../git/objects';
 import type { Repository } from '../git/repository';
 import { declaredCommands } from '../plan/verification';
-import { readReviewRules, RULES_FILE } from '../review/rules';
-import { meaningOf, type Proposal } from '../run/dispatch/proposal';
-import { testCommands, type RunSpec } from '../run/journal/spec';
-import type { DispatchedState } from '../run/journal/state';
+import { readReviewRules, RULES_FILE } from '../review/packets/rules';
+import { meaningOf, type Proposal } from '../run/engine';
+import { testCommands, type DispatchedState, type RunSpec } from '../run';
 
 /* A chat agent can edit any file, so only what is committed, or in the journal, counts as the user's word. */
 

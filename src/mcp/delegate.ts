@@ -2,8 +2,8 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { version } from '../../package.json';
-import { SERVER_NAME } from '../agents/delegate-server';
-import { TaskFile } from '../agents/delegation';
+import { SERVER_NAME } from '../agents/delegation/server';
+import { TaskFile } from '../agents/delegation/task-file';
 import { delegatedTaskSchema, type DelegationOffer } from '../base/delegation';
 import { count, listSome, paragraphs } from '../base/text';
 import { delegationFault } from '../plan/delegation';

@@ -1,12 +1,9 @@
 import type { McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { blocksApply, CRITICALITIES, vendorsOf } from '../base/finding';
-import { findRun } from '../run/catalog';
-import { loadState } from '../run/reading';
-import { runFindings, type RunFinding } from '../run/report/findings';
-import { verdictOf, type Verdict } from '../run/report/verdict';
+import { findRun, loadState, runFindings, verdictOf, type RunFinding, type Verdict } from '../run';
 import { answer, answerSchema, offsetSchema, orError, page, pageShape, short } from './answers';
-import type { Desk } from './desk';
+import type { Runners } from './runners';
 
 const findingSchema = z.object({
   id: z.string(),
@@ -44,7 +41,7 @@ const show = (finding: RunFinding): z.infer<typeof findingSchema> => ({
   resolution: finding.resolution ? short(finding.resolution, 1000) : null,
 });
 
-export function addFindingsTool(server: McpServer, desk: Desk): void {
+export function addFindingsTool(server: McpServer, desk: Runners): void {
   server.registerTool(
     'findings',
     {

@@ -1,19 +1,22 @@
 import type { McpServer, ServerContext } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { options } from '../agents/launching';
+import { options } from '../agents/adapters/launching';
 import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
 import { CONFIG_FILE } from '../base/config';
 import { SetupError } from '../base/errors';
 import { shellLine } from '../base/text';
-import { propose } from '../run/dispatch/dispatch';
-import { overviewOf } from '../run/dispatch/overview';
-import type { Proposal } from '../run/dispatch/proposal';
-import { proposeReview, type ReviewRequest } from '../run/dispatch/reviewing';
-import { writeRecord } from '../run/dispatch/target';
+import {
+  overviewOf,
+  propose,
+  proposeReview,
+  writeRecord,
+  type Proposal,
+  type ReviewRequest,
+} from '../run/engine';
 import { answer, answerSchema, orError, short, some } from './answers';
 import { Confirmations } from './confirmations';
 import { consentFor, type Consent } from './consent';
-import { fileIn, type Desk } from './desk';
+import { fileIn, type Runners } from './runners';
 
 const outputSchema = answerSchema({
   outcome: z.enum(['started', 'needs_confirmation', 'declined', 'nothing_to_review']),
@@ -66,7 +69,7 @@ function tell(next: string, outcome: Output['outcome'], { proposal, reasons }: C
 /** What a tool would start, and the arguments with which the user starts the same. A string says why there is none. */
 type Plan = () => Promise<{ proposal: Proposal; words: string[] } | string>;
 
-function starter(server: McpServer, desk: Desk) {
+function starter(server: McpServer, desk: Runners) {
   const confirmations = new Confirmations(server);
   const start = async (consent: Consent) => {
     await desk.start(consent.proposal);
@@ -112,7 +115,7 @@ function starter(server: McpServer, desk: Desk) {
     });
 }
 
-export function addStartingTools(server: McpServer, desk: Desk): void {
+export function addStartingTools(server: McpServer, desk: Runners): void {
   const start = starter(server, desk);
 
   server.registerTool(

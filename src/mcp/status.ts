@@ -2,21 +2,29 @@ import type { McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { loadConfig } from '../base/config';
 import type { Repository } from '../git/repository';
-import { findRun, listPlans, listRuns } from '../run/catalog';
-import { isSettled } from '../run/journal/job-state';
-import { isDispatched, jobState, type RunState } from '../run/journal/state';
-import { loadState } from '../run/reading';
-import { isApplied } from '../run/report/applied';
-import { runFindings } from '../run/report/findings';
-import { inboxOf } from '../run/report/inbox';
-import { describeSpending, totalSpending } from '../run/report/spending';
-import { phaseOf } from '../run/report/status';
-import { applyBlockers, verdictOf } from '../run/report/verdict';
-import { waitingJobs } from '../run/report/waiting';
-import type { Run } from '../run/run';
-import { hasWork } from '../run/schedule/scheduler';
+import {
+  applyBlockers,
+  describeSpending,
+  findRun,
+  hasWork,
+  inboxOf,
+  isApplied,
+  isDispatched,
+  isSettled,
+  jobState,
+  listPlans,
+  listRuns,
+  loadState,
+  phaseOf,
+  runFindings,
+  totalSpending,
+  verdictOf,
+  waitingJobs,
+  type Run,
+  type RunState,
+} from '../run';
 import { answer, answerSchema, offsetSchema, orError, page, pageShape, short, some } from './answers';
-import type { Desk } from './desk';
+import type { Runners } from './runners';
 
 const MAX_WAIT_SECONDS = 600;
 
@@ -68,7 +76,7 @@ function nextStep(state: RunState, running: boolean): string {
     : `The run has ended, and the user can apply it.${findings}`;
 }
 
-function statusOf(desk: Desk, run: Run, running: boolean, offset: number) {
+function statusOf(desk: Runners, run: Run, running: boolean, offset: number) {
   const state = loadState(run);
   const waits = waitingJobs(state);
   const rank = (id: string) => Number(isSettled(jobState(state, id)));
@@ -110,7 +118,7 @@ function catalogOf(repo: Repository) {
   });
 }
 
-export function addStatusTool(server: McpServer, desk: Desk): void {
+export function addStatusTool(server: McpServer, desk: Runners): void {
   server.registerTool(
     'status',
     {

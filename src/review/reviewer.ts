@@ -2,20 +2,20 @@ import type { AgentQuestion, AskAgent } from '../base/agent-call';
 import { messageOf } from '../base/errors';
 import type { Finding, VendorFinding } from '../base/finding';
 import { unlessEmpty, withoutUndefined } from '../base/values';
-import { objectsIn, readAnswer, type Answer } from './answer';
+import { objectsIn, readAnswer, type Answer } from './answers/answer';
 import { askWithRepair, type Reply } from './asking';
-import type { CommitRange } from './change';
-import { coverageOver, readCoverage, type Coverage } from './coverage';
+import type { CommitRange } from './packets/change';
+import { coverageOver, readCoverage, type Coverage } from './answers/coverage';
 import {
   readVerdicts,
   strictest,
   verdictsFromFindings,
   type CriterionVerdict,
   type Judged,
-} from './criteria';
-import { isAbout, readFixVerdicts, type FixVerdict } from './fix-verdicts';
-import { criteriaOf, type BuiltPackets, type Packet, type ReviewSubject } from './packets';
-import { placeFindings } from './placement';
+} from './answers/criteria';
+import { isAbout, readFixVerdicts, type FixVerdict } from './answers/fix-verdicts';
+import { criteriaOf, type BuiltPackets, type Packet, type ReviewSubject } from './packets/packets';
+import { placeFindings } from './placement/placement';
 import {
   ANSWER_SCHEMA,
   CRITERIA_SCHEMA,
@@ -25,7 +25,7 @@ import {
   verificationPrompt,
   type Task,
 } from './prompts';
-import { openReviewedTree, type ReviewedTree } from './reviewed-tree';
+import { openReviewedTree, type ReviewedTree } from './placement/reviewed-tree';
 
 /** A review with an error is never a pass. Its findings are those that did arrive. */
 export interface Review {

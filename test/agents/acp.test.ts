@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { acp } from '../../src/agents/acp';
+import { acp } from '../../src/agents/adapters/acp';
 import { scriptedCall } from './scripted-call';
 
 /** An agent that answers each request with the next reply, and keeps all that it hears. A reply follows its notices. */

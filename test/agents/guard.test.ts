@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { guardCommand, guardLine } from '../../src/agents/guard-command';
-import { refusalToWrite } from '../../src/agents/write-rule';
+import { guardCommand, guardLine } from '../../src/agents/guard/command';
+import { refusalToWrite } from '../../src/agents/guard/write-rule';
 import { scriptedCall } from './scripted-call';
 
 describe('the write guard', () => {

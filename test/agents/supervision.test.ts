@@ -3,7 +3,7 @@ import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { mock } from 'node:test';
 import { onPath } from '../../scripts/tools.mjs';
-import { SessionUsage } from '../../src/agents/session-usage';
+import { SessionUsage } from '../../src/agents/adapters/session-usage';
 import { Supervision } from '../../src/agents/supervision';
 import { killMarked, processIdentity } from '../../src/base/process-tree';
 import { until } from '../support/project';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import * as z from 'zod';
 import { adapterFor } from '../../src/agents/adapters';
-import { scopePolicy } from '../../src/agents/gemini-policy';
+import { scopePolicy } from '../../src/agents/adapters/gemini-policy';
 import { scopeMatcher } from '../../src/base/glob';
 import { ANSWER_SCHEMA } from '../../src/review/prompts';
 import { scratchFolder } from '../support/scratch';

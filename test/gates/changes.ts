@@ -4,7 +4,7 @@ import { checkLint } from '../../src/gates/lint';
 import { resolveLinters } from '../../src/gates/linters';
 import { requireLinter } from '../../src/gates/readiness';
 import { changedFiles, listFiles } from '../../src/git/objects';
-import { WorktreePool } from '../../src/git/pool';
+import { WorktreePool } from '../../src/git/pool/pool';
 import { openRepository } from '../../src/git/repository';
 import { writeFiles } from '../support/scratch';
 

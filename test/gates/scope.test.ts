@@ -120,7 +120,13 @@ describe('steering files', () => {
   });
 
   it('do not include everyday files, or names that are only alike', () => {
-    const files = ['package.json', 'pyproject.toml', 'tsconfig.json', 'src/agents/claude.ts', 'my.gitignore'];
+    const files = [
+      'package.json',
+      'pyproject.toml',
+      'tsconfig.json',
+      'src/agents/adapters/claude.ts',
+      'my.gitignore',
+    ];
     for (const file of [...files, '.github/CODEOWNERS', 'docs/runs.md', 'src/docs/runs/a.js'])
       assert.equal(refusal(file, ['**']), undefined, file);
   });

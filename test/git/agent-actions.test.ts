@@ -3,7 +3,7 @@ import { execSync } from 'node:child_process';
 import { findStrays } from '../../src/gates/scope';
 import { checkSyntax } from '../../src/gates/syntax';
 import { changedFiles } from '../../src/git/objects';
-import { WorktreePool } from '../../src/git/pool';
+import { WorktreePool } from '../../src/git/pool/pool';
 import { openRepository } from '../../src/git/repository';
 import { scratchRepo } from '../support/scratch';
 import { ACTIONS } from './agent-actions';

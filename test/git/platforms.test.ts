@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { realpathSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { WorktreePool } from '../../src/git/pool';
+import { WorktreePool } from '../../src/git/pool/pool';
 import { findBash } from '../../src/git/program';
 import { asOnWindows } from '../support/platform';
 import { scratchFolder, writeFiles } from '../support/scratch';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
-import { WorktreePool } from '../../src/git/pool';
+import { WorktreePool } from '../../src/git/pool/pool';
 import { openRepository } from '../../src/git/repository';
 import { scratchRepo } from '../support/scratch';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { reservePorts } from '../../src/git/ports';
+import { reservePorts } from '../../src/git/pool/ports';
 import { scratchFolder } from '../support/scratch';
 
 describe('port ranges', () => {

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { WorktreePool } from '../../src/git/pool';
-import { idleSlots, removeSlots } from '../../src/git/pool-removal';
+import { WorktreePool } from '../../src/git/pool/pool';
+import { idleSlots, removeSlots } from '../../src/git/pool/removal';
 import { openRepository } from '../../src/git/repository';
 import { scratchFolder, scratchRepo, writeFiles } from '../support/scratch';
 

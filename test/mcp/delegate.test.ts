@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { TaskFile } from '../../src/agents/delegation';
+import { TaskFile } from '../../src/agents/delegation/task-file';
 import { bareEnvironment } from '../support/programs';
 import { scratchFolder, writeFiles } from '../support/scratch';
 import { connect } from './client';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { blocksApply } from '../../src/base/finding';
-import { mergeFindings } from '../../src/review/consensus';
+import { mergeFindings } from '../../src/review/consensus/consensus';
 import { describeWithCorpus } from '../support/corpus';
 import { countPairs, keyedSets, score } from './key';
 import { at, finding, source } from './support';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { crossCheck } from '../../src/review/cross-check';
+import { crossCheck } from '../../src/review/checks/cross-check';
 import { answerWith, at, finding, scripted } from './support';
 
 const lone = (description, index) => ({

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { mergeFindings } from '../../src/review/consensus';
-import { matchEarlier } from '../../src/review/earlier-findings';
+import { mergeFindings } from '../../src/review/consensus/consensus';
+import { matchEarlier } from '../../src/review/consensus/earlier-findings';
 import { at, finding, source } from './support';
 
 const merged = (text, line = 12, more = {}) =>

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { factCheck } from '../../src/review/fact-check';
+import { factCheck } from '../../src/review/checks/fact-check';
 import { at, finding, packetsOf, scripted, subjectOf } from './support';
 
 const CART = `function total(items) {

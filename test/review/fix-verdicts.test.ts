@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { mergeFindings } from '../../src/review/consensus';
-import { settleFixes } from '../../src/review/fix-verdicts';
+import { mergeFindings } from '../../src/review/consensus/consensus';
+import { settleFixes } from '../../src/review/answers/fix-verdicts';
 import { at, finding, review, scripted, source, subjectOf } from './support';
 
 const faults = [

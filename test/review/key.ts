@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { mergeFindings } from '../../src/review/consensus';
-import { readFindingsFile } from '../../src/review/findings-file';
+import { mergeFindings } from '../../src/review/consensus/consensus';
+import { readFindingsFile } from '../../src/review/answers/findings-file';
 import { corpusFolder } from '../support/corpus';
 
 export const findingsFolder = path.join(corpusFolder, 'findings');

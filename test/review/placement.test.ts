@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mergeFindings } from '../../src/review/consensus';
+import { mergeFindings } from '../../src/review/consensus/consensus';
 import { answerWith, at, finding, review, scripted, source, subjectOf } from './support';
 
 const BEFORE = `function net(items) {

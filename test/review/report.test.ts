@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import MarkdownIt from 'markdown-it';
-import { mergeFindings } from '../../src/review/consensus';
+import { mergeFindings } from '../../src/review/consensus/consensus';
 import { toMarkdown } from '../../src/review/report/markdown';
 import { reportJson } from '../../src/review/report/report';
 import { toSarif } from '../../src/review/report/sarif';

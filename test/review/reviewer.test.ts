@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mergeFindings } from '../../src/review/consensus';
+import { mergeFindings } from '../../src/review/consensus/consensus';
 import { reviewChange, verifyTask } from '../../src/review/reviewer';
 import { answerWith, at, finding, packetsOf, review, scripted, source, subjectOf } from './support';
 

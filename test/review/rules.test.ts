@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { SetupError } from '../../src/base/errors';
-import { readReviewRules } from '../../src/review/rules';
+import { readReviewRules } from '../../src/review/packets/rules';
 
 describe('the review rules file', () => {
   const FULL = {

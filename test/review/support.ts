@@ -1,7 +1,7 @@
 import { openRepository } from '../../src/git/repository';
-import { buildPackets } from '../../src/review/packets';
+import { buildPackets } from '../../src/review/packets/packets';
 import { reviewChange } from '../../src/review/reviewer';
-import { readReviewRules } from '../../src/review/rules';
+import { readReviewRules } from '../../src/review/packets/rules';
 import { scratchRepo } from '../support/scratch';
 
 export const finding = (description, more = {}) => ({

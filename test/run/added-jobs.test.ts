@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { scopeMatcher } from '../../src/base/glob';
-import { decisionEvent } from '../../src/run/decisions';
-import { fixJobs } from '../../src/run/fixes';
-import { fold } from '../../src/run/journal/fold';
-import { jobAccount } from '../../src/run/journal/ledger';
-import { initialState } from '../../src/run/journal/state';
-import { scopeOfAll } from '../../src/run/merged-scope';
-import { childrenFor } from '../../src/run/runner/delegating';
+import { decisionEvent } from '../../src/run/model/decisions';
+import { fixJobs } from '../../src/run/model/fix-jobs';
+import { fold } from '../../src/run/model/fold';
+import { jobAccount } from '../../src/run/model/ledger';
+import { initialState } from '../../src/run/model/state';
+import { scopeOfAll } from '../../src/run/model/merged-scope';
+import { childrenFor } from '../../src/run/attempt/delegation';
 import { Admissions } from '../../src/run/schedule/admission';
 import { specOf } from './specs';
 

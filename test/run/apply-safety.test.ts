@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { APPLY_MODES, applyRun, NotReady, OtherBranch } from '../../src/run/apply';
-import { catchUpWithGit } from '../../src/run/apply-recovery';
-import { phaseOf } from '../../src/run/report/status';
-import { requireState, submit } from '../../src/run/requests';
+import { APPLY_MODES, applyRun, NotReady, OtherBranch } from '../../src/run/actions/apply/apply';
+import { catchUpWithGit } from '../../src/run/actions/apply/recovery';
+import { phaseOf } from '../../src/run/view/status';
+import { requireState, submit } from '../../src/run/store/requests';
 import { project } from '../support/project';
 import { copyOf } from './copies';
 

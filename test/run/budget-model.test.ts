@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { parseAmount } from '../../src/base/amounts';
-import { fold } from '../../src/run/journal/fold';
-import { initialState } from '../../src/run/journal/state';
+import { fold } from '../../src/run/model/fold';
+import { initialState } from '../../src/run/model/state';
 import { hasWork, schedule, spentCap } from '../../src/run/schedule/scheduler';
 import { specOf } from './specs';
 

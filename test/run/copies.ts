@@ -1,6 +1,6 @@
 import { cpSync } from 'node:fs';
 import { openRepository } from '../../src/git/repository';
-import { Run } from '../../src/run/run';
+import { Run } from '../../src/run/store/run';
 import { scratchRepo } from '../support/scratch';
 
 /** A copy of a project with its run `demo`, which is far cheaper than another dispatch. */

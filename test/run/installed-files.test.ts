@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { WorktreePool } from '../../src/git/pool';
+import { WorktreePool } from '../../src/git/pool/pool';
 import { openRepository } from '../../src/git/repository';
-import { Workbench } from '../../src/run/runner/workbench';
+import { Workbench } from '../../src/run/attempt/workbench';
 import { project } from '../support/project';
 import { scratchFolder, scratchRepo, writeFiles } from '../support/scratch';
 

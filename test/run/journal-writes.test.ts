@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { JournalWriter } from '../../src/run/journal/journal';
-import { JournalReader, readState } from '../../src/run/journal/reader';
-import { Run } from '../../src/run/run';
+import { JournalWriter } from '../../src/run/store/journal';
+import { JournalReader, readState } from '../../src/run/store/reader';
+import { Run } from '../../src/run/store/run';
 import { scratchFolder } from '../support/scratch';
 import { specOf } from './specs';
 

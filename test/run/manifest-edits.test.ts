@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { openRepository } from '../../src/git/repository';
-import { accept, materialize, propose } from '../../src/run/dispatch/dispatch';
+import { accept, materialize, propose } from '../../src/run/proposal/dispatch';
 import { project } from '../support/project';
 
 const task = (n, title, ...files) =>

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { parse, stringify } from 'yaml';
 import { openRepository } from '../../src/git/repository';
-import { listRuns } from '../../src/run/catalog';
-import { proposeTicks } from '../../src/run/ticking';
+import { listRuns } from '../../src/run/store/catalog';
+import { proposeTicks } from '../../src/run/actions/tick';
 import { manifestOf, project, RECORD, statuses } from '../support/project';
 
 const called = (p) => p.calls({ role: 'implement' }).map((call) => call.job);

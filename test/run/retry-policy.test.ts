@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { fold } from '../../src/run/journal/fold';
-import { initialState } from '../../src/run/journal/state';
+import { fold } from '../../src/run/model/fold';
+import { initialState } from '../../src/run/model/state';
 import { planRetry } from '../../src/run/schedule/retries';
 import { schedule } from '../../src/run/schedule/scheduler';
 import { specOf } from './specs';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { openRepository } from '../../src/git/repository';
-import { proposeReview } from '../../src/run/dispatch/reviewing';
+import { proposeReview } from '../../src/run/proposal/review';
 import { project, RECORD, until } from '../support/project';
 import { CODE, division, reviewed } from './reviews';
 

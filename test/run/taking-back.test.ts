@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { appliedUpTo } from '../../src/run/applied';
-import { APPLY_MODES, applyRun } from '../../src/run/apply';
-import { planPush } from '../../src/run/pull-request/pushing';
-import { requireState } from '../../src/run/requests';
+import { appliedUpTo } from '../../src/run/actions/apply/applied';
+import { APPLY_MODES, applyRun } from '../../src/run/actions/apply/apply';
+import { planPush } from '../../src/run/actions/pull-request/push';
+import { requireState } from '../../src/run/store/requests';
 import { project } from '../support/project';
 import { copyOf } from './copies';
 

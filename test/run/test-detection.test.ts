@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { formatCommand } from '../../src/base/process';
 import { openRepository } from '../../src/git/repository';
-import { detectTests } from '../../src/run/dispatch/test-detection';
+import { detectTests } from '../../src/run/proposal/detect/tests';
 import { withPath } from '../gates/changes';
 import { bareEnvironment } from '../support/programs';
 import { scratchRepo } from '../support/scratch';

@@ -1,5 +1,5 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
-import { JOURNAL_VERSION } from '../../src/run/journal/events';
+import { JOURNAL_VERSION } from '../../src/run/model/events';
 import { specOf } from './specs';
 
 export const DISPATCH_TIME = Date.parse('2026-12-01T09:00:00Z');

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync } from 'node:fs';
-import { Timeline } from '../../src/run/report/timeline';
-import { Run } from '../../src/run/run';
+import { Timeline } from '../../src/run/view/timeline';
+import { Run } from '../../src/run/store/run';
 import { scratchFolder } from '../support/scratch';
 import { attempt, DISPATCH_TIME, landing, timedJournal } from './timed-journal';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { overviewOf } from '../../src/run/dispatch/overview';
-import { assumedCost } from '../../src/run/runner/assumed-cost';
+import { overviewOf } from '../../src/run/proposal/overview';
+import { assumedCost } from '../../src/run/attempt/assumed-cost';
 import { project, statuses } from '../support/project';
 import { specOf } from './specs';
 

@@ -1,14 +1,12 @@
 import * as vscode from 'vscode';
 import { SetupError } from '../../base/errors';
 import { clip } from '../../base/text';
-import { isDispatched } from '../../run/journal/state';
-import { findingsNamed, runFindings, type RunFinding } from '../../run/report/findings';
-import { submit } from '../../run/requests';
-import { requestFix } from '../deciding';
-import { trustedCommand } from '../handlers';
+import { findingsNamed, isDispatched, runFindings, submit, type RunFinding } from '../../run';
+import { requestFix } from '../commands/decide';
+import { trustedCommand } from '../commands/handlers';
 import type { Host } from '../host';
 import { inert } from '../messages';
-import type { RunSubject } from '../subjects';
+import type { RunSubject } from '../commands/subjects';
 import { noteOf } from './notes';
 import { argumentsOf } from './offers';
 import type { Threads } from './threads';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { clip, oneLine } from '../../base/text';
-import type { FollowedRun } from '../followed-run';
+import type { FollowedRun } from '../workspace/followed-run';
 import type { Note } from './notes';
 import { eachInSlices } from '../slices';
 

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { stampOf } from '../../base/files';
-import { currentBranch } from '../../git/checkout';
+import { currentBranch } from '../../git/checkout/checkout';
 import { gitFields } from '../../git/plumbing';
 import { headCommit, type Repository } from '../../git/repository';
-import { checkoutTree, mergeBase } from '../../git/working-change';
-import { landings, type DispatchedState } from '../../run/journal/state';
+import { checkoutTree, mergeBase } from '../../git/checkout/working-change';
+import { landings, type DispatchedState } from '../../run';
 
 /* How the user's checkout stands to the commits that were reviewed. */
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { isDispatched } from '../../run/journal/state';
-import type { FollowedRun } from '../followed-run';
+import { isDispatched } from '../../run';
+import type { FollowedRun } from '../workspace/followed-run';
 import type { Host } from '../host';
 import { logFault } from '../messages';
-import type { Workspace } from '../workspace';
+import type { Workspace } from '../workspace/workspace';
 import { registerActions } from './actions';
 import { Board } from './board';
 import { registerOffers } from './offers';

@@ -1,8 +1,13 @@
 import { blocksApply, vendorsOf, type Disposition, type Finding, type LineRange } from '../../base/finding';
 import type { GateProblem } from '../../gates/gate';
-import type { JobState } from '../../run/journal/job-state';
-import { jobState, type RunState } from '../../run/journal/state';
-import { closedFindings, runFindings, type RunFinding } from '../../run/report/findings';
+import {
+  closedFindings,
+  jobState,
+  runFindings,
+  type JobState,
+  type RunFinding,
+  type RunState,
+} from '../../run';
 import { eachInSlices } from '../slices';
 
 /** What one vendor, or one gate, says. */

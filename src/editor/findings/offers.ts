@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { clip } from '../../base/text';
 import { inert } from '../messages';
-import { SCHEME } from '../revisions';
-import type { Workspace } from '../workspace';
+import { SCHEME } from '../documents/revisions';
+import type { Workspace } from '../workspace/workspace';
 import { headlineOf, toDiagnostic, type Board, type Mark } from './board';
 
 /** Lenses and threads are drawn in the text, so a document has them for only this many of its findings. */

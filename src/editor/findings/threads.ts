@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { oneLine, printable } from '../../base/text';
-import { keepProblemsInFront } from '../comments-panel';
+import { keepProblemsInFront } from './comments-panel';
 import { remarksOn, type Board, type Mark } from './board';
 import type { Note } from './notes';
 import { MAX_INLINE, traitsOf } from './offers';

@@ -3,14 +3,19 @@ import { formatProblem, isError } from '../../base/errors';
 import { stampOf } from '../../base/files';
 import { clip, oneLine } from '../../base/text';
 import type { Job } from '../../plan/manifest';
-import { jobState, selectedJobs } from '../../run/journal/state';
-import { nameOf, readPlanFile, type PlanFile } from '../../run/reading';
-import { Timeline } from '../../run/report/timeline';
-import { describeJob } from '../../run/report/wording';
-import type { FollowedRun } from '../followed-run';
+import {
+  describeJob,
+  jobState,
+  nameOf,
+  readPlanFile,
+  selectedJobs,
+  Timeline,
+  type PlanFile,
+} from '../../run';
+import type { FollowedRun } from '../workspace/followed-run';
 import { lineRange } from '../messages';
-import type { Project } from '../project';
-import { facts } from '../run-facts';
+import type { Project } from '../workspace/project';
+import { facts } from '../workspace/run-facts';
 import { eachInSlices } from '../slices';
 import type { Address, ShownJob, Update } from './protocol';
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { configJsonSchema, manifestJsonSchema, workPackagesJsonSchema } from '../../plan/json-schemas';
 import { suggest } from './suggestions';
-import type { Workspace } from '../workspace';
+import type { Workspace } from '../workspace/workspace';
 
 /** It reads the schemas that package.json names, and does more with them. */
 const YAML_EXTENSION = 'redhat.vscode-yaml';

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { lineRange } from '../messages';
 import { setting } from '../settings';
-import type { Workspace } from '../workspace';
+import type { Workspace } from '../workspace/workspace';
 
 const DISPATCH = { title: 'Dispatch plan', command: 'shardyard.dispatchPlan' };
 const MATERIALIZE = { title: 'Materialize', command: 'shardyard.materialize' };

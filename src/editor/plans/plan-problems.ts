@@ -3,10 +3,10 @@ import { parseConfig } from '../../base/config';
 import { isError, SetupError, type Problem } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { ALL_TICKED, checkPlan } from '../../plan/check';
-import { planContext } from '../../run/reading';
+import { planContext } from '../../run';
 import { logFault } from '../messages';
-import type { KnownFile } from '../project';
-import type { Workspace } from '../workspace';
+import type { KnownFile } from '../workspace/project';
+import type { Workspace } from '../workspace/workspace';
 
 const TYPING_PAUSE_MS = 300;
 

@@ -1,10 +1,10 @@
 import type * as vscode from 'vscode';
 import { count, listSome } from '../../base/text';
 import { formatGateProblem, type GateResult } from '../../gates/gate';
-import { describeEscalation, type Attempt, type JobState } from '../../run/journal/job-state';
+import { describeEscalation, type Attempt, type JobState } from '../../run';
 import { openCommand } from '../messages';
-import { revisionUri } from '../revisions';
-import { icon, ICONS, type Row, type Subject } from '../tree';
+import { revisionUri } from '../documents/revisions';
+import { icon, ICONS, type Row, type Subject } from './tree';
 
 const MAX_PROBLEM_ROWS = 100;
 

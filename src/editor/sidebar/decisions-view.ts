@@ -1,15 +1,13 @@
 import * as vscode from 'vscode';
 import { count } from '../../base/text';
-import { jobState, type RunState } from '../../run/journal/state';
-import { runFindings } from '../../run/report/findings';
-import type { InboxItem } from '../../run/report/inbox';
-import { decisionsIn } from '../inbox';
+import { jobState, runFindings, type InboxItem, type RunState } from '../../run';
+import { decisionsIn } from '../workspace/inbox';
 import { openCommand } from '../messages';
-import { revisionUri } from '../revisions';
-import type { RunSubject } from '../subjects';
-import { jobTraits } from '../traits';
-import { icon, ICONS, PART, type Row } from '../tree';
-import type { Workspace } from '../workspace';
+import { revisionUri } from '../documents/revisions';
+import type { RunSubject } from '../commands/subjects';
+import { jobTraits } from './traits';
+import { icon, ICONS, PART, type Row } from './tree';
+import type { Workspace } from '../workspace/workspace';
 import { reviewCommand, strayRows } from './job-rows';
 import { RowProvider } from './row-provider';
 

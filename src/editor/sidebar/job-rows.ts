@@ -3,17 +3,22 @@ import * as vscode from 'vscode';
 import { count, oneLine } from '../../base/text';
 import { changedFiles } from '../../git/objects';
 import type { Job } from '../../plan/manifest';
-import type { Violation } from '../../run/journal/events';
-import type { JobState, JobStatus } from '../../run/journal/job-state';
-import { isAdded } from '../../run/journal/spec';
-import { jobState, type RunState } from '../../run/journal/state';
-import { describeSpending, type Spending } from '../../run/report/spending';
-import { describeJob } from '../../run/report/wording';
-import { changeOf } from '../changes';
-import { revisionUri } from '../revisions';
-import type { JobSubject, RunSubject } from '../subjects';
-import { jobTraits } from '../traits';
-import { faultRows, icon, ICONS, type Row } from '../tree';
+import {
+  describeJob,
+  describeSpending,
+  isAdded,
+  jobState,
+  type JobState,
+  type JobStatus,
+  type RunState,
+  type Spending,
+  type Violation,
+} from '../../run';
+import { changeOf } from '../documents/changes';
+import { revisionUri } from '../documents/revisions';
+import type { JobSubject, RunSubject } from '../commands/subjects';
+import { jobTraits } from './traits';
+import { faultRows, icon, ICONS, type Row } from './tree';
 import { attemptRow, gateRow, reviewerRows } from './attempt-rows';
 
 const MAX_FILE_ROWS = 300;

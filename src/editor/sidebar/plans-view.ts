@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 import { isError } from '../../base/errors';
 import { listSome } from '../../base/text';
-import { readPlanFile } from '../../run/reading';
+import { readPlanFile } from '../../run';
 import { openCommand } from '../messages';
 import { labelOfPlan } from '../plans/label';
-import type { Project } from '../project';
+import type { Project } from '../workspace/project';
 import { RowProvider } from './row-provider';
-import { byProject, checklistRows, faultRows, icon, ICONS, type Row } from '../tree';
-import type { Workspace } from '../workspace';
+import { byProject, checklistRows, faultRows, icon, ICONS, type Row } from './tree';
+import type { Workspace } from '../workspace/workspace';
 
 export function createPlansView(workspace: Workspace): vscode.Disposable {
   const roots = async () => {

@@ -1,13 +1,19 @@
 import type * as vscode from 'vscode';
 import { count } from '../../base/text';
-import { isSettled } from '../../run/journal/job-state';
-import type { RunState } from '../../run/journal/state';
-import { acceptanceOf, criteriaOf, excludedFiles, removedFindings } from '../../run/report/review-report';
-import { passVerdicts, type Verdict } from '../../run/report/verdict';
-import { facts } from '../run-facts';
-import type { RunSubject } from '../subjects';
-import { runTraits } from '../traits';
-import { groupRows, icon, ICONS, type Row } from '../tree';
+import {
+  acceptanceOf,
+  criteriaOf,
+  excludedFiles,
+  isSettled,
+  passVerdicts,
+  removedFindings,
+  type RunState,
+  type Verdict,
+} from '../../run';
+import { facts } from '../workspace/run-facts';
+import type { RunSubject } from '../commands/subjects';
+import { runTraits } from './traits';
+import { groupRows, icon, ICONS, type Row } from './tree';
 
 const PASSES = [
   ['spec', 'Spec compliance'],

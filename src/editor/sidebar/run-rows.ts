@@ -1,15 +1,20 @@
 import * as vscode from 'vscode';
 import { formatAmount } from '../../base/amounts';
 import type { Job } from '../../plan/manifest';
-import { isDispatched, jobState, type RunState } from '../../run/journal/state';
-import { describeBlames } from '../../run/report/blames';
-import { describeSpending, spendingByJob } from '../../run/report/spending';
-import { untilChanged, type FollowedRun } from '../followed-run';
+import {
+  describeBlames,
+  describeSpending,
+  isDispatched,
+  jobState,
+  spendingByJob,
+  type RunState,
+} from '../../run';
+import { untilChanged, type FollowedRun } from '../workspace/followed-run';
 import { openCommand } from '../messages';
-import { facts } from '../run-facts';
-import type { RunSubject } from '../subjects';
-import { runTraits } from '../traits';
-import { checklistRows, icon, ICONS, PART, type Row } from '../tree';
+import { facts } from '../workspace/run-facts';
+import type { RunSubject } from '../commands/subjects';
+import { runTraits } from './traits';
+import { checklistRows, icon, ICONS, PART, type Row } from './tree';
 import { jobRow } from './job-rows';
 import { judgementRows, reviewRows } from './review-rows';
 

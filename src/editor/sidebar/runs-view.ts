@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { FollowedRun } from '../followed-run';
-import { byProject } from '../tree';
-import type { Workspace } from '../workspace';
+import type { FollowedRun } from '../workspace/followed-run';
+import { byProject } from './tree';
+import type { Workspace } from '../workspace/workspace';
 import { RowProvider } from './row-provider';
 import { keysOfJob, runRow } from './run-rows';
 

@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { CONFIG_FILE } from '../../base/config';
-import { diagnose, type Checkup } from '../../run/doctor';
-import { writeStarterConfig } from '../../run/starter-config';
-import { plainCommand } from '../handlers';
+import { diagnose, writeStarterConfig, type Checkup } from '../../run/engine';
+import { plainCommand } from '../commands/handlers';
 import type { Host } from '../host';
 import { openAt } from '../messages';
-import type { Project } from '../project';
+import type { Project } from '../workspace/project';
 import { RowProvider } from './row-provider';
-import { byProject, faultRows, icon, ICONS, type Row, type Subject } from '../tree';
+import { byProject, faultRows, icon, ICONS, type Row, type Subject } from './tree';
 import { requireTrust } from '../trust';
-import type { Workspace } from '../workspace';
+import type { Workspace } from '../workspace/workspace';
 
 const VIEW = 'shardyard.tools';
 

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { unlessMissing } from '../../base/files';
-import { includedFiles } from '../../git/included';
+import { includedFiles } from '../../git/pool/included';
 import type { Repository } from '../../git/repository';
 import type { Secret } from './secretlint';
 

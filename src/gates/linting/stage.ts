@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } f
 import path from 'node:path';
 import { listFolder, pathWithin, unlessMissing } from '../../base/files';
 import { runGit } from '../../git/plumbing';
-import type { Worktree } from '../../git/worktree';
+import type { Worktree } from '../../git/worktree/worktree';
 import type { Linter, Packages } from './linter';
 
 /** A folder in which linters see one revision at a time. */

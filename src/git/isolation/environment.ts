@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { pathWithin, unlessMissing } from '../../base/files';
-import type { Worktree } from '../worktree';
+import type { Worktree } from '../worktree/worktree';
 import { protectionFor, TOOL_STATE } from './protection';
 import { activeEnvironment, makeLayer, programsOf } from './python-layers';
 import { importedFolders } from './python-path';

@@ -1,7 +1,7 @@
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
 import type { Protection } from '../../base/read-only';
-import type { Worktree } from '../worktree';
+import type { Worktree } from '../worktree/worktree';
 import { activeEnvironment } from './python-layers';
 
 /** Variables that name a tool's downloads or state, which CI and direnv often put inside the checkout. */

@@ -1,7 +1,7 @@
 import { blocksApply } from '../../base/finding';
 import { listSome } from '../../base/text';
 import { withoutUndefined } from '../../base/values';
-import { mergeFindings, type VendorFindings } from '../consensus';
+import { mergeFindings, type VendorFindings } from '../consensus/consensus';
 import type { ReviewReport } from './report';
 
 const QUORUM = 2;

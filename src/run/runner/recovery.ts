@@ -1,9 +1,9 @@
-import { leftOutOf } from '../../git/lease';
+import { leftOutOf } from '../../git/pool/lease';
 import { changedFiles } from '../../git/objects';
 import { resolveCommit } from '../../git/repository';
-import { shelvedBeside } from '../../git/shelved';
-import type { RunContext } from './context';
-import { nameShelvedWork } from './shelved-work';
+import { shelvedBeside } from '../../git/worktree/shelved';
+import type { RunContext } from '../attempt/context';
+import { nameShelvedWork } from '../attempt/shelved-work';
 
 /** Closes the attempts that an earlier runner never saw end, keeping what their agents had written. */
 export async function closeOpenAttempts(context: RunContext): Promise<void> {

@@ -5,13 +5,13 @@ import { changedFiles, commitTree, mergeCommits } from '../../git/objects';
 import { checkoutsOf, moveRef, setRef } from '../../git/refs';
 import { resolveCommit } from '../../git/repository';
 import type { Job } from '../../plan/manifest';
-import { tipFor } from '../journal/family';
-import { commitMessageOf } from '../journal/spec';
-import { jobState, type DispatchedState } from '../journal/state';
-import { checkMergedContent } from './content';
-import { notice, type RunContext } from './context';
-import { conflictProblems } from './rebasing';
-import { findMergedStrays } from './violations';
+import { tipFor } from '../model/family';
+import { commitMessageOf } from '../model/spec';
+import { jobState, type DispatchedState } from '../model/state';
+import { checkMergedContent } from '../attempt/gates/content';
+import { notice, type RunContext } from '../attempt/context';
+import { conflictProblems } from '../attempt/rebasing';
+import { findMergedStrays } from '../attempt/gates/scope';
 
 /** With `holds`, the user may approve what is wrong. */
 type MergeResult = GateResult & { holds?: Hold[] };

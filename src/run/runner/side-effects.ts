@@ -3,10 +3,10 @@ import path from 'node:path';
 import { messageOf } from '../../base/errors';
 import { readOwnJson, writeAtomically } from '../../base/files';
 import { listSome } from '../../base/text';
-import { changedMarks, takeFootprint, type Footprint } from '../../git/footprint';
+import { changedMarks, takeFootprint, type Footprint } from '../../git/checkout/footprint';
 import { setRef } from '../../git/refs';
-import { commitUncommitted, type UncommittedWork } from '../../git/uncommitted';
-import { notice, type RunContext } from './context';
+import { commitUncommitted, type UncommittedWork } from '../../git/checkout/uncommitted';
+import { notice, type RunContext } from '../attempt/context';
 
 const ADVICE = 'If that was not you, it was an agent. Nothing was undone.';
 

@@ -1,10 +1,10 @@
 import type { Backend } from '../../agents/backends';
 import type { FailureClass } from '../../base/agent-call';
 import { addAmounts, mapUnits, UNITS, type Amount, type Unit } from '../../base/amounts';
-import { ancestorsOf, descendantsOf } from '../journal/family';
-import { isJobAccount, jobAccount, jobOfAccount, type Breaker, type Hold } from '../journal/ledger';
-import { isAdded } from '../journal/spec';
-import { selectedJobs, type DispatchedState } from '../journal/state';
+import { ancestorsOf, descendantsOf } from '../model/family';
+import { isJobAccount, jobAccount, jobOfAccount, type Breaker, type Hold } from '../model/ledger';
+import { isAdded } from '../model/spec';
+import { selectedJobs, type DispatchedState } from '../model/state';
 
 /** Why an agent cannot be called now. */
 export type Wait =

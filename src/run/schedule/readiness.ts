@@ -1,9 +1,9 @@
 import { isSource } from '../../gates/contracts/module';
 import { remainingPathLengths } from '../../plan/graph';
 import type { Job, Manifest } from '../../plan/manifest';
-import { ancestorsOf, openChildren } from '../journal/family';
-import { isSettled } from '../journal/job-state';
-import { jobState, selectedJobs, type DispatchedState, type RunState } from '../journal/state';
+import { ancestorsOf, openChildren } from '../model/family';
+import { isSettled } from '../model/job-state';
+import { jobState, selectedJobs, type DispatchedState, type RunState } from '../model/state';
 
 /* Which jobs the graph, the locks and the user's decisions let go ahead. */
 

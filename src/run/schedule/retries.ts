@@ -1,6 +1,6 @@
 import type { Failure, FailureClass } from '../../base/agent-call';
-import type { LedgerEvent } from '../journal/ledger';
-import type { DispatchedState } from '../journal/state';
+import type { LedgerEvent } from '../model/ledger';
+import type { DispatchedState } from '../model/state';
 import { isOpen } from './admission';
 
 const RETRIES: Partial<Record<FailureClass, number>> = {

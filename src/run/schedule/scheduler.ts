@@ -1,11 +1,11 @@
 import type { Backend } from '../../agents/backends';
 import type { Job } from '../../plan/manifest';
-import { fixableBlames, fixableFindings } from '../fixes';
-import { needsAgent } from '../journal/job-state';
-import { jobAccount, judgementAccount, reviewAccount, type Hold } from '../journal/ledger';
-import { vendorsHeard } from '../journal/panel';
-import { agentFor, judgesOf, testCommands } from '../journal/spec';
-import { jobState, openJobs, panelsOf, perEvent, type DispatchedState } from '../journal/state';
+import { fixableBlames, fixableFindings } from '../model/fix-jobs';
+import { needsAgent } from '../model/job-state';
+import { jobAccount, judgementAccount, reviewAccount, type Hold } from '../model/ledger';
+import { vendorsHeard } from '../model/panel';
+import { agentFor, judgesOf, testCommands } from '../model/spec';
+import { jobState, openJobs, panelsOf, perEvent, type DispatchedState } from '../model/state';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
 import { awaitsCi, isReviewHeld } from './ci';
 import { awaitsPartitionReview, awaitsTracing, heldLocks, holdsJobs, readyJobs } from './readiness';

@@ -57,8 +57,8 @@ const STAND_INS = {
     },
   },
   'git/isolation/environment': { agentPlace: ({ env }) => ({ env }) },
-  'git/lease': { leftOutOf: async () => [] },
-  'git/shelved': { shelvedBeside: async () => [] },
+  'git/pool/lease': { leftOutOf: async () => [] },
+  'git/worktree/shelved': { shelvedBeside: async () => [] },
   'git/refs': {
     checkoutsOf: async () => [],
     setRef: async () => undefined,
@@ -86,24 +86,24 @@ const STAND_INS = {
       );
     },
   },
-  'run/runner/secrecy': { hideSecretsIn: async () => undefined },
-  'run/runner/content': {
+  'run/attempt/secrecy': { hideSecretsIn: async () => undefined },
+  'run/attempt/gates/content': {
     checkJobContent: async () => ({ problems: [], unchecked: [], holds: [], findings: [] }),
   },
-  'run/runner/contracts': {
+  'run/attempt/gates/contracts': {
     checkJobContracts: (_context, _job, change) => stage.world.check('contracts', textsOf(change)),
   },
-  'run/runner/contracts-note': { exportsNote: async () => '' },
-  'run/runner/knowledge': { knowledgeNote: async () => '' },
-  'run/runner/setup': {
+  'run/attempt/prompt/contracts-note': { exportsNote: async () => '' },
+  'run/attempt/prompt/knowledge': { knowledgeNote: async () => '' },
+  'run/attempt/setup': {
     leasePrepared: async (_, commit) => leaseAt(commit),
     prepareForJob: async () => undefined,
   },
 };
 
-const USED = `run/run run/requests run/decisions run/fixes run/journal/state run/journal/fold
+const USED = `run/store/run run/store/requests run/model/decisions run/model/fix-jobs run/model/state run/model/fold
   run/schedule/scheduler run/runner/job
-  run/runner/run-branch run/runner/recovery run/runner/testing run/runner/bisecting`;
+  run/runner/run-branch run/runner/recovery run/stages/tests run/stages/bisect`;
 
 function load() {
   const fileOf = (name) => path.join(SOURCE, `${name}.ts`);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setImmediate as settle } from 'node:timers/promises';
-import { CHOICES } from '../../../src/run/journal/events';
+import { CHOICES } from '../../../src/run/model/events';
 import { specOf } from '../specs';
 import { engine, stage } from './engine';
 import { Referee } from './referee';

@@ -1,0 +1,178 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import type { AgentReport, Failure, Usage } from '../../base/agent-call';
+import { describeExit, type ProcessResult } from '../../base/process';
+import type { Listener, PreparedCall, Supervisor } from '../adapter';
+import {
+  claudeEvent,
+  errorOf,
+  type ClaudeEvent,
+  type ClaudeResult,
+  type ClaudeTokens,
+} from './claude-events';
+import { classifyFailure } from '../failures';
+import { eventIn, toolCall } from './vendor-events';
+
+type EventOf<Type> = Extract<ClaudeEvent, { type: Type }>;
+
+/** A longer wait is better spent where other jobs can see it and take another backend. */
+const LONGEST_OWN_WAIT_MS = 5000;
+const REFUSED_KEY =
+  'could not sign in: the API answered 401. Check ANTHROPIC_API_KEY, or run "claude auth login".';
+
+const LIMITS: Record<string, Failure | undefined> = {
+  error_max_turns: { class: 'turns' },
+  error_max_budget_usd: { class: 'budget' },
+};
+
+const inputOf = (used: ClaudeTokens) =>
+  used.input_tokens + used.cache_read_input_tokens + used.cache_creation_input_tokens;
+
+function plus(a: Usage | undefined, b: Usage): Usage {
+  const costUsd = b.costUsd === undefined ? a?.costUsd : (a?.costUsd ?? 0) + b.costUsd;
+  return {
+    inputTokens: (a?.inputTokens ?? 0) + (b.inputTokens ?? 0),
+    outputTokens: (a?.outputTokens ?? 0) + (b.outputTokens ?? 0),
+    ...(costUsd !== undefined && { costUsd }),
+  };
+}
+
+/** Once it exists, a hook stops Claude Code at its next tool call. */
+export const windDownFile = ({ folder }: PreparedCall) => path.join(folder, 'wind-down');
+
+export class ClaudeListener implements Listener {
+  private session?: string;
+  private keySource?: string;
+  private last?: ClaudeResult;
+  /** What results have accounted for, and that together with the requests since. */
+  private settled?: Usage;
+  private running?: Usage;
+  /** The latest request of the main conversation and of each subagent. */
+  private readonly requests = new Map<string, { id?: string; input: number; output: number }>();
+  private messageId?: string;
+  private refusals = 0;
+  private usageLimit?: { resetsAt?: number };
+
+  constructor(
+    private readonly call: PreparedCall,
+    private readonly supervisor: Supervisor,
+  ) {}
+
+  // Pieces of a message show that it is alive. The whole message follows them.
+  readonly keeps = (line: string) => !line.startsWith('{"type":"stream_event"');
+
+  readonly onLine = (line: string) => {
+    const event = eventIn(line, claudeEvent);
+    if (!event) return;
+    if (event.type === 'system') this.onSystem(event);
+    if (event.type === 'assistant') this.onMessage(event);
+    if (event.type === 'result') this.onResult(event);
+    if (event.type === 'stream_event' && event.event.usage) {
+      this.count(event.parent_tool_use_id, undefined, event.event.usage);
+    }
+    if (event.type === 'rate_limit_event') {
+      const { status, resetsAt } = event.rate_limit_info;
+      // Its documents disagree on whether this is in seconds or milliseconds.
+      const time = resetsAt && (resetsAt < 1e11 ? resetsAt * 1000 : resetsAt);
+      this.usageLimit = status === 'rejected' ? { resetsAt: time } : undefined;
+    }
+  };
+
+  readonly windDown = () => writeFileSync(windDownFile(this.call), '');
+
+  readonly report = (exit: ProcessResult): AgentReport => {
+    const { last, session } = this;
+    if (!last) return { answer: '', session, error: `${describeExit(exit)} before it gave a result` };
+    const structured = last.structured_output ?? undefined;
+    const answer = structured === undefined ? (last.result ?? '') : JSON.stringify(structured);
+    const error = errorOf(last);
+    if (error === undefined) return { answer, session };
+    return {
+      answer,
+      session,
+      error,
+      failure: LIMITS[last.subtype] ?? this.classify(error, last.api_error_status),
+    };
+  };
+
+  private classify(text: string, status: number | null | undefined): Failure {
+    const failure = classifyFailure(text, status);
+    if (!this.usageLimit || !['rate_limited', 'usage_limit', 'other'].includes(failure.class)) return failure;
+    const { resetsAt } = this.usageLimit;
+    const retryAfterMs = resetsAt ? Math.max(0, resetsAt - Date.now()) : failure.retryAfterMs;
+    return { class: 'usage_limit', retryAfterMs };
+  }
+
+  private onSystem(event: EventOf<'system'>): void {
+    if (event.subtype === 'init') {
+      this.session = event.session_id;
+      this.keySource = event.apiKeySource;
+    }
+    if (event.subtype === 'init' || event.status === 'requesting') this.supervisor.activity('Thinking');
+    if (event.subtype !== 'api_retry') return;
+    const { error_status: status, retry_delay_ms: wait = 0 } = event;
+    const cause = status ? `the API answered ${status}` : 'a network error';
+    this.supervisor.activity(`Retrying after ${status ?? cause}`);
+    // One retry lets it renew an expired token. A key from the environment cannot be renewed.
+    if (status === 401 && (++this.refusals > 1 || this.keySource === 'ANTHROPIC_API_KEY')) {
+      this.supervisor.giveUp(REFUSED_KEY, { class: 'auth' });
+    } else if (wait > LONGEST_OWN_WAIT_MS) {
+      this.supervisor.giveUp(`failed: ${cause}`, { retryAfterMs: wait, ...this.classify(cause, status) });
+    }
+  }
+
+  private onMessage({ message, parent_tool_use_id }: EventOf<'assistant'>): void {
+    this.refusals = 0;
+    if (!parent_tool_use_id && message.id !== this.messageId) {
+      this.messageId = message.id;
+      this.supervisor.unlimitedTurn();
+    }
+    for (const block of message.content) {
+      const doing = block.type === 'tool_use' ? toolCall(block.name ?? 'Tool', block.input) : block.text;
+      if (doing) this.supervisor.activity(doing.replaceAll(this.call.cwd + path.sep, ''));
+    }
+    if (message.usage) this.count(parent_tool_use_id, message.id, message.usage);
+  }
+
+  /** Each block of a message repeats its request's usage, and only the closing piece has all the output. */
+  private count(thread: string | null | undefined, id: string | undefined, used: ClaudeTokens): void {
+    const latest = this.requests.get(thread ?? '');
+    const before = latest && (id === undefined || id === latest.id) ? latest : { id, input: 0, output: 0 };
+    const input = Math.max(before.input, inputOf(used));
+    const output = Math.max(before.output, used.output_tokens);
+    this.requests.set(thread ?? '', { id: before.id, input, output });
+    if (input + output === 0) return;
+    this.spend(
+      plus(this.running, { inputTokens: input - before.input, outputTokens: output - before.output }),
+    );
+  }
+
+  private onResult(result: ClaudeResult): void {
+    this.last = result;
+    const { model_usage_since_last_result: models, usage } = result;
+    if (models) {
+      const spent = Object.values(models).map((model) => ({
+        inputTokens: model.inputTokens + model.cacheReadInputTokens + model.cacheCreationInputTokens,
+        outputTokens: model.outputTokens,
+        costUsd: model.costUSD,
+      }));
+      this.settled = spent.reduce<Usage>(
+        plus,
+        this.settled ?? { inputTokens: 0, outputTokens: 0, costUsd: 0 },
+      );
+    } else if (usage) {
+      // `total_cost_usd` covers the whole conversation, so it serves only a first call to an older CLI.
+      const costUsd = this.call.session === undefined ? result.total_cost_usd : undefined;
+      this.settled = { inputTokens: inputOf(usage), outputTokens: usage.output_tokens, costUsd };
+    }
+    if (this.settled) this.spend(this.settled);
+    this.supervisor.finished();
+  }
+
+  private spend(usage: Usage): void {
+    this.running = usage;
+    // With no API key, a subscription or a cloud account pays, and not at the list price.
+    const estimated = this.keySource === 'none' && usage.costUsd !== undefined;
+    this.supervisor.usage(estimated ? { ...usage, estimated } : usage);
+  }
+}

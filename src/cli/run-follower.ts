@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, SetupError } from '../base/errors';
+import { lockHolder } from '../base/lock';
+import { blockedJobs, hasWork, jobState, JournalReader, pendingRequests, submit, type Run } from '../run';
+import { driveRun } from '../run/engine';
+import { ProgressLog } from './progress';
+import { askDecision } from './questions';
+import { toned, type Terminal } from './terminal';
+
+const POLL_MS = 50;
+
+/** Stays with a run until it ends: runs it unless another process does, prints its progress and asks for decisions. */
+export class RunFollower {
+  private readonly reader: JournalReader;
+  private readonly log = new ProgressLog();
+  private readonly postponed = new Set<string>();
+  private driving?: Promise<void>;
+  private asking?: { job: string; withdraw: AbortController; done: Promise<void> };
+  private fault?: { error: unknown };
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly run: Run,
+    private readonly stop: AbortSignal,
+  ) {
+    this.reader = new JournalReader(run);
+    this.reader.catchUp();
+  }
+
+  async attend(): Promise<void> {
+    // Even with nothing to start, a first turn puts the branch and the record right.
+    this.drive();
+    for (;;) {
+      const tasks = [this.driving, this.asking?.done].filter((task) => task !== undefined);
+      await Promise.race([...tasks, sleep(POLL_MS)]);
+      // Looked at before the journal is, so that a runner's last events are never missed.
+      const live = this.driving !== undefined || lockHolder(this.run.lock) !== undefined;
+      this.reader.catchUp((entry, state) => this.terminal.progress(this.log.linesFor(entry, state)));
+      const { state } = this.reader;
+      const leaving = this.stop.aborted || this.fault !== undefined;
+      if (leaving || (this.asking && state?.jobs.get(this.asking.job)?.status !== 'blocked'))
+        this.asking?.withdraw.abort();
+      if (state && !leaving) {
+        const undecided = blockedJobs(state).find((job) => !this.postponed.has(job.id));
+        if (undecided && this.terminal.interactive && !this.asking) this.ask(undecided.id);
+        if (!live && (hasWork(state) || pendingRequests(this.run).length > 0)) this.drive();
+      }
+      if (!this.driving && !this.asking && (leaving || !live)) break;
+    }
+    // What stopped the runner is in the journal, and so in the status that follows.
+    if (this.fault && this.reader.state?.error === undefined) throw this.fault.error;
+  }
+
+  private drive(): void {
+    this.driving = driveRun(this.run, this.stop)
+      .catch((error: unknown) => (this.fault = { error }))
+      .then(() => (this.driving = undefined));
+  }
+
+  private ask(job: string): void {
+    const { terminal, run, reader } = this;
+    const withdraw = new AbortController();
+    const decide = async () => {
+      const progress = reader.state && jobState(reader.state, job);
+      const decision = progress && (await askDecision(terminal, run, job, progress, withdraw.signal));
+      if (decision) await submit(run, decision);
+      else if (!withdraw.signal.aborted) this.postponed.add(job);
+    };
+    const done = terminal
+      .holdingProgress(decide)
+      .catch((error: unknown) => {
+        if (!(error instanceof SetupError)) this.fault = { error };
+        this.postponed.add(job);
+        terminal.say([toned('red', messageOf(error))]);
+      })
+      .then(() => (this.asking = undefined));
+    this.asking = { job, withdraw, done };
+  }
+}

@@ -1,0 +1,103 @@
+import * as vscode from 'vscode';
+import { oneLine, printable } from '../../base/text';
+import { overviewOf, type Overview, type Proposal } from '../../run/engine';
+import { isAdded } from '../../run';
+import { askInDialog, inert } from '../messages';
+import { askWhileReading, wrapped, type Previews } from '../documents/previews';
+
+// A dialog does not scroll on every platform, so what needs more room opens as a document.
+const DIALOG_ROWS = 32;
+const DIALOG_COLUMNS = 62;
+
+export type Confirmation =
+  | { dispatch: true; commitFirst: boolean; unattended: boolean }
+  | { dispatch: false; only?: string[]; continues?: string };
+
+/** A fix or a delegated job runs whatever is chosen. */
+export const choosable = ({ jobs }: Proposal): string[] =>
+  jobs.flatMap((job) => (isAdded(job) ? [] : job.id));
+
+/** Undefined when the user backs out. `all` is the proposal before any job was deselected. */
+export async function confirm(
+  previews: Previews,
+  proposal: Proposal,
+  all: Proposal,
+): Promise<Confirmation | undefined> {
+  const overview = overviewOf(proposal);
+  const commit = proposal.uncommitted.length > 0 ? ['Commit Those Files and Dispatch'] : [];
+  const alone = proposal.spec.options.unattended || proposal.jobs.length === 0 ? [] : ['Unattended'];
+  const choose = choosable(all).length > 1 ? ['Choose Jobs…'] : [];
+  const join = proposal.overlaps ? ['Continue That Run'] : [];
+  const answer = await ask(
+    previews,
+    overview.headline,
+    linesOf(overview),
+    'Dispatch',
+    ...join,
+    ...alone,
+    ...commit,
+    ...choose,
+  );
+  if (answer === undefined) return undefined;
+  if (join.includes(answer)) return { dispatch: false, continues: proposal.overlaps };
+  if (answer === 'Choose Jobs…') return { dispatch: false, only: await chooseJobs(proposal, all) };
+  return { dispatch: true, commitFirst: commit.includes(answer), unattended: alone.includes(answer) };
+}
+
+export async function confirmReview(previews: Previews, proposal: Proposal): Promise<boolean> {
+  const overview = overviewOf(proposal);
+  return (await ask(previews, overview.headline, linesOf(overview), 'Review')) !== undefined;
+}
+
+/** The editor's own dialog folds a run of spaces into one. */
+const keepingSpaces = (line: string) => line.replace(/ (?= )/g, '\u00a0');
+
+async function ask(previews: Previews, headline: string, lines: string[], ...choices: string[]) {
+  const rows = lines.reduce((sum, line) => sum + (Math.ceil(line.length / DIALOG_COLUMNS) || 1), 0);
+  if (rows <= DIALOG_ROWS) return askInDialog(headline, lines.map(keepingSpaces), ...choices);
+  // The question covers the first lines.
+  const uri = previews.add('Before you dispatch', printable(wrapped([headline, '', '', '', '', ...lines])));
+  await vscode.window.showTextDocument(uri, { preview: false });
+  return askWhileReading(headline, ...choices).finally(() => previews.close(uri));
+}
+
+function describeScope(scope: string[]): string {
+  if (scope.includes('**')) return 'may write ANY FILE (**)';
+  return `writes ${scope.join(', ') || 'nothing'}`;
+}
+
+/** Nothing is left out, and what could do harm comes before the jobs, which may be many. */
+function linesOf({ jobs, calls, review, limits, commands, checklist, warnings }: Overview): string[] {
+  const section = (title: string, lines: string[]) => (lines.length > 0 ? ['', title, ...lines] : []);
+  const jobLines = jobs.map(({ id, title, agent, after, scope, routing }) => {
+    const needs = after.length > 0 && `after ${after.join(', ')}`;
+    return oneLine(
+      [`${id}: ${title}`, agent, routing, needs, describeScope(scope)].filter(Boolean).join(' · '),
+    );
+  });
+  return [
+    ...[review, calls, ...limits].map(oneLine),
+    ...section('Warnings:', warnings.map(oneLine)),
+    ...section(
+      'Commands that will run:',
+      commands.map(({ purpose, command }) => `${oneLine(purpose)}: ${command}`),
+    ),
+    ...section('For you to do by hand:', checklist.map(oneLine)),
+    ...section('Jobs:', jobLines),
+  ];
+}
+
+async function chooseJobs(proposal: Proposal, all: Proposal): Promise<string[] | undefined> {
+  const ids = new Set(choosable(all));
+  const jobs = overviewOf(all).jobs.filter(({ id }) => ids.has(id));
+  const items = jobs.map(({ id, title, agent, scope }) => ({
+    id,
+    label: inert(`${id}: ${title}`),
+    description: inert(agent),
+    detail: inert(describeScope(scope)),
+    picked: proposal.jobs.some((job) => job.id === id),
+  }));
+  const title = 'Jobs to run. Those they need run too.';
+  const chosen = await vscode.window.showQuickPick(items, { title, canPickMany: true, ignoreFocusOut: true });
+  return chosen?.length ? chosen.map((item) => item.id) : undefined;
+}

@@ -1,0 +1,87 @@
+import * as vscode from 'vscode';
+import { SetupError } from '../../base/errors';
+import { cancelRun, handBack, takeOver } from '../../run/engine';
+import { requireState, submit } from '../../run';
+import { carryOn } from './dispatch';
+import type { Host } from '../host';
+import { mentionLeftEdits } from './left-edits';
+import { inert, inform, warn, withProgress } from '../messages';
+import { setting } from '../settings';
+import type { JobSubject, RunSubject } from './subjects';
+import { retriableJobs } from '../sidebar/traits';
+import { saveWorktrees } from './unsaved';
+
+/* Stopping and starting a run or, when the subject has one, a job. */
+
+export const halt =
+  (choice: 'pause' | 'cancel') =>
+  async (host: Host, subject: RunSubject): Promise<void> => {
+    const { followed, job } = subject;
+    await submit(followed.run, { choice, job });
+    host.startRunner(followed);
+    await mentionLeftEdits(subject);
+  };
+
+export async function cancel({ workspace }: Host, { followed: { run } }: RunSubject): Promise<void> {
+  if (!(await withProgress(() => cancelRun(run)))) void inform(`Run ${run.id} has already ended.`);
+  workspace.refresh();
+}
+
+export async function unpause(host: Host, subject: RunSubject): Promise<void> {
+  await saveWorktrees(subject.followed, subject.job);
+  await submit(subject.followed.run, { choice: 'unpause', job: subject.job });
+  await carryOn(host, subject);
+  await mentionLeftEdits(subject);
+}
+
+export async function retryRun(host: Host, subject: RunSubject): Promise<void> {
+  const { run } = subject.followed;
+  const jobs = retriableJobs(requireState(run));
+  if (jobs.length === 0) throw new SetupError(`Run ${run.id} has no failed or cancelled job.`);
+  await saveWorktrees(subject.followed);
+  await withProgress(async () => {
+    for (const job of jobs) await submit(run, { choice: 'retry', job });
+  });
+  await carryOn(host, subject);
+}
+
+/** The question comes first, so that backing out leaves the agent at work. */
+export async function takeOverJob({ workspace }: Host, { followed, job }: JobSubject) {
+  const place = await choosePlace(job);
+  if (!place) return undefined;
+  await saveWorktrees(followed, job);
+  const { folder, warning } = await withProgress(() => takeOver(followed.run, job));
+  workspace.refresh();
+  if (warning) void warn(warning);
+  const advice = 'When you are done, save and click "Hand back" on the job.';
+  if (place === 'window') {
+    void inform(`The worktree of job ${job} opens in a new window. ${advice}`);
+    await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(folder), {
+      forceNewWindow: true,
+      noRecentEntry: true,
+    });
+  } else {
+    const message = `This is the worktree of job ${inert(job)}. ${advice}\r\n`;
+    const iconPath = new vscode.ThemeIcon('person');
+    vscode.window.createTerminal({ name: inert(job), cwd: folder, message, iconPath }).show();
+  }
+  return folder;
+}
+
+async function choosePlace(job: string) {
+  const usual = setting('takeOverIn');
+  if (usual !== 'ask') return usual;
+  const places = [
+    { label: '$(terminal) In a terminal', place: 'terminal' },
+    { label: '$(empty-window) In a new window', place: 'window' },
+  ] as const;
+  const title = inert(`Work on ${job} yourself`);
+  return (await vscode.window.showQuickPick(places, { title, placeHolder: 'Open its worktree' }))?.place;
+}
+
+export async function handBackJob(host: Host, subject: JobSubject): Promise<void> {
+  const { followed, job } = subject;
+  await saveWorktrees(followed, job);
+  await withProgress(() => handBack(followed.run, job));
+  await carryOn(host, subject);
+}

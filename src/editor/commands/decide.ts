@@ -1,0 +1,143 @@
+import * as vscode from 'vscode';
+import { SetupError } from '../../base/errors';
+import { listSome, printable } from '../../base/text';
+import { hasRule } from '../../gates/content/hold';
+import { describeBlock, isHeld, jobState, requireState, submit, type Choice, type JobState } from '../../run';
+import { carryOn, resumeRun } from './dispatch';
+import { isSecondClick } from './double-click';
+import type { Host } from '../host';
+import { mentionLeftEdits } from './left-edits';
+import { askInDialog, inert, warn } from '../messages';
+import { wrapped } from '../documents/previews';
+import { showDiff } from '../documents/revisions';
+import { titleOfStrays, type ViolationThreads } from '../documents/violation-threads';
+import type { JobSubject, RunSubject } from './subjects';
+import { saveWorktrees } from './unsaved';
+
+export async function decide(host: Host, subject: JobSubject, choice: Choice): Promise<void> {
+  const { followed, job, tree, path } = subject;
+  const note =
+    choice === 'retry'
+      ? await vscode.window.showInputBox({
+          title: inert(`Retry ${job}`),
+          prompt: 'What should the agent do differently? You may leave this empty.',
+          ignoreFocusOut: true,
+        })
+      : '';
+  if (note === undefined) return;
+  const paths = path === undefined ? undefined : [path];
+  await saveWorktrees(followed, job);
+  await submit(followed.run, { choice, job, tree, paths, note: note.trim() || undefined });
+  await carryOn(host, subject);
+  await mentionLeftEdits(subject);
+}
+
+/** Shows the diff of the stray files, or why the agent asks for more, and binds the decision to what was shown. */
+export async function reviewViolation(
+  host: Host,
+  subject: JobSubject,
+  strays: ViolationThreads,
+): Promise<void> {
+  const { followed, job } = subject;
+  const progress = jobState(requireState(followed.run), job);
+  const { status, violations, work, blockedTree: tree } = progress;
+  if (status !== 'blocked' || !tree)
+    throw new SetupError(`Job ${job} is ${status}, and needs no decision now.`);
+  if (progress.escalation) return reviewEscalation(host, { ...subject, tree }, progress);
+  const paths = violations.map((it) => it.path);
+  const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
+  if (asked.length > 0)
+    await showWords(host, `Request of ${job}`, [`${job} asks to write:`, ...asked], progress);
+  const wrote = work && asked.length < paths.length;
+  // No diff can show a file that is too large to push.
+  const written = violations.filter((it) => it.change !== 'requested' && !hasRule(it, 'size'));
+  if (wrote && written.length > 0) {
+    await strays.show({ ...subject, tree }, work.base, written);
+    await showDiff(
+      followed.run.repo,
+      titleOfStrays(job),
+      work.base,
+      tree,
+      written.map((it) => it.path),
+    );
+  }
+  // A notification has room for four buttons only if they are short.
+  const question = isHeld(violations)
+    ? `${job} ${describeBlock(progress)}.`
+    : `May ${job} change ${listSome(paths, 3)}?`;
+  const meaning = wrote ? 'Drop keeps the rest of its work' : 'Deny lets it go on without';
+  await askAndDecide(host, { ...subject, tree }, `${question} ${meaning}, and Reject fails the job.`, {
+    Approve: 'approve',
+    [wrote ? 'Drop' : 'Deny']: 'drop',
+    'Retry…': 'retry',
+    Reject: 'reject',
+  });
+}
+
+async function reviewEscalation(host: Host, subject: JobSubject, progress: JobState): Promise<void> {
+  const { job } = subject;
+  await showWords(host, `Escalation of ${job}`, [`${job} ${describeBlock(progress)}`], progress);
+  await askAndDecide(host, subject, `How should ${job} go on?`, {
+    'Retry with a Note': 'retry',
+    Skip: 'skip',
+    Reject: 'reject',
+  });
+}
+
+/** Opens what the job's agent last said, below `heading`. */
+async function showWords({ previews }: Host, name: string, heading: string[], { attempts }: JobState) {
+  const words = attempts.at(-1)?.result?.summary ?? '';
+  const text = printable(wrapped([...heading, '', 'Its agent says:', ...words.split('\n')]));
+  await vscode.window.showTextDocument(previews.add(name, text), { preview: false });
+}
+
+async function askAndDecide(
+  host: Host,
+  subject: JobSubject,
+  question: string,
+  buttons: Record<string, Choice>,
+) {
+  const progress = () => jobState(requireState(subject.followed.run), subject.job);
+  const asked = progress();
+  const button = await warn(question, ...Object.keys(buttons));
+  const choice = buttons[button ?? ''];
+  if (!choice) return;
+  // A notification cannot be taken back, so it may be answered long after the matter was settled elsewhere.
+  const since = changesSince(subject.job, asked, progress());
+  if (!since) return isSecondClick() ? undefined : decide(host, subject, choice);
+  if (await warn(`Nothing was done: that question is out of date. ${since}`, 'Show Decisions'))
+    await vscode.commands.executeCommand('shardyard.decisions.focus');
+}
+
+/** Undefined when the job still waits for the very same decision. */
+function changesSince(job: string, asked: JobState, now: JobState): string | undefined {
+  const has = (list: JobState['violations'], path: string) => list.some((it) => it.path === path);
+  const settled = asked.violations.map((it) => it.path).filter((path) => !has(now.violations, path));
+  const waits = now.status === 'blocked';
+  const isSameWork = now.blockedTree === asked.blockedTree && now.attempts.length === asked.attempts.length;
+  if (waits && isSameWork && settled.length === 0) return undefined;
+  const approved = settled.filter((path) => has(now.approved, path) || now.granted.includes(path));
+  const dropped = settled.filter((path) => now.dropped.includes(path));
+  return [
+    approved.length > 0 && `You have approved ${listSome(approved, 3)}.`,
+    dropped.length > 0 && `You have dropped ${listSome(dropped, 3)}.`,
+    waits ? `What ${job} still needs from you is under Decisions.` : `Job ${job} is ${now.status}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** With no findings named, it is for all that blocks Apply. */
+export async function requestFix(
+  host: Host,
+  subject: RunSubject,
+  wish: { findings?: string[]; note?: string } = {},
+): Promise<void> {
+  const { run } = subject.followed;
+  const { cancelled } = requireState(run);
+  const cost = ['A fix dispatches it again, and its cancelled jobs go on too.'];
+  if (cancelled && !(await askInDialog(`Run ${run.id} is cancelled.`, cost, 'Dispatch and Fix'))) return;
+  await submit(run, { choice: 'fix', ...wish });
+  host.workspace.refresh();
+  await (cancelled ? resumeRun : carryOn)(host, subject);
+}

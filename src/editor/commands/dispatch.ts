@@ -1,0 +1,140 @@
+import * as vscode from 'vscode';
+import { AMOUNT_ADVICE, formatAmount, parseAmount, UNITS } from '../../base/amounts';
+import { formatProblem, SetupError } from '../../base/errors';
+import { listSome } from '../../base/text';
+import { commitFiles } from '../../git/checkout/checkout';
+import {
+  accept,
+  materialize,
+  propose,
+  proposeContinuation,
+  withChoices,
+  type DispatchRequest,
+  type PlanName,
+  type Proposal,
+} from '../../run/engine';
+import { describeRun, describeShortfall, holdsJobs, requireState, spentCap } from '../../run';
+import { choosable, confirm } from './confirmation';
+import type { Host } from '../host';
+import { askInDialog, warn, withProgress } from '../messages';
+import type { Project } from '../workspace/project';
+import type { PlanSubject, RunSubject } from './subjects';
+import { saveIfEdited, saveWorktrees } from './unsaved';
+
+/** It is asked again when the user chooses jobs. */
+type Proposer = (choice: Pick<DispatchRequest, 'only'>) => Promise<Proposal>;
+
+function proposerOf({ repo }: Project, name: PlanName, request: DispatchRequest = {}): Proposer {
+  return (choice) => propose(repo, repo.workTree, name, { ...request, ...choice });
+}
+
+/** A plan may take up an earlier run, and with it the edits to that run's manifest. */
+const manifestsOf = ({ runs }: Project) => runs.flatMap((run) => run.manifestFile || []);
+
+export async function materializePlan({ workspace }: Host, { project, plan }: PlanSubject): Promise<string> {
+  await saveIfEdited(project.fileOf(plan), ...manifestsOf(project));
+  const { run, manifestFile, warnings } = await materialize(
+    project.repo,
+    project.repo.workTree,
+    project.fileOf(plan),
+  );
+  workspace.refresh();
+  await vscode.window.showTextDocument(vscode.Uri.file(manifestFile));
+  if (warnings.length > 0) void warn(listSome(warnings.map(formatProblem), 3));
+  return run.id;
+}
+
+export async function dispatchPlan(host: Host, { project, plan }: PlanSubject): Promise<string | undefined> {
+  const file = project.fileOf(plan);
+  await saveIfEdited(file, ...manifestsOf(project));
+  return dispatchNamed(host, project, file);
+}
+
+export async function dispatchNamed(
+  host: Host,
+  project: Project,
+  name: PlanName,
+): Promise<string | undefined> {
+  const proposer = proposerOf(project, name);
+  const proposal = await withProgress(() => proposer({}));
+  const { run, state } = proposal.target;
+  if (!state) return start(host, project, proposer, proposal);
+  const { live } = project.follow(run);
+  const lines = [`${run.id}: ${describeRun(state, live)}.`, 'A new run pays for every job again.'];
+  const answer = await askInDialog('This plan already has a run.', lines, 'Go On With It', 'Start a New Run');
+  if (answer === 'Start a New Run') return start(host, project, proposerOf(project, name, { fresh: true }));
+  return answer && start(host, project, proposer, proposal);
+}
+
+export async function resumeRun(host: Host, { project, followed }: RunSubject): Promise<string | undefined> {
+  await saveIfEdited(followed.manifestFile);
+  return start(host, project, proposerOf(project, followed.run.id));
+}
+
+/** Has a decision acted on. Jobs whose commands the user has not confirmed yet go through the confirmation. */
+export async function carryOn(host: Host, subject: RunSubject): Promise<void> {
+  if (holdsJobs(requireState(subject.followed.run))) await resumeRun(host, subject);
+  else host.startRunner(subject.followed);
+}
+
+export async function raiseBudget(
+  host: Host,
+  { project, followed }: RunSubject,
+): Promise<string | undefined> {
+  const state = requireState(followed.run);
+  const cap = spentCap(state);
+  if (!cap) throw new SetupError(`Run ${state.id} is not waiting for more budget.`);
+  const current = state.spec.budget[cap] ?? {};
+  const answer = await vscode.window.showInputBox({
+    title: `A new cap for ${cap === 'run' ? 'the run' : 'each job'}`,
+    prompt: describeShortfall(state, cap),
+    ignoreFocusOut: true,
+    validateInput(text) {
+      const amount = parseAmount(text);
+      if (!amount) return `${AMOUNT_ADVICE}.`;
+      const isNoMore = UNITS.some((unit) => (amount[unit] ?? Infinity) <= (current[unit] ?? 0));
+      return isNoMore
+        ? `Write more than ${formatAmount(current)}. The cap includes what is spent.`
+        : undefined;
+    },
+  });
+  const amount = parseAmount(answer ?? '');
+  if (!amount) return undefined;
+  await saveIfEdited(followed.manifestFile);
+  const request = cap === 'run' ? { budget: amount } : { jobBudget: amount };
+  return start(host, project, proposerOf(project, state.id, request));
+}
+
+/** Gives the run's id, or undefined when the user backs out. */
+export async function start(
+  host: Host,
+  project: Project,
+  proposer: Proposer,
+  known?: Proposal,
+): Promise<string | undefined> {
+  const all = known ?? (await withProgress(() => proposer({})));
+  let proposal = all;
+  while (all.needsConfirming) {
+    const answer = await confirm(host.previews, proposal, all);
+    if (!answer) return undefined;
+    if (answer.dispatch) {
+      const message = `Save work before run ${proposal.target.run.id}`;
+      if (answer.commitFirst) await commitFiles(project.repo, proposal.uncommitted, message);
+      proposal = withChoices(proposal, answer);
+      break;
+    }
+    const { only, continues } = answer;
+    if (continues) {
+      const plan = project.fileOf(all.target.file);
+      return start(host, project, (choice) => proposeContinuation(project.repo, continues, { plan }, choice));
+    }
+    if (only)
+      proposal = only.length === choosable(all).length ? all : await withProgress(() => proposer({ only }));
+  }
+  const { run, state } = proposal.target;
+  if (state) await saveWorktrees(project.follow(run));
+  await accept(proposal);
+  host.startRunner(project.follow(run));
+  await vscode.commands.executeCommand('shardyard.runs.focus');
+  return run.id;
+}

@@ -1,0 +1,101 @@
+import * as vscode from 'vscode';
+import { CHOICES } from '../../run';
+import { apply, applyAs } from './apply';
+import { showChanges } from '../documents/changes';
+import { continueRun } from './continue';
+import { cancel, halt, handBackJob, retryRun, takeOverJob, unpause } from './controls';
+import { decide, requestFix, reviewViolation } from './decide';
+import { dispatchPlan, materializePlan, raiseBudget, resumeRun } from './dispatch';
+import { openExample } from './example';
+import { plainCommand, trustedCommand } from './handlers';
+import type { Host } from '../host';
+import { openAt } from '../messages';
+import { openPullRequest } from './pull-request';
+import { refinePlan } from './refine';
+import { openReport, reviewChanges } from './review';
+import { configure } from '../sidebar/tools-view';
+import { dispatchSkeleton } from './skeleton';
+import type { ViolationThreads } from '../documents/violation-threads';
+import { disputeFrom, folderFrom, jobFrom, planFrom, projectFrom, runFrom, strayFrom } from './subjects';
+import { openTranscript } from '../documents/transcripts';
+import type { Subject } from '../sidebar/tree';
+import type { Workspace } from '../workspace/workspace';
+
+export function registerCommands(
+  host: Host,
+  strays: ViolationThreads,
+  context: vscode.ExtensionContext,
+): vscode.Disposable[] {
+  const { workspace } = host;
+
+  /** `trait` says which subjects to offer when the command is given none. */
+  const command = <T extends Subject>(
+    name: string,
+    find: (workspace: Workspace, args: unknown[], trait: string) => Promise<T | undefined>,
+    trait: string,
+    act: (host: Host, subject: T) => PromiseLike<unknown>,
+  ) =>
+    trustedCommand(
+      workspace,
+      name,
+      (args) => find(workspace, args, trait),
+      (subject) => act(host, subject),
+    );
+  const plain = (name: string, act: () => unknown) => plainCommand(workspace, name, act);
+
+  const { executeCommand } = vscode.commands;
+  return [
+    command('dispatchPlan', planFrom, 'plan', dispatchPlan),
+    command('materialize', planFrom, 'plan', materializePlan),
+    command('refinePlan', planFrom, 'plan', refinePlan),
+    command('dispatchSkeleton', folderFrom, 'folder', dispatchSkeleton),
+    command('configure', projectFrom, 'project', configure),
+    command('reviewChanges', projectFrom, 'project', reviewChanges),
+
+    command('raiseBudget', runFrom, 'overBudget', raiseBudget),
+    command('resumeRun', runFrom, 'resumable', resumeRun),
+    command('pauseRun', runFrom, 'pausable', halt('pause')),
+    command('unpauseRun', runFrom, 'paused', unpause),
+    command('retryRun', runFrom, 'retriable', retryRun),
+    command('cancelRun', runFrom, 'cancellable', cancel),
+    command('applyRun', runFrom, 'appliable', apply),
+    command('applyRunAs', runFrom, 'committable', applyAs),
+    command('createPullRequest', runFrom, 'publishable', openPullRequest),
+    command('continueRun', runFrom, 'continuable', continueRun),
+    command('fixRun', runFrom, 'fixable', requestFix),
+    command('showChanges', runFrom, 'changed', (_, subject) => showChanges(subject)),
+    command('openReport', runFrom, 'reviewed', openReport),
+    command('openManifest', runFrom, 'planned', async (_, { followed }) => {
+      await openAt(vscode.Uri.file(followed.manifestFile));
+    }),
+
+    command('pauseJob', jobFrom, 'pause', halt('pause')),
+    command('unpauseJob', jobFrom, 'unpause', unpause),
+    command('cancelJob', jobFrom, 'cancel', halt('cancel')),
+    command('takeOver', jobFrom, 'takeOver', takeOverJob),
+    command('openWorktree', jobFrom, 'takenOver', takeOverJob),
+    command('handBack', jobFrom, 'handBack', handBackJob),
+    command('openTranscript', jobFrom, 'called', (_, subject) => openTranscript(subject)),
+
+    command('reviewViolation', jobFrom, 'reject', (_, subject) => reviewViolation(host, subject, strays)),
+    ...CHOICES.map((choice) =>
+      command(choice, jobFrom, choice, (_, subject) => decide(host, subject, choice)),
+    ),
+    ...(['approve', 'drop'] as const).map((choice) =>
+      command(`${choice}Path`, strayFrom, choice, (_, subject) => decide(host, subject, choice)),
+    ),
+    command('settleDisagreement', disputeFrom, 'disputed', (_, { followed, finding }) =>
+      executeCommand('shardyard.takeSide', followed.run.id, finding, followed.run.repo.workTree),
+    ),
+
+    plain('refresh', () => workspace.rediscover()),
+    plain('showLog', () => workspace.log.show()),
+    plain('openExample', () => openExample(context.asAbsolutePath('examples/split-bill'))),
+    plain('openWalkthrough', async () => {
+      const open = () => executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`);
+      // VS Code reads extensions' walkthroughs only when first asked for one, and shows its own meanwhile.
+      await open();
+      await open();
+    }),
+  ];
+}

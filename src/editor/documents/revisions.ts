@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import { oneLine, printable } from '../../base/text';
+import { changedFiles, readBlobs } from '../../git/objects';
+import type { Repository } from '../../git/repository';
+import type { Run, RunState } from '../../run';
+import type { Workspace } from '../workspace/workspace';
+
+export const SCHEME = 'shardyard';
+
+/** A file as it is in a commit or tree. */
+export function revisionUri(repo: Repository, revision: string, file: string): vscode.Uri {
+  return vscode.Uri.from({
+    scheme: SCHEME,
+    path: `/${file}`,
+    query: JSON.stringify({ root: repo.workTree, revision }),
+  });
+}
+
+/** Stands in for the manifest of a run that has none on disk, so that findings with no file have a place. */
+export function runPageUri({ repo, id }: Run): vscode.Uri {
+  const query = JSON.stringify({ root: repo.workTree, run: id });
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${id}.txt`, query });
+}
+
+function runPage({ manifest, spec }: RunState): Buffer {
+  const files = spec?.change?.files.map((file) => `  ${oneLine(file)}`) ?? [];
+  const title = `${oneLine(manifest.feature)}: findings that name no file`;
+  return Buffer.from(
+    printable([title, '', ...(files.length > 0 ? ['Changed files:', ...files] : [])].join('\n')),
+  );
+}
+
+/** Opens all that differs between two revisions, or only `paths`, in one diff editor. */
+export async function showDiff(repo: Repository, title: string, from: string, to: string, paths?: string[]) {
+  const files = (await changedFiles(repo, from, to)).filter((file) => !paths || paths.includes(file.path));
+  const resources = files.map(({ path, before, after }) => {
+    const right = revisionUri(repo, to, path);
+    return [right, before && revisionUri(repo, from, path), after && right];
+  });
+  await vscode.commands.executeCommand('vscode.changes', oneLine(title), resources);
+}
+
+/** Serves those files from git. They never change, so nothing is watched and nothing can be written. */
+export class RevisionFiles implements vscode.FileSystemProvider {
+  readonly onDidChangeFile: vscode.Event<vscode.FileChangeEvent[]> = () => vscode.Disposable.from();
+
+  constructor(private readonly workspace: Workspace) {}
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    // A restored tab asks before the repositories are known.
+    await this.workspace.ready;
+    const { root, revision, run } = JSON.parse(uri.query || '{}') as Partial<Record<string, string>>;
+    const project = this.workspace.projects.find((it) => it.repo.workTree === root);
+    const state = project?.runs.find((it) => it.run.id === run)?.state;
+    if (state) return runPage(state);
+    const [content] =
+      project && revision ? await readBlobs(project.repo, [`${revision}:${uri.path.slice(1)}`]) : [];
+    if (!content) throw vscode.FileSystemError.FileNotFound(uri);
+    return content;
+  }
+
+  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await this.readFile(uri)).length };
+  }
+
+  readonly watch = () => vscode.Disposable.from();
+  readonly readDirectory = () => [];
+  readonly createDirectory = refuse;
+  readonly writeFile = refuse;
+  readonly delete = refuse;
+  readonly rename = refuse;
+}
+
+function refuse(uri: vscode.Uri): never {
+  throw vscode.FileSystemError.NoPermissions(uri);
+}

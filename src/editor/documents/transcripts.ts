@@ -1,0 +1,174 @@
+import { createReadStream } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import * as vscode from 'vscode';
+import type { Backend } from '../../agents/backends';
+import { readableTranscript } from '../../agents/call';
+import { hasCode } from '../../base/errors';
+import { stampOf } from '../../base/files';
+import { oneLine, printable } from '../../base/text';
+import { TextTail } from '../../base/text-tail';
+import { formatGateProblem } from '../../gates/gate';
+import { attemptCall, isDispatched, reviewCall } from '../../run';
+import type { JobSubject } from '../commands/subjects';
+import type { Workspace } from '../workspace/workspace';
+
+/** It names a language too, whose lines wrap. */
+const SCHEME = 'shardyard-transcript';
+const POLL_MS = 400;
+/** The editor takes the whole text again at every change. */
+const KEPT_CHARS = 200_000;
+
+export async function openTranscript({ followed: { run }, job }: JobSubject): Promise<void> {
+  const query = JSON.stringify({ folder: run.folder, job });
+  const uri = vscode.Uri.from({ scheme: SCHEME, path: `/Transcript of ${job}`, query });
+  const document = await vscode.workspace.openTextDocument(uri);
+  showEnd(
+    await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, SCHEME)),
+  );
+}
+
+function showEnd(editor: vscode.TextEditor): void {
+  editor.revealRange(editor.document.lineAt(editor.document.lineCount - 1).range);
+}
+
+/** One call's output as readable text. Each byte is read once. */
+class CallText {
+  private readonly decoder = new StringDecoder();
+  private readonly lines = new TextTail(KEPT_CHARS);
+  private offset = 0;
+  private unfinished = '';
+  private stamp = '';
+  private reading = Promise.resolve();
+
+  constructor(
+    private readonly file: string,
+    private readonly kind: Backend['kind'],
+  ) {}
+
+  get hasGrown(): boolean {
+    return stampOf(this.file) !== this.stamp;
+  }
+
+  async read(): Promise<string> {
+    await (this.reading = this.reading.then(() => this.catchUp()));
+    const cut = this.lines.total > KEPT_CHARS ? `[The start is left out. It is in ${this.file}]\n` : '';
+    return cut + this.lines.text + readableTranscript(this.kind, this.unfinished);
+  }
+
+  private async catchUp(): Promise<void> {
+    this.stamp = stampOf(this.file);
+    try {
+      for await (const chunk of createReadStream(this.file, {
+        start: this.offset,
+      }) as AsyncIterable<Buffer>) {
+        this.offset += chunk.length;
+        const text = this.decoder.write(chunk);
+        const end = text.lastIndexOf('\n');
+        if (end >= 0) {
+          const readable = readableTranscript(
+            this.kind,
+            (this.unfinished + text.slice(0, end)).replace(/\r$/, ''),
+          );
+          if (readable) this.lines.add(`${readable}\n`);
+          this.unfinished = '';
+        }
+        this.unfinished = (this.unfinished + text.slice(end + 1)).slice(-10 * KEPT_CHARS);
+      }
+    } catch (error) {
+      if (!hasCode(error, 'ENOENT')) throw error;
+    }
+  }
+}
+
+/** Serves all that a job's agent and reviewers have said, and keeps it current while it is on screen. */
+export class Transcripts implements vscode.TextDocumentContentProvider, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
+  private readonly shown = new Map<
+    string,
+    { calls: Map<string, CallText>; events?: number; lines: number }
+  >();
+  private readonly timer = setInterval(() => this.poll(), POLL_MS);
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(private readonly workspace: Workspace) {
+    this.subscriptions = vscode.Disposable.from(
+      this.changed,
+      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => this.followEnd(document)),
+      vscode.workspace.onDidCloseTextDocument(
+        ({ uri }) => uri.scheme === SCHEME && this.shown.delete(uri.query),
+      ),
+    );
+  }
+
+  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    await this.workspace.ready;
+    const { followed, job } = this.subjectOf(uri);
+    const state = followed?.state;
+    const progress = state?.jobs.get(job);
+    if (!followed || !isDispatched(state) || !progress) return 'This job is in no run that is open.';
+    const shown = this.shown.get(uri.query) ?? { calls: new Map<string, CallText>(), lines: 0 };
+    this.shown.set(uri.query, Object.assign(shown, { events: state.events }));
+    const section = async (title: string, call: string, backend: string, outcome: string[]) => {
+      const agent = [...state.spec.backends, ...state.spec.reviewers].find((it) => it.name === backend);
+      const text =
+        shown.calls.get(call) ??
+        new CallText(followed.run.transcriptFile(job, call), agent?.kind ?? 'command');
+      shown.calls.set(call, text);
+      const said = (await text.read()).trimEnd();
+      return [`── ${oneLine(title)} ──`, said, printable(outcome.join('\n'))].filter(Boolean).join('\n\n');
+    };
+    const sections = await Promise.all([
+      ...progress.attempts.map(({ number, backend, model, gates, result }) =>
+        section(
+          `Attempt ${number}, ${[backend, model].filter(Boolean).join(', ')}`,
+          attemptCall(number),
+          backend,
+          [
+            ...(result?.failure ? [result.failure.message] : []),
+            ...gates.flatMap(({ gate, problems }) => [
+              `${gate}: ${problems.length > 0 ? 'failed' : 'passed'}`,
+              ...problems.map((it) => `  ${formatGateProblem(it)}`),
+            ]),
+          ],
+        ),
+      ),
+      ...[...progress.reviews.keys()].map((name) => section(`Review by ${name}`, reviewCall(name), name, [])),
+    ]);
+    return `${sections.join('\n\n') || 'No agent has been called for this job.'}\n`;
+  }
+
+  dispose(): void {
+    clearInterval(this.timer);
+    this.subscriptions.dispose();
+  }
+
+  private subjectOf(uri: vscode.Uri) {
+    const { folder, job } = JSON.parse(uri.query) as { folder: string; job: string };
+    return { job, followed: this.workspace.runs.find((it) => it.followed.run.folder === folder)?.followed };
+  }
+
+  private poll(): void {
+    for (const { document } of vscode.window.visibleTextEditors) {
+      const { uri } = document;
+      if (uri.scheme !== SCHEME) continue;
+      const shown = this.shown.get(uri.query);
+      const hasNews =
+        shown?.events !== this.subjectOf(uri).followed?.state?.events ||
+        [...(shown?.calls.values() ?? [])].some((call) => call.hasGrown);
+      if (hasNews) this.changed.fire(uri);
+    }
+  }
+
+  /** As in a terminal, the view stays at the end until the user scrolls away from it. */
+  private followEnd(document: vscode.TextDocument): void {
+    const shown = document.uri.scheme === SCHEME && this.shown.get(document.uri.query);
+    if (!shown) return;
+    for (const editor of vscode.window.visibleTextEditors) {
+      const lastSeen = editor.visibleRanges.at(-1)?.end.line ?? 0;
+      if (editor.document === document && lastSeen >= shown.lines - 2) showEnd(editor);
+    }
+    shown.lines = document.lineCount;
+  }
+}

@@ -1,0 +1,112 @@
+import { messageOf } from '../../base/errors';
+import { stampOf } from '../../base/files';
+import { lockHolder } from '../../base/lock';
+import {
+  JournalReader,
+  loadState,
+  manifestFileOf,
+  panelsOf,
+  prepareFindings,
+  type Listener,
+  type Run,
+  type RunState,
+} from '../../run';
+import { startDetachedRunner } from '../../run/engine';
+import { JobClocks } from './job-clocks';
+import { existingSignIn } from '../sign-in';
+import { eachInSlices, nextSlice, SLICE_MS } from '../slices';
+import { requireTrust } from '../trust';
+
+/** One run as the editor sees it: a reader of its journal. The work is done in another process. */
+export class FollowedRun {
+  /** Absent until the run has been read, and when it cannot be; then `fault` says why. */
+  state?: RunState;
+  fault?: string;
+  live = false;
+  manifestFile = '';
+  /** Grows with every change of the fields above. */
+  version = 0;
+  readonly clocks = new JobClocks();
+  private readonly reader: JournalReader;
+  private manifestStamp?: string;
+  private ownRunners = 0;
+  /** Events have been folded since the last `refresh`. */
+  private hasNews = false;
+
+  constructor(
+    readonly run: Run,
+    private readonly onEvent?: Listener,
+  ) {
+    this.reader = new JournalReader(run);
+  }
+
+  /** Does the slow part of the next `refresh`, in slices. */
+  async readAhead(): Promise<void> {
+    try {
+      do {
+        await nextSlice();
+        this.reader.catchUp(this.note, SLICE_MS);
+      } while (this.reader.isBehind);
+    } catch {
+      // `refresh` meets the same line, and reports it.
+      return;
+    }
+    const { state } = this.reader;
+    if (state && this.hasNews) await eachInSlices(panelsOf(state), ([id]) => prepareFindings(state, id));
+  }
+
+  /** Says whether anything changed. */
+  refresh(recordFolder: string): boolean {
+    const { live, fault } = this;
+    // The lock comes first: a runner seen to be gone has then written all that the journal gives.
+    this.live = this.ownRunners > 0 || lockHolder(this.run.lock) !== undefined;
+    let changed = false;
+    try {
+      this.reader.catchUp(this.note);
+      [changed, this.hasNews] = [this.hasNews, false];
+      this.manifestFile = manifestFileOf(this.run, this.reader.state?.spec.recordFolder ?? recordFolder);
+      changed ||= !this.reader.state && this.manifestHasChanged();
+      if (changed) {
+        this.state = this.reader.state ?? loadState(this.run);
+        this.fault = undefined;
+      }
+    } catch (error) {
+      this.state = undefined;
+      this.fault = messageOf(error);
+    }
+    changed ||= live !== this.live || fault !== this.fault;
+    if (changed) this.version++;
+    return changed;
+  }
+
+  private readonly note: Listener = (entry, state) => {
+    this.hasNews = true;
+    this.clocks.note(entry, state);
+    this.onEvent?.(entry, state);
+  };
+
+  private manifestHasChanged(): boolean {
+    const earlier = this.manifestStamp;
+    this.manifestStamp = stampOf(this.manifestFile);
+    return this.manifestStamp !== earlier;
+  }
+
+  /** Starts the bundled CLI as a runner that outlives this window. Rejects if it crashes while the window is open. */
+  async startRunner(cli: string): Promise<void> {
+    requireTrust();
+    this.ownRunners++;
+    await startDetachedRunner(this.run, cli, existingSignIn).finally(() => this.ownRunners--);
+  }
+}
+
+/** Works a thing out once for each change of a run, since every view asks about every run at every event. */
+export function untilChanged<T>(derive: (run: FollowedRun) => T): (run: FollowedRun) => T {
+  const known = new WeakMap<FollowedRun, { version: number; value: T }>();
+  return (run) => {
+    const earlier = known.get(run);
+    if (earlier?.version === run.version) return earlier.value;
+    const value = derive(run);
+    known.set(run, { version: run.version, value });
+    return value;
+  };
+}

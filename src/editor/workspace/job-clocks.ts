@@ -1,0 +1,32 @@
+import type { Entry, RunState } from '../../run';
+
+/** How long each job has been running. Time spent waiting for a person, or with no runner, does not count. */
+export class JobClocks {
+  private readonly spent = new Map<string, number>();
+  private readonly since = new Map<string, number>();
+  private lastEvent = 0;
+
+  note(entry: Entry, { jobs }: RunState): void {
+    const at = Date.parse(entry.at);
+    // A runner that was killed left no last word.
+    const end = entry.type === 'runner-started' ? this.lastEvent : at;
+    for (const [id, since] of this.since) {
+      if (jobs.get(id)?.status === 'running') continue;
+      this.spent.set(id, (this.spent.get(id) ?? 0) + end - since);
+      this.since.delete(id);
+    }
+    if (entry.type === 'job-started' && !this.since.has(entry.job)) this.since.set(entry.job, at);
+    this.lastEvent = at;
+  }
+
+  /** Empty for a job that has not started. */
+  describe(id: string, live: boolean): string {
+    const [spent, since] = [this.spent.get(id), this.since.get(id)];
+    if (spent === undefined && since === undefined) return '';
+    const now = live ? Date.now() : this.lastEvent;
+    const seconds = Math.max(0, Math.round(((spent ?? 0) + now - (since ?? now)) / 1000));
+    const minutes = Math.floor(seconds / 60);
+    if (minutes === 0) return `${seconds} s`;
+    return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  }
+}

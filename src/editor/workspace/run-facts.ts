@@ -1,0 +1,47 @@
+import {
+  applyBlockers,
+  describeRun,
+  describeShortfall,
+  hasWork,
+  isDispatched,
+  isSettled,
+  jobState,
+  phaseOf,
+  runFindings,
+  selectedJobs,
+  stalls,
+  totalSpending,
+  verdictOf,
+} from '../../run';
+import { untilChanged, type FollowedRun } from './followed-run';
+
+const stallsOf = untilChanged(({ state }) => (isDispatched(state) ? stalls(state) : []));
+const spentCap = (run: FollowedRun) => stallsOf(run).find((it) => it.on === 'budget')?.cap;
+const phase = untilChanged(({ state }) => state && phaseOf(state));
+
+/** What the views say of a run. Each takes a walk over all its jobs, and the later ones build on the earlier. */
+export const facts = {
+  progress: untilChanged(({ state }) => {
+    const jobs = state ? selectedJobs(state).map((job) => jobState(state, job.id)) : [];
+    return { settled: jobs.filter(isSettled).length, total: jobs.length };
+  }),
+  findings: untilChanged(({ state }) => (state ? runFindings(state).length : 0)),
+  blockers: untilChanged(({ state }) => (isDispatched(state) ? applyBlockers(state) : [])),
+  hasWork: untilChanged(({ state }) => isDispatched(state) && hasWork(state)),
+  stalls: stallsOf,
+  phase,
+  spentCap,
+  /** What has stopped the run that is no fault of a job's, and that only the user can mend. */
+  stall: untilChanged((run) => {
+    const { state } = run;
+    if (!isDispatched(state)) return undefined;
+    if (state.error !== undefined) return state.error;
+    const cap = spentCap(run);
+    if (cap) return describeShortfall(state, cap);
+    const wait = stallsOf(run).find((it) => it.on === 'backend');
+    return wait && `${wait.backend} cannot be used: ${wait.message}`;
+  }),
+  verdict: untilChanged(({ state }) => (state ? verdictOf(state) : 'unreviewed')),
+  spending: untilChanged(({ state }) => state && totalSpending(state)),
+  text: untilChanged((run) => (run.state ? describeRun(run.state, run.live, phase(run)) : '')),
+};

@@ -1,0 +1,129 @@
+import envPaths from 'env-paths';
+import { createHash } from 'node:crypto';
+import path from 'node:path';
+import { SetupError } from '../../base/errors';
+import { destination, pathWithin, toJson, writeAtomically } from '../../base/files';
+import { tryLock, type Lock } from '../../base/lock';
+import { Lease } from './lease';
+import type { Repository } from '../repository';
+import {
+  emptySlot,
+  enrol,
+  isOwnSlot,
+  LEASE,
+  recordIn,
+  slotRecord,
+  slotsOf,
+  upgradeSlot,
+  type SlotRecord,
+} from './slots';
+
+export function poolHome(): string {
+  return path.resolve(process.env.SHARDYARD_HOME || envPaths('shardyard', { suffix: '' }).data);
+}
+
+/** Worktrees are reused, because a reset costs a tenth of a new checkout. All runs of a repository share them. */
+export class WorktreePool {
+  readonly folder: string;
+  /** Slots whose leftovers could not be saved stay untouched. */
+  private readonly unusable = new Set<string>();
+  /** Deleting the pool's folder frees the locks, while the jobs that held them may still write to those paths. */
+  private readonly lent = new Map<string, Lease>();
+  private readonly spares: { commit: string; lease: Promise<Lease | undefined> }[] = [];
+
+  constructor(private readonly repo: Repository) {
+    this.folder = WorktreePool.folderFor(repo);
+  }
+
+  /** Throws a SetupError when that is inside the repository, where agents' tools would find the user's files. */
+  static folderFor(repo: Repository): string {
+    const home = destination(poolHome());
+    if (pathWithin(repo.workTree, home) !== undefined) {
+      throw new SetupError(
+        `Worktrees would be inside the repository, at ${home}. Set SHARDYARD_HOME to a folder outside it.`,
+      );
+    }
+    const name = createHash('sha256').update(repo.commonDir).digest('hex').slice(0, 12);
+    return path.join(home, 'worktrees', name);
+  }
+
+  /** Starts checkouts of `commit` for leases that are about to be asked for. Those leases meet any failure again. */
+  prepare(commit: string, count: number): void {
+    for (let n = 0; n < count; n++)
+      this.spares.push({ commit, lease: this.checkOut(commit).catch(() => undefined) });
+  }
+
+  async releaseSpares(): Promise<void> {
+    for (const { lease } of this.spares.splice(0)) (await lease)?.release();
+  }
+
+  /** A clean checkout of `commit`, with what set-up made there still in place. */
+  async lease(commit: string): Promise<Lease> {
+    const spare = this.spares.shift();
+    const ready = spare && (await spare.lease);
+    if (ready && spare.commit === commit && !ready.isLost) return ready;
+    ready?.release();
+    return this.checkOut(commit);
+  }
+
+  private async checkOut(commit: string): Promise<Lease> {
+    for (let number = 1; ; number++) {
+      const slot = path.join(this.folder, String(number));
+      if (this.unusable.has(slot) || this.lent.get(slot)?.isLost) continue;
+      const lock = tryLock(path.join(slot, LEASE));
+      if (!lock) continue;
+      try {
+        const lease = (await this.reopen(slot, lock)) ?? (await this.create(slot, lock));
+        if (lease && (await this.secure(slot, lease))) {
+          await lease.begin(commit, poolHome());
+          this.lent.set(slot, lease);
+          return lease;
+        }
+      } catch (error) {
+        lock.release();
+        throw error;
+      }
+      lock.release();
+    }
+  }
+
+  /** Stops the agents, reviewers and commands that killed runners left behind, and saves the agents' work. */
+  async rescue(): Promise<void> {
+    for (const slot of slotsOf(this.repo, this.folder)) {
+      const lock = slotRecord(slot) && tryLock(path.join(slot, LEASE));
+      if (!lock) continue;
+      try {
+        const lease = await this.reopen(slot, lock);
+        if (lease) await this.secure(slot, lease);
+      } finally {
+        lock.release();
+      }
+    }
+  }
+
+  private async secure(slot: string, lease: Lease): Promise<boolean> {
+    await lease.saveLeftovers().catch(() => this.unusable.add(slot));
+    return !this.unusable.has(slot);
+  }
+
+  /** Undefined when the slot holds no worktree of this repository. */
+  private async reopen(slot: string, lock: Lock): Promise<Lease | undefined> {
+    let record = slotRecord(slot);
+    if (!record || !isOwnSlot(this.repo, slot, record)) return undefined;
+    if (record.version === 1)
+      record = await upgradeSlot(this.repo, slot, record, await enrol(this.repo, path.dirname(slot)));
+    return new Lease(this.repo, slot, record, lock);
+  }
+
+  /** Undefined when the slot has the only copy of a job's work, from a repository that once had this path. */
+  private async create(slot: string, lock: Lock): Promise<Lease | undefined> {
+    if (slotRecord(slot)?.unsaved) return undefined;
+    const record: SlotRecord = { version: 2, owner: await enrol(this.repo, this.folder) };
+    const lease = new Lease(this.repo, slot, record, lock);
+    // Whatever still runs at a new worktree's path was started in a deleted one.
+    lease.worktree.stopProcesses();
+    await emptySlot(this.repo, slot);
+    writeAtomically(recordIn(slot), toJson(record));
+    return lease;
+  }
+}

@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { createServer } from 'node:net';
+import path from 'node:path';
+import { hasCode, SetupError } from '../../base/errors';
+import { tryLock, type Lock } from '../../base/lock';
+
+// Above the ports that programs usually take, and below those that systems hand out by themselves.
+const FIRST_PORT = 20_000;
+const RANGES = 1200;
+const RANGE_SIZE = 10;
+
+export interface Ports {
+  env: Record<string, string>;
+  lock: Lock;
+}
+
+/**
+ * Ten ports that are free and that no other lease under `home` holds. The search starts at a place that
+ * depends on the slot, so a slot keeps its range, and pools that share no home seldom meet.
+ */
+export async function reservePorts(home: string, slot: string): Promise<Ports> {
+  const start = createHash('sha256').update(slot).digest().readUInt32BE();
+  for (let step = 0; step < RANGES; step++) {
+    const first = FIRST_PORT + ((start + step) % RANGES) * RANGE_SIZE;
+    const lock = tryLock(path.join(home, 'ports', String(first)));
+    if (!lock) continue;
+    const ports = Array.from({ length: RANGE_SIZE }, (_, n) => first + n);
+    const taken = await Promise.all(
+      ports.flatMap((port) => [isTaken(port, '127.0.0.1'), isTaken(port, '::1')]),
+    );
+    if (!taken.includes(true)) return { env: { SHARDYARD_PORT: String(first), PORT: String(first) }, lock };
+    lock.release();
+  }
+  const last = FIRST_PORT + RANGES * RANGE_SIZE - 1;
+  throw new SetupError(
+    `No ${RANGE_SIZE} ports in a row are free from ${FIRST_PORT} to ${last}. Stop what holds them.`,
+  );
+}
+
+/** Any other error means that this machine has no such address, where nothing can clash. */
+function isTaken(port: number, host: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer((socket) => socket.destroy());
+    server.on('error', (error) => resolve(hasCode(error, 'EADDRINUSE')));
+    server.listen(port, host, () => server.close(() => resolve(false)));
+  });
+}

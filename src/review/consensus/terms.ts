@@ -1,0 +1,114 @@
+import { stemmer } from 'stemmer';
+import type { VendorFinding } from '../../base/finding';
+import { SEVERITY_PREFIX } from '../answers/vendor-finding';
+
+/** Grammar, and the words in which any finding is put. A small set has no statistics to discount them. */
+const STOP_WORDS = new Set(
+  `a about after all also an and any are as at be because been before being both but by can cannot could did do
+  does each either for from had has have here how if in instead into is it its just may might more must no nor not
+  of on once only or other our out over rather same should since so some still such than that the their them then
+  there these they this those through to too under until up via was we were what when where whether which while who
+  will with without would yet you add bug call called calls cause causes code consider error file fix function
+  incorrect issue line lines make makes method missing need needs never problem result return returned returns use
+  used uses using value variable wrong`.split(/\s+/),
+);
+
+/** Reviewers name the defect first, then give evidence, which findings on the same code have in common. */
+const OPENING_SENTENCE = /^[^]{40,}?[.!?](?=\s)/;
+/** The remedy helps to tell what is meant, but different defects can share one. */
+const RESOLUTION_WEIGHT = 0.5;
+/** Imagined findings that share no term, which keep a term of two findings out of two from counting as common. */
+const PRIOR_FINDINGS = 10;
+/** A defect that recurs all over a change makes its own words common, and they must still count. */
+const LEAST_RARITY = 0.15;
+
+/** A finding's term numbers in rising order, and the TF-IDF weight of each. */
+export interface TermVector {
+  terms: Int32Array;
+  weights: Float64Array;
+  length: number;
+  /** How many different terms the description has. */
+  size: number;
+}
+
+/** `fetchIssues` gives `fetch`, `issu` and `fetchissues`, so that it meets both prose and `fetch_issues`. */
+function termsOf(word: string): string[] {
+  const parts = word
+    .split(/_+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})/u)
+    .map((part) => part.toLowerCase())
+    .filter(Boolean);
+  const stems = parts
+    .filter((part) => !STOP_WORDS.has(part) && !/^[a-z]$/.test(part))
+    .map((part) => stemmer(part));
+  return parts.length > 1 ? [...stems, parts.join('')] : stems;
+}
+
+/** Gives each new text the next number. */
+export function numbering(): (text: string) => number {
+  const numbers = new Map([['', 0]]);
+  return (text) => numbers.get(text) ?? numbers.set(text, numbers.size).size - 1;
+}
+
+export function withTermVectors<T extends { finding: Pick<VendorFinding, 'description' | 'resolution'> }>(
+  items: readonly T[],
+): [T, TermVector][] {
+  const numbered = numbering();
+  const known = new Map<string, number[]>();
+  const holders: number[] = [];
+  // By term, for the finding at hand. One array serves all, since a map for each is most of the cost.
+  const tallies: number[] = [];
+
+  function tally(found: number[], text: string, weight: number) {
+    for (const word of text.match(/[\p{L}\p{N}_]+/gu) ?? []) {
+      let terms = known.get(word);
+      if (!terms) known.set(word, (terms = termsOf(word).map(numbered)));
+      for (const term of terms) {
+        if (!tallies[term]) found.push(term);
+        tallies[term] = (tallies[term] ?? 0) + weight;
+      }
+    }
+  }
+
+  const counted = items.map((item) => {
+    const found: number[] = [];
+    const body = item.finding.description.replace(SEVERITY_PREFIX, '');
+    const opening = OPENING_SENTENCE.exec(body)?.[0] ?? '';
+    tally(found, opening, 2);
+    tally(found, body.slice(opening.length), 1);
+    const size = found.length;
+    tally(found, item.finding.resolution ?? '', RESOLUTION_WEIGHT);
+    const terms = new Int32Array(found).sort();
+    const counts = new Float64Array(terms.length);
+    terms.forEach((term, at) => {
+      counts[at] = tallies[term] ?? 0;
+      tallies[term] = 0;
+      holders[term] = (holders[term] ?? 0) + 1;
+    });
+    return { item, terms, counts, size };
+  });
+
+  const total = items.length + PRIOR_FINDINGS;
+  const rarest = Math.log(total / 2);
+  // A term of one finding is no rarer than a term of two, or what a pair shares would weigh the least.
+  const rarities = holders.map((held) =>
+    Math.max(Math.log(total / Math.max(2, held)) / rarest, LEAST_RARITY),
+  );
+  return counted.map(({ item, terms, counts, size }) => {
+    const weights = counts.map(
+      (count, at) => (count > 1 ? 1 + Math.log(count) : count) * (rarities[terms[at] ?? 0] ?? 0),
+    );
+    const length = Math.sqrt(weights.reduce((sum, weight) => sum + weight * weight, 0));
+    return [item, { terms, weights, length, size }];
+  });
+}
+
+export function dotProduct(a: TermVector, b: TermVector): number {
+  let sum = 0;
+  for (let ours = 0, theirs = 0; ours < a.terms.length && theirs < b.terms.length;) {
+    const order = (a.terms[ours] ?? 0) - (b.terms[theirs] ?? 0);
+    if (order === 0) sum += (a.weights[ours] ?? 0) * (b.weights[theirs] ?? 0);
+    if (order <= 0) ours++;
+    if (order >= 0) theirs++;
+  }
+  return sum;
+}

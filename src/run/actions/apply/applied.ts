@@ -1,0 +1,68 @@
+import { hasChanges } from '../../../git/checkout/merging';
+import { changedFiles } from '../../../git/objects';
+import { listRefs, setRef } from '../../../git/refs';
+import { headCommit, isAncestor, resolveCommit } from '../../../git/repository';
+import { mergeBase, mergeIntoFiles } from '../../../git/checkout/working-change';
+import { landings, type DispatchedState } from '../../model/state';
+import type { Run } from '../../store/run';
+
+/* A squashed or replayed run is no ancestor of the user's branch, so a ref says which commit stands for it. */
+
+export async function markApplied(run: Run, tip: string, head: string): Promise<void> {
+  await setRef(run.repo, run.ref(`applied/${tip}/${head}`), head);
+}
+
+/** The last of the run's commits whose changes a branch has, by default the current one. Else the run's base. */
+export async function appliedUpTo(run: Run, state: DispatchedState, branchTip?: string): Promise<string> {
+  const head = branchTip ?? (await headCommit(run.repo));
+  if (state.spec.change?.uncommitted) return fixedUpTo(run, state);
+  const had = new Set([await mergeBase(run.repo, head, state.tip)]);
+  for (const ref of await listRefs(run.repo, run.ref('applied')))
+    if (await isAncestor(run.repo, ref, head)) had.add(ref.split('/').at(-2));
+  const landed = landings(state);
+  const known = landed.findLastIndex((it) => had.has(it.commit));
+  let from = landed[known]?.commit ?? state.base;
+  for (const commit of await mayBeSquashed(run, head, from, landed.slice(known + 1)))
+    if (await hasChanges(run.repo, head, from, commit)) from = commit;
+  return from;
+}
+
+/** The fixes to an uncommitted change are in no commit of the user's, so their files tell. */
+async function fixedUpTo(run: Run, { base, tip, applied }: DispatchedState): Promise<string> {
+  for (const commit of new Set([tip, applied?.commit ?? tip])) {
+    const { conflicts, tree, onDisk } = await mergeIntoFiles(run.repo, base, commit);
+    if (!conflicts && tree === onDisk) return commit;
+    if (!conflicts || commit !== applied?.commit) continue;
+    // A fix conflicts with later edits to its lines, but also with a file that was reset to its last commit.
+    const edited = await changedFiles(run.repo, `${base}^`, onDisk);
+    if (edited.some((it) => conflicts.includes(it.path))) return commit;
+  }
+  return base;
+}
+
+/** The branch that a run is for: the one that was reviewed, or that was checked out at dispatch. */
+export async function homeBranch(run: Run, { spec, branch }: DispatchedState): Promise<string | undefined> {
+  const reviewed = spec.change?.name;
+  const home = reviewed && (await resolveCommit(run.repo, `refs/heads/${reviewed}`)) ? reviewed : branch;
+  return home === 'HEAD' ? undefined : home;
+}
+
+/**
+ * Where a squash that was made elsewhere may end, oldest first. One short of the tip matters only if the branch has
+ * changed a file that two of these commits change: seen from `from`, a change that is taken back is no change.
+ */
+async function mayBeSquashed(
+  run: Run,
+  head: string,
+  from: string,
+  later: { commit: string; files: string[] }[],
+) {
+  const commits = later.map((it) => it.commit);
+  const [seen, rewritten] = [new Set<string>(), new Set<string>()];
+  for (const file of later.flatMap((it) => it.files)) (seen.has(file) ? rewritten : seen).add(file);
+  const changes = rewritten.size > 0 ? await changedFiles(run.repo, from, head) : [];
+  const changed = new Set(changes.map((it) => it.path));
+  if (![...rewritten].some((file) => changed.has(file))) return commits.slice(-1);
+  const lacked = later.findIndex(({ files }) => files.some((it) => !rewritten.has(it) && !changed.has(it)));
+  return lacked < 0 ? commits : commits.slice(0, lacked);
+}

@@ -1,0 +1,258 @@
+import { Refusal, SetupError } from '../../../base/errors';
+import { inertText } from '../../../base/inert-text';
+import { listSome, oneLine, paragraphs } from '../../../base/text';
+import { currentBranch, headRef, refuseUnfinished } from '../../../git/checkout/checkout';
+import { announce, buildCommits } from '../../../git/checkout/committing';
+import { planMerge, planReplay } from '../../../git/checkout/merging';
+import { checkMove, isHalfMoved, moveCheckout } from '../../../git/checkout/moving';
+import { runGit } from '../../../git/plumbing';
+import { headCommit, isAncestor, resolveCommit } from '../../../git/repository';
+import { treeOf } from '../../../git/trees';
+import { mergeIntoFiles } from '../../../git/checkout/working-change';
+import { appliedUpTo, homeBranch, markApplied } from './applied';
+import { asOnlyApply } from './recovery';
+import type { JournalWriter } from '../../store/journal';
+import { commitMessageOf } from '../../model/spec';
+import { landings, type DispatchedState } from '../../model/state';
+import { asWriter } from '../../store/writer';
+import { checkMerge } from './merge-checks';
+import { isApplied } from '../../view/applied';
+import { applyNotes } from '../../view/apply-notes';
+import { requireTrueResults } from '../../view/result';
+import { applyBlockers } from '../../view/verdict';
+import { refuseInsideJob, requireState } from '../../store/requests';
+import type { Run } from '../../store/run';
+import { isRunCommit } from '../../runner/run-branch';
+
+export const APPLY_MODES = ['merge', 'squash', 'commits'] as const;
+export type ApplyMode = (typeof APPLY_MODES)[number];
+
+export interface ApplyOptions {
+  mode?: ApplyMode;
+  /** Of the merge or squash commit. */
+  message?: string;
+  /** The branch that the user has agreed to apply to, which must be the current one. */
+  onto?: string;
+  /** The blockers that the user was shown. When given, an override excuses no others. */
+  shown?: string[];
+  signal?: AbortSignal;
+  progress?: (news: string) => void;
+}
+
+export interface Applied {
+  into: string;
+  /** False when the checkout had the run already. */
+  changed: boolean;
+  /** What the user must be told. */
+  notes: string[];
+}
+
+/** The run is not fit to apply, and the user may override that. */
+export class NotReady extends Refusal {
+  constructor(
+    readonly blockers: string[],
+    readonly output = '',
+  ) {
+    super(paragraphs(`The run was not applied. ${blockers.join(' ')}`, output));
+  }
+}
+
+/** The current branch is not the one that the run is for, and the user must be asked. */
+export class OtherBranch extends Refusal {
+  constructor(
+    readonly news: string,
+    readonly current: string,
+  ) {
+    super(`${news} Nothing was changed. Switch back, or add --onto ${current} to apply it here.`);
+  }
+}
+
+/** One Apply, with the checkout as it was found. */
+interface Applying {
+  journal: JournalWriter;
+  state: DispatchedState;
+  ref: string;
+  head: string;
+  into: string;
+  /** The checkout has the run as far as this commit. */
+  from: string;
+  override?: string;
+  options: ApplyOptions;
+}
+
+/** Brings the run into the current branch, wholly or not at all. `override` is the user's reason. */
+export async function applyRun(run: Run, override?: string, options: ApplyOptions = {}): Promise<Applied> {
+  refuseInsideJob('apply');
+  if (options.mode === 'commits' && options.message !== undefined)
+    throw new SetupError("Each job's commit keeps its own message. Give one only for a merge or a squash.");
+  requireState(run);
+  return asOnlyApply(run.repo, async (earlier) => {
+    const turn = await asWriter(
+      run,
+      (journal) => journal.state && apply(journal, journal.state, override?.trim(), options),
+    );
+    if (!turn?.value) throw new Refusal(`Run ${run.id} is still running. Apply it when it has ended.`);
+    return { ...turn.value, notes: [...earlier, ...turn.value.notes] };
+  });
+}
+
+async function apply(
+  journal: JournalWriter,
+  state: DispatchedState,
+  override: string | undefined,
+  options: ApplyOptions,
+): Promise<Applied> {
+  const { run } = journal;
+  const { repo } = run;
+  const blockers = applyBlockers(state);
+  if (state.tip === state.base)
+    throw new Refusal(['Nothing has landed, so there is nothing to apply.', ...blockers].join(' '));
+  const [ref, head, into] = await Promise.all([headRef(repo), headCommit(repo), currentBranch(repo)]);
+  if (options.onto !== undefined && options.onto !== into)
+    throw new Refusal(`You are on ${into}. Switch to ${options.onto}, then apply again.`);
+  const from = await appliedUpTo(run, state, head);
+  const applying = { journal, state, ref, head, into, from, override, options };
+  const isPatch = state.spec.change?.uncommitted;
+  let outcome: Outcome = { changed: false, notes: [] };
+  if (from !== state.tip) {
+    outcome = await (isPatch ? patchFiles : commitRun)(applying).catch((error: unknown) => {
+      if (!options.signal?.aborted || isHalfMoved(repo)) throw error;
+      throw new Refusal('Apply was interrupted. Nothing was changed.');
+    });
+  }
+  if (!outcome.changed && !isPatch && !(await isAncestor(repo, state.tip, head)))
+    await markApplied(run, state.tip, head);
+  if (!isApplied(state) || state.applied?.into !== into)
+    journal.append({ type: 'applied', commit: state.tip, into, blockers });
+  await outcome.afterwards?.();
+  return { into, changed: outcome.changed, notes: [...outcome.notes, ...applyNotes(state)] };
+}
+
+type Outcome = Omit<Applied, 'into'> & { afterwards?: () => Promise<void> };
+
+function requireExcused(
+  { override, options: { shown } }: Applying,
+  blockers: string[],
+  output?: string,
+): void {
+  if (blockers.some((it) => !override || (shown && !shown.includes(it))))
+    throw new NotReady(blockers, output);
+}
+
+function recordOverride({ journal, override }: Applying, blockers: string[]): void {
+  if (override && blockers.length > 0) journal.append({ type: 'override', reason: override, blockers });
+}
+
+/** Gives a blocker, which an override can excuse, when the user has not agreed to this branch. */
+async function checkBranch({ journal, state, into, from, override, options }: Applying): Promise<string[]> {
+  const home = await homeBranch(journal.run, state);
+  const isContinued = from !== state.base && state.applied?.into === into;
+  if (!home || home === into || isContinued || options.onto !== undefined) return [];
+  const here = into === 'HEAD' ? 'no branch' : into;
+  if (state.spec.change) throw new OtherBranch(`The fixes are for ${home}, and you are on ${here}.`, into);
+  const news = `The run began on ${home}, and you are on ${here}.`;
+  if (!override || options.shown) throw new OtherBranch(news, into);
+  return [news];
+}
+
+/** The fixes to an uncommitted change are as uncommitted as it is. */
+async function patchFiles(applying: Applying): Promise<Outcome> {
+  const { journal, state, ref, head, from, options } = applying;
+  const { run } = journal;
+  const blockers = [...(await checkBranch(applying)), ...applyBlockers(state)];
+  requireExcused(applying, blockers);
+  await requireTrueResults(run, state);
+  const { onDisk, tree, conflicts } = await mergeIntoFiles(run.repo, from, state.tip);
+  if (conflicts)
+    throw new Refusal(
+      `Your files have changed where the fixes go, so nothing was changed: ${listSome(conflicts)}. ` +
+        `"git diff ${from.slice(0, 12)} ${state.tip.slice(0, 12)}" shows the fixes. ` +
+        'Make them by hand, or undo your edits to those lines and apply again.',
+    );
+  recordOverride(applying, blockers);
+  const notes = await moveCheckout(run.repo, { ref, head, from: onDisk, to: tree }, options.signal);
+  return { changed: tree !== onDisk, notes };
+}
+
+/** Tests the result and makes its commits on the side. The user's branch and files move last. */
+async function commitRun(applying: Applying): Promise<Outcome> {
+  const { journal, state, ref, head, into, from, options } = applying;
+  const { run } = journal;
+  const { repo } = run;
+  refuseUnfinished(repo);
+  const blockers = [
+    ...(await checkBranch(applying)),
+    ...applyBlockers(state),
+    ...(await checkBase(applying)),
+  ];
+  requireExcused(applying, blockers);
+  await requireGated(run, state);
+  const commits = await planCommits(run, state, head, from, options);
+  if (commits?.length === 0) return { changed: false, notes: [] };
+  const tree = commits?.at(-1)?.tree ?? (await treeOf(repo, state.tip));
+  const move = { ref, head, from: head, to: tree, reason: `shardyard apply ${run.id}` };
+  // The move checks again, but tests and hooks can take minutes.
+  if (commits) await checkMove(repo, move);
+
+  const faults = await checkMerge(journal, state, { head, into, tree }, options);
+  const failures = faults.map((it) => it.blocker);
+  requireExcused(applying, [...blockers, ...failures], paragraphs(...faults.map((it) => it.output ?? '')));
+  recordOverride(applying, [...blockers, ...failures]);
+
+  const to = commits ? await buildCommits(repo, applying, commits, options.signal) : state.tip;
+  const isMerge = !commits || !!commits[0]?.merges;
+  // The mark counts only once the branch has that commit.
+  if (!isMerge) await markApplied(run, state.tip, to);
+  const notes = await moveCheckout(repo, { ...move, to }, options.signal);
+  const afterwards = async () => {
+    await runGit(repo, ['update-ref', 'ORIG_HEAD', head]).catch(() => undefined);
+    await (isMerge ? announce(repo, 'post-merge', '0') : announce(repo, 'post-commit'));
+  };
+  return { changed: true, notes: [...notes, ...failures], afterwards };
+}
+
+async function checkBase({ journal, state, head, options }: Applying): Promise<string[]> {
+  if (await isAncestor(journal.run.repo, state.base, head)) return [];
+  const lacks = `The run started from ${state.base.slice(0, 7)}, which your branch lacks, so`;
+  return (options.mode ?? 'merge') === 'merge'
+    ? [`${lacks} commits that are not the run's would come with it.`]
+    : [`${lacks} it may need changes that you do not have.`];
+}
+
+async function requireGated(run: Run, state: DispatchedState): Promise<void> {
+  const branchTip = await resolveCommit(run.repo, run.branchRef);
+  if (branchTip && !isRunCommit(state, branchTip)) {
+    throw new Refusal(
+      `${run.branch} has commits that Shardyard did not gate. If they are yours, run "git merge ${run.branch}".`,
+    );
+  }
+  await requireTrueResults(run, state);
+}
+
+/** The user's branch is at `head`, and has the run as far as `from`. Undefined for a fast-forward. */
+async function planCommits(
+  run: Run,
+  state: DispatchedState,
+  head: string,
+  from: string,
+  { mode = 'merge', message }: ApplyOptions,
+) {
+  const feature = inertText(oneLine(state.manifest.feature));
+  // After a squash, a merge would start from the run's base again and undo nothing that the run has since undone.
+  if (mode === 'merge' && (from === state.base || (await isAncestor(run.repo, from, head))))
+    return planMerge(run.repo, head, state.tip, message ?? `Merge branch '${run.branch}'\n\n${feature}`);
+  const jobs = new Map(state.manifest.jobs.map((job) => [job.id, job]));
+  const landed = landings(state);
+  const each = landed
+    .slice(landed.findIndex((it) => it.commit === from) + 1)
+    .map(({ job, parent, commit }) => ({
+      from: parent,
+      to: commit,
+      message: commitMessageOf(jobs.get(job) ?? { title: job }),
+    }));
+  if (mode === 'commits') return planReplay(run.repo, head, each);
+  const subjects = each.map((it) => `- ${it.message.split('\n')[0] ?? ''}`).join('\n');
+  return planReplay(run.repo, head, [
+    { from, to: state.tip, message: message ?? paragraphs(feature, subjects) },
+  ]);
+}

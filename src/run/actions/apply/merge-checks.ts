@@ -1,0 +1,56 @@
+import { messageOf } from '../../../base/errors';
+import { formatCommand } from '../../../base/process';
+import { formatGateProblem } from '../../../gates/gate';
+import { commitTree } from '../../../git/objects';
+import { WorktreePool } from '../../../git/pool/pool';
+import { treeOf } from '../../../git/trees';
+import type { JournalWriter } from '../../store/journal';
+import { testCommands } from '../../model/spec';
+import type { DispatchedState } from '../../model/state';
+import type { RunContext } from '../../attempt/context';
+import { runTests } from '../../stages/tests';
+import { checkResult } from '../../stages/contracts';
+
+export interface MergeFault {
+  blocker: string;
+  /** What the tests printed. */
+  output?: string;
+}
+
+/** Runs the contracts and the tests on `tree`, which the user's branch at `head` is about to get, unless they ran on it. */
+export async function checkMerge(
+  journal: JournalWriter,
+  state: DispatchedState,
+  { head, into, tree }: { head: string; into: string; tree: string },
+  {
+    signal = new AbortController().signal,
+    progress,
+  }: { signal?: AbortSignal; progress?: (news: string) => void },
+): Promise<MergeFault[]> {
+  const { run } = journal;
+  if (tree === (await treeOf(run.repo, state.tip))) return [];
+  const commit = await commitTree(run.repo, tree, [head], `${run.branch} with ${into}`);
+  const pool = new WorktreePool(run.repo);
+  const context: RunContext = { run, state, signal, pool, append: (event) => journal.append(event) };
+  const subject = `the merge with ${into}`;
+  const faults: MergeFault[] = [];
+  try {
+    const { problems } = await checkResult({ ...context, state: { ...state, base: head, tip: commit } });
+    faults.push(...problems.map((it) => ({ blocker: `In ${subject}: ${formatGateProblem(it)}` })));
+    for (const command of testCommands(state.spec)) {
+      progress?.(`${into} has moved, so ${formatCommand(command)} runs on the merge first.`);
+      const output = (await runTests(context, command, commit)).map(formatGateProblem).join('\n');
+      if (output)
+        faults.push({ blocker: `The tests (${formatCommand(command)}) fail on ${subject}.`, output });
+    }
+  } catch (error) {
+    faults.push({
+      blocker: `The tests and contracts could not run on ${subject}.`,
+      output: messageOf(error),
+    });
+  } finally {
+    await pool.releaseSpares();
+  }
+  signal.throwIfAborted();
+  return faults;
+}

@@ -1,0 +1,124 @@
+import { existsSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../../base/errors';
+import { listFolder, pathWithin, renameOver, unlessMissing } from '../../base/files';
+import { lockHolder, tryLock } from '../../base/lock';
+import { listSome } from '../../base/text';
+import { removeFolder } from '../../git/worktree/leftovers';
+import { removeLinked, takenOverWorktrees } from '../../git/pool/linked-worktrees';
+import { runGit } from '../../git/plumbing';
+import { WorktreePool } from '../../git/pool/pool';
+import { idleSlots, removeSlots } from '../../git/pool/removal';
+import { checkoutsOf, listRefs } from '../../git/refs';
+import { resolveCommit, type Repository } from '../../git/repository';
+import { appliedUpTo } from './apply/applied';
+import { readState } from '../store/reader';
+import { isClosed, phaseOf } from '../view/status';
+import { applyBlockers } from '../view/verdict';
+import { refuseInsideJob } from '../store/requests';
+import { Run, runsFolder } from '../store/run';
+import { isRunCommit } from '../runner/run-branch';
+import { takenOverFolders } from './take-over';
+
+/** What `clean` would do. Each run's record in the checkout is the user's, and always stays. */
+export interface Cleaning {
+  /** `unsaved` are the taken-over worktrees whose edits the user agreed to lose. */
+  runs: { run: Run; refs: string[]; unsaved: string[] }[];
+  kept: { run: Run; reason: string }[];
+  worktrees: string[];
+}
+
+/** The journal takes this name when removal starts, so a killed `clean` leaves no half of a run, and the next goes on. */
+const removalMark = (run: Run) => path.join(run.folder, 'removing');
+
+const unsavedFolders = async (run: Run) =>
+  (await takenOverFolders(run)).filter((it) => !it.isSaved).map((it) => it.folder);
+
+/** Where a run has work that is nowhere else. */
+async function onlyCopies(run: Run): Promise<string[]> {
+  const state = readState(run);
+  if (!state) return [];
+  const isMerged = state.tip === state.base || (await appliedUpTo(run, state)) === state.tip;
+  const byHand = await unsavedFolders(run);
+  const unlanded = [...state.jobs].flatMap(([id, { landed, merged, attempts }]) => {
+    const last = attempts.findLast((attempt) => !attempt.result || attempt.result.commit);
+    return !landed && !merged && last ? [run.attemptRef(id, last.number)] : [];
+  });
+  return [
+    ...(isMerged ? [] : [run.branch]),
+    ...unlanded,
+    ...byHand,
+    ...(await listRefs(run.repo, run.ref('moved'))),
+  ];
+}
+
+async function reasonToKeep(run: Run, isNamed: boolean, force: boolean): Promise<string | undefined> {
+  if (lockHolder(run.lock) !== undefined) return 'it is running';
+  const pool = WorktreePool.folderFor(run.repo);
+  const checkout = (await checkoutsOf(run.repo, run.branchRef)).find(
+    (it) => pathWithin(pool, it) === undefined,
+  );
+  if (checkout) return `${run.branch} is checked out in ${checkout}`;
+  if (force || !existsSync(run.journal)) return undefined;
+  const state = readState(run);
+  const tip = await resolveCommit(run.repo, run.branchRef);
+  if (state && tip && !isRunCommit(state, tip)) return `${run.branch} has commits that are not the run's`;
+  const copies = await onlyCopies(run);
+  if (copies.length > 0) return `its work is only at ${listSome(copies)}`;
+  const isReviewed =
+    !!state?.spec.change && phaseOf(state) === 'REVIEWED' && applyBlockers(state).length === 0;
+  return isNamed || isReviewed || (state && isClosed(state)) ? undefined : 'it has not been applied';
+}
+
+/** Changes nothing. With no run named, it takes the applied runs. `force` also takes work that is nowhere else. */
+export async function planCleaning(
+  repo: Repository,
+  named: Run | undefined,
+  force: boolean,
+): Promise<Cleaning> {
+  const all = named ? [named] : listFolder(runsFolder(repo)).map((id) => new Run(repo, id));
+  const cleaning: Cleaning = { runs: [], kept: [], worktrees: idleSlots(repo) };
+  for (const run of all.filter((it) => existsSync(it.journal) || existsSync(removalMark(it)))) {
+    const reason = await reasonToKeep(run, !!named, force).catch(messageOf);
+    const branch = (await listRefs(repo, run.branchRef)).filter((ref) => ref === run.branchRef);
+    const refs = [...branch, ...(await listRefs(repo, run.ref('')))];
+    if (reason === undefined) cleaning.runs.push({ run, refs, unsaved: await unsavedFolders(run) });
+    else cleaning.kept.push({ run, reason });
+  }
+  return cleaning;
+}
+
+/** Gives what was really removed: a run or worktree that has come into use since the preview stays. */
+export async function clean(repo: Repository, { runs, kept, worktrees }: Cleaning): Promise<Cleaning> {
+  refuseInsideJob('clean');
+  // Worktrees go first, since saving what a killed runner left in one makes a ref.
+  const done: Cleaning = { runs: [], kept: [...kept], worktrees: await removeSlots(repo, worktrees) };
+  for (const { run, refs: previewed, unsaved } of runs) {
+    const lock = tryLock(run.lock);
+    if (!lock) {
+      done.kept.push({ run, reason: 'it is running' });
+      continue;
+    }
+    try {
+      const edited = (await unsavedFolders(run)).filter((it) => !unsaved.includes(it));
+      if (edited.length > 0) {
+        done.kept.push({ run, reason: `its work is only at ${listSome(edited)}` });
+        continue;
+      }
+      unlessMissing(() => renameOver(run.journal, removalMark(run)));
+      const refs = [...new Set([...previewed, ...(await listRefs(repo, run.ref('')))])];
+      await runGit(repo, ['update-ref', '--no-deref', '--stdin'], {
+        input: refs.map((ref) => `delete ${ref}\n`).join(''),
+      });
+      for (const worktree of takenOverWorktrees(repo, run.id)) await removeLinked(worktree);
+      for (const file of listFolder(run.folder).map((name) => path.join(run.folder, name)))
+        if (file !== run.lock && file !== removalMark(run)) await removeFolder(file);
+      done.runs.push({ run, refs, unsaved });
+    } finally {
+      lock.release();
+    }
+    // Windows cannot remove the lock's folder while its ticket is open.
+    if (!existsSync(run.journal)) rmSync(run.folder, { recursive: true, force: true });
+  }
+  return done;
+}

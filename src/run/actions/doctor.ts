@@ -1,0 +1,141 @@
+import { tmpdir } from 'node:os';
+import { billingWarning, BUILT_IN_BACKENDS, findBackend, type Backend } from '../../agents/backends';
+import { sandboxProblem } from '../../agents/sandbox';
+import { CONFIG_FILE, defaultConfig, loadConfig, type ConfigFile } from '../../base/config';
+import { messageOf } from '../../base/errors';
+import { describeExit, formatCommand, runProcess } from '../../base/process';
+import { findProgram } from '../../base/programs';
+import { clip, oneLine, tail } from '../../base/text';
+import { resolveLinters } from '../../gates/linters';
+import { WorktreePool } from '../../git/pool/pool';
+import { headCommit, requireRecentGit, type Repository } from '../../git/repository';
+import { setupOf, withSetup } from '../proposal/setup';
+import { RunBackends } from '../proposal/backends';
+import { trackedFiles } from '../store/plan-files';
+
+/** One thing that a run relies on. `absent` is for what is optional and not installed. */
+export interface Checkup {
+  group: 'repository' | 'agent' | 'linter' | 'setup';
+  name: string;
+  status: 'ok' | 'warning' | 'error' | 'absent';
+  /** Where it was found. */
+  path?: string;
+  detail: string;
+}
+
+type Outcome = Omit<Checkup, 'group' | 'name'>;
+
+const VERSION_TIMEOUT_MS = 20_000;
+
+async function examine(
+  group: Checkup['group'],
+  name: string,
+  look: () => Outcome | Promise<Outcome>,
+): Promise<Checkup> {
+  try {
+    return { group, name, ...(await look()) };
+  } catch (error) {
+    return { group, name, status: 'error', detail: messageOf(error) };
+  }
+}
+
+/** Looks for all that a run would use. With `startAgents`, each known agent is asked for its version, and no more. */
+export async function diagnose(
+  repo: Repository,
+  { startAgents }: { startAgents: boolean },
+): Promise<Checkup[]> {
+  let configFile = defaultConfig();
+  const basics = [
+    await examine('repository', 'git', async () => {
+      await requireRecentGit(repo);
+      await headCommit(repo);
+      return { status: 'ok', path: repo.workTree, detail: `worktrees go to ${WorktreePool.folderFor(repo)}` };
+    }),
+    await examine('repository', CONFIG_FILE, async () => {
+      configFile = loadConfig(repo.workTree);
+      const problem = configFile.config.sandbox && (await sandboxProblem());
+      return problem
+        ? { status: 'error', detail: problem }
+        : { status: 'ok', detail: 'valid, or not needed' };
+    }),
+  ];
+  const names = new Set([...Object.keys(configFile.config.backends), ...BUILT_IN_BACKENDS]);
+  const agents = [...names].map((name) =>
+    examine('agent', name, () => examineAgent(findBackend(name, configFile, repo.workTree), startAgents)),
+  );
+  return [
+    ...basics,
+    ...(await Promise.all(agents)),
+    await examineRoles(repo, configFile),
+    ...(await examineTools(repo, configFile)),
+  ];
+}
+
+async function examineAgent(backend: Backend | undefined, start: boolean): Promise<Outcome> {
+  if (!backend) return { status: 'absent', detail: 'not on PATH' };
+  const warning = billingWarning(backend);
+  const found = { status: warning ? 'warning' : 'ok', path: backend.command[0] } as const;
+  // Nobody knows what another program would do with --version.
+  if (!start || !BUILT_IN_BACKENDS.includes(backend.kind))
+    return { ...found, detail: warning ?? backend.kind };
+  const result = await runProcess([...backend.command, '--version'], {
+    cwd: tmpdir(),
+    timeoutMs: VERSION_TIMEOUT_MS,
+    keep: 2000,
+  });
+  if (result.exitCode !== 0)
+    return {
+      ...found,
+      status: 'error',
+      detail: `It ${describeExit(result)} when asked for its version. ${tail(result.stderr, 300)}`,
+    };
+  return { ...found, detail: [clip(oneLine(result.stdout), 80), warning].filter(Boolean).join('. ') };
+}
+
+function examineRoles(repo: Repository, configFile: ConfigFile): Promise<Checkup> {
+  return examine('agent', 'roles', () => {
+    const staffing = new RunBackends(configFile, repo.workTree);
+    const implementer = `${staffing.implementer().name} implements`;
+    const reviewers = staffing.reviewers().map((it) => it.name);
+    if (reviewers.length > 0)
+      return { status: 'ok', detail: `${implementer}; reviewed by ${reviewers.join(', ')}` };
+    return {
+      status: 'warning',
+      detail: `${implementer}, and nobody reviews. Name reviewers in ${CONFIG_FILE}.`,
+    };
+  });
+}
+
+async function examineTools(repo: Repository, configFile: ConfigFile): Promise<Checkup[]> {
+  const tracked = await trackedFiles(repo);
+  const { steps, warnings } = await setupOf(repo, tracked, configFile);
+  const linters = await resolveLinters(repo, tracked, withSetup(configFile, steps)).then(
+    (found) =>
+      found.map(({ name, programs, command }): Checkup => {
+        const path = programs.map((it) => findProgram(it, repo.workTree)).find(Boolean);
+        return {
+          group: 'linter',
+          name,
+          status: 'ok',
+          path,
+          detail: formatCommand(command) + (path ? '' : ', once set-up has installed it'),
+        };
+      }),
+    (error: unknown): Checkup[] => [
+      { group: 'linter', name: 'linters', status: 'error', detail: messageOf(error) },
+    ],
+  );
+  return [
+    ...(linters.length > 0
+      ? linters
+      : [{ group: 'linter', name: 'linters', status: 'absent', detail: 'none is configured' } as const]),
+    ...steps.map(({ command, cwd }): Checkup => ({
+      group: 'setup',
+      name: 'set-up',
+      status: 'ok',
+      path: cwd,
+      detail: formatCommand(command),
+    })),
+    ...warnings.map((detail): Checkup => ({ group: 'setup', name: 'set-up', status: 'warning', detail })),
+  ];
+}

@@ -1,0 +1,140 @@
+import { inertText } from '../../../base/inert-text';
+import { codeSpan, inlineText } from '../../../base/markdown';
+import { redact } from '../../../base/secrets';
+import { clip, count, oneLine, paragraphs } from '../../../base/text';
+import type { GateResult } from '../../../gates/gate';
+import { MAX_BODY, MAX_TITLE } from '../../../github/pulls';
+import type { Job } from '../../../plan/manifest';
+import { describeSupport } from '../../../review/report/report';
+import { latestGates, type JobState } from '../../model/job-state';
+import { jobState, selectedJobs, type DispatchedState } from '../../model/state';
+import { runFindings, type RunFinding } from '../../model/findings';
+import { criteriaOf, excludedFiles } from '../../view/review-report';
+import { describeSpending, spendingByJob, totalSpending, type Spending } from '../../view/spending';
+import { applyBlockers, isUntested, UNTESTED, verdictOf } from '../../view/verdict';
+
+const MAX_ITEM = 600;
+/** For a section's heading, and its last line when it is cut short. */
+const FRAME = 80;
+
+const words = (text: string) => inlineText(clip(redact(text), MAX_ITEM));
+const code = (text: string) => codeSpan(clip(redact(text), MAX_ITEM));
+
+function jobLine(job: Job, state: JobState, spending: Spending | undefined): string {
+  const files = state.landed?.files ?? state.merged ?? [];
+  const outcomeOf = ({ problems, unchecked }: GateResult) => {
+    if (problems.length > 0) return 'failed';
+    return files.length > 0 && unchecked.length >= files.length ? 'checked no file' : 'passed';
+  };
+  const gates = ['failed', 'passed', 'checked no file'].map((outcome) => {
+    const names = latestGates(state).flatMap((it) => (outcomeOf(it) === outcome ? it.gate : []));
+    return names.length > 0 && `${outcome}: ${names.join(', ')}`;
+  });
+  const approved = [...new Set(state.approved.map((it) => it.path))];
+  const excused = [...new Set(state.excused.map((it) => it.path))];
+  const facts = [
+    state.attempts.length > 1
+      ? `**${state.status}** after ${state.attempts.length} attempts`
+      : `**${state.status}**`,
+    ...gates,
+    approved.length > 0 && `${count(approved.length, 'file')} approved outside its scope`,
+    excused.length > 0 && `${count(excused.length, 'file')} approved though the content gate held it`,
+    words(describeSpending(spending)),
+  ];
+  return `${code(job.id)} ${words(job.title)}: ${facts.filter(Boolean).join('; ')}`;
+}
+
+function uncheckedLines(state: DispatchedState): string[] {
+  const gaps = new Map<string, Set<string>>();
+  const add = (file: string, gap: string) => gaps.set(file, (gaps.get(file) ?? new Set<string>()).add(gap));
+  for (const job of state.jobs.values())
+    for (const { gate, unchecked } of job.landed ? latestGates(job) : [])
+      for (const file of unchecked) add(file, gate);
+  for (const { path } of excludedFiles(state)) add(path, 'review');
+  return [...gaps].map(([file, gates]) => `${code(file)}: ${[...gates].join(', ')}`);
+}
+
+function criterionLines(state: DispatchedState): string[] {
+  const isCurrent = [...state.integrations.values()].at(-1)?.landed?.commit === state.tip;
+  const judged = new Map(
+    (isCurrent ? criteriaOf(state) : []).map((it) => [it.criterion, it.met ? 'met' : 'not met']),
+  );
+  const criteria = new Set([...state.manifest.acceptance_criteria, ...judged.keys()]);
+  return [...criteria].map((it) => `**${judged.get(it) ?? 'not judged'}**: ${words(it)}`);
+}
+
+function findingLine(finding: RunFinding): string {
+  const { criticality, file_path, line_range, description } = finding;
+  const place =
+    file_path === null ? '' : ` ${code(line_range ? `${file_path}:${line_range.start}` : file_path)}`;
+  return `**${criticality}**${place}: ${words(description)} (${words(describeSupport(finding))})`;
+}
+
+function testsLine(state: DispatchedState): string {
+  const { tests, tip } = state;
+  if (isUntested(state)) return UNTESTED;
+  if (tests?.commit !== tip || tests.running || tests.error !== undefined)
+    return 'Tests: not run on this commit.';
+  return `Tests: ${tests.problems.length > 0 ? 'failed' : 'passed'}.`;
+}
+
+/** Each section gets an equal share of the room, and leaves what it does not need to the longer ones. */
+function fit(sections: [title: string, lines: string[]][], room: number): string[] {
+  const sizeOf = (lines: string[]) => lines.reduce((sum, line) => sum + line.length + '- \n'.length, 0);
+  const filled = sections.filter(([, lines]) => lines.length > 0);
+  const texts = new Map<string, string>();
+  for (const [title, lines] of filled.toSorted(([, a], [, b]) => sizeOf(a) - sizeOf(b))) {
+    let share = room / (filled.length - texts.size) - FRAME;
+    const kept = lines.filter((line) => (share -= sizeOf([line])) >= 0);
+    if (kept.length < lines.length) kept.push(`and ${lines.length - kept.length} more`);
+    const text = `## ${title}\n\n${kept.map((line) => `- ${line}`).join('\n')}`;
+    texts.set(title, text);
+    room -= text.length + '\n\n'.length;
+  }
+  return filled.map(([title]) => texts.get(title) ?? '');
+}
+
+/** `listed` are the open findings that have no line comment, and `room` is how long the body may be. */
+export function describePullRequest(
+  state: DispatchedState,
+  listed: RunFinding[] = runFindings(state),
+  room = MAX_BODY,
+): { title: string; body: string } {
+  const jobs = selectedJobs(state).filter((job) => !job.done);
+  const done = jobs.filter((job) => jobState(state, job.id).status === 'done');
+  const spending = spendingByJob(state);
+  const open = runFindings(state).length;
+  const commented = open > listed.length ? ` (${count(open - listed.length, 'line comment')})` : '';
+  const summary = [
+    `Shardyard run ${code(state.id)}: ${done.length} of ${count(jobs.length, 'job')} done.`,
+    `Review: ${verdictOf(state)}, with ${count(open, 'open finding')}${commented}.`,
+    testsLine(state),
+    `Spending: ${words(describeSpending(totalSpending(state))) || 'no cost reported'}.`,
+  ].join('  \n');
+  const sections = fit(
+    [
+      ['Not ready to merge', applyBlockers(state).map(words)],
+      ['Jobs and gates', jobs.map((job) => jobLine(job, jobState(state, job.id), spending.get(job.id)))],
+      ['Acceptance criteria', criterionLines(state)],
+      [commented ? 'Other findings' : 'Findings', listed.map(findingLine)],
+      ['Files that a check did not cover', uncheckedLines(state)],
+      ['Left to do by hand', (state.manifest.checklist ?? []).map(words)],
+    ],
+    room - summary.length,
+  );
+  const title = clip(inertText(oneLine(redact(state.manifest.feature))), MAX_TITLE) || state.id;
+  return { title, body: paragraphs(summary, ...sections) };
+}
+
+const [BEGIN, END] = ['<!-- shardyard:begin -->', '<!-- shardyard:end -->'];
+const OWN_PART = new RegExp(`^${BEGIN}$[^]*?^${END}$`, 'm');
+
+/** A pull request's text with Shardyard's part renewed, and all that people wrote around it kept. */
+export function renewBody(text: string | null, state: DispatchedState, listed: RunFinding[]): string {
+  const around = text ?? '';
+  const [before = '', ...after] = OWN_PART.test(around)
+    ? around.split(OWN_PART)
+    : [around && `${around}\n\n`];
+  const wrap = (body: string) => `${before}${BEGIN}\n\n${body}\n\n${END}${after.join('')}`;
+  return wrap(describePullRequest(state, listed, MAX_BODY - wrap('').length).body);
+}

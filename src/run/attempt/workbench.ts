@@ -1,0 +1,50 @@
+import type { Lease } from '../../git/pool/lease';
+import type { RunContext } from './context';
+import { leasePrepared, prepareForJob } from './setup';
+
+/** A job's hold on one worktree, taken when first needed and kept through its fix rounds. */
+export class Workbench {
+  /** The agent's conversation, which belongs to this worktree. */
+  session?: string;
+  private held?: { lease: Lease; base: string; showing?: string; preparedFor?: string };
+
+  constructor(private readonly context: RunContext) {}
+
+  /** The worktree, with HEAD at `base` and the files and dependencies of `content`. */
+  async show(base: string, content: string): Promise<Lease> {
+    if (this.held?.base !== base || this.held.lease.isLost) {
+      this.release();
+      this.held = { lease: await leasePrepared(this.context, base), base, showing: base, preparedFor: base };
+    }
+    const { lease, showing, preparedFor } = this.held;
+    if (showing !== content) {
+      await lease.worktree.show(content);
+      await lease.worktree.removeLitter(lease.kept);
+      this.held.showing = content;
+    }
+    // Removing litter takes the included files too, if the job has stopped git from ignoring them.
+    if (preparedFor !== content) await prepareForJob(this.context, lease, content);
+    else if (showing !== content) await lease.include();
+    this.held.preparedFor = content;
+    return lease;
+  }
+
+  /** Says what the worktree holds after a program ran in it; nothing, if that is not known. */
+  holds(content?: string): void {
+    if (!this.held) return;
+    this.held.showing = content;
+    // That is an agent's snapshot, which does not show what it did to ignored files.
+    if (content) this.held.preparedFor = undefined;
+  }
+
+  /** Throws a SetupError when the worktree was deleted, since a gate that ran in it has then judged nothing. */
+  requirePresent(): void {
+    this.held?.lease.requirePresent();
+  }
+
+  release(): void {
+    this.held?.lease.release();
+    this.held = undefined;
+    this.session = undefined;
+  }
+}

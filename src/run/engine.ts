@@ -1,0 +1,32 @@
+/* What a front may import to start, drive or finish a run. It is apart from index.ts so that it can load later. */
+
+export {
+  APPLY_MODES,
+  applyRun,
+  NotReady,
+  OtherBranch,
+  type Applied,
+  type ApplyMode,
+  type ApplyOptions,
+} from './actions/apply/apply';
+export { catchUpWithGit, needsRecovery } from './actions/apply/recovery';
+export { cancelRun } from './actions/cancel';
+export { clean, planCleaning, type Cleaning } from './actions/clean';
+export { diagnose, type Checkup } from './actions/doctor';
+export { writeStarterConfig } from './actions/init';
+export { createPullRequest, type PullRequestResult } from './actions/pull-request/create';
+export { handBack, takeOver } from './actions/take-over';
+export { proposeTicks, tickFinished } from './actions/tick';
+export { editedWork } from './attempt/user-edits';
+export { RunBackends } from './proposal/backends';
+export { proposeContinuation, type FollowUp } from './proposal/continuation';
+export { accept, materialize, propose, withChoices, type PlanName } from './proposal/dispatch';
+export { whyNotContinued } from './proposal/open-runs';
+export { overviewOf, type Overview } from './proposal/overview';
+export { meaningOf, type DispatchRequest, type Proposal } from './proposal/proposal';
+export { proposeRefinement, type Refinement } from './proposal/refinement';
+export { previewReview, proposeReview, type ReviewRequest } from './proposal/review';
+export type { Skeleton } from './proposal/swarm';
+export { writeRecord } from './proposal/target';
+export { startDetachedRunner } from './runner/detached';
+export { driveRun } from './runner/runner';

@@ -1,0 +1,75 @@
+/* What a front may import to read runs and to decide on them. engine.ts has what starts or changes one. */
+
+export { controlsFor } from './model/controls';
+export { choicesFor } from './model/decisions';
+export { CHOICES, type Choice, type Entry, type JobEvent, type Violation } from './model/events';
+export {
+  closedFindings,
+  findingsNamed,
+  prepareFindings,
+  runFindings,
+  type RunFinding,
+} from './model/findings';
+export { isFixable } from './model/fix-jobs';
+export {
+  describeEscalation,
+  isSettled,
+  type Attempt,
+  type JobState,
+  type JobStatus,
+} from './model/job-state';
+export { nameOfAccount } from './model/ledger';
+export { finishedReviews, removedBy, type PanelEvent } from './model/panel';
+export { isAdded, testCommands, type DispatchOptions, type RunSpec } from './model/spec';
+export {
+  hasSetupFailure,
+  isDispatched,
+  jobState,
+  landings,
+  panelOf,
+  panelsOf,
+  partitionStop,
+  selectedJobs,
+  type DispatchedState,
+  type RunState,
+} from './model/state';
+export { blockedJobs, holdsJobs, isPaused } from './schedule/readiness';
+export { uncheckedFindings } from './schedule/reviews';
+export { hasWork, spentCap, stalls } from './schedule/scheduler';
+export { findRun, listPlans, listRuns, manifestFileOf, PLAN_FOLDERS } from './store/catalog';
+export {
+  isInside,
+  loadState,
+  nameOf,
+  planContext,
+  readPlanFile,
+  trackedFiles,
+  type PlanFile,
+} from './store/plan-files';
+export { JournalReader, readState, type Listener } from './store/reader';
+export { recordFolderOf } from './store/record';
+export { pendingRequests, refuseInsideJob, requireState, submit, type Decision } from './store/requests';
+export { attemptCall, reviewCall, Run } from './store/run';
+export { isApplied } from './view/applied';
+export { describeBlame, describeBlames } from './view/blames';
+export { describeBlock, describeOffence, inboxOf, isHeld, type InboxItem } from './view/inbox';
+export { acceptanceOf, criteriaOf, excludedFiles, removedFindings, reviewReport } from './view/review-report';
+export {
+  describeShortfall,
+  describeSpending,
+  spendingByJob,
+  totalSpending,
+  type Spending,
+} from './view/spending';
+export { phaseOf, statusReport } from './view/status';
+export { Timeline } from './view/timeline';
+export {
+  applyBlockers,
+  caveatsOf,
+  mayPassOnResume,
+  passVerdicts,
+  verdictOf,
+  type Verdict,
+} from './view/verdict';
+export { CAUSES, clockTime, waitingJobs } from './view/waiting';
+export { DECIDED, describeJob, describeRun } from './view/wording';

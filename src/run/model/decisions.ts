@@ -1,0 +1,94 @@
+import { SetupError } from '../../base/errors';
+import { listSome } from '../../base/text';
+import { refusalBy } from '../../gates/scope';
+import { requireJob } from './controls';
+import { CHOICES, type Choice, type Order, type RunEvent } from './events';
+import { ancestorsOf, openChildren } from './family';
+import { isSettled, type JobState, type JobStatus } from './job-state';
+import { jobState, type DispatchedState } from './state';
+import type { Decision } from '../store/requests';
+import { grantOf } from '../attempt/gates/scope';
+
+/* What the user may decide about a job, and what follows from it. */
+
+const ALLOWED_WHEN: Record<Choice, JobStatus[]> = {
+  approve: ['blocked'],
+  drop: ['blocked'],
+  reject: ['blocked'],
+  retry: ['blocked', 'failed', 'cancelled'],
+  skip: ['blocked', 'failed', 'pending', 'cancelled'],
+};
+
+const isPerPath = (choice: Choice) => choice === 'approve' || choice === 'drop';
+
+export const choicesFor = ({ status, escalation }: JobState): Choice[] =>
+  CHOICES.filter((it) => ALLOWED_WHEN[it].includes(status) && !(escalation && isPerPath(it)));
+
+/** Throws a SetupError when the decision does not fit the job as it is now. */
+export function decisionEvent(state: DispatchedState, request: string, decision: Decision): RunEvent {
+  const { choice, job: name, paths = [], note, tree } = decision;
+  requireJob(state, name);
+  const job = jobState(state, name);
+  if (!ALLOWED_WHEN[choice].includes(job.status)) {
+    const when = ALLOWED_WHEN[choice].join(' or ');
+    throw new SetupError(`Job ${name} is ${job.status}, and "${choice}" is for a job that is ${when}.`);
+  }
+  if (!choicesFor(job).includes(choice))
+    throw new SetupError(`Job ${name} has no stray paths: its agent escalated. Retry, skip or reject it.`);
+  if (job.status === 'blocked' && tree !== job.blockedTree) {
+    throw new SetupError(`The changes of job ${name} are no longer those you saw. Look at them again.`);
+  }
+  const strays = job.violations.map((violation) => violation.path);
+  const unknown = paths.filter((it) => !strays.includes(it));
+  if (unknown.length > 0) {
+    throw new SetupError(
+      `${listSome(unknown)}: not among the stray paths of job ${name} (${listSome(strays) || 'none'}).`,
+    );
+  }
+  const perPath = isPerPath(choice) && paths.length > 0;
+  if (!perPath && paths.length > 0 && strays.some((it) => !paths.includes(it))) {
+    throw new SetupError(`"${choice}" is for the whole job. Use approve or drop for single paths.`);
+  }
+  const chosen = perPath ? paths : strays;
+  const orders = choice === 'approve' ? ordersFor(state, name, chosen) : [];
+  return {
+    type: 'decided',
+    request,
+    job: name,
+    choice,
+    paths: chosen,
+    note,
+    orders: orders.length > 0 ? orders : undefined,
+  };
+}
+
+/** Orders the job with each other one that may write an approved path. A job that is running goes first. */
+function ordersFor(state: DispatchedState, id: string, paths: readonly string[]): Order[] {
+  const waits = new Map(
+    state.manifest.jobs.map((job) => [
+      job.id,
+      [...job.depends_on, ...openChildren(state, job.id), ...jobState(state, job.id).after.keys()],
+    ]),
+  );
+  const family = [id, ...ancestorsOf(state, id)];
+  const comesAfter = (late: string, early: string) => {
+    const before = new Set([late]);
+    for (const next of before) for (const it of waits.get(next) ?? []) before.add(it);
+    return before.has(early);
+  };
+  return state.manifest.jobs.flatMap((other) => {
+    const progress = jobState(state, other.id);
+    if (family.includes(other.id) || isSettled(progress)) return [];
+    const refusal = refusalBy(grantOf(state, other));
+    const shared = paths.find((it) => !refusal(it) || progress.approved.some(({ path }) => path === it));
+    if (shared === undefined) return [];
+    // An order that stands is repeated, since one that goes through a third job ends if that job fails.
+    // A child cannot give way to a job that waits for its parent, nor can that job start before it.
+    if (family.slice(1).some((it) => comesAfter(other.id, it))) return [];
+    const goesFirst =
+      progress.status === 'running' || openChildren(state, other.id).length > 0 || comesAfter(id, other.id);
+    const [job, after] = goesFirst ? [id, other.id] : [other.id, id];
+    waits.get(job)?.push(after);
+    return [{ job, after, reason: `both may write ${shared}` }];
+  });
+}

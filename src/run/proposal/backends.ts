@@ -1,0 +1,144 @@
+import {
+  BUILT_IN_BACKENDS,
+  findBackend,
+  findOcr,
+  modelFor,
+  readsPrompts,
+  type Backend,
+} from '../../agents/backends';
+import { CONFIG_FILE, type ConfigFile } from '../../base/config';
+import { SetupError, type Problem } from '../../base/errors';
+import { whereSought } from '../../base/programs';
+import { listSome } from '../../base/text';
+import type { Job, Manifest } from '../../plan/manifest';
+import { routeJob } from '../../plan/routing';
+import type { Assignment, Fallback, RunSpec } from '../model/spec';
+
+/** Agents that manifests name. A job for one that is absent goes to the default backend; any other name is a typo. */
+const KNOWN_AGENTS = ['claude', 'codex', 'gemini', 'opencode', 'aider', 'antigravity', 'cursor', 'devin'];
+
+/** Decides who implements each job and who reviews. Runs nothing. */
+export class RunBackends {
+  readonly warnings: Problem[] = [];
+  private readonly found = new Map<string, Backend | undefined>();
+
+  constructor(
+    private readonly configFile: ConfigFile,
+    private readonly root: string,
+  ) {}
+
+  assign(
+    jobs: readonly Job[],
+    forced: string | undefined,
+    stance: Manifest['routing_stance'],
+    file: string,
+  ): Pick<RunSpec, 'backends' | 'assignments' | 'fallbacks'> {
+    const used = new Set<Backend>();
+    const rerouted = new Map<string, string[]>();
+    const isAvailable = (name: string) => forced === undefined && this.find(name) !== undefined;
+    const assignments = jobs.map((job): Assignment => {
+      if (job.backend !== undefined && forced === undefined && !isAvailable(job.backend)) {
+        if (!KNOWN_AGENTS.includes(job.backend)) throw this.unknown(job.backend, { file, line: job.line });
+        rerouted.set(job.backend, [...(rerouted.get(job.backend) ?? []), job.id]);
+      }
+      const { backend: routed, ...route } = routeJob(
+        forced === undefined ? job : { ...job, backend: undefined },
+        stance,
+        isAvailable,
+      );
+      const backend = this.implementer(forced ?? routed);
+      used.add(backend);
+      // One vendor's model name means nothing to another.
+      const ownModel = job.backend === undefined || [backend.name, backend.kind].includes(job.backend);
+      const model = modelFor(backend, { model: ownModel ? job.model : undefined, tier: route.tier });
+      return { job: job.id, backend: backend.name, model, ...route };
+    });
+    for (const [absent, ids] of rerouted) {
+      const message = `Backend "${absent}" is not available, so "${this.usual().name}" takes ${listSome(ids)}.`;
+      this.warnings.push({ severity: 'warning', file, message });
+    }
+    const fallbacks: Fallback[] = [];
+    for (const backend of used) {
+      const next = this.fallbackOf(backend);
+      if (next) fallbacks.push({ from: backend.name, to: next.backend.name, onlyOn: next.onlyOn });
+      if (next) used.add(next.backend);
+    }
+    return { backends: [...used], assignments, fallbacks };
+  }
+
+  private fallbackOf({ name, kind, fallback }: Backend) {
+    if (fallback !== undefined)
+      return { backend: this.require(fallback, ['backends', name, 'fallback']), onlyOn: undefined };
+    const claude = kind === 'codex' ? this.find('claude') : undefined;
+    return claude && { backend: claude, onlyOn: 'out_of_credits' as const };
+  }
+
+  /** The backend of this name, or the default one. */
+  implementer(name?: string): Backend {
+    return name === undefined ? this.usual() : this.require(name);
+  }
+
+  reviewers(): Backend[] {
+    const { reviewers, review } = this.configFile.config;
+    const agents = this.reviewingAgents();
+    const isWelcome = review.ocr && reviewers?.length !== 0 && agents.every(readsPrompts);
+    const ocr = isWelcome ? findOcr(this.root) : undefined;
+    return ocr ? [...agents, ocr] : agents;
+  }
+
+  /** With no `reviewers` list, agents review; a `command` backend may not know how. */
+  private reviewingAgents(): Backend[] {
+    const { reviewers, backends } = this.configFile.config;
+    if (reviewers)
+      return [...new Set(reviewers)].map((name) =>
+        this.require(name, ['reviewers', reviewers.indexOf(name)]),
+      );
+    const configured = Object.keys(backends);
+    const names =
+      configured.length > 0
+        ? configured.filter((name) => backends[name]?.kind !== 'command')
+        : BUILT_IN_BACKENDS;
+    const found = names.flatMap((name) => this.find(name) ?? []);
+    return found.filter((backend) => found.find((it) => it.vendor === backend.vendor) === backend);
+  }
+
+  private usual(): Backend {
+    const { backend, backends, reviewers = [] } = this.configFile.config;
+    if (backend !== undefined) return this.require(backend, ['backend']);
+    const configured = Object.keys(backends);
+    for (const name of [
+      ...configured.filter((it) => !reviewers.includes(it)),
+      ...configured,
+      ...BUILT_IN_BACKENDS,
+    ]) {
+      const found = this.find(name);
+      if (found && readsPrompts(found)) return found;
+    }
+    throw new SetupError(
+      `No coding agent was found: each of ${BUILT_IN_BACKENDS.join(', ')} ${whereSought('claude', this.root)}. ` +
+        `Install one, or add a backend of kind "command" to ${CONFIG_FILE}.`,
+    );
+  }
+
+  private find(name: string): Backend | undefined {
+    if (!this.found.has(name)) {
+      const spelled = Object.keys(this.configFile.config.backends).find((it) => it.toLowerCase() === name);
+      this.found.set(name, findBackend(spelled ?? name, this.configFile, this.root));
+    }
+    return this.found.get(name);
+  }
+
+  private require(name: string, key?: (string | number)[]): Backend {
+    const backend = this.find(name);
+    if (backend) return backend;
+    throw this.unknown(name, key ? this.configFile.problemAt(key, '') : {});
+  }
+
+  private unknown(name: string, { file, line }: Partial<Problem>): SetupError {
+    const names = new Set([...Object.keys(this.configFile.config.backends), ...BUILT_IN_BACKENDS]);
+    const message = BUILT_IN_BACKENDS.includes(name)
+      ? `Backend "${name}" is not installed: ${name} ${whereSought(name, this.root)}. Install it, or choose another.`
+      : `There is no backend "${name}". Use one of ${[...names].join(', ')}, or add it under "backends" in ${CONFIG_FILE}.`;
+    return new SetupError([{ severity: 'error', file, line, message }]);
+  }
+}

@@ -1,0 +1,122 @@
+import path from 'node:path';
+import { parse } from 'yaml';
+import * as z from 'zod';
+import { CONFIG_FILE } from '../../../base/config';
+import { scopeMatcher } from '../../../base/glob';
+import type { Command } from '../../../base/process';
+import { findProgram, whereSought } from '../../../base/programs';
+import { upFrom } from '../../../gates/folders';
+import { readBlobs } from '../../../git/objects';
+import type { Repository } from '../../../git/repository';
+
+export interface SetupStep {
+  command: Command;
+  /** From the root. */
+  cwd?: string;
+  timeout_sec?: number;
+  /** The one file that a detected step installs from, from the root. */
+  lockfile?: string;
+}
+
+const NPM_CI = ['ci', '--prefer-offline', '--no-audit', '--no-fund'];
+
+/** Of two in one folder the earlier wins, since a package-lock.json is the one that gets made by mistake. */
+const MANAGERS = [
+  {
+    lock: 'pnpm-lock.yaml',
+    manifest: 'package.json',
+    program: 'pnpm',
+    args: ['install', '--frozen-lockfile'],
+  },
+  { lock: 'yarn.lock', manifest: 'package.json', program: 'yarn', args: ['install', '--frozen-lockfile'] },
+  { lock: 'npm-shrinkwrap.json', manifest: 'package.json', program: 'npm', args: NPM_CI },
+  { lock: 'package-lock.json', manifest: 'package.json', program: 'npm', args: NPM_CI },
+  { lock: 'uv.lock', manifest: 'pyproject.toml', program: 'uv', args: ['sync', '--frozen'] },
+];
+
+const NOT_THE_PROJECT =
+  /(^|\/)(_*(fixtures?|examples?|samples?|templates?)_*|.*[-_.]fixtures?|test[-_]?data|vendor(ed)?|third[-_]?party|node_modules|\.yarn)\//i;
+
+const globs = z.array(z.string());
+const manifestSchema = z.object({
+  packageManager: z.string().optional(),
+  workspaces: z.union([globs, z.object({ packages: globs }).transform((it) => it.packages)]).optional(),
+  packages: globs.optional(),
+});
+
+/** The installs that the committed lockfiles ask for, outermost first. Runs nothing. */
+export async function detectSetup(
+  repo: Repository,
+  tracked: readonly string[],
+): Promise<{ steps: SetupStep[]; warnings: string[] }> {
+  const found = findLockfiles(tracked);
+  const wanted = found.flatMap(({ folder, lock, lockfile }) => [
+    path.posix.join(folder, 'package.json'),
+    path.posix.join(folder, 'pnpm-workspace.yaml'),
+    ...(lock === 'yarn.lock' ? [lockfile] : []),
+  ]);
+  const blobs = await readBlobs(
+    repo,
+    wanted.map((file) => `HEAD:${file}`),
+  );
+  const textOf = (...parts: string[]) =>
+    new TextDecoder().decode(blobs[wanted.indexOf(path.posix.join(...parts))]);
+  // Its root's install covers it, and npm started there would prune the root's packages.
+  const isWorkspaceMember = (folder: string) =>
+    upFrom(folder)
+      .slice(1)
+      .some((root) => {
+        const members =
+          readManifest(textOf(root, 'pnpm-workspace.yaml')).packages ??
+          readManifest(textOf(root, 'package.json')).workspaces;
+        return listsFolder(members ?? [], path.posix.relative(`/${root}`, `/${folder}`));
+      });
+
+  const steps: SetupStep[] = [];
+  const warnings: string[] = [];
+  for (const candidate of found) {
+    const { folder, manifest, program, lockfile } = candidate;
+    const rivals = found.filter((it) => it.folder === folder && it.manifest === manifest);
+    const named = readManifest(textOf(folder, 'package.json')).packageManager?.split('@')[0];
+    if (candidate !== (rivals.find((it) => it.program === named) ?? rivals[0])) continue;
+    if (manifest === 'package.json' && isWorkspaceMember(folder)) continue;
+    if (!findProgram(program, repo.workTree)) {
+      warnings.push(
+        `Worktrees will not have the packages of ${lockfile}, because ${program} ${whereSought(program, repo.workTree)}. ` +
+          `Install it, or set \`setup\` in ${CONFIG_FILE}.`,
+      );
+      continue;
+    }
+    const isBerry = /^__metadata:/m.test(textOf(lockfile));
+    const command = [program, ...(isBerry ? ['install', '--immutable'] : candidate.args)];
+    steps.push({ command, ...(folder !== '.' && { cwd: folder }), lockfile });
+  }
+  return { steps, warnings };
+}
+
+function findLockfiles(tracked: readonly string[]) {
+  const files = new Set(tracked);
+  return MANAGERS.flatMap((manager) =>
+    tracked
+      .filter(
+        (file) => (file === manager.lock || file.endsWith(`/${manager.lock}`)) && !NOT_THE_PROJECT.test(file),
+      )
+      .map((lockfile) => ({ ...manager, lockfile, folder: path.posix.dirname(lockfile) }))
+      .filter(({ folder, manifest }) => files.has(path.posix.join(folder, manifest))),
+  ).sort((a, b) => upFrom(a.folder).length - upFrom(b.folder).length);
+}
+
+/** JSON is YAML too. A broken manifest is for its package manager to report. */
+function readManifest(text: string): z.infer<typeof manifestSchema> {
+  try {
+    return manifestSchema.parse(parse(text, { uniqueKeys: false, logLevel: 'error' }));
+  } catch {
+    return {};
+  }
+}
+
+function listsFolder(patterns: string[], folder: string): boolean {
+  const bare = patterns.map((it) => it.replace(/\/$/, ''));
+  const deny = bare.filter((it) => it.startsWith('!')).map((it) => it.slice(1));
+  return scopeMatcher({ allow: bare, deny })(folder);
+}

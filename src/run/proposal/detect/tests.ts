@@ -1,0 +1,137 @@
+import * as z from 'zod';
+import { loadConfig } from '../../../base/config';
+import { formatCommand, type Command } from '../../../base/process';
+import { findProgram } from '../../../base/programs';
+import { readBlobs } from '../../../git/objects';
+import type { Repository } from '../../../git/repository';
+import { detectSetup } from './setup';
+
+/** The text of each file at the root that is worth reading, and an empty text for every other tracked file. */
+type Files = ReadonlyMap<string, string>;
+
+interface Checks {
+  types?: string[];
+  tests?: string[];
+}
+
+/** In the order in which make looks for them. */
+const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
+const MYPY_SETTINGS = ['mypy.ini', '.mypy.ini', 'pyproject.toml', 'setup.cfg'];
+const READ = ['package.json', 'tox.ini', ...MYPY_SETTINGS, ...MAKEFILES];
+
+const TYPE_SCRIPTS = ['typecheck', 'type-check', 'check-types', 'check:types', 'test:types', 'tsc'];
+const LOCKFILES = [
+  ['pnpm-lock.yaml', 'pnpm'],
+  ['yarn.lock', 'yarn'],
+  ['bun.lock', 'bun'],
+  ['bun.lockb', 'bun'],
+  ['package-lock.json', 'npm'],
+] as const;
+
+/** To npm, pnpm and Jest, `-w` means a workspace or workers. */
+const WATCHES =
+  /--watch(All)?(?![\w-]|[= ]false)|\b(tsc|mocha|vitest|ava)\s([^&|;]*\s)?-w\b|\bvitest (watch|dev)\b|(^|[\s;&|])(nodemon|tsc-watch)\s|\bcypress open\b|\brun [\w:-]*\bwatch\b/;
+
+const manifestSchema = z.object({
+  packageManager: z.string().catch(''),
+  scripts: z.record(z.string(), z.string().catch('')).catch({}),
+});
+
+/** The root project's own checks, type checks first, without those whose program is not installed. Runs nothing. */
+export async function detectTests(
+  repo: Repository,
+  commit: string,
+  tracked: readonly string[],
+): Promise<Command[]> {
+  const files = new Map(tracked.map((file) => [file, '']));
+  const present = READ.filter((file) => files.has(file));
+  const blobs = await readBlobs(
+    repo,
+    present.map((file) => `${commit}:${file}`),
+  );
+  present.forEach((file, n) => files.set(file, new TextDecoder().decode(blobs[n])));
+
+  const checks: Checks[] = [
+    packageScripts(files),
+    await pythonChecks(repo, files),
+    files.has('go.mod') ? { tests: ['go', 'test', './...'] } : {},
+    files.has('Cargo.toml') ? { tests: ['cargo', 'test'] } : {},
+  ];
+  const canRun = (command?: string[]): command is string[] =>
+    Boolean(command?.[0] && findProgram(command[0], repo.workTree));
+  const tests = checks.map((it) => it.tests).filter(canRun);
+  return [
+    ...checks.map((it) => it.types).filter(canRun),
+    ...(tests.length > 0 ? tests : [makeTarget(files)].filter(canRun)),
+  ];
+}
+
+function packageScripts(files: Files): Checks {
+  let manifest;
+  try {
+    manifest = manifestSchema.parse(JSON.parse(files.get('package.json') ?? ''));
+  } catch {
+    // A broken manifest is for its package manager to report.
+    return {};
+  }
+  const { packageManager, scripts } = manifest;
+  const [, manager] = LOCKFILES.find(([, program]) => program === packageManager.split('@')[0]) ??
+    LOCKFILES.find(([lockfile]) => files.has(lockfile)) ?? ['', 'npm'];
+  const endsWithVerdict = (name: string) => {
+    const script = scripts[name]?.trim();
+    return script && !/no tests? specified/i.test(script) && !WATCHES.test(script);
+  };
+  // `bun test` is Bun's own runner, and `yarn tsc` need not be the script.
+  const firstOf = (names: string[]) => names.filter(endsWithVerdict).map((name) => [manager, 'run', name])[0];
+  return { types: firstOf(TYPE_SCRIPTS), tests: firstOf(['test']) };
+}
+
+async function pythonChecks(repo: Repository, files: Files): Promise<Checks> {
+  const hasAny = (...names: string[]) => names.some((name) => files.has(name));
+  const hasSection = (file: string, name: string) =>
+    new RegExp(`^\\s*\\[+\\s*${name}[\\].\\s]`, 'm').test(files.get(file) ?? '');
+  const pytest =
+    hasAny('pytest.ini', '.pytest.ini', 'pytest.toml', '.pytest.toml') ||
+    hasAny('conftest.py', 'tests/conftest.py', 'test/conftest.py') ||
+    hasSection('pyproject.toml', 'tool\\.pytest') ||
+    hasSection('setup.cfg', 'tool:pytest') ||
+    hasSection('tox.ini', 'pytest');
+  const mypy =
+    hasAny('mypy.ini', '.mypy.ini') ||
+    hasSection('pyproject.toml', 'tool\\.mypy') ||
+    hasSection('setup.cfg', 'mypy');
+  const pyright = hasAny('pyrightconfig.json') || hasSection('pyproject.toml', 'tool\\.pyright');
+  if (!pytest && !mypy && !pyright) return {};
+
+  const runner = await pythonRunner(repo, files);
+  const checker = mypy ? ['mypy', ...(namesMypyTargets(files) ? [] : ['.'])] : ['pyright'];
+  return {
+    types: mypy || pyright ? [...runner, ...checker] : undefined,
+    tests: pytest ? [...runner, 'pytest'] : undefined,
+  };
+}
+
+/** mypy refuses to start without targets, and one on the command line replaces those of its settings. */
+function namesMypyTargets(files: Files): boolean {
+  const section = /^\s*\[\s*(?:tool\.)?mypy\s*\](?:(?!^\s*\[)[^])*?^\s*(?:files|packages|modules)\s*[=:]/m;
+  return MYPY_SETTINGS.some((file) => section.test(files.get(file) ?? ''));
+}
+
+/** Only the manager that set-up installs with has the project's packages in a worktree. */
+async function pythonRunner(repo: Repository, files: Files): Promise<string[]> {
+  const { setup } = loadConfig(repo.workTree).config;
+  const steps: { command: Command; cwd?: string }[] =
+    setup === undefined
+      ? (await detectSetup(repo, [...files.keys()])).steps
+      : setup
+        ? [{ command: setup }]
+        : [];
+  const installs = steps.filter((step) => !step.cwd).map((step) => formatCommand(step.command));
+  if (installs.some((line) => /\buv sync\b/.test(line))) return ['uv', 'run', '--no-sync'];
+  return installs.some((line) => /\bpoetry (install|sync)\b/.test(line)) ? ['poetry', 'run'] : [];
+}
+
+function makeTarget(files: Files): string[] | undefined {
+  const text = MAKEFILES.map((name) => files.get(name)).find((it) => it !== undefined) ?? '';
+  return /^(?:[\w.-]+ +)*test(?: +[\w.-]+)* *::?(?![:=])/m.test(text) ? ['make', 'test'] : undefined;
+}

@@ -1,0 +1,142 @@
+import { modelFor } from '../../agents/backends';
+import { formatAmount } from '../../base/amounts';
+import { formatProblem } from '../../base/errors';
+import { formatCommand } from '../../base/process';
+import { count, listSome } from '../../base/text';
+import { declaredCommands } from '../../plan/verification';
+import { hasReviewed } from '../model/panel';
+import { agentFor, isReadOnly, judgesOf, testCommands } from '../model/spec';
+import { awaitsPartitionReview } from '../schedule/readiness';
+import type { Proposal } from './proposal';
+
+/** What the user confirms. Every string may hold a plan's text, so each front escapes it for its own medium. */
+export interface Overview {
+  headline: string;
+  jobs: { id: string; title: string; agent: string; after: string[]; scope: string[]; routing?: string }[];
+  calls: string;
+  review: string;
+  /** The budget, fallbacks and sandbox, where there are any. */
+  limits: string[];
+  /** Each is one line that a front must show as it is, with every space. */
+  commands: { purpose: string; command: string }[];
+  /** Steps of the plan that only a person can take. */
+  checklist: string[];
+  warnings: string[];
+}
+
+/** What a reader could not see, or could take for a space. */
+const UNSEEN = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+
+const escaped = (char: string) =>
+  char.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** Quoting keeps a line break, which starts another command, apart from the two characters `\n`. */
+function exactly(purpose: string, text: string): Overview['commands'][number] {
+  const command = text.replace(/(?<!\\)\n$/, '');
+  return command === command.trim() && command.search(UNSEEN) < 0
+    ? { purpose, command }
+    : { purpose: `${purpose}, as a JSON string`, command: JSON.stringify(command).replace(UNSEEN, escaped) };
+}
+
+export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps }: Proposal): Overview {
+  const { reviewers, retries, maxParallel } = spec;
+  const judges = judgesOf(spec);
+  const writers = jobs.filter((job) => !isReadOnly(job) && !job.check).length;
+  const implementers = jobs.filter((job) => !job.check).length;
+  const fixes = jobs.reduce(
+    (sum, job) =>
+      sum + (isReadOnly(job) ? 0 : (job.retries ?? retries) + (job.check ? 1 + reviewers.length : 0)),
+    0,
+  );
+  const partition = Number(
+    spec.reviewPartition && (!target.state || awaitsPartitionReview({ ...target.state, spec })),
+  );
+  const landed = [...(target.state?.jobs.values() ?? [])].filter((job) => job.landed);
+  const owed = landed.flatMap((job) => reviewers.filter(({ name }) => !hasReviewed(job, name))).length;
+  const reviews =
+    writers * reviewers.length +
+    owed +
+    partition +
+    (!spec.only && (spec.manifest.acceptance_criteria.length > 0 || writers + landed.length > 1)
+      ? judges.length
+      : 0) +
+    (spec.change && !target.state ? reviewers.length : 0);
+  const withModel = (name: string, kind: string, model?: string) =>
+    model || kind !== 'command' ? `${name} (${model ?? 'its default model'})` : name;
+  const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));
+  const commands = [
+    ...[...agents.values()].map(({ name, command }) => ({ purpose: `agent ${name}`, command })),
+    ...spec.setup.map(({ command, cwd }) => ({ purpose: cwd ? `set-up in ${cwd}` : 'set-up', command })),
+    ...spec.linters.map(({ command }) => ({ purpose: 'lint', command })),
+    ...declaredCommands({ ...spec.manifest, provision_command: undefined }, jobs).map((command) => ({
+      purpose: 'from the plan',
+      command,
+    })),
+    ...testCommands(spec).map((command) => ({
+      purpose: spec.test ? 'tests' : "the repository's tests",
+      command,
+    })),
+  ];
+  const unseen = `Agents start from HEAD and will not see your uncommitted changes to ${listSome(uncommitted)}.`;
+  return {
+    headline:
+      spec.change && jobs.length === 0
+        ? `${spec.manifest.jobs[0]?.title ?? ''}: review ${count(spec.change.files.length, 'file')}`
+        : `${target.state ? 'Resume' : 'Dispatch'} ${target.run.id}: ${count(jobs.length, 'job')}, up to ${maxParallel} at a time`,
+    jobs: jobs.map((job) => {
+      const { backend, model, tier, reason } = agentFor(spec, job);
+      const agent =
+        job.check && isReadOnly(job)
+          ? 'no agent'
+          : withModel(backend.name, backend.kind, model) + (job.check ? ', if its commands fail' : '');
+      const routing = model && reason && `tier ${tier}: ${reason}`;
+      return {
+        id: job.id,
+        title: job.title,
+        agent,
+        after: job.depends_on,
+        scope: job.write_allowed,
+        routing,
+      };
+    }),
+    calls:
+      `${count(implementers + reviews, 'agent call')}: ${implementers} to implement and ${reviews} to review` +
+      (fixes > 0 ? `, and up to ${fixes} more if gates fail.` : '.') +
+      (reviews > 0 ? ' Findings are checked in further calls.' : ''),
+    limits: [
+      spec.budget.run && `The run may spend ${formatAmount(spec.budget.run)}.`,
+      spec.budget.job && `Each job and each review may spend ${formatAmount(spec.budget.job)}.`,
+      ...spec.fallbacks.map(
+        ({ from, to, onlyOn }) =>
+          `${to} takes over if ${from} ${onlyOn ? 'runs out of credit' : 'is unavailable'}.`,
+      ),
+      !!spec.review?.fixRounds &&
+        `Confirmed findings and broken tests go to fix jobs unasked, for up to ${count(spec.review.fixRounds, 'round')}.`,
+      spec.ci?.holdsReview && `The final review waits up to ${spec.ci.maxWaitMinutes} minutes for CI.`,
+      spec.options.unattended &&
+        'Unattended: an agent gets one try to undo its strays, and then only its dependents wait.',
+      jobs.length > 0 && testCommands(spec).length === 0 && 'No tests will run on the result.',
+      spec.supervision.sandbox && 'Agents run in a sandbox.',
+    ].filter((line) => typeof line === 'string'),
+    checklist: spec.manifest.checklist ?? [],
+    review:
+      reviewers.length > 0
+        ? `Reviewers: ${reviewers.map((it) => withModel(it.name, it.kind, modelFor(it, { tier: 'deep' }))).join(', ')}.` +
+          (new Set(judges.map((it) => it.vendor)).size === 1
+            ? ' With one vendor, a fresh conversation checks each serious finding.'
+            : '')
+        : 'No reviewer will read the result.',
+    commands: commands.flatMap(({ purpose, command }) =>
+      command ? [exactly(purpose, formatCommand(command))] : [],
+    ),
+    warnings: [
+      ...warnings.map(formatProblem),
+      ...(uncommitted.length > 0 ? [unseen] : []),
+      ...(overlaps
+        ? [
+            `Run ${overlaps} is still open and can write the same files. You can continue that run with this plan instead.`,
+          ]
+        : []),
+    ],
+  };
+}

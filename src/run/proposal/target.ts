@@ -1,0 +1,229 @@
+import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { CONFIG_FILE } from '../../base/config';
+import { messageOf, SetupError, type Problem } from '../../base/errors';
+import { unlessMissing } from '../../base/files';
+import type { Repository } from '../../git/repository';
+import type { Manifest } from '../../plan/manifest';
+import { routeJob } from '../../plan/routing';
+import { checkRunId } from '../../plan/validate';
+import { findRun, listRuns, manifestFileOf } from '../store/catalog';
+import { isSettled } from '../model/job-state';
+import { readState, stateIfSound } from '../store/reader';
+import { MANIFEST_FILE, recordedSource, startRecord } from '../store/record';
+import type { AddedJob, ReviewedChange, ReviewSettings, Source } from '../model/spec';
+import { initialState, type DispatchedState } from '../model/state';
+import { nameOf, readPlanFile, requireValid, type PlanFile } from '../store/plan-files';
+import { isClosed } from '../view/status';
+import { Run } from '../store/run';
+import { freeRun, takenNames } from './naming';
+import {
+  isEdited,
+  readRecorded,
+  textFor,
+  withUserEdits,
+  writeManifest,
+  type RecordedManifest,
+} from './recorded-manifest';
+
+/** The run that a plan, a manifest or a run's name stands for. */
+export interface Target {
+  run: Run;
+  /** Valid, so `problems` holds warnings only. */
+  manifest: Manifest;
+  problems: Problem[];
+  /** The file that the manifest was read from, for messages. */
+  file: string;
+  source?: Source;
+  recordFolder: string;
+  /** Whether the record's manifest.yaml has yet to be made, or is behind its source. */
+  record: 'missing' | 'outdated' | 'current';
+  /** The manifest.yaml that is there, whose comments and layout a rewrite keeps. */
+  recorded?: RecordedManifest & { tracked: readonly string[] };
+  /** What the plan alone gives, without the user's edits to manifest.yaml. */
+  generated?: Manifest;
+  /** The name for a copy of manifest.yaml, when a rewrite might undo edits. */
+  keepAs?: string;
+  /** Absent until the first dispatch. */
+  state?: DispatchedState;
+  /** For a review with no plan, with the dismissals that it inherits. */
+  change?: ReviewedChange;
+  dismissed?: ReviewSettings['dismissed'];
+  /** To be added once the user has confirmed. */
+  fixes?: AddedJob[];
+}
+
+export interface Surroundings {
+  repo: Repository;
+  recordFolder: string;
+  tracked: readonly string[];
+  stance: Manifest['routing_stance'];
+}
+
+/** Which earlier run of the same file is taken up again instead of paying for a new one. */
+export type Reuse = 'open' | 'undispatched' | 'none';
+
+/** Writes nothing. `name` is a path, absolute or from `cwd`, or a run's id. */
+export async function findTarget(
+  around: Surroundings,
+  cwd: string,
+  name: string,
+  reuse: Reuse,
+): Promise<Target> {
+  const { repo, recordFolder } = around;
+  const given = path.resolve(cwd, name);
+  const isFolder = unlessMissing(() => statSync(given).isDirectory());
+  const isRun =
+    isFolder !== false && listRuns(repo, recordFolder).some((run) => [run.id, run.branch].includes(name));
+  if (isRun || (isFolder === undefined && !/[\\/]|\.(md|ya?ml|json)$/i.test(name))) {
+    const run = findRun(repo, name);
+    if (reuse === 'none') throw new SetupError(`${name} is a run. A new run needs a plan or a manifest.`);
+    return ofRun(around, run);
+  }
+
+  const file = isFolder ? path.join(given, MANIFEST_FILE) : given;
+  const recorded = new Run(repo, path.basename(path.dirname(file)));
+  if (reuse !== 'none' && nameOf(repo, file) === nameOf(repo, manifestFileOf(recorded, recordFolder))) {
+    return ofRun(around, recorded);
+  }
+
+  return targetOfPlan(around, readPlanFile(repo, file, around.tracked), reuse);
+}
+
+export async function targetOfPlan(around: Surroundings, plan: PlanFile, reuse: Reuse): Promise<Target> {
+  const { repo, recordFolder } = around;
+  requireValid(plan);
+  // Looked at first, so that a rival dispatch's run is either taken up or wanted by name, and never doubled.
+  const taken = await takenNames(around);
+  const passedOver: Run[] = [];
+  const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse, passedOver);
+  if (earlier?.source.digest === plan.source.digest) return ofRun(around, earlier.run);
+  const run = earlier?.run ?? freeRun(repo, plan.manifest, plan.source.file, taken);
+  const state = earlier && readState(run);
+  const generated = { ...withCheaperTiers(plan.manifest, around.stance), run_id: run.id };
+  const { file } = plan.source;
+  const parent = state?.spec.recordFolder ?? recordFolder;
+  const known = { run, generated, file, source: plan.source, recordFolder: parent, state };
+  if (!earlier) {
+    const leftOut = passedOver.slice(0, 1).map((it): Problem => ({
+      severity: 'warning',
+      file: nameOf(repo, manifestFileOf(it, recordFolder)),
+      message: `Your edits to this file stay with run ${it.id}, and the new run does not have them. To go on with them, dispatch ${it.id}.`,
+    }));
+    return { ...known, manifest: generated, problems: [...plan.problems, ...leftOut], record: 'missing' };
+  }
+  const { recorded, problems, ...merged } = withUserEdits(
+    around,
+    run.recordFolder(parent),
+    { file, manifest: generated },
+    state?.spec.manifest,
+  );
+  return {
+    ...known,
+    ...merged,
+    recorded: recorded && { ...recorded, tracked: around.tracked },
+    problems: [...plan.problems, ...problems],
+    record: 'outdated',
+  };
+}
+
+/** Puts each choice of a cheaper tier in the manifest with its reason, where the user can read and undo it. */
+function withCheaperTiers(manifest: Manifest, stance: Manifest['routing_stance']): Manifest {
+  const jobs = manifest.jobs.map((job) => {
+    if (job.done || (job.tier ?? job.model ?? job.backend)) return job;
+    const { backend, tier, reason } = routeJob(
+      job,
+      manifest.routing_stance ?? stance,
+      (name) => name === 'codex',
+    );
+    return backend || tier === 'deep' ? job : { ...job, tier, routing_reason: reason };
+  });
+  return { ...manifest, jobs };
+}
+
+export function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Target {
+  const state = readState(run);
+  const recordFolder = state?.spec.recordFolder ?? around.recordFolder;
+  const file = manifestFileOf(run, recordFolder);
+  const source = state ? state.spec.source : recordedSource(run.recordFolder(recordFolder));
+  const known = { run, file: nameOf(repo, file), source, recordFolder, state };
+  if (state?.spec.change) {
+    const { manifest, change, review } = state.spec;
+    return { ...known, manifest, change, dismissed: review?.dismissed, problems: [], record: 'current' };
+  }
+  // `git clean` takes the record with it, but the journal has the manifest too.
+  if (state && !existsSync(file))
+    return { ...known, manifest: state.spec.manifest, problems: [], record: 'outdated' };
+  const recorded = { ...readRecorded({ repo, tracked }, file), tracked };
+  const manifest = { ...recorded.manifest, run_id: run.id };
+  const [fault] = checkRunId(manifest);
+  if (fault) {
+    const message = `${fault.message} A run is named by its folder, so rename that.`;
+    throw new SetupError([{ severity: 'error', file: known.file, message }]);
+  }
+  return { ...known, manifest, recorded, problems: recorded.problems, record: 'current' };
+}
+
+/** `passedOver` gets the open runs of this plan that cannot be taken up, though the user has edited their manifests. */
+function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse, passedOver: Run[]) {
+  for (const run of listRuns(repo, recordFolder)) {
+    // The record answers for most runs without folding their journals.
+    const source = recordedSource(run.recordFolder(recordFolder)) ?? stateIfSound(run)?.spec.source;
+    if (source?.file !== plan.source.file) continue;
+    const same = source.digest === plan.source.digest || plan.manifest.run_id === run.id;
+    const state = reuse === 'undispatched' ? stateIfSound(run) : readState(run);
+    if (state && isClosed(state)) return undefined;
+    const edited = isEdited(run.recordFolder(state?.spec.recordFolder ?? recordFolder));
+    const isPaidFor = reuse === 'undispatched' && existsSync(run.journal);
+    const goesOn = !plan.manifest.run_id && (state ? canContinue(state, plan.manifest) : edited);
+    if (!isPaidFor && (same || goesOn)) return { run, source };
+    if (edited) passedOver.push(run);
+    if (isPaidFor) return undefined;
+  }
+  return undefined;
+}
+
+/** An edit, such as a wider scope, goes on with an unfinished run. One that renumbers its tasks cannot. */
+function canContinue({ jobs, spec: { manifest } }: DispatchedState, edited: Manifest): boolean {
+  const titles = new Map(edited.jobs.map(({ id, title }) => [id, title]));
+  const started = manifest.jobs.filter(({ id }) => jobs.get(id)?.attempts.length);
+  return ![...jobs.values()].every(isSettled) && started.every(({ id, title }) => titles.get(id) === title);
+}
+
+/** Writes manifest.yaml and state.json, and gives the manifest's path. A manifest that is current stays as it is. */
+export function writeRecord(target: Target): string {
+  if (target.record === 'missing') createRecord(target);
+  else writeRecordIn(target.recordFolder, target);
+  return manifestFileOf(target.run, target.recordFolder);
+}
+
+function writeRecordIn(parent: string, target: Target): void {
+  const { run, manifest, source, record, state, recorded, generated, keepAs } = target;
+  if (record !== 'current') {
+    const text = textFor({ repo: run.repo, tracked: recorded?.tracked ?? [] }, manifest, recorded);
+    writeManifest(run.recordFolder(parent), { text, before: recorded?.text, generated, keepAs });
+  }
+  if (!state) startRecord(run, parent, initialState(run.id, manifest), source);
+}
+
+/** The folder appears whole, so a dispatch of the same file at the same moment can join this run. */
+function createRecord(target: Target): void {
+  const { run, recordFolder, source } = target;
+  const folder = run.recordFolder(recordFolder);
+  const drafts = `${recordFolder}/.draft-${process.pid}`;
+  try {
+    writeRecordIn(drafts, target);
+    renameSync(run.recordFolder(drafts), folder);
+  } catch (error) {
+    const rival = recordedSource(folder);
+    if (rival && rival.digest === source?.digest) return;
+    throw new SetupError(
+      rival
+        ? `Run ${run.id} has just been made from ${rival.file}. Dispatch again for a run with another name.`
+        : `The run's record cannot be written to ${folder} (${messageOf(error)}). ` +
+            `Fix that, or set recordFolder in ${CONFIG_FILE}.`,
+    );
+  } finally {
+    unlessMissing(() => rmSync(path.dirname(run.recordFolder(drafts)), { recursive: true }));
+  }
+}

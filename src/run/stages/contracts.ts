@@ -1,0 +1,27 @@
+import { messageOf } from '../../base/errors';
+import { contractsOf } from '../model/spec';
+import type { RunContext } from '../attempt/context';
+import { checkResultImports } from '../attempt/gates/contracts';
+import { traceRequirements } from './requirements';
+
+/** Holds the whole result to its contracts: its imports, and which of its files cover each requirement. */
+export async function trace(context: RunContext): Promise<void> {
+  const { state, append, signal } = context;
+  const commit = state.tip;
+  append({ type: 'tracing-started' });
+  const outcome = await checkResult(context).catch((error: unknown) => ({
+    requirements: [],
+    problems: [],
+    error: messageOf(error),
+  }));
+  if (!signal.aborted) append({ type: 'tracing-finished', commit, ...outcome });
+}
+
+export async function checkResult(context: RunContext) {
+  const { spec } = context.state;
+  const rules = contractsOf(spec);
+  const { requirements, problems } = spec.traced
+    ? await traceRequirements(context, rules)
+    : { requirements: [], problems: [] };
+  return { requirements, problems: [...(await checkResultImports(context, rules)), ...problems] };
+}

@@ -1,0 +1,34 @@
+import type { Backend } from '../../agents/backends';
+import { messageOf } from '../../base/errors';
+import { memberKey } from '../../base/finding';
+import { crossCheck } from '../../review/checks/cross-check';
+import { judgementAccount } from '../model/ledger';
+import { CROSS_CHECK, findingsToCheck } from '../schedule/reviews';
+import { askReadOnly, deferIfWorthIt } from '../attempt/ask';
+import type { RunContext } from '../attempt/context';
+
+/** Puts the serious findings that only one vendor made to this reviewer, in one batch. */
+export async function checkLoneFindings(context: RunContext, backend: Backend): Promise<void> {
+  const { state, append, signal } = context;
+  const { name: reviewer, vendor } = backend;
+  const findings = findingsToCheck(state, backend);
+  append({ type: 'cross-check-started', reviewer });
+  const caller = {
+    account: judgementAccount(CROSS_CHECK, reviewer),
+    job: CROSS_CHECK,
+    call: `${reviewer}-${state.events}`,
+    backend,
+  };
+  const { result, failure } = await askReadOnly(context, caller, state.tip, (ask) =>
+    crossCheck({ findings, title: state.manifest.feature }, ask),
+  ).catch((error: unknown) => ({ result: { votes: [], error: messageOf(error) }, failure: undefined }));
+
+  const votes = findings.flatMap(({ id, members }) => {
+    const vote = result.votes.find((it) => it.id === id);
+    return vote ? { vendor, upheld: vote.upheld, reason: vote.reason, members: members.map(memberKey) } : [];
+  });
+  const error = votes.length < findings.length ? (result.error ?? 'It left findings out.') : undefined;
+  const willRetry = error !== undefined && (signal.aborted || deferIfWorthIt(context, caller, failure));
+  if (willRetry && votes.length === 0) append({ type: 'cross-check-deferred', reviewer });
+  else append({ type: 'cross-check-finished', reviewer, votes, error: willRetry ? undefined : error });
+}

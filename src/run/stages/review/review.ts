@@ -1,0 +1,128 @@
+import { readsPrompts, type Backend } from '../../../agents/backends';
+import { messageOf } from '../../../base/errors';
+import type { VendorFinding } from '../../../base/finding';
+import type { CiReport } from '../../../github/ci';
+import { mergeFindings } from '../../../review/consensus/consensus';
+import { factCheck } from '../../../review/checks/fact-check';
+import { settleFixes } from '../../../review/answers/fix-verdicts';
+import { buildPackets } from '../../../review/packets/packets';
+import { reviewChange } from '../../../review/reviewer';
+import { reviewAccount } from '../../model/ledger';
+import { finishedReviews, removedBy, type Panel, type ReviewResult } from '../../model/panel';
+import { findingsFile } from '../../store/review-record';
+import { judgesOf } from '../../model/spec';
+import { panelOf, type RunState } from '../../model/state';
+import { reviewCall } from '../../store/run';
+import { quorumFor, reviewersOf } from '../../schedule/reviews';
+import { askReadOnly, deferIfWorthIt, type Caller } from '../../attempt/ask';
+import { ciOn } from '../ci';
+import type { RunContext } from '../../attempt/context';
+import { carriedDismissals, carriedVotes, dismissalsOf, findingsToFix } from './earlier-rounds';
+import { subjectOf } from './subject';
+import { withoutSecrets } from '../../attempt/secrecy';
+
+/** One reviewer reads one change. Its answer is journaled with the consensus so far, so findings stream. */
+export async function review(context: RunContext, job: string, backend: Backend): Promise<void> {
+  const { state, append, signal } = context;
+  const { name: reviewer, vendor } = backend;
+  append({ type: 'review-started', job, reviewer, vendor, quorum: quorumFor(reviewersOf(state, job)) });
+  const caller = { account: reviewAccount(job, reviewer), job, call: reviewCall(reviewer), backend };
+  const { result, failure } = await askReviewer(context, caller).catch((error: unknown) => ({
+    result: { findings: [], error: messageOf(error) },
+    failure: undefined,
+  }));
+  // Its answers are saved, so the next runner only has the fact-check to repeat.
+  if (signal.aborted) return;
+  if (result.error !== undefined && deferIfWorthIt(context, caller, failure)) {
+    append({ type: 'review-deferred', job, reviewer });
+    return;
+  }
+  const panel = panelOf(state, job);
+  const own: ReviewResult = { ...result, findings: withKept(panel, reviewer, result.findings) };
+  own.fixes = fixVerdicts(state, caller, own);
+  const kept = [...panel.kept].map(([name, findings]): [string, ReviewResult] => [name, { findings }]);
+  const sources = [
+    ...new Map<string, ReviewResult>([...kept, ...finishedReviews(panel), [reviewer, own]]),
+  ].map(([name, it]) => ({
+    vendor: panel.vendors.get(name) ?? name,
+    file: findingsFile(job, name),
+    findings: it.findings,
+    removed: removedBy(it),
+    ineligible: it.ineligible,
+  }));
+  const merged = mergeFindings(sources);
+  append({
+    type: 'review-finished',
+    job,
+    reviewer,
+    ...own,
+    merged,
+    carried: carriedDismissals(state, sources, merged),
+    votes: carriedVotes(state, job, merged),
+  });
+}
+
+/** A script may answer with findings alone. A tool that reads no prompt approves only where nobody can be asked. */
+function fixVerdicts(state: RunState, { job, backend }: Caller, result: ReviewResult) {
+  const toFix = findingsToFix(state, job);
+  if (toFix.length === 0) return undefined;
+  const removed = new Set(removedBy(result));
+  return settleFixes(toFix, {
+    given: result.fixes ?? [],
+    findings: result.findings.map((it, index) => (removed.has(index) ? undefined : it)),
+    dismissed: dismissalsOf(state).map((it) => it.finding),
+    silenceApproves:
+      result.error === undefined && (readsPrompts(backend) || judgesOf(state.spec).length === 0),
+  });
+}
+
+/** The earlier ones keep their places, by which decisions name them. */
+function withKept({ kept }: Panel, reviewer: string, findings: VendorFinding[]): VendorFinding[] {
+  const earlier = kept.get(reviewer) ?? [];
+  const keyOf = (it: VendorFinding) => JSON.stringify([it.file_path, it.line_range, it.description]);
+  const known = new Set(earlier.map(keyOf));
+  return [...earlier, ...findings.filter((it) => !known.has(keyOf(it)))];
+}
+
+const briefings = new WeakMap<Panel, Promise<CiReport>>();
+
+/** CI is read once for a panel, so all its reviewers get the same note. */
+async function briefing({ state, append, signal }: RunContext, job: string): Promise<CiReport> {
+  const panel = panelOf(state, job);
+  if (panel.ci) return panel.ci;
+  const read = async () => {
+    const ci = await ciOn(state, panel.landed?.commit ?? '', signal);
+    signal.throwIfAborted();
+    append({ type: 'review-briefed', job, ci });
+    return ci;
+  };
+  const reading = briefings.get(panel) ?? read();
+  briefings.set(panel, reading);
+  return reading;
+}
+
+async function askReviewer(context: RunContext, caller: Caller) {
+  const { run, state, append } = context;
+  const { job, backend } = caller;
+  const panel = panelOf(state, job);
+  const subject = await withoutSecrets(
+    run.repo,
+    state,
+    subjectOf(run.repo, state, job, await briefing(context, job)),
+  );
+  const built = await buildPackets(subject);
+  const { metadata } = built;
+  if (panel.packets?.sha256 !== metadata.sha256) append({ type: 'review-packed', job, metadata });
+  if (built.packets.length === 0) return { result: { findings: [], unread: true }, failure: undefined };
+  return askReadOnly(context, caller, subject.commit, async (ask, askCheaply): Promise<ReviewResult> => {
+    const result = await reviewChange(subject, built, ask, {
+      saved: panel.answers.get(backend.name),
+      onPacket: (part) => append({ type: 'review-answered', job, reviewer: backend.name, part }),
+      findingsOnly: backend.kind === 'command',
+      wholeRange: !readsPrompts(backend),
+    });
+    if (result.error !== undefined || !state.spec.review?.factCheck || !readsPrompts(backend)) return result;
+    const findings = withKept(panel, backend.name, result.findings);
+    return { ...result, findings, factCheck: await factCheck(subject, built, findings, askCheaply) };
+  });
+}

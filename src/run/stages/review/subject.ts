@@ -1,0 +1,73 @@
+import type { Finding } from '../../../base/finding';
+import { clip, fenceUntrusted } from '../../../base/text';
+import { WEAKENED_CHECK } from '../../../gates/content/hold';
+import type { Repository } from '../../../git/repository';
+import { ciNote, type CiReport } from '../../../github/ci';
+import type { ReviewSubject } from '../../../review/packets/packets';
+import { readReviewRules } from '../../../review/packets/rules';
+import { panelOf, type DispatchedState, type RunState } from '../../model/state';
+import { runFindings } from '../../model/findings';
+import { leftOutNotes } from '../../view/left-out';
+import { dismissalsOf, findingsToFix } from './earlier-rounds';
+import { integrationTask, taskToJudge } from '../../attempt/prompt/prompts';
+
+const MAX_LISTED = 40;
+
+function listed(lead: string, findings: Finding[]): string[] {
+  const lines = findings
+    .slice(0, MAX_LISTED)
+    .map((it) => `${it.file_path ?? 'no file'}: ${clip(it.description, 300)}`);
+  return lines.length > 0 ? [`${lead}\n\n${fenceUntrusted(lines.join('\n'))}`] : [];
+}
+
+function testNote({ tests }: RunState, commit: string): string {
+  if (tests?.commit !== commit) return 'No tests were run on this code.';
+  if (tests.error !== undefined)
+    return 'The tests could not be set up or started here. That is no evidence against the change.';
+  return `The repository's tests ${tests.problems.length > 0 ? 'do not pass' : 'pass'} on this code.`;
+}
+
+/** What a panel's reviewers are given. A preview comes from here too. */
+export function subjectOf(repo: Repository, state: DispatchedState, id: string, ci: CiReport): ReviewSubject {
+  const { spec } = state;
+  const { landed } = panelOf(state, id);
+  if (!landed) throw new Error(`Job ${id} has not landed.`);
+  const change = {
+    place: repo,
+    base: landed.parent,
+    commit: landed.commit,
+    rules: spec.review?.rules ?? readReviewRules(undefined),
+  };
+  const dismissed = dismissalsOf(state)
+    .map((it) => it.finding)
+    .filter((it) => it.criterion === undefined);
+  const notes = [
+    ciNote(ci),
+    ...leftOutNotes(state, state.jobs.has(id) ? id : undefined),
+    ...listed('The user has dismissed these findings. Do not report them again.', dismissed),
+  ];
+  const job = state.manifest.jobs.find((it) => it.id === id);
+  if (job)
+    return {
+      ...change,
+      ...taskToJudge(spec, job, repo.workTree),
+      kind: spec.change && job.done ? 'change' : 'job',
+      toFix: findingsToFix(state, id),
+      notes,
+    };
+
+  // Whether a weakened check is a fault is still the reviewers' to say.
+  const known = runFindings(state).filter(
+    (it) => it.job !== id && it.criterion === undefined && it.type !== WEAKENED_CHECK,
+  );
+  return {
+    ...change,
+    ...integrationTask(state, state.integrations.get(id)?.criteria ?? [], repo.workTree),
+    kind: 'integration',
+    notes: [
+      testNote(state, landed.commit),
+      ...notes,
+      ...listed('These are known already. Do not report them again.', known),
+    ],
+  };
+}

@@ -1,0 +1,116 @@
+import { copyFileSync, existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { messageOf } from '../../base/errors';
+import { toJson, writeAtomically } from '../../base/files';
+import { requirementTable } from '../view/requirements';
+import { jobResult } from '../view/result';
+import { statusReport } from '../view/status';
+import type { Run } from './run';
+import type { Entry } from '../model/events';
+import { writeReports, writeReviews, type WriteFile } from './review-record';
+import type { RunSpec, Source } from '../model/spec';
+import type { DispatchedState, RunState } from '../model/state';
+
+/* The run's record is the only thing written to the user's checkout before Apply. All but the manifest is derived. */
+
+export const MANIFEST_FILE = 'manifest.yaml';
+const STATE_FILE = 'state.json';
+const ORIGINAL_STATE_FILE = 'state.original.json';
+const WRITE_INTERVAL_MS = 250;
+/** state.json lists every job, so a large run writes it less often. */
+const INTERVAL_PER_JOB_MS = 3;
+// The first because the last runner may have died between an event and its record.
+const TOUCH_EVERY_JOB: Entry['type'][] = ['runner-started', 'runner-stopped', 'cancelled'];
+
+/** A review with no plan writes nothing to the checkout. */
+export const recordFolderOf = (run: Run, { change, recordFolder }: RunSpec): string =>
+  change ? path.join(run.folder, 'record') : run.recordFolder(recordFolder);
+
+const ownState = z.object({
+  shardyard_version: z.number(),
+  base: z.string().nullish(),
+  source: z.object({ file: z.string(), digest: z.string() }).nullable(),
+});
+
+/** Undefined when the file is missing, damaged or another tool's. */
+function readOwnState(folder: string) {
+  try {
+    return ownState.parse(JSON.parse(readFileSync(path.join(folder, STATE_FILE), 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+export const recordedSource = (folder: string): Source | undefined =>
+  readOwnState(folder)?.source ?? undefined;
+
+/** A record outlives its journal when the run is cleaned, or when it is committed and cloned. */
+export const wasDispatched = (folder: string): boolean => !!readOwnState(folder)?.base;
+
+/** The state that another tool left in a run folder, under the name that it has now. */
+export function foreignStateFile(folder: string): string | undefined {
+  const names = [ORIGINAL_STATE_FILE, ...(readOwnState(folder) ? [] : [STATE_FILE])];
+  return names.map((name) => path.join(folder, name)).find((file) => existsSync(file));
+}
+
+/** Writes state.json for the first time, keeping one that another tool left there. */
+export function startRecord(run: Run, parent: string, state: RunState, source: Source | undefined): void {
+  const folder = run.recordFolder(parent);
+  const file = path.join(folder, STATE_FILE);
+  if (foreignStateFile(folder) === file) copyFileSync(file, path.join(folder, ORIGINAL_STATE_FILE));
+  writeAtomically(file, toJson(statusReport(run, state, source)));
+}
+
+/** Keeps the record in step with the journal, a few times a second at most. */
+export class RecordKeeper {
+  private state?: DispatchedState;
+  private readonly changedJobs = new Set<string>();
+  /** The reports take long to make for a large run, so they wait until no runner works. */
+  private isAtRest = true;
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly run: Run,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  readonly notice = (entry: Entry, state: DispatchedState): void => {
+    this.state = state;
+    if ('job' in entry) this.changedJobs.add(entry.job);
+    if (TOUCH_EVERY_JOB.includes(entry.type))
+      for (const id of [...state.jobs.keys(), ...state.integrations.keys()]) this.changedJobs.add(id);
+    if (entry.type.startsWith('runner-')) this.isAtRest = entry.type === 'runner-stopped';
+    const interval = Math.max(WRITE_INTERVAL_MS, state.jobs.size * INTERVAL_PER_JOB_MS);
+    this.timer ??= setTimeout(() => this.flush(), interval);
+  };
+
+  flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const { state } = this;
+    if (!state) return;
+    const folder = recordFolderOf(this.run, state.spec);
+    const write = (file: string, text: string) => writeAtomically(path.join(folder, file), text);
+    try {
+      for (const id of this.changedJobs) {
+        this.writeResult(write, state, id);
+        writeReviews(write, state, id);
+      }
+      this.changedJobs.clear();
+      if (typeof state.tracing === 'object' && state.spec.traced)
+        write('requirements.md', requirementTable(state.tracing));
+      if (this.isAtRest) writeReports(write, state);
+      write(STATE_FILE, toJson(statusReport(this.run, state)));
+    } catch (error) {
+      // The journal has it all, so a record that cannot be written must not stop paid work.
+      this.warn(`The run's record in ${folder} could not be written: ${messageOf(error)}`);
+    }
+  }
+
+  private writeResult(write: WriteFile, state: DispatchedState, id: string): void {
+    const job = state.jobs.get(id);
+    if (!job || (job.attempts.length === 0 && !job.checks) || job.status === 'running') return;
+    write(`results/${id}.json`, toJson(jobResult(this.run, state, id)));
+  }
+}

@@ -1,0 +1,14 @@
+import { formatCommand } from '../../base/process';
+import type { Blame } from '../model/events';
+import type { RunState } from '../model/state';
+
+export function describeBlame({ command, job, unsteady, error }: Blame): string {
+  const name = `\`${formatCommand(command)}\``;
+  if (job !== undefined) return `${name} passes before job ${job} and fails with it.`;
+  if (unsteady) return `${name} both passed and failed on one commit, so no job is named.`;
+  if (error !== undefined) return `The job that broke ${name} could not be found: ${error}`;
+  return `${name} fails on the run's base too, so no job is named.`;
+}
+
+export const describeBlames = ({ blames }: RunState): string[] =>
+  Array.isArray(blames) ? blames.map(describeBlame) : [];

@@ -1,0 +1,82 @@
+import { needsUser } from '../../base/finding';
+import { listSome } from '../../base/text';
+import { choicesFor } from '../model/decisions';
+import { fixableBlames } from '../model/fix-jobs';
+import type { Violation } from '../model/events';
+import { describeEscalation, type JobState } from '../model/job-state';
+import { isDispatched, jobState, type RunState } from '../model/state';
+import { blockedJobs } from '../schedule/readiness';
+import { spentCap } from '../schedule/scheduler';
+import { describeBlame } from './blames';
+import { runFindings } from '../model/findings';
+import { describeShortfall } from './spending';
+
+/** Something that only the user can settle. It waits for as long as it takes. */
+export interface InboxItem {
+  /** SCOPE_VIOLATION, CONTENT_HELD, REVIEW_DISAGREEMENT, REVIEW_ESCALATION, BUDGET_EXHAUSTED, TESTS_FAILED, or an agent's own. */
+  type: string;
+  job: string | null;
+  finding: string | null;
+  reason: string;
+  /** The commands that settle it. */
+  choices: string[];
+}
+
+/** Scope is judged first, so a job's files are held for their content or for their place, never both. */
+export const isHeld = (violations: readonly Violation[]): boolean => violations.some((it) => it.marks);
+
+export function describeOffence(violations: readonly Violation[]): string {
+  if (isHeld(violations)) return 'is held for what it wrote';
+  return violations.every((it) => it.change === 'requested')
+    ? 'asks for a wider scope'
+    : 'wrote outside its scope';
+}
+
+export function describeBlock({ escalation, violations }: JobState): string {
+  if (escalation) return `raised ${describeEscalation(escalation)}`;
+  return `${describeOffence(violations)}: ${listSome(
+    violations.map((it) => (it.marks ? `${it.path} ${it.reason}` : it.path)),
+    3,
+  )}`;
+}
+
+export function inboxOf(state: RunState): InboxItem[] {
+  if (!isDispatched(state)) return [];
+  const cap = spentCap(state);
+  const items = [
+    ...blockedJobs(state).map(({ id }) => {
+      const job = jobState(state, id);
+      return {
+        type: job.escalation?.type ?? (isHeld(job.violations) ? 'CONTENT_HELD' : 'SCOPE_VIOLATION'),
+        job: id,
+        reason: `${id} ${describeBlock(job)}`,
+        choices: choicesFor(job),
+      };
+    }),
+    ...(cap
+      ? [
+          {
+            type: 'BUDGET_EXHAUSTED',
+            reason: describeShortfall(state, cap),
+            choices: [cap === 'run' ? 'dispatch --budget' : 'dispatch --job-budget', 'cancel'],
+          },
+        ]
+      : []),
+    ...runFindings(state)
+      .filter((it) => needsUser(it) && !it.fix)
+      .map(({ id, job, status, description }) => ({
+        type: status === 'disagreement' ? 'REVIEW_DISAGREEMENT' : 'REVIEW_ESCALATION',
+        job,
+        finding: id,
+        reason: `${status === 'disagreement' ? 'The reviewers disagree' : 'A reviewer asks you to decide'}: ${description}`,
+        choices: ['fix', 'dismiss'],
+      })),
+    ...fixableBlames(state).map((blame) => ({
+      type: 'TESTS_FAILED',
+      job: blame.job ?? null,
+      reason: describeBlame(blame),
+      choices: ['fix'],
+    })),
+  ];
+  return items.map((item) => ({ job: null, finding: null, ...item }));
+}

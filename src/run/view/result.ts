@@ -1,0 +1,112 @@
+import * as z from 'zod';
+import { SetupError } from '../../base/errors';
+import { listSome } from '../../base/text';
+import { commitsBetween } from '../../git/history';
+import { latestGates } from '../model/job-state';
+import { finishedReviews } from '../model/panel';
+import { jobState, type DispatchedState, type RunState } from '../model/state';
+import type { Run } from '../store/run';
+
+const RESULT_VERSION = 1;
+
+const objectId = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
+const paths = z.array(z.string());
+const problems = z.array(
+  z.object({
+    message: z.string(),
+    path: z.string().optional(),
+    line: z.number().optional(),
+    column: z.number().optional(),
+    rule: z.string().optional(),
+  }),
+);
+
+/** Of results/JOB.json. Later releases may add fields. */
+const resultSchema = z.object({
+  version: z.literal(RESULT_VERSION),
+  job: z.string(),
+  status: z.enum(['pending', 'running', 'done', 'blocked', 'failed', 'skipped', 'cancelled']),
+  attempts: z.int().min(0),
+  violations: paths.describe('Paths that wait for a decision.'),
+  approved: paths.describe('Paths that the user let land, though out of scope or held for their content.'),
+  escalation: z.object({ type: z.string(), reason: z.string() }).nullable(),
+  gates: z
+    .array(z.object({ gate: z.string(), problems, unchecked: paths, passed: z.boolean() }))
+    .describe('Of the latest attempt.'),
+  failure: z
+    .object({
+      cause: z.string(),
+      class: z.string().optional(),
+      message: z.string(),
+      problems: problems.optional(),
+    })
+    .nullable(),
+  ref: z.string().nullable().describe("Holds the latest attempt's snapshot."),
+  parent: objectId.nullable(),
+  commit: objectId.nullable().describe("The job's commit on the run branch."),
+  files_changed: paths.describe('What that commit changes, as git has it.'),
+  ignored: paths.describe('New ignored files, which did not land.'),
+  left_out: paths.describe('Files that it was told to create, and did not.'),
+  summary: z.string().nullable().describe("The end of the agent's answer, which nothing relies on."),
+  reviews: z.array(z.object({ reviewer: z.string(), success: z.boolean(), error: z.string().nullable() })),
+});
+
+export const resultJsonSchema = () => ({
+  title: 'Shardyard job result',
+  ...z.toJSONSchema(resultSchema, { target: 'draft-7', io: 'input' }),
+});
+
+type JobResult = z.infer<typeof resultSchema>;
+
+export function jobReport(run: Run, state: RunState, id: string): Omit<JobResult, 'version' | 'job'> {
+  const job = jobState(state, id);
+  const latest = job.attempts.at(-1);
+  return {
+    status: job.status,
+    attempts: job.attempts.length,
+    violations: job.violations.map((violation) => violation.path),
+    approved: [...new Set([...job.approved, ...job.excused].map((violation) => violation.path))],
+    escalation: job.escalation ?? null,
+    gates: latestGates(job).map((result) => ({ ...result, passed: result.problems.length === 0 })),
+    failure: job.failure ?? null,
+    ref: latest?.result?.commit ? run.attemptRef(id, latest.number) : null,
+    parent: job.landed?.parent ?? null,
+    commit: job.landed?.commit ?? null,
+    files_changed: job.landed?.files ?? [],
+    ignored: latest?.result?.ignored ?? [],
+    left_out: job.leftOut,
+    summary: latest?.result?.summary ?? null,
+    reviews: finishedReviews(job).map(([reviewer, { error }]) => ({
+      reviewer,
+      success: error === undefined,
+      error: error ?? null,
+    })),
+  };
+}
+
+/** Throws when it does not fit the published schema. */
+export const jobResult = (run: Run, state: RunState, job: string): JobResult =>
+  resultSchema.parse({ version: RESULT_VERSION, job, ...jobReport(run, state, job) });
+
+/** Throws a SetupError unless git has exactly the commits and files that the results claim. */
+export async function requireTrueResults(run: Run, state: DispatchedState): Promise<void> {
+  if (state.tip === state.base) return;
+  const commits = await commitsBetween(run.repo, state.base, state.tip);
+  const faults = state.manifest.jobs.flatMap((job) => {
+    const { commit, parent, files_changed, gates } = jobResult(run, state, job.id);
+    if (!commit || commit === state.base) return [];
+    const found = commits.get(commit);
+    commits.delete(commit);
+    if (found?.parents !== parent) return [`the commit of job ${job.id} is not on the run branch`];
+    if (String(found.files) !== String(files_changed))
+      return [`job ${job.id} changed other files than its result lists`];
+    return gates.some((it) => it.gate === 'scope' && it.passed)
+      ? []
+      : [`job ${job.id} has no passed scope gate`];
+  });
+  faults.push(...[...commits.keys()].map((commit) => `no job made commit ${commit.slice(0, 7)}`));
+  if (faults.length > 0)
+    throw new SetupError(
+      `The results of run ${run.id} do not match git: ${listSome(faults)}. Its journal, ${run.journal}, was changed by something else.`,
+    );
+}

@@ -1,0 +1,48 @@
+import type { Usage } from '../../base/agent-call';
+import { addUsage, amountOf, formatAmount, mapUnits } from '../../base/amounts';
+import { jobOfAccount } from '../model/ledger';
+import type { DispatchedState, RunState } from '../model/state';
+
+export interface Spending extends Usage {
+  /** Some call reported no cost, so `costUsd` is at most a part. */
+  costUnknown: boolean;
+}
+
+/** What each job has used, with its reviews and its calls under way. Judgements of the whole run are under ''. */
+export function spendingByJob({ ledger }: RunState): Map<string, Spending> {
+  const byJob = new Map<string, Spending>();
+  for (const [name, { usage, live, costUnknown }] of ledger.accounts) {
+    const job = jobOfAccount(name);
+    byJob.set(job, sum(byJob.get(job), { ...addUsage(usage, live?.usage), costUnknown }));
+  }
+  return byJob;
+}
+
+const sum = (a: Spending | undefined, b: Spending): Spending => ({
+  ...addUsage(a, b),
+  costUnknown: !!a?.costUnknown || b.costUnknown,
+});
+
+export const totalSpending = (state: RunState): Spending =>
+  [...spendingByJob(state).values()].reduce(sum, { costUnknown: false });
+
+/** Empty while nothing has been called. */
+export function describeSpending(spending: Spending | undefined): string {
+  const { usd, tokens } = amountOf(spending);
+  const known = usd !== undefined && `${spending?.estimated ? 'about ' : ''}${formatAmount({ usd })}`;
+  const cost = spending?.costUnknown ? (known ? `${known} and an unknown amount` : 'cost unknown') : known;
+  return [cost, tokens !== undefined && formatAmount({ tokens })].filter(Boolean).join(', ');
+}
+
+export function describeShortfall(state: DispatchedState, cap: 'run' | 'job'): string {
+  const { run = {}, job } = state.spec.budget;
+  const spending = totalSpending(state);
+  const assumed = spending.costUnknown
+    ? ` Calls that did not report their cost were charged an assumed one; all told: ${describeSpending(spending)}.`
+    : '';
+  if (cap === 'job')
+    return `A job or review has been charged its cap of ${formatAmount(job ?? {})}.${assumed}`;
+  const charged = mapUnits((unit) => run[unit] && (state.ledger.charged[unit] ?? 0));
+  const share = job ? `share, which is up to the job cap of ${formatAmount(job)},` : 'share';
+  return `The run has been charged ${formatAmount(charged)} of its ${formatAmount(run)}, and the next ${share} does not fit.${assumed}`;
+}

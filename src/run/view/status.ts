@@ -1,0 +1,106 @@
+import { isSettled } from '../model/job-state';
+import type { Source } from '../model/spec';
+import { isDispatched, judgementOn, openJobs, type DispatchedState, type RunState } from '../model/state';
+import type { Run } from '../store/run';
+import { blockedJobs, holdsJobs, isPaused } from '../schedule/readiness';
+import { hasWork, spentCap } from '../schedule/scheduler';
+import { isApplied } from './applied';
+import { closedFindings, runFindings } from '../model/findings';
+import { inboxOf } from './inbox';
+import { jobReport } from './result';
+import { acceptanceOf, criteriaOf, reviewersHeard } from './review-report';
+import { spendingByJob, totalSpending } from './spending';
+import { applyBlockers, isUntested, passVerdicts, verdictOf } from './verdict';
+import { waitingJobs } from './waiting';
+
+const STATUS_VERSION = 1;
+
+/** Compound V's phases, with FAILED, PAUSED and CANCELLED added. */
+export type Phase =
+  | 'PARTITION_VERIFIED'
+  | 'DISPATCHED'
+  | 'BLOCKED'
+  | 'COLLECTED'
+  | 'REVIEWED'
+  | 'MERGED'
+  | 'FAILED'
+  | 'PAUSED'
+  | 'CANCELLED';
+
+export function phaseOf(state: RunState): Phase {
+  if (!isDispatched(state)) return 'PARTITION_VERIFIED';
+  const working = hasWork(state);
+  if (isApplied(state) && !(working && openJobs(state).length > 0)) return 'MERGED';
+  if (state.cancelled) return 'CANCELLED';
+  if (blockedJobs(state).length > 0 || spentCap(state)) return 'BLOCKED';
+  if (state.paused) return 'PAUSED';
+  if (openJobs(state).length > 0)
+    return working ? 'DISPATCHED' : holdsJobs(state) || isPaused(state) ? 'PAUSED' : 'FAILED';
+  if (state.tests?.error !== undefined || state.tests?.problems.length) return 'FAILED';
+  return working || state.spec.reviewers.length === 0 ? 'COLLECTED' : 'REVIEWED';
+}
+
+/** Applying the jobs of an `--only` leaves the run open for the rest. */
+export function isClosed(state: DispatchedState): boolean {
+  return phaseOf(state) === 'MERGED' && (!state.spec.only || [...state.jobs.values()].every(isSettled));
+}
+
+/** What `status --json` prints and state.json holds. Fields are only ever added. */
+export function statusReport(run: Run, state: RunState, source: Source | undefined = state.spec?.source) {
+  const routes = new Map(state.spec?.assignments.map(({ job, ...route }) => [job, route]));
+  const spending = spendingByJob(state);
+  const waiting = waitingJobs(state);
+  return {
+    shardyard_version: STATUS_VERSION,
+    run_id: run.id,
+    phase: phaseOf(state),
+    branch: run.branch,
+    base: state.base ?? null,
+    head: state.tip ?? null,
+    source: source ?? null,
+    updated_at: state.updatedAt ?? null,
+    only: state.spec?.only ?? null,
+    jobs: Object.fromEntries(
+      state.manifest.jobs.map(({ id, title, depends_on }) => [
+        id,
+        {
+          title,
+          depends_on,
+          route: routes.get(id) ?? null,
+          parent_job: state.jobs.get(id)?.parent ?? null,
+          paused: state.jobs.get(id)?.halt === 'pause',
+          taken_over: state.jobs.get(id)?.takenOver?.folder ?? null,
+          waiting: waiting.get(id) ?? null,
+          usage: spending.get(id) ?? null,
+          ...jobReport(run, state, id),
+        },
+      ]),
+    ),
+    usage: totalSpending(state),
+    budget: {
+      ...state.spec?.budget,
+      charged: state.ledger.charged,
+      spent_cap: (isDispatched(state) ? spentCap(state) : undefined) ?? null,
+    },
+    checklist: state.manifest.checklist ?? [],
+    partition: judgementOn(state, 'partition') ?? null,
+    acceptance: acceptanceOf(state) ?? null,
+    criteria: criteriaOf(state),
+    passes: passVerdicts(state),
+    reviewers: reviewersHeard(state),
+    verdict: verdictOf(state),
+    findings: runFindings(state),
+    closed_findings: closedFindings(state),
+    tests: state.tests ?? null,
+    untested: isUntested(state),
+    blames: Array.isArray(state.blames) ? state.blames : [],
+    requirements: typeof state.tracing === 'object' ? state.tracing.requirements : [],
+    pushed: state.pushed ?? null,
+    ci: state.ci ?? null,
+    inbox: inboxOf(state),
+    blockers: isDispatched(state) ? applyBlockers(state) : [],
+    overrides: state.overrides,
+    notices: state.notices,
+    error: state.error ?? null,
+  };
+}

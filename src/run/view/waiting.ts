@@ -1,0 +1,55 @@
+import type { FailureClass } from '../../base/agent-call';
+import { needsAgent } from '../model/job-state';
+import { jobAccount } from '../model/ledger';
+import { isDispatched, jobState, perEvent, type RunState } from '../model/state';
+import { Admissions, isWait, type Wait } from '../schedule/admission';
+import { readyJobs } from '../schedule/readiness';
+import { backendsOf } from '../schedule/scheduler';
+
+export const CAUSES: Record<FailureClass, string> = {
+  rate_limited: 'a rate limit',
+  usage_limit: 'a usage limit',
+  overloaded: 'an overloaded provider',
+  network: 'a network error',
+  auth: 'a refused key',
+  out_of_credits: 'no credit',
+  context_length: 'a task too long for the model',
+  timeout: 'a timeout',
+  turns: 'the turn limit',
+  budget: 'a spent share of the budget',
+  other: 'an error',
+};
+
+export function clockTime(time: number): string {
+  const date = new Date(time);
+  return date.toDateString() === new Date().toDateString()
+    ? date.toLocaleTimeString('en-GB')
+    : date.toLocaleString('en-GB');
+}
+
+export function describeWait(wait: Wait): string {
+  switch (wait.on) {
+    case 'clock':
+      return `waiting until ${clockTime(wait.until)} after ${CAUSES[wait.cause]} on ${wait.backend}`;
+    case 'probe':
+      return `waiting until ${wait.backend} answers another job`;
+    case 'hold':
+      return 'waiting for a running job to free its share of the budget';
+    case 'budget':
+      return wait.cap === 'job' ? 'waiting for more budget: it has spent its cap' : 'waiting for more budget';
+    case 'backend':
+      return `waiting until ${wait.backend} can be used`;
+  }
+}
+
+/** Why each job that could otherwise start cannot call its agent. */
+export const waitingJobs = perEvent((state: RunState): Map<string, string> => {
+  const waits = new Map<string, string>();
+  if (!isDispatched(state) || state.cancelled) return waits;
+  for (const job of readyJobs(state)) {
+    if (!needsAgent(job, jobState(state, job.id))) continue;
+    const answer = new Admissions(state, Date.now()).admit(jobAccount(job.id), backendsOf(state, job));
+    if (isWait(answer)) waits.set(job.id, describeWait(answer));
+  }
+  return waits;
+});
