@@ -162,7 +162,7 @@ describeClicks('the sidebar', () => {
         ],
         b: { write: { 'b.txt': 'b\n' } },
       },
-      // A scripted agent reports no cost, so each call is charged its whole share.
+      // A scripted agent reports no cost, so each call is charged an assumed dollar.
       config: { maxParallel: 1, budget: { run: 1 } },
     });
     await repo.dispatch(3);
@@ -187,7 +187,8 @@ describeClicks('the sidebar', () => {
     assert.match(await ui.dialog.innerText(), /may spend \$5\.00[^]*b: Build b.*ANY FILE/);
     await ui.press(ui.dialog, 'Dispatch');
     await ui.row('Runs', /^a:.*done.*cost unknown/).waitFor();
-    assert.deepEqual(repo.landed(), ['hello.txt']);
+    await ui.row('Runs', /^demo.*ready/).waitFor();
+    assert.deepEqual(repo.landed(), ['b.txt', 'hello.txt']);
   });
 
   it('lists tools and a feature, and says why set-up and the partition review stop its run', async () => {

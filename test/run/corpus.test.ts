@@ -27,7 +27,12 @@ describeWithCorpus('dispatching real files with a scripted agent', () => {
         [new Set(['done']), 'pass'],
       );
       assert.ok(jobs.length > 3);
-      assert.equal(p.calls({ backend: 'agent' }).length, jobs.filter((job) => job.attempts > 0).length);
+      // The scripted agent leaves out files that a task lists, for which a job is asked once more.
+      const calls = jobs.filter((job) => job.attempts > 0).map((job) => (job.left_out?.length ? 2 : 1));
+      assert.equal(
+        p.calls({ backend: 'agent' }).length,
+        calls.reduce((sum, n) => sum + n),
+      );
       await p.exits(0, 'apply', report.run_id);
       const landed = jobs.filter((job) => job.commit);
       assert.equal(p.git('rev-list', '--count', 'HEAD'), String(landed.length + 1));
