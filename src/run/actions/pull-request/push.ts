@@ -56,7 +56,7 @@ export async function planPush(
         `has since undone in ${listSome(kept)}. Nothing was pushed. Run "shardyard apply ${run.id}" on a new branch ` +
         `from ${target}, and open a pull request from that.`,
     );
-  await refuseSecrets(run, state, remote, pushed);
+  refuseSecrets(run, state, remote, pushed);
   const known = pushed ? [baseTip, pushed] : [baseTip];
   await refuseLiveMessages(run, state, remote, known);
   const others = (await messagesOf(repo, state.base, known)).map(
@@ -83,7 +83,7 @@ async function keptByMerging(
 }
 
 /** An approval lets a secret land here. A push cannot be taken back, so that is left to the user's own hand. */
-async function refuseSecrets(run: Run, state: DispatchedState, remote: Remote, pushed: string | undefined) {
+function refuseSecrets(run: Run, state: DispatchedState, remote: Remote, pushed: string | undefined) {
   const sent = new Set(landings(state, pushed).flatMap((it) => it.files));
   const files = [...new Set(excusedSecrets(state))].filter((it) => sent.has(it));
   if (files.length > 0)
