@@ -8,11 +8,10 @@ const withReason = (test, error) => `${test.fullTitle()}\n  ${String(error).slic
 module.exports = class TallyReporter extends reporters.Spec {
   constructor(runner, options) {
     super(runner, options);
-    const tally = { passed: 0, failed: [], skipped: [], retried: [] };
+    const tally = { passed: 0, failed: [], skipped: [] };
     const file = options.reporterOption.tally;
     runner.on('pass', () => tally.passed++);
     runner.on('fail', (test, error) => tally.failed.push(withReason(test, error)));
-    runner.on('retry', (test, error) => tally.retried.push(withReason(test, error)));
     runner.on('pending', (test) => tally.skipped.push(test.fullTitle()));
     runner.once('end', () => writeFileSync(file, JSON.stringify(tally)));
   }

@@ -8,7 +8,8 @@ import { parseArgs, promisify } from 'node:util';
 import { ensureInstalled, projectRoot } from './install.mjs';
 import { findSuites, groupSuites, isHostSuite, needsAgentClis, needsEditor } from './suites.mjs';
 
-const STEP_LIMIT_MINUTES = 8;
+/** It ends a step that hangs. The click tests share the cores with the rest, and last for most of a run. */
+const STEP_LIMIT_MINUTES = 14;
 const CORES = Math.min(availableParallelism(), 4);
 const LINTERS = {
   // With more room for new objects, it spends less time on collecting them.
@@ -19,9 +20,10 @@ const LINTERS = {
 };
 
 const options = parseArgs({
-  options: { quick: { type: 'boolean' }, lint: { type: 'boolean' } },
+  options: { quick: { type: 'boolean' }, lint: { type: 'boolean' }, grep: { type: 'string', short: 'g' } },
   allowPositionals: true,
 });
+const { grep = '' } = options.values;
 const scratch = mkdtempSync(path.join(tmpdir(), 'shardyard-steps-'));
 let scratchFiles = 0;
 const scratchFile = () => path.join(scratch, String(scratchFiles++));
@@ -29,7 +31,6 @@ const scratchFile = () => path.join(scratch, String(scratchFiles++));
 let passed = 0;
 const failures = [];
 const leftOut = [];
-const retried = [];
 
 /** Runs a Node program and prints its output in one piece. Returns why it failed, if it did. */
 async function runStep(name, args) {
@@ -62,14 +63,19 @@ async function runSuites({ name, files }) {
   const failure = await runStep(
     name,
     files.every(isHostSuite)
-      ? ['--require', 'tsx/cjs', 'test/support/run-host-suite.ts', ...files, tallyFile]
-      : ['node_modules/mocha/bin/mocha.js', '--exit', ...reporter, ...files],
+      ? ['--require', 'tsx/cjs', 'test/support/run-host-suite.ts', ...files, grep, tallyFile]
+      : [
+          'node_modules/mocha/bin/mocha.js',
+          '--exit',
+          ...reporter,
+          ...(grep ? ['--fgrep', grep] : []),
+          ...files,
+        ],
   );
   if (!existsSync(tallyFile))
     return failures.push(`${name} ${failure ?? 'ended'} before its tests were done`);
   const tally = JSON.parse(readFileSync(tallyFile, 'utf8'));
   passed += tally.passed;
-  retried.push(...tally.retried.map((title) => `${name}: ${title}`));
   failures.push(...tally.failed.map((title) => `${name}: ${title}`));
   leftOut.push(...tally.skipped.map((title) => `Left out "${title}": it is skipped in ${name}.`));
   if (failure && tally.failed.length === 0) failures.push(`${name} ${failure}`);
@@ -130,6 +136,7 @@ async function main() {
   const suites = values.quick ? fast : [...slow, ...fast];
   if (values.quick) leftOut.push(`Left out by --quick: the editor and real-CLI suites (${slow.length}).`);
   else if (positionals.length > 0) leftOut.push(`Left out: all but ${positionals.join(', ')}.`);
+  if (grep) leftOut.push(`Left out: tests without "${grep}" in their title.`);
 
   const provided = provideFor(suites);
   try {
@@ -141,6 +148,7 @@ async function main() {
   const queue = groupSuites(suites).map((group) => () => runSuites(group));
   // Suites often wait on a timer or a child, so two more keep the cores busy.
   await runAll(queue, CORES + 2);
+  if (grep && passed + failures.length === 0) failures.push(`No test has "${grep}" in its title.`);
 }
 
 async function runAll(queue, atOnce) {
@@ -153,7 +161,6 @@ async function runAll(queue, atOnce) {
 await main().catch((error) => failures.push(error.message));
 rmSync(scratch, { recursive: true, force: true });
 for (const line of new Set(leftOut)) console.log(line);
-for (const title of retried) console.log(`TRIED AGAIN ${title}`);
 for (const failure of failures) console.log(`FAILED ${failure}`);
 if (!options.values.lint) console.log(`${passed} passed, ${failures.length} failed`);
 process.exitCode = failures.length > 0 ? 1 : 0;

@@ -43,8 +43,6 @@ after(async function () {
 export function describeClicks(title, tests, options) {
   describe(title, function () {
     this.timeout(240_000);
-    // The browser, the server or a file watcher can drop an event on a busy machine. The run's end names each retry.
-    this.retries(1);
     before(async () => {
       if (editor && options === launchedWith) return;
       await editor?.close();

@@ -6,12 +6,19 @@ const { timeout } = require('../../.mocharc.json');
 const reporter = require('../../scripts/reporter.cjs');
 
 exports.run = async () => {
-  const { bundle, log, tally } = JSON.parse(process.env.SHARDYARD_HOST_SUITE);
+  const { bundle, log, tally, fgrep } = JSON.parse(process.env.SHARDYARD_HOST_SUITE);
   // The host's own console goes to the window.
   const print = (...parts) => appendFileSync(log, `${format(...parts)}\n`);
   Mocha.reporters.Base.consoleLog = print;
   try {
-    const mocha = new Mocha({ timeout, forbidOnly: true, color: false, reporter, reporterOption: { tally } });
+    const mocha = new Mocha({
+      timeout,
+      fgrep,
+      forbidOnly: true,
+      color: false,
+      reporter,
+      reporterOption: { tally },
+    });
     await new Promise((resolve) => mocha.addFile(bundle).run(resolve));
   } catch (error) {
     print(error);

@@ -1,5 +1,6 @@
-// Usage: run-host-suite.ts SUITE... TALLY
+// Usage: run-host-suite.ts SUITE... TITLE TALLY
 // Runs mocha suites, one after another, inside the extension host of one real VS Code.
+// Only tests with TITLE in their title run. It may be empty.
 import { runTests } from '@vscode/test-electron';
 import { build, transform } from 'esbuild';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -11,8 +12,8 @@ import { bareEnvironment } from './programs';
 import { projectRoot, scratchFolder } from './scratch';
 import { workspaceFile } from './workspace-file';
 
-const suites = process.argv.slice(2).map((file) => path.resolve(file));
-const tally = suites.pop();
+const suites = process.argv.slice(2, -2).map((file) => path.resolve(file));
+const [fgrep, tally] = process.argv.slice(-2);
 const entry = path.join(__dirname, 'host-entry.cjs');
 
 /** Each file keeps its own folder in the bundle, so that the helpers still find the project. */
@@ -90,7 +91,10 @@ async function main() {
     plugins: [keepFolders],
     logLevel: 'silent',
   });
-  const env = { SHARDYARD_HOST_SUITE: JSON.stringify({ bundle, log, tally }), SHARDYARD_RUFF: ruffPath() };
+  const env = {
+    SHARDYARD_HOST_SUITE: JSON.stringify({ bundle, log, tally, fgrep }),
+    SHARDYARD_RUFF: ruffPath(),
+  };
   return editors.get(name)(workspaceFile().file, env);
 }
 
