@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { chromiumPath } from '../scripts/tools.mjs';
-import { Timeline } from '../src/run/view/timeline';
+import { Timeline } from '../src/run/store/timeline';
 import { Run } from '../src/run/store/run';
 import { attempt, landing, timedJournal } from '../test/run/timed-journal';
 

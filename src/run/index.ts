@@ -1,7 +1,7 @@
 /* What a front may import to read runs and to decide on them. engine.ts has what starts or changes one. */
 
-export { controlsFor } from './model/controls';
-export { choicesFor } from './model/decisions';
+export { controlsFor } from './schedule/controls';
+export { choicesFor, type Decision } from './model/decisions';
 export { CHOICES, type Choice, type Entry, type JobEvent, type Violation } from './model/events';
 export {
   closedFindings,
@@ -34,7 +34,7 @@ export {
   type RunState,
 } from './model/state';
 export { blockedJobs, holdsJobs, isPaused } from './schedule/readiness';
-export { uncheckedFindings } from './schedule/reviews';
+export { uncheckedFindings } from './model/reviews';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
 export { findRun, listPlans, listRuns, manifestFileOf, PLAN_FOLDERS } from './store/catalog';
 export {
@@ -48,7 +48,7 @@ export {
 } from './store/plan-files';
 export { JournalReader, readState, type Listener } from './store/reader';
 export { recordFolderOf } from './store/record';
-export { pendingRequests, refuseInsideJob, requireState, submit, type Decision } from './store/requests';
+export { pendingRequests, refuseInsideJob, requireState, submit } from './store/requests';
 export { attemptCall, reviewCall, Run } from './store/run';
 export { isApplied } from './view/applied';
 export { describeBlame, describeBlames } from './view/blames';
@@ -62,7 +62,7 @@ export {
   type Spending,
 } from './view/spending';
 export { phaseOf, statusReport } from './view/status';
-export { Timeline } from './view/timeline';
+export { Timeline } from './store/timeline';
 export {
   applyBlockers,
   caveatsOf,

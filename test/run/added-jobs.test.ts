@@ -5,7 +5,7 @@ import { fixJobs } from '../../src/run/model/fix-jobs';
 import { fold } from '../../src/run/model/fold';
 import { jobAccount } from '../../src/run/model/ledger';
 import { initialState } from '../../src/run/model/state';
-import { scopeOfAll } from '../../src/run/model/merged-scope';
+import { scopeOfAll } from '../../src/run/model/scopes';
 import { childrenFor } from '../../src/run/attempt/delegation';
 import { Admissions } from '../../src/run/schedule/admission';
 import { specOf } from './specs';

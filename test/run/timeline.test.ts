@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { appendFileSync } from 'node:fs';
-import { Timeline } from '../../src/run/view/timeline';
+import { Timeline } from '../../src/run/store/timeline';
 import { Run } from '../../src/run/store/run';
 import { scratchFolder } from '../support/scratch';
 import { attempt, DISPATCH_TIME, landing, timedJournal } from './timed-journal';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { controlsFor } from '../model/controls';
+import { controlsFor } from '../schedule/controls';
 import { requireState, submit } from '../store/requests';
 import type { Run } from '../store/run';
 import { driveRun } from '../runner/runner';

@@ -11,7 +11,7 @@ import { gitLine, runGit } from '../../git/plumbing';
 import { poolHome, WorktreePool } from '../../git/pool/pool';
 import { setRef } from '../../git/refs';
 import { addWorkTree } from '../../git/checkout/working-change';
-import { controlsFor, requireControl } from '../model/controls';
+import { controlsFor, requireControl } from '../schedule/controls';
 import { tipFor } from '../model/family';
 import { isWorktreeBehind } from '../model/job-state';
 import { readState } from '../store/reader';

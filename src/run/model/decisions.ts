@@ -1,15 +1,26 @@
+import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { listSome } from '../../base/text';
 import { refusalBy } from '../../gates/scope';
-import { requireJob } from './controls';
 import { CHOICES, type Choice, type Order, type RunEvent } from './events';
 import { ancestorsOf, openChildren } from './family';
 import { isSettled, type JobState, type JobStatus } from './job-state';
-import { jobState, type DispatchedState } from './state';
-import type { Decision } from '../store/requests';
-import { grantOf } from '../attempt/gates/scope';
+import { jobState, requireJob, type DispatchedState } from './state';
+import { grantOf } from './scopes';
 
 /* What the user may decide about a job, and what follows from it. */
+
+export const decisionSchema = z.object({
+  choice: z.enum(CHOICES),
+  job: z.string(),
+  /** For approve and drop; all the stray paths when empty. */
+  paths: z.array(z.string()).optional(),
+  note: z.string().optional(),
+  /** The tree that the user looked at. The decision is void for any other. */
+  tree: z.string().optional(),
+});
+
+export type Decision = z.infer<typeof decisionSchema>;
 
 const ALLOWED_WHEN: Record<Choice, JobStatus[]> = {
   approve: ['blocked'],

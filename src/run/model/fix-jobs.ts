@@ -12,7 +12,7 @@ import type { Blame } from './events';
 import { isSettled } from './job-state';
 import { isAdded, type AddedJob } from './spec';
 import { jobState, openJobs, type DispatchedState, type RunState } from './state';
-import { scopeOfAll } from './merged-scope';
+import { scopeOfAll } from './scopes';
 import { findingsNamed, runFindings, type RunFinding } from './findings';
 
 /* Jobs that mend what landed. Each has the scope of that work and its findings' files, and passes the same gates. */

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { readsPrompts, type Backend } from '../../agents/backends';
 import type { FailureClass } from '../../base/agent-call';
 import type { Amount } from '../../base/amounts';
@@ -11,7 +12,6 @@ import type { Linter } from '../../gates/linters';
 import type { GitHubRepo } from '../../github/client';
 import type { Job, Manifest } from '../../plan/manifest';
 import type { ReviewRules } from '../../review/packets/rules';
-import type { SetupStep } from '../proposal/detect/setup';
 
 /** What the user chose at dispatch. A later dispatch of the same run keeps what it does not name. */
 export interface DispatchOptions {
@@ -54,6 +54,15 @@ export interface Assignment {
 export interface FrozenDocument {
   path: string;
   text: string;
+}
+
+export interface SetupStep {
+  command: Command;
+  /** From the root. */
+  cwd?: string;
+  timeout_sec?: number;
+  /** The one file that a detected step installs from, from the root. */
+  lockfile?: string;
 }
 
 export interface ReviewSettings {
@@ -172,3 +181,7 @@ export function limitsFor(
 /** Any run may be pushed one day, and on GitHub a plan's words would then mention people and close issues. */
 export const commitMessageOf = ({ commit_message, title }: Pick<Job, 'commit_message' | 'title'>): string =>
   inertText((commit_message ?? title).replaceAll('\0', '').trim());
+
+/** A task cut from a plan stands alone, and the rest of the plan would tempt its agent to do more. */
+export const needsPlan = (job: Job, planPath: string): boolean =>
+  job.body === undefined || job.body.includes(posix.basename(planPath));

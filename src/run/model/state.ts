@@ -1,3 +1,5 @@
+import { SetupError } from '../../base/errors';
+import { listSome } from '../../base/text';
 import type { Vote } from '../../base/finding';
 import type { Command } from '../../base/process';
 import type { GateProblem } from '../../gates/gate';
@@ -98,6 +100,11 @@ export function jobState(state: RunState, id: string): JobState {
   const job = state.jobs.get(id);
   if (!job) throw new Error(`Run ${state.id} has no job ${id}.`);
   return job;
+}
+
+export function requireJob(state: RunState, id: string): void {
+  if (!state.jobs.has(id))
+    throw new SetupError(`Run ${state.id} has no job ${id}. Its jobs: ${listSome([...state.jobs.keys()])}.`);
 }
 
 export const panelOf = (state: RunState, id: string): Panel =>

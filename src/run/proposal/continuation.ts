@@ -14,7 +14,7 @@ import { findRun } from '../store/catalog';
 import { fixJobs } from '../model/fix-jobs';
 import { MANIFEST_FILE } from '../store/record';
 import type { DispatchedState } from '../model/state';
-import { scopeOfAll } from '../model/merged-scope';
+import { scopeOfAll } from '../model/scopes';
 import { planContext, readPlanFile, requireValid } from '../store/plan-files';
 import { requireState } from '../store/requests';
 import { whyNotContinued } from './open-runs';

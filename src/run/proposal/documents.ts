@@ -1,16 +1,10 @@
-import path from 'node:path';
 import type { Problem } from '../../base/errors';
 import type { Repository } from '../../git/repository';
-import type { Job } from '../../plan/manifest';
 import { parseMarkdown } from '../../plan/markdown/blocks';
 import { separateDirections } from '../../plan/markdown/directions';
-import type { FrozenDocument } from '../model/spec';
+import { needsPlan, type FrozenDocument } from '../model/spec';
 import { isInside, readNeighbour } from '../store/plan-files';
 import type { Target } from './target';
-
-/** A task cut from a plan stands alone, and the rest of the plan would tempt its agent to do more. */
-export const needsPlan = (job: Job, planPath: string): boolean =>
-  job.body === undefined || job.body.includes(path.posix.basename(planPath));
 
 function withoutDirections(plan: string): string {
   const document = parseMarkdown(plan);

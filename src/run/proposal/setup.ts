@@ -2,7 +2,8 @@ import type { ConfigFile } from '../../base/config';
 import { formatCommand } from '../../base/process';
 import type { Repository } from '../../git/repository';
 import type { Manifest } from '../../plan/manifest';
-import { detectSetup, type SetupStep } from './detect/setup';
+import { detectSetup } from './detect/setup';
+import type { SetupStep } from '../model/spec';
 
 /** A manifest's own command comes first, then the configured one, then what the lockfiles ask for. */
 export async function setupOf(

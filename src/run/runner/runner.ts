@@ -2,16 +2,15 @@ import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../base/errors';
 import { WorktreePool } from '../../git/pool/pool';
 import type { Job } from '../../plan/manifest';
-import { closeFastPath } from '../proposal/fast-path';
+import { closeFastPath } from '../stages/fast-path';
 import { fixJobs } from '../model/fix-jobs';
 import type { RunEvent } from '../model/events';
 import type { JournalWriter } from '../store/journal';
 import { jobState, type DispatchedState } from '../model/state';
 import { asWriter } from '../store/writer';
-import { requireTrueResults } from '../view/result';
 import { pendingRequests, takeRequests } from '../store/requests';
 import type { Run } from '../store/run';
-import { nextIntegration } from '../schedule/reviews';
+import { nextIntegration } from '../model/reviews';
 import { hasWork, schedule, type Step } from '../schedule/scheduler';
 import { bisect } from '../stages/bisect';
 import { waitForCi } from '../stages/ci';
@@ -28,6 +27,7 @@ import { recallSecrets } from '../attempt/secrecy';
 import { reportSideEffects } from './side-effects';
 import { testResult } from '../stages/tests';
 import { trace } from '../stages/contracts';
+import { requireTrueResults } from '../store/record';
 
 const POLL_MS = 50;
 

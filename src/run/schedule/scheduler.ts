@@ -7,9 +7,9 @@ import { vendorsHeard } from '../model/panel';
 import { agentFor, judgesOf, testCommands } from '../model/spec';
 import { jobState, openJobs, panelsOf, perEvent, type DispatchedState } from '../model/state';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
-import { awaitsCi, isReviewHeld } from './ci';
+import { awaitsCi, isReviewHeld } from '../model/ci';
 import { awaitsPartitionReview, awaitsTracing, heldLocks, holdsJobs, readyJobs } from './readiness';
-import { awaitsIntegration, CROSS_CHECK, findingsToCheck, quorumOf, reviewersOf } from './reviews';
+import { awaitsIntegration, CROSS_CHECK, findingsToCheck, quorumOf, reviewersOf } from '../model/reviews';
 
 /** How long a run waits for a reviewer that its quorum does not need. */
 const SPARE_PATIENCE_MS = 5 * 60_000;

@@ -4,7 +4,7 @@ import { readCi, requiredState, type CiReport } from '../../github/ci';
 import { connect } from '../../github/client';
 import type { CiWait } from '../model/events';
 import type { DispatchedState } from '../model/state';
-import { ciStepsOf } from '../schedule/ci';
+import { ciStepsOf } from '../model/ci';
 import type { RunContext } from '../attempt/context';
 
 const NAP_MS = 200;

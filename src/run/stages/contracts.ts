@@ -2,7 +2,7 @@ import { messageOf } from '../../base/errors';
 import { contractsOf } from '../model/spec';
 import type { RunContext } from '../attempt/context';
 import { checkResultImports } from '../attempt/gates/contracts';
-import { traceRequirements } from './requirements';
+import { traceRequirements } from '../attempt/gates/requirements';
 
 /** Holds the whole result to its contracts: its imports, and which of its files cover each requirement. */
 export async function trace(context: RunContext): Promise<void> {

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/errors';
 import { memberKey } from '../../base/finding';
 import { crossCheck } from '../../review/checks/cross-check';
 import { judgementAccount } from '../model/ledger';
-import { CROSS_CHECK, findingsToCheck } from '../schedule/reviews';
+import { CROSS_CHECK, findingsToCheck } from '../model/reviews';
 import { askReadOnly, deferIfWorthIt } from '../attempt/ask';
 import type { RunContext } from '../attempt/context';
 

@@ -1,8 +1,10 @@
 import { copyFileSync, existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { messageOf } from '../../base/errors';
+import { messageOf, SetupError } from '../../base/errors';
 import { toJson, writeAtomically } from '../../base/files';
+import { listSome } from '../../base/text';
+import { commitsBetween } from '../../git/history';
 import { requirementTable } from '../view/requirements';
 import { jobResult } from '../view/result';
 import { statusReport } from '../view/status';
@@ -113,4 +115,27 @@ export class RecordKeeper {
     if (!job || (job.attempts.length === 0 && !job.checks) || job.status === 'running') return;
     write(`results/${id}.json`, toJson(jobResult(this.run, state, id)));
   }
+}
+
+/** Throws a SetupError unless git has exactly the commits and files that the results claim. */
+export async function requireTrueResults(run: Run, state: DispatchedState): Promise<void> {
+  if (state.tip === state.base) return;
+  const commits = await commitsBetween(run.repo, state.base, state.tip);
+  const faults = state.manifest.jobs.flatMap((job) => {
+    const { commit, parent, files_changed, gates } = jobResult(run, state, job.id);
+    if (!commit || commit === state.base) return [];
+    const found = commits.get(commit);
+    commits.delete(commit);
+    if (found?.parents !== parent) return [`the commit of job ${job.id} is not on the run branch`];
+    if (String(found.files) !== String(files_changed))
+      return [`job ${job.id} changed other files than its result lists`];
+    return gates.some((it) => it.gate === 'scope' && it.passed)
+      ? []
+      : [`job ${job.id} has no passed scope gate`];
+  });
+  faults.push(...[...commits.keys()].map((commit) => `no job made commit ${commit.slice(0, 7)}`));
+  if (faults.length > 0)
+    throw new SetupError(
+      `The results of run ${run.id} do not match git: ${listSome(faults)}. Its journal, ${run.journal}, was changed by something else.`,
+    );
 }

@@ -6,8 +6,8 @@ import * as z from 'zod';
 import { messageOf, SetupError } from '../../base/errors';
 import { listFolder, toJson, writeAtomically } from '../../base/files';
 import { memberKey } from '../../base/finding';
-import { controlEvent, requireControl } from '../model/controls';
-import { decisionEvent } from '../model/decisions';
+import { controlEvent, requireControl } from '../schedule/controls';
+import { decisionEvent, decisionSchema, type Decision } from '../model/decisions';
 import { fixJobs } from '../model/fix-jobs';
 import { CHOICES, CONTROLS, type RunEvent } from '../model/events';
 import type { JournalWriter } from './journal';
@@ -18,16 +18,6 @@ import { findingsNamed } from '../model/findings';
 import type { Run } from './run';
 
 /* Decisions and cancels reach the holder of the run's lock as files, and it alone puts them in the journal. */
-
-const decisionSchema = z.object({
-  choice: z.enum(CHOICES),
-  job: z.string(),
-  /** For approve and drop; all the stray paths when empty. */
-  paths: z.array(z.string()).optional(),
-  note: z.string().optional(),
-  /** The tree that the user looked at. The decision is void for any other. */
-  tree: z.string().optional(),
-});
 
 const objectId = z.string().regex(/^[0-9a-f]+$/);
 
@@ -53,7 +43,6 @@ const requestSchema = z.union([
 ]);
 
 export type Request = z.infer<typeof requestSchema>;
-export type Decision = z.infer<typeof decisionSchema>;
 
 const isDecision = (request: Request): request is Decision => CHOICES.some((it) => it === request.choice);
 

@@ -1,11 +1,7 @@
 import * as z from 'zod';
-import { SetupError } from '../../base/errors';
-import { listSome } from '../../base/text';
-import { commitsBetween } from '../../git/history';
 import { latestGates } from '../model/job-state';
 import { finishedReviews } from '../model/panel';
-import { jobState, type DispatchedState, type RunState } from '../model/state';
-import type { Run } from '../store/run';
+import { jobState, type RunState } from '../model/state';
 
 const RESULT_VERSION = 1;
 
@@ -56,9 +52,16 @@ export const resultJsonSchema = () => ({
   ...z.toJSONSchema(resultSchema, { target: 'draft-7', io: 'input' }),
 });
 
+/** What git calls a run and its parts. */
+export interface RunNames {
+  id: string;
+  branch: string;
+  attemptRef(job: string, attempt: number): string;
+}
+
 type JobResult = z.infer<typeof resultSchema>;
 
-export function jobReport(run: Run, state: RunState, id: string): Omit<JobResult, 'version' | 'job'> {
+export function jobReport(run: RunNames, state: RunState, id: string): Omit<JobResult, 'version' | 'job'> {
   const job = jobState(state, id);
   const latest = job.attempts.at(-1);
   return {
@@ -85,28 +88,5 @@ export function jobReport(run: Run, state: RunState, id: string): Omit<JobResult
 }
 
 /** Throws when it does not fit the published schema. */
-export const jobResult = (run: Run, state: RunState, job: string): JobResult =>
+export const jobResult = (run: RunNames, state: RunState, job: string): JobResult =>
   resultSchema.parse({ version: RESULT_VERSION, job, ...jobReport(run, state, job) });
-
-/** Throws a SetupError unless git has exactly the commits and files that the results claim. */
-export async function requireTrueResults(run: Run, state: DispatchedState): Promise<void> {
-  if (state.tip === state.base) return;
-  const commits = await commitsBetween(run.repo, state.base, state.tip);
-  const faults = state.manifest.jobs.flatMap((job) => {
-    const { commit, parent, files_changed, gates } = jobResult(run, state, job.id);
-    if (!commit || commit === state.base) return [];
-    const found = commits.get(commit);
-    commits.delete(commit);
-    if (found?.parents !== parent) return [`the commit of job ${job.id} is not on the run branch`];
-    if (String(found.files) !== String(files_changed))
-      return [`job ${job.id} changed other files than its result lists`];
-    return gates.some((it) => it.gate === 'scope' && it.passed)
-      ? []
-      : [`job ${job.id} has no passed scope gate`];
-  });
-  faults.push(...[...commits.keys()].map((commit) => `no job made commit ${commit.slice(0, 7)}`));
-  if (faults.length > 0)
-    throw new SetupError(
-      `The results of run ${run.id} do not match git: ${listSome(faults)}. Its journal, ${run.journal}, was changed by something else.`,
-    );
-}

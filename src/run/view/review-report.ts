@@ -2,7 +2,7 @@ import type { ReviewReport } from '../../review/report/report';
 import type { Judgement } from '../model/events';
 import { finishedReviews } from '../model/panel';
 import { judgementOn, panelsOf, type RunState } from '../model/state';
-import { quorumOf } from '../schedule/reviews';
+import { quorumOf } from '../model/reviews';
 import { closedFindings, runFindings } from '../model/findings';
 import { unjudgedCriteria } from './unread';
 import { passVerdicts, quorumsOf, verdictOf } from './verdict';

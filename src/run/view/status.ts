@@ -1,13 +1,12 @@
 import { isSettled } from '../model/job-state';
 import type { Source } from '../model/spec';
 import { isDispatched, judgementOn, openJobs, type DispatchedState, type RunState } from '../model/state';
-import type { Run } from '../store/run';
 import { blockedJobs, holdsJobs, isPaused } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
 import { isApplied } from './applied';
 import { closedFindings, runFindings } from '../model/findings';
 import { inboxOf } from './inbox';
-import { jobReport } from './result';
+import { jobReport, type RunNames } from './result';
 import { acceptanceOf, criteriaOf, reviewersHeard } from './review-report';
 import { spendingByJob, totalSpending } from './spending';
 import { applyBlockers, isUntested, passVerdicts, verdictOf } from './verdict';
@@ -46,7 +45,11 @@ export function isClosed(state: DispatchedState): boolean {
 }
 
 /** What `status --json` prints and state.json holds. Fields are only ever added. */
-export function statusReport(run: Run, state: RunState, source: Source | undefined = state.spec?.source) {
+export function statusReport(
+  run: RunNames,
+  state: RunState,
+  source: Source | undefined = state.spec?.source,
+) {
   const routes = new Map(state.spec?.assignments.map(({ job, ...route }) => [job, route]));
   const spending = spendingByJob(state);
   const waiting = waitingJobs(state);

@@ -1,7 +1,7 @@
 import { clip, listSome, oneLine, unbroken } from '../../base/text';
 import { finishedReviews, type Panel } from '../model/panel';
 import type { RunState } from '../model/state';
-import { quorumOf } from '../schedule/reviews';
+import { quorumOf } from '../model/reviews';
 
 /* What the reviewers did not read or judge. */
 

@@ -15,9 +15,9 @@ import {
   verdictOn,
   type RunState,
 } from '../model/state';
-import { ciBlockers, isReviewDropped } from '../schedule/ci';
+import { ciBlockers, isReviewDropped } from '../model/ci';
 import { awaitsTracing } from '../schedule/readiness';
-import { awaitsIntegration, quorumOf, uncheckedFindings } from '../schedule/reviews';
+import { awaitsIntegration, quorumOf, uncheckedFindings } from '../model/reviews';
 import { hasWork } from '../schedule/scheduler';
 import { describeBlames } from './blames';
 import { runFindings, unreviewedFixes, type RunFinding } from '../model/findings';

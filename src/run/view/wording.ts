@@ -5,7 +5,7 @@ import { openChildren } from '../model/family';
 import { jobAccount } from '../model/ledger';
 import { isAdded } from '../model/spec';
 import { isDispatched, jobState, partitionStop, type RunState } from '../model/state';
-import { ciBlockers } from '../schedule/ci';
+import { ciBlockers } from '../model/ci';
 import {
   awaitsPartitionReview,
   blockedJobs,

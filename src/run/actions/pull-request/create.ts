@@ -10,7 +10,6 @@ import { GitHubError } from '../../../github/errors';
 import { defaultBranch, editPull, openPull, pullsFrom, readPull, type Pull } from '../../../github/pulls';
 import type { DispatchedState } from '../../model/state';
 import { runFindings } from '../../model/findings';
-import { requireTrueResults } from '../../view/result';
 import { refuseInsideJob, requireState, submit } from '../../store/requests';
 import type { Run } from '../../store/run';
 import { withoutSecrets } from '../../attempt/secrecy';
@@ -18,6 +17,7 @@ import { commentOnce } from './comments';
 import { describePullRequest, renewBody } from './description';
 import { placeFindings } from './placement';
 import { planPush } from './push';
+import { requireTrueResults } from '../../store/record';
 
 export interface PullRequestOptions {
   base?: string;

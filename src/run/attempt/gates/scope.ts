@@ -3,17 +3,10 @@ import { listSome } from '../../../base/text';
 import type { Change } from '../../../gates/gate';
 import { findStrays, refusalBy, type Stray } from '../../../gates/scope';
 import { findNameFaults, mayCollide, type NameFault } from '../../../gates/scope-names';
-import type { Grant } from '../../../gates/protected-files';
 import type { Job } from '../../../plan/manifest';
 import type { Violation } from '../../model/events';
-import { grantedScope } from '../../model/job-state';
 import { jobState, landings, type DispatchedState } from '../../model/state';
-
-export const grantOf = (state: DispatchedState, job: Job): Grant => ({
-  ...grantedScope(job, jobState(state, job.id)),
-  locks: job.locks,
-  recordFolder: state.spec.recordFolder,
-});
+import { grantOf } from '../../model/scopes';
 
 /** Adds to each reason the other jobs that may write the path. */
 function withOwners<T extends Stray>(state: DispatchedState, job: Job, strays: T[]): T[] {

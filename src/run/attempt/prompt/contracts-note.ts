@@ -10,7 +10,7 @@ import type { Job } from '../../../plan/manifest';
 import { textOf } from '../../../plan/promises';
 import { scopeOf } from '../../model/spec';
 import type { RunContext } from '../context';
-import { requirementIds } from '../../stages/requirements';
+import { requirementIds } from '../gates/requirements';
 
 const MAX_IDS_IN_NOTE = 60;
 

@@ -8,15 +8,7 @@ import { findProgram, whereSought } from '../../../base/programs';
 import { upFrom } from '../../../gates/folders';
 import { readBlobs } from '../../../git/objects';
 import type { Repository } from '../../../git/repository';
-
-export interface SetupStep {
-  command: Command;
-  /** From the root. */
-  cwd?: string;
-  timeout_sec?: number;
-  /** The one file that a detected step installs from, from the root. */
-  lockfile?: string;
-}
+import type { SetupStep } from '../../model/spec';
 
 const NPM_CI = ['ci', '--prefer-offline', '--no-audit', '--no-fund'];
 

@@ -13,7 +13,7 @@ import { findingsFile } from '../../store/review-record';
 import { judgesOf } from '../../model/spec';
 import { panelOf, type RunState } from '../../model/state';
 import { reviewCall } from '../../store/run';
-import { quorumFor, reviewersOf } from '../../schedule/reviews';
+import { quorumFor, reviewersOf } from '../../model/reviews';
 import { askReadOnly, deferIfWorthIt, type Caller } from '../../attempt/ask';
 import { ciOn } from '../ci';
 import type { RunContext } from '../../attempt/context';

@@ -1,7 +1,8 @@
+import type { Grant } from '../../gates/protected-files';
 import type { Job } from '../../plan/manifest';
 import { mergeScopes } from '../../plan/merged-scope';
-import { approvedScope } from './job-state';
-import { jobState, type RunState } from './state';
+import { approvedScope, grantedScope } from './job-state';
+import { jobState, type DispatchedState, type RunState } from './state';
 
 /** What the given jobs could write, with what the user let them. */
 export const scopeOfAll = (state: RunState, owners: Job[]) =>
@@ -11,3 +12,9 @@ export const scopeOfAll = (state: RunState, owners: Job[]) =>
       deny: job.deny,
     })),
   );
+
+export const grantOf = (state: DispatchedState, job: Job): Grant => ({
+  ...grantedScope(job, jobState(state, job.id)),
+  locks: job.locks,
+  recordFolder: state.spec.recordFolder,
+});

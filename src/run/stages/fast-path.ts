@@ -11,9 +11,9 @@ import { makeReceipt, type ReceiptFacts } from '../../plan/fast-path-receipt';
 import { manifestFileOf } from '../store/catalog';
 import { hasReviewed } from '../model/panel';
 import type { RunSpec } from '../model/spec';
-import { jobState } from '../model/state';
+import { jobState, type RunState } from '../model/state';
 import type { RunContext } from '../attempt/context';
-import type { Target } from './target';
+import type { Run } from '../store/run';
 
 const RECEIPT = 'review/receipt.json';
 
@@ -28,7 +28,7 @@ const signer = (spec: RunSpec) =>
 
 /** Refuses a fast path whose records do not hold, or that could not be checked again after review. */
 export async function requireFastPath(
-  { run, file, state }: Target,
+  { run, file, state }: { run: Run; file: string; state?: RunState },
   spec: RunSpec,
   head: string,
 ): Promise<void> {

@@ -1,11 +1,11 @@
 import { readsPrompts, type Backend } from '../../agents/backends';
 import { needsUser, outlivedFix } from '../../base/finding';
-import type { RunEvent } from '../model/events';
-import { isSettled } from '../model/job-state';
-import { vendorsHeard } from '../model/panel';
-import { isAdded, judgesOf } from '../model/spec';
-import { landings, panelOf, verdictOn, type DispatchedState, type RunState } from '../model/state';
-import { runFindings, type RunFinding } from '../model/findings';
+import type { RunEvent } from './events';
+import { isSettled } from './job-state';
+import { vendorsHeard } from './panel';
+import { isAdded, judgesOf } from './spec';
+import { landings, panelOf, verdictOn, type DispatchedState, type RunState } from './state';
+import { runFindings, type RunFinding } from './findings';
 
 /* Which reviews a run still owes. */
 

@@ -2,9 +2,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Entry, JobEvent } from '../model/events';
 import { descendantsOf } from '../model/family';
 import { isSettled, type JobState } from '../model/job-state';
-import { JournalReader } from '../store/reader';
+import { JournalReader } from './reader';
 import { jobState, type DispatchedState } from '../model/state';
-import type { Run } from '../store/run';
+import type { Run } from './run';
 
 /** A job is `queued` while it could start but for a free place, a lock, a backend, a halt or its children. */
 type Activity = 'queued' | 'setup' | 'agent' | 'gates' | 'decision';

@@ -1,5 +1,5 @@
 import { requiredState } from '../../github/ci';
-import { panelsOf, type RunState } from '../model/state';
+import { panelsOf, type RunState } from './state';
 import { awaitsIntegration } from './reviews';
 
 /* What waits for CI on the run's head: the final review, if the user wants that, and a plan's `ci` steps. */

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
-import { CONFIG_FILE } from '../../base/config';
-import type { ContractsConfig } from '../../base/contracts-config';
-import { isProse } from '../../gates/contracts/module';
-import { filesHolding } from '../../gates/contracts/snapshot';
-import type { GateProblem } from '../../gates/gate';
-import { readBlobs } from '../../git/objects';
-import { coveredBy, listedIds } from '../../plan/traces';
-import { readNeighbour } from '../store/plan-files';
-import type { RunContext } from '../attempt/context';
+import { CONFIG_FILE } from '../../../base/config';
+import type { ContractsConfig } from '../../../base/contracts-config';
+import { isProse } from '../../../gates/contracts/module';
+import { filesHolding } from '../../../gates/contracts/snapshot';
+import type { GateProblem } from '../../../gates/gate';
+import { readBlobs } from '../../../git/objects';
+import { coveredBy, listedIds } from '../../../plan/traces';
+import { readNeighbour } from '../../store/plan-files';
+import type { RunContext } from '../context';
 
 export const tracesRequirements = (rules: ContractsConfig): boolean =>
   rules.requirements.length > 0 || rules.requirementsFile !== undefined;

@@ -1,11 +1,17 @@
 import { SetupError } from '../../base/errors';
-import { listSome } from '../../base/text';
-import type { Control, RunEvent } from './events';
-import { openChildren } from './family';
-import { isSettled } from './job-state';
-import { isDispatched, jobState, selectedJobs, type DispatchedState, type RunState } from './state';
-import { blockedJobs, unmetNeeds } from '../schedule/readiness';
-import { hasWork, spentCap } from '../schedule/scheduler';
+import type { Control, RunEvent } from '../model/events';
+import { openChildren } from '../model/family';
+import { isSettled } from '../model/job-state';
+import {
+  isDispatched,
+  jobState,
+  requireJob,
+  selectedJobs,
+  type DispatchedState,
+  type RunState,
+} from '../model/state';
+import { blockedJobs, unmetNeeds } from './readiness';
+import { hasWork, spentCap } from './scheduler';
 
 /* Pausing, cancelling and taking over: what the user may do to a run or job that has asked for nothing. */
 
@@ -43,11 +49,6 @@ function ofJob(state: DispatchedState, id: string): Partial<Record<Action, boole
       [...unmetNeeds(state, job), ...openChildren(state, id)].length === 0,
     handBack: !!worktree && status !== 'running' && openChildren(state, id).length === 0,
   };
-}
-
-export function requireJob(state: RunState, id: string): void {
-  if (!state.jobs.has(id))
-    throw new SetupError(`Run ${state.id} has no job ${id}. Its jobs: ${listSome([...state.jobs.keys()])}.`);
 }
 
 const VERBS: Record<Action, string> = {
