@@ -17,7 +17,7 @@ export { writeStarterConfig } from './actions/init';
 export { createPullRequest, type PullRequestResult } from './actions/pull-request/create';
 export { handBack, takeOver } from './actions/take-over';
 export { proposeTicks, tickFinished } from './actions/tick';
-export { editedWork } from './attempt/user-edits';
+export { editedWork } from './jobs/user-edits';
 export { RunBackends } from './proposal/backends';
 export { proposeContinuation, type FollowUp } from './proposal/continuation';
 export { accept, materialize, propose, withChoices, type PlanName } from './proposal/dispatch';

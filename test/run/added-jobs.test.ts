@@ -6,7 +6,7 @@ import { fold } from '../../src/run/model/fold';
 import { jobAccount } from '../../src/run/model/ledger';
 import { initialState } from '../../src/run/model/state';
 import { scopeOfAll } from '../../src/run/model/scopes';
-import { childrenFor } from '../../src/run/attempt/delegation';
+import { childrenFor } from '../../src/run/jobs/delegation';
 import { Admissions } from '../../src/run/schedule/admission';
 import { specOf } from './specs';
 

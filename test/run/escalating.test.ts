@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { raisedIn } from '../../src/run/attempt/prompt/escalations';
-import { requestedPaths } from '../../src/run/attempt/prompt/scope-requests';
+import { raisedIn } from '../../src/run/jobs/prompt/escalations';
+import { requestedPaths } from '../../src/run/jobs/prompt/scope-requests';
 import { project, statuses } from '../support/project';
 
 const raise = (line) => ({ write: { 'a.txt': 'half\n' }, print: `I tried.\nESCALATE: ${line}\n` });

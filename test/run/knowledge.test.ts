@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { openRepository } from '../../src/git/repository';
-import { knowledgeNote } from '../../src/run/attempt/prompt/knowledge';
+import { knowledgeNote } from '../../src/run/jobs/prompt/knowledge';
 import { scratchRepo } from '../support/scratch';
 
 async function noteFor(scratch, job = {}, commit = scratch.git('rev-parse', 'HEAD')) {

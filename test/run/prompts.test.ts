@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { withoutCheckout } from '../../src/run/attempt/prompt/prompts';
+import { withoutCheckout } from '../../src/run/jobs/prompt/prompts';
 
 describe("the checkout's path in a prompt", () => {
   it('is hidden only where it is whole', () => {

@@ -20,7 +20,7 @@ import { refuseInsideJob, requireState, submit } from '../store/requests';
 import type { Run } from '../store/run';
 import { carriedOnto } from '../attempt/rebasing';
 import { driveRun } from '../runner/runner';
-import { conflictError, editedWork, markSeen, seenRefs, treeIn } from '../attempt/user-edits';
+import { conflictError, editedWork, markSeen, seenRefs, treeIn } from '../jobs/user-edits';
 
 /* The user works in a worktree outside the pool, since a lease ends with its process and their work must not. */
 

@@ -15,7 +15,7 @@ import { protectionFor } from '../../git/isolation/protection';
 import { activeEnvironment } from '../../git/isolation/python-layers';
 import type { Lease, SetupRecord } from '../../git/pool/lease';
 import type { Worktree } from '../../git/worktree/worktree';
-import type { RunContext } from './context';
+import type { RunContext } from '../jobs/context';
 import type { SetupStep } from '../model/spec';
 
 const LOCKFILES = ['*.lock', '*.lockb', '*-lock.*', 'npm-shrinkwrap.json', 'go.sum', 'requirements*.txt'];

@@ -1,5 +1,5 @@
 import { listSome } from '../../base/text';
-import { notice, type RunContext } from './context';
+import { notice, type RunContext } from '../jobs/context';
 
 export function nameShelvedWork(context: RunContext, job: string, refs: string[]): void {
   if (refs.length === 0) return;

@@ -1,5 +1,5 @@
 import type { Lease } from '../../git/pool/lease';
-import type { RunContext } from './context';
+import type { RunContext } from '../jobs/context';
 import { leasePrepared, prepareForJob } from './setup';
 
 /** A job's hold on one worktree, taken when first needed and kept through its fix rounds. */

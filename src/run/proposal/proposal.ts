@@ -16,7 +16,7 @@ import { readReviewRules, RULES_FILE } from '../../review/packets/rules';
 import { isSettled } from '../model/job-state';
 import { isAdded, scopeOf, type DispatchOptions, type RunSpec } from '../model/spec';
 import { jobState, openJobs } from '../model/state';
-import { tracesRequirements } from '../attempt/gates/requirements';
+import { tracesRequirements } from '../jobs/gates/requirements';
 import { ciOf } from './ci';
 import { freezeDocuments } from './documents';
 import { requireFastPath } from '../stages/fast-path';

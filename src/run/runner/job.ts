@@ -12,18 +12,18 @@ import { jobAccount } from '../model/ledger';
 import { contractsOf, isReadOnly, isVerification } from '../model/spec';
 import { jobState } from '../model/state';
 import { leftOutNotes } from '../view/left-out';
-import { refusalFor } from '../attempt/ask';
+import { refusalFor } from '../jobs/ask';
 import { runAttempt } from '../attempt/attempt';
-import { candidateOf } from '../attempt/candidate';
-import { notice, type RunContext } from '../attempt/context';
-import { checkJobContent, violationsOf } from '../attempt/gates/content';
-import { checkJobContracts } from '../attempt/gates/contracts';
-import { findLeftOut } from '../attempt/gates/left-out';
+import { candidateOf } from '../jobs/candidate';
+import { notice, type RunContext } from '../jobs/context';
+import { checkJobContent, violationsOf } from '../jobs/gates/content';
+import { checkJobContracts } from '../jobs/gates/contracts';
+import { findLeftOut } from '../jobs/gates/left-out';
 import type { RunBranch } from './run-branch';
-import { takeUserEdits } from '../attempt/user-edits';
+import { takeUserEdits } from '../jobs/user-edits';
 import { hideSecretsIn } from '../attempt/secrecy';
-import { runVerification } from '../attempt/gates/verify';
-import { findViolations } from '../attempt/gates/scope';
+import { runVerification } from '../attempt/commands';
+import { findViolations } from '../jobs/gates/scope';
 import { Workbench } from '../attempt/workbench';
 
 /** Takes a job from wherever the journal left it until it lands, fails or needs the user. */

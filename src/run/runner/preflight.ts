@@ -10,7 +10,7 @@ import { scopeOf } from '../model/spec';
 import { openJobs } from '../model/state';
 import { holdsJobs } from '../schedule/readiness';
 import { schedule } from '../schedule/scheduler';
-import type { RunContext } from '../attempt/context';
+import type { RunContext } from '../jobs/context';
 import { leasePrepared } from '../attempt/setup';
 
 const BASH_ONLY = ['source', 'pushd', 'shopt', 'declare', 'time'];

@@ -2,7 +2,7 @@ import { leftOutOf } from '../../git/pool/lease';
 import { changedFiles } from '../../git/objects';
 import { resolveCommit } from '../../git/repository';
 import { shelvedBeside } from '../../git/worktree/shelved';
-import type { RunContext } from '../attempt/context';
+import type { RunContext } from '../jobs/context';
 import { nameShelvedWork } from '../attempt/shelved-work';
 
 /** Closes the attempts that an earlier runner never saw end, keeping what their agents had written. */

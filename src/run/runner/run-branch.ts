@@ -8,10 +8,10 @@ import type { Job } from '../../plan/manifest';
 import { tipFor } from '../model/family';
 import { commitMessageOf } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
-import { checkMergedContent } from '../attempt/gates/content';
-import { notice, type RunContext } from '../attempt/context';
+import { checkMergedContent } from '../jobs/gates/content';
+import { notice, type RunContext } from '../jobs/context';
 import { conflictProblems } from '../attempt/rebasing';
-import { findMergedStrays } from '../attempt/gates/scope';
+import { findMergedStrays } from '../jobs/gates/scope';
 
 /** With `holds`, the user may approve what is wrong. */
 type MergeResult = GateResult & { holds?: Hold[] };

@@ -6,7 +6,7 @@ import { listSome } from '../../base/text';
 import { changedMarks, takeFootprint, type Footprint } from '../../git/checkout/footprint';
 import { setRef } from '../../git/refs';
 import { commitUncommitted, type UncommittedWork } from '../../git/checkout/uncommitted';
-import { notice, type RunContext } from '../attempt/context';
+import { notice, type RunContext } from '../jobs/context';
 
 const ADVICE = 'If that was not you, it was an agent. Nothing was undone.';
 

@@ -3,7 +3,7 @@ import type { Command } from '../../base/process';
 import { formatGateProblem } from '../../gates/gate';
 import type { Blame } from '../model/events';
 import { landings } from '../model/state';
-import type { RunContext } from '../attempt/context';
+import type { RunContext } from '../jobs/context';
 import { runTests } from './tests';
 
 /** So many commits are tried one by one, before the steps start to double. */

@@ -5,7 +5,7 @@ import { connect } from '../../github/client';
 import type { CiWait } from '../model/events';
 import type { DispatchedState } from '../model/state';
 import { ciStepsOf } from '../model/ci';
-import type { RunContext } from '../attempt/context';
+import type { RunContext } from '../jobs/context';
 
 const NAP_MS = 200;
 /** No check may have started yet, and GitHub may come back. */

@@ -1,8 +1,8 @@
 import { messageOf } from '../../base/errors';
 import { contractsOf } from '../model/spec';
-import type { RunContext } from '../attempt/context';
-import { checkResultImports } from '../attempt/gates/contracts';
-import { traceRequirements } from '../attempt/gates/requirements';
+import type { RunContext } from '../jobs/context';
+import { checkResultImports } from '../jobs/gates/contracts';
+import { traceRequirements } from '../jobs/gates/requirements';
 
 /** Holds the whole result to its contracts: its imports, and which of its files cover each requirement. */
 export async function trace(context: RunContext): Promise<void> {

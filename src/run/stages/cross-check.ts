@@ -4,8 +4,8 @@ import { memberKey } from '../../base/finding';
 import { crossCheck } from '../../review/checks/cross-check';
 import { judgementAccount } from '../model/ledger';
 import { CROSS_CHECK, findingsToCheck } from '../model/reviews';
-import { askReadOnly, deferIfWorthIt } from '../attempt/ask';
-import type { RunContext } from '../attempt/context';
+import { askReadOnly, deferIfWorthIt } from '../jobs/ask';
+import type { RunContext } from '../jobs/context';
 
 /** Puts the serious findings that only one vendor made to this reviewer, in one batch. */
 export async function checkLoneFindings(context: RunContext, backend: Backend): Promise<void> {

@@ -12,7 +12,7 @@ import { manifestFileOf } from '../store/catalog';
 import { hasReviewed } from '../model/panel';
 import type { RunSpec } from '../model/spec';
 import { jobState, type RunState } from '../model/state';
-import type { RunContext } from '../attempt/context';
+import type { RunContext } from '../jobs/context';
 import type { Run } from '../store/run';
 
 const RECEIPT = 'review/receipt.json';

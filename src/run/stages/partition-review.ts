@@ -2,8 +2,8 @@ import type { Backend } from '../../agents/backends';
 import { messageOf } from '../../base/errors';
 import { reviewPartition } from '../../plan/planner/partition-review';
 import { judgementAccount } from '../model/ledger';
-import { askReadOnly, deferIfWorthIt } from '../attempt/ask';
-import type { RunContext } from '../attempt/context';
+import { askReadOnly, deferIfWorthIt } from '../jobs/ask';
+import type { RunContext } from '../jobs/context';
 
 const subject = 'partition';
 

@@ -5,8 +5,8 @@ import type { GateProblem } from '../../gates/gate';
 import type { Worktree } from '../../git/worktree/worktree';
 import { testCommands } from '../model/spec';
 import { landings } from '../model/state';
-import type { RunContext } from '../attempt/context';
-import { requireOwnFailure } from '../attempt/gates/outside-failures';
+import type { RunContext } from '../jobs/context';
+import { requireOwnFailure } from '../attempt/outside-failures';
 import { leasePrepared } from '../attempt/setup';
 
 /** Runs every test command on the merged result, so that one which always fails does not hide another. */

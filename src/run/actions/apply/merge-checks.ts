@@ -7,7 +7,7 @@ import { treeOf } from '../../../git/trees';
 import type { JournalWriter } from '../../store/journal';
 import { testCommands } from '../../model/spec';
 import type { DispatchedState } from '../../model/state';
-import type { RunContext } from '../../attempt/context';
+import type { RunContext } from '../../jobs/context';
 import { runTests } from '../../stages/tests';
 import { checkResult } from '../../stages/contracts';
 

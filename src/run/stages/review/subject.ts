@@ -9,7 +9,7 @@ import { panelOf, type DispatchedState, type RunState } from '../../model/state'
 import { runFindings } from '../../model/findings';
 import { leftOutNotes } from '../../view/left-out';
 import { dismissalsOf, findingsToFix } from './earlier-rounds';
-import { integrationTask, taskToJudge } from '../../attempt/prompt/prompts';
+import { integrationTask, taskToJudge } from '../../jobs/prompt/prompts';
 
 const MAX_LISTED = 40;
 

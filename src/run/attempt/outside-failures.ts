@@ -1,17 +1,17 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { SetupError } from '../../../base/errors';
-import { unlessMissing } from '../../../base/files';
-import { scopeMatcher } from '../../../base/glob';
-import { clip } from '../../../base/text';
-import type { GateProblem } from '../../../gates/gate';
-import { outsideCauses, type OutsideCause } from '../../../gates/outside-causes';
-import type { Worktree } from '../../../git/worktree/worktree';
-import type { Job } from '../../../plan/manifest';
-import { scopeOf } from '../../model/spec';
-import { jobState } from '../../model/state';
-import type { RunContext } from '../context';
-import { leasePrepared } from '../setup';
+import { SetupError } from '../../base/errors';
+import { unlessMissing } from '../../base/files';
+import { scopeMatcher } from '../../base/glob';
+import { clip } from '../../base/text';
+import type { GateProblem } from '../../gates/gate';
+import { outsideCauses, type OutsideCause } from '../../gates/outside-causes';
+import type { Worktree } from '../../git/worktree/worktree';
+import type { Job } from '../../plan/manifest';
+import { scopeOf } from '../model/spec';
+import { jobState } from '../model/state';
+import type { RunContext } from '../jobs/context';
+import { leasePrepared } from './setup';
 
 /** Of databases, queues and the like, which a job uses but does not write. */
 const SERVICE_PORT = /^(1433|1521|2375|3306|4222|4566|5432|5672|6379|9042|9092|9200|11211|27017)$/;

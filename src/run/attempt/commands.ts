@@ -1,11 +1,11 @@
-import { listSome } from '../../../base/text';
-import { checkCommand } from '../../../gates/command';
-import type { GateProblem, GateResult } from '../../../gates/gate';
-import type { Lease } from '../../../git/pool/lease';
-import { findBash } from '../../../git/program';
-import type { Worktree } from '../../../git/worktree/worktree';
-import type { Job, Verification } from '../../../plan/manifest';
-import type { RunContext } from '../context';
+import { listSome } from '../../base/text';
+import { checkCommand } from '../../gates/command';
+import type { GateProblem, GateResult } from '../../gates/gate';
+import type { Lease } from '../../git/pool/lease';
+import { findBash } from '../../git/program';
+import type { Worktree } from '../../git/worktree/worktree';
+import type { Job, Verification } from '../../plan/manifest';
+import type { RunContext } from '../jobs/context';
 import { requireOwnFailure } from './outside-failures';
 
 /** What an agent installed for itself is no part of its work. */

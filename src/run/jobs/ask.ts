@@ -12,9 +12,9 @@ import type { Job } from '../../plan/manifest';
 import { limitsFor } from '../model/spec';
 import { isOpen } from '../schedule/admission';
 import { planRetry } from '../schedule/retries';
-import { assumedCost, describeAssumption } from './assumed-cost';
+import { assumedCost, describeAssumption } from '../attempt/assumed-cost';
 import { notice, type RunContext } from './context';
-import { secretsOfRun, withoutSecrets } from './secrecy';
+import { secretsOfRun, withoutSecrets } from '../attempt/secrecy';
 
 const ACTIVITY_INTERVAL_MS = 1500;
 const MAX_FAILURE_TEXT = 500;

@@ -14,7 +14,7 @@ import { BY_HAND } from '../../model/job-state';
 import { isAdded, testCommands } from '../../model/spec';
 import { jobState, type DispatchedState } from '../../model/state';
 import type { RunContext } from '../context';
-import { hideInTranscripts, secretsOfRun } from '../secrecy';
+import { hideInTranscripts, secretsOfRun } from '../../attempt/secrecy';
 
 /** The gates that a suppression or a skip can make pass. */
 const SILENCEABLE: GateName[] = ['lint', 'verify'];
