@@ -1,7 +1,6 @@
 import { build } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { buildCliBundle } from './scripts/cli-bundle.mjs';
 import { buildExtension } from './scripts/extension-bundle.mjs';
 import { leanSecretlint } from './scripts/lean-secretlint.mjs';
 import { writeNotices } from './scripts/notices.mjs';
@@ -16,16 +15,16 @@ const shared = {
   minify: true,
   metafile: true,
   // The ACP SDK is loaded lazily. Reached through two entry points, zod would be left uninitialized for our own.
-  alias: { 'zod/v4': 'zod' },
+  // The default entry of jsonc-parser loads its parts in a way that cannot be bundled.
+  alias: { 'zod/v4': 'zod', 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   plugins: [leanSecretlint],
   logLevel: 'warning',
 };
 
 const builds = await Promise.all([
-  buildCliBundle(shared),
   build({
     ...shared,
-    entryPoints: ['src/cli/start.ts'],
+    entryPoints: ['src/cli/main.ts'],
     outfile: 'dist/cli.js',
     banner: { js: '#!/usr/bin/env node' },
   }),

@@ -1,4 +1,5 @@
 import { CommanderError } from 'commander';
+import { setFlagsFromString } from 'node:v8';
 import { messageOf, Refusal, SetupError } from '../base/errors';
 import { NotReady } from '../run/engine';
 import { defineCommands } from './commands';
@@ -7,6 +8,12 @@ import { problemLine } from './lines';
 import { Terminal } from './terminal';
 
 const terminal = new Terminal(process.argv.includes('--json'));
+
+// V8 would let garbage grow to three times the live heap, and starting a process costs in step with memory.
+setFlagsFromString('--heap-growing-percent=20');
+setFlagsFromString('--semi-space-growth-factor=1');
+// Node 20 would optimize code that soon ends, at a tenth of a short run's CPU time. Later ones have no such flag.
+if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1000000');
 
 // On the desktop, the editor's Node is Electron, which would show each .asar file in a worktree as a folder.
 Object.assign(process, { noAsar: true });
