@@ -11,8 +11,7 @@ import {
 } from '../run/engine';
 import { requireState, statusReport, type Run } from '../run';
 import { runNamed } from './arguments';
-import { untilInterrupted } from './signals';
-import { toned, type Terminal } from './terminal';
+import { toned, untilInterrupted, type Terminal } from './terminal';
 
 interface Options {
   mode: ApplyMode;
@@ -30,22 +29,27 @@ const DONE: Record<ApplyMode, (branch: string, into: string) => string> = {
 
 export function addApplyCommand(program: Command, terminal: Terminal): void {
   program
-    .command('apply <run>')
-    .description('merge the run branch into the current branch')
+    .command('apply [run]')
+    .description("merge a run's result into your current branch")
     .addOption(
       new Option('--mode <mode>', 'merge it, squash it into one commit, or make one commit for each job')
         .choices(APPLY_MODES)
         .default('merge'),
     )
     .option('-m, --message <text>', 'the message of the merge or squash commit')
-    .option('--onto <branch>', 'apply to this branch, the current one, although the run began on another')
+    .option(
+      '--onto <branch>',
+      'confirm that it goes to this branch, your current one, although the run began on another',
+    )
     .option('--tick', 'tick the finished tasks in the plan')
     .option('--no-tick', 'do not ask whether to tick them')
     .option(
       '--override <reason>',
-      'apply although jobs, review or tests block; the reason goes on the record',
+      'apply despite unfinished jobs, findings or failing tests; the reason is recorded',
     )
-    .action(async (name: string, options: Options) => apply(terminal, await runNamed(name), options));
+    .action(async (name: string | undefined, options: Options) =>
+      apply(terminal, await runNamed(name), options),
+    );
 }
 
 async function apply(terminal: Terminal, run: Run, { override, tick, ...how }: Options): Promise<void> {
@@ -75,7 +79,7 @@ async function apply(terminal: Terminal, run: Run, { override, tick, ...how }: O
   );
   const ticked =
     files.length > 0
-      ? `Ticked the finished tasks in ${listSome(files)}. That edit is yours to commit.`
+      ? `Ticked the finished tasks in ${listSome(files)}. Commit that edit when you like.`
       : 'No task was left to tick.';
   terminal.result({ ...statusReport(run, state), ticked: files, notes }, ticks ? [ticked] : []);
 }

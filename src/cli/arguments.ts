@@ -1,9 +1,10 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { AMOUNT_ADVICE, parseAmount, type Amount } from '../base/amounts';
-import { printable } from '../base/text';
+import { SetupError } from '../base/errors';
+import { listSome, printable } from '../base/text';
 import { openRepository, type Repository } from '../git/repository';
 import { catchUpWithGit } from '../run/engine';
-import { findRun } from '../run';
+import { findRun, loadState, openRuns, runsMatching, type Run, type RunState } from '../run';
 
 export function amount(value: string): Amount {
   const parsed = parseAmount(value);
@@ -26,4 +27,38 @@ export async function here(): Promise<Repository> {
   return repo;
 }
 
-export const runNamed = async (name: string) => findRun(await here(), name);
+export const runNamed = async (name?: string) => findRun(await here(), name);
+
+type Knows = (state: RunState, word: string) => boolean;
+
+const hasJob: Knows = (state, word) => state.manifest.jobs.some((job) => job.id === word);
+
+/** Adds a command of the form `NAME [RUN] REST`. Commander would take a lone word for the run, so it requires none. */
+export const runCommand = (program: Command, name: string, rest: string): Command =>
+  program.command(`${name} [run] ${rest.replace(/<(.*?)>/, '[$1]')}`).usage(`[run] ${rest}`);
+
+/** Tells whether such a command's words begin with a run, or with a job (or finding) of the open run. */
+export async function runAndRest(command: Command, knows = hasJob): Promise<[Run, ...string[]]> {
+  const repo = await here();
+  const [first, ...rest] = command.args;
+  if (first === undefined) return [findRun(repo)];
+  const [match] = runsMatching(repo, first);
+  const isAlone = rest.length === 0 && command.usage().includes('<');
+  const isWholeId = match && [match.id, match.branch].includes(first) && !isAlone;
+  const hasRoom = rest.length === 0 || command.usage().includes('...');
+  if (isWholeId || !hasRoom || !openRuns(repo).some((run) => knows(loadState(run), first)))
+    return [findRun(repo, first), ...rest];
+  if (!match || rest[0] === undefined || !hasJob(loadState(match), rest[0]))
+    return [findRun(repo), first, ...rest];
+  if (first === rest[0]) return [findRun(repo, first), ...rest];
+  throw new SetupError(
+    `"${first}" is both a job and a part of run ${match.id}. Put the run's whole id first.`,
+  );
+}
+
+export async function runAndJob(command: Command): Promise<[Run, string, ...string[]]> {
+  const [run, job, ...rest] = await runAndRest(command);
+  if (job !== undefined) return [run, job, ...rest];
+  const jobs = loadState(run).manifest.jobs.map(({ id }) => id);
+  throw new SetupError(`Name a job of run ${run.id}: ${listSome(jobs)}.`);
+}

@@ -2,11 +2,13 @@ import { loadConfig } from '../base/config';
 import { messageOf } from '../base/errors';
 import { lockHolder } from '../base/lock';
 import type { Repository } from '../git/repository';
-import { describeRun, listPlans, listRuns, loadState, phaseOf } from '../run';
+import { describeRun, listPlans, listRuns, loadState, phaseOf, type Run } from '../run';
 import { table } from './lines';
+import { printStatus } from './status';
 import { toned, type Terminal } from './terminal';
 
-export function printCatalog(terminal: Terminal, repo: Repository): void {
+/** Lists the plans and runs. Given `open`, its status follows. */
+export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): void {
   const plans = listPlans(repo);
   const runs = listRuns(repo, loadConfig(repo.workTree).config.recordFolder).map((run) => {
     try {
@@ -20,13 +22,19 @@ export function printCatalog(terminal: Terminal, repo: Repository): void {
       return { run_id: run.id, phase: null, summary: messageOf(error) };
     }
   });
-  terminal.result({ plans, runs }, [
+  const lines = [
     toned('bold', 'Plans'),
     ...table(plans.length > 0 ? plans.map((plan) => [plan]) : [['None in docs/superpowers/plans.']]),
     '',
     toned('bold', 'Runs'),
     ...table(runs.length > 0 ? runs.map((run) => [run.run_id, run.summary]) : [['None yet.']]),
     '',
-    'To start or resume one: shardyard dispatch PLAN|RUN',
-  ]);
+  ];
+  if (!open || !runs.find((it) => it.run_id === open.id)?.phase)
+    return terminal.result({ plans, runs }, [
+      ...lines,
+      'To start or resume one: shardyard dispatch PLAN|RUN',
+    ]);
+  if (!terminal.json) terminal.say(lines);
+  printStatus(terminal, open, loadState(open), { plans, runs });
 }

@@ -1,13 +1,18 @@
+import type { Command } from 'commander';
 import { SetupError } from '../base/errors';
 import { count, oneLine } from '../base/text';
-import type { Repository } from '../git/repository';
 import { findRun } from '../run';
 import { clean, planCleaning, type Cleaning } from '../run/engine';
+import { here } from './arguments';
 import { toned, type Line, type Terminal } from './terminal';
 
-export interface CleanOptions {
-  yes?: boolean;
-  force?: boolean;
+export function addCleanCommand(program: Command, terminal: Terminal): void {
+  program
+    .command('clean [run]')
+    .description('remove idle worktrees, and the applied runs or the one named; asks first')
+    .option('-y, --yes', 'remove without asking')
+    .option('--force', 'remove the named run even if its work is nowhere else')
+    .action((name: string | undefined, options: object) => cleanUp(terminal, name, options));
 }
 
 function describe({ runs, kept, worktrees }: Cleaning, verb: string): Line[] {
@@ -23,12 +28,8 @@ function describe({ runs, kept, worktrees }: Cleaning, verb: string): Line[] {
   ];
 }
 
-export async function cleanUp(
-  terminal: Terminal,
-  repo: Repository,
-  name: string | undefined,
-  { yes, force = false }: CleanOptions,
-) {
+async function cleanUp(terminal: Terminal, name: string | undefined, { yes = false, force = false }) {
+  const repo = await here();
   if (force && name === undefined)
     throw new SetupError('--force discards work, so name the run: shardyard clean RUN --force');
   const plan = await planCleaning(repo, name === undefined ? undefined : findRun(repo, name), force);

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
+import type { Repository } from '../git/repository';
+import { findRun, openRuns } from '../run';
 import {
   propose,
   proposeContinuation,
@@ -11,14 +13,14 @@ import {
 import { amount, here, positive, wholeNumber } from './arguments';
 import { printCatalog } from './catalog';
 import { dispatch } from './dispatch';
-import { planNamed, withSwarmOptions, type SwarmOptions } from './plan-options';
+import { planNamed, withSwarmOptions, type SwarmOptions } from './plans';
 import type { Terminal } from './terminal';
 
 type Options = DispatchRequest &
   SwarmOptions & {
     new?: boolean;
     yes?: boolean;
-    continue?: string;
+    continue?: string | true;
     task?: string;
     scope?: string[];
     ci?: boolean;
@@ -26,58 +28,74 @@ type Options = DispatchRequest &
   };
 
 export function addDispatchCommand(program: Command, terminal: Terminal): void {
-  withSwarmOptions(program.command('dispatch [plan|manifest|run]'))
-    .description('run or resume; with no argument, list plans and runs')
-    .option('--backend <name>', 'use this backend for every job')
+  const command = program
+    .command('dispatch [plan|run]')
+    .description('run a plan or manifest, or resume a run; with no argument or option, list them')
+    .option('-y, --yes', 'do not ask for confirmation')
+    .option('--new', 'start a new run even if this file has an open one')
+    .option('--only <job...>', 'run only these jobs, and those they need')
+    .option('--backend <name>', 'use this agent for every job')
     .option('--max-parallel <n>', 'run at most this many jobs at a time', positive)
-    .option('--only <job...>', 'run these jobs, and those they need')
-    .option('--review', 'have the reviewers read the result, after an earlier --no-review')
-    .option('--no-review', 'do not call the reviewers')
+    .option('--unattended', 'keep going, and ask about out-of-scope changes at the end')
+    .option('--no-unattended', 'undo an earlier --unattended')
+    .option(
+      '--budget <amount>',
+      'the most that the run may spend, such as 5 (dollars) or "2m tokens"',
+      amount,
+    )
+    .option('--job-budget <amount>', 'the most that each job or review may spend', amount)
+    .optionsGroup('Check the result:')
+    .option('--review', 'undo an earlier --no-review, and review what has landed')
+    .option('--no-review', 'skip the review')
+    .option('--tests', 'undo an earlier --no-tests')
+    .option('--no-tests', 'run no tests on the result')
     .option(
       '--fix-rounds <n>',
-      'send confirmed findings and broken tests to fix jobs unasked, this often',
+      'fix confirmed findings and failing tests without asking, up to n times',
       wholeNumber,
     )
-    .option('--tests', 'run the tests on the result, after an earlier --no-tests')
-    .option('--no-tests', 'run no tests on the result')
-    .option('--unattended', 'an agent gets one try to undo its strays, and then only its dependents wait')
-    .option('--no-unattended', 'halt at a stray again, after an earlier --unattended')
-    .option('--budget <amount>', 'the most that the run may spend: dollars, or such as "2m tokens"', amount)
-    .option('--job-budget <amount>', 'the most that each job or review may spend', amount)
-    .option('--continue <run>', 'add jobs to that run: those of the plan, or one of the next three')
-    .option('--task <sentence>', 'with --continue: one job that does this')
-    .option('--ci', 'with --continue: one job that mends the failing CI checks')
-    .option('--findings', 'with --continue: jobs that fix the confirmed findings')
-    .option('--scope <glob...>', "with --task: what it may write, in place of all that the run's jobs may")
-    .option('--new', 'start a new run even if this file has an open one')
-    .option('-y, --yes', 'do not ask for confirmation')
-    .action(async (given: string | undefined, options: Options) => {
-      const name = planNamed(given, options);
-      const more = followUpOf(name, options);
-      // Every word after --only is taken for a job, the plan's name too.
-      if (name === undefined && !more && options.only)
-        throw new SetupError('Name the plan or run first: shardyard dispatch PLAN --only JOB…');
-      const repo = await here();
-      const request = {
-        ...options,
-        only: options.only?.flatMap((ids) => ids.split(',')),
-        fresh: options.new,
-      };
-      if (more) {
-        process.exitCode = await dispatch(
-          terminal,
-          await proposeContinuation(repo, more.run, more.followUp, request),
-          request,
-        );
-      } else if (name === undefined) printCatalog(terminal, repo);
-      else {
-        const proposal = await propose(repo, process.cwd(), name, request);
-        const { run, state } = proposal.target;
-        if (state && name !== run.id)
-          terminal.say([`This plan already has run ${run.id}. For a second run, add --new.`]);
-        process.exitCode = await dispatch(terminal, proposal, request);
-      }
-    });
+    .optionsGroup('Add work to a run:')
+    .option('--continue [run]', "add the plan's jobs to this run, or those of --task, --ci or --findings")
+    .option('--task <sentence>', 'with --continue: add one job that does this')
+    .option('--scope <glob...>', "with --task: the files it may write; by default, those of the run's jobs")
+    .option('--ci', 'with --continue: add one job that fixes the failing CI checks')
+    .option('--findings', 'with --continue: add jobs that fix the confirmed findings');
+  withSwarmOptions(command).action(async (given: string | undefined, options: Options) => {
+    const name = planNamed(given, options);
+    const more = followUpOf(name, options);
+    // Every word after --only is taken for a job, the plan's name too.
+    if (name === undefined && !more && options.only)
+      throw new SetupError('Name the plan or run first: shardyard dispatch PLAN --only JOB…');
+    const repo = await here();
+    const request = {
+      ...options,
+      only: options.only?.flatMap((ids) => ids.split(',')),
+      fresh: options.new,
+    };
+    if (more) {
+      process.exitCode = await dispatch(
+        terminal,
+        await proposeContinuation(repo, more.run, more.followUp, request),
+        request,
+      );
+    } else {
+      const wanted =
+        name ?? (Object.keys(options).length > 0 ? findRun(repo).id : await offerOpenRun(terminal, repo));
+      if (wanted === undefined) return;
+      const proposal = await propose(repo, process.cwd(), wanted, request);
+      const { run, state } = proposal.target;
+      if (state && (typeof wanted !== 'string' || !run.branch.toLowerCase().includes(wanted.toLowerCase())))
+        terminal.say([`This plan already has run ${run.id}. For a second run, add --new.`]);
+      process.exitCode = await dispatch(terminal, proposal, request);
+    }
+  });
+}
+
+/** A bare `dispatch` lists plans and runs, so it spends nothing unless the user agrees. */
+async function offerOpenRun(terminal: Terminal, repo: Repository): Promise<string | undefined> {
+  printCatalog(terminal, repo);
+  const [run, another] = terminal.interactive && !terminal.json ? openRuns(repo) : [];
+  return run && !another && (await terminal.agrees(`Resume ${run.id}?`)) ? run.id : undefined;
 }
 
 function followUpOf(name: PlanName | undefined, { continue: run, task, scope, ci, findings }: Options) {
@@ -95,5 +113,5 @@ function followUpOf(name: PlanName | undefined, { continue: run, task, scope, ci
     throw new SetupError(
       'With --continue RUN, give one of these: a plan, --task SENTENCE, --ci or --findings.',
     );
-  return { run, followUp };
+  return { run: run === true ? undefined : run, followUp };
 }

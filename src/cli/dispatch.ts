@@ -12,9 +12,8 @@ import { refuseInsideJob, requireState, type Run } from '../run';
 import { RunFollower } from './run-follower';
 import { EXIT, exitCodeOf } from './exit-codes';
 import { askForBudget, confirm, showOverview } from './questions';
-import { untilInterrupted } from './signals';
 import { printStatus } from './status';
-import type { Terminal } from './terminal';
+import { untilInterrupted, type Terminal } from './terminal';
 
 type Request = DispatchRequest & { yes?: boolean };
 

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { pathWithin, unlessMissing } from '../base/files';
 import { poolHome } from '../git/pool/pool';
 
-/** Codex gives its MCP servers none of its variables, so the folder has to tell too. */
+/** Codex hides its environment from MCP servers, so the current folder is checked too. */
 function isInsideJob(): boolean {
   const worktrees = unlessMissing(() => realpathSync.native(path.join(poolHome(), 'worktrees')));
   const isInPool = worktrees !== undefined && pathWithin(worktrees, process.cwd()) !== undefined;
@@ -15,7 +15,7 @@ function isInsideJob(): boolean {
 export function addMcpCommand(program: Command): void {
   program
     .command('mcp [folder]')
-    .description('serve check, dispatch, status, findings and review to a chat agent, over stdio')
+    .description('let a chat agent use Shardyard: an MCP server on stdio')
     .action((folder: string | undefined) => {
       // Each server is a bundle of its own, so that no other command pays for loading the SDK.
       const load = createRequire(__filename);

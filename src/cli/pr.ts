@@ -7,21 +7,26 @@ import { toned, type Line, type Terminal } from './terminal';
 
 export function addPrCommand(program: Command, terminal: Terminal): void {
   program
-    .command('pr <run>')
-    .description('push the run branch, and open or update its pull request on GitHub')
-    .option('--base <branch>', 'the branch to merge into; unless given, the one that you dispatched on')
+    .command('pr [run]')
+    .description("push a run's branch, and open or update its pull request on GitHub")
+    .option('--base <branch>', 'the branch to merge into; by default, the one that the run began on')
     .option('--draft', 'open it as a draft')
-    .option('-y, --yes', 'do not ask before pushing commits that are not those of the run')
-    .action(async (name: string, { yes, ...options }: { base?: string; draft?: boolean; yes?: boolean }) => {
-      const run = await runNamed(name);
-      const accepts = (warning: string) => {
-        terminal.say([toned('yellow', warning)]);
-        return !!yes || !terminal.interactive || terminal.agrees('Push them too?');
-      };
-      const result = await createPullRequest(run, { ...options, accepts });
-      terminal.result({ run_id: run.id, branch: run.branch, ...result }, linesOf(result, run.branch));
-      if (result.outcome === 'declined') process.exitCode = EXIT.failed;
-    });
+    .option('-y, --yes', 'do not ask before pushing commits that the run did not make')
+    .action(
+      async (
+        name: string | undefined,
+        { yes, ...options }: { base?: string; draft?: boolean; yes?: boolean },
+      ) => {
+        const run = await runNamed(name);
+        const accepts = (warning: string) => {
+          terminal.say([toned('yellow', warning)]);
+          return !!yes || !terminal.interactive || terminal.agrees('Push them too?');
+        };
+        const result = await createPullRequest(run, { ...options, accepts });
+        terminal.result({ run_id: run.id, branch: run.branch, ...result }, linesOf(result, run.branch));
+        if (result.outcome === 'declined') process.exitCode = EXIT.failed;
+      },
+    );
 }
 
 function linesOf(result: PullRequestResult, branch: string): Line[] {

@@ -18,11 +18,11 @@ type ReviewOptions = ReviewRequest & ReportOptions & { preview?: boolean; new?: 
 export function addReviewCommand(program: Command, terminal: Terminal): void {
   withReportOptions(program.command('review [run|branch]'))
     .description('review a run, a branch, or with no argument your branch and its uncommitted changes')
-    .option('--base <ref>', 'what the change is compared with; the default branch unless given')
+    .option('--base <ref>', 'what to compare with, instead of the default branch')
     .option('--preview', 'show what the reviewers would be given, and call none')
-    .option('--fix-rounds <n>', 'send confirmed findings to fix jobs unasked, this often', wholeNumber)
-    .option('--budget <amount>', 'the most that it may spend: dollars, or such as "2m tokens"', amount)
-    .option('--new', 'review again even if this very change has been reviewed')
+    .option('--fix-rounds <n>', 'fix confirmed findings without asking, up to n times', wholeNumber)
+    .option('--budget <amount>', 'the most that it may spend, such as 5 (dollars) or "2m tokens"', amount)
+    .option('--new', 'review again even if this change was already reviewed')
     .option('-y, --yes', 'do not ask for confirmation')
     .action(async (name: string | undefined, options: ReviewOptions) => {
       process.exitCode = await review(terminal, await here(), { ...options, name, fresh: options.new });
@@ -68,7 +68,7 @@ async function review(terminal: Terminal, repo: Repository, options: ReviewOptio
   if (unapplied)
     terminal.say([toned('red', `The change itself is not fixed until you apply ${run.branch}.`)]);
   if (unapplied && code === EXIT.done) return EXIT.failed;
-  // Jobs that were held back are no fault of the review's.
+  // A review that passes has succeeded, even if the run still has jobs to do.
   return state.reviewOnly && code === EXIT.failed && verdictOf(state) === 'pass' ? EXIT.done : code;
 }
 

@@ -5,7 +5,7 @@ import { blockedJobs, hasWork, jobState, JournalReader, pendingRequests, submit,
 import { driveRun } from '../run/engine';
 import { ProgressLog } from './progress';
 import { askDecision } from './questions';
-import { toned, type Terminal } from './terminal';
+import { toned, untilInterrupted, type Terminal } from './terminal';
 
 const POLL_MS = 50;
 
@@ -76,4 +76,15 @@ export class RunFollower {
       .then(() => (this.asking = undefined));
     this.asking = { job, withdraw, done };
   }
+}
+
+// Recording a decision holds the run's lock for a moment. A process that holds it longer is another runner.
+const TRIES = 20;
+const RETRY_MS = 100;
+
+/** The runner that the editor starts: it asks nothing and prints nothing, and the journal says what happened. */
+export function runDetached(run: Run): Promise<void> {
+  return untilInterrupted(async (stop) => {
+    for (let tries = 0; tries < TRIES && !(await driveRun(run, stop)); tries++) await sleep(RETRY_MS);
+  });
 }

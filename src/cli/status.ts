@@ -42,6 +42,15 @@ const TONES: Record<JobStatus, Tone> = {
   cancelled: 'dim',
 };
 
+export const JOB_COMMANDS = {
+  approve: "keep a blocked job's out-of-scope or flagged changes: all, or these paths",
+  drop: 'undo those changes and keep the rest of its work: all, or these paths',
+  retry: 'send a blocked, failed or cancelled job back to its agent',
+  reject: 'fail a blocked job; its work stays in a git ref',
+  skip: 'go on without a job, and let the jobs that need it start',
+  'hand-back': 'check and land your work on a job that you took over',
+};
+
 /** `more` adds to the JSON. */
 export function printStatus(terminal: Terminal, run: Run, state: RunState, more: object = {}): void {
   const live = lockHolder(run.lock) !== undefined;

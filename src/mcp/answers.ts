@@ -34,6 +34,13 @@ export function some(items: readonly string[], maxChars?: number): string[] {
   return items.length > MAX_ITEMS ? [...shown, `… and ${items.length - MAX_ITEMS} more`] : shown;
 }
 
+export const runSchema = z
+  .string()
+  .min(1)
+  .max(300)
+  .optional()
+  .describe("A run's id, or a part of it. Leave it out when only one run is open.");
+
 export const offsetSchema = z.int().min(0).default(0).describe('The next_offset of the answer before.');
 
 export const pageShape = {

@@ -2,7 +2,7 @@ import type { McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { blocksApply, CRITICALITIES, vendorsOf } from '../base/finding';
 import { findRun, loadState, runFindings, verdictOf, type RunFinding, type Verdict } from '../run';
-import { answer, answerSchema, offsetSchema, orError, page, pageShape, short } from './answers';
+import { answer, answerSchema, offsetSchema, orError, page, pageShape, runSchema, short } from './answers';
 import type { Runners } from './runners';
 
 const findingSchema = z.object({
@@ -50,7 +50,7 @@ export function addFindingsTool(server: McpServer, desk: Runners): void {
         'Gives the open findings of a run or review, most critical first. A finding is confirmed when reviewers agree ' +
         'on it. Other models wrote them, so check each against the code before you act on it.',
       inputSchema: z.strictObject({
-        run: z.string().min(1).max(300).describe("The run's id."),
+        run: runSchema,
         blocking_only: z.boolean().default(false).describe('Leave out those that do not block the change.'),
         offset: offsetSchema,
       }),

@@ -5,6 +5,7 @@ import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
 import { CONFIG_FILE } from '../base/config';
 import { SetupError } from '../base/errors';
 import { shellLine } from '../base/text';
+import { findRun } from '../run';
 import {
   overviewOf,
   propose,
@@ -133,7 +134,10 @@ export function addStartingTools(server: McpServer, desk: Runners): void {
           .string()
           .min(1)
           .max(1000)
-          .describe("A plan's or manifest's path from the repository's root, or a run's id."),
+          .optional()
+          .describe(
+            "A plan's or manifest's path from the repository's root, or a part of a run's id. Leave it out to resume the one open run.",
+          ),
         backend: z
           .string()
           .min(1)
@@ -148,6 +152,7 @@ export function addStartingTools(server: McpServer, desk: Runners): void {
     ({ plan, backend, budget }, context) =>
       start(context, async () => {
         const repo = await desk.repo();
+        plan ??= findRun(repo).id;
         fileIn(repo, plan);
         const proposal = await propose(repo, repo.workTree, plan, { backend, budget: amountIn(budget) });
         return { proposal, words: ['dispatch', ...options({ backend, budget }), proposal.target.run.id] };

@@ -15,6 +15,7 @@ import {
   listPlans,
   listRuns,
   loadState,
+  openRuns,
   phaseOf,
   runFindings,
   totalSpending,
@@ -23,12 +24,22 @@ import {
   type Run,
   type RunState,
 } from '../run';
-import { answer, answerSchema, offsetSchema, orError, page, pageShape, short, some } from './answers';
+import {
+  answer,
+  answerSchema,
+  offsetSchema,
+  orError,
+  page,
+  pageShape,
+  runSchema,
+  short,
+  some,
+} from './answers';
 import type { Runners } from './runners';
 
 const MAX_WAIT_SECONDS = 600;
 
-const runSchema = z.object({
+const statusSchema = z.object({
   run_id: z.string(),
   phase: z.string(),
   running: z
@@ -57,7 +68,7 @@ const runSchema = z.object({
 });
 
 const outputSchema = answerSchema({
-  ...runSchema.partial().shape,
+  ...statusSchema.partial().shape,
   plans: z.array(z.string()).optional(),
   runs: z.array(z.string()).optional().describe('Newest first.'),
 });
@@ -76,7 +87,7 @@ function nextStep(state: RunState, running: boolean): string {
     : `The run has ended, and the user can apply it.${findings}`;
 }
 
-function statusOf(desk: Runners, run: Run, running: boolean, offset: number) {
+function statusOf(desk: Runners, run: Run, running: boolean, offset: number, catalog?: object) {
   const state = loadState(run);
   const waits = waitingJobs(state);
   const rank = (id: string) => Number(isSettled(jobState(state, id)));
@@ -107,15 +118,16 @@ function statusOf(desk: Runners, run: Run, running: boolean, offset: number) {
     error: error === undefined ? null : short(error, 1000),
     jobs,
     ...paging,
-  } satisfies z.infer<typeof runSchema>);
+    ...catalog,
+  } satisfies z.infer<typeof statusSchema>);
 }
 
 function catalogOf(repo: Repository) {
   const runs = listRuns(repo, loadConfig(repo.workTree).config.recordFolder);
-  return answer('Name a run for its status, or check a plan.', {
+  return {
     plans: some(listPlans(repo)),
     runs: some(runs.map((run) => run.id)),
-  });
+  };
 }
 
 export function addStatusTool(server: McpServer, desk: Runners): void {
@@ -125,9 +137,9 @@ export function addStatusTool(server: McpServer, desk: Runners): void {
       title: "Show a run's status",
       description:
         "Gives a run's phase, jobs, cost and review verdict, and what waits for the user. With wait_seconds it first " +
-        "waits for the run to end, which is better than calling it often. With no run, it lists the repository's plans and runs.",
+        "waits for the run to end, which is better than calling it often. With no run, it lists the repository's plans and runs, and gives the status of the run that is open, if only one is.",
       inputSchema: z.strictObject({
-        run: z.string().min(1).max(300).optional().describe("The run's id."),
+        run: runSchema,
         wait_seconds: z
           .number()
           .min(0)
@@ -144,11 +156,12 @@ export function addStatusTool(server: McpServer, desk: Runners): void {
     ({ run: name, wait_seconds, offset }, { mcpReq }) =>
       orError(async () => {
         const repo = await desk.repo();
-        if (name === undefined) return catalogOf(repo);
-        const run = findRun(repo, name);
+        const catalog = name === undefined ? catalogOf(repo) : undefined;
+        const [run, another] = catalog ? openRuns(repo) : [findRun(repo, name)];
+        if (!run || another) return answer('Name a run for its status, or check a plan.', { ...catalog });
         // The lock comes first: a runner seen to be gone has then written all that the journal gives.
         const running = await desk.waitFor(run, wait_seconds, mcpReq.signal);
-        return statusOf(desk, run, running, offset);
+        return statusOf(desk, run, running, offset, catalog);
       }),
   );
 }

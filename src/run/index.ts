@@ -36,7 +36,8 @@ export {
 export { blockedJobs, holdsJobs, isPaused } from './schedule/readiness';
 export { uncheckedFindings } from './model/reviews';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
-export { findRun, listPlans, listRuns, manifestFileOf, PLAN_FOLDERS } from './store/catalog';
+export { findRun, openRuns, runsMatching } from './store/find-run';
+export { listPlans, listRuns, manifestFileOf, PLAN_FOLDERS } from './store/catalog';
 export {
   isInside,
   loadState,

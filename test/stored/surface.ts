@@ -57,13 +57,17 @@ async function jsonFields() {
 /** Every name that a program or a settings file may rely on. */
 export async function currentSurface() {
   const { contributes } = readJson('package.json');
+  const program = defineCommands();
   const names = [
-    ...defineCommands().commands.flatMap((command) => [
-      `command ${command.name()}`,
-      ...command.options.flatMap(({ short, long }) =>
-        [short, long].filter(Boolean).map((flag) => `flag ${command.name()} ${flag}`),
-      ),
-    ]),
+    ...program
+      .createHelp()
+      .visibleCommands(program)
+      .flatMap((command) => [
+        `command ${command.name()}`,
+        ...command.options.flatMap(({ short, long }) =>
+          [short, long].filter(Boolean).map((flag) => `flag ${command.name()} ${flag}`),
+        ),
+      ]),
     ...Object.entries(EXIT).map(([name, code]) => `exit ${name} ${code}`),
     ...['config', 'manifest', 'result'].flatMap((name) =>
       keysOfSchema(readJson(`dist/schemas/${name}.schema.json`), `${name} `),

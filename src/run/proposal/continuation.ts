@@ -10,7 +10,7 @@ import { connect } from '../../github/client';
 import { checkPlan } from '../../plan/check';
 import { formatManifest, type Job, type Manifest } from '../../plan/manifest';
 import { mergeScopes } from '../../plan/merged-scope';
-import { findRun } from '../store/catalog';
+import { findRun } from '../store/find-run';
 import { fixJobs } from '../model/fix-jobs';
 import { MANIFEST_FILE } from '../store/record';
 import type { DispatchedState } from '../model/state';
@@ -31,7 +31,7 @@ const PREFIX = /^follow-up-(\d+)/;
 /** The new jobs join the run's manifest, and so its branch and pull request. */
 export async function proposeContinuation(
   repo: Repository,
-  name: string,
+  name: string | undefined,
   followUp: FollowUp,
   request: DispatchRequest,
   token?: string,

@@ -12,6 +12,7 @@ import type { Manifest } from '../../plan/manifest';
 import { buildPackets } from '../../review/packets/packets';
 import { RULES_FILE } from '../../review/packets/rules';
 import { listRuns } from '../store/catalog';
+import { findRun, runsMatching } from '../store/find-run';
 import { JOURNAL_VERSION } from '../model/events';
 import { fold } from '../model/fold';
 import { readState, stateIfSound } from '../store/reader';
@@ -48,7 +49,7 @@ export async function proposeReview(repo: Repository, request: ReviewRequest): P
   const configFile = loadConfig(repo.workTree);
   const { recordFolder, stance } = configFile.config;
   const runs = listRuns(repo, recordFolder);
-  const named = runs.find((run) => [run.id, run.branch].includes(request.name ?? ''));
+  const named = request.name === undefined ? undefined : await runToReview(repo, request.name);
   if (named && request.base === undefined) {
     if (panelsOf(requireState(named)).length === 0)
       return `No job of run ${named.id} has landed, so there is nothing to review.`;
@@ -102,6 +103,13 @@ export async function proposeReview(repo: Repository, request: ReviewRequest): P
   );
 }
 
+/** A branch or commit of that name comes before a run whose id only contains it. */
+async function runToReview(repo: Repository, name: string): Promise<Run | undefined> {
+  const [run] = runsMatching(repo, name);
+  const isRun = run && ([run.id, run.branch].includes(name) || !(await resolveCommit(repo, name)));
+  return isRun ? findRun(repo, name) : undefined;
+}
+
 /** Newest first. Every detached checkout is named HEAD, so there the history must tell. */
 async function reviewsOf(runs: Run[], { name, commit }: ReviewedChange) {
   const found = [];
@@ -121,7 +129,10 @@ async function findChange(
   recordFolder: string,
 ) {
   const head = name === undefined ? await headCommit(repo) : await resolveCommit(repo, name);
-  if (!head) throw new SetupError(`There is no run, branch or commit "${name ?? ''}" in this repository.`);
+  if (!head)
+    throw new SetupError(
+      `There is no run, branch or commit "${name ?? ''}" in this repository. Check the name, or fetch it.`,
+    );
   const known = base ?? (await defaultBase(repo));
   const since = known ?? 'HEAD';
   const baseCommit = await resolveCommit(repo, since);

@@ -7,7 +7,8 @@ import type { Repository } from '../../git/repository';
 import type { Manifest } from '../../plan/manifest';
 import { routeJob } from '../../plan/routing';
 import { checkRunId } from '../../plan/validate';
-import { findRun, listRuns, manifestFileOf } from '../store/catalog';
+import { listRuns, manifestFileOf } from '../store/catalog';
+import { findRun, runsMatching } from '../store/find-run';
 import { isSettled } from '../model/job-state';
 import { readState, stateIfSound } from '../store/reader';
 import { MANIFEST_FILE, recordedSource, startRecord } from '../store/record';
@@ -63,7 +64,7 @@ export interface Surroundings {
 /** Which earlier run of the same file is taken up again instead of paying for a new one. */
 export type Reuse = 'open' | 'undispatched' | 'none';
 
-/** Writes nothing. `name` is a path, absolute or from `cwd`, or a run's id. */
+/** Writes nothing. `name` is a path, absolute or from `cwd`, or a part of a run's id. */
 export async function findTarget(
   around: Surroundings,
   cwd: string,
@@ -73,15 +74,15 @@ export async function findTarget(
   const { repo, recordFolder } = around;
   const given = path.resolve(cwd, name);
   const isFolder = unlessMissing(() => statSync(given).isDirectory());
+  const file = isFolder ? path.join(given, MANIFEST_FILE) : given;
   const isRun =
-    isFolder !== false && listRuns(repo, recordFolder).some((run) => [run.id, run.branch].includes(name));
+    isFolder !== false && runsMatching(repo, name).some((run) => run.id === name || !existsSync(file));
   if (isRun || (isFolder === undefined && !/[\\/]|\.(md|ya?ml|json)$/i.test(name))) {
     const run = findRun(repo, name);
     if (reuse === 'none') throw new SetupError(`${name} is a run. A new run needs a plan or a manifest.`);
     return ofRun(around, run);
   }
 
-  const file = isFolder ? path.join(given, MANIFEST_FILE) : given;
   const recorded = new Run(repo, path.basename(path.dirname(file)));
   if (reuse !== 'none' && nameOf(repo, file) === nameOf(repo, manifestFileOf(recorded, recordFolder))) {
     return ofRun(around, recorded);

@@ -1,9 +1,6 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import path from 'node:path';
-import { loadConfig } from '../../base/config';
-import { SetupError } from '../../base/errors';
 import { listFolder, stampOf, unlessMissing } from '../../base/files';
-import { listSome } from '../../base/text';
 import type { Repository } from '../../git/repository';
 import { MANIFEST_FILE, wasDispatched } from './record';
 import { Run, runsFolder } from './run';
@@ -61,15 +58,4 @@ export function listRuns(repo: Repository, recordFolder: string): Run[] {
     })
     .sort((a, b) => b.time - a.time)
     .map(({ run }) => run);
-}
-
-/** `name` is a run's id or its branch. A dispatched run is found even while the configuration is broken. */
-export function findRun(repo: Repository, name: string): Run {
-  const id = name.replace(/^shardyard\//, '');
-  const run = new Run(repo, id);
-  if (listFolder(runsFolder(repo)).includes(id) && existsSync(run.journal)) return run;
-  const ids = listRuns(repo, loadConfig(repo.workTree).config.recordFolder).map((it) => it.id);
-  if (ids.includes(id)) return run;
-  const known = ids.length > 0 ? `Its runs: ${listSome(ids)}.` : 'It has none yet: dispatch a plan.';
-  throw new SetupError(`There is no run "${name}" in this repository. ${known}`);
 }

@@ -44,6 +44,12 @@ export function isClosed(state: DispatchedState): boolean {
   return phaseOf(state) === 'MERGED' && (!state.spec.only || [...state.jobs.values()].every(isSettled));
 }
 
+/** Nothing is left for the user to do: the run was applied, or it ended well with no change to apply. */
+export function isFinished(state: DispatchedState): boolean {
+  const hasEnded = ['REVIEWED', 'COLLECTED'].includes(phaseOf(state)) && !hasWork(state);
+  return isClosed(state) || (hasEnded && state.tip === state.base && applyBlockers(state).length === 0);
+}
+
 /** What `status --json` prints and state.json holds. Fields are only ever added. */
 export function statusReport(
   run: RunNames,

@@ -1,0 +1,108 @@
+import type { Command } from 'commander';
+import path from 'node:path';
+import { SetupError } from '../base/errors';
+import { CHOICES, nameOf, requireState, findingsNamed, submit, type Run, type RunState } from '../run';
+import { cancelRun, handBack, takeOver } from '../run/engine';
+import { runAndJob, runAndRest, runCommand } from './arguments';
+import { JOB_COMMANDS, printStatus } from './status';
+import { toned, type Terminal } from './terminal';
+
+/** A path is taken as `status` prints it, or else from the current folder. */
+function flaggedPaths(run: Run, job: string, given: string[]): string[] {
+  const flagged = requireState(run)
+    .jobs.get(job)
+    ?.violations.map((it) => it.path);
+  return given.map((it) => (flagged?.includes(it) ? it : nameOf(run.repo, path.resolve(it))));
+}
+
+export function addDecisionCommands(program: Command, terminal: Terminal): void {
+  for (const choice of CHOICES) {
+    const command = runCommand(program, choice, '<job> [path...]').description(JOB_COMMANDS[choice]);
+    if (choice === 'retry') command.option('--note <text>', 'tell the agent what to do differently');
+    command.action(async () => {
+      const [run, job, ...given] = await runAndJob(command);
+      const paths = flaggedPaths(run, job, given);
+      printStatus(
+        terminal,
+        run,
+        await submit(run, { choice, job, paths, ...command.opts<{ note?: string }>() }),
+      );
+    });
+  }
+}
+
+function hasFinding(state: RunState, id: string): boolean {
+  try {
+    return findingsNamed(state, [id]).length > 0;
+  } catch {
+    return false;
+  }
+}
+
+export function addFindingCommands(program: Command, terminal: Terminal): void {
+  runCommand(program, 'fix', '[finding...]')
+    .description('add jobs that fix these findings, or else the failing tests and all confirmed findings')
+    .option('--note <text>', 'more instructions for the agents')
+    .action(async function () {
+      const [run, ...findings] = await runAndRest(this, hasFinding);
+      printStatus(
+        terminal,
+        run,
+        await submit(run, { choice: 'fix', findings, ...this.opts<{ note?: string }>() }),
+      );
+    });
+
+  runCommand(program, 'dismiss', '<finding...>')
+    .description('close findings that need no fix')
+    .requiredOption('--reason <text>', "why they need none; required, and kept in the run's record")
+    .action(async function () {
+      const [run, ...findings] = await runAndRest(this, hasFinding);
+      if (findings.length === 0)
+        throw new SetupError(`Name the findings to dismiss. "shardyard status ${run.id}" shows their ids.`);
+      printStatus(
+        terminal,
+        run,
+        await submit(run, { choice: 'dismiss', findings, ...this.opts<{ reason: string }>() }),
+      );
+    });
+}
+
+export function addControlCommands(program: Command, terminal: Terminal): void {
+  for (const [name, choice, description] of [
+    ['pause', 'pause', "start no more jobs, or stop one job's agent and keep its work"],
+    ['resume', 'unpause', 'end a pause; if nothing is running, follow it with dispatch'],
+  ] as const) {
+    runCommand(program, name, '[job]')
+      .description(description)
+      .action(async function () {
+        const [run, job] = await runAndRest(this);
+        printStatus(terminal, run, await submit(run, { choice, job }));
+      });
+  }
+
+  runCommand(program, 'cancel', '[job]')
+    .description("stop the run's agents, or one job's, and keep their work; dispatch resumes it")
+    .action(async function () {
+      const [run, job] = await runAndRest(this);
+      if (job !== undefined) await submit(run, { choice: 'cancel', job });
+      else if (!(await cancelRun(run))) terminal.say(['The run has already ended.', '']);
+      printStatus(terminal, run, requireState(run));
+    });
+
+  runCommand(program, 'take-over', '<job>')
+    .description('do a job yourself, in a worktree with its work so far')
+    .action(async function () {
+      const [run, job] = await runAndJob(this);
+      const { folder, warning } = await takeOver(run, job);
+      if (warning) terminal.say([toned('yellow', warning)]);
+      printStatus(terminal, run, requireState(run), { folder });
+    });
+
+  runCommand(program, 'hand-back', '<job>')
+    .description(JOB_COMMANDS['hand-back'])
+    .action(async function () {
+      const [run, job] = await runAndJob(this);
+      await handBack(run, job);
+      printStatus(terminal, run, requireState(run));
+    });
+}
