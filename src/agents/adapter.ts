@@ -4,6 +4,7 @@ import type { DelegationOffer } from '../base/delegation';
 import type { Scope } from '../base/glob';
 import type { ProcessResult } from '../base/process';
 import type { Protection } from '../base/read-only';
+import type { MeteredUsage } from './cost/pricing';
 import type { TaskFile } from './delegation/task-file';
 
 export interface AgentCall extends AgentQuestion {
@@ -68,7 +69,7 @@ export interface Supervisor {
   /** Any text: it is redacted and cut to one short line. */
   activity: (text: string) => void;
   /** All that this call has used so far. It also stands for a report that has no `usage`. */
-  usage: (usage: Usage) => void;
+  usage: (usage: MeteredUsage) => void;
   /** A model turn begins; one past `maxTurns` stops the call. */
   turn: () => void;
   /** In place of `turn`, for a CLI that holds itself to `maxTurns`. */
@@ -114,7 +115,8 @@ export interface Adapter {
   hasOwnSandbox?: boolean;
   /** Its usage, or only its cost, covers the whole conversation. Report it as it comes: the caller takes off earlier calls. */
   cumulativeUsage?: boolean | 'cost';
-  tierModels: ReadonlyMap<string, string>;
+  /** The vendor's aliases, which outlive any one model. Without one, the user's own default is used. */
+  tierModels?: ReadonlyMap<string, string>;
   /** May write files into `call.folder`. */
   launch: (call: PreparedCall) => Launch;
   listen: (call: PreparedCall, supervisor: Supervisor) => Listener;

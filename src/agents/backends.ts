@@ -73,7 +73,7 @@ export const readsPrompts = (backend: Backend): boolean => backend.kind !== 'ocr
 export function modelFor(backend: Backend, wish: { model?: string; tier?: string }): string | undefined {
   const tier = wish.tier?.toLowerCase() ?? '';
   return (
-    wish.model ?? backend.models?.[tier] ?? backend.model ?? adapterFor(backend.kind).tierModels.get(tier)
+    wish.model ?? backend.models?.[tier] ?? backend.model ?? adapterFor(backend.kind).tierModels?.get(tier)
   );
 }
 

@@ -8,6 +8,7 @@ import { printable } from '../base/text';
 import type { AgentCall, Listener, PreparedCall } from './adapter';
 import { adapterFor } from './adapters';
 import type { Backend } from './backends';
+import { priced, type MeteredUsage } from './cost/pricing';
 import { TaskFile } from './delegation/task-file';
 import { guardCommand } from './guard/command';
 import { splitLines } from './lines';
@@ -91,9 +92,10 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
   });
   const { activity, turn, unlimitedTurn, finished, giveUp } = supervision;
   const record = transcript.writer();
+  const usage = (used: MeteredUsage) => supervision.usage(priced(conversation.ofThisCall(used), call.model));
   const listener = adapterFor(backend.kind).listen(call, {
     ...{ activity, turn, unlimitedTurn, finished, giveUp },
-    usage: (usage) => supervision.usage(conversation.ofThisCall(usage)),
+    usage,
     record: (line) => record(`${line}\n`),
   });
   const { stdout, stderr } = follow(listener, transcript, supervision);
@@ -119,7 +121,7 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
     const { stop } = supervision;
     const result = stop && !stop.reason ? { ...exit, exitCode: 0 } : exit;
     const said = listener.report(result);
-    if (said.usage) supervision.usage(conversation.ofThisCall(said.usage));
+    if (said.usage) usage(said.usage);
     const report = { ...said, ...(supervision.used && { usage: supervision.used }) };
     return outcomeOf(backend.name, call, report, result, stop);
   } finally {

@@ -73,11 +73,12 @@ describe('choosing a model', () => {
     assert.equal(modelFor({ ...claude, model: 'b' }, { model: 'a', tier: 'deep' }), 'a');
     assert.equal(modelFor({ ...claude, model: 'b' }, { tier: 'deep' }), 'b');
     const models = ['frontier', 'Deep', 'standard', 'light'].map((tier) => modelFor(claude, { tier }));
-    assert.deepEqual(models, ['fable', 'opus', 'sonnet', 'sonnet']);
+    assert.deepEqual(models, ['opus', 'opus', 'sonnet', 'sonnet']);
   });
 
   it('otherwise leaves the choice to the agent', () => {
     assert.equal(modelFor(claude, {}), undefined);
+    assert.equal(modelFor({ ...claude, kind: 'codex' }, { tier: 'deep' }), undefined);
     assert.equal(modelFor(claude, { tier: 'constructor' }), undefined);
     assert.equal(modelFor({ ...claude, kind: 'command' }, { tier: 'deep' }), undefined);
   });

@@ -111,8 +111,8 @@ export function agentContract({
         assert.match(rig.requests[turns].text, /Do the task\.[^]*Wrote it\.[^]*Fix the typo\./);
         assert.deepEqual([first.usage.inputTokens, first.usage.outputTokens], [100 * turns, 10 * turns]);
         assert.deepEqual([fix.usage.inputTokens, fix.usage.outputTokens], [200, 20]);
-        if (pricesCalls) assert.equal((fix.usage.costUsd / first.usage.costUsd).toFixed(3), '0.400');
-        else assert.equal(first.usage.costUsd, undefined);
+        assert.equal((fix.usage.costUsd / first.usage.costUsd).toFixed(3), (2 / turns).toFixed(3));
+        assert.equal(first.usage.estimated, pricesCalls ? undefined : true);
       });
       const readable = readableTranscript(kind, readFileSync(transcript, 'utf8'));
       assert.match(readable, /^> .*hello\.txt[^]*^Wrote it\.$[^]*^Fixed it\.$/m);

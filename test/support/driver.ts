@@ -10,7 +10,7 @@ export function driverCommand(source) {
   // The alias is explained in esbuild.mjs.
   buildSync({ entryPoints: [source], outfile, bundle: true, platform: 'node', alias: { 'zod/v4': 'zod' } });
   // Bundled code looks for these programs beside itself.
-  for (const name of ['guard.js', 'delegate.js'])
+  for (const name of ['guard.js', 'delegate.js', 'prices.js'])
     copyFileSync(path.join(projectRoot, 'dist', name), path.join(folder, name));
   return ['node', outfile];
 }

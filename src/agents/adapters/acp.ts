@@ -201,7 +201,6 @@ export const acp: Adapter = {
   canResume: true,
   canDelegate: true,
   cumulativeUsage: 'cost',
-  tierModels: new Map(),
   // opencode asks for no permission unless it is told to.
   launch: () => ({ args: [], env: { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' } }),
   listen: (call, supervisor) => new AcpListener(call, supervisor),

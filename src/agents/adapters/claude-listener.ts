@@ -43,6 +43,8 @@ export const windDownFile = ({ folder }: PreparedCall) => path.join(folder, 'win
 export class ClaudeListener implements Listener {
   private session?: string;
   private keySource?: string;
+  private model?: string;
+  private cachedTokens = 0;
   private last?: ClaudeResult;
   /** What results have accounted for, and that together with the requests since. */
   private settled?: Usage;
@@ -107,6 +109,7 @@ export class ClaudeListener implements Listener {
     if (event.subtype === 'init') {
       this.session = event.session_id;
       this.keySource = event.apiKeySource;
+      this.model = event.model;
     }
     if (event.subtype === 'init' || event.status === 'requesting') this.supervisor.activity('Thinking');
     if (event.subtype !== 'api_retry') return;
@@ -142,6 +145,7 @@ export class ClaudeListener implements Listener {
     const output = Math.max(before.output, used.output_tokens);
     this.requests.set(thread ?? '', { id: before.id, input, output });
     if (input + output === 0) return;
+    if (before.input === 0) this.cachedTokens += used.cache_read_input_tokens;
     this.spend(
       plus(this.running, { inputTokens: input - before.input, outputTokens: output - before.output }),
     );
@@ -173,6 +177,7 @@ export class ClaudeListener implements Listener {
     this.running = usage;
     // With no API key, a subscription or a cloud account pays, and not at the list price.
     const estimated = this.keySource === 'none' && usage.costUsd !== undefined;
-    this.supervisor.usage(estimated ? { ...usage, estimated } : usage);
+    const { model, cachedTokens } = this;
+    this.supervisor.usage({ ...usage, ...(estimated && { estimated }), model, cachedTokens });
   }
 }

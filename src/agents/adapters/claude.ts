@@ -79,7 +79,8 @@ export const claude: Adapter = {
   canResume: true,
   canDelegate: true,
   tierModels: new Map([
-    ['frontier', 'fable'],
+    // Unattended, `fable` may bill usage credits without asking, so it is the user's to name.
+    ['frontier', 'opus'],
     ['deep', 'opus'],
     ['standard', 'sonnet'],
     ['light', 'sonnet'],

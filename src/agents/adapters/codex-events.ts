@@ -3,6 +3,7 @@ import { describeExit } from '../../base/process';
 import { tail } from '../../base/text';
 import type { Adapter } from '../adapter';
 import { classifyFailure } from '../failures';
+import { codexTokens, usageInSession } from './codex-session';
 import { brief, eventIn, ifReadable, readableWith } from './vendor-events';
 
 const item = z.object({
@@ -24,7 +25,7 @@ const codexEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
   z.object({
     type: z.literal('turn.completed'),
-    usage: ifReadable(z.object({ input_tokens: z.number(), output_tokens: z.number() })),
+    usage: ifReadable(codexTokens),
   }),
 ]);
 
@@ -34,11 +35,15 @@ function toolOf({ command, changes, tool, query }: z.infer<typeof item>): string
   return subject && brief(subject);
 }
 
-export const listenToCodex: Adapter['listen'] = (_call, supervisor) => {
+export const listenToCodex: Adapter['listen'] = (call, supervisor) => {
   let session: string | undefined;
   let answer = '';
   let end: { error?: string } | undefined;
   let refusals = 0;
+  const meter = (final?: z.infer<typeof codexTokens>) => {
+    const used = { ...(session !== undefined && usageInSession(call, session)), ...final };
+    if (used.inputTokens !== undefined) supervisor.usage(used);
+  };
   return {
     onLine(line) {
       const event = eventIn(line, codexEvent);
@@ -57,7 +62,9 @@ export const listenToCodex: Adapter['listen'] = (_call, supervisor) => {
           if (event.item.type === 'agent_message') answer = event.item.text ?? '';
           if (event.item.text) supervisor.activity(event.item.text);
           // It has no event for a request to the model, but one follows each tool call.
-          if (toolOf(event.item)) supervisor.turn();
+          if (!toolOf(event.item)) return;
+          meter();
+          supervisor.turn();
           return;
         case 'error': {
           supervisor.activity(event.message);
@@ -75,12 +82,7 @@ export const listenToCodex: Adapter['listen'] = (_call, supervisor) => {
           return;
         case 'turn.completed':
           end = {};
-          if (event.usage) {
-            supervisor.usage({
-              inputTokens: event.usage.input_tokens,
-              outputTokens: event.usage.output_tokens,
-            });
-          }
+          meter(event.usage);
           supervisor.finished();
           return;
         case undefined:
@@ -88,6 +90,7 @@ export const listenToCodex: Adapter['listen'] = (_call, supervisor) => {
       }
     },
     report(exit) {
+      if (!end || end.error !== undefined) meter();
       if (!end) return { answer, session, error: `${describeExit(exit)} before it finished its turn` };
       if (end.error === undefined) return { answer, session };
       return { answer, session, error: `failed: ${tail(end.error)}`, failure: classifyFailure(end.error) };

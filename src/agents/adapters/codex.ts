@@ -4,10 +4,11 @@ import path from 'node:path';
 import { isMap } from '../../base/schemas';
 import type { Adapter, Launch, PreparedCall } from '../adapter';
 import { listenToCodex, readableCodex } from './codex-events';
+import { codexHome } from './codex-session';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { guardLine } from '../guard/command';
-import { inHome, options } from './launching';
+import { options } from './launching';
 
 // Codex does not load this file by itself from a project that is not trusted.
 const CONVENTIONS = 'If the project has an AGENTS.md, read it first and follow its conventions.';
@@ -93,15 +94,9 @@ export const codex: Adapter = {
   canDelegate: true,
   hasOwnSandbox: true,
   cumulativeUsage: true,
-  tierModels: new Map([
-    ['frontier', 'gpt-5.6-sol'],
-    ['deep', 'gpt-5.6-sol'],
-    ['standard', 'gpt-5.6-terra'],
-    ['light', 'gpt-5.6-luna'],
-  ]),
   launch,
   listen: listenToCodex,
-  stateFolders: (call) => [call.environment.CODEX_HOME || inHome(call, '.codex')],
+  stateFolders: (call) => [codexHome(call)],
   billing: { variables: ['CODEX_API_KEY'], insteadOf: 'your ChatGPT plan' },
   readable: readableCodex,
 };

@@ -30,7 +30,13 @@ const geminiEvent = z.discriminatedUnion('type', [
     status: z.string(),
     error: problem,
     stats: ifReadable(
-      z.object({ total_tokens: z.number(), input_tokens: z.number(), output_tokens: z.number() }),
+      z.object({
+        total_tokens: z.number(),
+        input_tokens: z.number(),
+        output_tokens: z.number(),
+        cached: z.number().catch(0),
+        models: z.record(z.string(), z.object({ total_tokens: z.number() })).catch({}),
+      }),
     ),
   }),
 ]);
@@ -80,7 +86,16 @@ export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
           if (stats) {
             // Thinking is billed as output, but counted only in the total.
             const outputTokens = Math.max(stats.output_tokens, stats.total_tokens - stats.input_tokens);
-            supervisor.usage({ inputTokens: stats.input_tokens, outputTokens });
+            // An alias stands for some model, and a smaller one may help it.
+            const [busiest] = Object.entries(stats.models).sort(
+              ([, a], [, b]) => b.total_tokens - a.total_tokens,
+            );
+            supervisor.usage({
+              inputTokens: stats.input_tokens,
+              outputTokens,
+              cachedTokens: stats.cached,
+              model: busiest?.[0],
+            });
           }
           supervisor.finished();
           return;

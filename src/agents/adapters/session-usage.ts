@@ -1,7 +1,7 @@
-import type { Usage } from '../../base/agent-call';
 import type { Adapter } from '../adapter';
+import type { MeteredUsage } from '../cost/pricing';
 
-const FIGURES = ['inputTokens', 'outputTokens', 'costUsd'] as const;
+const FIGURES = ['inputTokens', 'outputTokens', 'costUsd', 'cachedTokens'] as const;
 const SEPARATOR = '#used=';
 
 /**
@@ -22,7 +22,7 @@ export class SessionUsage {
     this.totals = this.earlier = used?.split(',').map(Number) ?? [];
   }
 
-  ofThisCall(reported: Usage): Usage {
+  ofThisCall(reported: MeteredUsage): MeteredUsage {
     const own = { ...reported };
     this.totals = this.figures.map((figure, at) => {
       const [total, earlier = 0] = [reported[figure], this.earlier[at]];
