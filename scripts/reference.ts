@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { format, resolveConfig } from 'prettier';
+import { defaultConfig } from '../src/base/config';
 import { defineCommands, RUN_HELP } from '../src/cli/commands';
 import { EXIT } from '../src/cli/exit-codes';
 import { Terminal } from '../src/cli/terminal';
@@ -9,7 +10,6 @@ import { configJsonSchema } from '../src/plan/json-schemas';
 
 interface Schema {
   description?: string;
-  default?: unknown;
   const?: unknown;
   enum?: unknown[];
   properties?: Record<string, Schema>;
@@ -81,7 +81,13 @@ function configuration(): string[] {
     if (named.length > 0)
       return [`- ${code(key)}:`, ...named.map((it) => `  - ${code(it.const)}: ${it.description ?? ''}`)];
     const choices = forms.find((it) => it.enum)?.enum;
-    const text = (described.at(-1)?.description ?? '') + values(choices, forms[0]?.default);
+    const usual = key
+      .split('.')
+      .reduce<unknown>(
+        (value, name) => (value as Record<string, unknown> | undefined)?.[name],
+        defaultConfig().config,
+      );
+    const text = (described.at(-1)?.description ?? '') + values(choices, usual);
     return key && text ? [`- ${code(key)}: ${text.trim()}`] : [];
   });
   return [

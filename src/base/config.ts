@@ -13,9 +13,11 @@ export const CONFIG_FILE = '.shardyard.yaml';
 export const DEFAULT_RECORD_FOLDER = 'docs/superpowers/execution';
 
 const lintCommand = section({
-  files: patterns('**/*.sh'),
-  command: argv,
-  format: caseless(['lines', 'eslint', 'ruff', 'sarif']).default('lines'),
+  files: patterns('**/*.sh').describe('Globs of the files that it checks.'),
+  command: argv.describe('The program and its arguments. `{files}` becomes the changed files.'),
+  format: caseless(['lines', 'eslint', 'ruff', 'sarif'])
+    .default('lines')
+    .describe('What it prints: `path:line: message` lines by default.'),
   exclusive: flag.optional().describe('Run it for one job at a time.'),
 });
 
@@ -50,14 +52,18 @@ export const configSchema = orEmpty(
           code === 'invalid_key' ? NAME_ADVICE : 'Write each backend as "name: { kind: … }"',
       }),
     ).describe('Coding agents, by name. Installed ones are found without this.'),
-    backend: backendName.optional().describe('Implements the jobs that name no backend.'),
+    backend: backendName
+      .optional()
+      .describe(
+        'The agent for jobs that name none. By default, the first of `backends` that is no reviewer, or else the first found.',
+      ),
     stance: caseless(STANCES)
       .default('balanced')
       .describe("How readily jobs go to cheaper tiers. A manifest's routing_stance comes first."),
     reviewers: z
       .array(backendName, 'Write a list of backend names, such as [claude]')
       .optional()
-      .describe('The backends that read each landed job.'),
+      .describe('The backends that review each job. By default, one for each vendor; `[]` for none.'),
     review: orEmpty(
       section({
         partition: flag
@@ -68,21 +74,21 @@ export const configSchema = orEmpty(
           .describe("Each vendor's cheapest model removes its findings that the diff disproves."),
         fixRounds: wholeNumber(0)
           .default(0)
-          .describe('How often confirmed findings and broken tests go to fix jobs unasked.'),
+          .describe('How many times confirmed findings and failing tests are fixed without asking.'),
         waitForCi: flag.default(false).describe('The final review waits for CI on the head commit.'),
         ocr: flag.default(true).describe('ocr joins the reviewers when it is on PATH.'),
       }),
     ),
     ci: orEmpty(
       section({
-        read: flag.default(true).describe('Ask GitHub how CI went on a commit that it has.'),
+        read: flag.default(true).describe('Read the CI results of pushed commits from GitHub.'),
         maxWaitMinutes: span('minutes')
           .default(30)
-          .describe('After this, what waits for CI goes on without it.'),
+          .describe('The longest wait for CI, after which the run goes on.'),
         maxAgeHours: span('hours')
           .default(24)
           .describe('A review that has waited longer, across restarts, is dropped.'),
-        pollSeconds: seconds.positive().default(20).describe('How often GitHub is asked meanwhile.'),
+        pollSeconds: seconds.positive().default(20).describe('How often GitHub is asked during that wait.'),
       }),
     ),
     delegation: orEmpty(
@@ -91,15 +97,21 @@ export const configSchema = orEmpty(
         children: wholeNumber(1).default(4).describe('How many children one job may have in all.'),
       }),
     ),
-    maxParallel: wholeNumber(1).optional().describe('How many jobs run at a time.'),
-    retries: wholeNumber(0).default(2).describe('Fix rounds for a job that fails a gate.'),
+    maxParallel: wholeNumber(1)
+      .optional()
+      .describe("How many jobs run at a time: 4 by default. A manifest's max_parallel comes first."),
+    retries: wholeNumber(0)
+      .default(2)
+      .describe('How many times a job that fails a gate goes back to its agent.'),
     onViolation: caseless(['halt', 'continue'])
       .default('halt')
       .describe('Whether a job that writes outside its scope stops others from starting.'),
     setup: z
       .union([z.literal(false), command], 'Write a command, or false for none')
       .optional()
-      .describe('Prepares a worktree, in place of the installs that the lockfiles ask for.'),
+      .describe(
+        'The command that prepares a worktree, or `false`. By default, the installs that the lockfiles ask for.',
+      ),
     budget: orEmpty(
       section({
         run: amount.describe('The most that a run may spend, in dollars or tokens.'),
@@ -119,12 +131,14 @@ export const configSchema = orEmpty(
       section({
         failures: wholeNumber(1)
           .default(3)
-          .describe('Failed calls in a row after which a backend is rested.'),
-        cooldownSeconds: seconds.default(30).describe('How long it rests before one call tries it again.'),
+          .describe('Failed calls in a row after which a backend is paused.'),
+        cooldownSeconds: seconds.default(30).describe('How long that pause lasts.'),
       }),
     ),
     sandbox: flag.default(false).describe('Agents can write only to their worktree and their own state.'),
-    knowledgeFolder: folder.default('docs').describe('Its pages are listed in prompts, beside AGENTS.md.'),
+    knowledgeFolder: folder
+      .default('docs')
+      .describe('A folder whose pages are listed in prompts, beside AGENTS.md.'),
     gates: orEmpty(
       section({
         detectLinters: flag.default(true).describe('Use the linters that the repository configures.'),
@@ -137,7 +151,7 @@ export const configSchema = orEmpty(
           .union([z.literal(false), command], 'Write a command, or false for none')
           .optional()
           .describe(
-            "Runs on the merged result, in place of the repository's own scripts. A failure blocks Apply.",
+            "The command that tests the merged result, or `false`. By default, the repository's own scripts. A failure blocks Apply.",
           ),
       }),
     ),
