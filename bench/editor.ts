@@ -55,29 +55,28 @@ function buildProbe() {
 
 const listed = (times) => `${times.map(Math.round).join(', ')} ms`;
 
-function report(title, times, limit, more) {
+function report(title, times, limit, more = '') {
   const verdict = Math.max(...times) < limit ? '' : '  OVER THE LIMIT';
-  console.log(`${title.padEnd(12)}${listed(times)}; ${more}${verdict}`);
+  console.log(`${title.padEnd(12)}${listed(times)}${more}${verdict}`);
   if (verdict) process.exitCode = 1;
 }
 
 function reportAll(rounds) {
   const each = (figure) => rounds.map(figure);
-  const ready = `ready for commands after ${listed(each((it) => it.ready))}`;
+  const ready = `; ready for commands after ${listed(each((it) => it.ready))}`;
   report(
     'Activation',
     each((it) => it.activation),
     ACTIVATION_MS,
     ready,
   );
-  console.log('The longest gap of each round, less the time in which the machine gave the thread no core:');
+  console.log('The longest stall of each round, by the clock:');
   for (const step of Object.keys(rounds[0].gaps)) {
-    const [wall, cpu] = ['wall', 'cpu'].map((key) => listed(each((it) => it.gaps[step][key])));
+    // The code is loaded in one go, so that stall has the limit of activation.
     report(
       step,
-      each((it) => it.gaps[step].own),
-      STALL_MS,
-      `by the clock ${wall}; CPU ${cpu}`,
+      each((it) => it.gaps[step]),
+      step === 'Loading' ? ACTIVATION_MS : STALL_MS,
     );
   }
 }

@@ -8,33 +8,13 @@ import * as vscode from 'vscode';
 const { executeCommand } = vscode.commands;
 const TICK_MS = 2;
 
-/** Before Node 22.19 there is only the figure for all threads. */
-function cpuNow() {
-  const { user, system } = process.threadCpuUsage?.() ?? process.cpuUsage();
-  return (user + system) / 1000;
-}
-
-/** How long this thread has waited for a core, and how long a virtual machine's host has paused each core. */
-function waitsNow() {
-  if (process.platform !== 'linux') return { queued: 0, stolen: [0] };
-  const cores = readFileSync('/proc/stat', 'utf8').match(/^cpu\d.*/gm);
-  return {
-    queued: Number(readFileSync('/proc/thread-self/schedstat', 'utf8').split(' ')[1]) / 1e6,
-    stolen: cores.map((line) => Number(line.split(' ')[8]) * 10),
-  };
-}
-
-let gaps = [];
+let longestGap = 0;
 
 function meter() {
-  const look = () => ({ wall: performance.now(), cpu: cpuNow(), ...waitsNow() });
-  let then = look();
+  let then = performance.now();
   setInterval(() => {
-    const now = look();
-    const wall = now.wall - then.wall;
-    // Any core counts, since the thread moves, and garbage collection waits for its helpers.
-    const stolen = Math.max(...now.stolen.map((time, core) => time - then.stolen[core]));
-    gaps.push({ wall, own: wall - stolen - (now.queued - then.queued), cpu: now.cpu - then.cpu });
+    const now = performance.now();
+    longestGap = Math.max(longestGap, now - then);
     then = now;
   }, TICK_MS);
 }
@@ -61,12 +41,11 @@ const steps = {
     while ([...shown.values()].reduce((sum, it) => sum + it, 0) !== count) await sleep(100);
   },
   closeEditors: () => executeCommand('workbench.action.closeAllEditors'),
-  /** The gaps between the timer's ticks since this step was last taken. */
+  /** The longest gap between the timer's ticks since this step was last taken. */
   async gaps() {
     await sleep(10 * TICK_MS);
-    const longest = (key) => gaps.reduce((most, gap) => Math.max(most, gap[key]), 0);
-    const found = { wall: longest('wall'), own: longest('own'), cpu: longest('cpu') };
-    gaps = [];
+    const found = longestGap;
+    longestGap = 0;
     return found;
   },
   async startProfile() {

@@ -1,19 +1,67 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
+import { announceRuns } from './notifications';
+import { registerCommands } from './commands';
+import { registerCompletion } from './plans/completion';
+import { continueExample } from './commands/example';
+import { FindingsPanel } from './findings';
+import type { FollowedRun } from './workspace/followed-run';
+import { registerGraph } from './graph/panel';
+import { registerMcp } from './mcp';
+import { showError } from './messages';
+import { registerPlanLenses } from './plans/plan-lenses';
+import { PlanProblems } from './plans/plan-problems';
+import { createPlansView } from './sidebar/plans-view';
+import { Previews } from './documents/previews';
+import { RevisionFiles, SCHEME } from './documents/revisions';
+import { createDecisionsView } from './sidebar/decisions-view';
+import { createRunsView } from './sidebar/runs-view';
+import { createToolsView } from './sidebar/tools-view';
+import { hidePooledWorktrees } from './workspace/source-control';
+import { createStatusBar } from './status-bar';
+import { ScopeThreads } from './documents/scope-threads';
+import { Transcripts } from './documents/transcripts';
+import { Workspace } from './workspace/workspace';
 
-/** From the build: the files that ./features is made of, each after those that it needs. */
-declare const FEATURE_PARTS: string[];
-
-/**
- * Loads the code a part at a time, since all of it at once would stall every other extension. VS Code holds back
- * commands and views until this settles. There is nothing to deactivate: runs belong to their runners.
- */
-export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  for (const part of FEATURE_PARTS) {
-    await nextTurn();
-    await import(part);
-  }
-  const { registerFeatures } = await import('./features');
-  await nextTurn();
-  registerFeatures(context);
+/** Returns at once, and reads the open folders afterwards. There is nothing to deactivate: runs have their own processes. */
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel('Shardyard', { log: true });
+  const workspace = new Workspace(log);
+  const previews = new Previews();
+  const startRunner = (followed: FollowedRun) => {
+    followed
+      .startRunner(context.asAbsolutePath('dist/cli.js'))
+      .catch((error: unknown) => showError(error, log, followed.run.repo.workTree));
+    workspace.refresh(true);
+  };
+  const host = { workspace, previews, startRunner };
+  const findings = new FindingsPanel(host);
+  const scopeThreads = new ScopeThreads(workspace);
+  context.subscriptions.push(
+    log,
+    workspace,
+    findings,
+    previews,
+    scopeThreads,
+    new Transcripts(workspace),
+    vscode.workspace.registerFileSystemProvider(SCHEME, new RevisionFiles(workspace), {
+      isReadonly: new vscode.MarkdownString(
+        'This is the file as it was in a Shardyard run, not the one in your checkout.',
+      ),
+      isCaseSensitive: true,
+    }),
+    createPlansView(workspace),
+    createRunsView(workspace, (run) => findings.select(run)),
+    createDecisionsView(workspace),
+    createToolsView(workspace),
+    createStatusBar(workspace),
+    continueExample(workspace),
+    hidePooledWorktrees(workspace),
+    new PlanProblems(workspace),
+    registerPlanLenses(workspace),
+    registerCompletion(workspace),
+    announceRuns(workspace),
+    registerMcp(context, workspace),
+    registerGraph(host, context.extensionUri),
+    ...registerCommands(host, scopeThreads, context),
+  );
 }

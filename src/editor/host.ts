@@ -6,6 +6,6 @@ import type { Workspace } from './workspace/workspace';
 export interface Host {
   workspace: Workspace;
   previews: Previews;
-  /** Has a detached runner take the run further. It does nothing if one is already at work. */
+  /** Starts a detached runner, unless the run already has one. */
   startRunner: (run: FollowedRun) => void;
 }

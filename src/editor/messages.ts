@@ -29,13 +29,13 @@ export const askInDialog = <T extends string>(title: string, lines: string[], ..
 export const withProgress = <T>(work: () => Promise<T>): Thenable<T> =>
   vscode.window.withProgress({ location: { viewId: 'shardyard.runs' } }, work);
 
-export function logFault(error: unknown, log: vscode.LogOutputChannel): void {
+export function logError(error: unknown, log: vscode.LogOutputChannel): void {
   log.error(printable(messageOf(error)));
 }
 
 /** Says what went wrong, and offers to open the line that it is about, in the repository at `root`. */
-export async function showFault(error: unknown, log: vscode.LogOutputChannel, root?: string): Promise<void> {
-  logFault(error, log);
+export async function showError(error: unknown, log: vscode.LogOutputChannel, root?: string): Promise<void> {
+  logError(error, log);
   if (error instanceof Untrusted) {
     if (await warn(error.message, 'Manage Workspace Trust'))
       await vscode.commands.executeCommand('workbench.trust.manage');

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { count, oneLine } from '../base/text';
-import { decisionsIn } from './workspace/inbox';
-import { facts } from './workspace/run-facts';
+import { decisionsIn, facts } from './workspace/run-facts';
 import { setting } from './settings';
 import type { Workspace } from './workspace/workspace';
 

@@ -56,7 +56,7 @@ describeClicks('the sidebar', () => {
     const raised = ui.row('Decisions', /^a raised.*no such table/);
     await raised.click();
     await editor.page.locator('.view-line', { hasText: 'Its agent says' }).waitFor();
-    await ui.toast('How should a go on?').waitFor();
+    await ui.toast('What should happen to a?').waitFor();
     await inBothThemes('escalation');
     await ui.act(raised, 'Retry with a note', ui.prompt('Retry a'));
     await ui.answer('Create the table.');
@@ -75,7 +75,7 @@ describeClicks('the sidebar', () => {
     await show(repo.dir);
     await ui.act(
       ui.row('Plans', /^demo/),
-      'Materialize',
+      'Create manifest',
       editor.page.getByRole('tab', { name: /^manifest\.yaml/ }),
     );
     await ui.act(ui.row('Runs', /not dispatched/), 'Dispatch run', ui.dialog);
@@ -119,7 +119,7 @@ describeClicks('the sidebar', () => {
     const problem = await ui.problem(/^Error: It leaks the key.* at line 2/).innerText();
     assert.ok(problem.includes('[Fix it](command:workbench.action.quit) <b>now</b> \\u001b[31m'), problem);
 
-    await ui.choose(ui.row('Runs', /^demo.*review blocks/), 'Continue run');
+    await ui.choose(ui.row('Runs', /^demo.*review blocks/), 'Continue run', ui.pick('Open findings'));
     await ui.pick('Open findings').click();
     await ui.dialog.getByText(/fix-1: Fix 1 finding/).waitFor();
     await ui.press(ui.dialog, 'Cancel');
@@ -179,10 +179,10 @@ describeClicks('the sidebar', () => {
     await ui.prompt('A new cap').waitFor({ state: 'hidden' });
     await ui.act(ui.row('Decisions', /charged \$1\.00/), 'Raise the cap', ui.prompt('A new cap'));
     await ui.answer('1');
-    await ui.prompt('Write more than $1.00').waitFor();
+    await ui.prompt('Enter more than $1.00').waitFor();
     await inBothThemes('budget');
     await editor.page.locator('.quick-input-box input').fill('5');
-    await ui.prompt('Write more than').waitFor({ state: 'hidden' });
+    await ui.prompt('Enter more than').waitFor({ state: 'hidden' });
     await editor.page.keyboard.press('Enter');
     assert.match(await ui.dialog.innerText(), /may spend \$5\.00[^]*b: Build b.*ANY FILE/);
     await ui.press(ui.dialog, 'Dispatch');

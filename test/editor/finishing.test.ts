@@ -42,10 +42,10 @@ describeClicks('finishing a run', () => {
     await ui.row('Runs', 'Pull request #1').waitFor();
 
     for (const [source, question, answer, job] of [
-      ['A sentence', 'What is the agent to do?', 'Add a comma.', /follow-up-1: Add a comma/],
+      ['A sentence', 'What should the agent do?', 'Add a comma.', /follow-up-1: Add a comma/],
       ['A plan', SECOND, 'more', /follow-up-1-task-1: Wave/],
     ]) {
-      await ui.choose(run(), 'Continue run');
+      await ui.choose(run(), 'Continue run', ui.pick(source));
       await ui.pick(source).click();
       await ui.prompt(question).waitFor();
       await ui.answer(answer);
@@ -54,8 +54,7 @@ describeClicks('finishing a run', () => {
     }
 
     github.setCi('*', { checks: { 'spell check': 'failure' } });
-    await ui.choose(run(), 'Continue run');
-    await ui.pick('Failing CI').waitFor();
+    await ui.choose(run(), 'Continue run', ui.pick('Failing CI'));
     await inBothThemes('continue');
     await ui.pick('Failing CI').click();
     await ui.dialog.getByText(/follow-up-1: Make the failing CI checks pass/).waitFor();
@@ -77,8 +76,7 @@ describeClicks('finishing a run', () => {
     await ui.toast('Pull request #1 was updated').waitFor();
     assert.equal(github.git('show', `shardyard/${id}:a.txt`), 'hello and goodbye');
 
-    await ui.choose(run(), 'Apply as…');
-    await ui.pick('Squash').waitFor();
+    await ui.choose(run(), 'Apply as…', ui.pick('Squash'));
     await inBothThemes('apply-as');
     await ui.pick('Squash').click();
     await ui.press(ui.toast(`Squashed shardyard/${id} into main.`), 'Tick Finished Tasks');
@@ -97,8 +95,7 @@ describeClicks('finishing a run', () => {
     await ui.toast(/Run .*review-topic/).waitFor();
 
     repo.git('remote', 'remove', 'origin');
-    await ui.choose(run(), 'Create pull request');
-    await ui.toast('Nothing was pushed. There is no remote').waitFor();
+    await ui.choose(run(), 'Create pull request', ui.toast('Nothing was pushed. There is no remote'));
     await editor.page.locator('.multiDiffEditor .view-line', { hasText: 'goodbye' }).waitFor();
     await editor.page.getByRole('tab', { name: /^Pull request of/ }).waitFor();
     await inBothThemes('local-pull-request');

@@ -25,15 +25,15 @@ describe('a finding as the editor shows it', () => {
     }
   });
 
-  it('gives each vote a voice, and names as source only those who stand behind it', () => {
+  it('gives each vote an opinion, and names as source only those who stand behind it', () => {
     const votes = [
       { vendor: 'b', upheld: true, reason: 'It does.' },
       { vendor: 'c', upheld: false, reason: 'It is closed below.' },
     ];
-    const { source, voices } = noteOf(finding({ votes }));
+    const { source, opinions } = noteOf(finding({ votes }));
     assert.equal(source, 'a, b');
     assert.deepEqual(
-      voices.map(({ name, stance, wants, words }) => `${name} ${stance} (${wants}): ${words}`),
+      opinions.map(({ name, stance, wants, words }) => `${name} ${stance} (${wants}): ${words}`),
       [
         'a wants a fix (fix): It leaks.',
         'b upholds it (fix): It does.',

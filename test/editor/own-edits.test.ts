@@ -19,10 +19,10 @@ describeClicks("the user's own clicks and edits", () => {
       .getByRole('button', { name: 'Approve this file' })
       .boundingBox();
     const { mouse } = editor.page;
-    await mouse.click(x + width / 2, y + height / 2);
-    await editor.page.waitForTimeout(300);
+    await mouse.move(x + width / 2, y + height / 2);
+    await Promise.all([mouse.click(x + width / 2, y + height / 2), editor.page.waitForTimeout(300)]);
     await mouse.click(x + width / 2 + 1, y + height / 2);
-    await ui.status('took that for a double click').waitFor();
+    await ui.status('second half of a double click').waitFor();
     await row.waitFor({ state: 'detached' });
 
     await ui.press(question, 'Drop');

@@ -68,14 +68,22 @@ export function describeClicks(title, tests, options) {
   });
 }
 
-/** Makes `folders` the only projects of the window, with the sidebar open and nothing left of the last test. */
+/** VS Code misses a write to the workspace file while it reads that file, or before it watches it. */
+async function swapFolders(folders, state) {
+  workspace.hold(...folders);
+  const again = setInterval(() => workspace.hold(...folders), 2000);
+  const noRepository = ui.pane('Plans').getByText('Shardyard works in a git repository.');
+  await noRepository.waitFor({ state }).finally(() => clearInterval(again));
+}
+
+/** Makes `folders`, which lie in repositories, the only projects of the window, with the sidebar open and nothing left of the last test. */
 export async function show(...folders) {
   if (workspace) {
-    workspace.hold();
-    await ui.pane('Plans').getByText('Shardyard works in a git repository.').waitFor();
+    await ui.openSidebar();
+    await swapFolders([], 'visible');
     await ui.resetSidebar();
     await editor.tidy();
-    workspace.hold(...folders);
+    if (folders.length > 0) await swapFolders(folders, 'hidden');
   } else {
     workspace = workspaceFile();
     workspace.hold(...folders);

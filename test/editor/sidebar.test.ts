@@ -76,7 +76,7 @@ describeClicks('steering a run', () => {
     await line('Later words').waitFor();
     await ui.act(ui.row('Runs', /^b:/), 'Pause job', ui.row('Runs', /^b:.*pending, paused/));
     await cli;
-    await ui.choose(ui.row('Runs', /^b:/), 'Take over');
+    await ui.choose(ui.row('Runs', /^b:/), 'Take over', ui.prompt('Work on b yourself'));
     await ui.prompt('Work on b yourself').getByText('In a terminal').click();
     await ui.row('Runs', /^b:.*taken over by you/).waitFor();
     await page.locator('.terminal-wrapper .xterm-rows', { hasText: /[#$]\s*$/ }).waitFor();
@@ -89,10 +89,12 @@ describeClicks('steering a run', () => {
 
     await repo.signalled('c works');
     await ui.act(ui.row('Runs', /^demo/), 'Pause run', ui.row('Runs', /^demo.*pausing/));
-    await ui.choose(ui.row('Runs', /^c:/), 'Cancel job');
-    await ui.status('Shardyard: paused').waitFor();
-    await ui.choose(ui.row('Runs', /^demo/), 'Retry failed and cancelled jobs');
-    await ui.row('Runs', /^c:.*pending, paused/).waitFor();
+    await ui.choose(ui.row('Runs', /^c:/), 'Cancel job', ui.status('Shardyard: paused'));
+    await ui.choose(
+      ui.row('Runs', /^demo/),
+      'Retry failed and cancelled jobs',
+      ui.row('Runs', /^c:.*pending, paused/),
+    );
     await ui.act(ui.row('Runs', /^demo.*paused/), 'Resume run', ui.row('Runs', /^demo, 3\/3, review blocks/));
     await ui.row('Runs', 'judge, No total is printed.').waitFor();
     // The cost appears when the runner has gone, which is the last redraw.

@@ -1,10 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
+import { until } from '../support/project';
 import { projectRoot } from '../support/scratch';
 
 const DECISIONS_TOP = 670;
-/** The extension takes two clicks that come closer together for a double click. */
-const BETWEEN_CLICKS_MS = 900;
+/** The extension ignores a click that reaches it within 600 ms of another, as the second half of a double click. */
+const BETWEEN_CLICKS_MS = 650;
 
 /** The parts of the workbench that click tests use, found as a user finds them: by their words. */
 export function workbench(page) {
@@ -14,11 +15,28 @@ export function workbench(page) {
   const toast = (text) => page.locator('.notifications-toasts .notification-toast', { hasText: text });
   const dialog = page.locator('.monaco-dialog-box');
   let widenedBy = 0;
-  let lastClick = 0;
+  /** When the last click had surely reached the extension. Undefined until the page shows an effect of it. */
+  let clickArrived = 0;
+  /** Call this once the target is there, which shows that the click before has arrived. */
   async function unhurried(click) {
-    await page.waitForTimeout(Math.max(0, lastClick + BETWEEN_CLICKS_MS - Date.now()));
+    clickArrived ??= Date.now();
+    await page.waitForTimeout(Math.max(0, clickArrived + BETWEEN_CLICKS_MS - Date.now()));
     await click();
-    lastClick = Date.now();
+    clickArrived = undefined;
+  }
+  /** VS Code gives a command no argument while it redraws the row's parent. The command then asks for one. */
+  async function onRow(item, action, outcome, click) {
+    const question = page.locator('.quick-input-title:visible', { hasText: /^Which (job|run|plan|file)\?/ });
+    for (let tries = 0; tries < 3; tries++) {
+      await item.waitFor();
+      await unhurried(click);
+      await outcome.or(question).first().waitFor();
+      clickArrived = Date.now();
+      if (!(await question.isVisible())) return;
+      await page.keyboard.press('Escape');
+      await question.waitFor({ state: 'hidden' });
+    }
+    throw new Error(`"${action}" never got its row.`);
   }
   async function dragSidebar(pixels) {
     const { x, y, width, height } = await page.locator('.part.sidebar').boundingBox();
@@ -69,32 +87,33 @@ export function workbench(page) {
         .click({ position: { x: 10, y: 10 } }),
     collapse: (item) => setExpanded(item, false),
     expand: (item) => setExpanded(item, true),
-    /**
-     * Clicks one of the buttons that a row shows under the pointer, and waits for `outcome`. If VS Code is
-     * redrawing the row's parent just then, it gives the command no argument, and the command asks for one.
-     */
-    async act(item, action, outcome) {
-      const question = page.locator('.quick-input-title:visible', { hasText: /^Which (job|run|plan)\?/ });
-      for (let tries = 0; tries < 3; tries++) {
-        await unhurried(async () => {
-          await item.hover();
-          await item.getByRole('button', { name: action, exact: true }).click();
-        });
-        await outcome.or(question).first().waitFor();
-        if (!(await question.isVisible())) return;
-        await page.keyboard.press('Escape');
-        await question.waitFor({ state: 'hidden' });
-      }
-      throw new Error(`"${action}" never got its row.`);
-    },
-    /** Picks from a row's context menu. */
-    async choose(item, action) {
-      await unhurried(async () => {
-        await item.click({ button: 'right', position: { x: 80, y: 10 } });
-        await page.getByRole('menuitem', { name: action }).hover();
+    /** Clicks one of the buttons that a row shows under the pointer, and waits for `outcome`. */
+    act: (item, action, outcome) =>
+      onRow(item, action, outcome, async () => {
+        const button = item.getByRole('button', { name: action, exact: true });
+        // The row may move away from under the pointer.
+        await until(
+          () => item.hover().then(() => button.isVisible()),
+          () => `the button "${action}"`,
+        );
+        await button.click();
+      }),
+    /** Picks from a row's context menu, and waits for `outcome`. */
+    choose: (item, action, outcome) =>
+      onRow(item, action, outcome, async () => {
+        const entry = page.getByRole('menuitem', { name: action });
+        // An open menu does not learn of actions that the row gains.
+        await until(
+          async () => {
+            await item.click({ button: 'right', position: { x: 80, y: 10 } });
+            await page.locator('.monaco-menu').waitFor();
+            return (await entry.isVisible()) || page.keyboard.press('Escape');
+          },
+          () => `the menu entry "${action}"`,
+        );
+        await entry.hover();
         await page.keyboard.press('Enter');
-      });
-    },
+      }),
     pick: (text) => page.locator('.quick-input-list .monaco-list-row', { hasText: text }),
     status: (text) => page.locator('.part.statusbar').getByText(text),
     prompt: (title) => page.locator('.quick-input-widget:visible', { hasText: title }),
@@ -102,7 +121,14 @@ export function workbench(page) {
       await page.locator('.quick-input-box input').fill(text);
       await page.keyboard.press('Enter');
     },
-    press: (place, name) => unhurried(() => place.getByRole('button', { name, exact: true }).click()),
+    async press(place, name) {
+      const button = place.getByRole('button', { name, exact: true });
+      const isModal = await button.evaluate((it) => !!it.closest('.monaco-dialog-box, .quick-input-widget'));
+      if (!isModal) return unhurried(() => button.click());
+      // An answer to a question starts no command, so it cannot be half of a double click.
+      clickArrived ??= Date.now();
+      await button.click();
+    },
     async screenshot(name) {
       const folder = path.join(projectRoot, '.cache/screenshots');
       mkdirSync(folder, { recursive: true });

@@ -5,6 +5,7 @@ import { installVsix, startCodeServer } from '../../scripts/code-server.mjs';
 import { chromiumPath, codeServerProgram } from '../../scripts/tools.mjs';
 import { writeVsix } from '../../scripts/vsix.mjs';
 import { bareEnvironment } from './programs';
+import { until } from './project';
 import { scratchFolder, writeFiles } from './scratch';
 
 const QUIET_WORKBENCH = {
@@ -97,6 +98,7 @@ export async function launchEditor({
     // Otherwise the server compresses the whole workbench for each load.
     extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
   });
+  page.setDefaultTimeout(60_000);
   let server = await startCodeServer(state, options).catch(async (error) => {
     await browser.close();
     throw error;
@@ -153,9 +155,23 @@ export async function launchEditor({
     },
     /** Closes every editor, notification and list, and the panel. */
     async tidy() {
-      await page.keyboard.press(TIDY.key);
       const left = '.editor-group-container .tab, .notification-toast, .quick-input-widget, .part.panel';
-      await page.locator(left).filter({ visible: true }).first().waitFor({ state: 'hidden' });
+      // A notification may arrive just after the others were closed.
+      await until(
+        async () => {
+          await page.keyboard.press(TIDY.key);
+          const gone = page
+            .locator(left)
+            .filter({ visible: true })
+            .first()
+            .waitFor({ state: 'hidden', timeout: 2000 });
+          return gone.then(
+            () => true,
+            () => false,
+          );
+        },
+        () => 'an empty workbench',
+      );
     },
     async close() {
       await server?.stop();

@@ -15,14 +15,14 @@ import {
 } from '../../run/engine';
 import { nameOf, requireState, type Run } from '../../run';
 import type { Host } from '../host';
-import { askInDialog, inert, inform, showFault, warn, withProgress } from '../messages';
+import { askInDialog, inert, inform, showError, warn, withProgress } from '../messages';
 import type { Project } from '../workspace/project';
 import { setting } from '../settings';
 import type { RunSubject } from './subjects';
-import { saveIfEdited, unsavedFiles } from './unsaved';
+import { saveIfEdited, unsavedFiles } from './unsaved-files';
 
 const OUTPUT_LINES = 12;
-/** A notification would cut off more. */
+/** The longest text that a notification shows whole. */
 const NOTE_CHARS = 600;
 
 const MODES: Record<ApplyMode, { label: string; detail: string; verb: string }> = {
@@ -39,7 +39,7 @@ export async function applyAs(host: Host, subject: RunSubject): Promise<void> {
   const usual = setting('applyMode');
   const items = APPLY_MODES.map((mode) => {
     const { label, detail } = MODES[mode];
-    return { mode, label, detail, description: mode === usual ? 'what Apply does' : undefined };
+    return { mode, label, detail, description: mode === usual ? 'the default' : undefined };
   });
   const chosen = await vscode.window.showQuickPick(items, {
     title: inert(`Apply ${subject.followed.run.id} as`),
@@ -64,7 +64,7 @@ export async function apply(
   const fits = notes.join(' ').length <= NOTE_CHARS;
   if (!fits) void askInDialog(done, notes.map(oneLine));
   offerTicks(project, run, [done, ...(fits ? notes : [])].join(' ')).catch((error: unknown) =>
-    showFault(error, workspace.log, run.repo.workTree),
+    showError(error, workspace.log, run.repo.workTree),
   );
 }
 
@@ -110,8 +110,8 @@ async function askForOverride({ blockers, output }: NotReady): Promise<string | 
   const lines = [...blockers.map(oneLine), ...output.split('\n').filter(Boolean).slice(-OUTPUT_LINES)];
   if (!(await askInDialog('This run is not ready to apply.', lines, 'Override…'))) return undefined;
   return vscode.window.showInputBox({
-    title: 'Apply all the same',
-    prompt: "Why? Your reason goes on the run's record.",
+    title: 'Apply anyway',
+    prompt: "Why apply it anyway? Your reason is saved in the run's record.",
     ignoreFocusOut: true,
     validateInput: (reason) => (reason.trim() ? undefined : 'Give a reason.'),
   });

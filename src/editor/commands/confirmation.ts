@@ -13,7 +13,7 @@ export type Confirmation =
   | { dispatch: true; commitFirst: boolean; unattended: boolean }
   | { dispatch: false; only?: string[]; continues?: string };
 
-/** A fix or a delegated job runs whatever is chosen. */
+/** The jobs that the user may leave out. Fixes and delegated jobs always run. */
 export const choosable = ({ jobs }: Proposal): string[] =>
   jobs.flatMap((job) => (isAdded(job) ? [] : job.id));
 
@@ -97,7 +97,7 @@ async function chooseJobs(proposal: Proposal, all: Proposal): Promise<string[] |
     detail: inert(describeScope(scope)),
     picked: proposal.jobs.some((job) => job.id === id),
   }));
-  const title = 'Jobs to run. Those they need run too.';
+  const title = 'Choose the jobs to run. The jobs that they depend on run too.';
   const chosen = await vscode.window.showQuickPick(items, { title, canPickMany: true, ignoreFocusOut: true });
   return chosen?.length ? chosen.map((item) => item.id) : undefined;
 }

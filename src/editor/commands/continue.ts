@@ -5,11 +5,11 @@ import { isFixable, requireState, type DispatchedState } from '../../run';
 import { start } from './dispatch';
 import type { Host } from '../host';
 import { inert } from '../messages';
-import { labelOfPlan } from '../plans/label';
+import { labelOfPlan } from '../plans/plan-label';
 import type { Project } from '../workspace/project';
 import { existingSignIn } from '../sign-in';
 import type { RunSubject } from './subjects';
-import { saveIfEdited } from './unsaved';
+import { saveIfEdited } from './unsaved-files';
 
 /** Adds jobs to the run's branch. Gives the run's id, or undefined when the user backs out. */
 export async function continueRun(
@@ -18,7 +18,7 @@ export async function continueRun(
 ): Promise<string | undefined> {
   const { repo, id } = followed.run;
   const state = requireState(followed.run);
-  // Before the user has written anything.
+  // Refuse first, so that the user types nothing in vain.
   const refusal = await whyNotContinued(repo, state);
   if (refusal) throw new Refusal(`Run ${id} cannot be continued: ${refusal}`);
   const followUp = await askForFollowUp(project, state);
@@ -32,30 +32,30 @@ export async function continueRun(
 async function askForFollowUp(project: Project, state: DispatchedState): Promise<FollowUp | undefined> {
   const title = inert(`Continue ${state.id}`);
   const sources = [
-    { label: 'A sentence', description: 'Say what an agent is to do', ask: () => askForTask(title) },
+    { label: 'A sentence', description: 'Describe a task for an agent', ask: () => askForTask(title) },
     { label: 'A plan', description: 'Add its tasks', ask: () => askForPlan(title, project, state) },
     state.spec.ci &&
       state.pushed && {
         label: 'Failing CI',
-        description: 'Mend the checks that fail',
+        description: 'Fix the checks that fail',
         ask: () => 'ci' as const,
       },
     isFixable(state) && {
       label: 'Open findings',
-      description: 'Fix those that block Apply, and failing tests',
+      description: 'Fix failing tests and the findings that block Apply',
       ask: () => 'findings' as const,
     },
   ].filter((it) => !!it);
-  const placeHolder = 'The new jobs land on the same branch';
+  const placeHolder = 'What should be added to this run?';
   return (await vscode.window.showQuickPick(sources, { title, placeHolder }))?.ask();
 }
 
 async function askForTask(title: string): Promise<FollowUp | undefined> {
   const task = await vscode.window.showInputBox({
     title,
-    prompt: "What is the agent to do? It may write whatever the run's jobs could.",
+    prompt: "What should the agent do? It may change the same files as the run's jobs.",
     ignoreFocusOut: true,
-    validateInput: (text) => (text.trim() ? undefined : 'Say what the agent is to do.'),
+    validateInput: (text) => (text.trim() ? undefined : 'Describe the task.'),
   });
   return task ? { task } : undefined;
 }

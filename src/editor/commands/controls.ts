@@ -1,15 +1,14 @@
 import * as vscode from 'vscode';
 import { SetupError } from '../../base/errors';
-import { cancelRun, handBack, takeOver } from '../../run/engine';
-import { requireState, submit } from '../../run';
-import { carryOn } from './dispatch';
+import { cancelRun, handBack, takeOver, editedWork } from '../../run/engine';
+import { requireState, submit, jobState } from '../../run';
+import { startIfConfirmed } from './dispatch';
 import type { Host } from '../host';
-import { mentionLeftEdits } from './left-edits';
 import { inert, inform, warn, withProgress } from '../messages';
 import { setting } from '../settings';
 import type { JobSubject, RunSubject } from './subjects';
 import { retriableJobs } from '../sidebar/traits';
-import { saveWorktrees } from './unsaved';
+import { saveWorktrees } from './unsaved-files';
 
 /* Stopping and starting a run or, when the subject has one, a job. */
 
@@ -30,7 +29,7 @@ export async function cancel({ workspace }: Host, { followed: { run } }: RunSubj
 export async function unpause(host: Host, subject: RunSubject): Promise<void> {
   await saveWorktrees(subject.followed, subject.job);
   await submit(subject.followed.run, { choice: 'unpause', job: subject.job });
-  await carryOn(host, subject);
+  await startIfConfirmed(host, subject);
   await mentionLeftEdits(subject);
 }
 
@@ -42,7 +41,7 @@ export async function retryRun(host: Host, subject: RunSubject): Promise<void> {
   await withProgress(async () => {
     for (const job of jobs) await submit(run, { choice: 'retry', job });
   });
-  await carryOn(host, subject);
+  await startIfConfirmed(host, subject);
 }
 
 /** The question comes first, so that backing out leaves the agent at work. */
@@ -83,5 +82,19 @@ export async function handBackJob(host: Host, subject: JobSubject): Promise<void
   const { followed, job } = subject;
   await saveWorktrees(followed, job);
   await withProgress(() => handBack(followed.run, job));
-  await carryOn(host, subject);
+  await startIfConfirmed(host, subject);
+}
+
+/** After a decision that does not restart the job, says where the user's edits are and how to bring them in. */
+export async function mentionLeftEdits({ followed: { run }, job }: RunSubject): Promise<void> {
+  if (job === undefined) return;
+  const progress = jobState(requireState(run), job);
+  const { status, halt, worktree } = progress;
+  if (!worktree || (!halt && ['pending', 'running'].includes(status))) return;
+  if (!(await editedWork(run, job, progress))?.paths.length) return;
+  const advice =
+    status === 'skipped' || status === 'done'
+      ? 'They are not part of the run.'
+      : 'Click "Hand back" to have them checked and added to the run. If the agent continues, it starts from them.';
+  void inform(`Job ${job} is ${status}, and your edits are still in ${worktree.folder}. ${advice}`);
 }

@@ -3,16 +3,16 @@ import { SetupError } from '../../base/errors';
 import { listSome, printable } from '../../base/text';
 import { hasRule } from '../../gates/content/hold';
 import { describeBlock, isHeld, jobState, requireState, submit, type Choice, type JobState } from '../../run';
-import { carryOn, resumeRun } from './dispatch';
-import { isSecondClick } from './double-click';
+import { startIfConfirmed, resumeRun } from './dispatch';
+import { isSecondClick } from './handlers';
 import type { Host } from '../host';
-import { mentionLeftEdits } from './left-edits';
+import { mentionLeftEdits } from './controls';
 import { askInDialog, inert, warn } from '../messages';
 import { wrapped } from '../documents/previews';
 import { showDiff } from '../documents/revisions';
-import { titleOfStrays, type ViolationThreads } from '../documents/violation-threads';
+import { titleOfScopeDiff, type ScopeThreads } from '../documents/scope-threads';
 import type { JobSubject, RunSubject } from './subjects';
-import { saveWorktrees } from './unsaved';
+import { saveWorktrees } from './unsaved-files';
 
 export async function decide(host: Host, subject: JobSubject, choice: Choice): Promise<void> {
   const { followed, job, tree, path } = subject;
@@ -28,15 +28,15 @@ export async function decide(host: Host, subject: JobSubject, choice: Choice): P
   const paths = path === undefined ? undefined : [path];
   await saveWorktrees(followed, job);
   await submit(followed.run, { choice, job, tree, paths, note: note.trim() || undefined });
-  await carryOn(host, subject);
+  await startIfConfirmed(host, subject);
   await mentionLeftEdits(subject);
 }
 
-/** Shows the diff of the stray files, or why the agent asks for more, and binds the decision to what was shown. */
+/** Shows the out-of-scope changes, or the agent's request for more scope. The decision applies only to what was shown. */
 export async function reviewViolation(
   host: Host,
   subject: JobSubject,
-  strays: ViolationThreads,
+  scopeThreads: ScopeThreads,
 ): Promise<void> {
   const { followed, job } = subject;
   const progress = jobState(requireState(followed.run), job);
@@ -47,15 +47,15 @@ export async function reviewViolation(
   const paths = violations.map((it) => it.path);
   const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
   if (asked.length > 0)
-    await showWords(host, `Request of ${job}`, [`${job} asks to write:`, ...asked], progress);
+    await showAgentMessage(host, `Request of ${job}`, [`${job} asks to write:`, ...asked], progress);
   const wrote = work && asked.length < paths.length;
   // No diff can show a file that is too large to push.
   const written = violations.filter((it) => it.change !== 'requested' && !hasRule(it, 'size'));
   if (wrote && written.length > 0) {
-    await strays.show({ ...subject, tree }, work.base, written);
+    await scopeThreads.show({ ...subject, tree }, work.base, written);
     await showDiff(
       followed.run.repo,
-      titleOfStrays(job),
+      titleOfScopeDiff(job),
       work.base,
       tree,
       written.map((it) => it.path),
@@ -65,7 +65,9 @@ export async function reviewViolation(
   const question = isHeld(violations)
     ? `${job} ${describeBlock(progress)}.`
     : `May ${job} change ${listSome(paths, 3)}?`;
-  const meaning = wrote ? 'Drop keeps the rest of its work' : 'Deny lets it go on without';
+  const meaning = wrote
+    ? 'Drop undoes these changes and keeps the rest of its work'
+    : 'Deny makes it continue without these files';
   await askAndDecide(host, { ...subject, tree }, `${question} ${meaning}, and Reject fails the job.`, {
     Approve: 'approve',
     [wrote ? 'Drop' : 'Deny']: 'drop',
@@ -76,8 +78,8 @@ export async function reviewViolation(
 
 async function reviewEscalation(host: Host, subject: JobSubject, progress: JobState): Promise<void> {
   const { job } = subject;
-  await showWords(host, `Escalation of ${job}`, [`${job} ${describeBlock(progress)}`], progress);
-  await askAndDecide(host, subject, `How should ${job} go on?`, {
+  await showAgentMessage(host, `Escalation of ${job}`, [`${job} ${describeBlock(progress)}`], progress);
+  await askAndDecide(host, subject, `What should happen to ${job}?`, {
     'Retry with a Note': 'retry',
     Skip: 'skip',
     Reject: 'reject',
@@ -85,7 +87,7 @@ async function reviewEscalation(host: Host, subject: JobSubject, progress: JobSt
 }
 
 /** Opens what the job's agent last said, below `heading`. */
-async function showWords({ previews }: Host, name: string, heading: string[], { attempts }: JobState) {
+async function showAgentMessage({ previews }: Host, name: string, heading: string[], { attempts }: JobState) {
   const words = attempts.at(-1)?.result?.summary ?? '';
   const text = printable(wrapped([...heading, '', 'Its agent says:', ...words.split('\n')]));
   await vscode.window.showTextDocument(previews.add(name, text), { preview: false });
@@ -127,7 +129,7 @@ function changesSince(job: string, asked: JobState, now: JobState): string | und
     .join(' ');
 }
 
-/** With no findings named, it is for all that blocks Apply. */
+/** Asks for a fix of the named findings or, with none named, of everything that blocks Apply. */
 export async function requestFix(
   host: Host,
   subject: RunSubject,
@@ -135,9 +137,9 @@ export async function requestFix(
 ): Promise<void> {
   const { run } = subject.followed;
   const { cancelled } = requireState(run);
-  const cost = ['A fix dispatches it again, and its cancelled jobs go on too.'];
+  const cost = ['A fix restarts the run, including its cancelled jobs.'];
   if (cancelled && !(await askInDialog(`Run ${run.id} is cancelled.`, cost, 'Dispatch and Fix'))) return;
   await submit(run, { choice: 'fix', ...wish });
   host.workspace.refresh();
-  await (cancelled ? resumeRun : carryOn)(host, subject);
+  await (cancelled ? resumeRun : startIfConfirmed)(host, subject);
 }

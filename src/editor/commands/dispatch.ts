@@ -19,9 +19,9 @@ import type { Host } from '../host';
 import { askInDialog, warn, withProgress } from '../messages';
 import type { Project } from '../workspace/project';
 import type { PlanSubject, RunSubject } from './subjects';
-import { saveIfEdited, saveWorktrees } from './unsaved';
+import { saveIfEdited, saveWorktrees } from './unsaved-files';
 
-/** It is asked again when the user chooses jobs. */
+/** Makes a proposal. It is called again when the user chooses jobs. */
 type Proposer = (choice: Pick<DispatchRequest, 'only'>) => Promise<Proposal>;
 
 function proposerOf({ repo }: Project, name: PlanName, request: DispatchRequest = {}): Proposer {
@@ -61,7 +61,12 @@ export async function dispatchNamed(
   if (!state) return start(host, project, proposer, proposal);
   const { live } = project.follow(run);
   const lines = [`${run.id}: ${describeRun(state, live)}.`, 'A new run pays for every job again.'];
-  const answer = await askInDialog('This plan already has a run.', lines, 'Go On With It', 'Start a New Run');
+  const answer = await askInDialog(
+    'This plan already has a run.',
+    lines,
+    'Resume That Run',
+    'Start a New Run',
+  );
   if (answer === 'Start a New Run') return start(host, project, proposerOf(project, name, { fresh: true }));
   return answer && start(host, project, proposer, proposal);
 }
@@ -71,8 +76,8 @@ export async function resumeRun(host: Host, { project, followed }: RunSubject): 
   return start(host, project, proposerOf(project, followed.run.id));
 }
 
-/** Has a decision acted on. Jobs whose commands the user has not confirmed yet go through the confirmation. */
-export async function carryOn(host: Host, subject: RunSubject): Promise<void> {
+/** Starts a runner to act on a decision, but asks first if there are jobs that the user has not confirmed. */
+export async function startIfConfirmed(host: Host, subject: RunSubject): Promise<void> {
   if (holdsJobs(requireState(subject.followed.run))) await resumeRun(host, subject);
   else host.startRunner(subject.followed);
 }
@@ -94,7 +99,7 @@ export async function raiseBudget(
       if (!amount) return `${AMOUNT_ADVICE}.`;
       const isNoMore = UNITS.some((unit) => (amount[unit] ?? Infinity) <= (current[unit] ?? 0));
       return isNoMore
-        ? `Write more than ${formatAmount(current)}. The cap includes what is spent.`
+        ? `Enter more than ${formatAmount(current)}. The cap includes what is already spent.`
         : undefined;
     },
   });

@@ -17,11 +17,11 @@ const MARKER = 'shardyard-example';
 export async function openExample(source: string): Promise<void> {
   const answer = await vscode.window.showInputBox({
     title: 'Run the example',
-    prompt: 'A new folder for it. Its agents are scripted, and need only Node.js on PATH.',
+    prompt: 'A new folder for the example. Its agents are scripted, and need only Node.js on PATH.',
     value: freeFolder(),
     ignoreFocusOut: true,
     validateInput(text) {
-      if (!path.isAbsolute(folderOf(text))) return 'Give the whole path.';
+      if (!path.isAbsolute(folderOf(text))) return 'Enter an absolute path.';
       return listFolder(folderOf(text)).length > 0
         ? 'That folder has files in it. Name a new one.'
         : undefined;

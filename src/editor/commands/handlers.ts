@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import { isSecondCall } from './double-click';
-import { showFault } from '../messages';
-import type { Subject } from '../sidebar/tree';
+import { showError } from '../messages';
+import type { Subject } from '../sidebar/row';
 import { requireTrust } from '../trust';
 import type { Workspace } from '../workspace/workspace';
 
@@ -15,7 +14,7 @@ export function plainCommand(
     try {
       return await act(args);
     } catch (error) {
-      void showFault(error, log);
+      void showError(error, log);
       return undefined;
     }
   });
@@ -24,7 +23,7 @@ export function plainCommand(
 /** The commands that change nothing, so that a click too many does no harm. */
 const ONLY_SHOW = ['openManifest', 'openReport', 'openTranscript', 'reviewViolation', 'showChanges'];
 
-/** For a command that starts a program, if only git. It does nothing when `find` gives no subject. */
+/** Registers a command that starts a program, even just git. It does nothing when `find` gives no subject. */
 export function trustedCommand<T extends Subject>(
   workspace: Workspace,
   name: string,
@@ -40,8 +39,33 @@ export function trustedCommand<T extends Subject>(
     try {
       return subject && (await act(subject));
     } catch (error) {
-      void showFault(error, workspace.log, subject?.project.repo.workTree);
+      void showError(error, workspace.log, subject?.project.repo.workTree);
       return undefined;
     }
   });
+}
+
+/** The longest double click under the usual desktop settings is 500 ms, and a remote window adds its own delay. */
+const DOUBLE_CLICK_MS = 600;
+const NOTE_MS = 3000;
+
+let lastClick = -Infinity;
+
+/**
+ * Notes a click on a button that acts, and says whether it is the second half of a double click. By then the row,
+ * thread or notification of the first may have gone, and the pointer is on another's button.
+ */
+export function isSecondClick(): boolean {
+  const now = performance.now();
+  const isSecond = now - lastClick < DOUBLE_CLICK_MS;
+  if (isSecond)
+    vscode.window.setStatusBarMessage('Shardyard ignored the second half of a double click.', NOTE_MS);
+  else lastClick = now;
+  return isSecond;
+}
+
+/** Only clicks count: they pass a row or thread, or nothing during a redraw. Programs pass ids or a URI. */
+function isSecondCall([argument]: unknown[]): boolean {
+  if (argument === undefined) return performance.now() - lastClick < DOUBLE_CLICK_MS && isSecondClick();
+  return typeof argument === 'object' && !(argument instanceof vscode.Uri) && isSecondClick();
 }

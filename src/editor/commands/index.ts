@@ -15,15 +15,15 @@ import { refinePlan } from './refine';
 import { openReport, reviewChanges } from './review';
 import { configure } from '../sidebar/tools-view';
 import { dispatchSkeleton } from './skeleton';
-import type { ViolationThreads } from '../documents/violation-threads';
-import { disputeFrom, folderFrom, jobFrom, planFrom, projectFrom, runFrom, strayFrom } from './subjects';
+import type { ScopeThreads } from '../documents/scope-threads';
+import { disputeFrom, folderFrom, jobFrom, planFrom, projectFrom, runFrom, pathFrom } from './subjects';
 import { openTranscript } from '../documents/transcripts';
-import type { Subject } from '../sidebar/tree';
+import type { Subject } from '../sidebar/row';
 import type { Workspace } from '../workspace/workspace';
 
 export function registerCommands(
   host: Host,
-  strays: ViolationThreads,
+  scopeThreads: ScopeThreads,
   context: vscode.ExtensionContext,
 ): vscode.Disposable[] {
   const { workspace } = host;
@@ -77,12 +77,14 @@ export function registerCommands(
     command('handBack', jobFrom, 'handBack', handBackJob),
     command('openTranscript', jobFrom, 'called', (_, subject) => openTranscript(subject)),
 
-    command('reviewViolation', jobFrom, 'reject', (_, subject) => reviewViolation(host, subject, strays)),
+    command('reviewViolation', jobFrom, 'reject', (_, subject) =>
+      reviewViolation(host, subject, scopeThreads),
+    ),
     ...CHOICES.map((choice) =>
       command(choice, jobFrom, choice, (_, subject) => decide(host, subject, choice)),
     ),
     ...(['approve', 'drop'] as const).map((choice) =>
-      command(`${choice}Path`, strayFrom, choice, (_, subject) => decide(host, subject, choice)),
+      command(`${choice}Path`, pathFrom, choice, (_, subject) => decide(host, subject, choice)),
     ),
     command('settleDisagreement', disputeFrom, 'disputed', (_, { followed, finding }) =>
       executeCommand('shardyard.takeSide', followed.run.id, finding, followed.run.repo.workTree),

@@ -6,9 +6,9 @@ import type { Host } from '../host';
 import { inert, inform, openAt } from '../messages';
 import { askWhileReading, wrapped } from '../documents/previews';
 import type { PlanSubject } from './subjects';
-import { saveIfEdited } from './unsaved';
+import { saveIfEdited } from './unsaved-files';
 
-/** Gives the id of the run, which is materialized whatever becomes of the proposal. */
+/** Returns the run's id. Its manifest is written even if the proposal is discarded. */
 export async function refinePlan({ workspace, previews }: Host, { project, plan }: PlanSubject) {
   const { repo } = project;
   await saveIfEdited(project.fileOf(plan));

@@ -9,8 +9,8 @@ import type { Host } from '../host';
 import { inform, withProgress } from '../messages';
 import { openMarkdown } from '../documents/previews';
 import type { RunSubject } from './subjects';
-import type { Subject } from '../sidebar/tree';
-import { saveIfEdited } from './unsaved';
+import type { Subject } from '../sidebar/row';
+import { saveIfEdited } from './unsaved-files';
 
 /** Reviews the branch and its uncommitted changes. Gives the run's id, if there is one. */
 export async function reviewChanges(

@@ -8,7 +8,7 @@ import type { Host } from '../host';
 import { inert } from '../messages';
 import type { Project } from '../workspace/project';
 import type { FolderSubject } from './subjects';
-import { saveIfEdited } from './unsaved';
+import { saveIfEdited } from './unsaved-files';
 
 const INPUTS = [
   { key: 'summary', label: 'Summary', named: /^(task[-_ ]?)?summary\./i },

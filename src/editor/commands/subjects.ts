@@ -4,13 +4,12 @@ import { SetupError } from '../../base/errors';
 import { openRepository } from '../../git/repository';
 import { jobState, PLAN_FOLDERS } from '../../run';
 import type { FollowedRun } from '../workspace/followed-run';
-import { decisionsIn } from '../workspace/inbox';
+import { decisionsIn, facts } from '../workspace/run-facts';
 import { inert } from '../messages';
-import { labelOfPlan } from '../plans/label';
+import { labelOfPlan } from '../plans/plan-label';
 import type { Project } from '../workspace/project';
-import { facts } from '../workspace/run-facts';
 import { jobTraits, runTraits } from '../sidebar/traits';
-import type { Subject } from '../sidebar/tree';
+import type { Subject } from '../sidebar/row';
 import type { Workspace } from '../workspace/workspace';
 
 /* A command gets a sidebar row, a file, the ids of a run and job, or nothing; then the user is asked. */
@@ -118,7 +117,11 @@ export async function runFrom(
     const { followed } = it;
     return { subject: it, label: workspace.labelOf(followed), description: facts.text(followed) };
   });
-  return pick('Which run?', 'There is no run that this can be done with now.', items);
+  return pick(
+    'Which run?',
+    'This command applies to no run right now. The Runs view shows what each run allows.',
+    items,
+  );
 }
 
 export async function jobFrom(
@@ -139,11 +142,15 @@ export async function jobFrom(
       return [{ subject, label: `${id}: ${title}`, description: workspace.labelOf(run.followed) }];
     });
   });
-  return pick('Which job?', 'There is no job that this can be done with now.', items);
+  return pick(
+    'Which job?',
+    'This command applies to no job right now. The Runs view shows what each job allows.',
+    items,
+  );
 }
 
 /** Never falls back on a whole job, which would settle paths that the user did not mean. */
-export async function strayFrom(workspace: Workspace, args: unknown[]): Promise<JobSubject | undefined> {
+export async function pathFrom(workspace: Workspace, args: unknown[]): Promise<JobSubject | undefined> {
   const file = ofRow(args[0])?.path ?? args[2];
   if (typeof file === 'string') {
     const job = await jobFrom(workspace, args, 'approve');
@@ -172,5 +179,5 @@ export async function disputeFrom(
       ? []
       : { subject: { ...run, finding }, label: reason, description: workspace.labelOf(run.followed) },
   );
-  return pick('Which finding?', 'The reviewers disagree on nothing.', items);
+  return pick('Which finding?', 'There is no finding that the reviewers disagree on.', items);
 }

@@ -12,10 +12,10 @@ import { attemptCall, isDispatched, reviewCall } from '../../run';
 import type { JobSubject } from '../commands/subjects';
 import type { Workspace } from '../workspace/workspace';
 
-/** It names a language too, whose lines wrap. */
+/** Also the id of a language that wraps its lines. */
 const SCHEME = 'shardyard-transcript';
 const POLL_MS = 400;
-/** The editor takes the whole text again at every change. */
+/** Only the end is kept, since the editor reloads the whole text at every change. */
 const KEPT_CHARS = 200_000;
 
 export async function openTranscript({ followed: { run }, job }: JobSubject): Promise<void> {
@@ -154,10 +154,10 @@ export class Transcripts implements vscode.TextDocumentContentProvider, vscode.D
       const { uri } = document;
       if (uri.scheme !== SCHEME) continue;
       const shown = this.shown.get(uri.query);
-      const hasNews =
+      const hasChanged =
         shown?.events !== this.subjectOf(uri).followed?.state?.events ||
         [...(shown?.calls.values() ?? [])].some((call) => call.hasGrown);
-      if (hasNews) this.changed.fire(uri);
+      if (hasChanged) this.changed.fire(uri);
     }
   }
 

@@ -8,7 +8,7 @@ import type { Host } from '../host';
 import { inert } from '../messages';
 import type { RunSubject } from '../commands/subjects';
 import { noteOf } from './notes';
-import { argumentsOf } from './offers';
+import { argumentsOf } from './quick-fixes';
 import type { Threads } from './threads';
 
 type FindingSubject = RunSubject & { found: RunFinding };
@@ -26,7 +26,7 @@ async function dismiss(host: Host, { followed }: RunSubject, finding: RunFinding
     given ??
     (await vscode.window.showInputBox({
       title: titleOf('Dismiss', finding),
-      prompt: "Why? Your reason goes on the run's record, and reviewers are told of it.",
+      prompt: "Why dismiss it? Your reason is saved in the run's record and shown to the reviewers.",
       ignoreFocusOut: true,
       validateInput: (text) => (text.trim() ? undefined : 'Give a reason.'),
     }));
@@ -39,15 +39,15 @@ const OUTCOMES = { fix: 'an agent fixes it', dismiss: 'it is dismissed' };
 
 async function takeSide(host: Host, subject: RunSubject, finding: RunFinding): Promise<void> {
   const options = { title: titleOf('Take a side', finding), ignoreFocusOut: true, matchOnDetail: true };
-  const sides = noteOf(finding).voices.map((voice) => ({
-    label: inert(`${voice.name} ${voice.stance}`),
-    description: voice.wants ? OUTCOMES[voice.wants] : 'you choose next',
-    detail: inert(voice.words),
-    voice,
+  const sides = noteOf(finding).opinions.map((opinion) => ({
+    label: inert(`${opinion.name} ${opinion.stance}`),
+    description: opinion.wants ? OUTCOMES[opinion.wants] : 'you choose next',
+    detail: inert(opinion.words),
+    opinion,
   }));
-  const { voice } = (await vscode.window.showQuickPick(sides, options)) ?? {};
-  if (!voice) return;
-  const { name, stance, words, wants } = voice;
+  const { opinion } = (await vscode.window.showQuickPick(sides, options)) ?? {};
+  if (!opinion) return;
+  const { name, stance, words, wants } = opinion;
   // The note reaches the agent as the user's own words, so the vendor's stay out of it.
   if (wants === 'fix') return fix(host, subject, finding, `I side with ${name}, who ${stance}.`);
   if (wants === 'dismiss') return dismiss(host, subject, finding, `${name} ${stance}: ${words}`);
@@ -74,7 +74,8 @@ function find({ workspace }: Host, [runId, findingId, root]: unknown[]): Finding
   const subject = owners[0] ?? named[0];
   const state = subject?.followed.state;
   const [finding] = isDispatched(state) ? findingsNamed(state, [findingId]) : [];
-  if (!subject || !finding) throw new SetupError(`The open folders have no dispatched run ${runId}.`);
+  if (!subject || !finding)
+    throw new SetupError(`No open folder has a dispatched run ${runId}. Open its repository first.`);
   return { ...subject, found: finding };
 }
 

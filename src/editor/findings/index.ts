@@ -2,22 +2,22 @@ import * as vscode from 'vscode';
 import { isDispatched } from '../../run';
 import type { FollowedRun } from '../workspace/followed-run';
 import type { Host } from '../host';
-import { logFault } from '../messages';
+import { logError } from '../messages';
 import type { Workspace } from '../workspace/workspace';
 import { registerActions } from './actions';
-import { Board } from './board';
-import { registerOffers } from './offers';
+import { Diagnostics } from './diagnostics';
+import { registerQuickFixes } from './quick-fixes';
 import { RunMarks } from './run-marks';
 import { Threads } from './threads';
 
 /** Keystrokes and events that come this close together are taken as one. */
 const SOON_MS = 40;
-/** Files also change outside the editor and outside the open folders. A look costs a stat for each. */
+/** Files also change outside the editor and outside the open folders. Each poll costs one stat per file. */
 const POLL_MS = 1000;
 
 /** Shows the findings of each repository's newest run, of live runs, and of the run last selected. */
 export class FindingsPanel implements vscode.Disposable {
-  private readonly board = new Board();
+  private readonly diagnostics = new Diagnostics();
   private readonly shown = new Map<FollowedRun, RunMarks>();
   private readonly subscriptions: vscode.Disposable;
   private readonly workspace: Workspace;
@@ -28,16 +28,18 @@ export class FindingsPanel implements vscode.Disposable {
   private disposed = false;
 
   constructor(host: Host) {
-    const threads = new Threads(this.board);
+    const threads = new Threads(this.diagnostics);
     this.workspace = host.workspace;
     this.subscriptions = vscode.Disposable.from(
-      this.board,
+      this.diagnostics,
       threads,
-      registerOffers(host.workspace, this.board),
+      registerQuickFixes(host.workspace, this.diagnostics),
       registerActions(host, threads),
       host.workspace.onRunsChanged(() => this.updateSoon()),
       vscode.workspace.onDidRenameFiles(() => this.updateSoon()),
-      vscode.workspace.onDidChangeTextDocument((it) => this.board.has(it.document.uri) && this.updateSoon()),
+      vscode.workspace.onDidChangeTextDocument(
+        (it) => this.diagnostics.has(it.document.uri) && this.updateSoon(),
+      ),
     );
   }
 
@@ -67,7 +69,7 @@ export class FindingsPanel implements vscode.Disposable {
   /** One at a time. What changes meanwhile is left for the next. */
   private async update(): Promise<void> {
     const { projects, log } = this.workspace;
-    const complain = (error: unknown) => logFault(error, log);
+    const complain = (error: unknown) => logError(error, log);
     this.isDue = false;
     this.isUpdating = true;
     const wanted = projects.flatMap(({ runs }) => {
@@ -80,11 +82,11 @@ export class FindingsPanel implements vscode.Disposable {
       this.shown.delete(run);
     }
     for (const run of wanted) {
-      const marks = this.shown.get(run) ?? new RunMarks(run, this.board, log);
+      const marks = this.shown.get(run) ?? new RunMarks(run, this.diagnostics, log);
       this.shown.set(run, marks);
       if (isDispatched(run.state)) await marks.update(run.state).catch(complain);
     }
-    await this.board.publish().catch(complain);
+    await this.diagnostics.publish().catch(complain);
     this.isUpdating = false;
     this.schedule();
   }

@@ -11,11 +11,11 @@ import {
 import { eachInSlices } from '../slices';
 
 /** What one vendor, or one gate, says. */
-export interface Voice {
+export interface Opinion {
   name: string;
   stance: string;
   words: string;
-  /** What siding with it comes to. Absent when it leaves that to the user. */
+  /** What happens if the user agrees. Absent when the reviewer leaves that open. */
   wants?: 'fix' | 'dismiss';
 }
 
@@ -32,23 +32,23 @@ export interface Note {
   text: string;
   source: string;
   code: string;
-  voices: Voice[];
+  opinions: Opinion[];
   /** Absent for a gate's problem. */
   finding?: RunFinding;
   /** The fix is on the run's branch, and the user's file does not have it yet. */
   awaitsApply?: boolean;
 }
 
-const STANCES: Record<Disposition, Pick<Voice, 'stance' | 'wants'>> = {
+const STANCES: Record<Disposition, Pick<Opinion, 'stance' | 'wants'>> = {
   fix: { stance: 'wants a fix', wants: 'fix' },
   regenerate: { stance: 'wants it rewritten', wants: 'fix' },
   accept: { stance: 'accepts it', wants: 'dismiss' },
   escalate: { stance: 'leaves it to you' },
 };
 
-const voicesOf = ({ members, votes = [] }: Finding): Voice[] => [
+const opinionsOf = ({ members, votes = [] }: Finding): Opinion[] => [
   ...members.map((it) => ({ name: it.vendor, words: it.description, ...STANCES[it.disposition] })),
-  ...votes.map(({ vendor: name, reason: words, upheld }): Voice => {
+  ...votes.map(({ vendor: name, reason: words, upheld }): Opinion => {
     return { name, words, stance: upheld ? 'upholds it' : 'refutes it', wants: upheld ? 'fix' : 'dismiss' };
   }),
 ];
@@ -61,7 +61,7 @@ function severityOf(finding: Finding): Note['severity'] {
 
 const findingNotes = new WeakMap<Finding['members'], Note>();
 
-/** Every event makes the findings anew. One that says the same keeps its note, which is how changes are told. */
+/** Findings are rebuilt at every event. An unchanged one keeps its note object, so identity shows what changed. */
 export function noteOf(finding: RunFinding): Note {
   const { job, commit, file_path, line_range, members, votes, fix, status, criticality } = finding;
   const known = findingNotes.get(members);
@@ -76,7 +76,7 @@ export function noteOf(finding: RunFinding): Note {
     text: finding.description,
     source: vendorsOf(finding).join(', '),
     code: [standing, criticality, finding.single_vendor && 'single-vendor'].filter(Boolean).join(', '),
-    voices: voicesOf(finding),
+    opinions: opinionsOf(finding),
     finding,
   };
   findingNotes.set(members, note);
@@ -119,14 +119,14 @@ function gateNotes(job: string, { status, failure, work, attempts }: JobState): 
       text: words,
       source,
       code: rule ?? 'failed',
-      voices: [{ name: source, stance: `stopped ${job}`, words: `${message}\n${words}` }],
+      opinions: [{ name: source, stance: `stopped ${job}`, words: `${message}\n${words}` }],
     }));
   problemNotes.set(problems, notes);
   return notes;
 }
 
 /** The notes on one version of one file, or those that name none. */
-export interface Sheet {
+export interface FileNotes {
   commit?: string;
   file?: string;
   notes: Note[];
@@ -136,22 +136,22 @@ export interface Sheet {
  * All that is open in a run, by a key that stays the same from event to event. A fixed finding is among it while the
  * checkout, which has the commits `inCheckout`, has the fault and not the fix.
  */
-export async function sheetsOf(
+export async function notesByFile(
   state: RunState,
   inCheckout: ReadonlySet<string>,
-): Promise<Map<string, Sheet>> {
-  const sheets = new Map<string, Sheet>();
+): Promise<Map<string, FileNotes>> {
+  const groups = new Map<string, FileNotes>();
   const add = (note: Note) => {
     const { commit, file } = note;
     const key = commit && file ? `${commit}:${file}` : '';
-    const sheet: Sheet = sheets.get(key) ?? (key ? { commit, file, notes: [] } : { notes: [] });
-    sheet.notes.push(note);
-    sheets.set(key, sheet);
+    const group: FileNotes = groups.get(key) ?? (key ? { commit, file, notes: [] } : { notes: [] });
+    group.notes.push(note);
+    groups.set(key, group);
   };
   await eachInSlices(runFindings(state), (finding) => add(noteOf(finding)));
   await eachInSlices(fixedFindings(state), ({ finding, fixedIn }) => {
     if (inCheckout.has(finding.commit) && !inCheckout.has(fixedIn)) add(fixedNoteOf(finding));
   });
   await eachInSlices(state.jobs, ([job, progress]) => gateNotes(job, progress).forEach(add));
-  return sheets;
+  return groups;
 }

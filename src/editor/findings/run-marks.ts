@@ -6,10 +6,10 @@ import { readBlobs } from '../../git/objects';
 import type { DispatchedState } from '../../run';
 import type { FollowedRun } from '../workspace/followed-run';
 import { revisionUri, runPageUri } from '../documents/revisions';
-import type { Board, Mark } from './board';
+import type { Diagnostics, Mark } from './diagnostics';
 import { commitsInCheckout, headStamp, renameFinder } from './checkout';
 import { mapLines } from './line-map';
-import { fixedFindings, sheetsOf, type Note, type Sheet } from './notes';
+import { fixedFindings, notesByFile, type Note, type FileNotes } from './notes';
 import { eachInSlices } from '../slices';
 import { UserFiles } from './user-files';
 
@@ -17,8 +17,8 @@ const END_OF_LINE = 10_000;
 /** Reviewed files are fetched this many to a git process. */
 const BATCH = 40;
 
-interface Posting {
-  sheet: Sheet;
+interface Placement {
+  group: FileNotes;
   /** The user's file that the marks follow, or would if it were there. */
   watched?: vscode.Uri;
   /** What the marks were made from. They are made again when this or the notes differ. */
@@ -40,9 +40,9 @@ function rangeOf({ lines, column = 1 }: Pick<Note, 'lines' | 'column'>): vscode.
 
 const areSame = (a: Note[], b: Note[]) => a.length === b.length && a.every((note, at) => note === b[at]);
 
-/** Keeps the notes of one run on the board, each where its lines now are. */
+/** Keeps the notes of one run in the Problems panel, each where its lines now are. */
 export class RunMarks {
-  private readonly postings = new Map<string, Posting>();
+  private readonly placements = new Map<string, Placement>();
   private events?: number;
   private head?: string;
   private hasFixes = false;
@@ -50,13 +50,13 @@ export class RunMarks {
 
   constructor(
     private readonly followed: FollowedRun,
-    private readonly board: Board,
+    private readonly diagnostics: Diagnostics,
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
   async update(state: DispatchedState): Promise<void> {
     if (state.events !== this.events) await this.takeNotes(state);
-    if (this.postings.size === 0 && !this.hasFixes) return;
+    if (this.placements.size === 0 && !this.hasFixes) return;
     const { repo } = this.followed.run;
     const head = `${headStamp(repo)} ${state.applied?.commit ?? ''} ${this.hasFixes && state.tip} ${vscode.workspace.isTrusted}`;
     if (head !== this.head) {
@@ -68,13 +68,16 @@ export class RunMarks {
       files: new UserFiles(repo.workTree),
       findRename: renameFinder(repo, state.spec.recordFolder),
     };
-    const stale: Posting[] = [];
-    await eachInSlices(this.postings.values(), (it) => this.stampOf(it, look) !== it.stamp && stale.push(it));
+    const stale: Placement[] = [];
+    await eachInSlices(
+      this.placements.values(),
+      (it) => this.stampOf(it, look) !== it.stamp && stale.push(it),
+    );
     for (let at = 0; at < stale.length; at += BATCH) await this.post(stale.slice(at, at + BATCH), look);
   }
 
   clear(): void {
-    for (const posting of this.postings.values()) this.board.remove(posting);
+    for (const placement of this.placements.values()) this.diagnostics.remove(placement);
   }
 
   private readonly complain = (error: unknown): undefined => {
@@ -84,21 +87,21 @@ export class RunMarks {
   private async takeNotes(state: DispatchedState): Promise<void> {
     this.events = state.events;
     this.hasFixes = fixedFindings(state).length > 0;
-    const sheets = await sheetsOf(state, this.inCheckout);
-    for (const [key, posting] of this.postings) {
-      if (sheets.has(key)) continue;
-      this.board.remove(posting);
-      this.postings.delete(key);
+    const groups = await notesByFile(state, this.inCheckout);
+    for (const [key, placement] of this.placements) {
+      if (groups.has(key)) continue;
+      this.diagnostics.remove(placement);
+      this.placements.delete(key);
     }
-    await eachInSlices(sheets, ([key, sheet]) => {
-      const posting = this.postings.get(key);
-      if (!posting) this.postings.set(key, { sheet });
-      else if (!areSame(posting.sheet.notes, sheet.notes))
-        Object.assign(posting, { sheet, stamp: undefined });
+    await eachInSlices(groups, ([key, group]) => {
+      const placement = this.placements.get(key);
+      if (!placement) this.placements.set(key, { group });
+      else if (!areSame(placement.group.notes, group.notes))
+        Object.assign(placement, { group, stamp: undefined });
     });
   }
 
-  private follows({ commit = '' }: Sheet): boolean {
+  private follows({ commit = '' }: FileNotes): boolean {
     return this.inCheckout.has(commit);
   }
 
@@ -107,46 +110,46 @@ export class RunMarks {
     return existsSync(manifestFile) ? files.uriOf(manifestFile) : runPageUri(run);
   }
 
-  private stampOf({ sheet, watched }: Posting, { files }: Look): string {
-    if (!sheet.file) return this.home(files).scheme;
-    return this.follows(sheet) ? `${this.head} ${watched && files.stampOf(watched)}` : 'reviewed';
+  private stampOf({ group, watched }: Placement, { files }: Look): string {
+    if (!group.file) return this.home(files).scheme;
+    return this.follows(group) ? `${this.head} ${watched && files.stampOf(watched)}` : 'reviewed';
   }
 
-  private async post(postings: Posting[], look: Look): Promise<void> {
+  private async post(placements: Placement[], look: Look): Promise<void> {
     // A review's paths have been checked against its commit, but a gate's are whatever a tool printed.
-    const unread = postings.filter(
-      ({ sheet, reviewed }) =>
-        sheet.file && reviewed === undefined && (this.follows(sheet) || !sheet.notes[0]?.finding),
+    const unread = placements.filter(
+      ({ group, reviewed }) =>
+        group.file && reviewed === undefined && (this.follows(group) || !group.notes[0]?.finding),
     );
-    const names = unread.map(({ sheet }) => `${sheet.commit}:${sheet.file}`);
+    const names = unread.map(({ group }) => `${group.commit}:${group.file}`);
     const blobs = (await readBlobs(this.followed.run.repo, names).catch(this.complain)) ?? [];
-    await eachInSlices(postings, async (posting) => {
-      posting.reviewed ??= blobs[unread.indexOf(posting)]?.toString();
-      posting.stamp = this.stampOf(posting, look);
-      const followed = await this.onUserFile(posting, look).catch(this.complain);
-      this.board.put(posting, ...(followed ?? this.asReviewed(posting, look)));
-      if (!posting.watched || !look.files.isOpen(posting.watched)) posting.reviewed = undefined;
+    await eachInSlices(placements, async (placement) => {
+      placement.reviewed ??= blobs[unread.indexOf(placement)]?.toString();
+      placement.stamp = this.stampOf(placement, look);
+      const followed = await this.onUserFile(placement, look).catch(this.complain);
+      this.diagnostics.put(placement, ...(followed ?? this.asReviewed(placement, look)));
+      if (!placement.watched || !look.files.isOpen(placement.watched)) placement.reviewed = undefined;
     });
-    await this.board.publish();
+    await this.diagnostics.publish();
   }
 
-  private asReviewed({ sheet, reviewed }: Posting, { files }: Look): [vscode.Uri, Mark[]] {
-    const { commit, file, notes } = sheet;
+  private asReviewed({ group, reviewed }: Placement, { files }: Look): [vscode.Uri, Mark[]] {
+    const { commit, file, notes } = group;
     const { followed } = this;
     if (commit && file && (notes[0]?.finding ?? reviewed !== undefined)) {
       const marks = notes.map((note) => ({ followed, note, range: rangeOf(note) }));
       return [revisionUri(followed.run.repo, commit, file), marks];
     }
-    return [this.home(files), notes.map((note) => ({ followed, note, range: rangeOf({}), homeless: true }))];
+    return [this.home(files), notes.map((note) => ({ followed, note, range: rangeOf({}), lacksFile: true }))];
   }
 
   /** Undefined when the checkout lacks this work, or the file has been deleted since. */
-  private async onUserFile(posting: Posting, look: Look): Promise<[vscode.Uri, Mark[]] | undefined> {
-    const { sheet, reviewed } = posting;
-    const { commit, file, notes } = sheet;
-    if (!commit || !file || !this.follows(sheet) || reviewed === undefined) return undefined;
-    const uri = (posting.watched = await locate(commit, file, posting.watched, look));
-    posting.stamp = this.stampOf(posting, look);
+  private async onUserFile(placement: Placement, look: Look): Promise<[vscode.Uri, Mark[]] | undefined> {
+    const { group, reviewed } = placement;
+    const { commit, file, notes } = group;
+    if (!commit || !file || !this.follows(group) || reviewed === undefined) return undefined;
+    const uri = (placement.watched = await locate(commit, file, placement.watched, look));
+    placement.stamp = this.stampOf(placement, look);
     const text = await look.files.read(uri);
     if (text === undefined) return undefined;
     const move = await mapLines(reviewed, text);

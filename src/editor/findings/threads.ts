@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
 import { oneLine, printable } from '../../base/text';
-import { keepProblemsInFront } from './comments-panel';
-import { remarksOn, type Board, type Mark } from './board';
+import { remarksOn, type Diagnostics, type Mark } from './diagnostics';
 import type { Note } from './notes';
-import { MAX_INLINE, traitsOf } from './offers';
+import { MAX_INLINE, traitsOf } from './quick-fixes';
 
 /** With more findings than this, open threads would bury the code. */
 const MAX_EXPANDED = 5;
@@ -23,15 +22,15 @@ export class Threads implements vscode.Disposable {
   private readonly marks = new WeakMap<object, Mark>();
   private readonly subscriptions: vscode.Disposable;
 
-  constructor(private readonly board: Board) {
+  constructor(private readonly diagnostics: Diagnostics) {
     const open = ({ uri }: vscode.TextDocument) => {
       if (!this.byDocument.has(uri.toString())) this.byDocument.set(uri.toString(), new Map());
-      this.draw(uri, board.marksOn(uri));
+      this.draw(uri, diagnostics.marksOn(uri));
     };
     vscode.workspace.textDocuments.forEach(open);
     this.subscriptions = vscode.Disposable.from(
       this.controller,
-      board.onPublished((uri) => this.draw(uri, this.board.marksOn(uri))),
+      diagnostics.onPublished((uri) => this.draw(uri, this.diagnostics.marksOn(uri))),
       vscode.workspace.onDidOpenTextDocument(open),
       vscode.window.onDidChangeVisibleTextEditors(() => this.noteShown()),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => {
@@ -73,7 +72,7 @@ export class Threads implements vscode.Disposable {
   private create(uri: vscode.Uri, mark: Mark, hasRoom: boolean): vscode.CommentThread {
     const { note, range } = mark;
     const thread = this.controller.createCommentThread(uri, range, [
-      ...note.voices.map(({ name, words, stance }) => comment(name, words, stance)),
+      ...note.opinions.map(({ name, words, stance }) => comment(name, words, stance)),
       ...remarksOn(mark).map(({ name, words }) => comment(name, words)),
     ]);
     const { Expanded, Collapsed } = vscode.CommentThreadCollapsibleState;
@@ -83,5 +82,22 @@ export class Threads implements vscode.Disposable {
     thread.collapsibleState = hasRoom && note.severity !== 'Information' ? Expanded : Collapsed;
     this.marks.set(thread, mark);
     return thread;
+  }
+}
+
+let isSettled = false;
+
+/**
+ * Call this when a thread comes into view. By default VS Code then puts its Comments panel in front of Problems, unless
+ * that panel has been drawn before. So it is drawn here, once, and Problems is brought back. No setting is changed.
+ */
+export async function keepProblemsInFront(): Promise<void> {
+  if (isSettled || vscode.workspace.getConfiguration('comments').get('openView') !== 'firstFile') return;
+  isSettled = true;
+  try {
+    for (const command of ['workbench.action.focusCommentsPanel', 'workbench.panel.markers.view.focus'])
+      await vscode.commands.executeCommand(command, { preserveFocus: true });
+  } catch {
+    // An editor that lacks these views keeps its own order.
   }
 }

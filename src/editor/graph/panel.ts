@@ -5,12 +5,11 @@ import { messageOf, SetupError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { plainCommand } from '../commands/handlers';
 import type { Host } from '../host';
-import { inert, showFault } from '../messages';
-import { labelOfPlan } from '../plans/label';
+import { inert, showError } from '../messages';
+import { labelOfPlan } from '../plans/plan-label';
 import { eachInSlices } from '../slices';
 import { ofRow, planFrom, runFrom } from '../commands/subjects';
 import type { Workspace } from '../workspace/workspace';
-import { pageOf } from './page';
 import type { ShownJob, Update } from './protocol';
 import { planSource, runSource, type Picture, type Source } from './sources';
 
@@ -133,7 +132,7 @@ class GraphPanel {
     if (!request) log.warn('The graph sent a message that is not understood.');
     else if (request.type === 'ready') this.startOver();
     else if (this.sent?.has(request.job))
-      this.source.select(request.job).then(undefined, (error: unknown) => showFault(error, log));
+      this.source.select(request.job).then(undefined, (error: unknown) => showError(error, log));
   }
 
   private async look(): Promise<void> {
@@ -175,4 +174,29 @@ class GraphPanel {
     const update: Update = { ...heading, address: this.source.address, ids: [...texts.keys()], changed };
     void this.panel.webview.postMessage(update);
   }
+}
+
+/** The fixed frame of the page. No text of a plan or run is ever part of it. */
+export function pageOf(webview: vscode.Webview, extension: vscode.Uri): string {
+  const link = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(extension, file)).toString();
+  const policy = [
+    "default-src 'none'",
+    `script-src ${webview.cspSource}`,
+    `style-src ${webview.cspSource}`,
+    "base-uri 'none'",
+    "form-action 'none'",
+    "require-trusted-types-for 'script'",
+  ];
+  return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
+    <title>Shardyard graph</title>
+    <link rel="stylesheet" href="${link('media/graph.css')}">
+    <link rel="stylesheet" href="${link('media/graph-timeline.css')}">
+    <script defer src="${link('dist/graph.js')}"></script>
+  </head>
+  <body></body>
+</html>`;
 }

@@ -26,7 +26,7 @@ export type Picture = Pick<Update, 'title' | 'phase' | 'fault'> & { jobs: ShownJ
 /** A plan or a run, as the graph needs it. */
 export interface Source {
   address: Address;
-  /** Differs whenever the picture may. */
+  /** Changes whenever the picture may have changed. */
   stamp(): string;
   picture(): Promise<Picture>;
   select(job: string): Thenable<unknown>;

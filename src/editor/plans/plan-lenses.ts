@@ -4,7 +4,7 @@ import { setting } from '../settings';
 import type { Workspace } from '../workspace/workspace';
 
 const DISPATCH = { title: 'Dispatch plan', command: 'shardyard.dispatchPlan' };
-const MATERIALIZE = { title: 'Materialize', command: 'shardyard.materialize' };
+const MATERIALIZE = { title: 'Create manifest', command: 'shardyard.materialize' };
 const REFINE = { title: 'Refine with an agent', command: 'shardyard.refinePlan' };
 
 const OFFERS = {

@@ -4,7 +4,7 @@ import { isError, SetupError, type Problem } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { ALL_TICKED, checkPlan } from '../../plan/check';
 import { planContext } from '../../run';
-import { logFault } from '../messages';
+import { logError } from '../messages';
 import type { KnownFile } from '../workspace/project';
 import type { Workspace } from '../workspace/workspace';
 
@@ -65,7 +65,7 @@ export class PlanProblems implements vscode.CodeActionProvider, vscode.Disposabl
     clearTimeout(this.timers.get(document));
     const check = () => {
       this.timers.delete(document);
-      this.check(document).catch((error: unknown) => logFault(error, this.workspace.log));
+      this.check(document).catch((error: unknown) => logError(error, this.workspace.log));
     };
     this.timers.set(document, setTimeout(check, TYPING_PAUSE_MS));
   }

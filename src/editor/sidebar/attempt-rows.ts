@@ -4,7 +4,7 @@ import { formatGateProblem, type GateResult } from '../../gates/gate';
 import { describeEscalation, type Attempt, type JobState } from '../../run';
 import { openCommand } from '../messages';
 import { revisionUri } from '../documents/revisions';
-import { icon, ICONS, type Row, type Subject } from './tree';
+import { icon, ICONS, type Row, type Subject } from './row';
 
 const MAX_PROBLEM_ROWS = 100;
 
@@ -43,19 +43,19 @@ export function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean)
   if (ignored.length > 0)
     rows.push({
       key: 'ignored',
-      label: 'Ignored, so left out',
+      label: 'Left out: ignored by git',
       description: listSome(ignored),
       icon: icon('diff-ignored'),
     });
 
   const outcome = (): [string, vscode.ThemeIcon] => {
-    if (result?.deferred !== undefined) return [`put off: ${result.deferred}`, icon('history')];
+    if (result?.deferred !== undefined) return [`postponed: ${result.deferred}`, icon('history')];
     if (result?.interrupted || (!result && stopped)) return ['interrupted', ICONS.paused];
     if (!result) return ['working', ICONS.busy];
     if (result.failure) return [result.failure.message, ICONS.failed];
     if (result.escalation) return [`raised ${describeEscalation(result.escalation)}`, ICONS.warning];
     if (failedGate) return [`failed the ${failedGate.gate} gate`, ICONS.failed];
-    if (gates.length === 0) return [result.commit ? 'not gated yet' : 'changed nothing', ICONS.waiting];
+    if (gates.length === 0) return [result.commit ? 'not checked yet' : 'changed nothing', ICONS.waiting];
     return [`passed ${gates.map((it) => it.gate).join(', ')}`, ICONS.passed];
   };
   const [description, outcomeIcon] = outcome();

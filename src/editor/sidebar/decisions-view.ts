@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 import { count } from '../../base/text';
 import { jobState, runFindings, type InboxItem, type RunState } from '../../run';
-import { decisionsIn } from '../workspace/inbox';
+import { decisionsIn } from '../workspace/run-facts';
 import { openCommand } from '../messages';
 import { revisionUri } from '../documents/revisions';
 import type { RunSubject } from '../commands/subjects';
 import { jobTraits } from './traits';
-import { icon, ICONS, PART, type Row } from './tree';
+import { icon, ICONS, PART, type Row } from './row';
 import type { Workspace } from '../workspace/workspace';
-import { reviewCommand, strayRows } from './job-rows';
+import { reviewCommand, violationRows } from './job-rows';
 import { RowProvider } from './row-provider';
 
 export function createDecisionsView(workspace: Workspace): vscode.Disposable {
@@ -21,7 +21,7 @@ export function createDecisionsView(workspace: Workspace): vscode.Disposable {
       yield { key: `part ${at}`, label, icon: icon('layers'), children: () => listed(part) };
     }
   }
-  function* listed(decisions: ReturnType<typeof decisionsIn>): Generator<Row> {
+  function* listed(decisions: (RunSubject & { item: InboxItem })[]): Generator<Row> {
     for (const { item, ...run } of decisions) {
       const { followed } = run;
       const { state } = followed;
@@ -78,6 +78,6 @@ function detailsOf(run: RunSubject, state: RunState, { job, finding, choices }: 
     subject,
     command: reviewCommand(subject),
     expanded: true,
-    children: violations.length > 0 ? () => strayRows(subject, violations) : undefined,
+    children: violations.length > 0 ? () => violationRows(subject, violations) : undefined,
   };
 }

@@ -18,7 +18,7 @@ import { changeOf } from '../documents/changes';
 import { revisionUri } from '../documents/revisions';
 import type { JobSubject, RunSubject } from '../commands/subjects';
 import { jobTraits } from './traits';
-import { faultRows, icon, ICONS, type Row } from './tree';
+import { errorRows, icon, ICONS, type Row } from './row';
 import { attemptRow, gateRow, reviewerRows } from './attempt-rows';
 
 const MAX_FILE_ROWS = 300;
@@ -70,11 +70,11 @@ export function jobRow(
     expanded: !!childJobs,
     *children() {
       yield* childJobs?.() ?? [];
-      yield* strayRows(subject, progress.violations);
+      yield* violationRows(subject, progress.violations);
       if (agent) yield { key: 'job agent', label: 'Agent', description: agent, icon: icon('hubot') };
       yield* orderRows(job, progress);
       yield* scopeRows(job, progress);
-      if (progress.checks) yield gateRow(subject, 'Its commands', progress.checks);
+      if (progress.checks) yield gateRow(subject, "The job's own checks", progress.checks);
       for (const attempt of progress.attempts) yield attemptRow(subject, attempt, stopped);
       yield* reviewerRows(progress);
       yield* changeRows(subject, progress);
@@ -82,7 +82,7 @@ export function jobRow(
   };
 }
 
-/** The one that was last called, which may be a fallback, or else the one that will be. */
+/** The agent that was last called, which may be a fallback, or else the assigned one. */
 function agentOf({ spec }: RunState, job: Job, { attempts }: JobState): string {
   const routed = isAdded(job) ? job.owner : job.id;
   const agent =
@@ -103,7 +103,7 @@ function fileLook(file: string, note: string) {
   };
 }
 
-export function strayRows(subject: JobSubject, violations: Violation[]): Row[] {
+export function violationRows(subject: JobSubject, violations: Violation[]): Row[] {
   return violations.map(({ path: file, change, reason }) => ({
     ...fileLook(file, `${change}, ${reason.replace(/^is /, '')}`),
     traits: ['stray'],
@@ -151,7 +151,7 @@ function changeRows(subject: JobSubject, progress: JobState): Row[] {
       traits: ['changed'],
       subject,
       children() {
-        const rows = listed.get(snapshot) ?? fileRows(subject, ...change).catch(faultRows);
+        const rows = listed.get(snapshot) ?? fileRows(subject, ...change).catch(errorRows);
         listed.set(snapshot, rows);
         return rows;
       },

@@ -3,10 +3,10 @@ import { isError } from '../../base/errors';
 import { listSome } from '../../base/text';
 import { readPlanFile } from '../../run';
 import { openCommand } from '../messages';
-import { labelOfPlan } from '../plans/label';
+import { labelOfPlan } from '../plans/plan-label';
 import type { Project } from '../workspace/project';
 import { RowProvider } from './row-provider';
-import { byProject, checklistRows, faultRows, icon, ICONS, type Row } from './tree';
+import { byProject, checklistRows, errorRows, icon, ICONS, type Row } from './row';
 import type { Workspace } from '../workspace/workspace';
 
 export function createPlansView(workspace: Workspace): vscode.Disposable {
@@ -32,7 +32,7 @@ function planRow(project: Project, plan: string): Row {
     subject: { project, plan },
     command: { title: 'Open', command: 'vscode.open', arguments: [vscode.Uri.file(project.fileOf(plan))] },
     // A plan is read only once it is expanded.
-    children: () => taskRows(project, plan).catch(faultRows),
+    children: () => taskRows(project, plan).catch(errorRows),
   };
 }
 

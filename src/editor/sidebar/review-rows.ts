@@ -13,7 +13,7 @@ import {
 import { facts } from '../workspace/run-facts';
 import type { RunSubject } from '../commands/subjects';
 import { runTraits } from './traits';
-import { groupRows, icon, ICONS, type Row } from './tree';
+import { groupRows, icon, ICONS, type Row } from './row';
 
 const PASSES = [
   ['spec', 'Spec compliance'],
@@ -25,8 +25,8 @@ const VERDICTS: Record<Verdict, { description: string; icon: vscode.ThemeIcon }>
   pass: { description: 'passed', icon: ICONS.passed },
   blocked: { description: 'blocks Apply', icon: ICONS.failed },
   incomplete: { description: 'incomplete', icon: ICONS.warning },
-  pending: { description: 'under way', icon: ICONS.waiting },
-  unreviewed: { description: 'nothing was read', icon: icon('dash') },
+  pending: { description: 'in progress', icon: ICONS.waiting },
+  unreviewed: { description: 'nothing was reviewed', icon: icon('dash') },
 };
 
 /** How the review went, and what it did not check. The findings themselves are in Problems. */

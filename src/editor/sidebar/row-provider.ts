@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { oneLine, printable } from '../../base/text';
 import { eachInSlices, nextSlice } from '../slices';
-import type { Row, Subject } from './tree';
+import type { Row, Subject } from './row';
 
 type Rows = NonNullable<Row['children']>;
 

@@ -14,7 +14,7 @@ import { openCommand } from '../messages';
 import { facts } from '../workspace/run-facts';
 import type { RunSubject } from '../commands/subjects';
 import { runTraits } from './traits';
-import { checklistRows, icon, ICONS, PART, type Row } from './tree';
+import { checklistRows, icon, ICONS, PART, type Row } from './row';
 import { jobRow } from './job-rows';
 import { judgementRows, reviewRows } from './review-rows';
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { FollowedRun } from '../workspace/followed-run';
-import { byProject } from './tree';
+import { byProject } from './row';
 import type { Workspace } from '../workspace/workspace';
 import { RowProvider } from './row-provider';
 import { keysOfJob, runRow } from './run-rows';

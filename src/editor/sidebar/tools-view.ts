@@ -7,7 +7,7 @@ import type { Host } from '../host';
 import { openAt } from '../messages';
 import type { Project } from '../workspace/project';
 import { RowProvider } from './row-provider';
-import { byProject, faultRows, icon, ICONS, type Row, type Subject } from './tree';
+import { byProject, errorRows, icon, ICONS, type Row, type Subject } from './row';
 import { requireTrust } from '../trust';
 import type { Workspace } from '../workspace/workspace';
 
@@ -25,7 +25,7 @@ const URGENCY = ['error', 'warning', 'ok', 'absent'];
 export function createToolsView(workspace: Workspace): vscode.Disposable {
   const known = new WeakMap<Project, { stamp: string; rows: Promise<Row[]> }>();
   const examine = (project: Project, startAgents: boolean) => {
-    const rows = diagnose(project.repo, { startAgents }).then((it) => toRows(project, it), faultRows);
+    const rows = diagnose(project.repo, { startAgents }).then((it) => toRows(project, it), errorRows);
     known.set(project, { stamp: project.configStamp, rows });
     return rows;
   };

@@ -31,7 +31,7 @@ export class FollowedRun {
   private manifestStamp?: string;
   private ownRunners = 0;
   /** Events have been folded since the last `refresh`. */
-  private hasNews = false;
+  private hasChanged = false;
 
   constructor(
     readonly run: Run,
@@ -52,7 +52,7 @@ export class FollowedRun {
       return;
     }
     const { state } = this.reader;
-    if (state && this.hasNews) await eachInSlices(panelsOf(state), ([id]) => prepareFindings(state, id));
+    if (state && this.hasChanged) await eachInSlices(panelsOf(state), ([id]) => prepareFindings(state, id));
   }
 
   /** Says whether anything changed. */
@@ -63,7 +63,7 @@ export class FollowedRun {
     let changed = false;
     try {
       this.reader.catchUp(this.note);
-      [changed, this.hasNews] = [this.hasNews, false];
+      [changed, this.hasChanged] = [this.hasChanged, false];
       this.manifestFile = manifestFileOf(this.run, this.reader.state?.spec.recordFolder ?? recordFolder);
       changed ||= !this.reader.state && this.manifestHasChanged();
       if (changed) {
@@ -80,7 +80,7 @@ export class FollowedRun {
   }
 
   private readonly note: Listener = (entry, state) => {
-    this.hasNews = true;
+    this.hasChanged = true;
     this.clocks.note(entry, state);
     this.onEvent?.(entry, state);
   };
@@ -99,7 +99,7 @@ export class FollowedRun {
   }
 }
 
-/** Works a thing out once for each change of a run, since every view asks about every run at every event. */
+/** Caches `derive` until the run changes, since every view asks about every run at every event. */
 export function untilChanged<T>(derive: (run: FollowedRun) => T): (run: FollowedRun) => T {
   const known = new WeakMap<FollowedRun, { version: number; value: T }>();
   return (run) => {

@@ -8,7 +8,7 @@ export class JobClocks {
 
   note(entry: Entry, { jobs }: RunState): void {
     const at = Date.parse(entry.at);
-    // A runner that was killed left no last word.
+    // A killed runner wrote no event when it stopped.
     const end = entry.type === 'runner-started' ? this.lastEvent : at;
     for (const [id, since] of this.since) {
       if (jobs.get(id)?.status === 'running') continue;

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, defaultConfig, loadConfig } from '../../base/config';
+import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, loadConfig } from '../../base/config';
 import { messageOf } from '../../base/errors';
 import { stampOf } from '../../base/files';
-import { parseYaml } from '../../base/yaml-file';
 import { listFiles } from '../../git/objects';
 import { resolveCommit, type Repository } from '../../git/repository';
 import { catchUpWithGit, needsRecovery, RunBackends } from '../../run/engine';
@@ -14,22 +13,12 @@ import { FollowedRun } from './followed-run';
 import { warn } from '../messages';
 import { logEvent } from './run-log';
 import { setting } from '../settings';
-import { nextSlice } from '../slices';
 
 export interface KnownFile {
   project: Project;
   /** From the repository's root. */
   name: string;
   kind: 'plan' | 'manifest' | 'dispatched manifest' | 'config';
-}
-
-/** The first use of the YAML parser and of the schema compiles each. Both at once would be the longest stall. */
-export async function warmUpConfig(): Promise<void> {
-  for (const step of [() => parseYaml('a: [b, "c"]\nd:\n  - e: 1', CONFIG_FILE), defaultConfig]) {
-    await nextSlice();
-    step();
-  }
-  await nextSlice();
 }
 
 /** The plans and runs of one repository. */
@@ -88,7 +77,7 @@ export class Project {
       void warn(note);
   }
 
-  /** This and the two methods for runs say whether anything changed. */
+  /** Returns whether anything changed, as do `listRuns` and `refreshRuns`. */
   refreshPlans(): boolean {
     const earlier = this.plansStamp;
     this.refreshConfig();
@@ -126,13 +115,13 @@ export class Project {
 
   /** A configuration that cannot be read has a message of its own. */
   lacksAgent(): boolean {
-    let staffing;
+    let backends;
     try {
-      staffing = new RunBackends(loadConfig(this.repo.workTree), this.repo.workTree);
-      staffing.implementer();
+      backends = new RunBackends(loadConfig(this.repo.workTree), this.repo.workTree);
+      backends.implementer();
       return false;
     } catch {
-      return staffing !== undefined;
+      return backends !== undefined;
     }
   }
 

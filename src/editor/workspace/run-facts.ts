@@ -12,6 +12,9 @@ import {
   stalls,
   totalSpending,
   verdictOf,
+  inboxOf,
+  isApplied,
+  type InboxItem,
 } from '../../run';
 import { untilChanged, type FollowedRun } from './followed-run';
 
@@ -19,7 +22,7 @@ const stallsOf = untilChanged(({ state }) => (isDispatched(state) ? stalls(state
 const spentCap = (run: FollowedRun) => stallsOf(run).find((it) => it.on === 'budget')?.cap;
 const phase = untilChanged(({ state }) => state && phaseOf(state));
 
-/** What the views say of a run. Each takes a walk over all its jobs, and the later ones build on the earlier. */
+/** Cached facts about a run. Each walks all its jobs, and later ones use earlier ones. */
 export const facts = {
   progress: untilChanged(({ state }) => {
     const jobs = state ? selectedJobs(state).map((job) => jobState(state, job.id)) : [];
@@ -31,7 +34,7 @@ export const facts = {
   stalls: stallsOf,
   phase,
   spentCap,
-  /** What has stopped the run that is no fault of a job's, and that only the user can mend. */
+  /** Why the run stopped, when no job is at fault and only the user can fix it. */
   stall: untilChanged((run) => {
     const { state } = run;
     if (!isDispatched(state)) return undefined;
@@ -45,3 +48,16 @@ export const facts = {
   spending: untilChanged(({ state }) => state && totalSpending(state)),
   text: untilChanged((run) => (run.state ? describeRun(run.state, run.live, phase(run)) : '')),
 };
+
+/** A run that is applied or cancelled needs no more decisions. */
+const itemsOf = untilChanged(({ state }) =>
+  state && !state.cancelled && !isApplied(state) ? inboxOf(state) : [],
+);
+
+/** The open decisions of all runs. */
+export const decisionsIn = <T extends { followed: FollowedRun }>({
+  runs,
+}: {
+  runs: T[];
+}): (T & { item: InboxItem })[] =>
+  runs.flatMap((run) => itemsOf(run.followed).map((item) => ({ ...run, item })));

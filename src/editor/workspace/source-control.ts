@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { pathWithin } from '../../base/files';
-import { logFault } from '../messages';
+import { logError } from '../messages';
 import { nextSlice } from '../slices';
 import type { Workspace } from './workspace';
 import { poolOf } from './worktrees';
@@ -34,7 +34,7 @@ export function hidePooledWorktrees(workspace: Workspace): vscode.Disposable {
         void vscode.commands.executeCommand('git.close', rootUri);
     }
   }
-  const look = () => closeThem().catch((error: unknown) => logFault(error, workspace.log));
+  const look = () => closeThem().catch((error: unknown) => logError(error, workspace.log));
 
   return vscode.Disposable.from(workspace.onRunsChanged(look), vscode.extensions.onDidChange(look), {
     dispose: () => void listener?.dispose(),

@@ -4,16 +4,15 @@ import { messageOf } from '../../base/errors';
 import { printable } from '../../base/text';
 import { openRepository } from '../../git/repository';
 import type { FollowedRun } from './followed-run';
-import { followGitSetting } from './git-setting';
-import { decisionsIn } from './inbox';
-import { logFault } from '../messages';
-import { Project, warmUpConfig, type KnownFile } from './project';
-import { facts } from './run-facts';
+import { followGitSetting } from '../settings';
+import { decisionsIn, facts } from './run-facts';
+import { logError } from '../messages';
+import { Project, type KnownFile } from './project';
 import { eachInSlices, nextSlice } from '../slices';
 import { runTraits } from '../sidebar/traits';
 import { isJobWorktree } from './worktrees';
 
-// Git's folder may lie outside the workspace, where file watchers are unreliable. A look costs a few stats.
+// Git's folder may lie outside the workspace, where file watchers are unreliable. A poll costs a few stats.
 const LIVE_POLL_MS = 200;
 const IDLE_POLL_MS = 1000;
 
@@ -30,7 +29,7 @@ export class Workspace implements vscode.Disposable {
   private timer?: NodeJS.Timeout;
   private disposed = false;
   /** Runs have come, gone or changed, and the views have not been told. */
-  private hasNews = false;
+  private hasChanged = false;
 
   constructor(readonly log: vscode.LogOutputChannel) {
     const gitFolders = vscode.workspace.createFileSystemWatcher('**/.git', false, true, true);
@@ -48,7 +47,7 @@ export class Workspace implements vscode.Disposable {
       this.plansChanged,
       this.runsChanged,
     ];
-    this.ready = warmUpConfig().then(() => this.discover());
+    this.ready = this.discover();
   }
 
   get runs(): { project: Project; followed: FollowedRun }[] {
@@ -87,7 +86,7 @@ export class Workspace implements vscode.Disposable {
   }
 
   /** The same as `refresh`, in slices, since a journal may have grown by any amount. */
-  private async look(force = false): Promise<void> {
+  private async poll(force = false): Promise<void> {
     await nextSlice();
     await eachInSlices(this.projects, (project) => this.attempt(() => project.refreshConfig()));
     for (const project of this.projects) await project.followGit().catch(this.complain);
@@ -97,20 +96,21 @@ export class Workspace implements vscode.Disposable {
     for (const { followed } of this.runs) await followed.readAhead().catch(this.complain);
     await nextSlice();
     this.read();
-    if (this.hasNews) await this.prepare().catch(this.complain);
+    if (this.hasChanged) await this.prepare().catch(this.complain);
     this.announce();
   }
 
   private list(force: boolean): void {
     this.attempt(() => {
       if (this.projects.map((it) => it.refreshPlans()).includes(true) || force) this.plansChanged.fire();
-      if (this.projects.map((it) => it.listRuns(this.projects)).includes(true) || force) this.hasNews = true;
+      if (this.projects.map((it) => it.listRuns(this.projects)).includes(true) || force)
+        this.hasChanged = true;
     });
   }
 
   private read(): void {
     this.attempt(() => {
-      if (this.projects.map((it) => it.refreshRuns()).includes(true)) this.hasNews = true;
+      if (this.projects.map((it) => it.refreshRuns()).includes(true)) this.hasChanged = true;
     });
   }
 
@@ -124,16 +124,16 @@ export class Workspace implements vscode.Disposable {
   }
 
   private announce(): void {
-    const { hasNews } = this;
-    this.hasNews = false;
-    if (hasNews) this.runsChanged.fire();
+    const { hasChanged } = this;
+    this.hasChanged = false;
+    if (hasChanged) this.runsChanged.fire();
     clearTimeout(this.timer);
     if (this.disposed) return;
     const live = this.runs.some(({ followed }) => followed.live);
-    this.timer = setTimeout(() => this.inTurn(() => this.look()), live ? LIVE_POLL_MS : IDLE_POLL_MS);
+    this.timer = setTimeout(() => this.inTurn(() => this.poll()), live ? LIVE_POLL_MS : IDLE_POLL_MS);
   }
 
-  /** A look that ended beside another would fold, in one go, what the other has yet to read. */
+  /** Polls run one at a time, or one would read all of another's backlog in a single stall. */
   private inTurn(work: () => Promise<void>): void {
     this.ready = this.ready.then(work);
   }
@@ -146,7 +146,7 @@ export class Workspace implements vscode.Disposable {
     }
   }
 
-  private readonly complain = (error: unknown) => logFault(error, this.log);
+  private readonly complain = (error: unknown) => logError(error, this.log);
 
   private sayWhatIsMissing(): void {
     const { projects } = this;
@@ -173,7 +173,7 @@ export class Workspace implements vscode.Disposable {
     }
     this.projects = [...found.values()];
     setContext('repository', found.size > 0 ? 'found' : hasJobWorktree ? 'job' : 'missing');
-    await this.look(true);
+    await this.poll(true);
   }
 }
 

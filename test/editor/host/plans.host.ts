@@ -98,7 +98,7 @@ describe('plans in the extension host', () => {
       const { uri } = await vscode.workspace.openTextDocument(uriOf(file));
       return (await executeCommand('vscode.executeCodeLensProvider', uri)).map((it) => it.command.title);
     };
-    assert.deepEqual(await titles(PLAN), ['Dispatch plan', 'Materialize', 'Refine with an agent']);
+    assert.deepEqual(await titles(PLAN), ['Dispatch plan', 'Create manifest', 'Refine with an agent']);
     assert.deepEqual(await titles(MANIFEST), ['Dispatch plan', 'Refine with an agent']);
     assert.deepEqual(await titles('README.md'), []);
   });

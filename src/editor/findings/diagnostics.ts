@@ -13,8 +13,8 @@ export interface Mark {
   range: vscode.Range;
   /** The reviewed lines, when the user's no longer read the same. */
   before?: vscode.Location;
-  /** The document is not the note's own file, since it has none. */
-  homeless?: boolean;
+  /** The note names no file, so it is shown on the run's manifest. */
+  lacksFile?: boolean;
 }
 
 /** What is worth knowing besides the vendors' words. */
@@ -26,13 +26,13 @@ export function remarksOn({ note: { finding, awaitsApply } }: Mark): { name: str
       finding?.fix &&
       (awaitsApply
         ? `Job ${finding.fix} has fixed this. Apply the run to get the fix.`
-        : `Job ${finding.fix} is to fix this.`),
+        : `Job ${finding.fix} will fix this.`),
   };
   return Object.entries(remarks).flatMap(([name, words]) => (words ? { name, words } : []));
 }
 
-export function headlineOf({ note, homeless }: Mark): string {
-  const subject = homeless ? `${note.finding?.reported_path ?? note.file ?? note.job}: ` : '';
+export function headlineOf({ note, lacksFile }: Mark): string {
+  const subject = lacksFile ? `${note.finding?.reported_path ?? note.file ?? note.job}: ` : '';
   return oneLine(clip(subject + note.text, MAX_MESSAGE));
 }
 
@@ -45,7 +45,7 @@ export function toDiagnostic(uri: vscode.Uri, mark: Mark): vscode.Diagnostic {
   diagnostic.source = oneLine(note.source);
   diagnostic.code = oneLine(note.code);
   diagnostic.relatedInformation = [
-    ...note.voices.map(({ name, stance, words }) => related(`${name} ${stance}: ${words}`)),
+    ...note.opinions.map(({ name, stance, words }) => related(`${name} ${stance}: ${words}`)),
     ...remarksOn(mark).map(({ name, words }) => related(`${name}: ${words}`)),
     ...(before ? [related('These lines have changed since the review.', before)] : []),
   ];
@@ -59,7 +59,7 @@ interface Page {
 }
 
 /** Every mark, by document. Only the documents whose marks changed are published again. */
-export class Board implements vscode.Disposable {
+export class Diagnostics implements vscode.Disposable {
   private readonly collection = vscode.languages.createDiagnosticCollection('shardyard');
   private readonly pages = new Map<string, Page>();
   private readonly pageOf = new Map<object, Page>();

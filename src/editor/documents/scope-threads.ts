@@ -2,26 +2,26 @@ import * as vscode from 'vscode';
 import { oneLine } from '../../base/text';
 import { readBlobs } from '../../git/objects';
 import type { Violation } from '../../run';
-import { keepProblemsInFront } from '../findings/comments-panel';
+import { keepProblemsInFront } from '../findings/threads';
 import { lineRange } from '../messages';
 import { revisionUri } from './revisions';
 import type { JobSubject } from '../commands/subjects';
 import type { Workspace } from '../workspace/workspace';
 
-type StrayThread = vscode.CommentThread & { subject: JobSubject };
+type ScopeThread = vscode.CommentThread & { subject: JobSubject };
 
-/** Past this, the Decisions view still has every path. */
+/** Files past this number get no thread, but are still listed in Decisions. */
 const MAX_THREADS = 100;
 
-export const titleOfStrays = (job: string): string => oneLine(`${job}: files to decide on`);
+export const titleOfScopeDiff = (job: string): string => oneLine(`${job}: files to decide on`);
 
-/** Puts Approve and Drop on each file of the diff of strays. A comment thread is the one control that such a diff shows. */
-export class ViolationThreads implements vscode.Disposable {
+/** Puts Approve and Drop on each file of the out-of-scope diff. A comment thread is the one control that such a diff shows. */
+export class ScopeThreads implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController(
     'shardyard.strays',
     'Shardyard scope',
   );
-  private readonly threads = new Set<StrayThread>();
+  private readonly threads = new Set<ScopeThread>();
   private readonly subscription: vscode.Disposable;
 
   constructor(workspace: Workspace) {
@@ -40,13 +40,13 @@ export class ViolationThreads implements vscode.Disposable {
   async show(subject: JobSubject & { tree: string }, base: string, all: Violation[]): Promise<void> {
     const { followed, job, tree } = subject;
     const { repo } = followed.run;
-    const strays = all.slice(0, MAX_THREADS);
+    const files = all.slice(0, MAX_THREADS);
     const blobs = await readBlobs(
       repo,
-      strays.flatMap(({ path }) => [`${base}:${path}`, `${tree}:${path}`]),
+      files.flatMap(({ path }) => [`${base}:${path}`, `${tree}:${path}`]),
     );
     this.remove((it) => it.followed === followed && it.job === job);
-    for (const [at, { path, change, reason }] of strays.entries()) {
+    for (const [at, { path, change, reason }] of files.entries()) {
       const uri = revisionUri(repo, change === 'deleted' ? base : tree, path);
       const range = lineRange(firstChangedLine(blobs[2 * at], blobs[2 * at + 1]));
       const comment = {
@@ -72,7 +72,7 @@ export class ViolationThreads implements vscode.Disposable {
   }
 
   private titles(): string[] {
-    return [...this.threads].map(({ subject }) => titleOfStrays(subject.job));
+    return [...this.threads].map(({ subject }) => titleOfScopeDiff(subject.job));
   }
 
   private remove(isOver: (subject: JobSubject) => boolean): void {

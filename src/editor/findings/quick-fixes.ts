@@ -3,7 +3,7 @@ import { clip } from '../../base/text';
 import { inert } from '../messages';
 import { SCHEME } from '../documents/revisions';
 import type { Workspace } from '../workspace/workspace';
-import { headlineOf, toDiagnostic, type Board, type Mark } from './board';
+import { headlineOf, toDiagnostic, type Diagnostics, type Mark } from './diagnostics';
 
 /** Lenses and threads are drawn in the text, so a document has them for only this many of its findings. */
 export const MAX_INLINE = 200;
@@ -15,7 +15,7 @@ const ACTIONS = {
   dismissable: { title: 'Dismiss', command: 'shardyard.dismissFinding' },
 };
 
-/** What can be done about it, in the words that package.json's menus test for. */
+/** The actions that a finding allows, in the words that package.json's menus test for. */
 export function traitsOf({ note: { finding, awaitsApply } }: Mark): (keyof typeof ACTIONS)[] {
   if (!finding || awaitsApply) return [];
   if (finding.fix) return ['dismissable'];
@@ -50,7 +50,7 @@ function lensesFor(workspace: Workspace, marks: Mark[]): vscode.CodeLens[] {
     const fix = note.finding?.fix;
     const labels = [
       isShared && labelOf(mark),
-      fix && `Job ${fix} ${note.awaitsApply ? 'has fixed' : 'is to fix'} this`,
+      fix && `Job ${fix} ${note.awaitsApply ? 'has fixed' : 'will fix'} this`,
     ];
     const commands = [
       ...labels.flatMap((title) => (title ? { title, command: '' } : [])),
@@ -75,24 +75,24 @@ function quickFixesFor(workspace: Workspace, uri: vscode.Uri, marks: Mark[]): vs
 }
 
 /** Offers each action as a quick fix and as a CodeLens, since a read-only editor shows no lightbulb. */
-export function registerOffers(workspace: Workspace, board: Board): vscode.Disposable {
+export function registerQuickFixes(workspace: Workspace, diagnostics: Diagnostics): vscode.Disposable {
   const documents = [{ scheme: 'file' }, { scheme: SCHEME }];
   const lensesChanged = new vscode.EventEmitter<void>();
   const isShown = (uri: vscode.Uri) =>
     vscode.window.visibleTextEditors.some(({ document }) => document.uri.toString() === uri.toString());
   return vscode.Disposable.from(
     lensesChanged,
-    board.onPublished((uri) => isShown(uri) && lensesChanged.fire()),
+    diagnostics.onPublished((uri) => isShown(uri) && lensesChanged.fire()),
     vscode.languages.registerCodeLensProvider(documents, {
       onDidChangeCodeLenses: lensesChanged.event,
-      provideCodeLenses: ({ uri }) => lensesFor(workspace, board.marksOn(uri).slice(0, MAX_INLINE)),
+      provideCodeLenses: ({ uri }) => lensesFor(workspace, diagnostics.marksOn(uri).slice(0, MAX_INLINE)),
     }),
     vscode.languages.registerCodeActionsProvider(
       documents,
       {
         provideCodeActions({ uri }, { start, end }) {
           const touches = ({ range }: Mark) => range.start.line <= end.line && range.end.line >= start.line;
-          return quickFixesFor(workspace, uri, board.marksOn(uri).filter(touches).slice(0, MAX_INLINE));
+          return quickFixesFor(workspace, uri, diagnostics.marksOn(uri).filter(touches).slice(0, MAX_INLINE));
         },
       },
       { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },

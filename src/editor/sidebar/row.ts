@@ -11,9 +11,9 @@ export interface Subject {
   plan?: string;
   followed?: FollowedRun;
   job?: string;
-  /** For a blocked job, the tree whose stray changes were shown. */
+  /** For a blocked job, the tree whose out-of-scope changes were shown. */
   tree?: string;
-  /** One stray path of that job. */
+  /** One out-of-scope path of that job. */
   path?: string;
   finding?: string;
 }
@@ -51,7 +51,7 @@ export const ICONS = {
   waiting: icon('circle-large-outline'),
 };
 
-export const faultRows = (error: unknown): Row[] => [
+export const errorRows = (error: unknown): Row[] => [
   { key: 'fault', label: messageOf(error), icon: ICONS.failed },
 ];
 
