@@ -8,7 +8,7 @@ import { CLI, launch, project } from '../support/project';
 import { projectRoot, scratchFolder, writeFiles } from '../support/scratch';
 import { actionlintPath } from '../support/tools';
 
-const page = readFileSync(path.join(projectRoot, 'docs/pull-requests.md'), 'utf8');
+const page = readFileSync(path.join(projectRoot, 'docs/reference/github.md'), 'utf8');
 const [, workflow] = /^```yaml\n(name: [^]+?)^```/m.exec(page);
 
 describe('the workflow in the docs', () => {
