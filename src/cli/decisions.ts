@@ -4,8 +4,16 @@ import { SetupError } from '../base/errors';
 import { CHOICES, nameOf, requireState, findingsNamed, submit, type Run, type RunState } from '../run';
 import { cancelRun, handBack, takeOver } from '../run/engine';
 import { runAndJob, runAndRest, runCommand } from './arguments';
-import { JOB_COMMANDS, printStatus } from './status';
+import { printStatus } from './status';
 import { toned, type Terminal } from './terminal';
+
+const DECISIONS = {
+  approve: "keep a blocked job's out-of-scope or flagged changes: all, or these paths",
+  drop: "undo a blocked job's out-of-scope or flagged changes: all, or these paths",
+  retry: 'send a blocked, failed or cancelled job back to its agent',
+  reject: 'fail a blocked job; its work stays in a git ref',
+  skip: 'go on without a job, and let the jobs that need it start',
+};
 
 /** A path is taken as `status` prints it, or else from the current folder. */
 function flaggedPaths(run: Run, job: string, given: string[]): string[] {
@@ -17,7 +25,10 @@ function flaggedPaths(run: Run, job: string, given: string[]): string[] {
 
 export function addDecisionCommands(program: Command, terminal: Terminal): void {
   for (const choice of CHOICES) {
-    const command = runCommand(program, choice, '<job> [path...]').description(JOB_COMMANDS[choice]);
+    const takesPaths = choice === 'approve' || choice === 'drop';
+    const command = runCommand(program, choice, takesPaths ? '<job> [path...]' : '<job>')
+      .description(DECISIONS[choice])
+      .allowExcessArguments();
     if (choice === 'retry') command.option('--note <text>', 'tell the agent what to do differently');
     command.action(async () => {
       const [run, job, ...given] = await runAndJob(command);
@@ -99,7 +110,7 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
     });
 
   runCommand(program, 'hand-back', '<job>')
-    .description(JOB_COMMANDS['hand-back'])
+    .description('check and land your work on a job that you took over')
     .action(async function () {
       const [run, job] = await runAndJob(this);
       await handBack(run, job);

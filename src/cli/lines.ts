@@ -24,7 +24,7 @@ export function table(rows: readonly Span[][], indent = '  '): Line[] {
   ]);
 }
 
-/** Another program's words are set in, so that none of their lines can pass for one of ours. */
+/** Indents another program's output, so that none of its lines can pass for Shardyard's. */
 export const quoted = (text: string, indent = '      '): Line[] =>
   text
     .trimEnd()

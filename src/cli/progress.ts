@@ -53,7 +53,7 @@ export class ProgressLog {
       case 'call-finished': {
         const until = entry.failure && state.ledger.breakers.get(entry.backend)?.until;
         return typeof until === 'number'
-          ? [line(entry.backend, toned('yellow', `is not called until ${clockTime(until)}`))]
+          ? [line(entry.backend, toned('yellow', `is paused until ${clockTime(until)}`))]
           : [];
       }
       case 'judgement-started':
@@ -80,7 +80,7 @@ export class ProgressLog {
         return [line('tests', passed ? toned('green', 'passed') : toned('red', 'did not pass'))];
       }
       case 'bisect-started':
-        return [line('tests', 'are run on earlier commits, to find the job that broke them')];
+        return [line('tests', 'are being run on earlier commits, to find the job that broke them')];
       case 'bisect-finished':
         return entry.blames.map((blame) => line('tests', oneLine(describeBlame(blame))));
       case 'integration-started':
@@ -104,7 +104,7 @@ export class ProgressLog {
         return [
           line(
             'CI',
-            `is awaited on ${entry.commit.slice(0, 7)}`,
+            `is being waited for on ${entry.commit.slice(0, 7)}`,
             isPushed ? '' : `; push it with: shardyard pr ${state.id}`,
           ),
         ];
@@ -115,7 +115,7 @@ export class ProgressLog {
               line(
                 'CI',
                 `is ${entry.report.state}`,
-                entry.outcome === 'timeout' ? ', and is awaited no longer' : '',
+                entry.outcome === 'timeout' ? ', and the wait for it has timed out' : '',
               ),
             ]
           : [];
@@ -223,7 +223,7 @@ export class ProgressLog {
         return [
           line(
             `reviewed by ${event.reviewer}: ${count(event.findings.length, 'finding')}`,
-            disproved > 0 ? `, less ${disproved} that the diff disproves` : '',
+            disproved > 0 ? `, minus ${disproved} that the diff disproves` : '',
             unfixed > 0
               ? toned('red', `; ${count(unfixed, 'earlier finding is', 'earlier findings are')} not fixed`)
               : '',

@@ -50,7 +50,7 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
   ]);
 }
 
-/** Gives what the user chose beyond the proposal, or undefined when they back out. */
+/** Asks whether to start. Gives the options that the user added, or undefined when they decline. */
 export async function confirm(
   terminal: Terminal,
   { target, spec, jobs, uncommitted, overlaps }: Proposal,
@@ -85,7 +85,7 @@ export async function askDecision(
   const { blockedTree: tree, escalation } = progress;
   if (!tree) return undefined;
   if (escalation) terminal.say(['', toned('yellow', oneLine(`${job} ${describeBlock(progress)}`))]);
-  else await showStrays(terminal, run, job, progress, tree);
+  else await showViolations(terminal, run, job, progress, tree);
   const question = escalation
     ? '[r]etry with a note, [s]kip, re[j]ect, or decide [l]ater: '
     : '[a]pprove, [d]rop those changes, [r]etry with a note, re[j]ect, or decide [l]ater: ';
@@ -101,7 +101,7 @@ export async function askDecision(
   }
 }
 
-async function showStrays(
+async function showViolations(
   terminal: Terminal,
   run: Run,
   job: string,
@@ -138,7 +138,7 @@ export async function askForBudget(
   for (
     let answer;
     (answer = await terminal.ask(
-      `A new cap for ${cap === 'run' ? 'the run' : 'each job'}, or nothing to leave it paused: `,
+      `A new cap for ${cap === 'run' ? 'the run' : 'each job'}, or Enter to leave it paused: `,
     ));
   ) {
     const amount = parseAmount(answer);

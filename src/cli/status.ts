@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { blocksApply } from '../base/finding';
 import { lockHolder } from '../base/lock';
 import { oneLine } from '../base/text';
 import {
@@ -11,19 +10,14 @@ import {
   describeRun,
   describeShortfall,
   describeSpending,
-  hasWork,
   isDispatched,
-  isFixable,
+  jobActions,
   jobState,
-  mayPassOnResume,
+  nextActions,
   partitionStop,
-  phaseOf,
   runFindings,
-  spentCap,
-  stalls,
   statusReport,
   totalSpending,
-  uncheckedFindings,
   type JobStatus,
   type Run,
   type RunState,
@@ -42,16 +36,17 @@ const TONES: Record<JobStatus, Tone> = {
   cancelled: 'dim',
 };
 
-export const JOB_COMMANDS = {
-  approve: "keep a blocked job's out-of-scope or flagged changes: all, or these paths",
-  drop: 'undo those changes and keep the rest of its work: all, or these paths',
-  retry: 'send a blocked, failed or cancelled job back to its agent',
-  reject: 'fail a blocked job; its work stays in a git ref',
-  skip: 'go on without a job, and let the jobs that need it start',
-  'hand-back': 'check and land your work on a job that you took over',
+const OFFERS = {
+  approve: 'keep those changes',
+  drop: 'undo them, and keep the rest of its work',
+  retry: 'send it back to its agent; --note adds advice',
+  reject: 'fail the job',
+  skip: 'go on without it',
+  handBack: 'check and land what you saved there',
+  unpause: 'let its agent go on from your edits',
 };
 
-/** `more` adds to the JSON. */
+/** Prints a run's status. `more` adds fields to its JSON. */
 export function printStatus(terminal: Terminal, run: Run, state: RunState, more: object = {}): void {
   const live = lockHolder(run.lock) !== undefined;
   const findings = runFindings(state);
@@ -93,12 +88,27 @@ function partitionTrouble(run: Run, state: RunState): Line[] {
     toned(
       'red',
       failed
-        ? `${stop.reviewer ?? ''} failed the partition, so no job was started`
-        : 'No reviewer could check the partition, so no job was started',
+        ? `${stop.reviewer ?? ''} found problems in how the plan is split into jobs, so no job was started`
+        : 'No reviewer could check how the plan is split into jobs, so no job was started',
     ),
     ...stop.reasons.flatMap((reason) => quoted(reason)),
     `  Next: ${failed ? "edit the run's manifest.yaml" : 'fix that'}, or set review.partition to false; then shardyard dispatch ${run.id}`,
   ];
+}
+
+/** One command for each thing that can be done about a job that has stopped. */
+function offers(run: Run, state: RunState, id: string): Line[] {
+  const names: Record<string, string> = { handBack: 'hand-back', unpause: 'resume' };
+  const possible: string[] = jobActions(state, id).filter(
+    (it) => it !== 'handBack' || jobState(state, id).takenOver,
+  );
+  const rows = Object.entries(OFFERS)
+    .filter(([action]) => possible.includes(action))
+    .map(([action, effect]) => [
+      `shardyard ${names[action] ?? action} ${run.id} ${id}`,
+      toned('dim', `# ${effect}`),
+    ]);
+  return ['  Choose one:', ...table(rows, '    ')];
 }
 
 /** The user's worktree outlasts the take-over, and what they save there still counts. */
@@ -110,9 +120,7 @@ function ownWorktree(run: Run, state: RunState, id: string): Line[] {
       `${id} is skipped. What you wrote for it stays in ${worktree.folder}, and is not part of the run`,
     ];
   if (!['failed', 'blocked', 'cancelled'].includes(status)) return [];
-  return [
-    `  To send what you save in ${worktree.folder} through the gates: shardyard hand-back ${run.id} ${id}`,
-  ];
+  return [`  To check and land what you save in ${worktree.folder}: shardyard hand-back ${run.id} ${id}`];
 }
 
 function jobTrouble(run: Run, state: RunState, id: string): Line[] {
@@ -120,14 +128,13 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
   const { status, violations, escalation, failure, attempts } = job;
   const saved = attempts.findLast((attempt) => attempt.result?.commit);
   const ref = saved && run.attemptRef(id, saved.number);
-  const choose = (choices: string) => `  Next: shardyard ${choices} ${run.id} ${id}`;
   if (job.takenOver)
-    return [`You have taken over ${id}, in ${job.takenOver.folder}`, choose('hand-back|resume')];
+    return [`You have taken over ${id}, in ${job.takenOver.folder}`, ...offers(run, state, id)];
   if (status === 'blocked' && escalation) {
     return [
       toned('yellow', oneLine(`${id} ${describeBlock(job)}`)),
       ...(ref ? [`  Its work so far is kept at ${ref}`] : []),
-      choose('retry|skip|reject'),
+      ...offers(run, state, id),
     ];
   }
   if (status === 'blocked') {
@@ -135,7 +142,7 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
       toned('yellow', `${id} ${describeOffence(violations)}`),
       ...violationLines(violations),
       `  See its changes: git show ${ref ?? ''}`,
-      choose('approve|drop|retry|reject'),
+      ...offers(run, state, id),
     ];
   }
   if (status === 'failed' && failure) {
@@ -149,9 +156,9 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
       ...quoted(failure.message),
       ...gateProblemLines(failure.problems ?? []),
       ...(ref ? [`  Its work is kept at ${ref}`] : []),
-      failure.cause === 'setup'
-        ? `  Next: fix that, then shardyard dispatch ${run.id}`
-        : choose('retry|skip'),
+      ...(failure.cause === 'setup'
+        ? [`  Next: fix that, then shardyard dispatch ${run.id}`]
+        : offers(run, state, id)),
     ];
   }
   if (status === 'cancelled' && ref) return [`The unfinished work of ${id} is kept at ${ref}`];
@@ -159,44 +166,36 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
 }
 
 function nextStep(run: Run, state: RunState): Line[] {
-  const phase = phaseOf(state);
-  if (phase === 'MERGED') return [];
-  if (!isDispatched(state) || state.cancelled || phase === 'PAUSED' || hasWork(state))
-    return [`To go on: shardyard dispatch ${run.id}`];
-  const cap = spentCap(state);
-  if (cap)
+  const { situation, can, spentCap, unusable } = nextActions(state, false);
+  const dispatch = `shardyard dispatch ${run.id}`;
+  if (situation === 'applied') return [];
+  if (['undispatched', 'cancelled', 'paused', 'interrupted'].includes(situation))
+    return [`To go on: ${dispatch}`];
+  if (spentCap && isDispatched(state))
     return [
-      toned('yellow', describeShortfall(state, cap)),
-      `To go on: shardyard dispatch ${run.id} ${cap === 'run' ? '--budget' : '--job-budget'} AMOUNT`,
+      toned('yellow', describeShortfall(state, spentCap)),
+      `To go on: ${dispatch} ${spentCap === 'run' ? '--budget' : '--job-budget'} AMOUNT`,
     ];
-  const shut = stalls(state).find((wait) => wait.on === 'backend');
-  if (shut)
+  if (unusable)
     return [
-      toned('red', `${shut.backend} cannot be used`),
-      ...quoted(shut.message),
-      `Mend that, then: shardyard dispatch ${run.id}`,
+      toned('red', `${unusable.backend} cannot be used`),
+      ...quoted(unusable.message),
+      `Fix that, then: ${dispatch}`,
     ];
-  if (phase === 'BLOCKED') return [`After deciding: shardyard dispatch ${run.id}`];
-  const blockers = applyBlockers(state);
-  const hasResult = state.tip !== state.base;
-  if (blockers.length === 0 && hasResult)
+  if (situation === 'needsDecision') return [`After deciding: ${dispatch}`];
+  if (situation === 'ready')
     return [
       `The result is on ${run.branch}. To merge it: shardyard apply ${run.id}`,
       ...caveatsOf(state).map((it) => toned('yellow', it)),
     ];
   return [
-    ...blockers.map((blocker) => toned('red', oneLine(blocker))),
-    ...(isFixable(state) ? [`To have an agent fix that: shardyard fix ${run.id}`] : []),
-    ...(runFindings(state).some(blocksApply) || uncheckedFindings(state).length > 0
-      ? [
-          `For one finding: shardyard fix ${run.id} FINDING, or shardyard dismiss ${run.id} FINDING --reason "why"`,
-        ]
-      : []),
-    ...(mayPassOnResume(state)
-      ? [`Failed reviews and tests run again with: shardyard dispatch ${run.id}`]
-      : []),
-    ...(hasResult
-      ? [`To merge what has landed all the same: shardyard apply ${run.id} --override "your reason"`]
-      : []),
+    ...applyBlockers(state).map((blocker) => toned('red', oneLine(blocker))),
+    ...[
+      can.fix && `To have an agent fix that: shardyard fix ${run.id}`,
+      can.dismiss &&
+        `For one finding: shardyard fix ${run.id} FINDING, or shardyard dismiss ${run.id} FINDING --reason "why"`,
+      can.recheck && `To repeat the failed reviews and tests: ${dispatch}`,
+      can.apply && `To merge what has landed anyway: shardyard apply ${run.id} --override "your reason"`,
+    ].filter((line) => line !== false),
   ];
 }

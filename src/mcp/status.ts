@@ -6,15 +6,14 @@ import {
   applyBlockers,
   describeSpending,
   findRun,
-  hasWork,
   inboxOf,
-  isApplied,
   isDispatched,
   isSettled,
   jobState,
   listPlans,
   listRuns,
   loadState,
+  nextActions,
   openRuns,
   phaseOf,
   runFindings,
@@ -23,6 +22,7 @@ import {
   waitingJobs,
   type Run,
   type RunState,
+  type Situation,
 } from '../run';
 import {
   answer,
@@ -73,18 +73,32 @@ const outputSchema = answerSchema({
   runs: z.array(z.string()).optional().describe('Newest first.'),
 });
 
+const USER_DECIDES =
+  'The run waits for decisions that only the user can make, in VS Code or a terminal. Tell them, and do not work around it.';
+const STOPPED = 'The run has stopped and cannot be applied yet: see blockers.';
+
+const NEXT: Record<Situation, string> = {
+  undispatched: 'The run has not been dispatched.',
+  applied: 'The user has applied the run.',
+  cancelled: 'The run was cancelled. If the user asks for it, dispatch resumes it.',
+  paused: 'The run is paused. If the user asks for it, dispatch resumes it.',
+  needsDecision: USER_DECIDES,
+  needsBudget: USER_DECIDES,
+  working: 'The run is under way. Call status again with wait_seconds.',
+  interrupted: 'The run was interrupted. dispatch with its id resumes it.',
+  planRefused: 'No job has started, because the review of the plan did not pass. Tell the user.',
+  failed: STOPPED,
+  notReady: STOPPED,
+  nothingToApply: 'The run has ended, with nothing to apply.',
+  ready: 'The run has ended, and the user can apply it.',
+};
+
 function nextStep(state: RunState, running: boolean): string {
-  if (running) return 'The run is under way. Call status again with wait_seconds.';
-  if (!isDispatched(state)) return 'The run has not been dispatched.';
-  if (inboxOf(state).length > 0)
-    return 'The run waits for decisions that only the user can make, in VS Code or a terminal. Tell them, and do not work around it.';
-  if (hasWork(state)) return 'The run was interrupted. dispatch with its id resumes it.';
-  if (isApplied(state)) return 'The user has applied the run.';
+  if (running) return NEXT.working;
+  const { situation } = nextActions(state, running);
+  const waits = situation !== 'applied' && inboxOf(state).length > 0;
   const findings = runFindings(state).length > 0 ? ' Call findings for what the reviewers found.' : '';
-  if (applyBlockers(state).length > 0) return `The run has stopped, with blockers.${findings}`;
-  return state.spec.change
-    ? `The review has ended.${findings}`
-    : `The run has ended, and the user can apply it.${findings}`;
+  return (waits ? USER_DECIDES : NEXT[situation]) + findings;
 }
 
 function statusOf(desk: Runners, run: Run, running: boolean, offset: number, catalog?: object) {

@@ -62,6 +62,7 @@ export {
   totalSpending,
   type Spending,
 } from './view/spending';
+export { jobActions, nextActions, type Situation } from './view/next-actions';
 export { phaseOf, statusReport } from './view/status';
 export { Timeline } from './store/timeline';
 export {

@@ -96,7 +96,7 @@ describe('what the CLI says of a run', () => {
     const { stdout } = await p.start(['status', 'demo'], { cwd: path.join(p.dir, 'docs') });
     assert.match(
       stdout,
-      /c +pending +Build c \(waits for b\)[^]*added +x\.txt[^]*approve\|drop\|retry\|reject demo b/,
+      /c +pending +Build c \(waits for b\)[^]*added +x\.txt[^]*approve demo b.*\n.*drop demo b.*\n.*retry demo b.*\n.*reject demo b/,
     );
     assert.match(p.git('show', /git show (\S+)/.exec(stdout)[1]), /x\.txt/);
   });

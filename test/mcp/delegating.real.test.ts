@@ -42,7 +42,7 @@ describe('delegation by the real Claude Code, against a scripted model', () => {
       };
       const report = await shardyard('dispatch', 'plan.yaml', '--job-budget', '1', '--no-review');
       assert.deepEqual(statuses(report), { tool: 'done', 'tool-part-1': 'done', 'tool-part-2': 'done' });
-      assert.match(meanwhile.jobs['tool-part-2'].waiting, /share of the budget/);
+      assert.match(meanwhile.jobs['tool-part-2'].waiting, /budget that it reserved/);
       assert.equal(speakers.join(' '), 'parent parent lexer lexer printer printer resumed resumed');
       assert.match(
         requests.at(-2).prompt,

@@ -9,7 +9,10 @@ describe('the partition review', () => {
   it('stops the run with its reasons, is not paid for twice, and is asked again after an edit', async () => {
     const partition = [says({ verdict: 'FAIL', reasons: ['b imports a.'] }), says({ verdict: 'PASS' })];
     const p = project({ jobs: { a: 'a.js', b: 'b.js' }, reviewers: { judge: { partition } }, config });
-    assert.match((await p.exits(1, 'dispatch', 'plan.yaml')).stdout, /failed the partition[^]*b imports a\./);
+    assert.match(
+      (await p.exits(1, 'dispatch', 'plan.yaml')).stdout,
+      /found problems in how the plan is split[^]*b imports a\./,
+    );
     await p.dispatch(1);
     assert.deepEqual(
       p.calls().map((call) => call.role),

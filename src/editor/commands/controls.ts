@@ -1,13 +1,12 @@
 import * as vscode from 'vscode';
 import { SetupError } from '../../base/errors';
 import { cancelRun, handBack, takeOver, editedWork } from '../../run/engine';
-import { requireState, submit, jobState } from '../../run';
+import { nextActions, requireState, submit, jobState } from '../../run';
 import { startIfConfirmed } from './dispatch';
 import type { Host } from '../host';
 import { inert, inform, warn, withProgress } from '../messages';
 import { setting } from '../settings';
 import type { JobSubject, RunSubject } from './subjects';
-import { retriableJobs } from '../sidebar/traits';
 import { saveWorktrees } from './unsaved-files';
 
 /* Stopping and starting a run or, when the subject has one, a job. */
@@ -35,7 +34,7 @@ export async function unpause(host: Host, subject: RunSubject): Promise<void> {
 
 export async function retryRun(host: Host, subject: RunSubject): Promise<void> {
   const { run } = subject.followed;
-  const jobs = retriableJobs(requireState(run));
+  const jobs = nextActions(requireState(run), false).retriable;
   if (jobs.length === 0) throw new SetupError(`Run ${run.id} has no failed or cancelled job.`);
   await saveWorktrees(subject.followed);
   await withProgress(async () => {

@@ -1,17 +1,4 @@
-import {
-  choicesFor,
-  controlsFor,
-  hasSetupFailure,
-  holdsJobs,
-  isDispatched,
-  isFixable,
-  isSettled,
-  jobState,
-  mayPassOnResume,
-  panelsOf,
-  selectedJobs,
-  type RunState,
-} from '../../run';
+import { jobActions, jobState, panelsOf, type RunState } from '../../run';
 import { untilChanged } from '../workspace/followed-run';
 import { facts } from '../workspace/run-facts';
 
@@ -19,57 +6,33 @@ import { facts } from '../workspace/run-facts';
 
 const thatHold = (traits: Record<string, unknown>) => Object.keys(traits).filter((trait) => traits[trait]);
 
-export const retriableJobs = (state: RunState): string[] =>
-  selectedJobs(state)
-    .map((job) => job.id)
-    .filter((id) => ['failed', 'cancelled'].includes(jobState(state, id).status));
-
 export const runTraits = untilChanged((run): string[] => {
-  const { state, live } = run;
-  if (!isDispatched(state)) return ['run', 'planned', 'resumable'];
-  const working = facts.hasWork(run);
-  const phase = facts.phase(run);
-  const controls = controlsFor(state);
-  const unselected =
-    state.spec.only && selectedJobs(state).every((job) => isSettled(jobState(state, job.id)));
-  const idle = !live && !working;
-  const appliable = idle && state.tip !== state.base && phase !== 'MERGED' && phase !== 'BLOCKED';
-  const uncommitted = state.spec.change?.uncommitted;
+  const [{ state }, can] = [run, facts.next(run)?.can];
+  if (!state?.spec || !can) return ['run', 'planned', 'resumable'];
+  const { change } = state.spec;
   return thatHold({
     run: true,
-    planned: !state.spec.change,
-    resumable:
-      !live &&
-      !controls.includes('unpause') &&
-      (working ||
-        state.cancelled ||
-        state.error !== undefined ||
-        facts.stalls(run).some((wait) => wait.on === 'backend') ||
-        mayPassOnResume(state) ||
-        hasSetupFailure(state) ||
-        unselected ||
-        (holdsJobs(state) && phase === 'PAUSED')),
-    pausable: live && controls.includes('pause'),
-    paused: controls.includes('unpause'),
-    retriable: phase !== 'MERGED' && retriableJobs(state).length > 0,
-    fixable: isFixable(state),
-    overBudget: facts.spentCap(run),
-    cancellable: controls.includes('cancel'),
-    changed: state.tip !== state.base || state.spec.change,
+    planned: !change,
+    resumable: can.dispatch,
+    pausable: can.pause,
+    paused: can.unpause,
+    retriable: can.retry,
+    fixable: can.fix,
+    overBudget: can.raiseBudget,
+    cancellable: can.cancel,
+    changed: state.tip !== state.base || change,
     reviewed: panelsOf(state).some(([, panel]) => panel.reviews.size > 0),
-    appliable,
-    committable: appliable && !uncommitted,
-    publishable: state.tip !== state.base && !uncommitted,
-    continuable: idle && !state.spec.change && !state.manifest.fast_path,
+    appliable: can.apply,
+    committable: can.apply && !change?.uncommitted,
+    publishable: can.openPullRequest,
+    continuable: can.continue,
   });
 });
 
 export function jobTraits(state: RunState, id: string): string[] {
-  if (!isDispatched(state)) return ['job'];
   const job = jobState(state, id);
   return [
-    ...choicesFor(job),
-    ...controlsFor(state, id).filter((it) => it !== 'takeOver' || !job.takenOver),
+    ...jobActions(state, id),
     ...thatHold({
       job: true,
       changed: job.landed ?? job.work,

@@ -9,7 +9,7 @@ import {
   phaseOf,
   runFindings,
   selectedJobs,
-  stalls,
+  nextActions,
   totalSpending,
   verdictOf,
   inboxOf,
@@ -18,9 +18,7 @@ import {
 } from '../../run';
 import { untilChanged, type FollowedRun } from './followed-run';
 
-const stallsOf = untilChanged(({ state }) => (isDispatched(state) ? stalls(state) : []));
-const spentCap = (run: FollowedRun) => stallsOf(run).find((it) => it.on === 'budget')?.cap;
-const phase = untilChanged(({ state }) => state && phaseOf(state));
+const next = untilChanged(({ state, live }) => state && nextActions(state, live));
 
 /** Cached facts about a run. Each walks all its jobs, and later ones use earlier ones. */
 export const facts = {
@@ -31,22 +29,21 @@ export const facts = {
   findings: untilChanged(({ state }) => (state ? runFindings(state).length : 0)),
   blockers: untilChanged(({ state }) => (isDispatched(state) ? applyBlockers(state) : [])),
   hasWork: untilChanged(({ state }) => isDispatched(state) && hasWork(state)),
-  stalls: stallsOf,
-  phase,
-  spentCap,
+  phase: untilChanged(({ state }) => state && phaseOf(state)),
+  next,
+  spentCap: (run: FollowedRun) => next(run)?.spentCap,
   /** Why the run stopped, when no job is at fault and only the user can fix it. */
   stall: untilChanged((run) => {
     const { state } = run;
     if (!isDispatched(state)) return undefined;
     if (state.error !== undefined) return state.error;
-    const cap = spentCap(run);
-    if (cap) return describeShortfall(state, cap);
-    const wait = stallsOf(run).find((it) => it.on === 'backend');
-    return wait && `${wait.backend} cannot be used: ${wait.message}`;
+    const { spentCap, unusable } = next(run) ?? {};
+    if (spentCap) return describeShortfall(state, spentCap);
+    return unusable && `${unusable.backend} cannot be used: ${unusable.message}`;
   }),
   verdict: untilChanged(({ state }) => (state ? verdictOf(state) : 'unreviewed')),
   spending: untilChanged(({ state }) => state && totalSpending(state)),
-  text: untilChanged((run) => (run.state ? describeRun(run.state, run.live, phase(run)) : '')),
+  text: untilChanged((run) => (run.state ? describeRun(run.state, run.live) : '')),
 };
 
 /** A run that is applied or cancelled needs no more decisions. */

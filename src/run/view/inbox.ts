@@ -11,7 +11,7 @@ import { describeBlame } from './blames';
 import { runFindings } from '../model/findings';
 import { describeShortfall } from './spending';
 
-/** Something that only the user can settle. It waits for as long as it takes. */
+/** A decision that only the user can make. It never times out. */
 export interface InboxItem {
   /** SCOPE_VIOLATION, CONTENT_HELD, REVIEW_DISAGREEMENT, REVIEW_ESCALATION, BUDGET_EXHAUSTED, TESTS_FAILED, or an agent's own. */
   type: string;
@@ -22,7 +22,7 @@ export interface InboxItem {
   choices: string[];
 }
 
-/** Scope is judged first, so a job's files are held for their content or for their place, never both. */
+/** Whether the content gate flagged these files. Scope is checked first, so a job is never blocked for both. */
 export const isHeld = (violations: readonly Violation[]): boolean => violations.some((it) => it.marks);
 
 export function describeOffence(violations: readonly Violation[]): string {

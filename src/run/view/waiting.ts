@@ -11,12 +11,12 @@ export const CAUSES: Record<FailureClass, string> = {
   usage_limit: 'a usage limit',
   overloaded: 'an overloaded provider',
   network: 'a network error',
-  auth: 'a refused key',
+  auth: 'a failed sign-in',
   out_of_credits: 'no credit',
   context_length: 'a task too long for the model',
   timeout: 'a timeout',
   turns: 'the turn limit',
-  budget: 'a spent share of the budget',
+  budget: 'a used-up budget reservation',
   other: 'an error',
 };
 
@@ -34,7 +34,7 @@ export function describeWait(wait: Wait): string {
     case 'probe':
       return `waiting until ${wait.backend} answers another job`;
     case 'hold':
-      return 'waiting for a running job to free its share of the budget';
+      return 'waiting for a running job to free the budget that it reserved';
     case 'budget':
       return wait.cap === 'job' ? 'waiting for more budget: it has spent its cap' : 'waiting for more budget';
     case 'backend':

@@ -4,23 +4,16 @@ import type { Choice } from '../model/events';
 import { openChildren } from '../model/family';
 import { jobAccount } from '../model/ledger';
 import { isAdded } from '../model/spec';
-import { isDispatched, jobState, partitionStop, type RunState } from '../model/state';
+import { isDispatched, jobState, openJobs, type RunState } from '../model/state';
 import { ciBlockers } from '../model/ci';
-import {
-  awaitsPartitionReview,
-  blockedJobs,
-  heldLocks,
-  isHalted,
-  rivalAhead,
-  unmetNeeds,
-} from '../schedule/readiness';
-import { hasWork, schedule } from '../schedule/scheduler';
+import { awaitsPartitionReview, heldLocks, isHalted, rivalAhead, unmetNeeds } from '../schedule/readiness';
+import { schedule } from '../schedule/scheduler';
 import { describeBlock } from './inbox';
-import { phaseOf } from './status';
-import { applyBlockers, isUntested, verdictOf } from './verdict';
+import { situationOf, type Situation } from './next-actions';
+import { isUntested, verdictOf } from './verdict';
 import { describeWait, waitingJobs } from './waiting';
 
-/* How a run is put into words, the same in the terminal and the editor. None of it is escaped. */
+/* The words for a run and its jobs that the terminal and the editor share. Each escapes them itself. */
 
 export const DECIDED: Record<Choice, string> = {
   approve: 'approved',
@@ -30,43 +23,55 @@ export const DECIDED: Record<Choice, string> = {
   skip: 'skipped',
 };
 
-/** `live` is whether a runner holds the run. */
-export function describeRun(state: RunState, live: boolean, phase = phaseOf(state)): string {
-  if (phase === 'PARTITION_VERIFIED') return 'not dispatched';
-  if (phase === 'MERGED') return `applied to ${state.applied?.into ?? ''}`;
-  if (phase === 'CANCELLED') return 'cancelled';
-  if (phase === 'PAUSED') return live ? 'pausing' : 'paused';
-  if (phase === 'BLOCKED')
-    return blockedJobs(state).length > 0 ? 'waiting for your decision' : 'paused for more budget';
-  if (isDispatched(state) && hasWork(state)) {
-    if (!live) return 'stopped; dispatch it to go on';
-    const { waits } = schedule(state, Date.now());
-    const wait = state.ledger.holds.size === 0 && [...waits.values()].find((it) => it.on === 'clock');
-    if (wait) return describeWait(wait);
-    if (awaitsPartitionReview(state)) return 'checking the partition';
-    if (phase === 'DISPATCHED') return 'running';
-    if (state.ci?.running)
-      return state.spec.change || state.pushed?.commit === state.tip
-        ? 'waiting for CI'
-        : 'waiting for a pull request and its CI';
-    if (state.blames === 'running') return 'finding the job that broke the tests';
-    return state.tests?.running ? 'testing' : 'in review';
-  }
-  if (partitionStop(state)) return 'stopped by the partition review';
-  if (phase === 'FAILED') return 'failed';
+/** Where a run stands, in a few words. `live` is whether a runner holds it. */
+export function describeRun(state: RunState, live: boolean): string {
+  const verdict = () => verdictOf(state);
+  const words: Record<Situation, string | (() => string)> = {
+    undispatched: 'not dispatched',
+    applied: `applied to ${state.applied?.into ?? ''}`,
+    cancelled: 'cancelled',
+    paused: live ? 'pausing' : 'paused',
+    needsDecision: 'waiting for your decision',
+    needsBudget: 'paused for more budget',
+    working: () => describeWork(state),
+    interrupted: 'stopped; dispatch it to go on',
+    planRefused: 'stopped by the review of its plan',
+    failed: 'failed',
+    notReady: () => describeObstacle(state),
+    nothingToApply: () =>
+      !state.spec?.change
+        ? 'finished with no changes'
+        : verdict() === 'pass'
+          ? 'review passed'
+          : 'nothing was reviewed',
+    ready: () =>
+      `ready to apply${verdict() === 'unreviewed' ? ', not reviewed' : ''}${isUntested(state) ? ', untested' : ''}`,
+  };
+  const text = words[situationOf(state, live)];
+  return typeof text === 'string' ? text : text();
+}
+
+function describeWork(state: RunState): string {
+  if (!isDispatched(state)) return '';
+  const { waits } = schedule(state, Date.now());
+  const wait = state.ledger.holds.size === 0 && [...waits.values()].find((it) => it.on === 'clock');
+  if (wait) return describeWait(wait);
+  if (awaitsPartitionReview(state)) return 'checking how the plan is split into jobs';
+  if (openJobs(state).length > 0) return 'running';
+  if (state.ci?.running)
+    return state.spec.change || state.pushed?.commit === state.tip
+      ? 'waiting for CI'
+      : 'waiting for a pull request and its CI';
+  if (state.blames === 'running') return 'finding the job that broke the tests';
+  return state.tests?.running ? 'testing' : 'in review';
+}
+
+function describeObstacle(state: RunState): string {
   const verdict = verdictOf(state);
-  if (verdict === 'blocked') return 'review blocks';
+  if (verdict === 'blocked') return 'review found problems';
   if (typeof state.tracing === 'object' && state.tracing.problems.length > 0)
     return 'its contracts are not met';
-  if (verdict !== 'incomplete' && ciBlockers(state).length > 0) return 'CI has not passed';
-  if (applyBlockers(state).length > 0) return 'review incomplete';
-  if (state.tip === state.base)
-    return state.spec?.change
-      ? verdict === 'pass'
-        ? 'review passed'
-        : 'nothing was reviewed'
-      : 'finished with no changes';
-  return `ready to apply${verdict === 'unreviewed' ? ', not reviewed' : ''}${isUntested(state) ? ', untested' : ''}`;
+  return verdict !== 'incomplete' && ciBlockers(state).length > 0 ? 'CI has not passed' : 'review incomplete';
 }
 
 /** What a job is doing, or what it waits for. Empty when its status says it all. */
@@ -80,8 +85,9 @@ export function describeJob(state: RunState, job: Job): string {
       if (state.spec?.only?.includes(job.id) === false && !isAdded(job)) return 'not selected';
       const needs = [...unmetNeeds(state, job), ...openChildren(state, job.id)];
       if (needs.length > 0) return `waits for ${listSome(needs, 3)}`;
-      const rival = rivalAhead(state, job.id);
-      if (rival) return `waits for ${rival}: ${progress.after.get(rival) ?? 'the two may not run together'}`;
+      const conflicting = rivalAhead(state, job.id);
+      if (conflicting)
+        return `waits for ${conflicting}: ${progress.after.get(conflicting) ?? 'the two may not run together'}`;
       const locks = job.locks && heldLocks(state);
       const lock = job.locks?.find((it) => locks?.has(it));
       if (lock) return `waits for ${locks?.get(lock) ?? ''} to release ${lock}`;
@@ -90,7 +96,7 @@ export function describeJob(state: RunState, job: Job): string {
         : (waitingJobs(state).get(job.id) ?? '');
     }
     case 'running':
-      if (progress.next === 'gates') return 'in the gates';
+      if (progress.next === 'gates') return 'being checked';
       return (
         state.ledger.accounts.get(jobAccount(job.id))?.live?.text ??
         `attempt ${Math.max(1, progress.attempts.length)}`
