@@ -114,19 +114,19 @@ describeClicks('the sidebar', () => {
     const halt = ui.toast('wrote outside its scope: [x]');
     await halt.waitFor();
     assert.equal(await halt.locator('.notification-list-item-message a').count(), 0);
-    await ui.act(ui.row('Runs', /^a:.*blocked/), 'Drop those changes', ui.toast('review blocks'));
-    await ui.press(ui.toast('review blocks'), 'Show Findings');
+    await ui.act(ui.row('Runs', /^a:.*blocked/), 'Drop those changes', ui.toast('review found problems'));
+    await ui.press(ui.toast('review found problems'), 'Show Findings');
     const problem = await ui.problem(/^Error: It leaks the key.* at line 2/).innerText();
     assert.ok(problem.includes('[Fix it](command:workbench.action.quit) <b>now</b> \\u001b[31m'), problem);
 
-    await ui.choose(ui.row('Runs', /^demo.*review blocks/), 'Continue run', ui.pick('Open findings'));
+    await ui.choose(ui.row('Runs', /^demo.*review found problems/), 'Continue run', ui.pick('Open findings'));
     await ui.pick('Open findings').click();
     await ui.dialog.getByText(/fix-1: Fix 1 finding/).waitFor();
     await ui.press(ui.dialog, 'Cancel');
     assert.ok(!repo.journal().some((it) => it.type === 'jobs-added'));
 
     await ui.act(
-      ui.row('Runs', /^demo.*review blocks/),
+      ui.row('Runs', /^demo.*review found problems/),
       'Apply',
       ui.dialog.getByText('1 review finding blocks the run.'),
     );
@@ -223,7 +223,7 @@ describeClicks('the sidebar', () => {
     assert.equal(await ui.toast('mended').count(), 1);
     writeFileSync(mended, '');
     await ui.press(stopped, 'Dispatch Again');
-    await ui.toast('partition review. Nothing creates the price list.').waitFor();
+    await ui.toast('review of its plan. Nothing creates the price list.').waitFor();
     await ui.row('Runs', 'Partition review, failed, by judge').waitFor();
     await ui.row('Runs', 'Nothing creates the price list.').waitFor();
     await inBothThemes('partition');

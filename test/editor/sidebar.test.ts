@@ -95,7 +95,11 @@ describeClicks('steering a run', () => {
       'Retry failed and cancelled jobs',
       ui.row('Runs', /^c:.*pending, paused/),
     );
-    await ui.act(ui.row('Runs', /^demo.*paused/), 'Resume run', ui.row('Runs', /^demo, 3\/3, review blocks/));
+    await ui.act(
+      ui.row('Runs', /^demo.*paused/),
+      'Resume run',
+      ui.row('Runs', /^demo, 3\/3, review found problems/),
+    );
     await ui.row('Runs', 'judge, No total is printed.').waitFor();
     // The cost appears when the runner has gone, which is the last redraw.
     await ui.row('Runs', /^demo.*cost unknown/).waitFor();
@@ -159,7 +163,7 @@ describeClicks('steering a run', () => {
     assert.deepEqual(repo.calls(), []);
     await ui.press(ui.dialog, 'Review');
 
-    await ui.press(ui.toast('review blocks'), 'Show Decisions');
+    await ui.press(ui.toast('review found problems'), 'Show Decisions');
     await ui.status('Shardyard: 1 decision').waitFor();
     await ui.row('Runs', 'Spec compliance, passed').waitFor();
     await ui.row('Runs', 'Code quality, blocks Apply').waitFor();

@@ -79,7 +79,7 @@ describe('CI', () => {
     assert.deepEqual([moved.verdict, moved.ci.outcome], ['incomplete', 'moved']);
 
     const killed = p.start(['review']);
-    await killed.prints(/CI is awaited/);
+    await killed.prints(/CI is being waited for/);
     killed.child.kill('SIGKILL');
     await killed;
     for (const run of readdirSync(path.join(p.dir, '.git/shardyard'))) {
