@@ -1,27 +1,26 @@
+import { printParseErrorCode, visit } from 'jsonc-parser';
 import { messageOf, SetupError } from './errors';
 import { oneLine } from './text';
 
-/** Whether the text is JSON, or the start of it. */
-function startsAsJson(text: string): boolean {
+/** The first syntax error, since JSON.parse gives no position for most. `relaxed` allows comments and trailing commas. */
+export function firstJsonError(text: string, relaxed = false) {
+  let first: { code: ReturnType<typeof printParseErrorCode>; offset: number; found: string } | undefined;
+  const onError = (code: Parameters<typeof printParseErrorCode>[0], at: number, length: number) => {
+    const offset = Math.min(at, text.trimEnd().length);
+    first = { code: printParseErrorCode(code), offset, found: text.slice(at, at + length).trimEnd() };
+    throw new SyntaxError();
+  };
   try {
-    JSON.parse(text);
-    return true;
-  } catch (error) {
-    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    return position ? Number(position) >= text.length : messageOf(error).startsWith('Unexpected end');
+    visit(
+      text,
+      { onError },
+      { disallowComments: !relaxed, allowTrailingComma: relaxed, allowEmptyContent: relaxed },
+    );
+  } catch {
+    // Nesting too deep for the stack ends here too.
+    return first ?? { code: 'TooDeep' as const, offset: 0, found: '' };
   }
-}
-
-/** The parser gives no position for a stray comma or word, so this looks for the first line that it refuses. */
-function brokenLine(text: string): number {
-  const lines = text.trimEnd().split(/(?<=\n)/);
-  let [first, last] = [1, lines.length];
-  while (first < last) {
-    const middle = Math.floor((first + last) / 2);
-    if (startsAsJson(lines.slice(0, middle).join(''))) first = middle + 1;
-    else last = middle;
-  }
-  return first;
+  return undefined;
 }
 
 /** Throws a SetupError, with the line and this advice, for text that is not JSON. */
@@ -30,6 +29,7 @@ export function parseJson(text: string, file: string, advice: string): unknown {
     return JSON.parse(text);
   } catch (error) {
     const message = `This is not valid JSON: ${oneLine(messageOf(error))}. ${advice}`;
-    throw new SetupError([{ severity: 'error', file, line: brokenLine(text), message }]);
+    const line = text.slice(0, firstJsonError(text)?.offset).split('\n').length;
+    throw new SetupError([{ severity: 'error', file, line, message }]);
   }
 }

@@ -19,7 +19,7 @@ import { processIdentity } from './process-tree';
 /*
  * A lock across processes that is free the moment its holder dies. It is a folder of numbered tickets,
  * and the highest names the holder. Taking it means creating the next number, which only one process
- * can do; removing a stale file instead could remove a rival's fresh one.
+ * can do; removing a stale file instead could remove another process's fresh one.
  */
 export interface Lock {
   /** The holder before this one died without releasing it. */
@@ -28,6 +28,8 @@ export interface Lock {
   isHeld(): boolean;
   release(): void;
 }
+
+const POLL_MS = 10;
 
 let ownTicket: string | undefined;
 
@@ -72,7 +74,7 @@ export function tryLock(folder: string): Lock | undefined {
   return tryLock(folder);
 }
 
-/** Gives the open ticket, or undefined when a rival was first. */
+/** Gives the open ticket, or undefined when another process was first. */
 function createTicket(folder: string, number: number): number | undefined {
   ownTicket ??= `${process.pid} ${processIdentity(process.pid) ?? ''}`;
   const draft = path.join(folder, `draft-${process.pid}`);
@@ -82,7 +84,7 @@ function createTicket(folder: string, number: number): number | undefined {
     mkdirSync(folder, { recursive: true });
     ticket = openSync(draft, 'w');
     writeFileSync(ticket, ownTicket);
-    // A link appears with its content, so no rival can see an empty ticket and take it for a released one.
+    // A link appears with its content, so no other process can see an empty ticket and take it for a released one.
     linkSync(draft, path.join(folder, String(number)));
     return ticket;
   } catch (error) {
@@ -94,9 +96,10 @@ function createTicket(folder: string, number: number): number | undefined {
   }
 }
 
-export async function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
+export async function withLock<T>(folder: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  signal?.throwIfAborted();
   let lock;
-  while (!(lock = tryLock(folder))) await sleep(5);
+  while (!(lock = tryLock(folder))) await sleep(POLL_MS, undefined, { signal });
   try {
     return await work();
   } finally {

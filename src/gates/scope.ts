@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { globMatcher } from '../base/glob';
 import { listEntries, readBlobs, type ChangedFile } from '../git/objects';
-import { editedSubmodules, GITLINK } from '../git/worktree/submodule-edits';
+import { GITLINK } from '../git/trees';
+import { editedSubmodules } from '../git/worktree/submodule-edits';
 import type { Change } from './gate';
 import { findNameFaults, type NameFault } from './scope-names';
 import { unnamedSteering, type Grant } from './protected-files';

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { isLfsPointer } from '../git/worktree/filters';
 import { isRegularFile, readBlobs } from '../git/objects';
+import { missingObject } from '../git/trees';
 import { editedSubmodules } from '../git/worktree/submodule-edits';
 import { findDebris } from './debris';
 import type { Change, GateProblem, GateResult } from './gate';
@@ -78,7 +79,7 @@ async function read(
   const blobs = await readBlobs(change.place, oids);
   const readings = versions.flatMap(({ path }, n): Reading[] => {
     const bytes = blobs[n];
-    if (!bytes) throw new Error(`git has lost the content of ${path}.`);
+    if (!bytes) throw missingObject(path);
     if (bytes.length > MAX_BYTES || isLfsPointer(bytes)) return [];
     const source = { path, bytes, text: new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n') };
     return [{ source, parsed: false, debris: bytes.includes(0) ? [] : findDebris(source) }];

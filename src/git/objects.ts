@@ -2,10 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { memo } from '../base/memo';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { SHARDYARD_IDENTITY, type Identity } from './repository';
-import { readObjects, writeObject } from './store';
-import { asText, diffTrees, joinTrees, memo, treeOf, type Entry } from './trees';
+import { askGit } from './standing';
+import { END_OF_ANSWER, readObjects, writeCommit } from './store';
+import { asText, missingObject, treeOf, type Entry } from './trees';
 
 /** A rename is a deletion and an addition, so that both paths are gated. */
 export interface ChangedFile {
@@ -19,24 +21,38 @@ export interface ChangedFile {
 export const isRegularFile = (entry: Entry | undefined): entry is Entry =>
   entry?.mode.startsWith('100') ?? false;
 
-const KEPT_DIFFERENCES = 16;
+/** A changed file whose path is Latin-1, which keeps every byte of one that is not UTF-8. */
+export type RawChange = Omit<ChangedFile, 'path'> & { rawPath: string };
 
-/** A job's prompt, gates and landing ask for the same few differences. */
-const knownChanges = memo<ChangedFile[]>(KEPT_DIFFERENCES);
+const DIFF = ['diff-tree', '--stdin', '-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none'];
+const DIFF_RECORD = /:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g;
 
-export async function changedFiles(place: GitPlace, from: string, to: string): Promise<ChangedFile[]> {
-  const roots = await Promise.all([treeOf(place, from), treeOf(place, to)]);
-  const find = async () =>
-    (await diffTrees(place, ...roots)).map(({ rawPath, before, after }) => ({
-      path: asText(rawPath),
-      before,
-      after,
+/** A job's prompt, gates and landing ask for the same few diffs. */
+const knownDiff = memo<RawChange[]>(16);
+
+export async function rawChanges(place: GitPlace, from: string, to: string): Promise<RawChange[]> {
+  const pair = (await Promise.all([treeOf(place, from), treeOf(place, to)])).join(' ');
+  const changes = await knownDiff(pair, async () => {
+    // Git echoes a line that names no object.
+    const ending = `${END_OF_ANSWER}\n`;
+    const answer = (await askGit(place, DIFF, { input: `${pair}\n${ending}`, ending })).toString('latin1');
+    // Git passes over a tree that it cannot read, which must not look like no change.
+    if (!answer.startsWith(pair)) throw missingObject(`${from} or ${to}`);
+    const entry = (mode = '', oid = '') => (Number(mode) ? { mode, oid } : undefined);
+    return Array.from(answer.matchAll(DIFF_RECORD), ([, oldMode, mode, oldId, id, rawPath = '']) => ({
+      rawPath,
+      before: entry(oldMode, oldId),
+      after: entry(mode, id),
     }));
-  return [...(await knownChanges(roots.join(), find))];
+  });
+  return [...changes];
 }
 
+export const changedFiles = async (place: GitPlace, from: string, to: string): Promise<ChangedFile[]> =>
+  (await rawChanges(place, from, to)).map(({ rawPath, ...sides }) => ({ path: asText(rawPath), ...sides }));
+
 /** In bytes. Git takes many times a file's size in memory to compare its lines. */
-export const LARGEST_DIFFED_FILE = 8 * 1024 * 1024;
+const LARGEST_DIFFED_FILE = 8 * 1024 * 1024;
 
 /** A unified diff that no tracked file can change or hide. A file over `LARGEST_DIFFED_FILE` shows as binary. */
 export async function unifiedDiff(
@@ -58,16 +74,22 @@ export async function readBlobs(place: GitPlace, names: readonly string[]): Prom
   return (await readObjects(place, names)).map((it) => (it?.type === 'blob' ? it.content : undefined));
 }
 
-/** Those of these files that are too large to diff, before or after. No content is read. */
+const blobsOf = ({ before, after }: ChangedFile) => [before, after].filter(isRegularFile).map((it) => it.oid);
+
+/** In bytes, by object id, for both sides of each file. Nothing is read, so a huge file costs no memory. */
+export async function sizesOf(place: GitPlace, files: readonly ChangedFile[]): Promise<Map<string, number>> {
+  const answer = await askGit(place, ['cat-file', '--batch-check'], {
+    input: `${[...files.flatMap(blobsOf), END_OF_ANSWER].join('\n')}\n`,
+    ending: `${END_OF_ANSWER} missing\n`,
+  });
+  const lines = answer.toString().matchAll(/^(\w+) blob (\d+)$/gm);
+  return new Map(Array.from(lines, ([, oid = '', size]) => [oid, Number(size)]));
+}
+
+/** The files that are too large to diff, before or after the change. */
 export async function tooLargeToDiff(place: GitPlace, files: readonly ChangedFile[]): Promise<ChangedFile[]> {
-  const oidsOf = ({ before, after }: ChangedFile) =>
-    [before, after].filter(isRegularFile).map((it) => it.oid);
-  const oids = files.flatMap(oidsOf);
-  if (oids.length === 0) return [];
-  const input = oids.map((oid) => `${oid}\n`).join('');
-  const sizes = (await gitLine(place, ['cat-file', '--batch-check=%(objectsize)'], { input })).split('\n');
-  const large = new Set(oids.filter((_, at) => Number(sizes[at]) > LARGEST_DIFFED_FILE));
-  return files.filter((file) => oidsOf(file).some((oid) => large.has(oid)));
+  const sizes = await sizesOf(place, files);
+  return files.filter((file) => blobsOf(file).some((oid) => (sizes.get(oid) ?? 0) > LARGEST_DIFFED_FILE));
 }
 
 export const listFiles = (place: GitPlace, commit: string): Promise<string[]> =>
@@ -113,13 +135,13 @@ export async function commitTree(
     '',
     message.replaceAll('\0', '').trim(),
   ];
-  return writeObject(place, 'commit', Buffer.from(`${lines.join('\n')}\n`));
+  return writeCommit(place, `${lines.join('\n')}\n`);
 }
 
 /** The tree of `result`, with these paths as they are in `base`. */
 export async function revertPaths(place: GitPlace, base: string, result: string, paths: readonly string[]) {
   const unwanted = new Set(paths);
-  const entries = (await diffTrees(place, await treeOf(place, base), await treeOf(place, result)))
+  const entries = (await rawChanges(place, base, result))
     .filter((change) => unwanted.has(asText(change.rawPath)))
     .map(
       ({ before, after, rawPath }) => `${before?.mode ?? 0} ${(before ?? after)?.oid ?? ''}\t${rawPath}\0`,
@@ -149,24 +171,13 @@ export interface Merge {
   conflicts?: string[];
 }
 
-/**
- * Merges without touching any file. Attributes such as `merge=union` come from the work tree of `place`.
- * It is quicker when told the `base` that git would find.
- */
-export async function mergeCommits(
-  place: GitPlace,
-  ours: string,
-  theirs: string,
-  base?: string,
-): Promise<Merge> {
-  const roots =
-    base && (await Promise.all([treeOf(place, base), treeOf(place, ours), treeOf(place, theirs)]));
-  const joined = roots && (await joinTrees(place, ...roots));
-  if (joined) return { tree: joined };
+/** Merges without touching any file. Attributes such as `merge=union` come from the work tree of `place`. */
+export async function mergeCommits(place: GitPlace, ours: string, theirs: string): Promise<Merge> {
   const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
   const { exitCode, stdout } = await runGit(place, args, { accept: [1] });
   const [tree, ...paths] = stdout.toString().split('\0').filter(Boolean);
   // A bad revision also exits with 1, but prints no tree.
-  if (!tree) throw new Error(`git could not merge ${theirs} into ${ours}.`);
+  if (!tree)
+    throw new Error(`git could not merge ${theirs} into ${ours}. Run "git fsck" to check the repository.`);
   return exitCode === 0 ? { tree } : { tree, conflicts: paths };
 }

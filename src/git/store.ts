@@ -7,7 +7,7 @@ import { askGit } from './standing';
 
 /* Git's object store, read and written without a new process for each object. */
 
-export interface GitObject {
+interface GitObject {
   oid: string;
   type: string;
   content: Buffer;
@@ -15,7 +15,7 @@ export interface GitObject {
 
 const READ = ['cat-file', '--batch', '-z'];
 /** No object has this name and no file holds it, so git's answer to it ends the others. */
-const LAST = `end of ${randomUUID()}`;
+export const END_OF_ANSWER = `end of ${randomUUID()}`;
 const FROM_OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?($|:|\^\{)/;
 
 /** A name is any that git knows, such as an object id or `commit:path`. What is missing is undefined. */
@@ -24,10 +24,10 @@ export async function readObjects(
   names: readonly string[],
 ): Promise<(GitObject | undefined)[]> {
   if (names.length === 0) return [];
-  const input = [...names, LAST].map((name) => `${name}\0`).join('');
+  const input = [...names, END_OF_ANSWER].map((name) => `${name}\0`).join('');
   // HEAD is another commit in each worktree, and refs move.
   const stdout = names.every((name) => FROM_OBJECT_ID.test(name))
-    ? await askGit(place, READ, { input, ending: `${LAST} missing\n` })
+    ? await askGit(place, READ, { input, ending: `${END_OF_ANSWER} missing\n` })
     : (await runGit(place, READ, { input })).stdout;
   let at = 0;
   return names.map((name) => {
@@ -44,16 +44,16 @@ export async function readObjects(
   });
 }
 
-/** Gives the object's id. Git checks its form. */
-export async function writeObject(place: GitPlace, type: 'tree' | 'commit', content: Buffer) {
-  const file = path.join(place.commonDir ?? place.gitDir, `shardyard-${type}-${randomUUID()}`);
+/** Gives the commit's id. Git checks its form. */
+export async function writeCommit(place: GitPlace, content: string) {
+  const file = path.join(place.commonDir ?? place.gitDir, `shardyard-commit-${randomUUID()}`);
   try {
     try {
       writeFileSync(file, content, { mode: 0o600 });
     } catch (error) {
       throw cannotWrite(file, error);
     }
-    const args = ['hash-object', '-w', '-t', type, '--no-filters', '--stdin-paths'];
+    const args = ['hash-object', '-w', '-t', 'commit', '--no-filters', '--stdin-paths'];
     return (await askGit(place, args, { input: `${file}\n`, ending: '\n' })).toString().trimEnd();
   } finally {
     rmSync(file, { force: true });

@@ -88,7 +88,7 @@ describe('the syntax gate', () => {
   it('says what is wrong and where', async () => {
     assert.deepEqual(asText(await check({ 'a.js': 'b(;', 'a.json': "{ 'b': 1 }" })).problems, [
       'a.js:1:3: Unexpected token',
-      "a.json:1:3: Expected a key in double quotes but found '",
+      "a.json:1:3: Expected double quotes but found 'b'",
     ]);
   });
 

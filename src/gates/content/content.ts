@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { isRegularFile } from '../../git/objects';
+import { isRegularFile, sizesOf } from '../../git/objects';
 import type { Change } from '../gate';
 import { findOrigins, type Version } from '../history';
-import { lineAt, PUSH_LIMIT, readBlob, sizesOf } from './blobs';
+import { lineAt, PUSH_LIMIT, readBlob } from './blobs';
 import type { Hold } from './hold';
 import { findMixing, hasMixedEnds } from './line-ends';
 import { findMigrationClashes } from './migrations';

@@ -1,9 +1,9 @@
-import { changedFiles, isRegularFile, updatedTree, type ChangedFile } from '../../git/objects';
+import { changedFiles, isRegularFile, sizesOf, updatedTree, type ChangedFile } from '../../git/objects';
 import { gitLine, type GitPlace } from '../../git/plumbing';
 import { SHARDYARD_IDENTITY } from '../../git/repository';
-import { writeObject } from '../../git/store';
+import { writeCommit } from '../../git/store';
 import { treeOf } from '../../git/trees';
-import { PUSH_LIMIT, readBlob, sizesOf } from './blobs';
+import { PUSH_LIMIT, readBlob } from './blobs';
 import type { Secret } from './secretlint';
 import { findSecrets, masked } from './secrets';
 
@@ -37,7 +37,12 @@ async function maskedEntries(
 }
 
 /** It has no time of its own, so the same range gives the same commits, and saved answers still fit. */
-async function twinOf(place: GitPlace, commit: string, entries: string[], parent?: string): Promise<string> {
+async function maskedCopy(
+  place: GitPlace,
+  commit: string,
+  entries: string[],
+  parent?: string,
+): Promise<string> {
   const tree =
     entries.length > 0
       ? await updatedTree(place, commit, ['--index-info'], entries.join(''))
@@ -49,11 +54,11 @@ async function twinOf(place: GitPlace, commit: string, entries: string[], parent
     `author ${signature}`,
     `committer ${signature}`,
   ];
-  return writeObject(place, 'commit', Buffer.from(`${head.join('\n')}\n\nFor review, with secrets hidden\n`));
+  return writeCommit(place, `${head.join('\n')}\n\nFor review, with secrets hidden\n`);
 }
 
 /**
- * Twins of two commits with the secrets masked, or the commits themselves if they have none. A reviewer reads its
+ * Copies of two commits with the secrets masked, or the commits themselves if they have none. A reviewer reads its
  * checkout and runs git there, so masking the prompt would not be enough. The files searched are those that differ
  * between the two, and those of `earlier`, which were changed on the way to `base`.
  */
@@ -74,6 +79,6 @@ export async function maskedRange(
   const before = [...shared, ...(await maskedEntries(place, files, 'before', own))];
   const after = [...shared, ...(await maskedEntries(place, files, 'after', own))];
   if (before.length + after.length === 0) return { base, commit };
-  const twin = await twinOf(place, base, before);
-  return { base: twin, commit: await twinOf(place, commit, after, twin) };
+  const copy = await maskedCopy(place, base, before);
+  return { base: copy, commit: await maskedCopy(place, commit, after, copy) };
 }

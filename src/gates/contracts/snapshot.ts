@@ -1,14 +1,15 @@
+import { LRUCache } from 'lru-cache';
 import { posix } from 'node:path';
 import { changedFiles, isRegularFile, listEntries, readBlobs, type ChangedFile } from '../../git/objects';
 import { gitFields, type GitPlace } from '../../git/plumbing';
-import type { Entry } from '../../git/trees';
+import { missingObject, type Entry } from '../../git/trees';
 import { isSource, type Module } from './module';
 import { readModules } from './read-modules';
 
 const MAX_KEPT_MODULES = 5000;
 
-/** By blob id and ending, which together decide what a file says. */
-const modules = new Map<string, Module | undefined>();
+/** By blob id and ending, which together decide what a file says. False for one that cannot be parsed. */
+const modules = new LRUCache<string, Module | false>({ max: MAX_KEPT_MODULES });
 let latest: { key: string; snapshot: Promise<Snapshot> } | undefined;
 
 /** The files of a tree. One listing serves a whole run, with later changes laid over it. Contents are read on demand. */
@@ -127,12 +128,12 @@ export class Snapshot {
     const blobs = await readBlobs(this.place, oids);
     const sources = unread.map(({ path }, n) => {
       const bytes = blobs[n];
-      if (!bytes) throw new Error(`git has lost the content of ${path}.`);
+      if (!bytes) throw missingObject(path);
       return { path, bytes };
     });
     const read = await readModules(sources, this.signal);
-    if (modules.size > MAX_KEPT_MODULES) modules.clear();
-    for (const [n, { key }] of unread.entries()) for (const map of [modules, found]) map.set(key, read[n]);
+    for (const [n, { key }] of unread.entries())
+      for (const map of [modules, found]) map.set(key, read[n] ?? false);
     return new Map(
       files.flatMap(({ path, key }) => {
         const module = found.get(key);

@@ -1,11 +1,11 @@
+import { parse } from 'jsonc-parser';
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { tryJson } from '../../base/json-in-text';
 import { upFrom } from '../folders';
 import type { Snapshot } from './snapshot';
 
 /** How a tsconfig.json or jsconfig.json has modules found. Paths are from the repository's root. */
-export interface ModuleSettings {
+interface ModuleSettings {
   baseUrl?: string;
   paths?: { folder: string; patterns: Record<string, string[]> };
   /** Relative imports may lead to other folders or endings. */
@@ -13,8 +13,6 @@ export interface ModuleSettings {
 }
 
 const MAX_EXTENDS = 8;
-const STRING_OR_COMMENT = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[^]*?\*\//g;
-const STRING_OR_LAST_COMMA = /("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g;
 
 const configSchema = z.object({
   extends: z.union([z.string(), z.array(z.string())]).optional(),
@@ -29,10 +27,7 @@ const configSchema = z.object({
 });
 
 async function readSettings(snapshot: Snapshot, file: string, depth = 0): Promise<ModuleSettings> {
-  const text = (await snapshot.text(file))
-    .replace(STRING_OR_COMMENT, '$1')
-    .replace(STRING_OR_LAST_COMMA, '$1');
-  const config = configSchema.safeParse(tryJson(text)).data;
+  const config = configSchema.safeParse(parse(await snapshot.text(file))).data;
   const folder = posix.dirname(file);
   const settings: ModuleSettings = {};
   for (const name of depth < MAX_EXTENDS ? [config?.extends ?? []].flat() : []) {

@@ -1,3 +1,5 @@
+import { firstJsonError } from '../../base/json-file';
+import { tryJson } from '../../base/json-in-text';
 import { clip } from '../../base/text';
 import { hasTemplateTags, positionAt, type Fault, type Parser, type Source } from './parser';
 
@@ -14,14 +16,14 @@ const RELAXED = [
   /(language-configuration|color-theme)\.json$/,
 ];
 
-const TOKEN = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\/\/[^\n]*|\/\*[^]*?\*\/|[-+.\w]+|[^ \t\r\n]/g;
-
-const WANTED = {
-  value: 'a value',
-  key: 'a key in double quotes',
-  colon: '":"',
-  comma: '"," or a closing bracket',
-  end: 'the end of the file',
+const EXPECTED: Record<string, string> = {
+  ValueExpected: 'a value',
+  PropertyNameExpected: 'a key in double quotes',
+  ColonExpected: '":"',
+  CommaExpected: '"," or a closing bracket',
+  CloseBraceExpected: '"}"',
+  CloseBracketExpected: '"]"',
+  EndOfFileExpected: 'the end of the file',
 };
 
 export const json: Parser = {
@@ -29,53 +31,19 @@ export const json: Parser = {
   parse: (sources) => Promise.resolve(sources.map(findFault)),
 };
 
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 function findFault({ path, text }: Source): Fault | undefined {
-  if (isJson(text)) return undefined;
+  if (tryJson(text) !== undefined) return undefined;
   const relaxed = RELAXED.some((pattern) => pattern.test(path));
-  const fault = locateFault(text, relaxed);
-  if (!fault) return undefined;
-  return { message: fault.message, ...positionAt(text, fault.offset), inconclusive: hasTemplateTags(text) };
-}
-
-/** JSON.parse knows no comments, and for most faults gives no position. */
-function locateFault(text: string, relaxed: boolean): { message: string; offset: number } | undefined {
-  const closers: string[] = [];
-  let wanted: keyof typeof WANTED = 'value';
-  let previous = { token: '', offset: 0 };
-  for (const { 0: token, index: offset } of text.matchAll(TOKEN)) {
-    if (/^\/[/*]/.test(token)) {
-      if (relaxed) continue;
-      return { message: 'This JSON file cannot have comments.', offset };
-    }
-    const isScalar = isJson(token);
-    if (token === closers.at(-1) && (wanted === 'comma' || ['[', '{', ','].includes(previous.token))) {
-      if (previous.token === ',' && !relaxed) {
-        return { message: 'This JSON file cannot have a trailing comma.', offset: previous.offset };
-      }
-      closers.pop();
-      wanted = closers.length > 0 ? 'comma' : 'end';
-    } else if (wanted === 'value' && (token === '{' || token === '[')) {
-      closers.push(token === '{' ? '}' : ']');
-      wanted = token === '{' ? 'key' : 'value';
-    } else if (wanted === 'value' && isScalar) wanted = closers.length > 0 ? 'comma' : 'end';
-    else if (wanted === 'key' && isScalar && token.startsWith('"')) wanted = 'colon';
-    else if (wanted === 'colon' && token === ':') wanted = 'value';
-    else if (wanted === 'comma' && token === ',') wanted = closers.at(-1) === '}' ? 'key' : 'value';
-    else {
-      const found = token.startsWith('"') && !isScalar ? 'the malformed string ' : '';
-      return { message: `Expected ${WANTED[wanted]} but found ${found}${clip(token.trimEnd(), 40)}`, offset };
-    }
-    previous = { token, offset };
-  }
-  if (wanted === 'end' || (relaxed && previous.token === '')) return undefined;
-  return { message: `Expected ${WANTED[wanted]} but the file ends.`, offset: text.trimEnd().length };
+  const error = firstJsonError(text, relaxed);
+  if (!error) return relaxed ? undefined : { message: 'This is not valid JSON.' };
+  const { code, offset, found } = error;
+  const inconclusive = hasTemplateTags(text) || (relaxed && code === 'TooDeep');
+  const fault = (message: string, at = offset) => ({ message, ...positionAt(text, at), inconclusive });
+  const before = text.slice(0, offset).trimEnd();
+  if (code === 'TooDeep') return fault('This JSON file is broken, or nested too deeply to read.');
+  if (code === 'InvalidCommentToken') return fault('This JSON file cannot have comments.');
+  if (!relaxed && /^[\]}]$/.test(found) && before.endsWith(','))
+    return fault('This JSON file cannot have a trailing comma.', before.length - 1);
+  const expected = EXPECTED[code] ?? (found.startsWith("'") ? 'double quotes' : 'valid JSON');
+  return fault(`Expected ${expected} but ${found ? `found ${clip(found, 40)}` : 'the file ends.'}`);
 }

@@ -4,8 +4,8 @@ import { messageOf, Refusal } from '../../base/errors';
 import { listSome } from '../../base/text';
 import { gitAsUser } from './as-user';
 import { lendUntracked, makeHookCheckout, pointHead, removeHookCheckouts } from './hook-checkout';
-import { changedFiles, commitTree } from '../objects';
-import { changesBetween, rawInput } from './on-disk';
+import { changedFiles, commitTree, rawChanges } from '../objects';
+import { rawInput } from './on-disk';
 import { gitLine, runGit, type GitPlace } from '../plumbing';
 import { userIdentity, type Repository } from '../repository';
 
@@ -71,7 +71,7 @@ async function commitHooks(repo: Repository, start: Start, commits: NewCommit[],
   if (![check, 'prepare-commit-msg', 'commit-msg'].some(has)) return undefined;
 
   const place = await makeHookCheckout(repo, start.head, first.tree);
-  const changes = await Promise.all(commits.map((it) => changesBetween(repo, start.head, it.tree)));
+  const changes = await Promise.all(commits.map((it) => rawChanges(repo, start.head, it.tree)));
   const lent = await lendUntracked(repo, place, new Set(changes.flat().map((it) => it.rawPath)));
   // An identity that the user's configuration gives by folder would be missed in this one.
   const identity = Object.entries((await userIdentity(repo)) ?? {}).map(([key, it]) => `user.${key}=${it}`);

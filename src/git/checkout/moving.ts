@@ -9,7 +9,6 @@ import { gitAsUser } from './as-user';
 import { headRef } from './checkout';
 import { draftIndex, lockIndex, unlockIndex } from './index-lock';
 import {
-  changesBetween,
   editedFiles,
   filesInTheWay,
   fileStamp,
@@ -21,6 +20,7 @@ import {
   withinCheckout,
 } from './on-disk';
 import { placeFiles, type StampedChange } from './placing';
+import { rawChanges } from '../objects';
 import { runGit } from '../plumbing';
 import { headCommit, isAncestor, type Repository } from '../repository';
 import { asText } from '../trees';
@@ -61,7 +61,7 @@ const ownName = (name: string) => `${name}-${process.pid}`;
 
 /** Refuses, by file name, a move that would touch an edit of the user's, or a file that git does not track. */
 export async function checkMove(repo: Repository, { from, to, reason }: Move): Promise<StampedChange[]> {
-  const all = await changesBetween(repo, from, to);
+  const all = await rawChanges(repo, from, to);
   const changes = (await withinCheckout(repo, all)).map((it) => ({
     ...it,
     stamp: fileStamp(repo.workTree, it.rawPath),
@@ -199,13 +199,13 @@ async function resume(repo: Repository, intent: Intent): Promise<StampedChange[]
   if (!intent.reason) return intent.changes;
   const head = await headCommit(repo);
   if (head === intent.to) (await movedIndex(repo, intent).catch(() => indexAroundStaged(repo, intent)))();
-  const since = new Set((await changesBetween(repo, intent.to, head)).map((it) => it.rawPath));
+  const since = new Set((await rawChanges(repo, intent.to, head)).map((it) => it.rawPath));
   return intent.changes.filter((it) => !since.has(it.rawPath));
 }
 
 /** Moves the index but for the files that the user has staged since, which `read-tree` refuses to pass over. */
 async function indexAroundStaged(repo: Repository, { from, to }: Move): Promise<() => void> {
-  const changes = await changesBetween(repo, from, to);
+  const changes = await rawChanges(repo, from, to);
   const staged = new Set(await stagedFiles(repo, from, changes));
   const entries = changes
     .filter((it) => !staged.has(it.rawPath))

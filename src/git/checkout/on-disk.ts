@@ -3,22 +3,14 @@ import path from 'node:path';
 import { Refusal } from '../../base/errors';
 import { cannotWrite, unlessMissing } from '../../base/files';
 import { listSome } from '../../base/text';
+import type { RawChange } from '../objects';
 import { runGit, type GitOptions, type GitPlace } from '../plumbing';
 import type { Repository } from '../repository';
-import { ancestors, asText, diffTrees, treeOf, type Entry } from '../trees';
+import { ancestors, asText, GITLINK, type Entry } from '../trees';
 
 /* What the user's checkout holds where a change is to go. Paths are Latin-1, which keeps a name that is not UTF-8. */
 
-export interface FileChange {
-  rawPath: string;
-  before?: Entry;
-  after?: Entry;
-}
-
-export const isSubmodule = (entry?: Entry): boolean => entry?.mode === '160000';
-
-export const changesBetween = async (repo: Repository, from: string, to: string): Promise<FileChange[]> =>
-  diffTrees(repo, await treeOf(repo, from), await treeOf(repo, to));
+export const isSubmodule = (entry?: Entry): boolean => entry?.mode === GITLINK;
 
 export const rawFile = (root: string, rawPath: string): Buffer =>
   Buffer.concat([Buffer.from(root + path.sep), Buffer.from(rawPath, 'latin1')]);
@@ -53,14 +45,14 @@ export function filesAt(root: string, rawPath: string): string[] {
 }
 
 /** The changes to files that a sparse checkout does not leave out. */
-export async function withinCheckout(repo: Repository, changes: FileChange[]): Promise<FileChange[]> {
+export async function withinCheckout(repo: Repository, changes: RawChange[]): Promise<RawChange[]> {
   const listed = await rawFields(repo, ['ls-files', '-t', '-z']);
   const sparse = new Set(listed.filter((it) => it.startsWith('S')).map((it) => it.slice(2)));
   return changes.filter(({ rawPath }) => !sparse.has(rawPath) || entryAt(repo.workTree, rawPath));
 }
 
 /** Compares content through a fresh index, since the user's own may be told to assume that a file is unchanged. */
-export async function editedFiles(repo: Repository, changes: FileChange[], index: string): Promise<string[]> {
+export async function editedFiles(repo: Repository, changes: RawChange[], index: string): Promise<string[]> {
   const entries = changes.flatMap(({ rawPath, before }) =>
     before && !isSubmodule(before) ? `${before.mode} ${before.oid}\t${rawPath}` : [],
   );
@@ -72,7 +64,7 @@ export async function editedFiles(repo: Repository, changes: FileChange[], index
   return rawFields(repo, ['diff-files', '--name-only', '-z'], { env });
 }
 
-export async function stagedFiles(repo: Repository, head: string, changes: FileChange[]): Promise<string[]> {
+export async function stagedFiles(repo: Repository, head: string, changes: RawChange[]): Promise<string[]> {
   const changed = new Set(changes.map((it) => it.rawPath));
   const folders = new Set(changes.flatMap((it) => ancestors(it.rawPath)));
   const staged = await rawFields(repo, ['diff-index', '--cached', '--name-only', '-z', head]);
@@ -82,7 +74,7 @@ export async function stagedFiles(repo: Repository, head: string, changes: FileC
 }
 
 /** Untracked and ignored files that stand where a new file, or its folder, is to be. */
-export function filesInTheWay({ workTree }: Repository, changes: FileChange[]): string[] {
+export function filesInTheWay({ workTree }: Repository, changes: RawChange[]): string[] {
   const removed = new Set(changes.filter((it) => !it.after).map((it) => it.rawPath));
   // Where letter case does not count, a file that is renamed to another case is found under both names.
   const spellings = new Map([...removed].map((it) => [it.toLowerCase(), it]));
@@ -109,8 +101,8 @@ export function refuseEdits({ workTree }: Repository, rawPaths: string[]): void 
   );
 }
 
-export function requireWritable({ workTree }: Repository, changes: FileChange[]): void {
-  const nearest = ({ rawPath }: FileChange) =>
+export function requireWritable({ workTree }: Repository, changes: RawChange[]): void {
+  const nearest = ({ rawPath }: RawChange) =>
     ancestors(rawPath).findLast((it) => entryAt(workTree, it)?.isDirectory()) ?? '.';
   for (const folder of new Set(changes.map(nearest))) {
     try {

@@ -10,13 +10,13 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { hasCode } from '../../base/errors';
-import { readBlobs } from '../objects';
-import { entryAt, filesAt, fileStamp, isSubmodule, rawFile, rawNames, type FileChange } from './on-disk';
+import { readBlobs, type RawChange } from '../objects';
+import { entryAt, filesAt, fileStamp, isSubmodule, rawFile, rawNames } from './on-disk';
 import { runGit } from '../plumbing';
 import type { Repository } from '../repository';
 import { ancestors } from '../trees';
 
-export interface StampedChange extends FileChange {
+export interface StampedChange extends RawChange {
   /** Of the user's file, when it was found to hold no edit. */
   stamp: string;
 }
@@ -87,7 +87,7 @@ function moveIn(ready: string, root: string, rawPath: string): void {
   }
 }
 
-async function mergeIn(repo: Repository, ready: string, { rawPath, before }: FileChange): Promise<boolean> {
+async function mergeIn(repo: Repository, ready: string, { rawPath, before }: RawChange): Promise<boolean> {
   if (![ready, repo.workTree].every((root) => entryAt(root, rawPath)?.isFile())) return false;
   const [ours, base, theirs] = [`${ready}.ours`, `${ready}.base`, `${ready}.theirs`];
   copyFileSync(rawFile(repo.workTree, rawPath), ours);

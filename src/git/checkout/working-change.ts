@@ -1,6 +1,6 @@
 import { mergeDifference } from './merging';
-import { updatedTree, type Merge } from '../objects';
-import { changesBetween, fileStamp, isSubmodule, rawFields, rawInput, withinCheckout } from './on-disk';
+import { updatedTree, type Merge, rawChanges } from '../objects';
+import { fileStamp, isSubmodule, rawFields, rawInput, withinCheckout } from './on-disk';
 import { gitLine, runGit } from '../plumbing';
 import { copyFrom, FILTER_KEYS } from '../worktree/private-git';
 import { openRepository, resolveCommit, type Repository } from '../repository';
@@ -56,7 +56,7 @@ export async function mergeIntoFiles(
   from: string,
   to: string,
 ): Promise<Merge & { onDisk: string }> {
-  const changes = await withinCheckout(repo, await changesBetween(repo, from, to));
+  const changes = await withinCheckout(repo, await rawChanges(repo, from, to));
   const files = changes
     .filter((it) => !isSubmodule(it.before) && !isSubmodule(it.after))
     .map((it) => it.rawPath);

@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import type { Layout } from './layout';
-import { asText } from '../trees';
+import { asText, type Layout } from '../trees';
 
 /** A tracked file or folder whose name on disk differs from git's in letter case alone. */
 export interface Respelling {

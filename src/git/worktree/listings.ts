@@ -1,7 +1,6 @@
 import { lstatSync, readdirSync } from 'node:fs';
 import path from 'node:path';
-import { namesKey, type Layout } from './layout';
-import { asText } from '../trees';
+import { asText, namesKey, type Layout } from '../trees';
 
 /* What a worktree's folders hold beside the tracked files, without the cost of asking git to search them all. */
 

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { memo } from '../../base/memo';
 import { gitFields, type GitPlace } from '../plumbing';
 
 /* The user's git configuration, as a worktree's private repository has it. */
@@ -30,8 +31,13 @@ function configText(settings: Setting[]): string {
   return lines.join('');
 }
 
+/** Jobs that start within this time share one reading of the user's settings and refs, which saves each two processes. */
+export const SHARED_READING_MS = 2000;
+const knownSettings = memo<string[]>(16, SHARED_READING_MS);
+
 async function listSettings(source: GitPlace): Promise<{ scope: string; setting: Setting }[]> {
-  const fields = await gitFields(source, ['config', '--list', '--show-scope', '-z']);
+  const list = ['config', '--list', '--show-scope', '-z'];
+  const fields = await knownSettings(source.gitDir, () => gitFields(source, list));
   return fields.flatMap((scope, n) => {
     if (n % 2 === 1) return [];
     const [key = '', ...lines] = (fields[n + 1] ?? '').split('\n');

@@ -11,9 +11,10 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import { listFolder, renameOver } from '../../base/files';
+import { memo } from '../../base/memo';
 import { despiteObstacles, removeFolder } from './leftovers';
 import { gitFields, runGit, type GitPlace } from '../plumbing';
-import { privateConfig } from './private-config';
+import { privateConfig, SHARED_READING_MS } from './private-config';
 import type { Repository } from '../repository';
 
 /** The repositories that a private one is made from. */
@@ -39,6 +40,8 @@ const COPIED_REFS = ['heads', 'tags', 'remotes', 'notes', 'replace'].map((kind) 
 /** What set-up has fetched, which later jobs need too. */
 const FETCHED = ['modules', 'lfs'];
 const OWNER_ONLY = 0o700;
+
+const knownRefs = memo<{ stdout: Buffer }>(16, SHARED_READING_MS);
 
 /** Takes each from the first folder that has it. Through a link, `git-crypt lock` would delete the user's key. */
 export function copyFrom(folders: string[], names: string[], gitDir: string): void {
@@ -134,7 +137,7 @@ export class PrivateGit implements GitPlace {
     const [gitDir] = this.lenders.stores;
     if (!gitDir) return;
     const list = ['for-each-ref', '--format=%(objectname) %(refname) %(symref)', ...COPIED_REFS];
-    const { stdout } = await runGit({ gitDir, workTree: gitDir }, list);
+    const { stdout } = await knownRefs(gitDir, () => runGit({ gitDir, workTree: gitDir }, list));
     const packed: string[] = [];
     // A ref's name need not be UTF-8.
     for (const line of stdout.toString('latin1').split('\n').filter(Boolean)) {

@@ -1,13 +1,12 @@
 import { commitTree, type ChangedFile } from '../objects';
 import { gitLine, runGit, type GitPlace } from '../plumbing';
 import { setRef } from '../refs';
+import { GITLINK } from '../trees';
 
 /*
  * A repository holds only the id of a submodule's commit, so an edit inside one cannot land. It becomes a commit
  * in the outer repository, and the snapshot points the submodule at that, where the gates find and refuse it.
  */
-
-export const GITLINK = '160000';
 
 interface SavedEdit {
   ref: string;

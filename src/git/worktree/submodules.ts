@@ -3,13 +3,12 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, statSync } from 'node:f
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
 import { listFolder, unlessMissing } from '../../base/files';
-import { layoutOf, type TreeEntry } from './layout';
 import { removeFolder } from './leftovers';
-import { gitLine } from '../plumbing';
-import type { Lenders } from './private-git';
+import { gitLine, type GitPlace } from '../plumbing';
+import type { Lenders, PrivateGit } from './private-git';
 import { resolveCommit, type Repository } from '../repository';
 import { readEdit, saveEdit } from './submodule-edits';
-import type { Worktree } from './worktree';
+import { layoutOf, type TreeEntry } from '../trees';
 
 /** What a worktree is a copy of: the user's repository, or a submodule of it at any depth. */
 export interface Origin {
@@ -21,6 +20,13 @@ export interface Origin {
   lenders: Lenders;
 }
 
+/** What `Submodules` needs of a worktree. */
+interface Checkout extends GitPlace {
+  origin: Origin;
+  privateGit: PrivateGit;
+  snapshot(base: string, skip: readonly string[], ref: string): Promise<{ tree: string; files: unknown[] }>;
+}
+
 /** These paths, as a submodule at `folder` knows them. */
 export const pathsInside = (folder: string, paths: readonly string[]): string[] =>
   paths.filter((it) => it.startsWith(`${folder}/`)).map((it) => it.slice(folder.length + 1));
@@ -29,7 +35,7 @@ export const pathsInside = (folder: string, paths: readonly string[]): string[] 
  * A worktree's submodules. Each is a worktree too, with a repository of its own that borrows the objects of the
  * user's copy: nothing is fetched, and nothing that an agent does there reaches that copy.
  */
-export class Submodules {
+export class Submodules<Worktree extends Checkout> {
   /** Those that have files, by path. */
   readonly present = new Map<string, Worktree>();
 

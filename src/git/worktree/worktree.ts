@@ -5,7 +5,6 @@ import { renameOver, unlessMissing } from '../../base/files';
 import { killMarked } from '../../base/process-tree';
 import { unsmudgedLfsStore } from './filters';
 import { isReachable } from '../pool/included';
-import { layoutOf, type TreeEntry } from './layout';
 import { despiteObstacles, isUnrecordable, openFolders, removeFolder, sweepFolders } from './leftovers';
 import { respellings, type Respelling } from './letter-case';
 import { looseEntries } from './listings';
@@ -13,9 +12,8 @@ import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from '../o
 import { coveredBy, without } from './path-sets';
 import { gitFields, gitLine, runGit, type GitPlace } from '../plumbing';
 import { PrivateGit } from './private-git';
-import { GITLINK } from './submodule-edits';
 import { pathsInside, Submodules, type Origin } from './submodules';
-import { asText } from '../trees';
+import { asText, GITLINK, layoutOf, type TreeEntry } from '../trees';
 import { ignoresCase, withoutNamedHooks } from '../user-settings';
 
 export interface Snapshot {
@@ -56,7 +54,7 @@ export class Worktree implements GitPlace {
   readonly privateGit: PrivateGit;
   private readonly savedIndex: string;
   private readonly untouchedIndex: string;
-  private readonly submodules: Submodules;
+  private readonly submodules: Submodules<Worktree>;
 
   constructor(
     readonly workTree: string,
@@ -71,7 +69,7 @@ export class Worktree implements GitPlace {
     this.env = { ...this.marker, GIT_CONFIG_GLOBAL: this.privateGit.globalConfig };
     this.savedIndex = path.join(stateFolder, 'index');
     this.untouchedIndex = path.join(stateFolder, 'index-untouched');
-    this.submodules = new Submodules(
+    this.submodules = new Submodules<Worktree>(
       this,
       path.join(stateFolder, 'modules'),
       (...inner) => new Worktree(...inner),
@@ -207,10 +205,10 @@ export class Worktree implements GitPlace {
     let files = await changedFiles(this, base, tree);
     const recorded = new Set(files.map((file) => file.path));
     if (loose?.some((it) => !recorded.has(it))) ignored = await listIgnored();
-    const phantoms = files.filter((file) => this.isUntouched(file)).map((file) => file.path);
-    if (phantoms.length > 0) {
-      tree = await revertPaths(this, base, tree, phantoms);
-      files = files.filter((file) => !phantoms.includes(file.path));
+    const untouched = files.filter((file) => this.isUntouched(file)).map((file) => file.path);
+    if (untouched.length > 0) {
+      tree = await revertPaths(this, base, tree, untouched);
+      files = files.filter((file) => !untouched.includes(file.path));
     }
     const left = () => without(this.workTree, [...ignored, ...refused], skip);
     return { tree, files, ignored: await despiteObstacles(this.workTree, left) };

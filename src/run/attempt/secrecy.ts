@@ -9,7 +9,7 @@ import type { Secret } from '../../gates/content/secretlint';
 import { findSecrets, notIn } from '../../gates/content/secrets';
 import { changedFiles } from '../../git/objects';
 import type { Repository } from '../../git/repository';
-import { memo } from '../../git/trees';
+import { memo } from '../../base/memo';
 import type { AttemptResult } from '../model/events';
 import { jobState, type DispatchedState } from '../model/state';
 import { attemptCall } from '../store/run';

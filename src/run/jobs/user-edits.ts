@@ -63,7 +63,7 @@ export async function editedWork(run: Run, job: string, progress: JobState): Pro
     commitTree(repo, ofAgent, [seen], job),
     commitTree(repo, now, [seen], `${job}, by hand`),
   ]);
-  return { ...edits, base: work.base, ...(await mergeCommits(repo, ours, theirs, seen)) };
+  return { ...edits, base: work.base, ...(await mergeCommits(repo, ours, theirs)) };
 }
 
 export const conflictError = (run: Run, job: string, conflicts: string[]): SetupError =>

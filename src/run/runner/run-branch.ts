@@ -96,9 +96,7 @@ export class RunBranch {
     let commit = await commitTree(place, change.tree, [base], message, state.author);
     let { files } = change;
     if (parent !== base) {
-      // The run branch only grows, so any commit of it is where a job from there forks.
-      const fork = !isChild && isRunCommit(state, base) ? base : undefined;
-      const merge = await mergeCommits(place, parent, commit, fork);
+      const merge = await mergeCommits(place, parent, commit);
       if (merge.conflicts) return { problems: conflictProblems(merge.conflicts), unchecked: [] };
       files = await changedFiles(place, parent, merge.tree);
       const merged = { place, base: parent, tree: merge.tree, files };
