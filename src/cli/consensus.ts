@@ -24,7 +24,7 @@ function filesNamedBy(name: string): string[] {
   throw new SetupError([{ severity: 'error', file: name, message }]);
 }
 
-/** Reads each file once however often it is named, and tells of all bad files together. */
+/** Reads each file once however often it is named, and reports all bad files together. */
 function readSources(files: readonly string[]): VendorFindings[] {
   const problems: Problem[] = [];
   const distinct = new Map(files.toSorted().map((file) => [identity(file), file]));

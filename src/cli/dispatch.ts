@@ -53,7 +53,7 @@ export async function carryOut(
   if (holder !== undefined) terminal.say([`Following run ${run.id}, which process ${holder} is running.`]);
 
   const interrupted = await untilInterrupted(async (stop) => {
-    await new RunFollower(terminal, run, stop).attend();
+    await new RunFollower(terminal, run, stop).follow();
     return stop.aborted;
   });
   const state = requireState(run);

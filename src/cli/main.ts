@@ -23,7 +23,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 
 function report(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
-  const hint = error instanceof NotReady ? ' To apply it all the same, add --override "your reason".' : '';
+  const hint = error instanceof NotReady ? ' To apply it anyway, add --override "your reason".' : '';
   const message = messageOf(error) + hint;
   const { problems } = error instanceof SetupError ? error : new SetupError(message);
   // Commander has printed its own message.

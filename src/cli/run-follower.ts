@@ -9,7 +9,7 @@ import { toned, untilInterrupted, type Terminal } from './terminal';
 
 const POLL_MS = 50;
 
-/** Stays with a run until it ends: runs it unless another process does, prints its progress and asks for decisions. */
+/** Follows a run to its end: runs it unless another process does, prints its progress and asks for decisions. */
 export class RunFollower {
   private readonly reader: JournalReader;
   private readonly log = new ProgressLog();
@@ -27,8 +27,8 @@ export class RunFollower {
     this.reader.catchUp();
   }
 
-  async attend(): Promise<void> {
-    // Even with nothing to start, a first turn puts the branch and the record right.
+  async follow(): Promise<void> {
+    // Even with nothing to start, one turn of the runner brings the branch and the record up to date.
     this.drive();
     for (;;) {
       const tasks = [this.driving, this.asking?.done].filter((task) => task !== undefined);

@@ -11,7 +11,7 @@ export type Line = Span | Span[];
 
 export const toned = (tone: Tone, text: string): Span => ({ text, tone });
 
-/** The one way out of the CLI. With `--json`, stdout holds one object and all else goes to stderr. */
+/** All of the CLI's output and questions. With `--json`, stdout holds one object and all else goes to stderr. */
 export class Terminal {
   private held?: Line[];
 
@@ -83,7 +83,7 @@ export class Terminal {
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** Turns Ctrl-C and its like into an abort, so that agents are ended and their work saved. A second one kills. */
+/** Turns Ctrl-C and other stop signals into an abort, so that agents are ended and their work saved. A second one kills. */
 export async function untilInterrupted<T>(work: (stop: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const abort = () => controller.abort();

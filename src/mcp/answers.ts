@@ -62,7 +62,7 @@ export function page<Item, Shown>(all: readonly Item[], offset: number, show: (i
   return { items, total: all.length, next_offset: end < all.length ? end : null };
 }
 
-/** A fault's message may quote a plan, so it is bounded and fenced like any other text. */
+/** An error's message may quote a plan, so it is bounded and fenced like any other text. */
 export async function orError<Result>(work: () => Promise<Result>): Promise<Result | CallToolResult> {
   try {
     return await work();

@@ -17,10 +17,10 @@ const instructions =
 
 /** `cli` is the program that runs a run. */
 export function serveChat(folder: string, cli: string): void {
-  const desk = new Runners(folder, cli);
+  const runners = new Runners(folder, cli);
   serveStdio(() => {
     const server = new McpServer({ name: SERVER_NAME, title: 'Shardyard', version }, { instructions });
-    for (const add of [addCheckTool, addStartingTools, addStatusTool, addFindingsTool]) add(server, desk);
+    for (const add of [addCheckTool, addStartingTools, addStatusTool, addFindingsTool]) add(server, runners);
     return server;
   });
 }

@@ -30,7 +30,7 @@ const outputSchema = answerSchema({
   ...pageShape,
 });
 
-export function addCheckTool(server: McpServer, desk: Runners): void {
+export function addCheckTool(server: McpServer, runners: Runners): void {
   server.registerTool(
     'check',
     {
@@ -49,7 +49,7 @@ export function addCheckTool(server: McpServer, desk: Runners): void {
     },
     ({ plan, offset }) =>
       orError(async () => {
-        const repo = await desk.repo();
+        const repo = await runners.repo();
         const { manifest, problems } = readPlanFile(repo, fileIn(repo, plan), await trackedFiles(repo));
         const valid = !problems.some(isError);
         const { items: jobs, ...paging } = page(manifest.jobs, offset, (job) => ({

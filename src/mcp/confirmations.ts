@@ -21,7 +21,7 @@ const form = z.object({
   confirm: z.boolean().meta({ title: 'Run these commands and agents', default: false }),
 });
 
-/** Some clients show it as Markdown, so all that a plan can word stands in a fence. */
+/** Some clients show it as Markdown, so all text from the plan goes in a code fence. */
 function questionOf({ proposal, reasons }: Consent): string {
   const { headline, commands, calls, review, limits } = overviewOf(proposal);
   const listed = commands.map(({ purpose, command }) => `${purpose}: ${command}`);

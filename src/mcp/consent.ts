@@ -13,7 +13,7 @@ import { readReviewRules, RULES_FILE } from '../review/packets/rules';
 import { meaningOf, type Proposal } from '../run/engine';
 import { testCommands, type DispatchedState, type RunSpec } from '../run';
 
-/* A chat agent can edit any file, so only what is committed, or in the journal, counts as the user's word. */
+/* A chat agent can edit any file, so only what is committed, or in the journal, counts as confirmed by the user. */
 
 export interface Consent {
   proposal: Proposal;
@@ -43,7 +43,7 @@ function toResume(proposal: Proposal, state: DispatchedState): Consent {
   const addsReview = state.spec.options.review === false && proposal.spec.options.review === true;
   if (!isSame(addsReview ? withoutReviewers : withoutReview)) {
     throw new Refusal(
-      `The plan, manifest or settings of run ${state.id} are not those that it was dispatched with, and only ` +
+      `The plan, manifest or settings of run ${state.id} have changed since it was dispatched, and only ` +
         `the user can change a run. They can undo the edit, or confirm it with: shardyard dispatch ${state.id}`,
     );
   }
@@ -81,7 +81,7 @@ async function toBegin({ target, spec }: Proposal): Promise<string[]> {
   ].filter((reason) => typeof reason === 'string');
 }
 
-/** Compared by meaning, so that a comment or a line ending asks nothing. A broken file vouches for nothing. */
+/** Compared by meaning, so that a comment or a line ending asks nothing. A broken file counts as different. */
 function differs(current: unknown, readCommitted: () => unknown): boolean {
   try {
     return !isDeepStrictEqual(current, readCommitted());

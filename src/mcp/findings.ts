@@ -41,7 +41,7 @@ const show = (finding: RunFinding): z.infer<typeof findingSchema> => ({
   resolution: finding.resolution ? short(finding.resolution, 1000) : null,
 });
 
-export function addFindingsTool(server: McpServer, desk: Runners): void {
+export function addFindingsTool(server: McpServer, runners: Runners): void {
   server.registerTool(
     'findings',
     {
@@ -64,7 +64,7 @@ export function addFindingsTool(server: McpServer, desk: Runners): void {
     },
     ({ run: name, blocking_only, offset }) =>
       orError(async () => {
-        const run = findRun(await desk.repo(), name);
+        const run = findRun(await runners.repo(), name);
         const state = loadState(run);
         const wanted = runFindings(state).filter((it) => !blocking_only || blocksApply(it));
         const { items: findings, ...paging } = page(wanted, offset, show);

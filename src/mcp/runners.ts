@@ -8,7 +8,7 @@ import { isInside, readState, type Run } from '../run';
 
 const POLL_MS = 100;
 
-/** The repository that a server stands for, and the runners that it has started. The work is done in those. */
+/** The server's repository, and the runner processes that it has started to do the work. */
 export class Runners {
   /** A runner takes a moment to get its lock, and is live from the start. */
   private readonly runners = new Set<{ id: string }>();
@@ -24,7 +24,7 @@ export class Runners {
   async repo(): Promise<Repository> {
     const repo = await openRepository(this.folder);
     const notes = await catchUpWithGit(repo);
-    // They are said once, so they must not drown in an answer about something else.
+    // Recovery notes appear only once, so they get an answer of their own.
     if (notes.length > 0) throw new Refusal(`${notes.join(' ')} Tell the user, then call again.`);
     return repo;
   }
@@ -58,7 +58,9 @@ export class Runners {
     const { run, state: seen } = proposal.target;
     const now = readState(run);
     if (now && meaningOf(now.spec) !== meaningOf(seen?.spec ?? proposal.spec))
-      throw new SetupError(`Run ${run.id} has been dispatched in the meantime, with other jobs or settings.`);
+      throw new SetupError(
+        `Run ${run.id} has been dispatched in the meantime, with other jobs or settings. Call status to see it.`,
+      );
     await accept(proposal);
     const runner = { id: run.id };
     this.runners.add(runner);

@@ -70,10 +70,10 @@ function tell(next: string, outcome: Output['outcome'], { proposal, reasons }: C
 /** What a tool would start, and the arguments with which the user starts the same. A string says why there is none. */
 type Plan = () => Promise<{ proposal: Proposal; words: string[] } | string>;
 
-function starter(server: McpServer, desk: Runners) {
+function starter(server: McpServer, runners: Runners) {
   const confirmations = new Confirmations(server);
   const start = async (consent: Consent) => {
-    await desk.start(consent.proposal);
+    await runners.start(consent.proposal);
     const next = 'The run has started, and goes on without you. Call status with wait_seconds until it ends.';
     return tell(next, 'started', { ...consent, reasons: [] });
   };
@@ -116,8 +116,8 @@ function starter(server: McpServer, desk: Runners) {
     });
 }
 
-export function addStartingTools(server: McpServer, desk: Runners): void {
-  const start = starter(server, desk);
+export function addStartingTools(server: McpServer, runners: Runners): void {
+  const start = starter(server, runners);
 
   server.registerTool(
     'dispatch',
@@ -151,7 +151,7 @@ export function addStartingTools(server: McpServer, desk: Runners): void {
     },
     ({ plan, backend, budget }, context) =>
       start(context, async () => {
-        const repo = await desk.repo();
+        const repo = await runners.repo();
         plan ??= findRun(repo).id;
         fileIn(repo, plan);
         const proposal = await propose(repo, repo.workTree, plan, { backend, budget: amountIn(budget) });
@@ -183,7 +183,7 @@ export function addStartingTools(server: McpServer, desk: Runners): void {
     ({ target, base, budget }, context) =>
       start(context, async () => {
         const request: ReviewRequest = { name: target, base, budget: amountIn(budget) };
-        const proposal = await proposeReview(await desk.repo(), request);
+        const proposal = await proposeReview(await runners.repo(), request);
         if (typeof proposal === 'string') return proposal;
         if (proposal.spec.reviewers.length === 0)
           throw new SetupError(

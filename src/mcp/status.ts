@@ -101,7 +101,7 @@ function nextStep(state: RunState, running: boolean): string {
   return (waits ? USER_DECIDES : NEXT[situation]) + findings;
 }
 
-function statusOf(desk: Runners, run: Run, running: boolean, offset: number, catalog?: object) {
+function statusOf(runners: Runners, run: Run, running: boolean, offset: number, catalog?: object) {
   const state = loadState(run);
   const waits = waitingJobs(state);
   const rank = (id: string) => Number(isSettled(jobState(state, id)));
@@ -118,7 +118,7 @@ function statusOf(desk: Runners, run: Run, running: boolean, offset: number, cat
       note: note ? short(note, 600) : null,
     };
   });
-  const error = state.error ?? (running ? undefined : desk.crashOf(run));
+  const error = state.error ?? (running ? undefined : runners.crashOf(run));
   return answer(nextStep(state, running), {
     run_id: run.id,
     phase: phaseOf(state),
@@ -144,7 +144,7 @@ function catalogOf(repo: Repository) {
   };
 }
 
-export function addStatusTool(server: McpServer, desk: Runners): void {
+export function addStatusTool(server: McpServer, runners: Runners): void {
   server.registerTool(
     'status',
     {
@@ -169,13 +169,13 @@ export function addStatusTool(server: McpServer, desk: Runners): void {
     },
     ({ run: name, wait_seconds, offset }, { mcpReq }) =>
       orError(async () => {
-        const repo = await desk.repo();
+        const repo = await runners.repo();
         const catalog = name === undefined ? catalogOf(repo) : undefined;
         const [run, another] = catalog ? openRuns(repo) : [findRun(repo, name)];
         if (!run || another) return answer('Name a run for its status, or check a plan.', { ...catalog });
         // The lock comes first: a runner seen to be gone has then written all that the journal gives.
-        const running = await desk.waitFor(run, wait_seconds, mcpReq.signal);
-        return statusOf(desk, run, running, offset, catalog);
+        const running = await runners.waitFor(run, wait_seconds, mcpReq.signal);
+        return statusOf(runners, run, running, offset, catalog);
       }),
   );
 }

@@ -163,7 +163,7 @@ describe('continuing a run', () => {
     assert.match(await refusal('demo'), /and you are other@example\.test/);
     p.git('config', 'user.email', '');
     assert.match(await refusal('demo'), /git has no user\.email for you/);
-    assert.match(await refusal((await p.dispatch(0, '--new')).run_id), /nobody is known to own it/);
+    assert.match(await refusal((await p.dispatch(0, '--new')).run_id), /its owner is unknown/);
     assert.equal(p.calls().length, 2);
   });
 });

@@ -80,7 +80,7 @@ export async function accept({ target, spec, reviewOnly }: Proposal): Promise<vo
   else if (!target.state) writeRecord(target);
   while (!(await asWriter(run, record))) {
     const state = readState(run);
-    // With no work in hand, the holder is about to dispatch, to record a decision or to leave.
+    // With nothing to run, the lock's holder is about to dispatch, to record a decision or to leave.
     if (!state || !hasWork(state)) await sleep(POLL_MS);
     else if (!differs(state)) break;
     else {

@@ -23,7 +23,7 @@ function readJobs(repo: Repository, file: string) {
     return new Map(Object.entries(compoundVState.parse(JSON.parse(readInput(file, name))).jobs));
   } catch (error) {
     const cause = error instanceof z.ZodError ? 'it has no map of jobs' : messageOf(error);
-    const message = `This does not say which jobs are done (${cause}). Mend it, or move it away to run them all.`;
+    const message = `This does not say which jobs are done (${cause}). Fix it, or move it away to run them all.`;
     throw new SetupError([{ severity: 'error', file: name, message }]);
   }
 }
@@ -63,7 +63,7 @@ export async function findInherited(
       : [];
   const warnings = [
     ...note([...shown], 'Done in an earlier run, so not run again'),
-    ...note(unseen, 'Called done, but git does not show their work, so they run again'),
+    ...note(unseen, 'Marked as done, but git does not show their work, so they run again'),
   ];
   return { done: [...shown], warnings };
 }

@@ -8,10 +8,10 @@ import type { DispatchedState } from '../model/state';
 import { isClosed } from '../view/status';
 import { type Target } from './target';
 
-/** Older ones are not read, so that a dispatch stays quick. */
+/** Older runs are not read, so that a dispatch stays quick. */
 const MAX_RUNS = 10;
 
-/** Fails closed: what cannot be shown to be this user's run of this repository is not continued. */
+/** A run is continued only when it is known to be this user's, in this repository. */
 export async function whyNotContinued(repo: Repository, state: DispatchedState): Promise<string | undefined> {
   const [email, base, tip] = await Promise.all([
     userEmail(repo),
@@ -20,7 +20,7 @@ export async function whyNotContinued(repo: Repository, state: DispatchedState):
   ]);
   if (!base || !tip) return 'its commits are not in this repository.';
   if (!state.owner)
-    return "nobody is known to own it, since git's user.email was not recorded when it was dispatched.";
+    return "its owner is unknown, since git's user.email was not recorded when it was dispatched.";
   if (!email) return `it is ${state.owner}'s, and git has no user.email for you.`;
   if (email.toLowerCase() !== state.owner.toLowerCase())
     return `it is ${state.owner}'s, and you are ${email}.`;

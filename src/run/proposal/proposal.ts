@@ -102,21 +102,21 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     throw new SetupError([{ severity: 'error', file: target.file, message }]);
   }
 
-  const staffing = new RunBackends(configFile, repo.workTree);
+  const agents = new RunBackends(configFile, repo.workTree);
   const { documents, warnings } = freezeDocuments(repo, target, located.tracked);
-  const reviewers = options.review === false ? [] : staffing.reviewers();
+  const reviewers = options.review === false ? [] : agents.reviewers();
   const fixRounds = options.fixRounds ?? config.review.fixRounds;
   // A review with no plan needs neither agents nor gates, until it has something to fix.
   const builds = !change || manifest.jobs.length + added.length > 1 || fixRounds > 0;
   const gates = builds ? await gatesOf(located, options) : { spec: { linters: [], setup: [] }, warnings: [] };
-  const staffed = change && builds ? manifest.jobs : chosen;
+  const assigned = change && builds ? manifest.jobs : chosen;
   const { ci, warnings: ciWarnings } = await ciOf(repo, config, target);
   const spec: RunSpec = {
     manifest,
     source,
     options,
     only,
-    ...staffing.assign(staffed, options.backend, manifest.routing_stance ?? config.stance, target.file),
+    ...agents.assign(assigned, options.backend, manifest.routing_stance ?? config.stance, target.file),
     reviewers,
     reviewPartition: config.review.partition && !change && reviewers.some(readsPrompts),
     review: {
@@ -151,7 +151,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     warnings: [
       ...target.problems,
       ...inherited.warnings,
-      ...staffing.warnings,
+      ...agents.warnings,
       ...warnings,
       ...[...gates.warnings, ...ciWarnings, ...billing].map((message) => ({
         severity: 'warning' as const,

@@ -69,7 +69,7 @@ export function withUserEdits(
   const problems = keepAs
     ? [
         note(
-          `Earlier edits to this file cannot be told from the plan's text, so a copy is kept as ${keepAs}.`,
+          `Earlier edits to this file cannot be told apart from the plan's text, so a copy is kept as ${keepAs}.`,
         ),
       ]
     : [];

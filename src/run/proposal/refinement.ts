@@ -33,7 +33,9 @@ export async function proposeRefinement(
 ): Promise<Refinement> {
   const { repo } = run;
   if (readState(run))
-    throw new SetupError(`Run ${run.id} has been dispatched. Only a materialized run can be refined.`);
+    throw new SetupError(
+      `Run ${run.id} has been dispatched, so it is too late to refine it. Edit its manifest.yaml, and dispatch it again.`,
+    );
   const configFile = loadConfig(repo.workTree);
   const backend = new RunBackends(configFile, repo.workTree).implementer(backendName);
   const file = manifestFileOf(run, configFile.config.recordFolder);
@@ -62,7 +64,7 @@ export async function proposeRefinement(
     worktree.stopProcesses();
     lease.release();
   });
-  if ('error' in result) throw new Refusal(`The manifest was not refined, and is as it was. ${result.error}`);
+  if ('error' in result) throw new Refusal(`The manifest was not refined, and is unchanged. ${result.error}`);
 
   const after = textFor({ repo, tracked }, result.manifest, recorded);
   const accept = () => {

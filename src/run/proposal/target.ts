@@ -61,7 +61,7 @@ export interface Surroundings {
   stance: Manifest['routing_stance'];
 }
 
-/** Which earlier run of the same file is taken up again instead of paying for a new one. */
+/** Which earlier run of the same file is resumed instead of paying for a new one. */
 export type Reuse = 'open' | 'undispatched' | 'none';
 
 /** Writes nothing. `name` is a path, absolute or from `cwd`, or a part of a run's id. */
@@ -79,7 +79,10 @@ export async function findTarget(
     isFolder !== false && runsMatching(repo, name).some((run) => run.id === name || !existsSync(file));
   if (isRun || (isFolder === undefined && !/[\\/]|\.(md|ya?ml|json)$/i.test(name))) {
     const run = findRun(repo, name);
-    if (reuse === 'none') throw new SetupError(`${name} is a run. A new run needs a plan or a manifest.`);
+    if (reuse === 'none')
+      throw new SetupError(
+        `${name} is a run, and --new needs a plan or a manifest. Name one, or leave out --new.`,
+      );
     return ofRun(around, run);
   }
 
@@ -94,7 +97,7 @@ export async function findTarget(
 export async function targetOfPlan(around: Surroundings, plan: PlanFile, reuse: Reuse): Promise<Target> {
   const { repo, recordFolder } = around;
   requireValid(plan);
-  // Looked at first, so that a rival dispatch's run is either taken up or wanted by name, and never doubled.
+  // Looked at first, so that two dispatches of one plan at the same moment share a run.
   const taken = await takenNames(around);
   const passedOver: Run[] = [];
   const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse, passedOver);
@@ -165,7 +168,7 @@ export function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Tar
   return { ...known, manifest, recorded, problems: recorded.problems, record: 'current' };
 }
 
-/** `passedOver` gets the open runs of this plan that cannot be taken up, though the user has edited their manifests. */
+/** `passedOver` gets the open runs of this plan that cannot be resumed, though the user has edited their manifests. */
 function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse, passedOver: Run[]) {
   for (const run of listRuns(repo, recordFolder)) {
     // The record answers for most runs without folding their journals.
@@ -216,11 +219,11 @@ function createRecord(target: Target): void {
     writeRecordIn(drafts, target);
     renameSync(run.recordFolder(drafts), folder);
   } catch (error) {
-    const rival = recordedSource(folder);
-    if (rival && rival.digest === source?.digest) return;
+    const other = recordedSource(folder);
+    if (other && other.digest === source?.digest) return;
     throw new SetupError(
-      rival
-        ? `Run ${run.id} has just been made from ${rival.file}. Dispatch again for a run with another name.`
+      other
+        ? `Run ${run.id} has just been made from ${other.file}. Dispatch again for a run with another name.`
         : `The run's record cannot be written to ${folder} (${messageOf(error)}). ` +
             `Fix that, or set recordFolder in ${CONFIG_FILE}.`,
     );

@@ -5,9 +5,10 @@ import type { RunState } from '../model/state';
 export function describeBlame({ command, job, unsteady, error }: Blame): string {
   const name = `\`${formatCommand(command)}\``;
   if (job !== undefined) return `${name} passes before job ${job} and fails with it.`;
-  if (unsteady) return `${name} both passed and failed on one commit, so no job is named.`;
+  if (unsteady)
+    return `${name} both passed and failed on one commit, so the test is flaky and no job is blamed.`;
   if (error !== undefined) return `The job that broke ${name} could not be found: ${error}`;
-  return `${name} fails on the run's base too, so no job is named.`;
+  return `${name} fails on the run's base too, so no job broke it.`;
 }
 
 export const describeBlames = ({ blames }: RunState): string[] =>

@@ -59,7 +59,7 @@ export async function createPullRequest(
   refuseInsideJob('pr');
   const state = requireState(run);
   if (state.tip === state.base)
-    throw new Refusal('Nothing has landed, so there is nothing for a pull request.');
+    throw new Refusal('Nothing has landed, so there is nothing for a pull request. Let a job finish first.');
   if (state.spec.change?.uncommitted)
     throw new Refusal(
       'This run holds your uncommitted changes, which are not pushed. Apply it, and commit them.',
@@ -111,7 +111,8 @@ async function publish(
   const pulls = await pullsFrom(github, run.branch);
   const open = pulls.find((it) => it.state === 'open');
   const merged = pulls.find((it) => it.merged_at && it.head.sha === commit);
-  if (merged && !open) throw new Refusal(`The run has been merged: ${merged.html_url}`);
+  if (merged && !open)
+    throw new Refusal(`The run has been merged: ${merged.html_url} Continue the run to add more work.`);
   const named = chosen ?? open?.base.ref;
   const bases = named ? [named] : [...new Set([state.branch ?? [], await defaultBranch(github)].flat())];
   const earlier = pulls.filter((it) => it.merged_at).map((it) => it.head.sha);
