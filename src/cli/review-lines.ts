@@ -44,14 +44,10 @@ export function reviewLines(run: Run, state: RunState): Line[] {
           : [];
       }),
     ),
-    ...[...state.crossChecks].flatMap(([reviewer, check]) =>
-      check === 'running'
-        ? []
-        : [
-            toned('red', `  ${reviewer} could not check the findings that only one reviewer made`),
-            ...quoted(check.error),
-          ],
-    ),
+    ...[...state.crossChecks].flatMap(([reviewer, check]) => [
+      toned('red', `  ${reviewer} could not check the findings that only one reviewer made`),
+      ...quoted(check.error),
+    ]),
     ...(excluded.length > 0 ? [`  Not reviewed: ${listSome(excluded)}`] : []),
     ...(removed > 0 ? [`  Removed ${count(removed, 'finding')} that the diff disproves.`] : []),
     ...(closed > 0 ? [`  ${count(closed, 'finding is', 'findings are')} fixed or dismissed.`] : []),

@@ -24,6 +24,7 @@ export { isAdded, testCommands, type DispatchOptions, type RunSpec } from './mod
 export {
   hasSetupFailure,
   isDispatched,
+  isRunning,
   jobState,
   landings,
   panelOf,
@@ -52,6 +53,7 @@ export { recordFolderOf } from './store/record';
 export { pendingRequests, refuseInsideJob, requireState, submit } from './store/requests';
 export { attemptCall, reviewCall, Run } from './store/run';
 export { isApplied } from './view/applied';
+export { applyBlockers } from './view/blockers';
 export { describeBlame, describeBlames } from './view/blames';
 export { describeBlock, describeOffence, inboxOf, isHeld, type InboxItem } from './view/inbox';
 export { acceptanceOf, criteriaOf, excludedFiles, removedFindings, reviewReport } from './view/review-report';
@@ -65,13 +67,6 @@ export {
 export { jobActions, nextActions, type Situation } from './view/next-actions';
 export { phaseOf, statusReport } from './view/status';
 export { Timeline } from './store/timeline';
-export {
-  applyBlockers,
-  caveatsOf,
-  mayPassOnResume,
-  passVerdicts,
-  verdictOf,
-  type Verdict,
-} from './view/verdict';
+export { caveatsOf, mayPassOnResume, passVerdicts, verdictOf, type Verdict } from './view/verdict';
 export { CAUSES, clockTime, waitingJobs } from './view/waiting';
 export { DECIDED, describeJob, describeRun } from './view/wording';

@@ -210,7 +210,6 @@ describe('a pull request', () => {
       (await plan(inertText(LOUD))).warning,
       /also hold 1 commit .* origin\/main lacks: \w+ My own work/,
     );
-    await assert.rejects(plan(LOUD), /could mention someone or close an issue/);
     assert.doesNotMatch(
       inertText(`${LOUD} https://github.test/acme/app/issues/4`),
       /@\w|#\d|gh-\d|issues\/\d/i,

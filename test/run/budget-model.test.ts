@@ -40,7 +40,7 @@ function simulate({ needs, maxParallel, reviewers, run, job, dice }) {
     for (const step of steps) {
       append({ type: 'reserved', ...step.reservation });
       append({ type: 'call-started', account: step.reservation.account });
-      const names = { job: step.job?.id ?? step.panel, reviewer: step.reviewer?.name };
+      const names = { job: step.job?.id ?? step.turn.panel, reviewer: step.turn?.reviewer.name };
       append(step.kind === 'job' ? { type: 'job-started', ...names } : { type: 'review-started', ...names });
       active.push({ ...step.reservation, ...names });
     }

@@ -96,7 +96,7 @@ function criteriaRows(state: RunState): Row[] {
   ];
 }
 
-export function judgementRows(title: string, judgement: RunState['partition']): Row[] {
+export function judgementRows(title: string, judgement: RunState['partition'] | 'running'): Row[] {
   if (!judgement) return [];
   const row = { key: title, label: title };
   if (judgement === 'running') return [{ ...row, description: 'reading', icon: ICONS.busy }];

@@ -5,6 +5,7 @@ import {
   describeBlames,
   describeSpending,
   isDispatched,
+  isRunning,
   jobState,
   spendingByJob,
   type RunState,
@@ -111,7 +112,7 @@ function* rowsOfRun(subject: RunSubject, state: RunState): Generator<Row> {
       };
     }
   }
-  yield* judgementRows('Partition review', state.partition);
+  yield* judgementRows('Partition review', isRunning(state, 'partition') ? 'running' : state.partition);
   yield* inParts(byParent.get(undefined) ?? []);
   yield* outcomeRows(subject.followed, state);
   yield* reviewRows(subject, state);
@@ -160,9 +161,10 @@ function outcomeRows(followed: FollowedRun, state: RunState): Row[] {
   }));
   const stall = facts.stall(followed);
   if (stall) rows.push({ key: 'run stall', label: stall, icon: ICONS.failed });
-  if (!tests) return rows;
-  const trouble = tests.error ?? tests.problems[0]?.message;
-  const outcome = tests.running
+  const isTesting = isRunning(state, 'tests');
+  if (!tests && !isTesting) return rows;
+  const trouble = tests?.error ?? tests?.problems[0]?.message;
+  const outcome = isTesting
     ? { description: 'running', icon: ICONS.busy }
     : trouble === undefined
       ? { description: 'passed', icon: ICONS.passed }

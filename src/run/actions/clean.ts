@@ -14,11 +14,11 @@ import { resolveCommit, type Repository } from '../../git/repository';
 import { appliedUpTo } from './apply/applied';
 import { readState } from '../store/reader';
 import { isClosed, phaseOf } from '../view/status';
-import { applyBlockers } from '../view/verdict';
 import { refuseInsideJob } from '../store/requests';
 import { Run, runsFolder } from '../store/run';
 import { isRunCommit } from '../runner/run-branch';
 import { takenOverFolders } from './take-over';
+import { applyBlockers } from '../view/blockers';
 
 /** What `clean` would do. Each run's record in the checkout is the user's, and always stays. */
 export interface Cleaning {

@@ -1,36 +1,27 @@
-import type { RunEvent } from './events';
+import type { RunEvent, StageEvent } from './events';
+import { isStageEvent } from './stages';
 
-/** Each type of event, with the version of the journal that brought it. The compiler keeps this list whole. */
-const SINCE: Record<RunEvent['type'], 1 | 2> = {
+/** Each type of event that is no stage's, with the version of the journal that brought it. The compiler keeps this list whole. */
+const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2> = {
   activity: 1,
   applied: 1,
   unapplied: 2,
   'attempt-finished': 1,
   'attempt-started': 1,
-  'bisect-finished': 1,
-  'bisect-started': 1,
   'call-finished': 1,
   'call-started': 1,
   cancelled: 1,
   'child-merged': 1,
-  'ci-wait-ended': 1,
-  'ci-wait-started': 1,
   'content-noted': 2,
-  'cross-check-deferred': 1,
-  'cross-check-finished': 1,
-  'cross-check-started': 1,
   decided: 1,
   deferred: 1,
   dismissed: 1,
   dispatched: 1,
   'edits-taken': 2,
-  'fast-path-finished': 1,
-  'fast-path-started': 1,
   'files-left-out': 2,
   'fix-requested': 1,
   'gate-finished': 1,
   'handed-back': 1,
-  'integration-started': 1,
   'job-blocked': 1,
   'job-controlled': 1,
   'job-deferred': 1,
@@ -38,10 +29,6 @@ const SINCE: Record<RunEvent['type'], 1 | 2> = {
   'job-landed': 1,
   'job-started': 1,
   'job-verified': 1,
-  'jobs-added': 1,
-  'judgement-deferred': 1,
-  'judgement-finished': 1,
-  'judgement-started': 1,
   notice: 1,
   override: 1,
   paused: 1,
@@ -50,19 +37,9 @@ const SINCE: Record<RunEvent['type'], 1 | 2> = {
   'request-refused': 1,
   reserved: 1,
   resumed: 1,
-  'review-answered': 1,
-  'review-briefed': 1,
-  'review-deferred': 1,
-  'review-finished': 1,
-  'review-packed': 1,
-  'review-started': 1,
   'runner-started': 1,
   'runner-stopped': 1,
   'taken-over': 1,
-  'tests-finished': 1,
-  'tests-started': 1,
-  'tracing-finished': 1,
-  'tracing-started': 1,
 };
 
-export const isKnownEvent = (type: string): boolean => Object.hasOwn(SINCE, type);
+export const isKnownEvent = (type: string): boolean => Object.hasOwn(SINCE, type) || isStageEvent({ type });

@@ -1,5 +1,5 @@
 import type { FailureClass } from '../../base/agent-call';
-import type { Finding, Vote } from '../../base/finding';
+import type { Finding } from '../../base/finding';
 import type { Command } from '../../base/process';
 import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Stray } from '../../gates/scope';
@@ -87,10 +87,6 @@ export interface AttemptResult {
   deferred?: string;
 }
 
-/** What one reviewer judges of the whole run. `acceptance` is only read from journals with no integration pass. */
-export const SUBJECTS = ['partition', 'acceptance'] as const;
-export type Subject = (typeof SUBJECTS)[number];
-
 export interface Judgement {
   /** `error` when no reviewer gave one. */
   verdict: 'pass' | 'fail' | 'error';
@@ -115,7 +111,6 @@ export interface Push {
 export interface CiWait {
   commit: string;
   since: string;
-  running: boolean;
   /** After `expired` or `moved`, the review that waited is dropped. */
   outcome?: 'settled' | 'timeout' | 'expired' | 'moved';
   report?: CiReport;
@@ -147,10 +142,18 @@ export type JobEvent = { job: string } & (
   | { type: 'job-landed'; commit: string; parent: string; files: string[] }
 );
 
+/** By type. Each stage adds its own, beside the rules that fold them. */
+export interface StageEvents {
+  'jobs-added': { request?: string; jobs: AddedJob[] };
+}
+
+export type StageEvent =
+  PanelEvent | { [Type in keyof StageEvents]: { type: Type } & StageEvents[Type] }[keyof StageEvents];
+
 export type RunEvent =
   | JobEvent
   | LedgerEvent
-  | PanelEvent
+  | StageEvent
   | {
       type: 'dispatched';
       version: number;
@@ -166,33 +169,9 @@ export type RunEvent =
   | { type: 'cancelled'; request: string }
   | { type: 'paused'; request: string; paused: boolean }
   | { type: 'request-refused'; request: string; reason: string }
-  | { type: 'judgement-started'; subject: Subject }
-  | { type: 'judgement-deferred'; subject: Subject }
-  | ({ type: 'judgement-finished'; subject: Subject } & Judgement)
-  | { type: 'tests-started'; commit: string }
-  | { type: 'tests-finished'; commit: string; problems: GateProblem[]; error?: string; failed?: Command[] }
-  | { type: 'bisect-started' }
-  | { type: 'bisect-finished'; commit: string; blames: Blame[] }
-  | { type: 'tracing-started' }
-  | ({ type: 'tracing-finished' } & Tracing)
-  | { type: 'jobs-added'; request?: string; jobs: AddedJob[] }
   /** `members` are the vendors' findings behind it, as `memberKey` names them. */
   | { type: 'dismissed'; request: string; members: string[]; reason: string }
-  | { type: 'integration-started'; id: string; parent: string; commit: string; criteria: string[] }
-  | { type: 'cross-check-started' | 'cross-check-deferred'; reviewer: string }
-  /** Each vote is on the vendors' findings that `members` names. */
-  | {
-      type: 'cross-check-finished';
-      reviewer: string;
-      votes: (Vote & { members: string[] })[];
-      error?: string;
-    }
   | ({ type: 'pushed'; request: string } & Push)
-  | { type: 'ci-wait-started'; commit: string }
-  /** With no outcome, it is only put off. */
-  | { type: 'ci-wait-ended'; outcome?: CiWait['outcome']; report?: CiReport }
-  | { type: 'fast-path-started' }
-  | { type: 'fast-path-finished'; violations: string[] }
   | { type: 'notice'; message: string }
   | { type: 'override'; reason: string; blockers: string[] }
   | { type: 'applied'; commit: string; into: string; blockers: string[] }

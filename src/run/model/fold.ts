@@ -1,17 +1,21 @@
-import type { Entry, Judgement, Order, Subject } from './events';
+import { reopenCi } from './stages/ci';
+import type { Entry, Order } from './events';
 import { foldFamily } from './family';
 import { foldJob } from './job-state';
-import { foldLedger, forgiveFailures, judgementAccount } from './ledger';
-import { emptyPanel, foldPanel, isPanelEvent } from './panel';
-import { judgesOf } from './spec';
-import { addJobs, jobState, panelOf, type RunState } from './state';
-import { adopt, cancel, forgetActivity, reopenCi, resume } from './transitions';
+import { foldLedger, forgiveFailures } from './ledger';
+import { foldStage, isStageEvent } from './stages';
+import { jobState, type RunState } from './state';
+import { adopt, cancel, forgetActivity, resume } from './transitions';
 
 /** Changes `state` in place, since a copy for each event would make long runs quadratic. */
 export function fold(state: RunState, entry: Entry): void {
   state.events++;
   state.updatedAt = entry.at;
   if ('request' in entry && entry.request) state.requests.set(entry.request, undefined);
+  if (isStageEvent(entry)) {
+    foldStage(state, entry);
+    return;
+  }
   switch (entry.type) {
     case 'dispatched':
       state.spec = entry.spec;
@@ -27,7 +31,7 @@ export function fold(state: RunState, entry: Entry): void {
       break;
     case 'resumed':
       if (entry.spec) adopt(state, entry.spec);
-      resume(state);
+      resume(state, !!entry.spec);
       state.reviewOnly = !!entry.reviewOnly;
       break;
     case 'runner-started':
@@ -44,77 +48,12 @@ export function fold(state: RunState, entry: Entry): void {
     case 'request-refused':
       state.requests.set(entry.request, entry.reason);
       break;
-    case 'judgement-started':
-    case 'judgement-deferred':
-      state[entry.subject] = entry.type === 'judgement-started' ? 'running' : undefined;
-      break;
-    case 'judgement-finished':
-      state[entry.subject] = judgementAfter(state, entry.subject, entry);
-      break;
-    case 'fast-path-started':
-      state.fastPath = 'running';
-      break;
-    case 'fast-path-finished':
-      state.fastPath = { violations: entry.violations };
-      break;
-    case 'tests-started':
-      state.tests = { commit: entry.commit, running: true, problems: [] };
-      state.blames = undefined;
-      break;
-    case 'tests-finished': {
-      const { commit, problems, error, failed } = entry;
-      state.tests = { commit, running: false, problems, error, failed };
-      break;
-    }
-    case 'bisect-started':
-      state.blames = 'running';
-      break;
-    case 'bisect-finished':
-      state.blames = entry.commit === state.tests?.commit ? entry.blames : undefined;
-      break;
-    case 'tracing-started':
-      state.tracing = 'running';
-      break;
-    case 'tracing-finished': {
-      const { commit, requirements, problems, error } = entry;
-      state.tracing = { commit, requirements, problems, error };
-      break;
-    }
-    case 'jobs-added':
-      if (!entry.request) state.fixRounds++;
-      addJobs(state, entry.jobs);
-      break;
     case 'dismissed':
       for (const member of entry.members) state.dismissals.set(member, entry.reason);
-      break;
-    case 'integration-started': {
-      const { id, parent, commit, criteria } = entry;
-      state.integrations.set(id, { ...emptyPanel(), landed: { parent, commit, files: [] }, criteria });
-      break;
-    }
-    case 'cross-check-started':
-      state.crossChecks.set(entry.reviewer, 'running');
-      break;
-    case 'cross-check-deferred':
-      state.crossChecks.delete(entry.reviewer);
-      break;
-    case 'cross-check-finished':
-      if (entry.error === undefined) state.crossChecks.delete(entry.reviewer);
-      else state.crossChecks.set(entry.reviewer, { error: entry.error });
-      for (const { members, ...vote } of entry.votes)
-        for (const member of members) state.votes.set(member, [...(state.votes.get(member) ?? []), vote]);
       break;
     case 'pushed':
       state.pushed = { commit: entry.commit, remote: entry.remote, pull: entry.pull ?? state.pushed?.pull };
       reopenCi(state);
-      break;
-    case 'ci-wait-started': {
-      const since = state.ci?.commit === entry.commit ? state.ci.since : entry.at;
-      state.ci = { commit: entry.commit, since, running: true };
-      break;
-    }
-    case 'ci-wait-ended':
-      if (state.ci) state.ci = { ...state.ci, running: false, outcome: entry.outcome, report: entry.report };
       break;
     case 'notice':
       state.notices.push(entry.message);
@@ -135,18 +74,11 @@ export function fold(state: RunState, entry: Entry): void {
         if (state.spec) foldLedger(state.ledger, state.spec, entry, Date.parse(entry.at));
         break;
       }
-      if (isPanelEvent(entry)) {
-        foldPanel(panelOf(state, entry.job), entry);
-        if (entry.type !== 'review-finished') break;
-        for (const [member, reason] of entry.carried ?? []) state.dismissals.set(member, reason);
-        for (const [member, votes] of entry.votes ?? []) state.votes.set(member, votes);
-        break;
-      }
       if (entry.type === 'decided' && entry.choice === 'retry') {
         forgiveFailures(state.ledger);
         state.cancelled = false;
       }
-      if (entry.type === 'job-landed') Object.assign(state, { tip: entry.commit, acceptance: undefined });
+      if (entry.type === 'job-landed') state.tip = entry.commit;
       foldJob(jobState(state, entry.job), entry);
       foldFamily(state, entry);
       if (entry.type === 'decided') putInOrder(state, entry.orders);
@@ -168,16 +100,4 @@ function putInOrder(state: RunState, orders: Order[] = []): void {
     jobState(state, job).rivals.add(after);
     jobState(state, after).rivals.add(job);
   }
-}
-
-/** An error stands only once every reviewer has had its turn. */
-function judgementAfter(
-  { spec, judgementErrors }: RunState,
-  subject: Subject,
-  { verdict, reasons, reviewer = '' }: Judgement,
-): Judgement | undefined {
-  if (verdict !== 'error') return { verdict, reasons, reviewer };
-  judgementErrors.set(judgementAccount(subject, reviewer), reasons);
-  const errors = judgesOf(spec).map(({ name }) => judgementErrors.get(judgementAccount(subject, name)));
-  return errors.every((it) => it !== undefined) ? { verdict, reasons: errors.flat() } : undefined;
 }

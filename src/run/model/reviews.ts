@@ -1,10 +1,9 @@
 import { readsPrompts, type Backend } from '../../agents/backends';
 import { needsUser, outlivedFix } from '../../base/finding';
-import type { RunEvent } from './events';
 import { isSettled } from './job-state';
 import { vendorsHeard } from './panel';
 import { isAdded, judgesOf } from './spec';
-import { landings, panelOf, verdictOn, type DispatchedState, type RunState } from './state';
+import { landings, panelOf, panelsOf, perEvent, type RunState } from './state';
 import { runFindings, type RunFinding } from './findings';
 
 /* Which reviews a run still owes. */
@@ -36,8 +35,12 @@ export function quorumOf(state: RunState, id: string) {
   };
 }
 
+export const quorumsOf = perEvent((state: RunState) =>
+  panelsOf(state).map(([id]) => ({ id, ...quorumOf(state, id) })),
+);
+
 /** The last round, if it has seen the present criteria and every job but the fixes. */
-function standingRound(state: RunState) {
+export function standingRound(state: RunState) {
   const round = [...state.integrations.values()].at(-1);
   if (!round || String(round.criteria) !== String(state.manifest.acceptance_criteria)) return undefined;
   const fixes = new Set(state.manifest.jobs.filter(isAdded).map((job) => job.id));
@@ -54,42 +57,27 @@ export function awaitsIntegration(state: RunState): boolean {
   const { spec, manifest, jobs, tip, base } = state;
   if (!spec || judgesOf(spec).length === 0 || tip === base || ![...jobs.values()].every(isSettled))
     return false;
-  if (['pass', 'fail'].includes(verdictOn(state, 'acceptance') ?? '')) return false;
   const round = standingRound(state);
   if (round) return round.landed?.commit !== tip && round.findings.some((it) => it.criterion !== undefined);
-  const landed = spec.review
-    ? spec.manifest.jobs.filter((job) => !job.done && jobs.get(job.id)?.landed).length
-    : 0;
+  const landed = spec.manifest.jobs.filter((job) => !job.done && jobs.get(job.id)?.landed).length;
   return manifest.acceptance_criteria.length > 0 || landed > (spec.ci?.holdsReview && !spec.change ? 0 : 1);
 }
 
-export function nextIntegration(state: DispatchedState): RunEvent {
-  const number = state.integrations.size + 1;
-  return {
-    type: 'integration-started',
-    // No job's id starts like this.
-    id: number > 1 ? `@integration-${number}` : '@integration',
-    parent: standingRound(state)?.landed?.commit ?? state.base,
-    commit: state.tip,
-    criteria: state.manifest.acceptance_criteria,
-  };
-}
-
-/** One that is for a person to decide goes to the user instead. */
+/** A finding that is for a person to decide goes to the user instead. */
 const isLoneAndSerious = (it: RunFinding) =>
   it.status === 'unconfirmed' &&
   it.criterion === undefined &&
   !needsUser(it) &&
   (it.criticality === 'high' || it.criticality === 'critical');
 
-/** Those that nobody has confirmed or refuted. A run from before there was such a check has none. */
+/** The serious lone findings that nobody has confirmed or refuted. */
 export const uncheckedFindings = (state: RunState): RunFinding[] =>
-  state.spec?.review ? runFindings(state).filter((it) => isLoneAndSerious(it) && !it.votes && !it.fix) : [];
+  runFindings(state).filter((it) => isLoneAndSerious(it) && !it.votes && !it.fix);
 
 /** Each other vendor checks a lone finding once. With no other, its own vendor does, in a fresh conversation. */
 export function findingsToCheck(state: RunState, reviewer: Backend): RunFinding[] {
   const judges = judgesOf(state.spec);
-  if (!state.spec?.review || judges.find((it) => it.vendor === reviewer.vendor) !== reviewer) return [];
+  if (judges.find((it) => it.vendor === reviewer.vendor) !== reviewer) return [];
   return runFindings(state).filter((finding) => {
     const { members, votes, fix } = finding;
     if (fix || outlivedFix(finding)) return false;

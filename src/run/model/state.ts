@@ -1,11 +1,9 @@
 import { SetupError } from '../../base/errors';
 import { listSome } from '../../base/text';
 import type { Vote } from '../../base/finding';
-import type { Command } from '../../base/process';
-import type { GateProblem } from '../../gates/gate';
 import type { Identity } from '../../git/repository';
 import type { Job, Manifest } from '../../plan/manifest';
-import type { Blame, CiWait, Judgement, Push, Subject, Tracing } from './events';
+import type { Judgement, Push } from './events';
 import { initialJobState, isSettled, type JobState } from './job-state';
 import { emptyLedger, type Ledger } from './ledger';
 import type { Panel } from './panel';
@@ -13,7 +11,7 @@ import { isAdded, type AddedJob, type RunSpec } from './spec';
 
 export type Integration = Panel & { criteria: string[] };
 
-/** A pure fold over the journal. A run that was only materialized has a manifest and no spec. */
+/** A pure fold over the journal, to which each stage adds its own fields. A run that was only materialized has a manifest and no spec. */
 export interface RunState {
   id: string;
   /** The confirmed manifest, and after its jobs those that the run added. */
@@ -27,7 +25,6 @@ export interface RunState {
   owner?: string;
   branch?: string;
   pushed?: Push;
-  ci?: CiWait;
   jobs: Map<string, JobState>;
   ledger: Ledger;
   cancelled: boolean;
@@ -35,19 +32,15 @@ export interface RunState {
   paused: boolean;
   /** Set by `review RUN`, which must pay for no job. */
   reviewOnly: boolean;
-  fastPath?: { violations: string[] } | 'running';
-  partition?: Judgement | 'running';
-  acceptance?: Judgement | 'running';
-  /** Why each reviewer that was asked gave no verdict, by account. */
-  judgementErrors: Map<string, string[]>;
-  tests?: { commit: string; running: boolean; problems: GateProblem[]; error?: string; failed?: Command[] };
-  /** For the commands that failed in `tests`. */
-  blames?: Blame[] | 'running';
-  tracing?: Tracing | 'running';
+  /** The stages that are under way. See `isRunning`. */
+  running: Set<string>;
+  partition?: Judgement;
+  /** Why each reviewer that was asked gave no verdict on the partition. */
+  partitionErrors: Map<string, string[]>;
   /** The rounds of the integration pass, oldest first. */
   integrations: Map<string, Integration>;
-  /** The reviewers that are checking lone findings, or failed to. */
-  crossChecks: Map<string, 'running' | { error: string }>;
+  /** The reviewers that failed to check lone findings. */
+  crossChecks: Map<string, { error: string }>;
   /** By `memberKey`. */
   votes: Map<string, Vote[]>;
   /** How often the run has started fix jobs by itself. */
@@ -80,7 +73,8 @@ export function initialState(id: string, manifest: Manifest): RunState {
     manifest,
     jobs,
     ledger: emptyLedger(),
-    judgementErrors: new Map(),
+    running: new Set(),
+    partitionErrors: new Map(),
     dismissals: new Map(),
     cancelled: false,
     paused: false,
@@ -110,7 +104,7 @@ export function requireJob(state: RunState, id: string): void {
 export const panelOf = (state: RunState, id: string): Panel =>
   state.integrations.get(id) ?? jobState(state, id);
 
-/** Those that have a change to review. */
+/** The jobs and rounds that have a change to review. */
 export const panelsOf = ({ jobs, integrations }: RunState): [string, Panel][] =>
   [...jobs, ...integrations].filter(([, panel]) => panel.landed);
 
@@ -120,7 +114,7 @@ export function selectedJobs(state: RunState): Job[] {
   return only ? state.manifest.jobs.filter((job) => only.has(job.id) || isAdded(job)) : state.manifest.jobs;
 }
 
-/** Those of them that are neither done nor skipped. */
+/** The selected jobs that are neither done nor skipped. */
 export const openJobs = (state: RunState): Job[] =>
   selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
 
@@ -155,18 +149,14 @@ export function perEvent<S extends RunState, T>(find: (state: S) => T): (state: 
   };
 }
 
-export function judgementOn(state: RunState, subject: Subject): Judgement | undefined {
-  const judgement = state[subject];
-  return typeof judgement === 'object' ? judgement : undefined;
-}
-
-export const verdictOn = (state: RunState, subject: Subject): Judgement['verdict'] | undefined =>
-  judgementOn(state, subject)?.verdict;
+/** `turn` names one of several that run side by side, such as a reviewer. */
+export const isRunning = ({ running }: RunState, stage: string, ...turn: string[]): boolean =>
+  running.has([stage, ...turn].join(' '));
 
 export const hasSetupFailure = (state: RunState): boolean =>
   selectedJobs(state).some((job) => jobState(state, job.id).failure?.cause === 'setup');
 
 /** Why the partition review stopped the run, if it did. */
-export function partitionStop(state: RunState): Judgement | undefined {
-  return verdictOn(state, 'partition') === 'pass' ? undefined : judgementOn(state, 'partition');
+export function partitionStop({ partition }: RunState): Judgement | undefined {
+  return partition?.verdict === 'pass' ? undefined : partition;
 }

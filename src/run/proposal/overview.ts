@@ -6,8 +6,8 @@ import { count, listSome } from '../../base/text';
 import { declaredCommands } from '../../plan/verification';
 import { hasReviewed } from '../model/panel';
 import { agentFor, isReadOnly, judgesOf, testCommands } from '../model/spec';
-import { awaitsPartitionReview } from '../schedule/readiness';
 import type { Proposal } from './proposal';
+import { awaitsPartitionReview } from '../model/stages/reviews';
 
 /** What the user confirms. Every string may hold a plan's text, so each front escapes it for its own medium. */
 export interface Overview {

@@ -2,32 +2,23 @@ import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../base/errors';
 import { WorktreePool } from '../../git/pool/pool';
 import type { Job } from '../../plan/manifest';
-import { closeFastPath } from '../stages/fast-path';
-import { fixJobs } from '../model/fix-jobs';
 import type { RunEvent } from '../model/events';
 import type { JournalWriter } from '../store/journal';
 import { jobState, type DispatchedState } from '../model/state';
 import { asWriter } from '../store/writer';
 import { pendingRequests, takeRequests } from '../store/requests';
 import type { Run } from '../store/run';
-import { nextIntegration } from '../model/reviews';
 import { hasWork, schedule, type Step } from '../schedule/scheduler';
-import { bisect } from '../stages/bisect';
-import { waitForCi } from '../stages/ci';
 import { noteReviewedChange } from '../jobs/gates/content';
 import type { RunContext } from '../jobs/context';
-import { checkLoneFindings } from '../stages/cross-check';
 import { JobWorker } from './job';
-import { judgePartition } from '../stages/partition-review';
 import { preflight } from './preflight';
 import { closeOpenAttempts } from './recovery';
-import { review } from '../stages/review/review';
 import { RunBranch } from './run-branch';
 import { recallSecrets } from '../attempt/secrecy';
 import { reportSideEffects } from './side-effects';
-import { testResult } from '../stages/tests';
-import { trace } from '../stages/contracts';
 import { requireTrueResults } from '../store/record';
+import { performStage } from './stages';
 
 const POLL_MS = 50;
 
@@ -164,7 +155,7 @@ class Runner {
   private async perform(step: Step): Promise<void> {
     const { reservation } = step;
     if (reservation) this.context.append({ type: 'reserved', ...reservation });
-    await this.work(step);
+    await (step.kind === 'job' ? this.workOn(step.job) : performStage(this.context, step));
     if (reservation) this.context.append({ type: 'released', account: reservation.account });
   }
 
@@ -182,35 +173,5 @@ class Runner {
     this.workers.delete(job.id);
     if (worker.signal.aborted && jobState(state, job.id).status === 'running')
       append({ type: 'job-deferred', job: job.id });
-  }
-
-  private async work(step: Step): Promise<void> {
-    const { context } = this;
-    switch (step.kind) {
-      case 'partition':
-        return judgePartition(context, step.reviewer);
-      case 'job':
-        return this.workOn(step.job);
-      case 'review':
-        return review(context, step.panel, step.reviewer);
-      case 'cross-check':
-        return checkLoneFindings(context, step.reviewer);
-      case 'ci':
-        return waitForCi(context);
-      case 'integration':
-        context.append(nextIntegration(context.state));
-        return;
-      case 'fix':
-        context.append({ type: 'jobs-added', jobs: fixJobs(context.state, { unasked: true }) });
-        return;
-      case 'tests':
-        return testResult(context);
-      case 'bisect':
-        return bisect(context);
-      case 'tracing':
-        return trace(context);
-      case 'receipt':
-        return closeFastPath(context);
-    }
   }
 }

@@ -1,4 +1,3 @@
-import { isSource } from '../../gates/contracts/module';
 import { remainingPathLengths } from '../../plan/graph';
 import type { Job, Manifest } from '../../plan/manifest';
 import { ancestorsOf, openChildren } from '../model/family';
@@ -41,22 +40,6 @@ export function rivalAhead(state: RunState, id: string): string | undefined {
     const isDue = after.has(rival) && (status === 'pending' || status === 'blocked');
     return isAtWork(state, rival) || (isDue && selectedJobs(state).some((job) => job.id === rival));
   });
-}
-
-/** The review comes before the first job, and is not repeated once work has begun. */
-export function awaitsPartitionReview(state: RunState): boolean {
-  const { spec, partition, jobs } = state;
-  if (!spec?.reviewPartition || (typeof partition === 'object' && partition.verdict === 'pass')) return false;
-  return ![...jobs.values()].some((job) => job.attempts.length > 0 || job.checks);
-}
-
-/** Requirements and promised imports are the whole plan's to cover, so they wait for every job, selected or not. */
-export function awaitsTracing({ spec, jobs, tip, base, tracing }: RunState): boolean {
-  if (!spec || tip === base || (typeof tracing === 'object' && tracing.commit === tip)) return false;
-  const all = [...jobs.values()];
-  const hasImports = () =>
-    !!spec.contracts?.imports && all.length > 1 && all.some((job) => job.landed?.files.some(isSource));
-  return all.every(isSettled) && (!!spec.traced || hasImports());
 }
 
 /** A job that waits for its children is at work through them. */

@@ -1,24 +1,14 @@
-import type { Backend } from '../../agents/backends';
 import type { Job } from '../../plan/manifest';
-import { fixableBlames, fixableFindings } from '../model/fix-jobs';
 import { needsAgent } from '../model/job-state';
-import { jobAccount, judgementAccount, reviewAccount, type Hold } from '../model/ledger';
-import { vendorsHeard } from '../model/panel';
-import { agentFor, judgesOf, testCommands } from '../model/spec';
-import { jobState, openJobs, panelsOf, perEvent, type DispatchedState } from '../model/state';
+import { jobAccount, type Hold } from '../model/ledger';
+import { agentFor } from '../model/spec';
+import { stages, type StageName } from '../model/stages';
+import type { Turn } from '../model/stages/stage';
+import { isRunning, jobState, openJobs, perEvent, type DispatchedState } from '../model/state';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
-import { awaitsCi, isReviewHeld } from '../model/ci';
-import { awaitsPartitionReview, awaitsTracing, heldLocks, holdsJobs, readyJobs } from './readiness';
-import { awaitsIntegration, CROSS_CHECK, findingsToCheck, quorumOf, reviewersOf } from '../model/reviews';
+import { heldLocks, holdsJobs, readyJobs } from './readiness';
 
-/** How long a run waits for a reviewer that its quorum does not need. */
-const SPARE_PATIENCE_MS = 5 * 60_000;
-
-type Work =
-  | { kind: 'partition' | 'cross-check'; reviewer: Backend }
-  | { kind: 'job'; job: Job }
-  | { kind: 'review'; panel: string; reviewer: Backend }
-  | { kind: 'tests' | 'bisect' | 'tracing' | 'ci' | 'integration' | 'fix' | 'receipt' };
+type Work = { kind: 'job'; job: Job } | { kind: 'stage'; stage: StageName; turn?: Turn };
 
 /** A step that calls an agent comes with the reservation to journal before it starts. */
 export type Step = Work & { reservation?: Hold & { account: string } };
@@ -50,13 +40,24 @@ class Planner implements Schedule {
 
   plan(): void {
     const { state } = this;
-    if (awaitsPartitionReview(state)) {
-      this.planPartition();
-      return;
+    const first = stages.filter(([, stage]) => stage.holdsRun?.(state));
+    if (first.length === 0) this.planJobs();
+    const [isBuilt, isHeld] = [openJobs(state).length === 0, holdsJobs(state)];
+    for (const [name, stage] of first.length > 0 ? first : stages) {
+      if (isRunning(state, name)) continue;
+      const isIdle = isBuilt && this.steps.length === 0 && this.waits.size === 0 && !isBusy(state);
+      const due = stage.due(state, { isBuilt, isHeld, isIdle });
+      if (due === true) this.steps.push({ kind: 'stage', stage: name });
+      else if (due) this.planTurns(name, due, stage.room?.(state) ?? Infinity);
     }
-    this.planJobs();
-    this.planReviews();
-    this.planEnding();
+  }
+
+  private planTurns(stage: StageName, turns: Iterable<Turn>, room: number): void {
+    for (const turn of turns) {
+      if (room <= 0) return;
+      if (this.admit({ kind: 'stage', stage, turn }, turn.account, [turn.reviewer.name], turn.patience))
+        room--;
+    }
   }
 
   /** `patience` is how long a reviewer may be waited for, in milliseconds. */
@@ -71,18 +72,6 @@ class Planner implements Schedule {
     else if (work.kind !== 'job' && isHopeless(answer)) this.steps.push(work);
     else this.waits.set(account, answer);
     return !this.waits.has(account);
-  }
-
-  private planPartition(): void {
-    const { spec, judgementErrors, partition } = this.state;
-    for (const reviewer of partition ? [] : judgesOf(spec)) {
-      const account = judgementAccount('partition', reviewer.name);
-      if (
-        !judgementErrors.has(account) &&
-        this.admit({ kind: 'partition', reviewer }, account, [reviewer.name])
-      )
-        return;
-    }
   }
 
   private planJobs(): void {
@@ -101,95 +90,13 @@ class Planner implements Schedule {
       if (--room === 0) break;
     }
   }
-
-  /** Reviews have a limit of their own, so they never take a job's place. */
-  private planReviews(): void {
-    const { state } = this;
-    const { spec } = state;
-    if (spec.reviewers.length === 0 && state.integrations.size === 0) return;
-    const panels = spec.change && state.tip === state.base && isReviewHeld(state) ? [] : panelsOf(state);
-    const running = panels
-      .flatMap(([, { reviews }]) => [...reviews.values()])
-      .filter((it) => it === 'running');
-    let room = Math.max(spec.maxParallel, spec.reviewers.length) - running.length;
-    for (const [id, panel] of panels) {
-      for (const reviewer of reviewersOf(state, id)) {
-        if (room <= 0 || panel.reviews.has(reviewer.name)) continue;
-        const isSpare = panel.quorum > 0 && vendorsHeard(panel) >= panel.quorum;
-        const patience = isSpare ? SPARE_PATIENCE_MS : Infinity;
-        if (
-          this.admit(
-            { kind: 'review', panel: id, reviewer },
-            reviewAccount(id, reviewer.name),
-            [reviewer.name],
-            patience,
-          )
-        )
-          room--;
-      }
-    }
-  }
-
-  private planEnding(): void {
-    const { state } = this;
-    const isBuilt = openJobs(state).length === 0;
-    if (isBuilt && state.tip !== state.base) this.planChecks();
-    if (isBuilt && awaitsCi(state) && !state.ci?.running) this.steps.push({ kind: 'ci' });
-    if (isBuilt || holdsJobs(state)) this.planVerdict();
-    if (!isBuilt || !this.isQuiet()) return;
-    const mayFix = !holdsJobs(state) && state.fixRounds < (state.spec.review?.fixRounds ?? 0);
-    if (mayFix && [...fixableBlames(state), ...fixableFindings(state)].length > 0)
-      this.steps.push({ kind: 'fix' });
-    else if (state.manifest.fast_path && !state.fastPath && state.tip !== state.base)
-      this.steps.push({ kind: 'receipt' });
-  }
-
-  private planChecks(): void {
-    const { state } = this;
-    const { spec, tests, tip, blames } = state;
-    const isTested = testCommands(spec).length === 0 || (tests?.commit === tip && !tests.running);
-    if (!isTested && !tests?.running && blames !== 'running') this.steps.push({ kind: 'tests' });
-    if (isTested && tests?.failed?.length && !blames) this.steps.push({ kind: 'bisect' });
-    if (awaitsTracing(state) && state.tracing !== 'running') this.steps.push({ kind: 'tracing' });
-    // The reviewers are told how the tests went, so those come first.
-    if (isTested && awaitsIntegration(state) && !isReviewHeld(state))
-      this.steps.push({ kind: 'integration' });
-  }
-
-  /** Lone findings wait until no review can add one, so that each vendor gets them in one batch. */
-  private planVerdict(): void {
-    const { state } = this;
-    const isRead = ([id]: [string, unknown]) => {
-      const { open, met } = quorumOf(state, id);
-      return met && !open;
-    };
-    if (awaitsIntegration(state) || !panelsOf(state).every(isRead)) return;
-    for (const reviewer of judgesOf(state.spec)) {
-      if (state.crossChecks.has(reviewer.name) || findingsToCheck(state, reviewer).length === 0) continue;
-      const account = judgementAccount(CROSS_CHECK, reviewer.name);
-      this.admit({ kind: 'cross-check', reviewer }, account, [reviewer.name]);
-    }
-  }
-
-  private isQuiet(): boolean {
-    return this.steps.length === 0 && this.waits.size === 0 && !isBusy(this.state);
-  }
 }
 
 export const backendsOf = (state: DispatchedState, job: Job): string[] =>
   withFallbacks(state, agentFor(state.spec, job).backend);
 
-function isBusy(state: DispatchedState): boolean {
-  const { jobs, tests, partition, crossChecks, fastPath, blames, tracing, ledger } = state;
-  return (
-    ledger.holds.size > 0 ||
-    tests?.running === true ||
-    state.ci?.running === true ||
-    [partition, fastPath, blames, tracing, ...crossChecks.values()].includes('running') ||
-    [...jobs.values()].some((job) => job.status === 'running') ||
-    panelsOf(state).some(([, { reviews }]) => [...reviews.values()].includes('running'))
-  );
-}
+const isBusy = ({ jobs, running, ledger }: DispatchedState): boolean =>
+  ledger.holds.size > 0 || running.size > 0 || [...jobs.values()].some((job) => job.status === 'running');
 
 /** A wait on the clock counts as work, so what this says holds until the next event. */
 const outlook = perEvent((state: DispatchedState) => schedule(state, Date.now()));
@@ -202,7 +109,7 @@ export function hasWork(state: DispatchedState): boolean {
   return steps.length > 0 || [...waits.values()].some((wait) => wait.on === 'clock');
 }
 
-/** What keeps a run from going on that only the user can mend: a spent budget or a backend that cannot be used. */
+/** What keeps a run from going on that only the user can fix: a spent budget or a backend that cannot be used. */
 export function stalls(state: DispatchedState): Extract<Wait, { on: 'budget' | 'backend' }>[] {
   const waits = hasWork(state) ? [] : [...outlook(state).waits.values()];
   return waits.filter((wait) => wait.on === 'budget' || wait.on === 'backend');

@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors';
 import type { Command } from '../../base/process';
 import { formatGateProblem } from '../../gates/gate';
-import type { Blame } from '../model/events';
+import type { Blame, RunEvent } from '../model/events';
 import { landings } from '../model/state';
 import type { RunContext } from '../jobs/context';
 import { runTests } from './tests';
@@ -10,11 +10,10 @@ import { runTests } from './tests';
 const SINGLE_STEPS = 4;
 
 /** Finds, for each command that failed on the result, the job since which it has failed. */
-export async function bisect(context: RunContext): Promise<void> {
-  const { state, append, signal } = context;
+export async function bisect(context: RunContext): Promise<RunEvent> {
+  const { state } = context;
   const { tip: commit, tests } = state;
   const landed = landings(state);
-  append({ type: 'bisect-started' });
   const blames: Blame[] = [];
   for (const command of tests?.failed ?? []) {
     const blame = await search(context, command, landed).catch((error: unknown) => ({
@@ -22,7 +21,7 @@ export async function bisect(context: RunContext): Promise<void> {
     }));
     blames.push({ command, ...blame });
   }
-  if (!signal.aborted) append({ type: 'bisect-finished', commit, blames });
+  return { type: 'bisect-finished', commit, blames };
 }
 
 async function search(

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { resolveCommit } from '../../git/repository';
 import { readCi, requiredState, type CiReport } from '../../github/ci';
 import { connect } from '../../github/client';
-import type { CiWait } from '../model/events';
+import type { CiWait, RunEvent } from '../model/events';
 import type { DispatchedState } from '../model/state';
-import { ciStepsOf } from '../model/ci';
+import { ciStepsOf } from '../model/stages/ci';
 import type { RunContext } from '../jobs/context';
 
 const NAP_MS = 200;
@@ -25,10 +25,8 @@ export function ciOn(
     : { state: 'unavailable', checks: [], unread: [] };
 }
 
-/** Its start is in the journal, so the time waited counts across restarts. */
-export async function waitForCi(context: RunContext): Promise<void> {
-  context.append({ type: 'ci-wait-started', commit: context.state.tip });
-  context.append({ type: 'ci-wait-ended', ...(await poll(context)) });
+export async function waitForCi(context: RunContext): Promise<RunEvent> {
+  return { type: 'ci-wait-ended', ...(await poll(context)) };
 }
 
 async function poll({ run, state, signal }: RunContext): Promise<Pick<CiWait, 'outcome' | 'report'>> {

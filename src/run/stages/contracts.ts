@@ -3,18 +3,17 @@ import { contractsOf } from '../model/spec';
 import type { RunContext } from '../jobs/context';
 import { checkResultImports } from '../jobs/gates/contracts';
 import { traceRequirements } from '../jobs/gates/requirements';
+import type { RunEvent } from '../model/events';
 
 /** Holds the whole result to its contracts: its imports, and which of its files cover each requirement. */
-export async function trace(context: RunContext): Promise<void> {
-  const { state, append, signal } = context;
-  const commit = state.tip;
-  append({ type: 'tracing-started' });
+export async function checkContracts(context: RunContext): Promise<RunEvent> {
+  const commit = context.state.tip;
   const outcome = await checkResult(context).catch((error: unknown) => ({
     requirements: [],
     problems: [],
     error: messageOf(error),
   }));
-  if (!signal.aborted) append({ type: 'tracing-finished', commit, ...outcome });
+  return { type: 'tracing-finished', commit, ...outcome };
 }
 
 export async function checkResult(context: RunContext) {

@@ -1,24 +1,21 @@
-import type { Backend } from '../../agents/backends';
 import { messageOf } from '../../base/errors';
 import { memberKey } from '../../base/finding';
 import { crossCheck } from '../../review/checks/cross-check';
-import { judgementAccount } from '../model/ledger';
 import { CROSS_CHECK, findingsToCheck } from '../model/reviews';
 import { askReadOnly, deferIfWorthIt } from '../jobs/ask';
 import type { RunContext } from '../jobs/context';
+import type { RunEvent } from '../model/events';
+import type { Turn } from '../model/stages/stage';
 
 /** Puts the serious findings that only one vendor made to this reviewer, in one batch. */
-export async function checkLoneFindings(context: RunContext, backend: Backend): Promise<void> {
-  const { state, append, signal } = context;
+export async function checkLoneFindings(
+  context: RunContext,
+  { reviewer: backend, account }: Turn,
+): Promise<RunEvent> {
+  const { state, signal } = context;
   const { name: reviewer, vendor } = backend;
   const findings = findingsToCheck(state, backend);
-  append({ type: 'cross-check-started', reviewer });
-  const caller = {
-    account: judgementAccount(CROSS_CHECK, reviewer),
-    job: CROSS_CHECK,
-    call: `${reviewer}-${state.events}`,
-    backend,
-  };
+  const caller = { account, job: CROSS_CHECK, call: `${reviewer}-${state.events}`, backend };
   const { result, failure } = await askReadOnly(context, caller, state.tip, (ask) =>
     crossCheck({ findings, title: state.manifest.feature }, ask),
   ).catch((error: unknown) => ({ result: { votes: [], error: messageOf(error) }, failure: undefined }));
@@ -29,6 +26,6 @@ export async function checkLoneFindings(context: RunContext, backend: Backend): 
   });
   const error = votes.length < findings.length ? (result.error ?? 'It left findings out.') : undefined;
   const willRetry = error !== undefined && (signal.aborted || deferIfWorthIt(context, caller, failure));
-  if (willRetry && votes.length === 0) append({ type: 'cross-check-deferred', reviewer });
-  else append({ type: 'cross-check-finished', reviewer, votes, error: willRetry ? undefined : error });
+  if (willRetry && votes.length === 0) return { type: 'cross-check-deferred', reviewer };
+  return { type: 'cross-check-finished', reviewer, votes, error: willRetry ? undefined : error };
 }

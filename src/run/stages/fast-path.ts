@@ -14,6 +14,7 @@ import type { RunSpec } from '../model/spec';
 import { jobState, type RunState } from '../model/state';
 import type { RunContext } from '../jobs/context';
 import type { Run } from '../store/run';
+import type { RunEvent } from '../model/events';
 
 const RECEIPT = 'review/receipt.json';
 
@@ -49,10 +50,9 @@ export async function requireFastPath(
 }
 
 /** Writes the review's receipt, and checks the fast path again with the receipt as it is on disk. */
-export async function closeFastPath(context: RunContext): Promise<void> {
-  context.append({ type: 'fast-path-started' });
+export async function closeFastPath(context: RunContext): Promise<RunEvent> {
   const violations = await checkAfterReview(context).catch((error: unknown) => [messageOf(error)]);
-  context.append({ type: 'fast-path-finished', violations });
+  return { type: 'fast-path-finished', violations };
 }
 
 async function checkAfterReview({ run, state, pool }: RunContext): Promise<string[]> {

@@ -8,12 +8,12 @@ import { landings } from '../model/state';
 import type { RunContext } from '../jobs/context';
 import { requireOwnFailure } from '../attempt/outside-failures';
 import { leasePrepared } from '../attempt/setup';
+import type { RunEvent } from '../model/events';
 
 /** Runs every test command on the merged result, so that one which always fails does not hide another. */
-export async function testResult(context: RunContext): Promise<void> {
-  const { state, append, signal } = context;
+export async function testResult(context: RunContext): Promise<RunEvent> {
+  const { state } = context;
   const commit = state.tip;
-  append({ type: 'tests-started', commit });
   const outcome: { problems: GateProblem[]; failed: Command[]; error?: string } = {
     problems: [],
     failed: [],
@@ -30,7 +30,7 @@ export async function testResult(context: RunContext): Promise<void> {
       : '\nTo go without the tests that were found, dispatch with --no-tests.';
     outcome.error = messageOf(error) + advice;
   }
-  if (!signal.aborted) append({ type: 'tests-finished', commit, ...outcome });
+  return { type: 'tests-finished', commit, ...outcome };
 }
 
 /** In a clean worktree. With a `base`, throws a SetupError when both fail for a reason outside the repository. */

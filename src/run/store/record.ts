@@ -100,8 +100,7 @@ export class RecordKeeper {
         writeReviews(write, state, id);
       }
       this.changedJobs.clear();
-      if (typeof state.tracing === 'object' && state.spec.traced)
-        write('requirements.md', requirementTable(state.tracing));
+      if (state.tracing && state.spec.traced) write('requirements.md', requirementTable(state.tracing));
       if (this.isAtRest) writeReports(write, state);
       write(STATE_FILE, toJson(statusReport(this.run, state)));
     } catch (error) {

@@ -16,7 +16,8 @@ import { controlsFor } from '../schedule/controls';
 import { blockedJobs, holdsJobs } from '../schedule/readiness';
 import { hasWork, stalls } from '../schedule/scheduler';
 import { phaseOf } from './status';
-import { applyBlockers, mayPassOnResume } from './verdict';
+import { mayPassOnResume } from './verdict';
+import { applyBlockers } from './blockers';
 
 /* What the user can do next. The terminal, the editor and MCP only put this into their own words. */
 

@@ -1,11 +1,11 @@
 import type { ReviewReport } from '../../review/report/report';
 import type { Judgement } from '../model/events';
 import { finishedReviews } from '../model/panel';
-import { judgementOn, panelsOf, type RunState } from '../model/state';
-import { quorumOf } from '../model/reviews';
+import { panelsOf, type RunState } from '../model/state';
+import { quorumOf, quorumsOf } from '../model/reviews';
 import { closedFindings, runFindings } from '../model/findings';
 import { unjudgedCriteria } from './unread';
-import { passVerdicts, quorumsOf, verdictOf } from './verdict';
+import { passVerdicts, verdictOf } from './verdict';
 
 const allReviews = (state: RunState) =>
   panelsOf(state).flatMap(([job, panel]) =>
@@ -44,7 +44,7 @@ export function criteriaOf(state: RunState): NonNullable<ReviewReport['criteria'
 /** The criteria as one verdict. Undefined until they have one. */
 export function acceptanceOf(state: RunState): Judgement | undefined {
   const [id, round] = [...state.integrations].at(-1) ?? [];
-  if (id === undefined || !round?.criteria.length) return judgementOn(state, 'acceptance');
+  if (id === undefined || !round?.criteria.length) return undefined;
   const unmet = runFindings(state).filter((it) => it.criterion !== undefined);
   if (unmet.length > 0) return { verdict: 'fail', reasons: unmet.map((it) => it.description) };
   const { open, met } = quorumOf(state, id);

@@ -1,6 +1,6 @@
 import { isSettled } from '../model/job-state';
 import type { Source } from '../model/spec';
-import { isDispatched, judgementOn, openJobs, type DispatchedState, type RunState } from '../model/state';
+import { isDispatched, isRunning, openJobs, type DispatchedState, type RunState } from '../model/state';
 import { blockedJobs, holdsJobs, isPaused } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
 import { isApplied } from './applied';
@@ -9,8 +9,10 @@ import { inboxOf } from './inbox';
 import { jobReport, type RunNames } from './result';
 import { acceptanceOf, criteriaOf, reviewersHeard } from './review-report';
 import { spendingByJob, totalSpending } from './spending';
-import { applyBlockers, isUntested, passVerdicts, verdictOf } from './verdict';
+import { isUntested, passVerdicts, verdictOf } from './verdict';
 import { waitingJobs } from './waiting';
+import { applyBlockers } from './blockers';
+import { testsFailed } from '../model/stages/checks';
 
 const STATUS_VERSION = 1;
 
@@ -35,7 +37,7 @@ export function phaseOf(state: RunState): Phase {
   if (state.paused) return 'PAUSED';
   if (openJobs(state).length > 0)
     return working ? 'DISPATCHED' : holdsJobs(state) || isPaused(state) ? 'PAUSED' : 'FAILED';
-  if (state.tests?.error !== undefined || state.tests?.problems.length) return 'FAILED';
+  if (testsFailed(state)) return 'FAILED';
   return working || state.spec.reviewers.length === 0 ? 'COLLECTED' : 'REVIEWED';
 }
 
@@ -92,7 +94,7 @@ export function statusReport(
       spent_cap: (isDispatched(state) ? spentCap(state) : undefined) ?? null,
     },
     checklist: state.manifest.checklist ?? [],
-    partition: judgementOn(state, 'partition') ?? null,
+    partition: state.partition ?? null,
     acceptance: acceptanceOf(state) ?? null,
     criteria: criteriaOf(state),
     passes: passVerdicts(state),
@@ -100,12 +102,16 @@ export function statusReport(
     verdict: verdictOf(state),
     findings: runFindings(state),
     closed_findings: closedFindings(state),
-    tests: state.tests ?? null,
+    tests: isRunning(state, 'tests')
+      ? { commit: state.tip, running: true, problems: [] }
+      : state.tests
+        ? { ...state.tests, running: false }
+        : null,
     untested: isUntested(state),
-    blames: Array.isArray(state.blames) ? state.blames : [],
-    requirements: typeof state.tracing === 'object' ? state.tracing.requirements : [],
+    blames: state.blames ?? [],
+    requirements: state.tracing?.requirements ?? [],
     pushed: state.pushed ?? null,
-    ci: state.ci ?? null,
+    ci: state.ci ? { ...state.ci, running: isRunning(state, 'ci') } : null,
     inbox: inboxOf(state),
     blockers: isDispatched(state) ? applyBlockers(state) : [],
     overrides: state.overrides,

@@ -4,14 +4,15 @@ import type { Choice } from '../model/events';
 import { openChildren } from '../model/family';
 import { jobAccount } from '../model/ledger';
 import { isAdded } from '../model/spec';
-import { isDispatched, jobState, openJobs, type RunState } from '../model/state';
-import { ciBlockers } from '../model/ci';
-import { awaitsPartitionReview, heldLocks, isHalted, rivalAhead, unmetNeeds } from '../schedule/readiness';
+import { isDispatched, isRunning, jobState, openJobs, type RunState } from '../model/state';
+import { ciBlockers } from '../model/stages/ci';
+import { heldLocks, isHalted, rivalAhead, unmetNeeds } from '../schedule/readiness';
 import { schedule } from '../schedule/scheduler';
 import { describeBlock } from './inbox';
 import { situationOf, type Situation } from './next-actions';
 import { isUntested, verdictOf } from './verdict';
 import { describeWait, waitingJobs } from './waiting';
+import { awaitsPartitionReview } from '../model/stages/reviews';
 
 /* The words for a run and its jobs that the terminal and the editor share. Each escapes them itself. */
 
@@ -58,19 +59,18 @@ function describeWork(state: RunState): string {
   if (wait) return describeWait(wait);
   if (awaitsPartitionReview(state)) return 'checking how the plan is split into jobs';
   if (openJobs(state).length > 0) return 'running';
-  if (state.ci?.running)
+  if (isRunning(state, 'ci'))
     return state.spec.change || state.pushed?.commit === state.tip
       ? 'waiting for CI'
       : 'waiting for a pull request and its CI';
-  if (state.blames === 'running') return 'finding the job that broke the tests';
-  return state.tests?.running ? 'testing' : 'in review';
+  if (isRunning(state, 'bisect')) return 'finding the job that broke the tests';
+  return isRunning(state, 'tests') ? 'testing' : 'in review';
 }
 
 function describeObstacle(state: RunState): string {
   const verdict = verdictOf(state);
   if (verdict === 'blocked') return 'review found problems';
-  if (typeof state.tracing === 'object' && state.tracing.problems.length > 0)
-    return 'its contracts are not met';
+  if (state.tracing?.problems.length) return 'its contracts are not met';
   return verdict !== 'incomplete' && ciBlockers(state).length > 0 ? 'CI has not passed' : 'review incomplete';
 }
 

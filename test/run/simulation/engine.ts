@@ -103,7 +103,7 @@ const STAND_INS = {
 
 const USED = `run/store/run run/store/requests run/model/decisions run/model/fix-jobs run/model/state run/model/fold
   run/schedule/scheduler run/runner/job
-  run/runner/run-branch run/runner/recovery run/stages/tests run/stages/bisect`;
+  run/runner/run-branch run/runner/recovery run/runner/stages`;
 
 function load() {
   const fileOf = (name) => path.join(SOURCE, `${name}.ts`);

@@ -152,11 +152,12 @@ export class SimulatedRun {
     return Math.min(...[...waits.values()].map((wait) => wait.until ?? Infinity));
   }
 
-  private async perform(runner, { kind, job, reservation }) {
+  private async perform(runner, step) {
+    const { kind, job, reservation } = step;
     const { context, branch } = runner;
     if (reservation) context.append({ type: 'reserved', ...reservation });
     if (kind === 'job') await new engine.JobWorker(context, job, branch).work();
-    else await { tests: engine.testResult, bisect: engine.bisect }[kind](context);
+    else await engine.performStage(context, step);
     if (job && !runner.killed) this.referee.working.delete(job.id);
     if (reservation) context.append({ type: 'released', account: reservation.account });
   }

@@ -18,11 +18,11 @@ import { asWriter } from '../../store/writer';
 import { checkMerge } from './merge-checks';
 import { isApplied } from '../../view/applied';
 import { applyNotes } from '../../view/apply-notes';
-import { applyBlockers } from '../../view/verdict';
 import { refuseInsideJob, requireState } from '../../store/requests';
 import type { Run } from '../../store/run';
 import { isRunCommit } from '../../runner/run-branch';
 import { requireTrueResults } from '../../store/record';
+import { applyBlockers } from '../../view/blockers';
 
 export const APPLY_MODES = ['merge', 'squash', 'commits'] as const;
 export type ApplyMode = (typeof APPLY_MODES)[number];

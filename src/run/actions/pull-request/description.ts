@@ -11,7 +11,8 @@ import { jobState, selectedJobs, type DispatchedState } from '../../model/state'
 import { runFindings, type RunFinding } from '../../model/findings';
 import { criteriaOf, excludedFiles } from '../../view/review-report';
 import { describeSpending, spendingByJob, totalSpending, type Spending } from '../../view/spending';
-import { applyBlockers, isUntested, UNTESTED, verdictOf } from '../../view/verdict';
+import { isUntested, UNTESTED, verdictOf } from '../../view/verdict';
+import { applyBlockers } from '../../view/blockers';
 
 const MAX_ITEM = 600;
 /** For a section's heading, and its last line when it is cut short. */
@@ -73,8 +74,7 @@ function findingLine(finding: RunFinding): string {
 function testsLine(state: DispatchedState): string {
   const { tests, tip } = state;
   if (isUntested(state)) return UNTESTED;
-  if (tests?.commit !== tip || tests.running || tests.error !== undefined)
-    return 'Tests: not run on this commit.';
+  if (tests?.commit !== tip || tests.error !== undefined) return 'Tests: not run on this commit.';
   return `Tests: ${tests.problems.length > 0 ? 'failed' : 'passed'}.`;
 }
 

@@ -1,5 +1,4 @@
 import { Refusal, SetupError } from '../../../base/errors';
-import { inertText } from '../../../base/inert-text';
 import { clip, count, listSome, oneLine } from '../../../base/text';
 import { changedFiles, commitTree, mergeCommits } from '../../../git/objects';
 import { fetchBranch, messagesOf, remoteBranches, type Remote } from '../../../git/remote';
@@ -58,7 +57,6 @@ export async function planPush(
     );
   refuseSecrets(run, state, remote, pushed);
   const known = pushed ? [baseTip, pushed] : [baseTip];
-  await refuseLiveMessages(run, state, remote, known);
   const others = (await messagesOf(repo, state.base, known)).map(
     ({ id, message }) => `${id} ${clip(oneLine(message.split('\n')[0] ?? ''), 60)}`,
   );
@@ -90,16 +88,5 @@ function refuseSecrets(run: Run, state: DispatchedState, remote: Remote, pushed:
     throw new Refusal(
       `You approved a secret in ${listSome(files)}, and Shardyard puts none in a pull request, so nothing was pushed. ` +
         `If it is no real secret, run "git push ${remote.name} ${run.branch}" and try again.`,
-    );
-}
-
-/** Runs of earlier releases have a plan's words in their commits as they were. */
-async function refuseLiveMessages(run: Run, state: DispatchedState, remote: Remote, known: string[]) {
-  const commits = await messagesOf(run.repo, state.tip, [state.base, ...known]);
-  const live = commits.filter(({ message }) => inertText(message) !== message).map((it) => it.id);
-  if (live.length > 0)
-    throw new Refusal(
-      `The message of ${listSome(live)} could mention someone or close an issue on GitHub, so nothing was pushed. ` +
-        `If you want that, run "git push ${remote.name} ${run.branch}" and try again.`,
     );
 }

@@ -1,4 +1,4 @@
-import { readsPrompts, type Backend } from '../../../agents/backends';
+import { readsPrompts } from '../../../agents/backends';
 import { messageOf } from '../../../base/errors';
 import type { VendorFinding } from '../../../base/finding';
 import type { CiReport } from '../../../github/ci';
@@ -7,36 +7,40 @@ import { factCheck } from '../../../review/checks/fact-check';
 import { settleFixes } from '../../../review/answers/fix-verdicts';
 import { buildPackets } from '../../../review/packets/packets';
 import { reviewChange } from '../../../review/reviewer';
-import { reviewAccount } from '../../model/ledger';
 import { finishedReviews, removedBy, type Panel, type ReviewResult } from '../../model/panel';
 import { findingsFile } from '../../store/review-record';
 import { judgesOf } from '../../model/spec';
 import { panelOf, type RunState } from '../../model/state';
 import { reviewCall } from '../../store/run';
-import { quorumFor, reviewersOf } from '../../model/reviews';
 import { askReadOnly, deferIfWorthIt, type Caller } from '../../jobs/ask';
 import { ciOn } from '../ci';
 import type { RunContext } from '../../jobs/context';
 import { carriedDismissals, carriedVotes, dismissalsOf, findingsToFix } from './earlier-rounds';
 import { subjectOf } from './subject';
 import { withoutSecrets } from '../../attempt/secrecy';
+import type { RunEvent } from '../../model/events';
+import type { Turn } from '../../model/stages/stage';
 
 /** One reviewer reads one change. Its answer is journaled with the consensus so far, so findings stream. */
-export async function review(context: RunContext, job: string, backend: Backend): Promise<void> {
-  const { state, append, signal } = context;
-  const { name: reviewer, vendor } = backend;
-  append({ type: 'review-started', job, reviewer, vendor, quorum: quorumFor(reviewersOf(state, job)) });
-  const caller = { account: reviewAccount(job, reviewer), job, call: reviewCall(reviewer), backend };
+export async function review(
+  context: RunContext,
+  { panel: job, reviewer: backend, account }: Turn & { panel: string },
+) {
+  const caller = { account, job, call: reviewCall(backend.name), backend };
   const { result, failure } = await askReviewer(context, caller).catch((error: unknown) => ({
     result: { findings: [], error: messageOf(error) },
     failure: undefined,
   }));
   // Its answers are saved, so the next runner only has the fact-check to repeat.
-  if (signal.aborted) return;
-  if (result.error !== undefined && deferIfWorthIt(context, caller, failure)) {
-    append({ type: 'review-deferred', job, reviewer });
-    return;
-  }
+  if (context.signal.aborted) return undefined;
+  if (result.error !== undefined && deferIfWorthIt(context, caller, failure))
+    return { type: 'review-deferred' as const, job, reviewer: backend.name };
+  // Another reviewer of this change may finish first.
+  return () => withConsensus(context.state, caller, result);
+}
+
+function withConsensus(state: RunState, caller: Caller, result: ReviewResult): RunEvent {
+  const [job, reviewer] = [caller.job, caller.backend.name];
   const panel = panelOf(state, job);
   const own: ReviewResult = { ...result, findings: withKept(panel, reviewer, result.findings) };
   own.fixes = fixVerdicts(state, caller, own);
@@ -51,7 +55,7 @@ export async function review(context: RunContext, job: string, backend: Backend)
     ineligible: it.ineligible,
   }));
   const merged = mergeFindings(sources);
-  append({
+  return {
     type: 'review-finished',
     job,
     reviewer,
@@ -59,7 +63,7 @@ export async function review(context: RunContext, job: string, backend: Backend)
     merged,
     carried: carriedDismissals(state, sources, merged),
     votes: carriedVotes(state, job, merged),
-  });
+  };
 }
 
 /** A script may answer with findings alone. A tool that reads no prompt approves only where nobody can be asked. */

@@ -1,0 +1,125 @@
+import type { Command } from '../../../base/process';
+import { isSource } from '../../../gates/contracts/module';
+import { formatGateProblem, type GateProblem } from '../../../gates/gate';
+import type { Blame, Tracing } from '../events';
+import { isSettled } from '../job-state';
+import { testCommands } from '../spec';
+import { isRunning, openJobs, type RunState } from '../state';
+import { blockers, type Stage } from './stage';
+
+/* The stages that check the merged result with no agent. */
+
+interface TestRun {
+  commit: string;
+  problems: GateProblem[];
+  error?: string;
+  failed?: Command[];
+}
+
+declare module '../events' {
+  interface StageEvents {
+    'tests-started': { commit: string };
+    'tests-finished': TestRun;
+    'bisect-started': object;
+    'bisect-finished': { commit: string; blames: Blame[] };
+    'tracing-started': object;
+    'tracing-finished': Tracing;
+    'fast-path-started': object;
+    'fast-path-finished': { violations: string[] };
+  }
+}
+
+declare module '../state' {
+  interface RunState {
+    tests?: TestRun;
+    /** For the commands that failed in `tests`. */
+    blames?: Blame[];
+    tracing?: Tracing;
+    fastPath?: { violations: string[] };
+  }
+}
+
+export const awaitsTests = ({ spec, tests, tip, base }: RunState): boolean =>
+  testCommands(spec).length > 0 && tip !== base && tests?.commit !== tip;
+
+export const testsFailed = ({ tests }: RunState): boolean =>
+  tests?.error !== undefined || !!tests?.problems.length;
+
+const tests: Stage = {
+  due: (state, { isBuilt }) => isBuilt && awaitsTests(state) && !isRunning(state, 'bisect'),
+  start: ({ tip }) => ({ type: 'tests-started', commit: tip }),
+  on: {
+    'tests-started': (state) => (state.tests = state.blames = undefined),
+    'tests-finished': (state, { commit, problems, error, failed }) =>
+      (state.tests = { commit, problems, error, failed }),
+  },
+  resume(state, isEdited) {
+    if (isEdited || testsFailed(state)) state.tests = state.blames = undefined;
+  },
+  blocks(state) {
+    if (openJobs(state).length > 0) return [];
+    if (awaitsTests(state)) return blockers('not-run', ['tests']);
+    return testsFailed(state) ? blockers('failed', ['tests']) : [];
+  },
+};
+
+const bisect: Stage = {
+  due: ({ tests, tip, blames }, { isBuilt }) =>
+    isBuilt && tests?.commit === tip && !!tests.failed?.length && !blames,
+  start: () => ({ type: 'bisect-started' }),
+  on: {
+    'bisect-started': null,
+    'bisect-finished': (state, { commit, blames }) =>
+      (state.blames = commit === state.tests?.commit ? blames : undefined),
+  },
+};
+
+/** Requirements and promised imports are the whole plan's to cover, so they wait for every job, selected or not. */
+function awaitsContracts({ spec, jobs, tip, base, tracing }: RunState): boolean {
+  if (!spec || tip === base || tracing?.commit === tip) return false;
+  const all = [...jobs.values()];
+  const hasImports = () =>
+    !!spec.contracts?.imports && all.length > 1 && all.some((job) => job.landed?.files.some(isSource));
+  return all.every(isSettled) && (!!spec.traced || hasImports());
+}
+
+const contracts: Stage = {
+  due: awaitsContracts,
+  start: () => ({ type: 'tracing-started' }),
+  on: {
+    'tracing-started': (state) => (state.tracing = undefined),
+    'tracing-finished': (state, { commit, requirements, problems, error }) =>
+      (state.tracing = { commit, requirements, problems, error }),
+  },
+  resume(state, isEdited) {
+    if (isEdited || state.tracing?.error !== undefined) state.tracing = undefined;
+  },
+  blocks(state) {
+    const { tracing, tip } = state;
+    if (awaitsContracts(state)) return blockers('not-run', ['contracts']);
+    if (tracing?.error !== undefined) return blockers('failed', ['contracts']);
+    return blockers(
+      'problem',
+      tracing && tracing.commit === tip ? tracing.problems.map(formatGateProblem) : [],
+    );
+  },
+};
+
+export const fastPath: Stage = {
+  due: ({ manifest, fastPath, tip, base }, { isIdle }) =>
+    isIdle && !!manifest.fast_path && !fastPath && tip !== base,
+  start: () => ({ type: 'fast-path-started' }),
+  on: {
+    'fast-path-started': null,
+    'fast-path-finished': (state, { violations }) => (state.fastPath = { violations }),
+  },
+  resume: (state) => (state.fastPath = undefined),
+  blocks(state) {
+    if (!state.manifest.fast_path || openJobs(state).length > 0) return [];
+    return state.fastPath
+      ? blockers('problem', state.fastPath.violations)
+      : blockers('not-run', ['fast-path']);
+  },
+};
+
+export const CHECKS = { tests, bisect, contracts };

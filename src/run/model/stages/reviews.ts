@@ -1,0 +1,201 @@
+import { blocksApply, type Vote } from '../../../base/finding';
+import { isReviewHeld } from './ci';
+import type { Entry, Judgement } from '../events';
+import { runFindings, unreviewedFixes } from '../findings';
+import { fixableBlames, fixableFindings, fixJobs } from '../fix-jobs';
+import { judgementAccount, reviewAccount } from '../ledger';
+import { emptyPanel, foldPanel, reopenPanel, vendorsHeard, type PanelEvent } from '../panel';
+import {
+  awaitsIntegration,
+  CROSS_CHECK,
+  findingsToCheck,
+  quorumFor,
+  quorumOf,
+  quorumsOf,
+  reviewersOf,
+  standingRound,
+  uncheckedFindings,
+} from '../reviews';
+import { judgesOf } from '../spec';
+import { addJobs, isRunning, panelOf, panelsOf, type RunState } from '../state';
+import { awaitsTests } from './checks';
+import { blockers, type Stage, type Turn } from './stage';
+
+/* The stages that ask reviewers, and the one that acts on what they find. */
+
+declare module '../events' {
+  interface StageEvents {
+    'judgement-started': { subject: string };
+    'judgement-deferred': { subject: string };
+    'judgement-finished': { subject: string } & Judgement;
+    'integration-started': { id: string; parent: string; commit: string; criteria: string[] };
+    'cross-check-started': { reviewer: string };
+    'cross-check-deferred': { reviewer: string };
+    /** Each vote is on the vendors' findings that `members` names. */
+    'cross-check-finished': { reviewer: string; votes: (Vote & { members: string[] })[]; error?: string };
+  }
+}
+
+/** How long a run waits for a reviewer that its quorum does not need. */
+const SPARE_PATIENCE_MS = 5 * 60_000;
+
+/** The review comes before the first job, and is not repeated once work has begun. */
+export function awaitsPartitionReview({ spec, partition, jobs }: RunState): boolean {
+  if (!spec?.reviewPartition || partition?.verdict === 'pass') return false;
+  return ![...jobs.values()].some((job) => job.attempts.length > 0 || job.checks);
+}
+
+export const partition: Stage<Turn> = {
+  holdsRun: awaitsPartitionReview,
+  due: (state) =>
+    (awaitsPartitionReview(state) && !state.partition ? judgesOf(state.spec) : [])
+      .filter(({ name }) => !state.partitionErrors.has(name))
+      .map((reviewer) => ({ reviewer, account: judgementAccount('partition', reviewer.name) })),
+  room: () => 1,
+  start: () => ({ type: 'judgement-started', subject: 'partition' }),
+  on: {
+    'judgement-started': null,
+    'judgement-deferred': null,
+    'judgement-finished': (state, { verdict, reasons, reviewer = '' }) => {
+      if (verdict !== 'error') return (state.partition = { verdict, reasons, reviewer });
+      // An error stands only once every reviewer has had its turn.
+      state.partitionErrors.set(reviewer, reasons);
+      const errors = judgesOf(state.spec).map(({ name }) => state.partitionErrors.get(name));
+      return (state.partition = errors.every((it) => it !== undefined)
+        ? { verdict, reasons: errors.flat() }
+        : undefined);
+    },
+  },
+  resume(state) {
+    state.partitionErrors.clear();
+    if (state.partition?.verdict === 'error') state.partition = undefined;
+  },
+};
+
+const inPanel = (state: RunState, entry: Entry & PanelEvent) => foldPanel(panelOf(state, entry.job), entry);
+
+export const review: Stage<Turn & { panel: string }> = {
+  *due(state) {
+    const { spec, tip, base, integrations } = state;
+    if (spec.reviewers.length === 0 && integrations.size === 0) return;
+    if (spec.change && tip === base && isReviewHeld(state)) return;
+    for (const [id, panel] of panelsOf(state))
+      for (const reviewer of reviewersOf(state, id)) {
+        if (panel.reviews.has(reviewer.name)) continue;
+        const isSpare = panel.quorum > 0 && vendorsHeard(panel) >= panel.quorum;
+        const account = reviewAccount(id, reviewer.name);
+        yield { panel: id, reviewer, account, patience: isSpare ? SPARE_PATIENCE_MS : Infinity };
+      }
+  },
+  // Reviews have a limit of their own, so they never take a job's place.
+  room: ({ spec, running }) =>
+    Math.max(spec.maxParallel, spec.reviewers.length) -
+    [...running].filter((it) => it.startsWith('review ')).length,
+  start: (state, { panel: job, reviewer: { name: reviewer, vendor } }) => ({
+    type: 'review-started',
+    job,
+    reviewer,
+    vendor,
+    quorum: quorumFor(reviewersOf(state, job)),
+  }),
+  turnsDifferBy: ['job', 'reviewer'],
+  on: {
+    'review-started': inPanel,
+    'review-deferred': inPanel,
+    'review-briefed': inPanel,
+    'review-packed': inPanel,
+    'review-answered': inPanel,
+    'review-finished': (state, entry) => {
+      inPanel(state, entry);
+      for (const [member, reason] of entry.carried ?? []) state.dismissals.set(member, reason);
+      for (const [member, votes] of entry.votes ?? []) state.votes.set(member, votes);
+    },
+  },
+  resume: (state) => panelsOf(state).forEach(([, panel]) => reopenPanel(panel)),
+  blocks: (state) => [
+    ...blockers(
+      'finding',
+      runFindings(state)
+        .filter((it) => blocksApply(it) && it.criterion === undefined)
+        .map((it) => it.id),
+    ),
+    ...blockers(
+      'short-quorum',
+      quorumsOf(state)
+        .filter((it) => it.open || !it.met)
+        .map((it) => it.id),
+    ),
+    ...blockers('unreviewed-fix', [...new Set(unreviewedFixes(state).flatMap((it) => it.fix ?? []))]),
+  ],
+};
+
+export const crossCheck: Stage<Turn> = {
+  due(state, { isBuilt, isHeld }) {
+    // Lone findings wait until no review can add one, so that each vendor gets them in one batch.
+    const isRead = ([id]: [string, unknown]) => quorumOf(state, id).met && !quorumOf(state, id).open;
+    if (!(isBuilt || isHeld) || awaitsIntegration(state) || !panelsOf(state).every(isRead)) return [];
+    return judgesOf(state.spec)
+      .filter(({ name }) => !state.crossChecks.has(name) && !isRunning(state, CROSS_CHECK, name))
+      .filter((reviewer) => findingsToCheck(state, reviewer).length > 0)
+      .map((reviewer) => ({ reviewer, account: judgementAccount(CROSS_CHECK, reviewer.name) }));
+  },
+  start: (_, { reviewer }) => ({ type: 'cross-check-started', reviewer: reviewer.name }),
+  turnsDifferBy: ['reviewer'],
+  on: {
+    'cross-check-started': null,
+    'cross-check-deferred': null,
+    'cross-check-finished': (state, { reviewer, error, votes }) => {
+      if (error !== undefined) state.crossChecks.set(reviewer, { error });
+      for (const { members, ...vote } of votes)
+        for (const member of members) state.votes.set(member, [...(state.votes.get(member) ?? []), vote]);
+    },
+  },
+  resume: (state) => state.crossChecks.clear(),
+  blocks: (state) =>
+    blockers(
+      'unchecked-finding',
+      uncheckedFindings(state).map((it) => it.id),
+    ),
+};
+
+/** Opens a round of the final review, which the review stage then reads like any job's change. */
+export const integration: Stage = {
+  // The reviewers are told how the tests went, so those come first.
+  due: (state) => awaitsIntegration(state) && !awaitsTests(state) && !isReviewHeld(state),
+  start: (state) => ({
+    type: 'integration-started',
+    // No job's id starts like this.
+    id: state.integrations.size > 0 ? `@integration-${state.integrations.size + 1}` : '@integration',
+    parent: standingRound(state)?.landed?.commit ?? state.base,
+    commit: state.tip,
+    criteria: state.manifest.acceptance_criteria,
+  }),
+  on: {
+    'integration-started': (state, { id, parent, commit, criteria }) =>
+      state.integrations.set(id, { ...emptyPanel(), landed: { parent, commit, files: [] }, criteria }),
+  },
+  blocks: (state) => [
+    ...blockers(
+      'unmet-criterion',
+      runFindings(state)
+        .filter((it) => blocksApply(it) && it.criterion !== undefined)
+        .map((it) => it.description),
+    ),
+    ...blockers('not-run', awaitsIntegration(state) ? ['integration'] : []),
+  ],
+};
+
+export const fix: Stage = {
+  due: (state, { isIdle, isHeld }) =>
+    isIdle &&
+    !isHeld &&
+    state.fixRounds < (state.spec.review?.fixRounds ?? 0) &&
+    [...fixableBlames(state), ...fixableFindings(state)].length > 0,
+  start: (state) => ({ type: 'jobs-added', jobs: fixJobs(state, { unasked: true }) }),
+  on: {
+    'jobs-added': (state, { request, jobs }) => {
+      if (!request) state.fixRounds++;
+      addJobs(state, jobs);
+    },
+  },
+};

@@ -1,0 +1,79 @@
+import { count, listSome } from '../../base/text';
+import { addToList } from '../../base/values';
+import { ciStepState } from '../model/stages/ci';
+import { quorumOf } from '../model/reviews';
+import { blockersOf } from '../model/stages';
+import type { Blocker } from '../model/stages/stage';
+import { jobState, type RunState } from '../model/state';
+import { describeBlames } from './blames';
+
+/* Journals keep these sentences as what an override covered, and compare them later: change them with care. */
+
+function notRun({ manifest }: RunState, stage: string): string {
+  const own: Record<string, string> = {
+    tests: 'The tests have not run on the result.',
+    contracts: "The result's contracts have not been checked.",
+    'fast-path': 'The fast path has not been checked after review.',
+    integration:
+      manifest.acceptance_criteria.length > 0
+        ? 'The acceptance criteria have not been judged.'
+        : 'The whole change has not been reviewed.',
+  };
+  return own[stage] ?? `The ${stage} check has not run on the result.`;
+}
+
+function failed(state: RunState, stage: string): string {
+  const { tests, tracing, ci } = state;
+  const own: Record<string, string> = {
+    tests:
+      tests?.error === undefined
+        ? ['The tests fail on the result.', ...describeBlames(state)].join(' ')
+        : `The tests could not run: ${tests.error}`,
+    contracts: `The result's contracts could not be checked: ${tracing?.error ?? ''}`,
+    ci: `The review that waited for CI was dropped, since ${ci?.outcome === 'moved' ? 'its head has moved' : 'it was too old'}.`,
+  };
+  return own[stage] ?? `The ${stage} check failed.`;
+}
+
+const EACH = {
+  'not-run': notRun,
+  failed,
+  problem: (_, text) => text,
+  'ci-step': (state, name) =>
+    `The plan needs CI to pass for "${name}". ` +
+    (state.pushed?.commit === state.tip
+      ? `It is ${ciStepState(state, name) ?? 'not read yet'}.`
+      : `Push the run with "shardyard pr ${state.id}".`),
+} satisfies Record<string, (state: RunState, subject: string) => string>;
+
+/** All blockers of one of these kinds make one sentence. */
+const TOGETHER: Record<
+  Exclude<Blocker['kind'], keyof typeof EACH>,
+  (state: RunState, subjects: string[]) => string
+> = {
+  'open-job': (state, ids) =>
+    `${count(ids.length, 'job is', 'jobs are')} not done: ${listSome(ids.map((id) => `${id} (${jobState(state, id).status})`))}.`,
+  finding: (_, ids) => `${count(ids.length, 'review finding blocks', 'review findings block')} the run.`,
+  'short-quorum': (state, ids) =>
+    `The review is incomplete for ${listSome(ids.map((id) => `${id} (${quorumOf(state, id).received} of ${quorumOf(state, id).asked} vendors)`))}.`,
+  'unchecked-finding': (_, ids) =>
+    `${count(ids.length, 'serious finding has', 'serious findings have')} been neither confirmed nor refuted.`,
+  'unreviewed-fix': ({ spec }, ids) =>
+    `No review has said yet whether ${listSome(ids)} worked.${spec?.reviewers.length ? '' : ' Dispatch the run with review on, or dismiss the findings.'}`,
+  'unmet-criterion': (_, texts) => `The acceptance criteria are not met. ${texts.join(' ')}`,
+};
+
+const standsAlone = (kind: string): kind is keyof typeof EACH => kind in EACH;
+
+/** Why the run should not be applied as it stands, in words for the user. Empty when it can be. */
+export function applyBlockers(state: RunState): string[] {
+  const all = blockersOf(state);
+  const subjects = new Map<string, string[]>();
+  for (const { kind, subject } of all) addToList(subjects, kind, subject);
+  return all.flatMap(({ kind, subject }) => {
+    if (standsAlone(kind)) return EACH[kind](state, subject);
+    const together = subjects.get(kind);
+    subjects.delete(kind);
+    return together ? TOGETHER[kind](state, together) : [];
+  });
+}
