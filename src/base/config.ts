@@ -59,7 +59,7 @@ export const configSchema = orEmpty(
       ),
     stance: caseless(STANCES)
       .default('balanced')
-      .describe("How readily jobs go to cheaper tiers. A manifest's routing_stance comes first."),
+      .describe("How readily jobs get cheaper models. A manifest's routing_stance comes first."),
     reviewers: z
       .array(backendName, 'Write a list of backend names, such as [claude]')
       .optional()
@@ -71,7 +71,9 @@ export const configSchema = orEmpty(
           .describe('One reviewer checks how the work is divided before any job starts.'),
         factCheck: flag
           .default(true)
-          .describe("Each vendor's cheapest model removes its findings that the diff disproves."),
+          .describe(
+            "Each vendor's cheapest model checks that vendor's findings, and drops any that the diff disproves.",
+          ),
         fixRounds: wholeNumber(0)
           .default(0)
           .describe('How many times confirmed findings and failing tests are fixed without asking.'),
@@ -122,7 +124,7 @@ export const configSchema = orEmpty(
       section({
         total: seconds.positive().default(3600).describe('Seconds for one agent call.'),
         silence: seconds.positive().default(600).describe('Seconds for which an agent may print nothing.'),
-        exit: seconds.default(5).describe('Seconds for which an agent may linger after its result.'),
+        exit: seconds.default(5).describe('Seconds for which an agent may keep running after its result.'),
       }),
     ),
     maxTurns: wholeNumber(1).optional().describe('Model turns in one agent call.'),

@@ -99,7 +99,8 @@ export const readOwnJson = (file: string): unknown =>
  */
 export function destination(file: string, links = 0): string {
   if (existsSync(file)) return realpathSync.native(file);
-  if (links > MAX_LINKS || path.dirname(file) === file) throw new Error(`${file} cannot be resolved`);
+  if (links > MAX_LINKS || path.dirname(file) === file)
+    throw new Error(`${file} cannot be resolved. Check it for a loop of symbolic links.`);
   const place = path.join(destination(path.dirname(file), links), path.basename(file));
   if (!unlessMissing(() => lstatSync(place).isSymbolicLink())) return place;
   return destination(path.resolve(path.dirname(place), readlinkSync(place)), links + 1);

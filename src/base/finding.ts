@@ -98,7 +98,7 @@ export function memberKey(member: FindingMember): string {
   return key;
 }
 
-/** Those who reported it or upheld it. */
+/** The vendors that reported or upheld the finding. */
 export const vendorsOf = ({ members, votes = [] }: Finding): string[] => [
   ...new Set([...members, ...votes.filter((vote) => vote.upheld)].map((it) => it.vendor)),
 ];

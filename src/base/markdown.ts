@@ -65,7 +65,7 @@ export function inlineText(text: string): string {
     .replace(/^(\d+)([.)])(?= |$)/, '$1\\$2');
 }
 
-/** It names no language, since GitHub runs some, such as mermaid. */
+/** The fence names no language, since GitHub runs some, such as mermaid. */
 function codeBlock(text: string): string {
   const fence = ticksAround(text, 3);
   return `${fence}\n${printable(text)}\n${fence}`;

@@ -97,8 +97,8 @@ export class ProcessTree {
     if (!canStamp) this.watch = setInterval(() => this.members(), WATCH_MS).unref();
   }
 
-  /** For those outside the program's own session, which a signal to its group does not reach. */
-  signalStrays(leader: number | undefined, signal: NodeJS.Signals): void {
+  /** Signals the processes outside the program's own session, which a signal to its group does not reach. */
+  signalDetached(leader: number | undefined, signal: NodeJS.Signals): void {
     for (const row of this.members()) if (row.leader !== leader) sendIfSame(row, signal);
   }
 

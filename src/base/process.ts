@@ -39,6 +39,7 @@ export interface ProcessResult {
   truncated: boolean;
 }
 
+const CHECK_PROGRAM = 'Check that it is installed and executable.';
 const KEEP_CHARS = 16 * 1024 * 1024;
 const KEEP_STDERR_CHARS = 1024 * 1024;
 const TERMINATE_GRACE_MS = 2000;
@@ -106,7 +107,7 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
   let grace: Promise<unknown> | undefined;
   const stop = () => {
     grace ??= sleep(TERMINATE_GRACE_MS, undefined, { ref: false });
-    tree?.signalStrays(child.pid, 'SIGTERM');
+    tree?.signalDetached(child.pid, 'SIGTERM');
     killGroup(child.pid, 'SIGTERM');
     timers.push(setTimeout(() => killGroup(child.pid, 'SIGKILL'), TERMINATE_GRACE_MS));
   };
@@ -128,7 +129,7 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
   } finally {
     timers.forEach(clearTimeout);
     signal?.removeEventListener('abort', stop);
-    // Windows has no groups: a pid that has exited leads to nothing, or to a stranger.
+    // Windows has no groups: a pid that has exited leads to nothing, or to an unrelated process.
     if (process.platform !== 'win32') killGroup(child.pid, 'SIGKILL');
     await tree?.end();
   }
@@ -137,7 +138,7 @@ export async function runProcess(command: Command, options: ProcessOptions): Pro
   child.stdout?.destroy();
   child.stderr?.destroy();
   const unstarted = launcher.length > 0 && child.exitCode !== 0 && LAUNCH_FAILURE.exec(stderr.text);
-  if (unstarted) throw new SetupError(`Cannot start ${unstarted[1] ?? ''}.`);
+  if (unstarted) throw new SetupError(`Cannot start ${unstarted[1] ?? ''}. ${CHECK_PROGRAM}`);
   return {
     exitCode: isWrapped && KILLED.includes(child.exitCode ?? 0) ? null : child.exitCode,
     stdout: stdout.text,

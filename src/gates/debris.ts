@@ -7,7 +7,7 @@ const MARKDOWN = /\.(md[cx]?|markdown|[qr]md)$/i;
 const PROSE_OR_TEMPLATE = /\.(txt|rst|adoc|prompt|snap|golden|j2|jinja2?|hbs|mustache|te?mpl|tpl|template)$/i;
 
 const WRAPPED = 'The file is wrapped in a Markdown code fence. Remove the ``` lines.';
-const STRAY = 'This is a Markdown code fence. Remove it, and any prose around the code.';
+const FENCE_IN_CODE = 'This is a Markdown code fence. Remove it, and any prose around the code.';
 const MARKER = 'This is a merge conflict marker. Resolve the conflict, or indent it if it is an example.';
 
 /**
@@ -34,7 +34,7 @@ export function findDebris(source: Source): Fault[] {
     if (at === first && !mayStartFenced && line.startsWith('```'))
       faults.push({ message: WRAPPED, ...place });
     else if (line.startsWith('```') && FENCE.test(line) && !mayStartFenced && isCode(source)) {
-      if (!literalAt(offset)) faults.push({ message: STRAY, ...place });
+      if (!literalAt(offset)) faults.push({ message: FENCE_IN_CODE, ...place });
     } else if (!inExample && CONFLICT_MARKER.test(line)) {
       // In a string it may be a test's sample or a real conflict.
       faults.push({ message: MARKER, ...place, inconclusive: literalAt(offset) === 'string' });

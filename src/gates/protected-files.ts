@@ -5,7 +5,7 @@ import { foldName } from './scope-names';
 
 /** What a job may write. */
 export interface Grant extends Scope {
-  /** Those of the form `file:<path>` name a steering file or its folder. */
+  /** A lock of the form `file:<path>` names a protected file or its folder. */
   locks?: readonly string[];
   recordFolder: string;
 }
@@ -14,10 +14,10 @@ export interface Grant extends Scope {
  * Lower-case globs that hold at any depth. The text before the first brace, star or extension is the name
  * that a pattern must spell out. A folder's own name is listed too, since a link could take its place.
  */
-const STEERING = {
-  'steers Shardyard': [CONFIG_FILE, '.review-rules.json', '.worktreeinclude'],
-  'steers what git records': ['.gitattributes', '.gitignore', '.gitmodules'],
-  'steers a linter': [
+const PROTECTED = {
+  'configures Shardyard': [CONFIG_FILE, '.review-rules.json', '.worktreeinclude'],
+  'controls what git records': ['.gitattributes', '.gitignore', '.gitmodules'],
+  'configures a linter': [
     '.eslint{rc,rc.*,ignore}',
     'eslint{.config.*,-suppressions.json}',
     '.prettier{rc,rc.*,ignore}',
@@ -47,7 +47,7 @@ const STEERING = {
     '.yamllint*',
     '.pre-commit-config.yaml',
   ],
-  'steers coding agents': [
+  'configures coding agents': [
     'agents{,.override}.md',
     'claude{,.local}.md',
     'gemini.md',
@@ -65,7 +65,7 @@ const STEERING = {
     '.github{/copilot-instructions.md,/instructions/**,/agents/**}',
     '.vscode{,/mcp.json,/settings.json}',
   ],
-  'steers CI': [
+  'configures CI': [
     ...['.github', '.gitea', '.forgejo'].map((it) => `${it}{,/workflows,/workflows/**,/actions,/actions/**}`),
     ...['.circleci', '.buildkite'].map((it) => `${it}{,/**}`),
     '.gitlab{-ci.yml,/ci/**}',
@@ -78,7 +78,7 @@ const STEERING = {
   ],
 };
 
-const RULES = Object.entries(STEERING).flatMap(([role, globs]) =>
+const RULES = Object.entries(PROTECTED).flatMap(([role, globs]) =>
   globs.map((glob) => ({
     role,
     name: glob.replace(/[{*].*|(?<=\w)\.\w+$/, ''),
@@ -88,7 +88,7 @@ const RULES = Object.entries(STEERING).flatMap(([role, globs]) =>
 
 const WILDCARDS = { one: '?', segment: '*', anything: '**', folders: '**/' };
 
-/** One cause for which a path steers, and the stretch of the path that names it. */
+/** One reason why a path is protected, and the stretch of the path that names it. */
 interface Mark {
   role: string;
   start: number;
@@ -120,8 +120,8 @@ const alternativesOf = (glob: string): string[] =>
     tokens.map((it) => (it.kind === 'literal' ? escapeGlob(it.char) : WILDCARDS[it.kind])).join(''),
   );
 
-/** Gives what a path steers, unless it steers nothing or the grant names it. */
-export function unnamedSteering({
+/** Gives the reason why a path is protected, or undefined if it is not or the job's scope names it. */
+export function whyProtected({
   allow,
   locks = [],
   recordFolder,

@@ -5,7 +5,7 @@ import { GITLINK } from '../git/trees';
 import { editedSubmodules } from '../git/worktree/submodule-edits';
 import type { Change } from './gate';
 import { findNameFaults, type NameFault } from './scope-names';
-import { unnamedSteering, type Grant } from './protected-files';
+import { whyProtected, type Grant } from './protected-files';
 
 export interface Stray extends NameFault {
   path: string;
@@ -19,13 +19,16 @@ const MAX_LINKS_FOLLOWED = 40;
 export function refusalBy(grant: Grant): (file: string) => string | undefined {
   const allowed = globMatcher(grant.allow);
   const denials = grant.deny.map((glob) => ({ glob, matches: globMatcher([glob]) }));
-  const steering = unnamedSteering(grant);
+  const protection = whyProtected(grant);
   return (file) => {
     const denial = denials.find(({ matches }) => matches(file));
     if (denial) return `is denied by ${denial.glob}`;
     if (!allowed(file)) return "is outside the job's scope";
-    const role = steering(file);
-    return role && `${role}, so no wildcard grants it (approve it, or name it in the job's write_allowed)`;
+    const role = protection(file);
+    return (
+      role &&
+      `is protected because it ${role}, so a wildcard does not allow it (approve it, or name it in the job's write_allowed)`
+    );
   };
 }
 

@@ -44,7 +44,7 @@ class StandingGit {
       try {
         return await this.exchange(question);
       } catch (error) {
-        // It may have been ended while it waited, or be looking at a repository that has been replaced.
+        // The process may have been ended while it waited, or be looking at a repository that has been replaced.
         if (isOld) return this.exchange(question);
         throw error;
       }

@@ -29,7 +29,7 @@ const checkRun = z.object({
 });
 const workflowRun = z.object({
   ...progress,
-  // It may end in the ref that the workflow was read from, as in "ci.yml@main".
+  // The path may end in the ref that the workflow was read from, as in "ci.yml@main".
   path: z.string().transform((it) => it.replace(/(?<=\.ya?ml)@.*/, '')),
   event: z.string(),
   check_suite_id: z.number().optional(),

@@ -77,7 +77,10 @@ export function connect(repo: GitHubRepo, given?: string): GitHub {
       throw explain(error, apiUrl, `${owner}/${name}`, hasToken);
     });
     const parsed = reply.safeParse(response.data);
-    if (!parsed.success) throw new GitHubError(`The answer from ${apiUrl} is not that of GitHub's API.`);
+    if (!parsed.success)
+      throw new GitHubError(
+        `The answer from ${apiUrl} did not come from GitHub's API. Check the address, and any proxy.`,
+      );
     return { data: parsed.data, hasNext: !!response.headers.link?.includes('rel="next"') };
   }
 
@@ -89,7 +92,9 @@ export function connect(repo: GitHubRepo, given?: string): GitHub {
       items.push(...data);
       if (!hasNext) return items;
     }
-    throw new GitHubError(`GitHub has more than ${MAX_PAGES * PAGE_SIZE} of them, which is over the limit.`);
+    throw new GitHubError(
+      `GitHub has more than ${MAX_PAGES * PAGE_SIZE} of them, more than Shardyard reads. Look at them on GitHub.`,
+    );
   };
   return { repo, hasToken, list, request: async (...args) => (await send(...args)).data };
 }

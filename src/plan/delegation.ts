@@ -3,7 +3,7 @@ import { count, listSome } from '../base/text';
 import { commonPath } from './overlap';
 import { faultOfPath, patternsOfScope } from './patterns';
 
-/** As the end of a sentence about the glob. Throws a RangeError when it is too intricate to judge. */
+/** As the end of a sentence about the glob. Throws a RangeError when it is too complex to judge. */
 function faultOfGlob(offer: DelegationOffer, earlier: readonly DelegatedTask[], glob: string) {
   const [allow, deny] = [patternsOfScope(offer.allow), patternsOfScope(offer.deny)];
   for (const pattern of patternsOfScope([glob])) {
@@ -45,7 +45,7 @@ export function delegationFault(
       if (fault) return `In write_allowed, "${glob}" ${fault}.`;
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
-      return `In write_allowed, "${glob}" is too intricate to check. Write plain paths or folders.`;
+      return `In write_allowed, "${glob}" is too complex to check. Write plain paths or folders.`;
     }
   }
   return undefined;

@@ -80,7 +80,7 @@ function search(a: GlobToken[], b: GlobToken[], deny: GlobToken[][]): string | u
       for (const right of rights) {
         const key = `${left} ${right} ${name} ${denied.join(';')}`;
         if (seen.has(key)) continue;
-        if (seen.add(key).size > MAX_STATES) throw new RangeError('their patterns are too intricate');
+        if (seen.add(key).size > MAX_STATES) throw new RangeError('their patterns are too complex');
         queue.push({ path, name, left, right, denied });
       }
     }

@@ -44,7 +44,7 @@ export function describeClash(scopes: ScopeIndex, a: Job, b: Job): string | unde
     const path = scopes.sharedPath(a, b);
     return path === undefined ? undefined : `can both write ${path}`;
   } catch (error) {
-    if (error instanceof RangeError) return `${error.message} to prove them apart`;
+    if (error instanceof RangeError) return `${error.message} to rule out an overlap`;
     throw error;
   }
 }

@@ -37,7 +37,7 @@ export class Precedence {
     return this.only(job) - 1n;
   }
 
-  /** Those of `others` that the job does not wait for, latest first. Edges added meanwhile count. */
+  /** The jobs in `others` that this job does not wait for, latest first. Edges added meanwhile count. */
   *unordered(job: Job, others: JobSet): Generator<Job> {
     const place = this.places.get(job.id) ?? 0;
     let left = others & this.before(job);

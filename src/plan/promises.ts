@@ -8,7 +8,7 @@ interface Need {
   /** Files that exist, and files that do not, which could answer it. */
   files: string[];
   wanted: string[];
-  /** Those of `wanted` that would be the name itself. */
+  /** The paths in `wanted` that would be the name itself. */
   submodules: string[];
 }
 

@@ -45,7 +45,7 @@ export class ScopeIndex {
     );
   }
 
-  /** A path that both jobs can write. Throws a RangeError when their patterns are too intricate to tell. */
+  /** A path that both jobs can write. Throws a RangeError when their patterns are too complex to tell. */
   sharedPath(a: Job, b: Job): string | undefined {
     const [left, right] = [this.scopes.get(a), this.scopes.get(b)];
     if (!left || !right) return undefined;

@@ -7,7 +7,7 @@ import { faultOfPath, patternsOf } from './patterns';
 import { nameMeant } from './spelling';
 import type { TrackedFiles } from './tracked-files';
 
-/** What would mend a fault: a new dependency, or the item at fault renamed, made a folder or moved to deny. */
+/** What would fix a fault: a new dependency, or the item at fault renamed, made a folder or moved to deny. */
 export type Repair = { title: string } & (
   { kind: 'depend' | 'rename'; id: string } | { kind: 'folder' | 'deny' }
 );

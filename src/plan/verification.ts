@@ -32,7 +32,7 @@ function impactedCommands(contract: TestContract, changedPaths: readonly string[
       }
       if (full.length > 0) return full;
       throw new SetupError(
-        `The changed file ${quote(path)} cannot stand for {path} in test_contract, because a shell or ` +
+        `The changed file ${quote(path)} cannot be used for {path} in test_contract, because a shell or ` +
           'program could read its name as an instruction. Add a full_command to run for such files.',
       );
     });
@@ -66,7 +66,7 @@ function spellOut({ command, cwd, env = {} }: Verification): string {
   return notes.some(Boolean) ? `${command} (${notes.filter(Boolean).join(', ')})` : command;
 }
 
-/** Every command that these jobs may run, once each, for the user to confirm. `{path}` is left standing. */
+/** Every command that these jobs may run, once each, for the user to confirm. `{path}` is left as it is. */
 export function declaredCommands(manifest: Manifest, jobs: readonly Job[]): string[] {
   const open = jobs.filter((job) => !job.done);
   const { test_contract: contract } = manifest;

@@ -103,7 +103,7 @@ describe('steering files', () => {
       for (const glob of ['**', ...broad])
         assert.match(
           refusal(file, [glob]) ?? '',
-          /, so no wildcard grants it \(approve it, or name it/,
+          /, so a wildcard does not allow it \(approve it, or name it/,
           glob,
         );
       for (const glob of [file, ...naming]) assert.equal(refusal(file, ['**', glob]), undefined, glob);
@@ -115,7 +115,7 @@ describe('steering files', () => {
     for (const lock of [file, `./${file}`, '.github/workflows/', '.github'])
       assert.equal(refusal(file, ['**'], [`file:${lock}`]), undefined, lock);
     for (const lock of [file, 'file:.', 'file:**', 'file:.github/workflows/other.yml'])
-      assert.match(refusal(file, ['**'], [lock]), /^steers CI/, lock);
+      assert.match(refusal(file, ['**'], [lock]), /^is protected because it configures CI/, lock);
     assert.equal(refusal(file, ['src/'], [`file:${file}`]), "is outside the job's scope");
   });
 

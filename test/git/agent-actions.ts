@@ -1,6 +1,6 @@
 const OUT = "is outside the job's scope";
-const steers = (what) =>
-  `steers ${what}, so no wildcard grants it (approve it, or name it in the job's write_allowed)`;
+const protects = (what) =>
+  `is protected because it ${what.startsWith('what') ? 'controls' : 'configures'} ${what}, so a wildcard does not allow it (approve it, or name it in the job's write_allowed)`;
 const link = (target) => `is a symbolic link to ${target}, outside the repository's files`;
 const windows = (name, cause) => `cannot be checked out on Windows, because ${JSON.stringify(name)} ${cause}`;
 const twin = (other) => `differs only in letter case from ${other}, so they collide on macOS and Windows`;
@@ -152,8 +152,8 @@ export const ACTIONS = {
       'touch src/.eslintrc.json src/.gitattributes',
       {
         strays: {
-          'src/.eslintrc.json': steers('a linter'),
-          'src/.gitattributes': steers('what git records'),
+          'src/.eslintrc.json': protects('a linter'),
+          'src/.gitattributes': protects('what git records'),
         },
       },
     ],

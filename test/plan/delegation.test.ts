@@ -20,7 +20,7 @@ describe('a delegated task', () => {
       '/etc/hosts': /can leave the repository/,
       'src/ui/.git/config': /git's own folder/,
       'src/locked/key.ts': /denied/,
-      [`src/${'{a,b}'.repeat(9)}.ts`]: /too intricate/,
+      [`src/${'{a,b}'.repeat(9)}.ts`]: /too complex/,
     };
     for (const [glob, cause] of Object.entries(causes))
       assert.match(delegationFault(offer, [], task('src/ok.ts', glob)), cause);

@@ -116,7 +116,7 @@ describe('the partition check', () => {
 
   it('refuses patterns that it cannot tell apart within its limit', () => {
     const hard = `**/?${'/*'.repeat(20)}`;
-    assertOneError(checkJobs([job('a', [hard], { deny: [hard] }), job('b', ['**'])]), 3, /too intricate/);
+    assertOneError(checkJobs([job('a', [hard], { deny: [hard] }), job('b', ['**'])]), 3, /too complex/);
   });
 
   it('handles a long chain, and measures what remains of it', () => {

@@ -75,7 +75,7 @@ describe('reading a Superpowers plan', () => {
     assertOneError(
       checkMarkdown('### Task 1: A\n```ts\nx\n### Task 2: B\n'),
       2,
-      /Task 2 stands inside the code block/,
+      /Task 2 is inside the code block/,
     );
   });
 

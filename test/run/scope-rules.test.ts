@@ -13,7 +13,7 @@ describe('the scope rules in a run', () => {
     });
     const { stdout } = await p.exits(3, 'dispatch', 'plan.yaml');
     assert.match(stdout, /b\.js.*outside the job's scope; jobs b, c own it/);
-    assert.match(stdout, /src\/AGENTS\.md.*steers coding agents.*write_allowed\); job b owns it/);
+    assert.match(stdout, /src\/AGENTS\.md.*configures coding agents.*write_allowed\); job b owns it/);
     assert.deepEqual((await p.dispatch(3)).jobs.a.violations, ['b.js', 'src/AGENTS.md']);
   });
 

@@ -20,7 +20,7 @@ export interface ContentResult {
 function secretHold({ path, line, kind, value }: Secret & { path: string; line: number }): Hold {
   const which = createHash('sha256').update(value).digest('hex').slice(0, 12);
   const advice =
-    'Take it out, and read it from the environment. In a test or an example, use a plain stand-in.';
+    'Take it out, and read it from the environment. In a test or an example, use an obvious placeholder.';
   return { rule: 'secret', path, line, reason: `holds a secret (${kind})`, advice, which };
 }
 

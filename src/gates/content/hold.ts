@@ -1,6 +1,6 @@
 export type ContentRule = 'secret' | 'size' | 'line-ends' | 'migration' | 'silenced';
 
-/** A reason to keep a file from landing until its agent mends it or the user approves it. */
+/** A reason to keep a file from landing until its agent fixes it or the user approves it. */
 export interface Hold {
   rule: ContentRule;
   path: string;

@@ -36,7 +36,7 @@ async function maskedEntries(
   return entries;
 }
 
-/** It has no time of its own, so the same range gives the same commits, and saved answers still fit. */
+/** The copy has a fixed date, so the same range gives the same commits, and saved answers still fit. */
 async function maskedCopy(
   place: GitPlace,
   commit: string,

@@ -55,14 +55,17 @@ export async function findMigrationClashes({ place, base, tree, files }: Change)
 
   return added.flatMap((it): Hold[] => {
     const earlier = old.filter(({ folder }) => folder === it.folder);
-    const twins = all
+    const duplicates = all
       .filter((other) => clash(it, other))
       .map((other) => posix.join(other.folder, other.entry));
-    if (twins.length === 0 || earlier.some(({ number, name }) => number === it.number && name === it.name))
+    if (
+      duplicates.length === 0 ||
+      earlier.some(({ number, name }) => number === it.number && name === it.name)
+    )
       return [];
     // Some projects name migrations by the day, and have several on one.
     if (DAY.test(it.number) && earlier.some((a) => earlier.some((b) => clash(a, b)))) return [];
-    const reason = `has the migration number ${it.written}, as ${listSome(twins, 3)} does`;
+    const reason = `has the migration number ${it.written}, as ${listSome(duplicates, 3)} does`;
     const advice = 'Give it the next free number, and correct whatever names it or the migration before it.';
     return [{ rule: 'migration', path: it.path, reason, advice }];
   });

@@ -7,7 +7,7 @@ const MASK = '[secret hidden]';
 
 export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8000).includes(0);
 
-/** Those of secretlint's rules, and those of `own` that the file holds. Each value comes once. */
+/** The secrets in a file: what secretlint finds, and any of `own`. Each value comes once. */
 export async function findSecrets(file: string, bytes: Buffer, own: readonly Secret[]): Promise<Secret[]> {
   const found = own.filter(({ value }) => bytes.includes(value));
   for (let at = 0; at < bytes.length && !isBinary(bytes); at += WINDOW)

@@ -17,7 +17,7 @@ export interface BrokenImport {
   files: string[];
   /** The files that do not exist, and would answer the import. */
   wanted: string[];
-  /** Those of `wanted` that would be the name itself: Python's submodules. */
+  /** The paths in `wanted` that would be the name itself: Python's submodules. */
   submodules: string[];
   message: string;
 }

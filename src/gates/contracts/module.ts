@@ -5,7 +5,7 @@ export interface Import {
   line: number;
   /** The code expects that it may fail. */
   optional: boolean;
-  /** It names a module of Python's standard library. */
+  /** The import names a module of Python's standard library. */
   standard?: boolean;
 }
 
@@ -15,7 +15,7 @@ export interface Definition {
   name: string;
   line: number;
   isPublic: boolean;
-  /** It has a `@traces` marker. */
+  /** The definition has a `@traces` marker. */
   traced: boolean;
   placeholder: boolean;
   /** The classes that a class extends. */
@@ -28,7 +28,7 @@ export interface Module {
   exports: Map<string, string>;
   /** Modules whose every name is exported too. */
   stars: Import[];
-  /** It may export more than can be read. */
+  /** The module may export more than can be read. */
   open: boolean;
   imports: Import[];
   definitions: Definition[];

@@ -40,7 +40,7 @@ async function ignoredAmong(place: GitPlace, files: string[]): Promise<Set<strin
   if (files.length === 0) return new Set();
   const input = files.map((file) => `./${file}\0`).join('');
   const args = ['check-ignore', '--no-index', '-z', '--stdin'];
-  // It gives up, with 128, at a path beyond a link in the checkout.
+  // Git gives up, with 128, at a path beyond a link in the checkout.
   const { stdout, exitCode } = await runGit(place, args, { input, accept: [1, 128] });
   if (exitCode === 128) return new Set(files.filter((file) => !file.includes(PROBE)));
   const ignored = stdout.toString().split('\0');

@@ -35,12 +35,12 @@ const untouched = (it: Sighting) => it.hunk === undefined;
 const SAME_PROBLEM: Rule[] = [
   (it) => (untouched(it) ? [it.file, it.baseLine, it.problem.column] : undefined),
   (it) => (untouched(it) ? [it.file, it.baseLine] : undefined),
-  // Its line was moved, perhaps to another file.
+  // The problem's line was moved, perhaps to another file.
   (it) => (it.code && !untouched(it) ? [it.file, it.code] : undefined),
   (it) => (it.code && !untouched(it) ? [it.code] : undefined),
-  // Its line was edited.
+  // The problem's line was edited.
   (it) => (untouched(it) ? undefined : [it.file, it.hunk]),
-  // It is reported at another line, as "too many lines" is.
+  // The problem is reported at another line, as "too many lines" is.
   (it, side) => (side === 'before' || untouched(it) ? [it.file] : undefined),
   (it, side) => (side === 'after' || untouched(it) ? [it.file] : undefined),
 ];
@@ -72,7 +72,7 @@ export async function addedProblems(
   ]);
   let added: Sighting[] = sight('after');
   for (const rule of SAME_PROBLEM) added = pairOff(old, added, rule);
-  // Mending a file that did not parse uncovers the problems it always had.
+  // Fixing a file that did not parse uncovers the problems it always had.
   return added.filter((it) => !(unparsed.has(it.file) && untouched(it))).map((it) => it.problem);
 }
 

@@ -60,9 +60,9 @@ export function refuseUnfinished(repo: Repository): void {
   }
 }
 
-/** Those of these paths that git ignores and does not track. */
+/** The given paths that git ignores and does not track. */
 export function ignoredPaths(repo: Repository, paths: readonly string[]): Promise<string[]> {
-  // It also exits with 128 on a path inside a submodule or beyond a link, having printed those before it.
+  // check-ignore also exits with 128 on a path inside a submodule or beyond a link, having printed those before it.
   const input = paths.map((it) => `./${it}\0`).join('');
   return gitFields(repo, ['check-ignore', '-z', '--stdin'], { input, accept: [1, 128] }).then((found) =>
     found.map((it) => it.slice(2)),

@@ -13,7 +13,7 @@ import { userIdentity, type Repository } from '../repository';
 export interface NewCommit {
   tree: string;
   message: string;
-  /** Its second parent. */
+  /** The commit's second parent. */
   merges?: string;
 }
 

@@ -30,7 +30,7 @@ export async function lockIndex(repo: Repository, scratch: string): Promise<void
     await sleep(25);
   }
   throw new Refusal(
-    `Another git command is at work in ${repo.workTree}. Try again when it has ended. ` +
+    `Another git command is running in ${repo.workTree}. Try again when it has ended. ` +
       `If there is none, remove ${lockFile(repo)}.`,
   );
 }

@@ -153,7 +153,7 @@ async function carryOut(repo: Repository, intent: Intent): Promise<string[]> {
     if (await hasBegun(repo, intent))
       throw new SetupError(
         `The run is applied, but not all its files are in place yet: ${messageOf(error)}\n` +
-          'Once that is put right, the next Shardyard command finishes the job.',
+          'Fix that, and the next Shardyard command will put them in place.',
       );
     forgetIntent(repo);
     throw error;

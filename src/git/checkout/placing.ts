@@ -93,7 +93,7 @@ async function mergeIn(repo: Repository, ready: string, { rawPath, before }: Raw
   copyFileSync(rawFile(repo.workTree, rawPath), ours);
   copyFileSync(rawFile(ready, rawPath), theirs);
   writeFileSync(base, (await readBlobs(repo, before ? [before.oid] : []))[0] ?? '');
-  // It fails on a conflict, and on a file that is not text.
+  // merge-file fails on a conflict, and on a file that is not text.
   const merged = await runGit(repo, ['merge-file', '-p', ours, base, theirs]).catch(() => undefined);
   if (!merged) return false;
   writeFileSync(rawFile(ready, rawPath), merged.stdout);

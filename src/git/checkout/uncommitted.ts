@@ -8,7 +8,7 @@ import { gitLine, runGit } from '../plumbing';
 import { headCommit, type Repository } from '../repository';
 import { asText, treeOf } from '../trees';
 
-/** Smaller files go first, so that a stray data set neither fills the git folder nor crowds out the rest. */
+/** Smaller files go first, so that an untracked data set neither fills the git folder nor crowds out the rest. */
 const MAX_BYTES = 256 * 1024 * 1024;
 
 export interface UncommittedWork {

@@ -10,7 +10,7 @@ import { despiteObstacles, openFolders } from '../worktree/leftovers';
 import { commitTree } from '../objects';
 import { coveredBy } from '../worktree/path-sets';
 import { reservePorts } from './ports';
-import { lendersOf } from '../worktree/private-git';
+import { sourcesOf } from '../worktree/private-git';
 import { setRef } from '../refs';
 import type { Repository } from '../repository';
 import { saveShelved } from '../worktree/shelved';
@@ -47,7 +47,7 @@ export class Lease {
     private readonly lock: Lock,
   ) {
     const gitDirs = [repo.gitDir, repo.commonDir];
-    const origin = { repo, path: '.', gitDirs, lenders: lendersOf(repo) };
+    const origin = { repo, path: '.', gitDirs, sources: sourcesOf(repo) };
     this.worktree = new Worktree(workTreeIn(folder), folder, origin);
     this.inventory = new Inventory(this.worktree, path.join(folder, 'inventory.json'));
   }
@@ -180,7 +180,7 @@ export class Lease {
   private async saveShelved(ref: string, base: string): Promise<string[]> {
     const { privateGit } = this.worktree;
     // After a crash, the objects that it borrows may have moved with the repository.
-    if (this.root === undefined) await privateGit.furnish(base);
+    if (this.root === undefined) await privateGit.configure(base);
     if (!(await privateGit.mayHoldWork())) return [];
     return saveShelved(privateGit, this.repo, ref);
   }

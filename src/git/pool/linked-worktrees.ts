@@ -3,13 +3,13 @@ import path from 'node:path';
 import { listFolder, unlessMissing } from '../../base/files';
 import { lockHolder, withLock } from '../../base/lock';
 import { removeFolder } from '../worktree/leftovers';
-import { lendersOf, PrivateGit } from '../worktree/private-git';
+import { sourcesOf, PrivateGit } from '../worktree/private-git';
 import type { Repository } from '../repository';
 import { gitDirOf } from '../worktree/submodules';
 
 /* Worktrees that `git worktree add` made. Git's own commands give up on those that are damaged or were moved. */
 
-export interface LinkedWorktree {
+interface LinkedWorktree {
   folder: string;
   gitDir: string;
 }
@@ -56,7 +56,7 @@ export async function withPrivateGit<T>(
   setUp: (env: Record<string, string>) => Promise<T>,
 ): Promise<T> {
   const gitDir = gitDirOf(folder);
-  const own = new PrivateGit(folder, path.join(gitDir, SETUP_GIT), lendersOf(repo));
+  const own = new PrivateGit(folder, path.join(gitDir, SETUP_GIT), sourcesOf(repo));
   return withLock(path.join(gitDir, SETUP_LOCK), async () => {
     try {
       await own.reset(commit);

@@ -33,7 +33,7 @@ export async function reservePorts(home: string, slot: string): Promise<Ports> {
   }
   const last = FIRST_PORT + RANGES * RANGE_SIZE - 1;
   throw new SetupError(
-    `No ${RANGE_SIZE} ports in a row are free from ${FIRST_PORT} to ${last}. Stop what holds them.`,
+    `No ${RANGE_SIZE} ports in a row are free from ${FIRST_PORT} to ${last}. Stop the programs that use them.`,
   );
 }
 

@@ -22,7 +22,7 @@ export interface SetupRecord {
   /** The same, named closely enough that a job's new file beside them still counts. Snapshots skip
    * each folder, and each file that still has this stamp. */
   skipped: [path: string, stamp: string][];
-  /** It ran on one job's files only to undo that job's edits, so no other job may have what it made. */
+  /** Set-up ran on one job's files only to undo that job's edits, so no other job may have what it made. */
   forOneJob?: boolean;
 }
 

@@ -18,7 +18,7 @@ import { privateConfig, SHARED_READING_MS } from './private-config';
 import type { Repository } from '../repository';
 
 /** The repositories that a private one is made from. */
-export interface Lenders {
+export interface GitSources {
   /** Has the configuration. */
   settings: GitPlace;
   /** The git folders whose objects it borrows. The first also has the refs. */
@@ -27,7 +27,7 @@ export interface Lenders {
   folders: string[];
 }
 
-export const lendersOf = (repo: Repository): Lenders => ({
+export const sourcesOf = (repo: Repository): GitSources => ({
   settings: repo,
   stores: [repo.commonDir],
   folders: [repo.gitDir, repo.commonDir],
@@ -62,7 +62,7 @@ export class PrivateGit implements GitPlace {
   constructor(
     readonly workTree: string,
     readonly gitDir: string,
-    private readonly lenders: Lenders,
+    private readonly sources: GitSources,
   ) {
     this.globalConfig = path.join(gitDir, 'global-config');
   }
@@ -75,18 +75,18 @@ export class PrivateGit implements GitPlace {
       for (const name of listFolder(this.gitDir).filter((it) => !FETCHED.includes(it)))
         rmSync(path.join(this.gitDir, name), { recursive: true, force: true });
     });
-    await Promise.all([this.furnish(commit), this.copyRefs()]);
+    await Promise.all([this.configure(commit), this.copyRefs()]);
     mkdirSync(this.workTree, { recursive: true });
     writeFileSync(link, `gitdir: ${this.gitDir}\n`);
   }
 
   /** Makes it usable, and keeps what it holds. */
-  furnish(commit: string): Promise<void> {
+  configure(commit: string): Promise<void> {
     return despiteObstacles(this.gitDir, () => this.writeSettings(commit));
   }
 
   private async writeSettings(commit: string): Promise<void> {
-    const { settings, stores, folders } = this.lenders;
+    const { settings, stores, folders } = this.sources;
     // Keys and tokens are copied here.
     mkdirSync(this.gitDir, { recursive: true, mode: OWNER_ONLY });
     for (const folder of ['objects/info', 'refs/heads', 'refs/tags', 'hooks', 'info'])
@@ -117,7 +117,7 @@ export class PrivateGit implements GitPlace {
       .filter((entry) => entry.startsWith('S ') && !existsSync(path.join(this.workTree, entry.slice(2))))
       .map((entry) => `${entry.slice(2)}\0`);
     const args = ['checkout-index', '--ignore-skip-worktree-bits', '-z', '--stdin'];
-    // It exits with 1 where the agent has put something else in a file's way, which then stands.
+    // Git exits with 1 where the agent has put something else in a file's way, which then stays.
     await runGit(this, args, { input: hidden.join(''), accept: [1] });
   }
 
@@ -134,7 +134,7 @@ export class PrivateGit implements GitPlace {
   }
 
   private async copyRefs(): Promise<void> {
-    const [gitDir] = this.lenders.stores;
+    const [gitDir] = this.sources.stores;
     if (!gitDir) return;
     const list = ['for-each-ref', '--format=%(objectname) %(refname) %(symref)', ...COPIED_REFS];
     const { stdout } = await knownRefs(gitDir, () => runGit({ gitDir, workTree: gitDir }, list));

@@ -5,7 +5,7 @@ import { SetupError } from '../../base/errors';
 import { listFolder, unlessMissing } from '../../base/files';
 import { removeFolder } from './leftovers';
 import { gitLine, type GitPlace } from '../plumbing';
-import type { Lenders, PrivateGit } from './private-git';
+import type { GitSources, PrivateGit } from './private-git';
 import { resolveCommit, type Repository } from '../repository';
 import { readEdit, saveEdit } from './submodule-edits';
 import { layoutOf, type TreeEntry } from '../trees';
@@ -17,7 +17,7 @@ export interface Origin {
   path: string;
   /** Where the user has its objects. */
   gitDirs: string[];
-  lenders: Lenders;
+  sources: GitSources;
 }
 
 /** What `Submodules` needs of a worktree. */
@@ -36,7 +36,7 @@ export const pathsInside = (folder: string, paths: readonly string[]): string[] 
  * user's copy: nothing is fetched, and nothing that an agent does there reaches that copy.
  */
 export class Submodules<Worktree extends Checkout> {
-  /** Those that have files, by path. */
+  /** The submodules that have files, by path. */
   readonly present = new Map<string, Worktree>();
 
   constructor(
@@ -57,15 +57,15 @@ export class Submodules<Worktree extends Checkout> {
     for (const link of links) {
       const state = this.stateOf(link);
       mkdirSync(state, { recursive: true });
-      const sources = this.sourcesOf(link);
-      if (sources.length === 0) {
+      const stores = this.storesOf(link);
+      if (stores.length === 0) {
         const folder = path.join(this.outer.workTree, link.path);
         for (const stale of [folder, path.join(state, 'index')]) await removeFolder(stale);
         mkdirSync(folder, { recursive: true });
         continue;
       }
-      const commit = (await hasCommit(sources, link.oid)) ? link.oid : await this.commitBeforeEdit(link);
-      const inner = this.attach(link, sources);
+      const commit = (await hasCommit(stores, link.oid)) ? link.oid : await this.commitBeforeEdit(link);
+      const inner = this.attach(link, stores);
       await update(inner, commit, link.path);
       this.present.set(link.path, inner);
     }
@@ -75,14 +75,14 @@ export class Submodules<Worktree extends Checkout> {
   async snapshot(link: TreeEntry, left: string, skip: readonly string[], ref: string): Promise<string> {
     const folder = path.join(this.outer.workTree, link.path);
     if (!unlessMissing(() => lstatSync(folder).isDirectory())) return link.oid;
-    const sources = this.sourcesOf(link);
-    if (sources.length === 0 && listFolder(folder).length === 0) return link.oid;
+    const stores = this.storesOf(link);
+    if (stores.length === 0 && listFolder(folder).length === 0) return link.oid;
     // A commit that only this worktree has is an edit like any other.
     const isMoved = left !== link.oid && (await hasCommit(this.usersCopies(link), left));
     const base = isMoved ? left : link.oid;
-    const inner = this.attach(link, sources);
-    await inner.privateGit.furnish(base);
-    const from = sources.length > 0 ? base : await gitLine(inner, ['mktree']);
+    const inner = this.attach(link, stores);
+    await inner.privateGit.configure(base);
+    const from = stores.length > 0 ? base : await gitLine(inner, ['mktree']);
     const { tree, files } = await inner.snapshot(from, pathsInside(link.path, skip), ref);
     return files.length > 0 ? saveEdit(inner, this.outer.origin.repo, { from, to: tree, ref, base }) : base;
   }
@@ -113,7 +113,7 @@ export class Submodules<Worktree extends Checkout> {
   }
 
   /** `setup` may have cloned one that the user has not. */
-  private sourcesOf(link: TreeEntry): string[] {
+  private storesOf(link: TreeEntry): string[] {
     return [
       ...this.usersCopies(link),
       ...[path.join(this.outer.privateGit.gitDir, 'modules', link.path)].filter(hasObjects),
@@ -123,8 +123,8 @@ export class Submodules<Worktree extends Checkout> {
   private attach(link: TreeEntry, stores: string[]): Worktree {
     const { repo } = this.outer.origin;
     const [gitDir] = stores;
-    const lenders = { settings: gitDir ? { gitDir, workTree: gitDir } : repo, stores, folders: stores };
-    const origin = { repo, path: this.nameOf(link), gitDirs: this.usersCopies(link), lenders };
+    const sources = { settings: gitDir ? { gitDir, workTree: gitDir } : repo, stores, folders: stores };
+    const origin = { repo, path: this.nameOf(link), gitDirs: this.usersCopies(link), sources };
     const inner = this.open(path.join(this.outer.workTree, link.path), this.stateOf(link), origin);
     mkdirSync(inner.workTree, { recursive: true });
     return inner;

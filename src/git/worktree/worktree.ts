@@ -61,7 +61,7 @@ export class Worktree implements GitPlace {
     stateFolder: string,
     readonly origin: Origin,
   ) {
-    this.privateGit = new PrivateGit(workTree, path.join(stateFolder, 'git'), origin.lenders);
+    this.privateGit = new PrivateGit(workTree, path.join(stateFolder, 'git'), origin.sources);
     // Nothing is to be written to the user's copy of a submodule.
     this.gitDir = origin.path === '.' ? origin.repo.gitDir : this.privateGit.gitDir;
     if (origin.path === '.') this.commonDir = origin.repo.commonDir;
@@ -118,7 +118,7 @@ export class Worktree implements GitPlace {
       return layout;
     });
     const lfsStore = await unsmudgedLfsStore(this.origin.repo, this.origin.gitDirs);
-    // It goes by HEAD, which only the private repository has at `commit`.
+    // `git lfs checkout` goes by HEAD, which only the private repository has at `commit`.
     if (lfsStore) {
       const env = { GIT_INDEX_FILE: this.savedIndex };
       await runGit(this.privateGit, ['-c', `lfs.storage=${lfsStore}`, 'lfs', 'checkout'], { env });

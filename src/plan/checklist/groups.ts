@@ -7,7 +7,7 @@ import { WRITES_TESTS, type Step } from './steps';
 export interface Group {
   steps: [Step, ...Step[]];
   phase: Phase;
-  /** It need not wait for its parallel neighbours. */
+  /** The group need not wait for its parallel neighbours. */
   parallel: boolean;
 }
 
@@ -74,7 +74,7 @@ const SETS_UP =
 /** A task with more bullets than this is work of its own, which its neighbours' files will not hold. */
 const MAX_DETAILS = 3;
 /** How many of the tasks before it lend their files to a task that names none. */
-const MAX_LENDERS = 12;
+const MAX_SCOPE_SOURCES = 12;
 const ADDS_FILES = /^(create|implement|build|write|generate)\b/i;
 const ABOUT_DOCUMENTS = /\b(doc(s|ument\w*)?|readme|guid(e|ance)|changelog|research)\b/i;
 const TEST_FILES = [
@@ -86,7 +86,7 @@ const TEST_FILES = [
 export interface GroupScope {
   /** Empty when the files are not known. */
   writes: string[];
-  /** Its steps that name no file, and were given those of the phase or the usual test files. */
+  /** The steps that name no file, and were given those of the phase or the usual test files. */
   guessed: Step[];
 }
 
@@ -101,7 +101,7 @@ export function scopeOfGroup(group: Group, named: readonly [Item, string[]][]): 
   const builders = guessed.filter(({ kind }) => kind === 'builds');
   const end = steps.at(-1)?.item.line ?? 0;
   const upTo = builders.length > 0 ? named.findLastIndex(([item]) => item.line <= end) + 1 : 0;
-  const before = named.slice(Math.max(0, upTo - MAX_LENDERS), upTo);
+  const before = named.slice(Math.max(0, upTo - MAX_SCOPE_SOURCES), upTo);
   const known = [...new Set([...own, ...before.flatMap(([, paths]) => paths)])];
 
   const hasCode = known.some((path) => !isDocument(path) && !isTestFile(path));

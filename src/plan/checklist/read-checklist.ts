@@ -66,7 +66,11 @@ function read(
   const finished = items
     .filter((item) => isDone(item) && (item.label || !isNumbered))
     .map((item) => maker.finished(item, pathsOf(item).writes));
-  const notes = [...hiddenTasks(document.blocks), ...strayBoxes(phases, rest), ...unmetNeeds(needs, manual)];
+  const notes = [
+    ...hiddenTasks(document.blocks),
+    ...unnumberedBoxes(phases, rest),
+    ...unmetNeeds(needs, manual),
+  ];
 
   const byPhase = new Map(phases.map((phase) => [phase, [] as Step[]]));
   for (const step of joinFailingTests(work, needs.declared)) byPhase.get(step.item.phase)?.push(step);
@@ -74,10 +78,10 @@ function read(
   const tasks = [...byPhase].flatMap(([phase, own]) => {
     const named = new Map(phase.items.map((item) => [item, pathsOf(item).writes]));
     for (const { item, writes } of own) named.set(item, writes);
-    const lenders = [...named].filter(([, writes]) => writes.length > 0);
+    const scopeSources = [...named].filter(([, writes]) => writes.length > 0);
     const storyFiles = new Set<string>();
     return groupSteps(own, needs.declared).map((group): GroupTask => {
-      const { writes, guessed } = scopeOfGroup(group, lenders);
+      const { writes, guessed } = scopeOfGroup(group, scopeSources);
       const members = allSteps(group);
       const scaffolded = members
         .filter(({ item }) => STARTS_PROJECT.test(item.title) || runsGenerator(item.blocks))
@@ -172,7 +176,7 @@ function hiddenTasks(blocks: readonly Block[]): Note[] {
     .map(({ start }) => ({ severity: 'error', line: start + 1, message }));
 }
 
-function strayBoxes(phases: readonly Phase[], rest: readonly Block[]): Note[] {
+function unnumberedBoxes(phases: readonly Phase[], rest: readonly Block[]): Note[] {
   const boxes = [...phases.flatMap(({ notes }) => notes), ...rest].filter(({ ticked }) => ticked === false);
   const message = `${count(boxes.length, 'open box', 'open boxes')} with no task number, away from the tasks, will not be run. Number any that is a task.`;
   return boxes.slice(0, 1).map(({ start }) => warning(start + 1, message));
@@ -193,7 +197,7 @@ function unmetNeeds({ unknown, declared }: ItemNeeds, manual: readonly Step[]): 
     return step
       ? warning(
           item.line,
-          `${nameOf(item)} depends on ${nameOf(step)}, a step for you that no job waits for. Take it before you dispatch.`,
+          `${nameOf(item)} depends on ${nameOf(step)}, a step for you that no job waits for. Do it before you dispatch.`,
         )
       : [];
   });

@@ -13,7 +13,7 @@ export interface MapEntry {
   /** The value of a "Depends on" column. */
   needs?: string;
   batch?: string;
-  /** It stands in a Partition Map, which can define a task that has no heading. */
+  /** The row is in a Partition Map, which can define a task that has no heading. */
   defines: boolean;
 }
 

@@ -6,7 +6,7 @@ export interface Task {
   job: Job;
   /** What the plan calls it, in lower case and without "Task". */
   label: string;
-  /** Its steps, without those that commit. */
+  /** The task's steps, without those that commit. */
   blocks: Block[];
   /** As the plan spells them, not escaped. */
   writes: string[];
@@ -15,7 +15,7 @@ export interface Task {
   readOnly?: string[];
   /** What a table of tasks says beside it. */
   notes: string;
-  /** Its cell in a "Depends on" column. */
+  /** The task's cell in a "Depends on" column. */
   needs?: string;
   /** Batches run one after another. */
   batch?: string;

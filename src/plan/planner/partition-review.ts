@@ -22,7 +22,7 @@ A failing verdict stops the run. Give it only for a fault that you can point to,
 
 const ANSWER = `## Your answer
 
-One JSON object with two keys. "verdict" is "PASS" or "FAIL". "reasons" is a list with one sentence for each fault or remark: its code, the jobs and paths, and the change to the manifest that would cure it.`;
+One JSON object with two keys. "verdict" is "PASS" or "FAIL". "reasons" is a list with one sentence for each fault or remark: its code, the jobs and paths, and the change to the manifest that would fix it.`;
 
 /** Has one agent judge how the work is divided, before any is paid for. An error is never a pass. */
 export async function reviewPartition(

@@ -65,7 +65,7 @@ export async function refineManifest(
     'Refine how a plan divides its work among coding agents that will run in parallel.',
     GUIDE,
     ...outline.paragraphs,
-    ...(errors ? ['## Errors that your edits must cure', fenceUntrusted(errors)] : []),
+    ...(errors ? ['## Errors that your edits must fix', fenceUntrusted(errors)] : []),
     answerFormat(taskZeroId(manifest)),
   ];
   const read = (answer: string) => {

@@ -205,7 +205,7 @@ function hiddenTasks({ blocks }: MarkdownDocument, sections: TaskSection[]): Not
     const headings = text.match(/^#{2,6} .*/gm) ?? [];
     const lost = headings.map(taskName).find((name) => name && !labels.has(name.label));
     if (!lost) return [];
-    const message = `Task ${lost.label} stands inside the code block that starts here, so it is not a task. If it should be, close the block before it.`;
+    const message = `Task ${lost.label} is inside the code block that starts here, so it is not a task. If it should be, close the block before it.`;
     return [{ severity: unclosed ? 'error' : 'warning', line: start + 1, message }];
   });
 }

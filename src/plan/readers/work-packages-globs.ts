@@ -9,7 +9,7 @@ const TOO_MANY = `its "?" and "[…]" give more than ${MAX_ALTERNATIVES} alterna
 const PIECE = /\*+|\[(?:!.|[^!])[^\]]*\]|./gsu;
 
 function membersOf(members: string): string[] {
-  if (members.startsWith('!')) throw new RangeError('a class that starts with "[!" has no equal here');
+  if (members.startsWith('!')) throw new RangeError('a class that starts with "[!" is not supported');
   return Array.from(members.matchAll(/(.)(?:-(.))?/gsu)).flatMap(([, from = '', to = from]) => {
     const [first = 0, last = 0] = [from.codePointAt(0), to.codePointAt(0)];
     if (last - first > MAX_ALTERNATIVES) throw new RangeError(TOO_MANY);

@@ -89,7 +89,7 @@ export class TaskList {
     return this.mentioned(task, new RegExp(String.raw`^(?:task\s+)?${SPANS}`, 'g'));
   }
 
-  /** Those of a package's `tasks` that are not in the list. */
+  /** The ids in a package's `tasks` that are not in the list. */
   missing(tasks: string[]): string[] {
     return tasks.filter((task) => this.listed(task).length === 0);
   }

@@ -65,17 +65,17 @@ function refusals(input: SwarmInput, sources: readonly Source[]): Problem[] {
 
 function shareRequirements(document: string, sources: readonly Source[]): Problem[] {
   const concerned = concernFinder(sources);
-  const strays: Requirement[] = [];
+  const unassigned: Requirement[] = [];
   for (const requirement of splitRequirements(document)) {
     const found = concerned(requirement);
-    if (found.size === 0) strays.push(requirement);
+    if (found.size === 0) unassigned.push(requirement);
     for (const source of found.size > 0 ? found : sources) source.requirements.push(requirement);
   }
   const advice = 'To narrow it, name a file or symbol in it, or cite its id in a skeleton.';
-  const messages = strays
+  const messages = unassigned
     .slice(0, MAX_WARNINGS)
     .map(({ text }) => `The requirement ${quote(text)} concerns no file, so every job gets it. ${advice}`);
-  const rest = strays.length - MAX_WARNINGS;
+  const rest = unassigned.length - MAX_WARNINGS;
   if (rest > 0) messages.push(`The same holds for ${count(rest, 'more requirement')}.`);
   return messages.map((message) => ({ severity: 'warning', message }));
 }
@@ -134,15 +134,15 @@ export function addPromises(
   const files = skeletons.map(({ file }) => file);
   const lastPart = (name: string) => name.replace(/.*\./, '');
   const known = new Set(skeletons.flatMap(({ names }) => names.map(lastPart)));
-  const homeless = new Set<string>();
+  const unmatched = new Set<string>();
   for (const { name, file } of apiNames(clean(apiSpec), files)) {
     if (known.has(lastPart(name))) continue;
     const job = jobOf(file ?? (jobs.length === 1 ? (files[0] ?? '') : ''));
     if (job) job.produces = [...new Set([...(job.produces ?? []), name])];
-    else if (isAllRead) homeless.add(name);
+    else if (isAllRead) unmatched.add(name);
   }
-  const message = `The API spec has ${listSome([...homeless])}, which no skeleton has, so no job is held to it. Add it to a skeleton, or put it under a heading that names its file.`;
-  return homeless.size > 0 ? [{ severity: 'warning', message }] : [];
+  const message = `The API spec has ${listSome([...unmatched])}, which no skeleton has, so no job has to implement it. Add it to a skeleton, or put it under a heading that names its file.`;
+  return unmatched.size > 0 ? [{ severity: 'warning', message }] : [];
 }
 
 /** One job for each source file of a skeleton. The skeletons fix the interfaces, so no job waits for another. */

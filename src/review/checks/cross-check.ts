@@ -8,7 +8,7 @@ import { askWithRepair, type Reply } from '../asking';
 import { entriesOf, itemMeantBy, textOf, yesOrNo } from '../answers/fields';
 import { promptOf, READ_ONLY, strictSchema, UNTRUSTED } from '../prompts';
 
-/** Its lines are those of `commit`. */
+/** A finding from one reviewer, with line numbers as of `commit`. */
 type LoneFinding = Finding & { id: string; commit: string };
 
 export interface CrossVote {

@@ -76,7 +76,7 @@ function objectionToLine(finding: VendorFinding, diff: string, evidence = ''): s
   );
   return near || namesIn(text).some((name) => named.has(name))
     ? undefined
-    : 'the line has no tie to the finding';
+    : 'the line is unrelated to the finding';
 }
 
 async function objectionToAbsence(finding: VendorFinding, path: string, { diffs, tree }: Facts) {

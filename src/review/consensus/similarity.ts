@@ -26,7 +26,7 @@ export interface Profile extends TermVector {
   path: string;
   lines: LineRange | undefined;
   span: number;
-  /** It quotes its code, so its lines are no estimate. */
+  /** The finding quotes its code, so its lines are no estimate. */
   exact: boolean;
   kinds: number;
   remark: boolean;

@@ -56,7 +56,7 @@ const CRITERIA_FORMAT = `Also give "criteria", a list with a verdict on every ac
 - id: the criterion's number
 - evidence: the code or test result that shows it to hold, with path:line, or what is missing
 - met: true or false
-- file_path and line_range: where an unmet criterion should be put right, or null`;
+- file_path and line_range: where an unmet criterion should be fixed, or null`;
 
 export function groupSection({ group_id, rule }: RuleGroup, files: readonly string[]): string {
   return paragraphs(`### Group ${group_id}`, rule, fenceUntrusted(files.map(unbroken).join('\n')));

@@ -17,7 +17,7 @@ export interface ReviewReport {
     job?: string;
   }[];
   quorum: { requested: number; received: number; met: boolean };
-  /** Those that are open. */
+  /** The findings that are still open. */
   findings: ReportedFinding[];
   /** Dismissed, or else fixed. */
   closed?: ReportedFinding[];
