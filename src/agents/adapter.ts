@@ -1,11 +1,14 @@
 import type { Writable } from 'node:stream';
 import type { AgentQuestion, AgentReport, Failure, Usage } from '../base/agent-call';
+import type { Committed } from '../base/committed';
 import type { DelegationOffer } from '../base/delegation';
 import type { Scope } from '../base/glob';
 import type { ProcessResult } from '../base/process';
 import type { Protection } from '../base/read-only';
 import type { MeteredUsage } from './cost/pricing';
 import type { TaskFile } from './delegation/task-file';
+import type { CommandPrefix } from './guard/shell';
+import type { Permissions } from './project/opencode';
 
 export interface AgentCall extends AgentQuestion {
   cwd: string;
@@ -18,7 +21,7 @@ export interface AgentCall extends AgentQuestion {
   effort?: string;
   maxTurns?: number;
   timeoutMs?: number;
-  /** How long the agent may print nothing. */
+  /** How long the agent may print nothing while no command of its own runs. */
   idleMs?: number;
   /** How long it may linger after its final event. It is then ended, which is no failure. */
   exitGraceMs?: number;
@@ -35,6 +38,10 @@ export interface AgentCall extends AgentQuestion {
   ownFolder?: string;
   /** The conversation to continue, for a backend that can resume. */
   session?: string;
+  /** The folder in which that conversation was last held, if it was another. */
+  movedFrom?: string;
+  /** The run's base commit, which holds the team's rules for agents. */
+  project?: Committed;
   /** The file that output is appended to as it arrives. */
   transcript: string;
   signal?: AbortSignal;
@@ -42,6 +49,20 @@ export interface AgentCall extends AgentQuestion {
   onActivity?: (text: string) => void;
   /** Of this call so far. */
   onUsage?: (usage: Usage) => void;
+  /** The conversation has begun, and this `session` would continue it. */
+  onSession?: (session: string) => void;
+}
+
+/** What a team has committed for one kind of agent, without its hooks, plugins and MCP servers. */
+export interface ProjectRules {
+  instructions?: string;
+  /** In the agent's own notation. */
+  denied?: string[];
+  permissions?: Permissions;
+  /** For the guard to refuse. */
+  forbidden?: CommandPrefix[];
+  /** The folder that they were copied to. */
+  skills?: string;
 }
 
 /** A call as an adapter gets it. */
@@ -54,6 +75,9 @@ export interface PreparedCall extends AgentCall {
   guard?: string[];
   /** With a `delegation`: where the tasks are recorded. */
   tasks?: TaskFile;
+  rules?: ProjectRules;
+  /** The backend's `network` setting. */
+  network?: boolean;
 }
 
 export interface Launch {
@@ -70,6 +94,12 @@ export interface Supervisor {
   activity: (text: string) => void;
   /** All that this call has used so far. It also stands for a report that has no `usage`. */
   usage: (usage: MeteredUsage) => void;
+  /** The id of the conversation, as soon as it is known. */
+  session: (id: string) => void;
+  /** One of the agent's commands starts or ends. While any runs, the agent is not silent. */
+  running: (id: string, isRunning: boolean) => void;
+  /** A tool call was not allowed. The user is shown it. */
+  refused: (tool: string) => void;
   /** A model turn begins; one past `maxTurns` stops the call. */
   turn: () => void;
   /** In place of `turn`, for a CLI that holds itself to `maxTurns`. */
@@ -110,6 +140,8 @@ export interface Listener {
 /** All that is particular to one kind of backend. */
 export interface Adapter {
   canResume: boolean;
+  /** It can continue a conversation only in the folder where that began. */
+  resumesInPlace?: boolean;
   canDelegate?: boolean;
   /** It starts bubblewrap itself, and cannot run a command where that fails. */
   hasOwnSandbox?: boolean;
@@ -117,7 +149,8 @@ export interface Adapter {
   cumulativeUsage?: boolean | 'cost';
   /** The vendor's aliases, which outlive any one model. Without one, the user's own default is used. */
   tierModels?: ReadonlyMap<string, string>;
-  /** May write files into `call.folder`. */
+  /** This and `launch` may write files into `call.folder`. */
+  projectRules?: (project: Committed, call: PreparedCall) => Promise<ProjectRules>;
   launch: (call: PreparedCall) => Launch;
   listen: (call: PreparedCall, supervisor: Supervisor) => Listener;
   /** Absolute folders that stay writable in the sandbox. Missing ones are made. */

@@ -19,6 +19,8 @@ export interface Backend {
   fallback?: string;
   /** Absolute folders that it may write to in the sandbox, beside those that its kind is known to need. */
   state?: string[];
+  /** Opens the network of Codex's own sandbox. Without it, the user's settings for Codex decide. */
+  network?: boolean;
 }
 
 /** Each is a kind whose program has the same name. */
@@ -50,6 +52,7 @@ export function findBackend(name: string, configFile: ConfigFile, root: string):
       ...(model && { model }),
       ...(models && { models }),
       ...(fallback && { fallback }),
+      ...(configured && 'network' in configured && configured.network && { network: true }),
       ...(state && { state: state.map((folder) => folder.replace(/^~/, homedir)) }),
     };
   }

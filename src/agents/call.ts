@@ -4,7 +4,7 @@ import type { AgentReport } from '../base/agent-call';
 import { messageOf } from '../base/errors';
 import { inheritedEnvironment, runProcess } from '../base/process';
 import { pathWithInterpreter } from '../base/programs';
-import { printable } from '../base/text';
+import { paragraphs, printable } from '../base/text';
 import type { AgentCall, Listener, PreparedCall } from './adapter';
 import { adapterFor } from './adapters';
 import type { Backend } from './backends';
@@ -15,6 +15,7 @@ import { splitLines } from './lines';
 import { outcomeOf } from './outcome';
 import { sandboxed } from './sandbox';
 import { SessionUsage } from './adapters/session-usage';
+import { staggered } from './stagger';
 import { Supervision } from './supervision';
 import { Transcript } from './transcript';
 
@@ -25,6 +26,13 @@ const POLL_MS = 100;
 const KEEP_CHARS = { wholeAnswer: 8 * 1024 * 1024, end: 1024 * 1024 };
 
 export const canResume = (backend: Backend): boolean => adapterFor(backend.kind).canResume;
+
+/** Whether a conversation that was held in one folder can go on in another. */
+export const canMove = ({ kind }: Backend): boolean => kind !== 'acp' && !adapterFor(kind).resumesInPlace;
+
+const moveNote = (from: string, to: string) =>
+  `Your working folder is now ${to}, and your work is there. Do not use ${from} again: it belongs to another job.`;
+
 export const canDelegate = (backend: Backend): boolean => adapterFor(backend.kind).canDelegate ?? false;
 
 /** A crash, a limit or an abort is a report with `error`. Throws a SetupError when the program cannot start. */
@@ -38,13 +46,17 @@ export async function callAgent(backend: Backend, call: AgentCall): Promise<Agen
   try {
     const prepared: PreparedCall = {
       ...call,
+      prompt: call.movedFrom ? paragraphs(moveNote(call.movedFrom, call.cwd), call.prompt) : call.prompt,
+      network: backend.network,
       folder,
       session: conversation.id,
       environment: { ...inheritedEnvironment(), ...call.env },
-      guard: call.scope && guardCommand({ root: call.cwd, ...call.scope }, folder),
       tasks: offer && TaskFile.create(folder, offer),
     };
-    const report = await supervise(backend, prepared, conversation);
+    prepared.rules = call.project && (await adapter.projectRules?.(call.project, prepared));
+    const { forbidden } = prepared.rules ?? {};
+    prepared.guard = call.scope && guardCommand({ root: call.cwd, ...call.scope, forbidden }, folder);
+    const report = await staggered(backend, call.signal, () => supervise(backend, prepared, conversation));
     return report.session ? { ...report, session: conversation.nameFor(report.session) } : report;
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -90,11 +102,12 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
     listener.interrupt?.();
     setTimeout(() => kill.abort(), listener.interrupt ? INTERRUPT_GRACE_MS : 0).unref();
   });
-  const { activity, turn, unlimitedTurn, finished, giveUp } = supervision;
+  const { activity, turn, unlimitedTurn, finished, giveUp, running, refused } = supervision;
   const record = transcript.writer();
   const usage = (used: MeteredUsage) => supervision.usage(priced(conversation.ofThisCall(used), call.model));
   const listener = adapterFor(backend.kind).listen(call, {
-    ...{ activity, turn, unlimitedTurn, finished, giveUp },
+    ...{ activity, turn, unlimitedTurn, finished, giveUp, running, refused },
+    session: (id) => call.onSession?.(conversation.nameFor(id)),
     usage,
     record: (line) => record(`${line}\n`),
   });
@@ -123,6 +136,7 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
     const said = listener.report(result);
     if (said.usage) usage(said.usage);
     const report = { ...said, ...(supervision.used && { usage: supervision.used }) };
+    if (supervision.refusals.size > 0) report.refused = [...supervision.refusals];
     return outcomeOf(backend.name, call, report, result, stop);
   } finally {
     clearInterval(poll);

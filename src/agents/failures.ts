@@ -1,11 +1,17 @@
 import type { Failure, FailureClass } from '../base/agent-call';
 import { waitIn } from './reset-time';
 
-/** These say more than a status does: providers send all three with 400 or 429. */
+/** These say more than a status does: providers send any of them with 400 or 429. */
 const BEFORE_STATUS: [FailureClass, RegExp][] = [
+  ['rate_limited', /temporarily limiting requests|not your usage limit/i],
+  ['overloaded', /\b(at|over) capacity|no capacity available/i],
+  [
+    'auth',
+    /refresh token (was|has|is) |(login|oauth (session|token)) (has )?(expired|revoked)|could not be refreshed|IneligibleTierError|run \/login/i,
+  ],
   [
     'out_of_credits',
-    /credit balance|(out of|insufficient|no more|not enough) (credit|fund|balance)|insufficient quota|payment required|billing (error|hard limit)/i,
+    /credit balance|(out of|insufficient|no more|not enough) (usage )?(credit|fund|balance)|quota exceeded\. check your plan|insufficient quota|payment required|billing (error|hard limit)/i,
   ],
   [
     'usage_limit',
@@ -27,7 +33,7 @@ const BY_WORDS: [FailureClass, RegExp][] = [
   ['overloaded', /overloaded|high demand|service unavailable|internal server error|bad gateway/i],
   [
     'network',
-    /\bE(CONNRESET|CONNREFUSED|NOTFOUND|TIMEDOUT|AI AGAIN|NETUNREACH|HOSTUNREACH)\b|connection ?(error|refused|reset)|network (error|is unreachable)|fetch failed|socket hang up|stream disconnected|(unable to|cannot) connect|could not resolve host/i,
+    /\bE(CONNRESET|CONNREFUSED|NOTFOUND|TIMEDOUT|AI AGAIN|NETUNREACH|HOSTUNREACH)\b|connection ?(error|refused|reset)|network (error|is unreachable)|fetch failed|socket hang up|stream disconnected|(unable to|cannot) connect|could not resolve host|request timed out|error sending request|connection (closed|was lost)|socket connection was closed/i,
   ],
   ['timeout', /timed out|deadline exceeded/i],
 ];

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Failure, Usage } from '../base/agent-call';
 import { MAX_TIMER_MS } from '../base/process';
 import { redactWith } from '../base/secrets';
@@ -21,9 +22,11 @@ const after = (ms: number | undefined, act: () => void) =>
   ms === undefined ? undefined : setTimeout(act, Math.min(ms, MAX_TIMER_MS));
 
 /** Holds one call to its limits. The first reason to stop is the one that counts. */
-export class Supervision implements Omit<Supervisor, 'record'> {
+export class Supervision implements Omit<Supervisor, 'record' | 'session'> {
   stop?: Stop;
   used?: Usage;
+  readonly refusals = new Set<string>();
+  private readonly commands = new Set<string>();
   private turns = 0;
   private closed = false;
   private lastActivity?: string;
@@ -42,7 +45,8 @@ export class Supervision implements Omit<Supervisor, 'record'> {
     const timeOut = (reason: string) => this.end({ reason, failure: { class: 'timeout' } });
     this.total = after(timeoutMs, () => (this.grace ? this.end({}) : timeOut('ran out of time')));
     this.idle = after(idleMs, () => {
-      if (!this.grace) timeOut(`printed nothing for ${count((idleMs ?? 0) / 1000, 'second')}`);
+      if (this.commands.size > 0) this.heard();
+      else if (!this.grace) timeOut(`printed nothing for ${count((idleMs ?? 0) / 1000, 'second')}`);
     });
     signal?.addEventListener('abort', this.cancel);
   }
@@ -65,9 +69,18 @@ export class Supervision implements Omit<Supervisor, 'record'> {
 
   readonly activity = (text: string) => {
     this.unfinish();
-    const line = clip(oneLine(this.redact(text.slice(0, 20_000))), ACTIVITY_CHARS);
+    const line = this.shortLine(text);
     if (line && line !== this.lastActivity) this.call.onActivity?.(line);
     this.lastActivity = line;
+  };
+
+  readonly running = (id: string, isRunning: boolean) => {
+    if (isRunning) this.commands.add(id);
+    else this.commands.delete(id);
+  };
+
+  readonly refused = (tool: string) => {
+    this.refusals.add(this.shortLine(tool.replaceAll(this.call.cwd + path.sep, '')));
   };
 
   readonly usage = (usage: Usage) => {
@@ -105,6 +118,10 @@ export class Supervision implements Omit<Supervisor, 'record'> {
   }
 
   private readonly cancel = () => this.end({ reason: 'was cancelled' });
+
+  private shortLine(text: string): string {
+    return clip(oneLine(this.redact(text.slice(0, 20_000))), ACTIVITY_CHARS);
+  }
 
   private unfinish(): void {
     clearTimeout(this.grace);

@@ -45,8 +45,10 @@ export interface AgentReport {
   /** Set whenever `error` is, except after a cancel. */
   failure?: Failure;
   answer: string;
-  /** Continues this conversation, in the same worktree. */
+  /** Continues this conversation. */
   session?: string;
+  /** The tool calls that were not allowed, each as one short line. */
+  refused?: string[];
   /** Of this call alone. */
   usage?: Usage;
   /** In call order; never empty, and never with `error`. The agent can write this record, so check it again. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { argv, isMap, lowerCase, section } from './schemas';
+import { argv, flag, isMap, lowerCase, section } from './schemas';
 
 const modelName = z.string().min(1).optional();
 
@@ -31,11 +31,16 @@ const backendOptions = {
 
 const program = argv.describe('The program and its arguments.');
 
-const knownAgent = <Kind extends string>(kind: Kind, title: string) =>
+const knownAgent = <Kind extends string, Own extends z.ZodRawShape = typeof backendOptions>(
+  kind: Kind,
+  title: string,
+  own?: Own,
+) =>
   section({
     kind: z.literal(kind).describe(title),
     command: program.optional().describe(`The program and its arguments, in place of ${kind} from PATH.`),
     ...backendOptions,
+    ...(own as Own),
   });
 
 const anyProgram = <Kind extends string>(kind: Kind, title: string) =>
@@ -47,7 +52,11 @@ export const backendSchema = z.preprocess(
     'kind',
     [
       knownAgent('claude', 'Claude Code.'),
-      knownAgent('codex', 'Codex CLI.'),
+      knownAgent('codex', 'Codex CLI.', {
+        network: flag
+          .optional()
+          .describe("Lets its commands use the network, which Codex's sandbox forbids by default."),
+      }),
       knownAgent('gemini', 'Gemini CLI.'),
       knownAgent('opencode', 'opencode.'),
       knownAgent('aider', 'Aider.'),

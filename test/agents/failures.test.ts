@@ -24,7 +24,17 @@ describe('classing a failure', () => {
     ['invalid x-api-key', 'auth'],
     ['Down', 'overloaded', undefined, 529],
     ['connect ECONNREFUSED 127.0.0.1:9', 'network'],
-    ['Request timed out', 'timeout'],
+    ['Request timed out', 'network'],
+    ['Deadline exceeded', 'timeout'],
+    ['Server is temporarily limiting requests (not your usage limit)', 'rate_limited', undefined, 429],
+    ['Selected model is at capacity. Please try a different model.', 'overloaded'],
+    ['Your refresh token was already used. Please log out and sign in again.', 'auth', undefined, 400],
+    ['Login expired', 'auth'],
+    ['OAuth session expired', 'auth'],
+    ['IneligibleTierError: This client is no longer supported', 'auth'],
+    ['Quota exceeded. Check your plan and billing details.', 'out_of_credits', undefined, 429],
+    ["Quota exceeded for quota metric 'Requests per minute'", 'rate_limited'],
+    ["You're out of usage credits", 'out_of_credits', undefined, 429],
     ['TypeError at main.js:401:5, 429 tests failed', 'other'],
   ]) {
     it(`reads ${JSON.stringify(message)} as ${expected}`, () => {

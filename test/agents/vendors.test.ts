@@ -20,7 +20,13 @@ function launch(kind, { environment, ...call } = {}) {
 function reportOf(kind, events) {
   let usage;
   const ignore = () => undefined;
-  const supervisor = { activity: ignore, turn: ignore, finished: ignore, usage: (used) => (usage = used) };
+  const supervisor = {
+    session: ignore,
+    activity: ignore,
+    turn: ignore,
+    finished: ignore,
+    usage: (used) => (usage = used),
+  };
   const listener = adapterFor(kind).listen({}, supervisor);
   for (const event of events) listener.onLine(JSON.stringify(event));
   return { ...listener.report({ exitCode: 0, stdout: '', stderr: '' }), usage };

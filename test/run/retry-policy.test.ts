@@ -10,12 +10,17 @@ function world(more, reviewers) {
   const state = initialState('demo', spec.manifest);
   const append = (event, at = 0) => fold(state, { at: new Date(at).toISOString(), ...event });
   append({ type: 'dispatched', base: 'base', spec });
-  const call = (failure, account = 'job:a', backend = 'main') =>
-    append({ type: 'call-finished', account, backend, failure });
+  const call = (failure, account = 'job:a', backend = 'main', now = 0) =>
+    append({ type: 'call-finished', account, backend, failure }, now);
   /** Fails a call of job a, and gives the milliseconds until its retry. */
-  const fail = (failure, { chance = 0, backends = ['main'], tier = 'deep' } = {}) => {
-    call(failure);
-    const retry = planRetry(state, { account: 'job:a', failure, backend: 'main', backends, tier }, 0, chance);
+  const fail = (failure, { chance = 0, backends = ['main'], tier = 'deep', now = 0 } = {}) => {
+    call(failure, 'job:a', 'main', now);
+    const retry = planRetry(
+      state,
+      { account: 'job:a', failure, backend: 'main', backends, tier },
+      now,
+      chance,
+    );
     if (retry) append(retry);
     return retry && Date.parse(retry.until);
   };
@@ -26,9 +31,6 @@ function world(more, reviewers) {
 
 describe('after a failed call', () => {
   const WAITS = {
-    rate_limited: [2000, 4000, 8000],
-    overloaded: [2000, 4000],
-    network: [2000, 4000],
     timeout: [2000],
     other: [2000],
     turns: [],
@@ -45,6 +47,22 @@ describe('after a failed call', () => {
       );
     });
   }
+
+  for (const cause of ['rate_limited', 'overloaded', 'network']) {
+    it(`${cause} is waited out for 15 minutes, and spends no retry`, () => {
+      const { fail, state } = world();
+      const tries = [0];
+      for (let next; tries.length < 99 && (next = fail({ class: cause }, { now: tries.at(-1) }));)
+        tries.push(next);
+      assert.deepEqual(tries.slice(0, 4), [0, 2000, 6000, 14_000]);
+      assert.deepEqual([Math.floor(tries.at(-1) / 60_000), state.ledger.retries], [15, 0]);
+    });
+  }
+
+  it('a night of sleep does not use up the wait', () => {
+    const { fail } = world();
+    for (const now of [0, 8 * 3_600_000]) assert.ok(fail({ class: 'network' }, { now }) > now);
+  });
 
   it("the wait has jitter, unless the provider's own is known", () => {
     assert.equal(world().fail({ class: 'rate_limited' }, { chance: 0.5 }), 3000);

@@ -26,6 +26,9 @@ const result = z.object({
   result: z.string().nullish(),
   api_error_status: ifReadable(z.number()),
   errors: z.array(z.string()).optional(),
+  permission_denials: ifReadable(
+    z.array(z.object({ tool_name: z.string(), tool_input: z.record(z.string(), z.unknown()).optional() })),
+  ),
   structured_output: z.unknown().optional(),
   usage: ifReadable(totalUsage),
   total_cost_usd: ifReadable(z.number()),
@@ -34,6 +37,8 @@ const result = z.object({
 
 const block = z.object({
   type: z.string(),
+  id: z.string().optional(),
+  tool_use_id: z.string().optional(),
   text: z.string().optional(),
   name: z.string().optional(),
   input: z.record(z.string(), z.unknown()).optional(),
@@ -52,6 +57,7 @@ export const claudeEvent = z.discriminatedUnion('type', [
     status: ifReadable(z.string()),
     error_status: z.number().nullish(),
     retry_delay_ms: ifReadable(z.number()),
+    tasks: ifReadable(z.array(z.unknown())),
   }),
   z.object({
     type: z.literal('assistant'),

@@ -53,6 +53,7 @@ export class ClaudeListener implements Listener {
   private readonly requests = new Map<string, { id?: string; input: number; output: number }>();
   private messageId?: string;
   private refusals = 0;
+  private backgroundTasks = 0;
   private usageLimit?: { resetsAt?: number };
 
   constructor(
@@ -69,6 +70,8 @@ export class ClaudeListener implements Listener {
     if (event.type === 'system') this.onSystem(event);
     if (event.type === 'assistant') this.onMessage(event);
     if (event.type === 'result') this.onResult(event);
+    if (event.type === 'user')
+      for (const { tool_use_id: id } of event.message.content) if (id) this.supervisor.running(id, false);
     if (event.type === 'stream_event' && event.event.usage) {
       this.count(event.parent_tool_use_id, undefined, event.event.usage);
     }
@@ -87,7 +90,9 @@ export class ClaudeListener implements Listener {
     if (!last) return { answer: '', session, error: `${describeExit(exit)} before it gave a result` };
     const structured = last.structured_output ?? undefined;
     const answer = structured === undefined ? (last.result ?? '') : JSON.stringify(structured);
-    const error = errorOf(last);
+    const unfinished =
+      this.backgroundTasks > 0 ? `${describeExit(exit)} while a command still ran` : undefined;
+    const error = errorOf(last) ?? unfinished;
     if (error === undefined) return { answer, session };
     return {
       answer,
@@ -101,6 +106,8 @@ export class ClaudeListener implements Listener {
     const failure = classifyFailure(text, status);
     if (!this.usageLimit || !['rate_limited', 'usage_limit', 'other'].includes(failure.class)) return failure;
     const { resetsAt } = this.usageLimit;
+    // A subscription's throttle is "rejected" too, but has no time of reset.
+    if (!resetsAt && failure.class === 'rate_limited') return failure;
     const retryAfterMs = resetsAt ? Math.max(0, resetsAt - Date.now()) : failure.retryAfterMs;
     return { class: 'usage_limit', retryAfterMs };
   }
@@ -109,9 +116,11 @@ export class ClaudeListener implements Listener {
     if (event.subtype === 'init') {
       this.session = event.session_id;
       this.keySource = event.apiKeySource;
+      if (this.session) this.supervisor.session(this.session);
       this.model = event.model;
     }
     if (event.subtype === 'init' || event.status === 'requesting') this.supervisor.activity('Thinking');
+    if (event.subtype === 'background_tasks_changed') this.onTasks(event.tasks?.length ?? 0);
     if (event.subtype !== 'api_retry') return;
     const { error_status: status, retry_delay_ms: wait = 0 } = event;
     const cause = status ? `the API answered ${status}` : 'a network error';
@@ -124,6 +133,12 @@ export class ClaudeListener implements Listener {
     }
   }
 
+  private onTasks(count: number): void {
+    this.backgroundTasks = count;
+    this.supervisor.running('background', count > 0);
+    if (count > 0) this.supervisor.activity('Running a command in the background');
+  }
+
   private onMessage({ message, parent_tool_use_id }: EventOf<'assistant'>): void {
     this.refusals = 0;
     if (!parent_tool_use_id && message.id !== this.messageId) {
@@ -131,6 +146,7 @@ export class ClaudeListener implements Listener {
       this.supervisor.unlimitedTurn();
     }
     for (const block of message.content) {
+      if (block.type === 'tool_use' && block.id) this.supervisor.running(block.id, true);
       const doing = block.type === 'tool_use' ? toolCall(block.name ?? 'Tool', block.input) : block.text;
       if (doing) this.supervisor.activity(doing.replaceAll(this.call.cwd + path.sep, ''));
     }
@@ -170,7 +186,9 @@ export class ClaudeListener implements Listener {
       this.settled = { inputTokens: inputOf(usage), outputTokens: usage.output_tokens, costUsd };
     }
     if (this.settled) this.spend(this.settled);
-    this.supervisor.finished();
+    for (const { tool_name, tool_input } of result.permission_denials ?? [])
+      this.supervisor.refused(toolCall(tool_name, tool_input));
+    if (this.backgroundTasks === 0 || result.is_error) this.supervisor.finished();
   }
 
   private spend(usage: Usage): void {

@@ -1,3 +1,4 @@
+import { MAX_TIMER_MS } from '../../base/process';
 import { shellWord } from '../../base/text';
 import type { Adapter, PreparedCall } from '../adapter';
 import { readableClaude } from './claude-events';
@@ -5,7 +6,8 @@ import { ClaudeListener, windDownFile } from './claude-listener';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { guardLine } from '../guard/command';
-import { inHome, options } from './launching';
+import { claudeRules } from '../project/claude';
+import { callFile, inHome, instructionsFile, options } from './launching';
 
 const ALWAYS = [
   '--print',
@@ -23,36 +25,46 @@ const BY_ROLE = {
   implement: [
     '--permission-mode=acceptEdits',
     // On Windows, PowerShell is its first shell or its only one.
-    '--allowedTools=Bash,PowerShell',
-    // Work done in another worktree would never be snapshotted.
-    '--disallowedTools=EnterWorktree',
-    // Without the project's settings, Claude Code does not load this file by itself.
-    '--append-system-prompt=If the project has a CLAUDE.md, read it first and follow its conventions.',
+    '--allowedTools=Bash,PowerShell,WebFetch,WebSearch,Skill',
+    // Work done in another worktree or at a later time would never be snapshotted.
+    '--disallowedTools=EnterWorktree,ScheduleWakeup,CronCreate',
   ],
-  review: [
-    '--tools=Read,Grep,Glob',
-    '--permission-mode=dontAsk',
-    // Even the user's own hooks could write, as a formatter does.
-    '--settings={"disableAllHooks":true}',
-  ],
+  review: ['--tools=Read,Grep,Glob', '--permission-mode=dontAsk'],
 };
 
 /** Left alone it retries ten times, for three minutes. Two get over a blip without a restart. */
 const OWN_RETRIES = '2';
+const LONG_COMMAND_MS = 20 * 60_000;
 
 const hook = (matcher: string, command: string) => ({ matcher, hooks: [{ type: 'command', command }] });
 
 const STOP = JSON.stringify({ continue: false, stopReason: 'The attempt has ended with its delegation.' });
 
-function hookSettings(call: PreparedCall): string | undefined {
-  const PreToolUse = [
-    ...(call.guard ? [hook('Write|Edit|MultiEdit|NotebookEdit', guardLine(call.guard))] : []),
-    ...(call.tasks
-      ? [hook('*', `test ! -e ${shellWord(windDownFile(call))} || echo ${shellWord(STOP)}`)]
-      : []),
-  ];
-  return PreToolUse.length > 0 ? JSON.stringify({ hooks: { PreToolUse } }) : undefined;
+const FILE_TOOLS = 'Write|Edit|MultiEdit|NotebookEdit';
+
+function hooks(call: PreparedCall) {
+  const guarding = (tools: string) => (call.guard ? [hook(tools, guardLine(call.guard))] : []);
+  const windDown = hook('*', `test ! -e ${shellWord(windDownFile(call))} || echo ${shellWord(STOP)}`);
+  return {
+    PreToolUse: [...guarding(FILE_TOOLS), ...(call.tasks ? [windDown] : [])],
+    PermissionRequest: guarding(`${FILE_TOOLS}|Bash`),
+  };
 }
+
+function settingsFile(call: PreparedCall): string {
+  // Even the user's own hooks could write for a reviewer, as a formatter does.
+  const ofRole = call.role === 'implement' ? { hooks: hooks(call) } : { disableAllHooks: true };
+  const permissions = { deny: call.rules?.denied ?? [] };
+  return callFile(call, 'settings.json', JSON.stringify({ ...ofRole, permissions }));
+}
+
+/** A command in the background would outlast the result, and a forgotten server would hold the job for ever. */
+const defaults = ({ timeoutMs = LONG_COMMAND_MS }: PreparedCall) => ({
+  CLAUDE_CODE_MAX_RETRIES: OWN_RETRIES,
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+  BASH_DEFAULT_TIMEOUT_MS: String(LONG_COMMAND_MS),
+  BASH_MAX_TIMEOUT_MS: String(Math.ceil(Math.min(Math.max(timeoutMs, LONG_COMMAND_MS), MAX_TIMER_MS))),
+});
 
 /** `alwaysLoad` has it wait for the server, and show the tool without a search. */
 const mcpConfig = (tasks: TaskFile) =>
@@ -65,7 +77,10 @@ function args(call: PreparedCall): string[] {
     'max-turns': call.maxTurns,
     // It tells its cost only at the end, so it has to watch that limit itself.
     'max-budget-usd': call.limit?.costUsd,
-    settings: call.role === 'implement' && hookSettings(call),
+    settings: settingsFile(call),
+    'append-system-prompt-file': instructionsFile(call),
+    'plugin-dir': call.rules?.skills,
+    'add-dir': call.rules?.skills,
     'mcp-config': call.tasks && mcpConfig(call.tasks),
     allowedTools: call.tasks && `mcp__${SERVER_NAME}__delegate`,
     resume: call.session,
@@ -85,9 +100,10 @@ export const claude: Adapter = {
     ['standard', 'sonnet'],
     ['light', 'sonnet'],
   ]),
+  projectRules: claudeRules,
   launch: (call) => ({
     args: args(call),
-    env: { CLAUDE_CODE_MAX_RETRIES: call.environment.CLAUDE_CODE_MAX_RETRIES ?? OWN_RETRIES },
+    env: Object.fromEntries(Object.entries(defaults(call)).filter(([name]) => !call.environment[name])),
   }),
   listen: (call, supervisor) => new ClaudeListener(call, supervisor),
   stateFolders: (call) => [call.environment.CLAUDE_CONFIG_DIR || inHome(call, '.claude')],

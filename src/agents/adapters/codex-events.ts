@@ -7,6 +7,7 @@ import { codexTokens, usageInSession } from './codex-session';
 import { brief, eventIn, ifReadable, readableWith } from './vendor-events';
 
 const item = z.object({
+  id: z.string().default(''),
   type: z.string(),
   text: z.string().optional(),
   message: z.string().optional(),
@@ -50,15 +51,19 @@ export const listenToCodex: Adapter['listen'] = (call, supervisor) => {
       switch (event?.type) {
         case 'thread.started':
           session = event.thread_id;
+          supervisor.session(session);
           supervisor.turn();
           return;
         case 'item.started': {
           const tool = toolOf(event.item);
           if (tool) supervisor.activity(tool);
+          supervisor.running(event.item.id, tool !== undefined);
           return;
         }
         case 'item.completed':
           refusals = 0;
+          supervisor.running(event.item.id, false);
+          if (event.item.status === 'declined') supervisor.refused(toolOf(event.item) ?? event.item.type);
           if (event.item.type === 'agent_message') answer = event.item.text ?? '';
           if (event.item.text) supervisor.activity(event.item.text);
           // It has no event for a request to the model, but one follows each tool call.
@@ -88,6 +93,11 @@ export const listenToCodex: Adapter['listen'] = (call, supervisor) => {
         case undefined:
           return;
       }
+    },
+    onNotice(line) {
+      // No event tells of a call that the guard or a rule refused.
+      const reason = /(?:blocked by PreToolUse hook: |rejected: )(.*)/.exec(line)?.[1];
+      if (reason) supervisor.refused(reason);
     },
     report(exit) {
       if (!end || end.error !== undefined) meter();

@@ -2,16 +2,20 @@ import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { isMap } from '../../base/schemas';
+import { paragraphs } from '../../base/text';
 import type { Adapter, Launch, PreparedCall } from '../adapter';
 import { listenToCodex, readableCodex } from './codex-events';
 import { codexHome } from './codex-session';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { guardLine } from '../guard/command';
+import { codexRules } from '../project/codex';
 import { options } from './launching';
 
-// Codex does not load this file by itself from a project that is not trusted.
-const CONVENTIONS = 'If the project has an AGENTS.md, read it first and follow its conventions.';
+const SANDBOX_NOTE =
+  'Unless it allows the network, your sandbox refuses every socket, even on localhost, and some child processes, ' +
+  'often with EPERM. Do not change code or tests to get round that. Run what you can and say what you could not: ' +
+  "the project's checks are run outside the sandbox afterwards, and any failure comes back to you.";
 
 /** A JSON string is a TOML string too. */
 const quoted = (text: string) => JSON.stringify(text);
@@ -66,6 +70,7 @@ function launch(call: PreparedCall): Launch {
     // The worktree's settings, hooks and MCP servers are commands that an earlier job could have written.
     `projects={${quoted(call.cwd)}={trust_level="untrusted"}}`,
     'features.unbounded_connection_retries=false',
+    ...(writes && call.network ? ['sandbox_workspace_write.network_access=true'] : []),
     ...(call.effort ? [`model_reasoning_effort=${quoted(call.effort)}`] : []),
     // On Windows it runs hooks in another shell, where the guard's line would refuse every write.
     ...(writes && call.guard && process.platform !== 'win32' ? [guardHook(guardLine(call.guard))] : []),
@@ -86,7 +91,10 @@ function launch(call: PreparedCall): Launch {
     ...(call.session ? ['resume', '--', call.session] : []),
     '-',
   ];
-  return { args, input: writes && !call.session ? `${call.prompt}\n\n${CONVENTIONS}\n` : call.prompt };
+  if (!writes || call.session) return { args };
+  // Codex does not load the instructions by itself from a project that is not trusted.
+  const isConfined = !call.network && !call.sandbox;
+  return { args, input: paragraphs(call.prompt, isConfined && SANDBOX_NOTE, call.rules?.instructions) };
 }
 
 export const codex: Adapter = {
@@ -94,6 +102,7 @@ export const codex: Adapter = {
   canDelegate: true,
   hasOwnSandbox: true,
   cumulativeUsage: true,
+  projectRules: codexRules,
   launch,
   listen: listenToCodex,
   stateFolders: (call) => [codexHome(call)],

@@ -13,6 +13,8 @@ const STATUSES = [401, 402, 403, 408, 413, 429, 500, 502, 503, 504];
 const LOOP = 'Loop detected, stopping execution';
 const OUT_OF_TURNS = 'Maximum session turns exceeded';
 
+const REFUSAL = /denied by policy|^Tool \S+ not found/i;
+
 const problem = z.object({ message: z.string() }).optional();
 
 const geminiEvent = z.discriminatedUnion('type', [
@@ -21,9 +23,10 @@ const geminiEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('tool_use'),
     tool_name: z.string(),
+    tool_id: z.string().default(''),
     parameters: z.record(z.string(), z.unknown()).optional(),
   }),
-  z.object({ type: z.literal('tool_result'), error: problem }),
+  z.object({ type: z.literal('tool_result'), tool_id: z.string().default(''), error: problem }),
   z.object({ type: z.literal('error'), message: z.string() }),
   z.object({
     type: z.literal('result'),
@@ -47,6 +50,7 @@ export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
   let warning: string | undefined;
   let end: { error?: string } | undefined;
   let awaitsModel = true;
+  const tools = new Map<string, string>();
   const modelSpeaks = () => {
     if (!awaitsModel) return;
     awaitsModel = false;
@@ -60,6 +64,7 @@ export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
       switch (event?.type) {
         case 'init':
           session = event.session_id;
+          supervisor.session(session);
           return;
         case 'message':
           modelSpeaks();
@@ -69,9 +74,14 @@ export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
         case 'tool_use':
           modelSpeaks();
           supervisor.activity(toolCall(event.tool_name, event.parameters));
+          tools.set(event.tool_id, toolCall(event.tool_name, event.parameters));
+          supervisor.running(event.tool_id, true);
           return;
         case 'tool_result':
           awaitsModel = true;
+          supervisor.running(event.tool_id, false);
+          if (REFUSAL.test(event.error?.message ?? ''))
+            supervisor.refused(tools.get(event.tool_id) ?? 'a tool');
           return;
         case 'error':
           warning = event.message;

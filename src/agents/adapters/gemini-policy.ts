@@ -2,7 +2,7 @@ import { parseGlob, type GlobToken } from '../../base/glob';
 import type { AgentCall } from '../adapter';
 
 /** JSON's strings, numbers and lists are TOML's too. */
-const rule = (fields: Record<string, unknown>) =>
+export const rule = (fields: Record<string, unknown>) =>
   ['[[rule]]', ...Object.entries(fields).map(([key, value]) => `${key} = ${JSON.stringify(value)}`), ''].join(
     '\n',
   );

@@ -1,6 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
+import { listFolder } from '../../base/files';
+import { geminiRules } from '../project/gemini';
 import type { Adapter, Launch, PreparedCall } from '../adapter';
 import { listenToGemini, readableGemini } from './gemini-events';
 import { READ_ONLY_POLICY, scopePolicy } from './gemini-policy';
@@ -22,20 +24,43 @@ function policyFile({ folder }: PreparedCall, policy: string): string | undefine
   return file.includes(',') ? undefined : file;
 }
 
+function requiredPolicy(call: PreparedCall, policy: string): string {
+  const file = policyFile(call, policy);
+  if (file) return file;
+  throw new SetupError(
+    `Gemini CLI cannot be held to its rules, because the path ${call.folder} has a comma. Rename that folder.`,
+  );
+}
+
+const stateFolder = (call: PreparedCall) =>
+  path.join(call.environment.GEMINI_CLI_HOME || inHome(call), '.gemini');
+
+/** Gemini keeps conversations by folder. One from another folder has to be imported from its file. */
+function conversation(call: PreparedCall): Record<string, string | undefined> {
+  if (!call.movedFrom) return { resume: call.session };
+  const projects = path.join(stateFolder(call), 'tmp');
+  const file = listFolder(projects)
+    .map((project) => path.join(projects, project, 'chats'))
+    .flatMap((chats) => (existsSync(chats) ? listFolder(chats) : []).map((name) => path.join(chats, name)))
+    .find((it) => it.endsWith(`-${call.session?.slice(0, 8) ?? ''}.jsonl`));
+  return file ? { 'session-file': file } : { resume: call.session };
+}
+
 function permissions(call: PreparedCall): string[] {
+  const denied = call.rules?.denied?.join('') ?? '';
   if (call.role === 'implement') {
     // The patterns know only POSIX paths.
     const scope = process.platform === 'win32' ? undefined : call.scope;
     // As --policy, it would replace the user's own policies.
-    const policy = scope && policyFile(call, scopePolicy(scope, call.cwd));
+    const refusals = denied + (scope ? scopePolicy(scope, call.cwd) : '');
+    const policy = refusals && (denied ? requiredPolicy(call, refusals) : policyFile(call, refusals));
     return options({ 'approval-mode': 'yolo', 'admin-policy': policy });
   }
-  const policy = policyFile(call, READ_ONLY_POLICY);
-  if (!policy) {
-    throw new SetupError(
-      `Gemini CLI cannot be made read-only, because the path ${call.folder} has a comma. Rename that folder.`,
-    );
-  }
+  // Of two rules with one priority, the first counts.
+  const policy = requiredPolicy(
+    call,
+    denied.replace(/^\s*priority\s*=.*$/gm, 'priority = 999') + READ_ONLY_POLICY,
+  );
   // The admin tier outranks all of the user's settings, but is ignored where the system has policies of its own.
   return options({ 'approval-mode': 'default', policy, 'admin-policy': policy, extensions: 'none' });
 }
@@ -45,7 +70,7 @@ const launch = (call: PreparedCall): Launch => ({
     '--skip-trust',
     '--output-format=stream-json',
     ...permissions(call),
-    ...options({ model: call.model, resume: call.session }),
+    ...options({ model: call.model, ...conversation(call) }),
   ],
   // Settings are read before --skip-trust takes effect, so the worktree's hooks and MCP servers are left out.
   // A relaunched process would inherit the trust and load them.
@@ -65,6 +90,7 @@ export const gemini: Adapter = {
   ]),
   launch,
   listen: listenToGemini,
-  stateFolders: (call) => [path.join(call.environment.GEMINI_CLI_HOME || inHome(call), '.gemini')],
+  projectRules: geminiRules,
+  stateFolders: (call) => [stateFolder(call)],
   readable: readableGemini,
 };

@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import type { PreparedCall } from '../adapter';
@@ -9,3 +10,12 @@ export const options = (values: Record<string, string | number | false | undefin
 /** A path in the home folder that the agent will see. */
 export const inHome = ({ environment }: PreparedCall, ...parts: string[]): string =>
   path.join(environment.HOME || homedir(), ...parts);
+
+export function callFile({ folder }: PreparedCall, name: string, text: string): string {
+  const file = path.join(folder, name);
+  writeFileSync(file, text);
+  return file;
+}
+
+export const instructionsFile = (call: PreparedCall): string | undefined =>
+  call.rules?.instructions ? callFile(call, 'instructions.md', call.rules.instructions) : undefined;

@@ -7,6 +7,9 @@ import { classifyFailure } from '../failures';
 import { brief, eventIn, ifReadable, readableWith, toolCall } from './vendor-events';
 
 const MAX_FAILED_REQUESTS = 3;
+const REFUSAL = /^Not written|specified a rule which prevents|rejected permission/;
+/** Our plugin prints this on stderr, followed by the id of the tool call. */
+export const COMMAND_MARK = 'shardyard: started command ';
 
 const count = z.number().default(0);
 const tokens = z.object({
@@ -35,6 +38,7 @@ const opencodeEvent = z.discriminatedUnion('type', [
   withPart('text', { text: z.string() }),
   withPart('tool_use', {
     tool: z.string(),
+    callID: z.string().default(''),
     state: z.object({ input: z.record(z.string(), z.unknown()).optional(), error: z.string().optional() }),
   }),
   withPart('step_finish', {
@@ -59,10 +63,15 @@ export const listenToOpencode: Adapter['listen'] = (_call, supervisor) => {
   let lastReason: string | undefined;
   let failed: ReturnType<typeof failureOf> | undefined;
   let failedRequests = 0;
+  /** The two streams are read in no fixed order, so a command's end may be heard before its start. */
+  const ended = new Set<string>();
+  const begin = (id: string | undefined) => {
+    if (session === undefined && id) supervisor.session((session = id));
+  };
   return {
     onLine(line) {
       const event = eventIn(line, opencodeEvent);
-      session ??= event?.sessionID;
+      begin(event?.sessionID);
       switch (event?.type) {
         case 'step_start':
           texts = [];
@@ -74,9 +83,14 @@ export const listenToOpencode: Adapter['listen'] = (_call, supervisor) => {
           texts.push(event.part.text);
           supervisor.activity(event.part.text);
           return;
-        case 'tool_use':
-          supervisor.activity(toolCall(event.part.tool, event.part.state.input));
+        case 'tool_use': {
+          const { tool, callID, state } = event.part;
+          supervisor.activity(toolCall(tool, state.input));
+          ended.add(callID);
+          supervisor.running(callID, false);
+          if (REFUSAL.test(state.error ?? '')) supervisor.refused(toolCall(tool, state.input));
           return;
+        }
         case 'step_finish': {
           const { reason, tokens: step, cost = 0 } = event.part;
           lastReason = reason;
@@ -101,10 +115,12 @@ export const listenToOpencode: Adapter['listen'] = (_call, supervisor) => {
       }
     },
     onNotice(line) {
+      const command = line.split(COMMAND_MARK)[1];
+      if (command) supervisor.running(command, !ended.has(command));
       const [, id, reason] =
         /message="stream error".* session\.id=(\S+) small=false.*? error\S*="?(.*?)"?$/.exec(line) ?? [];
       if (reason === undefined) return;
-      session ??= id;
+      begin(id);
       supervisor.activity(`retrying after ${reason}`);
       const failure = classifyFailure(reason);
       // The log has no HTTP status. Where its words say nothing, only the final event can class the failure.

@@ -8,21 +8,29 @@ import type { Adapter, Launch, PreparedCall } from '../adapter';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { AS_NODE } from '../guard/command';
-import { inHome, options } from './launching';
-import { listenToOpencode, readableOpencode } from './opencode-events';
+import { opencodeRules, type Permissions } from '../project/opencode';
+import { inHome, instructionsFile, options } from './launching';
+import { COMMAND_MARK, listenToOpencode, readableOpencode } from './opencode-events';
+
+const allowBut = (rules: Permissions[string] = 'allow') => {
+  const entries = Object.entries(typeof rules === 'string' ? { '*': rules } : { '*': 'allow', ...rules });
+  return Object.fromEntries(
+    entries.map(([pattern, action]) => [pattern, action === 'deny' ? action : 'allow']),
+  );
+};
 
 /** An agent's own permissions come last, so they outrank the user's. The "plan" agent can write by shell. */
-const AGENTS = {
+const agents = (project: Permissions, { read, grep, glob } = project) => ({
   'shardyard-implement': {
     mode: 'primary',
     // What a subagent spends appears in no event.
-    permission: { task: 'deny', external_directory: 'deny' },
+    permission: { ...project, task: 'deny', external_directory: 'deny' },
   },
   'shardyard-read': {
     mode: 'primary',
-    permission: { '*': 'deny', read: 'allow', grep: 'allow', glob: 'allow' },
+    permission: { '*': 'deny', read: allowBut(read), grep: allowBut(grep), glob: allowBut(glob) },
   },
-};
+});
 
 const XDG_FOLDERS = {
   XDG_DATA_HOME: '.local/share',
@@ -31,12 +39,16 @@ const XDG_FOLDERS = {
   XDG_CONFIG_HOME: '.config',
 };
 
-/** Asks the guard before each file tool. Permission patterns cannot express a scope exactly, or give a reason. */
+/**
+ * Asks the guard before each file tool: permission patterns cannot express a scope exactly, or give a reason.
+ * It also says when a command starts, which no event does.
+ */
 function guardPlugin([program, ...words]: string[], { folder, cwd }: PreparedCall): string {
   const file = path.join(folder, 'guard-plugin.mjs');
   const source = `import { spawnSync } from 'node:child_process';
 export default async () => ({
-  'tool.execute.before': async ({ tool }, { args }) => {
+  'tool.execute.before': async ({ tool, callID }, { args }) => {
+    if (tool === 'bash') process.stderr.write('${COMMAND_MARK}' + callID + '\\n');
     if (!['write', 'edit', 'apply_patch'].includes(tool)) return;
     const tool_input = { file_path: args.filePath, command: args.patchText };
     const input = JSON.stringify({ cwd: ${JSON.stringify(cwd)}, tool_name: tool, tool_input });
@@ -70,9 +82,8 @@ function configuration(call: PreparedCall): string {
     throw new SetupError('OPENCODE_CONFIG_CONTENT is not a plain JSON object. Correct it or unset it.');
   return JSON.stringify({
     ...own,
-    agent: { ...own.agent, ...AGENTS },
-    // Without the project's configuration, it does not load this file by itself.
-    instructions: [...own.instructions, path.join(call.cwd, 'AGENTS.md')],
+    agent: { ...own.agent, ...agents(call.rules?.permissions ?? {}) },
+    instructions: [...own.instructions, ...[instructionsFile(call) ?? []].flat()],
     plugin: [...own.plugin, ...(call.guard ? [guardPlugin(call.guard, call)] : [])],
     mcp: call.tasks ? { ...own.mcp, [SERVER_NAME]: mcpServer(call.tasks) } : own.mcp,
     // Its undo snapshots would copy the worktree at every step.
@@ -110,7 +121,9 @@ function launch(call: PreparedCall): Launch {
 
 export const opencode: Adapter = {
   canResume: true,
+  resumesInPlace: true,
   canDelegate: true,
+  projectRules: opencodeRules,
   tierModels: new Map(),
   launch,
   listen: listenToOpencode,

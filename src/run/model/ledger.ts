@@ -66,6 +66,8 @@ export interface Account {
   outgrew?: Amount;
   deferral?: Deferral;
   retries: Map<FailureClass, number>;
+  /** Its calls in a row that the provider could not take, and how long it has kept trying. */
+  outage?: { tries: number; waitedMs: number; lastTry: number };
 }
 
 export interface Breaker {
@@ -88,7 +90,10 @@ export interface Ledger {
 }
 
 const UNKNOWN_RESET_MS = 15 * 60_000;
-const PROVIDER_TROUBLE: FailureClass[] = ['rate_limited', 'overloaded', 'network'];
+/** Of the time between two tries, no more counts as waiting: the computer may have slept. */
+const LONGEST_GAP_MS = 5 * 60_000;
+/** These pass by themselves, and say nothing of the job. */
+export const PROVIDER_TROUBLE: FailureClass[] = ['rate_limited', 'overloaded', 'network'];
 /** These are as likely the job's fault, so they hold up others only where there is a backend to go to. */
 const POSSIBLE_TROUBLE: FailureClass[] = ['timeout', 'other'];
 /** The provider turned the call away, so a call with no reported usage cost nothing. */
@@ -131,6 +136,7 @@ export function foldLedger(ledger: Ledger, spec: RunSpec, event: LedgerEvent, at
       break;
     case 'call-finished':
       charge(ledger, account, event);
+      account.outage = outageAfter(account, event, at);
       if (event.failure) trip(ledger, spec, event.backend, event.failure, at);
       else if (!event.stopped) {
         ledger.breakers.delete(event.backend);
@@ -149,6 +155,18 @@ export function foldLedger(ledger: Ledger, spec: RunSpec, event: LedgerEvent, at
       ledger.retries++;
       break;
   }
+}
+
+function outageAfter(
+  { outage }: Account,
+  { failure, usage, stopped }: Extract<LedgerEvent, { type: 'call-finished' }>,
+  at: number,
+): Account['outage'] {
+  if (!failure || !PROVIDER_TROUBLE.includes(failure.class)) return stopped ? outage : undefined;
+  // A model that answered in between ended the earlier outage.
+  if (!outage || usage?.outputTokens) return { tries: 1, waitedMs: 0, lastTry: at };
+  const waitedMs = outage.waitedMs + Math.min(LONGEST_GAP_MS, at - outage.lastTry);
+  return { tries: outage.tries + 1, waitedMs, lastTry: at };
 }
 
 const upTo = (held: number | undefined, guess = Infinity) => held && Math.min(held, guess);
@@ -233,6 +251,7 @@ export function forgiveFailures(ledger: Ledger): void {
   ledger.retries = 0;
   for (const account of ledger.accounts.values()) {
     account.retries.clear();
+    account.outage = undefined;
     if (account.deferral) account.deferral.until = new Date(0).toISOString();
   }
 }

@@ -1,17 +1,19 @@
 import type { Failure, FailureClass } from '../../base/agent-call';
-import type { LedgerEvent } from '../model/ledger';
+import { isJobAccount, jobOfAccount, PROVIDER_TROUBLE, type LedgerEvent } from '../model/ledger';
+import { vendorsHeard } from '../model/panel';
 import type { DispatchedState } from '../model/state';
 import { isOpen } from './admission';
 
 const RETRIES: Partial<Record<FailureClass, number>> = {
-  rate_limited: 3,
-  overloaded: 2,
-  network: 2,
   timeout: 1,
   other: 1,
 };
+const PATIENCE_MS = 15 * 60_000;
+/** For a reviewer that the quorum does not need. */
+const SPARE_PATIENCE_MS = 60_000;
 const LEAST_RUN_RETRIES = 12;
 const MAX_BACKOFF_MS = 60_000;
+const MAX_DOUBLINGS = 16;
 const NEXT_TIER = new Map([
   ['light', 'standard'],
   ['standard', 'deep'],
@@ -26,13 +28,20 @@ export interface FailedCall {
   tier: string;
 }
 
+function patienceOf(state: DispatchedState, account: string): number {
+  const id = jobOfAccount(account);
+  const panel = isJobAccount(account) ? undefined : (state.integrations.get(id) ?? state.jobs.get(id));
+  return panel?.quorum && vendorsHeard(panel) >= panel.quorum ? SPARE_PATIENCE_MS : PATIENCE_MS;
+}
+
 /** When and how to try again after a failed call. Undefined when it should not be. `chance` is from 0 to 1. */
 export function planRetry(
-  { ledger, spec }: DispatchedState,
+  state: DispatchedState,
   { account, failure, backend, backends, tier }: FailedCall,
   now: number,
   chance: number,
 ): LedgerEvent | undefined {
+  const { ledger, spec } = state;
   const cause = failure.class;
   const after = (ms: number, counted: boolean, nextTier?: string): LedgerEvent => {
     return {
@@ -54,13 +63,20 @@ export function planRetry(
   if (cause === 'context_length')
     return NEXT_TIER.has(tier) ? after(0, false, NEXT_TIER.get(tier)) : undefined;
 
-  const allowed = RETRIES[cause];
-  if (!allowed || ledger.retries >= Math.max(LEAST_RUN_RETRIES, spec.manifest.jobs.length)) return undefined;
-  if (isOpen(ledger.breakers.get(backend), now) && others.some((breaker) => !isOpen(breaker, now)))
-    return after(0, true);
-  const made = ledger.accounts.get(account)?.retries.get(cause) ?? 0;
-  if (made >= allowed) return undefined;
+  const canSwitch = isOpen(ledger.breakers.get(backend), now) && others.some((it) => !isOpen(it, now));
   const step = spec.supervision.retryDelaySeconds * 1000;
   // Jitter keeps jobs that failed together from coming back together.
-  return after(failure.retryAfterMs ?? Math.min(MAX_BACKOFF_MS, step * (2 ** made + chance)), true);
+  const backoff = (made: number) =>
+    failure.retryAfterMs ?? Math.min(MAX_BACKOFF_MS, step * (2 ** Math.min(made, MAX_DOUBLINGS) + chance));
+  if (PROVIDER_TROUBLE.includes(cause)) {
+    const { tries = 1, waitedMs = 0 } = ledger.accounts.get(account)?.outage ?? {};
+    if (waitedMs >= patienceOf(state, account)) return undefined;
+    return after(canSwitch ? 0 : backoff(tries - 1), false);
+  }
+
+  const allowed = RETRIES[cause];
+  if (!allowed || ledger.retries >= Math.max(LEAST_RUN_RETRIES, spec.manifest.jobs.length)) return undefined;
+  if (canSwitch) return after(0, true);
+  const made = ledger.accounts.get(account)?.retries.get(cause) ?? 0;
+  return made < allowed ? after(backoff(made), true) : undefined;
 }
