@@ -2,19 +2,23 @@ import { posix } from 'node:path';
 import type { Committed } from '../base/committed';
 import { listEntries, readBlobs } from './objects';
 import type { GitPlace } from './plumbing';
-import { ancestors, memo, type Entry } from './trees';
+import { ancestors, type Entry } from './trees';
 
 const LINK = '120000';
 const PROGRAM = '100755';
 /** Ends a loop of links. */
 const MAX_LINKS = 5;
 
-const knownCommit = memo<Map<string, Entry>>(1);
+/** All calls of a run ask for one commit. */
+let known: { commit: string; entries: Map<string, Entry> } | undefined;
 
 /** Starts git only when a file is first asked for. */
 export function committedFiles(place: GitPlace, commit: string): Committed {
-  const entries = () =>
-    knownCommit(commit, async () => new Map((await listEntries(place, commit)).map((it) => [it.path, it])));
+  async function entries() {
+    if (known?.commit !== commit)
+      known = { commit, entries: new Map((await listEntries(place, commit)).map((it) => [it.path, it])) };
+    return known.entries;
+  }
   const contentOf = async ({ oid }: Entry) => (await readBlobs(place, [oid]))[0];
 
   async function resolve(file: string, links = 0): Promise<string> {
