@@ -1,7 +1,6 @@
 import { build } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { buildExtension } from './scripts/extension-bundle.mjs';
 import { leanSecretlint } from './scripts/lean-secretlint.mjs';
 import { writeNotices } from './scripts/notices.mjs';
 import { writeSchemas } from './scripts/schemas.mjs';
@@ -32,7 +31,14 @@ const builds = await Promise.all([
   build({ ...shared, entryPoints: ['src/mcp/delegate.ts'], outfile: 'dist/delegate.js' }),
   build({ ...shared, entryPoints: ['src/mcp/chat.ts'], outfile: 'dist/mcp.js' }),
   build({ ...shared, entryPoints: ['src/agents/cost/price-list.ts'], outfile: 'dist/prices.js' }),
-  buildExtension(shared),
+  build({
+    ...shared,
+    entryPoints: ['src/editor/extension.ts'],
+    outfile: 'dist/extension.js',
+    external: ['vscode'],
+    // zod reads it to recognise Cloudflare's runtime, and the extension host logs an error at any read.
+    define: { navigator: 'undefined' },
+  }),
   build({
     ...shared,
     entryPoints: ['src/editor/graph/webview/main.ts'],

@@ -5,6 +5,7 @@ import { projectRoot } from './install.mjs';
 export const isHostSuite = (file) => file.endsWith('.host.ts');
 export const needsEditor = (file) => file.startsWith('test/editor/') || isHostSuite(file);
 export const needsAgentClis = (file) => file.endsWith('.real.test.ts');
+export const startsManyRuns = (file) => /^test\/(run|cli)\//.test(file);
 
 function filesBelow(folder) {
   return readdirSync(path.join(projectRoot, folder), { withFileTypes: true }).flatMap((entry) => {

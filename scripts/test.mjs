@@ -6,7 +6,14 @@ import { availableParallelism, tmpdir } from 'node:os';
 import path from 'node:path';
 import { parseArgs, promisify } from 'node:util';
 import { ensureInstalled, projectRoot } from './install.mjs';
-import { findSuites, groupSuites, isHostSuite, needsAgentClis, needsEditor } from './suites.mjs';
+import {
+  findSuites,
+  groupSuites,
+  isHostSuite,
+  needsAgentClis,
+  needsEditor,
+  startsManyRuns,
+} from './suites.mjs';
 
 /** It ends a step that hangs. The click tests share the cores with the rest, and last for most of a run. */
 const STEP_LIMIT_MINUTES = 14;
@@ -33,13 +40,14 @@ const failures = [];
 const leftOut = [];
 
 /** Runs a Node program and prints its output in one piece. Returns why it failed, if it did. */
-async function runStep(name, args) {
+async function runStep(name, args, env) {
   const started = Date.now();
   // A file, unlike a pipe, cannot be held open by a process that a test left behind.
   const log = scratchFile();
   const output = openSync(log, 'a');
   const child = spawn(process.execPath, args, {
     cwd: projectRoot,
+    env: { ...process.env, ...env },
     stdio: ['ignore', output, output],
     timeout: STEP_LIMIT_MINUTES * 60_000,
   });
@@ -60,9 +68,10 @@ async function runCheck(name, args) {
 async function runSuites({ name, files }) {
   const tallyFile = scratchFile();
   const reporter = ['--reporter', './scripts/reporter.cjs', '--reporter-option', `tally=${tallyFile}`];
+  const inHost = files.every(isHostSuite);
   const failure = await runStep(
     name,
-    files.every(isHostSuite)
+    inHost
       ? ['--require', 'tsx/cjs', 'test/support/run-host-suite.ts', ...files, grep, tallyFile]
       : [
           'node_modules/mocha/bin/mocha.js',
@@ -71,6 +80,8 @@ async function runSuites({ name, files }) {
           ...(grep ? ['--fgrep', grep] : []),
           ...files,
         ],
+    // Each Node that a test starts would parse these first. Only a host suite may download something with Node.
+    inHost ? {} : { NODE_EXTRA_CA_CERTS: undefined },
   );
   if (!existsSync(tallyFile))
     return failures.push(`${name} ${failure ?? 'ended'} before its tests were done`);
@@ -131,7 +142,9 @@ async function main() {
   if (values.lint) return lint();
   const found = findSuites(positionals.length > 0 ? positionals : [path.join(projectRoot, 'test')]);
   const slow = [...found.filter(needsEditor), ...found.filter(needsAgentClis)];
-  const fast = found.filter((file) => !slow.includes(file));
+  const fast = [...new Set([...found.filter(startsManyRuns), ...found])].filter(
+    (file) => !slow.includes(file),
+  );
   // The slow suites go first, so that none is left to run alone at the end.
   const suites = values.quick ? fast : [...slow, ...fast];
   if (values.quick) leftOut.push(`Left out by --quick: the editor and real-CLI suites (${slow.length}).`);

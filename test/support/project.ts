@@ -10,6 +10,7 @@ import { projectRoot, scratchFolder, scratchRepo } from './scratch';
 export const CLI = path.join(projectRoot, 'dist/cli.js');
 export const RECORD = 'docs/superpowers/execution/demo';
 const AGENT = path.join(__dirname, 'scripted-agent.cjs');
+const COMPILE_CACHE = path.join(__dirname, 'compile-cache.cjs');
 const PATIENCE_MS = 45_000;
 
 const running = new Set();
@@ -93,7 +94,10 @@ export function project(options = {}) {
   const env = { ...bareEnvironment(programs), SIGNALS: signalFile(''), ...options.env };
 
   const start = (args, more = {}) =>
-    launch([process.execPath, CLI, ...args], { cwd: more.cwd ?? repo.dir, env: { ...env, ...more.env } });
+    launch([process.execPath, '--require', COMPILE_CACHE, CLI, ...args], {
+      cwd: more.cwd ?? repo.dir,
+      env: { ...env, ...more.env },
+    });
   /** Runs the CLI, and fails the test unless it exits with `code`. */
   const exits = async (code, ...args) => {
     const result = await start(args);

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import {
+  appendFileSync,
   chmodSync,
   mkdirSync,
   mkdtempSync,
@@ -37,6 +38,9 @@ export function writeFiles(folder, files) {
   }
 }
 
+/** Without `maintenance.auto`, each commit would start a second process. */
+const REPO_CONFIG = '[user]\n\tname = Test User\n\temail = test@example.com\n[maintenance]\n\tauto = false\n';
+
 /** A real repository with these files in its first commit, or with no commit when there are none. */
 export function scratchRepo(files = { 'README.md': '# Scratch\n' }, name = 'repo') {
   const dir = scratchFolder(name);
@@ -49,8 +53,7 @@ export function scratchRepo(files = { 'README.md': '# Scratch\n' }, name = 'repo
     return git('rev-parse', 'HEAD');
   };
   git('init', '--quiet', '--initial-branch=main');
-  git('config', 'user.name', 'Test User');
-  git('config', 'user.email', 'test@example.com');
+  appendFileSync(path.join(dir, '.git/config'), REPO_CONFIG);
   if (Object.keys(files).length > 0) commit(files, 'Start');
   return { dir, git, write, commit, read: (file) => readFileSync(path.join(dir, file), 'utf8') };
 }
