@@ -74,7 +74,7 @@ describe('a job that writes outside its scope', () => {
   it('is decided path by path', async () => {
     const p = await halted();
     const wrong = await p.exits(2, 'approve', 'demo', 'a', 'z.txt');
-    assert.match(wrong.stderr, /z\.txt: not among the stray paths of job a \(x\.txt, y\.txt\)/);
+    assert.match(wrong.stderr, /z\.txt: not among the out-of-scope paths of job a \(x\.txt, y\.txt\)/);
     const { a } = (await p.json(0, 'approve', 'demo', 'a', './x.txt')).jobs;
     assert.deepEqual([a.status, a.violations], ['blocked', ['y.txt']]);
     await p.exits(0, 'drop', 'demo', 'a', 'y.txt');

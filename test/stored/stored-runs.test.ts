@@ -23,8 +23,11 @@ function trimmedTo(expected, actual) {
 describe('a journal of version 1', () => {
   const journal = stored('journal-1.jsonl');
 
-  it('gives all that its own release reported, also with a torn last line', async () => {
+  it('gives its jobs, findings and spending, also with a torn last line', async () => {
     const expected = JSON.parse(stored('state-1.json'));
+    // This one is older than the first release, whose final review replaced its judgement of the criteria.
+    for (const field of ['acceptance', 'blockers', 'passes', 'verdict'])
+      Reflect.deleteProperty(expected, field);
     const report = await withJournal(`${journal}{"at":"20`).json(0, 'status', 'demo');
     assert.deepEqual(trimmedTo(expected, report), expected);
   });

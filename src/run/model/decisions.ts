@@ -13,7 +13,7 @@ import { grantOf } from './scopes';
 export const decisionSchema = z.object({
   choice: z.enum(CHOICES),
   job: z.string(),
-  /** For approve and drop; all the stray paths when empty. */
+  /** For approve and drop; all its out-of-scope paths when empty. */
   paths: z.array(z.string()).optional(),
   note: z.string().optional(),
   /** The tree that the user looked at. The decision is void for any other. */
@@ -45,22 +45,24 @@ export function decisionEvent(state: DispatchedState, request: string, decision:
     throw new SetupError(`Job ${name} is ${job.status}, and "${choice}" is for a job that is ${when}.`);
   }
   if (!choicesFor(job).includes(choice))
-    throw new SetupError(`Job ${name} has no stray paths: its agent escalated. Retry, skip or reject it.`);
+    throw new SetupError(
+      `Job ${name} has no out-of-scope changes: its agent asked for help. Retry, skip or reject it.`,
+    );
   if (job.status === 'blocked' && tree !== job.blockedTree) {
     throw new SetupError(`The changes of job ${name} are no longer those you saw. Look at them again.`);
   }
-  const strays = job.violations.map((violation) => violation.path);
-  const unknown = paths.filter((it) => !strays.includes(it));
+  const undecided = job.violations.map((violation) => violation.path);
+  const unknown = paths.filter((it) => !undecided.includes(it));
   if (unknown.length > 0) {
     throw new SetupError(
-      `${listSome(unknown)}: not among the stray paths of job ${name} (${listSome(strays) || 'none'}).`,
+      `${listSome(unknown)}: not among the out-of-scope paths of job ${name} (${listSome(undecided) || 'none'}).`,
     );
   }
   const perPath = isPerPath(choice) && paths.length > 0;
-  if (!perPath && paths.length > 0 && strays.some((it) => !paths.includes(it))) {
+  if (!perPath && paths.length > 0 && undecided.some((it) => !paths.includes(it))) {
     throw new SetupError(`"${choice}" is for the whole job. Use approve or drop for single paths.`);
   }
-  const chosen = perPath ? paths : strays;
+  const chosen = perPath ? paths : undecided;
   const orders = choice === 'approve' ? ordersFor(state, name, chosen) : [];
   return {
     type: 'decided',

@@ -76,7 +76,7 @@ export interface AttemptResult {
   escalation?: Escalation;
   /** The parts that the agent handed on, in the order of its calls. */
   children?: AddedJob[];
-  /** Strays that were left out of the snapshot from which they start. */
+  /** Out-of-scope changes that were left out of the snapshot from which the children start. */
   undone?: string[];
   /** For a resource conflict that needs no person: the jobs that may hold the resource. */
   holders?: string[];
@@ -122,7 +122,7 @@ export type JobEvent = { job: string } & (
   | ({ type: 'attempt-finished' } & AttemptResult)
   | ({ type: 'gate-finished'; gate: GateName } & GateResult)
   | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }
-  /** Those that it was told to create, and has not. With `asks`, they go back to its agent. */
+  /** The files that the job was told to create, and has not. With `asks`, they go back to its agent. */
   | { type: 'files-left-out'; paths: string[]; asks: boolean }
   /** What the content gate says of work that may land. It replaces what was said before. */
   | { type: 'content-noted'; findings: Finding[] }

@@ -83,7 +83,7 @@ function inRun(state: RunState, source: Finding, job: string): RunFinding | unde
   return finding;
 }
 
-/** Does one panel's share of `runFindings` ahead of time, for a caller that must work in slices. */
+/** Does one panel's part of `runFindings` ahead of time, for a caller that must work in slices. */
 export function prepareFindings(state: RunState, panel: string): void {
   for (const it of panelOf(state, panel).findings) if (!made.has(it)) inRun(state, it, panel);
 }
@@ -117,12 +117,12 @@ const sorted = perEvent((state: RunState) => {
   return { open: all.filter((it) => !isClosed(it)), closed: all.filter(isClosed) };
 });
 
-/** Those that are neither dismissed nor fixed, most critical first. */
+/** The findings that are neither dismissed nor fixed, most critical first. */
 export const runFindings = (state: RunState): RunFinding[] => sorted(state).open;
 
 export const closedFindings = (state: RunState): RunFinding[] => sorted(state).closed;
 
-/** The open ones whose fix has landed, and of which no review has said yet whether it worked. */
+/** The open findings whose fix has landed, and of which no review has said yet whether it worked. */
 export const unreviewedFixes = (state: RunState): RunFinding[] =>
   runFindings(state).filter(
     ({ fix, criterion }) => fix && criterion === undefined && jobState(state, fix).landed,

@@ -21,7 +21,7 @@ export const isWait = (answer: Hold | Wait): answer is Wait => 'on' in answer;
 
 // Sums of dollars are not exact.
 const DUST = 1e-9;
-const LEAST_REVIEW_SHARES = 4;
+const LEAST_REVIEW_PARTS = 4;
 
 export const isOpen = (breaker: Breaker | undefined, now: number): breaker is Breaker =>
   breaker?.until === 'dispatch' || (breaker?.until ?? 0) > now;
@@ -55,7 +55,7 @@ export class Admissions {
   admit(account: string, backends: readonly string[]): Hold | Wait {
     const backend = this.route(account, backends);
     if (typeof backend !== 'string') return backend;
-    const amount = this.share(account);
+    const amount = this.reservationFor(account);
     if ('on' in amount) return amount;
     const hold = { backend, amount };
     this.holds.push({ ...hold, account });
@@ -93,26 +93,26 @@ export class Admissions {
       : undefined;
   }
 
-  private share(account: string): Amount | Wait {
+  private reservationFor(account: string): Amount | Wait {
     const { spec, ledger } = this.state;
     const { run = {} } = spec.budget;
-    const jobLeft = this.ownShare(account);
+    const jobLeft = this.jobAllowance(account);
     if ('on' in jobLeft) return jobLeft;
 
     const held = this.holds.reduce<Amount>((sum, hold) => addAmounts(sum, hold.amount), {});
-    const share = { ...jobLeft };
+    const reservation = { ...jobLeft };
     for (const unit of UNITS) {
       if (run[unit] === undefined) continue;
       const free = run[unit] - (ledger.charged[unit] ?? 0) - (held[unit] ?? 0);
       const part = this.partOf(account, unit, free, jobLeft[unit]);
       if (part === undefined) return this.holds.length > 0 ? { on: 'hold' } : { on: 'budget', cap: 'run' };
-      share[unit] = part;
+      reservation[unit] = part;
     }
-    return share;
+    return reservation;
   }
 
   /** What is left of the job cap, which a job shares with its children. A child gets its part of that. */
-  private ownShare(account: string): Amount | Wait {
+  private jobAllowance(account: string): Amount | Wait {
     const { state } = this;
     const { job: cap } = state.spec.budget;
     if (!cap) return {};
@@ -144,14 +144,14 @@ export class Admissions {
       : part;
   }
 
-  /** A job's share is its own cap. With none, the run's cap is split evenly among the jobs that run at a time. */
+  /** A job reserves its own cap. With none, the run's cap is split evenly among the jobs that run at a time. */
   private partOf(account: string, unit: Unit, free: number, jobLeft: number | undefined): number | undefined {
     const { spec, ledger } = this.state;
     const cap = spec.budget.run?.[unit] ?? 0;
     if (jobLeft !== undefined)
       return Math.min(jobLeft, cap) <= free + DUST ? Math.min(jobLeft, cap) : undefined;
     const lanes = Math.min(spec.maxParallel, selectedJobs(this.state).length);
-    const even = cap / Math.max(lanes, isJobAccount(account) ? 1 : LEAST_REVIEW_SHARES);
+    const even = cap / Math.max(lanes, isJobAccount(account) ? 1 : LEAST_REVIEW_PARTS);
     const outgrew = ledger.accounts.get(account)?.outgrew?.[unit];
     if (outgrew) return free > outgrew + DUST ? Math.min(Math.max(even, 2 * outgrew), free) : undefined;
     // A sliver would only stop the agent half-way, so it is handed out only when nothing more will come free.

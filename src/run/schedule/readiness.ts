@@ -32,13 +32,13 @@ export const isHalted = (state: RunState): boolean =>
     return !escalation || PAUSING.includes(escalation.type);
   });
 
-/** The rival that a job gives way to. One that has failed or is not selected holds nobody up. */
-export function rivalAhead(state: RunState, id: string): string | undefined {
+/** The conflicting job that a job gives way to. One that has failed or is not selected holds nobody up. */
+export function conflictAhead(state: RunState, id: string): string | undefined {
   const { rivals, after } = jobState(state, id);
-  return [...rivals].find((rival) => {
-    const status = state.jobs.get(rival)?.status;
-    const isDue = after.has(rival) && (status === 'pending' || status === 'blocked');
-    return isAtWork(state, rival) || (isDue && selectedJobs(state).some((job) => job.id === rival));
+  return [...rivals].find((other) => {
+    const status = state.jobs.get(other)?.status;
+    const isDue = after.has(other) && (status === 'pending' || status === 'blocked');
+    return isAtWork(state, other) || (isDue && selectedJobs(state).some((job) => job.id === other));
   });
 }
 
@@ -78,7 +78,7 @@ export function readyJobs(state: DispatchedState): Job[] {
         (!halted || begun(job)) &&
         !isHeld(job) &&
         openChildren(state, job.id).length === 0 &&
-        rivalAhead(state, job.id) === undefined,
+        conflictAhead(state, job.id) === undefined,
     )
     .sort(
       (a, b) =>

@@ -6,7 +6,7 @@ import { jobAccount } from '../model/ledger';
 import { isAdded } from '../model/spec';
 import { isDispatched, isRunning, jobState, openJobs, type RunState } from '../model/state';
 import { ciBlockers } from '../model/stages/ci';
-import { heldLocks, isHalted, rivalAhead, unmetNeeds } from '../schedule/readiness';
+import { heldLocks, isHalted, conflictAhead, unmetNeeds } from '../schedule/readiness';
 import { schedule } from '../schedule/scheduler';
 import { describeBlock } from './inbox';
 import { situationOf, type Situation } from './next-actions';
@@ -85,7 +85,7 @@ export function describeJob(state: RunState, job: Job): string {
       if (state.spec?.only?.includes(job.id) === false && !isAdded(job)) return 'not selected';
       const needs = [...unmetNeeds(state, job), ...openChildren(state, job.id)];
       if (needs.length > 0) return `waits for ${listSome(needs, 3)}`;
-      const conflicting = rivalAhead(state, job.id);
+      const conflicting = conflictAhead(state, job.id);
       if (conflicting)
         return `waits for ${conflicting}: ${progress.after.get(conflicting) ?? 'the two may not run together'}`;
       const locks = job.locks && heldLocks(state);
