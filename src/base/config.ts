@@ -6,8 +6,12 @@ import { backendSchema } from './backend-config';
 import { contractsSchema } from './contracts-config';
 import { readInput } from './files';
 import { argv, caseless, command, flag, orEmpty, patterns, section, wholeNumber } from './schemas';
-import { STANCES } from './stance';
 import { parseYaml, validateYaml, type YamlFile } from './yaml-file';
+
+export const STANCES = ['balanced', 'conservative', 'cost-aware', 'claude-only'] as const;
+
+/** How readily jobs go to cheaper tiers. */
+export type Stance = (typeof STANCES)[number];
 
 export const CONFIG_FILE = '.shardyard.yaml';
 export const DEFAULT_RECORD_FOLDER = 'docs/superpowers/execution';

@@ -1,8 +1,9 @@
+import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { scopeMatcher } from '../base/glob';
+import { withLock } from '../base/lock';
 import { isRegularFile } from '../git/objects';
 import type { Worktree } from '../git/worktree/worktree';
-import { oneAtATime } from './exclusive';
 import type { Change, GateProblem, GateResult } from './gate';
 import { findOrigins } from './history';
 import { addedProblems } from './linting/added';
@@ -39,8 +40,9 @@ export async function checkLint(
     const stage = stageOf(linter);
     await stage.show(revision);
     const run = () => runLinter(linter, files, { ...stage, workTree: worktree.workTree, signal });
-    // One key for all, since two exclusive linters are likely to need the same thing.
-    const report = await (linter.exclusive ? oneAtATime(worktree.origin.repo, 'lint', run, signal) : run());
+    // One lock for all, since two exclusive linters are likely to need the same thing.
+    const lock = path.join(worktree.origin.repo.commonDir, 'shardyard-turns', 'lint');
+    const report = await (linter.exclusive ? withLock(lock, run, signal) : run());
     if (!takesFiles) return report;
     // Other files that it happens to reach need not be reached at the base, so they cannot be compared.
     const given = new Set<string | undefined>([undefined, ...files]);

@@ -1,5 +1,4 @@
-import { firstJsonError } from '../../base/json-file';
-import { tryJson } from '../../base/json-in-text';
+import { firstJsonError, tryJson } from '../../base/json-in-text';
 import { clip } from '../../base/text';
 import { hasTemplateTags, positionAt, type Fault, type Parser, type Source } from './parser';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { flag } from '../../base/schemas';
-import { STANCES } from '../../base/stance';
+import { STANCES } from '../../base/config';
 import {
   block,
   ciFields,

@@ -1,6 +1,6 @@
 import { SetupError, type Problem } from '../../base/errors';
 import { isMap } from '../../base/schemas';
-import { STANCES } from '../../base/stance';
+import { STANCES } from '../../base/config';
 import { unlessEmpty, withoutUndefined } from '../../base/values';
 import { parseYaml, type KeyPath, type YamlFile } from '../../base/yaml-file';
 import { sortByDependencies } from '../graph';

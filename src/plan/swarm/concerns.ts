@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { addToList } from '../../base/values';
-import { idsIn, lineage } from '../requirement-ids';
+import { idsIn, lineage } from '../traces';
 import { type Requirement } from './requirements';
 
 export interface Skeleton {

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { tryJson } from '../../base/json-in-text';
 import { parseMarkdown, type Block } from '../markdown/blocks';
-import { idOf, statedId } from '../requirement-ids';
+import { idOf, statedId } from '../traces';
 
 export interface Requirement {
   text: string;
