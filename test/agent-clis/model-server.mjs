@@ -11,15 +11,20 @@ if (interfaces !== 'lo') throw new Error(`Only loopback may be up, but these are
 const awaitedAnswers = [];
 const children = new Map();
 
-const server = new LLMock({ host: '127.0.0.1', port: 0 });
-server.addFixture({
+let server;
+const fixture = {
   match: { predicate: () => true },
   response: (request) =>
     new Promise((resolve) =>
       process.send({ type: 'request', id: awaitedAnswers.push(resolve) - 1, request }),
     ),
-});
-const url = await server.start();
+};
+function listen(port) {
+  server = new LLMock({ host: '127.0.0.1', port });
+  server.addFixture(fixture);
+  return server.start();
+}
+const url = await listen(0);
 
 function run({ id, command: [program, ...args], cwd, env, input }) {
   const child = spawn(program, args, { cwd, env });
@@ -35,6 +40,7 @@ function run({ id, command: [program, ...args], cwd, env, input }) {
 
 const handlers = {
   run,
+  serve: ({ isUp }) => (isUp ? listen(Number(new URL(url).port)) : server.stop()),
   kill: ({ id, signal }) => children.get(id).kill(signal),
   answer: ({ id, step }) => awaitedAnswers[id](step),
 };

@@ -72,7 +72,8 @@ export async function withOfflineModel(model, work, { clis = ['claude'], program
       Object.assign(env, settings.env);
       writeFiles(env.HOME, settings.files);
     }
-    return work({ run, requests, home: env.HOME });
+    const serve = (isUp) => server.send({ type: 'serve', isUp });
+    return work({ run, serve, requests, home: env.HOME });
   };
   const answer = async ({ id, request: raw }) => {
     const request = describeRequest(raw);
