@@ -25,6 +25,9 @@ function describe({ runs, kept, worktrees }: Cleaning, verb: string): Line[] {
   return [
     ...(lines.length > 0 ? lines : ['There is nothing to remove.']),
     ...kept.map(({ run, reason }) => toned('yellow', oneLine(`Keeping run ${run.id}: ${reason}.`))),
+    ...(kept.some(({ reason }) => reason.includes('only at'))
+      ? ['To remove a run together with such work: shardyard clean RUN --force']
+      : []),
   ];
 }
 

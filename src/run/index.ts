@@ -1,6 +1,5 @@
 /* What a front may import to read runs and to decide on them. engine.ts has what starts or changes one. */
 
-export { controlsFor } from './schedule/controls';
 export { choicesFor, type Decision } from './model/decisions';
 export { CHOICES, type Choice, type Entry, type JobEvent, type Violation } from './model/events';
 export {
@@ -35,7 +34,6 @@ export {
   type RunState,
 } from './model/state';
 export { blockedJobs, holdsJobs, isPaused } from './schedule/readiness';
-export { uncheckedFindings } from './model/reviews';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
 export { findRun, openRuns, runsMatching } from './store/find-run';
 export { listPlans, listRuns, manifestFileOf, PLAN_FOLDERS } from './store/catalog';
@@ -67,6 +65,6 @@ export {
 export { jobActions, nextActions, type Situation } from './view/next-actions';
 export { phaseOf, statusReport } from './view/status';
 export { Timeline } from './store/timeline';
-export { caveatsOf, mayPassOnResume, passVerdicts, verdictOf, type Verdict } from './view/verdict';
+export { caveatsOf, passVerdicts, verdictOf, type Verdict } from './view/verdict';
 export { CAUSES, clockTime, waitingJobs } from './view/waiting';
 export { DECIDED, describeJob, describeRun } from './view/wording';

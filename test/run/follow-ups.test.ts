@@ -144,7 +144,7 @@ describe('continuing a run', () => {
     await p.exits(0, 'apply', 'demo', '--mode', 'squash');
     assert.match(
       (await p.exits(2, 'dispatch', '--continue', 'demo', '--task', 'No.', '--scope', '../x')).stderr,
-      /does not fit run demo/,
+      /cannot be added to run demo/,
     );
     assert.equal(
       (await p.json(0, 'dispatch', '--continue', 'demo', '--task', 'Remove x.js.')).jobs.b.status,

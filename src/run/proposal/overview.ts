@@ -24,7 +24,7 @@ export interface Overview {
   warnings: string[];
 }
 
-/** What a reader could not see, or could take for a space. */
+/** Characters that are invisible, or look like a space. */
 const UNSEEN = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 
 const escaped = (char: string) =>
@@ -111,10 +111,10 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps
           `${to} takes over if ${from} ${onlyOn ? 'runs out of credit' : 'is unavailable'}.`,
       ),
       !!spec.review?.fixRounds &&
-        `Confirmed findings and broken tests go to fix jobs unasked, for up to ${count(spec.review.fixRounds, 'round')}.`,
+        `Confirmed findings and failing tests are fixed without asking, for up to ${count(spec.review.fixRounds, 'round')}.`,
       spec.ci?.holdsReview && `The final review waits up to ${spec.ci.maxWaitMinutes} minutes for CI.`,
       spec.options.unattended &&
-        'Unattended: an agent gets one try to undo its strays, and then only its dependents wait.',
+        'Unattended: the run keeps going, and asks about out-of-scope changes at the end.',
       jobs.length > 0 && testCommands(spec).length === 0 && 'No tests will run on the result.',
       spec.supervision.sandbox && 'Agents run in a sandbox.',
     ].filter((line) => typeof line === 'string'),

@@ -41,7 +41,7 @@ export async function planPush(
   const fork = await mergeBase(repo, baseTip, state.tip);
   const target = `${remote.name}/${base}`;
   if (!fork) throw new SetupError(`The run and ${target} have no commit in common. Name another base.`);
-  if (fork === state.tip) throw new Refusal(`The run is already in ${target}.`);
+  if (fork === state.tip) throw new Refusal(`The run is already in ${target}, so it needs no pull request.`);
   if (pushed && !((await resolveCommit(repo, pushed)) && (await isAncestor(repo, pushed, state.tip))))
     throw new Refusal(
       `${run.branch} on ${remote.name} has commits that are not the run's, and Shardyard never forces a push. ` +
@@ -80,7 +80,7 @@ async function keptByMerging(
     .filter((file) => since.has(file) && !conflicts.includes(file));
 }
 
-/** An approval lets a secret land here. A push cannot be taken back, so that is left to the user's own hand. */
+/** An approval lets a secret land here. A push cannot be taken back, so the user must make it. */
 function refuseSecrets(run: Run, state: DispatchedState, remote: Remote, pushed: string | undefined) {
   const sent = new Set(landings(state, pushed).flatMap((it) => it.files));
   const files = [...new Set(excusedSecrets(state))].filter((it) => sent.has(it));
