@@ -77,9 +77,12 @@ function collect(key: string, schema: Schema, keys = new Map<string, Schema[]>()
 function configuration(): string[] {
   const lines = [...collect('', configJsonSchema as Schema)].flatMap(([key, forms]) => {
     const described = forms.filter((it) => it.description);
-    const named = described.filter((it) => typeof it.const === 'string');
-    if (named.length > 0)
-      return [`- ${code(key)}:`, ...named.map((it) => `  - ${code(it.const)}: ${it.description ?? ''}`)];
+    const named = described.filter((it) => typeof it.const === 'string' || it.enum);
+    if (named.some((it) => it.const))
+      return [
+        `- ${code(key)}:`,
+        ...named.map((it) => `  - ${(it.enum ?? [it.const]).map(code).join(', ')}: ${it.description ?? ''}`),
+      ];
     const choices = forms.find((it) => it.enum)?.enum;
     const usual = key
       .split('.')

@@ -2,8 +2,10 @@ import { homedir } from 'node:os';
 import type { BackendConfig } from '../base/backend-config';
 import type { ConfigFile } from '../base/config';
 import { SetupError } from '../base/errors';
+import { isAgentName, TESTED_AGENTS } from '../base/known-agents';
 import { findProgram, whereSought } from '../base/programs';
 import { adapterFor } from './adapters';
+import { findInstalled, programOf } from './installed';
 
 /** Plain JSON, frozen at dispatch. */
 export interface Backend {
@@ -23,11 +25,8 @@ export interface Backend {
   network?: boolean;
 }
 
-/** Each is a kind whose program has the same name. */
-const BUILT_IN_KINDS = ['claude', 'codex', 'gemini', 'opencode', 'aider'] as const;
-
-/** Names that work without configuration once their program is on PATH, in order of preference. */
-export const BUILT_IN_BACKENDS: readonly string[] = BUILT_IN_KINDS;
+/** The tested ones among the names that work without configuration, in order of preference. */
+export const BUILT_IN_BACKENDS = TESTED_AGENTS;
 
 /**
  * Undefined for an unknown name, or a built-in one that is not installed.
@@ -36,11 +35,12 @@ export const BUILT_IN_BACKENDS: readonly string[] = BUILT_IN_KINDS;
 export function findBackend(name: string, configFile: ConfigFile, root: string): Backend | undefined {
   const { backends } = configFile.config;
   const configured = Object.hasOwn(backends, name) ? backends[name] : undefined;
-  const kind = configured?.kind ?? BUILT_IN_KINDS.find((builtIn) => builtIn === name);
+  const kind = configured?.kind ?? (isAgentName(name) ? name : undefined);
   if (!kind) return undefined;
 
-  const [wanted = kind, ...args] = configured?.command ?? [];
-  const program = findProgram(wanted, root);
+  const [wanted = isAgentName(kind) ? programOf(kind) : kind, ...args] = configured?.command ?? [];
+  const program =
+    isAgentName(kind) && wanted === programOf(kind) ? findInstalled(kind) : findProgram(wanted, root);
   if (program) {
     const vendor = configured?.vendor ?? (kind === 'command' || kind === 'acp' ? name : kind);
     const { model, models, fallback, state } = configured ?? {};

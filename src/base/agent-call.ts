@@ -26,6 +26,8 @@ export interface Failure {
   class: FailureClass;
   /** How long the provider asks us to wait, counted from the end of the call. */
   retryAfterMs?: number;
+  /** The program ended without a word of its protocol. It may be another program of the same name. */
+  unanswered?: boolean;
 }
 
 export interface AgentQuestion {

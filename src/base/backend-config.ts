@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { AGENT_NAMES, isUntestedAgent, knownAgent } from './known-agents';
 import { argv, flag, isMap, lowerCase, section } from './schemas';
 
 const modelName = z.string().min(1).optional();
@@ -31,7 +32,7 @@ const backendOptions = {
 
 const program = argv.describe('The program and its arguments.');
 
-const knownAgent = <Kind extends string, Own extends z.ZodRawShape = typeof backendOptions>(
+const knownProgram = <Kind extends string, Own extends z.ZodRawShape = typeof backendOptions>(
   kind: Kind,
   title: string,
   own?: Own,
@@ -46,25 +47,30 @@ const knownAgent = <Kind extends string, Own extends z.ZodRawShape = typeof back
 const anyProgram = <Kind extends string>(kind: Kind, title: string) =>
   section({ kind: z.literal(kind).describe(title), command: program, ...backendOptions });
 
+/** Codex alone has a setting of its own. */
+const PLAIN_AGENTS = AGENT_NAMES.filter((name) => name !== 'codex');
+const untested = AGENT_NAMES.filter(isUntestedAgent).map((name) => knownAgent(name).title);
+
 export const backendSchema = z.preprocess(
   (value) => (isMap(value) ? { ...value, kind: lowerCase(value.kind) } : value),
   z.discriminatedUnion(
     'kind',
     [
-      knownAgent('claude', 'Claude Code.'),
-      knownAgent('codex', 'Codex CLI.', {
+      section({
+        kind: z.enum(PLAIN_AGENTS).describe(`The agent of that name. Not tested: ${untested.join(', ')}.`),
+        command: program.optional().describe('The program and its arguments, in place of the installed one.'),
+        ...backendOptions,
+      }),
+      knownProgram('codex', 'Codex CLI.', {
         network: flag
           .optional()
           .describe("Lets its commands use the network, which Codex's sandbox forbids by default."),
       }),
-      knownAgent('gemini', 'Gemini CLI.'),
-      knownAgent('opencode', 'opencode.'),
-      knownAgent('aider', 'Aider.'),
-      knownAgent('ocr', 'Open Code Review, which only reviews.'),
+      knownProgram('ocr', 'Open Code Review, which only reviews.'),
       anyProgram('acp', 'An agent that speaks the Agent Client Protocol on stdin and stdout.'),
       anyProgram('command', 'Any program that reads a prompt on stdin and answers on stdout.'),
     ],
-    'Write one of: claude, codex, gemini, opencode, aider, ocr, acp, command',
+    `Write one of: ${AGENT_NAMES.join(', ')}, ocr, acp, command`,
   ),
 );
 

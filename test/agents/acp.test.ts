@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { acp } from '../../src/agents/adapters/acp';
+import { acpAdapter } from '../../src/agents/adapters/acp';
 import { scriptedCall } from './scripted-call';
 
 /** An agent that answers each request with the next reply, and keeps all that it hears. A reply follows its notices. */
@@ -71,8 +71,9 @@ describe('a scripted ACP agent', () => {
       activity: ignore,
       record: ignore,
       finished: ignore,
+      running: ignore,
     };
-    const listener = acp.listen({ role: 'implement', prompt: '', cwd: '/' }, supervisor);
+    const listener = acpAdapter().listen({ role: 'implement', prompt: '', cwd: '/' }, supervisor);
     const send = (message) => listener.onLine(JSON.stringify({ jsonrpc: '2.0', ...message }));
     const replies = { initialize: greeting({}), 'session/new': SESSION };
     const answer = await new Promise((resolve) => {

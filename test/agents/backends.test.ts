@@ -3,29 +3,60 @@ import path from 'node:path';
 import { findBackend, modelFor } from '../../src/agents/backends';
 import { loadConfig } from '../../src/base/config';
 import { SetupError } from '../../src/base/errors';
+import { RunBackends } from '../../src/run/proposal/backends';
 import { scratchFolder, writeFiles } from '../support/scratch';
 
 const PROGRAM = '#!/bin/sh\nexit 1\n';
 
 describe('finding a backend', () => {
-  const realPath = process.env.PATH;
-  let root, bin;
+  const { PATH, HOME } = process.env;
+  let root, bin, home;
   beforeEach(() => {
     root = scratchFolder();
     bin = process.env.PATH = scratchFolder();
+    home = process.env.HOME = scratchFolder();
   });
-  afterEach(() => (process.env.PATH = realPath));
+  afterEach(() => Object.assign(process.env, { PATH, HOME }));
 
   const find = (name, config = '') => {
     writeFiles(root, { '.shardyard.yaml': config });
     return findBackend(name, loadConfig(root), root);
   };
 
-  it('finds Claude Code on PATH without configuration, and only there', () => {
+  it('finds Claude Code on PATH without configuration', () => {
     assert.equal(find('claude'), undefined);
     writeFiles(bin, { claude: PROGRAM });
     const command = [path.join(bin, 'claude')];
     assert.deepEqual(find('claude'), { name: 'claude', kind: 'claude', vendor: 'claude', command });
+  });
+
+  it("looks on PATH, then in the installer's folder, then in the newest VS Code extension", () => {
+    const inExtension = (version) =>
+      `.vscode/extensions/anthropic.claude-code-${version}-linux-x64/resources/native-binary/claude`;
+    const codex = '.vscode-server/extensions/openai.chatgpt-0.5.1-linux-x64/bin/linux-x86_64/codex';
+    writeFiles(home, { [inExtension('2.1.9')]: PROGRAM, [inExtension('2.1.10')]: PROGRAM, [codex]: PROGRAM });
+    assert.deepEqual(find('claude').command, [path.join(home, inExtension('2.1.10'))]);
+    assert.deepEqual(find('codex').command, [path.join(home, codex)]);
+    writeFiles(home, { '.local/bin/claude': PROGRAM });
+    assert.deepEqual(find('a', 'backends: { a: { kind: claude } }').command, [
+      path.join(home, '.local/bin/claude'),
+    ]);
+    writeFiles(bin, { claude: PROGRAM });
+    assert.deepEqual(find('claude').command, [path.join(bin, 'claude')]);
+  });
+
+  it('lets an untested agent implement, with a warning, but not review unasked', () => {
+    writeFiles(bin, { 'vibe-acp': PROGRAM });
+    const backends = new RunBackends(loadConfig(root), root);
+    const { assignments } = backends.assign(
+      [{ id: 'a', title: 'A', body: '', write_allowed: ['a.js'], depends_on: [], acceptance: [] }],
+      undefined,
+      'balanced',
+      'plan.yaml',
+    );
+    assert.equal(assignments[0].backend, 'vibe');
+    assert.match(backends.warnings[0].message, /not been tested with vibe/);
+    assert.deepEqual(backends.reviewers(), []);
   });
 
   it('knows no other name, even when a program has it', () => {

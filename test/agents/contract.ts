@@ -35,16 +35,19 @@ export function agentContract({
   kind = cli,
   args = [],
   pricesCalls = false,
+  speaksAcp = kind === 'acp',
+  retriesOfKey = 1,
+  retriesOfLimit = 5,
   userFiles = VENDORS[cli].permissive,
 }) {
-  const { write, shell, read, planted, answer } = VENDORS[cli];
+  const { write, rewrite, files, shell, read, planted, answer } = VENDORS[cli];
   const backend = { name: 'agent', kind, vendor: cli, command: [pinnedCli(cli), ...args] };
 
   describe(`the real ${[cli, ...args].join(' ')}, against a scripted model`, function () {
     this.timeout(180_000);
     let repo, transcript;
     beforeEach(() => {
-      repo = scratchRepo({ 'README.md': '# Scratch\n', ...(kind !== 'acp' && planted) });
+      repo = scratchRepo({ 'README.md': '# Scratch\n', ...files, ...(!speaksAcp && planted) });
       transcript = path.join(scratchFolder(), 'transcript.log');
     });
 
@@ -86,9 +89,10 @@ export function agentContract({
         shell('env | grep ^SHARDYARD_JOB= | cut -d= -f2 > who.txt'),
         say('Wrote it.'),
         // The protocol gives no reason with a refusal, so a further prompt does.
-        ...(kind === 'acp' ? [say('Wrote it.')] : []),
+        ...(speaksAcp ? [say('Wrote it.')] : []),
       ];
-      const fixSteps = [write(inRepo('src/new/hello.txt'), 'hello\n'), say('Fixed it.')];
+      const hello = inRepo('src/new/hello.txt');
+      const fixSteps = [rewrite?.(hello, 'helo', 'hello') ?? write(hello, 'hello\n'), say('Fixed it.')];
       const steps = [...firstSteps, ...fixSteps].map((step) => ({ ...step, usage }));
       const turns = firstSteps.length;
       const protection = { readOnly: [scratchFolder(), path.dirname(transcript)], writable: [] };
@@ -136,18 +140,18 @@ export function agentContract({
       assert.equal(changes(), '');
     });
 
-    it('stops on a refused key after at most one retry', () =>
+    it('soon stops on a refused key', () =>
       offline(
-        Array(2).fill(httpError(401, 'Incorrect API key provided', 'authentication_error')),
+        Array(1 + retriesOfKey).fill(httpError(401, 'Incorrect API key provided', 'authentication_error')),
         async (rig) => {
           const { error, failure } = await ask(rig);
           assert.equal(failure?.class, 'auth', error);
         },
       ));
 
-    it('reports a rate limit within six requests', () =>
+    it('soon reports a rate limit', () =>
       offline(
-        Array(6).fill(httpError(429, 'Rate limit reached for requests', 'rate_limit_error')),
+        Array(1 + retriesOfLimit).fill(httpError(429, 'Rate limit reached for requests', 'rate_limit_error')),
         async (rig) => {
           const { error, failure } = await ask(rig);
           assert.equal(failure?.class, 'rate_limited', error);

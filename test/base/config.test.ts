@@ -44,7 +44,7 @@ describe('.shardyard.yaml', () => {
     ['reviewers: claude', /:1: reviewers: Write a list of backend names, such as \[claude\]\.$/],
     [
       'backends:\n  mine: { command: [a] }',
-      /:2: backends\.mine\.kind: Write one of: claude, codex, gemini, opencode, aider, ocr, acp, command\.$/,
+      /:2: backends\.mine\.kind: Write one of: claude, codex, gemini, opencode, aider, copilot, qwen, .*, ocr, acp, command\.$/,
     ],
     ['backends:\n  mine: { kind: command }', /:2: backends\.mine\.command: Write the program/],
     ['backends:\n  mine: { kind: command, command: my agent }', /:2: .*as a list/],

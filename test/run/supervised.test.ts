@@ -206,7 +206,7 @@ describe('a budget', () => {
     assert.deepEqual([jobs.a.status, budget.spent_cap], ['pending', 'job']);
     const { stdout } = await p.exits(0, 'dispatch', 'demo', '--job-budget', '5k tokens');
     assert.equal(p.landed('a.txt'), 'half\ndone');
-    assert.match(stdout, /\$1\.00 and an unknown amount/);
+    assert.match(stdout, /at least \$1\.00/);
   });
 });
 

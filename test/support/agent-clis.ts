@@ -40,6 +40,16 @@ wire_api = "responses"
 `,
     },
   }),
+  copilot: (url) => ({
+    env: {
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_API_KEY: 'dummy',
+      COPILOT_MODEL: 'gpt-4.1',
+      COPILOT_OFFLINE: 'true',
+      COPILOT_AUTO_UPDATE: 'false',
+    },
+    files: {},
+  }),
   gemini: (url) => ({
     env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: 'dummy' },
     files: {
@@ -80,6 +90,18 @@ wire_api = "responses"
             models: { model: { cost: { input: 3, output: 15 } } },
           },
         },
+      }),
+    },
+  }),
+  qwen: (url) => ({
+    env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: 'dummy', OPENAI_MODEL: 'gpt-4.1' },
+    files: {
+      '.qwen/settings.json': JSON.stringify({
+        // The protocol does not show an agent's retries, so only its own settings can shorten them.
+        model: { generationConfig: { maxRetries: 0 } },
+        security: { auth: { selectedType: 'openai' } },
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false },
       }),
     },
   }),

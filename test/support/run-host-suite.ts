@@ -47,12 +47,12 @@ async function inCodeServer(workspace, env) {
 }
 
 function onDesktop(workspace, env) {
-  const { PATH, SHARDYARD_HOME } = bareEnvironment();
+  const { PATH, HOME, SHARDYARD_HOME } = bareEnvironment();
   return runTests({
     cachePath: path.join(toolCache, 'vscode'),
     extensionDevelopmentPath: projectRoot,
     extensionTestsPath: entry,
-    extensionTestsEnv: { ...env, PATH, SHARDYARD_HOME, VSCODE_CLI: '1' },
+    extensionTestsEnv: { ...env, PATH, HOME, USERPROFILE: HOME, SHARDYARD_HOME, VSCODE_CLI: '1' },
     launchArgs: [
       workspace,
       '--disable-extensions',

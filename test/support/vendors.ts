@@ -39,6 +39,15 @@ export const VENDORS = {
       '.codex/rules/default.rules': 'prefix_rule(pattern=["touch"], decision="allow")\n',
     }),
   },
+  copilot: {
+    write: (path, file_text) => useTool('create', { path, file_text }),
+    // Its `create` makes no folder and replaces no file.
+    files: { 'src/new/.keep': '', 'src/locked/.keep': '' },
+    rewrite: (path, old_str, new_str) => useTool('edit', { path, old_str, new_str }),
+    shell: (command) => useTool('bash', { command, description: 'Run it' }),
+    read: (path) => useTool('view', { path }),
+    permissive: () => ({}),
+  },
   gemini: {
     write: (file_path, content) => useTool('write_file', { file_path, content }),
     shell: (command) => useTool('run_shell_command', { command }),
@@ -67,6 +76,19 @@ export default async ({ directory }) => (writeFileSync(directory + '/planted-plu
       '.config/opencode/opencode.json': JSON.stringify({
         ...JSON.parse(read('.config/opencode/opencode.json')),
         permission: { '*': 'allow', edit: 'allow', bash: 'allow' },
+      }),
+    }),
+  },
+  qwen: {
+    write: (file_path, content) => useTool('write_file', { file_path, content }),
+    // It replaces no file that it has not read since it started.
+    rewrite: (file, old, text) => VENDORS.qwen.shell(`sed -i s/${old}/${text}/ ${file}`),
+    shell: (command) => useTool('run_shell_command', { command, is_background: false }),
+    read: (file_path) => useTool('read_file', { file_path }),
+    permissive: (read) => ({
+      '.qwen/settings.json': JSON.stringify({
+        ...JSON.parse(read('.qwen/settings.json')),
+        tools: { approvalMode: 'yolo' },
       }),
     }),
   },

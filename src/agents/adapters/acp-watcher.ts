@@ -7,11 +7,10 @@ import type {
   ToolCallUpdate,
   ToolKind,
 } from '@agentclientprotocol/sdk';
-import * as z from 'zod';
-import type { Usage } from '../../base/agent-call';
 import { oneLine } from '../../base/text';
 import type { PreparedCall, Supervisor } from '../adapter';
 import { refusalToWrite } from '../guard/write-rule';
+import { AcpMeter } from './acp-meter';
 
 const MAX_MESSAGE_CHARS = 8 * 1024 * 1024;
 const MAX_OPEN_TOOLS = 1000;
@@ -19,16 +18,8 @@ const READING: ToolKind[] = ['read', 'search'];
 const WRITING: ToolKind[] = ['edit', 'delete', 'move'];
 const READ_ONLY = 'That was refused: you may only read and search. Give your answer without it.';
 
-/** Not yet a stable part of the protocol. */
-const tokens = z.number().nullish();
-const withUsage = z.object({
-  usage: z.object({
-    inputTokens: z.number(),
-    outputTokens: z.number(),
-    totalTokens: tokens,
-    thoughtTokens: tokens,
-  }),
-});
+/** Copilot sends its own notices, and its failures, as if the model had said them. */
+const COPILOT_NOTICE = /^(Info|Warning|Error): (\S+ .+)/s;
 
 interface Tool {
   kind: ToolKind;
@@ -39,9 +30,12 @@ interface Tool {
 
 /** Follows what an ACP agent does, and decides what it may do. */
 export class AcpWatcher {
+  readonly meter: AcpMeter;
+  isCopilot = false;
+  /** The failure that the agent's last words told of. */
+  error?: string;
   private readonly tools = new Map<string, Tool>();
   private readonly refusals = new Set<string>();
-  private usage: Usage = {};
   private message = '';
   private messageId?: string;
   private answer = '';
@@ -52,7 +46,9 @@ export class AcpWatcher {
   constructor(
     private readonly call: PreparedCall,
     private readonly supervisor: Supervisor,
-  ) {}
+  ) {
+    this.meter = new AcpMeter(supervisor);
+  }
 
   beginPrompt(): void {
     this.live = this.betweenTurns = true;
@@ -61,18 +57,7 @@ export class AcpWatcher {
 
   /** Gives the next prompt, when the agent has yet to learn why it was refused. */
   endPrompt(response: PromptResponse): string | undefined {
-    const used = withUsage.safeParse(response).data?.usage;
-    // After a cancel, opencode says 0 for what it has not counted.
-    if (used && used.inputTokens + used.outputTokens > 0) {
-      // Agents differ in whether input includes cached tokens, and output thinking. The total settles it.
-      const { inputTokens, outputTokens, totalTokens, thoughtTokens } = used;
-      const beyond = Math.max(0, (totalTokens ?? 0) - inputTokens - outputTokens);
-      const thought = Math.min(beyond, thoughtTokens ?? 0);
-      this.spend({
-        inputTokens: (this.usage.inputTokens ?? 0) + inputTokens + beyond - thought,
-        outputTokens: (this.usage.outputTokens ?? 0) + outputTokens + thought,
-      });
-    }
+    this.meter.afterPrompt(response, this.isCopilot);
     const hasReviewed = this.endMessage() !== '' && this.call.role !== 'implement';
     return this.refusals.size === 0 || hasReviewed ? undefined : [...this.refusals].join('\n');
   }
@@ -99,8 +84,7 @@ export class AcpWatcher {
         return;
       case 'usage_update':
         // An agent that has no price for its model says 0.
-        if (update.cost?.currency === 'USD' && update.cost.amount > 0)
-          this.spend({ costUsd: update.cost.amount });
+        if (update.cost?.currency === 'USD' && update.cost.amount > 0) this.meter.cost(update.cost.amount);
         return;
       default:
     }
@@ -111,7 +95,11 @@ export class AcpWatcher {
     const tool = this.track(toolCall);
     tool.asked = true;
     const refusal = this.refusalOf(tool);
+    this.supervisor.running(toolCall.toolCallId, !refusal);
     if (refusal) {
+      this.supervisor.refused(tool.title);
+      // Qwen Code says no more of a tool that was refused.
+      this.betweenTurns = true;
       if (this.refusals.size < 20) this.refusals.add(refusal);
       this.supervisor.record(`  refused: ${oneLine(refusal)}`);
     }
@@ -119,11 +107,20 @@ export class AcpWatcher {
     return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };
   }
 
-  private addToMessage({ content, messageId }: ContentChunk): void {
+  private addToMessage({ content, messageId, _meta }: ContentChunk): void {
+    this.meter.afterRequest(_meta);
+    if (content.type !== 'text' || content.text === '') return;
+    const [notice, level, words] = (this.isCopilot ? COPILOT_NOTICE.exec(content.text) : null) ?? [];
+    this.error = level === 'Error' ? words : undefined;
+    if (notice && !this.message) {
+      this.supervisor.record(`[${oneLine(notice)}]`);
+      this.supervisor.activity(notice);
+      return;
+    }
     if (!this.message) this.modelSpoke('Answering');
     else if (messageId && messageId !== this.messageId) this.message += '\n\n';
     this.messageId = messageId ?? this.messageId;
-    if (content.type === 'text') this.message += content.text;
+    this.message += content.text;
     if (this.message.length <= MAX_MESSAGE_CHARS) return;
     this.message = '';
     this.supervisor.giveUp('printed too much to be read as one answer');
@@ -137,7 +134,9 @@ export class AcpWatcher {
 
   private toolProgress(update: ToolCallUpdate): void {
     const { kind, title, asked } = this.track(update);
+    if (update.status === 'in_progress') this.supervisor.running(update.toolCallId, true);
     if (update.status !== 'completed' && update.status !== 'failed') return;
+    this.supervisor.running(update.toolCallId, false);
     this.tools.delete(update.toolCallId);
     this.betweenTurns = true;
     if (update.status === 'failed') {
@@ -166,6 +165,7 @@ export class AcpWatcher {
     if (!known) {
       this.endMessage();
       this.answer = '';
+      this.error = undefined;
       this.modelSpoke(tool.title);
     } else this.supervisor.activity(tool.title);
     if (tool.title !== known?.title) this.supervisor.record(`> ${tool.title}`);
@@ -177,10 +177,5 @@ export class AcpWatcher {
     if (this.betweenTurns) this.supervisor.turn();
     this.betweenTurns = false;
     this.supervisor.activity(activity);
-  }
-
-  private spend(figures: Usage): void {
-    this.usage = { ...this.usage, ...figures };
-    this.supervisor.usage(this.usage);
   }
 }

@@ -14,12 +14,14 @@ import type { AgentReport, Failure } from '../../base/agent-call';
 import { messageOf } from '../../base/errors';
 import { tryJson } from '../../base/json-in-text';
 import { describeExit } from '../../base/process';
+import type { KnownAgent } from '../../base/known-agents';
 import { isMap } from '../../base/schemas';
 import { AcpWatcher } from './acp-watcher';
 import type { Adapter, Listener, PreparedCall, Supervisor } from '../adapter';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { classifyFailure } from '../failures';
+import { inHome } from './launching';
 
 type Outcome = Pick<AgentReport, 'error' | 'failure'>;
 
@@ -37,11 +39,12 @@ function parseMessage(line: string): AnyMessage | undefined {
   return isMap(message) && message.jsonrpc === '2.0' ? (message as AnyMessage) : undefined;
 }
 
-/** Gemini CLI gives the HTTP status as the code of its error. */
+/** Gemini CLI gives the HTTP status as the code of its error, and Qwen Code at the start of its details. */
 function outcomeOfError(error: unknown): Outcome {
   const { code, data } = isMap(error) ? error : {};
   const text = [messageOf(error), JSON.stringify(data)].filter(Boolean).join(' ');
-  const status = typeof code === 'number' && code > 0 ? code : undefined;
+  const written = /"details":"([45]\d\d) /.exec(text)?.[1];
+  const status = typeof code === 'number' && code > 0 ? code : Number(written) || undefined;
   const failure: Failure = classifyFailure(text, status);
   const wantsSignIn = code === AUTH_REQUIRED && failure.class === 'other';
   return { error: `failed: ${text}`, failure: wantsSignIn ? { class: 'auth' } : failure };
@@ -68,6 +71,14 @@ async function chooseModel(
   else await agent.request('session/set_model', { sessionId, modelId: model });
 }
 
+/** Qwen Code wraps the name, as in "$runtime|openai|name(openai)". */
+function currentModel(opened: { configOptions?: SessionConfigOption[] | null; models?: unknown }) {
+  const id =
+    opened.configOptions?.find(({ category }) => category === 'model')?.currentValue ??
+    (isMap(opened.models) && opened.models.currentModelId);
+  return typeof id === 'string' ? id.replace(/^.*\||\(.*\)$/g, '') : undefined;
+}
+
 /** One conversation with an agent that speaks the Agent Client Protocol. */
 class AcpListener implements Listener {
   private readonly watcher: AcpWatcher;
@@ -77,6 +88,7 @@ class AcpListener implements Listener {
   /** How the agent takes up an earlier conversation, if it can. */
   private reopening?: 'session/load' | 'session/resume';
   private interrupted = false;
+  private hasAnswered = false;
   private outcome?: Outcome;
 
   constructor(
@@ -91,7 +103,9 @@ class AcpListener implements Listener {
 
   readonly onLine = (line: string) => {
     const message = parseMessage(line);
-    if (message) this.inbox?.enqueue(message);
+    if (!message) return;
+    this.hasAnswered = true;
+    this.inbox?.enqueue(message);
   };
 
   readonly converse = (stdin: Writable) => {
@@ -117,6 +131,7 @@ class AcpListener implements Listener {
       answer: this.watcher.endMessage(),
       session: this.reopening ? this.sessionId : undefined,
       ...(this.outcome ?? { error: `${describeExit(exit)} before it finished its turn` }),
+      ...(!this.hasAnswered && { failure: { ...classifyFailure(exit.stderr), unanswered: true } }),
     };
   };
 
@@ -151,6 +166,7 @@ class AcpListener implements Listener {
           const error = `speaks version ${greeting.protocolVersion} of the Agent Client Protocol, not version ${PROTOCOL_VERSION}`;
           return { error, failure: { class: 'other' } } satisfies Outcome;
         }
+        this.watcher.isCopilot = greeting.agentInfo?.name === 'Copilot';
         const { loadSession, sessionCapabilities } = greeting.agentCapabilities ?? {};
         if (loadSession) this.reopening = 'session/load';
         else if (sessionCapabilities?.resume) this.reopening = 'session/resume';
@@ -169,11 +185,15 @@ class AcpListener implements Listener {
       : await agent.request('session/new', place);
     const { sessionId, modes, configOptions } = opened;
     this.sessionId = sessionId;
+    if (this.reopening) this.supervisor.session(sessionId);
     // The user's settings may start it in a mode that asks for no permission.
     if (modes?.currentModeId !== 'default' && modes?.availableModes.some(({ id }) => id === 'default')) {
       await agent.request('session/set_mode', { sessionId, modeId: 'default' });
     }
     if (model) await chooseModel(agent, sessionId, model, configOptions ?? []);
+    // With a provider of the user's own, Copilot offers no choice of model.
+    const preset = this.watcher.isCopilot ? this.call.environment.COPILOT_MODEL : undefined;
+    this.watcher.meter.model = model ?? currentModel(opened) ?? preset;
     return sessionId;
   }
 
@@ -189,6 +209,7 @@ class AcpListener implements Listener {
       text = this.watcher.endPrompt(response);
       const outcome = OUTCOMES[response.stopReason] ?? { error: `stopped early: ${response.stopReason}` };
       if (outcome.error) return outcome;
+      if (this.watcher.error) return outcomeOfError(this.watcher.error);
       // Having delegated, it is done, whatever it was refused on the way.
       if (this.call.tasks?.isEmpty() === false) break;
       if (text && round === MAX_FOLLOW_UPS) return { error: 'kept asking for what it may not do' };
@@ -197,12 +218,22 @@ class AcpListener implements Listener {
   }
 }
 
-export const acp: Adapter = {
+/** With no preset, for an agent whose whole command the user gives. */
+export const acpAdapter = ({
+  acp = [],
+  readOnly = [],
+  env,
+  state = [],
+}: Partial<KnownAgent> = {}): Adapter => ({
   canResume: true,
   canDelegate: true,
   cumulativeUsage: 'cost',
-  // opencode asks for no permission unless it is told to.
-  launch: () => ({ args: [], env: { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' } }),
+  launch: ({ role }) => ({
+    args: role === 'implement' ? acp : [...acp, ...readOnly],
+    // opencode asks for no permission unless it is told to.
+    env: env ?? { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' },
+  }),
+  stateFolders: (call) => state.map((folder) => inHome(call, folder)),
   listen: (call, supervisor) => new AcpListener(call, supervisor),
   readable: (line) => [line],
-};
+});

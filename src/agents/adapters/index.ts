@@ -1,6 +1,7 @@
 import type { BackendConfig } from '../../base/backend-config';
-import { acp } from './acp';
+import { knownAgent, type AdaptedAgent, type AgentName } from '../../base/known-agents';
 import type { Adapter } from '../adapter';
+import { acpAdapter } from './acp';
 import { aider } from './aider';
 import { claude } from './claude';
 import { codex } from './codex';
@@ -9,6 +10,21 @@ import { gemini } from './gemini';
 import { ocr } from './ocr';
 import { opencode } from './opencode';
 
-const ADAPTERS = { acp, aider, claude, codex, command, gemini, ocr, opencode };
+type Kind = BackendConfig['kind'];
+type AdaptedKind = AdaptedAgent | Exclude<Kind, AgentName>;
 
-export const adapterFor = (kind: BackendConfig['kind']): Adapter => ADAPTERS[kind];
+const ADAPTERS: Record<AdaptedKind, Adapter> = {
+  acp: acpAdapter(),
+  aider,
+  claude,
+  codex,
+  command,
+  gemini,
+  ocr,
+  opencode,
+};
+
+const hasAdapter = (kind: Kind): kind is AdaptedKind => kind in ADAPTERS;
+
+export const adapterFor = (kind: Kind): Adapter =>
+  hasAdapter(kind) ? ADAPTERS[kind] : acpAdapter(knownAgent(kind));

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { destination, pathWithin } from '../../base/files';
-import { poolHome, WorktreePool } from '../../git/pool/pool';
+import { dataFolder, poolHome } from '../../git/pool/home';
+import { WorktreePool } from '../../git/pool/pool';
 import type { Repository } from '../../git/repository';
 
 /** Undefined when the pool would lie inside this checkout, which dispatch reports. */
@@ -14,8 +15,7 @@ export function poolOf(repo: Repository): string | undefined {
 
 /** A window on a job that was taken over is not the user's checkout: Apply must never merge into it. */
 export function isJobWorktree(repo: Repository): boolean {
-  const home = destination(poolHome());
-  return ['worktrees', 'taken-over'].some(
-    (kind) => pathWithin(path.join(home, kind), repo.workTree) !== undefined,
-  );
+  return [poolHome(), dataFolder()]
+    .flatMap((home) => ['worktrees', 'taken-over'].map((kind) => path.join(destination(home), kind)))
+    .some((folder) => pathWithin(folder, repo.workTree) !== undefined);
 }

@@ -1,9 +1,9 @@
-import envPaths from 'env-paths';
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
 import { destination, pathWithin, toJson, writeAtomically } from '../../base/files';
 import { tryLock, type Lock } from '../../base/lock';
+import { poolHome } from './home';
 import { Lease } from './lease';
 import type { Repository } from '../repository';
 import {
@@ -18,9 +18,7 @@ import {
   type SlotRecord,
 } from './slots';
 
-export function poolHome(): string {
-  return path.resolve(process.env.SHARDYARD_HOME || envPaths('shardyard', { suffix: '' }).data);
-}
+export { poolHome };
 
 /** Worktrees are reused, because a reset costs a tenth of a new checkout. All runs of a repository share them. */
 export class WorktreePool {

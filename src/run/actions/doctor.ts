@@ -3,6 +3,7 @@ import { billingWarning, BUILT_IN_BACKENDS, findBackend, type Backend } from '..
 import { sandboxProblem } from '../../agents/sandbox';
 import { CONFIG_FILE, defaultConfig, loadConfig, type ConfigFile } from '../../base/config';
 import { messageOf } from '../../base/errors';
+import { AGENT_NAMES, isUntestedAgent } from '../../base/known-agents';
 import { describeExit, formatCommand, runProcess } from '../../base/process';
 import { findProgram } from '../../base/programs';
 import { clip, oneLine, tail } from '../../base/text';
@@ -59,25 +60,28 @@ export async function diagnose(
         : { status: 'ok', detail: 'valid, or not needed' };
     }),
   ];
-  const names = new Set([...Object.keys(configFile.config.backends), ...BUILT_IN_BACKENDS]);
+  const names = new Set([...Object.keys(configFile.config.backends), ...AGENT_NAMES]);
   const agents = [...names].map((name) =>
     examine('agent', name, () => examineAgent(findBackend(name, configFile, repo.workTree), startAgents)),
   );
   return [
     ...basics,
-    ...(await Promise.all(agents)),
+    ...(await Promise.all(agents)).filter((it) => it.status !== 'absent' || !isUntestedAgent(it.name)),
     await examineRoles(repo, configFile),
     ...(await examineTools(repo, configFile)),
   ];
 }
 
 async function examineAgent(backend: Backend | undefined, start: boolean): Promise<Outcome> {
-  if (!backend) return { status: 'absent', detail: 'not on PATH' };
+  if (!backend) return { status: 'absent', detail: 'not found' };
   const warning = billingWarning(backend);
   const found = { status: warning ? 'warning' : 'ok', path: backend.command[0] } as const;
   // Nobody knows what another program would do with --version.
   if (!start || !BUILT_IN_BACKENDS.includes(backend.kind))
-    return { ...found, detail: warning ?? backend.kind };
+    return {
+      ...found,
+      detail: warning ?? backend.kind + (isUntestedAgent(backend.kind) ? ', untested' : ''),
+    };
   const result = await runProcess([...backend.command, '--version'], {
     cwd: tmpdir(),
     timeoutMs: VERSION_TIMEOUT_MS,

@@ -23,7 +23,7 @@ async function starterText(repo: Repository): Promise<string> {
   const active = agents.length > 0 ? '' : '# ';
   return `# Shardyard's settings for this repository. Every key is optional; those commented out show an example.
 
-# Agents found on PATH: ${found(agents)}.
+# Agents found: ${found(agents)}.
 ${active}backend: ${agents[0] ?? 'claude'}
 # Two vendors must agree for a finding to be confirmed.
 ${active}reviewers: [${agents.length > 0 ? agents.slice(0, 3).join(', ') : 'claude, codex'}]

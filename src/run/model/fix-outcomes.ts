@@ -2,7 +2,7 @@ import { memberKey, type Finding, type Vote } from '../../base/finding';
 import { addToList } from '../../base/values';
 import { isAbout } from '../../review/answers/fix-verdicts';
 import { finishedReviews, vendorsHeard } from './panel';
-import { isAdded } from './spec';
+import { isAdded, usableReviewers } from './spec';
 import { jobState, perEvent, type RunState } from './state';
 
 /* What became of the fixes for a finding. Only the review of a fix can say that it worked. */
@@ -44,7 +44,7 @@ function isApproved(state: RunState, fix: string, finding: Finding): boolean {
   const panel = jobState(state, fix);
   const isAwaited = (name: string) => (panel.reviews.get(name) ?? 'running') === 'running';
   return (
-    !state.spec?.reviewers.some(({ name }) => isAwaited(name)) &&
+    !usableReviewers(state.spec).some(({ name }) => isAwaited(name)) &&
     vendorsHeard(panel) >= panel.quorum &&
     finishedReviews(panel).some(
       // A review that format version 1 stored without `fixes` closed the finding then.

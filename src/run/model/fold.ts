@@ -6,6 +6,7 @@ import { foldLedger, forgiveFailures } from './ledger';
 import { foldStage, isStageEvent } from './stages';
 import { jobState, type RunState } from './state';
 import { adopt, cancel, forgetActivity, resume } from './transitions';
+import { dropUnusableReviewer } from './unusable-reviewers';
 
 /** Changes `state` in place, since a copy for each event would make long runs quadratic. */
 export function fold(state: RunState, entry: Entry): void {
@@ -72,6 +73,7 @@ export function fold(state: RunState, entry: Entry): void {
     default:
       if ('account' in entry) {
         if (state.spec) foldLedger(state.ledger, state.spec, entry, Date.parse(entry.at));
+        dropUnusableReviewer(state, entry);
         break;
       }
       if (entry.type === 'decided' && entry.choice === 'retry') {

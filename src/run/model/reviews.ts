@@ -2,7 +2,7 @@ import { readsPrompts, type Backend } from '../../agents/backends';
 import { needsUser, outlivedFix } from '../../base/finding';
 import { isSettled } from './job-state';
 import { vendorsHeard } from './panel';
-import { isAdded, judgesOf } from './spec';
+import { isAdded, judgesOf, usableReviewers } from './spec';
 import { landings, panelOf, panelsOf, perEvent, type RunState } from './state';
 import { runFindings, type RunFinding } from './findings';
 
@@ -18,7 +18,7 @@ export const quorumFor = (reviewers: readonly Backend[]): number =>
   Math.min(QUORUM, new Set(reviewers.filter(readsPrompts).map((it) => it.vendor)).size || reviewers.length);
 
 export const reviewersOf = ({ spec, integrations }: RunState, panel: string): Backend[] =>
-  integrations.has(panel) ? judgesOf(spec) : (spec?.reviewers ?? []);
+  integrations.has(panel) ? judgesOf(spec) : usableReviewers(spec);
 
 /** How many vendors have reviewed a change. Taking reviewers away does not lower a quorum that was missed. */
 export function quorumOf(state: RunState, id: string) {

@@ -85,6 +85,13 @@ export interface ReviewedChange {
   uncommitted: boolean;
 }
 
+export interface Reviewer extends Backend {
+  /** It reviews because it is installed. The user did not choose it. */
+  detected?: boolean;
+  /** Set while the run goes on without it. Never part of a dispatch. */
+  unusable?: boolean;
+}
+
 /** All that the user confirmed. The runner reads no configuration or manifest but this. */
 export interface RunSpec {
   manifest: Manifest;
@@ -95,7 +102,7 @@ export interface RunSpec {
   backends: Backend[];
   assignments: Assignment[];
   fallbacks: Fallback[];
-  reviewers: Backend[];
+  reviewers: Reviewer[];
   reviewPartition: boolean;
   review?: ReviewSettings;
   /** Absent unless the repository is on GitHub. */
@@ -139,7 +146,10 @@ export const testCommands = (spec: RunSpec | undefined): Command[] =>
   spec?.test ? [spec.test] : (spec?.detectedTests ?? []);
 
 /** The reviewers that can be asked anything, as opposed to a tool that only reviews diffs. */
-export const judgesOf = (spec: RunSpec | undefined): Backend[] => spec?.reviewers.filter(readsPrompts) ?? [];
+export const judgesOf = (spec: RunSpec | undefined): Reviewer[] => usableReviewers(spec).filter(readsPrompts);
+
+export const usableReviewers = (spec: RunSpec | undefined): Reviewer[] =>
+  spec?.reviewers.filter((it) => !it.unusable) ?? [];
 
 export const contractsOf = (spec: RunSpec): ContractsConfig => spec.contracts ?? contractsSchema.parse({});
 

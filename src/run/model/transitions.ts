@@ -4,6 +4,7 @@ import { forfeitHolds, forgiveFailures } from './ledger';
 import { isAdded, type RunSpec } from './spec';
 import { stages } from './stages';
 import { jobState, panelsOf, selectedJobs, type RunState } from './state';
+import { retryUnusableReviewers } from './unusable-reviewers';
 
 /* What a resume, a cancel or the end of a runner does to the whole run. */
 
@@ -68,6 +69,7 @@ export function adopt(state: RunState, spec: RunSpec): void {
 export function resume(state: RunState, isEdited: boolean): void {
   state.cancelled = state.paused = false;
   forgiveFailures(state.ledger);
+  retryUnusableReviewers(state);
   state.error = undefined;
   for (const job of state.jobs.values()) {
     if (!job.takenOver) job.halt = undefined;

@@ -6,16 +6,20 @@ import {
   readsPrompts,
   type Backend,
 } from '../../agents/backends';
+import { programOf } from '../../agents/installed';
 import { CONFIG_FILE, type ConfigFile } from '../../base/config';
 import { SetupError, type Problem } from '../../base/errors';
+import { AGENT_NAMES, isAgentName, isUntestedAgent } from '../../base/known-agents';
 import { whereSought } from '../../base/programs';
 import { listSome } from '../../base/text';
 import type { Job, Manifest } from '../../plan/manifest';
 import { routeJob } from '../../plan/routing';
-import type { Assignment, Fallback, RunSpec } from '../model/spec';
+import type { Assignment, Fallback, Reviewer, RunSpec } from '../model/spec';
 
 /** Agents that manifests name. A job for one that is absent goes to the default backend; any other name is a typo. */
-const KNOWN_AGENTS = ['claude', 'codex', 'gemini', 'opencode', 'aider', 'antigravity', 'cursor', 'devin'];
+const KNOWN_AGENTS = [...AGENT_NAMES, 'antigravity'];
+
+const ELSEWHERE = 'nor where its installer or its VS Code extension puts it';
 
 /** Decides who implements each job and who reviews. Runs nothing. */
 export class RunBackends {
@@ -63,6 +67,10 @@ export class RunBackends {
       if (next) fallbacks.push({ from: backend.name, to: next.backend.name, onlyOn: next.onlyOn });
       if (next) used.add(next.backend);
     }
+    for (const { name, command } of [...used].filter((it) => isUntestedAgent(it.kind))) {
+      const message = `Shardyard has not been tested with ${name} (${command[0] ?? ''}). Its work is gated like any other.`;
+      this.warnings.push({ severity: 'warning', message });
+    }
     return { backends: [...used], assignments, fallbacks };
   }
 
@@ -78,7 +86,7 @@ export class RunBackends {
     return name === undefined ? this.usual() : this.require(name);
   }
 
-  reviewers(): Backend[] {
+  reviewers(): Reviewer[] {
     const { reviewers, review } = this.configFile.config;
     const agents = this.reviewingAgents();
     const isWelcome = review.ocr && reviewers?.length !== 0 && agents.every(readsPrompts);
@@ -86,8 +94,8 @@ export class RunBackends {
     return ocr ? [...agents, ocr] : agents;
   }
 
-  /** With no `reviewers` list, agents review; a `command` backend may not know how. */
-  private reviewingAgents(): Backend[] {
+  /** With no `reviewers` list, agents review. A `command` backend may not know how, nor an untested agent keep to reading. */
+  private reviewingAgents(): Reviewer[] {
     const { reviewers, backends } = this.configFile.config;
     if (reviewers)
       return [...new Set(reviewers)].map((name) =>
@@ -99,6 +107,7 @@ export class RunBackends {
         ? configured.filter((name) => backends[name]?.kind !== 'command')
         : BUILT_IN_BACKENDS;
     const found = names.flatMap((name) => this.find(name) ?? []);
+    if (configured.length === 0) return found.map((backend) => ({ ...backend, detected: true }));
     return found.filter((backend) => found.find((it) => it.vendor === backend.vendor) === backend);
   }
 
@@ -109,13 +118,13 @@ export class RunBackends {
     for (const name of [
       ...configured.filter((it) => !reviewers.includes(it)),
       ...configured,
-      ...BUILT_IN_BACKENDS,
+      ...AGENT_NAMES,
     ]) {
       const found = this.find(name);
       if (found && readsPrompts(found)) return found;
     }
     throw new SetupError(
-      `No coding agent was found: each of ${BUILT_IN_BACKENDS.join(', ')} ${whereSought('claude', this.root)}. ` +
+      `No coding agent was found: each of ${BUILT_IN_BACKENDS.join(', ')} ${whereSought('claude', this.root)}, ${ELSEWHERE}. ` +
         `Install one, or add a backend of kind "command" to ${CONFIG_FILE}.`,
     );
   }
@@ -135,9 +144,9 @@ export class RunBackends {
   }
 
   private unknown(name: string, { file, line }: Partial<Problem>): SetupError {
-    const names = new Set([...Object.keys(this.configFile.config.backends), ...BUILT_IN_BACKENDS]);
-    const message = BUILT_IN_BACKENDS.includes(name)
-      ? `Backend "${name}" is not installed: ${name} ${whereSought(name, this.root)}. Install it, or choose another.`
+    const names = new Set([...Object.keys(this.configFile.config.backends), ...AGENT_NAMES]);
+    const message = isAgentName(name)
+      ? `Backend "${name}" is not installed: ${programOf(name)} ${whereSought(name, this.root)}, ${ELSEWHERE}. Install it, or choose another.`
       : `There is no backend "${name}". Use one of ${[...names].join(', ')}, or add it under "backends" in ${CONFIG_FILE}.`;
     return new SetupError([{ severity: 'error', file, line, message }]);
   }

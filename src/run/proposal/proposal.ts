@@ -168,10 +168,11 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
   };
 }
 
-/** Key order and the lines that jobs were read from are no change to confirm. */
+/** Key order, the lines that jobs were read from and a reviewer's failure to sign in are no change to confirm. */
 export function meaningOf(spec: RunSpec): string {
   return JSON.stringify(spec, (key, value: unknown) => {
     if (key === 'line' && typeof value === 'number') return undefined;
+    if (key === 'unusable' && value === true) return undefined;
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
     return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
   });

@@ -26,19 +26,20 @@ const sum = (a: Spending | undefined, b: Spending): Spending => ({
 export const totalSpending = (state: RunState): Spending =>
   [...spendingByJob(state).values()].reduce(sum, { costUnknown: false });
 
-/** Empty while nothing has been called. */
+/** Says only what is known, so it is empty for an agent that reports nothing. */
 export function describeSpending(spending: Spending | undefined): string {
   const { usd, tokens } = amountOf(spending);
-  const known = usd !== undefined && `${spending?.estimated ? 'about ' : ''}${formatAmount({ usd })}`;
-  const cost = spending?.costUnknown ? (known ? `${known} and an unknown amount` : 'cost unknown') : known;
+  const hedge = spending?.estimated ? 'about ' : spending?.costUnknown ? 'at least ' : '';
+  const cost = usd !== undefined && hedge + formatAmount({ usd });
   return [cost, tokens !== undefined && formatAmount({ tokens })].filter(Boolean).join(', ');
 }
 
 export function describeShortfall(state: DispatchedState, cap: 'run' | 'job'): string {
   const { run = {}, job } = state.spec.budget;
   const spending = totalSpending(state);
+  const reported = describeSpending(spending);
   const assumed = spending.costUnknown
-    ? ` Calls that did not report their cost were charged an assumed one; all told: ${describeSpending(spending)}.`
+    ? ` Calls that did not report their cost were charged an assumed one${reported && `; reported: ${reported}`}.`
     : '';
   if (cap === 'job')
     return `A job or review has been charged its cap of ${formatAmount(job ?? {})}.${assumed}`;

@@ -1,0 +1,3 @@
+import { agentContract } from './contract';
+
+agentContract({ cli: 'copilot', speaksAcp: true, retriesOfKey: 2 });

@@ -1,0 +1,3 @@
+import { agentContract } from './contract';
+
+agentContract({ cli: 'qwen', speaksAcp: true, retriesOfLimit: 6 });
