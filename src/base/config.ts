@@ -187,3 +187,11 @@ export function loadConfig(root: string): ConfigFile {
   const file = path.join(root, CONFIG_FILE);
   return existsSync(file) ? parseConfig(readInput(file, CONFIG_FILE)) : defaultConfig();
 }
+
+/** What must pass in CI on a run's result. With neither a workflow nor checks, all of CI must. */
+export interface CiStep {
+  name: string;
+  /** Its name, or its file. */
+  workflow?: string;
+  required_checks: string[];
+}

@@ -12,7 +12,7 @@ import { TextTail } from './text';
 /** A list is a program with its arguments. A string is a line for the shell, so only the user may write one. */
 export type Command = string | readonly string[];
 
-export interface ProcessOptions {
+interface ProcessOptions {
   cwd: string;
   /** Added to the inherited environment. */
   env?: NodeJS.ProcessEnv;

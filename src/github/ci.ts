@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type * as z from 'zod';
-import type { CiStep } from '../base/ci-step';
+import type { CiStep } from '../base/config';
 import { messageOf } from '../base/errors';
 import { clip, count, fenceUntrusted, oneLine, paragraphs } from '../base/text';
 import { CHECK_RUNS, latestChecks, STATUSES, WORKFLOW_RUNS, type CiCheck } from './checks';

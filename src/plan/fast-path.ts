@@ -11,7 +11,7 @@ import { faultOfPath } from './patterns';
 import { block, listOrNone, text } from './readers/yaml-values';
 import { quote, type Fault } from './validate';
 
-export type FastPathEvidence = {
+type FastPathEvidence = {
   /** A regular file at the base commit. */
   readCommitted(path: string): Promise<Buffer | undefined>;
 } & (

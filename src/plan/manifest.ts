@@ -1,6 +1,5 @@
 import { stringify } from 'yaml';
-import type { CiStep } from '../base/ci-step';
-import type { Stance } from '../base/config';
+import type { CiStep, Stance } from '../base/config';
 
 /** A command that the plan declares. It runs in a shell, and only once the user has confirmed it. */
 export interface Verification {

@@ -38,7 +38,7 @@ export function spellsOutCode({ body, write_allowed }: Job): boolean {
   return code.length >= write_allowed.length && lines.length >= MIN_CODE_LINES && !hasGap;
 }
 
-export interface Route {
+interface Route {
   /** Absent for the user's default backend. */
   backend?: string;
   tier: string;

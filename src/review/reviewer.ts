@@ -42,7 +42,7 @@ export interface Review {
   packet?: string;
 }
 
-export interface ReviewOptions {
+interface ReviewOptions {
   /** What `onPacket` was given before a crash. These packets are not asked again. */
   saved?: readonly Review[];
   onPacket?: (part: Review) => void;

@@ -9,7 +9,7 @@ import { findMigrationClashes } from './migrations';
 import type { Secret } from './secretlint';
 import { findSecrets, notIn } from './secrets';
 
-export interface ContentResult {
+interface ContentResult {
   holds: Hold[];
   /** The values behind the holds, to be kept out of all that is written down. */
   secrets: Secret[];

@@ -10,7 +10,7 @@ import { Snapshot } from './snapshot';
 import { withoutUnknowable } from './unknowable';
 
 /** What a change is held to. */
-export interface Terms {
+interface Terms {
   rules: ContractsConfig;
   produces?: readonly string[];
   skeleton?: SkeletonNames;

@@ -8,7 +8,7 @@ import { resolveImport } from './registry';
 import type { Snapshot } from './snapshot';
 
 /** A changed file, with what it was before if it is not new. */
-export interface Edit {
+interface Edit {
   path: string;
   now: Module;
   old?: Module;

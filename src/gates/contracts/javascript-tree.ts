@@ -1,7 +1,7 @@
 import type { ParserPlugin } from '@babel/parser';
 import type { File, Node } from '@babel/types';
 
-export type Parse = typeof import('@babel/parser').parse;
+type Parse = typeof import('@babel/parser').parse;
 
 /** Forgiving, since the syntax gate has already judged the file. */
 export function parseTree(parse: Parse, path: string, text: string): File | undefined {

@@ -8,7 +8,7 @@ import { filesHolding, type Snapshot } from './snapshot';
 import { aliasedPaths, settingsFor } from './tsconfig';
 
 /** What makes a file's exports matter to a job. */
-export interface Interest {
+interface Interest {
   /** What its dependencies landed. */
   landed: string[];
   writes: (path: string) => boolean;

@@ -3,7 +3,7 @@ import { resolveJavaScript } from './resolve-javascript';
 import { resolvePython } from './resolve-python';
 import type { Snapshot } from './snapshot';
 
-export interface Exports {
+interface Exports {
   /** Each name with its signature. */
   names: Map<string, string>;
   /** There may be more. */

@@ -19,7 +19,7 @@ export interface Report {
   hidden?: string[];
 }
 
-export interface Output extends Pick<ProcessResult, 'stdout' | 'stderr'> {
+interface Output extends Pick<ProcessResult, 'stdout' | 'stderr'> {
   cwd: string;
   /** The repository's name for a path that the linter printed, if it has such a file. */
   locate: (printed: string) => string | undefined;

@@ -6,7 +6,7 @@ import type { Worktree } from '../../git/worktree/worktree';
 import type { Linter, Packages } from './linter';
 
 /** A folder in which linters see one revision at a time. */
-export interface Stage {
+interface Stage {
   root: string;
   env: NodeJS.ProcessEnv;
   show(revision: string): Promise<void>;

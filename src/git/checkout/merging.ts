@@ -6,7 +6,7 @@ import { isAncestor, type Repository } from '../repository';
 import { treeOf } from '../trees';
 
 /** What changed from one commit to a later one. */
-export interface Difference {
+interface Difference {
   from: string;
   to: string;
   message: string;

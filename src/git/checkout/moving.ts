@@ -31,7 +31,7 @@ import { asText } from '../trees';
  * is renaming, which the next command finishes if this one is killed. So nothing is ever undone.
  */
 
-export interface Move {
+interface Move {
   /** What HEAD stands for: a branch's ref, or `HEAD` when it is detached. */
   ref: string;
   /** The commit that HEAD is at. */

@@ -9,7 +9,7 @@ const FIRST_PORT = 20_000;
 const RANGES = 1200;
 const RANGE_SIZE = 10;
 
-export interface Ports {
+interface Ports {
   env: Record<string, string>;
   lock: Lock;
 }

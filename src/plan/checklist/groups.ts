@@ -83,7 +83,7 @@ const TEST_FILES = [
   '**/test_*',
 ];
 
-export interface GroupScope {
+interface GroupScope {
   /** Empty when the files are not known. */
   writes: string[];
   /** The steps that name no file, and were given those of the phase or the usual test files. */

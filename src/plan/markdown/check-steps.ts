@@ -4,7 +4,7 @@ import { splitSteps, STEP_LABEL } from './directions';
 import { commandsOfStep, expectsFailure } from './gate-commands';
 import { needsPerson } from './manual';
 
-export interface Check {
+interface Check {
   verify: Verification[];
   /** The steps that its commands do not cover, for the user's checklist. */
   leftOver: string[];

@@ -38,7 +38,7 @@ const RULES_OUT_FAILURE =
 export const expectsFailure = (prose: string): boolean =>
   EXPECTS_FAILURE.test(plain(prose.replace(/`[^`]*`/g, '')).replace(RULES_OUT_FAILURE, ''));
 
-export interface StepCommands {
+interface StepCommands {
   gates: Verification[];
   /** Commands that cannot be a gate, and do more than show something. */
   others: string[];

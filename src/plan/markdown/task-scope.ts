@@ -4,7 +4,7 @@ import type { Instructions } from './directions';
 import type { NamedPath } from './file-list';
 import { writtenByCommands, writtenInProse } from './step-writes';
 
-export interface TaskScope {
+interface TaskScope {
   writes: NamedPath[];
   reads: string[];
 }

@@ -6,7 +6,7 @@ import { clip, fenceUntrusted, oneLine } from '../../base/text';
 /** An answer that can be used, or why it cannot. */
 export type Outcome<T> = { value: T } | { problems: string[] };
 
-export interface Consultation<T> {
+interface Consultation<T> {
   role: AgentQuestion['role'];
   /** How errors name the agent. */
   agent: string;

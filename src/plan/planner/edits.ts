@@ -7,7 +7,7 @@ import { quote } from '../validate';
 import type { Proposal } from './proposal';
 
 /** A copy of the manifest under edit, with a note for each change and a problem for each refused edit. */
-export interface Draft {
+interface Draft {
   manifest: Manifest;
   notes: string[];
   problems: string[];

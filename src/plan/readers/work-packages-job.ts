@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type { CiStep } from '../../base/ci-step';
+import type { CiStep } from '../../base/config';
 import { messageOf } from '../../base/errors';
 import { isMap } from '../../base/schemas';
 import { clip, listSome, oneLine } from '../../base/text';
@@ -16,7 +16,7 @@ import type { Placer } from './yaml-reading';
 
 type Fields = z.output<typeof PACKAGE_FIELDS.schema>;
 
-export interface PackageContext {
+interface PackageContext {
   defaults: z.output<typeof PACKAGES_FILE_FIELDS.schema>['defaults'];
   taskList?: TaskList;
   checklist: string[];

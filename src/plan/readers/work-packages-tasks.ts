@@ -10,7 +10,7 @@ interface Entry {
   end: number;
 }
 
-export interface TaskClaim {
+interface TaskClaim {
   id: string;
   title?: string;
   description?: string;

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { CiStep } from '../../base/ci-step';
+import type { CiStep } from '../../base/config';
 import { SetupError, type Problem } from '../../base/errors';
 import { isMap } from '../../base/schemas';
 import { unlessEmpty, withoutUndefined } from '../../base/values';

@@ -31,7 +31,7 @@ export interface Source {
   problems: Problem[];
 }
 
-export interface FieldRules<Schema> {
+interface FieldRules<Schema> {
   /** Every field must have a default, so that what is left of a faulty map can still be used. */
   schema: Schema;
   /** Keys of the format that have no effect here. */

@@ -12,7 +12,7 @@ import { concernFinder, type Skeleton } from './concerns';
 import { formatRequirements, splitRequirements, type Requirement } from './requirements';
 import { holdsSource, isSkeletonSource, pathFrom } from './sources';
 
-export interface SwarmInput {
+interface SwarmInput {
   folder: string;
   /** Every text file below the folder, by its path in the repository. */
   files: { path: string; text: string }[];

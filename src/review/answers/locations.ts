@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { LineRange } from '../../base/finding';
 
 /** A file that a reviewer's words name, as they spelled it. */
-export interface Mention {
+interface Mention {
   path: string;
   lines?: LineRange;
 }

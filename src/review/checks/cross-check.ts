@@ -11,7 +11,7 @@ import { promptOf, READ_ONLY, strictSchema, UNTRUSTED } from '../prompts';
 /** A finding from one reviewer, with line numbers as of `commit`. */
 type LoneFinding = Finding & { id: string; commit: string };
 
-export interface CrossVote {
+interface CrossVote {
   id: string;
   upheld: boolean;
   reason: string;

@@ -12,7 +12,7 @@ export interface Piece {
   fenced: string;
 }
 
-export interface PacketContent {
+interface PacketContent {
   kind: ReviewKind;
   /** The task, the notes and the files that are not shown. */
   background: string;
