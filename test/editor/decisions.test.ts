@@ -224,7 +224,7 @@ describeClicks('the sidebar', () => {
     writeFileSync(mended, '');
     await ui.press(stopped, 'Dispatch Again');
     await ui.toast('review of its plan. Nothing creates the price list.').waitFor();
-    await ui.row('Runs', 'Partition review, failed, by judge').waitFor();
+    await ui.row('Runs', 'Review of the plan, failed, by judge').waitFor();
     await ui.row('Runs', 'Nothing creates the price list.').waitFor();
     await inBothThemes('partition');
   });

@@ -112,7 +112,7 @@ function* rowsOfRun(subject: RunSubject, state: RunState): Generator<Row> {
       };
     }
   }
-  yield* judgementRows('Partition review', isRunning(state, 'partition') ? 'running' : state.partition);
+  yield* judgementRows('Review of the plan', isRunning(state, 'partition') ? 'running' : state.partition);
   yield* inParts(byParent.get(undefined) ?? []);
   yield* outcomeRows(subject.followed, state);
   yield* reviewRows(subject, state);
