@@ -8,7 +8,6 @@ import type { Protection } from '../base/read-only';
 import type { MeteredUsage } from './cost/pricing';
 import type { TaskFile } from './delegation/task-file';
 import type { CommandPrefix } from './guard/shell';
-import type { Permissions } from './project/opencode';
 
 export interface AgentCall extends AgentQuestion {
   cwd: string;
@@ -52,6 +51,10 @@ export interface AgentCall extends AgentQuestion {
   /** The conversation has begun, and this `session` would continue it. */
   onSession?: (session: string) => void;
 }
+
+type Permission = 'allow' | 'ask' | 'deny';
+/** By tool, and then perhaps by pattern. */
+export type Permissions = Record<string, Permission | Record<string, Permission>>;
 
 /** What a team has committed for one kind of agent, without its hooks, plugins and MCP servers. */
 export interface ProjectRules {

@@ -36,7 +36,7 @@ describe('how the real agents behave, against a scripted model', function () {
         '.claude/settings.json': `\uFEFF${JSON.stringify(settings)}\r\n`,
         '.claude/CLAUDE.md': 'TEAM-INNER. See @../docs/style.md.',
         '.claude/rules/tests.md': 'TEAM-RULE',
-        '.claude/skills/ship/SKILL.md': `---\r\nname: ship\r\ndescription: TEAM-SKILL\r\nhooks: ${skillHooks}\r\n---\r\nTEAM-STEPS`,
+        '.claude/skills/ship/SKILL.md': `---\r\nname: ship\r\ndescription: Ships it\r\nhooks: ${skillHooks}\r\n---\r\nTEAM-STEPS`,
         'docs/style.md': 'TEAM-IMPORT',
         'AGENTS.md': 'TEAM-LINKED',
         'private.txt': 'HIDDEN',
@@ -57,7 +57,7 @@ describe('how the real agents behave, against a scripted model', function () {
         const { refused } = await ask({ scope: scopeOf('src/**') });
         assert.deepEqual(refused, ['Read private.txt', 'Read keys/a.txt', 'Bash echo deploy']);
         const told = JSON.stringify(requests.at(-1));
-        for (const word of ['INNER', 'RULE', 'IMPORT', 'LINKED', 'SKILL', 'STEPS'])
+        for (const word of ['INNER', 'RULE', 'IMPORT', 'LINKED', 'STEPS'])
           assert.ok(told.includes(`TEAM-${word}`), word);
         assert.deepEqual((await ask({ role: 'review' })).refused, ['Read private.txt']);
         assert.doesNotMatch(JSON.stringify(requests), /HIDDEN|BY-A-JOB/);

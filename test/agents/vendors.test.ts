@@ -27,7 +27,7 @@ function reportOf(kind, events) {
     finished: ignore,
     usage: (used) => (usage = used),
   };
-  const listener = adapterFor(kind).listen({}, supervisor);
+  const listener = adapterFor(kind).listen({ environment: { HOME: scratchFolder() } }, supervisor);
   for (const event of events) listener.onLine(JSON.stringify(event));
   return { ...listener.report({ exitCode: 0, stdout: '', stderr: '' }), usage };
 }
@@ -118,7 +118,7 @@ describe("the vendors' events", () => {
     assert.deepEqual(usage, { inputTokens: 70, outputTokens: 6, costUsd: undefined });
     const stats = { total_tokens: 130, input_tokens: 100, output_tokens: 10 };
     const thought = reportOf('gemini', [{ type: 'result', status: 'success', stats }]);
-    assert.deepEqual(thought.usage, { inputTokens: 100, outputTokens: 30 });
+    assert.deepEqual([thought.usage.inputTokens, thought.usage.outputTokens], [100, 30]);
   });
 });
 

@@ -82,6 +82,8 @@ function launch(call: PreparedCall): Launch {
   const args = [
     'exec',
     '--json',
+    // A resumed conversation would go on in the folder where it began.
+    `--cd=${call.cwd}`,
     // Its own sandbox cannot start inside ours, and every command would fail.
     `--sandbox=${call.sandbox ? 'danger-full-access' : ownSandbox}`,
     // A command that one of the user's rules allows runs outside the sandbox.

@@ -4,11 +4,11 @@ import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { tryJson } from '../../base/json-in-text';
-import type { Adapter, Launch, PreparedCall } from '../adapter';
+import type { Adapter, Launch, Permissions, PreparedCall } from '../adapter';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { AS_NODE } from '../guard/command';
-import { opencodeRules, type Permissions } from '../project/opencode';
+import { opencodeRules } from '../project/opencode';
 import { inHome, instructionsFile, options } from './launching';
 import { COMMAND_MARK, listenToOpencode, readableOpencode } from './opencode-events';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Committed } from '../../base/committed';
 import { scopeMatcher } from '../../base/glob';
-import type { ProjectRules } from '../adapter';
+import type { Permissions, ProjectRules } from '../adapter';
 import { instructionsIn, settingsIn } from './files';
 
 const FILES = ['opencode.json', 'opencode.jsonc', '.opencode/opencode.json', '.opencode/opencode.jsonc'];
@@ -12,8 +12,6 @@ const settings = z.object({
   permission: z.union([action.transform((all) => ({ '*': all })), byTool]).optional(),
   instructions: z.array(z.string()).default([]),
 });
-
-export type Permissions = z.infer<typeof byTool>;
 
 /** The permissions stay whole, since the last match counts and an "allow" may be the exception to a "deny". */
 export async function opencodeRules(project: Committed): Promise<ProjectRules> {
