@@ -89,7 +89,7 @@ export async function checkCommand(
 }
 
 /** Undefined when it is missing, or a link leads out. Throws a SetupError when the path itself does. */
-export function folderIn({ workTree }: Worktree, folder: string): string | undefined {
+export function folderIn({ workTree }: { workTree: string }, folder: string): string | undefined {
   const target = path.resolve(workTree, folder);
   if (pathWithin(workTree, target) === undefined) {
     throw new SetupError(`A command cannot run in ${folder}. Name a folder inside the repository.`);

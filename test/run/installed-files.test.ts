@@ -34,7 +34,7 @@ describe('what set-up installed', () => {
   const installs = () => readFileSync(path.join(STORE, 'installs'), 'utf8').length;
   const sh = ({ worktree }, line) =>
     execSync(line, { cwd: worktree.workTree, env: { ...process.env, STORE }, encoding: 'utf8' });
-  let base, bench, installed;
+  let base, bench, show, installed;
 
   before(async () => {
     writeFiles(STORE, { 'linked.js': 'linked\n' });
@@ -42,26 +42,24 @@ describe('what set-up installed', () => {
     const command = `printf x >> '${STORE}/installs'; mkdir -p node_modules/lib node_modules/.cache; cd node_modules;
       echo 1 > lib/a.js; touch .cache/engine; ln '${STORE}/linked.js' lib`;
     base = scratch.git('rev-parse', 'HEAD');
-    bench = new Workbench({
-      state: { spec: { setup: [{ command, cwd: 'web' }] } },
-      pool: new WorktreePool(await openRepository(scratch.dir)),
-      signal: new AbortController().signal,
-    });
-    installed = sh(await bench.show(base, base), LOOK);
+    bench = new Workbench(new WorktreePool(await openRepository(scratch.dir)));
+    show = (tree) =>
+      bench.show({ base, tree, setup: [{ command, cwd: 'web' }] }, new AbortController().signal);
+    installed = sh(await show(base), LOOK);
   });
   after(() => bench.release());
 
   for (const [name, [line, needsInstall]] of Object.entries(ACTIONS)) {
     it(`is as it was for the gates and the next job after an agent ${name}`, async () => {
       const before = installs();
-      const lease = await bench.show(base, base);
+      const lease = await show(base);
       const act = async () => sh(lease, `set -e; cd web/node_modules; ${line}`);
       const { commit } = await lease.saving('refs/shardyard/test/1', base, act);
       bench.holds(commit);
-      assert.equal(sh(await bench.show(base, commit), LOOK), installed);
+      assert.equal(sh(await show(commit), LOOK), installed);
       assert.equal(installs() - before, needsInstall ? 1 : 0);
       bench.release();
-      assert.equal(sh(await bench.show(base, base), LOOK), installed);
+      assert.equal(sh(await show(base), LOOK), installed);
       assert.equal(installs() - before, needsInstall ? 2 : 0);
       assert.equal(readFileSync(path.join(STORE, 'linked.js'), 'utf8'), 'linked\n');
     });

@@ -1,9 +1,17 @@
+import assert from 'node:assert/strict';
 import { undisturbedRun } from './killing';
 
 describe('a runner that is killed', () => {
   it('resumes to the same files early, midway and late, and repeats no finished agent', async function () {
     this.timeout(180_000);
-    const { duration, killAndResume } = await undisturbedRun();
-    for (const share of [0.3, 0.6, 0.85]) await killAndResume(duration * share);
+    const { killAndResume } = await undisturbedRun();
+    for (const [type, job] of [
+      ['attempt-started', 'a'],
+      ['fix-requested', 'b'],
+      ['attempt-started', 'd'],
+    ]) {
+      const wasLive = await killAndResume((p) => p.happened(type, job));
+      assert.ok(wasLive, `no runner was at work after ${type} of ${job}`);
+    }
   });
 });

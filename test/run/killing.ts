@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { project } from '../support/project';
 
 const writes = (file, ...texts) => texts.map((text) => ({ write: { [file]: text } }));
@@ -19,7 +18,10 @@ function diamond() {
   });
 }
 
-/** Gives how long an undisturbed run takes, and a function that kills one after a delay and checks its resume. */
+/**
+ * Gives how long an undisturbed run takes, and a function that kills one when `moment` resolves and checks its resume.
+ * That function says whether it killed a runner at work, since a run may have ended by then or not yet begun.
+ */
 export async function undisturbedRun() {
   const calm = diamond();
   const started = Date.now();
@@ -27,12 +29,17 @@ export async function undisturbedRun() {
   const duration = Date.now() - started;
   const filesOf = (p) => p.git('ls-tree', 'shardyard/demo', '--', 'a.js', 'b.js', 'c.js', 'd.js');
 
-  async function killAndResume(delay) {
+  async function killAndResume(moment) {
     const p = diamond();
     const running = p.start(['dispatch', 'plan.yaml']);
-    await sleep(delay);
+    await moment(p);
     running.child.kill('SIGKILL');
     await running;
+    const types = p.journal().map((it) => it.type);
+    const wasLive =
+      running.child.signalCode === 'SIGKILL' &&
+      types.includes('runner-started') &&
+      !types.includes('runner-stopped');
     const { verdict } = await p.dispatch();
     assert.deepEqual([verdict, p.landed(), filesOf(p)], ['pass', calm.landed(), filesOf(calm)]);
     assert.equal(p.git('rev-list', '--count', 'HEAD..shardyard/demo'), '4');
@@ -41,6 +48,7 @@ export async function undisturbedRun() {
         .journal()
         .filter((it) => it.type === 'review-finished' || (it.type === 'attempt-finished' && !it.interrupted));
     assert.ok(finished(p).length <= finished(calm).length, 'an agent whose result was journaled ran again');
+    return wasLive;
   }
   return { duration, killAndResume };
 }

@@ -21,12 +21,12 @@ const COVERED = [
   ),
 ];
 
-describe('random runs with failures, strays, escalations, decisions and crashes', () => {
+describe('random runs with failures, out-of-scope changes, escalations, decisions and crashes', () => {
   const { now } = Date;
   const { random } = Math;
   afterEach(() => Object.assign(Date, { now }) && Object.assign(Math, { random }));
 
-  it('land each job once, after its needs, gated and apart from its rivals, and always have a way on', async () => {
+  it('land each job once, after its needs, gated and apart from conflicting jobs, and always have a way on', async () => {
     const journals = [];
     const failures = [];
     for (const seed of SEEDS) {

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../../base/errors';
-import { describeExit, formatCommand, runProcess } from '../../base/process';
 import { listSome } from '../../base/text';
 import { copyIncluded, includedFiles } from '../../git/pool/included';
 import { takenOverWorktrees, withPrivateGit } from '../../git/pool/linked-worktrees';
@@ -18,7 +17,8 @@ import { readState } from '../store/reader';
 import { jobState, type DispatchedState } from '../model/state';
 import { refuseInsideJob, requireState, submit } from '../store/requests';
 import type { Run } from '../store/run';
-import { carriedOnto } from '../attempt/rebasing';
+import { runSetupStep } from '../attempt/setup';
+import { carriedOnto } from '../jobs/candidate';
 import { driveRun } from '../runner/runner';
 import { conflictError, editedWork, markSeen, seenRefs, treeIn } from '../jobs/user-edits';
 
@@ -66,10 +66,10 @@ export async function takeOver(run: Run, job: string): Promise<{ folder: string;
   const fault = await withPrivateGit(run.repo, folder, base, (env) => prepare(run, state, folder, env)).catch(
     messageOf,
   );
-  const rival = held();
-  if (rival) {
+  const takenMeanwhile = held();
+  if (takenMeanwhile) {
     await runGit(run.repo, ['worktree', 'remove', '--force', folder]);
-    return rival;
+    return takenMeanwhile;
   }
   await markSeen(run, job, folder, carried ? base : await treeIn(folder));
   await submit(run, { choice: 'take-over', job, folder, base });
@@ -77,7 +77,7 @@ export async function takeOver(run: Run, job: string): Promise<{ folder: string;
   const marked = [...new Set([...(carried?.conflicts ?? []), ...conflicts])];
   const warnings = [
     carried && `Your edits from ${worktree?.folder ?? ''} are in this new worktree. Go on here.`,
-    marked.length > 0 && `Settle the marked conflicts with later work, in ${listSome(marked)}.`,
+    marked.length > 0 && `Resolve the marked conflicts with later work, in ${listSome(marked)}.`,
     fault,
   ];
   return { folder, warning: warnings.filter(Boolean).join(' ') || undefined };
@@ -105,10 +105,9 @@ async function prepare(
   env: NodeJS.ProcessEnv,
 ): Promise<string | undefined> {
   copyIncluded(run.repo, folder, await includedFiles(run.repo));
-  for (const { command, cwd = '.' } of spec.setup) {
-    const result = await runProcess(command, { cwd: path.join(folder, cwd), env: { ...env, HUSKY: '0' } });
-    if (result.exitCode !== 0)
-      return `The setup command (${formatCommand(command)}) ${describeExit(result)}.`;
+  for (const step of spec.setup) {
+    const failure = await runSetupStep(step, { workTree: folder, env }, 'in this worktree');
+    if (failure) return failure;
   }
   return undefined;
 }

@@ -9,9 +9,7 @@ import { outsideCauses, type OutsideCause } from '../../gates/outside-causes';
 import type { Worktree } from '../../git/worktree/worktree';
 import type { Job } from '../../plan/manifest';
 import { scopeOf } from '../model/spec';
-import { jobState } from '../model/state';
-import type { RunContext } from '../jobs/context';
-import { leasePrepared } from './setup';
+import { leasePrepared, type SetupContext } from './setup';
 
 /** Of databases, queues and the like, which a job uses but does not write. */
 const SERVICE_PORT = /^(1433|1521|2375|3306|4222|4566|5432|5672|6379|9042|9092|9200|11211|27017)$/;
@@ -21,14 +19,18 @@ const IN_BACKGROUND = /(?<![&>|])&(?![&>])/;
 const PACKAGE_LISTS = ['package.json', 'pyproject.toml', 'requirements.txt', 'requirements-dev.txt'];
 const MAX_READ_BYTES = 1_000_000;
 
-/** A command that has failed on the work of these jobs. */
-export interface FailedCommand {
-  problems: GateProblem[];
-  /** It, and those that ran before it. */
-  lines: string[];
+/** The jobs whose work a command runs on, the files that they changed, and the commit from before them. */
+export interface Suspects {
   jobs: readonly Job[];
   changed: string[];
   base: string;
+  landed?: boolean;
+}
+
+interface FailedCommand extends Suspects {
+  problems: GateProblem[];
+  /** The failed command, and those that ran before it. */
+  lines: string[];
   /** Still shows the work. */
   worktree: Worktree;
   runIn: (worktree: Worktree) => Promise<GateProblem[]>;
@@ -42,7 +44,7 @@ const causesIn = (problems: GateProblem[]) =>
  * Throws a SetupError when the command lacks something outside the repository, and lacks it on the base too.
  * Failing on the base is not enough, as most jobs exist to make a failing command pass.
  */
-export async function requireOwnFailure(context: RunContext, failed: FailedCommand): Promise<void> {
+export async function requireOwnFailure(context: SetupContext, failed: FailedCommand): Promise<void> {
   const suspects: OutsideCause[] = [];
   for (const cause of causesIn(failed.problems)) if (!(await isUpToJobs(cause, failed))) suspects.push(cause);
   // A line that names no port may be about the same server as one that does.
@@ -52,15 +54,14 @@ export async function requireOwnFailure(context: RunContext, failed: FailedComma
   const before = failed.changed.length > 0 ? causesIn(await runOnBase(context, failed)) : candidates;
   const cause = candidates.find((it) => before.some((b) => b.kind === it.kind && b.subject === it.subject));
   if (!cause) return;
-  const isLanded = failed.jobs.every((job) => jobState(context.state, job.id).landed);
-  const otherwise = isLanded ? '' : ' If it is for the agent to solve, retry the job with a note.';
+  const otherwise = failed.landed ? '' : ' If it is for the agent to solve, retry the job with a note.';
   throw new SetupError(
     `A command also fails on the starting commit, for a reason outside the repository: ${clip(cause.line, 200)}\n` +
       `Start or install what it needs, then dispatch again; the work is kept.${otherwise}\n${failed.problems[0]?.message ?? ''}`,
   );
 }
 
-async function runOnBase(context: RunContext, { base, runIn }: FailedCommand): Promise<GateProblem[]> {
+async function runOnBase(context: SetupContext, { base, runIn }: FailedCommand): Promise<GateProblem[]> {
   const lease = await leasePrepared(context, base);
   try {
     return await runIn(lease.worktree);

@@ -6,6 +6,7 @@ import { SetupError } from '../../base/errors';
 import { stampOf } from '../../base/files';
 import { escapeGlob, scopeMatcher, type Scope } from '../../base/glob';
 import { describeExit, formatCommand, runProcess } from '../../base/process';
+import type { Protection } from '../../base/read-only';
 import { tail } from '../../base/text';
 import { folderIn, ranToEnd } from '../../gates/command';
 import { globBelow, upFrom } from '../../gates/folders';
@@ -14,19 +15,25 @@ import { forgetInstalls, isolate } from '../../git/isolation/environment';
 import { protectionFor } from '../../git/isolation/protection';
 import { activeEnvironment } from '../../git/isolation/python-layers';
 import type { Lease, SetupRecord } from '../../git/pool/lease';
+import type { WorktreePool } from '../../git/pool/pool';
 import type { Worktree } from '../../git/worktree/worktree';
-import type { RunContext } from '../jobs/context';
 import type { SetupStep } from '../model/spec';
 
 const LOCKFILES = ['*.lock', '*.lockb', '*-lock.*', 'npm-shrinkwrap.json', 'go.sum', 'requirements*.txt'];
 const TIMEOUT_SEC = 30 * 60;
+
+export interface SetupContext {
+  pool: WorktreePool;
+  setup: readonly SetupStep[];
+  signal: AbortSignal;
+}
 
 interface PlannedStep extends SetupStep, Pick<SetupRecord, 'fingerprint' | 'watches' | 'forOneJob'> {
   cwd: string;
 }
 
 /** A worktree at `commit`, prepared by the set-up steps, with what they made as they left it. */
-export async function leasePrepared(context: RunContext, commit: string): Promise<Lease> {
+export async function leasePrepared(context: SetupContext, commit: string): Promise<Lease> {
   const lease = await context.pool.lease(commit);
   try {
     const { worktree } = lease;
@@ -47,7 +54,7 @@ export async function leasePrepared(context: RunContext, commit: string): Promis
  * Gives the worktree, which shows a job's `content`, that job's own dependencies, free of its agent's edits.
  * A failure is then the job's.
  */
-export async function prepareForJob(context: RunContext, lease: Lease, content: string): Promise<void> {
+export async function prepareForJob(context: SetupContext, lease: Lease, content: string): Promise<void> {
   const { worktree } = lease;
   const isIntact = (step: SetupRecord) =>
     step.made.every((it) => existsSync(path.join(worktree.workTree, it)));
@@ -56,7 +63,7 @@ export async function prepareForJob(context: RunContext, lease: Lease, content: 
 
 /** Runs the steps that are due, and says why one failed. */
 async function prepare(
-  { state, signal }: RunContext,
+  { setup, signal }: SetupContext,
   lease: Lease,
   revision: string,
   isIntact: (step: SetupRecord) => boolean,
@@ -65,7 +72,7 @@ async function prepare(
   const { worktree } = lease;
   const current: SetupRecord[] = [];
   const due: PlannedStep[] = [];
-  for (const step of await planSteps(state.spec.setup, worktree)) {
+  for (const step of await planSteps(setup, worktree)) {
     const record = lease.steps.find((it) => it.fingerprint === step.fingerprint);
     // The user's steps in one folder build on each other.
     const follows = !step.lockfile && due.some((earlier) => earlier.cwd === step.cwd);
@@ -87,7 +94,11 @@ async function prepare(
   const done: SetupRecord[] = [];
   for (const step of due) {
     await lease.include();
-    failure = await runStep(step, worktree, signal, circumstance);
+    failure = await runSetupStep(
+      step,
+      { workTree: worktree.workTree, env: worktree.env, protection: protectionFor(worktree), signal },
+      circumstance,
+    );
     lease.exclude();
     // What set-up changed in tracked files is not the job's doing.
     await worktree.show(revision);
@@ -155,27 +166,33 @@ async function planSteps(steps: readonly SetupStep[], worktree: Worktree): Promi
   });
 }
 
-/** Says why it failed. Throws a SetupError when the files cannot be the cause. */
-async function runStep(step: PlannedStep, worktree: Worktree, signal: AbortSignal, circumstance?: string) {
-  const name = `The setup command (${formatCommand(step.command)}${step.cwd === '.' ? '' : `, in ${step.cwd}`})`;
+/** Runs one step, and says why it failed. Throws a SetupError when the files cannot be the cause. */
+export async function runSetupStep(
+  step: SetupStep,
+  place: { workTree: string; env: NodeJS.ProcessEnv; protection?: Protection; signal?: AbortSignal },
+  circumstance?: string,
+): Promise<string | undefined> {
+  const { cwd: folder = '.' } = step;
+  const { env, protection, signal } = place;
+  const name = `The setup command (${formatCommand(step.command)}${folder === '.' ? '' : `, in ${folder}`})`;
   const origin = step.lockfile
     ? ` It was chosen for ${step.lockfile}; \`setup\` in ${CONFIG_FILE} replaces it.`
     : '';
   const advice = `Fix it and dispatch again.${origin}`;
-  const cwd = folderIn(worktree, step.cwd);
+  const cwd = folderIn(place, folder);
   if (!cwd) return `${name} has no such folder to run in ${circumstance ?? 'among the committed files'}.`;
   const result = await runProcess(step.command, {
     cwd,
     // Hooks would only slow the agent's own commits, which never land.
-    env: { ...worktree.env, HUSKY: '0' },
-    protection: protectionFor(worktree),
+    env: { ...env, HUSKY: '0' },
+    protection,
     signal,
     timeoutMs: (step.timeout_sec ?? TIMEOUT_SEC) * 1000,
     keep: 100_000,
   }).catch((error: unknown) => {
     throw error instanceof SetupError ? new SetupError(`${name} failed. ${error.message} ${advice}`) : error;
   });
-  signal.throwIfAborted();
+  signal?.throwIfAborted();
   if (result.exitCode === 0 && !result.timedOut) return undefined;
   const ending = `${name} ${describeExit(result)}`;
   const output = tail(result.stdout + result.stderr);

@@ -1,20 +1,29 @@
 import type { Lease } from '../../git/pool/lease';
-import type { RunContext } from '../jobs/context';
+import type { WorktreePool } from '../../git/pool/pool';
+import type { Checkout } from './executor';
 import { leasePrepared, prepareForJob } from './setup';
 
 /** A job's hold on one worktree, taken when first needed and kept through its fix rounds. */
 export class Workbench {
   /** The agent's conversation, which belongs to this worktree. */
-  session?: string;
+  conversation?: string;
   private held?: { lease: Lease; base: string; showing?: string; preparedFor?: string };
 
-  constructor(private readonly context: RunContext) {}
+  constructor(private readonly pool: WorktreePool) {}
 
-  /** The worktree, with HEAD at `base` and the files and dependencies of `content`. */
-  async show(base: string, content: string): Promise<Lease> {
+  get worktree() {
+    return this.held?.lease.isLost ? undefined : this.held?.lease.worktree;
+  }
+
+  /** The worktree, with HEAD at `base` and the files and dependencies of `tree`. */
+  async show(
+    { base, tree: content, setup }: Omit<Checkout, 'workspace'>,
+    signal: AbortSignal,
+  ): Promise<Lease> {
+    const context = { pool: this.pool, setup, signal };
     if (this.held?.base !== base || this.held.lease.isLost) {
       this.release();
-      this.held = { lease: await leasePrepared(this.context, base), base, showing: base, preparedFor: base };
+      this.held = { lease: await leasePrepared(context, base), base, showing: base, preparedFor: base };
     }
     const { lease, showing, preparedFor } = this.held;
     if (showing !== content) {
@@ -23,7 +32,7 @@ export class Workbench {
       this.held.showing = content;
     }
     // Removing litter takes the included files too, if the job has stopped git from ignoring them.
-    if (preparedFor !== content) await prepareForJob(this.context, lease, content);
+    if (preparedFor !== content) await prepareForJob(context, lease, content);
     else if (showing !== content) await lease.include();
     this.held.preparedFor = content;
     return lease;
@@ -37,14 +46,9 @@ export class Workbench {
     if (content) this.held.preparedFor = undefined;
   }
 
-  /** Throws a SetupError when the worktree was deleted, since a gate that ran in it has then judged nothing. */
-  requirePresent(): void {
-    this.held?.lease.requirePresent();
-  }
-
   release(): void {
     this.held?.lease.release();
     this.held = undefined;
-    this.session = undefined;
+    this.conversation = undefined;
   }
 }

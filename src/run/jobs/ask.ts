@@ -1,23 +1,23 @@
 import { modelFor, type Backend } from '../../agents/backends';
-import { callAgent, type AgentCall } from '../../agents/call';
-import type { AgentQuestion, AgentReport, AskAgent, Failure, Usage } from '../../base/agent-call';
+import type { AgentQuestion, AgentReport, AskAgent, Failure } from '../../base/agent-call';
 import { UNITS } from '../../base/amounts';
-import { writeAtomically } from '../../base/files';
-import { redact } from '../../base/secrets';
 import { clip } from '../../base/text';
-import { agentPlace, isolate } from '../../git/isolation/environment';
+import { isolate } from '../../git/isolation/environment';
 import { maskedText } from '../../gates/content/secrets';
-import type { Worktree } from '../../git/worktree/worktree';
 import type { Job } from '../../plan/manifest';
+import { runAgent } from '../attempt/agent';
+import type { CallRequest, Progress } from '../attempt/executor';
 import { limitsFor } from '../model/spec';
+import type { DispatchedState } from '../model/state';
 import { isOpen } from '../schedule/admission';
 import { planRetry } from '../schedule/retries';
 import { assumedCost, describeAssumption } from '../attempt/assumed-cost';
 import { notice, type RunContext } from './context';
-import { secretsOfRun, withoutSecrets } from '../attempt/secrecy';
+import { secretsOfRun, withoutSecrets } from './secrecy';
 
-const ACTIVITY_INTERVAL_MS = 1500;
 const MAX_FAILURE_TEXT = 500;
+
+export const STOPPED: AgentReport = { answer: '', error: 'The run was stopped.' };
 
 export interface Caller {
   /** Holds the reservation that pays for the calls. */
@@ -43,109 +43,76 @@ export function refusalFor({ state }: RunContext, account: string, backend: stri
   return { answer: '', error: 'Its share of the budget is spent.', failure: { class: 'budget' } };
 }
 
-/** Every agent call of a run goes through one of these, so that the budget and the breakers cover them all. */
-export class AgentLine {
-  /** Of the latest call. */
-  failure?: Failure;
-  private questions = 0;
-
-  constructor(
-    private readonly context: RunContext,
-    private readonly caller: Caller,
-    private readonly worktree: Worktree,
-  ) {}
-
-  readonly ask = async (
-    question: AgentQuestion,
-    more: Pick<AgentCall, 'session' | 'scope' | 'delegation'> = {},
-  ): Promise<AgentReport> => {
-    if (this.context.signal.aborted) return { answer: '', error: 'The run was stopped.' };
-    const refusal = refusalFor(this.context, this.caller.account, this.caller.backend.name);
-    const report = refusal ?? (await this.call({ ...question, ...more }));
-    this.failure = report.failure;
-    return report;
+/** The `number`th call of a caller, limited to what is left of its reservation. Pure. */
+export function callFor(
+  { spec, ledger }: DispatchedState,
+  { account, job, attempt = 1, call, backend, model, effort, limits }: Caller,
+  question: AgentQuestion,
+  number: number,
+): CallRequest {
+  const { usd, tokens } = ledger.holds.get(account)?.amount ?? {};
+  const options = {
+    ...limitsFor(spec.supervision, limits),
+    job,
+    attempt,
+    model,
+    effort,
+    limit: { costUsd: usd, tokens },
   };
+  return { backend, question, name: call, number, options };
+}
 
-  private async call(question: AgentQuestion): Promise<AgentReport> {
-    const { run, state, signal, append } = this.context;
-    const { account, job, attempt = 1, call, backend, model, effort, limits } = this.caller;
-    writeAtomically(
-      run.promptFile(job, ++this.questions > 1 ? `${call}-${this.questions}` : call),
-      redact(question.prompt),
-    );
-
-    const bounds = limitsFor(state.spec.supervision, limits);
-    const { usd, tokens } = state.ledger.holds.get(account)?.amount ?? {};
-    const isCapped = (usd ?? tokens) !== undefined;
-    const startedAt = Date.now();
-    append({ type: 'call-started', account, most: isCapped ? assumedCost(bounds.timeoutMs) : undefined });
-    let live: { text?: string; usage?: Usage } = {};
-    let shown = live;
-    const show = () => {
-      if (live !== shown) append({ type: 'activity', account, ...(shown = live) });
-    };
-    const ticker = setInterval(() => {
-      try {
-        show();
-      } catch {
-        // A journal that cannot be written stops the run at the next event that matters.
-      }
-    }, ACTIVITY_INTERVAL_MS);
-    const report = await callAgent(backend, {
-      ...question,
-      ...bounds,
-      ...agentPlace(this.worktree),
-      job,
-      attempt,
-      model,
-      effort,
-      limit: { costUsd: usd, tokens },
-      transcript: run.transcriptFile(job, call),
-      signal,
-      // No gate has yet seen a key that the agent speaks of.
-      onActivity: (words) =>
-        void maskedText(words, []).then(
-          (text) => (live = { ...live, text }),
-          () => undefined,
-        ),
-      onUsage: (usage) => (live = { ...live, usage }),
-    })
-      .catch((error: unknown) => {
-        // It never started, so it spent nothing.
-        const usage = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
-        append({ type: 'call-finished', account, backend: backend.name, usage, stopped: true });
-        throw error;
-      })
-      .finally(() => clearInterval(ticker));
-
-    const { usage, failure, error } = report;
+/** Journals a call's progress. Every agent call of a run has a meter, so the budget and the breakers cover them all. */
+export function meter(
+  context: RunContext,
+  account: string,
+  { backend: { name: backend }, options }: CallRequest,
+) {
+  const { append } = context;
+  const { costUsd: usd, tokens } = options.limit ?? {};
+  const assume: (...call: Parameters<typeof assumedCost>) => ReturnType<typeof assumedCost> | undefined =
+    (usd ?? tokens) === undefined ? () => undefined : assumedCost;
+  return (update: Progress): void => {
+    if (update.type === 'started')
+      append({ type: 'call-started', account, most: assume(options.timeoutMs ?? 0) });
+    if (update.type === 'activity') append({ ...update, account });
+    if (update.type !== 'finished') return;
+    if (!update.report) {
+      const usage = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+      append({ type: 'call-finished', account, backend, usage, stopped: true });
+      return;
+    }
+    const { usage, failure, error } = update.report;
     append({
       type: 'call-finished',
       account,
-      backend: backend.name,
+      backend,
       usage,
-      assumed: isCapped ? assumedCost(Date.now() - startedAt, usage) : undefined,
+      assumed: assume(update.ms, usage),
       failure: failure && { ...failure, message: clip(error ?? '', MAX_FAILURE_TEXT) },
       stopped: (error !== undefined && !failure) || undefined,
     });
-    const assumption = describeAssumption(backend.name, { usd, tokens }, usage);
-    if (assumption && error === undefined) notice(this.context, assumption);
-    return report;
-  }
+    const assumption = describeAssumption(backend, { usd, tokens }, usage);
+    if (assumption && error === undefined) notice(context, assumption);
+  };
 }
 
-/** Journals another try after a failed call, and says whether there will be one. `backends` could take it. */
+/** Journals another try after a failed call, and says whether there will be one. */
 export function deferIfWorthIt(
   { state, append }: RunContext,
   { account, backend }: Pick<Caller, 'account' | 'backend'>,
   failure: Failure | undefined,
-  { backends = [backend.name], tier = 'deep' }: { backends?: readonly string[]; tier?: string } = {},
 ): boolean {
   // A step with no reservation was started only to record that its backend is not to be had.
   if (!state.ledger.holds.has(account)) return false;
   const retry =
     failure &&
-    planRetry(state, { account, failure, backend: backend.name, backends, tier }, Date.now(), Math.random());
+    planRetry(
+      state,
+      { account, failure, backend: backend.name, backends: [backend.name], tier: 'deep' },
+      Date.now(),
+      Math.random(),
+    );
   if (retry) append(retry);
   return retry !== undefined;
 }
@@ -160,24 +127,35 @@ export async function askReadOnly<T>(
   commit: string,
   work: (ask: AskAgent, askCheaply: AskAgent) => Promise<T>,
 ): Promise<{ result: T; failure?: Failure }> {
-  const { run, state } = context;
+  const { run, state, signal } = context;
+  const { account, backend } = caller;
   const own = await secretsOfRun(run.repo, state);
   const shown =
     commit === state.tip ? await withoutSecrets(run.repo, state, { base: commit, commit }) : { commit };
-  const discreet =
-    ({ ask }: AgentLine): AskAgent =>
-    async (question) =>
-      ask({ ...question, prompt: await maskedText(question.prompt, own) });
   const lease = await context.pool.lease(shown.commit);
+  const failures = new Map<string, Failure | undefined>();
+  const askAt = (tier: string, name: string): AskAgent => {
+    let calls = 0;
+    const model = modelFor(backend, { tier });
+    return async (question) => {
+      const prompt = await maskedText(question.prompt, own);
+      if (signal.aborted) return STOPPED;
+      let report = refusalFor(context, account, backend.name);
+      if (!report) {
+        const call = callFor(state, { ...caller, call: name, model }, { ...question, prompt }, ++calls);
+        report = await runAgent(run, lease.worktree, call, {
+          signal,
+          progress: meter(context, account, call),
+        });
+      }
+      failures.set(tier, report.failure);
+      return report;
+    };
+  };
   try {
     await isolate(lease.worktree, 'job');
-    const at = (tier: string, call: string) =>
-      new AgentLine(context, { ...caller, call, model: modelFor(caller.backend, { tier }) }, lease.worktree);
-    const line = at('deep', caller.call);
-    return {
-      result: await work(discreet(line), discreet(at('light', `${caller.call}-fact-check`))),
-      failure: line.failure,
-    };
+    const result = await work(askAt('deep', caller.call), askAt('light', `${caller.call}-fact-check`));
+    return { result, failure: failures.get('deep') };
   } finally {
     lease.worktree.stopProcesses();
     lease.release();

@@ -1,25 +1,60 @@
-import type { Change } from '../../gates/gate';
-import { changedFiles, readBlobs, revertPaths, type ChangedFile } from '../../git/objects';
+import type { Change, GateResult } from '../../gates/gate';
+import { readBlobs, type ChangedFile, type Merge } from '../../git/objects';
 import { differsOnlyInTicks } from '../../plan/ticks';
-import type { JobState } from '../model/job-state';
-import type { RunContext } from './context';
+import type { GateName } from '../model/events';
+import { jobState } from '../model/state';
+import { GIT, type RunContext } from './context';
 
-/** A job's work as it would land: its snapshot without the paths that the user dropped, or ticks in the plan. */
-export async function candidateOf({ run, state }: RunContext, job: JobState): Promise<Change | undefined> {
-  if (!job.work) return undefined;
-  const place = run.repo;
-  const { base, commit } = job.work;
-  const all = await changedFiles(place, base, commit);
-  const plan = all.find((file) => file.path === state.manifest.plan_path);
-  const unwanted = new Set(job.dropped);
-  if (plan && (await isOnlyTicked(run.repo, plan))) unwanted.add(plan.path);
-  if (unwanted.size === 0) return { place, base, tree: commit, files: all };
-
-  const tree = await revertPaths(place, base, commit, [...unwanted]);
-  // Putting a file back can displace a folder of the same name, so git is asked again.
-  const files = await changedFiles(place, base, tree);
-  return files.length > 0 ? { place, base, tree, files } : undefined;
+/** One version of a job's work, on one base. Gating and landing it are separate steps, and another base makes another. */
+export interface Candidate extends Change {
+  id: string;
+  /** Of the gates that it has met so far. */
+  results: Partial<Record<GateName, GateResult | 'does not apply'>>;
 }
+
+const candidate = (job: string, change: Change): Candidate => ({
+  ...change,
+  id: `${job}:${change.base}..${change.tree}`,
+  results: {},
+});
+
+/** Stands for the work of a job that changed nothing. */
+export const emptyCandidate = ({ run, state: { tip } }: RunContext, job: string): Candidate =>
+  candidate(job, { place: run.repo, base: tip, tree: tip, files: [] });
+
+/** A job's latest work as it would land: its snapshot without the paths that the user dropped, or ticks in the plan. */
+export async function candidateOf(
+  { run, state, git }: RunContext,
+  job: string,
+): Promise<Candidate | undefined> {
+  const { work, dropped } = jobState(state, job);
+  if (!work) return undefined;
+  const place = run.repo;
+  const { base, commit } = work;
+  const all = await git.changedFiles(place, base, commit);
+  const plan = all.find((file) => file.path === state.manifest.plan_path);
+  const unwanted = new Set(dropped);
+  if (plan && (await isOnlyTicked(place, plan))) unwanted.add(plan.path);
+  if (unwanted.size === 0) return candidate(job, { place, base, tree: commit, files: all });
+
+  const tree = await git.revertPaths(place, base, commit, [...unwanted]);
+  // Putting a file back can displace a folder of the same name, so git is asked again.
+  const files = await git.changedFiles(place, base, tree);
+  return files.length > 0 ? candidate(job, { place, base, tree, files }) : undefined;
+}
+
+/** Saved work, merged onto a later commit. With conflicts, the tree has their markers. */
+export async function carriedOnto(
+  tip: string,
+  { place, base, tree }: Omit<Change, 'files'>,
+  git = GIT,
+): Promise<Merge> {
+  if (base === tip) return { tree };
+  return git.mergeCommits(place, tip, await git.commitTree(place, `${tree}^{tree}`, [base], 'Saved work'));
+}
+
+export const conflictProblems = (paths: string[]) =>
+  paths.map((path) => ({ path, message: 'conflicts with a job that landed first' }));
 
 async function isOnlyTicked(place: Change['place'], { before, after }: ChangedFile): Promise<boolean> {
   if (!before || before.mode !== after?.mode) return false;

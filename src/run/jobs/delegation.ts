@@ -69,19 +69,20 @@ export function childrenFor(
   });
 }
 
-/** Children's gates run what they start from, so the parent's strays are left out. Its attempt's ref still has them. */
+/** Children's gates run what they start from, so the parent's out-of-scope changes are left out. Its attempt's ref still has them. */
 export async function snapshotForChildren(
-  { run, state }: RunContext,
+  context: RunContext,
   job: Job,
   change: Change,
 ): Promise<Pick<AttemptResult, 'commit' | 'undone'>> {
+  const { run } = context;
   if (change.files.length === 0) return {};
-  const undone = (await findViolations(state, job, change))
+  const undone = (await findViolations(context, job, change))
     .filter((it) => it.change !== 'requested')
     .map((it) => it.path);
   if (undone.length === 0) return { commit: change.tree };
   const tree = await revertPaths(run.repo, change.base, change.tree, undone);
-  const commit = await commitTree(run.repo, tree, [change.tree], 'Leave out strays');
+  const commit = await commitTree(run.repo, tree, [change.tree], 'Leave out the out-of-scope changes');
   await setRef(run.repo, run.attemptRef(job.id, 'shared'), commit);
   return { commit, undone };
 }

@@ -12,7 +12,7 @@ import { isWorktreeBehind, type JobState } from '../model/job-state';
 import { jobState } from '../model/state';
 import type { Run } from '../store/run';
 import type { RunContext } from './context';
-import { carriedOnto } from '../attempt/rebasing';
+import { carriedOnto } from './candidate';
 
 /* What the user has saved in a job's worktree. A ref marks how much of it the job has already been given. */
 

@@ -23,7 +23,7 @@ import type { Run } from '../store/run';
 import { ciOn } from '../stages/ci';
 import { dismissalsOf } from '../stages/review/earlier-rounds';
 import { subjectOf } from '../stages/review/subject';
-import { ownSecrets, withoutSecrets } from '../attempt/secrecy';
+import { ownSecrets, withoutSecrets } from '../jobs/secrecy';
 import { propose } from './dispatch';
 import { freeRun, takenNames } from './naming';
 import { loadRules, proposeFor, type DispatchRequest, type Proposal } from './proposal';

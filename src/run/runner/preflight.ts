@@ -22,7 +22,7 @@ export async function preflight(context: RunContext): Promise<void> {
   const jobs = openJobs(state);
   if (jobs.length === 0 || holdsJobs(state)) return;
   await requireFilters(context.run.repo, state.tip);
-  const leasing = leasePrepared(context, state.tip);
+  const leasing = leasePrepared({ ...context, setup: state.spec.setup }, state.tip);
   // The other jobs that start at once need not wait for these checks to have their files.
   const starting = schedule(state, Date.now()).steps.filter((step) => step.kind === 'job');
   context.pool.prepare(state.tip, starting.length - 1);

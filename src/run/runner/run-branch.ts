@@ -1,20 +1,13 @@
-import type { Hold } from '../../gates/content/hold';
 import type { Change, GateResult } from '../../gates/gate';
-import { checkSyntax } from '../../gates/syntax';
-import { changedFiles, commitTree, mergeCommits } from '../../git/objects';
-import { checkoutsOf, moveRef, setRef } from '../../git/refs';
-import { resolveCommit } from '../../git/repository';
 import type { Job } from '../../plan/manifest';
 import { tipFor } from '../model/family';
 import { commitMessageOf } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
 import { checkMergedContent } from '../jobs/gates/content';
 import { notice, type RunContext } from '../jobs/context';
-import { conflictProblems } from '../attempt/rebasing';
-import { findMergedStrays } from '../jobs/gates/scope';
-
-/** With `holds`, the user may approve what is wrong. */
-type MergeResult = GateResult & { holds?: Hold[] };
+import { conflictProblems, type Candidate } from '../jobs/candidate';
+import { GATES, type Verdict } from '../jobs/gates/table';
+import { findMergedViolations } from '../jobs/gates/scope';
 
 /** The commits that the run itself has put on its branch. */
 export function isRunCommit(state: DispatchedState, commit: string): boolean {
@@ -28,8 +21,13 @@ export class RunBranch {
   constructor(private readonly context: RunContext) {}
 
   /** Gives what is wrong with the merge, or undefined once the job has landed, or a child is in its parent's work. */
-  land(job: Job, change: Change): Promise<MergeResult | undefined> {
+  land(job: Job, change: Candidate): Promise<Verdict | undefined> {
     const { state } = this.context;
+    for (const { name } of GATES) {
+      const result = change.results[name];
+      if (result !== 'does not apply' && result?.problems.length !== 0)
+        throw new Error(`Candidate ${change.id} has not passed the ${name} gate.`);
+    }
     let before: string | undefined;
     const landing = this.queue.then(() => {
       before = state.tip;
@@ -45,17 +43,17 @@ export class RunBranch {
   /** Once the landings under way are through, puts the branch right. */
   async settle(): Promise<void> {
     await this.queue;
-    const { run, state } = this.context;
-    if (state.tip !== state.base || !state.spec.change) await setRef(run.repo, run.ref('tip'), state.tip);
+    const { run, state, git } = this.context;
+    if (state.tip !== state.base || !state.spec.change) await git.setRef(run.repo, run.ref('tip'), state.tip);
     await this.sync();
   }
 
   /** `expected` is where the branch should be now, which saves a look. */
   private async sync(expected?: string): Promise<void> {
-    const { run, state } = this.context;
+    const { run, state, git } = this.context;
     // A review that has fixed nothing needs no branch.
     if (state.spec.change && state.tip === state.base) return;
-    const [users] = await checkoutsOf(run.repo, run.branchRef);
+    const [users] = await git.checkoutsOf(run.repo, run.branchRef);
     if (users) {
       // Moving it would show the user's files as edits that undo the run.
       notice(
@@ -64,7 +62,7 @@ export class RunBranch {
       );
       return;
     }
-    const move = (from: string | undefined) => moveRef(run.repo, run.branchRef, state.tip, from);
+    const move = (from: string | undefined) => git.moveRef(run.repo, run.branchRef, state.tip, from);
     if (
       expected &&
       (await move(expected).then(
@@ -74,11 +72,11 @@ export class RunBranch {
     )
       return;
 
-    const found = await resolveCommit(run.repo, run.branchRef);
+    const found = await git.resolveCommit(run.repo, run.branchRef);
     if (found === state.tip) return;
     if (found && !isRunCommit(state, found)) {
       const kept = run.ref(`moved/${found}`);
-      await setRef(run.repo, kept, found);
+      await git.setRef(run.repo, kept, found);
       notice(
         this.context,
         `Something else moved ${run.branch}. Its commits were not gated, so they were set aside at ${kept}.`,
@@ -87,27 +85,27 @@ export class RunBranch {
     await move(found);
   }
 
-  private async landNow(job: Job, change: Change): Promise<MergeResult | undefined> {
-    const { run, state, append, signal } = this.context;
+  private async landNow(job: Job, change: Change): Promise<Verdict | undefined> {
+    const { run, state, append, signal, git } = this.context;
     const { place, base } = change;
     const parent = tipFor(state, job.id);
     const isChild = jobState(state, job.id).parent !== undefined;
     const message = commitMessageOf(job);
-    let commit = await commitTree(place, change.tree, [base], message, state.author);
+    let commit = await git.commitTree(place, change.tree, [base], message, state.author);
     let { files } = change;
     if (parent !== base) {
-      const merge = await mergeCommits(place, parent, commit);
+      const merge = await git.mergeCommits(place, parent, commit);
       if (merge.conflicts) return { problems: conflictProblems(merge.conflicts), unchecked: [] };
-      files = await changedFiles(place, parent, merge.tree);
+      files = await git.changedFiles(place, parent, merge.tree);
       const merged = { place, base: parent, tree: merge.tree, files };
       const result = await this.checkMerged(job, change, merged);
       if (result.problems.length > 0) return result;
-      const content = await checkMergedContent(state, merged);
-      if (content.holds.length > 0) return content;
-      commit = await commitTree(place, merge.tree, [parent], message, state.author);
+      const content = await checkMergedContent(state, change, merged);
+      if (content.problems.length > 0) return content;
+      commit = await git.commitTree(place, merge.tree, [parent], message, state.author);
     }
     // The journal must name no commit that `git gc` could take, and the user may delete the branch.
-    await setRef(run.repo, isChild ? run.attemptRef(job.id, 'merged') : run.ref('tip'), commit);
+    await git.setRef(run.repo, isChild ? run.attemptRef(job.id, 'merged') : run.ref('tip'), commit);
     signal.throwIfAborted();
     const landing = { job: job.id, commit, files: files.map((file) => file.path) };
     append(isChild ? { type: 'child-merged', ...landing } : { type: 'job-landed', ...landing, parent });
@@ -120,11 +118,11 @@ export class RunBranch {
     const unseen = merged.files.filter(
       (it) => !seen.has(it.path) || seen.get(it.path) !== JSON.stringify(it.after),
     );
-    const strays = await findMergedStrays(this.context.state, job, { gated, merged, unseen });
-    if (strays.length === 0 && unseen.length > 0)
-      return checkSyntax({ ...merged, files: unseen }, this.context.signal);
+    const violations = await findMergedViolations(this.context, job, { gated, merged, unseen });
+    if (violations.length === 0 && unseen.length > 0)
+      return this.context.git.checkSyntax({ ...merged, files: unseen }, this.context.signal);
     return {
-      problems: strays.map(({ path, reason }) => ({ path, message: `after merging: ${reason}` })),
+      problems: violations.map(({ path, reason }) => ({ path, message: `after merging: ${reason}` })),
       unchecked: [],
     };
   }

@@ -1,13 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../base/errors';
-import { formatCommand, type Command } from '../../base/process';
-import { checkCommand } from '../../gates/command';
+import type { Command } from '../../base/process';
 import type { GateProblem } from '../../gates/gate';
-import type { Worktree } from '../../git/worktree/worktree';
 import { testCommands } from '../model/spec';
 import { landings } from '../model/state';
 import type { RunContext } from '../jobs/context';
-import { requireOwnFailure } from '../attempt/outside-failures';
-import { leasePrepared } from '../attempt/setup';
 import type { RunEvent } from '../model/events';
 
 /** Runs every test command on the merged result, so that one which always fails does not hide another. */
@@ -40,27 +37,21 @@ export async function runTests(
   commit: string,
   base?: string,
 ): Promise<GateProblem[]> {
-  const { state, signal } = context;
-  const runIn = async (worktree: Worktree) => (await checkCommand(command, worktree, signal)).problems;
-  const lease = await leasePrepared(context, commit);
+  const { state, signal, executor } = context;
+  const { jobs } = state.manifest;
+  const changed = landings(state).flatMap((it) => it.files);
+  const landed = jobs.every((job) => state.jobs.get(job.id)?.landed);
+  const check = {
+    kind: 'tests',
+    command,
+    suspects: base ? { jobs, changed, base, landed } : undefined,
+  } as const;
+  const workspace = `tests@${randomUUID()}`;
   try {
-    const { worktree } = lease;
-    const problems = await runIn(worktree);
-    lease.requirePresent();
-    if (base) {
-      const work = { jobs: state.manifest.jobs, changed: landings(state).flatMap((it) => it.files) };
-      await requireOwnFailure(context, {
-        ...work,
-        problems,
-        lines: [formatCommand(command)],
-        base,
-        worktree,
-        runIn,
-      });
-    }
-    return problems;
+    return (
+      await executor.check({ workspace, base: commit, tree: commit, setup: state.spec.setup, check }, signal)
+    ).problems;
   } finally {
-    lease.worktree.stopProcesses();
-    lease.release();
+    executor.release(workspace);
   }
 }

@@ -75,7 +75,7 @@ export class Referee {
       const isApproved = (edit) => job.approved.some((it) => it.path === path && it.text === edit);
       assert.ok(
         job.granted.includes(path) || edits.every(isApproved),
-        `${job.id} lands ungated: ${path} is a stray`,
+        `${job.id} lands ungated: ${path} is out of scope`,
       );
       const isVerified = job.verify?.some(({ command }) => command.split(' ').includes(path));
       const flaw = FLAWS.find(

@@ -1,8 +1,16 @@
 import assert from 'node:assert/strict';
 import { setImmediate as settle } from 'node:timers/promises';
 import { CHOICES } from '../../../src/run/model/events';
+import { choicesFor } from '../../../src/run/model/decisions';
+import { fixableBlames } from '../../../src/run/model/fix-jobs';
+import { fold } from '../../../src/run/model/fold';
+import { initialState } from '../../../src/run/model/state';
+import { Loop } from '../../../src/run/runner/loop';
+import { hasWork, stalls } from '../../../src/run/schedule/scheduler';
+import { toEvent } from '../../../src/run/store/requests';
+import { Run } from '../../../src/run/store/run';
 import { specOf } from '../specs';
-import { engine, stage } from './engine';
+import { simulatedExecutor, simulatedGit } from './executor';
 import { Referee } from './referee';
 import { SHARED_FILES, World } from './world';
 
@@ -28,9 +36,9 @@ function randomSpec({ below, pick, some }) {
       acceptance: [],
       read_allowed: [],
       depends_on: [...new Set(needs)],
-      write_allowed: [`${id}.js`, ...shared],
+      write_allowed: [`${id}.txt`, ...shared],
       locks: some(['database', 'port'], 0.15),
-      verify: some([{ command: `verify ${id}.js` }], 0.5),
+      verify: some([{ command: `verify ${id}.txt` }], 0.5),
     });
   }
   const unattended = pick([true, false]);
@@ -46,7 +54,7 @@ function randomSpec({ below, pick, some }) {
   });
 }
 
-/** The runner's loop and the user, around the real scheduler, workers, requests and fold. */
+/** The user, the clock and the journal, around the real loop, scheduler, workers, gates and fold. */
 export class SimulatedRun {
   world;
   journal = [];
@@ -55,35 +63,38 @@ export class SimulatedRun {
   private state;
   private runner;
   private requests = 0;
+  /** A request has come since the loop last looked. */
+  private unheard = false;
   private fault;
 
   constructor(seed) {
     this.world = new World(seed);
     this.referee = new Referee(this.world);
     this.spec = randomSpec(this.world);
-    this.state = engine.initialState('demo', this.spec.manifest);
+    this.state = initialState('demo', this.spec.manifest);
   }
 
   async play() {
     const { world } = this;
-    Object.assign(stage, { world, jobs: () => this.state.manifest.jobs });
     this.append({ type: 'dispatched', version: 1, base: 'base', spec: this.spec });
-    await this.startRunner();
+    this.startRunner();
     for (let turn = 0; ; turn++) {
       assert.ok(turn < MAX_TURNS, 'the run never ends');
       world.calm = turn > STORMY_TURNS;
       while (this.runner.killed) await this.restart();
       if (world.mishap(0.08)) this.meddle();
-      const alarm = this.advance();
       await settle();
       if (this.fault) throw this.fault;
       if (this.runner.killed) continue;
       if (world.underWay.length > 0) {
         world.underWay.splice(world.below(world.underWay.length), 1)[0].resolve();
         await settle();
-      } else if (this.runner.advanced) continue;
-      else if (this.runner.ending.signal.aborted && !this.state.cancelled) await this.startRunner();
-      else if (alarm < Infinity) world.now = alarm;
+      } else if (!this.runner.ended) {
+        const { loop } = this.runner;
+        assert.ok(loop.alarm < Infinity, 'the loop waits for nothing');
+        world.now = loop.alarm;
+        loop.wake();
+      } else if (this.unheard || (this.runner.loop.wasCancelled && !this.state.cancelled)) this.startRunner();
       else if (!(await this.attend())) return;
     }
   }
@@ -93,36 +104,41 @@ export class SimulatedRun {
     this.journal.push(line);
     try {
       this.referee.see(event);
-      engine.fold(this.state, JSON.parse(line));
+      fold(this.state, JSON.parse(line));
     } catch (error) {
       // A worker would take it for a set-up error.
       this.fault ??= error;
     }
   }
 
-  private async startRunner() {
-    const { world } = this;
-    const ending = new AbortController();
-    const runner = (this.runner = { killed: false, ending });
+  private startRunner() {
+    const { world, state, referee } = this;
+    const stop = new AbortController();
+    const runner = (this.runner = { killed: false, ended: false, stop });
     const append = (event) => {
       if (runner.killed) throw DEAD;
       this.append(event);
       runner.killed = world.mishap(0.008);
     };
-    const rescue = () => {
-      for (const save of world.unsaved) if (!world.mishap(0.2)) save();
-      world.unsaved.clear();
-    };
-    const run = new engine.Run({ commonDir: '/git', workTree: '/checkout' }, 'demo');
-    runner.context = { run, state: this.state, append, signal: ending.signal, pool: { rescue } };
-    runner.branch = new engine.RunBranch(runner.context);
+    const run = new Run({ commonDir: '/git', workTree: '/checkout' }, 'demo');
+    const onRelease = (job) => runner.killed || referee.working.delete(job);
+    const executor = simulatedExecutor(world, () => state.manifest.jobs, onRelease);
     this.append({ type: 'runner-started' });
-    await engine.closeOpenAttempts(runner.context).catch((error) => assert.ok(runner.killed, error));
+    runner.loop = new Loop(
+      { run, state, append, signal: stop.signal, executor, git: simulatedGit(world) },
+      { start: async () => undefined, takeRequests: () => (this.unheard = false) },
+    );
+    runner.loop
+      .run()
+      .catch((error) => runner.killed || (this.fault ??= error))
+      .finally(() => (runner.ended = true));
   }
 
-  /** Unwinds what was under way, which would otherwise leave its timers running. */
+  /** Unwinds what was under way, with a journal that takes no more. */
   async kill() {
     this.runner.killed = true;
+    this.runner.stop.abort();
+    this.runner.loop.wake();
     do {
       for (const { reject } of this.world.underWay.splice(0)) reject(DEAD);
       await settle();
@@ -132,46 +148,27 @@ export class SimulatedRun {
   /** Only the journal's text and git's objects outlive a runner. */
   private async restart() {
     await this.kill();
-    this.state = engine.initialState('demo', this.spec.manifest);
-    for (const line of this.journal) engine.fold(this.state, JSON.parse(line));
+    this.state = initialState('demo', this.spec.manifest);
+    for (const line of this.journal) fold(this.state, JSON.parse(line));
     if (this.world.mishap(0.2)) {
       const spec = { ...this.spec, options: { unattended: !this.spec.options.unattended } };
       this.append({ type: 'resumed', spec: (this.spec = spec) });
     } else this.append({ type: 'resumed' });
-    await this.startRunner();
-  }
-
-  /** Starts what the scheduler allows, and gives the time at which its earliest wait ends. */
-  private advance() {
-    const { runner, state } = this;
-    if (state.cancelled) runner.ending.abort();
-    const { steps, waits } = engine.schedule(state, this.world.now);
-    runner.advanced = steps.length > 0;
-    for (const step of steps)
-      this.perform(runner, step).catch((error) => runner.killed || (this.fault ??= error));
-    return Math.min(...[...waits.values()].map((wait) => wait.until ?? Infinity));
-  }
-
-  private async perform(runner, step) {
-    const { kind, job, reservation } = step;
-    const { context, branch } = runner;
-    if (reservation) context.append({ type: 'reserved', ...reservation });
-    if (kind === 'job') await new engine.JobWorker(context, job, branch).work();
-    else await engine.performStage(context, step);
-    if (job && !runner.killed) this.referee.working.delete(job.id);
-    if (reservation) context.append({ type: 'released', account: reservation.account });
+    this.startRunner();
   }
 
   /** Says whether the request was accepted. */
   private request(wish) {
     let event;
     try {
-      event = engine.toEvent(this.state, `request-${++this.requests}`, wish);
+      event = toEvent(this.state, `request-${++this.requests}`, wish);
     } catch (error) {
       assert.equal(error.constructor.name, 'SetupError', error);
       return false;
     }
     this.append(event);
+    this.unheard = true;
+    this.runner.loop.wake();
     return true;
   }
 
@@ -188,8 +185,8 @@ export class SimulatedRun {
   /** Nothing runs, so it is the user's turn. False when the run has ended. */
   private async attend() {
     const { state, world } = this;
-    assert.equal(engine.hasWork(state), false, 'the run claims work that nobody does');
-    if (state.cancelled || engine.stalls(state).length > 0) {
+    assert.equal(hasWork(state), false, 'the run claims work that nobody does');
+    if (state.cancelled || stalls(state).length > 0) {
       await this.restart();
       return true;
     }
@@ -198,13 +195,13 @@ export class SimulatedRun {
         !this.spec.test || state.tip === 'base' || state.tests?.commit === state.tip,
         'the result is untested',
       );
-      return !world.calm && engine.fixableBlames(state).length > 0 && this.request({ choice: 'fix' });
+      return !world.calm && fixableBlames(state).length > 0 && this.request({ choice: 'fix' });
     }
     // Skipping is always on offer, and would hide a deadlock.
-    const waiting = [...state.jobs].filter(([, job]) => engine.choicesFor(job).includes('retry'));
+    const waiting = [...state.jobs].filter(([, job]) => choicesFor(job).includes('retry'));
     assert.ok(waiting.length > 0, 'the run is stuck, with nothing for a person to decide');
     const [job, progress] = world.pick(waiting);
-    const offered = engine.choicesFor(progress);
+    const offered = choicesFor(progress);
     // A fix job has one culprit's scope, so it cannot pass tests that a second job has broken too.
     const isHopeless = progress.failure?.problems?.[0].message === 'It fails tests.';
     const choice = world.calm

@@ -1,7 +1,8 @@
 /** A file's text is one word for each edit in it, and the word says which check that edit fails. */
 export const FLAWS = ['syntax', 'lint', 'contracts', 'verify'];
-export const SHARED_FILES = ['shared-1.js', 'shared-2.js', 'shared-3.js'];
-const LOOSE_FILES = ['loose-1.js', 'loose-2.js'];
+/** No file is source code, or a prompt would ask real git what it exports. */
+export const SHARED_FILES = ['shared-1.txt', 'shared-2.txt', 'shared-3.txt'];
+const LOOSE_FILES = ['loose-1.txt', 'loose-2.txt'];
 const ESCALATIONS = [
   'RESOURCE_CONFLICT',
   'RESOURCE_CONFLICT',

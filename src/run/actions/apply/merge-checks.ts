@@ -2,12 +2,11 @@ import { messageOf } from '../../../base/errors';
 import { formatCommand } from '../../../base/process';
 import { formatGateProblem } from '../../../gates/gate';
 import { commitTree } from '../../../git/objects';
-import { WorktreePool } from '../../../git/pool/pool';
 import { treeOf } from '../../../git/trees';
 import type { JournalWriter } from '../../store/journal';
 import { testCommands } from '../../model/spec';
 import type { DispatchedState } from '../../model/state';
-import type { RunContext } from '../../jobs/context';
+import { localParts, type RunContext } from '../../jobs/context';
 import { runTests } from '../../stages/tests';
 import { checkResult } from '../../stages/contracts';
 
@@ -30,8 +29,7 @@ export async function checkMerge(
   const { run } = journal;
   if (tree === (await treeOf(run.repo, state.tip))) return [];
   const commit = await commitTree(run.repo, tree, [head], `${run.branch} with ${into}`);
-  const pool = new WorktreePool(run.repo);
-  const context: RunContext = { run, state, signal, pool, append: (event) => journal.append(event) };
+  const context: RunContext = { ...localParts(run), state, signal, append: (event) => journal.append(event) };
   const subject = `the merge with ${into}`;
   const faults: MergeFault[] = [];
   try {
@@ -48,8 +46,6 @@ export async function checkMerge(
       blocker: `The tests and contracts could not run on ${subject}.`,
       output: messageOf(error),
     });
-  } finally {
-    await pool.releaseSpares();
   }
   signal.throwIfAborted();
   return faults;

@@ -12,7 +12,7 @@ import type { DispatchedState } from '../../model/state';
 import { runFindings } from '../../model/findings';
 import { refuseInsideJob, requireState, submit } from '../../store/requests';
 import type { Run } from '../../store/run';
-import { withoutSecrets } from '../../attempt/secrecy';
+import { withoutSecrets } from '../../jobs/secrecy';
 import { commentOnce } from './comments';
 import { describePullRequest, renewBody } from './description';
 import { placeFindings } from './placement';

@@ -6,7 +6,7 @@ import { isAncestor, resolveCommit } from '../../../git/repository';
 import { mergeBase } from '../../../git/checkout/working-change';
 import { landings, type DispatchedState } from '../../model/state';
 import type { Run } from '../../store/run';
-import { excusedSecrets } from '../../attempt/secrecy';
+import { excusedSecrets } from '../../jobs/secrecy';
 
 export interface PushPlan {
   base: string;

@@ -1,30 +1,24 @@
 import type { Finding } from '../../../base/finding';
 import { formatCommand } from '../../../base/process';
 import { count } from '../../../base/text';
-import { checkContent } from '../../../gates/content/content';
 import { markOf, WEAKENED_CHECK, type Hold } from '../../../gates/content/hold';
 import { findMigrationClashes } from '../../../gates/content/migrations';
 import { findWeakenings, type Commands, type Weakening } from '../../../gates/content/weakenings';
-import type { Change, GateProblem, GateResult } from '../../../gates/gate';
+import type { Change, GateProblem } from '../../../gates/gate';
 import { changedFiles } from '../../../git/objects';
 import type { Job } from '../../../plan/manifest';
 import { declaredCommands } from '../../../plan/verification';
-import type { GateName, Violation } from '../../model/events';
+import type { GateName, JobEvent, Violation } from '../../model/events';
 import { BY_HAND } from '../../model/job-state';
 import { isAdded, testCommands } from '../../model/spec';
 import { jobState, type DispatchedState } from '../../model/state';
 import type { RunContext } from '../context';
-import { hideInTranscripts, secretsOfRun } from '../../attempt/secrecy';
+import { hideInTranscripts, secretsOfRun } from '../secrecy';
 
 /** The gates that a suppression or a skip can make pass. */
 const SILENCEABLE: GateName[] = ['lint', 'verify'];
 /** More of one kind in one file are counted, not listed. */
 const LISTED_PER_FILE = 5;
-
-export interface ContentVerdict extends GateResult {
-  holds: Hold[];
-  findings: Finding[];
-}
 
 const commandsOf = ({ spec, manifest }: DispatchedState): Commands => ({
   tests: testCommands(spec).map(formatCommand),
@@ -47,7 +41,7 @@ const problemOf = ({ path, line, rule, reason, advice }: Hold): GateProblem => (
 });
 
 /** One for each file, as that is what the user approves or drops. */
-export function violationsOf({ files }: Change, holds: readonly Hold[]): Violation[] {
+function violationsOf({ files }: Change, holds: readonly Hold[]): Violation[] {
   return files.flatMap(({ path, before, after }): Violation[] => {
     const own = holds.filter((it) => it.path === path);
     if (own.length === 0) return [];
@@ -58,9 +52,14 @@ export function violationsOf({ files }: Change, holds: readonly Hold[]): Violati
   });
 }
 
+function verdictOn(state: DispatchedState, change: Change, found: Hold[]) {
+  const holds = unexcused(state, found);
+  return { problems: holds.map(problemOf), violations: violationsOf(change, holds) };
+}
+
 /** Settings that go back to what they were when the run began are no weaker. */
-async function weakeningsOf(state: DispatchedState, change: Change): Promise<Weakening[]> {
-  const all = await findWeakenings(change, commandsOf(state));
+async function weakeningsOf({ state, git }: RunContext, change: Change): Promise<Weakening[]> {
+  const all = await git.findWeakenings(change, commandsOf(state));
   if (!all.some((it) => it.kind === 'settings') || state.spec.change) return all;
   const differing = new Set((await changedFiles(change.place, state.base, change.tree)).map((it) => it.path));
   const isDeleted = (file: string) => change.files.some((it) => it.path === file && !it.after);
@@ -69,7 +68,7 @@ async function weakeningsOf(state: DispatchedState, change: Change): Promise<Wea
 
 /** The weakenings with which a job answers a failed gate, or a fix job the fault that it was given. */
 async function evasions(
-  { state }: RunContext,
+  { state, git }: RunContext,
   job: Job,
   change: Change,
   all: Weakening[],
@@ -86,8 +85,8 @@ async function evasions(
   if (!failed) return [];
   const { place, tree } = change;
   const base = failed.result?.commit ?? failed.base;
-  const since = await findWeakenings(
-    { place, base, tree, files: await changedFiles(place, base, tree) },
+  const since = await git.findWeakenings(
+    { place, base, tree, files: await git.changedFiles(place, base, tree) },
     commandsOf(state),
   );
   // A failing test that the job wrote itself is not in the base, so its deletion shows only here.
@@ -103,7 +102,7 @@ const evasionHold = ({ path, line, what }: Weakening): Hold => ({
   path,
   line,
   reason: `${what} in place of a fix`,
-  advice: 'Undo that, and mend what the check found.',
+  advice: 'Undo that, and fix what the check found.',
   which: what,
 });
 
@@ -137,29 +136,24 @@ function findingsOf(job: string, all: readonly Weakening[]): Finding[] {
     .map((it, index) => findingOf(job, index, it));
 }
 
-export async function checkJobContent(
-  context: RunContext,
-  job: Job,
-  change: Change,
-): Promise<ContentVerdict> {
-  const { run, state, signal } = context;
-  const content = await checkContent(change, await secretsOfRun(run.repo, state), signal);
+export async function checkJobContent(context: RunContext, job: Job, change: Change) {
+  const { run, state, signal, git } = context;
+  const content = await git.checkContent(change, await secretsOfRun(run.repo, state), signal);
   hideInTranscripts(context, job.id, content.secrets);
-  const weakenings = await weakeningsOf(state, change);
+  const weakenings = await weakeningsOf(context, change);
   const evaded = await evasions(context, job, change, weakenings);
-  const holds = unexcused(state, [...content.holds, ...evaded.map(evasionHold)]);
+  const findings = findingsOf(job.id, weakenings);
+  const note: JobEvent = { type: 'content-noted', job: job.id, findings };
   return {
-    holds,
-    problems: holds.map(problemOf),
+    ...verdictOn(state, change, [...content.holds, ...evaded.map(evasionHold)]),
     unchecked: content.unchecked,
-    findings: findingsOf(job.id, weakenings),
+    notes: findings.length + jobState(state, job.id).noted.length > 0 ? [note] : [],
   };
 }
 
 /** Two jobs can each take the next free migration number, which shows only where they meet. */
-export async function checkMergedContent(state: DispatchedState, merged: Change) {
-  const holds = unexcused(state, await findMigrationClashes(merged));
-  return { holds, problems: holds.map(problemOf), unchecked: [] };
+export async function checkMergedContent(state: DispatchedState, gated: Change, merged: Change) {
+  return { ...verdictOn(state, gated, await findMigrationClashes(merged)), unchecked: [] };
 }
 
 /** A review with no plan has passed no gate, and its reviewers cannot report a secret that they are not shown. */

@@ -8,26 +8,22 @@ import type { Change, GateProblem, GateResult } from '../../../gates/gate';
 import { changedFiles } from '../../../git/objects';
 import type { Job } from '../../../plan/manifest';
 import { keepsPromise } from '../../../plan/promises';
+import { contractsOf } from '../../model/spec';
 import { jobState } from '../../model/state';
 import type { RunContext } from '../context';
 
-export function checkJobContracts(
-  context: RunContext,
-  job: Job,
-  change: Change,
-  rules: ContractsConfig,
-): Promise<GateResult> {
-  const { state, signal } = context;
+export function checkJobContracts(context: RunContext, job: Job, change: Change): Promise<GateResult> {
+  const { state, signal, git } = context;
   const isCovered = [...job.write_allowed, ...change.files.map((file) => file.path)].some(isSource);
   const terms = {
-    rules,
+    rules: contractsOf(state.spec),
     produces: isCovered ? job.produces : [],
     skeleton: job.skeleton,
     isPromised: (broken: BrokenImport) => isPromised(context, job, change, broken),
     start: state.base,
     tip: () => state.tip,
   };
-  return checkContracts(change, terms, signal);
+  return git.checkContracts(change, terms, signal);
 }
 
 /** With every job in, no promise is left to excuse an import. */

@@ -2,23 +2,58 @@ import { globMatcher } from '../../../base/glob';
 import { listSome } from '../../../base/text';
 import type { Change } from '../../../gates/gate';
 import { findStrays, refusalBy, type Stray } from '../../../gates/scope';
-import { findNameFaults, mayCollide, type NameFault } from '../../../gates/scope-names';
+import { mayCollide, type NameFault } from '../../../gates/scope-names';
 import type { Job } from '../../../plan/manifest';
-import type { Violation } from '../../model/events';
+import { listEntries } from '../../../git/objects';
+import { filesToCreate } from '../../../plan/files-to-create';
+import type { JobEvent, Violation } from '../../model/events';
+import { BY_HAND, type JobState } from '../../model/job-state';
+import { isAdded } from '../../model/spec';
 import { jobState, landings, type DispatchedState } from '../../model/state';
 import { grantOf } from '../../model/scopes';
+import type { RunContext } from '../context';
+
+/** Whether the job wrote only what it may. If so, it also notes the files that the job should have written. */
+export async function checkScope(context: RunContext, job: Job, change: Change) {
+  const violations = await findViolations(context, job, change);
+  const problems = violations.map(({ path, reason }) => ({ path, message: reason }));
+  if (problems.length > 0) return { problems, unchecked: [], violations };
+  if (change.files.length === 0) return undefined;
+  const progress = jobState(context.state, job.id);
+  const paths = await findLeftOut(job, progress, change);
+  // A plan can be wrong about a file, so the agent is asked only once.
+  const asks = paths.length > 0 && !progress.askedForFiles && progress.attempts.at(-1)?.backend !== BY_HAND;
+  const note: JobEvent = { type: 'files-left-out', job: job.id, paths, asks };
+  return { problems, unchecked: [], notes: paths.length + progress.leftOut.length > 0 ? [note] : [] };
+}
+
+const isAtOrBelow = (path: string, place: string) => `${path}/`.startsWith(place.replace(/\/?$/, '/'));
+
+/** The files that a job was told to create, and that its work lacks. One that git ignores was made all the same. */
+async function findLeftOut(job: Job, progress: JobState, change: Change): Promise<string[]> {
+  // The text of a fix or a child quotes another job's task, and a check has none to build.
+  if (isAdded(job) || job.check) return [];
+  const touched = [...change.files.map((file) => file.path), ...progress.dropped];
+  const ignored = progress.attempts.flatMap((it) => it.result?.ignored ?? []);
+  const untouched = filesToCreate(job).filter(
+    (path) => !touched.some((it) => isAtOrBelow(it, path)) && !ignored.some((it) => isAtOrBelow(path, it)),
+  );
+  if (untouched.length === 0) return [];
+  const present = await listEntries(change.place, change.tree, untouched);
+  return untouched.filter((path) => !present.some((it) => isAtOrBelow(it.path, path)));
+}
 
 /** Adds to each reason the other jobs that may write the path. */
-function withOwners<T extends Stray>(state: DispatchedState, job: Job, strays: T[]): T[] {
-  if (strays.length === 0) return strays;
+function withOwners<T extends Stray>(state: DispatchedState, job: Job, outside: T[]): T[] {
+  if (outside.length === 0) return outside;
   const others = state.manifest.jobs
     .filter((other) => other.id !== job.id)
     .map((other) => ({ id: other.id, refusal: refusalBy(grantOf(state, other)) }));
-  return strays.map((stray) => {
-    const owners = others.filter(({ refusal }) => !refusal(stray.path)).map(({ id }) => id);
-    if (owners.length === 0) return stray;
+  return outside.map((found) => {
+    const owners = others.filter(({ refusal }) => !refusal(found.path)).map(({ id }) => id);
+    if (owners.length === 0) return found;
     const who = owners.length === 1 ? `job ${listSome(owners)} owns` : `jobs ${listSome(owners, 3)} own`;
-    return { ...stray, reason: `${stray.reason}; ${who} it` };
+    return { ...found, reason: `${found.reason}; ${who} it` };
   });
 }
 
@@ -28,23 +63,25 @@ const covers = (approved: Stray, { path, twins = [] }: Stray) =>
 
 /** What the user has yet to decide: changes outside the job's scope, and files that its agent asks for. */
 export async function findViolations(
-  state: DispatchedState,
+  { state, git }: RunContext,
   job: Job,
-  change: Change | undefined,
+  change: Change,
 ): Promise<Violation[]> {
   const progress = jobState(state, job.id);
   const grant = grantOf(state, job);
-  const files = new Map(change?.files.map((file) => [file.path, file]));
+  const files = new Map(change.files.map((file) => [file.path, file]));
   const approvals = new Map(progress.approved.map((it) => [`${it.content} ${it.path}`, it]));
-  const strays = (change ? await findStrays(change, grant) : [])
-    .map((stray): Violation => {
-      const { before, after } = files.get(stray.path) ?? {};
-      if (!after) return { ...stray, change: 'deleted', content: 'none' };
-      return { ...stray, change: before ? 'modified' : 'added', content: `${after.mode} ${after.oid}` };
+  const outside = (
+    change.files.length > 0 ? await findStrays(change, grant, await git.findNameFaults(change)) : []
+  )
+    .map((found): Violation => {
+      const { before, after } = files.get(found.path) ?? {};
+      if (!after) return { ...found, change: 'deleted', content: 'none' };
+      return { ...found, change: before ? 'modified' : 'added', content: `${after.mode} ${after.oid}` };
     })
-    .filter((stray) => {
-      const approval = approvals.get(`${stray.content} ${stray.path}`);
-      return !approval || !covers(approval, stray);
+    .filter((found) => {
+      const approval = approvals.get(`${found.content} ${found.path}`);
+      return !approval || !covers(approval, found);
     });
 
   // What the manifest grants needs no asking, and what it denies is not to be had by asking.
@@ -60,12 +97,12 @@ export async function findViolations(
       change: 'requested',
       content: 'none',
     }));
-  return withOwners(state, job, [...strays, ...requests]);
+  return withOwners(state, job, [...outside, ...requests]);
 }
 
-/** The strays that come of merging `gated` with what has landed since. `unseen` is what the merge changed. */
-export async function findMergedStrays(
-  state: DispatchedState,
+/** The out-of-scope changes that come of merging `gated` with what has landed since. `unseen` is what the merge changed. */
+export async function findMergedViolations(
+  { state, git }: RunContext,
   job: Job,
   { gated, merged, unseen }: { gated: Change; merged: Change; unseen: Change['files'] },
 ): Promise<Stray[]> {
@@ -73,16 +110,17 @@ export async function findMergedStrays(
   const added = addedBy(merged);
   const judged = new Set(addedBy(gated));
   // The journal knows what has landed, so git is asked only when the names give cause.
-  const isInDoubt = added.some((it) => !judged.has(it)) || mayCollide(added, landedSince(state, gated.base));
-  const names = isInDoubt ? await findNameFaults(merged) : new Map<string, NameFault>();
+  const isInDoubt =
+    added.some((it) => !judged.has(it)) ||
+    mayCollide(
+      added,
+      landings(state, gated.base).flatMap((it) => it.files),
+    );
+  const names = isInDoubt ? await git.findNameFaults(merged) : new Map<string, NameFault>();
   const files = [...new Set([...unseen, ...merged.files.filter((file) => names.has(file.path))])];
   const { approved } = jobState(state, job.id);
-  const strays = (await findStrays({ ...merged, files }, grantOf(state, job), names)).filter(
-    (stray) => !approved.some((approval) => covers(approval, stray)),
+  const outside = (await findStrays({ ...merged, files }, grantOf(state, job), names)).filter(
+    (found) => !approved.some((approval) => covers(approval, found)),
   );
-  return withOwners(state, job, strays);
-}
-
-function landedSince(state: DispatchedState, base: string): string[] {
-  return landings(state, base).flatMap((it) => it.files);
+  return withOwners(state, job, outside);
 }

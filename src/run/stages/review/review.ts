@@ -17,7 +17,7 @@ import { ciOn } from '../ci';
 import type { RunContext } from '../../jobs/context';
 import { carriedDismissals, carriedVotes, dismissalsOf, findingsToFix } from './earlier-rounds';
 import { subjectOf } from './subject';
-import { withoutSecrets } from '../../attempt/secrecy';
+import { withoutSecrets } from '../../jobs/secrecy';
 import type { RunEvent } from '../../model/events';
 import type { Turn } from '../../model/stages/stage';
 

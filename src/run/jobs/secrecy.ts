@@ -13,7 +13,7 @@ import { memo } from '../../base/memo';
 import type { AttemptResult } from '../model/events';
 import { jobState, type DispatchedState } from '../model/state';
 import { attemptCall } from '../store/run';
-import type { RunContext } from '../jobs/context';
+import type { RunContext } from './context';
 
 /* Keeps the secrets that a run meets from reviewers, and out of all that it writes down. */
 

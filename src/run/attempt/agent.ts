@@ -1,0 +1,56 @@
+import { callAgent } from '../../agents/call';
+import type { AgentReport, Usage } from '../../base/agent-call';
+import { writeAtomically } from '../../base/files';
+import { redact } from '../../base/secrets';
+import { maskedText } from '../../gates/content/secrets';
+import { agentPlace } from '../../git/isolation/environment';
+import type { Worktree } from '../../git/worktree/worktree';
+import type { Run } from '../store/run';
+import type { CallRequest, Channels } from './executor';
+
+const ACTIVITY_INTERVAL_MS = 1500;
+
+/** Makes one call in a worktree, and keeps its prompt and transcript with the run. */
+export async function runAgent(
+  run: Run,
+  worktree: Worktree,
+  { backend, question, name, number, options }: CallRequest,
+  { signal, progress }: Channels,
+): Promise<AgentReport> {
+  writeAtomically(
+    run.promptFile(options.job, number > 1 ? `${name}-${number}` : name),
+    redact(question.prompt),
+  );
+  const startedAt = Date.now();
+  progress({ type: 'started' });
+  let live: { text?: string; usage?: Usage } = {};
+  let shown = live;
+  const ticker = setInterval(() => {
+    try {
+      if (live !== shown) progress({ type: 'activity', ...(shown = live) });
+    } catch {
+      // A journal that cannot be written stops the run at the next event that matters.
+    }
+  }, ACTIVITY_INTERVAL_MS);
+  let report;
+  try {
+    report = await callAgent(backend, {
+      ...question,
+      ...options,
+      ...agentPlace(worktree),
+      transcript: run.transcriptFile(options.job, name),
+      signal,
+      // No gate has yet seen a key that the agent speaks of.
+      onActivity: (words) =>
+        void maskedText(words, []).then(
+          (text) => (live = { ...live, text }),
+          () => undefined,
+        ),
+      onUsage: (usage) => (live = { ...live, usage }),
+    });
+    return report;
+  } finally {
+    clearInterval(ticker);
+    progress({ type: 'finished', ms: Date.now() - startedAt, report });
+  }
+}

@@ -1,0 +1,92 @@
+import type { Backend } from '../../agents/backends';
+import type { AgentCall } from '../../agents/call';
+import type { AgentQuestion, AgentReport, Usage } from '../../base/agent-call';
+import type { GateResult } from '../../gates/gate';
+import type { ChangedFile } from '../../git/objects';
+import type { GitPlace } from '../../git/plumbing';
+import type { SetupStep } from '../model/spec';
+import type { Check } from './checks';
+
+/* Requests, progress and outcomes are plain JSON, so an executor may work in another process or on another machine. */
+
+/** The files that a request works on. */
+export interface Checkout {
+  /** Requests with the same name share a worktree, until it is released. */
+  workspace: string;
+  /** The commit that is HEAD. */
+  base: string;
+  /** The tree or commit whose files are shown. */
+  tree: string;
+  setup: SetupStep[];
+}
+
+/** One call of an agent. */
+export interface CallRequest {
+  backend: Backend;
+  question: AgentQuestion;
+  /** Names the transcript, which the calls of one attempt or review share. */
+  name: string;
+  /** Which of those calls this is, from 1. */
+  number: number;
+  options: Omit<
+    AgentCall,
+    keyof AgentQuestion | 'cwd' | 'env' | 'transcript' | 'signal' | 'onActivity' | 'onUsage'
+  >;
+}
+
+export interface AttemptRequest extends Checkout {
+  /** Unique in the run. */
+  id: string;
+  /** Where the snapshot is saved. */
+  ref: string;
+  call: CallRequest;
+  /** If the executor can continue this conversation, it sends `followUp` in place of the whole prompt. */
+  conversation?: { id: string; followUp: string };
+}
+
+/** What an agent left in its worktree. */
+export interface SavedWork {
+  /** A child of the request's base. */
+  commit: string;
+  files: ChangedFile[];
+  /** New paths that git ignores. */
+  ignored: string[];
+  /** The refs that keep what the agent stashed or committed to another branch. */
+  shelved: string[];
+}
+
+export interface AttemptOutcome extends SavedWork {
+  report: AgentReport;
+  /** Whether the request's conversation was continued. */
+  resumed: boolean;
+  /** For the next request, if the backend can continue it. */
+  conversation?: string;
+}
+
+export type Progress =
+  /** Set-up is done. An abort in answer to this keeps the agent from starting. */
+  | { type: 'ready' }
+  | { type: 'started' }
+  | { type: 'activity'; text?: string; usage?: Usage }
+  /** With no report, the agent's program could not start. */
+  | { type: 'finished'; ms: number; report?: AgentReport };
+
+export interface Channels {
+  signal: AbortSignal;
+  progress: (update: Progress) => void;
+}
+
+export type CheckRequest = Checkout & { check: Check };
+
+/** Does all that needs a worktree. What goes wrong through no fault of the agent or its work is thrown. */
+export interface Executor {
+  /** Set-up, one call of the agent, and a snapshot. Undefined when it was aborted before the agent started. */
+  execute(request: AttemptRequest, channels: Channels): Promise<AttemptOutcome | undefined>;
+  /** Set-up, then a linter, a job's commands or the tests. */
+  check(request: CheckRequest, signal: AbortSignal): Promise<GateResult>;
+  /** Stops what a killed runner left running, and gives what each of these attempts had written by then. */
+  recover(attempts: { ref: string; base: string }[]): Promise<(SavedWork | undefined)[]>;
+  release(workspace: string): void;
+  /** The workspace's folder, if it is on this machine. A merge there follows the job's own .gitattributes. */
+  placeOf?(workspace: string): GitPlace | undefined;
+}

@@ -1,0 +1,123 @@
+import type { Job } from '../../plan/manifest';
+import { verifyTask } from '../../review/reviewer';
+import type { AttemptRequest, Progress } from '../attempt/executor';
+import type { AttemptResult } from '../model/events';
+import { tipFor } from '../model/family';
+import { jobAccount } from '../model/ledger';
+import { contractsOf, isReadOnly } from '../model/spec';
+import { jobState } from '../model/state';
+import { meter, refusalFor, STOPPED } from './ask';
+import { candidateOf, carriedOnto, conflictProblems } from './candidate';
+import type { RunContext } from './context';
+import { snapshotForChildren } from './delegation';
+import { prepare, prepareQuestion, withGrants, type Start } from './prepare';
+import { exportsNote } from './prompt/contracts-note';
+import { taskToJudge } from './prompt/prompts';
+import { settle, type FinishedAttempt } from './settle';
+
+/** What one worker keeps between a job's attempts. */
+export interface Session {
+  workspace: string;
+  attempts: number;
+  conversation?: string;
+}
+
+/** Prepares, executes and journals one attempt. Undefined if the agent was never started. */
+export async function runAttempt(
+  context: RunContext,
+  job: Job,
+  session: Session,
+): Promise<AttemptResult | undefined> {
+  const { state, append, signal } = context;
+  const start = {
+    ...(await startOf(context, job, session.attempts++ === 0)),
+    workspace: session.workspace,
+    conversation: session.conversation,
+    attempt: jobState(state, job.id).attempts.length + 1,
+  };
+  const finished = await (isReadOnly(job) ? judge : implement)(context, job, start);
+  if (!finished) return undefined;
+  const { conversation, commit, files } = finished.outcome;
+  session.conversation = conversation;
+  const moment = { now: Date.now(), random: Math.random(), stopped: signal.aborted };
+  const { events, result } = settle(state, job, finished, moment);
+  events.forEach(append);
+  if (result.children) {
+    const change = { place: context.run.repo, base: start.base, tree: commit, files };
+    Object.assign(result, await snapshotForChildren(context, job, change));
+  }
+  await context.git.hideSecretsIn(result);
+  append({ type: 'attempt-finished', job: job.id, ...result });
+  return result;
+}
+
+/** Work that was put aside moves onto what has landed since, which the job may have been waiting for. */
+async function startOf(
+  context: RunContext,
+  job: Job,
+  isResumed: boolean,
+): Promise<Pick<Start, 'base' | 'tree'>> {
+  const { run, state, append, git } = context;
+  const progress = jobState(state, job.id);
+  const earlier = await candidateOf(context, job.id);
+  if (earlier && !isResumed) return { base: earlier.base, tree: earlier.tree };
+  const base = tipFor(state, job.id);
+  const { tree, conflicts } = earlier ? await carriedOnto(base, earlier, git) : {};
+  if (tree && !conflicts) return { base, tree };
+  if (conflicts)
+    append({ type: 'fix-requested', job: job.id, gate: 'merge', problems: conflictProblems(conflicts) });
+  // No agent of this job could do its children's work again from memory, so each file that merges cleanly is kept.
+  const saved = progress.children.length > 0 && progress.feedback?.superseded;
+  if (!saved) return { base };
+  const merge = await git.mergeCommits(run.repo, base, saved);
+  return { base, tree: await git.revertPaths(run.repo, base, merge.tree, merge.conflicts ?? []) };
+}
+
+/** Hands a request to the executor, and journals its progress. */
+async function execute(context: RunContext, request: AttemptRequest): Promise<FinishedAttempt | undefined> {
+  const { call, base } = request;
+  const { job, attempt, model } = call.options;
+  const backend = call.backend.name;
+  const record = meter(context, jobAccount(job), call);
+  const refused = new AbortController();
+  const progress = (update: Progress) => {
+    // Set-up can take minutes, in which the backend may have failed for another job.
+    if (update.type === 'ready' && refusalFor(context, jobAccount(job), backend)) refused.abort();
+    if (update.type === 'started' && call.number === 1)
+      context.append({ type: 'attempt-started', job, attempt, base, backend, model });
+    record(update);
+  };
+  const signal = AbortSignal.any([context.signal, refused.signal]);
+  const outcome = await context.executor.execute(request, { signal, progress });
+  return outcome && { request, outcome };
+}
+
+async function implement(context: RunContext, job: Job, start: Start) {
+  const { run, state, git } = context;
+  const granted = withGrants(state, job);
+  const notes = {
+    exports: await exportsNote(context, granted, start.base, contractsOf(state.spec)),
+    knowledge: await git.knowledgeNote(run.repo, state.base, granted, state.spec.knowledgeFolder),
+  };
+  return execute(context, prepare(context, job, start, notes));
+}
+
+/** A read-only job is a review, which asks again when it cannot read the answer. */
+async function judge(context: RunContext, job: Job, start: Start): Promise<FinishedAttempt | undefined> {
+  const { run, state } = context;
+  const task = taskToJudge(state.spec, job, run.repo.workTree, jobState(state, job.id).feedback?.note);
+  const calls: FinishedAttempt[] = [];
+  const review = await verifyTask({ place: run.repo, commit: start.base, ...task }, async (question) => {
+    const last = calls.at(-1);
+    const from = { ...start, tree: last?.outcome.commit ?? start.tree };
+    const request = prepareQuestion(context, job, from, question, calls.length + 1);
+    const next = await execute(context, request);
+    if (next) calls.push(next);
+    const report =
+      next?.outcome.report ?? refusalFor(context, jobAccount(job.id), request.call.backend.name) ?? STOPPED;
+    if (last && !next) last.outcome.report = report;
+    return report;
+  });
+  const last = calls.at(-1);
+  return last && { ...last, review };
+}

@@ -1,0 +1,67 @@
+import type { Job } from '../../../plan/manifest';
+import { commandsFor } from '../../../plan/verification';
+import type { Check } from '../../attempt/checks';
+import type { GateResult } from '../../../gates/gate';
+import type { GateName, JobEvent, Violation } from '../../model/events';
+import { isReadOnly, isVerification } from '../../model/spec';
+import { jobState } from '../../model/state';
+import type { Candidate } from '../candidate';
+import type { RunContext } from '../context';
+import { checkJobContent } from './content';
+import { checkJobContracts } from './contracts';
+import { checkScope } from './scope';
+
+export interface Verdict extends GateResult {
+  /** The problems that the user may approve or drop. Without them, a job that cannot fix its problems fails. */
+  violations?: Violation[];
+  /** Journaled when the gate is passed. */
+  notes?: JobEvent[];
+}
+
+export interface Gate {
+  name: GateName;
+  /** Undefined when the gate does not apply. Throws when it cannot run. */
+  check: (
+    context: RunContext,
+    job: Job,
+    candidate: Candidate,
+    workspace: string,
+  ) => Promise<Verdict | undefined>;
+  /** It also judges a job that changed nothing. */
+  withoutChange?: boolean;
+}
+
+/** A gate that runs programs, which the executor does. The others read only git's objects. */
+const inWorktree =
+  (describe: (context: RunContext, job: Job, candidate: Candidate) => Check | undefined): Gate['check'] =>
+  async (context, job, candidate, workspace) => {
+    const { base, tree } = candidate;
+    const check = describe(context, job, candidate);
+    const { executor, state, signal } = context;
+    return check && executor.check({ workspace, base, tree, setup: state.spec.setup, check }, signal);
+  };
+
+function jobCommands({ state }: RunContext, job: Job, { base, files }: Candidate): Check | undefined {
+  const changed = files.map((file) => file.path);
+  const own = isReadOnly(job) || isVerification(job) ? (job.verify ?? []) : [];
+  const commands = (changed.length > 0 ? commandsFor(state.manifest, job, changed) : own).map((step) => ({
+    ...step,
+    timeoutSec: job.verify?.includes(step) ? job.timeout_sec : state.manifest.test_contract?.timeout_s,
+  }));
+  if (commands.length === 0) return undefined;
+  const ignored = jobState(state, job.id).attempts.flatMap((it) => it.result?.ignored ?? []);
+  return { kind: 'commands', commands, ignored, suspects: { jobs: [job], changed, base } };
+}
+
+/** In the order in which a candidate meets them. The first that it fails ends the round. */
+export const GATES: Gate[] = [
+  { name: 'scope', check: checkScope, withoutChange: true },
+  { name: 'content', check: checkJobContent },
+  { name: 'syntax', check: ({ git, signal }, _job, candidate) => git.checkSyntax(candidate, signal) },
+  {
+    name: 'lint',
+    check: inWorktree(({ state }, _job, { files }) => ({ kind: 'lint', linters: state.spec.linters, files })),
+  },
+  { name: 'contracts', check: checkJobContracts },
+  { name: 'verify', check: inWorktree(jobCommands), withoutChange: true },
+];

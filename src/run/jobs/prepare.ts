@@ -1,0 +1,82 @@
+import { modelFor } from '../../agents/backends';
+import type { AgentQuestion } from '../../base/agent-call';
+import type { Job } from '../../plan/manifest';
+import type { AttemptRequest } from '../attempt/executor';
+import { approvedScope, grantedScope } from '../model/job-state';
+import { jobAccount } from '../model/ledger';
+import { agentFor } from '../model/spec';
+import { jobState, type DispatchedState } from '../model/state';
+import { attemptCall, type Run } from '../store/run';
+import { callFor } from './ask';
+import { offerFor } from './delegation';
+import { fixPrompt, implementPrompt, withoutCheckout } from './prompt/prompts';
+import { HOW_TO_ASK } from './prompt/scope-requests';
+
+/** Where an attempt begins. */
+export interface Start {
+  workspace: string;
+  attempt: number;
+  base: string;
+  /** Earlier work to go on from. */
+  tree?: string;
+  conversation?: string;
+}
+
+/** The job's own agent, unless its reservation is for a fallback or its task did not fit a cheaper model. */
+export function agentNow({ spec, ledger }: DispatchedState, job: Job) {
+  const assigned = agentFor(spec, job);
+  const account = jobAccount(job.id);
+  const backend =
+    spec.backends.find((it) => it.name === ledger.holds.get(account)?.backend) ?? assigned.backend;
+  const tier = ledger.accounts.get(account)?.deferral?.tier ?? assigned.tier;
+  if (backend === assigned.backend && tier === assigned.tier) return assigned;
+  const effort = assigned.effort === 'xhigh' ? 'high' : assigned.effort;
+  return { backend, tier, effort, model: modelFor(backend, { tier }) };
+}
+
+/** The job with the files that the user has granted it since. */
+export const withGrants = (state: DispatchedState, job: Job): Job => ({
+  ...job,
+  write_allowed: grantedScope(job, jobState(state, job.id)).allow,
+});
+
+/** The request that puts a question to a job's agent, as the `number`th call of its attempt. Pure. */
+export function prepareQuestion(
+  { run, state }: { run: Run; state: DispatchedState },
+  job: Job,
+  { workspace, attempt, base, tree = base }: Start,
+  question: AgentQuestion,
+  number = 1,
+): AttemptRequest {
+  const { backend, model, effort } = agentNow(state, job);
+  const caller = { account: jobAccount(job.id), job: job.id, call: attemptCall(attempt), limits: job };
+  return {
+    id: `${job.id}/${attempt}/${number}`,
+    ref: run.attemptRef(job.id, attempt),
+    ...{ workspace, base, tree, setup: state.spec.setup },
+    call: callFor(state, { ...caller, attempt, backend, model, effort }, question, number),
+  };
+}
+
+/** The request for an attempt to implement a job. Pure: `notes` are what was read from the repository for its prompt. */
+export function prepare(
+  { run, state }: { run: Run; state: DispatchedState },
+  job: Job,
+  start: Start,
+  notes: { exports: string; knowledge: string },
+): AttemptRequest {
+  const progress = jobState(state, job.id);
+  const { feedback } = progress;
+  const granted = withGrants(state, job);
+  const clean = (text: string) => withoutCheckout(text, run.repo.workTree);
+  const prompt = clean(implementPrompt(state, granted, { ...notes, feedback, hasWork: !!start.tree }));
+  const request = prepareQuestion({ run, state }, job, start, { role: 'implement', prompt });
+  // Undoing an out-of-scope change means writing that file. The scope gate then looks again.
+  const toUndo = feedback?.gate === 'scope' ? (feedback.problems ?? []).flatMap((it) => it.path ?? []) : [];
+  const writable = approvedScope(job, { ...progress, granted: [...progress.granted, ...toUndo] });
+  request.call.options.scope = { ...writable, advice: HOW_TO_ASK };
+  request.call.options.delegation = offerFor(state, job, request.call.backend);
+  if (feedback && start.conversation)
+    request.conversation = { id: start.conversation, followUp: clean(fixPrompt(granted, feedback)) };
+  return request;
+}
