@@ -17,7 +17,7 @@ export interface KnownAgent {
   state?: string[];
 }
 
-/** The test suite drives the real program of each. In order of preference. */
+/** The test suite covers each. In order of preference. */
 const TESTED = {
   claude: {
     title: 'Claude Code',

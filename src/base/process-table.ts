@@ -79,5 +79,15 @@ export function listProcesses(since = 0): ProcessRow[] {
   });
 }
 
+const RECENT_MS = 900;
+let recent = { at: -Infinity, rows: [] as ProcessRow[] };
+
+/** For those who poll. Outside Linux each look blocks on `ps`, so they all share one a second. */
+export function recentProcesses(since = 0): ProcessRow[] {
+  if (process.platform === 'linux') return listProcesses(since);
+  if (performance.now() - recent.at > RECENT_MS) recent = { rows: listProcesses(), at: performance.now() };
+  return recent.rows;
+}
+
 export const findProcess = (pid: number): ProcessRow | undefined =>
   (process.platform === 'linux' ? fromProc(pid) : fromPs(['-p', String(pid)]))[0];

@@ -3,7 +3,14 @@ import { createHash, randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from './errors';
-import { findProcess, justNow, listProcesses, readProc, type ProcessRow } from './process-table';
+import {
+  findProcess,
+  justNow,
+  listProcesses,
+  readProc,
+  recentProcesses,
+  type ProcessRow,
+} from './process-table';
 
 const PRLIMIT = '/usr/bin/prlimit';
 const WATCH_MS = 1000;
@@ -31,8 +38,8 @@ export function killGroup(leader: number | undefined, signal: NodeJS.Signals): v
 }
 
 /** The processes that pass the test, with their descendants and the sessions they lead. Never this one. */
-function familyOf(since: number | undefined, isMember: (row: ProcessRow) => boolean): ProcessRow[] {
-  const rows = listProcesses(since).filter(({ pid }) => pid !== process.pid);
+function familyOf(all: ProcessRow[], isMember: (row: ProcessRow) => boolean): ProcessRow[] {
+  const rows = all.filter(({ pid }) => pid !== process.pid);
   const family = new Set(rows.filter(isMember));
   for (const { pid } of family) {
     for (const row of rows) if (row.parent === pid || row.leader === pid) family.add(row);
@@ -65,7 +72,9 @@ export function killMarked(name: string, value: string): void {
   const isMarked = (row: ProcessRow) => row.hasVariable(name, value) || hasStamp(row.pid, stamp);
   // A process can fork between the look and the kill, so look until nothing new turns up.
   for (const deadline = Date.now() + END_WITHIN_MS; Date.now() < deadline;) {
-    const found = familyOf(lastClear.get(mark), isMarked).filter(({ pid }) => !killed.has(pid));
+    const found = familyOf(listProcesses(lastClear.get(mark)), isMarked).filter(
+      ({ pid }) => !killed.has(pid),
+    );
     if (found.length + killed.size === 0) lastClear.set(mark, now);
     if (found.length === 0) return;
     for (const row of found) {
@@ -94,7 +103,7 @@ export class ProcessTree {
     const canStamp = lockLimits(process.pid)[2] === 'unlimited' && existsSync(PRLIMIT);
     this.launcher = canStamp ? [PRLIMIT, `--locks=${this.stamp}:`, '--'] : [];
     // Without a stamp, a child that clears its environment is known only if seen while its parent lives.
-    if (!canStamp) this.watch = setInterval(() => this.members(), WATCH_MS).unref();
+    if (!canStamp) this.watch = setInterval(() => this.members(recentProcesses), WATCH_MS).unref();
   }
 
   /** Signals the processes outside the program's own session, which a signal to its group does not reach. */
@@ -113,9 +122,9 @@ export class ProcessTree {
     }
   }
 
-  private members(): ProcessRow[] {
+  private members(list = listProcesses): ProcessRow[] {
     const members = familyOf(
-      this.since,
+      list(this.since),
       (row) =>
         this.known.get(row.pid) === row.started ||
         hasStamp(row.pid, this.stamp) ||

@@ -44,7 +44,9 @@ describeClicks('steering a run', () => {
         },
         c: [{ signal: 'c works', wait: 'never' }, { write: { 'c.txt': 'c\n' } }],
       },
-      reviewers: { judge: { '@integration': judged } },
+      reviewers: {
+        judge: { '@integration': { sh: `echo '{"costUsd": 0.25}' > "$SHARDYARD_REPORT"`, ...judged } },
+      },
       config: { onViolation: 'continue' },
     });
     const { page } = editor;
@@ -102,7 +104,7 @@ describeClicks('steering a run', () => {
     );
     await ui.row('Runs', 'judge, No total is printed.').waitFor();
     // The cost appears when the runner has gone, which is the last redraw.
-    await ui.row('Runs', /^demo.*cost unknown/).waitFor();
+    await ui.row('Runs', /^demo.*at least \$0\.25/).waitFor();
 
     await ui.expand(ui.row('Runs', /^a:/));
     await ui.expand(ui.row('Runs', 'Changed files, 2 files'));

@@ -101,7 +101,7 @@ describe('a pull request', () => {
     );
     for (const part of [
       /2 of 2 jobs done/,
-      /Spending: cost unknown/,
+      /Spending: no cost reported/,
       /## Not ready to merge\n\n- 1 review finding blocks/,
       /`b` Build b: \*\*done\*\*; passed: scope, content, syntax, contracts; checked no file: lint;/,
       /## Acceptance criteria\n\n- \*\*not judged\*\*: Fixes/,
