@@ -13,7 +13,7 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import { hasCode, messageOf, SetupError } from './errors';
-import { tryJson } from './json-in-text';
+import { tryJson } from './json';
 import { cleanText } from './text';
 
 export const MAX_INPUT_BYTES = 10 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import { tmpdir } from 'node:os';
-import { tryJson } from '../base/json-in-text';
+import { tryJson } from '../base/json';
 import { describeExit, runProcess } from '../base/process';
 import { findProgram } from '../base/programs';
 import { tail } from '../base/text';

@@ -12,7 +12,7 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { version } from '../../../package.json';
 import type { AgentReport, Failure } from '../../base/agent-call';
 import { messageOf } from '../../base/errors';
-import { tryJson } from '../../base/json-in-text';
+import { tryJson } from '../../base/json';
 import { describeExit } from '../../base/process';
 import type { KnownAgent } from '../../base/known-agents';
 import { isMap } from '../../base/schemas';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
-import { tryJson } from '../../base/json-in-text';
+import { tryJson } from '../../base/json';
 import type { Adapter, Launch, Permissions, PreparedCall } from '../adapter';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';

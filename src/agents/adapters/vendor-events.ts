@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { tryJson } from '../../base/json-in-text';
+import { tryJson } from '../../base/json';
 import { clip, oneLine } from '../../base/text';
 import type { Adapter } from '../adapter';
 

@@ -1,4 +1,4 @@
-import { firstJsonError, tryJson } from '../../base/json-in-text';
+import { firstJsonError, tryJson } from '../../base/json';
 import { clip } from '../../base/text';
 import { hasTemplateTags, positionAt, type Fault, type Parser, type Source } from './parser';
 

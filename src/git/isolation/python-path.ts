@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { pathWithin } from '../../base/files';
-import { tryJson } from '../../base/json-in-text';
+import { tryJson } from '../../base/json';
 import { runProcess } from '../../base/process';
 import { findProgram } from '../../base/programs';
 import type { Repository } from '../repository';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jsonSpans } from '../../base/json-in-text';
+import { jsonSpans } from '../../base/json';
 import { formatKeyPath } from '../../base/yaml-file';
 import type { Outcome } from './consult';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jsonSpans, type JsonSpan } from '../../base/json-in-text';
+import { jsonSpans, type JsonSpan } from '../../base/json';
 import { clip, oneLine } from '../../base/text';
 import type { Outcome } from './consult';
 

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { tryJson } from '../../base/json-in-text';
+import { tryJson } from '../../base/json';
 import { parseMarkdown, type Block } from '../markdown/blocks';
 import { idOf, statedId } from '../traces';
 

@@ -1,5 +1,5 @@
 import type { VendorFinding } from '../../base/finding';
-import { jsonSpans, tryJson, unfenced, type JsonSpan } from '../../base/json-in-text';
+import { jsonSpans, tryJson, unfenced, type JsonSpan } from '../../base/json';
 import { clip, oneLine } from '../../base/text';
 import { fieldsOf, reportedFailure, textOf, toWord, vocabulary, type Fields } from './fields';
 import { findingEntries, readVendorFinding } from './vendor-finding';

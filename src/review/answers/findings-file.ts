@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { toJson } from '../../base/files';
 import type { VendorFinding } from '../../base/finding';
-import { parseJson, unfenced } from '../../base/json-in-text';
+import { parseJson, unfenced } from '../../base/json';
 import { unlessEmpty, withoutUndefined } from '../../base/values';
 import type { VendorFindings } from '../consensus/consensus';
 import { fieldsOf, reportedFailure, textOf } from './fields';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
-import { parseJson } from '../../base/json-in-text';
+import { parseJson } from '../../base/json';
 import { globSchema, orEmpty, section } from '../../base/schemas';
 import { cleanText } from '../../base/text';
 import { parseYaml, validateYaml } from '../../base/yaml-file';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jsonSpans } from '../../../base/json-in-text';
+import { jsonSpans } from '../../../base/json';
 import { clip, oneLine } from '../../../base/text';
 import type { Escalation } from '../../model/events';
 import { jobState, type RunState } from '../../model/state';
