@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import ts from 'typescript';
 
@@ -30,13 +30,15 @@ function resolve(file, name) {
 }
 
 const scanned = new Map();
+/** How long a file's imports are remembered. An editor keeps ESLint running while files change. */
+const FRESH_MS = 30_000;
 
 /** Imports of types count too. */
 function importsOf(file) {
-  const { mtimeMs } = statSync(file);
-  if (scanned.get(file)?.mtimeMs !== mtimeMs) {
+  if (!(scanned.get(file)?.until > Date.now())) {
     const { importedFiles } = ts.preProcessFile(readFileSync(file, 'utf8'));
-    scanned.set(file, { mtimeMs, files: importedFiles.flatMap((it) => resolve(file, it.fileName) ?? []) });
+    const files = importedFiles.flatMap((it) => resolve(file, it.fileName) ?? []);
+    scanned.set(file, { files, until: Date.now() + FRESH_MS });
   }
   return scanned.get(file).files;
 }

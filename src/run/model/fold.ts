@@ -99,7 +99,7 @@ export function fold(state: RunState, entry: Entry): void {
 function putInOrder(state: RunState, orders: Order[] = []): void {
   for (const { job, after, reason } of orders) {
     jobState(state, job).after.set(after, reason);
-    jobState(state, job).rivals.add(after);
-    jobState(state, after).rivals.add(job);
+    jobState(state, job).conflicts.add(after);
+    jobState(state, after).conflicts.add(job);
   }
 }

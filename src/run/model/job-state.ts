@@ -68,7 +68,7 @@ export interface JobState extends Panel {
   /** Waits for the user's answer. */
   escalation?: Escalation;
   /** The jobs that it never runs beside, though the manifest would let it. */
-  rivals: Set<string>;
+  conflicts: Set<string>;
   /** Those of them that go first, each with the reason. */
   after: Map<string, string>;
   fixRounds: number;
@@ -96,7 +96,7 @@ export function initialJobState({ done, check }: Job): JobState {
     granted: [],
     violations: [],
     children: [],
-    rivals: new Set(),
+    conflicts: new Set(),
     after: new Map(),
     fixRounds: 0,
     askedToUndo: false,

@@ -59,7 +59,7 @@ export function adopt(state: RunState, spec: RunSpec): void {
         wanted.id,
         hasProgress
           ? job
-          : { ...initialJobState(wanted), ...(job && { rivals: job.rivals, after: job.after }) },
+          : { ...initialJobState(wanted), ...(job && { conflicts: job.conflicts, after: job.after }) },
       ];
     }),
   );

@@ -34,8 +34,8 @@ export const isHalted = (state: RunState): boolean =>
 
 /** The conflicting job that a job gives way to. One that has failed or is not selected holds nobody up. */
 export function conflictAhead(state: RunState, id: string): string | undefined {
-  const { rivals, after } = jobState(state, id);
-  return [...rivals].find((other) => {
+  const { conflicts, after } = jobState(state, id);
+  return [...conflicts].find((other) => {
     const status = state.jobs.get(other)?.status;
     const isDue = after.has(other) && (status === 'pending' || status === 'blocked');
     return isAtWork(state, other) || (isDue && selectedJobs(state).some((job) => job.id === other));

@@ -81,7 +81,7 @@ class Planner implements Schedule {
     const locks = heldLocks(state);
     const starting = new Set<string>();
     for (const job of room > 0 ? readyJobs(state) : []) {
-      if ([...jobState(state, job.id).rivals].some((other) => starting.has(other))) continue;
+      if ([...jobState(state, job.id).conflicts].some((other) => starting.has(other))) continue;
       if (job.locks?.some((lock) => locks.has(lock))) continue;
       if (!needsAgent(job, jobState(state, job.id))) this.steps.push({ kind: 'job', job });
       else if (!this.admit({ kind: 'job', job }, jobAccount(job.id), backendsOf(state, job))) continue;
