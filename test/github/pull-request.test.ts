@@ -1,7 +1,7 @@
 import MarkdownIt from 'markdown-it';
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { inertText } from '../../src/base/inert-text';
+import { inertText } from '../../src/base/markdown';
 import { connect, githubRepoOf } from '../../src/github/client';
 import { addComments, MAX_BODY } from '../../src/github/pulls';
 import { commentOnce } from '../../src/run/actions/pull-request/comments';

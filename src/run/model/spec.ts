@@ -6,7 +6,7 @@ import type { Config } from '../../base/config';
 import { contractsSchema, type ContractsConfig } from '../../base/contracts-config';
 import type { Finding } from '../../base/finding';
 import type { Scope } from '../../base/glob';
-import { inertText } from '../../base/inert-text';
+import { inertText } from '../../base/markdown';
 import type { Command } from '../../base/process';
 import type { Linter } from '../../gates/linters';
 import type { GitHubRepo } from '../../github/client';

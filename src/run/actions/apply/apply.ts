@@ -1,5 +1,5 @@
 import { Refusal, SetupError } from '../../../base/errors';
-import { inertText } from '../../../base/inert-text';
+import { inertText } from '../../../base/markdown';
 import { listSome, oneLine, paragraphs } from '../../../base/text';
 import { currentBranch, headRef, refuseUnfinished } from '../../../git/checkout/checkout';
 import { announce, buildCommits } from '../../../git/checkout/committing';

@@ -1,5 +1,4 @@
-import { inertText } from '../../../base/inert-text';
-import { codeSpan, inlineText } from '../../../base/markdown';
+import { inertText, codeSpan, inlineText } from '../../../base/markdown';
 import { redact } from '../../../base/secrets';
 import { clip, count, oneLine, paragraphs } from '../../../base/text';
 import type { GateResult } from '../../../gates/gate';
