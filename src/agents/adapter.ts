@@ -48,7 +48,7 @@ export interface AgentCall extends AgentQuestion {
   onActivity?: (text: string) => void;
   /** Of this call so far. */
   onUsage?: (usage: Usage) => void;
-  /** The conversation has begun, and this `session` would continue it. */
+  /** The model has used a tool, so the conversation is worth keeping. This `session` would continue it. */
   onSession?: (session: string) => void;
 }
 

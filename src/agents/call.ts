@@ -102,12 +102,18 @@ async function supervise(backend: Backend, call: PreparedCall, conversation: Ses
     listener.interrupt?.();
     setTimeout(() => kill.abort(), listener.interrupt ? INTERRUPT_GRACE_MS : 0).unref();
   });
-  const { activity, turn, unlimitedTurn, finished, giveUp, running, refused } = supervision;
+  const { activity, turn, unlimitedTurn, finished, giveUp, refused } = supervision;
+  let unannounced: string | undefined;
   const record = transcript.writer();
   const usage = (used: MeteredUsage) => supervision.usage(priced(conversation.ofThisCall(used), call.model));
   const listener = adapterFor(backend.kind).listen(call, {
-    ...{ activity, turn, unlimitedTurn, finished, giveUp, running, refused },
-    session: (id) => call.onSession?.(conversation.nameFor(id)),
+    ...{ activity, turn, unlimitedTurn, finished, giveUp, refused },
+    session: (id) => (unannounced = id),
+    running(id, isRunning) {
+      supervision.running(id, isRunning);
+      if (unannounced) call.onSession?.(conversation.nameFor(unannounced));
+      unannounced = undefined;
+    },
     usage,
     record: (line) => record(`${line}\n`),
   });

@@ -30,6 +30,13 @@ export interface Failure {
   unanswered?: boolean;
 }
 
+/** What it takes to continue an agent's conversation. */
+export interface Conversation {
+  id: string;
+  /** The worktree in which it was last held. */
+  folder: string;
+}
+
 export interface AgentQuestion {
   /** Only `implement` may write. */
   role: 'implement' | 'review' | 'fact-check' | 'cross-check' | 'partition' | 'plan';

@@ -7,8 +7,14 @@ import { projectRoot, scratchFolder } from './scratch';
 export function driverCommand(source) {
   const folder = scratchFolder('driver');
   const outfile = path.join(folder, 'driver.cjs');
-  // The alias is explained in esbuild.mjs.
-  buildSync({ entryPoints: [source], outfile, bundle: true, platform: 'node', alias: { 'zod/v4': 'zod' } });
+  // The aliases are explained in esbuild.mjs.
+  buildSync({
+    entryPoints: [source],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    alias: { 'zod/v4': 'zod', 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  });
   // Bundled code looks for these programs beside itself.
   for (const name of ['guard.js', 'delegate.js', 'prices.js'])
     copyFileSync(path.join(projectRoot, 'dist', name), path.join(folder, name));

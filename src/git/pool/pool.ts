@@ -55,8 +55,12 @@ export class WorktreePool {
     for (const { lease } of this.spares.splice(0)) (await lease)?.release();
   }
 
-  /** A clean checkout of `commit`, with what set-up made there still in place. */
-  async lease(commit: string): Promise<Lease> {
+  /** A clean checkout of `commit`, with what set-up made there still in place. It is at `prefer` if that is free. */
+  async lease(commit: string, prefer?: string): Promise<Lease> {
+    if (prefer && path.dirname(path.dirname(prefer)) === this.folder) {
+      await this.releaseSpares();
+      return this.checkOut(commit, path.dirname(prefer));
+    }
     const spare = this.spares.shift();
     const ready = spare && (await spare.lease);
     if (ready && spare.commit === commit && !ready.isLost) return ready;
@@ -64,9 +68,9 @@ export class WorktreePool {
     return this.checkOut(commit);
   }
 
-  private async checkOut(commit: string): Promise<Lease> {
-    for (let number = 1; ; number++) {
-      const slot = path.join(this.folder, String(number));
+  private async checkOut(commit: string, first?: string): Promise<Lease> {
+    for (let number = first ? 0 : 1; ; number++) {
+      const slot = number === 0 && first ? first : path.join(this.folder, String(number));
       if (this.unusable.has(slot) || this.lent.get(slot)?.isLost) continue;
       const lock = tryLock(path.join(slot, LEASE));
       if (!lock) continue;

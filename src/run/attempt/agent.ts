@@ -1,8 +1,9 @@
-import { callAgent } from '../../agents/call';
+import { callAgent, canResume } from '../../agents/call';
 import type { AgentReport, Usage } from '../../base/agent-call';
 import { writeAtomically } from '../../base/files';
 import { redact } from '../../base/secrets';
 import { maskedText } from '../../gates/content/secrets';
+import { committedFiles } from '../../git/committed';
 import { agentPlace } from '../../git/isolation/environment';
 import type { Worktree } from '../../git/worktree/worktree';
 import type { Run } from '../store/run';
@@ -14,7 +15,7 @@ const ACTIVITY_INTERVAL_MS = 1500;
 export async function runAgent(
   run: Run,
   worktree: Worktree,
-  { backend, question, name, number, options }: CallRequest,
+  { backend, question, name, number, rulesFrom, options }: CallRequest,
   { signal, progress }: Channels,
 ): Promise<AgentReport> {
   writeAtomically(
@@ -32,6 +33,12 @@ export async function runAgent(
       // A journal that cannot be written stops the run at the next event that matters.
     }
   }, ACTIVITY_INTERVAL_MS);
+  let isKept = options.session !== undefined;
+  const keep = (id: string) => {
+    isKept = true;
+    if (question.role === 'implement' && canResume(backend))
+      progress({ type: 'conversation', id, folder: worktree.workTree });
+  };
   let report;
   try {
     report = await callAgent(backend, {
@@ -39,7 +46,9 @@ export async function runAgent(
       ...options,
       ...agentPlace(worktree),
       transcript: run.transcriptFile(options.job, name),
+      project: committedFiles(run.repo, rulesFrom),
       signal,
+      onSession: keep,
       // No gate has yet seen a key that the agent speaks of.
       onActivity: (words) =>
         void maskedText(words, []).then(
@@ -48,6 +57,8 @@ export async function runAgent(
         ),
       onUsage: (usage) => (live = { ...live, usage }),
     });
+    // One that failed before the model did anything may not even hold the task.
+    if (report.session && (isKept || report.error === undefined)) keep(report.session);
     return report;
   } finally {
     clearInterval(ticker);

@@ -1,6 +1,6 @@
 import type { Backend } from '../../agents/backends';
 import type { AgentCall } from '../../agents/call';
-import type { AgentQuestion, AgentReport, Usage } from '../../base/agent-call';
+import type { AgentQuestion, AgentReport, Conversation, Usage } from '../../base/agent-call';
 import type { GateResult } from '../../gates/gate';
 import type { ChangedFile } from '../../git/objects';
 import type { GitPlace } from '../../git/plumbing';
@@ -18,6 +18,8 @@ export interface Checkout {
   /** The tree or commit whose files are shown. */
   tree: string;
   setup: SetupStep[];
+  /** The worktree to take if it is free. */
+  prefer?: string;
 }
 
 /** One call of an agent. */
@@ -28,9 +30,19 @@ export interface CallRequest {
   name: string;
   /** Which of those calls this is, from 1. */
   number: number;
+  /** The commit that the team's rules for agents are read from. */
+  rulesFrom: string;
   options: Omit<
     AgentCall,
-    keyof AgentQuestion | 'cwd' | 'env' | 'transcript' | 'signal' | 'onActivity' | 'onUsage'
+    | keyof AgentQuestion
+    | 'cwd'
+    | 'env'
+    | 'transcript'
+    | 'signal'
+    | 'onActivity'
+    | 'onUsage'
+    | 'onSession'
+    | 'project'
   >;
 }
 
@@ -41,7 +53,7 @@ export interface AttemptRequest extends Checkout {
   ref: string;
   call: CallRequest;
   /** If the executor can continue this conversation, it sends `followUp` in place of the whole prompt. */
-  conversation?: { id: string; followUp: string };
+  conversation?: Conversation & { followUp: string };
 }
 
 /** What an agent left in its worktree. */
@@ -59,14 +71,14 @@ export interface AttemptOutcome extends SavedWork {
   report: AgentReport;
   /** Whether the request's conversation was continued. */
   resumed: boolean;
-  /** For the next request, if the backend can continue it. */
-  conversation?: string;
 }
 
 export type Progress =
   /** Set-up is done. An abort in answer to this keeps the agent from starting. */
   | { type: 'ready' }
   | { type: 'started' }
+  /** A later request can continue it, even if this one never ends. */
+  | ({ type: 'conversation' } & Conversation)
   | { type: 'activity'; text?: string; usage?: Usage }
   /** With no report, the agent's program could not start. */
   | { type: 'finished'; ms: number; report?: AgentReport };

@@ -1,4 +1,5 @@
-import { canResume } from '../../agents/call';
+import { canMove } from '../../agents/call';
+import type { AgentReport } from '../../base/agent-call';
 import type { GateResult } from '../../gates/gate';
 import { changedFiles } from '../../git/objects';
 import { leftOutOf } from '../../git/pool/lease';
@@ -8,8 +9,30 @@ import { shelvedBeside } from '../../git/worktree/shelved';
 import type { Run } from '../store/run';
 import { runAgent } from './agent';
 import { runCheck } from './checks';
-import type { AttemptOutcome, AttemptRequest, Channels, CheckRequest, Executor } from './executor';
+import type {
+  AttemptOutcome,
+  AttemptRequest,
+  CallRequest,
+  Channels,
+  CheckRequest,
+  Executor,
+} from './executor';
 import { Workbench } from './workbench';
+
+/** The call that continues the request's conversation, if that can be done in this folder. */
+function resuming({ call, conversation }: AttemptRequest, folder: string): CallRequest | undefined {
+  const movedFrom = conversation?.folder === folder ? undefined : conversation?.folder;
+  if (!conversation || (movedFrom && !canMove(call.backend))) return undefined;
+  return {
+    ...call,
+    question: { ...call.question, prompt: conversation.followUp },
+    options: { ...call.options, session: conversation.id, movedFrom },
+  };
+}
+
+/** The agent no longer has the conversation, or it has grown too long for the model. */
+const isLost = ({ failure, session }: AgentReport) =>
+  failure?.class === 'context_length' || (failure?.class === 'other' && !session);
 
 /** Works on this machine, in the repository's pool of worktrees. */
 export class LocalExecutor implements Executor {
@@ -21,21 +44,25 @@ export class LocalExecutor implements Executor {
   ) {}
 
   async execute(request: AttemptRequest, channels: Channels): Promise<AttemptOutcome | undefined> {
-    const { call, conversation } = request;
     const bench = this.benchFor(request.workspace);
     const lease = await bench.show(request, channels.signal);
     channels.progress({ type: 'ready' });
     if (channels.signal.aborted) return undefined;
 
-    const resumed = !!conversation && conversation.id === bench.conversation;
-    const question = resumed ? { ...call.question, prompt: conversation.followUp } : call.question;
-    const options = { ...call.options, session: resumed ? conversation.id : undefined };
-    const { value, commit, files, ignored, shelved } = await lease.saving(request.ref, request.base, () =>
-      runAgent(this.run, lease.worktree, { ...call, question, options }, channels),
+    const { worktree } = lease;
+    const { value, commit, files, ignored, shelved } = await lease.saving(
+      request.ref,
+      request.base,
+      async () => {
+        const resumption = resuming(request, worktree.workTree);
+        const report = resumption && (await runAgent(this.run, worktree, resumption, channels));
+        if (report && !isLost(report)) return { report, resumed: true };
+        const call = { ...request.call, number: request.call.number + (report ? 1 : 0) };
+        return { report: await runAgent(this.run, worktree, call, channels), resumed: false };
+      },
     );
     bench.holds(commit);
-    bench.conversation = canResume(call.backend) ? value.session : undefined;
-    return { report: value, commit, files, ignored, shelved, resumed, conversation: bench.conversation };
+    return { ...value, commit, files, ignored, shelved };
   }
 
   async check(request: CheckRequest, signal: AbortSignal): Promise<GateResult> {

@@ -33,8 +33,8 @@ interface PlannedStep extends SetupStep, Pick<SetupRecord, 'fingerprint' | 'watc
 }
 
 /** A worktree at `commit`, prepared by the set-up steps, with what they made as they left it. */
-export async function leasePrepared(context: SetupContext, commit: string): Promise<Lease> {
-  const lease = await context.pool.lease(commit);
+export async function leasePrepared(context: SetupContext, commit: string, prefer?: string): Promise<Lease> {
+  const lease = await context.pool.lease(commit, prefer);
   try {
     const { worktree } = lease;
     const untracked = lease.steps.length > 0 ? await worktree.untracked() : [];

@@ -5,8 +5,6 @@ import { leasePrepared, prepareForJob } from './setup';
 
 /** A job's hold on one worktree, taken when first needed and kept through its fix rounds. */
 export class Workbench {
-  /** The agent's conversation, which belongs to this worktree. */
-  conversation?: string;
   private held?: { lease: Lease; base: string; showing?: string; preparedFor?: string };
 
   constructor(private readonly pool: WorktreePool) {}
@@ -17,13 +15,18 @@ export class Workbench {
 
   /** The worktree, with HEAD at `base` and the files and dependencies of `tree`. */
   async show(
-    { base, tree: content, setup }: Omit<Checkout, 'workspace'>,
+    { base, tree: content, setup, prefer }: Omit<Checkout, 'workspace'>,
     signal: AbortSignal,
   ): Promise<Lease> {
     const context = { pool: this.pool, setup, signal };
     if (this.held?.base !== base || this.held.lease.isLost) {
       this.release();
-      this.held = { lease: await leasePrepared(context, base), base, showing: base, preparedFor: base };
+      this.held = {
+        lease: await leasePrepared(context, base, prefer),
+        base,
+        showing: base,
+        preparedFor: base,
+      };
     }
     const { lease, showing, preparedFor } = this.held;
     if (showing !== content) {
@@ -49,6 +52,5 @@ export class Workbench {
   release(): void {
     this.held?.lease.release();
     this.held = undefined;
-    this.conversation = undefined;
   }
 }

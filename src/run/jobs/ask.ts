@@ -7,6 +7,7 @@ import { maskedText } from '../../gates/content/secrets';
 import type { Job } from '../../plan/manifest';
 import { runAgent } from '../attempt/agent';
 import type { CallRequest, Progress } from '../attempt/executor';
+import { nameOfAccount } from '../model/ledger';
 import { limitsFor } from '../model/spec';
 import type { DispatchedState } from '../model/state';
 import { isOpen } from '../schedule/admission';
@@ -16,6 +17,7 @@ import { notice, type RunContext } from './context';
 import { secretsOfRun, withoutSecrets } from './secrecy';
 
 const MAX_FAILURE_TEXT = 500;
+const MAX_REFUSALS = 20;
 
 export const STOPPED: AgentReport = { answer: '', error: 'The run was stopped.' };
 
@@ -45,7 +47,7 @@ export function refusalFor({ state }: RunContext, account: string, backend: stri
 
 /** The `number`th call of a caller, limited to what is left of its reservation. Pure. */
 export function callFor(
-  { spec, ledger }: DispatchedState,
+  { spec, ledger, base }: DispatchedState,
   { account, job, attempt = 1, call, backend, model, effort, limits }: Caller,
   question: AgentQuestion,
   number: number,
@@ -59,7 +61,7 @@ export function callFor(
     effort,
     limit: { costUsd: usd, tokens },
   };
-  return { backend, question, name: call, number, options };
+  return { backend, question, name: call, number, rulesFrom: base, options };
 }
 
 /** Journals a call's progress. Every agent call of a run has a meter, so the budget and the breakers cover them all. */
@@ -92,6 +94,8 @@ export function meter(
       failure: failure && { ...failure, message: clip(error ?? '', MAX_FAILURE_TEXT) },
       stopped: (error !== undefined && !failure) || undefined,
     });
+    for (const tool of update.report.refused?.slice(0, MAX_REFUSALS) ?? [])
+      notice(context, `${nameOfAccount(account)}: ${backend} was not allowed to use ${tool}`);
     const assumption = describeAssumption(backend, { usd, tokens }, usage);
     if (assumption && error === undefined) notice(context, assumption);
   };

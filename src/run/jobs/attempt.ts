@@ -19,7 +19,6 @@ import { settle, type FinishedAttempt } from './settle';
 export interface Session {
   workspace: string;
   attempts: number;
-  conversation?: string;
 }
 
 /** Prepares, executes and journals one attempt. Undefined if the agent was never started. */
@@ -32,13 +31,11 @@ export async function runAttempt(
   const start = {
     ...(await startOf(context, job, session.attempts++ === 0)),
     workspace: session.workspace,
-    conversation: session.conversation,
     attempt: jobState(state, job.id).attempts.length + 1,
   };
   const finished = await (isReadOnly(job) ? judge : implement)(context, job, start);
   if (!finished) return undefined;
-  const { conversation, commit, files } = finished.outcome;
-  session.conversation = conversation;
+  const { commit, files } = finished.outcome;
   const moment = { now: Date.now(), random: Math.random(), stopped: signal.aborted };
   const { events, result } = settle(state, job, finished, moment);
   events.forEach(append);
@@ -85,6 +82,7 @@ async function execute(context: RunContext, request: AttemptRequest): Promise<Fi
     if (update.type === 'ready' && refusalFor(context, jobAccount(job), backend)) refused.abort();
     if (update.type === 'started' && call.number === 1)
       context.append({ type: 'attempt-started', job, attempt, base, backend, model });
+    if (update.type === 'conversation') context.append({ ...update, job });
     record(update);
   };
   const signal = AbortSignal.any([context.signal, refused.signal]);

@@ -1,5 +1,6 @@
 import { modelFor } from '../../agents/backends';
 import type { AgentQuestion } from '../../base/agent-call';
+import { paragraphs } from '../../base/text';
 import type { Job } from '../../plan/manifest';
 import type { AttemptRequest } from '../attempt/executor';
 import { approvedScope, grantedScope } from '../model/job-state';
@@ -12,6 +13,11 @@ import { offerFor } from './delegation';
 import { fixPrompt, implementPrompt, withoutCheckout } from './prompt/prompts';
 import { HOW_TO_ASK } from './prompt/scope-requests';
 
+const GO_ON =
+  'You were interrupted. Your changes are kept, but your commands have ended and files that git ignores may be gone. Go on with the task.';
+const MOVED_ON =
+  'The work of other tasks has been added to this folder since, so read a file again before you change it.';
+
 /** Where an attempt begins. */
 export interface Start {
   workspace: string;
@@ -19,7 +25,6 @@ export interface Start {
   base: string;
   /** Earlier work to go on from. */
   tree?: string;
-  conversation?: string;
 }
 
 /** The job's own agent, unless its reservation is for a fallback or its task did not fit a cheaper model. */
@@ -76,7 +81,21 @@ export function prepare(
   const writable = approvedScope(job, { ...progress, granted: [...progress.granted, ...toUndo] });
   request.call.options.scope = { ...writable, advice: HOW_TO_ASK };
   request.call.options.delegation = offerFor(state, job, request.call.backend);
-  if (feedback && start.conversation)
-    request.conversation = { id: start.conversation, followUp: clean(fixPrompt(granted, feedback)) };
+  const { conversation, attempts } = progress;
+  const last = attempts.at(-1);
+  if (
+    !conversation ||
+    last?.backend !== request.call.backend.name ||
+    last.model !== request.call.options.model
+  )
+    return request;
+  const wasCutShort = !feedback || last.result?.interrupted;
+  const followUp = paragraphs(
+    wasCutShort && GO_ON,
+    last.base !== start.base && MOVED_ON,
+    feedback && fixPrompt(granted, feedback),
+  );
+  request.conversation = { ...conversation, followUp: clean(followUp) };
+  request.prefer = conversation.folder;
   return request;
 }

@@ -3,7 +3,7 @@ import type { Job } from '../../plan/manifest';
 import type { verifyTask } from '../../review/reviewer';
 import type { AttemptOutcome, AttemptRequest } from '../attempt/executor';
 import type { AttemptResult, RunEvent } from '../model/events';
-import { jobAccount } from '../model/ledger';
+import { jobAccount, PROVIDER_TROUBLE } from '../model/ledger';
 import type { DispatchedState } from '../model/state';
 import { planRetry } from '../schedule/retries';
 import { backendsOf } from '../schedule/scheduler';
@@ -51,7 +51,7 @@ export function settle(
     const choices = { backends: backendsOf(state, job), tier: agentNow(state, job).tier };
     const retry = failure && planRetry(state, { ...payer, failure, ...choices }, now, random);
     if (retry) return ending({ interrupted: true, deferred: said.failure.message }, retry);
-    const isSetup = failure?.class === 'auth' || failure?.class === 'out_of_credits';
+    const isSetup = failure && ['auth', 'out_of_credits', ...PROVIDER_TROUBLE].includes(failure.class);
     const cause = isSetup ? 'setup' : said.failure.cause;
     return ending({ ...said, failure: { ...said.failure, cause, class: failure?.class } });
   }

@@ -13,6 +13,7 @@ const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2> = {
   cancelled: 1,
   'child-merged': 1,
   'content-noted': 2,
+  conversation: 2,
   decided: 1,
   deferred: 1,
   dismissed: 1,

@@ -1,4 +1,4 @@
-import type { FailureClass } from '../../base/agent-call';
+import type { Conversation, FailureClass } from '../../base/agent-call';
 import type { Finding } from '../../base/finding';
 import type { Command } from '../../base/process';
 import type { GateProblem, GateResult } from '../../gates/gate';
@@ -119,6 +119,8 @@ export interface CiWait {
 export type JobEvent = { job: string } & (
   | { type: 'job-started' }
   | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
+  /** The job's next attempt continues it. */
+  | ({ type: 'conversation' } & Conversation)
   | ({ type: 'attempt-finished' } & AttemptResult)
   | ({ type: 'gate-finished'; gate: GateName } & GateResult)
   | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }

@@ -1,3 +1,4 @@
+import type { Conversation } from '../../base/agent-call';
 import type { Finding } from '../../base/finding';
 import { escapeGlob } from '../../base/glob';
 import type { GateProblem, GateResult } from '../../gates/gate';
@@ -78,6 +79,8 @@ export interface JobState extends Panel {
   leftOut: string[];
   askedForFiles: boolean;
   feedback?: Feedback;
+  /** Kept for as long as the job's work is what that conversation left. */
+  conversation?: Conversation;
   failure?: Failure;
 }
 
@@ -133,7 +136,11 @@ export function foldJob(job: JobState, event: JobEvent): void {
       // With no running job behind another, an order put on one can close no cycle.
       job.after.clear();
       break;
+    case 'conversation':
+      job.conversation = { id: event.id, folder: event.folder };
+      break;
     case 'attempt-started':
+      if (event.backend !== attempt?.backend || event.model !== attempt.model) job.conversation = undefined;
       job.attempts.push({
         number: event.attempt,
         base: event.base,
@@ -226,6 +233,7 @@ export const isWorktreeBehind = ({ work, worktree }: JobState): boolean =>
 function takeWork(job: JobState, base: string, commit: string): void {
   if (job.worktree && !isWorktreeBehind(job)) job.worktree.work = commit;
   job.work = { base, commit };
+  job.conversation = undefined;
 }
 
 function takeBack(job: JobState, base: string, commit: string): void {
@@ -264,6 +272,7 @@ function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): 
     job.work = commit ? { base: attempt.base, commit } : undefined;
     job.dropped = [];
   }
+  if (result.children) job.conversation = undefined;
   if (failure) fail(job, failure);
   else if (escalation) escalate(job, attempt, escalation);
   else if (!interrupted && !result.children) job.next = 'gates';
@@ -288,6 +297,7 @@ export const describeEscalation = ({ type, reason }: Escalation): string =>
 function fail(job: JobState, failure: Failure): void {
   job.status = 'failed';
   job.failure = failure;
+  if (failure.cause !== 'setup') job.conversation = undefined;
 }
 
 function sendBack(job: JobState, feedback: Feedback): void {
@@ -295,7 +305,7 @@ function sendBack(job: JobState, feedback: Feedback): void {
   job.feedback = { ...feedback, undone: job.dropped };
   if (feedback.gate !== 'merge') return;
   job.feedback.superseded = job.work?.commit;
-  job.work = undefined;
+  job.work = job.conversation = undefined;
 }
 
 function approve(job: JobState, violations: Violation[]): void {

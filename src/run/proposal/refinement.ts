@@ -3,6 +3,7 @@ import { callAgent } from '../../agents/call';
 import { loadConfig } from '../../base/config';
 import { Refusal, SetupError } from '../../base/errors';
 import { readInput, writeAtomically } from '../../base/files';
+import { committedFiles } from '../../git/committed';
 import { agentPlace, isolate } from '../../git/isolation/environment';
 import { WorktreePool } from '../../git/pool/pool';
 import { headCommit } from '../../git/repository';
@@ -54,6 +55,7 @@ export async function proposeRefinement(
       ...limits,
       limit: { costUsd: cap?.usd, tokens: cap?.tokens },
       ...agentPlace(worktree),
+      project: committedFiles(repo, await headCommit(repo)),
       job: PLANNER,
       attempt: 1,
       model: modelFor(backend, { tier: 'deep' }),
