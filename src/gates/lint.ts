@@ -2,6 +2,7 @@ import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { scopeMatcher } from '../base/glob';
 import { withLock } from '../base/lock';
+import { memo } from '../base/memo';
 import { isRegularFile } from '../git/objects';
 import type { Worktree } from '../git/worktree/worktree';
 import type { Change, GateProblem, GateResult } from './gate';
@@ -15,15 +16,7 @@ import { stagesFor } from './linting/stage';
 const KEPT_BASELINES = 64;
 
 /** By commit and not by blob: a file's problems also depend on the settings and on what it imports. */
-const baselines = new Map<string, Report>();
-
-async function baseline(key: unknown[], lint: () => Promise<Report>): Promise<Report> {
-  const name = JSON.stringify(key);
-  const report = baselines.get(name) ?? (await lint().catch(explainBaseline));
-  baselines.set(name, report);
-  for (const old of [...baselines.keys()].slice(0, -KEPT_BASELINES)) baselines.delete(old);
-  return report;
-}
+const baseline = memo<Report>(KEPT_BASELINES);
 
 /** Reports what the change added. The worktree shows `change.tree` on entry, and may be left showing the base. */
 export async function checkLint(
@@ -71,8 +64,10 @@ export async function checkLint(
 
   const problems: GateProblem[] = [];
   for (const { linter, oldFiles, after } of suspects) {
-    const key = [worktree.origin.repo.workTree, change.base, linter, oldFiles];
-    const { problems: before, hidden } = await baseline(key, () => lint(linter, change.base, oldFiles));
+    const key = JSON.stringify([worktree.origin.repo.workTree, change.base, linter, oldFiles]);
+    const { problems: before, hidden } = await baseline(key, () =>
+      lint(linter, change.base, oldFiles).catch(explainBaseline),
+    );
     const added = await addedProblems(change, await findOrigins(change), { before, after }, hidden);
     for (const problem of added) if (!problem.isWarning) problems.push(toGateProblem(problem, linter));
   }

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { memo } from '../base/memo';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { SHARDYARD_IDENTITY, type Identity } from './repository';
 import { askGit } from './standing';
@@ -27,25 +26,19 @@ export type RawChange = Omit<ChangedFile, 'path'> & { rawPath: string };
 const DIFF = ['diff-tree', '--stdin', '-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none'];
 const DIFF_RECORD = /:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g;
 
-/** A job's prompt, gates and landing ask for the same few diffs. */
-const knownDiff = memo<RawChange[]>(16);
-
 export async function rawChanges(place: GitPlace, from: string, to: string): Promise<RawChange[]> {
   const pair = (await Promise.all([treeOf(place, from), treeOf(place, to)])).join(' ');
-  const changes = await knownDiff(pair, async () => {
-    // Git echoes a line that names no object.
-    const ending = `${END_OF_ANSWER}\n`;
-    const answer = (await askGit(place, DIFF, { input: `${pair}\n${ending}`, ending })).toString('latin1');
-    // Git passes over a tree that it cannot read, which must not look like no change.
-    if (!answer.startsWith(pair)) throw missingObject(`${from} or ${to}`);
-    const entry = (mode = '', oid = '') => (Number(mode) ? { mode, oid } : undefined);
-    return Array.from(answer.matchAll(DIFF_RECORD), ([, oldMode, mode, oldId, id, rawPath = '']) => ({
-      rawPath,
-      before: entry(oldMode, oldId),
-      after: entry(mode, id),
-    }));
-  });
-  return [...changes];
+  // Git echoes a line that names no object.
+  const ending = `${END_OF_ANSWER}\n`;
+  const answer = (await askGit(place, DIFF, { input: `${pair}\n${ending}`, ending })).toString('latin1');
+  // Git passes over a tree that it cannot read, which must not look like no change.
+  if (!answer.startsWith(pair)) throw missingObject(`${from} or ${to}`);
+  const entry = (mode = '', oid = '') => (Number(mode) ? { mode, oid } : undefined);
+  return Array.from(answer.matchAll(DIFF_RECORD), ([, oldMode, mode, oldId, id, rawPath = '']) => ({
+    rawPath,
+    before: entry(oldMode, oldId),
+    after: entry(mode, id),
+  }));
 }
 
 export const changedFiles = async (place: GitPlace, from: string, to: string): Promise<ChangedFile[]> =>
@@ -110,12 +103,8 @@ export async function listEntries(
 }
 
 /** The time as a commit has it: seconds, then the local offset. */
-function timeNow(): string {
-  const now = new Date();
-  const east = -now.getTimezoneOffset();
-  const offset = Math.trunc(Math.abs(east) / 60) * 100 + (Math.abs(east) % 60);
-  return `${Math.floor(now.getTime() / 1000)} ${east < 0 ? '-' : '+'}${String(offset).padStart(4, '0')}`;
-}
+const timeNow = (now = new Date()) =>
+  `${Math.floor(now.getTime() / 1000)} ${/[+-]\d{4}/.exec(now.toTimeString())?.[0] ?? '+0000'}`;
 
 /** `tree` may name a commit, for its tree. `parents` are object ids. */
 export async function commitTree(

@@ -1,7 +1,5 @@
-import { lstatSync, readFileSync, rmSync } from 'node:fs';
-import path from 'node:path';
+import { rmSync } from 'node:fs';
 import { messageOf } from '../base/errors';
-import { listFolder } from '../base/files';
 import { gitFields, gitLine, type GitPlace } from './plumbing';
 import type { Repository } from './repository';
 import { askGit } from './standing';
@@ -10,7 +8,7 @@ import { askGit } from './standing';
 const LOCK_PATIENCE_MS = 2000;
 
 /** Only for Shardyard's own refs, whose stale locks it may remove. */
-async function updateRef(place: GitPlace, ref: string, to: string, from = ''): Promise<void> {
+export async function setRef(place: GitPlace, ref: string, to: string, from = ''): Promise<void> {
   const args = ['-c', `core.filesRefLockTimeout=${LOCK_PATIENCE_MS}`, 'update-ref', '--stdin', '-z'];
   const input = `start\0option no-deref\0update ${ref}\0${to}\0${from}\0commit\0`;
   const update = () => askGit(place, args, { input, ending: 'commit: ok\n' });
@@ -22,44 +20,21 @@ async function updateRef(place: GitPlace, ref: string, to: string, from = ''): P
   });
 }
 
-export const setRef = (place: GitPlace, ref: string, commit: string): Promise<void> =>
-  updateRef(place, ref, commit);
-
 /** Moves a ref only if it is still at `expected`; undefined expects that it does not exist. */
 export const moveRef = (
   place: GitPlace,
   ref: string,
   to: string,
   expected: string | undefined,
-): Promise<void> => updateRef(place, ref, to, expected ?? '0'.repeat(to.length));
+): Promise<void> => setRef(place, ref, to, expected ?? '0'.repeat(to.length));
 
 /** The refs that are named `prefix` or lie below it. */
 export async function listRefs(place: GitPlace, prefix: string): Promise<string[]> {
   return (await gitLine(place, ['for-each-ref', '--format=%(refname)', prefix])).split('\n').filter(Boolean);
 }
 
-/** False when each worktree's HEAD is a plain file that names a commit or another branch. */
-function mayBeCheckedOut({ commonDir }: Repository, ref: string): boolean {
-  const read = (...parts: string[]) => {
-    try {
-      const file = path.join(commonDir, ...parts);
-      return lstatSync(file).isFile() ? readFileSync(file, 'utf8').trim() : 'ref:';
-    } catch {
-      return '';
-    }
-  };
-  const heads = listFolder(path.join(commonDir, 'worktrees')).map((name) => read('worktrees', name, 'HEAD'));
-  return [read('HEAD'), ...heads].some((head) => {
-    // With reftable the file names "refs/heads/.invalid". A branch may itself stand for another.
-    const branch = /^ref: (refs\/heads\/[^.].*)$/.exec(head)?.[1];
-    if (branch) return branch === ref || read(branch).startsWith('ref:');
-    return !/^[0-9a-f]{40,}$/.test(head);
-  });
-}
-
 /** The folders in which this branch is checked out. */
 export async function checkoutsOf(repo: Repository, ref: string): Promise<string[]> {
-  if (!mayBeCheckedOut(repo, ref)) return [];
   const fields = await gitFields(repo, ['worktree', 'list', '--porcelain', '-z']);
   const folders: string[] = [];
   let folder = '';

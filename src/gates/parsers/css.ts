@@ -1,9 +1,17 @@
-import { hasTemplateTags, inTurn, positionAt, type Fault, type Parser, type Source } from './parser';
+import {
+  CLOSERS,
+  hasTemplateTags,
+  inTurn,
+  positionAt,
+  unclosed,
+  type Fault,
+  type Parser,
+  type Source,
+} from './parser';
 import { parseWith } from './tree-sitter';
 
 const TOKEN =
   /\/\*[^]*?(?:\*\/|$)|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'|\burl\([^"'()\n]*\)|\\[^]|[()[\]{}]/gi;
-const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}' };
 
 export const css: Parser = {
   covers: ({ path }) => /\.css$/i.test(path),
@@ -29,5 +37,5 @@ function findUnpaired(text: string): Fault | undefined {
     else if (token.length === 1) return at(index, `Unexpected "${token}"`);
   }
   const last = open.at(-1);
-  return last && at(last.index, `Missing "${CLOSERS[last.token] ?? ''}" to close this "${last.token}"`);
+  return last && at(last.index, unclosed(last.token));
 }

@@ -37,6 +37,11 @@ export function inTurn(
   };
 }
 
+export const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}' };
+
+export const unclosed = (opener: string): string =>
+  `Missing "${CLOSERS[opener] ?? ''}" to close this "${opener}"`;
+
 export function positionAt(text: string, offset: number): { line: number; column: number } {
   const lines = text.slice(0, offset).split('\n');
   return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };

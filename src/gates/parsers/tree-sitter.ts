@@ -2,18 +2,13 @@ import type { Language, Node } from '@vscode/tree-sitter-wasm';
 import path from 'node:path';
 import { messageOf, SetupError } from '../../base/errors';
 import { clip } from '../../base/text';
-import { positionAt, type Fault } from './parser';
+import { CLOSERS, positionAt, unclosed, type Fault } from './parser';
 import WASM_FILES from './wasm-files.json';
 
 type Runtime = typeof import('@vscode/tree-sitter-wasm');
 export type GrammarName = Exclude<keyof typeof WASM_FILES, 'runtime'>;
 
 const TIME_LIMIT_MS = 5000;
-const CLOSERS = new Map([
-  ['(', ')'],
-  ['[', ']'],
-  ['{', '}'],
-]);
 
 let runtime: Promise<Runtime> | undefined;
 const languages = new Map<GrammarName, Promise<Language>>();
@@ -88,16 +83,11 @@ function describe(node: Node, text: string): Fault {
     return at(node.endIndex, `Missing a separator or the end of this ${node.type.replaceAll('_', ' ')}`);
   const open: Node[] = [];
   for (const child of childrenOf(node)) {
-    if (CLOSERS.has(child.type)) open.push(child);
-    else if (child.type === CLOSERS.get(open.at(-1)?.type ?? '')) open.pop();
+    if (Object.hasOwn(CLOSERS, child.type)) open.push(child);
+    else if (child.type === CLOSERS[open.at(-1)?.type ?? '']) open.pop();
   }
-  const unclosed = open.at(-1);
-  if (unclosed && node.endIndex >= end) {
-    return at(
-      unclosed.startIndex,
-      `Missing "${CLOSERS.get(unclosed.type) ?? ''}" to close this "${unclosed.type}"`,
-    );
-  }
+  const opener = open.at(-1);
+  if (opener && node.endIndex >= end) return at(opener.startIndex, unclosed(opener.type));
   const [first = '', ...more] = node.text.trim().split('\n');
   const quoted = `"${clip(first, 40)}"`;
   if (more.length === 0)
