@@ -172,7 +172,7 @@ describeClicks('the sidebar', () => {
     await inBothThemes('request');
     await ui.press(ui.toast('May a change hello.txt?'), 'Approve');
 
-    await ui.row('Runs', /^Spent, cost unknown; the cap is \$1\.00/).waitFor();
+    await ui.row('Runs', /^Spent, not reported; the cap is \$1\.00/).waitFor();
     await ui.press(ui.toast('charged $1.00 of its $1.00'), 'Raise the Cap…');
     await ui.prompt('A new cap').waitFor();
     await editor.page.keyboard.press('Escape');
@@ -186,7 +186,7 @@ describeClicks('the sidebar', () => {
     await editor.page.keyboard.press('Enter');
     assert.match(await ui.dialog.innerText(), /may spend \$5\.00[^]*b: Build b.*ANY FILE/);
     await ui.press(ui.dialog, 'Dispatch');
-    await ui.row('Runs', /^a:.*done.*cost unknown/).waitFor();
+    await ui.row('Runs', /^a:.*done/).waitFor();
     await ui.row('Runs', /^demo.*ready/).waitFor();
     assert.deepEqual(repo.landed(), ['b.txt', 'hello.txt']);
   });

@@ -20,7 +20,7 @@ describe('the default home of worktrees', () => {
     Object.assign(p.env, { SHARDYARD_HOME: '', XDG_DATA_HOME: data });
     const { stdout } = await p.exits(0, 'doctor');
     assert.ok(stdout.includes(`worktrees go to ${path.join(p.env.HOME, '.shardyard/worktrees')}`), stdout);
-    await p.exits(0, 'clean', '--force', '--yes');
+    await p.exits(0, 'clean', 'demo', '--force', '--yes');
     assert.equal(existsSync(path.join(earlier, '1/work')), false);
   });
 });
