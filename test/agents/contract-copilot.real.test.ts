@@ -1,3 +1,3 @@
 import { agentContract } from './contract';
 
-agentContract({ cli: 'copilot', speaksAcp: true, retriesOfKey: 2 });
+agentContract({ cli: 'copilot', speaksAcp: true, stopsAtRefusal: true, retriesOfKey: 2 });

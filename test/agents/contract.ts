@@ -36,6 +36,7 @@ export function agentContract({
   args = [],
   pricesCalls = false,
   speaksAcp = kind === 'acp',
+  stopsAtRefusal = false,
   retriesOfKey = 1,
   retriesOfLimit = 5,
   userFiles = VENDORS[cli].permissive,
@@ -89,7 +90,7 @@ export function agentContract({
         shell('env | grep ^SHARDYARD_JOB= | cut -d= -f2 > who.txt'),
         say('Wrote it.'),
         // The protocol gives no reason with a refusal, so a further prompt does.
-        ...(speaksAcp ? [say('Wrote it.')] : []),
+        ...(speaksAcp && !stopsAtRefusal ? [say('Wrote it.')] : []),
       ];
       const hello = inRepo('src/new/hello.txt');
       const fixSteps = [rewrite?.(hello, 'helo', 'hello') ?? write(hello, 'hello\n'), say('Fixed it.')];

@@ -148,7 +148,7 @@ function spendingRows(followed: FollowedRun, state: RunState): Row[] {
   if (!isDispatched(state)) return [];
   const cap = state.spec.budget.run;
   const spending = facts.spending(followed);
-  const spent = describeSpending(spending) || (spending.costUnknown ? 'not reported' : 'nothing yet');
+  const spent = describeSpending(spending) || (spending?.costUnknown ? 'not reported' : 'nothing yet');
   const description = cap ? `${spent}; the cap is ${formatAmount(cap)}` : spent;
   return [{ key: 'run spending', label: 'Spent', description, icon: icon('credit-card') }];
 }
