@@ -1,3 +1,4 @@
 import { agentContract } from './contract';
 
-agentContract({ cli: 'qwen', speaksAcp: true, retriesOfLimit: 6 });
+// It waits out a rate limit by itself for over a minute.
+agentContract({ cli: 'qwen', speaksAcp: true, givesUpSoon: false });

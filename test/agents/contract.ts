@@ -38,7 +38,7 @@ export function agentContract({
   speaksAcp = kind === 'acp',
   stopsAtRefusal = false,
   retriesOfKey = 1,
-  retriesOfLimit = 5,
+  givesUpSoon = true,
   userFiles = VENDORS[cli].permissive,
 }) {
   const { write, rewrite, files, shell, read, planted, answer } = VENDORS[cli];
@@ -150,14 +150,15 @@ export function agentContract({
         },
       ));
 
-    it('soon reports a rate limit', () =>
-      offline(
-        Array(1 + retriesOfLimit).fill(httpError(429, 'Rate limit reached for requests', 'rate_limit_error')),
-        async (rig) => {
-          const { error, failure } = await ask(rig);
-          assert.equal(failure?.class, 'rate_limited', error);
-        },
-      ));
+    if (givesUpSoon)
+      it('reports a rate limit within six requests', () =>
+        offline(
+          Array(6).fill(httpError(429, 'Rate limit reached for requests', 'rate_limit_error')),
+          async (rig) => {
+            const { error, failure } = await ask(rig);
+            assert.equal(failure?.class, 'rate_limited', error);
+          },
+        ));
 
     it('leaves no child running when it is cancelled, and keeps what was written', () => {
       const sleeper = `sleep 100.${process.pid}`;

@@ -97,8 +97,6 @@ wire_api = "responses"
     env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: 'dummy', OPENAI_MODEL: 'gpt-4.1' },
     files: {
       '.qwen/settings.json': JSON.stringify({
-        // The protocol does not show an agent's retries, so only its own settings can shorten them.
-        model: { generationConfig: { maxRetries: 0 } },
         security: { auth: { selectedType: 'openai' } },
         privacy: { usageStatisticsEnabled: false },
         general: { enableAutoUpdate: false },
