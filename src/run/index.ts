@@ -50,7 +50,6 @@ export { JournalReader, readState, type Listener } from './store/reader';
 export { recordFolderOf } from './store/record';
 export { pendingRequests, refuseInsideJob, requireState, submit } from './store/requests';
 export { attemptCall, reviewCall, Run } from './store/run';
-export { isApplied } from './view/applied';
 export { applyBlockers } from './view/blockers';
 export { describeBlame, describeBlames } from './view/blames';
 export { describeBlock, describeOffence, inboxOf, isHeld, type InboxItem } from './view/inbox';
@@ -63,7 +62,7 @@ export {
   type Spending,
 } from './view/spending';
 export { jobActions, nextActions, type Situation } from './view/next-actions';
-export { phaseOf, statusReport } from './view/status';
+export { isApplied, phaseOf, statusReport } from './view/status';
 export { Timeline } from './store/timeline';
 export { caveatsOf, passVerdicts, verdictOf, type Verdict } from './view/verdict';
 export { CAUSES, clockTime, waitingJobs } from './view/waiting';

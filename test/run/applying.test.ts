@@ -85,7 +85,7 @@ describe('apply', () => {
     const p = await finished();
     const extra = p.git('commit-tree', '-p', 'shardyard/demo', '-m', 'Extra', 'shardyard/demo^{tree}');
     p.git('branch', '--force', 'shardyard/demo', extra);
-    await refused(p, /commits that Shardyard did not gate/);
+    await refused(p, /commits that Shardyard did not check/);
   });
 
   it('refuses a run with jobs left undone, or with nothing landed', async () => {

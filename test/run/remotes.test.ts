@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { defaultConfig } from '../../src/base/config';
 import { openRepository } from '../../src/git/repository';
 import { connect } from '../../src/github/client';
-import { ciOf } from '../../src/run/proposal/ci';
+import { ciOf } from '../../src/run/proposal/settings';
 import { scratchRepo } from '../support/scratch';
 
 describe('where a run reads CI', () => {

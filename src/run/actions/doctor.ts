@@ -10,7 +10,7 @@ import { clip, oneLine, tail } from '../../base/text';
 import { resolveLinters } from '../../gates/linters';
 import { WorktreePool } from '../../git/pool/pool';
 import { headCommit, requireRecentGit, type Repository } from '../../git/repository';
-import { setupOf, withSetup } from '../proposal/setup';
+import { setupOf, withSetup } from '../proposal/settings';
 import { RunBackends } from '../proposal/backends';
 import { trackedFiles } from '../store/plan-files';
 

@@ -17,16 +17,13 @@ import { isSettled } from '../model/job-state';
 import { isAdded, scopeOf, type DispatchOptions, type RunSpec } from '../model/spec';
 import { jobState, openJobs } from '../model/state';
 import { tracesRequirements } from '../jobs/gates/requirements';
-import { ciOf } from './ci';
 import { freezeDocuments } from './documents';
 import { requireFastPath } from '../stages/fast-path';
 import { findInherited } from './inherited';
 import { overlappingRun } from './open-runs';
-import { setupOf, withSetup } from './setup';
+import { ciOf, setupOf, supervisionOf, testsOf, withSetup } from './settings';
 import { RunBackends } from './backends';
-import { supervisionOf } from './supervision';
 import type { Target } from './target';
-import { testsOf } from './tests';
 
 const DEFAULT_PARALLEL = 4;
 

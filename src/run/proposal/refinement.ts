@@ -15,7 +15,7 @@ import { planContext, trackedFiles } from '../store/plan-files';
 import { PLANNER, type Run } from '../store/run';
 import { readRecorded, textFor } from './recorded-manifest';
 import { RunBackends } from './backends';
-import { supervisionOf } from './supervision';
+import { supervisionOf } from './settings';
 
 /** An agent's proposal for a manifest, as two texts to compare. It has passed the same check as any manifest. */
 export interface Refinement {

@@ -1,9 +1,15 @@
 import { isSettled } from '../model/job-state';
 import type { Source } from '../model/spec';
-import { isDispatched, isRunning, openJobs, type DispatchedState, type RunState } from '../model/state';
+import {
+  isDispatched,
+  isRunning,
+  openJobs,
+  type DispatchedState,
+  type RunState,
+  jobState,
+} from '../model/state';
 import { blockedJobs, holdsJobs, isPaused } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
-import { isApplied } from './applied';
 import { closedFindings, runFindings } from '../model/findings';
 import { inboxOf } from './inbox';
 import { jobReport, type RunNames } from './result';
@@ -118,4 +124,17 @@ export function statusReport(
     notices: state.notices,
     error: state.error ?? null,
   };
+}
+
+/**
+ * Whether the result is in the user's branch, as git last said, and no unfinished job has changed its status since.
+ * Skipping a job afterwards changes nothing.
+ */
+export function isApplied(state: RunState): boolean {
+  const { applied, tip } = state;
+  return (
+    !!applied &&
+    applied.commit === tip &&
+    openJobs(state).every(({ id }) => applied.statuses.get(id) === jobState(state, id).status)
+  );
 }

@@ -16,7 +16,7 @@ import { commitMessageOf } from '../../model/spec';
 import { landings, type DispatchedState } from '../../model/state';
 import { asWriter } from '../../store/writer';
 import { checkMerge } from './merge-checks';
-import { isApplied } from '../../view/applied';
+import { isApplied } from '../../view/status';
 import { applyNotes } from '../../view/apply-notes';
 import { refuseInsideJob, requireState } from '../../store/requests';
 import type { Run } from '../../store/run';
@@ -33,7 +33,7 @@ export interface ApplyOptions {
   message?: string;
   /** The branch that the user has agreed to apply to, which must be the current one. */
   onto?: string;
-  /** The blockers that the user was shown. When given, an override excuses no others. */
+  /** The blockers that the user was shown. When given, an override covers no others. */
   shown?: string[];
   signal?: AbortSignal;
   progress?: (news: string) => void;
@@ -47,7 +47,7 @@ export interface Applied {
   notes: string[];
 }
 
-/** The run is not fit to apply, and the user may override that. */
+/** Something blocks Apply, and the user may override it. */
 export class NotReady extends Refusal {
   constructor(
     readonly blockers: string[],
@@ -130,7 +130,7 @@ async function apply(
 
 type Outcome = Omit<Applied, 'into'> & { afterwards?: () => Promise<void> };
 
-function requireExcused(
+function requireOverridden(
   { override, options: { shown } }: Applying,
   blockers: string[],
   output?: string,
@@ -143,7 +143,7 @@ function recordOverride({ journal, override }: Applying, blockers: string[]): vo
   if (override && blockers.length > 0) journal.append({ type: 'override', reason: override, blockers });
 }
 
-/** Gives a blocker, which an override can excuse, when the user has not agreed to this branch. */
+/** Gives a blocker, which can be overridden, when the user has not agreed to this branch. */
 async function checkBranch({ journal, state, into, from, override, options }: Applying): Promise<string[]> {
   const home = await homeBranch(journal.run, state);
   const isContinued = from !== state.base && state.applied?.into === into;
@@ -160,7 +160,7 @@ async function patchFiles(applying: Applying): Promise<Outcome> {
   const { journal, state, ref, head, from, options } = applying;
   const { run } = journal;
   const blockers = [...(await checkBranch(applying)), ...applyBlockers(state)];
-  requireExcused(applying, blockers);
+  requireOverridden(applying, blockers);
   await requireTrueResults(run, state);
   const { onDisk, tree, conflicts } = await mergeIntoFiles(run.repo, from, state.tip);
   if (conflicts)
@@ -185,7 +185,7 @@ async function commitRun(applying: Applying): Promise<Outcome> {
     ...applyBlockers(state),
     ...(await checkBase(applying)),
   ];
-  requireExcused(applying, blockers);
+  requireOverridden(applying, blockers);
   await requireGated(run, state);
   const commits = await planCommits(run, state, head, from, options);
   if (commits?.length === 0) return { changed: false, notes: [] };
@@ -196,7 +196,7 @@ async function commitRun(applying: Applying): Promise<Outcome> {
 
   const faults = await checkMerge(journal, state, { head, into, tree }, options);
   const failures = faults.map((it) => it.blocker);
-  requireExcused(applying, [...blockers, ...failures], paragraphs(...faults.map((it) => it.output ?? '')));
+  requireOverridden(applying, [...blockers, ...failures], paragraphs(...faults.map((it) => it.output ?? '')));
   recordOverride(applying, [...blockers, ...failures]);
 
   const to = commits ? await buildCommits(repo, applying, commits, options.signal) : state.tip;
@@ -223,7 +223,7 @@ async function requireGated(run: Run, state: DispatchedState): Promise<void> {
   const branchTip = await resolveCommit(run.repo, run.branchRef);
   if (branchTip && !isRunCommit(state, branchTip)) {
     throw new Refusal(
-      `${run.branch} has commits that Shardyard did not gate. If they are yours, run "git merge ${run.branch}".`,
+      `${run.branch} has commits that Shardyard did not check. If they are yours, run "git merge ${run.branch}".`,
     );
   }
   await requireTrueResults(run, state);

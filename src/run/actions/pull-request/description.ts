@@ -38,7 +38,7 @@ function jobLine(job: Job, state: JobState, spending: Spending | undefined): str
       : `**${state.status}**`,
     ...gates,
     approved.length > 0 && `${count(approved.length, 'file')} approved outside its scope`,
-    excused.length > 0 && `${count(excused.length, 'file')} approved though the content gate held it`,
+    excused.length > 0 && `${count(excused.length, 'file')} approved after the content gate flagged it`,
     words(describeSpending(spending)),
   ];
   return `${code(job.id)} ${words(job.title)}: ${facts.filter(Boolean).join('; ')}`;
