@@ -12,8 +12,7 @@ import type { Repository } from '../../git/repository';
 import { memo } from '../../base/memo';
 import type { AttemptResult } from '../model/events';
 import { jobState, type DispatchedState } from '../model/state';
-import { attemptCall } from '../store/run';
-import type { RunContext } from './context';
+import { attemptCall, type Run } from '../store/run';
 
 /* Keeps the secrets that a run meets from reviewers, and out of all that it writes down. */
 
@@ -65,7 +64,11 @@ export async function hideSecretsIn({ summary, failure, escalation }: AttemptRes
 }
 
 /** A job's transcripts were written before the gate found these. */
-export function hideInTranscripts({ run, state }: RunContext, job: string, secrets: readonly Secret[]): void {
+export function hideInTranscripts(
+  { run, state }: { run: Run; state: DispatchedState },
+  job: string,
+  secrets: readonly Secret[],
+): void {
   if (secrets.length === 0) return;
   hide(secrets);
   for (const { number } of jobState(state, job).attempts) {

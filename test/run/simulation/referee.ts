@@ -72,7 +72,8 @@ export class Referee {
     const before = this.world.filesOf(this.tip);
     for (const { path, after } of this.world.diff(this.tip, commit)) {
       const edits = after.oid.split(' ').filter((it) => !before[path]?.split(' ').includes(it));
-      const isApproved = (edit) => job.approved.some((it) => it.path === path && it.text === edit);
+      const isApproved = (edit) =>
+        job.approved.some((it) => it.path === path && it.text.split(' ').includes(edit));
       assert.ok(
         job.granted.includes(path) || edits.every(isApproved),
         `${job.id} lands ungated: ${path} is out of scope`,
