@@ -3,31 +3,16 @@ import { listSome } from '../../base/text';
 import { checkCommand } from '../../gates/command';
 import type { GateResult } from '../../gates/gate';
 import { checkLint } from '../../gates/lint';
-import type { Linter } from '../../gates/linters';
-import type { ChangedFile } from '../../git/objects';
 import type { Lease } from '../../git/pool/lease';
 import { findBash } from '../../git/program';
 import type { Worktree } from '../../git/worktree/worktree';
-import type { Verification } from '../../plan/manifest';
+import type { Check, Commands } from './executor';
 import { requireOwnFailure, type Suspects } from './outside-failures';
 import type { SetupContext } from './setup';
 import type { Workbench } from './workbench';
 
 /** What an agent installed for itself is no part of its work. */
 const INSTALLED = /(^|\/)(node_modules|\.?venv)\/?$/;
-
-interface Commands {
-  commands: (Verification & { timeoutSec?: number })[];
-  /** What the job wrote and git ignores. */
-  ignored: string[];
-  suspects: Suspects;
-}
-
-/** A check that runs programs in a worktree. */
-export type Check =
-  | { kind: 'lint'; linters: Linter[]; files: ChangedFile[] }
-  | ({ kind: 'commands' } & Commands)
-  | { kind: 'tests'; command: Command; suspects?: Suspects };
 
 type CheckContext = SetupContext & { bench: Workbench; lease: Lease };
 

@@ -1,11 +1,14 @@
 import type { Backend } from '../../agents/backends';
 import type { AgentCall } from '../../agents/call';
 import type { AgentQuestion, AgentReport, Conversation, Usage } from '../../base/agent-call';
+import type { Command } from '../../base/process';
 import type { GateResult } from '../../gates/gate';
+import type { Linter } from '../../gates/linters';
 import type { ChangedFile } from '../../git/objects';
 import type { GitPlace } from '../../git/plumbing';
+import type { Verification } from '../../plan/manifest';
 import type { SetupStep } from '../model/spec';
-import type { Check } from './checks';
+import type { Suspects } from './outside-failures';
 
 /* Requests, progress and outcomes are plain JSON, so an executor may work in another process or on another machine. */
 
@@ -87,6 +90,19 @@ export interface Channels {
   signal: AbortSignal;
   progress: (update: Progress) => void;
 }
+
+export interface Commands {
+  commands: (Verification & { timeoutSec?: number })[];
+  /** What the job wrote and git ignores. */
+  ignored: string[];
+  suspects: Suspects;
+}
+
+/** A check that runs programs in a worktree. */
+export type Check =
+  | { kind: 'lint'; linters: Linter[]; files: ChangedFile[] }
+  | ({ kind: 'commands' } & Commands)
+  | { kind: 'tests'; command: Command; suspects?: Suspects };
 
 export type CheckRequest = Checkout & { check: Check };
 

@@ -1,6 +1,6 @@
 import type { Lease } from '../../git/pool/lease';
 import type { WorktreePool } from '../../git/pool/pool';
-import type { SetupStep } from '../model/spec';
+import type { Checkout } from './executor';
 import { leasePrepared, prepareForJob } from './setup';
 
 /** A job's hold on one worktree, taken when first needed and kept through its fix rounds. */
@@ -15,7 +15,7 @@ export class Workbench {
 
   /** The worktree, with HEAD at `base` and the files and dependencies of `tree`. */
   async show(
-    { base, tree: content, setup, prefer }: { base: string; tree: string; setup: SetupStep[] },
+    { base, tree: content, setup, prefer }: Omit<Checkout, 'workspace'>,
     signal: AbortSignal,
   ): Promise<Lease> {
     const context = { pool: this.pool, setup, signal };

@@ -1,6 +1,6 @@
 import type { Job } from '../../../plan/manifest';
 import { commandsFor } from '../../../plan/verification';
-import type { Check } from '../../attempt/checks';
+import type { Check } from '../../attempt/executor';
 import type { GateResult } from '../../../gates/gate';
 import type { GateName, JobEvent, Violation } from '../../model/events';
 import { isReadOnly, isVerification } from '../../model/spec';
