@@ -10,3 +10,18 @@ export function addToList<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: It
   if (list) list.push(item);
   else lists.set(key, [item]);
 }
+
+/** Fills bins in order. An item over the limit gets a bin of its own. `gap` is the room that each takes beside itself. */
+export function pack(items: readonly string[], limit: number, gap = 0): string[][] {
+  const bins: string[][] = [];
+  let room = 0;
+  for (const item of items) {
+    if (item.length + gap > room) {
+      bins.push([]);
+      room = limit;
+    }
+    bins.at(-1)?.push(item);
+    room -= item.length + gap;
+  }
+  return bins;
+}

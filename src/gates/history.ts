@@ -1,5 +1,6 @@
+import { renamesBetween } from '../git/history';
 import { isRegularFile } from '../git/objects';
-import { gitFields, gitLine, type GitPlace } from '../git/plumbing';
+import { gitLine, type GitPlace } from '../git/plumbing';
 import type { Change } from './gate';
 
 export interface Version {
@@ -25,10 +26,7 @@ export async function findOrigins({ place, base, tree, files }: Change): Promise
     if (isRegularFile(before)) origins.set(path, { path, oid: before.oid });
   }
   if (files.some((file) => !file.before) && files.some((file) => !file.after)) {
-    const args = ['diff-tree', '-r', '-z', '--find-renames', '--diff-filter=R', '--name-status', base, tree];
-    const fields = await gitFields(place, args);
-    for (let at = 0; at < fields.length; at += 3) {
-      const [, from = '', to = ''] = fields.slice(at, at + 3);
+    for (const [from, to] of await renamesBetween(place, base, tree)) {
       const origin = origins.get(from);
       if (origin) origins.set(to, origin);
     }

@@ -67,6 +67,13 @@ export async function readBlobs(place: GitPlace, names: readonly string[]): Prom
   return (await readObjects(place, names)).map((it) => (it?.type === 'blob' ? it.content : undefined));
 }
 
+/** Throws when git lacks the blob. `file` is what the error calls it. */
+export async function readBlob(place: GitPlace, oid: string, file: string): Promise<Buffer> {
+  const [bytes] = await readBlobs(place, [oid]);
+  if (!bytes) throw missingObject(file);
+  return bytes;
+}
+
 const blobsOf = ({ before, after }: ChangedFile) => [before, after].filter(isRegularFile).map((it) => it.oid);
 
 /** In bytes, by object id, for both sides of each file. Nothing is read, so a huge file costs no memory. */
@@ -113,9 +120,10 @@ export async function commitTree(
   parents: string[],
   message: string,
   { name, email }: Identity = SHARDYARD_IDENTITY,
+  time = timeNow(),
 ): Promise<string> {
   const plain = (text: string) => text.replace(/[<>\n\0]/g, '');
-  const signature = `${plain(name)} <${plain(email)}> ${timeNow()}`;
+  const signature = `${plain(name)} <${plain(email)}> ${time}`;
   const lines = [
     `tree ${await treeOf(place, tree)}`,
     ...[...new Set(parents)].map((parent) => `parent ${parent}`),
@@ -138,21 +146,25 @@ export async function revertPaths(place: GitPlace, base: string, result: string,
   return updatedTree(place, result, ['--index-info'], Buffer.from(entries.join(''), 'latin1'));
 }
 
+/** Gives `work` the environment for an index that starts empty and is thrown away. */
+export function withSpareIndex<T>(work: (env: { GIT_INDEX_FILE: string }) => Promise<T>): Promise<T> {
+  const env = { GIT_INDEX_FILE: path.join(tmpdir(), `shardyard-index-${randomUUID()}`) };
+  return work(env).finally(() => rmSync(env.GIT_INDEX_FILE, { force: true }));
+}
+
 /** The tree of `revision` after `git update-index`, which gets an index of its own. */
-export async function updatedTree(
+export function updatedTree(
   place: GitPlace,
   revision: string,
   flags: string[],
   input: string | Buffer,
+  settings: string[] = [],
 ): Promise<string> {
-  const env = { GIT_INDEX_FILE: path.join(tmpdir(), `shardyard-index-${randomUUID()}`) };
-  try {
+  return withSpareIndex(async (env) => {
     await runGit(place, ['read-tree', revision], { env });
-    await runGit(place, ['update-index', '-z', ...flags], { env, input });
-    return await gitLine(place, ['write-tree'], { env });
-  } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-  }
+    await runGit(place, [...settings, 'update-index', '-z', ...flags], { env, input });
+    return gitLine(place, ['write-tree'], { env });
+  });
 }
 
 export interface Merge {

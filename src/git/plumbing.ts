@@ -86,3 +86,6 @@ export async function gitLine(place: GitPlace, args: string[], options?: GitOpti
 export async function gitFields(place: GitPlace, args: string[], options?: GitOptions): Promise<string[]> {
   return (await runGit(place, args, options)).stdout.toString().split('\0').slice(0, -1);
 }
+
+export const gitLines = async (place: GitPlace, args: string[], options?: GitOptions): Promise<string[]> =>
+  (await gitLine(place, args, options)).split('\n').filter(Boolean);

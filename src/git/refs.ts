@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { messageOf } from '../base/errors';
-import { gitFields, gitLine, type GitPlace } from './plumbing';
+import { gitFields, gitLines, type GitPlace } from './plumbing';
 import type { Repository } from './repository';
 import { askGit } from './standing';
 
@@ -29,9 +29,8 @@ export const moveRef = (
 ): Promise<void> => setRef(place, ref, to, expected ?? '0'.repeat(to.length));
 
 /** The refs that are named `prefix` or lie below it. */
-export async function listRefs(place: GitPlace, prefix: string): Promise<string[]> {
-  return (await gitLine(place, ['for-each-ref', '--format=%(refname)', prefix])).split('\n').filter(Boolean);
-}
+export const listRefs = (place: GitPlace, prefix: string): Promise<string[]> =>
+  gitLines(place, ['for-each-ref', '--format=%(refname)', prefix]);
 
 /** The folders in which this branch is checked out. */
 export async function checkoutsOf(repo: Repository, ref: string): Promise<string[]> {

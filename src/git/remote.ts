@@ -1,5 +1,6 @@
+import { headRef } from './checkout/checkout';
 import { gitAsUser } from './checkout/as-user';
-import { gitFields, gitLine } from './plumbing';
+import { gitFields } from './plumbing';
 import type { Repository } from './repository';
 
 export interface Remote {
@@ -10,26 +11,13 @@ export interface Remote {
 
 /** Where git would push the current branch, else origin, else the only one. */
 export async function findRemote(repo: Repository): Promise<Remote | undefined> {
-  const [entries, branch] = await Promise.all([
-    gitFields(
-      repo,
-      [
-        'config',
-        '-z',
-        '--get-regexp',
-        String.raw`^(remote\.(.*\.url|pushdefault)|branch\..*\.(push)?remote)$`,
-      ],
-      {
-        accept: [1],
-      },
-    ),
-    gitLine(repo, ['symbolic-ref', '--quiet', 'HEAD'], { accept: [1] }),
-  ]);
+  const keys = String.raw`^(remote\.(.*\.url|pushdefault)|branch\..*\.(push)?remote)$`;
+  const entries = await gitFields(repo, ['config', '-z', '--get-regexp', keys], { accept: [1] });
   const settings = entries.map((entry) => entry.split('\n'));
   const remotes = settings.flatMap(([key = '', url = '']) =>
     key.endsWith('.url') ? { name: key.slice('remote.'.length, -'.url'.length), url } : [],
   );
-  const own = `branch.${branch.slice('refs/heads/'.length)}`;
+  const own = `branch.${(await headRef(repo)).slice('refs/heads/'.length)}`;
   const chosen = [`${own}.pushremote`, 'remote.pushdefault', `${own}.remote`]
     .map((name) => settings.findLast(([key]) => key === name))
     .find(Boolean);

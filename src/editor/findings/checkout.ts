@@ -1,7 +1,7 @@
 import path from 'node:path';
+import { renamesBetween } from '../../git/history';
 import { stampOf } from '../../base/files';
 import { currentBranch } from '../../git/checkout/checkout';
-import { gitFields } from '../../git/plumbing';
 import { headCommit, type Repository } from '../../git/repository';
 import { checkoutTree, mergeBase } from '../../git/checkout/working-change';
 import { landings, type DispatchedState } from '../../run';
@@ -24,14 +24,6 @@ export async function commitsInCheckout(repo: Repository, state: DispatchedState
     spec.change?.name === branch ? base : undefined,
   ];
   return new Set(chain.slice(0, chain.findLastIndex((commit) => reached.includes(commit)) + 1));
-}
-
-async function renamesBetween(repo: Repository, from: string, to: string): Promise<Map<string, string>> {
-  const args = ['diff-tree', '-r', '-z', '-M', '--diff-filter=R', '--name-status', from, to];
-  const fields = await gitFields(repo, args);
-  const renames = new Map<string, string>();
-  for (let at = 0; at < fields.length; at += 3) renames.set(fields[at + 1] ?? '', fields[at + 2] ?? '');
-  return renames;
 }
 
 /** Finds the present names of files that have left their place. It looks at the checkout once, when first asked. */

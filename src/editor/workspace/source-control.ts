@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
+import { WorktreePool } from '../../git/pool/pool';
+import type { Repository } from '../../git/repository';
 import { pathWithin } from '../../base/files';
 import { logError } from '../messages';
 import { nextSlice } from '../slices';
 import type { Workspace } from './workspace';
-import { poolOf } from './worktrees';
 
 /** The part of VS Code's git extension that is used here. */
 interface GitExtension {
@@ -39,4 +40,13 @@ export function hidePooledWorktrees(workspace: Workspace): vscode.Disposable {
   return vscode.Disposable.from(workspace.onRunsChanged(look), vscode.extensions.onDidChange(look), {
     dispose: () => void listener?.dispose(),
   });
+}
+
+/** Undefined when the pool would lie inside this checkout, which dispatch reports. */
+function poolOf(repo: Repository): string | undefined {
+  try {
+    return WorktreePool.folderFor(repo);
+  } catch {
+    return undefined;
+  }
 }

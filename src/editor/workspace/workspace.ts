@@ -1,8 +1,10 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { destination, pathWithin } from '../../base/files';
+import { dataFolder, poolHome } from '../../git/pool/home';
 import { messageOf } from '../../base/errors';
 import { printable } from '../../base/text';
-import { openRepository } from '../../git/repository';
+import { openRepository, type Repository } from '../../git/repository';
 import type { FollowedRun } from './followed-run';
 import { followGitSetting } from '../settings';
 import { decisionsIn, facts } from './run-facts';
@@ -10,7 +12,6 @@ import { logError } from '../messages';
 import { Project, type KnownFile } from './project';
 import { eachInSlices, nextSlice } from '../slices';
 import { runTraits } from '../sidebar/traits';
-import { isJobWorktree } from './worktrees';
 
 // Git's folder may lie outside the workspace, where file watchers are unreliable. A poll costs a few stats.
 const LIVE_POLL_MS = 200;
@@ -179,4 +180,11 @@ export class Workspace implements vscode.Disposable {
 
 function setContext(name: string, value: string | boolean): void {
   void vscode.commands.executeCommand('setContext', `shardyard.${name}`, value);
+}
+
+/** A window on a job that was taken over is not the user's checkout: Apply must never merge into it. */
+function isJobWorktree(repo: Repository): boolean {
+  return [poolHome(), dataFolder()]
+    .flatMap((home) => ['worktrees', 'taken-over'].map((kind) => path.join(destination(home), kind)))
+    .some((folder) => pathWithin(folder, repo.workTree) !== undefined);
 }

@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
-import { isRegularFile, sizesOf } from '../../git/objects';
+import { isRegularFile, readBlob, sizesOf } from '../../git/objects';
 import type { Change } from '../gate';
 import { findOrigins, type Version } from '../history';
-import { lineAt, PUSH_LIMIT, readBlob } from './blobs';
-import type { Hold } from './hold';
-import { findMixing, hasMixedEnds } from './line-ends';
+import { PUSH_LIMIT, type Hold } from './hold';
+import { findMixing, hasMixedEnds, lineAt } from './line-ends';
 import { findMigrationClashes } from './migrations';
 import type { Secret } from './secretlint';
 import { findSecrets, notIn } from './secrets';

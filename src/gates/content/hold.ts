@@ -20,3 +20,6 @@ export const hasRule = ({ marks }: { marks?: string[] }, ...rules: ContentRule[]
 
 /** The type of the findings that name a skipped test, a suppression or the like. */
 export const WEAKENED_CHECK = 'weakened_check';
+
+/** GitHub refuses a push that holds a larger file. */
+export const PUSH_LIMIT = 100 * 1024 * 1024;

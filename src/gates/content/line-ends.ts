@@ -1,4 +1,3 @@
-import { lineAt } from './blobs';
 import type { Hold } from './hold';
 import { isBinary } from './secrets';
 
@@ -24,4 +23,10 @@ export function findMixing(path: string, before: Buffer, after: Buffer): Hold[] 
   const reason = `had only ${kept} line ends, and now has ${added} too`;
   const line = lineAt(after, firstEnds(after)[added]);
   return [{ rule: 'line-ends', path, line, reason, advice: `End every line with ${kept}.` }];
+}
+
+export function lineAt(bytes: Buffer, offset: number): number {
+  let line = 1;
+  for (let at = -1; (at = bytes.indexOf(10, at + 1)) >= 0 && at < offset;) line++;
+  return line;
 }

@@ -1,9 +1,15 @@
-import { changedFiles, isRegularFile, sizesOf, updatedTree, type ChangedFile } from '../../git/objects';
+import { PUSH_LIMIT } from './hold';
+import {
+  changedFiles,
+  commitTree,
+  isRegularFile,
+  readBlob,
+  sizesOf,
+  updatedTree,
+  type ChangedFile,
+} from '../../git/objects';
 import { gitLine, type GitPlace } from '../../git/plumbing';
 import { SHARDYARD_IDENTITY } from '../../git/repository';
-import { writeCommit } from '../../git/store';
-import { treeOf } from '../../git/trees';
-import { PUSH_LIMIT, readBlob } from './blobs';
 import type { Secret } from './secretlint';
 import { findSecrets, masked } from './secrets';
 
@@ -37,24 +43,10 @@ async function maskedEntries(
 }
 
 /** The copy has a fixed date, so the same range gives the same commits, and saved answers still fit. */
-async function maskedCopy(
-  place: GitPlace,
-  commit: string,
-  entries: string[],
-  parent?: string,
-): Promise<string> {
+async function maskedCopy(place: GitPlace, commit: string, entries: string[], parents: string[] = []) {
   const tree =
-    entries.length > 0
-      ? await updatedTree(place, commit, ['--index-info'], entries.join(''))
-      : await treeOf(place, commit);
-  const signature = `${SHARDYARD_IDENTITY.name} <${SHARDYARD_IDENTITY.email}> 0 +0000`;
-  const head = [
-    `tree ${tree}`,
-    ...(parent ? [`parent ${parent}`] : []),
-    `author ${signature}`,
-    `committer ${signature}`,
-  ];
-  return writeCommit(place, `${head.join('\n')}\n\nFor review, with secrets hidden\n`);
+    entries.length > 0 ? await updatedTree(place, commit, ['--index-info'], entries.join('')) : commit;
+  return commitTree(place, tree, parents, 'For review, with secrets hidden', SHARDYARD_IDENTITY, '0 +0000');
 }
 
 /**
@@ -80,5 +72,5 @@ export async function maskedRange(
   const after = [...shared, ...(await maskedEntries(place, files, 'after', own))];
   if (before.length + after.length === 0) return { base, commit };
   const copy = await maskedCopy(place, base, before);
-  return { base: copy, commit: await maskedCopy(place, commit, after, copy) };
+  return { base: copy, commit: await maskedCopy(place, commit, after, [copy]) };
 }

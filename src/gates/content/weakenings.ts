@@ -1,9 +1,8 @@
 import { posix } from 'node:path';
 import { cleanText, clip, count, listSome, oneLine } from '../../base/text';
-import { isRegularFile, readBlobs, sizesOf } from '../../git/objects';
+import { isRegularFile, readBlob, readBlobs, sizesOf } from '../../git/objects';
 import type { Entry } from '../../git/trees';
 import type { Change } from '../gate';
-import { readBlob } from './blobs';
 import { isNamedForChecking, judgeReader, NARROWS, programsOf, scriptJudges, type Judges } from './judges';
 import { languageOf, outlineOf, type Marker, type Outline, type Test } from './outline';
 

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { ZodError } from 'zod';
+import { pack } from '../../base/values';
 import { messageOf } from '../../base/errors';
 import { describeExit, type ProcessResult } from '../../base/process';
 import { FORMATS, type LintProblem, type Report } from './formats';
@@ -32,7 +33,8 @@ async function lintFiles(session: Session, linter: FileLinter, files: readonly s
   const fromFolder = (file: string) => path.posix.relative(`/${folder}`, `/${file}`);
   const isSkipped = (file: string) => skips !== undefined && new RegExp(skips).test(fromFolder(file));
   const reports: Report[] = [{ problems: [], ignored: files.filter(isSkipped) }];
-  for (const batch of command.includes(FILES) ? inBatches(files.filter((it) => !isSkipped(it))) : [[]]) {
+  const wanted = files.filter((it) => !isSkipped(it));
+  for (const batch of command.includes(FILES) ? pack(wanted, BATCH_CHARS, 1) : [[]]) {
     const names = batch.map((file) => asOperand(fromFolder(file)));
     const args = command.slice(1).flatMap((word) => (word === FILES ? names : word));
     const report = readReport(session, linter, await session.run(args, folder));
@@ -53,20 +55,6 @@ async function lintFiles(session: Session, linter: FileLinter, files: readonly s
     problems: reports.flatMap((report) => report.problems),
     ignored: reports.flatMap((report) => report.ignored),
   };
-}
-
-function inBatches(files: readonly string[]): string[][] {
-  const batches: string[][] = [];
-  let room = 0;
-  for (const file of files) {
-    if (file.length >= room) {
-      batches.push([]);
-      room = BATCH_CHARS;
-    }
-    batches.at(-1)?.push(file);
-    room -= file.length + 1;
-  }
-  return batches;
 }
 
 /** Not every program knows `--`, and to some `@name` is a file of options and `!name` a negated pattern. */

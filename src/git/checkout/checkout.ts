@@ -1,5 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import path from 'node:path';
+import { asText } from '../trees';
+import { rawStatus } from './on-disk';
 import { Refusal } from '../../base/errors';
 import { unlessMissing } from '../../base/files';
 import { listSome } from '../../base/text';
@@ -17,14 +19,7 @@ const UNFINISHED = {
 
 /** Staged, unstaged and untracked, each by its own name. */
 export async function uncommittedFiles(repo: Repository): Promise<string[]> {
-  const entries = await gitFields(repo, [
-    'status',
-    '--porcelain',
-    '-z',
-    '--no-renames',
-    '--untracked-files=all',
-  ]);
-  return [...new Set(entries.map((entry) => entry.slice(3)))];
+  return [...new Set((await rawStatus(repo)).map((entry) => asText(entry.slice(3))))];
 }
 
 /** Commits these files and nothing else that is staged. */

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { rawFile } from './on-disk';
 import { listFolder, stampOf, unlessMissing } from '../../base/files';
 import { currentBranch } from './checkout';
-import { gitLine } from '../plumbing';
+import { gitLines } from '../plumbing';
 import type { Repository } from '../repository';
 import { asText } from '../trees';
-import { onDisk, uncommittedEntries } from './uncommitted';
+import { uncommittedEntries } from './uncommitted';
 
 /** Each thing's name, with a value that differs once the thing has changed. */
 type Marks = Record<string, string>;
@@ -22,16 +23,18 @@ export async function takeFootprint(repo: Repository, ownFolder: string): Promis
   const format = '--format=%(refname) %(objectname)';
   const [uncommitted, refs, branch] = await Promise.all([
     uncommittedEntries(repo),
-    gitLine(repo, ['for-each-ref', format, 'refs/heads', 'refs/tags', 'refs/stash']),
+    gitLines(repo, ['for-each-ref', format, 'refs/heads', 'refs/tags', 'refs/stash']),
     currentBranch(repo),
   ]);
   // `git status` says the same after a second edit to a file, so each has its stamp.
   const files = uncommitted
-    .map(({ name, status }): [string, string] => [asText(name), `${status} ${stampOf(onDisk(repo, name))}`])
+    .map(({ name, status }): [string, string] => [
+      asText(name),
+      `${status} ${stampOf(rawFile(repo.workTree, name))}`,
+    ])
     .filter(([file]) => !file.startsWith(`${ownFolder}/`));
   const tips = refs
-    .split('\n')
-    .filter((line) => line && !line.startsWith('refs/heads/shardyard/'))
+    .filter((line) => !line.startsWith('refs/heads/shardyard/'))
     .map((line) => line.split(' ') as [string, string]);
   const hooks = listFolder(path.join(repo.commonDir, 'hooks')).map((name) => `hooks/${name}`);
   const settings = ['config', 'info/exclude', 'info/attributes', ...hooks].map((name): [string, string] => [

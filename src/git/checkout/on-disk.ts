@@ -22,6 +22,10 @@ export async function rawFields(place: GitPlace, args: string[], options?: GitOp
   return (await runGit(place, args, options)).stdout.toString('latin1').split('\0').slice(0, -1);
 }
 
+/** Each entry is two letters of status, a space and a path. */
+export const rawStatus = (repo: Repository): Promise<string[]> =>
+  rawFields(repo, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
+
 export const rawNames = (root: string, rawPath: string): string[] =>
   readdirSync(rawFile(root, rawPath), 'latin1').map((name) => `${rawPath}/${name}`);
 

@@ -1,10 +1,9 @@
-import { randomUUID } from 'node:crypto';
-import { accessSync, constants, copyFileSync, lstatSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { accessSync, constants, copyFileSync, lstatSync } from 'node:fs';
 import path from 'node:path';
+import { rawFields, rawFile, rawInput, rawStatus } from './on-disk';
 import { unlessMissing } from '../../base/files';
-import { commitTree } from '../objects';
-import { gitLine, runGit } from '../plumbing';
+import { commitTree, updatedTree, withSpareIndex } from '../objects';
+import { gitLine } from '../plumbing';
 import { headCommit, type Repository } from '../repository';
 import { asText, treeOf } from '../trees';
 
@@ -19,9 +18,6 @@ export interface UncommittedWork {
   /** Too large, unreadable, or a repository of its own. */
   leftOut: string[];
 }
-
-/** Names are bytes here, one to a character, since they need not be UTF-8. */
-const bytes = (name: string) => Buffer.from(name, 'latin1');
 
 /** Commits what is staged, unstaged and untracked outside `ownFolder`. No ref, file or index is touched. */
 export async function commitUncommitted(
@@ -39,56 +35,41 @@ export async function commitUncommitted(
   for (const { name, size } of sized) ((room -= size) >= 0 ? taken : leftOut).push(name);
 
   const head = await headCommit(repo);
-  const env = { GIT_INDEX_FILE: path.join(tmpdir(), `shardyard-index-${randomUUID()}`) };
-  try {
+  const staged = await withSpareIndex(async (env) => {
     unlessMissing(() => copyFileSync(path.join(repo.gitDir, 'index'), env.GIT_INDEX_FILE));
     // An index with conflicts has no tree.
-    const staged =
-      (await gitLine(repo, ['write-tree'], { env, accept: [128] })) || (await treeOf(repo, head));
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-    await runGit(repo, ['read-tree', staged], { env });
-    const update = ['-c', 'core.safecrlf=false', 'update-index', '-z', '--add', '--remove', '--replace'];
-    await runGit(repo, [...update, '--stdin'], { env, input: bytes(taken.map((it) => `${it}\0`).join('')) });
-    const tree = await gitLine(repo, ['write-tree'], { env });
-    const index = await commitTree(repo, staged, [head], 'Staged at dispatch');
-    return {
-      commit: await commitTree(repo, tree, [head, index], 'Uncommitted at dispatch'),
-      id: tree.slice(0, 6) + staged.slice(0, 6),
-      leftOut: leftOut.map(asText),
-    };
-  } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-  }
+    return (await gitLine(repo, ['write-tree'], { env, accept: [128] })) || treeOf(repo, head);
+  });
+  const update = ['--add', '--remove', '--replace', '--stdin'];
+  const tree = await updatedTree(repo, staged, update, rawInput(taken), ['-c', 'core.safecrlf=false']);
+  const index = await commitTree(repo, staged, [head], 'Staged at dispatch');
+  return {
+    commit: await commitTree(repo, tree, [head, index], 'Uncommitted at dispatch'),
+    id: tree.slice(0, 6) + staged.slice(0, 6),
+    leftOut: leftOut.map(asText),
+  };
 }
 
-/** What `git status` lists, and the files whose edits it has been told to overlook. */
+/** What `git status` lists, and the files whose edits it has been told to overlook. Names are Latin-1. */
 export async function uncommittedEntries(repo: Repository): Promise<{ name: string; status: string }[]> {
-  const fields = async (...args: string[]) =>
-    (await runGit(repo, args)).stdout.toString('latin1').split('\0').slice(0, -1);
-  const [status, tracked] = await Promise.all([
-    fields('status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'),
-    fields('ls-files', '-v', '-z'),
-  ]);
+  const [status, tracked] = await Promise.all([rawStatus(repo), rawFields(repo, ['ls-files', '-v', '-z'])]);
   const overlooked = tracked.filter((it) => /^[a-zS]/.test(it)).map((it) => it.slice(2));
   // A sparse checkout lacks such files without having deleted them.
-  const present = overlooked.filter((name) => unlessMissing(() => lstatSync(onDisk(repo, name))));
+  const present = overlooked.filter((name) => unlessMissing(() => lstatSync(rawFile(repo.workTree, name))));
   return [
     ...present.map((name) => ({ name, status: '' })),
     ...status.map((it) => ({ name: it.slice(3), status: it.slice(0, 2) })),
   ];
 }
 
-export const onDisk = ({ workTree }: Repository, name: string): Buffer =>
-  Buffer.concat([Buffer.from(`${workTree}/`), bytes(name)]);
-
 /** Infinite for what git cannot take. */
 function sizeOf(repo: Repository, name: string): number {
-  const file = onDisk(repo, name);
+  const file = rawFile(repo.workTree, name);
   try {
     const stats = unlessMissing(() => lstatSync(file));
     if (!stats || stats.isSymbolicLink()) return 0;
     if (stats.isDirectory())
-      return unlessMissing(() => lstatSync(onDisk(repo, `${name}/.git`))) ? Infinity : 0;
+      return unlessMissing(() => lstatSync(rawFile(repo.workTree, `${name}/.git`))) ? Infinity : 0;
     accessSync(file, constants.R_OK);
     return stats.isFile() ? stats.size : Infinity;
   } catch {

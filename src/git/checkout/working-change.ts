@@ -1,6 +1,6 @@
 import { mergeDifference } from './merging';
 import { updatedTree, type Merge, rawChanges } from '../objects';
-import { fileStamp, isSubmodule, rawFields, rawInput, withinCheckout } from './on-disk';
+import { fileStamp, isSubmodule, rawInput, rawStatus, withinCheckout } from './on-disk';
 import { gitLine, runGit } from '../plumbing';
 import { copyFrom, FILTER_KEYS } from '../worktree/private-git';
 import { openRepository, resolveCommit, type Repository } from '../repository';
@@ -33,13 +33,7 @@ export async function mergeBase(repo: Repository, a: string, b: string): Promise
 
 /** The tree of the files on disk, apart from those at or below `leaveOut`. The user's index is not touched. */
 export async function checkoutTree(repo: Repository, head: string, leaveOut: string[] = []): Promise<string> {
-  const status = await rawFields(repo, [
-    'status',
-    '--porcelain',
-    '-z',
-    '--no-renames',
-    '--untracked-files=all',
-  ]);
+  const status = await rawStatus(repo);
   const files = [...new Set(status.map((entry) => entry.slice(3)))].filter(
     (it) => !it.endsWith('/') && !leaveOut.some((left) => `${asText(it)}/`.startsWith(`${left}/`)),
   );

@@ -3,14 +3,13 @@ import type { AskAgent } from '../../base/agent-call';
 import { messageOf } from '../../base/errors';
 import type { VendorFinding } from '../../base/finding';
 import { clip, fenceUntrusted, oneLine, paragraphs } from '../../base/text';
-import { withoutUndefined } from '../../base/values';
+import { pack, withoutUndefined } from '../../base/values';
 import { objectsIn } from '../answers/answer';
 import { askOnce } from '../asking';
 import { readChange } from '../packets/change';
 import { GROUNDS, groundOf, objectionTo, protectionOf, type Ground } from './disproof';
 import { entriesOf, itemMeantBy, reportedFailure, textOf, type Fields } from '../answers/fields';
 import { INSTRUCTION_ROOM, PROMPT_BUDGET, type BuiltPackets, type ReviewSubject } from '../packets/packets';
-import { pack } from '../packets/packing';
 import { promptOf, strictSchema, UNTRUSTED } from '../prompts';
 import { openReviewedTree } from '../placement/reviewed-tree';
 

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
+import { pack } from '../../base/values';
 import type { Finding } from '../../base/finding';
 import { fenceUntrusted, paragraphs, unbroken } from '../../base/text';
 import { readChange, type CommitRange } from './change';
 import { fixQuestion } from '../answers/fix-verdicts';
 import { filesOf, groupSection, packetPrompt, type Piece, type ReviewKind } from './packet-prompt';
-import { pack, sliceText, splitFileDiff } from './packing';
+import { sliceText, splitFileDiff } from './packing';
 import type { Task } from '../prompts';
 import type { ReviewRules } from './rules';
 import {

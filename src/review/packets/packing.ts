@@ -1,19 +1,5 @@
+import { pack } from '../../base/values';
 import { readFileDiff, splitBefore, type Hunk } from './diff';
-
-/** Fills bins in order. An item over the limit gets a bin of its own. */
-export function pack(items: readonly string[], limit: number): string[][] {
-  const bins: string[][] = [];
-  let room = 0;
-  for (const item of items) {
-    if (item.length > room) {
-      bins.push([]);
-      room = limit;
-    }
-    bins.at(-1)?.push(item);
-    room -= item.length;
-  }
-  return bins;
-}
 
 /** Slices within the limit, none of which ends inside a character. */
 export const sliceText = (text: string, limit: number): string[] =>
