@@ -6,6 +6,10 @@ export interface Problem {
   /** From 1. */
   line?: number;
   fix?: Fix;
+  /** The file is a plan in prose, which an agent can turn into tasks. */
+  code?: 'free-form';
+  /** The file holds several plans. `FILE#name` stands for one of them. */
+  choices?: { name: string; label: string }[];
 }
 
 /** Offsets count UTF-16 units of the text that was checked. Edits do not overlap. */

@@ -56,7 +56,8 @@ function checkCleanText(text: string, file: string, context: PlanContext): Check
     reading = reader.read(text, file, tracked, context.readFile ?? (() => undefined));
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    return { format: reader.format, manifest: emptyManifest(file), problems: error.problems };
+    const problems = markFreeForm(error.problems, text);
+    return { format: reader.format, manifest: emptyManifest(file), problems };
   }
 
   const { manifest, lineOf, editsFor } = reading;
@@ -82,4 +83,11 @@ function checkCleanText(text: string, file: string, context: PlanContext): Check
     manifest,
     problems: problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
   };
+}
+
+/** Any other error, such as a code block that swallows the tasks, is for the user to fix. */
+function markFreeForm(problems: Problem[], text: string): Problem[] {
+  const errors = problems.filter(isError);
+  const isProse = text.trim() !== '' && errors.every((it) => it.message.startsWith('This plan has no tasks'));
+  return problems.map((it) => (isProse && isError(it) ? { ...it, code: 'free-form' } : it));
 }
