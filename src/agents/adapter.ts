@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
+import type { Committed } from '../base/files';
 import type { AgentQuestion, AgentReport, Failure, Usage } from '../base/agent-call';
-import type { Committed } from '../base/committed';
 import type { DelegationOffer } from '../base/delegation';
 import type { Scope } from '../base/glob';
 import type { ProcessResult } from '../base/process';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Committed } from '../base/committed';
+import type { Committed } from '../base/files';
 import { listEntries, readBlobs } from './objects';
 import type { GitPlace } from './plumbing';
 import { ancestors, type Entry } from './trees';

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { parseDocument } from 'yaml';
 import * as z from 'zod';
-import type { Committed } from '../../base/committed';
+import type { Committed } from '../../base/files';
 import { cleanText, listSome, paragraphs } from '../../base/text';
 import type { PreparedCall, ProjectRules } from '../adapter';
 import { instructionsIn, settingsIn } from './files';

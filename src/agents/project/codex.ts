@@ -1,6 +1,6 @@
 import JSON5 from 'json5';
 import * as z from 'zod';
-import type { Committed } from '../../base/committed';
+import type { Committed } from '../../base/files';
 import type { PreparedCall, ProjectRules } from '../adapter';
 import type { CommandPrefix } from '../guard/shell';
 import { instructionsIn, textOf, unreadable } from './files';

@@ -1,7 +1,7 @@
 import JSON5 from 'json5';
 import { posix } from 'node:path';
 import type * as z from 'zod';
-import type { Committed } from '../../base/committed';
+import type { Committed } from '../../base/files';
 import { messageOf, SetupError } from '../../base/errors';
 import { cleanText, paragraphs } from '../../base/text';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Committed } from '../../base/committed';
+import type { Committed } from '../../base/files';
 import type { ProjectRules } from '../adapter';
 import { rule } from '../adapters/gemini-policy';
 import { settingsIn, textOf } from './files';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Committed } from '../../base/committed';
+import type { Committed } from '../../base/files';
 import { scopeMatcher } from '../../base/glob';
 import type { Permissions, ProjectRules } from '../adapter';
 import { instructionsIn, settingsIn } from './files';
