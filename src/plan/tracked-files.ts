@@ -18,6 +18,11 @@ export class TrackedFiles {
     }
   }
 
+  /** As outside a repository, where nothing can be told from the files. */
+  get isEmpty(): boolean {
+    return this.paths.size === 0;
+  }
+
   has(path: string): boolean {
     return this.paths.has(path);
   }

@@ -176,7 +176,7 @@ describe('a Kiro list', () => {
       'task-1': ['**'],
       'task-2.1': ['src/home.tsx'],
       'task-2.2': ['src/about.tsx'],
-      'task-3': [],
+      'task-3': ['**'],
     });
     assert.deepEqual(Object.values(edges(checked)), [[], ['task-1'], ['task-1'], ['task-2.1', 'task-2.2']]);
     assert.deepEqual(Object.values(each(checked, 'task_lines')), [[2, 3, 5], [6, 7], [8], [9]]);

@@ -80,11 +80,67 @@ describe('a task that only runs commands', () => {
     assert.deepEqual(manifest.checklist, ['Task 3: **Step 2: Release**\n\nRun: `npm publish`']);
   });
 
-  it('stays with an agent when a step takes judgement', () => {
-    assert.equal(
-      gatesOf('**Step 1: Test**', 'Run: `npm test`', '**Step 2: Read each changed file**'),
-      undefined,
+  it('goes to an agent with the earlier files when a step takes judgement', () => {
+    const { jobs } = plan(
+      '**Step 1: Test**',
+      'Run: `npm test`',
+      '**Step 2: Read each changed file**',
+    ).manifest;
+    const { check, type, verify, write_allowed } = jobs[2];
+    assert.deepEqual(
+      [check, type, verify, write_allowed],
+      [undefined, 'verification', [{ command: 'npm test' }], ['a.ts', 'b.ts']],
     );
+  });
+});
+
+describe('a task that lists "none" for its files', () => {
+  for (const files of ['**Files:** none', '**Files:** None (ops only)', '**Files:**\n- No source edits']) {
+    it(`is not expected to change any: ${JSON.stringify(files)}`, () => {
+      const { manifest, problems } = checkMarkdown(task('0: Baseline', [], files) + task('1: A', ['a.ts']));
+      const { type, write_allowed } = manifest.jobs[0];
+      assert.deepEqual([type, write_allowed, problems], ['verification', ['a.ts'], []]);
+    });
+  }
+});
+
+describe("a task's own commands", () => {
+  const run = (command, expected) => `Run: \`${command}\`\nExpected: ${expected}`;
+  const commandsOf = (text, tracked) =>
+    checkMarkdown(text, tracked).manifest.jobs.map(({ verify = [] }) =>
+      verify.map(({ command, cwd }) => (cwd ? `${cwd}: ${command}` : command)),
+    );
+
+  for (const [name, steps, gates] of [
+    ['gate it once they are to pass', [run('npm test', 'FAIL'), run('npm test', 'PASS')], ['npm test']],
+    [
+      'gate it from a code block',
+      ['Run:', fence('bash', 'npm ci', 'npm test'), 'Expected: ok'],
+      ['npm test'],
+    ],
+    ['gate it when the tests are about errors', [run('npm test', 'PASS, and bad input fails')], ['npm test']],
+    ['do not when they end in a failure', [run('npm test', 'PASS'), run('npm test -- a', 'FAIL')], []],
+    ['do not when only some pass', [run('npm test', 'PASS, except for 2 that fail until Task 2')], []],
+    ['do not when they are quoted', ['Add `npm test` to the README:', fence('bash', 'npm run lint')], []],
+    ['do not when they are optional', ['**Step 2: Run it (optional)**', run('npm run e2e', 'PASS')], []],
+    ['do not in a folder that is not there', [run('cd elsewhere && npm test', 'PASS')], []],
+  ]) {
+    it(name, () => assert.deepEqual(commandsOf(task('1: A', ['a.ts'], ...steps), ['a.ts']), [gates]));
+  }
+
+  it("run in the repository when the plan goes into its author's checkout", () => {
+    const steps = ['app', 'app/web', 'other'].map((to) => run(`cd /Users/me/${to} && npm test`, 'PASS'));
+    const text = steps.map((step, n) => task(`${n}: Part`, [`${n}.ts`], step)).join('');
+    assert.deepEqual(commandsOf(text, ['web/a.ts']), [['npm test'], ['web: npm test'], []]);
+  });
+
+  it('do not gate a job that can run while the plan has the build broken', () => {
+    const builds = run('npm run build', 'PASS');
+    const text =
+      task('1: Break', ['a.ts'], run('npm run build', 'FAIL until Task 3')) +
+      task('2: Aside', ['b.ts', 'b.test.ts'], builds, run('npm test b.test.ts', 'PASS')) +
+      task('3: Fix', ['a.ts'], builds);
+    assert.deepEqual(commandsOf(text), [[], ['npm test b.test.ts'], ['npm run build']]);
   });
 });
 
@@ -96,7 +152,7 @@ describe('a task that builds and names no files', () => {
     assert.deepEqual(
       manifest.jobs.map((job) => [job.write_allowed, job.depends_on, job.verify]),
       [
-        [['**'], [], undefined],
+        [['**'], [], [{ command: 'npm test' }]],
         [['b.ts'], ['task-1'], undefined],
       ],
     );

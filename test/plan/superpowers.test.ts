@@ -189,7 +189,7 @@ describe("a task's scope", () => {
     assert.deepEqual(edges(checked)['task-2'], ['task-1']);
   });
 
-  it('is that of the tasks before it for tidying, and empty for verifying, when no file is known', () => {
+  it('is that of the tasks before it for tidying and verifying, when no file is known', () => {
     const checked = checkMarkdown(
       task('1: A', ['a.ts']) +
         task('2: B', ['b.ts']) +
@@ -199,11 +199,11 @@ describe("a task's scope", () => {
     );
     assert.deepEqual(
       checked.manifest.jobs.map((job) => job.write_allowed),
-      [['a.ts'], ['b.ts'], ['a.ts', 'b.ts'], ['c.ts'], []],
+      [['a.ts'], ['b.ts'], ['a.ts', 'b.ts'], ['c.ts'], ['a.ts', 'b.ts', 'c.ts']],
     );
     assert.deepEqual(Object.values(edges(checked)), [[], [], ['task-1', 'task-2'], ['task-3'], ['task-4']]);
     assert.match(checked.problems[0].message, /task-3 .* files of the tasks before it/);
-    assert.match(checked.problems[1].message, /task-5 .* only verifies/);
+    assert.equal(checked.manifest.jobs[4].type, 'verification');
   });
 });
 

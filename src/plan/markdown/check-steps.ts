@@ -1,7 +1,7 @@
 import type { Verification } from '../manifest';
 import { plain, sourceOf, type Block, type MarkdownDocument } from './blocks';
 import { splitSteps, STEP_LABEL } from './directions';
-import { commandsOfStep, expectsFailure } from './gate-commands';
+import { commandsOfStep, expectsFailure, type Places } from './gate-commands';
 import { needsPerson } from './manual';
 
 interface Check {
@@ -11,13 +11,17 @@ interface Check {
 }
 
 /** The check that a task amounts to, when it only runs commands and some of them can be gates. */
-export function checkOfSteps(document: MarkdownDocument, blocks: readonly Block[]): Check | undefined {
+export function checkOfSteps(
+  document: MarkdownDocument,
+  blocks: readonly Block[],
+  places: Places,
+): Check | undefined {
   const verify = new Map<string, Verification>();
   const leftOver: string[] = [];
   for (const step of splitSteps(blocks)) {
     const heading = plain(step[0]?.text ?? '');
     const isManual = needsPerson(heading.replace(STEP_LABEL, ''));
-    const runs = splitRuns(step).map(commandsOfStep);
+    const runs = splitRuns(step).map((run) => commandsOfStep(run, places));
     const isStep = STEP_LABEL.test(heading) || step[0]?.ticked !== undefined;
     if (isStep && !isManual && runs.every(({ count }) => count === 0)) return undefined;
     // With no steps, a plain bullet asks for something that no command shows.
@@ -31,7 +35,7 @@ export function checkOfSteps(document: MarkdownDocument, blocks: readonly Block[
 }
 
 /** Each "Expected:" speaks of the commands since the one before it. */
-function splitRuns(step: Block[]): Block[][] {
+export function splitRuns(step: Block[]): Block[][] {
   const runs: Block[][] = [[]];
   let isClosed = false;
   for (const block of step) {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { TrackedFiles } from '../tracked-files';
-import { fieldsOf, itemsAfter, labelled, plain, type Block } from './blocks';
+import { fieldsOf, itemsAfter, labelled, plain, valuesUnder, type Block } from './blocks';
 
 export type Access = 'create' | 'write' | 'read';
 
@@ -24,6 +24,8 @@ const COPIED = /^ ?(→|->|=>|to|into) ?`/;
 /** Whole labels: in a sentence these words say nothing about access. */
 const CITES = /^(patterns?( to follow)?|follows?|mirrors?|based on|depends( on)?)$/i;
 const NOTHING = /^(none|nothing|n\/a|no\b)/i;
+const NO_FILES =
+  /^\W*(none|nothing|n\/a|no (?!new\b)(\w+ ){0,2}(files?|edits?|changes?))\b(?! (yet|known|new))/i;
 const SCRATCH = /\b(temp|temporary|scratch|not committed)\b/i;
 
 export const FILES_LABEL =
@@ -164,6 +166,10 @@ function readItems(items: Block[], access: Access, tracked: TrackedFiles): Named
 /** Entries on lines of their own, with no bullets between them. */
 const readLines = (text: string, line: number, access: Access, tracked: TrackedFiles) =>
   text.split(/\n(?=\**[\w -]{2,20}\**:\**\s)/).flatMap((entry) => pathsOfEntry(entry, line, access, tracked));
+
+/** "Files: none", or a list that starts with "No source edits". */
+export const listsNoFiles = (blocks: readonly Block[]): boolean =>
+  valuesUnder(FILES_LABEL, blocks).some((value) => NO_FILES.test(plain(value)));
 
 /** The paths under a task's `**Files:**` label, or under labels such as `**Create:**` when it has none. */
 export function readFileList(blocks: readonly Block[], tracked: TrackedFiles): NamedPath[] {

@@ -16,7 +16,7 @@ const GATES = [
   String.raw`((pnpm|yarn) )?(jest|mocha|vitest run|vitest --run|tsc|eslint|playwright test|biome check)`,
   String.raw`pytest|unittest|tox|mypy|pyright|flake8|pylint|ruff check|rspec|rubocop|phpunit|phpstan|php artisan test|nix flake check|ctest|bats|shellcheck`,
   String.raw`(prettier|black|ruff format|cargo fmt)( \S+)* --check|golangci-lint run|openspec validate|node --(test|check)|(ba)?sh -n`,
-  String.raw`(((ba)?sh|node|python3?) (\S*/)?|\S*/)([\w-]*[_-])?(test|check|lint|verify|validate)s?([_.-][\w.-]*)?`,
+  String.raw`(((ba)?sh|node|python3?) (\S*/)?|\S*/)([\w.-]*[_.-])?(test|check|lint|verify|validate)s?([_.-][\w.-]*)?`,
   String.raw`test -[defsx]`,
 ].map((form) => new RegExp(`^(?:${form})(?: |$)`));
 
@@ -25,6 +25,8 @@ const UNSAFE =
 const NOT_LITERAL =
   /[|;&<>$`{}[\]…]|(?<!\/)\.\.\.|path\/to|\b(your|my)[_-]|\b(TODO|XXX|[A-Z]+_(FILE|PATH|NAME|DIR|ID))\b(?!=)/;
 const ONLY_SHOWS = /^(git (status|log|diff|show)|echo|cat|ls|tree|wc|head|tail|pwd)\b[^>]*$/;
+/** At the root, set-up does this for every worktree. */
+const INSTALLS = /^(npm (ci|i|install)|(pnpm|yarn|bun) install( --frozen-lockfile)?)$/;
 
 const INLINE_COMMAND =
   /((?:not|n't|never) run )?`([^`]+)`(?: (?:in|from|inside|under) (?:the )?`?(?<=`|\s(?=[\w.-]+\/))([\w./-]*[\w/])`?)?/gi;
@@ -32,14 +34,33 @@ const INLINE_COMMAND =
 const EXPECTS_FAILURE =
   /\b(fail(s|ed|ing|ures?)?|errors?|red|non-?zero|exits?( with)?( code| status)? [1-9])\b/i;
 const RULES_OUT_FAILURE =
-  /\b(no|0|zero|without|not|never|none|any|fix|resolve|if|on)\b[^.;,]{0,40}?\b(fail\w*|errors?)\b( (or|and) (fail\w*|errors?))?|\b(fail\w*|errors?):? 0\b|\berror[ -](handling|cases?|paths?|messages?|free)/gi;
+  /\b(no|0|zero|without|not|never|none|any|fix|resolve|if|on)\b[^.;,]{0,40}?\b(fail\w*|errors?)\b( (or|and) (fail\w*|errors?))?|\b(fail\w*|errors?):? 0\b|\b(error|fail(ure)?)[ -](handling|cases?|paths?|messages?|free)/gi;
+
+/** The rest of such a line often says which errors the passing tests are about. */
+const EXPECTS_PASS = /^\W*expect(ed)?\W+(all (\w+ ){0,2})?pass(es)?\b(?!.*\b(except|but|\d+ (\w+ )?fail))/im;
 
 /** "Expected: FAIL", or "Run the test to see it fail". */
 export const expectsFailure = (prose: string): boolean =>
   EXPECTS_FAILURE.test(plain(prose.replace(/`[^`]*`/g, '')).replace(RULES_OUT_FAILURE, ''));
 
+/** Where commands start, and where `cd` takes them: undefined for a folder that the repository will not have. */
+export interface Places {
+  start: string;
+  enter(from: string, target: string): string | undefined;
+}
+
+const ANY_FOLDER: Places = {
+  start: '.',
+  enter(from, target) {
+    const folder = posix.join(from, target).replace(/\/$/, '');
+    return /^[/~]/.test(target) || (folder !== '.' && faultOfPath(folder)) ? undefined : folder;
+  },
+};
+
 interface StepCommands {
   gates: Verification[];
+  /** Those that would be gates, if the step did not expect a failure. */
+  failing: Verification[];
   /** Commands that cannot be a gate, and do more than show something. */
   others: string[];
   /** How many commands there are, of any kind. */
@@ -47,14 +68,14 @@ interface StepCommands {
 }
 
 /** Sorts the commands of one step. Nothing in a step that expects a failure is a gate. */
-export function commandsOfStep(blocks: readonly Block[]): StepCommands {
-  const found: StepCommands = { gates: [], others: [], count: 0 };
+export function commandsOfStep(blocks: readonly Block[], places = ANY_FOLDER): StepCommands {
+  const found: StepCommands = { gates: [], failing: [], others: [], count: 0 };
   const prose = blocks.filter(({ kind }) => kind !== 'code').map(({ text }) => text);
   let isOutput = false;
   for (const block of blocks) {
     if (block.kind === 'code') {
       if (isOutput) prose.push(block.text);
-      else if (isCommandBlock(block)) readScript(block.text, found);
+      else if (isCommandBlock(block)) readScript(block.text, found, places);
       isOutput = false;
       continue;
     }
@@ -62,10 +83,14 @@ export function commandsOfStep(blocks: readonly Block[]): StepCommands {
     isOutput = expected.length > 0 && /:\W*$/.test(block.text);
     for (const [, forbids, span = '', folder] of action.replace(/\s+/g, ' ').matchAll(INLINE_COMMAND)) {
       const isCommand = /^[a-z.][\w./-]* \S|^[A-Z_]+=\S+ |^\.\/\S+\.sh$/.test(span) || isGate(span);
-      if (isCommand && !forbids) readScript(folder ? `cd ${folder} && ${span}` : span, found);
+      if (isCommand && !forbids) readScript(folder ? `cd ${folder} && ${span}` : span, found, places);
     }
   }
-  return prose.some(expectsFailure) ? { ...found, gates: [], others: [] } : found;
+  const outcomes = prose.flatMap((text) => text.match(/^\W*expect.*/gim) ?? []);
+  const passes = outcomes.length > 0 && outcomes.every((line) => EXPECTS_PASS.test(line));
+  return !passes && prose.some(expectsFailure)
+    ? { ...found, gates: [], failing: found.gates, others: [] }
+    : found;
 }
 
 function isGate(command: string): boolean {
@@ -82,8 +107,8 @@ function isGate(command: string): boolean {
   );
 }
 
-function readScript(script: string, found: StepCommands): void {
-  let cwd = '.';
+function readScript(script: string, found: StepCommands, places: Places): void {
+  let cwd = places.start;
   // What follows an unknown command may rely on it, as on a server that it started.
   let isSound = true;
   const lines = script.replace(/\s*\\\n\s*/g, ' ').split('\n');
@@ -91,14 +116,15 @@ function readScript(script: string, found: StepCommands): void {
     it.replace(/^\s*\$ |(^|\s)#.*| 2>&1| \| (tail|head)( -n)? -?\d+\s*$/g, '').trim(),
   )) {
     for (const command of line.split(/\s*&&\s*/).filter(Boolean)) {
-      const folder = /^cd ([\w.][\w./@-]*)$/.exec(command)?.[1];
+      const folder = /^cd ([\w./~][\w./@-]*)$/.exec(command)?.[1];
       if (folder) {
-        cwd = posix.join(cwd, folder).replace(/\/$/, '');
-        isSound &&= cwd === '.' || !faultOfPath(cwd);
+        const entered = places.enter(cwd, folder);
+        isSound &&= entered !== undefined;
+        cwd = entered ?? cwd;
         continue;
       }
       found.count++;
-      if (ONLY_SHOWS.test(command)) continue;
+      if (ONLY_SHOWS.test(command) || (cwd === '.' && INSTALLS.test(command))) continue;
       isSound &&= command.length < 1000 && isGate(command);
       if (isSound) found.gates.push(cwd === '.' ? { command } : { command, cwd });
       else found.others.push(command);

@@ -14,7 +14,7 @@ const REWORKS = /^(tidy|clean[- ]?up|code clean-?up|polish|simplify)\b/i;
  */
 export function scopeTasksWithoutFiles(
   tasks: readonly Task[],
-  onlyVerifies: (task: Task) => boolean,
+  changesNothing: (task: Task) => boolean,
   where: string,
   finished: readonly string[] = [],
 ): Omit<Problem, 'file'>[] {
@@ -30,12 +30,13 @@ export function scopeTasksWithoutFiles(
       const message = `${job.id} ${outcome}. To change that, list its files ${where}.`;
       notes.push({ severity: 'warning', line: job.line, message });
     };
-    if (!job.check && onlyVerifies(task)) {
-      warn('names no files to write. It only verifies, so it runs alone and may write nothing');
-      continue;
-    }
-    const known = earlier.size > 0 ? earlier : new Set(finished);
-    const inherits = job.check ?? (REWORKS.test(plain(job.title)) && known.size > 0);
+    const verifies = !job.check && changesNothing(task);
+    if (verifies) job.type = 'verification';
+    const before = earlier.size > 0 ? earlier : new Set(finished);
+    // Only an agent that may write something has a shell, so one that comes first gets the plan's files.
+    const known =
+      verifies && before.size === 0 ? new Set(tasks.flatMap((it) => it.job.write_allowed)) : before;
+    const inherits = job.check ?? ((verifies || REWORKS.test(plain(job.title))) && known.size > 0);
     const isWide = !inherits || known.has(EVERYWHERE) || known.size > MAX_INHERITED;
     const kept = task.readOnly ?? [];
     job.write_allowed = isWide ? [EVERYWHERE] : [...known].filter((glob) => !kept.includes(glob));
@@ -52,7 +53,7 @@ export function scopeTasksWithoutFiles(
       warn(
         `does not name the files it will write. It runs alone, and may write anywhere in the repository (${EVERYWHERE})`,
       );
-    } else if (!job.check) {
+    } else if (!job.check && !verifies) {
       warn('names no files to write. It runs alone, and may write the files of the tasks before it');
     }
   }

@@ -12,10 +12,12 @@ import {
 } from '../markdown/blocks';
 import { checkOfSteps } from '../markdown/check-steps';
 import { separateDirections } from '../markdown/directions';
-import { readFileList, type NamedPath } from '../markdown/file-list';
+import { listsNoFiles, readFileList, type NamedPath } from '../markdown/file-list';
 import { readPartitionMap, type MapEntry } from '../markdown/partition-map';
+import { placesOf } from '../markdown/places';
 import { producedNames } from '../markdown/produces';
 import { newPackageFolders, runsGenerator, scaffoldingNote } from '../markdown/scaffolding';
+import { gatesOfTask, spareFromKnownFailures } from '../markdown/task-gates';
 import { pathMatcher, scopeOfTask, toGlob } from '../markdown/task-scope';
 import { splitTasks, taskName, type TaskSection } from '../markdown/task-sections';
 import { orderTasks } from '../ordering/order-tasks';
@@ -74,14 +76,26 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     return task;
   });
 
-  const checklist = tasks.flatMap((task) => {
+  const places = placesOf(
+    document.blocks,
+    tasks.flatMap(({ writes }) => writes),
+    tracked,
+  );
+  const checklist: string[] = [];
+  const endFailing = new Set<Job>();
+  for (const task of tasks.filter(({ job }) => !job.done)) {
     const { job, blocks, writes } = task;
-    const check = writes.length === 0 && !job.done && onlyVerifies(task) && checkOfSteps(document, blocks);
-    if (!check) return [];
-    job.check = true;
-    job.verify = check.verify;
-    return check.leftOver.map((step) => `Task ${task.label}: ${step.replace(LIST_MARK, '')}`);
-  });
+    const check = writes.length === 0 && onlyVerifies(task) && checkOfSteps(document, blocks, places);
+    if (check) {
+      job.check = true;
+      job.verify = check.verify;
+      checklist.push(...check.leftOver.map((step) => `Task ${task.label}: ${step.replace(LIST_MARK, '')}`));
+      continue;
+    }
+    const { verify, endsFailing } = gatesOfTask(blocks, places);
+    if (verify.length > 0) job.verify = verify;
+    if (endsFailing) endFailing.add(job);
+  }
 
   const stated = readStatedOrder(tasks, rest);
   for (const [{ job }, name] of stated.unknown) {
@@ -101,7 +115,12 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
       const message = `${job.id} only commits or pushes, so it is not run. Shardyard commits each job; the rest is on your checklist.`;
       notes.push({ severity: 'warning', line: job.line, message });
     }
-    notes.push(...scopeTasksWithoutFiles(sorted, onlyVerifies, 'under "**Files:**"'));
+    const changesNothing = (task: Task) => onlyVerifies(task) || listsNoFiles(task.blocks);
+    notes.push(...scopeTasksWithoutFiles(sorted, changesNothing, 'under "**Files:**"'));
+    spareFromKnownFailures(
+      sorted.map(({ job }) => job),
+      endFailing,
+    );
   }
   const { title, ...background } = readBackground(document, rest, file);
   const defaults = emptyManifest(file);
