@@ -43,6 +43,8 @@ export interface Job {
   depends_on: string[];
   /** Why the job waits, by dependency id. An edge that the user wrote has no entry. */
   reasons: Record<string, string>;
+  /** Those of `depends_on` that it may start before. It is gated only once they have landed. */
+  only_uses?: string[];
   /** Empty for a read-only job. */
   write_allowed: string[];
   deny: string[];
@@ -98,6 +100,8 @@ export interface Manifest {
   checklist?: string[];
   /** What must pass in GitHub's CI once the result is pushed. */
   ci_steps?: CiStep[];
+  /** The issue of this repository that the pull request closes. */
+  closes_issue?: number;
   test_contract?: TestContract;
   /** Prepares a worktree, in place of the configured `setup`. */
   provision_command?: string;

@@ -59,6 +59,26 @@ export class Precedence {
     addDependency(job, earlier.id, reason);
   }
 
+  /** The open jobs in `others` that this job waits for only through `only_uses`, latest first. Strict orders added meanwhile count. */
+  *overtaken(job: Job, others: JobSet): Generator<Job> {
+    let left = job.only_uses ? others & ~this.done & (this.awaited[this.places.get(job.id) ?? 0] ?? 0n) : 0n;
+    for (;;) {
+      for (const id of job.depends_on) if (!job.only_uses?.includes(id)) left &= ~this.through(id);
+      const place = left.toString(2).length - 1;
+      const other = this.sorted[place];
+      if (left === 0n || !other) return;
+      yield other;
+      left = BigInt.asUintN(place, left);
+    }
+  }
+
+  /** The job does not even start before `earlier` has landed. */
+  orderStrictly(job: Job, earlier: Job, reason: string): void {
+    this.order(job, earlier, reason);
+    job.only_uses = job.only_uses?.filter((id) => id !== earlier.id);
+    if (!job.only_uses?.length) delete job.only_uses;
+  }
+
   /** A job that is already done holds nothing back, so no order passes through it to an open job. */
   private through(id: string): JobSet {
     const place = this.places.get(id);

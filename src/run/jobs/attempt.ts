@@ -6,10 +6,12 @@ import { tipFor } from '../model/family';
 import { jobAccount } from '../model/ledger';
 import { contractsOf, isReadOnly } from '../model/spec';
 import { jobState } from '../model/state';
+import { needsToCome } from '../schedule/early-starts';
 import { meter, refusalFor, STOPPED } from './ask';
 import { candidateOf, carriedOnto, conflictProblems } from './candidate';
 import type { RunContext } from './context';
 import { snapshotForChildren } from './delegation';
+import { waitAfterAttempt } from './missed-needs';
 import { prepare, prepareQuestion, withGrants, type Start } from './prepare';
 import { exportsNote } from './prompt/contracts-note';
 import { taskToJudge } from './prompt/prompts';
@@ -44,8 +46,12 @@ export async function runAttempt(
     Object.assign(result, await snapshotForChildren(context, job, change));
   }
   await context.git.hideSecretsIn(result);
-  append({ type: 'attempt-finished', job: job.id, ...result });
-  return result;
+  const wait = waitAfterAttempt(state, job, result);
+  const { ignored, summary } = result;
+  const ending = wait ? { commit: result.commit, ignored, summary, interrupted: true } : result;
+  append({ type: 'attempt-finished', job: job.id, ...ending });
+  if (wait) append(wait);
+  return ending;
 }
 
 /** Work that was put aside moves onto what has landed since, which the job may have been waiting for. */
@@ -53,12 +59,13 @@ async function startOf(
   context: RunContext,
   job: Job,
   isResumed: boolean,
-): Promise<Pick<Start, 'base' | 'tree'>> {
+): Promise<Pick<Start, 'base' | 'tree' | 'toCome'>> {
   const { run, state, append, git } = context;
   const progress = jobState(state, job.id);
   const earlier = await candidateOf(context, job.id);
   if (earlier && !isResumed) return { base: earlier.base, tree: earlier.tree };
   const base = tipFor(state, job.id);
+  if (progress.ahead === 'unmoved') return { base, toCome: needsToCome(state, job) };
   const { tree, conflicts } = earlier ? await carriedOnto(base, earlier, git) : {};
   if (tree && !conflicts) return { base, tree };
   if (conflicts)

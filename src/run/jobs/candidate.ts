@@ -53,6 +53,23 @@ export async function carriedOnto(
   return git.mergeCommits(place, tip, await git.commitTree(place, `${tree}^{tree}`, [base], 'Saved work'));
 }
 
+/** Puts work that was done ahead of the job's needs on top of theirs. Where the two conflict, theirs stands. */
+export async function moveOntoNeeds(context: RunContext, job: string): Promise<void> {
+  const { run, state, git, append, signal } = context;
+  const base = state.tip;
+  const work = await candidateOf(context, job);
+  if (!work) {
+    append({ type: 'work-moved', job, base, problems: [] });
+    return;
+  }
+  const { tree, conflicts } = await carriedOnto(base, work, git);
+  const kept = conflicts ? await git.revertPaths(run.repo, base, tree, conflicts) : tree;
+  const commit = await git.commitTree(run.repo, `${kept}^{tree}`, [base], 'Saved work');
+  await git.setRef(run.repo, run.attemptRef(job, `moved-${jobState(state, job).attempts.length}`), commit);
+  signal.throwIfAborted();
+  append({ type: 'work-moved', job, base, commit, problems: conflictProblems(conflicts ?? []) });
+}
+
 export const conflictProblems = (paths: string[]) =>
   paths.map((path) => ({ path, message: 'conflicts with a job that landed first' }));
 

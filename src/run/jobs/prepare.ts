@@ -17,6 +17,7 @@ const GO_ON =
   'You were interrupted. Your changes are kept, but your commands have ended and files that git ignores may be gone. Go on with the task.';
 const MOVED_ON =
   'The work of other tasks has been added to this folder since, so read a file again before you change it.';
+const NEEDS_ARE_IN = 'The tasks that this one needs are now done. Fit your work to what they really wrote.';
 
 /** Where an attempt begins. */
 export interface Start {
@@ -25,6 +26,8 @@ export interface Start {
   base: string;
   /** Earlier work to go on from. */
   tree?: string;
+  /** For an early start: the needs that `base` lacks. */
+  toCome?: Job[];
 }
 
 /** The job's own agent, unless its reservation is for a fallback or its task did not fit a cheaper model. */
@@ -74,13 +77,15 @@ export function prepare(
   const { feedback } = progress;
   const granted = withGrants(state, job);
   const clean = (text: string) => withoutCheckout(text, run.repo.workTree);
-  const prompt = clean(implementPrompt(state, granted, { ...notes, feedback, hasWork: !!start.tree }));
+  const { tree, toCome } = start;
+  const prompt = clean(implementPrompt(state, granted, { ...notes, feedback, hasWork: !!tree, toCome }));
   const request = prepareQuestion({ run, state }, job, start, { role: 'implement', prompt });
   // Undoing an out-of-scope change means writing that file. The scope gate then looks again.
   const toUndo = feedback?.gate === 'scope' ? (feedback.problems ?? []).flatMap((it) => it.path ?? []) : [];
   const writable = approvedScope(job, { ...progress, granted: [...progress.granted, ...toUndo] });
   request.call.options.scope = { ...writable, advice: HOW_TO_ASK };
-  request.call.options.delegation = offerFor(state, job, request.call.backend);
+  // Children are gated on their parent's base, which an early start has yet to get.
+  if (!toCome) request.call.options.delegation = offerFor(state, job, request.call.backend);
   const { conversation, attempts } = progress;
   const last = attempts.at(-1);
   if (
@@ -93,6 +98,7 @@ export function prepare(
   const followUp = paragraphs(
     wasCutShort && GO_ON,
     last.base !== start.base && MOVED_ON,
+    progress.ahead && NEEDS_ARE_IN,
     feedback && fixPrompt(granted, feedback),
   );
   request.conversation = { ...conversation, followUp: clean(followUp) };

@@ -4,7 +4,7 @@ import type { verifyTask } from '../../review/reviewer';
 import type { AttemptOutcome, AttemptRequest } from '../attempt/executor';
 import type { AttemptResult, RunEvent } from '../model/events';
 import { jobAccount, PROVIDER_TROUBLE } from '../model/ledger';
-import type { DispatchedState } from '../model/state';
+import { jobState, type DispatchedState } from '../model/state';
 import { planRetry } from '../schedule/retries';
 import { backendsOf } from '../schedule/scheduler';
 import { childrenFor } from './delegation';
@@ -50,7 +50,9 @@ export function settle(
     const { failure } = report;
     const choices = { backends: backendsOf(state, job), tier: agentNow(state, job).tier };
     const retry = failure && planRetry(state, { ...payer, failure, ...choices }, now, random);
-    if (retry) return ending({ interrupted: true, deferred: said.failure.message }, retry);
+    // An early start is tried again anyway, on top of its needs.
+    const isFree = retry?.type === 'deferred' && retry.counted && jobState(state, job.id).ahead === 'unmoved';
+    if (retry && !isFree) return ending({ interrupted: true, deferred: said.failure.message }, retry);
     const isSetup = failure && ['auth', 'out_of_credits', ...PROVIDER_TROUBLE].includes(failure.class);
     const cause = isSetup ? 'setup' : said.failure.cause;
     return ending({ ...said, failure: { ...said.failure, cause, class: failure?.class } });

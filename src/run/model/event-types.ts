@@ -30,6 +30,7 @@ const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2> = {
   'job-landed': 1,
   'job-started': 1,
   'job-verified': 1,
+  'job-waits': 2,
   notice: 1,
   override: 1,
   paused: 1,
@@ -41,6 +42,7 @@ const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2> = {
   'runner-started': 1,
   'runner-stopped': 1,
   'taken-over': 1,
+  'work-moved': 2,
 };
 
 export const isKnownEvent = (type: string): boolean => Object.hasOwn(SINCE, type) || isStageEvent({ type });

@@ -116,33 +116,39 @@ export interface CiWait {
   report?: CiReport;
 }
 
-export type JobEvent = { job: string } & (
-  | { type: 'job-started' }
-  | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
-  /** The job's next attempt continues it. */
-  | ({ type: 'conversation' } & Conversation)
-  | ({ type: 'attempt-finished' } & AttemptResult)
-  | ({ type: 'gate-finished'; gate: GateName } & GateResult)
-  | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }
-  /** The files that the job was told to create, and has not. With `asks`, they go back to its agent. */
-  | { type: 'files-left-out'; paths: string[]; asks: boolean }
-  /** What the content gate says of work that may land. It replaces what was said before. */
-  | { type: 'content-noted'; findings: Finding[] }
-  | { type: 'job-blocked'; tree: string; violations: Violation[] }
-  | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string; orders?: Order[] }
-  | { type: 'job-controlled'; request: string; control: Control }
-  | { type: 'taken-over'; request: string; folder: string; base: string }
-  | { type: 'handed-back'; request: string; commit: string; base?: string }
-  /** The job goes on from what the user saved in their worktree, where they had changed `paths`. */
-  | { type: 'edits-taken'; base: string; commit: string; paths: string[] }
-  | { type: 'job-failed'; failure: Failure }
-  | { type: 'job-verified' }
-  /** `commit` is its parent's work with the child's merged in. */
-  | { type: 'child-merged'; commit: string; files: string[] }
-  /** Gives up its place until the scheduler lets it call its agent. */
-  | { type: 'job-deferred' }
-  | { type: 'job-landed'; commit: string; parent: string; files: string[] }
-);
+export type JobEvent = { job: string } &
+  /** `early` is before all that it needs has landed. */
+  (
+    | { type: 'job-started'; early?: boolean }
+    | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
+    /** The job's next attempt continues it. */
+    | ({ type: 'conversation' } & Conversation)
+    | ({ type: 'attempt-finished' } & AttemptResult)
+    | ({ type: 'gate-finished'; gate: GateName } & GateResult)
+    | { type: 'fix-requested'; gate: GateName; problems: GateProblem[] }
+    /** The files that the job was told to create, and has not. With `asks`, they go back to its agent. */
+    | { type: 'files-left-out'; paths: string[]; asks: boolean }
+    /** What the content gate says of work that may land. It replaces what was said before. */
+    | { type: 'content-noted'; findings: Finding[] }
+    | { type: 'job-blocked'; tree: string; violations: Violation[] }
+    | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string; orders?: Order[] }
+    | { type: 'job-controlled'; request: string; control: Control }
+    | { type: 'taken-over'; request: string; folder: string; base: string }
+    | { type: 'handed-back'; request: string; commit: string; base?: string }
+    /** The job goes on from what the user saved in their worktree, where they had changed `paths`. */
+    | { type: 'edits-taken'; base: string; commit: string; paths: string[] }
+    | { type: 'job-failed'; failure: Failure }
+    | { type: 'job-verified' }
+    /** `commit` is its parent's work with the child's merged in. */
+    | { type: 'child-merged'; commit: string; files: string[] }
+    /** Gives up its place until the scheduler lets it call its agent. */
+    | { type: 'job-deferred' }
+    /** It goes on once its needs, and those of `after`, have landed. With a `failure`, its agent is then called again. */
+    | { type: 'job-waits'; after: string[]; failure?: string }
+    /** Its work, if it has any, is now on top of its needs. What conflicted with them is left out, and goes back to its agent. */
+    | { type: 'work-moved'; base: string; commit?: string; problems: GateProblem[] }
+    | { type: 'job-landed'; commit: string; parent: string; files: string[] }
+  );
 
 /** By type. Each stage adds its own, beside the rules that fold them. */
 export interface StageEvents {

@@ -13,6 +13,8 @@ export interface Attempt {
   base: string;
   backend: string;
   model?: string;
+  /** It began before all that the job needs had landed. */
+  early?: boolean;
   result?: AttemptResult;
   gates: (GateResult & { gate: GateName })[];
 }
@@ -72,6 +74,12 @@ export interface JobState extends Panel {
   conflicts: Set<string>;
   /** Those of them that go first, each with the reason. */
   after: Map<string, string>;
+  /** The jobs that it turned out to need, though the manifest does not say so. */
+  awaited: string[];
+  /** Its agent has not seen the work of some of its needs, so its next attempt is no retry. Unmoved work is never gated. */
+  ahead?: 'unmoved' | 'moved';
+  /** What it did when it started early had to go back to its agent. */
+  missed?: boolean;
   fixRounds: number;
   /** An unattended agent has had its one try to undo its strays. */
   askedToUndo: boolean;
@@ -101,6 +109,7 @@ export function initialJobState({ done, check }: Job): JobState {
     children: [],
     conflicts: new Set(),
     after: new Map(),
+    awaited: [],
     fixRounds: 0,
     askedToUndo: false,
     leftOut: [],
@@ -135,6 +144,7 @@ export function foldJob(job: JobState, event: JobEvent): void {
       job.status = 'running';
       // With no running job behind another, an order put on one can close no cycle.
       job.after.clear();
+      if (event.early) job.ahead = 'unmoved';
       break;
     case 'conversation':
       job.conversation = { id: event.id, folder: event.folder };
@@ -146,8 +156,10 @@ export function foldJob(job: JobState, event: JobEvent): void {
         base: event.base,
         backend: event.backend,
         model: event.model,
+        early: job.ahead === 'unmoved' || undefined,
         gates: [],
       });
+      if (job.ahead === 'moved') job.ahead = undefined;
       break;
     case 'attempt-finished':
       if (attempt) finishAttempt(job, attempt, event);
@@ -161,6 +173,7 @@ export function foldJob(job: JobState, event: JobEvent): void {
     }
     case 'fix-requested':
       if (event.gate === 'scope') job.askedToUndo = true;
+      else if (job.ahead) job.missed ||= attempt?.early && event.gate !== 'merge';
       else if (attempt) job.fixRounds++;
       sendBack(job, { gate: event.gate, problems: event.problems, note: job.feedback?.note });
       break;
@@ -202,6 +215,12 @@ export function foldJob(job: JobState, event: JobEvent): void {
       break;
     case 'job-deferred':
       job.status = 'pending';
+      break;
+    case 'job-waits':
+      wait(job, event);
+      break;
+    case 'work-moved':
+      moveWork(job, event);
       break;
     case 'job-verified':
       job.status = 'done';
@@ -251,7 +270,29 @@ function takeBack(job: JobState, base: string, commit: string): void {
     dropped: [],
     violations: [],
   });
-  job.halt = job.takenOver = job.failure = job.escalation = job.feedback = undefined;
+  job.halt = job.takenOver = job.failure = job.escalation = job.feedback = job.ahead = undefined;
+}
+
+function wait(job: JobState, { after, failure }: Extract<JobEvent, { type: 'job-waits' }>): void {
+  if (job.status === 'running') job.status = 'pending';
+  job.awaited.push(...after);
+  job.ahead = 'unmoved';
+  if (failure === undefined) return;
+  job.missed ||= job.attempts.at(-1)?.early;
+  sendBack(job, { failure, note: job.feedback?.note });
+}
+
+function moveWork(
+  job: JobState,
+  { base, commit, problems }: Extract<JobEvent, { type: 'work-moved' }>,
+): void {
+  const superseded = job.work?.commit;
+  job.ahead = 'moved';
+  job.work = commit === undefined ? undefined : { base, commit };
+  if (problems.length === 0) return;
+  job.missed ||= job.attempts.at(-1)?.early;
+  job.next = 'agent';
+  job.feedback = { gate: 'merge', problems, superseded, note: job.feedback?.note };
 }
 
 function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): void {

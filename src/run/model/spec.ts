@@ -122,6 +122,8 @@ export interface RunSpec {
   /** Whether the result must cover each requirement. */
   traced?: boolean;
   maxParallel: number;
+  /** Whether a job may start before those that it only uses. */
+  startEarly?: boolean;
   retries: number;
   onViolation: Config['onViolation'];
   budget: { run?: Amount; job?: Amount };

@@ -36,7 +36,7 @@ export function adopt(state: RunState, spec: RunSpec): void {
     state.manifest.jobs.map((wanted) => {
       const job = earlier.get(wanted.id);
       // New dependencies may run against an order. Conflicting jobs stay apart all the same.
-      if (isRedivided) job?.after.clear();
+      if (isRedivided && job) Object.assign(job, { after: new Map(), awaited: [] });
       // Corrected gates judge the same work again, with no agent.
       if (
         job?.failure?.cause === 'gate' &&

@@ -2,15 +2,17 @@ import { messageOf } from '../../base/errors';
 import type { Job } from '../../plan/manifest';
 import { runAttempt, type Session } from '../jobs/attempt';
 import { refusalFor } from '../jobs/ask';
-import { candidateOf, emptyCandidate, type Candidate } from '../jobs/candidate';
+import { candidateOf, emptyCandidate, moveOntoNeeds, type Candidate } from '../jobs/candidate';
 import { notice, type RunContext } from '../jobs/context';
 import { afterFailure, afterNoChange } from '../jobs/gates/failures';
 import { GATES, type Verdict } from '../jobs/gates/table';
+import { waitAfterGate } from '../jobs/missed-needs';
 import { takeUserEdits } from '../jobs/user-edits';
 import type { GateName } from '../model/events';
 import { needsAgent, type JobState } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
 import { jobState } from '../model/state';
+import { unmetNeeds } from '../schedule/readiness';
 import { leftOutNotes } from '../view/left-out';
 import type { RunBranch } from './run-branch';
 
@@ -33,19 +35,35 @@ export class JobWorker {
   }
 
   async work(): Promise<void> {
-    const { append, signal, executor } = this.context;
+    const { state, append, signal, executor } = this.context;
     const job = this.job.id;
-    append({ type: 'job-started', job });
+    const early = unmetNeeds(state, this.job).length > 0 || undefined;
+    append({ type: 'job-started', job, early });
     try {
-      if (this.progress.worktree) await takeUserEdits(this.context, job);
-      for (let next: Next = 'go on'; next === 'go on' && !signal.aborted;)
-        next = await (needsAgent(this.job, this.progress) ? this.attempt() : this.gateAndLand());
+      await (early ? this.startEarly() : this.finish());
     } catch (error) {
-      if (!signal.aborted)
-        append({ type: 'job-failed', job, failure: { cause: 'setup', message: messageOf(error) } });
+      if (signal.aborted) return;
+      // Set-up may need a file that another job has yet to write.
+      if (early && this.progress.attempts.length === 0) append({ type: 'job-waits', job, after: [] });
+      else append({ type: 'job-failed', job, failure: { cause: 'setup', message: messageOf(error) } });
     } finally {
       executor.release(this.session.workspace);
     }
+  }
+
+  /** One attempt. Its work then waits, and holds no place, until the scheduler finds its needs landed. */
+  private async startEarly(): Promise<void> {
+    const { append, signal } = this.context;
+    if ((await this.attempt()) === 'go on' && !signal.aborted)
+      append({ type: 'job-waits', job: this.job.id, after: [] });
+  }
+
+  private async finish(): Promise<void> {
+    const { context, job, progress } = this;
+    if (progress.worktree) await takeUserEdits(context, job.id);
+    if (progress.ahead === 'unmoved') await moveOntoNeeds(context, job.id);
+    for (let next: Next = 'go on'; next === 'go on' && !context.signal.aborted;)
+      next = await (needsAgent(job, progress) ? this.attempt() : this.gateAndLand());
   }
 
   private async attempt(): Promise<Next> {
@@ -106,7 +124,8 @@ export class JobWorker {
       notes.forEach(append);
       return needsAgent(this.job, this.progress) ? 'go on' : undefined;
     }
-    const event = afterFailure(state, this.job, { gate, tree }, verdict);
+    const usual = afterFailure(state, this.job, { gate, tree }, verdict);
+    const event = waitAfterGate(state, this.job, { gate, problems }, usual) ?? usual;
     append(event);
     return event.type === 'fix-requested' ? 'go on' : 'stop';
   }

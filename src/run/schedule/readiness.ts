@@ -11,7 +11,7 @@ const pathLengths = new WeakMap<Manifest, Map<string, number>>();
 
 /** Manifests leave out edges that others imply, so a job that never ran passes its own needs on. */
 export function unmetNeeds(state: RunState, job: Job): string[] {
-  const needs = new Set(job.depends_on);
+  const needs = new Set([...job.depends_on, ...jobState(state, job.id).awaited]);
   for (const id of needs) {
     if (jobState(state, id).status !== 'skipped') continue;
     for (const next of state.manifest.jobs.find((it) => it.id === id)?.depends_on ?? []) needs.add(next);
@@ -32,13 +32,16 @@ export const isHalted = (state: RunState): boolean =>
     return !escalation || PAUSING.includes(escalation.type);
   });
 
-/** The conflicting job that a job gives way to. One that has failed or is not selected holds nobody up. */
+/** The conflicting job that a job gives way to. One that has failed, is not selected or waits for its needs holds nobody up. */
 export function conflictAhead(state: RunState, id: string): string | undefined {
   const { conflicts, after } = jobState(state, id);
   return [...conflicts].find((other) => {
     const status = state.jobs.get(other)?.status;
     const isDue = after.has(other) && (status === 'pending' || status === 'blocked');
-    return isAtWork(state, other) || (isDue && selectedJobs(state).some((job) => job.id === other));
+    return (
+      isAtWork(state, other) ||
+      (isDue && selectedJobs(state).some((job) => job.id === other && unmetNeeds(state, job).length === 0))
+    );
   });
 }
 
@@ -59,33 +62,38 @@ export function heldLocks(state: RunState): Map<string, string> {
 export const holdsJobs = ({ reviewOnly, spec }: RunState): boolean =>
   reviewOnly || (!!spec?.change && spec.assignments.length === 0);
 
+const isBegun = (state: RunState, { id }: Job) =>
+  jobState(state, id).attempts.length > 0 || jobState(state, id).parent !== undefined;
+
 /** Jobs that were begun come first, then by priority, then the one with the longest way still to go. */
-export function readyJobs(state: DispatchedState): Job[] {
-  if (holdsJobs(state)) return [];
+export function inStartingOrder(state: RunState, jobs: Job[]): Job[] {
   const lengths = pathLengths.get(state.manifest) ?? remainingPathLengths(state.manifest.jobs);
   pathLengths.set(state.manifest, lengths);
+  return jobs.toSorted(
+    (a, b) =>
+      Number(isBegun(state, b)) - Number(isBegun(state, a)) ||
+      (a.priority ?? USUAL_PRIORITY) - (b.priority ?? USUAL_PRIORITY) ||
+      (lengths.get(b.id) ?? 0) - (lengths.get(a.id) ?? 0),
+  );
+}
+
+export function readyJobs(state: DispatchedState): Job[] {
+  if (holdsJobs(state)) return [];
   const halted = isHalted(state);
-  const begun = ({ id }: Job) =>
-    jobState(state, id).attempts.length > 0 || jobState(state, id).parent !== undefined;
   const isHeld = ({ id }: Job) =>
     [id, ...ancestorsOf(state, id)]
       .map((it) => jobState(state, it))
       .some((job) => job.halt ?? job.status !== 'pending');
-  return selectedJobs(state)
+  const ready = selectedJobs(state)
     .filter((job) => jobState(state, job.id).status === 'pending' && unmetNeeds(state, job).length === 0)
     .filter(
       (job) =>
-        (!halted || begun(job)) &&
+        (!halted || isBegun(state, job)) &&
         !isHeld(job) &&
         openChildren(state, job.id).length === 0 &&
         conflictAhead(state, job.id) === undefined,
-    )
-    .sort(
-      (a, b) =>
-        Number(begun(b)) - Number(begun(a)) ||
-        (a.priority ?? USUAL_PRIORITY) - (b.priority ?? USUAL_PRIORITY) ||
-        (lengths.get(b.id) ?? 0) - (lengths.get(a.id) ?? 0),
     );
+  return inStartingOrder(state, ready);
 }
 
 /** Whether the user has paused the run or one of its jobs. */

@@ -6,6 +6,7 @@ import { stages, type StageName } from '../model/stages';
 import type { Turn } from '../model/stages/stage';
 import { isRunning, jobState, openJobs, perEvent, type DispatchedState } from '../model/state';
 import { Admissions, isWait, withFallbacks, type Wait } from './admission';
+import { earlyJobs } from './early-starts';
 import { heldLocks, holdsJobs, readyJobs } from './readiness';
 
 type Work = { kind: 'job'; job: Job } | { kind: 'stage'; stage: StageName; turn?: Turn };
@@ -80,7 +81,7 @@ class Planner implements Schedule {
       state.spec.maxParallel - [...state.jobs.values()].filter((it) => it.status === 'running').length;
     const locks = heldLocks(state);
     const starting = new Set<string>();
-    for (const job of room > 0 ? readyJobs(state) : []) {
+    for (const job of room > 0 ? this.jobsToTry() : []) {
       if ([...jobState(state, job.id).conflicts].some((other) => starting.has(other))) continue;
       if (job.locks?.some((lock) => locks.has(lock))) continue;
       if (!needsAgent(job, jobState(state, job.id))) this.steps.push({ kind: 'job', job });
@@ -88,6 +89,15 @@ class Planner implements Schedule {
       for (const lock of job.locks ?? []) locks.set(lock, job.id);
       starting.add(job.id);
       if (--room === 0) break;
+    }
+  }
+
+  /** An early start takes only a place that is left over, and no budget or backend that another job waits for. */
+  private *jobsToTry(): Generator<Job> {
+    yield* readyJobs(this.state);
+    for (const job of earlyJobs(this.state)) {
+      if (this.waits.size > 0) return;
+      yield job;
     }
   }
 }

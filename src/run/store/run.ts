@@ -30,7 +30,7 @@ export class Run {
   }
 
   /** A job id may hold dots where a ref may not. */
-  attemptRef(job: string, attempt: number | 'merged' | 'shared'): string {
+  attemptRef(job: string, attempt: number | 'merged' | 'shared' | `moved-${number}`): string {
     return this.ref(`jobs/${job.replaceAll('.', '%2e')}/${attempt}`);
   }
 

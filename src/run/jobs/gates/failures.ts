@@ -13,7 +13,7 @@ export function afterFailure(
   { gate, tree }: { gate: GateName; tree: string },
   { problems, violations }: Verdict,
 ): JobEvent {
-  const { attempts, fixRounds, feedback, askedToUndo } = jobState(state, job.id);
+  const { attempts, fixRounds, feedback, askedToUndo, ahead } = jobState(state, job.id);
   // The user's own work goes back to the user.
   const hasAgent = !isReadOnly(job) && attempts.at(-1)?.backend !== BY_HAND;
   const fix = { type: 'fix-requested', job: job.id, gate, problems } as const;
@@ -30,7 +30,7 @@ export function afterFailure(
       problems.every(({ path, rule }) =>
         feedback.problems?.some((it) => it.path === path && it.rule === rule),
       );
-    const hasTry = attempts.length === 0 || fixRounds < (job.retries ?? state.spec.retries);
+    const hasTry = attempts.length === 0 || !!ahead || fixRounds < (job.retries ?? state.spec.retries);
     if (hasAgent && hasTry && !isKept) return fix;
   }
   if (violations) return { type: 'job-blocked', job: job.id, tree, violations };

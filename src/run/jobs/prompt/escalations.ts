@@ -10,11 +10,12 @@ const MAX_WAITS = 3;
 
 export const HOW_TO_ESCALATE =
   'If something that you cannot settle stops the task, end your answer with one line: "ESCALATE: ", a type, a colon and the reason. ' +
-  'The types are PLAN_REVISION_REQUIRED, CONTRACT_REVISION_REQUIRED, RESOURCE_CONFLICT (another task holds a port, ' +
+  'The types are MISSING_DEPENDENCY (name the file or symbol that another task has yet to write), ' +
+  'PLAN_REVISION_REQUIRED, CONTRACT_REVISION_REQUIRED, RESOURCE_CONFLICT (another task holds a port, ' +
   'a database or the like), VERIFICATION_INFEASIBLE, SECURITY_ESCALATION and FLAKY_TEST_QUARANTINE_REQUEST. Otherwise leave that line out.';
 
 const KNOWN =
-  /^(\w+_REVISION_REQUIRED|(ENV_)?RESOURCE_CONFLICT|VERIFICATION_INFEASIBLE|SCOPE_VIOLATION|SECURITY_ESCALATION|FLAKY_TEST_QUARANTINE_REQUEST)$/;
+  /^(\w+_REVISION_REQUIRED|(ENV_)?RESOURCE_CONFLICT|MISSING_DEPENDENCY|VERIFICATION_INFEASIBLE|SCOPE_VIOLATION|SECURITY_ESCALATION|FLAKY_TEST_QUARANTINE_REQUEST)$/;
 const TYPED = /^([a-z]+(?:[_ -][a-z]+){0,4}?)[*`]*(?:\s*:|\s+[-–—]|$)[*` \t]*(.*)$/i;
 
 const workResult = z.object({
