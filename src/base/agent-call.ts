@@ -39,7 +39,7 @@ export interface Conversation {
 
 export interface AgentQuestion {
   /** Only `implement` may write. */
-  role: 'implement' | 'review' | 'fact-check' | 'cross-check' | 'partition' | 'plan';
+  role: 'implement' | 'review' | 'fact-check' | 'cross-check' | 'partition' | 'plan' | 'draft';
   prompt: string;
   /** The JSON Schema of the answer, for backends that can hold a model to one. */
   schema?: Record<string, unknown>;

@@ -8,6 +8,7 @@ import { addCleanCommand } from './clean';
 import { addConsensusCommand } from './consensus';
 import { addControlCommands, addDecisionCommands, addFindingCommands } from './decisions';
 import { addDispatchCommand } from './dispatch-command';
+import { addDraftCommand } from './drafting';
 import { printJobLog, printRunLog } from './logs';
 import { addMcpCommand } from './mcp';
 import { addPlanCommands } from './plans';
@@ -20,7 +21,7 @@ import type { Terminal } from './terminal';
 
 /** The sections of `--help`, in the order of a user's work. */
 const GROUPS = {
-  'Get ready': [addSetupCommands, addPlanCommands],
+  'Get ready': [addSetupCommands, addDraftCommand, addPlanCommands],
   'Run a plan': [addDispatchCommand, addStatusCommands],
   'Decide about a job that stopped': [addDecisionCommands],
   'Step in': [addControlCommands],

@@ -30,6 +30,11 @@ export function tickPlan(text: string, file: string, context: PlanContext, progr
   if (plan.format === 'work-packages') return text;
   if (plan.format === 'manifest') return markDone(text, file, plan, progress);
   const lines = text.split(/(?<=\n|\r(?!\n))/);
+  if (plan.format === 'exact') {
+    for (const { line = 1 } of plan.manifest.jobs.filter((job) => !job.done && isFinished(job, progress)))
+      lines[line - 1] = lines[line - 1]?.replace(/(#\s+)(\[ \]\s+)?/, '$1[x] ') ?? '';
+    return lines.join('');
+  }
   const { blocks } = parseMarkdown(text);
   const sections = plan.format === 'superpowers' ? finishedSections(blocks, plan, context, progress) : [];
   for (const { start, ticked } of sections.length > 0 ? sections : finishedBoxes(text, plan, progress)) {

@@ -21,6 +21,14 @@ export { editedWork } from './jobs/user-edits';
 export { RunBackends } from './proposal/backends';
 export { proposeContinuation, type FollowUp } from './proposal/continuation';
 export { accept, materialize, propose, withChoices, type PlanName } from './proposal/dispatch';
+export {
+  draftPlan,
+  type DraftedPlan,
+  type Drafting,
+  type DraftRequest,
+  type PlanSource,
+  type Question,
+} from './proposal/drafting';
 export { whyNotContinued } from './proposal/open-runs';
 export { overviewOf, type Overview } from './proposal/overview';
 export { meaningOf, type DispatchRequest, type Proposal } from './proposal/proposal';

@@ -50,6 +50,8 @@ export async function githubServer() {
   git('init', '--quiet', '--bare', '--initial-branch=main');
   const [pulls, comments, reviews, requests] = [[], [], [], []];
   const ci = new Map();
+  /** By number. */
+  const issues = {};
   let failures = [];
   let lastId = 0;
 
@@ -136,6 +138,7 @@ export async function githubServer() {
       'GET /actions/runs': () => counted('workflow_runs', query.head_sha, url),
       'GET /pulls': () => page(pulls.filter(isAsked).reverse(), url),
       'POST /pulls': () => openPull(fields),
+      ...(issues[id] && { [`GET /issues/${id}`]: () => ({ status: 200, body: issues[id] }) }),
       ...(pull && {
         [`GET /pulls/${id}`]: () => ({ status: 200, body: pull }),
         [`PATCH /pulls/${id}`]: () => editPull(pull, fields),
@@ -178,6 +181,7 @@ export async function githubServer() {
     env,
     /** Runs git in the bare repository. */
     git,
+    issues,
     pulls,
     comments,
     reviews,

@@ -137,6 +137,7 @@ export const MANIFEST_FIELDS = {
     global_constraints: listOrNone(prose).describe('Rules for every job.'),
     acceptance_criteria: listOrNone(prose).describe('What the whole result must meet.'),
     checklist: list(prose).optional().describe('Steps for a person. No agent gets them.'),
+    closes_issue: positive.optional().describe('The issue that the pull request closes.'),
     ci_steps: list(block({ name: text.default('CI').describe('What to call the step.'), ...ciFields }))
       .optional()
       .describe("What must pass in GitHub's CI once the result is pushed."),

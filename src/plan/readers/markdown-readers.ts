@@ -1,3 +1,4 @@
+import { exactPlan } from './exact';
 import { kiro } from './kiro';
 import { openSpec } from './openspec';
 import type { Reader } from './reader';
@@ -5,4 +6,4 @@ import { specKit } from './spec-kit';
 import { superpowers } from './superpowers';
 
 /** The first that recognizes a file reads it. */
-export const MARKDOWN_READERS: Reader[] = [specKit, kiro, openSpec, superpowers];
+export const MARKDOWN_READERS: Reader[] = [exactPlan, specKit, kiro, openSpec, superpowers];

@@ -36,16 +36,17 @@ export function freeRun(repo: Repository, manifest: Manifest, file: string, take
   return new Run(repo, id);
 }
 
+export const slugOf = (text: string) =>
+  text
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, 60)
+    .replace(/^-|-$/g, '');
+
 function nameRun(file: string, feature: string): string {
-  const slug = (text: string) =>
-    text
-      .normalize('NFKD')
-      .replace(/\p{M}/gu, '')
-      .toLowerCase()
-      .replace(/[^a-z0-9]+/g, '-')
-      .slice(0, 60)
-      .replace(/^-|-$/g, '');
-  const stem = slug(path.parse(file).name);
-  const name = GENERIC_NAMES.test(stem) ? slug(feature) || 'run' : stem;
+  const stem = slugOf(path.parse(file).name);
+  const name = GENERIC_NAMES.test(stem) ? slugOf(feature) || 'run' : stem;
   return /^\d{4}-\d\d-\d\d/.test(name) ? name : `${new Date().toISOString().slice(0, 10)}-${name}`;
 }

@@ -109,6 +109,7 @@ export function describePullRequest(
     `Review: ${verdictOf(state)}, with ${count(open, 'open finding')}${commented}.`,
     testsLine(state),
     `Spending: ${words(describeSpending(totalSpending(state))) || 'no cost reported'}.`,
+    ...(state.manifest.closes_issue ? [`Closes #${state.manifest.closes_issue}`] : []),
   ].join('  \n');
   const sections = fit(
     [

@@ -1,0 +1,140 @@
+import { SetupError, type Problem } from '../../base/errors';
+import { unlessEmpty, withoutUndefined } from '../../base/values';
+import { isExactPlan, unquoted } from '../drafting/layout';
+import { splitSections, type Entry, type Section, type TaskSection } from '../drafting/sections';
+import type { Job } from '../manifest';
+import { pathsOfEntry } from '../markdown/file-list';
+import { toGlob } from '../markdown/task-scope';
+import { checkPartition } from '../partition';
+import { faultOfPath } from '../patterns';
+import { addDependency } from '../precedence';
+import type { TrackedFiles } from '../tracked-files';
+import { checkCycle, checkIds, checkScopes } from '../validate';
+import { emptyManifest, refuseTooMany, type Reader, type Reading } from './reader';
+
+/** The Markdown that `shardyard plan` writes. Only its fields count, so a task's text can say anything. */
+export const exactPlan: Reader = {
+  format: 'exact',
+  recognizes: (text, file) => /\.(md|markdown)$/i.test(file) && isExactPlan(text),
+  read,
+};
+
+type Complain = (line: number, message: string) => never[];
+
+const entriesOf = ({ fields }: Section, label: string) =>
+  (fields.get(label) ?? []).filter(({ text }) => !/^(none|nothing)?\.?$/i.test(text));
+
+/** The content of an entry that is one code span and nothing else. */
+function literalOf({ text }: Entry): string | undefined {
+  const [, ticks = '', content] = /^(`+)([^`](?:.*[^`])?)\1$/s.exec(text) ?? [];
+  return content?.includes(ticks) ? undefined : content?.trim();
+}
+
+function filesOf(task: TaskSection, tracked: TrackedFiles, complain: Complain) {
+  if (!task.fields.has('files'))
+    complain(
+      task.line,
+      `Task ${task.label} lists no files. List them under "**Files:**", or write "**Files:** none".`,
+    );
+  return entriesOf(task, 'files').flatMap((entry) => {
+    const glob = literalOf(entry);
+    if (glob) return { glob, writes: true };
+    const paths = pathsOfEntry(entry.text, entry.line, 'write', tracked);
+    if (paths.length === 0) return complain(entry.line, 'This names no file. Put each path in backticks.');
+    return paths.map(({ path, access }) => ({ glob: toGlob(path, tracked), writes: access !== 'read' }));
+  });
+}
+
+function needsOf(task: TaskSection, tasks: TaskSection[], complain: Complain): string[] {
+  const labels = tasks.map(({ label }) => label);
+  const needs = entriesOf(task, 'depends on').flatMap(({ text, line }) => {
+    const named = text.replace(/\([^()]*\)/g, '').toLowerCase();
+    const ranges = [...named.matchAll(/(\d+(?:\.\d+)*[a-z]?)\b(?: ?(?:[-–]|to) ?(?:task )?(\d+)\b)?/g)];
+    if (ranges.length === 0 && !/^\W*(none|nothing)\b/.test(named))
+      return complain(line, 'This names no task. Write "Task 1, Task 2", or "none".');
+    return ranges.flatMap(([, from = '', to = from]) => [
+      from,
+      ...(labels.includes(from) ? labels.slice(labels.indexOf(from), labels.indexOf(to) + 1) : []),
+      to,
+    ]);
+  });
+  return [...new Set(needs)].map((label) => `task-${label}`);
+}
+
+function jobOf(task: TaskSection, tasks: TaskSection[], tracked: TrackedFiles, complain: Complain): Job {
+  const files = filesOf(task, tracked, complain);
+  const globs = (writes: boolean) => files.flatMap((it) => (it.writes === writes ? it.glob : []));
+  const verify = entriesOf(task, 'checks').flatMap((entry) => {
+    const command = literalOf(entry);
+    return command
+      ? { command }
+      : complain(
+          entry.line,
+          'A check is one command in backticks, such as "- `npm test`", and nothing else.',
+        );
+  });
+  return withoutUndefined({
+    id: `task-${task.label}`,
+    title: task.title || `Task ${task.label}`,
+    line: task.line,
+    done: task.done,
+    depends_on: needsOf(task, tasks, complain),
+    reasons: {},
+    write_allowed: globs(true),
+    deny: [],
+    read_allowed: globs(false),
+    acceptance: [],
+    body: unquoted(task.text.join('\n').trim()) || undefined,
+    verify: unlessEmpty(verify),
+  });
+}
+
+/** A draft has no overlap, but an edit may bring one. Those tasks then run in turn, as in any Markdown plan. */
+function orderOverlaps(jobs: Job[], tracked: TrackedFiles): void {
+  const faults = [...checkIds(jobs), ...checkCycle(jobs), ...checkScopes(jobs, tracked)];
+  if (faults.some(({ severity }) => severity !== 'warning')) return;
+  for (const { job, repair } of checkPartition(jobs))
+    if (job && repair?.kind === 'depend') addDependency(job, repair.id, 'both can write one file');
+}
+
+function read(text: string, file: string, tracked: TrackedFiles): Reading {
+  const { title, head, tasks, unclosed } = splitSections(text);
+  const problems: Problem[] = [];
+  const complain: Complain = (line, message) => {
+    problems.push({ severity: 'error', file, line, message });
+    return [];
+  };
+  if (unclosed) complain(unclosed, 'The block that starts here is never closed, and hides a task. Close it.');
+  if (tasks.length === 0) {
+    complain(1, 'This plan has no tasks. Start each with a heading such as "### Task 1: Name".');
+    throw new SetupError(problems);
+  }
+  refuseTooMany(tasks.length, file);
+  const jobs = tasks.map((task) => jobOf(task, tasks, tracked, complain));
+  orderOverlaps(jobs, tracked);
+  const [closes_issue] = entriesOf(head, 'closes').flatMap(({ text, line }) =>
+    /^#?[1-9]\d{0,9}$/.test(text)
+      ? Number(text.replace('#', ''))
+      : complain(line, 'Name one issue of this repository, such as "**Closes:** #12".'),
+  );
+  const texts = (label: string) => head.fields.get(label)?.map((it) => it.text) ?? [];
+  const defaults = emptyManifest(file);
+  const manifest = withoutUndefined({
+    ...defaults,
+    feature: title || defaults.feature,
+    plan_path: faultOfPath(file) ? undefined : file,
+    context: head.text.join('\n').trim() || undefined,
+    global_constraints: texts('global constraints'),
+    acceptance_criteria: texts('acceptance criteria'),
+    closes_issue,
+    jobs,
+  });
+  return { manifest, problems, lineOf: (_, job) => job?.line ?? 1 };
+}
+
+declare module '../manifest' {
+  interface Manifest {
+    /** The issue of this repository that the pull request closes. */
+    closes_issue?: number;
+  }
+}
