@@ -1,4 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import type * as z from 'zod';
+import { findProgram } from '../base/programs';
 import { explain, GitHubError } from './errors';
 
 export interface GitHubRepo {
@@ -56,11 +58,28 @@ export function tokenFromEnvironment(): string | undefined {
   return [SHARDYARD_GITHUB_TOKEN, GH_TOKEN, GITHUB_TOKEN].map((it) => it?.trim()).find(Boolean);
 }
 
+function tokenFromGh(host: string): string | undefined {
+  const gh = findProgram('gh', '.');
+  if (!gh) return undefined;
+  const options = { encoding: 'utf8', timeout: TIMEOUT_MS, windowsHide: true } as const;
+  const { status, stdout } = spawnSync(gh, ['auth', 'token', '--hostname', host], options);
+  return status === 0 ? stdout.trim() : undefined;
+}
+
+/** Node's own `fetch` ignores HTTPS_PROXY and NO_PROXY. */
+async function proxyingFetch() {
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
+  const dispatcher = new EnvHttpProxyAgent();
+  return (url: string, options: object) => fetch(url, { ...options, dispatcher });
+}
+
 /** Sends nothing yet. Without a token, only a public repository can be read. */
 export function connect(repo: GitHubRepo, given?: string): GitHub {
   const { host, owner, name, apiUrl } = repo;
   // A run remembers its server, and today's token may be another's.
-  const token = given ?? (apiOf(host, process.env) === apiUrl ? tokenFromEnvironment() : undefined);
+  const isSameServer = apiOf(host, process.env) === apiUrl;
+  const token = given ?? (isSameServer ? (tokenFromEnvironment() ?? tokenFromGh(host)) : undefined);
+  let fetch: ReturnType<typeof proxyingFetch> | undefined;
   const hasToken = !!token;
 
   async function send<T>(route: string, fields: object, reply: z.ZodType<T>, signal?: AbortSignal) {
@@ -72,7 +91,10 @@ export function connect(repo: GitHubRepo, given?: string): GitHub {
       repo: name,
       baseUrl: apiUrl,
       headers: { ...HEADERS, ...(hasToken && { authorization: `token ${token}` }) },
-      request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout },
+      request: {
+        fetch: await (fetch ??= proxyingFetch()),
+        signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+      },
     }).catch((error: unknown) => {
       throw explain(error, apiUrl, `${owner}/${name}`, hasToken);
     });

@@ -46,7 +46,7 @@ function waitAfter(status: number, headers: Record<string, string>, said: string
 function adviceFor(status: number, repository: string, hasToken: boolean): string {
   if (status >= 500) return ' Try again later.';
   if (![401, 403, 404].includes(status)) return '';
-  if (!hasToken) return ' Set GH_TOKEN, or sign in to GitHub in the editor.';
+  if (!hasToken) return ' Run "gh auth login", set GH_TOKEN, or sign in to GitHub in the editor.';
   if (status === 401) return ' Renew the token.';
   return status === 404
     ? ` Check that ${repository} exists and that the token can see it.`

@@ -1,10 +1,21 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { poolHome } from '../../src/git/pool/home';
+import { asOnWindows } from '../support/platform';
 import { project } from '../support/project';
-import { scratchFolder } from '../support/scratch';
+import { scratchFolder, writeFiles } from '../support/scratch';
 
 describe('the default home of worktrees', () => {
+  it('is a private folder in ProgramData when a Windows profile has a space', async () => {
+    const [system, profile] = [scratchFolder(), scratchFolder('Jo Doe')];
+    writeFiles(system, { 'System32/icacls.exe': `#!/bin/sh\necho "$@" >> ${system}/log\n` });
+    const env = { SHARDYARD_HOME: '', HOME: profile, LOCALAPPDATA: profile };
+    const home = await asOnWindows(poolHome, { ...env, ProgramData: system, SystemRoot: system });
+    assert.equal(path.dirname(home), system);
+    assert.match(readFileSync(`${system}/log`, 'utf8'), /setowner[^]*\/inheritance:r \/grant:r/);
+  });
+
   it('has no space in it, and `clean` still finds a pool in the data folder that has one', async () => {
     const data = scratchFolder('Application Support');
     const script = { a: { write: { 'a.txt': 'a\n' } } };

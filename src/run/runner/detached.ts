@@ -7,6 +7,7 @@ import { tail } from '../../base/text';
 import type { GitHubRepo } from '../../github/client';
 import { readState } from '../store/reader';
 import type { Run } from '../store/run';
+import { lastingCopyOf } from './runner-copy';
 
 /**
  * Starts the bundled CLI as a runner that outlives this process and does not keep it alive.
@@ -21,7 +22,7 @@ export async function startDetachedRunner(
   const token = ci && (await signIn(ci.repo));
   const logFile = path.join(run.folder, 'runner.log');
   const log = openSync(logFile, 'a');
-  const runner = spawn(process.execPath, [cli, 'runner', '--', run.id], {
+  const runner = spawn(process.execPath, [lastingCopyOf(cli), 'runner', '--', run.id], {
     cwd: run.repo.workTree,
     // On the desktop, the editor's own Node is Electron.
     env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', ...(token && { SHARDYARD_GITHUB_TOKEN: token }) },

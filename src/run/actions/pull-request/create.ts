@@ -77,7 +77,7 @@ export async function createPullRequest(
   const github = connect(repo, options.token);
   if (!github.hasToken)
     throw new SetupError(
-      'A pull request needs a token. Set GH_TOKEN, or sign in to GitHub in the editor. Nothing was pushed.',
+      'A pull request needs a token. Run "gh auth login", set GH_TOKEN, or sign in to GitHub in the editor. Nothing was pushed.',
     );
   // Two at once would each find a finding without a comment.
   return withLock(path.join(run.folder, 'pull-request-lock'), () =>
