@@ -1,6 +1,6 @@
 import { isError, SetupError, type Problem } from '../base/errors';
 import { MAX_INPUT_BYTES, TOO_LARGE } from '../base/files';
-import { cleanText } from '../base/text';
+import { cleanText, shellLine } from '../base/text';
 import { editsInFile } from './edits-in-file';
 import { checkFastPathBlock } from './fast-path';
 import { shareLockfiles } from './lockfiles';
@@ -10,6 +10,8 @@ import { compoundV } from './readers/compound-v';
 import { MARKDOWN_READERS } from './readers/markdown-readers';
 import { emptyManifest, type Reader, type ReadFile, type Reading } from './readers/reader';
 import { superpowers } from './readers/superpowers';
+import { readPhase, type PhasePlan } from './readers/trackers/gsd';
+import { TRACKER_READERS } from './readers/trackers/index';
 import { workPackages } from './readers/work-packages';
 import { withFix } from './readers/yaml-fields';
 import { TrackedFiles } from './tracked-files';
@@ -22,16 +24,18 @@ export interface PlanContext {
   /** At HEAD; empty outside a repository. */
   trackedFiles: readonly string[];
   readFile?: ReadFile;
+  /** The tag or epic to read, of a file that has several. */
+  part?: string;
 }
 
-export interface CheckedPlan {
+export interface CheckedPlan extends Pick<Reading, 'part' | 'ticks'> {
   format: string;
   manifest: Manifest;
   problems: Problem[];
 }
 
 /** The first that recognizes a file reads it. */
-const READERS: Reader[] = [workPackages, compoundV, ...MARKDOWN_READERS];
+const READERS: Reader[] = [...TRACKER_READERS, workPackages, compoundV, ...MARKDOWN_READERS];
 
 /**
  * Reads a plan or manifest and checks it. `file` is its name from the root of the repository.
@@ -42,28 +46,43 @@ export function checkPlan(text: string, file: string, context: PlanContext): Che
     const problems: Problem[] = [{ severity: 'error', file, line: 1, message: TOO_LARGE }];
     return { format: 'unknown', manifest: emptyManifest(file), problems };
   }
-  const checked = checkCleanText(cleanText(text), file, context);
+  const clean = cleanText(text);
+  const reader = READERS.find((it) => it.recognizes(clean, file)) ?? superpowers;
+  const checked = checkReading(reader.format, file, context, (tracked, readFile) =>
+    reader.read(clean, file, tracked, readFile, context.part),
+  );
+  checked.problems = markFreeForm(checked.problems, clean, file);
   const inFile = editsInFile(text);
   for (const { fix } of checked.problems) if (fix) fix.edits = fix.edits.map(inFile);
   return checked;
 }
 
-function checkCleanText(text: string, file: string, context: PlanContext): CheckedPlan {
-  const reader = READERS.find((it) => it.recognizes(text, file)) ?? superpowers;
+/** Reads the plans in the folder of a GSD phase as one graph. */
+export function checkPhase(plans: PhasePlan[], folder: string, context: PlanContext): CheckedPlan {
+  return checkReading('gsd', folder, context, (tracked, readFile) =>
+    readPhase(plans, folder, tracked, readFile),
+  );
+}
+
+function checkReading(
+  format: string,
+  file: string,
+  context: PlanContext,
+  read: (tracked: TrackedFiles, readFile: ReadFile) => Reading,
+): CheckedPlan {
   const tracked = new TrackedFiles(context.trackedFiles);
   let reading: Reading;
   try {
-    reading = reader.read(text, file, tracked, context.readFile ?? (() => undefined));
+    reading = read(tracked, context.readFile ?? (() => undefined));
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    const problems = markFreeForm(error.problems, text);
-    return { format: reader.format, manifest: emptyManifest(file), problems };
+    return { format, manifest: emptyManifest(file), problems: error.problems };
   }
 
-  const { manifest, lineOf, editsFor } = reading;
+  const { manifest, lineOf, editsFor, fileOf, part, ticks } = reading;
   const { jobs } = manifest;
   const locate = ({ job, at, message, repair, severity = 'error' }: Fault): Problem => {
-    const problem = { severity, file, line: lineOf(at, job), message };
+    const problem = { severity, file: fileOf?.(job) ?? file, line: lineOf(at, job), message };
     return repair ? withFix(problem, repair.title, editsFor?.(repair, at, job)) : problem;
   };
   const structure = [...checkIds(jobs), ...checkCycle(jobs), ...checkScopes(jobs, tracked)].map(locate);
@@ -77,17 +96,23 @@ function checkCleanText(text: string, file: string, context: PlanContext): Check
   }
   if (jobs.length > 0 && jobs.every((job) => job.done) && !manifest.checklist?.length)
     faults.push({ at: [], severity: 'warning', message: ALL_TICKED });
+  if (context.part !== undefined && part === undefined)
+    faults.push({ at: [], message: `This file has no tags or epics. Name it without "#${context.part}".` });
   const problems = [...reading.problems, ...structure, ...faults.map(locate)];
   return {
-    format: reader.format,
+    format,
     manifest,
+    ...(ticks && { part, ticks }),
     problems: problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
   };
 }
 
 /** Any other error, such as a code block that swallows the tasks, is for the user to fix. */
-function markFreeForm(problems: Problem[], text: string): Problem[] {
+function markFreeForm(problems: Problem[], text: string, file: string): Problem[] {
   const errors = problems.filter(isError);
   const isProse = text.trim() !== '' && errors.every((it) => it.message.startsWith('This plan has no tasks'));
-  return problems.map((it) => (isProse && isError(it) ? { ...it, code: 'free-form' } : it));
+  const advice = `Or have an agent convert it: ${shellLine(['shardyard', 'plan', file])}`;
+  return problems.map((it) =>
+    isProse && isError(it) ? { ...it, message: `${it.message} ${advice}`, code: 'free-form' } : it,
+  );
 }

@@ -36,8 +36,8 @@ const isDone = ({ ticked, children, blocks }: Item) =>
 /** Reads a list of checkbox tasks, as Spec Kit, OpenSpec and Kiro write them. */
 export const checklistReader =
   (dialect: Dialect): Reader['read'] =>
-  (...input) =>
-    read(dialect, ...input);
+  (text, file, tracked, readFile) =>
+    read(dialect, text, file, tracked, readFile);
 
 function read(
   dialect: Dialect,

@@ -13,7 +13,16 @@ export interface Reading {
   lineOf: (field: KeyPath, job?: Job) => number;
   /** How to make a repair at that field, where the format allows it. */
   editsFor?: (repair: Repair, field: KeyPath, job?: Job) => Fix['edits'] | undefined;
+  /** Where the plan is a folder, the file that a job came from. */
+  fileOf?: (job?: Job) => string | undefined;
+  /** Which of the file's tags or epics was read. */
+  part?: string;
+  /** By job id, where another tool keeps the status. */
+  ticks?: ReadonlyMap<string, Tick>;
 }
+
+/** How a tool records that a job is done: by edits to the plan's clean text, or by a new file. */
+export type Tick = { edits: Fix['edits'] } | { create: string; text: string };
 
 /** The text of a file of the repository, from disk. Undefined when it is missing or lies outside. */
 export type ReadFile = (repositoryPath: string) => string | undefined;
@@ -22,7 +31,7 @@ export interface Reader {
   format: string;
   recognizes(text: string, file: string): boolean;
   /** Throws a SetupError when no job can be read. */
-  read(text: string, file: string, tracked: TrackedFiles, readFile: ReadFile): Reading;
+  read(text: string, file: string, tracked: TrackedFiles, readFile: ReadFile, part?: string): Reading;
 }
 
 const MAX_JOBS = 10_000;

@@ -1,11 +1,19 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../base/errors';
-import { pathWithin, readInput, writeAtomically } from '../../base/files';
+import { pathWithin, writeAtomically } from '../../base/files';
+import { tickTracker } from '../../plan/readers/trackers/ticks';
 import { tickPlan } from '../../plan/ticking';
 import { recordFolderOf } from '../store/record';
 import { jobState, type DispatchedState } from '../model/state';
-import { isInside, planContext, trackedFiles } from '../store/plan-files';
+import {
+  isInside,
+  planContext,
+  readPlanFile,
+  requireValid,
+  splitPart,
+  trackedFiles,
+} from '../store/plan-files';
 import { refuseInsideJob, requireState } from '../store/requests';
 import type { Run } from '../store/run';
 
@@ -16,7 +24,8 @@ function planFiles(run: Run, { manifest, spec }: DispatchedState): string[] {
     pathWithin(recordFolderOf(run, spec), path.resolve(run.repo.workTree, file)) !== undefined;
   // A skeleton's source is a folder, and has no ticks.
   const source = spec.source?.file.endsWith('/') ? undefined : spec.source?.file;
-  return [...new Set([plan, source])].flatMap((file) => (file && !isRecord(file) ? file : []));
+  const isSource = source !== undefined && splitPart(source).file === plan;
+  return (isSource ? [source] : [plan, source]).flatMap((file) => (file && !isRecord(file) ? file : []));
 }
 
 /** What ticking the finished tasks would write, and why a plan could not be read. Changes nothing. */
@@ -28,12 +37,17 @@ export async function proposeTicks(run: Run) {
   const open = planned.filter((job) => !finished.includes(job));
   const edits: { file: string; text: string }[] = [];
   const unread: string[] = [];
+  // With the BOM and the line ends, which must be kept.
+  const asSaved = (file: string) => readFileSync(path.resolve(run.repo.workTree, file), 'utf8');
   for (const file of planFiles(run, state)) {
     try {
-      const absolute = path.resolve(run.repo.workTree, file);
-      // It refuses what is too large or not UTF-8, but drops the BOM and the line ends that must be kept.
-      readInput(absolute, file);
-      const before = readFileSync(absolute, 'utf8');
+      const plan = readPlanFile(run.repo, path.resolve(run.repo.workTree, file), context.trackedFiles);
+      if (plan.manifest.jobs.length === 0 && file === state.spec.source?.file) requireValid(plan);
+      if (plan.ticks) {
+        edits.push(...tickTracker(plan, splitPart(file).file, finished, asSaved));
+        continue;
+      }
+      const before = asSaved(file);
       const text = tickPlan(before, file, context, { finished, open });
       if (text !== before) edits.push({ file, text });
     } catch (error) {

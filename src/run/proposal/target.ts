@@ -7,7 +7,7 @@ import type { Repository } from '../../git/repository';
 import type { Manifest } from '../../plan/manifest';
 import { routeJob } from '../../plan/routing';
 import { checkRunId } from '../../plan/validate';
-import { listRuns, manifestFileOf } from '../store/catalog';
+import { listRuns, manifestFileOf, phasePlans } from '../store/catalog';
 import { findRun, runsMatching } from '../store/find-run';
 import { isSettled } from '../model/job-state';
 import { readState, stateIfSound } from '../store/reader';
@@ -74,10 +74,10 @@ export async function findTarget(
   const { repo, recordFolder } = around;
   const given = path.resolve(cwd, name);
   const isFolder = unlessMissing(() => statSync(given).isDirectory());
-  const file = isFolder ? path.join(given, MANIFEST_FILE) : given;
+  const file = isFolder && phasePlans(given).length === 0 ? path.join(given, MANIFEST_FILE) : given;
   const isRun =
     isFolder !== false && runsMatching(repo, name).some((run) => run.id === name || !existsSync(file));
-  if (isRun || (isFolder === undefined && !/[\\/]|\.(md|ya?ml|json)$/i.test(name))) {
+  if (isRun || (isFolder === undefined && !/[\\/]|\.(md|ya?ml|jsonl?(#.+)?)$/i.test(name))) {
     const run = findRun(repo, name);
     if (reuse === 'none')
       throw new SetupError(

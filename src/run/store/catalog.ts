@@ -1,7 +1,10 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import path from 'node:path';
+import { hasCode } from '../../base/errors';
 import { listFolder, stampOf, unlessMissing } from '../../base/files';
 import type { Repository } from '../../git/repository';
+import { GSD_PLAN_NAME } from '../../plan/readers/trackers/gsd';
 import { MANIFEST_FILE, wasDispatched } from './record';
 import { Run, runsFolder } from './run';
 
@@ -11,22 +14,67 @@ export const PLAN_FOLDERS = ['docs/superpowers/plans', 'docs/plans'];
 const FEATURE_FOLDERS = ['specs', 'openspec/changes', '.kiro/specs'];
 const FEATURE_PLANS = ['work-packages.yaml', 'tasks.md'];
 
+/** Where agents' plan modes save their plans, in a repository or in the user's home. */
+const PLAN_MODE_FOLDERS = ['.claude/plans', '.cursor/plans'];
+const TRACKER_FILES = [
+  '.taskmaster/tasks/tasks.json',
+  '.beads/issues.jsonl',
+  'prd.json',
+  'ralph/prd.json',
+  'scripts/ralph/prd.json',
+  'tasks/prd.json',
+];
+const STORY_FOLDERS = ['_bmad-output/implementation-artifacts', 'docs/stories'];
+const RECENT_MS = 7 * 24 * 60 * 60 * 1000;
+const MAX_RECENT = 5;
+
+const isPlanName = (file: string) => /\.(md|markdown)$/i.test(file) && !/(^|[\\/])readme\.\w+$/i.test(file);
+
+/** The names of GSD's plans in a folder. None if it is no phase. */
+export const phasePlans = (folder: string): string[] =>
+  listFolder(folder)
+    .filter((name) => GSD_PLAN_NAME.test(name))
+    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+
+/** Absolute paths, newest first. These files do not say which repository they are for, so only the last few count. */
+export function recentPlanModeFiles(): string[] {
+  const claude = process.env.CLAUDE_CONFIG_DIR || path.join(homedir(), '.claude');
+  try {
+    return [path.join(claude, 'plans'), path.join(homedir(), '.cursor', 'plans')]
+      .flatMap((folder) => listFolder(folder).map((name) => path.join(folder, name)))
+      .filter(isPlanName)
+      .map((file) => ({ file, time: unlessMissing(() => statSync(file).mtimeMs) ?? 0 }))
+      .filter(({ time }) => Date.now() - time < RECENT_MS)
+      .sort((a, b) => b.time - a.time)
+      .slice(0, MAX_RECENT)
+      .map(({ file }) => file);
+  } catch (error) {
+    if (hasCode(error, 'EACCES', 'EPERM')) return [];
+    throw error;
+  }
+}
+
 /** Repository paths, newest first, since plans are named by date or number. */
 export function listPlans(repo: Repository): string[] {
   const inside = (folder: string) =>
     listFolder(path.join(repo.workTree, folder))
       .reverse()
       .map((name) => `${folder}/${name}`);
-  const plans = PLAN_FOLDERS.flatMap(inside).filter(
-    (file) => /\.(md|markdown)$/i.test(file) && !/\/readme\.\w+$/i.test(file),
-  );
+  const plans = [...PLAN_FOLDERS, ...PLAN_MODE_FOLDERS].flatMap(inside).filter(isPlanName);
   const features = FEATURE_FOLDERS.flatMap(inside).flatMap((folder) => {
     const files = inside(folder);
     return FEATURE_PLANS.flatMap((name) =>
       files.filter((file) => file.toLowerCase().endsWith(`/${name}`)),
     ).slice(0, 1);
   });
-  return [...plans, ...features];
+  const absolute = (file: string) => path.join(repo.workTree, file);
+  return [
+    ...plans,
+    ...features,
+    ...inside('.planning/phases').filter((folder) => phasePlans(absolute(folder)).length > 0),
+    ...STORY_FOLDERS.flatMap(inside).filter((file) => /\/(story-)?\d+[.-]\d[^/]*\.md$/i.test(file)),
+    ...TRACKER_FILES.filter((file) => existsSync(absolute(file))),
+  ];
 }
 
 export const manifestFileOf = (run: Run, recordFolder: string): string =>

@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { loadConfig } from '../../base/config';
 import { isError, SetupError } from '../../base/errors';
 import { pathWithin, readInput, unlessMissing } from '../../base/files';
 import { listFiles } from '../../git/objects';
 import { resolveCommit, type Repository } from '../../git/repository';
-import { checkPlan, type CheckedPlan, type PlanContext } from '../../plan/check';
-import { manifestFileOf } from './catalog';
+import { checkPhase, checkPlan, type CheckedPlan, type PlanContext } from '../../plan/check';
+import { formatManifest } from '../../plan/manifest';
+import { manifestFileOf, phasePlans } from './catalog';
 import { readState } from './reader';
 import type { Source } from '../model/spec';
 import { initialState, type RunState } from '../model/state';
@@ -23,10 +24,19 @@ export async function trackedFiles(repo: Repository | undefined): Promise<string
   return repo && head ? listFiles(repo, head) : [];
 }
 
+/** `tasks.json#api` stands for one tag or epic of a file. */
+export function splitPart(name: string): { file: string; part?: string } {
+  const [, file, part] = /^(.*\.jsonl?)#(.+)$/i.exec(name) ?? [];
+  return file && !existsSync(name) ? { file, part } : { file: name };
+}
+
+const withPart = (file: string, part: string | undefined) => (part === undefined ? file : `${file}#${part}`);
+
 /** The repository's name for a file that lies in it, and the absolute path of any other. */
-export function nameOf(repo: Repository | undefined, file: string): string {
+export function nameOf(repo: Repository | undefined, name: string): string {
+  const { file, part } = splitPart(name);
   const real = unlessMissing(() => realpathSync.native(file)) ?? path.resolve(file);
-  return (repo && pathWithin(repo.workTree, real)) ?? real;
+  return withPart((repo && pathWithin(repo.workTree, real)) ?? real, part);
 }
 
 /** A plan must not be able to send a file from elsewhere on this machine to a model. */
@@ -51,15 +61,21 @@ export const digestOf = (text: string): string => createHash('sha256').update(te
 /** Reads a plan or manifest of any format. What is wrong with its content is in `problems`. */
 export function readPlanFile(
   repo: Repository | undefined,
-  file: string,
+  given: string,
   tracked: readonly string[],
 ): PlanFile {
+  const { file, part } = splitPart(given);
   const name = nameOf(repo, file);
-  const text = readInput(file, name);
-  return {
-    ...checkPlan(text, name, planContext(repo, tracked)),
-    source: { file: name, digest: digestOf(text) },
-  };
+  const context = { ...planContext(repo, tracked), part };
+  const phase = phasePlans(file).map((plan) => ({
+    file: path.posix.join(name, plan),
+    text: readInput(path.join(file, plan), path.posix.join(name, plan)),
+  }));
+  const text = phase.length > 0 ? '' : readInput(file, name);
+  const plan = phase.length > 0 ? checkPhase(phase, name, context) : checkPlan(text, name, context);
+  // What is done of GSD's plans is in other files.
+  const digest = digestOf(plan.format === 'gsd' ? formatManifest(plan.manifest) : text);
+  return { ...plan, source: { file: withPart(name, plan.part), digest } };
 }
 
 export function requireValid<T extends Pick<CheckedPlan, 'problems'>>(plan: T): T {

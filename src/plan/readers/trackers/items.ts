@@ -1,0 +1,190 @@
+import { SetupError, type Problem } from '../../../base/errors';
+import { clip, listSome, oneLine } from '../../../base/text';
+import { addToList, unlessEmpty, withoutUndefined } from '../../../base/values';
+import type { Job, Manifest } from '../../manifest';
+import { parseMarkdown } from '../../markdown/blocks';
+import { writtenInProse } from '../../markdown/step-writes';
+import { toGlob } from '../../markdown/task-scope';
+import { describeClash } from '../../partition';
+import { faultOfPath } from '../../patterns';
+import { addDependency, Precedence } from '../../precedence';
+import { ScopeIndex } from '../../scope-index';
+import type { TrackedFiles } from '../../tracked-files';
+import { faultOfSyntax, quote } from '../../validate';
+import { emptyManifest, refuseTooMany, type Reading, type Tick } from '../reader';
+
+/** A task, story, issue or todo, as another tool keeps it. It becomes one job. */
+export interface Item {
+  id: string;
+  title: string;
+  line: number;
+  /** Where a plan is a folder, the file that `line` is in. */
+  file?: string;
+  /** In the tool's own word. */
+  status: string;
+  body: string;
+  acceptance?: string[];
+  needs?: string[];
+  /** The paths that it declares. Without any, those that `prose`, or else its whole text, names are its scope. */
+  writes?: string[];
+  prose?: string;
+  tick: Tick;
+}
+
+export interface Backlog extends Partial<Omit<Manifest, 'jobs'>> {
+  items: Item[];
+  /** Each item waits for the one before it, since the tool works down the list. */
+  inOrder?: boolean;
+  notes?: Problem[];
+}
+
+const MAX_TITLE = 100;
+const EVERYWHERE = '**';
+
+/** `dropped` work holds nothing back. `held` work, which any unknown status means too, holds back what needs it. */
+export function stateOf(status: string): 'open' | 'done' | 'dropped' | 'held' {
+  const word = status.toLowerCase().replace(/[^\p{L}\d]/gu, '');
+  if (/^(|pending|open|todo|inprogress|false)$/.test(word)) return 'open';
+  if (/^(done|completed?|closed|true)$/.test(word)) return 'done';
+  return /^(cancell?ed|review|manual)$/.test(word) ? 'dropped' : 'held';
+}
+
+export const section = (title: string, text: string): string =>
+  text.trim() && `**${title}**\n\n${text.trim()}`;
+
+export function refusal(file: string, line: number, message: string, more?: Partial<Problem>): SetupError {
+  return new SetupError([{ severity: 'error', file, line, message, ...more }]);
+}
+
+/** The one of a file's plans that `part` names, or its only one. `kind` is the tool's word for them. */
+export function choose<T extends { name: string; label: string }>(
+  parts: T[],
+  part: string | undefined,
+  file: string,
+  kind: string,
+): T {
+  const found =
+    part === undefined
+      ? parts.length === 1 && parts[0]
+      : (parts.find(({ name }) => name === part) ??
+        parts.find(({ name }) => name.toLowerCase() === part.toLowerCase()));
+  if (found) return found;
+  const choices = parts.map(({ name, label }) => ({ name, label: oneLine(label) }));
+  const cause = part === undefined ? `This file has several ${kind}s` : `There is no ${kind} ${quote(part)}`;
+  const listed = listSome(
+    choices.map(({ name, label }) => `${name} (${clip(label, 60)})`),
+    20,
+  );
+  const message = `${cause}. Add one to the file's name, as in "${file}#${choices[0]?.name ?? ''}": ${listed}.`;
+  throw refusal(file, 1, message, { choices });
+}
+
+export function readBacklog(
+  { items, inOrder, notes = [], feature, ...background }: Backlog,
+  file: string,
+  tracked: TrackedFiles,
+): Reading {
+  if (items.length === 0) throw refusal(file, 1, 'This file lists no work. Add a task to it.');
+  refuseTooMany(items.length, file);
+  const ids = new Set(items.map(({ id }) => id));
+  const held = heldBack(items);
+  const problems = [...notes];
+  const files = new Map<Job | undefined, string | undefined>();
+  let previous: Job | undefined;
+  const jobs = items.map((item) => {
+    const warn = (what: string) =>
+      problems.push({
+        severity: 'warning',
+        file: item.file ?? file,
+        line: item.line,
+        message: `${item.id} ${what}.`,
+      });
+    const job = jobOf(item, tracked);
+    const blocker = held.get(item.id);
+    job.done = blocker !== undefined || stateOf(item.status) !== 'open';
+    if (blocker) warn(`needs ${blocker.id}, which is ${quote(blocker.status)}, so it is not run`);
+    else if (job.done && stateOf(item.status) !== 'done') warn(`is ${quote(item.status)}, so it is not run`);
+    for (const id of new Set(item.needs)) {
+      if (ids.has(id)) job.depends_on.push(id);
+      else if (!job.done) warn(`depends on ${id}, which this plan does not have, so nothing waits for it`);
+    }
+    files.set(job, item.file);
+    if (job.done) return job;
+    if (job.write_allowed.length === 0) {
+      job.write_allowed = [EVERYWHERE];
+      warn(
+        `does not name the files it will write. It runs alone, and may write anywhere in the repository (${EVERYWHERE}). To change that, name its files in its text`,
+      );
+    }
+    if (inOrder && previous) addDependency(job, previous.id, 'the list is worked through in order');
+    return (previous = job);
+  });
+  orderOverlaps(jobs);
+  const defaults = emptyManifest(file);
+  return {
+    manifest: withoutUndefined({
+      ...defaults,
+      feature: oneLine(feature ?? '') || defaults.feature,
+      plan_path: faultOfPath(file) || items[0]?.file ? undefined : file,
+      ...background,
+      context: background.context?.trim() || undefined,
+      checklist: unlessEmpty(background.checklist ?? []),
+      references: unlessEmpty(background.references ?? []),
+      jobs,
+    }),
+    problems,
+    lineOf: (_, job) => job?.line ?? 1,
+    fileOf: (job) => files.get(job),
+    ticks: new Map(items.map(({ id, tick }) => [id, tick])),
+  };
+}
+
+function jobOf(item: Item, tracked: TrackedFiles): Job {
+  const { id, line, acceptance = [] } = item;
+  const title = clip(oneLine(item.title), MAX_TITLE) || id;
+  const prose = item.prose ?? [item.title, item.body, ...acceptance].join('\n\n');
+  const writes = item.writes?.length ? item.writes : writtenInProse(parseMarkdown(prose).blocks, tracked);
+  return {
+    id,
+    title,
+    line,
+    done: false,
+    depends_on: [],
+    reasons: {},
+    write_allowed: [...new Set(writes)].map((path) => toGlob(path, tracked)),
+    deny: [],
+    read_allowed: [],
+    acceptance,
+    body: item.body.trim() || item.title.trim() || id,
+  };
+}
+
+/** The open items that cannot start, each with the item that holds it back. */
+function heldBack(items: Item[]): Map<string, Item> {
+  const dependents = new Map<string, Item[]>();
+  for (const item of items.filter(({ status }) => stateOf(status) === 'open'))
+    for (const id of item.needs ?? []) addToList(dependents, id, item);
+  const roots = items.filter(({ status }) => stateOf(status) === 'held');
+  const held = new Map(roots.map((item) => [item.id, item]));
+  for (const [id, root] of held)
+    for (const item of dependents.get(id) ?? []) if (!held.has(item.id)) held.set(item.id, root);
+  for (const { id } of roots) held.delete(id);
+  return held;
+}
+
+/** These tools run one item at a time, so they leave unordered two that write the same file. */
+function orderOverlaps(jobs: Job[]): void {
+  // The check reports a faulty pattern, which cannot be compared.
+  if (jobs.some((job) => job.write_allowed.some(faultOfSyntax))) return;
+  const precedence = new Precedence(jobs);
+  const scopes = new ScopeIndex();
+  for (const job of precedence.walk()) {
+    if (job.done) continue;
+    for (const other of precedence.unordered(job, scopes.add(job, precedence.only(job)))) {
+      const wide = [job, other].find((it) => it.write_allowed.includes(EVERYWHERE));
+      const clash = wide ? undefined : describeClash(scopes, other, job);
+      if (wide) precedence.order(job, other, `${wide.id} names no files, so it runs alone`);
+      else if (clash) precedence.order(job, other, `they ${clash}`);
+    }
+  }
+}
