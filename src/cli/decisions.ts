@@ -8,8 +8,8 @@ import { printStatus } from './status';
 import { toned, type Terminal } from './terminal';
 
 const DECISIONS = {
-  approve: "keep a blocked job's out-of-scope or flagged changes: all, or these paths",
-  drop: "undo a blocked job's out-of-scope or flagged changes: all, or these paths",
+  approve: "keep a job's out-of-scope or flagged changes: all, or these paths",
+  drop: "undo a job's out-of-scope or flagged changes: all, or these paths",
   retry: 'send a blocked, failed or cancelled job back to its agent',
   reject: 'fail a blocked job; its work stays in a git ref',
   skip: 'go on without a job, and let the jobs that need it start',
@@ -30,13 +30,15 @@ export function addDecisionCommands(program: Command, terminal: Terminal): void 
       .description(DECISIONS[choice])
       .allowExcessArguments();
     if (choice === 'retry') command.option('--note <text>', 'tell the agent what to do differently');
+    if (choice === 'approve')
+      command.option('--unattended', 'and run to the end, as with dispatch --unattended');
     command.action(async () => {
       const [run, job, ...given] = await runAndJob(command);
       const paths = flaggedPaths(run, job, given);
       printStatus(
         terminal,
         run,
-        await submit(run, { choice, job, paths, ...command.opts<{ note?: string }>() }),
+        await submit(run, { choice, job, paths, ...command.opts<{ note?: string; unattended?: boolean }>() }),
       );
     });
   }

@@ -1,9 +1,9 @@
 import { redact } from '../base/secrets';
 import {
   applyBlockers,
-  blockedJobs,
   hasSetupFailure,
   isPaused,
+  jobsToDecide,
   partitionStop,
   spentCap,
   stalls,
@@ -13,7 +13,7 @@ import {
 export const EXIT = { done: 0, failed: 1, badInput: 2, waiting: 3, interrupted: 130 } as const;
 
 export function exitCodeOf(state: DispatchedState): number {
-  if (blockedJobs(state).length > 0 || spentCap(state) || (isPaused(state) && !state.cancelled))
+  if (jobsToDecide(state).length > 0 || spentCap(state) || (isPaused(state) && !state.cancelled))
     return EXIT.waiting;
   if (
     hasSetupFailure(state) ||

@@ -8,6 +8,9 @@ import {
   describeBlock,
   describeOffence,
   describeShortfall,
+  jobState,
+  mayRunToTheEnd,
+  shownBase,
   spentCap,
   type Decision,
   type DispatchedState,
@@ -78,22 +81,27 @@ export async function confirm(
 export async function askDecision(
   terminal: Terminal,
   run: Run,
+  state: DispatchedState,
   job: string,
-  progress: JobState,
   signal: AbortSignal,
 ): Promise<Decision | undefined> {
-  const { blockedTree: tree, escalation } = progress;
+  const progress = jobState(state, job);
+  const { blockedTree: tree, escalation, landed } = progress;
   if (!tree) return undefined;
   if (escalation) terminal.say(['', toned('yellow', oneLine(`${job} ${describeBlock(progress)}`))]);
   else await showViolations(terminal, run, job, progress, tree);
+  const goesOn = mayRunToTheEnd(state, job);
   const question = escalation
     ? '[r]etry with a note, [s]kip, re[j]ect, or decide [l]ater: '
-    : '[a]pprove, [d]rop those changes, [r]etry with a note, re[j]ect, or decide [l]ater: ';
+    : landed
+      ? 'They have landed provisionally. [a]pprove, [d]rop them and test again, or decide [l]ater: '
+      : `[a]pprove, ${goesOn ? 'approve and run to the [e]nd, ' : ''}[d]rop those changes, [r]etry with a note, re[j]ect, or decide [l]ater: `;
   for (;;) {
     const answer = (await terminal.ask(question, signal))?.toLowerCase();
     if (answer === undefined || ['l', 'later'].includes(answer)) return undefined;
-    const choice =
-      answer === 'j' ? 'reject' : choicesFor(progress).find((it) => answer === it || answer === it[0]);
+    if (goesOn && ['e', 'end'].includes(answer)) return { choice: 'approve', job, tree, unattended: true };
+    const word = answer === 'j' ? 'reject' : answer;
+    const choice = choicesFor(progress).find((it) => word === it || word === it[0]);
     if (!choice) continue;
     if (choice !== 'retry') return { choice, job, tree };
     const note = await terminal.ask('Note for the agent: ', signal);
@@ -105,10 +113,11 @@ async function showViolations(
   terminal: Terminal,
   run: Run,
   job: string,
-  { violations, work }: JobState,
+  progress: JobState,
   tree: string,
 ): Promise<void> {
-  const base = work?.base ?? tree;
+  const { violations } = progress;
+  const base = shownBase(progress) ?? tree;
   // A terminal's text is often logged or shared, and a huge file would not fit in it.
   const paths = violations.filter((it) => !hasRule(it, 'secret', 'size')).map((it) => it.path);
   const shown = paths.slice(0, MAX_DIFF_PATHS);

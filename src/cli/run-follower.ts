@@ -1,7 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../base/errors';
 import { lockHolder } from '../base/lock';
-import { blockedJobs, hasWork, jobState, JournalReader, pendingRequests, submit, type Run } from '../run';
+import {
+  choicesFor,
+  hasWork,
+  jobsToDecide,
+  JournalReader,
+  pendingRequests,
+  provisionalJobs,
+  submit,
+  type DispatchedState,
+  type Run,
+} from '../run';
 import { driveRun } from '../run/engine';
 import { ProgressLog } from './progress';
 import { askDecision } from './questions';
@@ -14,6 +24,8 @@ export class RunFollower {
   private readonly reader: JournalReader;
   private readonly log = new ProgressLog();
   private readonly postponed = new Set<string>();
+  /** The user is going through the provisional changes. Drops wait for the last answer, so the tests run once. */
+  private isSitting = false;
   private driving?: Promise<void>;
   private asking?: { job: string; withdraw: AbortController; done: Promise<void> };
   private fault?: { error: unknown };
@@ -38,12 +50,13 @@ export class RunFollower {
       this.reader.catchUp((entry, state) => this.terminal.progress(this.log.linesFor(entry, state)));
       const { state } = this.reader;
       const leaving = this.stop.aborted || this.fault !== undefined;
-      if (leaving || (this.asking && state?.jobs.get(this.asking.job)?.status !== 'blocked'))
+      const asked = this.asking && state?.jobs.get(this.asking.job);
+      if (leaving || !asked || (asked.status !== 'blocked' && !choicesFor(asked).includes('approve')))
         this.asking?.withdraw.abort();
       if (state && !leaving) {
-        const undecided = blockedJobs(state).find((job) => !this.postponed.has(job.id));
-        if (undecided && this.terminal.interactive && !this.asking) this.ask(undecided.id);
-        if (!live && (hasWork(state) || pendingRequests(this.run).length > 0)) this.drive();
+        if (this.terminal.interactive && !this.asking) this.askNext(state);
+        if (!live && !this.isSitting && (hasWork(state) || pendingRequests(this.run).length > 0))
+          this.drive();
       }
       if (!this.driving && !this.asking && (leaving || !live)) break;
     }
@@ -57,12 +70,19 @@ export class RunFollower {
       .then(() => (this.driving = undefined));
   }
 
-  private ask(job: string): void {
-    const { terminal, run, reader } = this;
+  private askNext(state: DispatchedState): void {
+    const provisional = provisionalJobs(state);
+    const due = [...(this.isSitting ? provisional : []), ...jobsToDecide(state)];
+    const next = due.find((job) => !this.postponed.has(job.id));
+    this.isSitting = !!next && provisional.includes(next);
+    if (next) this.ask(state, next.id);
+  }
+
+  private ask(state: DispatchedState, job: string): void {
+    const { terminal, run } = this;
     const withdraw = new AbortController();
     const decide = async () => {
-      const progress = reader.state && jobState(reader.state, job);
-      const decision = progress && (await askDecision(terminal, run, job, progress, withdraw.signal));
+      const decision = await askDecision(terminal, run, state, job, withdraw.signal);
       if (decision) await submit(run, decision);
       else if (!withdraw.signal.aborted) this.postponed.add(job);
     };

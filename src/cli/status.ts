@@ -11,6 +11,7 @@ import {
   describeShortfall,
   describeSpending,
   isDispatched,
+  isDrop,
   jobActions,
   jobState,
   nextActions,
@@ -38,12 +39,18 @@ const TONES: Record<JobStatus, Tone> = {
 
 const OFFERS = {
   approve: 'keep those changes',
+  runToTheEnd: 'keep them, and run to the end with no more stops for scope',
   drop: 'undo them, and keep the rest of its work',
   retry: 'send it back to its agent; --note adds advice',
   reject: 'fail the job',
   skip: 'go on without it',
   handBack: 'check and land what you saved there',
   unpause: 'let its agent go on from your edits',
+};
+
+const DROP_OFFERS: Partial<Record<string, string>> = {
+  retry: 'have an agent take the changes out, and make the rest work',
+  skip: 'take the drop back, and decide again',
 };
 
 /** Prints a run's status. `more` adds fields to its JSON. */
@@ -98,15 +105,16 @@ function partitionTrouble(run: Run, state: RunState): Line[] {
 
 /** One command for each thing that can be done about a job that has stopped. */
 function offers(run: Run, state: RunState, id: string): Line[] {
-  const names: Record<string, string> = { handBack: 'hand-back', unpause: 'resume' };
+  const names: Record<string, string> = { handBack: 'hand-back', unpause: 'resume', runToTheEnd: 'approve' };
+  const isDropping = state.manifest.jobs.some((job) => job.id === id && isDrop(job));
   const possible: string[] = jobActions(state, id).filter(
     (it) => it !== 'handBack' || jobState(state, id).takenOver,
   );
   const rows = Object.entries(OFFERS)
     .filter(([action]) => possible.includes(action))
     .map(([action, effect]) => [
-      `shardyard ${names[action] ?? action} ${run.id} ${id}`,
-      toned('dim', `# ${effect}`),
+      `shardyard ${names[action] ?? action} ${run.id} ${id}${action === 'runToTheEnd' ? ' --unattended' : ''}`,
+      toned('dim', `# ${(isDropping && DROP_OFFERS[action]) || effect}`),
     ]);
   return ['  Choose one:', ...table(rows, '    ')];
 }
@@ -142,6 +150,14 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
       toned('yellow', `${id} ${describeOffence(violations)}`),
       ...violationLines(violations),
       `  See its changes: git show ${ref ?? ''}`,
+      ...offers(run, state, id),
+    ];
+  }
+  if (job.landed && violations.length > 0) {
+    return [
+      toned('yellow', `${id} ${describeOffence(violations)}, and has landed provisionally`),
+      ...violationLines(violations),
+      `  See its changes: git show ${job.landed.commit.slice(0, 12)}`,
       ...offers(run, state, id),
     ];
   }

@@ -1,6 +1,6 @@
 /* What a front may import to read runs and to decide on them. engine.ts has what starts or changes one. */
 
-export { choicesFor, type Decision } from './model/decisions';
+export { choicesFor, mayRunToTheEnd, type Decision } from './model/decisions';
 export { CHOICES, type Choice, type Entry, type JobEvent, type Violation } from './model/events';
 export {
   closedFindings,
@@ -13,13 +13,15 @@ export { isFixable } from './model/fix-jobs';
 export {
   describeEscalation,
   isSettled,
+  shownBase,
   type Attempt,
   type JobState,
   type JobStatus,
 } from './model/job-state';
 export { nameOfAccount } from './model/ledger';
 export { finishedReviews, removedBy, type PanelEvent } from './model/panel';
-export { isAdded, testCommands, type DispatchOptions, type RunSpec } from './model/spec';
+export { provisionalJobs } from './model/provisional';
+export { isAdded, isDrop, testCommands, type DispatchOptions, type RunSpec } from './model/spec';
 export {
   hasSetupFailure,
   isDispatched,
@@ -50,9 +52,9 @@ export { JournalReader, readState, type Listener } from './store/reader';
 export { recordFolderOf } from './store/record';
 export { pendingRequests, refuseInsideJob, requireState, submit } from './store/requests';
 export { attemptCall, reviewCall, Run } from './store/run';
-export { applyBlockers } from './view/blockers';
+export { applyBlockers, requireDecided } from './view/blockers';
 export { describeBlame, describeBlames } from './view/blames';
-export { describeBlock, describeOffence, inboxOf, isHeld, type InboxItem } from './view/inbox';
+export { describeBlock, describeOffence, inboxOf, isHeld, jobsToDecide, type InboxItem } from './view/inbox';
 export { acceptanceOf, criteriaOf, excludedFiles, removedFindings, reviewReport } from './view/review-report';
 export {
   describeShortfall,

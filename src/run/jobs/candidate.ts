@@ -12,7 +12,7 @@ export interface Candidate extends Change {
   results: Partial<Record<GateName, GateResult | 'does not apply'>>;
 }
 
-const candidate = (job: string, change: Change): Candidate => ({
+export const candidate = (job: string, change: Change): Candidate => ({
   ...change,
   id: `${job}:${change.base}..${change.tree}`,
   results: {},

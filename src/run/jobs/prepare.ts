@@ -42,11 +42,11 @@ export function agentNow({ spec, ledger }: DispatchedState, job: Job) {
   return { backend, tier, effort, model: modelFor(backend, { tier }) };
 }
 
-/** The job with the files that the user has granted it since. */
-export const withGrants = (state: DispatchedState, job: Job): Job => ({
-  ...job,
-  write_allowed: grantedScope(job, jobState(state, job.id)).allow,
-});
+/** The job with the files that it has been granted or lent since. */
+export function withGrants(state: DispatchedState, job: Job): Job {
+  const { granted, lent } = jobState(state, job.id);
+  return { ...job, write_allowed: grantedScope(job, { granted: [...granted, ...lent] }).allow };
+}
 
 /** The request that puts a question to a job's agent, as the `number`th call of its attempt. Pure. */
 export function prepareQuestion(

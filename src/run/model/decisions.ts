@@ -5,6 +5,7 @@ import { refusalBy } from '../../gates/scope';
 import { CHOICES, type Choice, type Order, type RunEvent } from './events';
 import { ancestorsOf, openChildren } from './family';
 import { isSettled, type JobState, type JobStatus } from './job-state';
+import { dropJob } from './provisional';
 import { jobState, requireJob, type DispatchedState } from './state';
 import { grantOf } from './scopes';
 
@@ -18,6 +19,8 @@ export const decisionSchema = z.object({
   note: z.string().optional(),
   /** The tree that the user looked at. The decision is void for any other. */
   tree: z.string().optional(),
+  /** With approve: the run goes on as if dispatched with --unattended. */
+  unattended: z.boolean().optional(),
 });
 
 export type Decision = z.infer<typeof decisionSchema>;
@@ -32,15 +35,29 @@ const ALLOWED_WHEN: Record<Choice, JobStatus[]> = {
 
 const isPerPath = (choice: Choice) => choice === 'approve' || choice === 'drop';
 
-export const choicesFor = ({ status, escalation }: JobState): Choice[] =>
-  CHOICES.filter((it) => ALLOWED_WHEN[it].includes(status) && !(escalation && isPerPath(it)));
+const isProvisional = ({ status, violations }: JobState) => status === 'done' && violations.length > 0;
+
+export const choicesFor = (job: JobState): Choice[] =>
+  CHOICES.filter((it) =>
+    isProvisional(job)
+      ? isPerPath(it)
+      : ALLOWED_WHEN[it].includes(job.status) && !(job.escalation && isPerPath(it)),
+  );
+
+/** Whether to offer "Approve, and run to the end". */
+export function mayRunToTheEnd(state: DispatchedState, id: string): boolean {
+  const { status, violations } = jobState(state, id);
+  return !state.spec.options.unattended && status === 'blocked' && violations.some((it) => !it.marks);
+}
 
 /** Throws a SetupError when the decision does not fit the job as it is now. */
 export function decisionEvent(state: DispatchedState, request: string, decision: Decision): RunEvent {
-  const { choice, job: name, paths = [], note, tree } = decision;
+  const { choice, job: name, paths = [], note, tree, unattended } = decision;
   requireJob(state, name);
   const job = jobState(state, name);
-  if (!ALLOWED_WHEN[choice].includes(job.status)) {
+  if (isProvisional(job) && !isPerPath(choice))
+    throw new SetupError(`Job ${name} has landed. Approve or drop its out-of-scope changes.`);
+  if (!isProvisional(job) && !ALLOWED_WHEN[choice].includes(job.status)) {
     const when = ALLOWED_WHEN[choice].join(' or ');
     throw new SetupError(`Job ${name} is ${job.status}, and "${choice}" is for a job that is ${when}.`);
   }
@@ -48,7 +65,7 @@ export function decisionEvent(state: DispatchedState, request: string, decision:
     throw new SetupError(
       `Job ${name} has no out-of-scope changes: its agent asked for help. Retry, skip or reject it.`,
     );
-  if (job.status === 'blocked' && tree !== job.blockedTree) {
+  if ((job.status === 'blocked' || isProvisional(job)) && tree !== job.blockedTree) {
     throw new SetupError(`The changes of job ${name} are no longer those you saw. Look at them again.`);
   }
   const undecided = job.violations.map((violation) => violation.path);
@@ -63,7 +80,8 @@ export function decisionEvent(state: DispatchedState, request: string, decision:
     throw new SetupError(`"${choice}" is for the whole job. Use approve or drop for single paths.`);
   }
   const chosen = perPath ? paths : undecided;
-  const orders = choice === 'approve' ? ordersFor(state, name, chosen) : [];
+  const orders = choice === 'approve' && !job.landed ? ordersFor(state, name, chosen) : [];
+  const owner = job.landed && state.manifest.jobs.find((it) => it.id === name);
   return {
     type: 'decided',
     request,
@@ -72,6 +90,8 @@ export function decisionEvent(state: DispatchedState, request: string, decision:
     paths: chosen,
     note,
     orders: orders.length > 0 ? orders : undefined,
+    dropJob: choice === 'drop' && owner ? dropJob(state, owner, chosen) : undefined,
+    unattended: (choice === 'approve' && unattended) || undefined,
   };
 }
 
@@ -93,7 +113,8 @@ function ordersFor(state: DispatchedState, id: string, paths: readonly string[])
     const progress = jobState(state, other.id);
     if (family.includes(other.id) || isSettled(progress)) return [];
     const refusal = refusalBy(grantOf(state, other));
-    const shared = paths.find((it) => !refusal(it) || progress.approved.some(({ path }) => path === it));
+    const taken = [...progress.lent, ...[...progress.approved, ...progress.claims].map((it) => it.path)];
+    const shared = paths.find((it) => !refusal(it) || taken.includes(it));
     if (shared === undefined) return [];
     // An order that stands is repeated, since one that goes through a third job ends if that job fails.
     // A child cannot give way to a job that waits for its parent, nor can that job start before it.

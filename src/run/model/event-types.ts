@@ -41,6 +41,7 @@ const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2> = {
   resumed: 1,
   'runner-started': 1,
   'runner-stopped': 1,
+  'scope-claimed': 2,
   'taken-over': 1,
   'work-moved': 2,
 };

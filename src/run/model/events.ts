@@ -2,12 +2,12 @@ import type { Conversation, FailureClass } from '../../base/agent-call';
 import type { Finding } from '../../base/finding';
 import type { Command } from '../../base/process';
 import type { GateProblem, GateResult } from '../../gates/gate';
-import type { Stray } from '../../gates/scope';
 import type { Identity } from '../../git/repository';
 import type { CiReport } from '../../github/ci';
 import type { LedgerEvent } from './ledger';
 import type { PanelEvent } from './panel';
 import type { AddedJob, RunSpec } from './spec';
+import type { Violation } from './violation';
 
 export const JOURNAL_VERSION = 2;
 
@@ -20,14 +20,7 @@ export type Control = (typeof CONTROLS)[number];
 /** `merge` is scope, syntax and migration numbers again, on the job's work merged with the run branch. */
 export type GateName = 'scope' | 'content' | 'syntax' | 'lint' | 'contracts' | 'verify' | 'merge';
 
-export interface Violation extends Stray {
-  /** `requested` is a file that the agent asks for, and has not written. */
-  change: 'added' | 'modified' | 'deleted' | 'requested';
-  /** Mode and object id. An approval holds only while the path has this content. */
-  content: string;
-  /** Only when the content gate holds it: each fault, as `rule` or `rule:which`. An approval holds for these alone. */
-  marks?: string[];
-}
+export type { Violation };
 
 export interface Failure {
   /** `setup` is any fault that is not the agent's. Such a job goes on at the next dispatch. */
@@ -130,8 +123,21 @@ export type JobEvent = { job: string } &
     | { type: 'files-left-out'; paths: string[]; asks: boolean }
     /** What the content gate says of work that may land. It replaces what was said before. */
     | { type: 'content-noted'; findings: Finding[] }
+    /** The out-of-scope changes that may land provisionally, and the files that its agent may try. They replace earlier claims. */
+    | { type: 'scope-claimed'; claims: Violation[] }
     | { type: 'job-blocked'; tree: string; violations: Violation[] }
-    | { type: 'decided'; request: string; choice: Choice; paths: string[]; note?: string; orders?: Order[] }
+    | {
+        type: 'decided';
+        request: string;
+        choice: Choice;
+        paths: string[];
+        note?: string;
+        orders?: Order[];
+        /** Takes changes that have landed off the run branch. */
+        dropJob?: AddedJob;
+        /** The run is unattended from here on. */
+        unattended?: boolean;
+      }
     | { type: 'job-controlled'; request: string; control: Control }
     | { type: 'taken-over'; request: string; folder: string; base: string }
     | { type: 'handed-back'; request: string; commit: string; base?: string }

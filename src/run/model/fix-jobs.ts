@@ -101,7 +101,8 @@ function ownerOf({ jobs }: RunState, { job, file_path }: RunFinding): string | u
   return wrote(job) ? job : ([...jobs.keys()].findLast(wrote) ?? job);
 }
 
-function behind(others: Job[], job: AddedJob): AddedJob {
+/** Makes `job` wait for each of the others with which it could clash. */
+export function behind(others: Job[], job: AddedJob): AddedJob {
   const scopes = new ScopeIndex();
   for (const it of [job, ...others]) scopes.add(it, 1n);
   for (const other of others) {

@@ -3,6 +3,7 @@ import type { Entry, Order } from './events';
 import { foldFamily } from './family';
 import { foldJob } from './job-state';
 import { foldLedger, forgiveFailures } from './ledger';
+import { foldProvisional } from './provisional';
 import { foldStage, isStageEvent } from './stages';
 import { jobState, type RunState } from './state';
 import { adopt, cancel, forgetActivity, resume } from './transitions';
@@ -83,6 +84,7 @@ export function fold(state: RunState, entry: Entry): void {
       if (entry.type === 'job-landed') state.tip = entry.commit;
       foldJob(jobState(state, entry.job), entry);
       foldFamily(state, entry);
+      foldProvisional(state, entry);
       if (entry.type === 'decided') putInOrder(state, entry.orders);
       if (entry.type === 'attempt-finished')
         putInOrder(

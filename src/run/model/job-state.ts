@@ -5,6 +5,7 @@ import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Job } from '../../plan/manifest';
 import type { AttemptResult, Escalation, Failure, GateName, JobEvent, Violation } from './events';
 import { emptyPanel, type Panel } from './panel';
+import { isDrop } from './spec';
 
 export type JobStatus = 'pending' | 'running' | 'done' | 'blocked' | 'failed' | 'skipped' | 'cancelled';
 
@@ -54,7 +55,11 @@ export interface JobState extends Panel {
   noted: Finding[];
   /** Files that the agent asked for, and may now write. */
   granted: string[];
-  /** Those still to be decided, and the tree in which they were found. */
+  /** Out-of-scope changes that it goes on with, unattended. No job beside it may take these paths. */
+  claims: Violation[];
+  /** Files that its agent asked for, unattended, and may try. What it writes there is a claim. */
+  lent: string[];
+  /** Those still to be decided, and the tree in which they were found. Once it has landed, they are provisional. */
   violations: Violation[];
   blockedTree?: string;
   /** The job that delegated this one, and all that this one has delegated. */
@@ -95,16 +100,18 @@ export interface JobState extends Panel {
 /** Stands for a backend's name in an attempt that the user made. */
 export const BY_HAND = 'by hand';
 
-export function initialJobState({ done, check }: Job): JobState {
+export function initialJobState(job: Job): JobState {
   return {
-    status: done ? 'done' : 'pending',
-    next: check ? 'gates' : 'agent',
+    status: job.done ? 'done' : 'pending',
+    next: job.check || isDrop(job) ? 'gates' : 'agent',
     attempts: [],
     dropped: [],
     approved: [],
     excused: [],
     noted: [],
     granted: [],
+    claims: [],
+    lent: [],
     violations: [],
     children: [],
     conflicts: new Set(),
@@ -129,9 +136,12 @@ export const grantedScope = (job: Job, { granted }: Pick<JobState, 'granted'>) =
   deny: job.deny,
 });
 
-/** With the strays that the user approved, which may need a fix too. The scope gate judges any new content anew. */
-export const approvedScope = (job: Job, { granted, approved }: Pick<JobState, 'granted' | 'approved'>) =>
-  grantedScope(job, { granted: [...granted, ...approved.map((it) => it.path)] });
+/** With the out-of-scope changes that it claimed or the user approved, which may need a fix too. The scope gate judges any new content anew. */
+export const approvedScope = (job: Job, { granted, approved, claims, lent }: JobState) =>
+  grantedScope(job, { granted: [...granted, ...lent, ...[...approved, ...claims].map((it) => it.path)] });
+
+/** What `blockedTree` is compared with, to show the user the job's violations. */
+export const shownBase = ({ landed, work }: JobState): string | undefined => landed?.parent ?? work?.base;
 
 /** Those of the latest attempt, or what a check found with no agent. */
 export const latestGates = ({ attempts, checks }: JobState): Attempt['gates'] =>
@@ -185,6 +195,9 @@ export function foldJob(job: JobState, event: JobEvent): void {
     case 'content-noted':
       job.noted = event.findings;
       break;
+    case 'scope-claimed':
+      claim(job, event.claims);
+      break;
     case 'job-blocked':
       job.status = 'blocked';
       job.violations = event.violations;
@@ -232,6 +245,9 @@ export function foldJob(job: JobState, event: JobEvent): void {
     case 'job-landed':
       job.status = 'done';
       job.landed = { commit: event.commit, parent: event.parent, files: event.files };
+      job.violations = job.claims = job.claims.filter((it) => event.files.includes(it.path));
+      job.lent = [];
+      if (job.claims.length > 0) job.blockedTree = event.commit;
       break;
   }
   settleHalt(job);
@@ -349,13 +365,21 @@ function sendBack(job: JobState, feedback: Feedback): void {
   job.work = job.conversation = undefined;
 }
 
+const MAY_WRITE = 'You may now write the files that you asked for, as listed. Finish the task.';
+
+function claim(job: JobState, claims: Violation[]): void {
+  const asked = claims.filter((it) => it.change === 'requested').map((it) => it.path);
+  job.claims = claims.filter((it) => it.change !== 'requested');
+  job.lent.push(...asked);
+  if (asked.length > 0) sendBack(job, { note: MAY_WRITE });
+}
+
 function approve(job: JobState, violations: Violation[]): void {
   const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
   job.approved.push(...violations.filter((it) => it.change !== 'requested' && !it.marks));
   job.excused.push(...violations.filter((it) => it.marks));
   job.granted.push(...asked);
-  if (asked.length > 0)
-    sendBack(job, { note: 'You may now write the files that you asked for, as listed. Finish the task.' });
+  if (asked.length > 0) sendBack(job, { note: MAY_WRITE });
 }
 
 function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type: 'decided' }>): void {
@@ -364,7 +388,8 @@ function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type
   job.violations = job.violations.filter((violation) => !named.has(violation.path));
   if (choice === 'approve') approve(job, chosen);
   else job.dropped = [...job.dropped, ...paths];
-  if (job.violations.length > 0) return;
+  job.claims = job.claims.filter((it) => !named.has(it.path));
+  if (job.violations.length > 0 || job.landed) return;
 
   const { failure, escalation, status } = job;
   job.failure = job.escalation = undefined;

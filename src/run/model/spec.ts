@@ -12,6 +12,7 @@ import type { Linter } from '../../gates/linters';
 import type { GitHubRepo } from '../../github/client';
 import type { Job, Manifest } from '../../plan/manifest';
 import type { ReviewRules } from '../../review/packets/rules';
+import type { Violation } from './violation';
 
 /** What the user chose at dispatch. A later dispatch of the same run keeps what it does not name. */
 export interface DispatchOptions {
@@ -140,7 +141,16 @@ export interface AddedJob extends Job {
   /** The job that delegated it, and the part of what is left of that job's budget that it may spend. */
   parent?: string;
   share?: number;
+  /** The provisional changes that it takes off the run branch, and whose they are. */
+  drops?: { job: string; violations: Violation[] };
 }
+
+export type DropJob = AddedJob & Required<Pick<AddedJob, 'drops'>>;
+
+export const isDrop = (job: Job): job is DropJob => 'drops' in job;
+
+export const droppedBy = (job: Job): string[] =>
+  isDrop(job) ? job.drops.violations.map((it) => it.path) : [];
 
 export const isAdded = (job: Job): job is AddedJob => 'owner' in job;
 

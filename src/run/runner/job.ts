@@ -4,6 +4,7 @@ import { runAttempt, type Session } from '../jobs/attempt';
 import { refusalFor } from '../jobs/ask';
 import { candidateOf, emptyCandidate, moveOntoNeeds, type Candidate } from '../jobs/candidate';
 import { notice, type RunContext } from '../jobs/context';
+import { dropCandidate } from '../jobs/drop';
 import { afterFailure, afterNoChange } from '../jobs/gates/failures';
 import { GATES, type Verdict } from '../jobs/gates/table';
 import { waitAfterGate } from '../jobs/missed-needs';
@@ -11,6 +12,7 @@ import { takeUserEdits } from '../jobs/user-edits';
 import type { GateName } from '../model/events';
 import { needsAgent, type JobState } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
+import { isDrop, type DropJob } from '../model/spec';
 import { jobState } from '../model/state';
 import { unmetNeeds } from '../schedule/readiness';
 import { leftOutNotes } from '../view/left-out';
@@ -84,13 +86,28 @@ export class JobWorker {
 
   private async gateAndLand(): Promise<Next> {
     const { context, job } = this;
+    if (isDrop(job) && this.progress.attempts.length === 0) return this.drop(job);
     const candidate = (await candidateOf(context, job.id)) ?? emptyCandidate(context, job.id);
     return (await this.gate(candidate)) ?? this.land(candidate);
   }
 
+  /** Git takes the dropped changes out, with no agent. */
+  private async drop(job: DropJob): Promise<Next> {
+    const made = await dropCandidate(this.context, job);
+    if ('problems' in made)
+      return this.record('merge', { ...made, unchecked: [] }, emptyCandidate(this.context, job.id)) ?? 'stop';
+    for (const { name } of GATES) made.results[name] = 'does not apply';
+    return (
+      (await this.gate(
+        made,
+        GATES.filter((it) => it.onDrop),
+      )) ?? this.land(made)
+    );
+  }
+
   /** Undefined once the candidate has passed every gate. */
-  private async gate(candidate: Candidate): Promise<Next | undefined> {
-    for (const { name, check, withoutChange } of GATES) {
+  private async gate(candidate: Candidate, gates = GATES): Promise<Next | undefined> {
+    for (const { name, check, withoutChange } of gates) {
       if (candidate.files.length === 0 && !withoutChange) continue;
       const verdict = await check(this.context, this.job, candidate, this.session.workspace);
       candidate.results[name] = verdict ?? 'does not apply';

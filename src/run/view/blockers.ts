@@ -1,6 +1,8 @@
+import { Refusal } from '../../base/errors';
 import { count, listSome } from '../../base/text';
 import { addToList } from '../../base/values';
 import { ciStepState } from '../model/stages/ci';
+import { provisionalJobs, unfinishedDrops } from '../model/provisional';
 import { quorumOf } from '../model/reviews';
 import { blockersOf } from '../model/stages';
 import type { Blocker } from '../model/stages/stage';
@@ -53,6 +55,10 @@ const TOGETHER: Record<
 > = {
   'open-job': (state, ids) =>
     `${count(ids.length, 'job is', 'jobs are')} not done: ${listSome(ids.map((id) => `${id} (${jobState(state, id).status})`))}.`,
+  provisional: (state, ids) =>
+    `Out-of-scope changes wait for you to approve or drop them: ${listSome(
+      ids.flatMap((id) => jobState(state, id).violations.map(({ path }) => `${path} (${id})`)),
+    )}.`,
   finding: (_, ids) => `${count(ids.length, 'review finding blocks', 'review findings block')} the run.`,
   'short-quorum': (state, ids) =>
     `The review is incomplete for ${listSome(ids.map((id) => `${id} (${quorumOf(state, id).received} of ${quorumOf(state, id).asked} vendors)`))}.`,
@@ -64,6 +70,21 @@ const TOGETHER: Record<
 };
 
 const standsAlone = (kind: string): kind is keyof typeof EACH => kind in EACH;
+
+/** Why nothing may leave the run branch, whatever the user overrides. Undefined when no provisional change is on it. */
+export function provisionalHold(state: RunState): string | undefined {
+  const [ids, paths] = [provisionalJobs(state).map((job) => job.id), unfinishedDrops(state)];
+  if (ids.length > 0) return TOGETHER.provisional(state, ids);
+  return paths.length > 0
+    ? `The run branch still has the changes that you dropped: ${listSome(paths)}.`
+    : undefined;
+}
+
+export function requireDecided(state: RunState): void {
+  const hold = provisionalHold(state);
+  if (hold)
+    throw new Refusal(`${hold} No override covers that. "shardyard status ${state.id}" shows what to do.`);
+}
 
 /** Why the run should not be applied as it stands, in words for the user. Empty when it can be. */
 export function applyBlockers(state: RunState): string[] {

@@ -1,12 +1,14 @@
 import { needsUser } from '../../base/finding';
 import { listSome } from '../../base/text';
+import type { Job } from '../../plan/manifest';
 import { choicesFor } from '../model/decisions';
 import { fixableBlames } from '../model/fix-jobs';
 import type { Violation } from '../model/events';
 import { describeEscalation, type JobState } from '../model/job-state';
-import { isDispatched, jobState, type RunState } from '../model/state';
+import { provisionalJobs } from '../model/provisional';
+import { isDispatched, isRunning, jobState, type RunState } from '../model/state';
 import { blockedJobs } from '../schedule/readiness';
-import { spentCap } from '../schedule/scheduler';
+import { hasWork, spentCap } from '../schedule/scheduler';
 import { describeBlame } from './blames';
 import { runFindings } from '../model/findings';
 import { describeShortfall } from './spending';
@@ -40,11 +42,19 @@ export function describeBlock({ escalation, violations }: JobState): string {
   )}`;
 }
 
+/** The jobs that the user is to be asked about now. Provisional changes wait until the run can do no more without them. */
+export function jobsToDecide(state: RunState): Job[] {
+  const provisional = provisionalJobs(state);
+  // The wait for CI needs a pull request, and that needs these decisions.
+  const isDue = provisional.length > 0 && isDispatched(state) && (!hasWork(state) || isRunning(state, 'ci'));
+  return [...blockedJobs(state), ...(isDue ? provisional : [])];
+}
+
 export function inboxOf(state: RunState): InboxItem[] {
   if (!isDispatched(state)) return [];
   const cap = spentCap(state);
   const items = [
-    ...blockedJobs(state).map(({ id }) => {
+    ...[...blockedJobs(state), ...provisionalJobs(state)].map(({ id }) => {
       const job = jobState(state, id);
       return {
         type: job.escalation?.type ?? (isHeld(job.violations) ? 'CONTENT_HELD' : 'SCOPE_VIOLATION'),

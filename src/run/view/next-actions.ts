@@ -1,5 +1,5 @@
 import { blocksApply } from '../../base/finding';
-import { choicesFor } from '../model/decisions';
+import { choicesFor, mayRunToTheEnd } from '../model/decisions';
 import { runFindings } from '../model/findings';
 import { isFixable } from '../model/fix-jobs';
 import { isSettled } from '../model/job-state';
@@ -13,11 +13,12 @@ import {
   type RunState,
 } from '../model/state';
 import { controlsFor } from '../schedule/controls';
-import { blockedJobs, holdsJobs } from '../schedule/readiness';
+import { holdsJobs } from '../schedule/readiness';
 import { hasWork, stalls } from '../schedule/scheduler';
+import { jobsToDecide } from './inbox';
 import { phaseOf } from './status';
 import { mayPassOnResume } from './verdict';
-import { applyBlockers } from './blockers';
+import { applyBlockers, provisionalHold } from './blockers';
 
 /* What the user can do next. The terminal, the editor and MCP only put this into their own words. */
 
@@ -30,7 +31,7 @@ export function situationOf(state: RunState, live: boolean) {
   if (phase === 'MERGED') return 'applied';
   if (phase === 'CANCELLED') return 'cancelled';
   if (phase === 'PAUSED') return 'paused';
-  if (phase === 'BLOCKED') return blockedJobs(state).length > 0 ? 'needsDecision' : 'needsBudget';
+  if (phase === 'BLOCKED') return jobsToDecide(state).length > 0 ? 'needsDecision' : 'needsBudget';
   if (hasWork(state)) return live ? 'working' : 'interrupted';
   if (partitionStop(state)) return 'planRefused';
   if (phase === 'FAILED') return 'failed';
@@ -52,7 +53,7 @@ export function nextActions(state: RunState, live: boolean) {
     .filter(({ job }) => ['failed', 'cancelled'].includes(job.status))
     .map(({ id }) => id);
   const idle = dispatched && !live && !working;
-  const hasResult = state.tip !== state.base;
+  const hasResult = state.tip !== state.base && !provisionalHold(state);
   const recheck = mayPassOnResume(state);
   const goesOn =
     !dispatched ||
@@ -86,5 +87,9 @@ export function nextActions(state: RunState, live: boolean) {
 export function jobActions(state: RunState, id: string) {
   if (!isDispatched(state)) return [];
   const job = jobState(state, id);
-  return [...choicesFor(job), ...controlsFor(state, id).filter((it) => it !== 'takeOver' || !job.takenOver)];
+  return [
+    ...choicesFor(job),
+    ...(mayRunToTheEnd(state, id) ? ['runToTheEnd' as const] : []),
+    ...controlsFor(state, id).filter((it) => it !== 'takeOver' || !job.takenOver),
+  ];
 }

@@ -11,7 +11,7 @@ import {
 import { blockedJobs, holdsJobs, isPaused } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
 import { closedFindings, runFindings } from '../model/findings';
-import { inboxOf } from './inbox';
+import { inboxOf, jobsToDecide } from './inbox';
 import { jobReport, type RunNames } from './result';
 import { acceptanceOf, criteriaOf, reviewersHeard } from './review-report';
 import { spendingByJob, totalSpending } from './spending';
@@ -41,6 +41,7 @@ export function phaseOf(state: RunState): Phase {
   if (state.cancelled) return 'CANCELLED';
   if (blockedJobs(state).length > 0 || spentCap(state)) return 'BLOCKED';
   if (state.paused) return 'PAUSED';
+  if (jobsToDecide(state).length > 0) return 'BLOCKED';
   if (openJobs(state).length > 0)
     return working ? 'DISPATCHED' : holdsJobs(state) || isPaused(state) ? 'PAUSED' : 'FAILED';
   if (testsFailed(state)) return 'FAILED';

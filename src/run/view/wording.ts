@@ -106,6 +106,7 @@ export function describeJob(state: RunState, job: Job): string {
     case 'failed':
       return progress.failure?.message ?? '';
     case 'done':
+      if (progress.violations.length > 0) return `landed provisionally; ${describeBlock(progress)}`;
       if (progress.parent) return `merged into ${progress.parent}`;
       if (progress.attempts.length === 0 && progress.landed)
         return count(progress.landed.files.length, 'file');

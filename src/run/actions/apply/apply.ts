@@ -22,7 +22,7 @@ import { refuseInsideJob, requireState } from '../../store/requests';
 import type { Run } from '../../store/run';
 import { isRunCommit } from '../../runner/run-branch';
 import { requireTrueResults } from '../../store/record';
-import { applyBlockers } from '../../view/blockers';
+import { applyBlockers, requireDecided } from '../../view/blockers';
 
 export const APPLY_MODES = ['merge', 'squash', 'commits'] as const;
 export type ApplyMode = (typeof APPLY_MODES)[number];
@@ -107,6 +107,7 @@ async function apply(
   const blockers = applyBlockers(state);
   if (state.tip === state.base)
     throw new Refusal(['Nothing has landed, so there is nothing to apply.', ...blockers].join(' '));
+  requireDecided(state);
   const [ref, head, into] = await Promise.all([headRef(repo), headCommit(repo), currentBranch(repo)]);
   if (options.onto !== undefined && options.onto !== into)
     throw new Refusal(`You are on ${into}. Switch to ${options.onto}, then apply again.`);

@@ -17,6 +17,7 @@ import { commentOnce } from './comments';
 import { describePullRequest, renewBody } from './description';
 import { placeFindings } from './placement';
 import { planPush } from './push';
+import { requireDecided } from '../../view/blockers';
 import { requireTrueResults } from '../../store/record';
 
 export interface PullRequestOptions {
@@ -64,6 +65,7 @@ export async function createPullRequest(
     throw new Refusal(
       'This run holds your uncommitted changes, which are not pushed. Apply it, and commit them.',
     );
+  requireDecided(state);
   await requireTrueResults(run, state);
   const remote = await findRemote(run.repo);
   if (!remote) return writeLocally(run, state, 'There is no remote for this branch, and none named origin.');

@@ -2,7 +2,7 @@ import { count, listSome } from '../../../base/text';
 import type { Job } from '../../../plan/manifest';
 import type { GateName, JobEvent } from '../../model/events';
 import { BY_HAND } from '../../model/job-state';
-import { isReadOnly, isVerification } from '../../model/spec';
+import { isDrop, isReadOnly, isVerification } from '../../model/spec';
 import { jobState, type DispatchedState } from '../../model/state';
 import type { Verdict } from './table';
 
@@ -14,8 +14,8 @@ export function afterFailure(
   { problems, violations }: Verdict,
 ): JobEvent {
   const { attempts, fixRounds, feedback, askedToUndo, ahead } = jobState(state, job.id);
-  // The user's own work goes back to the user.
-  const hasAgent = !isReadOnly(job) && attempts.at(-1)?.backend !== BY_HAND;
+  // The user's own work goes back to the user, and an agent that mended a drop would put the change back.
+  const hasAgent = !isReadOnly(job) && !isDrop(job) && attempts.at(-1)?.backend !== BY_HAND;
   const fix = { type: 'fix-requested', job: job.id, gate, problems } as const;
   if (gate === 'scope') {
     // With nobody to ask, the agent gets one try. A file that it only asks for has nothing to undo.
@@ -40,7 +40,7 @@ export function afterFailure(
 
 /** How a job ends that passed its gates with no change. Pure. */
 export function afterNoChange(state: DispatchedState, job: Job): JobEvent {
-  if (isReadOnly(job) || isVerification(job)) return { type: 'job-verified', job: job.id };
+  if (isReadOnly(job) || isVerification(job) || isDrop(job)) return { type: 'job-verified', job: job.id };
   const { attempts, dropped } = jobState(state, job.id);
   const ignored = attempts.at(-1)?.result?.ignored ?? [];
   const message =

@@ -8,18 +8,33 @@ import { listEntries } from '../../../git/objects';
 import { filesToCreate } from '../../../plan/files-to-create';
 import type { JobEvent, Violation } from '../../model/events';
 import { BY_HAND, type JobState } from '../../model/job-state';
-import { isAdded } from '../../model/spec';
+import { droppedBy, isAdded } from '../../model/spec';
 import { jobState, landings, type DispatchedState } from '../../model/state';
 import { grantOf } from '../../model/scopes';
 import type { RunContext } from '../context';
+import { sortViolations } from './claims';
 
-/** Whether the job wrote only what it may. If so, it also notes the files that the job should have written. */
+/** Whether the job wrote only what it may, or may claim. If so, it also notes the files that the job should have written. */
 export async function checkScope(context: RunContext, job: Job, change: Change) {
-  const violations = await findViolations(context, job, change);
-  const problems = violations.map(({ path, reason }) => ({ path, message: reason }));
+  const { state, append, signal } = context;
+  const progress = jobState(state, job.id);
+  const kept = droppedBy(job).filter((path) => !change.files.some((file) => file.path === path));
+  if (kept.length > 0)
+    return {
+      problems: kept.map((path) => ({ path, message: 'still has the dropped change' })),
+      unchecked: [],
+    };
+  const found = await findViolations(context, job, change);
+  signal.throwIfAborted();
+  // Nothing is awaited between the look and the claim, or two jobs could take one path.
+  const { claimed, refused } = sortViolations(state, job, change.base, found);
+  const claims = refused.length > 0 ? [] : withOwners(state, job, claimed);
+  if (claims.length + progress.claims.length > 0) append({ type: 'scope-claimed', job: job.id, claims });
+  const violations = refused.length > 0 ? withOwners(state, job, [...refused, ...claimed]) : [];
+  const problems = violations.slice(0, refused.length).map(({ path, reason }) => ({ path, message: reason }));
   if (problems.length > 0) return { problems, unchecked: [], violations };
+  if (claims.some((it) => it.change === 'requested')) return { problems, unchecked: [] };
   if (change.files.length === 0) return undefined;
-  const progress = jobState(context.state, job.id);
   const paths = await findLeftOut(job, progress, change);
   // A plan can be wrong about a file, so the agent is asked only once.
   const asks = paths.length > 0 && !progress.askedForFiles && progress.attempts.at(-1)?.backend !== BY_HAND;
@@ -88,16 +103,15 @@ export async function findViolations(
   const refusal = refusalBy(grant);
   const isDenied = globMatcher(grant.deny);
   const requests = (progress.attempts.at(-1)?.result?.requests ?? [])
-    .filter(
-      (path) => refusal(path) && !isDenied(path) && !files.has(path) && !progress.dropped.includes(path),
-    )
+    .filter((path) => refusal(path) && !isDenied(path) && !files.has(path))
+    .filter((path) => !progress.dropped.includes(path) && !progress.lent.includes(path))
     .map((path): Violation => ({
       path,
       reason: 'is needed, the agent says',
       change: 'requested',
       content: 'none',
     }));
-  return withOwners(state, job, [...outside, ...requests]);
+  return [...outside, ...requests];
 }
 
 /** The out-of-scope changes that come of merging `gated` with what has landed since. `unseen` is what the merge changed. */
@@ -118,9 +132,9 @@ export async function findMergedViolations(
     );
   const names = isInDoubt ? await git.findNameFaults(merged) : new Map<string, NameFault>();
   const files = [...new Set([...unseen, ...merged.files.filter((file) => names.has(file.path))])];
-  const { approved } = jobState(state, job.id);
+  const { approved, claims } = jobState(state, job.id);
   const outside = (await findStrays({ ...merged, files }, grantOf(state, job), names)).filter(
-    (found) => !approved.some((approval) => covers(approval, found)),
+    (found) => ![...approved, ...claims].some((approval) => covers(approval, found)),
   );
   return withOwners(state, job, outside);
 }

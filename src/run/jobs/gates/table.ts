@@ -29,6 +29,8 @@ export interface Gate {
   ) => Promise<Verdict | undefined>;
   /** It also judges a job that changed nothing. */
   withoutChange?: boolean;
+  /** It also judges a drop that git made, which only puts back what was there. */
+  onDrop?: boolean;
 }
 
 /** A gate that runs programs, which the executor does. The others read only git's objects. */
@@ -57,11 +59,15 @@ function jobCommands({ state }: RunContext, job: Job, { base, files }: Candidate
 export const GATES: Gate[] = [
   { name: 'scope', check: checkScope, withoutChange: true },
   { name: 'content', check: checkJobContent },
-  { name: 'syntax', check: ({ git, signal }, _job, candidate) => git.checkSyntax(candidate, signal) },
+  {
+    name: 'syntax',
+    check: ({ git, signal }, _job, candidate) => git.checkSyntax(candidate, signal),
+    onDrop: true,
+  },
   {
     name: 'lint',
     check: inWorktree(({ state }, _job, { files }) => ({ kind: 'lint', linters: state.spec.linters, files })),
   },
   { name: 'contracts', check: checkJobContracts },
-  { name: 'verify', check: inWorktree(jobCommands), withoutChange: true },
+  { name: 'verify', check: inWorktree(jobCommands), withoutChange: true, onDrop: true },
 ];

@@ -1,5 +1,6 @@
 import { ci } from './ci';
 import type { Entry, StageEvent } from '../events';
+import { provisionalJobs } from '../provisional';
 import { openJobs, type RunState } from '../state';
 import { CHECKS, fastPath } from './checks';
 import { crossCheck, fix, integration, partition, review } from './reviews';
@@ -49,6 +50,10 @@ export const blockersOf = (state: RunState): Blocker[] => [
   ...blockers(
     'open-job',
     openJobs(state).map((job) => job.id),
+  ),
+  ...blockers(
+    'provisional',
+    provisionalJobs(state).map((job) => job.id),
   ),
   ...stages.flatMap(([, stage]) => stage.blocks?.(state) ?? []),
 ];

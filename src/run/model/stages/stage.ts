@@ -7,6 +7,7 @@ export interface Blocker {
   kind:
     // The subject is the id of a job, a finding or a round of the final review.
     | 'open-job'
+    | 'provisional'
     | 'finding'
     | 'short-quorum'
     | 'unchecked-finding'

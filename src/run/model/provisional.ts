@@ -1,0 +1,85 @@
+import { escapeGlob } from '../../base/glob';
+import { fenceUntrusted, listSome, paragraphs } from '../../base/text';
+import type { Job } from '../../plan/manifest';
+import type { JobEvent } from './events';
+import { behind } from './fix-jobs';
+import { approvedScope } from './job-state';
+import { droppedBy, isAdded, isDrop, type AddedJob } from './spec';
+import { addJobs, jobState, openJobs, type DispatchedState, type RunState } from './state';
+
+/* Out-of-scope changes that landed in an unattended run. The user approves each, or a job with no agent takes it out. */
+
+/** Drops take turns, and not by dependencies, since one that conflicts may merge after a later one. */
+const DROP_LOCK = 'drops';
+
+/** The landed jobs with changes that the user has yet to approve or drop. */
+export const provisionalJobs = (state: RunState): Job[] =>
+  state.manifest.jobs.filter(({ id }) => {
+    const { landed, violations } = jobState(state, id);
+    return landed && violations.length > 0;
+  });
+
+/** The paths whose change the user has dropped, and that the run branch still has. */
+export const unfinishedDrops = (state: RunState): string[] => openJobs(state).flatMap(droppedBy);
+
+/** The job that takes `owner`'s changes to these paths off the run branch, and runs its commands again. */
+export function dropJob(state: DispatchedState, owner: Job, paths: string[]): AddedJob {
+  const { violations, landed } = jobState(state, owner.id);
+  let number = 0;
+  while (state.jobs.has(`drop-${++number}`));
+  const others = openJobs(state)
+    .filter((job) => !isDrop(job))
+    .map((job) => ({ ...job, write_allowed: approvedScope(job, jobState(state, job.id)).allow }));
+  return behind(others, {
+    id: `drop-${number}`,
+    title: `Drop the out-of-scope changes of ${owner.id} to ${listSome(paths, 3)}`,
+    done: false,
+    depends_on: [owner.id],
+    reasons: { [owner.id]: 'it undoes part of that work' },
+    write_allowed: [...owner.write_allowed, ...paths.map(escapeGlob)],
+    deny: owner.deny,
+    read_allowed: owner.read_allowed,
+    acceptance: ['The dropped changes are gone, and all other work is kept.'],
+    body: paragraphs(
+      `The user has dropped what commit ${landed?.commit ?? ''} did to these files. Undo that, keep what later commits did to them, and make the rest work without it:`,
+      fenceUntrusted(paths.join('\n')),
+    ),
+    verify: owner.verify,
+    locks: [...new Set([...(owner.locks ?? []), DROP_LOCK])],
+    test_scope: owner.test_scope,
+    owner: isAdded(owner) ? owner.owner : owner.id,
+    mends: [],
+    drops: { job: owner.id, violations: violations.filter((it) => paths.includes(it.path)) },
+  });
+}
+
+export function foldProvisional(state: RunState, event: JobEvent): void {
+  if (event.type === 'decided' && event.dropJob) addJobs(state, [event.dropJob]);
+  if (event.type === 'decided' && event.unattended) runToTheEnd(state);
+  if (event.type !== 'decided' && event.type !== 'job-landed') return;
+  const drops = state.manifest.jobs.filter(isDrop);
+  const drop = drops.find((job) => job.id === event.job)?.drops;
+  if (!drop) return;
+  if (event.type === 'job-landed') {
+    // What stood in another drop's way may be gone now.
+    for (const other of drops.map(({ id }) => jobState(state, id)))
+      if (other.status === 'failed' && other.attempts.length === 0)
+        Object.assign(other, { status: 'pending', failure: undefined });
+  } else if (event.choice === 'skip') {
+    // The changes stay on the run branch, so they are undecided again.
+    const owner = jobState(state, drop.job);
+    owner.violations = [...owner.violations, ...drop.violations];
+    owner.claims = [...owner.claims, ...drop.violations];
+    owner.dropped = owner.dropped.filter((path) => !drop.violations.some((it) => it.path === path));
+  }
+}
+
+function runToTheEnd(state: RunState): void {
+  const { spec } = state;
+  if (!spec) return;
+  state.spec = { ...spec, options: { ...spec.options, unattended: true }, onViolation: 'continue' };
+  // Other jobs that wait on their scope are judged again, by the new rules.
+  for (const job of state.jobs.values())
+    if (job.status === 'blocked' && !job.escalation && !job.violations.some((it) => it.marks))
+      Object.assign(job, { status: 'pending', violations: [] });
+}
