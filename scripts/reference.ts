@@ -23,7 +23,7 @@ const EXITS: Record<keyof typeof EXIT, string> = {
   done: 'Done. `status`, `logs`, `cancel` and the decisions give this whatever state the run is in.',
   failed: 'A job, a test or a review failed, the run was cancelled or not confirmed, or Apply was refused.',
   badInput: 'Bad input, which changes nothing, or a problem with the set-up.',
-  waiting: 'The run is paused, or waits for a decision or more budget.',
+  waiting: 'The run is paused or waits for a decision or more budget, or `plan` has questions.',
   interrupted: 'Interrupted.',
 };
 

@@ -36,6 +36,10 @@ export class SetupError extends Error {
   }
 }
 
+/** It is about a plan in prose, which an agent can convert. */
+export const isFreeForm = (error: unknown): boolean =>
+  error instanceof SetupError && error.problems.some((problem) => problem.code === 'free-form');
+
 /** A sound request that was declined to protect the user's work. Nothing was changed. */
 export class Refusal extends Error {}
 

@@ -24,7 +24,11 @@ export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): 
   });
   const lines = [
     toned('bold', 'Plans'),
-    ...table(plans.length > 0 ? plans.map((plan) => [plan]) : [['None in docs/superpowers/plans.']]),
+    ...table(
+      plans.length > 0
+        ? plans.map((plan) => [plan])
+        : [['None yet. To have one written: shardyard plan "GOAL"']],
+    ),
     '',
     toned('bold', 'Runs'),
     ...table(runs.length > 0 ? runs.map((run) => [run.run_id, run.summary]) : [['None yet.']]),

@@ -13,6 +13,7 @@ import {
 import { amount, here, positive, wholeNumber } from './arguments';
 import { printCatalog } from './catalog';
 import { dispatch } from './dispatch';
+import { offerToConvert } from './drafting';
 import { planNamed, withSwarmOptions, type SwarmOptions } from './plans';
 import type { Terminal } from './terminal';
 
@@ -82,7 +83,13 @@ export function addDispatchCommand(program: Command, terminal: Terminal): void {
       const wanted =
         name ?? (Object.keys(options).length > 0 ? findRun(repo).id : await offerOpenRun(terminal, repo));
       if (wanted === undefined) return;
-      const proposal = await propose(repo, process.cwd(), wanted, request);
+      const proposal = await propose(repo, process.cwd(), wanted, request).catch(async (error: unknown) => {
+        // With --yes, a plan that nobody has seen would run.
+        if (typeof wanted !== 'string' || options.yes) throw error;
+        const plan = await offerToConvert(terminal, repo, error, { file: wanted, backend: options.backend });
+        return plan === undefined ? undefined : propose(repo, process.cwd(), plan, request);
+      });
+      if (!proposal) return;
       const { run, state } = proposal.target;
       if (state && (typeof wanted !== 'string' || !run.branch.toLowerCase().includes(wanted.toLowerCase())))
         terminal.say([`This plan already has run ${run.id}. For a second run, add --new.`]);

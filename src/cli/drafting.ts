@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { Refusal, SetupError } from '../base/errors';
+import { isFreeForm, Refusal, SetupError } from '../base/errors';
 import { count, listSome, shellLine } from '../base/text';
 import type { Repository } from '../git/repository';
 import {
   draftPlan,
+  namesFile,
   type DraftedPlan,
   type DraftRequest,
   type PlanSource,
@@ -58,8 +58,7 @@ export function addDraftCommand(program: Command, terminal: Terminal): void {
 
 function sourceOf(text: string, { issue, close, revise }: Options): PlanSource {
   if (close && issue === undefined) throw new SetupError('--close goes with --issue NUMBER.');
-  // A mistyped path must not be paid for as a goal.
-  const isFile = text !== '' && (existsSync(text) || /^\S*([\\/]\S*|\.(md|markdown|txt))$/i.test(text));
+  const isFile = namesFile(text, process.cwd());
   if (revise !== undefined && !isFile)
     throw new SetupError('Name the plan to revise: shardyard plan FILE --revise "what to change"');
   if ((issue === undefined) === (text === ''))
@@ -92,7 +91,7 @@ async function askAll(terminal: Terminal, questions: Question[]): Promise<string
 }
 
 /** Drafts a plan and shows it. Undefined, with the result printed, when it stops at questions or is interrupted. */
-export async function draftWithUser(
+async function draftWithUser(
   terminal: Terminal,
   repo: Repository,
   request: DraftRequest,
@@ -138,4 +137,18 @@ export async function draftWithUser(
   ]);
   terminal.say(warnings.map(problemLine), process.stderr);
   return drafting;
+}
+
+/** For a file that `dispatch` could not read. Gives the converted plan, and throws `error` again if none is wanted. */
+export async function offerToConvert(
+  terminal: Terminal,
+  repo: Repository,
+  error: unknown,
+  { file, backend }: { file: string; backend?: string },
+): Promise<string | undefined> {
+  const offer = `${file} has no tasks that Shardyard can read. Have an agent convert it into a new plan?`;
+  if (!isFreeForm(error) || !terminal.interactive || terminal.json || !(await terminal.agrees(offer)))
+    throw error;
+  const drafted = await draftWithUser(terminal, repo, { source: { file: path.resolve(file) }, backend });
+  return drafted && path.resolve(repo.workTree, drafted.plan);
 }

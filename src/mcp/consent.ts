@@ -10,7 +10,7 @@ import { readBlobs } from '../git/objects';
 import type { Repository } from '../git/repository';
 import { declaredCommands } from '../plan/verification';
 import { readReviewRules, RULES_FILE } from '../review/packets/rules';
-import { meaningOf, type Proposal } from '../run/engine';
+import { meaningOf, RunBackends, type Proposal } from '../run/engine';
 import { testCommands, type DispatchedState, type RunSpec } from '../run';
 
 /* A chat agent can edit any file, so only what is committed, or in the journal, counts as confirmed by the user. */
@@ -66,7 +66,7 @@ async function toBegin({ target, spec }: Proposal): Promise<string[]> {
   const [committedConfig, committedRules] = (
     await readBlobs(repo, [`HEAD:${CONFIG_FILE}`, `HEAD:${RULES_FILE}`])
   ).map((blob) => blob && new TextDecoder().decode(blob));
-  const programs = await uncommittedPrograms(repo, spec);
+  const programs = await uncommittedPrograms(repo, [...spec.backends, ...spec.reviewers, ...spec.linters]);
   const builds = spec.setup.length + spec.linters.length + testCommands(spec).length > 0;
   return [
     declaredCommands(spec.manifest, spec.manifest.jobs).length > 0 && 'The plan brings commands of its own.',
@@ -81,6 +81,22 @@ async function toBegin({ target, spec }: Proposal): Promise<string[]> {
   ].filter((reason) => typeof reason === 'string');
 }
 
+/** Drafting starts an agent with no confirmation, so that agent must be one that the user has committed. */
+export async function requireCommittedAgent(repo: Repository, backend?: string): Promise<void> {
+  const configFile = loadConfig(repo.workTree);
+  const [committed] = await readBlobs(repo, [`HEAD:${CONFIG_FILE}`]);
+  const uncommitted = differs(
+    configFile.config,
+    () => parseConfig(new TextDecoder().decode(committed)).config,
+  )
+    ? [CONFIG_FILE]
+    : await uncommittedPrograms(repo, [new RunBackends(configFile, repo.workTree).implementer(backend)]);
+  if (uncommitted.length > 0)
+    throw new Refusal(
+      `The agent would run with uncommitted changes to ${listSome(uncommitted)}. The user can commit them, or run "shardyard plan" in a terminal.`,
+    );
+}
+
 /** Compared by meaning, so that a comment or a line ending asks nothing. A broken file counts as different. */
 function differs(current: unknown, readCommitted: () => unknown): boolean {
   try {
@@ -91,8 +107,11 @@ function differs(current: unknown, readCommitted: () => unknown): boolean {
 }
 
 /** A committed command may name a script of the checkout, which is run as it is on disk. */
-async function uncommittedPrograms(repo: Repository, spec: RunSpec): Promise<string[]> {
-  const words = [...spec.backends, ...spec.reviewers, ...spec.linters].flatMap(({ command }) => command);
+async function uncommittedPrograms(
+  repo: Repository,
+  programs: { command: readonly string[] }[],
+): Promise<string[]> {
+  const words = programs.flatMap(({ command }) => command);
   const named = new Set(words.map((word) => pathWithin(repo.workTree, path.resolve(repo.workTree, word))));
   return (await uncommittedFiles(repo)).filter((file) => named.has(file));
 }

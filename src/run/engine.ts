@@ -19,6 +19,7 @@ export { handBack, takeOver } from './actions/take-over';
 export { proposeTicks, tickFinished } from './actions/tick';
 export { editedWork } from './jobs/user-edits';
 export { RunBackends } from './proposal/backends';
+export { namesFile } from './proposal/briefs';
 export { proposeContinuation, type FollowUp } from './proposal/continuation';
 export { accept, materialize, propose, withChoices, type PlanName } from './proposal/dispatch';
 export {

@@ -7,8 +7,10 @@ const CONFIRM = /Go ahead\?/;
 const DECIDE = /\[a\]pprove, \[d\]rop/;
 const python = pythonPath();
 
-function onTerminal(p, ...flags) {
-  const command = [python, '-c', ON_A_PTY, process.execPath, CLI, 'dispatch', 'plan.yaml', ...flags];
+const onTerminal = (p, ...flags) => typed(p, 'dispatch', 'plan.yaml', ...flags);
+
+function typed(p, ...args) {
+  const command = [python, '-c', ON_A_PTY, process.execPath, CLI, ...args];
   const run = launch(command, { cwd: p.dir, env: { ...p.env, TERM: 'xterm-256color' } });
   let unread = '';
   run.child.stdout.on('data', (text) => (unread += text));
@@ -38,6 +40,30 @@ describe('dispatch on a terminal', () => {
       assert.notEqual((await run).code, 0);
     }
     assert.deepEqual([p.git('status', '--porcelain'), p.journal(), p.calls()], ['', [], []]);
+  });
+
+  it("offers to convert a plan in prose, and asks the agent's questions", async () => {
+    const questions = ['How many columns?', 'Header?', 'Name?'].map((question) => ({
+      question,
+      options: ['2', '1'],
+    }));
+    const tasks = [{ id: 'a', title: 'Export', body: '[S1] [S2]', write_allowed: ['a.js'], depends_on: [] }];
+    const planner = [{ questions }, { title: 'Export', tasks }].map((it) => ({ print: JSON.stringify(it) }));
+    const p = project({
+      files: { 'notes.md': '1. Write the exporter\n2. Quote commas\n' },
+      script: { planner },
+    });
+    const run = typed(p, 'dispatch', 'notes.md');
+    await run.answer(/Have an agent convert it/, 'y\r');
+    assert.match(await run.answer(/A letter/, 'B\r'), /How many columns\?\s+a\) 2 \(suggested\)\s+b\) 1/);
+    await run.answer(/Header[^]*A letter/, '\r');
+    await run.answer(/Name[^]*A letter/, 'report.csv\r');
+    await run.answer(CONFIRM, 'y\r');
+    assert.equal((await run).code, 0);
+    const [{ prompt }] = p.calls({ role: 'implement' });
+    assert.match(prompt, /columns\? \*\*1\*\*\n- Header\? \*\*2\*\*\n- Name\? \*\*report\.csv/);
+    assert.match(prompt, /Quote commas/);
+    assert.equal(p.git('status', '--porcelain', 'notes.md'), '');
   });
 
   it('offers to commit the uncommitted files in scope, and only those', async () => {

@@ -20,6 +20,24 @@ describe('shardyard mcp, for a chat agent', () => {
   afterEach(() => chat.close());
   const ended = (run = 'demo') => chat.call('status', { run, wait_seconds: 50 });
 
+  it('drafts a plan through its questions, with a committed agent only', async () => {
+    const questions = [{ question: 'Which format?', options: ['CSV', 'JSON'] }];
+    const tasks = [{ id: 'a', title: 'Export', body: 'Write it.', write_allowed: ['a.js'], depends_on: [] }];
+    const planner = [{ questions }, { title: 'Export', tasks }].map((it) => ({ print: JSON.stringify(it) }));
+    const p = project({ script: { planner } });
+    chat = await connect(p);
+    const goal = 'Export the report';
+    assert.deepEqual((await chat.call('plan', { goal })).questions, questions);
+    const { plan } = await chat.call('plan', { goal, answers: ['JSON'] });
+    assert.match(p.read(plan), /Which format\? \*\*JSON/);
+    assert.equal((await chat.call('check', { plan })).valid, true);
+
+    assert.match(await chat.refusal('plan', { file: '../notes.md' }), /outside the repository/);
+    p.reconfigure({ maxTurns: 5 });
+    assert.match(await chat.refusal('plan', { goal }), /uncommitted changes to \.shardyard\.yaml/);
+    assert.equal(p.calls().length, 2);
+  });
+
   it('drives a run from check to findings, and the run outlives the server', async () => {
     const reviewer = { a: { findings: [finding] } };
     const p = project({
@@ -35,6 +53,7 @@ describe('shardyard mcp, for a chat agent', () => {
         outputSchema.type,
       ]),
       [
+        ['plan', false, 'object'],
         ['check', true, 'object'],
         ['dispatch', false, 'object'],
         ['review', false, 'object'],

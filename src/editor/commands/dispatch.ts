@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { AMOUNT_ADVICE, formatAmount, parseAmount, UNITS } from '../../base/amounts';
-import { formatProblem, SetupError } from '../../base/errors';
+import { formatProblem, isFreeForm, SetupError } from '../../base/errors';
 import { listSome } from '../../base/text';
 import { commitFiles } from '../../git/checkout/checkout';
 import {
@@ -17,6 +17,7 @@ import { describeRun, describeShortfall, holdsJobs, requireState, spentCap } fro
 import { choosable, confirm } from './confirmation';
 import type { Host } from '../host';
 import { askInDialog, warn, withProgress } from '../messages';
+import { offerToConvert } from './new-plan';
 import type { Project } from '../workspace/project';
 import type { PlanSubject, RunSubject } from './subjects';
 import { saveIfEdited, saveWorktrees } from './unsaved-files';
@@ -47,7 +48,11 @@ export async function materializePlan({ workspace }: Host, { project, plan }: Pl
 export async function dispatchPlan(host: Host, { project, plan }: PlanSubject): Promise<string | undefined> {
   const file = project.fileOf(plan);
   await saveIfEdited(file, ...manifestsOf(project));
-  return dispatchNamed(host, project, file);
+  return dispatchNamed(host, project, file).catch(async (error: unknown) => {
+    if (!isFreeForm(error)) throw error;
+    await offerToConvert(host, project, file);
+    return undefined;
+  });
 }
 
 export async function dispatchNamed(

@@ -10,6 +10,7 @@ import { openExample } from './example';
 import { plainCommand, trustedCommand } from './handlers';
 import type { Host } from '../host';
 import { openAt } from '../messages';
+import { newPlan, revisePlan } from './new-plan';
 import { openPullRequest } from './pull-request';
 import { refinePlan } from './refine';
 import { openReport, reviewChanges } from './review';
@@ -45,6 +46,8 @@ export function registerCommands(
 
   const { executeCommand } = vscode.commands;
   return [
+    command('newPlan', projectFrom, 'project', newPlan),
+    command('revisePlan', planFrom, 'plan', revisePlan),
     command('dispatchPlan', planFrom, 'plan', dispatchPlan),
     command('materialize', planFrom, 'plan', materializePlan),
     command('refinePlan', planFrom, 'plan', refinePlan),

@@ -35,6 +35,7 @@ async function askToPush(run: Run, github: GitHubRepo) {
     `Push ${run.branch} to ${github.host}/${github.owner}/${github.name}?`,
     [
       `This ${pull ? `updates pull request #${pull.number}` : 'opens a pull request'}, with a comment for each open finding.`,
+      ...(state.manifest.closes_issue ? [`Merging it closes issue ${state.manifest.closes_issue}.`] : []),
       ...(blockers.length > 0 ? ['', 'The run is not ready to apply:', ...blockers] : []),
     ],
     ...(pull ? ['Push and Update'] : ['Push and Create', 'Push and Create Draft']),

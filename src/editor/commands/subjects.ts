@@ -96,7 +96,11 @@ export async function planFrom(
   );
   // The confirmation that follows names the plan, so a lone one needs no question.
   if (items.length === 1) return items[0]?.subject;
-  return pick('Which plan?', `There is no plan. Write one in ${PLAN_FOLDERS[0] ?? ''}.`, items);
+  return pick(
+    'Which plan?',
+    `There is no plan. Click "New plan", or write one in ${PLAN_FOLDERS[0] ?? ''}.`,
+    items,
+  );
 }
 
 export async function runFrom(

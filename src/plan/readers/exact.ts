@@ -106,7 +106,7 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
   };
   if (unclosed) complain(unclosed, 'The block that starts here is never closed, and hides a task. Close it.');
   if (tasks.length === 0) {
-    complain(1, 'This plan has no tasks. Start each with a heading such as "### Task 1: Name".');
+    complain(1, 'No task is left in this plan. Start each with a heading such as "### Task 1: Name".');
     throw new SetupError(problems);
   }
   refuseTooMany(tasks.length, file);
@@ -130,11 +130,4 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     jobs,
   });
   return { manifest, problems, lineOf: (_, job) => job?.line ?? 1 };
-}
-
-declare module '../manifest' {
-  interface Manifest {
-    /** The issue of this repository that the pull request closes. */
-    closes_issue?: number;
-  }
 }

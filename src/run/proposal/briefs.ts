@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { SetupError } from '../../base/errors';
 import { readInput } from '../../base/files';
 import { cleanText } from '../../base/text';
@@ -14,6 +16,10 @@ import { nameOf, requireValid } from '../store/plan-files';
 /** What the user wants a plan for. `file` is absolute, and `token` stands in for the environment's. */
 export type PlanSource =
   { goal: string } | { issue: number; close?: boolean; token?: string } | { file: string; revise?: string };
+
+/** Whether the user typed a path and not a goal. A mistyped path counts, so that no agent is paid to plan it. */
+export const namesFile = (text: string, cwd: string): boolean =>
+  text !== '' && (existsSync(path.resolve(cwd, text)) || /^\S*([\\/]\S*|\.(md|markdown|txt))$/i.test(text));
 
 /** It has to fit in one prompt, with room left to read the code. */
 const MAX_CHARS = 200_000;

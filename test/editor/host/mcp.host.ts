@@ -12,7 +12,7 @@ describe('the MCP server in the extension host', () => {
     await until(
       async () => {
         await vscode.commands.executeCommand('workbench.mcp.startServer', '*');
-        return tools().length === 5;
+        return tools().length === 6;
       },
       () => JSON.stringify(vscode.lm.tools.map(({ name }) => name)),
     );
