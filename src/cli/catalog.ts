@@ -9,7 +9,7 @@ import { toned, type Terminal } from './terminal';
 
 /** Lists the plans and runs. Given `open`, its status follows. */
 export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): void {
-  const plans = listPlans(repo);
+  const plans = listPlans(repo, { recent: true });
   const runs = listRuns(repo, loadConfig(repo.workTree).config.recordFolder).map((run) => {
     try {
       const state = loadState(run);

@@ -14,6 +14,7 @@ import { amount, here, positive, wholeNumber } from './arguments';
 import { printCatalog } from './catalog';
 import { dispatch } from './dispatch';
 import { offerToConvert } from './drafting';
+import { withChosenPart } from './parts';
 import { planNamed, withSwarmOptions, type SwarmOptions } from './plans';
 import type { Terminal } from './terminal';
 
@@ -62,7 +63,7 @@ export function addDispatchCommand(program: Command, terminal: Terminal): void {
     .option('--ci', 'with --continue: add one job that fixes the failing CI checks')
     .option('--findings', 'with --continue: add jobs that fix the confirmed findings');
   withSwarmOptions(command).action(async (given: string | undefined, options: Options) => {
-    const name = planNamed(given, options);
+    const name = planNamed(await withChosenPart(terminal, given), options);
     const more = followUpOf(name, options);
     // Every word after --only is taken for a job, the plan's name too.
     if (name === undefined && !more && options.only)

@@ -9,6 +9,7 @@ import { materialize, proposeRefinement, type PlanName, type Skeleton } from '..
 import { here } from './arguments';
 import { EXIT } from './exit-codes';
 import { checklistLines, diffLines, problemLine, table } from './lines';
+import { withChosenPart } from './parts';
 import { toned, untilInterrupted, type Terminal } from './terminal';
 
 type MaterializeOptions = SwarmOptions & { refine?: boolean; backend?: string; yes?: boolean };
@@ -18,7 +19,7 @@ export function addPlanCommands(program: Command, terminal: Terminal): void {
     .command('check <file>')
     .description('show the jobs and mistakes in a plan or manifest; writes nothing')
     .action(async (file: string) => {
-      process.exitCode = await check(terminal, file);
+      process.exitCode = await check(terminal, (await withChosenPart(terminal, file)) ?? file);
     });
 
   withSwarmOptions(program.command('materialize [plan]'))
@@ -28,7 +29,7 @@ export function addPlanCommands(program: Command, terminal: Terminal): void {
     .option('--backend <name>', 'with --refine: the agent to ask')
     .option('-y, --yes', 'with --refine: take its proposal without asking')
     .action(async (name: string | undefined, options: MaterializeOptions) => {
-      const plan = planNamed(name, options);
+      const plan = planNamed(await withChosenPart(terminal, name), options);
       if (plan === undefined) throw new SetupError('Name a plan: shardyard materialize PLAN');
       const { run, manifestFile, warnings } = await materialize(await here(), process.cwd(), plan);
       const manifest = nameOf(run.repo, manifestFile);

@@ -9,6 +9,7 @@ import { labelOfPlan } from '../plans/plan-label';
 import type { Project } from '../workspace/project';
 import { existingSignIn } from '../sign-in';
 import type { RunSubject } from './subjects';
+import { withChosenPart } from './plan-parts';
 import { saveIfEdited } from './unsaved-files';
 
 /** Adds jobs to the run's branch. Gives the run's id, or undefined when the user backs out. */
@@ -73,5 +74,6 @@ async function askForPlan(title: string, project: Project, { spec }: DispatchedS
     : (await vscode.window.showOpenDialog({ title, defaultUri }))?.[0]?.fsPath;
   if (!plan) return undefined;
   await saveIfEdited(plan);
-  return { plan };
+  const part = await withChosenPart(project, plan);
+  return part === undefined ? undefined : { plan: part };
 }

@@ -7,6 +7,7 @@ import type { FollowedRun } from '../workspace/followed-run';
 import { decisionsIn, facts } from '../workspace/run-facts';
 import { inert } from '../messages';
 import { labelOfPlan } from '../plans/plan-label';
+import { withChosenPart } from './plan-parts';
 import type { Project } from '../workspace/project';
 import { jobTraits, runTraits } from '../sidebar/traits';
 import type { Subject } from '../sidebar/row';
@@ -78,10 +79,13 @@ export async function folderFrom(
   return uri && { project: await projectOf(workspace, uri.fsPath), folder: uri.fsPath };
 }
 
-export async function planFrom(
-  workspace: Workspace,
-  [argument]: unknown[],
-): Promise<PlanSubject | undefined> {
+export async function planFrom(workspace: Workspace, args: unknown[]): Promise<PlanSubject | undefined> {
+  const subject = await planFileFrom(workspace, args);
+  const plan = subject && (await withChosenPart(subject.project, subject.plan));
+  return subject && plan ? { ...subject, plan } : undefined;
+}
+
+async function planFileFrom(workspace: Workspace, [argument]: unknown[]): Promise<PlanSubject | undefined> {
   const subject = ofRow(argument);
   if (subject?.plan) return { ...subject, plan: subject.plan };
   if (argument instanceof vscode.Uri) {
@@ -91,11 +95,11 @@ export async function planFrom(
     project.plans.map((plan) => ({
       subject: { project, plan },
       label: labelOfPlan(plan).label,
-      description: `${project.name}/${plan}`,
+      description: path.isAbsolute(plan) ? plan : `${project.name}/${plan}`,
     })),
   );
-  // The confirmation that follows names the plan, so a lone one needs no question.
-  if (items.length === 1) return items[0]?.subject;
+  // The confirmation that follows names the plan, so a lone one needs no question, if it is the repository's.
+  if (items.length === 1 && !path.isAbsolute(items[0]?.subject.plan ?? '')) return items[0]?.subject;
   return pick(
     'Which plan?',
     `There is no plan. Click "New plan", or write one in ${PLAN_FOLDERS[0] ?? ''}.`,

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { parseConfig } from '../../base/config';
 import { isError, SetupError, type Problem } from '../../base/errors';
 import { oneLine } from '../../base/text';
+import { isFromPlanMode } from './plan-label';
 import { ALL_TICKED, checkPlan } from '../../plan/check';
 import { planContext } from '../../run';
 import { logError } from '../messages';
@@ -78,8 +79,11 @@ export class PlanProblems implements vscode.CodeActionProvider, vscode.Disposabl
     }
     const tracked = await file.project.trackedFiles();
     if (document.isClosed) return;
-    // That is worth saying at a dispatch, but a finished plan has nothing wrong with it.
-    const problems = problemsIn(file, document.getText(), tracked).filter((it) => it.message !== ALL_TICKED);
+    // That is worth saying at a dispatch, but nothing is wrong with a finished plan, or with several in a file.
+    const problems = problemsIn(file, document.getText(), tracked).filter(
+      (it) =>
+        it.message !== ALL_TICKED && !it.choices && !(it.code === 'free-form' && isFromPlanMode(file.name)),
+    );
     const found = problems.map((problem) => ({
       problem,
       diagnostic: toDiagnostic(document, file, problem),

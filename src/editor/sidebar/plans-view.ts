@@ -22,7 +22,11 @@ export function createPlansView(workspace: Workspace): vscode.Disposable {
   );
 }
 
+/** A phase of GSD's is a folder, with a file for each job. */
+const isPhase = (plan: string) => plan.startsWith('.planning/');
+
 function planRow(project: Project, plan: string): Row {
+  const uri = vscode.Uri.file(project.fileOf(plan));
   return {
     key: plan,
     ...labelOfPlan(plan),
@@ -30,28 +34,45 @@ function planRow(project: Project, plan: string): Row {
     icon: icon('checklist'),
     traits: ['plan'],
     subject: { project, plan },
-    command: { title: 'Open', command: 'vscode.open', arguments: [vscode.Uri.file(project.fileOf(plan))] },
+    command: isPhase(plan) ? undefined : { title: 'Open', command: 'vscode.open', arguments: [uri] },
     // A plan is read only once it is expanded.
     children: () => taskRows(project, plan).catch(errorRows),
   };
 }
 
-async function taskRows(project: Project, plan: string): Promise<Row[]> {
+/** A tag or an epic, which is dispatched by itself. */
+function partRow(project: Project, plan: string, { name, label }: { name: string; label: string }): Row {
+  return {
+    key: name,
+    label: name,
+    description: label,
+    icon: icon('tag'),
+    traits: ['plan'],
+    subject: { project, plan: `${plan}#${name}` },
+    children: () => taskRows(project, plan, name).catch(errorRows),
+  };
+}
+
+async function taskRows(project: Project, plan: string, part?: string): Promise<Row[]> {
   const uri = vscode.Uri.file(project.fileOf(plan));
-  const { manifest, problems } = readPlanFile(project.repo, uri.fsPath, await project.trackedFiles());
+  const name = part === undefined ? uri.fsPath : `${uri.fsPath}#${part}`;
+  const { manifest, problems } = readPlanFile(project.repo, name, await project.trackedFiles());
+  const choices = part === undefined && problems.find((it) => it.choices)?.choices;
+  if (choices) return choices.map((choice) => partRow(project, plan, choice));
+  const open = (file = plan, line?: number) => openCommand(vscode.Uri.file(project.fileOf(file)), line);
   const tasks = manifest.jobs.map((job, at): Row => ({
     key: `${at} ${job.id}`,
     label: job.title,
     description: job.id + (job.depends_on.length > 0 ? `, after ${listSome(job.depends_on, 3)}` : ''),
     tooltip: [job.title, ...job.write_allowed.map((glob) => `writes ${glob}`)].join('\n'),
     icon: job.done ? ICONS.passed : ICONS.waiting,
-    command: openCommand(uri, job.line),
+    command: open(isPhase(plan) ? `${plan}/${job.id}-PLAN.md` : plan, job.line),
   }));
   const faults = problems.map((problem, at): Row => ({
     key: `problem ${at}`,
     label: problem.message,
     icon: isError(problem) ? ICONS.failed : ICONS.warning,
-    command: openCommand(uri, problem.line),
+    command: open(problem.file, problem.line),
   }));
   return [...tasks, ...checklistRows(manifest), ...faults];
 }

@@ -81,7 +81,7 @@ export class Project {
   refreshPlans(): boolean {
     const earlier = this.plansStamp;
     this.refreshConfig();
-    this.plans = listPlans(this.repo);
+    this.plans = listPlans(this.repo, { recent: true });
     this.plansStamp = JSON.stringify([
       this.configStamp,
       this.plans.map((plan) => [plan, stampOf(this.fileOf(plan))]),

@@ -6,7 +6,7 @@ import type { Repository } from '../../git/repository';
 import type { Manifest } from '../../plan/manifest';
 import { Run, runsFolder } from '../store/run';
 
-const GENERIC_NAMES = /^(plan|tasks?|manifest|work-packages|readme|index)?$/i;
+const GENERIC_NAMES = /^(plan|tasks?|prd|issues|manifest|work-packages|readme|index)?$/i;
 
 export async function takenNames({
   repo,

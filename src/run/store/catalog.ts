@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { hasCode } from '../../base/errors';
-import { listFolder, stampOf, unlessMissing } from '../../base/files';
+import { listFolder, pathWithin, stampOf, unlessMissing } from '../../base/files';
 import type { Repository } from '../../git/repository';
 import { GSD_PLAN_NAME } from '../../plan/readers/trackers/gsd';
 import { MANIFEST_FILE, wasDispatched } from './record';
@@ -37,7 +37,7 @@ export const phasePlans = (folder: string): string[] =>
     .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 
 /** Absolute paths, newest first. These files do not say which repository they are for, so only the last few count. */
-export function recentPlanModeFiles(): string[] {
+function recentPlanModeFiles(): string[] {
   const claude = process.env.CLAUDE_CONFIG_DIR || path.join(homedir(), '.claude');
   try {
     return [path.join(claude, 'plans'), path.join(homedir(), '.cursor', 'plans')]
@@ -54,8 +54,8 @@ export function recentPlanModeFiles(): string[] {
   }
 }
 
-/** Repository paths, newest first, since plans are named by date or number. */
-export function listPlans(repo: Repository): string[] {
+/** Repository paths, newest first, since plans are named by date or number. `recent` adds the user's own. */
+export function listPlans(repo: Repository, { recent = false } = {}): string[] {
   const inside = (folder: string) =>
     listFolder(path.join(repo.workTree, folder))
       .reverse()
@@ -74,6 +74,7 @@ export function listPlans(repo: Repository): string[] {
     ...inside('.planning/phases').filter((folder) => phasePlans(absolute(folder)).length > 0),
     ...STORY_FOLDERS.flatMap(inside).filter((file) => /\/(story-)?\d+[.-]\d[^/]*\.md$/i.test(file)),
     ...TRACKER_FILES.filter((file) => existsSync(absolute(file))),
+    ...(recent ? recentPlanModeFiles().filter((file) => !pathWithin(repo.workTree, file)) : []),
   ];
 }
 
