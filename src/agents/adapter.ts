@@ -30,6 +30,8 @@ export interface AgentCall extends AgentQuestion {
   scope?: Scope & { advice: string };
   /** Gives an implementer the `delegate` tool, if its backend `canDelegate`. */
   delegation?: DelegationOffer;
+  /** Gives a reviewer an implementer's tools, if its backend `canReviewWithShell`. */
+  shell?: boolean;
   sandbox?: boolean;
   /** Holds without the sandbox, which is stricter. */
   protection?: Protection;
@@ -51,6 +53,9 @@ export interface AgentCall extends AgentQuestion {
   /** The model has used a tool, so the conversation is worth keeping. This `session` would continue it. */
   onSession?: (session: string) => void;
 }
+
+/** Whether the agent may write and run commands in its worktree. */
+export const hasShell = ({ role, shell }: AgentCall): boolean => role === 'implement' || !!shell;
 
 type Permission = 'allow' | 'ask' | 'deny';
 /** By tool, and then perhaps by pattern. */
@@ -146,6 +151,7 @@ export interface Adapter {
   /** It can continue a conversation only in the folder where that began. */
   resumesInPlace?: boolean;
   canDelegate?: boolean;
+  canReviewWithShell?: boolean;
   /** It starts bubblewrap itself, and cannot run a command where that fails. */
   hasOwnSandbox?: boolean;
   /** Its usage, or only its cost, covers the whole conversation. Report it as it comes: the caller takes off earlier calls. */

@@ -35,6 +35,9 @@ const moveNote = (from: string, to: string) =>
 
 export const canDelegate = (backend: Backend): boolean => adapterFor(backend.kind).canDelegate ?? false;
 
+export const canReviewWithShell = ({ kind }: Backend): boolean =>
+  adapterFor(kind).canReviewWithShell ?? false;
+
 /** A crash, a limit or an abort is a report with `error`. Throws a SetupError when the program cannot start. */
 export async function callAgent(backend: Backend, call: AgentCall): Promise<AgentReport> {
   const adapter = adapterFor(backend.kind);

@@ -4,7 +4,7 @@ import { SetupError } from '../base/errors';
 import { runProcess } from '../base/process';
 import { findProgram } from '../base/programs';
 import { tail } from '../base/text';
-import type { PreparedCall } from './adapter';
+import { hasShell, type PreparedCall } from './adapter';
 import { DELEGATE_PROGRAM } from './delegation/server';
 import { GUARD_PROGRAM } from './guard/command';
 
@@ -57,7 +57,7 @@ function neededFromTmp(command: string[], { cwd, folder, environment }: Prepared
 
 const mounts = (option: string, files: string[]) => files.flatMap((file) => [option, file, file]);
 
-/** `command`, able to write only to the state folders and, for an implementer, the worktree. */
+/** `command`, able to write only to the state folders and, for an agent with a shell, the worktree. */
 export async function sandboxed(command: string[], call: PreparedCall, state: string[]): Promise<string[]> {
   const problem = await sandboxProblem();
   if (problem) throw new SetupError(problem);
@@ -72,7 +72,7 @@ export async function sandboxed(command: string[], call: PreparedCall, state: st
       '--bind',
       [...state, call.folder].map((folder) => realpathSync(folder)),
     ),
-    ...mounts(call.role === 'implement' ? '--bind' : '--ro-bind', [worktree]),
+    ...mounts(hasShell(call) ? '--bind' : '--ro-bind', [worktree]),
     // It says which repository's configuration git obeys when it is next run here, outside the sandbox.
     ...mounts('--ro-bind-try', [path.join(worktree, '.git')]),
     ...['--chdir', call.cwd, '--'],

@@ -31,6 +31,8 @@ export interface VendorFinding {
   reported_path?: string;
   /** The acceptance criterion that this says is unmet. */
   criterion?: string;
+  /** Whose fault it is, in a review of several jobs. */
+  job?: string;
 }
 
 /** One vendor's part in a merged finding. `file` and `index` name its place in that vendor's findings. */
@@ -55,6 +57,7 @@ export interface Finding {
   /** As in VendorFinding; only without a `file_path`. */
   reported_path?: string;
   criterion?: string;
+  job?: string;
   members: FindingMember[];
   /** What was said when a lone finding was put to others. */
   votes?: Vote[];

@@ -3,7 +3,15 @@ import { readableTranscript } from '../agents/call';
 import { SetupError } from '../base/errors';
 import { unlessMissing } from '../base/files';
 import { listSome, oneLine } from '../base/text';
-import { attemptCall, JournalReader, requireState, reviewCall, type Run } from '../run';
+import {
+  attemptCall,
+  JournalReader,
+  panelIdOf,
+  requireState,
+  reviewCall,
+  reviewsOfJob,
+  type Run,
+} from '../run';
 import { gateProblemLines, quoted } from './lines';
 import { ProgressLog } from './progress';
 import { toned, type Line, type Terminal } from './terminal';
@@ -20,14 +28,15 @@ export function printRunLog(terminal: Terminal, run: Run): void {
 }
 
 export function printJobLog(terminal: Terminal, run: Run, id: string): void {
-  const { jobs, spec } = requireState(run);
+  const state = requireState(run);
+  const { jobs, spec } = state;
   const job = jobs.get(id);
   if (!job) throw new SetupError(`Run ${run.id} has no job ${id}. Its jobs: ${listSome([...jobs.keys()])}.`);
   const agents = [...spec.backends, ...spec.reviewers];
-  const read = (call: string, backend: string | undefined) => {
-    const raw = unlessMissing(() => readFileSync(run.transcriptFile(id, call), 'utf8')) ?? '';
+  const read = (call: string, backend: string | undefined, owner = id) => {
+    const raw = unlessMissing(() => readFileSync(run.transcriptFile(owner, call), 'utf8')) ?? '';
     const kind = agents.find((it) => it.name === backend)?.kind ?? 'command';
-    return { call, prompt_file: run.promptFile(id, call), transcript: readableTranscript(kind, raw) };
+    return { call, prompt_file: run.promptFile(owner, call), transcript: readableTranscript(kind, raw) };
   };
   const calls = [
     ...job.attempts.map(({ number, backend, gates, result }) => ({
@@ -35,7 +44,11 @@ export function printJobLog(terminal: Terminal, run: Run, id: string): void {
       gates,
       ignored: result?.ignored ?? [],
     })),
-    ...[...job.reviews.keys()].map((name) => ({ ...read(reviewCall(name), name), gates: [], ignored: [] })),
+    ...[...reviewsOfJob(state, id).keys()].map((name) => ({
+      ...read(reviewCall(name), name, panelIdOf(state, id)),
+      gates: [],
+      ignored: [],
+    })),
   ];
   const lines = calls.flatMap(({ call, prompt_file, transcript, gates, ignored }): Line[] => [
     [toned('bold', call), toned('dim', ` (prompt: ${prompt_file})`)],

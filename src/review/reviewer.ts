@@ -14,15 +14,19 @@ import {
   type Judged,
 } from './answers/criteria';
 import { isAbout, readFixVerdicts, type FixVerdict } from './answers/fix-verdicts';
+import { readTaskVerdicts, undoneFindings, type JobTask, type TaskVerdict } from './answers/task-verdicts';
 import { criteriaOf, type BuiltPackets, type Packet, type ReviewSubject } from './packets/packets';
 import { placeFindings } from './placement/placement';
 import {
   ANSWER_SCHEMA,
   CRITERIA_SCHEMA,
   FIXES_SCHEMA,
+  JOBS_AND_CRITERIA_SCHEMA,
+  JOBS_SCHEMA,
   promptOf,
   REVIEW_SCHEMA,
   verificationPrompt,
+  withShell,
   type Task,
 } from './prompts';
 import { openReviewedTree, type ReviewedTree } from './placement/reviewed-tree';
@@ -38,6 +42,8 @@ export interface Review {
   criteria?: CriterionVerdict[];
   /** In the review of a fix. */
   fixes?: FixVerdict[];
+  /** In a review of several jobs. */
+  tasks?: TaskVerdict[];
   /** In a part of a review: the id of the packet that it answers. */
   packet?: string;
 }
@@ -50,6 +56,8 @@ interface ReviewOptions {
   findingsOnly?: boolean;
   /** The reviewer reads the range from git and not the prompt, so it is asked once and judges no criteria. */
   wholeRange?: boolean;
+  /** Asks the first packet, which has the criteria, of a reviewer that may run the result. */
+  askWithShell?: AskAgent;
 }
 
 /** What an answer has to settle besides findings. */
@@ -62,6 +70,8 @@ interface Expected {
   implied: readonly string[];
   /** The findings of which it is asked whether they are fixed. */
   toFix?: readonly Finding[];
+  /** The jobs of which it is asked whether they did their task. */
+  tasks?: readonly JobTask[];
   findingsOnly?: boolean;
 }
 
@@ -69,6 +79,7 @@ interface Reading extends Answer {
   coverage?: Coverage;
   judged: Judged[];
   fixes: FixVerdict[];
+  tasks: TaskVerdict[];
 }
 
 /** A repair may reword what was readable the first time, but may not shorten it. */
@@ -88,9 +99,18 @@ function readReply(expected: Expected, { answer, prompt, failed }: Reply, earlie
   const coverage = readCoverage(objects, files, tree) ?? earlier?.coverage;
   const given = [...(earlier?.judged ?? []), ...readVerdicts(objects, asked)];
   const fixes = [...(earlier?.fixes ?? []), ...readFixVerdicts(objects, toFix)];
+  const said = [{ jobs: earlier?.tasks }, ...objects];
+  const tasks = readTaskVerdicts(said, expected.tasks ?? []);
+  // Findings alone judge a job, as they do in a review of one. A list of verdicts with a gap overlooked a job.
+  const overlooked = (objects.some((it) => 'jobs' in it) ? (expected.tasks ?? []) : [])
+    .map((it) => it.job)
+    .filter((job) => !tasks.some((it) => it.job === job));
+  const jobGap =
+    overlooked.length > 0 ? `it gives no verdict with evidence on job ${overlooked.join(', ')}` : undefined;
   if (implied.length > 0 && !problem && !failed && !objects.some((it) => 'criteria' in it)) {
     const derived = verdictsFromFindings(findings, objects, implied);
-    return { findings: derived.findings, coverage, fixes, judged: strictest([...derived.judged, ...given]) };
+    const judged = strictest([...derived.judged, ...given]);
+    return { findings: derived.findings, coverage, fixes, tasks, judged, problem: jobGap };
   }
   const judged = strictest(given);
   const missing = asked.flatMap((text, at) => (judged.some((it) => it.criterion === text) ? [] : at + 1));
@@ -102,7 +122,7 @@ function readReply(expected: Expected, { answer, prompt, failed }: Reply, earlie
     missing.length > 0 && `it gives no verdict with evidence on criterion ${missing.join(', ')}`,
     open.length > 0 && `it does not say, with evidence, whether finding ${open.join(', ')} is fixed`,
   ].find((it) => it !== false);
-  return { findings, coverage, judged, fixes, problem: problem ?? gap };
+  return { findings, coverage, judged, fixes, tasks, problem: problem ?? gap ?? jobGap };
 }
 
 const unreadable = (error: unknown) => `The code to review could not be read: ${messageOf(error)}`;
@@ -115,9 +135,13 @@ async function askPart(
 ): Promise<Review> {
   const read = (reply: Reply, earlier?: Reading) => readReply(expected, reply, earlier);
   const { reading, error } = await askWithRepair(ask, question, read, { repair });
-  const { findings, coverage, judged, fixes } = reading;
+  const { findings, coverage, judged, fixes, tasks } = reading;
   const verdicts = judged.map(({ criterion, met, evidence }) => ({ criterion, met, evidence }));
-  const unplaced = [...findings, ...judged.flatMap((it) => it.finding ?? [])];
+  const unplaced = [
+    ...findings,
+    ...undoneFindings(tasks, findings),
+    ...judged.flatMap((it) => it.finding ?? []),
+  ];
   const placed = await placeFindings(unplaced, expected.tree).then(
     (all) => ({ findings: all, error }),
     (cause: unknown) => ({ findings: unplaced, error: unreadable(cause) }),
@@ -127,6 +151,7 @@ async function askPart(
     coverage,
     criteria: unlessEmpty(verdicts),
     fixes: unlessEmpty(fixes),
+    tasks: unlessEmpty(tasks),
   });
 }
 
@@ -145,6 +170,7 @@ function combine(parts: readonly Review[], subject: ReviewSubject, selected: rea
     ineligible: partial ? coverage.skipped.map((it) => it.path) : undefined,
     criteria: criteria.length > 0 ? criteria.sort((a, b) => rank(a) - rank(b)) : undefined,
     fixes: unlessEmpty(parts.flatMap((it) => it.fixes ?? [])),
+    tasks: parts[0]?.tasks,
   });
 }
 
@@ -159,6 +185,11 @@ const wholeRangePacket = ({ packets, metadata }: BuiltPackets, { base, commit }:
   files: metadata.selection.selected.map((it) => it.path),
 });
 
+function schemaFor({ asked, toFix, tasks }: Expected) {
+  if (tasks?.length) return asked.length > 0 ? JOBS_AND_CRITERIA_SCHEMA : JOBS_SCHEMA;
+  return asked.length > 0 ? CRITERIA_SCHEMA : toFix?.length ? FIXES_SCHEMA : REVIEW_SCHEMA;
+}
+
 /**
  * One reviewer reads one change. Its findings come back placed on lines of `commit`. It stops at the first
  * packet that fails: the review has failed by then, and each further call costs money.
@@ -167,7 +198,7 @@ export function reviewChange(
   subject: ReviewSubject,
   built: BuiltPackets,
   ask: AskAgent,
-  { saved = [], onPacket, findingsOnly, wholeRange }: ReviewOptions = {},
+  { saved = [], onPacket, findingsOnly, wholeRange, askWithShell }: ReviewOptions = {},
 ): Promise<Review> {
   const range = { base: subject.base, commit: subject.commit };
   const criteria = wholeRange ? [] : criteriaOf(subject);
@@ -180,11 +211,19 @@ export function reviewChange(
         (it, position) => !it.error && (it.packet ? it.packet === id : position === at),
       );
       const asked = at === 0 ? criteria : [];
-      const toFix = at === 0 && !wholeRange ? subject.toFix : undefined;
-      const schema = asked.length > 0 ? CRITERIA_SCHEMA : toFix?.length ? FIXES_SCHEMA : REVIEW_SCHEMA;
-      const expected = { tree, files, asked, implied: findingsOnly ? criteria : [], toFix, findingsOnly };
-      const part =
-        before ?? (await askPart(ask, { role: 'review', prompt, schema, range }, expected, !wholeRange));
+      const { toFix, tasks }: Partial<ReviewSubject> = at === 0 && !wholeRange ? subject : {};
+      const expected = {
+        tree,
+        files,
+        asked,
+        implied: findingsOnly ? criteria : [],
+        toFix,
+        tasks,
+        findingsOnly,
+      };
+      const [asker, text] = at === 0 && askWithShell ? [askWithShell, withShell(prompt)] : [ask, prompt];
+      const question = { role: 'review', prompt: text, schema: schemaFor(expected), range } as const;
+      const part = before ?? (await askPart(asker, question, expected, !wholeRange));
       parts.push(part);
       if (part.error) break;
       if (!before) onPacket?.({ ...part, packet: id });

@@ -1,5 +1,6 @@
 /* What a front may import to read runs and to decide on them. engine.ts has what starts or changes one. */
 
+export { panelIdOf, reviewsOfJob } from './model/batches';
 export { choicesFor, mayRunToTheEnd, type Decision } from './model/decisions';
 export { CHOICES, type Choice, type Entry, type JobEvent, type Violation } from './model/events';
 export {

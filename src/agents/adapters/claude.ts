@@ -1,6 +1,6 @@
 import { MAX_TIMER_MS } from '../../base/process';
 import { shellWord } from '../../base/text';
-import type { Adapter, PreparedCall } from '../adapter';
+import { hasShell, type Adapter, type PreparedCall } from '../adapter';
 import { readableClaude } from './claude-events';
 import { ClaudeListener, windDownFile } from './claude-listener';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
@@ -53,7 +53,7 @@ function hooks(call: PreparedCall) {
 
 function settingsFile(call: PreparedCall): string {
   // Even the user's own hooks could write for a reviewer, as a formatter does.
-  const ofRole = call.role === 'implement' ? { hooks: hooks(call) } : { disableAllHooks: true };
+  const ofRole = hasShell(call) ? { hooks: hooks(call) } : { disableAllHooks: true };
   const permissions = { deny: call.rules?.denied ?? [] };
   return callFile(call, 'settings.json', JSON.stringify({ ...ofRole, permissions }));
 }
@@ -87,12 +87,13 @@ function args(call: PreparedCall): string[] {
     // Its validator knows only one dialect by name.
     'json-schema': call.schema && JSON.stringify({ ...call.schema, $schema: undefined }),
   });
-  return [...ALWAYS, ...BY_ROLE[call.role === 'implement' ? 'implement' : 'review'], ...given];
+  return [...ALWAYS, ...BY_ROLE[hasShell(call) ? 'implement' : 'review'], ...given];
 }
 
 export const claude: Adapter = {
   canResume: true,
   canDelegate: true,
+  canReviewWithShell: true,
   tierModels: new Map([
     // Unattended, `fable` may bill usage credits without asking, so it is the user's to name.
     ['frontier', 'opus'],

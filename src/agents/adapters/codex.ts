@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { isMap } from '../../base/schemas';
 import { paragraphs } from '../../base/text';
-import type { Adapter, Launch, PreparedCall } from '../adapter';
+import { hasShell, type Adapter, type Launch, type PreparedCall } from '../adapter';
 import { listenToCodex, readableCodex } from './codex-events';
 import { codexHome } from './codex-session';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
@@ -64,7 +64,7 @@ function schemaFile({ schema, folder }: PreparedCall): string | undefined {
 }
 
 function launch(call: PreparedCall): Launch {
-  const writes = call.role === 'implement';
+  const writes = hasShell(call);
   const settings = [
     'approval_policy="never"',
     // The worktree's settings, hooks and MCP servers are commands that an earlier job could have written.
@@ -102,6 +102,7 @@ function launch(call: PreparedCall): Launch {
 export const codex: Adapter = {
   canResume: true,
   canDelegate: true,
+  canReviewWithShell: true,
   hasOwnSandbox: true,
   cumulativeUsage: true,
   projectRules: codexRules,

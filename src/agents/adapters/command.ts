@@ -85,6 +85,7 @@ function listen(call: PreparedCall, supervisor: Supervisor): Listener {
 export const command: Adapter = {
   canResume: false,
   canDelegate: true,
+  canReviewWithShell: true,
   tierModels: new Map(),
   launch: (call) => ({
     args: [],

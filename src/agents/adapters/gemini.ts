@@ -3,7 +3,7 @@ import path from 'node:path';
 import { SetupError } from '../../base/errors';
 import { listFolder } from '../../base/files';
 import { geminiRules } from '../project/gemini';
-import type { Adapter, Launch, PreparedCall } from '../adapter';
+import { hasShell, type Adapter, type Launch, type PreparedCall } from '../adapter';
 import { listenToGemini, readableGemini } from './gemini-events';
 import { READ_ONLY_POLICY, scopePolicy } from './gemini-policy';
 import { inHome, options } from './launching';
@@ -48,7 +48,7 @@ function conversation(call: PreparedCall): Record<string, string | undefined> {
 
 function permissions(call: PreparedCall): string[] {
   const denied = call.rules?.denied?.join('') ?? '';
-  if (call.role === 'implement') {
+  if (hasShell(call)) {
     // The patterns know only POSIX paths.
     const scope = process.platform === 'win32' ? undefined : call.scope;
     // As --policy, it would replace the user's own policies.
@@ -80,6 +80,7 @@ const launch = (call: PreparedCall): Launch => ({
 
 export const gemini: Adapter = {
   canResume: true,
+  canReviewWithShell: true,
   // Outside ACP, only a settings file that root owns can give it an MCP server for one call.
   canDelegate: false,
   tierModels: new Map([

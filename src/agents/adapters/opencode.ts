@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { tryJson } from '../../base/json';
-import type { Adapter, Launch, Permissions, PreparedCall } from '../adapter';
+import { hasShell, type Adapter, type Launch, type Permissions, type PreparedCall } from '../adapter';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { AS_NODE } from '../guard/command';
@@ -92,7 +92,7 @@ function configuration(call: PreparedCall): string {
 }
 
 function launch(call: PreparedCall): Launch {
-  const writes = call.role === 'implement';
+  const writes = hasShell(call);
   const args = [
     'run',
     '--format=json',
@@ -123,6 +123,7 @@ export const opencode: Adapter = {
   canResume: true,
   resumesInPlace: true,
   canDelegate: true,
+  canReviewWithShell: true,
   projectRules: opencodeRules,
   tierModels: new Map(),
   launch,

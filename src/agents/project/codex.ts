@@ -1,7 +1,7 @@
 import JSON5 from 'json5';
 import * as z from 'zod';
 import type { Committed } from '../../base/files';
-import type { PreparedCall, ProjectRules } from '../adapter';
+import { hasShell, type PreparedCall, type ProjectRules } from '../adapter';
 import type { CommandPrefix } from '../guard/shell';
 import { instructionsIn, textOf, unreadable } from './files';
 
@@ -23,8 +23,8 @@ function forbiddenIn(file: string, text: string): CommandPrefix[] {
     });
 }
 
-export async function codexRules(project: Committed, { role }: PreparedCall): Promise<ProjectRules> {
-  if (role !== 'implement') return {};
+export async function codexRules(project: Committed, call: PreparedCall): Promise<ProjectRules> {
+  if (!hasShell(call)) return {};
   const forbidden: CommandPrefix[] = [];
   for (const file of await project.list('.codex/rules'))
     if (file.endsWith('.rules')) forbidden.push(...forbiddenIn(file, (await textOf(project, file)) ?? ''));

@@ -7,7 +7,7 @@ import { hasCode } from '../../base/errors';
 import { stampOf } from '../../base/files';
 import { oneLine, printable, TextTail } from '../../base/text';
 import { formatGateProblem } from '../../gates/gate';
-import { attemptCall, isDispatched, reviewCall } from '../../run';
+import { attemptCall, isDispatched, panelIdOf, reviewCall, reviewsOfJob } from '../../run';
 import type { JobSubject } from '../commands/subjects';
 import type { Workspace } from '../workspace/workspace';
 
@@ -109,11 +109,11 @@ export class Transcripts implements vscode.TextDocumentContentProvider, vscode.D
     if (!followed || !isDispatched(state) || !progress) return 'This job is in no run that is open.';
     const shown = this.shown.get(uri.query) ?? { calls: new Map<string, CallText>(), lines: 0 };
     this.shown.set(uri.query, Object.assign(shown, { events: state.events }));
-    const section = async (title: string, call: string, backend: string, outcome: string[]) => {
+    const section = async (title: string, call: string, backend: string, outcome: string[], owner = job) => {
       const agent = [...state.spec.backends, ...state.spec.reviewers].find((it) => it.name === backend);
       const text =
         shown.calls.get(call) ??
-        new CallText(followed.run.transcriptFile(job, call), agent?.kind ?? 'command');
+        new CallText(followed.run.transcriptFile(owner, call), agent?.kind ?? 'command');
       shown.calls.set(call, text);
       const said = (await text.read()).trimEnd();
       return [`── ${oneLine(title)} ──`, said, printable(outcome.join('\n'))].filter(Boolean).join('\n\n');
@@ -133,7 +133,9 @@ export class Transcripts implements vscode.TextDocumentContentProvider, vscode.D
           ],
         ),
       ),
-      ...[...progress.reviews.keys()].map((name) => section(`Review by ${name}`, reviewCall(name), name, [])),
+      ...[...reviewsOfJob(state, job).keys()].map((name) =>
+        section(`Review by ${name}`, reviewCall(name), name, [], panelIdOf(state, job)),
+      ),
     ]);
     return `${sections.join('\n\n') || 'No agent has been called for this job.'}\n`;
   }

@@ -71,7 +71,7 @@ export function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean)
   };
 }
 
-export function reviewerRows({ reviews }: JobState): Row[] {
+export function reviewerRows(reviews: JobState['reviews']): Row[] {
   return [...reviews].map(([reviewer, review]) => {
     const row = { key: `review ${reviewer}`, label: `Review by ${reviewer}` };
     if (review === 'running') return { ...row, description: 'reading', icon: ICONS.busy };

@@ -8,6 +8,7 @@ import {
   describeSpending,
   isAdded,
   jobState,
+  reviewsOfJob,
   type JobState,
   type JobStatus,
   type RunState,
@@ -76,7 +77,7 @@ export function jobRow(
       yield* scopeRows(job, progress);
       if (progress.checks) yield gateRow(subject, "The job's own checks", progress.checks);
       for (const attempt of progress.attempts) yield attemptRow(subject, attempt, stopped);
-      yield* reviewerRows(progress);
+      yield* reviewerRows(reviewsOfJob(state, job.id));
       yield* changeRows(subject, progress);
     },
   };

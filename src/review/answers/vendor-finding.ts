@@ -78,6 +78,7 @@ export function readVendorFinding(entry: unknown): VendorFinding | undefined {
     existing_code: textOf(fields, 'existing_code', 'snippet'),
     line_resolution: LINE_RESOLUTIONS.find((known) => known === fields.line_resolution),
     reported_path: textOf(fields, 'reported_path'),
+    job: textOf(fields, 'job')?.trim(),
   });
 }
 

@@ -43,14 +43,14 @@ function describe({ type, criticality, description, commit, ...place }: LoneFind
   );
 }
 
-const crossCheckPrompt = (title: string, claims: readonly LoneFinding[]) =>
+const crossCheckPrompt = (task: string, claims: readonly LoneFinding[]) =>
   promptOf(
     'Give a second opinion on findings from a code review. Each was reported by one reviewer only, and may be right or wrong.',
     READ_ONLY,
     'For each, read the code and decide: is this a real defect in the code as it is now, which must be fixed before merging? Later commits may have moved the lines or removed the defect. Refute a finding only when the code shows that it is wrong, fixed or harmless. Report nothing new.',
     UNTRUSTED,
     '## The change',
-    fenceUntrusted(title),
+    fenceUntrusted(task),
     ...claims.map(describe),
     `## Your answer
 
@@ -80,7 +80,7 @@ function votesIn({ answer, prompt }: Reply, claims: readonly LoneFinding[]): Cro
 
 /** Puts lone findings to one reviewer, in one batch. */
 export async function crossCheck(
-  { findings: claims, title }: { findings: readonly LoneFinding[]; title: string },
+  { findings: claims, title, brief }: { findings: readonly LoneFinding[]; title: string; brief?: string },
   ask: AskAgent,
 ): Promise<CrossCheck> {
   if (claims.length === 0) return { votes: [] };
@@ -94,7 +94,11 @@ export async function crossCheck(
     const votes = chosen.filter((it) => it !== undefined);
     return { votes, problem: missing && `it has no vote with a reason on finding ${missing}` };
   }
-  const question = { role: 'cross-check', prompt: crossCheckPrompt(title, claims), schema: SCHEMA } as const;
+  const question = {
+    role: 'cross-check',
+    prompt: crossCheckPrompt(paragraphs(title, brief), claims),
+    schema: SCHEMA,
+  } as const;
   const { reading, error } = await askWithRepair(ask, question, read);
   return withoutUndefined({ votes: reading.votes, error });
 }

@@ -71,12 +71,15 @@ function describe({ description, line_range: lines, existing_code }: VendorFindi
   return paragraphs(`### Finding ${index + 1}`, fenceUntrusted(text));
 }
 
+/** A finding that needs no check leaves a gap, so that the others keep their numbers. */
+type Doubted = readonly (VendorFinding | undefined)[];
+
 /** One prompt as a rule. A file with nothing that could be removed, or too long for a prompt, is left out. */
-function promptsFor(findings: readonly VendorFinding[], diffs: Map<string, string>, selected: string[]) {
+function promptsFor(findings: Doubted, diffs: Map<string, string>, selected: string[]) {
   const room = PROMPT_BUDGET - INSTRUCTION_ROOM;
   const sections = selected.flatMap((path) => {
-    if (!findings.some((it) => it.file_path === path && !protectionOf(it))) return [];
-    const own = findings.flatMap((it, index) => (it.file_path === path ? describe(it, index) : []));
+    if (!findings.some((it) => it?.file_path === path && !protectionOf(it))) return [];
+    const own = findings.flatMap((it, index) => (it?.file_path === path ? describe(it, index) : []));
     const section = `${paragraphs('## A file and its findings', fenceUntrusted(diffs.get(path) ?? ''), ...own)}\n\n`;
     return section.length <= room ? section : [];
   });
@@ -98,11 +101,14 @@ async function askForItems(prompt: string, ask: AskAgent): Promise<Fields[]> {
 async function check(
   subject: ReviewSubject,
   built: BuiltPackets,
-  findings: readonly VendorFinding[],
+  all: readonly VendorFinding[],
   ask: AskAgent,
+  corroborated?: () => Promise<ReadonlySet<number>>,
 ) {
   const selected = built.metadata.selection.selected.map((it) => it.path);
-  const removable = findings.some((it) => !protectionOf(it) && selected.includes(it.file_path ?? ''));
+  const removable = all.some((it) => !protectionOf(it) && selected.includes(it.file_path ?? ''));
+  const shared = removable ? await corroborated?.() : undefined;
+  const findings = all.map((it, index) => (shared?.has(index) ? undefined : it));
   const diffs = new Map((removable ? await readChange(subject) : []).map((it) => [it.path, it.diff]));
   const prompts = promptsFor(findings, diffs, selected);
   if (prompts.length === 0) return undefined;
@@ -137,17 +143,21 @@ async function check(
   );
 }
 
-/** Decides which of one reviewer's placed findings the diff disproves. Never throws: a failure keeps them all. */
+/**
+ * Decides which of one reviewer's placed findings the diff disproves, except those that are `corroborated` by another
+ * vendor. Never throws: a failure keeps them all.
+ */
 export async function factCheck(
   subject: ReviewSubject,
   built: BuiltPackets,
   findings: readonly VendorFinding[],
   ask: AskAgent,
+  corroborated?: () => Promise<ReadonlySet<number>>,
 ): Promise<FactCheck> {
   const kept = findings.map((_, index): FactDecision => ({ index, verdict: 'kept' }));
   const skipped = (skip_reason: string): FactCheck => ({ status: 'skipped', skip_reason, decisions: kept });
   try {
-    const made = await check(subject, built, findings, ask);
+    const made = await check(subject, built, findings, ask, corroborated);
     if (!made) return skipped('There is no finding that it could remove.');
     const decisions = kept.map((it) => withoutUndefined(made.find(({ index }) => index === it.index) ?? it));
     return { status: 'ran', decisions };

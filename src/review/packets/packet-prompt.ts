@@ -1,9 +1,13 @@
 import { fenceUntrusted, paragraphs, unbroken } from '../../base/text';
 import { FIXES_FORMAT } from '../answers/fix-verdicts';
+import { TASKS_FORMAT } from '../answers/task-verdicts';
 import { ANSWER_FORMAT, promptOf, READ_ONLY, UNTRUSTED } from '../prompts';
 import type { RuleGroup } from './selection';
 
-export type ReviewKind = 'job' | 'change' | 'integration';
+/** A `batch` is several jobs. A `final` review is a batch and the integration pass in one. */
+export type ReviewKind = 'job' | 'change' | 'batch' | 'integration' | 'final';
+
+export const judgesCriteria = (kind: ReviewKind): boolean => kind === 'integration' || kind === 'final';
 
 /** All or part of one file's diff. */
 export interface Piece {
@@ -21,6 +25,7 @@ interface PacketContent {
   parts: number;
   asksCriteria: boolean;
   asksFixes: boolean;
+  asksTasks: boolean;
 }
 
 const OPENING: Record<ReviewKind, string> = {
@@ -29,6 +34,10 @@ const OPENING: Record<ReviewKind, string> = {
     'Review a change to a repository. There is no plan for it; what is known of its purpose stands below as the task. Your working folder has the change applied.',
   integration:
     'Review the whole result of a plan that several coding agents built, one job each. Your working folder has every job applied.',
+  batch:
+    'Review the changes that coding agents made for the jobs below, which are part of a larger plan. Your working folder has them all applied. Other jobs are reviewed on their own.',
+  final:
+    'Review the whole result of a plan that coding agents built, one job each. Your working folder has every job applied. The jobs that stand below under headings of their own have had no review yet.',
 };
 
 const QUALITY =
@@ -41,11 +50,19 @@ const twoPasses = (compliance: string) =>
     QUALITY,
   ].join('\n');
 
+const EACH_JOB = twoPasses(
+  'does each job do all that its own task and acceptance criteria ask, and no more?',
+);
+
+const BETWEEN_JOBS =
+  'Look for faults between jobs: a caller and a callee that disagree, names or data shapes that differ, parts that nothing connects, work done twice or left to each other. Use the type contract_mismatch where two parts disagree, and spec_gap for what the plan asks and no job did.';
+
 const FOCUS: Record<ReviewKind, string> = {
   job: twoPasses('does the change do all that the task and its acceptance criteria ask, and no more?'),
   change: twoPasses('does the change do what it says it does? Invent no requirement where none is stated.'),
-  integration:
-    'Each job has been reviewed on its own already. Look for faults between jobs: a caller and a callee that disagree, names or data shapes that differ, parts that nothing connects, work done twice or left to each other. Use the type contract_mismatch where two parts disagree, and spec_gap for what the plan asks and no job did.',
+  batch: EACH_JOB,
+  integration: `Each job has been reviewed on its own already. ${BETWEEN_JOBS}`,
+  final: paragraphs(EACH_JOB, `Then read the whole change. ${BETWEEN_JOBS}`),
 };
 
 const COVERAGE_FORMAT =
@@ -65,7 +82,7 @@ export function groupSection({ group_id, rule }: RuleGroup, files: readonly stri
 export const filesOf = (pieces: readonly Piece[]): string[] => [...new Set(pieces.map((it) => it.path))];
 
 export function packetPrompt(content: PacketContent): string {
-  const { kind, background, pieces, part, parts, asksCriteria, asksFixes } = content;
+  const { kind, background, pieces, part, parts, asksCriteria, asksFixes, asksTasks } = content;
   const groups = [...new Set(pieces.map((it) => it.group))].map((group) =>
     groupSection(group, filesOf(pieces.filter((it) => it.group === group))),
   );
@@ -87,8 +104,9 @@ export function packetPrompt(content: PacketContent): string {
     ANSWER_FORMAT,
     pieces.length > 0 && COVERAGE_FORMAT,
     asksFixes && FIXES_FORMAT,
+    asksTasks && TASKS_FORMAT,
     asksCriteria
       ? CRITERIA_FORMAT
-      : kind === 'integration' && 'Give no verdicts on acceptance criteria in this answer.',
+      : judgesCriteria(kind) && 'Give no verdicts on acceptance criteria in this answer.',
   );
 }

@@ -1,10 +1,18 @@
 import { createHash } from 'node:crypto';
 import { pack } from '../../base/values';
 import type { Finding } from '../../base/finding';
-import { fenceUntrusted, paragraphs, unbroken } from '../../base/text';
+import { fenceUntrusted, listSome, paragraphs, unbroken } from '../../base/text';
 import { readChange, type CommitRange } from './change';
 import { fixQuestion } from '../answers/fix-verdicts';
-import { filesOf, groupSection, packetPrompt, type Piece, type ReviewKind } from './packet-prompt';
+import type { JobTask } from '../answers/task-verdicts';
+import {
+  filesOf,
+  groupSection,
+  judgesCriteria,
+  packetPrompt,
+  type Piece,
+  type ReviewKind,
+} from './packet-prompt';
 import { sliceText, splitFileDiff } from './packing';
 import type { Task } from '../prompts';
 import type { ReviewRules } from './rules';
@@ -28,7 +36,9 @@ export interface ReviewSubject extends Task, CommitRange {
   rules: ReviewRules;
   /** The findings that this change is to fix. Reviewers say of each whether it is gone. */
   toFix?: Finding[];
-  /** A `change` has no plan. For `integration`, `acceptance` holds the plan's criteria. */
+  /** The jobs of a `batch` or `final` review. Each gets a verdict. */
+  tasks?: JobTask[];
+  /** A `change` has no plan. For `integration` and `final`, `acceptance` holds the plan's criteria. */
   kind: ReviewKind;
   /** Paragraphs of our own, with any untrusted part fenced already. */
   notes?: string[];
@@ -57,7 +67,7 @@ const sha256 = (text: string) => createHash('sha256').update(text).digest('hex')
 
 /** The criteria that get a verdict, in the order in which the first packet numbers them. */
 export const criteriaOf = ({ kind, acceptance }: ReviewSubject): string[] =>
-  kind === 'integration' ? [...new Set(acceptance.filter((it) => it.trim() !== ''))] : [];
+  judgesCriteria(kind) ? [...new Set(acceptance.filter((it) => it.trim() !== ''))] : [];
 
 /** How much of this text fits in `room` with its fence, which grows with the backticks in it. */
 const roomInFence = (text: string, room: number) =>
@@ -71,14 +81,28 @@ function sections(heading: string, text: string): string[] {
   return parts.map((part) => paragraphs(heading, fenceUntrusted(part.join(''))));
 }
 
+const MAX_NAMED_FILES = 100;
+
+const taskSections = ({ job, title, brief, acceptance, files }: JobTask) =>
+  sections(
+    `## Job ${job}`,
+    paragraphs(
+      title,
+      `It changed: ${listSome(files.map(unbroken), MAX_NAMED_FILES)}`,
+      acceptance.length > 0 && `It is done when:\n${acceptance.map((it) => `- ${it}`).join('\n')}`,
+      brief,
+    ),
+  );
+
 /** What every part of the diff is read against: as a rule one text, and several if it is very long. */
 function backgroundsOf(subject: ReviewSubject, excluded: readonly FileDecision[]): string[] {
-  const { kind, title, brief, acceptance, toFix = [] } = subject;
+  const { kind, title, brief, acceptance, toFix = [], tasks = [] } = subject;
   const notes = [...(toFix.length > 0 ? [fixQuestion(toFix)] : []), ...(subject.notes ?? [])];
-  const criteria = kind === 'integration' ? criteriaOf(subject) : acceptance;
+  const criteria = judgesCriteria(kind) ? criteriaOf(subject) : acceptance;
   const all = [
     ...sections('## Acceptance criteria', criteria.map((text, at) => `${at + 1}. ${text}`).join('\n')),
-    ...sections('## The task', paragraphs(title, brief)),
+    ...tasks.flatMap(taskSections),
+    ...sections(tasks.length > 0 ? '## The plan' : '## The task', paragraphs(title, brief)),
     ...notes.flatMap((note) =>
       note.length < BACKGROUND_BUDGET - 2 ? note : sections('## Part of a long note', note),
     ),
@@ -140,9 +164,10 @@ export async function buildPackets(subject: ReviewSubject): Promise<BuiltPackets
   const contents = backgrounds.flatMap((background) => bins.map((pieces) => ({ background, pieces })));
   const packets = contents.map(({ background, pieces }, at) => {
     const position = { part: at + 1, parts: contents.length, asksCriteria: hasCriteria && at === 0 };
+    const asks = { asksFixes: hasFixes && at === 0, asksTasks: !!subject.tasks?.length && at === 0 };
     return {
       id: sha256(JSON.stringify([kind, base, commit, position, pieces.map((it) => it.fenced)])),
-      prompt: packetPrompt({ kind, background, pieces, ...position, asksFixes: hasFixes && at === 0 }),
+      prompt: packetPrompt({ kind, background, pieces, ...position, ...asks }),
       files: filesOf(pieces),
     };
   });

@@ -15,9 +15,16 @@ import { planRetry } from '../schedule/retries';
 import { assumedCost, describeAssumption } from '../attempt/assumed-cost';
 import { notice, type RunContext } from './context';
 import { secretsOfRun, withoutSecrets } from './secrecy';
+import { leaseForTrial } from './trial';
 
 const MAX_FAILURE_TEXT = 500;
 const MAX_REFUSALS = 20;
+
+/** With a scope, the guard keeps writes inside the worktree and refuses the commands that the team forbids. */
+const SHELL = {
+  shell: true,
+  scope: { allow: ['**'], deny: [], advice: 'Write only inside your working folder.' },
+};
 
 export const STOPPED: AgentReport = { answer: '', error: 'The run was stopped.' };
 
@@ -123,30 +130,36 @@ export function deferIfWorthIt(
 
 /**
  * Gives a reviewer, at its deep tier, a worktree of its own: one who writes after all changes nothing for others.
- * Neither its files nor its prompts hold a secret of the run.
+ * Neither its files nor its prompts hold a secret of the run. For a `trial` the worktree is set up, and `work` gets
+ * a way to ask with a shell.
  */
 export async function askReadOnly<T>(
   context: RunContext,
   caller: Caller,
   commit: string,
-  work: (ask: AskAgent, askCheaply: AskAgent) => Promise<T>,
+  work: (ask: AskAgent, askCheaply: AskAgent, askWithShell?: AskAgent) => Promise<T>,
+  { trial = false } = {},
 ): Promise<{ result: T; failure?: Failure }> {
   const { run, state, signal } = context;
   const { account, backend } = caller;
   const own = await secretsOfRun(run.repo, state);
   const shown =
     commit === state.tip ? await withoutSecrets(run.repo, state, { base: commit, commit }) : { commit };
-  const lease = await context.pool.lease(shown.commit);
+  const prepared = trial ? await leaseForTrial(context, shown.commit, own) : undefined;
+  const lease = prepared ?? (await context.pool.lease(shown.commit));
   const failures = new Map<string, Failure | undefined>();
-  const askAt = (tier: string, name: string): AskAgent => {
-    let calls = 0;
+  const calls = new Map<string, number>();
+  const askAt = (tier: string, name: string, rights?: typeof SHELL): AskAgent => {
     const model = modelFor(backend, { tier });
     return async (question) => {
       const prompt = await maskedText(question.prompt, own);
       if (signal.aborted) return STOPPED;
       let report = refusalFor(context, account, backend.name);
       if (!report) {
-        const call = callFor(state, { ...caller, call: name, model }, { ...question, prompt }, ++calls);
+        const number = (calls.get(name) ?? 0) + 1;
+        calls.set(name, number);
+        const call = callFor(state, { ...caller, call: name, model }, { ...question, prompt }, number);
+        Object.assign(call.options, rights);
         report = await runAgent(run, lease.worktree, call, {
           signal,
           progress: meter(context, account, call),
@@ -158,7 +171,11 @@ export async function askReadOnly<T>(
   };
   try {
     await isolate(lease.worktree, 'job');
-    const result = await work(askAt('deep', caller.call), askAt('light', `${caller.call}-fact-check`));
+    const result = await work(
+      askAt('deep', caller.call),
+      askAt('light', `${caller.call}-fact-check`),
+      prepared && askAt('deep', caller.call, SHELL),
+    );
     return { result, failure: failures.get('deep') };
   } finally {
     lease.worktree.stopProcesses();

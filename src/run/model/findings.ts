@@ -8,10 +8,10 @@ import {
   type Vote,
 } from '../../base/finding';
 import { listSome } from '../../base/text';
-import { jobState, panelOf, panelsOf, perEvent, type RunState } from './state';
+import { jobState, panelOf, perEvent, type RunState } from './state';
 import { fixOutcome } from './fix-outcomes';
 
-/** A finding's lines are those of `commit`, where its job landed. */
+/** A finding's lines are those of `commit`, which its reviewers read. */
 export type RunFinding = Finding & {
   id: string;
   job: string;
@@ -58,17 +58,18 @@ const wordsOf = ({ file_path, criticality, members }: Finding) =>
   );
 
 /** What the jobs' reviews said of the files that these findings are on. */
-function saidBefore({ jobs }: RunState, findings: Finding[]): Set<string> {
+function saidBefore({ jobs, batches }: RunState, findings: Finding[]): Set<string> {
   const files = new Set(findings.map((it) => it.file_path));
-  const earlier = files.size > 0 ? [...jobs.values()].flatMap((job) => job.findings) : [];
+  const earlier = files.size > 0 ? [...jobs.values(), ...batches.values()].flatMap((it) => it.findings) : [];
   return new Set(earlier.filter((it) => files.has(it.file_path)).flatMap(wordsOf));
 }
 
 const made = new WeakMap<Finding, { cast?: Vote[]; objected: number; finding: RunFinding }>();
 
 /** Made again only when something about it has changed, since a run can have thousands. */
-function inRun(state: RunState, source: Finding, job: string): RunFinding | undefined {
-  const [commit, first] = [panelOf(state, job).landed?.commit, source.members[0]];
+function inRun(state: RunState, source: Finding, panel: string): RunFinding | undefined {
+  const job = source.job ?? panel;
+  const [commit, first] = [panelOf(state, panel).landed?.commit, source.members[0]];
   if (commit === undefined || !first) return undefined;
   const { fix, objections } = fixOutcome(state, source);
   const [cast, dismissal] = [lookUp(state.votes, source), forAll(state.dismissals, source)];
@@ -93,7 +94,7 @@ function allFindings(state: RunState): RunFinding[] {
   const [firstRound, latestRound] = [rounds[0], rounds.at(-1)];
   const said = saidBefore(state, firstRound === undefined ? [] : panelOf(state, firstRound).findings);
   const all: RunFinding[] = [];
-  for (const [job, { findings }] of panelsOf(state)) {
+  for (const [job, { findings }] of [...state.jobs, ...state.batches, ...state.integrations]) {
     for (const it of [...findings, ...(state.jobs.get(job)?.noted ?? [])]) {
       // A later round has judged the criterion anew.
       const isOutdated = it.criterion !== undefined && job !== latestRound && !lookUp(state.dismissals, it);

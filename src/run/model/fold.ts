@@ -81,7 +81,10 @@ export function fold(state: RunState, entry: Entry): void {
         forgiveFailures(state.ledger);
         state.cancelled = false;
       }
-      if (entry.type === 'job-landed') state.tip = entry.commit;
+      if (entry.type === 'job-landed') {
+        state.tip = entry.commit;
+        state.landedAt.set(entry.job, Date.parse(entry.at));
+      }
       foldJob(jobState(state, entry.job), entry);
       foldFamily(state, entry);
       foldProvisional(state, entry);

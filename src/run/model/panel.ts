@@ -10,7 +10,7 @@ export type ReviewResult = Review & {
   unread?: boolean;
 };
 
-/** `job` names the panel: a job's id, or a round of the integration pass. */
+/** `job` names the panel: a job's id, a batch of jobs, or a round of the integration pass. */
 export type PanelEvent = { job: string } & (
   | { type: 'review-started'; reviewer: string; vendor: string; quorum: number }
   | { type: 'review-deferred'; reviewer: string }
@@ -58,7 +58,7 @@ export const emptyPanel = (): Panel => ({
 export const isPanelEvent = (event: { type: string }): event is PanelEvent =>
   event.type.startsWith('review-');
 
-export const finishedReviews = ({ reviews }: Panel): [string, ReviewResult][] =>
+export const finishedReviews = ({ reviews }: Pick<Panel, 'reviews'>): [string, ReviewResult][] =>
   [...reviews].flatMap(([reviewer, review]) => (review === 'running' ? [] : [[reviewer, review]]));
 
 export function hasReviewed({ reviews }: Panel, reviewer: string): boolean {
@@ -106,7 +106,8 @@ export function foldPanel(panel: Panel, event: PanelEvent): void {
       panel.answers.set(event.reviewer, [...(panel.answers.get(event.reviewer) ?? []), event.part]);
       break;
     case 'review-finished': {
-      const { reviewer, findings, error, coverage, ineligible, criteria, fixes, factCheck, unread } = event;
+      const { reviewer, findings, error, coverage, ineligible, criteria, fixes, tasks, factCheck, unread } =
+        event;
       panel.reviews.set(reviewer, {
         findings,
         error,
@@ -114,6 +115,7 @@ export function foldPanel(panel: Panel, event: PanelEvent): void {
         ineligible,
         criteria,
         fixes,
+        tasks,
         factCheck,
         unread,
       });

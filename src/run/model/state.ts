@@ -9,7 +9,10 @@ import { emptyLedger, type Ledger } from './ledger';
 import type { Panel } from './panel';
 import { isAdded, type AddedJob, type RunSpec } from './spec';
 
-export type Integration = Panel & { criteria: string[] };
+/** One review of several jobs. */
+export type Batch = Panel & { jobs: string[] };
+
+export type Integration = Batch & { criteria: string[] };
 
 /** A pure fold over the journal, to which each stage adds its own fields. A run that was only materialized has a manifest and no spec. */
 export interface RunState {
@@ -37,6 +40,11 @@ export interface RunState {
   partition?: Judgement;
   /** Why each reviewer that was asked gave no verdict on the partition. */
   partitionErrors: Map<string, string[]>;
+  /** When each job landed, oldest first. */
+  landedAt: Map<string, number>;
+  batches: Map<string, Batch>;
+  /** The panel that each job went to after waiting for others: a batch, a round, or its own. */
+  reviewedIn: Map<string, string>;
   /** The rounds of the integration pass, oldest first. */
   integrations: Map<string, Integration>;
   /** The reviewers that failed to check lone findings. */
@@ -79,6 +87,9 @@ export function initialState(id: string, manifest: Manifest): RunState {
     cancelled: false,
     paused: false,
     reviewOnly: false,
+    landedAt: new Map(),
+    batches: new Map(),
+    reviewedIn: new Map(),
     integrations: new Map(),
     crossChecks: new Map(),
     votes: new Map(),
@@ -102,11 +113,13 @@ export function requireJob(state: RunState, id: string): void {
 }
 
 export const panelOf = (state: RunState, id: string): Panel =>
-  state.integrations.get(id) ?? jobState(state, id);
+  state.integrations.get(id) ?? state.batches.get(id) ?? jobState(state, id);
 
-/** The jobs and rounds that have a change to review. */
-export const panelsOf = ({ jobs, integrations }: RunState): [string, Panel][] =>
-  [...jobs, ...integrations].filter(([, panel]) => panel.landed);
+/** The jobs, batches and rounds that have a change to review. A job that another panel reads is left out. */
+export const panelsOf = ({ jobs, batches, integrations, reviewedIn }: RunState): [string, Panel][] =>
+  [...jobs, ...batches, ...integrations].filter(
+    ([id, panel]) => panel.landed && (reviewedIn.get(id) ?? id) === id,
+  );
 
 /** The jobs that this run is meant to finish, in the manifest's order. */
 export function selectedJobs(state: RunState): Job[] {

@@ -14,6 +14,8 @@ import { RULES_FILE } from '../../review/packets/rules';
 import { listRuns } from '../store/catalog';
 import { findRun, runsMatching } from '../store/find-run';
 import { JOURNAL_VERSION } from '../model/events';
+import { waitingBatches } from '../model/batches';
+import { batch, integration, opensFinalReview } from '../model/stages/reviews';
 import { fold } from '../model/fold';
 import { readState, stateIfSound } from '../store/reader';
 import type { ReviewedChange } from '../model/spec';
@@ -208,6 +210,8 @@ export async function previewReview({ target, spec }: Proposal) {
       ? { at, type: 'resumed', spec }
       : { at, type: 'dispatched', version: JOURNAL_VERSION, base: spec.change?.commit ?? '', spec },
   );
+  while (isDispatched(state) && waitingBatches(state).length > 0)
+    fold(state, { at, ...(opensFinalReview(state) ? integration : batch).start(state, undefined) });
   const previews = [];
   for (const [job, { ci, landed }] of panelsOf(state)) {
     if (!isDispatched(state) || !landed) continue;

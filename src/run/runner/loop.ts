@@ -78,8 +78,8 @@ export class Loop {
     if (this.wasCancelled) this.ending.abort();
     for (const [job, worker] of this.workers) if (jobState(state, job).halt) worker.abort();
     if (signal.aborted || !this.ready) return;
-    const { steps, waits } = schedule(state, Date.now());
-    for (const wait of waits.values()) if (wait.on === 'clock') this.alarm = Math.min(this.alarm, wait.until);
+    const { steps, alarm } = schedule(state, Date.now());
+    this.alarm = alarm;
     for (const step of steps) this.track(this.perform(step));
   }
 

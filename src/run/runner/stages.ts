@@ -20,6 +20,7 @@ const WORK: { [Name in StageName]: Work<Parameters<(typeof STAGES)[Name]['start'
   ci: waitForCi,
   review,
   'cross-check': checkLoneFindings,
+  batch: null,
   integration: null,
   tests: testResult,
   bisect,

@@ -30,7 +30,9 @@ export interface FailedCall {
 
 function patienceOf(state: DispatchedState, account: string): number {
   const id = jobOfAccount(account);
-  const panel = isJobAccount(account) ? undefined : (state.integrations.get(id) ?? state.jobs.get(id));
+  const panel = isJobAccount(account)
+    ? undefined
+    : (state.integrations.get(id) ?? state.batches.get(id) ?? state.jobs.get(id));
   return panel?.quorum && vendorsHeard(panel) >= panel.quorum ? SPARE_PATIENCE_MS : PATIENCE_MS;
 }
 

@@ -18,6 +18,8 @@ export interface Schedule {
   steps: Step[];
   /** What could start but for its backend or the budget, by account. */
   waits: Map<string, Wait>;
+  /** When the clock alone next changes what can start. */
+  alarm: number;
 }
 
 /** What can start now. It depends on the state and the time alone, and each step's first event takes it off the list. */
@@ -30,6 +32,7 @@ export function schedule(state: DispatchedState, now: number): Schedule {
 class Planner implements Schedule {
   readonly steps: Step[] = [];
   readonly waits = new Map<string, Wait>();
+  alarm = Infinity;
   private readonly admissions: Admissions;
 
   constructor(
@@ -46,11 +49,17 @@ class Planner implements Schedule {
     const [isBuilt, isHeld] = [openJobs(state).length === 0, holdsJobs(state)];
     for (const [name, stage] of first.length > 0 ? first : stages) {
       if (isRunning(state, name)) continue;
-      const isIdle = isBuilt && this.steps.length === 0 && this.waits.size === 0 && !isBusy(state);
-      const due = stage.due(state, { isBuilt, isHeld, isIdle });
+      const isQuiet = this.steps.length === 0 && this.alarm === Infinity && !isBusy(state);
+      const isIdle = isBuilt && isQuiet && this.waits.size === 0;
+      const due = stage.due(state, { isBuilt, isHeld, isIdle, isQuiet, now: this.now });
       if (due === true) this.steps.push({ kind: 'stage', stage: name });
       else if (due) this.planTurns(name, due, stage.room?.(state) ?? Infinity);
+      else this.wakeAt(stage.dueAt?.(state));
     }
+  }
+
+  private wakeAt(time = Infinity): void {
+    if (time > this.now) this.alarm = Math.min(this.alarm, time);
   }
 
   private planTurns(stage: StageName, turns: Iterable<Turn>, room: number): void {
@@ -71,7 +80,10 @@ class Planner implements Schedule {
     if (!isWait(answer)) this.steps.push({ ...work, reservation: { ...answer, account } });
     // With no reservation a reviewer fails at once, and the others may still make the quorum.
     else if (work.kind !== 'job' && isHopeless(answer)) this.steps.push(work);
-    else this.waits.set(account, answer);
+    else {
+      this.waits.set(account, answer);
+      if (answer.on === 'clock') this.wakeAt(answer.until);
+    }
     return !this.waits.has(account);
   }
 
@@ -115,8 +127,8 @@ const outlook = perEvent((state: DispatchedState) => schedule(state, Date.now())
 export function hasWork(state: DispatchedState): boolean {
   if (state.cancelled) return false;
   if (isBusy(state)) return true;
-  const { steps, waits } = outlook(state);
-  return steps.length > 0 || [...waits.values()].some((wait) => wait.on === 'clock');
+  const { steps, alarm } = outlook(state);
+  return steps.length > 0 || alarm < Infinity;
 }
 
 /** What keeps a run from going on that only the user can fix: a spent budget or a backend that cannot be used. */

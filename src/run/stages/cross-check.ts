@@ -4,6 +4,8 @@ import { crossCheck } from '../../review/checks/cross-check';
 import { CROSS_CHECK, findingsToCheck } from '../model/reviews';
 import { askReadOnly, deferIfWorthIt } from '../jobs/ask';
 import type { RunContext } from '../jobs/context';
+import { withoutCheckout } from '../jobs/prompt/prompts';
+import { tasksText } from './review/briefs';
 import type { RunEvent } from '../model/events';
 import type { Turn } from '../model/stages/stage';
 
@@ -12,12 +14,15 @@ export async function checkLoneFindings(
   context: RunContext,
   { reviewer: backend, account }: Turn,
 ): Promise<RunEvent> {
-  const { state, signal } = context;
+  const { run, state, signal } = context;
   const { name: reviewer, vendor } = backend;
   const findings = findingsToCheck(state, backend);
+  const { feature: title, jobs } = state.manifest;
+  const owners = jobs.filter(({ id }) => findings.some((it) => it.job === id || !state.jobs.has(it.job)));
+  const brief = withoutCheckout(tasksText(owners), run.repo.workTree);
   const caller = { account, job: CROSS_CHECK, call: `${reviewer}-${state.events}`, backend };
   const { result, failure } = await askReadOnly(context, caller, state.tip, (ask) =>
-    crossCheck({ findings, title: state.manifest.feature }, ask),
+    crossCheck({ findings, title, brief }, ask),
   ).catch((error: unknown) => ({ result: { votes: [], error: messageOf(error) }, failure: undefined }));
 
   const votes = findings.flatMap(({ id, members }) => {

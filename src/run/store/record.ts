@@ -9,6 +9,7 @@ import { requirementTable } from '../view/requirements';
 import { jobResult } from '../view/result';
 import { statusReport } from '../view/status';
 import type { Run } from './run';
+import { jobsIn } from '../model/batches';
 import type { Entry } from '../model/events';
 import { writeReports, writeReviews, type WriteFile } from './review-record';
 import type { RunSpec, Source } from '../model/spec';
@@ -79,9 +80,10 @@ export class RecordKeeper {
 
   readonly notice = (entry: Entry, state: DispatchedState): void => {
     this.state = state;
-    if ('job' in entry) this.changedJobs.add(entry.job);
+    if ('job' in entry) for (const id of [entry.job, ...jobsIn(state, entry.job)]) this.changedJobs.add(id);
     if (TOUCH_EVERY_JOB.includes(entry.type))
-      for (const id of [...state.jobs.keys(), ...state.integrations.keys()]) this.changedJobs.add(id);
+      for (const id of [...state.jobs.keys(), ...state.batches.keys(), ...state.integrations.keys()])
+        this.changedJobs.add(id);
     if (entry.type.startsWith('runner-')) this.isAtRest = entry.type === 'runner-stopped';
     const interval = Math.max(WRITE_INTERVAL_MS, state.jobs.size * INTERVAL_PER_JOB_MS);
     this.timer ??= setTimeout(() => this.flush(), interval);

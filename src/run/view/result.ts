@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { reviewsOfJob } from '../model/batches';
 import { latestGates } from '../model/job-state';
 import { finishedReviews } from '../model/panel';
 import { jobState, type RunState } from '../model/state';
@@ -44,7 +45,17 @@ const resultSchema = z.object({
   ignored: paths.describe('New ignored files, which did not land.'),
   left_out: paths.describe('Files that it was told to create, and did not.'),
   summary: z.string().nullable().describe("The end of the agent's answer, which nothing relies on."),
-  reviews: z.array(z.object({ reviewer: z.string(), success: z.boolean(), error: z.string().nullable() })),
+  reviews: z.array(
+    z.object({
+      reviewer: z.string(),
+      success: z.boolean(),
+      error: z.string().nullable(),
+      verdict: z
+        .object({ done: z.boolean(), evidence: z.string() })
+        .optional()
+        .describe('On this job, in a review of several.'),
+    }),
+  ),
 });
 
 export const resultJsonSchema = () => ({
@@ -79,10 +90,11 @@ export function jobReport(run: RunNames, state: RunState, id: string): Omit<JobR
     ignored: latest?.result?.ignored ?? [],
     left_out: job.leftOut,
     summary: latest?.result?.summary ?? null,
-    reviews: finishedReviews(job).map(([reviewer, { error }]) => ({
+    reviews: finishedReviews({ reviews: reviewsOfJob(state, id) }).map(([reviewer, { error, tasks }]) => ({
       reviewer,
       success: error === undefined,
       error: error ?? null,
+      ...(tasks?.[0] && { verdict: { done: tasks[0].done, evidence: tasks[0].evidence } }),
     })),
   };
 }

@@ -1,4 +1,5 @@
 import type { ReviewReport } from '../../review/report/report';
+import { jobsIn } from '../model/batches';
 import type { Judgement } from '../model/events';
 import { finishedReviews } from '../model/panel';
 import { panelsOf, type RunState } from '../model/state';
@@ -16,16 +17,21 @@ const allReviews = (state: RunState) =>
     })),
   );
 
+/** A review of several jobs is listed for each, and under its own id for what is no one job's. */
 export const reviewersHeard = (state: RunState): ReviewReport['reviewers'] =>
   allReviews(state)
     .filter((it) => !it.unread)
-    .map(({ job, vendor, error, findings }) => ({
-      vendor,
-      success: error === undefined,
-      error: error ?? null,
-      findings_count: findings.length,
-      job,
-    }));
+    .flatMap(({ job: panel, vendor, error, findings }) =>
+      [...jobsIn(state, panel), panel]
+        .map((job) => ({
+          vendor,
+          success: error === undefined,
+          error: error ?? null,
+          findings_count: findings.filter((it) => (it.job ?? panel) === job).length,
+          job,
+        }))
+        .filter((it) => it.findings_count > 0 || !state.batches.has(it.job)),
+    );
 
 /** As the latest round judged them. A criterion is met when every vendor that judged it says so. */
 export function criteriaOf(state: RunState): NonNullable<ReviewReport['criteria']> {

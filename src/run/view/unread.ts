@@ -1,6 +1,7 @@
 import { clip, listSome, oneLine, unbroken } from '../../base/text';
 import { finishedReviews, type Panel } from '../model/panel';
-import type { RunState } from '../model/state';
+import { readsJobs } from '../model/batches';
+import { panelsOf, type RunState } from '../model/state';
 import { quorumOf } from '../model/reviews';
 
 /* What the reviewers did not read or judge. */
@@ -32,7 +33,9 @@ export function unjudgedCriteria(state: RunState): string[] {
 
 /** One sentence for each reason why changed files went unread, and one for the criteria. */
 export function unreadCaveats(state: RunState): string[] {
-  const unread = [...new Map([...state.jobs.values()].flatMap(unreadIn))];
+  const unread = [
+    ...new Map(panelsOf(state).flatMap(([id, panel]) => (readsJobs(state, id) ? unreadIn(panel) : []))),
+  ];
   const files = [...new Set(unread.map(([, why]) => why))].map((why) => {
     const paths = unread.filter((it) => it[1] === why).map(([path]) => unbroken(path));
     return `No reviewer read ${listSome(paths)} (${why}).`;

@@ -1,5 +1,6 @@
 import { blocksApply } from '../../base/finding';
 import { listSome } from '../../base/text';
+import { readsJobs } from '../model/batches';
 import { runFindings, unreviewedFixes, type RunFinding } from '../model/findings';
 import { finishedReviews } from '../model/panel';
 import { awaitsIntegration, quorumOf, quorumsOf, uncheckedFindings } from '../model/reviews';
@@ -33,7 +34,7 @@ function verdictOfPass(state: RunState, pass: Pass, facts: ReturnType<typeof fac
   const has = (findings: RunFinding[]) => findings.some((it) => passOf(state, it) === pass);
   // Findings stand even if review is switched off afterwards.
   if (has(blocking)) return 'blocked';
-  const panels = quorums.filter(({ id }) => state.integrations.has(id) === isLast);
+  const panels = quorums.filter(({ id }) => (isLast ? state.integrations.has(id) : readsJobs(state, id)));
   const isWhole = panels.every((it) => it.met) && !has(unchecked) && !(isLast && awaitsIntegration(state));
   if (!state.spec?.reviewers.length) return isWhole ? 'unreviewed' : 'incomplete';
   if (isWorking || (panels.some((it) => it.open) && !isReviewDropped(state))) return 'pending';

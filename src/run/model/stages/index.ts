@@ -3,7 +3,7 @@ import type { Entry, StageEvent } from '../events';
 import { provisionalJobs } from '../provisional';
 import { openJobs, type RunState } from '../state';
 import { CHECKS, fastPath } from './checks';
-import { crossCheck, fix, integration, partition, review } from './reviews';
+import { batch, crossCheck, fix, integration, partition, review } from './reviews';
 import { blockers, type Blocker, type Stage, type Turn } from './stage';
 
 /** In the order in which they get budget and list their blockers. Those that wait for an idle run come last. */
@@ -14,6 +14,7 @@ export const STAGES = {
   'cross-check': crossCheck,
   integration,
   ...CHECKS,
+  batch,
   fix,
   'fast-path': fastPath,
 };

@@ -1,4 +1,5 @@
 import { blocksApply, type Vote } from '../../../base/finding';
+import { LONGEST_WAIT_MS, waitingBatches, waitingJobs } from '../batches';
 import { isReviewHeld } from './ci';
 import type { Entry, Judgement } from '../events';
 import { runFindings, unreviewedFixes } from '../findings';
@@ -16,7 +17,7 @@ import {
   standingRound,
   uncheckedFindings,
 } from '../reviews';
-import { judgesOf } from '../spec';
+import { judgesOf, usableReviewers } from '../spec';
 import { addJobs, isRunning, panelOf, panelsOf, type RunState } from '../state';
 import { awaitsTests } from './checks';
 import { blockers, type Stage, type Turn } from './stage';
@@ -28,7 +29,16 @@ declare module '../events' {
     'judgement-started': { subject: string };
     'judgement-deferred': { subject: string };
     'judgement-finished': { subject: string } & Judgement;
-    'integration-started': { id: string; parent: string; commit: string; criteria: string[] };
+    /** A batch of one has that job's id, and its panel. */
+    'batch-started': { id: string; parent: string; commit: string; jobs: string[] };
+    /** `jobs` have had no review yet, and get this one. */
+    'integration-started': {
+      id: string;
+      parent: string;
+      commit: string;
+      criteria: string[];
+      jobs?: string[];
+    };
     'cross-check-started': { reviewer: string };
     'cross-check-deferred': { reviewer: string };
     /** Each vote is on the vendors' findings that `members` names. */
@@ -80,7 +90,7 @@ export const review: Stage<Turn & { panel: string }> = {
     if (spec.reviewers.length === 0 && integrations.size === 0) return;
     if (spec.change && tip === base && isReviewHeld(state)) return;
     for (const [id, panel] of panelsOf(state))
-      for (const reviewer of reviewersOf(state, id)) {
+      for (const reviewer of waitingJobs(state).has(id) ? [] : reviewersOf(state, id)) {
         if (panel.reviews.has(reviewer.name)) continue;
         const isSpare = panel.quorum > 0 && vendorsHeard(panel) >= panel.quorum;
         const account = reviewAccount(id, reviewer.name);
@@ -158,10 +168,47 @@ export const crossCheck: Stage<Turn> = {
     ),
 };
 
+/** A tool that reads no prompt has no part in the final review, so it would miss the jobs that go there. */
+const finalReviewTakesBatch = (state: RunState) =>
+  awaitsIntegration(state) &&
+  !isReviewHeld(state) &&
+  waitingBatches(state).length === 1 &&
+  judgesOf(state.spec).length === usableReviewers(state.spec).length;
+
+// The reviewers are told how the tests went, so those come first.
+export const opensFinalReview = (state: RunState): boolean =>
+  awaitsIntegration(state) &&
+  !awaitsTests(state) &&
+  !isReviewHeld(state) &&
+  (waitingJobs(state).size === 0 || finalReviewTakesBatch(state));
+
+const deadlineOf = (state: RunState) => (waitingBatches(state)[0]?.since ?? Infinity) + LONGEST_WAIT_MS;
+
+/** Hands the oldest waiting jobs to the review stage, once no other can join them or they have waited long enough. */
+export const batch: Stage = {
+  due(state, { isBuilt, isQuiet, now }) {
+    const { length } = waitingBatches(state);
+    if (length === 0 || opensFinalReview(state)) return false;
+    return length > 1 || now >= deadlineOf(state) || isQuiet || (isBuilt && !finalReviewTakesBatch(state));
+  },
+  dueAt: deadlineOf,
+  start(state) {
+    const { jobs, parent, commit } = waitingBatches(state).reduce((first) => first);
+    const id = jobs.length > 1 ? `@batch-${state.batches.size + 1}` : jobs.join();
+    return { type: 'batch-started', id, parent, commit, jobs };
+  },
+  on: {
+    'batch-started': (state, { id, parent, commit, jobs }) => {
+      for (const job of jobs) state.reviewedIn.set(job, id);
+      if (jobs.length > 1)
+        state.batches.set(id, { ...emptyPanel(), landed: { parent, commit, files: [] }, jobs });
+    },
+  },
+};
+
 /** Opens a round of the final review, which the review stage then reads like any job's change. */
 export const integration: Stage = {
-  // The reviewers are told how the tests went, so those come first.
-  due: (state) => awaitsIntegration(state) && !awaitsTests(state) && !isReviewHeld(state),
+  due: opensFinalReview,
   start: (state) => ({
     type: 'integration-started',
     // No job's id starts like this.
@@ -169,10 +216,13 @@ export const integration: Stage = {
     parent: standingRound(state)?.landed?.commit ?? state.base,
     commit: state.tip,
     criteria: state.manifest.acceptance_criteria,
+    jobs: waitingBatches(state)[0]?.jobs,
   }),
   on: {
-    'integration-started': (state, { id, parent, commit, criteria }) =>
-      state.integrations.set(id, { ...emptyPanel(), landed: { parent, commit, files: [] }, criteria }),
+    'integration-started': (state, { id, parent, commit, criteria, jobs = [] }) => {
+      for (const job of jobs) state.reviewedIn.set(job, id);
+      state.integrations.set(id, { ...emptyPanel(), landed: { parent, commit, files: [] }, criteria, jobs });
+    },
   },
   blocks: (state) => [
     ...blockers(

@@ -29,7 +29,7 @@ export const blockers = (kind: Blocker['kind'], subjects: readonly string[]): Bl
 export interface Turn {
   reviewer: Backend;
   account: string;
-  /** The job, or round of the final review, whose change it reads. */
+  /** The job, batch or round of the final review, whose change it reads. */
   panel?: string;
   /** How long its backend may be waited for, in milliseconds. */
   patience?: number;
@@ -43,12 +43,17 @@ export interface Progress {
   isHeld: boolean;
   /** The run is built, nothing runs or waits, and no earlier stage is due. */
   isIdle: boolean;
+  /** Built or not, nothing runs, starts or waits for the clock. */
+  isQuiet: boolean;
+  now: number;
 }
 
 /** The rules of a step that concerns the whole run. They are pure: its work is in run/stages/. */
 export interface Stage<T extends Turn | undefined = undefined> {
   /** Whether it should start now, or the turns that should. The scheduler does not ask while it is running. */
   due(state: DispatchedState, progress: Progress): T extends Turn ? Iterable<T> : boolean;
+  /** When it becomes due with no event, by the clock alone. */
+  dueAt?(state: DispatchedState): number;
   /** How many more turns may start. */
   room?(state: DispatchedState): number;
   /** While this holds, nothing else starts. */

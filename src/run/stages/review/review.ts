@@ -1,4 +1,6 @@
 import { readsPrompts } from '../../../agents/backends';
+import { canReviewWithShell } from '../../../agents/call';
+import type { AskAgent } from '../../../base/agent-call';
 import { messageOf } from '../../../base/errors';
 import type { VendorFinding } from '../../../base/finding';
 import type { CiReport } from '../../../github/ci';
@@ -10,14 +12,16 @@ import { reviewChange } from '../../../review/reviewer';
 import { finishedReviews, removedBy, type Panel, type ReviewResult } from '../../model/panel';
 import { findingsFile } from '../../store/review-record';
 import { judgesOf } from '../../model/spec';
-import { panelOf, type RunState } from '../../model/state';
+import { panelOf, type DispatchedState, type RunState } from '../../model/state';
 import { reviewCall } from '../../store/run';
 import { askReadOnly, deferIfWorthIt, type Caller } from '../../jobs/ask';
 import { ciOn } from '../ci';
 import type { RunContext } from '../../jobs/context';
 import { carriedDismissals, carriedVotes, dismissalsOf, findingsToFix } from './earlier-rounds';
+import { foundByOthers } from './agreement';
+import { withMembersOwner, withOwners } from './owners';
 import { subjectOf } from './subject';
-import { withoutSecrets } from '../../jobs/secrecy';
+import { excusedSecrets, withoutSecrets } from '../../jobs/secrecy';
 import type { RunEvent } from '../../model/events';
 import type { Turn } from '../../model/stages/stage';
 
@@ -42,7 +46,10 @@ export async function review(
 function withConsensus(state: RunState, caller: Caller, result: ReviewResult): RunEvent {
   const [job, reviewer] = [caller.job, caller.backend.name];
   const panel = panelOf(state, job);
-  const own: ReviewResult = { ...result, findings: withKept(panel, reviewer, result.findings) };
+  const own: ReviewResult = {
+    ...result,
+    findings: withOwners(state, job, withKept(panel, reviewer, result.findings)),
+  };
   own.fixes = fixVerdicts(state, caller, own);
   const kept = [...panel.kept].map(([name, findings]): [string, ReviewResult] => [name, { findings }]);
   const sources = [
@@ -54,7 +61,7 @@ function withConsensus(state: RunState, caller: Caller, result: ReviewResult): R
     removed: removedBy(it),
     ineligible: it.ineligible,
   }));
-  const merged = mergeFindings(sources);
+  const merged = mergeFindings(sources).map((it) => withMembersOwner(it, sources));
   return {
     type: 'review-finished',
     job,
@@ -105,6 +112,19 @@ async function briefing({ state, append, signal }: RunContext, job: string): Pro
   return reading;
 }
 
+/**
+ * One reviewer of the final review runs the result, by preference one that the run's jobs already give a shell.
+ * None does where a secret has landed, since a shell could get the unmasked commit from git.
+ */
+function runsResult(state: DispatchedState, { job, backend }: Caller): boolean {
+  const { spec, integrations } = state;
+  if (!spec.review?.runResult || !integrations.has(job) || spec.change || excusedSecrets(state).length > 0)
+    return false;
+  const able = judgesOf(spec).filter(canReviewWithShell);
+  const builder = able.find(({ name }) => spec.assignments.some((it) => it.backend === name));
+  return (builder ?? able[0])?.name === backend.name;
+}
+
 async function askReviewer(context: RunContext, caller: Caller) {
   const { run, state, append } = context;
   const { job, backend } = caller;
@@ -118,15 +138,23 @@ async function askReviewer(context: RunContext, caller: Caller) {
   const { metadata } = built;
   if (panel.packets?.sha256 !== metadata.sha256) append({ type: 'review-packed', job, metadata });
   if (built.packets.length === 0) return { result: { findings: [], unread: true }, failure: undefined };
-  return askReadOnly(context, caller, subject.commit, async (ask, askCheaply): Promise<ReviewResult> => {
+  const read = async (
+    ask: AskAgent,
+    askCheaply: AskAgent,
+    askWithShell?: AskAgent,
+  ): Promise<ReviewResult> => {
     const result = await reviewChange(subject, built, ask, {
       saved: panel.answers.get(backend.name),
       onPacket: (part) => append({ type: 'review-answered', job, reviewer: backend.name, part }),
       findingsOnly: backend.kind === 'command',
       wholeRange: !readsPrompts(backend),
+      askWithShell,
     });
     if (result.error !== undefined || !state.spec.review?.factCheck || !readsPrompts(backend)) return result;
     const findings = withKept(panel, backend.name, result.findings);
-    return { ...result, findings, factCheck: await factCheck(subject, built, findings, askCheaply) };
-  });
+    const shared = () =>
+      foundByOthers(context, panel, { reviewer: backend.name, findings, packets: built.packets.length });
+    return { ...result, findings, factCheck: await factCheck(subject, built, findings, askCheaply, shared) };
+  };
+  return askReadOnly(context, caller, subject.commit, read, { trial: runsResult(state, caller) });
 }

@@ -9,7 +9,9 @@ import { panelOf, type DispatchedState, type RunState } from '../../model/state'
 import { runFindings } from '../../model/findings';
 import { leftOutNotes } from '../../view/left-out';
 import { dismissalsOf, findingsToFix } from './earlier-rounds';
-import { integrationTask, taskToJudge } from '../../jobs/prompt/prompts';
+import { jobsIn } from '../../model/batches';
+import { briefsOf } from './briefs';
+import { taskToJudge } from '../../jobs/prompt/prompts';
 
 const MAX_LISTED = 40;
 
@@ -30,7 +32,7 @@ function testNote({ tests }: RunState, commit: string): string {
 /** What a panel's reviewers are given. A preview comes from here too. */
 export function subjectOf(repo: Repository, state: DispatchedState, id: string, ci: CiReport): ReviewSubject {
   const { spec } = state;
-  const { landed } = panelOf(state, id);
+  const { landed, findings } = panelOf(state, id);
   if (!landed) throw new Error(`Job ${id} has not landed.`);
   const change = {
     place: repo,
@@ -41,9 +43,11 @@ export function subjectOf(repo: Repository, state: DispatchedState, id: string, 
   const dismissed = dismissalsOf(state)
     .map((it) => it.finding)
     .filter((it) => it.criterion === undefined);
+  const [jobs, round] = [jobsIn(state, id), state.integrations.get(id)];
+  const hasCi = ci.checks.length > 0 || (!!spec.ci && (ci.state !== 'none' || ci.unread.length > 0));
   const notes = [
-    ciNote(ci),
-    ...leftOutNotes(state, state.jobs.has(id) ? id : undefined),
+    ...(hasCi ? [ciNote(ci)] : []),
+    ...(round ? leftOutNotes(state) : [id, ...jobs].flatMap((job) => leftOutNotes(state, job))),
     ...listed('The user has dismissed these findings. Do not report them again.', dismissed),
   ];
   const job = state.manifest.jobs.find((it) => it.id === id);
@@ -56,14 +60,22 @@ export function subjectOf(repo: Repository, state: DispatchedState, id: string, 
       notes,
     };
 
+  const briefs = briefsOf(state, { jobs, criteria: round?.criteria }, repo.workTree);
+  if (!round) return { ...change, ...briefs, kind: 'batch', notes };
+
+  // A vendor that is told what another has just found here would not confirm it.
+  const own = new Set(findings.flatMap((it) => it.members));
   // Whether a weakened check is a fault is still the reviewers' to say.
   const known = runFindings(state).filter(
-    (it) => it.job !== id && it.criterion === undefined && it.type !== WEAKENED_CHECK,
+    (it) =>
+      !it.members.some((member) => own.has(member)) &&
+      it.criterion === undefined &&
+      it.type !== WEAKENED_CHECK,
   );
   return {
     ...change,
-    ...integrationTask(state, state.integrations.get(id)?.criteria ?? [], repo.workTree),
-    kind: 'integration',
+    ...briefs,
+    kind: jobs.length > 0 ? 'final' : 'integration',
     notes: [
       testNote(state, landed.commit),
       ...notes,
