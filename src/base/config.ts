@@ -109,6 +109,9 @@ export const configSchema = orEmpty(
     retries: wholeNumber(0)
       .default(2)
       .describe('How many times a job that fails a gate goes back to its agent.'),
+    startEarly: flag
+      .default(true)
+      .describe('Whether a job may start before the jobs that it only uses, when a place is free.'),
     onViolation: caseless(['halt', 'continue'])
       .default('halt')
       .describe('Whether a job that writes outside its scope stops others from starting.'),

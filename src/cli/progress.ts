@@ -140,9 +140,10 @@ export class ProgressLog {
           (it) => it.job === event.job && it.backend !== event.backend,
         );
         const title = state.manifest.jobs.find((job) => job.id === event.job)?.title ?? '';
+        const started = state.jobs.get(event.job)?.attempts[0]?.early ? 'started early ' : 'started ';
         return [
           line(
-            toned('cyan', event.attempt > 1 ? `attempt ${event.attempt} ` : 'started '),
+            toned('cyan', event.attempt > 1 ? `attempt ${event.attempt} ` : started),
             oneLine(title),
             toned('dim', isRerouted ? ` on ${event.backend}` : ''),
           ),
@@ -170,6 +171,19 @@ export class ProgressLog {
       case 'fix-requested':
         return [
           line(toned('yellow', `failed the ${event.gate} gate`), ', and goes back to its agent'),
+          ...gateProblemLines(event.problems, indent),
+        ];
+      case 'job-waits': {
+        const needs =
+          event.after.length > 0
+            ? `needs the work of ${listSome(event.after)}, and waits`
+            : 'waits for its needs';
+        return [line(toned('dim', oneLine(needs)))];
+      }
+      case 'work-moved':
+        if (event.problems.length === 0) return [];
+        return [
+          line(toned('yellow', 'conflicts with its needs'), ', and goes back to its agent'),
           ...gateProblemLines(event.problems, indent),
         ];
       case 'job-blocked':

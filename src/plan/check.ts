@@ -1,6 +1,7 @@
 import { isError, SetupError, type Problem } from '../base/errors';
 import { MAX_INPUT_BYTES, TOO_LARGE } from '../base/files';
 import { cleanText, shellLine } from '../base/text';
+import { limitEarlyStarts } from './early-starts';
 import { editsInFile } from './edits-in-file';
 import { checkFastPathBlock } from './fast-path';
 import { shareLockfiles } from './lockfiles';
@@ -92,6 +93,7 @@ function checkReading(
   // Overlap means nothing until the graph and the patterns are sound.
   if (!structure.some(isError)) {
     shareLockfiles(jobs, context.trackedFiles);
+    limitEarlyStarts(jobs);
     faults.push(...checkPartition(jobs));
   }
   if (jobs.length > 0 && jobs.every((job) => job.done) && !manifest.checklist?.length)

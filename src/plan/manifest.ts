@@ -45,6 +45,8 @@ export interface Job {
   reasons: Record<string, string>;
   /** Those of `depends_on` that it may start before. It is gated only once they have landed. */
   only_uses?: string[];
+  /** Those of `depends_on` whose finished work it may start from, while that waits to be gated. */
+  builds_on?: string[];
   /** Empty for a read-only job. */
   write_allowed: string[];
   deny: string[];

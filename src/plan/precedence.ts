@@ -1,3 +1,4 @@
+import { unlessEmpty } from '../base/values';
 import { sortByDependencies } from './graph';
 import type { Job } from './manifest';
 
@@ -59,15 +60,19 @@ export class Precedence {
     addDependency(job, earlier.id, reason);
   }
 
-  /** The open jobs in `others` that this job waits for only through `only_uses`, latest first. Strict orders added meanwhile count. */
+  /** The jobs that have landed when this one starts, however early that is. */
+  landedBeforeStart(job: Job): JobSet {
+    const loose = looseNeeds(job);
+    return job.depends_on.reduce((set, id) => (loose.includes(id) ? set : set | this.through(id)), this.done);
+  }
+
+  /** The jobs in `others` that it needs, and that may land after it starts, latest first. Strict orders added meanwhile count. */
   *overtaken(job: Job, others: JobSet): Generator<Job> {
-    let left = job.only_uses ? others & ~this.done & (this.awaited[this.places.get(job.id) ?? 0] ?? 0n) : 0n;
-    for (;;) {
-      for (const id of job.depends_on) if (!job.only_uses?.includes(id)) left &= ~this.through(id);
+    let left = others & (this.awaited[this.places.get(job.id) ?? 0] ?? 0n);
+    while ((left &= ~this.landedBeforeStart(job)) > 0n) {
       const place = left.toString(2).length - 1;
       const other = this.sorted[place];
-      if (left === 0n || !other) return;
-      yield other;
+      if (other) yield other;
       left = BigInt.asUintN(place, left);
     }
   }
@@ -75,8 +80,11 @@ export class Precedence {
   /** The job does not even start before `earlier` has landed. */
   orderStrictly(job: Job, earlier: Job, reason: string): void {
     this.order(job, earlier, reason);
-    job.only_uses = job.only_uses?.filter((id) => id !== earlier.id);
-    if (!job.only_uses?.length) delete job.only_uses;
+    const without = (ids?: string[]) => unlessEmpty(ids?.filter((id) => id !== earlier.id));
+    job.only_uses = without(job.only_uses);
+    job.builds_on = without(job.builds_on);
+    if (!job.only_uses) delete job.only_uses;
+    if (!job.builds_on) delete job.builds_on;
   }
 
   /** A job that is already done holds nothing back, so no order passes through it to an open job. */
@@ -87,6 +95,11 @@ export class Precedence {
     return this.only({ id }) | (this.sorted[place]?.done ? awaited & this.done : awaited);
   }
 }
+
+export const looseNeeds = ({ depends_on, only_uses = [], builds_on = [] }: Job): string[] =>
+  only_uses.length + builds_on.length > 0
+    ? depends_on.filter((id) => only_uses.includes(id) || builds_on.includes(id))
+    : [];
 
 export function addDependency(job: Job, id: string, reason: string): void {
   if (job.depends_on.includes(id)) return;

@@ -16,6 +16,9 @@ const job = z.object({
   status: z.enum(['pending', 'running', 'interrupted', 'done', 'blocked', 'failed', 'skipped', 'cancelled']),
   detail: z.string(),
   needs: z.array(z.string()),
+  /** The needs that it may start before, or did. */
+  onlyUses: z.optional(z.array(z.string())),
+  startedEarly: z.optional(z.boolean()),
   parent: z.optional(z.string()),
   /** It has work left to do in this run. */
   open: z.boolean(),

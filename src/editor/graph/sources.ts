@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { formatProblem, isError } from '../../base/errors';
 import { stampOf } from '../../base/files';
 import { clip, oneLine } from '../../base/text';
+import { needsToOvertake } from '../../plan/early-starts';
 import type { Job } from '../../plan/manifest';
 import {
   describeJob,
@@ -43,6 +44,8 @@ const outline = (job: Job & { parent?: string }) => ({
   parent: job.parent,
 });
 
+const usedBy = (job: Job) => needsToOvertake(job).filter((id) => job.only_uses?.includes(id));
+
 export function planSource(project: Project, plan: string): Source {
   const file = project.fileOf(plan);
   const name = nameOf(project.repo, file);
@@ -60,6 +63,7 @@ export function planSource(project: Project, plan: string): Source {
         fault: error && shown(formatProblem(error)),
         jobs: manifest.jobs.map((job) => ({
           ...outline(job),
+          onlyUses: usedBy(job),
           status: job.done ? 'done' : 'pending',
           detail: job.done ? 'ticked in the plan' : '',
           open: !job.done,
@@ -99,11 +103,14 @@ export function runSource(project: Project, followed: FollowedRun): Source {
       const selected = new Set(selectedJobs(state));
       const jobs: ShownJob[] = [];
       await eachInSlices(state.manifest.jobs, (job) => {
-        const { status } = jobState(state, job.id);
+        const { status, attempts, awaited } = jobState(state, job.id);
         // The journal still says "running" after its runner was killed.
         const stopped = status === 'running' && !live;
         jobs.push({
           ...outline(job),
+          needs: [...job.depends_on, ...awaited],
+          onlyUses: state.spec?.startEarly ? usedBy(job) : [],
+          startedEarly: attempts[0]?.early,
           status: stopped ? 'interrupted' : status,
           detail: stopped ? '' : shown(describeJob(state, job)),
           open: selected.has(job) && ['pending', 'running', 'blocked'].includes(status),

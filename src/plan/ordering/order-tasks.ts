@@ -4,7 +4,8 @@ import { addDependency, Precedence, type JobSet } from '../precedence';
 import { ScopeIndex } from '../scope-index';
 import { fileCue, scaffoldCue } from './file-cues';
 import { assembles, concludes, isMarkedSerial } from './roles';
-import type { StatedOrder } from './stated';
+import { isSpelledOut } from './spelled-out';
+import { MENTIONS, type StatedOrder } from './stated';
 import { routeCue, symbolCue } from './symbol-cues';
 import { writesOnlyDocuments, type Task } from './task';
 
@@ -69,6 +70,16 @@ export function orderTasks(tasks: readonly Task[], stated: StatedOrder): Task[] 
       if (reason) precedence.order(job, other, reason);
     }
     job.depends_on.reverse();
+    if (!afterAll && !job.done && job.verify && job.depends_on.length > 0 && isSpelledOut(task)) {
+      // The order that the plan itself gives stays strict. So do shared paths, once lockfiles are known.
+      job.only_uses = [...job.depends_on];
+      const given = givenOrder(task, stated);
+      const strict = [...given.keys()].reduce((set, it) => set | precedence.only(it), alone | earlierBatches);
+      for (const other of precedence.overtaken(job, strict)) {
+        const reason = given.get(other) ?? loners.get(other) ?? `${other.id} is in an earlier batch`;
+        precedence.orderStrictly(job, other, reason);
+      }
+    }
     if (!writesOnlyDocuments(task)) builders |= precedence.only(job);
     if (ownReason) loners.set(job, ownReason);
     if (ownReason) alone |= precedence.only(job);
@@ -76,6 +87,15 @@ export function orderTasks(tasks: readonly Task[], stated: StatedOrder): Task[] 
   }
   return sorted;
 }
+
+/** The jobs that the plan says in words must come before the task, with the reasons. */
+const givenOrder = (task: Task, { declared, implied }: StatedOrder) =>
+  new Map([
+    ...[...(implied.get(task) ?? [])].flatMap(([{ job }, reason]) =>
+      reason.startsWith(MENTIONS) ? [] : [[job, reason] as const],
+    ),
+    ...(declared.get(task) ?? []).map(({ job }) => [job, DECLARED] as const),
+  ]);
 
 function whyAlone(task: Task): string | undefined {
   if (task.job.check)

@@ -25,6 +25,9 @@ export const APART =
 const IN_SEQUENCE =
   /\b(execute|run|do|complete|implement) (the |all |these )?tasks (strictly )?(in order|in sequence|sequentially)|\btasks (are|must be|must run) (\w+ )?(sequential|in order)/i;
 
+/** Starts the reason of a task that only speaks of another, where the rest say that it comes later. */
+export const MENTIONS = 'its text refers to';
+
 const withoutAsides = (text: string) => text.replace(/\([^()]*\)/g, ' ');
 export const saying = (text: string) => `the plan says "${clip(oneLine(text), 100)}"`;
 
@@ -64,9 +67,9 @@ export function readStatedOrder(tasks: readonly Task[], background: readonly Blo
     ];
     for (const sentence of prose.flatMap((text) => text.split(/\.\s|\n/))) {
       for (const other of names.named(sentence.replace(APART, ''), place))
-        imply([task], [other], `its text refers to ${other.job.id}`);
+        imply([task], [other], `${MENTIONS} ${other.job.id}`);
       if (/\b(previous|preceding) task\b/i.test(sentence))
-        imply([task], tasks.slice(Math.max(0, place - 1), place), 'its text refers to the previous task');
+        imply([task], tasks.slice(Math.max(0, place - 1), place), `${MENTIONS} the previous task`);
       if (/\bthis task is a gate\b/i.test(sentence))
         imply(tasks.slice(place + 1), [task], `${task.job.id} is a gate`);
     }

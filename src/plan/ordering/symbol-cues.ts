@@ -1,7 +1,15 @@
 import { posix } from 'node:path';
 import { codeSpans } from '../markdown/blocks';
 import { isCommandBlock } from '../markdown/shell';
-import { evidenceOf, isTestFile, Providers, writesOnlyDocuments, type Cue, type Task } from './task';
+import {
+  evidenceOf,
+  isTestCode,
+  isTestFile,
+  Providers,
+  writesOnlyDocuments,
+  type Cue,
+  type Task,
+} from './task';
 
 const NAME = /--[a-z][\w-]+|[A-Za-z_]\w{2,}/g;
 const DASHED_NAME = /\b[a-z]+(?:-[a-z]+)+\b/g;
@@ -37,8 +45,6 @@ const CLASS_FILE = /(?:^|\/)([A-Z]\w+)\.(?:vue|svelte|astro|[jt]sx|java|kt|cs|sw
 const LOCAL = /\b(?:const|let|var|function|def|class)\s+(\w+)\s*[=(:]/g;
 
 const isDistinctive = (name: string) => /[a-z\d][A-Z]|[^_]_[^_]|^--/.test(name);
-const isTestCode = (code: string) =>
-  /^[ \t]*(describe|it|test)\(|^[ \t]*(async )?def test_|^func Test|#\[test\]|@Test/m.test(code);
 const captured = (text: string, form: RegExp) =>
   Array.from(text.matchAll(form), (match) => match.slice(1).find(Boolean) ?? '');
 

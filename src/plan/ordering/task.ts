@@ -34,6 +34,9 @@ export const isTestFile = (path: string): boolean =>
   /(^|\/)(tests?|__tests__|spec|e2e)\/|[._-](test|spec)\.\w+$|(^|\/)test_[^/]*$/i.test(path) ||
   /[a-z.]Tests?(\/|\.\w+$)/.test(path);
 
+export const isTestCode = (code: string): boolean =>
+  /^[ \t]*(describe|it|test)\(|^[ \t]*(async )?def test_|^func Test|#\[test\]|@Test/m.test(code);
+
 /** The text that can show what a task uses. Text that a document is to quote shows nothing. */
 export function evidenceOf(task: Task): string {
   const quotesOnly = writesOnlyDocuments(task);

@@ -46,6 +46,12 @@ export const JOB_FIELDS = {
     title: text.optional().describe('A short name for people.'),
     done: flag.default(false).describe('Lists the job without running it.'),
     depends_on: listOrNone(text).describe('The jobs that must land before this one starts.'),
+    only_uses: list(text)
+      .optional()
+      .describe('Those of depends_on that it may start before, if it has verify commands.'),
+    builds_on: list(text)
+      .optional()
+      .describe('Those of depends_on whose finished work it may start from, if they started early.'),
     reasons: textMap.describe('Why the job waits, by the id of the job it waits for.'),
     run: oneOf(['serial', 'parallel']).optional().describe('A serial job runs alone.'),
     write_allowed: listOrNone(path).describe('Globs of the files it may write. [] makes it read-only.'),

@@ -100,6 +100,8 @@ function readJob(entry: unknown, yaml: YamlFile, at: KeyPath, problems: Problem[
     line: yaml.lineOf(at),
     ...fields,
     depends_on: [...new Set(fields.depends_on)],
+    only_uses: unlessEmpty(fields.only_uses),
+    builds_on: unlessEmpty(fields.builds_on),
     verify: unlessEmpty(fields.verify),
     check: fields.check === true ? true : undefined,
     produces: unlessEmpty(fields.produces),

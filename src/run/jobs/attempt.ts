@@ -6,11 +6,11 @@ import { tipFor } from '../model/family';
 import { jobAccount } from '../model/ledger';
 import { contractsOf, isReadOnly } from '../model/spec';
 import { jobState } from '../model/state';
-import { needsToCome } from '../schedule/early-starts';
 import { meter, refusalFor, STOPPED } from './ask';
 import { candidateOf, carriedOnto, conflictProblems } from './candidate';
 import type { RunContext } from './context';
 import { snapshotForChildren } from './delegation';
+import { earlyStartOf } from './early-start';
 import { waitAfterAttempt } from './missed-needs';
 import { prepare, prepareQuestion, withGrants, type Start } from './prepare';
 import { exportsNote } from './prompt/contracts-note';
@@ -48,7 +48,9 @@ export async function runAttempt(
   await context.git.hideSecretsIn(result);
   const wait = waitAfterAttempt(state, job, result);
   const { ignored, summary } = result;
-  const ending = wait ? { commit: result.commit, ignored, summary, interrupted: true } : result;
+  const ending = wait
+    ? { commit: result.commit, ignored, summary, interrupted: true, deferred: wait.failure }
+    : result;
   append({ type: 'attempt-finished', job: job.id, ...ending });
   if (wait) append(wait);
   return ending;
@@ -62,10 +64,10 @@ async function startOf(
 ): Promise<Pick<Start, 'base' | 'tree' | 'toCome'>> {
   const { run, state, append, git } = context;
   const progress = jobState(state, job.id);
+  if (progress.ahead === 'unmoved') return earlyStartOf(context, job);
   const earlier = await candidateOf(context, job.id);
   if (earlier && !isResumed) return { base: earlier.base, tree: earlier.tree };
   const base = tipFor(state, job.id);
-  if (progress.ahead === 'unmoved') return { base, toCome: needsToCome(state, job) };
   const { tree, conflicts } = earlier ? await carriedOnto(base, earlier, git) : {};
   if (tree && !conflicts) return { base, tree };
   if (conflicts)

@@ -50,7 +50,9 @@ export async function carriedOnto(
   git = GIT,
 ): Promise<Merge> {
   if (base === tip) return { tree };
-  return git.mergeCommits(place, tip, await git.commitTree(place, `${tree}^{tree}`, [base], 'Saved work'));
+  // Both sides are put on `base`, which is no ancestor of `tip` if it held other jobs' waiting work.
+  const onBase = (files: string) => git.commitTree(place, `${files}^{tree}`, [base], 'Saved work');
+  return git.mergeCommits(place, await onBase(tip), await onBase(tree));
 }
 
 /** Puts work that was done ahead of the job's needs on top of theirs. Where the two conflict, theirs stands. */

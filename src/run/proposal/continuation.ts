@@ -8,6 +8,7 @@ import { headCommit, type Repository } from '../../git/repository';
 import { readCi } from '../../github/ci';
 import { connect } from '../../github/client';
 import { checkPlan } from '../../plan/check';
+import { mayStartEarly } from '../../plan/early-starts';
 import { formatManifest, type Job, type Manifest } from '../../plan/manifest';
 import { mergeScopes } from '../../plan/merged-scope';
 import { findRun } from '../store/find-run';
@@ -175,7 +176,7 @@ function extended(manifest: Manifest, addition: Addition, only: string[] | undef
   const last = chosen.map((job) => job.id).filter((id) => !needed.has(id));
   const open = new Set(addition.jobs.filter((job) => !job.done).map((job) => job.id));
   const jobs = addition.jobs.map((job): Job => {
-    const earlier = job.depends_on.some((id) => open.has(id)) ? [] : last;
+    const earlier = !mayStartEarly(job) && job.depends_on.some((id) => open.has(id)) ? [] : last;
     const reasons = [
       ...Object.entries(job.reasons).map(([id, why]) => [renamed(id), why]),
       ...earlier.map((id) => [id, 'it continues the run']),
@@ -186,6 +187,8 @@ function extended(manifest: Manifest, addition: Addition, only: string[] | undef
       line: undefined,
       task_lines: undefined,
       depends_on: [...earlier, ...job.depends_on.map(renamed)],
+      only_uses: job.only_uses?.map(renamed),
+      builds_on: job.builds_on?.map(renamed),
       reasons: Object.fromEntries(reasons) as Job['reasons'],
     };
   });

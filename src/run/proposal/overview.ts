@@ -3,6 +3,7 @@ import { formatAmount } from '../../base/amounts';
 import { formatProblem } from '../../base/errors';
 import { formatCommand } from '../../base/process';
 import { count, listSome } from '../../base/text';
+import { mayStartEarly } from '../../plan/early-starts';
 import { declaredCommands } from '../../plan/verification';
 import { hasReviewed } from '../model/panel';
 import { agentFor, isReadOnly, judgesOf, testCommands } from '../model/spec';
@@ -77,6 +78,9 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps
       command,
     })),
   ];
+  const early = jobs.flatMap((job) =>
+    spec.startEarly && maxParallel > 1 && mayStartEarly(job) ? job.id : [],
+  );
   const unseen = `Agents start from HEAD and will not see your uncommitted changes to ${listSome(uncommitted)}.`;
   return {
     headline:
@@ -113,6 +117,8 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps
       !!spec.review?.fixRounds &&
         `Confirmed findings and failing tests are fixed without asking, for up to ${count(spec.review.fixRounds, 'round')}.`,
       spec.ci?.holdsReview && `The final review waits up to ${spec.ci.maxWaitMinutes} minutes for CI.`,
+      early.length > 0 &&
+        `May start early: ${listSome(early, 5)}. Each is checked once its needs have landed. startEarly: false turns that off.`,
       spec.options.unattended &&
         'Unattended: the run keeps going, and asks about out-of-scope changes at the end.',
       jobs.length > 0 && testCommands(spec).length === 0 && 'No tests will run on the result.',

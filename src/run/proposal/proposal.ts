@@ -10,6 +10,7 @@ import { resolveLinters } from '../../gates/linters';
 import { ignoredPaths, uncommittedFiles } from '../../git/checkout/checkout';
 import { WorktreePool } from '../../git/pool/pool';
 import { requireRecentGit, type Repository } from '../../git/repository';
+import { mayStartEarly } from '../../plan/early-starts';
 import { dependencyClosure } from '../../plan/graph';
 import type { Job } from '../../plan/manifest';
 import { readReviewRules, RULES_FILE } from '../../review/packets/rules';
@@ -129,6 +130,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     documents,
     ...gates.spec,
     maxParallel: options.maxParallel ?? manifest.max_parallel ?? config.maxParallel ?? DEFAULT_PARALLEL,
+    startEarly: (config.startEarly && manifest.jobs.some(mayStartEarly)) || undefined,
     retries: config.retries,
     onViolation: options.unattended ? 'continue' : config.onViolation,
     budget: { run: options.budget ?? config.budget.run, job: options.jobBudget ?? config.budget.job },

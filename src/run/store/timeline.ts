@@ -6,7 +6,7 @@ import { JournalReader } from './reader';
 import { jobState, type DispatchedState } from '../model/state';
 import type { Run } from './run';
 
-/** A job is `queued` while it could start but for a free place, a lock, a backend, a halt or its children. */
+/** A job is `queued` while it could go on but for a free place, a lock, a backend, a halt, its children or a need that it started before. */
 type Activity = 'queued' | 'setup' | 'agent' | 'gates' | 'decision';
 
 /** What a job did between two times, in milliseconds from the dispatch. */
@@ -111,6 +111,8 @@ export class Timeline {
       case 'decided':
       case 'job-failed':
       case 'job-deferred':
+      case 'job-waits':
+      case 'work-moved':
       case 'job-verified':
       case 'job-landed':
         this.advance(entry, state, at);
@@ -127,7 +129,7 @@ export class Timeline {
     if (current && status === 'failed' && needsRunner(current)) current.failed = true;
     if (awaitsUser(progress) && current?.kind === 'decision') return;
     if (event.type === 'job-started' && !current) {
-      const start = Math.min(at, this.readySince(job, state));
+      const start = event.early ? at : Math.min(at, this.readySince(job, state));
       this.open.set(job, { kind: 'queued', start, end: at, attempt: attempts.length });
     }
     this.close(job, at);

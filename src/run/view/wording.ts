@@ -84,7 +84,8 @@ export function describeJob(state: RunState, job: Job): string {
     case 'pending': {
       if (state.spec?.only?.includes(job.id) === false && !isAdded(job)) return 'not selected';
       const needs = [...unmetNeeds(state, job), ...openChildren(state, job.id)];
-      if (needs.length > 0) return `waits for ${listSome(needs, 3)}`;
+      const early = progress.ahead && progress.attempts.at(-1)?.early ? 'started early, ' : '';
+      if (needs.length > 0) return `${early}waits for ${listSome(needs, 3)}`;
       const conflicting = conflictAhead(state, job.id);
       if (conflicting)
         return `waits for ${conflicting}: ${progress.after.get(conflicting) ?? 'the two may not run together'}`;
@@ -99,7 +100,9 @@ export function describeJob(state: RunState, job: Job): string {
       if (progress.next === 'gates') return 'being checked';
       return (
         state.ledger.accounts.get(jobAccount(job.id))?.live?.text ??
-        `attempt ${Math.max(1, progress.attempts.length)}`
+        (progress.ahead === 'unmoved' && progress.attempts.at(-1)?.early
+          ? 'started early'
+          : `attempt ${Math.max(1, progress.attempts.length)}`)
       );
     case 'blocked':
       return describeBlock(progress);

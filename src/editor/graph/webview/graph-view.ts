@@ -40,6 +40,7 @@ export class GraphView implements View {
   });
   readonly legend = [
     element('span', {}, element('i', { class: 'stroke' }), 'must land first'),
+    element('span', {}, element('i', { class: 'stroke uses' }), 'may start before it lands'),
     element('span', {}, element('i', { class: 'stroke critical' }), '◆ critical path'),
   ];
   readonly fixedWidth = 0;
@@ -47,6 +48,7 @@ export class GraphView implements View {
   private readonly layers = {
     needs: arrowLayer('needs'),
     parents: arrowLayer('parents'),
+    uses: arrowLayer('uses'),
     critical: arrowLayer('critical'),
     chosen: arrowLayer('chosen'),
   };
@@ -64,7 +66,14 @@ export class GraphView implements View {
     this.list.draw(scene, cardOf);
     if (scene.shape !== this.shape) this.arrange(scene);
     const before = new Map(scene.critical.map((id, at) => [id, scene.critical[at - 1]]));
-    this.layers.critical.show(this.layout.arrows.filter(({ from, to }) => before.get(to) === from));
+    const kindOf = ({ from, to }: Arrow) => {
+      const { parent, onlyUses } = scene.jobs.get(to) ?? {};
+      return onlyUses?.includes(from) ? 'uses' : parent === from ? 'parents' : 'needs';
+    };
+    const { arrows } = this.layout;
+    for (const kind of ['needs', 'parents', 'uses'] as const)
+      this.layers[kind].show(arrows.filter((it) => kindOf(it) === kind));
+    this.layers.critical.show(arrows.filter(({ from, to }) => before.get(to) === from));
   }
 
   zooms(width: number, height: number) {
@@ -91,17 +100,14 @@ export class GraphView implements View {
     return choices.sort((a, b) => distance(a) - distance(b))[0]?.job;
   }
 
-  private arrange({ shape, jobs }: Scene): void {
+  private arrange({ shape }: Scene): void {
     this.shape = shape;
     this.layout = layOut(shape);
-    const { width, height, places, arrows } = this.layout;
+    const { width, height, places } = this.layout;
     styled(this.canvas, { width, height });
     for (const [id, { x, y }] of places) {
       const option = this.list.optionOf(id);
       if (option) styled(option, { x, y });
     }
-    const isToChild = ({ from, to }: Arrow) => jobs.get(to)?.parent === from;
-    this.layers.needs.show(arrows.filter((it) => !isToChild(it)));
-    this.layers.parents.show(arrows.filter(isToChild));
   }
 }

@@ -54,10 +54,15 @@ export function criticalPath(shape: Shape, jobs: ReadonlyMap<string, ShownJob>):
   const longer = (best: Chain | undefined, it: Chain | undefined) =>
     (it?.length ?? 0) > (best?.length ?? 0) ? it : best;
   const chains = new Map<string, Chain>();
+  const longestOf = (ids: string[]) => ids.map((id) => chains.get(id)).reduce(longer, undefined);
   for (const [id, sources] of shape) {
     const job = jobs.get(id);
-    const before = sources.map((from) => chains.get(from)).reduce(longer, undefined);
-    chains.set(id, { id, length: (before?.length ?? 0) + (job ? weigh(job) : 0), before });
+    // A job that starts early works beside those that it only uses, and ends no sooner than they do.
+    const used = (job && (job.startedEarly ?? job.open) && job.onlyUses) || [];
+    const awaited = used.length > 0 ? (job?.needs.filter((it) => !used.includes(it)) ?? []) : sources;
+    const before = longestOf(awaited);
+    const own = { id, length: (before?.length ?? 0) + (job ? weigh(job) : 0), before };
+    chains.set(id, longer(own, longestOf(used)) ?? own);
   }
   const longest = [...chains.values()].reduce(longer, undefined);
   const length = longest?.length ?? 0;

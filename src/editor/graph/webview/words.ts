@@ -37,7 +37,7 @@ export const joined = (separator: string, ...parts: (string | false | undefined)
 export const nameOf = ({ id, title }: ShownJob): string => `${oneLine(id)}: ${title}`;
 
 export const stateOf = (job: ShownJob): string =>
-  joined(' · ', job.status, workOf(job) > 0 && duration(workOf(job)));
+  joined(' · ', job.status, workOf(job) > 0 && duration(workOf(job)), job.startedEarly && 'early');
 
 /** All that the picture shows of a job, but for its name. */
 export function factsOf(job: ShownJob, critical: boolean): string {
@@ -50,6 +50,7 @@ export function factsOf(job: ShownJob, critical: boolean): string {
     joined(', ', job.status, job.detail),
     critical && 'on the critical path',
     job.needs.length > 0 && oneLine(`after ${listSome(job.needs, 5)}`),
+    job.startedEarly ? 'started early' : job.open && !!job.onlyUses?.length && 'may start early',
     job.parent !== undefined && oneLine(`part of ${job.parent}`),
     joined(', ', ...times),
   );
