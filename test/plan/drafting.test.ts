@@ -162,7 +162,10 @@ describe('converting a free-form plan', () => {
     ];
     const text = `Users want exports.\n\n${steps.map((it, n) => `${n + 1}. ${it}`).join('\n')}\n`;
     const brief = { kind: 'file', file: 'notes.md', ...splitSteps(text) };
-    const lossy = planOf(task('a', { body: 'Create src/a.js with tests.' }));
+    const lossy = {
+      ...planOf(task('a', { body: 'Create src/a.js with tests.' })),
+      acceptance_criteria: ['Create src/b.js with tests'],
+    };
     assert.match((await draft(brief, [lossy, lossy])).error, /step \[S2\] on line 5.*step \[S3\] on line 6/);
 
     const whole = {

@@ -58,7 +58,7 @@ function describe(brief: Brief): string[] {
     case 'file':
       return [
         '## The plan to convert',
-        'Keep its intent, and add no work. Every step below must be taken on: put its label, such as [S1], in the body of each task that does it, and its text is copied there for you. One task may take on several. The label of a step that only verifies, or that needs a person, goes in an acceptance criterion.',
+        'Keep its intent, and add no work. Every step below must be taken on: put its label, such as [S1], in the body of each task that does it, and its text is copied there for you. One task may take on several, and a step that only explains goes to the task that it concerns. The label of a step that only verifies, or that needs a person, goes in an acceptance criterion.',
         ...(brief.background
           ? ['Its background, which every agent gets:', fenceUntrusted(brief.background)]
           : []),

@@ -1,5 +1,6 @@
 import { clip, oneLine, paragraphs } from '../../base/text';
 import { parseMarkdown, plain, type Block } from '../markdown/blocks';
+import { needsPerson } from '../markdown/manual';
 import type { Outcome } from '../planner/consult';
 import type { Draft } from './answer';
 
@@ -24,16 +25,24 @@ export interface FreeFormPlan {
 const NUMBERED = /^\W*((step|phase|task|part|stage|change)\s*#?\s*\d|\d+(\.\d+)*[a-z]?[.):\s])/i;
 const BACKGROUND =
   /^[\W\d]*(context|background|overview|problems?|goals?|notes?|risks?|(design |key )?decisions|(open )?questions|out of scope|non-goals|references?|verification|test plan|acceptance criteria|success criteria|(critical |key )?files( to \w+| changed)?|current (state|behaviou?r)|alternatives)\W*$/i;
+const DISCUSSION = /^why\b|\b(risks|considered|considerations|analysis|summary|criteria|trade-?offs)\b/i;
+const VERIFIES = /^[\W\d]*(run|verify|check|confirm|test|ensure|make sure)\b/i;
 
 const isHeading = (block: Block) => block.kind === 'heading';
 const isItem = (block: Block) => block.opensItem === true && block.depth === 1;
+
+function isBackground({ text, depth }: Block): boolean {
+  const name = plain(text);
+  return (
+    depth > 1 && (BACKGROUND.test(name) || (depth === 2 && DISCUSSION.test(name) && !NUMBERED.test(name)))
+  );
+}
 
 /** The blocks that stand under no heading such as "Context" or "Risks". */
 function workOf(blocks: Block[]): Block[] {
   let level = Infinity;
   return blocks.filter((block) => {
-    if (isHeading(block) && block.depth <= level)
-      level = block.depth > 1 && BACKGROUND.test(plain(block.text)) ? block.depth : Infinity;
+    if (isHeading(block) && block.depth <= level) level = isBackground(block) ? block.depth : Infinity;
     return level === Infinity;
   });
 }
@@ -108,7 +117,9 @@ export function carrySteps(draft: Draft, steps: Step[]): Outcome<Draft> {
     const label = `[${step.label}]`;
     const isRestated = restates(step, steps);
     const citing = tasks.filter(({ text }) => text.includes(label));
-    const isCriterion = (it: string) => it.includes(label) || isRestated(wordsOf(it));
+    // A criterion that speaks of some work does not make any task do it.
+    const isCheck = VERIFIES.test(plain(step.headline)) || needsPerson(step.headline);
+    const isCriterion = (it: string) => it.includes(label) || (isCheck && isRestated(wordsOf(it)));
     const takers = citing.length > 0 ? citing : tasks.filter(({ words }) => isRestated(words)).slice(0, 1);
     for (const taker of takers) taker.steps.push(step);
     if (takers.length === 0 && !criteria.some(isCriterion))
