@@ -37,7 +37,7 @@ export async function traceRequirements(
   const { run, state } = context;
   const { ids, problems } = await requirementIds(context, rules);
   // A plan or a run's record that quotes a marker meets no requirement.
-  const plans = [rules.requirementsFile, state.spec.source?.file, CONFIG_FILE];
+  const plans = [rules.requirementsFile, state.spec.source?.file, state.spec.manifest.plan_path, CONFIG_FILE];
   const files = (await filesHolding(run.repo, state.tip, ['@traces'])).filter(
     (it) => !isProse(it) && !plans.includes(it) && !it.startsWith(`${state.spec.recordFolder}/`),
   );
