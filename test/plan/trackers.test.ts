@@ -181,7 +181,7 @@ describe('Cursor', () => {
 describe('BMAD', () => {
   const story = (box, status = 'ready-for-dev') =>
     `# Story 1.2: Search\n\nStatus: ${status}\n\n## Acceptance Criteria\n\n1. It finds\n2. It ranks\n\n## Tasks / Subtasks\n\n` +
-    `- [x] Task 1: Index (AC: #1)\n- [${box}] Task 2: Rank (AC: #2)\n  - [${box}] 2.1 Create \`src/rank.ts\`\n- [ ] Task 3: Document it\n\n` +
+    `- [x] Task 1: Index (AC: #1)\n- [${box}] Task 2: Rank (AC: #2)\n  - [${box}] Create \`src/rank.ts\`\n- [ ] Task 3: Document it\n\n` +
     '### Review Follow-ups\n\n- [ ] Ask the team\n\n## Code Review\n\n- [ ] All findings resolved\n';
 
   it('makes a job of each task, and of no other box', () => {
