@@ -1,13 +1,14 @@
 import * as vscode from 'vscode';
 import { clip, count } from '../base/text';
 import {
-  blockedJobs,
   describeBlock,
   describeShortfall,
   inboxOf,
   isDispatched,
   isFixable,
   jobState,
+  jobsToDecide,
+  mayRunToTheEnd,
   partitionStop,
   type DispatchedState,
   type JobState,
@@ -49,7 +50,7 @@ export function announceRuns(workspace: Workspace): vscode.Disposable {
       const { state, live, run } = followed;
       if (!isDispatched(state)) continue;
       const name = workspace.labelOf(followed);
-      const blocked = blockedJobs(state).map(({ id }) => ({ id, job: jobState(state, id) }));
+      const blocked = jobsToDecide(state).map(({ id }) => ({ id, job: jobState(state, id) }));
       const blocks = blocked.map(({ id, job }) => [run.folder, id, job.blockedTree, job.attempts.length]);
       if (blocked[0] && isNews(...blocks)) announceBlock(name, subject, blocked[0], blocked.length - 1);
       const cap = !live && facts.spentCap(followed);
@@ -83,9 +84,12 @@ function announceBlock(
 ) {
   const subject = { ...run, job: id, tree: job.blockedTree };
   const wrote = job.violations.some((it) => it.change !== 'requested');
+  const { state } = run.followed;
+  const goesOn = isDispatched(state) && mayRunToTheEnd(state, id);
   const more = others > 0 ? ` ${count(others, 'more job waits', 'more jobs wait')} for you.` : '';
   void notify(warn, `Run ${name}: ${id} ${clip(describeBlock(job), 300).replace(/\.$/, '')}.${more}`, {
     [wrote ? 'Review Changes' : 'Review Request']: ['shardyard.reviewViolation', { subject }],
+    ...(goesOn && { 'Approve, and Run to the End': ['shardyard.runToTheEnd', { subject }] }),
     ...(others > 0 && SHOW_DECISIONS),
   });
 }

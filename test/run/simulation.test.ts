@@ -15,6 +15,13 @@ const COVERED = [
   /"orders":/,
   /"change":"requested"/,
   /"cause":"setup"/,
+  /"scope-claimed".*"change":"added"/,
+  /"scope-claimed".*"change":"requested"/,
+  /contested by/,
+  /"decided".*"unattended":true/,
+  /"job-landed","job":"drop-1"/,
+  /"job-failed","job":"drop-1"/,
+  /"job":"drop-1","choice":"skip"/,
   ...['approve', 'drop', 'retry', 'reject', 'skip'].map((choice) => new RegExp(`"choice":"${choice}"`)),
   ...['scope', 'syntax', 'lint', 'contracts', 'verify', 'merge'].map(
     (gate) => new RegExp(`"fix-requested","job":"[^"]+","gate":"${gate}"`),

@@ -2,7 +2,17 @@ import * as vscode from 'vscode';
 import { SetupError } from '../../base/errors';
 import { listSome, printable } from '../../base/text';
 import { hasRule } from '../../gates/content/hold';
-import { describeBlock, isHeld, jobState, requireState, submit, type Choice, type JobState } from '../../run';
+import {
+  describeBlock,
+  isHeld,
+  jobState,
+  provisionalJobs,
+  requireState,
+  shownBase,
+  submit,
+  type Choice,
+  type JobState,
+} from '../../run';
 import { startIfConfirmed, resumeRun } from './dispatch';
 import { isSecondClick } from './handlers';
 import type { Host } from '../host';
@@ -14,7 +24,12 @@ import { titleOfScopeDiff, type ScopeThreads } from '../documents/scope-threads'
 import type { JobSubject, RunSubject } from './subjects';
 import { saveWorktrees } from './unsaved-files';
 
-export async function decide(host: Host, subject: JobSubject, choice: Choice): Promise<void> {
+export async function decide(
+  host: Host,
+  subject: JobSubject,
+  choice: Choice,
+  unattended?: boolean,
+): Promise<void> {
   const { followed, job, tree, path } = subject;
   const note =
     choice === 'retry'
@@ -27,10 +42,21 @@ export async function decide(host: Host, subject: JobSubject, choice: Choice): P
   if (note === undefined) return;
   const paths = path === undefined ? undefined : [path];
   await saveWorktrees(followed, job);
-  await submit(followed.run, { choice, job, tree, paths, note: note.trim() || undefined });
-  await startIfConfirmed(host, subject);
+  const state = await submit(followed.run, {
+    choice,
+    job,
+    tree,
+    paths,
+    unattended,
+    note: note.trim() || undefined,
+  });
+  // Drops wait for the last answer, so that the tests run once.
+  if (jobState(state, job).landed && provisionalJobs(state).length > 0) host.workspace.refresh();
+  else await startIfConfirmed(host, subject);
   await mentionLeftEdits(subject);
 }
+
+const awaitsDecision = ({ status, violations }: JobState) => status === 'blocked' || violations.length > 0;
 
 /** Shows the out-of-scope changes, or the agent's request for more scope. The decision applies only to what was shown. */
 export async function reviewViolation(
@@ -40,26 +66,32 @@ export async function reviewViolation(
 ): Promise<void> {
   const { followed, job } = subject;
   const progress = jobState(requireState(followed.run), job);
-  const { status, violations, work, blockedTree: tree } = progress;
-  if (status !== 'blocked' || !tree)
+  const { status, violations, landed, blockedTree: tree } = progress;
+  const base = shownBase(progress);
+  if (!awaitsDecision(progress) || !tree)
     throw new SetupError(`Job ${job} is ${status}, and needs no decision now.`);
   if (progress.escalation) return reviewEscalation(host, { ...subject, tree }, progress);
   const paths = violations.map((it) => it.path);
   const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);
   if (asked.length > 0)
     await showAgentMessage(host, `Request of ${job}`, [`${job} asks to write:`, ...asked], progress);
-  const wrote = work && asked.length < paths.length;
+  const wrote = base && asked.length < paths.length;
   // No diff can show a file that is too large to push.
   const written = violations.filter((it) => it.change !== 'requested' && !hasRule(it, 'size'));
   if (wrote && written.length > 0) {
-    await scopeThreads.show({ ...subject, tree }, work.base, written);
+    await scopeThreads.show({ ...subject, tree }, base, written);
     await showDiff(
       followed.run.repo,
       titleOfScopeDiff(job),
-      work.base,
+      base,
       tree,
       written.map((it) => it.path),
     );
+  }
+  if (landed) {
+    const news = `${job} changed ${listSome(paths, 3)} outside its scope, and has landed provisionally.`;
+    const buttons = { Approve: 'approve', Drop: 'drop' } as const;
+    return askAndDecide(host, { ...subject, tree }, `${news} Drop undoes that and tests again.`, buttons);
   }
   // A notification has room for four buttons only if they are short.
   const question = isHeld(violations)
@@ -115,7 +147,7 @@ async function askAndDecide(
 function changesSince(job: string, asked: JobState, now: JobState): string | undefined {
   const has = (list: JobState['violations'], path: string) => list.some((it) => it.path === path);
   const settled = asked.violations.map((it) => it.path).filter((path) => !has(now.violations, path));
-  const waits = now.status === 'blocked';
+  const waits = awaitsDecision(now);
   const isSameWork = now.blockedTree === asked.blockedTree && now.attempts.length === asked.attempts.length;
   if (waits && isSameWork && settled.length === 0) return undefined;
   const approved = settled.filter((path) => has(now.approved, path) || now.granted.includes(path));

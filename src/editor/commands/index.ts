@@ -80,12 +80,13 @@ export function registerCommands(
     command('handBack', jobFrom, 'handBack', handBackJob),
     command('openTranscript', jobFrom, 'called', (_, subject) => openTranscript(subject)),
 
-    command('reviewViolation', jobFrom, 'reject', (_, subject) =>
+    command('reviewViolation', jobFrom, 'decide', (_, subject) =>
       reviewViolation(host, subject, scopeThreads),
     ),
     ...CHOICES.map((choice) =>
       command(choice, jobFrom, choice, (_, subject) => decide(host, subject, choice)),
     ),
+    command('runToTheEnd', jobFrom, 'runToTheEnd', (_, subject) => decide(host, subject, 'approve', true)),
     ...(['approve', 'drop'] as const).map((choice) =>
       command(`${choice}Path`, pathFrom, choice, (_, subject) => decide(host, subject, choice)),
     ),

@@ -5,7 +5,7 @@ import { count, oneLine } from '../../base/text';
 import { findRemote } from '../../git/remote';
 import { githubRepoOf, type GitHubRepo } from '../../github/client';
 import { createPullRequest, type PullRequestResult } from '../../run/engine';
-import { applyBlockers, requireState, type Run } from '../../run';
+import { applyBlockers, requireDecided, requireState, type Run } from '../../run';
 import type { Host } from '../host';
 import { askInDialog, inform, withProgress } from '../messages';
 import { openMarkdown } from '../documents/previews';
@@ -29,6 +29,7 @@ export async function openPullRequest(host: Host, { followed: { run } }: RunSubj
 /** Undefined when the user backs out. */
 async function askToPush(run: Run, github: GitHubRepo) {
   const state = requireState(run);
+  requireDecided(state);
   const pull = state.pushed?.pull;
   const blockers = applyBlockers(state).map(oneLine);
   const answer = await askInDialog(

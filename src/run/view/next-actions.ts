@@ -89,6 +89,7 @@ export function jobActions(state: RunState, id: string) {
   const job = jobState(state, id);
   return [
     ...choicesFor(job),
+    ...(job.status === 'blocked' || job.violations.length > 0 ? ['decide' as const] : []),
     ...(mayRunToTheEnd(state, id) ? ['runToTheEnd' as const] : []),
     ...controlsFor(state, id).filter((it) => it !== 'takeOver' || !job.takenOver),
   ];

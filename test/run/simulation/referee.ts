@@ -7,6 +7,9 @@ export class Referee {
   settled = new Set();
   /** The jobs that have a worker. */
   working = new Set();
+  /** The out-of-scope edits on the run branch that the user has neither approved nor had taken out. */
+  undecided = [];
+  private unattended = false;
   private tip = 'base';
   private landings = new Map();
 
@@ -15,6 +18,9 @@ export class Referee {
   see(event) {
     const job = this.jobs.get(event.job);
     if (event.type === 'dispatched') this.add(event.spec.manifest.jobs);
+    if (event.spec) this.unattended = event.spec.options.unattended;
+    if (event.type === 'scope-claimed') this.claim(job, event.claims);
+    if (event.type === 'job-verified') this.finishDrop(job, this.tip);
     if (event.type === 'jobs-added') this.add(event.jobs);
     if (event.type === 'runner-started') this.working.clear();
     if (event.type === 'job-started') this.start(job);
@@ -29,7 +35,7 @@ export class Referee {
 
   private add(jobs) {
     for (const job of jobs)
-      this.jobs.set(job.id, { ...job, granted: [...job.write_allowed], approved: [], shown: [] });
+      this.jobs.set(job.id, { ...job, granted: [...job.write_allowed], approved: [], shown: [], claims: [] });
   }
 
   private needsOf(job) {
@@ -57,7 +63,35 @@ export class Referee {
       assert.ok(history.has(this.landings.get(need)), `${job.id} starts without the work of ${need}`);
   }
 
-  private decide(job, { choice, paths }) {
+  private claim(job, claims) {
+    job.claims = claims.map((it) => it.path);
+    assert.ok(this.unattended || claims.length === 0, `${job.id} claims a path while the user attends`);
+    for (const other of [...this.working].map((id) => this.jobs.get(id))) {
+      if (other === job || this.needsOf(other).includes(job.id)) continue;
+      const shared = job.claims.find((it) => [...other.granted, ...other.claims].includes(it));
+      assert.ok(!shared, `${job.id} claims ${shared}, which ${other.id} may write beside it`);
+    }
+  }
+
+  private finishDrop(job, commit) {
+    if (!job.drops) return;
+    const paths = job.drops.violations.map((it) => it.path);
+    for (const it of this.undecided.filter((it) => it.job === job.drops.job && paths.includes(it.path))) {
+      const left = this.world.filesOf(commit)[it.path]?.split(' ') ?? [];
+      assert.ok(!it.edits.some((edit) => left.includes(edit)), `${job.id} leaves the dropped ${it.path}`);
+    }
+    this.settle(job.drops.job, paths);
+    this.settled.add(job.id);
+  }
+
+  private settle(id, paths) {
+    this.undecided = this.undecided.filter((it) => it.job !== id || !paths.includes(it.path));
+  }
+
+  private decide(job, { choice, paths, dropJob, unattended }) {
+    this.unattended ||= unattended;
+    if (dropJob) this.add([dropJob]);
+    if (this.landings.has(job.id)) return choice === 'approve' && this.settle(job.id, paths);
     if (choice === 'skip') this.settled.add(job.id);
     for (const { path, change, content } of choice === 'approve' ? job.shown : []) {
       if (!paths.includes(path)) continue;
@@ -71,19 +105,20 @@ export class Referee {
     assert.equal(this.world.objects.get(commit).parent, this.tip, `${job.id} lands beside the branch`);
     const before = this.world.filesOf(this.tip);
     for (const { path, after } of this.world.diff(this.tip, commit)) {
-      const edits = after.oid.split(' ').filter((it) => !before[path]?.split(' ').includes(it));
+      const edits = (after?.oid.split(' ') ?? []).filter((it) => !before[path]?.split(' ').includes(it));
       const isApproved = (edit) =>
         job.approved.some((it) => it.path === path && it.text.split(' ').includes(edit));
-      assert.ok(
-        job.granted.includes(path) || edits.every(isApproved),
-        `${job.id} lands ungated: ${path} is out of scope`,
-      );
+      if (!job.granted.includes(path) && !edits.every(isApproved)) {
+        assert.ok(job.claims.includes(path), `${job.id} lands ungated: ${path} is out of scope`);
+        this.undecided.push({ job: job.id, path, edits });
+      }
       const isVerified = job.verify?.some(({ command }) => command.split(' ').includes(path));
       const flaw = FLAWS.find(
         (it) => (it !== 'verify' || isVerified) && edits.some((edit) => edit.startsWith(it)),
       );
       assert.ok(!flaw, `${job.id} lands ungated: ${path} fails ${flaw}`);
     }
+    this.finishDrop(job, commit);
     this.tip = commit;
     this.landings.set(job.id, commit);
     this.settled.add(job.id);

@@ -9,6 +9,7 @@ import { Loop } from '../../../src/run/runner/loop';
 import { hasWork, stalls } from '../../../src/run/schedule/scheduler';
 import { toEvent } from '../../../src/run/store/requests';
 import { Run } from '../../../src/run/store/run';
+import { provisionalHold } from '../../../src/run/view/blockers';
 import { specOf } from '../specs';
 import { simulatedExecutor, simulatedGit } from './executor';
 import { Referee } from './referee';
@@ -105,6 +106,8 @@ export class SimulatedRun {
     try {
       this.referee.see(event);
       fold(this.state, JSON.parse(line));
+      if (this.referee.undecided.length > 0)
+        assert.ok(provisionalHold(this.state), 'an undecided change could be applied');
     } catch (error) {
       // A worker would take it for a set-up error.
       this.fault ??= error;
@@ -179,7 +182,8 @@ export class SimulatedRun {
     const choice = mishap(0.1) ? pick(['cancel', 'fix']) : pick([...CHOICES, 'approve', 'approve', 'drop']);
     const paths = some(violations, 0.5).map((it) => it.path);
     if (choice === 'cancel' && mishap(0.8)) this.request({ choice });
-    else this.request({ choice, job, paths, tree: mishap(0.1) ? 'base' : blockedTree });
+    else
+      this.request({ choice, job, paths, tree: mishap(0.1) ? 'base' : blockedTree, unattended: mishap(0.1) });
   }
 
   /** Nothing runs, so it is the user's turn. False when the run has ended. */
@@ -190,11 +194,19 @@ export class SimulatedRun {
       await this.restart();
       return true;
     }
+    const [landed, { blockedTree: tree } = {}] =
+      [...state.jobs].find(([, job]) => job.status === 'done' && choicesFor(job).length > 0) ?? [];
+    if (landed) {
+      const choice = world.mishap(0.5) ? 'drop' : 'approve';
+      assert.ok(this.request({ choice, job: landed, tree }), `${choice} is offered but refused`);
+      return true;
+    }
     if (this.referee.settled.size === this.referee.jobs.size) {
       assert.ok(
         !this.spec.test || state.tip === 'base' || state.tests?.commit === state.tip,
         'the result is untested',
       );
+      assert.deepEqual([this.referee.undecided, provisionalHold(state)], [[], undefined]);
       return !world.calm && fixableBlames(state).length > 0 && this.request({ choice: 'fix' });
     }
     // Skipping is always on offer, and would hide a deadlock.

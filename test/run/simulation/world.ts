@@ -64,7 +64,11 @@ export class World {
     for (const { path, before, after } of this.diff(this.objects.get(theirs).parent, theirs)) {
       if (files[path] === before?.oid) files[path] = after?.oid;
       else if (this.roll() < 0.4) return { conflicts: [path] };
-      else files[path] = `${files[path]} ${after?.oid}${this.roll() < 0.4 ? ' syntax' : ''}`;
+      else {
+        const kept = files[path]?.split(' ').filter((edit) => !before?.oid.split(' ').includes(edit)) ?? [];
+        files[path] =
+          [...kept, after?.oid, this.roll() < 0.4 && 'syntax'].filter(Boolean).join(' ') || undefined;
+      }
     }
     return { tree: this.store(files) };
   }
