@@ -112,7 +112,7 @@ describe('drafting a plan', () => {
       '### Task 3: Docs',
       '**Files:**\n- Modify: `README.md:10`\n- Reference: `src/a.js`',
       '**Depends on:** Tasks 1-2',
-      '### Task 4: Again',
+      '###\u00a0task 4: Again',
       'Files: `src/b.js`',
     ].join('\n\n');
     const edited = checkMarkdown(`\uFEFF${text}\n${added}\n`.replaceAll('\n', '\r\n'));
@@ -124,6 +124,12 @@ describe('drafting a plan', () => {
     const next = text.split('\n').length;
     assertOneError(checkMarkdown(`${text}### Task 3: Bare\n`), next, /lists no files/);
     assertOneError(checkMarkdown(`${text}\`\`\`\n### Task 3: Hidden\n`), next, /never closed/);
+    for (const head of ['### 3. Docs', '**Task 3: Docs**'])
+      assertOneError(
+        checkMarkdown(`${text}${head}\n**Files:** \`a.md\`\n`),
+        next + 1,
+        /no task of their own/,
+      );
     assertOneError(checkMarkdown(`${text}Checks: run the tests\n`), next, /one command in backticks/);
 
     const [first, ...open] = checkMarkdown(text).manifest.jobs;

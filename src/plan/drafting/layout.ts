@@ -6,7 +6,7 @@ export const EXACT_MARK =
   '<!-- shardyard: exact. A task may write its Files, waits for its Depends on, and must pass its Checks. Nothing is inferred from other text. -->';
 
 export const TASK_HEADING = /^ *#+\s+(\[[ x]\]\s+)?\**Task\s+(\d+(?:\.\d+)*[a-z]?)\b\**\s*[:.)—–-]?\s*(.*)/is;
-export const FIELD = /^ *\**(files|depends on|checks|closes)\**:(?:\*\*)?(.*)/is;
+export const FIELD = /^ *\**(files|depends\son|checks|closes)\**:(?:\*\*)?(.*)/is;
 
 /** A block that stands in no list or quotation. Lines count from 0, without `end`. */
 export interface TopBlock {
@@ -32,7 +32,8 @@ parser.core.ruler.enableOnly(['normalize', 'block']);
 
 /** Strict CommonMark, so the plan means what its preview shows. */
 export function topBlocks(text: string): TopBlock[] {
-  return parser.parse(text, {}).flatMap(({ type, level, map, tag }) => {
+  // Pasted text brings no-break spaces, which would hide a heading or a bullet.
+  return parser.parse(text.replaceAll('\u00a0', ' '), {}).flatMap(({ type, level, map, tag }) => {
     if (level > 0 || !map) return [];
     return { kind: KINDS[type] ?? 'other', start: map[0], end: map[1], level: Number(tag.slice(1)) };
   });

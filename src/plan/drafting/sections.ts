@@ -1,3 +1,4 @@
+import { oneLine } from '../../base/text';
 import { FIELD, TASK_HEADING, topBlocks, type TopBlock } from './layout';
 
 /** One line of a field or list. `line` counts from 1. */
@@ -34,12 +35,16 @@ function entriesOf(lines: string[], { start, end }: TopBlock): Entry[] {
   return entries;
 }
 
-/** Cuts an exact plan into its title, its tasks and the rest. `unclosed` is a line whose block hides a task. */
+/**
+ * Cuts an exact plan into its title, its tasks and the rest. `unclosed` is a line whose block hides a task,
+ * and `orphans` are the lines of file lists that have no task heading of their own.
+ */
 export function splitSections(text: string) {
   const lines = text.split('\n');
   const blocks = topBlocks(text);
   const head: Section = { fields: new Map(), text: [] };
   const tasks: TaskSection[] = [];
+  const orphans: number[] = [];
   let title: string | undefined;
   let section = head;
   let level = 0;
@@ -48,8 +53,9 @@ export function splitSections(text: string) {
   /** A field with nothing on its line, which takes the list below it. */
   let awaiting: Entry[] | undefined;
   const fieldNamed = (label: string) => {
-    const entries = section.fields.get(label.toLowerCase()) ?? [];
-    section.fields.set(label.toLowerCase(), entries);
+    const key = oneLine(label).toLowerCase();
+    const entries = section.fields.get(key) ?? [];
+    section.fields.set(key, entries);
     return entries;
   };
 
@@ -85,6 +91,8 @@ export function splitSections(text: string) {
     if (kind === 'paragraph') {
       source = source.filter((line, n) => {
         const [, label, value = ''] = FIELD.exec(line) ?? [];
+        if (/files/i.test(label ?? '') && (section === head || section.fields.has('files')))
+          orphans.push(start + n + 1);
         if (!label || (section === head) !== /closes/i.test(label)) return true;
         const entries = fieldNamed(label);
         if (value.trim()) entries.push({ text: value.trim(), line: start + n + 1 });
@@ -100,5 +108,5 @@ export function splitSections(text: string) {
   const isClosed = /^ *(```+|~~~+)\s*$|-->/.test(rest.findLast((line) => line.trim()) ?? '');
   const unclosed =
     last && !isClosed && rest.some((line) => TASK_HEADING.test(line)) ? last.start + 1 : undefined;
-  return { title, head, tasks, unclosed };
+  return { title, head, tasks, unclosed, orphans };
 }

@@ -98,13 +98,18 @@ function orderOverlaps(jobs: Job[], tracked: TrackedFiles): void {
 }
 
 function read(text: string, file: string, tracked: TrackedFiles): Reading {
-  const { title, head, tasks, unclosed } = splitSections(text);
+  const { title, head, tasks, unclosed, orphans } = splitSections(text);
   const problems: Problem[] = [];
   const complain: Complain = (line, message) => {
     problems.push({ severity: 'error', file, line, message });
     return [];
   };
   if (unclosed) complain(unclosed, 'The block that starts here is never closed, and hides a task. Close it.');
+  for (const line of orphans)
+    complain(
+      line,
+      'These files have no task of their own. Put a heading such as "### Task 3: Name" above them.',
+    );
   if (tasks.length === 0) {
     complain(1, 'No task is left in this plan. Start each with a heading such as "### Task 1: Name".');
     throw new SetupError(problems);
