@@ -173,7 +173,8 @@ describe('Cursor', () => {
     assertTicks('a.plan.md', plan('in_progress'), 'two', plan('completed'));
   });
 
-  it('runs nothing of a completed plan', () => {
+  it('runs nothing of a completed plan, even below a title', () => {
+    assert.equal(check('a.plan.md', `# Search\n\n${plan('pending')}`).format, 'cursor');
     assert.deepEqual(open(check('a.plan.md', plan('pending', 'status: completed\n'))), []);
   });
 });

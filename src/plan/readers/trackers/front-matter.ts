@@ -2,7 +2,8 @@ import { SetupError } from '../../../base/errors';
 import { isMap } from '../../../base/schemas';
 import { parseYaml, type YamlFile } from '../../../base/yaml-file';
 
-const MATTER = /^\s*---[ \t]*\n([^]*?\n)---[ \t]*(?:\n|$)/;
+/** A title or a comment may stand above it. */
+const MATTER = /^(?:[ \t]*(?:#.*|<!--.*)?\n)*---[ \t]*\n([^]*?\n)---[ \t]*(?:\n|$)/;
 
 /** Each key is parsed alone: models write this YAML, and the tools forgive a slip in a key that nothing reads. */
 export class FrontMatter {

@@ -43,7 +43,10 @@ const EVERYWHERE = '**';
 
 /** `dropped` work holds nothing back. `held` work, which any unknown status means too, holds back what needs it. */
 export function stateOf(status: string): 'open' | 'done' | 'dropped' | 'held' {
-  const word = status.toLowerCase().replace(/[^\p{L}\d]/gu, '');
+  const word = status
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\d]/gu, '');
   if (/^(|pending|open|todo|inprogress|false)$/.test(word)) return 'open';
   if (/^(done|completed?|closed|true)$/.test(word)) return 'done';
   return /^(cancell?ed|review|manual)$/.test(word) ? 'dropped' : 'held';

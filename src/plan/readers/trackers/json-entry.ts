@@ -88,20 +88,22 @@ function linesOf(text: string): LineCounter {
   return lines;
 }
 
-function parse(text: string, file: JsonFile): Entry {
+function parse(text: string, file: JsonFile, advice: string): Entry {
   const error = firstJsonError(text, true);
   const node = error ? undefined : parseTree(text, [], { allowTrailingComma: true });
   if (node) return new Entry(node, file);
   const { line } = file.lines.linePos(file.start + (error?.offset ?? 0));
-  throw refusal(file.name, line, 'This is not valid JSON. Check the commas, quotes and brackets here.');
+  throw refusal(file.name, line, `This is not valid JSON. ${advice}.`);
 }
 
 export const readJson = (text: string, name: string): Entry =>
-  parse(text, { name, lines: linesOf(text), start: 0 });
+  parse(text, { name, lines: linesOf(text), start: 0 }, 'Check the commas, quotes and brackets here');
 
 export function readJsonLines(text: string, name: string): Entry[] {
   const lines = linesOf(text);
-  return Array.from(text.matchAll(/\S[^\n]*/g), (line) => parse(line[0], { name, lines, start: line.index }));
+  return Array.from(text.matchAll(/\S[^\n]*/g), (line) =>
+    parse(line[0], { name, lines, start: line.index }, 'Each line must be one whole object'),
+  );
 }
 
 /** Whether a JSON object has this key at some depth. It may be broken, and still deserves its own format's error. */
