@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
-import { reviewPartition } from '../../src/plan/planner/partition-review';
-import { refineManifest } from '../../src/plan/planner/refine';
+import { refineManifest, reviewPartition } from '../../src/plan/planner/partition-review';
 import { assertRoundTrip, checkJobs, edges } from './support';
 
 /** Gives these answers in turn, then repeats the last. A function is given the prompt. */
@@ -160,7 +159,12 @@ describe('refining a manifest', () => {
   });
 
   it('changes nothing when nothing is proposed', async () => {
-    assert.deepEqual(await refine(scripted({ scopes: [], task_zero: null })), { manifest, notes: [] });
+    assert.deepEqual(await refine(scripted({ scopes: [], task_zero: null })), {
+      manifest,
+      notes: [],
+      verdict: 'pass',
+      reasons: [],
+    });
   });
 
   it('shows the errors of the manifest, and records the reason of a new edge', async () => {

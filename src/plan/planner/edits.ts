@@ -15,6 +15,9 @@ interface Draft {
 
 const EVERYTHING = /^(\.\/)*\*\*[*/]*$/;
 
+export const lacksScope = (job: Job): boolean =>
+  !job.done && job.write_allowed.some((glob) => EVERYTHING.test(glob));
+
 export function taskZeroId({ jobs }: Manifest): string {
   const taken = new Set(jobs.map((job) => job.id.toLowerCase()));
   let id = 'task-0';

@@ -18,16 +18,32 @@ export const proposalSchema = z.strictObject({
 
 export type Proposal = z.infer<typeof proposalSchema>;
 
-const NO_EDITS: Proposal = { scopes: [], add_edges: [], drop_edges: [], task_zero: null };
+export const NO_EDITS: Proposal = { scopes: [], add_edges: [], drop_edges: [], task_zero: null };
 const PROPOSAL_KEY = new RegExp(`"(${Object.keys(NO_EDITS).join('|')})"\\s*:`);
 
-/** Of a draft and a final answer, the last counts. A backend with no schema support may leave out unused keys. */
-export function readProposal(answer: string): Outcome<Proposal> {
+/** The keys of the verdict are read apart. */
+const answerSchema = proposalSchema.extend({
+  verdict: z.unknown().optional(),
+  reasons: z.unknown().optional(),
+  findings: z.unknown().optional(),
+  faults_remain: z.boolean().optional(),
+});
+
+/**
+ * Undefined when the answer has no edits. Of a draft and a final answer, the last counts. A backend with no schema
+ * support may leave out unused keys.
+ */
+export function readProposal(
+  answer: string,
+): Outcome<{ edits: Proposal; faultsRemain: boolean }> | undefined {
   const span = jsonSpans(answer).findLast(({ start, end }) => PROPOSAL_KEY.test(answer.slice(start, end)));
-  if (!span) return { problems: ['it has no JSON object of edits'] };
+  if (!span) return undefined;
   if (span.value === undefined) return { problems: [`its JSON is ${span.end ? 'not valid' : 'cut off'}`] };
-  const { data, error } = proposalSchema.safeParse({ ...NO_EDITS, ...span.value });
-  if (data) return { value: data };
+  const { data, error } = answerSchema.safeParse({ ...NO_EDITS, ...span.value });
+  if (data) {
+    const { scopes, add_edges, drop_edges, task_zero, faults_remain = false } = data;
+    return { value: { edits: { scopes, add_edges, drop_edges, task_zero }, faultsRemain: faults_remain } };
+  }
   return {
     problems: error.issues.map(
       ({ path, message }) => `${formatKeyPath(path) || 'the top level'}: ${message}`,

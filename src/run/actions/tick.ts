@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../base/errors';
 import { pathWithin, writeAtomically } from '../../base/files';
+import type { Job } from '../../plan/manifest';
 import { tickTracker } from '../../plan/readers/trackers/ticks';
 import { tickPlan } from '../../plan/ticking';
 import { recordFolderOf } from '../store/record';
@@ -33,8 +34,11 @@ export async function proposeTicks(run: Run) {
   const state = requireState(run);
   const context = planContext(run.repo, await trackedFiles(run.repo));
   const planned = state.spec.manifest.jobs.filter((job) => !job.done);
-  const finished = planned.filter((job) => jobState(state, job.id).status === 'done');
-  const open = planned.filter((job) => !finished.includes(job));
+  const isFinished = (job: Job) => jobState(state, job.id).status === 'done';
+  const { joined } = state.spec;
+  const tasksOf = (job: Job) => (job.id === joined?.id ? joined.jobs : job);
+  const finished = planned.filter(isFinished).flatMap(tasksOf);
+  const open = planned.filter((job) => !isFinished(job)).flatMap(tasksOf);
   const edits: { file: string; text: string }[] = [];
   const unread: string[] = [];
   // With the BOM and the line ends, which must be kept.

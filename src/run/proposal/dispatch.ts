@@ -15,6 +15,8 @@ import { asWriter } from '../store/writer';
 import { submit } from '../store/requests';
 import { hasWork } from '../schedule/scheduler';
 import { meaningOf, proposeFor, type DispatchRequest, type Proposal } from './proposal';
+import { forOneAgent } from './single-agent';
+import { eventsOf, pendingReview, withSavedReview } from './split-review';
 import { readSkeleton, type Skeleton } from './swarm';
 import { findTarget, targetOfPlan, writeRecord, type Reuse } from './target';
 
@@ -48,7 +50,21 @@ export async function propose(
   name: PlanName,
   request: DispatchRequest,
 ): Promise<Proposal> {
-  return proposeFor(await locate(repo, cwd, name, request.fresh ? 'none' : 'open'), request);
+  const located = await locate(repo, cwd, name, request.fresh ? 'none' : 'open');
+  const again = (more: DispatchRequest = {}) => propose(repo, cwd, name, { ...request, ...more });
+  const { target, split } = withSavedReview(located, request);
+  const single = request.singleAgent ? forOneAgent({ ...located, target }, request) : undefined;
+  const proposal = await proposeFor({ ...located, target: single?.target ?? target }, request);
+  if (single) {
+    proposal.spec.joined = single.joined;
+    // The verdict was on jobs that are now one, but its cost stays.
+    return { ...proposal, again, split: split && { ...split, judgement: undefined } };
+  }
+  return {
+    ...proposal,
+    again,
+    split: split && { ...split, pending: pendingReview(located, proposal, split, again) },
+  };
 }
 
 /** What can be chosen at the confirmation. Nothing is read again, so the rest stays as it was shown. */
@@ -61,7 +77,7 @@ export function withChoices(proposal: Proposal, { unattended, tests }: DispatchO
 }
 
 /** Puts a confirmed proposal in the journal, for a runner to act on. A run that is live is left to its runner. */
-export async function accept({ target, spec, reviewOnly }: Proposal): Promise<void> {
+export async function accept({ target, spec, reviewOnly, split }: Proposal): Promise<void> {
   const { run } = target;
   const [base, author, owner, branch] = await Promise.all([
     spec.change?.commit ?? headCommit(run.repo),
@@ -75,6 +91,10 @@ export async function accept({ target, spec, reviewOnly }: Proposal): Promise<vo
     if (journal.state)
       journal.append({ type: 'resumed', spec: differs(journal.state) ? spec : undefined, reviewOnly });
     else journal.append({ type: 'dispatched', version: JOURNAL_VERSION, base, author, owner, branch, spec });
+    const reviewer = split?.judgement?.reviewer ?? split?.calls.at(-1)?.backend;
+    if (!split || reviewer === undefined) return;
+    for (const event of eventsOf(split, spec)) journal.append(event);
+    split.file.handOver(run, reviewer);
   };
   if (spec.change) await setRef(run.repo, run.ref('change'), base);
   else if (!target.state) writeRecord(target);
