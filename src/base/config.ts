@@ -72,11 +72,19 @@ export const configSchema = orEmpty(
       section({
         partition: flag
           .default(true)
-          .describe('One reviewer checks how the work is divided before any job starts.'),
+          .describe(
+            'One reviewer checks how the work is divided before any job starts, if any jobs can run together.',
+          ),
+        eachJob: flag
+          .default(false)
+          .describe('Review each job by itself as it lands, which takes more calls.'),
+        runResult: flag
+          .default(true)
+          .describe('One reviewer of the final review gets a shell, and tries the result.'),
         factCheck: flag
           .default(true)
           .describe(
-            "Each vendor's cheapest model checks that vendor's findings, and drops any that the diff disproves.",
+            "Each vendor's cheapest model checks the findings that only that vendor made, and drops any that the diff disproves.",
           ),
         fixRounds: wholeNumber(0)
           .default(0)

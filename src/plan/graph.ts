@@ -23,6 +23,10 @@ export function remainingPathLengths(jobs: readonly Job[]): Map<string, number> 
   return lengths;
 }
 
+/** Whether one chain of dependencies holds every job that is left to run. */
+export const isOneChain = (jobs: readonly Job[]): boolean =>
+  [0, ...remainingPathLengths(jobs).values()].includes(jobs.filter((job) => !job.done).length);
+
 /** Dependencies first, and otherwise in the given order. Jobs in or behind a cycle are left out. */
 export function sortByDependencies<T extends Node>(jobs: readonly T[]): T[] {
   const entries = jobs.map((job, place) => ({ job, place, waiting: 0 }));

@@ -88,7 +88,11 @@ export function project(options = {}) {
     review: { partition: false, factCheck: false },
     retryDelaySeconds: 0,
   };
-  const configText = (more) => stringify({ ...settings, ...config, ...more });
+  const configText = (more) => {
+    const all = { ...settings, ...config, ...more };
+    // Scripts give a reviewer's turn by the job that it reads.
+    return stringify({ ...all, review: { eachJob: true, runResult: false, ...all.review } });
+  };
   const plan = jobs && { 'plan.yaml': manifestOf(jobs) };
   const repo = scratchRepo({ '.shardyard.yaml': configText(), ...plan, ...files }, name);
   const env = { ...bareEnvironment(programs), SIGNALS: signalFile(''), ...options.env };

@@ -11,7 +11,7 @@ import { ignoredPaths, uncommittedFiles } from '../../git/checkout/checkout';
 import { WorktreePool } from '../../git/pool/pool';
 import { requireRecentGit, type Repository } from '../../git/repository';
 import { mayStartEarly } from '../../plan/early-starts';
-import { dependencyClosure } from '../../plan/graph';
+import { dependencyClosure, isOneChain } from '../../plan/graph';
 import type { Job } from '../../plan/manifest';
 import { readReviewRules, RULES_FILE } from '../../review/packets/rules';
 import { isSettled } from '../model/job-state';
@@ -109,6 +109,8 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
   const gates = builds ? await gatesOf(located, options) : { spec: { linters: [], setup: [] }, warnings: [] };
   const assigned = change && builds ? manifest.jobs : chosen;
   const { ci, warnings: ciWarnings } = await ciOf(repo, config, target);
+  const maxParallel = options.maxParallel ?? manifest.max_parallel ?? config.maxParallel ?? DEFAULT_PARALLEL;
+  const runsTogether = maxParallel > 1 && !isOneChain(manifest.jobs);
   const spec: RunSpec = {
     manifest,
     source,
@@ -116,10 +118,12 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     only,
     ...agents.assign(assigned, options.backend, manifest.routing_stance ?? config.stance, target.file),
     reviewers,
-    reviewPartition: config.review.partition && !change && reviewers.some(readsPrompts),
+    reviewPartition: config.review.partition && runsTogether && reviewers.some(readsPrompts),
     review: {
       rules: loadRules(repo),
       factCheck: config.review.factCheck,
+      together: !config.review.eachJob,
+      runResult: config.review.runResult,
       fixRounds,
       dismissed: target.dismissed,
     },
@@ -129,7 +133,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     inherited: inherited.done,
     documents,
     ...gates.spec,
-    maxParallel: options.maxParallel ?? manifest.max_parallel ?? config.maxParallel ?? DEFAULT_PARALLEL,
+    maxParallel,
     startEarly: (config.startEarly && manifest.jobs.some(mayStartEarly)) || undefined,
     retries: config.retries,
     onViolation: options.unattended ? 'continue' : config.onViolation,
