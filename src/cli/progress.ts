@@ -77,10 +77,15 @@ export class ProgressLog {
         return [line('tests', 'started on the merged result')];
       case 'tests-finished': {
         const passed = entry.error === undefined && entry.problems.length === 0;
+        if (passed && entry.none) return [line('tests', 'none were found in the project')];
         return [line('tests', passed ? toned('green', 'passed') : toned('red', 'did not pass'))];
       }
       case 'bisect-started':
-        return [line('tests', 'are being run on earlier commits, to find the job that broke them')];
+        return [line('tests', 'looking for the job that broke them')];
+      case 'bisect-step': {
+        const commit = entry.after ? `as they were after ${entry.after}` : 'on the starting commit';
+        return [line('tests', `running ${commit}; suspected jobs: ${entry.suspects}`)];
+      }
       case 'bisect-finished':
         return entry.blames.map((blame) => line('tests', oneLine(describeBlame(blame))));
       case 'integration-started':

@@ -67,7 +67,9 @@ async function toBegin({ target, spec }: Proposal): Promise<string[]> {
     await readBlobs(repo, [`HEAD:${CONFIG_FILE}`, `HEAD:${RULES_FILE}`])
   ).map((blob) => blob && new TextDecoder().decode(blob));
   const programs = await uncommittedPrograms(repo, [...spec.backends, ...spec.reviewers, ...spec.linters]);
-  const builds = spec.setup.length + spec.linters.length + testCommands(spec).length > 0;
+  const builds =
+    spec.setup.length + spec.linters.length + testCommands(spec).length > 0 ||
+    !!(spec.ownScripts ?? spec.formatters);
   return [
     declaredCommands(spec.manifest, spec.manifest.jobs).length > 0 && 'The plan brings commands of its own.',
     differs(config, () => parseConfig(committedConfig ?? '').config) &&

@@ -80,6 +80,22 @@ describe("the repository's tests", () => {
     await p.dispatch(0);
   });
 
+  it('are not bisected when they name the file of the job that broke them', async () => {
+    const test = 'echo >> "$SIGNALS/runs"; echo PASS a.txt; ! grep -Hns bug *.txt';
+    const script = { b: { write: { 'b.txt': 'bug\n' } } };
+    const p = project({ jobs: JOBS, script, config: { maxParallel: 1, gates: { test } } });
+    assert.match((await p.exits(1, 'dispatch', 'plan.yaml')).output, /fails in a file of job b\./);
+    // The result, the base, and that job's own commit.
+    assert.equal(readFileSync(path.join(p.env.SIGNALS, 'runs'), 'utf8').length, 3);
+  });
+
+  it('blame the later job that broke the test which they name', async () => {
+    const test = 'test ! -e c.txt || { echo a.txt:3 failed; exit 1; }';
+    const p = project({ jobs: JOBS, config: { maxParallel: 1, gates: { test } } });
+    const { output } = await p.exits(1, 'dispatch', 'plan.yaml');
+    assert.match(output, /running as they were after c; suspected jobs: 3[^]*passes before job c and/);
+  });
+
   it('blame no job when they fail only now and then', async () => {
     const test = 'test -e "$SIGNALS/ran" || { : > "$SIGNALS/ran"; exit 1; }';
     const p = project({ jobs: { a: 'a.txt', b: 'b.txt' }, config: { gates: { test } } });

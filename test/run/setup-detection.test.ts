@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { openRepository } from '../../src/git/repository';
-import { detectSetup } from '../../src/run/proposal/detect/setup';
+import { detectSetup } from '../../src/run/attempt/detect/setup';
 import { withPath } from '../gates/changes';
 import { bareEnvironment } from '../support/programs';
 import { scratchRepo } from '../support/scratch';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { formatCommand } from '../../src/base/process';
 import { openRepository } from '../../src/git/repository';
-import { detectTests } from '../../src/run/proposal/detect/tests';
+import { detectTests } from '../../src/run/attempt/detect/tests';
 import { withPath } from '../gates/changes';
 import { bareEnvironment } from '../support/programs';
 import { scratchRepo } from '../support/scratch';
@@ -10,10 +10,12 @@ const PROGRAMS = 'npm pnpm yarn bun uv poetry pytest mypy pyright go cargo make'
 const manifest = (scripts, rest = {}) => ({ 'package.json': JSON.stringify({ scripts, ...rest }) });
 
 /** Detection runs nothing, so any executable file stands for an installed program. */
-async function detect(files, installed = PROGRAMS) {
+async function detect(files, installed = PROGRAMS, setup = []) {
   const repo = await openRepository(scratchRepo(files).dir);
   const { PATH } = bareEnvironment(Object.fromEntries(installed.map((name) => [name, process.execPath])));
-  return (await withPath(PATH, () => detectTests(repo, 'HEAD', Object.keys(files)))).map(formatCommand);
+  return (await withPath(PATH, () => detectTests(repo, 'HEAD', Object.keys(files), setup))).map(
+    formatCommand,
+  );
 }
 
 describe('detecting tests', () => {
@@ -56,9 +58,17 @@ describe('detecting tests', () => {
 
   it('runs Python tools through the manager that set-up uses', async () => {
     const uv = { 'pyproject.toml': '[tool.pyright]\n', 'uv.lock': '', 'tests/conftest.py': '' };
-    assert.deepEqual(await detect(uv), ['uv run --no-sync pyright', 'uv run --no-sync pytest']);
-    const poetry = { '.shardyard.yaml': 'setup: poetry install\n', 'mypy.ini': '[mypy]\nfiles = src\n' };
-    assert.deepEqual(await detect(poetry), ['poetry run mypy']);
+    assert.deepEqual(await detect(uv, PROGRAMS, [{ command: ['uv', 'sync', '--frozen'] }]), [
+      'uv run --no-sync pyright',
+      'uv run --no-sync pytest',
+    ]);
+    const poetry = { 'mypy.ini': '[mypy]\nfiles = src\n' };
+    assert.deepEqual(await detect(poetry, PROGRAMS, [{ command: 'poetry install' }]), ['poetry run mypy']);
+    const bare = { 'pyproject.toml': '[dependency-groups]\ndev = ["pytest>=8"]\n' };
+    assert.deepEqual(
+      [await detect(bare), await detect({ ...bare, 'tests/test_a.py': '' })],
+      [[], ['pytest']],
+    );
   });
 
   it('falls back on a test target of the Makefile, and proposes only what is installed', async () => {

@@ -3,6 +3,7 @@ import { isRegularFile } from '../../git/objects';
 import type { Change, GateProblem, GateResult } from '../gate';
 import { findOrigins, type Version } from '../history';
 import { findBrokenImports, type BrokenImport } from './broken-imports';
+import { possibleCallers } from './callers';
 import { checkForbidden, checkTraces } from './house-rules';
 import { checkProduces, checkSkeleton, type SkeletonNames } from './interfaces';
 import { isSource } from './module';
@@ -16,6 +17,8 @@ interface Terms {
   skeleton?: SkeletonNames;
   /** Whether work outside this change will answer the import. */
   isPromised: (broken: BrokenImport) => boolean;
+  /** Whether work outside this change may yet fix this caller of what the change removes. */
+  mayBeFixed?: (caller: string) => boolean;
   /** The commit that the run started from. */
   start: string;
   /** Asked after `isPromised`, so that a job which lands meanwhile is seen by one or the other. */
@@ -37,7 +40,8 @@ export async function checkContracts(
     .map(({ path }) => path);
   const isBound = rules.interfaces && (produces.length > 0 || !!skeleton);
   const hasHouseRules = rules.forbidden.length > 0 || rules.traces !== false;
-  if (!isBound && (sources.length === 0 || !(rules.imports || hasHouseRules)))
+  const deletesSource = change.files.some(({ path, after }) => isSource(path) && !after);
+  if (!isBound && ((sources.length === 0 && !deletesSource) || !(rules.imports || hasHouseRules)))
     return { problems: [], unchecked: present };
 
   const before = await Snapshot.at(change.place, terms.start, change.base, signal);
@@ -64,6 +68,10 @@ export async function checkContracts(
   return { problems, unchecked: present.filter((path) => !modules.has(path)) };
 }
 
+const explainRemoval = ({ specifier, name, files }: BrokenImport) =>
+  `This file still imports ${name && files.length > 0 ? `${name} from ` : ''}"${specifier}", which the change removes or renames. ` +
+  'Keep it, or update this file too.';
+
 interface Sides {
   before: Snapshot;
   after: Snapshot;
@@ -74,7 +82,10 @@ interface Sides {
 async function checkImports(change: Change, terms: Terms, sides: Sides): Promise<GateProblem[]> {
   const { before, after, sources, origins } = sides;
   const pathsOf = (some: BrokenImport[]) => some.map(({ path }) => path);
-  let { broken } = await findBrokenImports(after, sources);
+  const callers = (await possibleCallers(change, before, after)).filter(
+    (path) => !NOT_RUN.test(path) && !terms.mayBeFixed?.(path),
+  );
+  let { broken } = await findBrokenImports(after, [...sources, ...callers]);
   broken = broken.filter((it) => !terms.isPromised(it));
   if (broken.length > 0) {
     // A fault is old by its spelling in the same file, or by its target in any file that the code may have come from.
@@ -82,11 +93,12 @@ async function checkImports(change: Change, terms: Terms, sides: Sides): Promise
       JSON.stringify([path, specifier, name]),
       JSON.stringify([files[0] ?? wanted[0], name]),
     ];
-    const touched = change.files.map(({ path }) => path);
+    const touched = [...change.files.map(({ path }) => path), ...callers];
     const old = new Set(
       (await findBrokenImports(before, touched)).broken.flatMap((it) => keysOf(it, it.path)),
     );
-    broken = broken.filter((it) => !keysOf(it, origins.get(it.path)?.path ?? '').some((key) => old.has(key)));
+    const formerPath = (path: string) => (callers.includes(path) ? path : (origins.get(path)?.path ?? ''));
+    broken = broken.filter((it) => !keysOf(it, formerPath(it.path)).some((key) => old.has(key)));
   }
   if (broken.length > 0 && terms.tip() !== change.base) {
     // Another job may have kept its promise while this one ran.
@@ -105,7 +117,7 @@ async function checkImports(change: Change, terms: Terms, sides: Sides): Promise
   const problems = blamed.map((it) => ({
     path: it.path,
     line: it.line,
-    message: explain(it),
+    message: callers.includes(it.path) ? explainRemoval(it) : explain(it),
     rule: 'import',
   }));
   return [...new Map(problems.map((it) => [JSON.stringify(it), it])).values()];

@@ -66,13 +66,19 @@ export class Session {
   }
 }
 
-export const linterEnvironment = ({ env, isNodeScript }: Linter): NodeJS.ProcessEnv => ({
+export const linterEnvironment = ({
+  env,
+  isNodeScript,
+}: Pick<Linter, 'env' | 'isNodeScript'>): NodeJS.ProcessEnv => ({
   ...PYTHON_IN_UTF8,
   ...env,
   ...(isNodeScript && { ELECTRON_RUN_AS_NODE: '1' }),
 });
 
-export function findLinter(linter: Linter, workTree: string): string[] {
+export function findLinter(
+  linter: Pick<Linter, 'name' | 'programs' | 'isNodeScript'>,
+  workTree: string,
+): string[] {
   for (const candidate of linter.programs) {
     const script = path.resolve(workTree, candidate);
     if (linter.isNodeScript && existsSync(script)) return [process.execPath, script];

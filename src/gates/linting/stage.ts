@@ -13,7 +13,7 @@ interface Stage {
 }
 
 /** Chooses for each linter between the worktree and a copy that can see the user's npm packages. */
-export function stagesFor(worktree: Worktree, shown: string): (linter: Linter) => Stage {
+export function stagesFor(worktree: Worktree, shown: string): (tool: Pick<Linter, 'packages'>) => Stage {
   const own = skippingRepeats(
     { root: worktree.workTree, env: worktree.env, show: (revision) => worktree.show(revision) },
     shown,

@@ -133,6 +133,14 @@ export class Lease {
     return [...copies, ...written].filter((it) => !isNamed(it));
   }
 
+  /** Saves a tree to `ref`, as a child of `base`. */
+  async keep(ref: string, base: string, tree: string, ignored: string[]): Promise<string> {
+    const leftOut = ignored.length > 0 ? `\n\n${LEFT_OUT}${JSON.stringify(ignored)}` : '';
+    const commit = await commitTree(this.worktree, tree, [base], `Snapshot for ${ref}${leftOut}`);
+    await setRef(this.worktree, ref, commit);
+    return commit;
+  }
+
   async saveLeftovers(): Promise<void> {
     const { unsaved } = this.record;
     if (this.lock.abandoned) this.worktree.stopProcesses();
@@ -163,9 +171,7 @@ export class Lease {
     );
     const snapshot = await this.worktree.snapshot(base, [...untouched, ...(this.record.included ?? [])], ref);
     const ignored = [...snapshot.ignored, ...(await this.unrecordedEdits(snapshot))];
-    const leftOut = ignored.length > 0 ? `\n\n${LEFT_OUT}${JSON.stringify(ignored)}` : '';
-    const commit = await commitTree(this.worktree, snapshot.tree, [base], `Snapshot for ${ref}${leftOut}`);
-    await setRef(this.worktree, ref, commit);
+    const commit = await this.keep(ref, base, snapshot.tree, ignored);
     const shelved = await this.saveShelved(ref, base);
     const changed = snapshot.files.map((file) => file.path);
     // `clean` spares what set-up made, so only the snapshot's index can take a job's files out of it.

@@ -6,8 +6,8 @@ import { hasCode, Refusal } from '../../base/errors';
 import { formatCommand } from '../../base/process';
 import { oneLine } from '../../base/text';
 import type { Repository } from '../../git/repository';
-import { detectSetup } from '../proposal/detect/setup';
-import { detectTests } from '../proposal/detect/tests';
+import { detectSetup } from '../attempt/detect/setup';
+import { detectTests } from '../attempt/detect/tests';
 import { diagnose } from './doctor';
 import { trackedFiles } from '../store/plan-files';
 
@@ -18,7 +18,7 @@ async function starterText(repo: Repository): Promise<string> {
   const linters = (await diagnose(repo, { startAgents: false })).filter(
     (it) => it.group === 'linter' && it.status === 'ok',
   );
-  const tests = await detectTests(repo, 'HEAD', tracked);
+  const tests = await detectTests(repo, 'HEAD', tracked, steps);
   const found = (items: string[]) => oneLine(items.join('; ')) || 'none';
   const active = agents.length > 0 ? '' : '# ';
   return `# Shardyard's settings for this repository. Every key is optional; those commented out show an example.

@@ -17,6 +17,8 @@ import { readState } from '../store/reader';
 import { jobState, type DispatchedState } from '../model/state';
 import { refuseInsideJob, requireState, submit } from '../store/requests';
 import type { Run } from '../store/run';
+import { setupAt } from '../attempt/detect/added';
+import { setupFor } from '../model/own-scripts';
 import { runSetupStep } from '../attempt/setup';
 import { carriedOnto } from '../jobs/candidate';
 import { driveRun } from '../runner/runner';
@@ -100,12 +102,12 @@ async function stopAgent(run: Run, job: string): Promise<DispatchedState> {
 /** Says what went wrong. The user can work without it, and the gates have a set-up of their own. */
 async function prepare(
   run: Run,
-  { spec }: DispatchedState,
+  state: DispatchedState,
   folder: string,
   env: NodeJS.ProcessEnv,
 ): Promise<string | undefined> {
   copyIncluded(run.repo, folder, await includedFiles(run.repo));
-  for (const step of spec.setup) {
+  for (const step of await setupAt(run.repo, setupFor(state), state.tip)) {
     const failure = await runSetupStep(step, { workTree: folder, env }, 'in this worktree');
     if (failure) return failure;
   }

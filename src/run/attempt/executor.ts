@@ -2,25 +2,25 @@ import type { Backend } from '../../agents/backends';
 import type { AgentCall } from '../../agents/call';
 import type { AgentQuestion, AgentReport, Conversation, Usage } from '../../base/agent-call';
 import type { Command } from '../../base/process';
+import type { Formatter } from '../../gates/formatting/formatters';
 import type { GateResult } from '../../gates/gate';
 import type { Linter } from '../../gates/linters';
 import type { ChangedFile } from '../../git/objects';
 import type { GitPlace } from '../../git/plumbing';
 import type { Verification } from '../../plan/manifest';
-import type { SetupStep } from '../model/spec';
+import type { Setup } from './detect/added';
 import type { Suspects } from './outside-failures';
 
 /* Requests, progress and outcomes are plain JSON, so an executor may work in another process or on another machine. */
 
 /** The files that a request works on. */
-export interface Checkout {
+export interface Checkout extends Setup {
   /** Requests with the same name share a worktree, until it is released. */
   workspace: string;
   /** The commit that is HEAD. */
   base: string;
   /** The tree or commit whose files are shown. */
   tree: string;
-  setup: SetupStep[];
   /** The worktree to take if it is free. */
   prefer?: string;
 }
@@ -55,6 +55,8 @@ export interface AttemptRequest extends Checkout {
   /** Where the snapshot is saved. */
   ref: string;
   call: CallRequest;
+  /** They format the snapshot of an agent that has finished. */
+  formatters?: Formatter[];
   /** If the executor can continue this conversation, it sends `followUp` in place of the whole prompt. */
   conversation?: Conversation & { followUp: string };
 }

@@ -17,6 +17,7 @@ import type {
   CheckRequest,
   Executor,
 } from './executor';
+import { formatWork } from './format';
 import { Workbench } from './workbench';
 
 /** The call that continues the request's conversation, if that can be done in this folder. */
@@ -62,13 +63,20 @@ export class LocalExecutor implements Executor {
       },
     );
     bench.holds(commit);
-    return { ...value, commit, files, ignored, shelved };
+    const work = { commit, files, ignored, shelved };
+    const { signal } = channels;
+    if (signal.aborted || value.report.error !== undefined) return { ...value, ...work };
+    const context = { ...request, pool: this.pool, signal, bench, lease };
+    // Paid work outlives a formatter's trouble. The gates meet a failing set-up again, and report it.
+    const formatted = await formatWork(context, request, work).catch(() => undefined);
+    return { ...value, ...work, ...formatted };
   }
 
   async check(request: CheckRequest, signal: AbortSignal): Promise<GateResult> {
     const bench = this.benchFor(request.workspace);
     const lease = await bench.show(request, signal);
-    const result = await runCheck(request, { pool: this.pool, setup: request.setup, signal, bench, lease });
+    const { setup, detectsSince } = request;
+    const result = await runCheck(request, { pool: this.pool, setup, detectsSince, signal, bench, lease });
     signal.throwIfAborted();
     // A check whose worktree was deleted has judged nothing.
     lease.requirePresent();

@@ -18,13 +18,13 @@ import type { Lease, SetupRecord } from '../../git/pool/lease';
 import type { WorktreePool } from '../../git/pool/pool';
 import type { Worktree } from '../../git/worktree/worktree';
 import type { SetupStep } from '../model/spec';
+import { setupAt, type Setup } from './detect/added';
 
 const LOCKFILES = ['*.lock', '*.lockb', '*-lock.*', 'npm-shrinkwrap.json', 'go.sum', 'requirements*.txt'];
 const TIMEOUT_SEC = 30 * 60;
 
-export interface SetupContext {
+export interface SetupContext extends Setup {
   pool: WorktreePool;
-  setup: readonly SetupStep[];
   signal: AbortSignal;
 }
 
@@ -63,13 +63,15 @@ export async function prepareForJob(context: SetupContext, lease: Lease, content
 
 /** Runs the steps that are due, and says why one failed. */
 async function prepare(
-  { setup, signal }: SetupContext,
+  context: SetupContext,
   lease: Lease,
   revision: string,
   isIntact: (step: SetupRecord) => boolean,
   circumstance?: string,
 ): Promise<string | undefined> {
   const { worktree } = lease;
+  const { signal } = context;
+  const setup = await setupAt(worktree.origin.repo, context, revision);
   const current: SetupRecord[] = [];
   const due: PlannedStep[] = [];
   for (const step of await planSteps(setup, worktree)) {
@@ -132,7 +134,10 @@ const restamped = (record: SetupRecord, { workTree }: Worktree): SetupRecord => 
 
 async function planSteps(steps: readonly SetupStep[], worktree: Worktree): Promise<PlannedStep[]> {
   if (steps.length === 0) return [];
-  const lockfiles = await worktree.tracked(LOCKFILES.map((name) => `:(glob)**/${name}`));
+  const lockfiles = await worktree.tracked([
+    ...LOCKFILES.map((name) => `:(glob)**/${name}`),
+    ...steps.flatMap(({ lockfile }) => (lockfile ? `:(literal)${lockfile}` : [])),
+  ]);
   const within = (scope: Scope) => {
     const covers = scopeMatcher(scope);
     return lockfiles.filter((it) => covers(it.path));
@@ -160,7 +165,7 @@ async function planSteps(steps: readonly SetupStep[], worktree: Worktree): Promi
     const inputs = JSON.stringify([position, step.command, cwd, within({ allow, deny }), ...python]);
     // A frozen install fails when package.json and its lockfile disagree. The job that caused that should hear of it.
     const manifests =
-      step.lockfile && !step.lockfile.endsWith('uv.lock') ? [globBelow(cwd, '**/package.json')] : [];
+      step.lockfile && !/(uv\.lock|\.toml)$/.test(step.lockfile) ? [globBelow(cwd, '**/package.json')] : [];
     const watches = { allow: [...allow, ...manifests], deny };
     return { ...step, cwd, watches, fingerprint: createHash('sha256').update(inputs).digest('hex') };
   });

@@ -15,10 +15,10 @@ export class Workbench {
 
   /** The worktree, with HEAD at `base` and the files and dependencies of `tree`. */
   async show(
-    { base, tree: content, setup, prefer }: Omit<Checkout, 'workspace'>,
+    { base, tree: content, setup, detectsSince, prefer }: Omit<Checkout, 'workspace'>,
     signal: AbortSignal,
   ): Promise<Lease> {
-    const context = { pool: this.pool, setup, signal };
+    const context = { pool: this.pool, setup, detectsSince, signal };
     if (this.held?.base !== base || this.held.lease.isLost) {
       this.release();
       this.held = {

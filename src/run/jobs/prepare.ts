@@ -5,6 +5,7 @@ import type { Job } from '../../plan/manifest';
 import type { AttemptRequest } from '../attempt/executor';
 import { approvedScope, grantedScope } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
+import { setupFor } from '../model/own-scripts';
 import { agentFor } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
 import { attemptCall, type Run } from '../store/run';
@@ -61,7 +62,8 @@ export function prepareQuestion(
   return {
     id: `${job.id}/${attempt}/${number}`,
     ref: run.attemptRef(job.id, attempt),
-    ...{ workspace, base, tree, setup: state.spec.setup },
+    ...{ workspace, base, tree },
+    ...setupFor(state),
     call: callFor(state, { ...caller, attempt, backend, model, effort }, question, number),
   };
 }
@@ -85,6 +87,7 @@ export function prepare(
   const writable = approvedScope(job, { ...progress, granted: [...progress.granted, ...toUndo] });
   request.call.options.scope = { ...writable, advice: HOW_TO_ASK };
   // Children are gated on their parent's base, which an early start has yet to get.
+  request.formatters = state.spec.formatters;
   if (!toCome) request.call.options.delegation = offerFor(state, job, request.call.backend);
   const { conversation, attempts } = progress;
   const last = attempts.at(-1);

@@ -54,6 +54,10 @@ export interface Blame {
   output?: string;
   /** It both passed and failed on one commit. */
   unsteady?: boolean;
+  /** The output names the job's file, so no search was made. */
+  named?: boolean;
+  /** A job added the command, and it passed on no commit that was tried. */
+  neverPassed?: boolean;
   error?: string;
 }
 

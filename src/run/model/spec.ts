@@ -8,6 +8,7 @@ import type { Finding } from '../../base/finding';
 import type { Scope } from '../../base/glob';
 import { inertText } from '../../base/markdown';
 import type { Command } from '../../base/process';
+import type { Formatter } from '../../gates/formatting/formatters';
 import type { Linter } from '../../gates/linters';
 import type { GitHubRepo } from '../../github/client';
 import type { Job, Manifest } from '../../plan/manifest';
@@ -119,6 +120,9 @@ export interface RunSpec {
   test?: Command;
   /** The repository's own type checks and tests, when `test` names none. */
   detectedTests?: Command[];
+  /** Whether the installs and tests that jobs add to the project run too. Absent when no job can add any. */
+  ownScripts?: { setup: boolean; tests: boolean };
+  formatters?: Formatter[];
   contracts?: ContractsConfig;
   /** Whether the result must cover each requirement. */
   traced?: boolean;

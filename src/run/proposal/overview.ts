@@ -7,6 +7,7 @@ import { mayStartEarly } from '../../plan/early-starts';
 import { declaredCommands } from '../../plan/verification';
 import { hasReviewed } from '../model/panel';
 import { agentFor, isReadOnly, judgesOf, testCommands } from '../model/spec';
+import { describeOwnScripts } from '../model/own-scripts';
 import type { Proposal } from './proposal';
 import { awaitsPartitionReview } from '../model/stages/reviews';
 
@@ -68,6 +69,7 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps
   const commands = [
     ...[...agents.values()].map(({ name, command }) => ({ purpose: `agent ${name}`, command })),
     ...spec.setup.map(({ command, cwd }) => ({ purpose: cwd ? `set-up in ${cwd}` : 'set-up', command })),
+    ...(spec.formatters ?? []).map(({ command }) => ({ purpose: 'format', command })),
     ...spec.linters.map(({ command }) => ({ purpose: 'lint', command })),
     ...declaredCommands({ ...spec.manifest, provision_command: undefined }, jobs).map((command) => ({
       purpose: 'from the plan',
@@ -121,7 +123,11 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps
         `May start early: ${listSome(early, 5)}. Each is checked once its needs have landed. startEarly: false turns that off.`,
       spec.options.unattended &&
         'Unattended: the run keeps going, and asks about out-of-scope changes at the end.',
-      jobs.length > 0 && testCommands(spec).length === 0 && 'No tests will run on the result.',
+      jobs.length > 0 &&
+        testCommands(spec).length === 0 &&
+        !spec.ownScripts?.tests &&
+        'No tests will run on the result.',
+      describeOwnScripts(spec),
       spec.supervision.sandbox && 'Agents run in a sandbox.',
     ].filter((line) => typeof line === 'string'),
     checklist: spec.manifest.checklist ?? [],

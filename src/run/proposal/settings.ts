@@ -1,16 +1,20 @@
 import type { Config, ConfigFile } from '../../base/config';
+import { detectFormatters } from '../../gates/formatting/formatters';
+import { Project } from '../../gates/linting/project';
 import { findRemote } from '../../git/remote';
 import type { Repository } from '../../git/repository';
 import { githubRepoOf } from '../../github/client';
-import type { RunSpec, SetupStep, Supervision, DispatchOptions } from '../model/spec';
+import { scopeMatcher } from '../../base/glob';
+import { isProjectFile, PROJECT_FILES } from '../model/own-scripts';
+import { scopeOf, type RunSpec, type SetupStep, type Supervision, type DispatchOptions } from '../model/spec';
 import type { Target } from './target';
 import { formatCommand } from '../../base/process';
-import type { Manifest } from '../../plan/manifest';
-import { detectSetup } from './detect/setup';
+import type { Job, Manifest } from '../../plan/manifest';
+import { detectSetup } from '../attempt/detect/setup';
 import { sandboxProblem } from '../../agents/sandbox';
 import { SetupError } from '../../base/errors';
 import { listFiles } from '../../git/objects';
-import { detectTests } from './detect/tests';
+import { detectTests } from '../attempt/detect/tests';
 
 /* Turns the configuration into the settings that a run keeps. */
 
@@ -53,6 +57,17 @@ export function withSetup(configFile: ConfigFile, steps: readonly SetupStep[]): 
   return { ...configFile, config: { ...configFile.config, setup } };
 }
 
+export async function formattersOf(
+  repo: Repository,
+  tracked: readonly string[],
+  { gates }: Config,
+  steps: readonly SetupStep[],
+): Promise<Pick<RunSpec, 'formatters'>> {
+  if (!gates.detectLinters) return {};
+  const formatters = await detectFormatters(new Project(repo, tracked, steps.length > 0));
+  return formatters.length > 0 ? { formatters } : {};
+}
+
 /** Throws a SetupError when a sandbox is asked for and none can be had. */
 export async function supervisionOf({ config, problemAt }: ConfigFile): Promise<Supervision> {
   const { timeouts, maxTurns, retryDelaySeconds, breaker, sandbox } = config;
@@ -65,11 +80,34 @@ export async function supervisionOf({ config, problemAt }: ConfigFile): Promise<
 export async function testsOf(
   repo: Repository,
   base: string,
-  { gates }: Config,
+  { gates, setup }: Config,
   options: DispatchOptions,
-): Promise<Pick<RunSpec, 'test' | 'detectedTests'>> {
-  if (options.tests === false || gates.test === false) return {};
-  if (gates.test) return { test: gates.test };
-  const found = await detectTests(repo, base, await listFiles(repo, base));
-  return found.length > 0 ? { detectedTests: found } : {};
+  manifest?: Manifest,
+): Promise<Pick<RunSpec, 'test' | 'detectedTests' | 'ownScripts'>> {
+  const detects = {
+    setup: (manifest?.provision_command ?? setup) === undefined,
+    tests: options.tests !== false && gates.test === undefined,
+  };
+  const tracked = detects.setup || detects.tests ? await listFiles(repo, base) : undefined;
+  const steps =
+    setup === undefined
+      ? (await detectSetup(repo, tracked ?? [], base)).steps
+      : setup
+        ? [{ command: setup }]
+        : [];
+  const found = tracked && detects.tests ? await detectTests(repo, base, tracked, steps) : [];
+  return {
+    ...(options.tests !== false && gates.test && { test: gates.test }),
+    ...(found.length > 0 && { detectedTests: found }),
+    ...(tracked && manifest?.jobs.some((job) => mayWriteProject(job, tracked)) && { ownScripts: detects }),
+  };
+}
+
+/** Whether its scope names a project's own files, or takes in the root or a new folder in it. */
+function mayWriteProject(job: Job, tracked: readonly string[]): boolean {
+  const newFolders = job.write_allowed
+    .flatMap((glob) => /^[^/*]+\//.exec(glob) ?? [])
+    .filter((folder) => !tracked.some((file) => file.startsWith(folder)));
+  const files = [...PROJECT_FILES, ...newFolders.map((folder) => `${folder}package.json`)];
+  return job.write_allowed.some(isProjectFile) || files.some(scopeMatcher(scopeOf(job)));
 }

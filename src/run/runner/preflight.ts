@@ -6,6 +6,7 @@ import { requireFilters } from '../../git/worktree/filters';
 import type { Worktree } from '../../git/worktree/worktree';
 import type { Job } from '../../plan/manifest';
 import { commandsFor } from '../../plan/verification';
+import { setupFor } from '../model/own-scripts';
 import { scopeOf } from '../model/spec';
 import { openJobs } from '../model/state';
 import { holdsJobs } from '../schedule/readiness';
@@ -22,7 +23,7 @@ export async function preflight(context: RunContext): Promise<void> {
   const jobs = openJobs(state);
   if (jobs.length === 0 || holdsJobs(state)) return;
   await requireFilters(context.run.repo, state.tip);
-  const leasing = leasePrepared({ ...context, setup: state.spec.setup }, state.tip);
+  const leasing = leasePrepared({ ...context, ...setupFor(state) }, state.tip);
   // The other jobs that start at once need not wait for these checks to have their files.
   const starting = schedule(state, Date.now()).steps.filter((step) => step.kind === 'job');
   context.pool.prepare(state.tip, starting.length - 1);

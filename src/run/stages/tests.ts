@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../base/errors';
 import type { Command } from '../../base/process';
 import type { GateProblem } from '../../gates/gate';
+import { addedTests } from '../attempt/detect/added';
+import { mayHaveGainedTests, setupFor } from '../model/own-scripts';
 import { testCommands } from '../model/spec';
 import { landings } from '../model/state';
 import type { RunContext } from '../jobs/context';
@@ -11,12 +13,13 @@ import type { RunEvent } from '../model/events';
 export async function testResult(context: RunContext): Promise<RunEvent> {
   const { state } = context;
   const commit = state.tip;
-  const outcome: { problems: GateProblem[]; failed: Command[]; error?: string } = {
+  const outcome: { problems: GateProblem[]; failed: Command[]; added?: Command[]; error?: string } = {
     problems: [],
     failed: [],
   };
   try {
-    for (const command of testCommands(state.spec)) {
+    if (mayHaveGainedTests(state)) outcome.added = await testsAddedAt(context, commit);
+    for (const command of [...testCommands(state.spec), ...(outcome.added ?? [])]) {
       const problems = await runTests(context, command, commit, state.base);
       outcome.problems.push(...problems);
       if (problems.length > 0) outcome.failed.push(command);
@@ -27,8 +30,12 @@ export async function testResult(context: RunContext): Promise<RunEvent> {
       : '\nTo go without the tests that were found, dispatch with --no-tests.';
     outcome.error = messageOf(error) + advice;
   }
-  return { type: 'tests-finished', commit, ...outcome };
+  const none = (testCommands(state.spec).length === 0 && !outcome.added?.length) || undefined;
+  return { type: 'tests-finished', commit, ...outcome, none };
 }
+
+export const testsAddedAt = ({ run, state }: RunContext, commit: string): Promise<Command[]> =>
+  addedTests(run.repo, { ...setupFor(state), base: state.base, known: testCommands(state.spec) }, commit);
 
 /** In a clean worktree. With a `base`, throws a SetupError when both fail for a reason outside the repository. */
 export async function runTests(
@@ -49,7 +56,7 @@ export async function runTests(
   const workspace = `tests@${randomUUID()}`;
   try {
     return (
-      await executor.check({ workspace, base: commit, tree: commit, setup: state.spec.setup, check }, signal)
+      await executor.check({ workspace, base: commit, tree: commit, ...setupFor(state), check }, signal)
     ).problems;
   } finally {
     executor.release(workspace);

@@ -2,8 +2,10 @@ import { formatCommand } from '../../base/process';
 import type { Blame } from '../model/events';
 import type { RunState } from '../model/state';
 
-export function describeBlame({ command, job, unsteady, error }: Blame): string {
+export function describeBlame({ command, job, named, neverPassed, unsteady, error }: Blame): string {
   const name = `\`${formatCommand(command)}\``;
+  if (job !== undefined && named) return `${name} fails in a file of job ${job}.`;
+  if (neverPassed) return `${name} came with this run, and passed on no commit that was tried.`;
   if (job !== undefined) return `${name} passes before job ${job} and fails with it.`;
   if (unsteady)
     return `${name} both passed and failed on one commit, so the test is flaky and no job is blamed.`;

@@ -4,7 +4,7 @@ import { readsJobs } from '../model/batches';
 import { runFindings, unreviewedFixes, type RunFinding } from '../model/findings';
 import { finishedReviews } from '../model/panel';
 import { awaitsIntegration, quorumOf, quorumsOf, uncheckedFindings } from '../model/reviews';
-import { testCommands } from '../model/spec';
+import { resultTests } from '../model/own-scripts';
 import { testsFailed } from '../model/stages/checks';
 import { ciBlockers, isReviewDropped } from '../model/stages/ci';
 import { isDispatched, panelOf, panelsOf, partitionStop, perEvent, type RunState } from '../model/state';
@@ -74,7 +74,7 @@ export function mayPassOnResume(state: RunState): boolean {
 }
 
 /** Nothing ran the merged result, so Apply says so. */
-export const isUntested = ({ spec }: RunState): boolean => !!spec && testCommands(spec).length === 0;
+export const isUntested = (state: RunState): boolean => !!state.spec && resultTests(state).length === 0;
 
 export const UNTESTED = 'The result is untested: no test command ran on it.';
 

@@ -63,7 +63,8 @@ function describeWork(state: RunState): string {
     return state.spec.change || state.pushed?.commit === state.tip
       ? 'waiting for CI'
       : 'waiting for a pull request and its CI';
-  if (isRunning(state, 'bisect')) return 'finding the job that broke the tests';
+  if (isRunning(state, 'bisect'))
+    return `finding the job that broke the tests${state.bisecting ? `, ${state.bisecting.suspects} left` : ''}`;
   return isRunning(state, 'tests') ? 'testing' : 'in review';
 }
 

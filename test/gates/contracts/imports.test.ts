@@ -8,6 +8,33 @@ async function assertBlamesMarked(base, changes) {
 }
 
 describe('contracts: imports', () => {
+  it('fails a removed export for the unchanged callers that it breaks', async () => {
+    const base = {
+      'src/user.ts': 'export const load = 1, save = 2;\nexport default 3;',
+      'src/index.ts': "export * from './user';",
+      'src/gone.ts': 'export {};',
+      'src/page.ts': lines(
+        "import { save, never } from './user';",
+        "import { load } from './index'; // BAD",
+        "import user from './user'; // BAD",
+        "import './gone'; // BAD",
+      ),
+      'src/later.ts': "import { load } from './user';",
+      'src/fixtures/old.ts': "import { load } from '../user';",
+      'app/__init__.py': '',
+      'app/tax.py': 'def rate(): pass\n',
+      'app/cart.py': 'from .tax import rate  # BAD',
+    };
+    const changes = {
+      'src/user.ts': 'export const fetch = 1, save = 2;',
+      'src/gone.ts': null,
+      'app/tax.py': 'def rate_for(): pass\n',
+    };
+    const result = await gated(base)(changes, { mayBeFixed: (file) => file === 'src/later.ts' });
+    assert.deepEqual(places(result), marked(base));
+    assert.deepEqual(places(await gated(base)({ 'src/gone.ts': null })), ['src/page.ts:4']);
+  });
+
   it('knows every form of ES and TypeScript export', async () => {
     const said = await assertBlamesMarked(
       {

@@ -4,7 +4,7 @@ import { formatGateProblem } from '../../../gates/gate';
 import { commitTree } from '../../../git/objects';
 import { treeOf } from '../../../git/trees';
 import type { JournalWriter } from '../../store/journal';
-import { testCommands } from '../../model/spec';
+import { resultTests } from '../../model/own-scripts';
 import type { DispatchedState } from '../../model/state';
 import { localParts, type RunContext } from '../../jobs/context';
 import { runTests } from '../../stages/tests';
@@ -35,7 +35,7 @@ export async function checkMerge(
   try {
     const { problems } = await checkResult({ ...context, state: { ...state, base: head, tip: commit } });
     faults.push(...problems.map((it) => ({ blocker: `In ${subject}: ${formatGateProblem(it)}` })));
-    for (const command of testCommands(state.spec)) {
+    for (const command of resultTests(state)) {
       progress?.(`${into} has moved, so ${formatCommand(command)} runs on the merge first.`);
       const output = (await runTests(context, command, commit)).map(formatGateProblem).join('\n');
       if (output)

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path, { posix } from 'node:path';
 import type { ContractsConfig } from '../../../base/contracts-config';
+import { scopeMatcher } from '../../../base/glob';
 import type { BrokenImport } from '../../../gates/contracts/broken-imports';
 import { checkContracts } from '../../../gates/contracts/contracts';
 import { isSource } from '../../../gates/contracts/module';
@@ -8,8 +9,9 @@ import type { Change, GateProblem, GateResult } from '../../../gates/gate';
 import { changedFiles } from '../../../git/objects';
 import type { Job } from '../../../plan/manifest';
 import { keepsPromise } from '../../../plan/promises';
+import { grantedScope } from '../../model/job-state';
 import { contractsOf } from '../../model/spec';
-import { jobState } from '../../model/state';
+import { jobState, type RunState } from '../../model/state';
 import type { RunContext } from '../context';
 
 export function checkJobContracts(context: RunContext, job: Job, change: Change): Promise<GateResult> {
@@ -20,6 +22,10 @@ export function checkJobContracts(context: RunContext, job: Job, change: Change)
     produces: isCovered ? job.produces : [],
     skeleton: job.skeleton,
     isPromised: (broken: BrokenImport) => isPromised(context, job, change, broken),
+    mayBeFixed: (caller: string) =>
+      jobsToCome(state, job).some((other) =>
+        scopeMatcher(grantedScope(other, jobState(state, other.id)))(caller),
+      ),
     start: state.base,
     tip: () => state.tip,
   };
@@ -66,9 +72,11 @@ function isPromised({ run, state }: RunContext, job: Job, change: Change, broken
   const isLanded = (file: string) => [...state.jobs.values()].some((it) => it.landed?.files.includes(file));
   if (broken.wanted.some(isOutsideGit) || isSkeletonsOwn(job, change, broken)) return true;
   const background = [manifest.context, ...spec.documents.map((it) => it.text)].join('\n');
-  return manifest.jobs.some((other) => {
-    const { status } = jobState(state, other.id);
-    const isToCome = other.id !== job.id && !other.done && status !== 'done' && status !== 'skipped';
-    return isToCome && keepsPromise(other, background, broken);
-  });
+  return jobsToCome(state, job).some((other) => keepsPromise(other, background, broken));
 }
+
+const jobsToCome = (state: RunState, job: Job) =>
+  state.manifest.jobs.filter((other) => {
+    const { status } = jobState(state, other.id);
+    return other.id !== job.id && !other.done && status !== 'done' && status !== 'skipped';
+  });

@@ -3,6 +3,7 @@ import { commandsFor } from '../../../plan/verification';
 import type { Check } from '../../attempt/executor';
 import type { GateResult } from '../../../gates/gate';
 import type { GateName, JobEvent, Violation } from '../../model/events';
+import { setupFor } from '../../model/own-scripts';
 import { isReadOnly, isVerification } from '../../model/spec';
 import { jobState } from '../../model/state';
 import type { Candidate } from '../candidate';
@@ -40,7 +41,7 @@ const inWorktree =
     const { base, tree } = candidate;
     const check = describe(context, job, candidate);
     const { executor, state, signal } = context;
-    return check && executor.check({ workspace, base, tree, setup: state.spec.setup, check }, signal);
+    return check && executor.check({ workspace, base, tree, ...setupFor(state), check }, signal);
   };
 
 function jobCommands({ state }: RunContext, job: Job, { base, files }: Candidate): Check | undefined {

@@ -3,6 +3,7 @@ import { isSource } from '../../../gates/contracts/module';
 import { formatGateProblem, type GateProblem } from '../../../gates/gate';
 import type { Blame, Tracing } from '../events';
 import { isSettled } from '../job-state';
+import { mayHaveGainedTests } from '../own-scripts';
 import { testCommands } from '../spec';
 import { isRunning, openJobs, type RunState } from '../state';
 import { blockers, type Stage } from './stage';
@@ -14,13 +15,24 @@ interface TestRun {
   problems: GateProblem[];
   error?: string;
   failed?: Command[];
+  /** The commands that the run's own jobs gave the project. Absent when none were looked for. */
+  added?: Command[];
+}
+
+interface BisectStep {
+  after?: string;
+  /** How many jobs may still be the one. */
+  suspects: number;
 }
 
 declare module '../events' {
   interface StageEvents {
     'tests-started': { commit: string };
-    'tests-finished': TestRun;
+    /** With `none`, the project turned out to have no tests. */
+    'tests-finished': TestRun & { none?: boolean };
     'bisect-started': object;
+    /** A test command starts on the commit of job `after`, or on the base. */
+    'bisect-step': BisectStep;
     'bisect-finished': { commit: string; blames: Blame[] };
     'tracing-started': object;
     'tracing-finished': Tracing;
@@ -34,13 +46,16 @@ declare module '../state' {
     tests?: TestRun;
     /** For the commands that failed in `tests`. */
     blames?: Blame[];
+    bisecting?: BisectStep;
     tracing?: Tracing;
     fastPath?: { violations: string[] };
   }
 }
 
-export const awaitsTests = ({ spec, tests, tip, base }: RunState): boolean =>
-  testCommands(spec).length > 0 && tip !== base && tests?.commit !== tip;
+export const awaitsTests = (state: RunState): boolean =>
+  state.tip !== state.base &&
+  state.tests?.commit !== state.tip &&
+  (testCommands(state.spec).length > 0 || mayHaveGainedTests(state));
 
 export const testsFailed = ({ tests }: RunState): boolean =>
   tests?.error !== undefined || !!tests?.problems.length;
@@ -50,8 +65,8 @@ const tests: Stage = {
   start: ({ tip }) => ({ type: 'tests-started', commit: tip }),
   on: {
     'tests-started': (state) => (state.tests = state.blames = undefined),
-    'tests-finished': (state, { commit, problems, error, failed }) =>
-      (state.tests = { commit, problems, error, failed }),
+    'tests-finished': (state, { commit, problems, error, failed, added }) =>
+      (state.tests = { commit, problems, error, failed, added }),
   },
   resume(state, isEdited) {
     if (isEdited || testsFailed(state)) state.tests = state.blames = undefined;
@@ -68,7 +83,8 @@ const bisect: Stage = {
     isBuilt && tests?.commit === tip && !!tests.failed?.length && !blames,
   start: () => ({ type: 'bisect-started' }),
   on: {
-    'bisect-started': null,
+    'bisect-started': (state) => (state.bisecting = undefined),
+    'bisect-step': (state, { after, suspects }) => (state.bisecting = { after, suspects }),
     'bisect-finished': (state, { commit, blames }) =>
       (state.blames = commit === state.tests?.commit ? blames : undefined),
   },

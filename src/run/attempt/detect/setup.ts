@@ -26,7 +26,23 @@ const MANAGERS = [
   { lock: 'uv.lock', manifest: 'pyproject.toml', program: 'uv', args: ['sync', '--frozen'] },
 ];
 
-const NOT_THE_PROJECT =
+/** For a project that a job has added with no lockfile. `lock` is then its manifest, and none is written. */
+const UNLOCKED = [
+  {
+    lock: 'package.json',
+    manifest: 'package.json',
+    program: 'npm',
+    args: ['install', '--no-package-lock', ...NPM_CI.slice(1)],
+  },
+  { lock: 'package.json', manifest: 'package.json', program: 'pnpm', args: ['install', '--no-lockfile'] },
+  { lock: 'pyproject.toml', manifest: 'pyproject.toml', program: 'uv', args: ['sync', '--all-extras'] },
+];
+const HAS_PACKAGES = /"((dev|optional)?[dD]ependencies|workspaces)"\s*:|^\s*\[project\]/m;
+
+export const mayNeedInstall = (file: string): boolean =>
+  [...MANAGERS, ...UNLOCKED].some(({ lock }) => lock === path.posix.basename(file));
+
+export const NOT_THE_PROJECT =
   /(^|\/)(_*(fixtures?|examples?|samples?|templates?)_*|.*[-_.]fixtures?|test[-_]?data|vendor(ed)?|third[-_]?party|node_modules|\.yarn)\//i;
 
 const globs = z.array(z.string());
@@ -36,20 +52,22 @@ const manifestSchema = z.object({
   packages: globs.optional(),
 });
 
-/** The installs that the committed lockfiles ask for, outermost first. Runs nothing. */
+/** The installs that the lockfiles of `revision` and its `added` manifests ask for, outermost first. Runs nothing. */
 export async function detectSetup(
   repo: Repository,
   tracked: readonly string[],
+  revision = 'HEAD',
+  added: readonly string[] = [],
 ): Promise<{ steps: SetupStep[]; warnings: string[] }> {
-  const found = findLockfiles(tracked);
+  const found = findLockfiles(tracked, added);
   const wanted = found.flatMap(({ folder, lock, lockfile }) => [
     path.posix.join(folder, 'package.json'),
     path.posix.join(folder, 'pnpm-workspace.yaml'),
-    ...(lock === 'yarn.lock' ? [lockfile] : []),
+    ...(['yarn.lock', 'pyproject.toml'].includes(lock) ? [lockfile] : []),
   ]);
   const blobs = await readBlobs(
     repo,
-    wanted.map((file) => `HEAD:${file}`),
+    wanted.map((file) => `${revision}:${file}`),
   );
   const textOf = (...parts: string[]) =>
     new TextDecoder().decode(blobs[wanted.indexOf(path.posix.join(...parts))]);
@@ -72,6 +90,7 @@ export async function detectSetup(
     const named = readManifest(textOf(folder, 'package.json')).packageManager?.split('@')[0];
     if (candidate !== (rivals.find((it) => it.program === named) ?? rivals[0])) continue;
     if (manifest === 'package.json' && isWorkspaceMember(folder)) continue;
+    if (candidate.lock === manifest && !HAS_PACKAGES.test(textOf(lockfile))) continue;
     if (!findProgram(program, repo.workTree)) {
       warnings.push(
         `Worktrees will not have the packages of ${lockfile}, because ${program} ${whereSought(program, repo.workTree)}. ` +
@@ -86,16 +105,24 @@ export async function detectSetup(
   return { steps, warnings };
 }
 
-function findLockfiles(tracked: readonly string[]) {
+function findLockfiles(tracked: readonly string[], added: readonly string[]) {
   const files = new Set(tracked);
-  return MANAGERS.flatMap((manager) =>
-    tracked
-      .filter(
-        (file) => (file === manager.lock || file.endsWith(`/${manager.lock}`)) && !NOT_THE_PROJECT.test(file),
-      )
-      .map((lockfile) => ({ ...manager, lockfile, folder: path.posix.dirname(lockfile) }))
-      .filter(({ folder, manifest }) => files.has(path.posix.join(folder, manifest))),
-  ).sort((a, b) => upFrom(a.folder).length - upFrom(b.folder).length);
+  const isLocked = (file: string) =>
+    MANAGERS.some(
+      ({ manifest, lock }) =>
+        manifest === path.posix.basename(file) && files.has(path.posix.join(file, '..', lock)),
+    );
+  return [...MANAGERS, ...UNLOCKED]
+    .flatMap((manager) =>
+      (manager.lock === manager.manifest ? added.filter((file) => !isLocked(file)) : tracked)
+        .filter(
+          (file) =>
+            (file === manager.lock || file.endsWith(`/${manager.lock}`)) && !NOT_THE_PROJECT.test(file),
+        )
+        .map((lockfile) => ({ ...manager, lockfile, folder: path.posix.dirname(lockfile) }))
+        .filter(({ folder, manifest }) => files.has(path.posix.join(folder, manifest))),
+    )
+    .sort((a, b) => upFrom(a.folder).length - upFrom(b.folder).length);
 }
 
 /** JSON is YAML too. A broken manifest is for its package manager to report. */

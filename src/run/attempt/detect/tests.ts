@@ -1,12 +1,12 @@
+import { posix } from 'node:path';
 import * as z from 'zod';
-import { loadConfig } from '../../../base/config';
 import { formatCommand, type Command } from '../../../base/process';
 import { findProgram } from '../../../base/programs';
 import { readBlobs } from '../../../git/objects';
 import type { Repository } from '../../../git/repository';
-import { detectSetup } from './setup';
+import type { SetupStep } from '../../model/spec';
 
-/** The text of each file at the root that is worth reading, and an empty text for every other tracked file. */
+/** The text of each file in the project's folder that is worth reading, and an empty text for every other tracked file. */
 type Files = ReadonlyMap<string, string>;
 
 interface Checks {
@@ -37,23 +37,29 @@ const manifestSchema = z.object({
   scripts: z.record(z.string(), z.string().catch('')).catch({}),
 });
 
-/** The root project's own checks, type checks first, without those whose program is not installed. Runs nothing. */
+/** The own checks of the project in `folder`, type checks first, without those whose program is not installed. Runs nothing. */
 export async function detectTests(
   repo: Repository,
   commit: string,
   tracked: readonly string[],
+  setup: readonly SetupStep[],
+  folder = '.',
 ): Promise<Command[]> {
-  const files = new Map(tracked.map((file) => [file, '']));
+  const prefix = folder === '.' ? '' : `${folder}/`;
+  const files = new Map(
+    tracked.filter((it) => it.startsWith(prefix)).map((it) => [it.slice(prefix.length), '']),
+  );
+  const installs = setup.filter(({ cwd = '.' }) => cwd === folder).map((step) => formatCommand(step.command));
   const present = READ.filter((file) => files.has(file));
   const blobs = await readBlobs(
     repo,
-    present.map((file) => `${commit}:${file}`),
+    present.map((file) => `${commit}:${prefix}${file}`),
   );
   present.forEach((file, n) => files.set(file, new TextDecoder().decode(blobs[n])));
 
   const checks: Checks[] = [
     packageScripts(files),
-    await pythonChecks(repo, files),
+    pythonChecks(files, installs),
     files.has('go.mod') ? { tests: ['go', 'test', './...'] } : {},
     files.has('Cargo.toml') ? { tests: ['cargo', 'test'] } : {},
   ];
@@ -86,7 +92,7 @@ function packageScripts(files: Files): Checks {
   return { types: firstOf(TYPE_SCRIPTS), tests: firstOf(['test']) };
 }
 
-async function pythonChecks(repo: Repository, files: Files): Promise<Checks> {
+function pythonChecks(files: Files, installs: string[]): Checks {
   const hasAny = (...names: string[]) => names.some((name) => files.has(name));
   const hasSection = (file: string, name: string) =>
     new RegExp(`^\\s*\\[+\\s*${name}[\\].\\s]`, 'm').test(files.get(file) ?? '');
@@ -95,7 +101,9 @@ async function pythonChecks(repo: Repository, files: Files): Promise<Checks> {
     hasAny('conftest.py', 'tests/conftest.py', 'test/conftest.py') ||
     hasSection('pyproject.toml', 'tool\\.pytest') ||
     hasSection('setup.cfg', 'tool:pytest') ||
-    hasSection('tox.ini', 'pytest');
+    hasSection('tox.ini', 'pytest') ||
+    (/["']pytest\b/.test(files.get('pyproject.toml') ?? '') &&
+      [...files.keys()].some((file) => /^test_.*\.py$|_test\.py$/.test(posix.basename(file))));
   const mypy =
     hasAny('mypy.ini', '.mypy.ini') ||
     hasSection('pyproject.toml', 'tool\\.mypy') ||
@@ -103,7 +111,7 @@ async function pythonChecks(repo: Repository, files: Files): Promise<Checks> {
   const pyright = hasAny('pyrightconfig.json') || hasSection('pyproject.toml', 'tool\\.pyright');
   if (!pytest && !mypy && !pyright) return {};
 
-  const runner = await pythonRunner(repo, files);
+  const runner = pythonRunner(installs);
   const checker = mypy ? ['mypy', ...(namesMypyTargets(files) ? [] : ['.'])] : ['pyright'];
   return {
     types: mypy || pyright ? [...runner, ...checker] : undefined,
@@ -118,15 +126,7 @@ function namesMypyTargets(files: Files): boolean {
 }
 
 /** Only the manager that set-up installs with has the project's packages in a worktree. */
-async function pythonRunner(repo: Repository, files: Files): Promise<string[]> {
-  const { setup } = loadConfig(repo.workTree).config;
-  const steps: { command: Command; cwd?: string }[] =
-    setup === undefined
-      ? (await detectSetup(repo, [...files.keys()])).steps
-      : setup
-        ? [{ command: setup }]
-        : [];
-  const installs = steps.filter((step) => !step.cwd).map((step) => formatCommand(step.command));
+function pythonRunner(installs: string[]): string[] {
   if (installs.some((line) => /\buv sync\b/.test(line))) return ['uv', 'run', '--no-sync'];
   return installs.some((line) => /\bpoetry (install|sync)\b/.test(line)) ? ['poetry', 'run'] : [];
 }
