@@ -159,6 +159,9 @@ export const configSchema = orEmpty(
     gates: orEmpty(
       section({
         detectLinters: flag.default(true).describe('Use the linters that the repository configures.'),
+        format: flag
+          .optional()
+          .describe("Run the repository's formatter on each job's files. By default, as `detectLinters`."),
         lint: z
           .array(lintCommand, 'Write a list, with a "- " before each linter')
           .default([])

@@ -61,7 +61,7 @@ export async function confirm(
   const offers = [
     jobs.length > 0 && !spec.options.unattended && '[u]nattended',
     overlaps && `[a]dd to run ${overlaps}`,
-    spec.detectedTests && '[w]ithout tests',
+    (spec.detectedTests ?? spec.ownScripts?.tests) && '[w]ithout tests',
     uncommitted.length > 0 && '[c]ommit those files first',
   ].filter((offer) => typeof offer === 'string');
   const answer =

@@ -5,6 +5,7 @@ import { oneLine } from '../../base/text';
 import type { Secret } from '../../gates/content/secretlint';
 import type { Lease } from '../../git/pool/lease';
 import { leasePrepared } from '../attempt/setup';
+import { setupFor } from '../model/own-scripts';
 import { notice, type RunContext } from './context';
 
 /* The worktree in which the final review runs the result. */
@@ -29,7 +30,7 @@ export async function leaseForTrial(
   const { pool, state, signal } = context;
   let lease;
   try {
-    lease = await leasePrepared({ pool, setup: state.spec.setup, signal }, commit);
+    lease = await leasePrepared({ pool, ...setupFor(state), signal }, commit);
     await removeSecrets(lease, secrets);
     return lease;
   } catch (error) {

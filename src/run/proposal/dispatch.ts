@@ -72,7 +72,12 @@ export function withChoices(proposal: Proposal, { unattended, tests }: DispatchO
   const spec = { ...proposal.spec };
   if (unattended) Object.assign(spec, { options: { ...spec.options, unattended }, onViolation: 'continue' });
   if (tests === false)
-    Object.assign(spec, { options: { ...spec.options, tests }, test: undefined, detectedTests: undefined });
+    Object.assign(spec, {
+      options: { ...spec.options, tests },
+      test: undefined,
+      detectedTests: undefined,
+      ownScripts: spec.ownScripts?.setup ? { setup: true, tests } : undefined,
+    });
   return { ...proposal, spec };
 }
 

@@ -22,7 +22,7 @@ import { freezeDocuments } from './documents';
 import { requireFastPath } from '../stages/fast-path';
 import { findInherited } from './inherited';
 import { overlappingRun } from './open-runs';
-import { ciOf, setupOf, supervisionOf, testsOf, withSetup } from './settings';
+import { ciOf, formattersOf, setupOf, supervisionOf, testsOf, withSetup } from './settings';
 import { RunBackends } from './backends';
 import type { Target } from './target';
 
@@ -189,7 +189,12 @@ async function gatesOf({ configFile, head, tracked, target }: Located, options: 
   const spec = {
     setup: setup.steps,
     linters: await resolveLinters(run.repo, tracked, withSetup(configFile, setup.steps)),
-    ...(await testsOf(run.repo, state?.base ?? change?.commit ?? head, config, options)),
+    ...(await testsOf(run.repo, state?.base ?? change?.commit ?? head, config, {
+      options,
+      manifest,
+      steps: setup.steps,
+    })),
+    ...(await formattersOf(run.repo, tracked, config, setup.steps)),
     contracts,
     traced: (!change && tracesRequirements(contracts)) || undefined,
   };

@@ -63,7 +63,7 @@ export async function formattersOf(
   { gates }: Config,
   steps: readonly SetupStep[],
 ): Promise<Pick<RunSpec, 'formatters'>> {
-  if (!gates.detectLinters) return {};
+  if (!(gates.format ?? gates.detectLinters)) return {};
   const formatters = await detectFormatters(new Project(repo, tracked, steps.length > 0));
   return formatters.length > 0 ? { formatters } : {};
 }
@@ -81,25 +81,18 @@ export async function testsOf(
   repo: Repository,
   base: string,
   { gates, setup }: Config,
-  options: DispatchOptions,
-  manifest?: Manifest,
+  { options, manifest, steps }: { options: DispatchOptions; manifest: Manifest; steps: SetupStep[] },
 ): Promise<Pick<RunSpec, 'test' | 'detectedTests' | 'ownScripts'>> {
   const detects = {
-    setup: (manifest?.provision_command ?? setup) === undefined,
+    setup: (manifest.provision_command ?? setup) === undefined,
     tests: options.tests !== false && gates.test === undefined,
   };
   const tracked = detects.setup || detects.tests ? await listFiles(repo, base) : undefined;
-  const steps =
-    setup === undefined
-      ? (await detectSetup(repo, tracked ?? [], base)).steps
-      : setup
-        ? [{ command: setup }]
-        : [];
   const found = tracked && detects.tests ? await detectTests(repo, base, tracked, steps) : [];
   return {
     ...(options.tests !== false && gates.test && { test: gates.test }),
     ...(found.length > 0 && { detectedTests: found }),
-    ...(tracked && manifest?.jobs.some((job) => mayWriteProject(job, tracked)) && { ownScripts: detects }),
+    ...(tracked && manifest.jobs.some((job) => mayWriteProject(job, tracked)) && { ownScripts: detects }),
   };
 }
 
