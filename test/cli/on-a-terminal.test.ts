@@ -81,12 +81,32 @@ describe('dispatch on a terminal', () => {
 
   it("offers to run unattended, and asks about an agent's escalation", async () => {
     const p = straying({
-      script: { a: [stray('a'), { print: 'ESCALATE: VERIFICATION_INFEASIBLE: no database' }] },
+      script: {
+        a: [
+          { write: { 'AGENTS.md': 'Be brief.\n' } },
+          { print: 'ESCALATE: VERIFICATION_INFEASIBLE: no database' },
+        ],
+      },
     });
     const run = onTerminal(p);
     await run.answer(/\[u\]nattended/, 'u\r');
     assert.match(await run.answer(/\[s\]kip, re\[j\]ect/, 's\r'), /failed the scope gate[^]*no database/);
     assert.equal((await run).code, 0);
+  });
+
+  it('offers to run to the end, and then asks about the rest in one sitting', async () => {
+    const ids = ['a', 'b', 'c'];
+    const p = project({
+      jobs: Object.fromEntries(ids.map((id) => [id, `${id}.js`])),
+      script: Object.fromEntries(ids.map((id) => [id, stray(id)])),
+    });
+    const run = onTerminal(p, '--max-parallel', '1');
+    await run.answer(CONFIRM, 'y\r');
+    await run.answer(/approve and run to the \[e\]nd/, 'e\r');
+    assert.match(await run.answer(DECIDE, 'd\r'), /c landed[^]*\+stray of b/);
+    assert.doesNotMatch(await run.answer(DECIDE, 'a\r'), /drop-1.*landed/);
+    assert.equal((await run).code, 0);
+    assert.deepEqual(p.landed(), ['a.js', 'a.txt', 'b.js', 'c.js', 'c.txt']);
   });
 
   it("confirms once, then shows each stray's diff and takes each decision", async () => {

@@ -152,6 +152,27 @@ describeClicks('the sidebar', () => {
     assert.equal(repo.git('status', '--porcelain'), '');
   });
 
+  it('runs to the end from a halt, and drops what landed provisionally', async () => {
+    const repo = project({
+      jobs: { parser: 'parser.txt', report: { write_allowed: ['report.txt'], depends_on: ['parser'] } },
+      script: {
+        parser: { write: { 'parser.txt': 'a\n', 'README.md': 'Usage\n' } },
+        report: { write: { 'report.txt': 'b\n', 'NOTES.md': 'Later\n' } },
+      },
+    });
+    await repo.dispatch(3);
+    await show(repo.dir);
+    await ui.toast('parser wrote outside its scope').waitFor();
+    await inBothThemes('halt');
+    await ui.press(ui.toast('parser wrote outside its scope'), 'Approve, and Run to the End');
+    await ui.press(ui.toast('report wrote outside its scope'), 'Review Changes');
+    await ui.toast('has landed provisionally').waitFor();
+    await inBothThemes('provisional');
+    await ui.press(ui.toast('has landed provisionally'), 'Drop');
+    await ui.toast('ready to apply').waitFor();
+    assert.deepEqual(repo.landed(), ['README.md', 'parser.txt', 'report.txt']);
+  });
+
   it('shows a request for more scope, and goes on after the cap is raised', async () => {
     const repo = project({
       jobs: { a: 'a.txt', b: { write_allowed: ['**'], depends_on: ['a'] } },

@@ -147,23 +147,6 @@ describe('an escalation', () => {
   });
 });
 
-describe('an unattended run', () => {
-  it('gives an agent one try to undo its strays, and then holds only its dependents', async () => {
-    const strays = (job) => ({ write: { [`${job}.txt`]: 'x\n', [`stray-${job}.txt`]: 'x\n' } });
-    const p = project({
-      jobs: { a: 'a.txt', b: 'b.txt', c: { write_allowed: ['c.txt'], depends_on: ['b'] }, d: 'd.txt' },
-      script: { a: [strays('a'), { delete: 'stray-a.txt' }], b: strays('b') },
-      config: { retries: 0, maxParallel: 1 },
-    });
-    const report = await p.dispatch(3, '--unattended');
-    assert.deepEqual(statuses(report), { a: 'done', b: 'blocked', c: 'pending', d: 'done' });
-    assert.deepEqual(report.jobs.b.violations, ['stray-b.txt']);
-    assert.equal(p.calls({ job: 'b' }).length, 2);
-    assert.match(p.calls({ job: 'a' })[1].prompt, /Put each back[^]*stray-a\.txt/);
-    assert.deepEqual(p.landed(), ['a.txt', 'd.txt']);
-  });
-});
-
 describe('approving a path that another job owns', () => {
   const files = { 'b.txt': 'one\n' };
   const stray = { write: { 'a.txt': 'a\n', 'b.txt': 'one\nfrom a\n' } };

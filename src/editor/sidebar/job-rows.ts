@@ -67,7 +67,8 @@ export function jobRow(
     icon: progress.takenOver ? icon('person') : isHeld ? ICONS.paused : STATUS_ICONS[progress.status],
     traits: jobTraits(state, job.id),
     subject,
-    command: progress.status === 'blocked' ? reviewCommand(subject) : undefined,
+    command:
+      progress.status === 'blocked' || progress.violations.length > 0 ? reviewCommand(subject) : undefined,
     expanded: !!childJobs,
     *children() {
       yield* childJobs?.() ?? [];

@@ -13,6 +13,7 @@ import { jobsIn } from '../model/batches';
 import type { Entry } from '../model/events';
 import { writeReports, writeReviews, type WriteFile } from './review-record';
 import type { RunSpec, Source } from '../model/spec';
+import { isDrop } from '../model/spec';
 import type { DispatchedState, RunState } from '../model/state';
 
 /* The run's record is the only thing written to the user's checkout before Apply. All but the manifest is derived. */
@@ -123,13 +124,15 @@ export async function requireTrueResults(run: Run, state: DispatchedState): Prom
   if (state.tip === state.base) return;
   const commits = await commitsBetween(run.repo, state.base, state.tip);
   const faults = state.manifest.jobs.flatMap((job) => {
-    const { commit, parent, files_changed, gates } = jobResult(run, state, job.id);
+    const { commit, parent, files_changed, gates, attempts } = jobResult(run, state, job.id);
     if (!commit || commit === state.base) return [];
     const found = commits.get(commit);
     commits.delete(commit);
     if (found?.parents !== parent) return [`the commit of job ${job.id} is not on the run branch`];
     if (String(found.files) !== String(files_changed))
       return [`job ${job.id} changed other files than its result lists`];
+    // With no agent, a drop holds only what git took back.
+    if (isDrop(job) && attempts === 0) return [];
     return gates.some((it) => it.gate === 'scope' && it.passed)
       ? []
       : [`job ${job.id} has no passed scope gate`];

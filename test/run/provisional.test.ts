@@ -1,0 +1,75 @@
+import assert from 'node:assert/strict';
+import { project, statuses } from '../support/project';
+
+const writes = (...files) => ({ write: Object.fromEntries(files.map((file) => [file, `${files[0]}\n`])) });
+const after = (need, ...write_allowed) => ({ write_allowed, depends_on: [need] });
+
+describe('an out-of-scope change in an unattended run', () => {
+  it('lands, lets dependents go on, and leaves the branch only once approved or dropped and retested', async () => {
+    const p = project({
+      files: { 'old.txt': 'old\n' },
+      jobs: { a: 'a.txt', b: after('a', 'b.txt') },
+      script: { a: writes('a.txt', 'new.txt', 'old.txt'), b: { sh: 'cp new.txt b.txt' } },
+      config: { gates: { test: 'test -f a.txt' } },
+    });
+    const report = await p.dispatch(3, '--unattended');
+    assert.deepEqual(
+      [statuses(report), report.jobs.a.violations, report.inbox.map((it) => it.choices)],
+      [{ a: 'done', b: 'done' }, ['new.txt', 'old.txt'], [['approve', 'drop']]],
+    );
+    const refused = async (...args) => (await p.exits(1, ...args)).output;
+    assert.match(await refused('apply', 'demo', '--override', 'hurry'), /approve or drop them: new\.txt/);
+    assert.match(await refused('pr', 'demo'), /approve or drop them/);
+
+    await p.exits(0, 'approve', 'demo', 'a', 'new.txt');
+    await p.exits(0, 'drop', 'demo', 'a');
+    assert.match(await refused('apply', 'demo', '--override', 'hurry'), /still has the changes.*old\.txt/);
+    const { head, tests } = await p.dispatch();
+    assert.deepEqual([head === report.head, tests.commit, p.calls().length], [false, head, 2]);
+    await p.exits(0, 'apply', 'demo');
+    assert.deepEqual([p.read('old.txt'), p.read('new.txt')], ['old\n', 'a.txt\n']);
+  });
+
+  it('goes back to the agent once if it is contested or protected, and then holds only its dependents', async () => {
+    const p = project({
+      jobs: { a: 'a.txt', b: 'b.txt', c: after('b', 'c.txt'), d: 'd.txt' },
+      script: {
+        a: [writes('a.txt', 'c.txt', 'loose.txt'), { delete: 'c.txt' }],
+        b: writes('b.txt', 'AGENTS.md'),
+        d: [{ print: 'NEEDS-SCOPE: asked.txt' }, writes('d.txt', 'asked.txt')],
+      },
+      config: { retries: 0, maxParallel: 2 },
+    });
+    const report = await p.dispatch(3, '--unattended');
+    assert.deepEqual(statuses(report), { a: 'done', b: 'blocked', c: 'pending', d: 'done' });
+    assert.deepEqual(
+      ['a', 'b', 'd'].map((id) => report.jobs[id].violations),
+      [['loose.txt'], ['AGENTS.md'], ['asked.txt']],
+    );
+    assert.equal(p.calls({ job: 'b' }).length, 2);
+    const { prompt } = p.calls({ job: 'a' })[1];
+    assert.match(prompt, /Put each back[^]*c\.txt.*contested by c/);
+    assert.doesNotMatch(prompt, /loose\.txt/);
+    assert.match(p.calls({ job: 'd' })[1].prompt, /Files you may write\n\n- d\.txt\n- asked\.txt/);
+  });
+
+  it('stays held when its drop conflicts, until what was built on it is dropped too', async () => {
+    const p = project({
+      jobs: { a: 'a.txt', b: after('a', 'b.txt'), c: after('b', 'c.txt') },
+      script: { a: writes('a.txt', 'first.txt'), b: writes('b.txt', 'x.txt'), c: writes('c.txt', 'x.txt') },
+    });
+    assert.deepEqual(statuses(await p.dispatch(3)), { a: 'blocked', b: 'pending', c: 'pending' });
+    assert.match((await p.exits(0, 'status', 'demo')).output, /shardyard approve demo a --unattended/);
+    await p.exits(0, 'approve', 'demo', 'a', '--unattended');
+    assert.deepEqual(statuses(await p.dispatch(3)), { a: 'done', b: 'done', c: 'done' });
+
+    await p.exits(0, 'drop', 'demo', 'b');
+    const { failure } = (await p.dispatch(3)).jobs['drop-1'];
+    assert.deepEqual(failure.problems, [{ path: 'x.txt', message: 'c has built on the dropped change' }]);
+    assert.deepEqual((await p.json(0, 'skip', 'demo', 'drop-1')).jobs.b.violations, ['x.txt']);
+
+    for (const job of ['b', 'c']) await p.exits(0, 'drop', 'demo', job);
+    await p.dispatch();
+    assert.deepEqual([p.landed(), p.calls().length], [['a.txt', 'b.txt', 'c.txt', 'first.txt'], 3]);
+  });
+});
