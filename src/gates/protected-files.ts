@@ -8,6 +8,8 @@ export interface Grant extends Scope {
   /** A lock of the form `file:<path>` names a protected file or its folder. */
   locks?: readonly string[];
   recordFolder: string;
+  /** Folders of the scope that the job has deleted whole. The settings in one have nothing left to govern. */
+  removed?: readonly string[];
 }
 
 /**
@@ -125,6 +127,7 @@ export function whyProtected({
   allow,
   locks = [],
   recordFolder,
+  removed = [],
 }: Grant): (file: string) => string | undefined {
   const locked = locks
     .filter((lock) => lock.startsWith('file:'))
@@ -134,6 +137,8 @@ export function whyProtected({
   );
   return (file) => {
     const marks = marksOf(file, recordFolder);
+    const folder = removed.find((it) => file.startsWith(it));
+    if (folder && marks.every(({ start }) => start >= folder.length)) return undefined;
     const isNamed =
       [file, posix.dirname(file)].some((it) => it !== '.' && locked.includes(it)) ||
       marks.some((mark) => patterns.some((matches) => spellsOut(matches, file, mark)));

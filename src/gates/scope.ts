@@ -38,7 +38,7 @@ export async function findStrays(
   grant: Grant,
   nameFaults?: ReadonlyMap<string, NameFault>,
 ): Promise<Stray[]> {
-  const refusal = refusalBy(grant);
+  const refusal = refusalBy({ ...grant, removed: await removedFolders(change, grant) });
   const names = nameFaults ?? (await findNameFaults(change));
   const addsLink = change.files.some((file) => file.after?.mode === SYMLINK);
   const links = addsLink ? await readLinks(change) : new Map<string, string>();
@@ -58,6 +58,16 @@ export async function findStrays(
     const reason = edited.get(file.path) ?? faults.filter(Boolean).join(' and ');
     return reason ? { ...name, path: file.path, reason } : [];
   });
+}
+
+/** The folders that the scope names, and of which the change leaves nothing. */
+async function removedFolders({ place, tree, files }: Change, { allow }: Grant): Promise<string[]> {
+  const emptied = allow
+    .map((glob) => glob.replace(/\/\*\*$/, '/'))
+    .filter((it) => it.endsWith('/') && files.some((file) => !file.after && file.path.startsWith(it)));
+  if (emptied.length === 0) return [];
+  const left = await listEntries(place, tree, emptied);
+  return emptied.filter((folder) => !left.some((entry) => entry.path.startsWith(folder)));
 }
 
 async function readLinks({ place, tree }: Change): Promise<Map<string, string>> {

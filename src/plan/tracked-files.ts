@@ -5,6 +5,7 @@ import { foldersAbove } from './patterns';
 /** The files at HEAD, for telling what a path in a plan means. */
 export class TrackedFiles {
   private readonly byName = new Map<string, string[]>();
+  private readonly byLowerCase = new Map<string, string[]>();
   private readonly paths: Set<string>;
   private readonly folders = new Set<string>();
 
@@ -29,6 +30,14 @@ export class TrackedFiles {
 
   hasFolder(path: string): boolean {
     return this.folders.has(`${path}/`);
+  }
+
+  /** The one file that differs from this path only in letter case, as `makefile` does from `Makefile`. */
+  spelling(path: string): string | undefined {
+    if (this.byLowerCase.size === 0)
+      for (const it of this.paths) addToList(this.byLowerCase, it.toLowerCase(), it);
+    const found = this.byLowerCase.get(path.toLowerCase());
+    return found?.length === 1 ? found[0] : undefined;
   }
 
   below(folder: string): string[] {

@@ -31,6 +31,17 @@ describe('the scope gate', () => {
     ]);
   });
 
+  it('lets protected files go with a folder that the scope names, once nothing of it is left', async () => {
+    const files = ['old/x/.eslintrc', 'src/.eslintrc', 'docs/runs/a.json'];
+    const scratch = scratchRepo(Object.fromEntries([...files, 'src/a.js'].map((file) => [file, '{}'])));
+    scratch.commit(Object.fromEntries(files.map((file) => [file, null])));
+    const found = await strays(scratch, { allow: ['old/', 'src/', 'docs/'], deny: [] });
+    assert.deepEqual(
+      found.map((it) => it.split(' ')[0]),
+      ['docs/runs/a.json', 'src/.eslintrc'],
+    );
+  });
+
   it('refuses links that leave the repository, also by way of other links', async () => {
     const scratch = scratchRepo({ 'src/a.js': '' });
     const link = (name, target) => symlinkSync(target, path.join(scratch.dir, 'src', name));

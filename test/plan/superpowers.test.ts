@@ -147,10 +147,22 @@ describe("a task's scope", () => {
     ],
     ['**Files:**\n- Create: `docs/user guide.md`, `src/größe.ts`', ['docs/user guide.md', 'src/größe.ts']],
     ['**Files:**\n- Create (temp only): `/tmp/a.sh`\n- Create: `a.ts`', ['a.ts']],
+    ['**Files:** src/a.{ts,test.ts}, `b.{c, h}`', ['src/a.ts', 'src/a.test.ts', 'b.c', 'b.h']],
     [
-      '**Files:**\n- Modify: `src/a.ts`\n\nCreate test file `test/a.ts`. In `a.ts`, add `b.c`.',
-      ['src/a.ts', 'test/a.ts'],
+      'Create `src/origin.ts` with `getOrigin(input)` and `isSameOrigin(a, b)`. Add tests in `test/origin.test.ts`.',
+      ['src/origin.ts', 'test/origin.test.ts'],
     ],
+    [
+      'Rename `sortQuery` to `sorted` in `src/sort.ts` and test/sort.test.ts.',
+      ['src/sort.ts', 'test/sort.test.ts'],
+    ],
+    ['Regenerate `README.md` with `pnpm automd`.', ['README.md']],
+    [
+      'Split `src/a.ts`, like `src/b.ts`. Do not touch `src/c.ts`.\n\n**References:**\n- `src/d.ts`',
+      ['src/a.ts'],
+      ['src/d.ts'],
+    ],
+    ['Create the `data/in/` folder, with a `.gitkeep` file.', ['data/in/']],
     [
       `**Files:**\n- Modify: \`src/a.ts\`\n\n${fence('bash', 'git add src/ b.md .', 'git commit -m x')}`,
       ['src/a.ts', 'b.md'],
@@ -168,12 +180,63 @@ describe("a task's scope", () => {
     assert.deepEqual(job.write_allowed, ['lib/', 'src/a.ts', 'src/b.ts']);
   });
 
+  it('adds to its list a new file that its steps name, and no file that exists', () => {
+    const text = '**Files:** `src/a.ts`\n\nCreate test file `test/a.ts`. It needs `src/b.ts`.';
+    assert.deepEqual(jobOf(text, ['src/a.ts', 'src/b.ts']).write_allowed, ['src/a.ts', 'test/a.ts']);
+  });
+
+  it('spells a name as the repository does, unless the task renames it', () => {
+    const writes = (files) => jobOf(`**Files:** ${files}`, ['makefile', 'readme.md']).write_allowed;
+    assert.deepEqual(writes('`Makefile`'), ['makefile']);
+    assert.deepEqual(writes('`readme.md` → `README.md`'), ['readme.md', 'README.md']);
+  });
+
+  it('completes a short name from an earlier task', () => {
+    const text = task('1: A', ['src/a.ts', 'test/a.test.ts']) + task('2: B', ['a.{ts,test.ts}']);
+    const checked = checkMarkdown(text);
+    assert.deepEqual(checked.manifest.jobs[1].write_allowed, ['src/a.ts', 'test/a.test.ts']);
+    assert.deepEqual(edges(checked)['task-2'], ['task-1']);
+  });
+
+  it('starts from the subfolder that the plan states, or that holds its files', () => {
+    const creates = '### Task 1: A\n\n**Files:**\n- Create: `src/new.ts`\n\nRun: `npm test`\n\n';
+    for (const text of [
+      `All paths are relative to \`web/\`.\n\n${creates}`,
+      creates + task('2: B', ['src/b.ts']),
+    ]) {
+      const [job] = checkMarkdown(text, ['web/src/b.ts', 'api/main.go']).manifest.jobs;
+      assert.deepEqual(
+        [job.write_allowed, job.verify],
+        [['web/src/new.ts'], [{ command: 'npm test', cwd: 'web' }]],
+      );
+    }
+  });
+
+  it('holds a folder that a step removes', () => {
+    const text = `**Files:** \`old/a.ts\`\n\n${fence('sh', 'git rm -r old/', 'rm -rf lib', 'rm -rf dist')}`;
+    assert.deepEqual(jobOf(text, ['old/a.ts', 'old/b.ts', 'lib/c.ts']).write_allowed, [
+      'old/a.ts',
+      'old/',
+      'lib/',
+    ]);
+  });
+
+  it("leaves a file in the user's home to the user", () => {
+    const { manifest, problems } = checkMarkdown(task('1: A', ['b.ts', '~/.zshrc']));
+    assert.deepEqual(manifest.jobs[0].write_allowed, ['b.ts']);
+    assert.deepEqual(manifest.checklist, ['Task 1: make its change to `~/.zshrc`']);
+    assert.deepEqual(
+      problems.map(({ severity, line }) => [severity, line]),
+      [['warning', 5]],
+    );
+  });
+
   it('denies a reference inside a folder that it writes', () => {
     assert.deepEqual(jobOf('**Files:**\n- Modify: `src/`\n- Reference: `src/api.ts`').deny, ['src/api.ts']);
   });
 
   it('is refused, at its line, for a path outside the repository', () => {
-    for (const path of ['../a.ts', '/etc/hosts', '~/.zshrc', '.git/config']) {
+    for (const path of ['../a.ts', '/etc/hosts', '.git/config']) {
       assertOneError(checkMarkdown(task('1: A', ['b.ts', path])), 5, /leave the repository|git's own folder/);
     }
   });

@@ -5,6 +5,9 @@ import type { Repository } from '../../git/repository';
 import { upFrom } from '../folders';
 import type { Packages } from './linter';
 
+/** Other people's packages, which some projects commit. Their settings are not the project's. */
+const INSTALLED = /(^|\/)(node_modules|bower_components|site-packages)\//;
+
 /** What linters are detected from. Paths are git's, and the root folder is `.`. */
 export class Project {
   constructor(
@@ -19,7 +22,9 @@ export class Project {
 
   /** The folders that hold a tracked file whose name matches. */
   foldersWith(name: RegExp): string[] {
-    const files = this.tracked.filter((file) => name.test(path.posix.basename(file)));
+    const files = this.tracked.filter(
+      (file) => name.test(path.posix.basename(file)) && !INSTALLED.test(file),
+    );
     return [...new Set(files.map((file) => path.posix.dirname(file)))];
   }
 
@@ -29,7 +34,7 @@ export class Project {
   }
 
   async filesWhere(name: string, pattern: RegExp): Promise<{ file: string; folder: string; text: string }[]> {
-    const files = this.tracked.filter((file) => path.posix.basename(file) === name);
+    const files = this.tracked.filter((file) => path.posix.basename(file) === name && !INSTALLED.test(file));
     const names = files.map((file) => `HEAD:${file}`);
     const blobs = await readBlobs(this.repo, names);
     return files

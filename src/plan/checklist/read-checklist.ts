@@ -4,6 +4,7 @@ import { count, listSome } from '../../base/text';
 import { unlessEmpty, withoutUndefined } from '../../base/values';
 import { readBackground } from '../markdown/background';
 import { LIST_MARK, parseMarkdown, sourceOf, withoutSections, type Block } from '../markdown/blocks';
+import { namedPathsOfEach } from '../markdown/named-paths';
 import { newPackageFolders, runsGenerator, scaffoldingNote, STARTS_PROJECT } from '../markdown/scaffolding';
 import { MAX_INHERITED, scopeTasksWithoutFiles } from '../ordering/missing-scopes';
 import { orderTasks } from '../ordering/order-tasks';
@@ -15,7 +16,6 @@ import { joinFailingTests } from './failing-tests';
 import { orderOfGroups, type GroupTask } from './group-order';
 import { allSteps, groupSteps, scopeOfGroup } from './groups';
 import { readItemNeeds, type ItemNeeds } from './item-needs';
-import { readItemPaths } from './item-paths';
 import { readPhases, type Dialect, type Item, type Phase } from './items';
 import { JobMaker } from './jobs';
 import { toStep, type Step } from './steps';
@@ -56,7 +56,7 @@ function read(
   refuseTooMany(items.length, file);
 
   const folder = posix.dirname(file);
-  const paths = readItemPaths(items, folder, tracked);
+  const paths = namedPathsOfEach(items, folder, tracked);
   const pathsOf = (item: Item) => paths.get(item) ?? { writes: [], reads: [] };
   const needs = readItemNeeds(phases, rest);
   const steps = items.filter((item) => !isDone(item)).map((item) => toStep(item, pathsOf(item)));

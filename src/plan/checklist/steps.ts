@@ -2,12 +2,12 @@ import type { Verification } from '../manifest';
 import { plain } from '../markdown/blocks';
 import { commandsOfStep, expectsFailure } from '../markdown/gate-commands';
 import { needsPerson } from '../markdown/manual';
+import type { NamedPaths } from '../markdown/named-paths';
 import { isTestFile } from '../ordering/task';
-import type { ItemPaths } from './item-paths';
 import type { Item } from './items';
 
 /** An open task, and what kind of work it is. */
-export interface Step extends ItemPaths {
+export interface Step extends NamedPaths {
   item: Item;
   kind: 'builds' | 'tests' | 'verifies' | 'check' | 'manual' | 'parent';
   verify: Verification[];
@@ -23,7 +23,7 @@ const FIXES = /\b(fix(ing)?|resolve|address)\b/i;
 export const WRITES_TESTS =
   /^(write|add|create|implement|extend|update)( (?!(and|with|for|to|in)\b)[\w/-]+){0,4} (xc)?tests?\b(?!\/| (data|helper|runner|harness|mode))|^((unit|contract|integration|e2e|cli|property|component|failing) )+tests?\b/i;
 
-export function toStep(item: Item, paths: ItemPaths): Step {
+export function toStep(item: Item, paths: NamedPaths): Step {
   const step = (kind: Step['kind'], verify: Verification[] = []): Step => {
     const writesNothing = kind === 'verifies' || kind === 'check';
     const own = writesNothing ? { writes: [], reads: [...paths.writes, ...paths.reads] } : paths;

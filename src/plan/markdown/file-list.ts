@@ -18,7 +18,7 @@ const WRITE_VERBS =
 const READS =
   /\b(ref|references?|referenced|read(-only)?|check|verify|inspect|review|see|consult|context|run|uses?|reuse|keep|unchanged|untouched|no (code )?(changes?|edits?)|(do not|don't|never) (modify|edit|touch|change)|not (modified|changed))\b/i;
 const WRITES = new RegExp(String.raw`(?<!\b(?:no|not|n't|never) (?:code )?)\b(${WRITE_VERBS})\b`, 'i');
-const READ_NOTE =
+export const READ_NOTE =
   /^[\s(—–:,-]*(read[- ]only|(read )?for (context|reference)\b|(reference|context|(existing )?(pattern|example) to follow)( only)?\s*(\)|$|[,;—])|unchanged\s*(\)|$|[,;—])|no (changes?|edits?)( needed| required)?\s*(\)|$|[,;—.])|(do not|don't) (modify|edit|touch|change)\s*(\)|$|[,;.])|owned by)/i;
 const COPIED = /^ ?(→|->|=>|to|into) ?`/;
 /** Whole labels: in a sentence these words say nothing about access. */
@@ -32,7 +32,7 @@ export const FILES_LABEL =
   /^((new|modified|changed|affected|target|key|test|reference|read-only) )?files?\b(\(s\))?( (to|for|changed|touched|modified|created|affected|involved)\b[\w /]{0,25})?( ?\(.*\))?:?$/i;
 const NAMES_WITHOUT_DOT = /^(\w*file|LICEN[CS]E|README|CHANGELOG|NOTICE|CODEOWNERS|VERSION|BUILD|WORKSPACE)$/;
 
-const IN_A_CHECKOUT = /^(?:[a-z]:)?\/(?:users|home)\/[^/]+\/(.{1,500})$/i;
+const IN_A_CHECKOUT = /^(?:~|(?:[a-z]:)?\/(?:users|home)\/[^/]+)\/(.{1,500})$/i;
 
 /** Plans spell paths from the author's home. The part below their checkout starts with something tracked here. */
 function withinRepository(belowHome: string, tracked: TrackedFiles): string | undefined {
@@ -52,6 +52,7 @@ export function toPath(word: string, tracked: TrackedFiles): string | undefined 
     .replaceAll('\\', '/')
     .replace(/(?<=..)(:[^/]*|#L\d.*| \(.*\)| ~?L?\d[\d\s,–-]*)$/, '')
     .replace(/^(\.\/)+/, '')
+    .replace(/\{[^{}]*\}/g, (options) => options.replaceAll(', ', ','))
     .replace(IN_A_CHECKOUT, (whole, below: string) => withinRepository(below, tracked) ?? whole)
     // Parts that are filled in later, as in the name of a migration.
     .replace(/<[^<>/]+>|\{(timestamp|date)\}|YYYY[-_MDHS]*[DS]|X{3,}|N{3,}/gi, (part) =>
@@ -72,7 +73,7 @@ function accessOf(words: string): Access | undefined {
   return READS.test(words) ? 'read' : undefined;
 }
 
-const PIECE = /`([^`]+)`|\((?:`[^`]*`|\([^()]*\)|[^()`])*\)(?![/\w])|[^\s`,;]+|[,;]/g;
+const PIECE = /`([^`]+)`|\((?:`[^`]*`|\([^()]*\)|[^()`])*\)(?![/\w])|(?:\{[^{}`\n]{1,200}\}|[^\s`,;])+|[,;]/g;
 const JOINS = /^(([,;·+&/→]|->|=>|and|or|to|plus)( |$))*$/i;
 const NEW_VERB = new RegExp(
   String.raw`(?:^|[;·.,] ?|\b(?:and|then) )(${WRITE_VERBS}|reference|read|check):?$`,

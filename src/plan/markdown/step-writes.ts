@@ -5,25 +5,6 @@ import type { Block } from './blocks';
 import { toPath } from './file-list';
 import { commandsOf, isGit, type ShellCommand } from './shell';
 
-const VERB = 'create|write|modify|edit|update|rewrite|replace|implement|delete|remove|extend|add';
-const START = String.raw`(?:^|[.:;,] |\*\* ?|\b(?:and|then) )`;
-
-/** "Create `a.ts`", "Add the type to `a.ts`" and "In `a.ts`, add". */
-const WRITTEN = [
-  new RegExp(
-    `${START}(?:${VERB})(?: (?:a|an|the|new|empty|test|file)){0,4}:? \`([^\`]+)\`(?! (?:to|in|into|from|with) \`)`,
-    'gim',
-  ),
-  new RegExp(
-    `${START}(?:add|append|write|save|implement|create|put)\\b(?:(?!\\b(?:like|as|from|see|following|match\\w*)\\b)(?:\`[^\`]*\`|[^.\`\n(])){0,80}? (?:to|in|into|at) \`([^\`]+)\``,
-    'gim',
-  ),
-  new RegExp(
-    `${START}in \`([^\`]+)\`[^.\n]{0,60}?[,:] (?:${VERB}|change|insert|append|export|import)\\b`,
-    'gim',
-  ),
-];
-const FILE_COMMENT = /^(?:\/\/|#|--) (?:file: )?(\S+\/\S+\.\w+)\n/i;
 const SOURCE_NAME =
   /\/|^\.|\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|php|cs|c|h|cpp|sh|sql|md|txt|json|ya?ml|toml|html|s?css|vue)$|file$/;
 
@@ -39,20 +20,6 @@ const ADDS_PACKAGE: [RegExp, string][] = [
 const isInside = (path: string | undefined): path is string =>
   path !== undefined && !/[$~]/.test(path.charAt(0)) && !faultOfPath(path.replace(/\/$/, ''));
 
-/** Files that the steps say to write. They may be spelt from any folder. */
-export function writtenInProse(blocks: readonly Block[], tracked: TrackedFiles): string[] {
-  const words = blocks.flatMap(({ kind, text }) => {
-    if (kind === 'code') return FILE_COMMENT.exec(text)?.[1] ?? [];
-    return text.includes('`')
-      ? WRITTEN.flatMap((form) => Array.from(text.matchAll(form), ([, word = '']) => word))
-      : [];
-  });
-  return words
-    .map((word) => toPath(word, tracked))
-    .filter(isInside)
-    .filter((path) => tracked.has(path) || (SOURCE_NAME.test(path) && /\.\w+$|file$/.test(path)));
-}
-
 /** What `cat >`, `touch`, `cp`, `mv` and `rm` change. Scratch files of a trial are not the task's work. */
 function writtenByShell({ words: [program, ...rest], input }: ShellCommand, tracked: TrackedFiles): string[] {
   const operands = rest.filter((word) => !word.startsWith('-'));
@@ -63,8 +30,19 @@ function writtenByShell({ words: [program, ...rest], input }: ShellCommand, trac
   if (program === 'touch') return operands.filter((word) => isSource(word) && !tracked.has(word));
   if (program === 'cp') return operands.slice(-1).filter(isSource);
   if (program === 'mv') return operands.every(isSource) ? operands : [];
-  return program === 'rm' ? operands.filter((word) => tracked.has(word)) : [];
+  return program === 'rm'
+    ? operands.filter((word) => tracked.has(word) || tracked.hasFolder(word.replace(/\/$/, '')))
+    : [];
 }
+
+/** The folders that these commands remove, with all that is in them. */
+export const removedFolders = (blocks: readonly Block[], tracked: TrackedFiles): string[] =>
+  blocks
+    .flatMap(commandsOf)
+    .filter((command) => command.words[0] === 'rm' || isGit(command, 'rm'))
+    .flatMap(({ words }) => words.slice(1).map((word) => posix.normalize(word).replace(/\/$/, '')))
+    .filter((word) => word !== 'rm' && tracked.hasFolder(word))
+    .map((folder) => `${folder}/`);
 
 /** Files that commands write, stage, move or remove, and the manifests of the packages they add. */
 export function writtenByCommands(

@@ -2,7 +2,7 @@ import { escapeGlob, globMatcher } from '../../base/glob';
 import type { TrackedFiles } from '../tracked-files';
 import type { Instructions } from './directions';
 import type { NamedPath } from './file-list';
-import { writtenByCommands, writtenInProse } from './step-writes';
+import { removedFolders, writtenByCommands } from './step-writes';
 
 interface TaskScope {
   writes: NamedPath[];
@@ -26,16 +26,16 @@ export function pathMatcher(paths: readonly string[], tracked: TrackedFiles): (p
 const endsIn = (path: string, ending: string) =>
   path.endsWith(ending) && (path === ending || path.endsWith(`/${ending}`));
 
-/** What a task lists, and what its own steps write besides. `line` is the task's. */
+/** What a task lists or else names, and what its commands write besides. `line` is the task's. */
 export function scopeOfTask(
   listed: NamedPath[],
+  named: NamedPath[],
   { work, delivery }: Instructions,
   line: number,
   tracked: TrackedFiles,
 ): TaskScope {
   const writes = listed.filter(({ access }) => access !== 'read');
   const reads = listed.filter(({ access }) => access === 'read').map(({ path }) => path);
-  const hasList = writes.length > 0;
   const isListed = pathMatcher(
     writes.map(({ path }) => path),
     tracked,
@@ -48,12 +48,9 @@ export function scopeOfTask(
   // `git add src/` is short for the task's files there, and no leave to write the whole folder.
   const staged = writtenByCommands(work, delivery, tracked);
   const isWide = (path: string) => /\/$|\*|(^|\/)[^.]*$/.test(path) && !tracked.has(path);
-  staged.filter((path) => !isWide(path)).forEach(add);
-  for (const word of writtenInProse(work, tracked)) {
-    if (reads.some((path) => endsIn(path, word)) || writes.some(({ path }) => endsIn(path, word))) continue;
-    const path = tracked.complete(word) ?? (word.includes('/') || !hasList ? word : undefined);
-    if (path) add(path);
-  }
+  const removed = removedFolders(work, tracked);
+  staged.filter((path) => !isWide(path) || removed.includes(path)).forEach(add);
+  for (const { path } of named) if (!reads.some((read) => endsIn(read, path))) add(path);
   for (const path of staged.filter(isWide)) {
     const isWithin = pathMatcher([path, `${path}/`], tracked);
     if (!writes.some((write) => isWithin(write.path))) add(path);

@@ -1,4 +1,4 @@
-import { codeSpans, plain } from '../markdown/blocks';
+import { codeSpans, plain, type Block } from '../markdown/blocks';
 import { isDeliveryTitle } from '../markdown/directions';
 import { commandsOf, isCommandBlock, isGit } from '../markdown/shell';
 import { isTestFile, writesOnlyDocuments, type Task } from './task';
@@ -15,7 +15,7 @@ const RUNS_SUITE =
   /\b((npm|pnpm|yarn|bun)( run)? (test|check|build|verify)|pytest|go test \.\/\.\.\.|cargo test|make (test|check))( -\w+)*\s*($|&&)/m;
 
 /** For a task with no files: whether it checks the work of others, as against doing some. */
-export function onlyVerifies({ job, blocks }: Task): boolean {
+export function onlyVerifies({ job, blocks }: { job: { title: string }; blocks: readonly Block[] }): boolean {
   const title = plain(job.title);
   if (BUILDS.test(title)) return false;
   const givesCode = blocks.some(

@@ -11,14 +11,15 @@ import {
   type MarkdownDocument,
 } from '../markdown/blocks';
 import { checkOfSteps } from '../markdown/check-steps';
-import { separateDirections } from '../markdown/directions';
-import { listsNoFiles, readFileList, type NamedPath } from '../markdown/file-list';
+import { separateDirections, type Instructions } from '../markdown/directions';
+import { listsNoFiles, type NamedPath } from '../markdown/file-list';
 import { readPartitionMap, type MapEntry } from '../markdown/partition-map';
 import { placesOf } from '../markdown/places';
+import { scopesOfPlan, type PlannedScope } from '../markdown/plan-scopes';
 import { producedNames } from '../markdown/produces';
 import { newPackageFolders, runsGenerator, scaffoldingNote } from '../markdown/scaffolding';
 import { gatesOfTask, spareFromKnownFailures } from '../markdown/task-gates';
-import { pathMatcher, scopeOfTask, toGlob } from '../markdown/task-scope';
+import { pathMatcher, toGlob } from '../markdown/task-scope';
 import { splitTasks, taskName, type TaskSection } from '../markdown/task-sections';
 import { orderTasks } from '../ordering/order-tasks';
 import { scopeTasksWithoutFiles } from '../ordering/missing-scopes';
@@ -54,20 +55,29 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
 
   const entries = new Map<string, MapEntry[]>();
   for (const entry of map) addToList(entries, entry.label, entry);
+  const texts = sections.map((section) => {
+    const rows = entries.get(section.label.replace(/^t(?=\d)/, '')) ?? [];
+    const instructions = separateDirections(document, section.blocks);
+    const mapped = rows.flatMap(({ paths }) => paths);
+    return { ...section, line: section.head.start + 1, instructions, entries: rows, mapped };
+  });
+  const { scoped, base } = scopesOfPlan(texts, rest, file, tracked);
   const repeats = new Map<string, number>();
   const writesOf = new Map<Job, NamedPath[]>();
-  const tasks = sections.map((section) => {
-    const { label } = section;
+  const checklist: string[] = [];
+  const onlyOutside = new Set<Task>();
+  const tasks = scoped.map((section) => {
+    const { label, writes, outside } = section;
     const nth = (repeats.get(label) ?? 0) + 1;
     repeats.set(label, nth);
     const id = nth === 1 ? `task-${label}` : `task-${label}-${nth}`;
-    const { task, writes, folders } = readTask(
-      document,
-      section,
-      id,
-      entries.get(label.replace(/^t(?=\d)/, '')) ?? [],
-      tracked,
-    );
+    const { task, folders } = readTask(document, section, id, tracked);
+    for (const { path, line } of task.job.done ? [] : outside) {
+      const message = `${path} is outside the repository, so ${id} may not write it. That change is on your checklist.`;
+      notes.push({ severity: 'warning', line, message });
+      checklist.push(`Task ${label}: make its change to \`${path}\``);
+    }
+    if (outside.length > 0 && writes.length === 0) onlyOutside.add(task);
     const message = `An earlier task has this number too, so this one is called ${id}.`;
     if (nth > 1) notes.push({ severity: 'warning', line: task.job.line, message });
     if (folders.length > 0 && !task.job.done)
@@ -80,8 +90,8 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     document.blocks,
     tasks.flatMap(({ writes }) => writes),
     tracked,
+    base,
   );
-  const checklist: string[] = [];
   const endFailing = new Set<Job>();
   for (const task of tasks.filter(({ job }) => !job.done)) {
     const { job, blocks, writes } = task;
@@ -115,7 +125,8 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
       const message = `${job.id} only commits or pushes, so it is not run. Shardyard commits each job; the rest is on your checklist.`;
       notes.push({ severity: 'warning', line: job.line, message });
     }
-    const changesNothing = (task: Task) => onlyVerifies(task) || listsNoFiles(task.blocks);
+    const changesNothing = (task: Task) =>
+      onlyVerifies(task) || listsNoFiles(task.blocks) || onlyOutside.has(task);
     notes.push(...scopeTasksWithoutFiles(sorted, changesNothing, 'under "**Files:**"'));
     spareFromKnownFailures(
       sorted.map(({ job }) => job),
@@ -146,19 +157,11 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
 
 function readTask(
   document: MarkdownDocument,
-  section: TaskSection,
+  section: TaskSection & PlannedScope & { line: number; instructions: Instructions; entries: MapEntry[] },
   id: string,
-  entries: MapEntry[],
   tracked: TrackedFiles,
 ) {
-  const { label, head, blocks } = section;
-  const line = head.start + 1;
-  const instructions = separateDirections(document, blocks);
-  const own = readFileList(blocks, tracked);
-  const listed = own.some(({ access }) => access !== 'read')
-    ? own
-    : [...own, ...entries.flatMap(({ paths }) => paths)];
-  const { writes, reads } = scopeOfTask(listed, instructions, line, tracked);
+  const { label, line, blocks, instructions, entries, writes, reads } = section;
   const paths = [...new Set(writes.map(({ path }) => path))];
   const folders = runsGenerator(blocks) ? newPackageFolders(paths, tracked) : [];
   const globs = (some: string[]) => some.map((path) => toGlob(path, tracked));
@@ -192,7 +195,7 @@ function readTask(
     needs: entries.find(({ needs }) => needs !== undefined)?.needs,
     batch: (section.batch ?? entries.find(({ batch }) => batch)?.batch)?.toLowerCase(),
   };
-  return { task, writes, folders };
+  return { task, folders };
 }
 
 /** A check mark before the name or after it. In "Show ✅ on success" it is what the task is about. */

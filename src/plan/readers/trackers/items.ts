@@ -3,7 +3,7 @@ import { clip, listSome, oneLine } from '../../../base/text';
 import { addToList, unlessEmpty, withoutUndefined } from '../../../base/values';
 import type { Job, Manifest } from '../../manifest';
 import { parseMarkdown } from '../../markdown/blocks';
-import { writtenInProse } from '../../markdown/step-writes';
+import { namedPaths } from '../../markdown/named-paths';
 import { toGlob } from '../../markdown/task-scope';
 import { describeClash } from '../../partition';
 import { faultOfPath } from '../../patterns';
@@ -146,7 +146,7 @@ function jobOf(item: Item, tracked: TrackedFiles): Job {
   const { id, line, acceptance = [] } = item;
   const title = clip(oneLine(item.title), MAX_TITLE) || id;
   const prose = item.prose ?? [item.title, item.body, ...acceptance].join('\n\n');
-  const writes = item.writes?.length ? item.writes : writtenInProse(parseMarkdown(prose).blocks, tracked);
+  const writes = item.writes?.length ? item.writes : namedPaths(parseMarkdown(prose).blocks, tracked).writes;
   return {
     id,
     title,

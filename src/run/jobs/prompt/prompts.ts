@@ -4,7 +4,7 @@ import type { Job } from '../../../plan/manifest';
 import { declaredCommands } from '../../../plan/verification';
 import type { Task } from '../../../review/prompts';
 import type { Feedback } from '../../model/job-state';
-import { needsPlan, type RunSpec } from '../../model/spec';
+import { isVerification, needsPlan, type RunSpec } from '../../model/spec';
 import { jobState, type DispatchedState } from '../../model/state';
 import { childResults } from '../delegation';
 import { HOW_TO_ESCALATE } from './escalations';
@@ -131,6 +131,8 @@ export function implementPrompt(
       (toCome.length > 0
         ? 'Some tasks that it needs are not done yet: see the last section.'
         : 'The tasks it needs are done.'),
+    isVerification(job) &&
+      'This task may need no change. Carry out its steps, and fix what they show to be wrong. If one still fails or cannot be carried out, escalate: an answer without that counts as a pass.',
     hasWork && 'The folder holds the work of an earlier attempt at this task. Go on from there.',
     feedback && feedbackSection(feedback),
     section('The parts that you delegated', childResults(state, job, hasWork)),

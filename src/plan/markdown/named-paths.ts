@@ -1,15 +1,14 @@
 import { posix } from 'node:path';
-import { labelled } from '../markdown/blocks';
-import { readFileList, toPath } from '../markdown/file-list';
-import { writtenByCommands } from '../markdown/step-writes';
-import { toGlob } from '../markdown/task-scope';
+import { itemsAfter, labelled, plain, type Block } from './blocks';
+import { READ_NOTE, readFileList, toPath } from './file-list';
+import { writtenByCommands } from './step-writes';
+import { toGlob } from './task-scope';
 import { subjectOf } from '../ordering/file-cues';
 import { faultOfPath, foldersAbove } from '../patterns';
 import { TrackedFiles } from '../tracked-files';
 import { faultOfSyntax } from '../validate';
-import type { Item } from './items';
 
-export interface ItemPaths {
+export interface NamedPaths {
   writes: string[];
   reads: string[];
 }
@@ -31,15 +30,25 @@ const CITES =
   /\b(per|see|like|following|follows?|mirror(s|ing)?|match(es|ing)?|against|according to|based on|similar to|modell?ed on|run|execute|using|uses|reuse|reusing|read|refer to|reference|import(s|ing)?|(as|defined|described|specified|documented|listed|pattern|patterns) (in|from|by|of)|(not|n't|never) (modify|edit|touch|change)|without (changing|modifying|touching)):?( (the|existing|current))*[\s(]*$/i;
 const TAKES_OUT = /\b(remove|delete|drop|move|extract|export|rename|migrate|split|strip)\b/i;
 const CITING_FIELD =
-  /^(requirements?|validates|spec|design|contracts?|references?|see|leverage|depend|boundary)/i;
+  /^(requirements?|validates|spec|design|contracts?|references?|see|leverage|depend|boundary|(\w+ )?references\b|expected|must not|out of scope)/i;
+/** A sentence that forbids, or that only looks at something. */
+const ONLY_LOOKS = /^\W*(step \d+\W+)?(do not|don't|never|verify|confirm|check that|read|review|inspect)\b/i;
+const GOES_ON_TO_WRITE = /(\b(and|then)|[,;:]) (add|create|write|update|fix|remove|document|record|save)\b/i;
 
-/** Finds the files that each task names in its own words. `folder` holds the list. */
-export function readItemPaths(
+/**
+ * The one rule for a task with no list of files: it may write each path that it names, unless the path is
+ * marked as a reference. Paths are whole, and not yet escaped.
+ */
+export const namedPaths = (blocks: readonly Block[], tracked: TrackedFiles): NamedPaths =>
+  namedPathsOfEach([{ blocks }], '.', tracked).values().next().value ?? { writes: [], reads: [] };
+
+/** The same for the tasks of one plan, which complete each other's short names. `folder` holds the plan. */
+export function namedPathsOfEach<Item extends { blocks: readonly Block[] }>(
   items: readonly Item[],
   folder: string,
   tracked: TrackedFiles,
-): Map<Item, ItemPaths> {
-  const spelt = new Map(items.map((item) => [item, mentions(item, tracked)]));
+): Map<Item, NamedPaths> {
+  const spelt = new Map(items.map((item) => [item, mentions(item.blocks, tracked)]));
   const whole = [...spelt.values()].flatMap(({ writes }) => writes.filter((path) => /\/[^/*]+$/.test(path)));
   const planned = new TrackedFiles([...new Set(whole)]);
   // "patterns/" is short for the "internal/patterns/" of another task.
@@ -75,20 +84,25 @@ export function readItemPaths(
   );
 }
 
-function mentions({ blocks }: Item, tracked: TrackedFiles): ItemPaths {
+function mentions(blocks: readonly Block[], tracked: TrackedFiles): NamedPaths {
   const listed = readFileList(blocks, tracked);
   const hasList = blocks.some(({ text }) => /^\W*files?\W*:/im.test(text)) && listed.length > 0;
-  const found: ItemPaths = { writes: writtenByCommands(blocks, [], tracked), reads: [] };
+  const found: NamedPaths = { writes: writtenByCommands(blocks, [], tracked), reads: [] };
   for (const { path, access } of hasList ? listed : [])
     found[access === 'read' ? 'reads' : 'writes'].push(path);
 
-  const fields = blocks.flatMap(({ kind, text }) => (kind === 'code' ? [] : text.split(/\n(?=[*_])/)));
-  for (const field of fields) {
+  const cited = new Set(
+    blocks.flatMap((block, at) => (headsReferences(block) ? itemsAfter(blocks, at) : [])),
+  );
+  const fields = blocks.flatMap((block) =>
+    block.kind === 'code' ? [] : block.text.split(/\n(?=[*_]|\w+:)/).map((field) => ({ block, field })),
+  );
+  for (const { block, field } of fields) {
     const text = field
       .replace(/^_(.*)_$/s, '$1')
       .replace(/\]\([^()\s]*\)/g, ']')
       .slice(0, 10_000);
-    const onlyCites = hasList || CITING_FIELD.test(labelled(text)?.label ?? '');
+    const onlyCites = hasList || cited.has(block) || CITING_FIELD.test(labelled(text)?.label ?? '');
     const takesOut = TAKES_OUT.test(text);
     let [end, wasRead, parent] = [0, false, ''];
     for (const { 0: word, 1: span, index } of text.matchAll(WORD)) {
@@ -102,6 +116,8 @@ function mentions({ blocks }: Item, tracked: TrackedFiles): ItemPaths {
       const gap = text.slice(Math.max(end, index - 60), index);
       const isCited: boolean =
         CITES.test(gap) ||
+        READ_NOTE.test(text.slice(index + word.length, index + word.length + 80)) ||
+        onlyLooks(sentenceAt(text, index)) ||
         (/^\.\/.*\.sh$/.test(name) && !/\b(create|write|update|in|to) $/i.test(gap)) ||
         (!takesOut && /\bfrom( the)? $/i.test(gap)) ||
         (wasRead && /^(,|,? and|,? or)? $/i.test(gap)) ||
@@ -120,6 +136,19 @@ function mentions({ blocks }: Item, tracked: TrackedFiles): ItemPaths {
     }
   }
   return found;
+}
+
+/** "**References:**", with the paths in the bullets below it. */
+function headsReferences({ kind, text }: Block): boolean {
+  const last = plain(text.slice(text.lastIndexOf('\n') + 1));
+  return kind !== 'code' && (kind === 'heading' || last.endsWith(':')) && CITING_FIELD.test(last);
+}
+
+const onlyLooks = (sentence: string) => ONLY_LOOKS.test(sentence) && !GOES_ON_TO_WRITE.test(sentence);
+
+function sentenceAt(text: string, index: number): string {
+  const [before, after] = [text.slice(Math.max(0, index - 300), index), text.slice(index, index + 300)];
+  return `${before.split(/\.\s/).at(-1) ?? ''}${after.split(/\.\s/)[0] ?? ''}`;
 }
 
 const bare = (word: string) =>
