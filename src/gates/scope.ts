@@ -7,7 +7,7 @@ import type { Change } from './gate';
 import { findNameFaults, type NameFault } from './scope-names';
 import { whyProtected, type Grant } from './protected-files';
 
-export interface Stray extends NameFault {
+export interface OutOfScope extends NameFault {
   path: string;
 }
 
@@ -33,11 +33,11 @@ export function refusalBy(grant: Grant): (file: string) => string | undefined {
 }
 
 /** `nameFaults` saves a look at the tree when they are known. */
-export async function findStrays(
+export async function findOutOfScope(
   change: Change,
   grant: Grant,
   nameFaults?: ReadonlyMap<string, NameFault>,
-): Promise<Stray[]> {
+): Promise<OutOfScope[]> {
   const refusal = refusalBy({ ...grant, removed: await removedFolders(change, grant) });
   const names = nameFaults ?? (await findNameFaults(change));
   const addsLink = change.files.some((file) => file.after?.mode === SYMLINK);

@@ -98,7 +98,7 @@ describe('dispatch refuses, with exit code 2 and nothing changed', () => {
       const before = contents(p.dir);
       const { stderr } = await p.exits(2, 'dispatch', ...args);
       assert.match(stderr, says);
-      assert.match(stderr, /^error: .*\n$/);
+      assert.match(stderr, /^error: .*\n(Add --help to see how it is used\.\n)?$/);
       assert.deepEqual(contents(p.dir), before);
       assert.deepEqual([p.calls(), existsSync(home)], [[], false]);
     });

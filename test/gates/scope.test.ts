@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { findStrays, refusalBy } from '../../src/gates/scope';
+import { findOutOfScope, refusalBy } from '../../src/gates/scope';
 import { scratchRepo } from '../support/scratch';
 import { lastChange } from './changes';
 
 async function strays(scratch, scope = { allow: ['src/'], deny: [] }) {
-  return (await findStrays(await lastChange(scratch), { recordFolder: 'docs/runs', ...scope })).map(
+  return (await findOutOfScope(await lastChange(scratch), { recordFolder: 'docs/runs', ...scope })).map(
     (it) => `${it.path} ${it.reason}`,
   );
 }

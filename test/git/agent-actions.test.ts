@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
-import { findStrays } from '../../src/gates/scope';
+import { findOutOfScope } from '../../src/gates/scope';
 import { checkSyntax } from '../../src/gates/syntax';
 import { changedFiles } from '../../src/git/objects';
 import { WorktreePool } from '../../src/git/pool/pool';
@@ -92,7 +92,7 @@ describe('whatever an agent does, its outcome is defined and the next job sees n
         assert.deepEqual(await changedFiles(lease.worktree, base, REF), files);
         const change = { place: lease.worktree, base, tree: REF, files };
         const strays = Object.fromEntries(
-          (await findStrays(change, GRANT)).map(({ path, reason }) => [
+          (await findOutOfScope(change, GRANT)).map(({ path, reason }) => [
             path,
             reason.replace(scratch.dir, 'CHECKOUT').replace(REF, 'REF'),
           ]),

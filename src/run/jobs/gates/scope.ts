@@ -1,7 +1,7 @@
 import { globMatcher } from '../../../base/glob';
 import { listSome } from '../../../base/text';
 import type { Change } from '../../../gates/gate';
-import { findStrays, refusalBy, type Stray } from '../../../gates/scope';
+import { findOutOfScope, refusalBy, type OutOfScope } from '../../../gates/scope';
 import { mayCollide, type NameFault } from '../../../gates/scope-names';
 import type { Job } from '../../../plan/manifest';
 import { listEntries } from '../../../git/objects';
@@ -59,7 +59,7 @@ async function findLeftOut(job: Job, progress: JobState, change: Change): Promis
 }
 
 /** Adds to each reason the other jobs that may write the path. */
-function withOwners<T extends Stray>(state: DispatchedState, job: Job, outside: T[]): T[] {
+function withOwners<T extends OutOfScope>(state: DispatchedState, job: Job, outside: T[]): T[] {
   if (outside.length === 0) return outside;
   const others = state.manifest.jobs
     .filter((other) => other.id !== job.id)
@@ -73,7 +73,7 @@ function withOwners<T extends Stray>(state: DispatchedState, job: Job, outside: 
 }
 
 /** An approval does not cover a collision that the user was not shown. */
-const covers = (approved: Stray, { path, twins = [] }: Stray) =>
+const covers = (approved: OutOfScope, { path, twins = [] }: OutOfScope) =>
   approved.path === path && twins.every((twin) => approved.twins?.includes(twin));
 
 /** What the user has yet to decide: changes outside the job's scope, and files that its agent asks for. */
@@ -87,7 +87,7 @@ export async function findViolations(
   const files = new Map(change.files.map((file) => [file.path, file]));
   const approvals = new Map(progress.approved.map((it) => [`${it.content} ${it.path}`, it]));
   const outside = (
-    change.files.length > 0 ? await findStrays(change, grant, await git.findNameFaults(change)) : []
+    change.files.length > 0 ? await findOutOfScope(change, grant, await git.findNameFaults(change)) : []
   )
     .map((found): Violation => {
       const { before, after } = files.get(found.path) ?? {};
@@ -119,7 +119,7 @@ export async function findMergedViolations(
   { state, git }: RunContext,
   job: Job,
   { gated, merged, unseen }: { gated: Change; merged: Change; unseen: Change['files'] },
-): Promise<Stray[]> {
+): Promise<OutOfScope[]> {
   const addedBy = ({ files }: Change) => files.filter((file) => !file.before).map((file) => file.path);
   const added = addedBy(merged);
   const judged = new Set(addedBy(gated));
@@ -133,7 +133,7 @@ export async function findMergedViolations(
   const names = isInDoubt ? await git.findNameFaults(merged) : new Map<string, NameFault>();
   const files = [...new Set([...unseen, ...merged.files.filter((file) => names.has(file.path))])];
   const { approved, claims } = jobState(state, job.id);
-  const outside = (await findStrays({ ...merged, files }, grantOf(state, job), names)).filter(
+  const outside = (await findOutOfScope({ ...merged, files }, grantOf(state, job), names)).filter(
     (found) => ![...approved, ...claims].some((approval) => covers(approval, found)),
   );
   return withOwners(state, job, outside);
