@@ -173,9 +173,11 @@ export const scopeOf = (job: Job): Scope => ({ allow: job.write_allowed, deny: j
 
 export const isReadOnly = (job: Job): boolean => job.write_allowed.length === 0;
 
-/** Its work is to make its commands pass, so it may well have nothing to change. */
+/** Its work is to try the result, or to make its commands pass, so it may well have nothing to change. */
 export const isVerification = ({ check, verify, type = '' }: Job): boolean =>
-  !!check || (!!verify?.length && /^(integrat(e|ion)|verif(y|ication)|validat(e|ion))$/i.test(type));
+  !!check ||
+  /^verif(y|ication)$/i.test(type) ||
+  (!!verify?.length && /^(integrat(e|ion)|validat(e|ion))$/i.test(type));
 
 const assignmentsOf = new WeakMap<RunSpec, Map<string, Assignment>>();
 
