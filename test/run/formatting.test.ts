@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { project } from '../support/project';
+import { project, pythonPath } from '../support/project';
 import { projectRoot } from '../support/scratch';
 import { goPath, ruffPath } from '../support/tools';
 
@@ -23,13 +23,13 @@ describe("the repository's formatter", () => {
         'src/messy.js': 'let   a\n',
         'ruff.toml': 'line-length = 30\n[lint]\nselect = ["E501"]\n[format]\n',
       },
-      programs: { ruff: ruffPath() },
+      programs: { ruff: ruffPath(), python3: pythonPath() },
       jobs: { a: 'src/' },
       script: {
         a: {
           write: {
             ...Object.fromEntries(['neat', 'messy', 'made', 'new/ü b'].map((it) => [`src/${it}.js`, ugly])),
-            'src/long.txt.d/a.pyi': 'x = [1111111111, 2222222222, 3333333333]\n',
+            'src/long.py': 'x = [1111111111, 2222222222, 3333333333]\n',
           },
         },
       },

@@ -7,6 +7,7 @@ import type { Feedback } from '../../model/job-state';
 import { isVerification, needsPlan, type RunSpec } from '../../model/spec';
 import { jobState, type DispatchedState } from '../../model/state';
 import { childResults } from '../delegation';
+import { checksNote } from './checks-note';
 import { HOW_TO_ESCALATE } from './escalations';
 import { needsToComeNote } from './needs-to-come';
 import { HOW_TO_ASK } from './scope-requests';
@@ -143,6 +144,7 @@ export function implementPrompt(
       'Commands that must pass',
       bullets(declaredCommands({ ...spec.manifest, provision_command: undefined }, [job])),
     ),
+    section('How else your work is checked', bullets(checksNote(spec))),
     jobBrief(spec, job),
     section('What the tasks before this one did', landedNeeds(state, job)),
     section('What the code exports now', exports),
