@@ -227,13 +227,18 @@ export class ProgressLog {
             `${count(event.files.length, 'file')} into ${state.jobs.get(event.job)?.parent ?? ''}`,
           ),
         ];
-      case 'job-landed':
+      case 'job-landed': {
+        const provisional = state.jobs.get(event.job)?.violations.map((it) => it.path) ?? [];
         return [
           line(
             toned('green', 'landed '),
             `${count(event.files.length, 'file')} as ${event.commit.slice(0, 7)}`,
+            provisional.length > 0
+              ? toned('yellow', oneLine(`; provisionally: ${listSome(provisional)}`))
+              : '',
           ),
         ];
+      }
       case 'review-finished': {
         const disproved = removedBy({ ...event, fixes: [] }).length;
         const unfixed = event.fixes?.filter((it) => !it.fixed).length ?? 0;
