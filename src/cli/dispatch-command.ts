@@ -22,6 +22,7 @@ type Options = DispatchRequest &
   SwarmOptions & {
     new?: boolean;
     yes?: boolean;
+    dryRun?: boolean;
     continue?: string | true;
     task?: string;
     scope?: string[];
@@ -34,6 +35,8 @@ export function addDispatchCommand(program: Command, terminal: Terminal): void {
     .command('dispatch [plan|run]')
     .description('run a plan or manifest, or resume a run; with no argument or option, list them')
     .option('-y, --yes', 'do not ask for confirmation')
+    .option('--dry-run', 'show the jobs, calls, cost and time; call no agent and write nothing')
+    .option('--single-agent', 'give all the tasks to one agent, as one job')
     .option('--new', 'start a new run even if this file has an open one')
     .option('--only <job...>', 'run only these jobs, and those they need')
     .option('--backend <name>', 'use this agent for every job')
@@ -65,6 +68,7 @@ export function addDispatchCommand(program: Command, terminal: Terminal): void {
   withSwarmOptions(command).action(async (given: string | undefined, options: Options) => {
     const name = planNamed(await withChosenPart(terminal, given), options);
     const more = followUpOf(name, options);
+    if (more && options.singleAgent) throw new SetupError('--single-agent cannot go with --continue.');
     // Every word after --only is taken for a job, the plan's name too.
     if (name === undefined && !more && options.only)
       throw new SetupError('Name the plan or run first: shardyard dispatch PLAN --only JOB…');
@@ -86,7 +90,7 @@ export function addDispatchCommand(program: Command, terminal: Terminal): void {
       if (wanted === undefined) return;
       const proposal = await propose(repo, process.cwd(), wanted, request).catch(async (error: unknown) => {
         // With --yes, a plan that nobody has seen would run.
-        if (typeof wanted !== 'string' || options.yes) throw error;
+        if (typeof wanted !== 'string' || options.yes || options.dryRun) throw error;
         const plan = await offerToConvert(terminal, repo, error, { file: wanted, backend: options.backend });
         return plan === undefined ? undefined : propose(repo, process.cwd(), plan, request);
       });

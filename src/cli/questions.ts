@@ -25,8 +25,12 @@ import { toned, type Line, type Terminal } from './terminal';
 const MAX_DIFF_LINES = 200;
 const MAX_DIFF_PATHS = 50;
 
+const offersOneAgent = (proposal: Proposal) => overviewOf(proposal).figures.estimate.one_agent_would_do;
+
 export function showOverview(terminal: Terminal, proposal: Proposal): void {
-  const { headline, jobs, calls, review, limits, commands, checklist, warnings } = overviewOf(proposal);
+  const overview = overviewOf(proposal);
+  const { headline, jobs, calls, estimate, review, limits, changes, commands, checklist, warnings } =
+    overview;
   const heads = table(jobs.map((job) => [job.id, job.title, toned('cyan', job.agent)]));
   terminal.say([
     toned('bold', headline),
@@ -39,8 +43,13 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
       ];
     }),
     '',
+    ...(changes.length > 0
+      ? ['The review of the plan changed:', ...changes.map((it) => `  ${oneLine(it)}`), '']
+      : []),
     oneLine(review),
     calls,
+    ...estimate.map(oneLine),
+    ...(offersOneAgent(proposal) ? ['For that, add --single-agent.'] : []),
     ...limits.map(oneLine),
     'Commands that will run:',
     // A table would fold a command's spaces.
@@ -56,10 +65,12 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
 /** Asks whether to start. Gives the options that the user added, or undefined when they decline. */
 export async function confirm(
   terminal: Terminal,
-  { target, spec, jobs, uncommitted, overlaps }: Proposal,
-): Promise<DispatchOptions | { continues: string } | undefined> {
+  proposal: Proposal,
+): Promise<DispatchOptions | { continues: string } | { singleAgent: true } | undefined> {
+  const { target, spec, jobs, uncommitted, overlaps } = proposal;
   const offers = [
     jobs.length > 0 && !spec.options.unattended && '[u]nattended',
+    offersOneAgent(proposal) && '[o]ne agent',
     overlaps && `[a]dd to run ${overlaps}`,
     (spec.detectedTests ?? spec.ownScripts?.tests) && '[w]ithout tests',
     uncommitted.length > 0 && '[c]ommit those files first',
@@ -72,6 +83,7 @@ export async function confirm(
   if (chosen?.[1] === 'c')
     await commitFiles(target.run.repo, uncommitted, `Save work before run ${target.run.id}`);
   if (chosen?.[1] === 'a' && overlaps) return { continues: overlaps };
+  if (chosen?.[1] === 'o') return { singleAgent: true };
   if (chosen?.[1] === 'u') return { unattended: true };
   if (chosen?.[1] === 'w') return { tests: false };
   return chosen === undefined ? undefined : {};

@@ -23,9 +23,9 @@ const form = z.object({
 
 /** Some clients show it as Markdown, so all text from the plan goes in a code fence. */
 function questionOf({ proposal, reasons }: Consent): string {
-  const { headline, commands, calls, review, limits } = overviewOf(proposal);
+  const { headline, commands, calls, estimate, review, limits } = overviewOf(proposal);
   const listed = commands.map(({ purpose, command }) => `${purpose}: ${command}`);
-  const lines = [headline, ...reasons, '', ...listed, '', calls, review, ...limits];
+  const lines = [headline, ...reasons, '', ...listed, '', calls, ...estimate, review, ...limits];
   return paragraphs(
     'A chat agent asks Shardyard to start this run. Its commands run on your machine, with your rights.',
     fenceUntrusted(lines.map((line) => printable(unbroken(line))).join('\n')),

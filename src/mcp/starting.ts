@@ -55,12 +55,12 @@ function commandLine(words: string[]): string {
 }
 
 function tell(next: string, outcome: Output['outcome'], { proposal, reasons }: Consent, command?: string) {
-  const { headline, calls, review, warnings } = overviewOf(proposal);
+  const { headline, calls, estimate, review, warnings } = overviewOf(proposal);
   const { run, state, change } = proposal.target;
   return answer(next, {
     outcome,
     run_id: outcome === 'started' || state || !change ? run.id : null,
-    summary: short(`${headline}. ${calls} ${review}`, 1000),
+    summary: short(`${headline}. ${[calls, review, ...estimate].join(' ')}`, 1000),
     reasons: some(reasons),
     warnings: some(warnings, 500),
     user_command: command ?? null,

@@ -11,7 +11,7 @@ const DIALOG_COLUMNS = 62;
 
 export type Confirmation =
   | { dispatch: true; commitFirst: boolean; unattended: boolean }
-  | { dispatch: false; only?: string[]; continues?: string };
+  | { dispatch: false; only?: string[]; continues?: string; singleAgent?: boolean };
 
 /** The jobs that the user may leave out. Fixes and delegated jobs always run. */
 export const choosable = ({ jobs }: Proposal): string[] =>
@@ -28,18 +28,21 @@ export async function confirm(
   const alone = proposal.spec.options.unattended || proposal.jobs.length === 0 ? [] : ['Unattended'];
   const choose = choosable(all).length > 1 ? ['Choose Jobs…'] : [];
   const join = proposal.overlaps ? ['Continue That Run'] : [];
+  const single = overview.figures.estimate.one_agent_would_do ? ['Use One Agent'] : [];
   const answer = await ask(
     previews,
     overview.headline,
     linesOf(overview),
     'Dispatch',
     ...join,
+    ...single,
     ...alone,
     ...commit,
     ...choose,
   );
   if (answer === undefined) return undefined;
   if (join.includes(answer)) return { dispatch: false, continues: proposal.overlaps };
+  if (single.includes(answer)) return { dispatch: false, singleAgent: true };
   if (answer === 'Choose Jobs…') return { dispatch: false, only: await chooseJobs(proposal, all) };
   return { dispatch: true, commitFirst: commit.includes(answer), unattended: alone.includes(answer) };
 }
@@ -67,7 +70,8 @@ function describeScope(scope: string[]): string {
 }
 
 /** Nothing is left out, and what could do harm comes before the jobs, which may be many. */
-function linesOf({ jobs, calls, review, limits, commands, checklist, warnings }: Overview): string[] {
+function linesOf(overview: Overview): string[] {
+  const { jobs, calls, estimate, review, limits, changes, commands, checklist, warnings } = overview;
   const section = (title: string, lines: string[]) => (lines.length > 0 ? ['', title, ...lines] : []);
   const jobLines = jobs.map(({ id, title, agent, after, scope, routing }) => {
     const needs = after.length > 0 && `after ${after.join(', ')}`;
@@ -76,12 +80,13 @@ function linesOf({ jobs, calls, review, limits, commands, checklist, warnings }:
     );
   });
   return [
-    ...[review, calls, ...limits].map(oneLine),
+    ...[review, calls, ...estimate, ...limits].map(oneLine),
     ...section('Warnings:', warnings.map(oneLine)),
     ...section(
       'Commands that will run:',
       commands.map(({ purpose, command }) => `${oneLine(purpose)}: ${command}`),
     ),
+    ...section('The review of the plan changed:', changes.map(oneLine)),
     ...section('For you to do by hand:', checklist.map(oneLine)),
     ...section('Jobs:', jobLines),
   ];

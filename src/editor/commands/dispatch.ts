@@ -6,6 +6,7 @@ import { commitFiles } from '../../git/checkout/checkout';
 import {
   accept,
   materialize,
+  meaningOf,
   propose,
   proposeContinuation,
   withChoices,
@@ -16,7 +17,7 @@ import {
 import { describeRun, describeShortfall, holdsJobs, requireState, spentCap } from '../../run';
 import { choosable, confirm } from './confirmation';
 import type { Host } from '../host';
-import { askInDialog, warn, withProgress } from '../messages';
+import { askInDialog, inert, warn, withProgress } from '../messages';
 import { offerToConvert } from './new-plan';
 import type { Project } from '../workspace/project';
 import type { PlanSubject, RunSubject } from './subjects';
@@ -115,6 +116,19 @@ export async function raiseBudget(
   return start(host, project, proposerOf(project, state.id, request));
 }
 
+/** Undefined when the user cancels it. */
+async function withSplitReviewed(proposal: Proposal): Promise<Proposal | undefined> {
+  const pending = proposal.split?.pending;
+  if (!pending) return proposal;
+  const title = inert(`${pending.reviewer} is checking how the plan is split into jobs.`);
+  const location = vscode.ProgressLocation.Notification;
+  return vscode.window.withProgress({ location, title, cancellable: true }, (_, token) => {
+    const stop = new AbortController();
+    token.onCancellationRequested(() => stop.abort());
+    return pending.run(stop.signal);
+  });
+}
+
 /** Gives the run's id, or undefined when the user backs out. */
 export async function start(
   host: Host,
@@ -123,6 +137,10 @@ export async function start(
   known?: Proposal,
 ): Promise<string | undefined> {
   const all = known ?? (await withProgress(() => proposer({})));
+  if (all.split?.pending?.isConfirmed()) {
+    const reviewed = await withSplitReviewed(all);
+    return reviewed && start(host, project, proposer, reviewed);
+  }
   let proposal = all;
   while (all.needsConfirming) {
     const answer = await confirm(host.previews, proposal, all);
@@ -130,10 +148,19 @@ export async function start(
     if (answer.dispatch) {
       const message = `Save work before run ${proposal.target.run.id}`;
       if (answer.commitFirst) await commitFiles(project.repo, proposal.uncommitted, message);
-      proposal = withChoices(proposal, answer);
+      const reviewed = await withSplitReviewed(proposal);
+      if (!reviewed) return undefined;
+      if (
+        reviewed.target.run.id !== proposal.target.run.id ||
+        meaningOf(reviewed.spec) !== meaningOf(proposal.spec)
+      )
+        return start(host, project, reviewed.again ?? proposer, reviewed);
+      proposal = withChoices(reviewed, answer);
       break;
     }
-    const { only, continues } = answer;
+    const { only, continues, singleAgent } = answer;
+    const { again } = all;
+    if (singleAgent && again) return start(host, project, (choice) => again({ ...choice, singleAgent }));
     if (continues) {
       const plan = project.fileOf(all.target.file);
       return start(host, project, (choice) => proposeContinuation(project.repo, continues, { plan }, choice));

@@ -1,5 +1,5 @@
 import { addToList } from '../../base/values';
-import { mayStartEarly } from '../early-starts';
+import { needsToOvertake } from '../early-starts';
 import { sortByDependencies } from '../graph';
 import type { Job } from '../manifest';
 
@@ -13,7 +13,7 @@ export function fewestSteps(jobs: readonly Job[], maxParallel: number, startsEar
   let steps = Math.ceil(jobs.filter((job) => !job.check).length / maxParallel);
   for (const job of sortByDependencies(jobs)) {
     const work = job.check ? 0 : 1;
-    const overtaken = (startsEarly && mayStartEarly(job) && job.only_uses) || [];
+    const overtaken = startsEarly ? needsToOvertake(job) : [];
     const end = job.depends_on.reduce(
       (latest, id) => Math.max(latest, (ends.get(id) ?? 0) + (overtaken.includes(id) ? 0 : work)),
       work,

@@ -5,17 +5,23 @@ import { formatCommand } from '../../base/process';
 import { count, listSome } from '../../base/text';
 import { mayStartEarly } from '../../plan/early-starts';
 import { declaredCommands } from '../../plan/verification';
-import { hasReviewed } from '../model/panel';
 import { agentFor, isReadOnly, judgesOf, testCommands } from '../model/spec';
 import { describeOwnScripts } from '../model/own-scripts';
+import { callsOf, describeCalls, type Calls } from './calls';
+import { describeEstimate, estimateOf, type Estimate } from './estimate';
 import type { Proposal } from './proposal';
-import { awaitsPartitionReview } from '../model/stages/reviews';
+import { describeSplit } from './split-review';
 
 /** What the user confirms. Every string may hold a plan's text, so each front escapes it for its own medium. */
 export interface Overview {
   headline: string;
   jobs: { id: string; title: string; agent: string; after: string[]; scope: string[]; routing?: string }[];
   calls: string;
+  /** Cost, time and speed-up, as far as they are known. */
+  estimate: string[];
+  figures: { calls: Calls; estimate: Estimate };
+  /** The partition review's edits, which `jobs` have. */
+  changes: string[];
   review: string;
   /** The budget, fallbacks and sandbox, where there are any. */
   limits: string[];
@@ -40,29 +46,12 @@ function exactly(purpose: string, text: string): Overview['commands'][number] {
     : { purpose: `${purpose}, as a JSON string`, command: JSON.stringify(command).replace(UNSEEN, escaped) };
 }
 
-export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps }: Proposal): Overview {
-  const { reviewers, retries, maxParallel } = spec;
+export function overviewOf(proposal: Proposal): Overview {
+  const { target, spec, jobs, warnings, uncommitted, overlaps } = proposal;
+  const { reviewers, maxParallel } = spec;
   const judges = judgesOf(spec);
-  const writers = jobs.filter((job) => !isReadOnly(job) && !job.check).length;
-  const implementers = jobs.filter((job) => !job.check).length;
-  const fixes = jobs.reduce(
-    (sum, job) =>
-      sum + (isReadOnly(job) ? 0 : (job.retries ?? retries) + (job.check ? 1 + reviewers.length : 0)),
-    0,
-  );
-  const partition = Number(
-    spec.reviewPartition && (!target.state || awaitsPartitionReview({ ...target.state, spec })),
-  );
-  const landed = [...(target.state?.jobs.values() ?? [])].filter((job) => job.landed);
-  const owed = landed.flatMap((job) => reviewers.filter(({ name }) => !hasReviewed(job, name))).length;
-  const reviews =
-    writers * reviewers.length +
-    owed +
-    partition +
-    (!spec.only && (spec.manifest.acceptance_criteria.length > 0 || writers + landed.length > 1)
-      ? judges.length
-      : 0) +
-    (spec.change && !target.state ? reviewers.length : 0);
+  const figures = { calls: callsOf(proposal), estimate: estimateOf(proposal) };
+  const split = describeSplit(proposal);
   const withModel = (name: string, kind: string, model?: string) =>
     model || kind !== 'command' ? `${name} (${model ?? 'its default model'})` : name;
   const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));
@@ -105,10 +94,10 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps
         routing,
       };
     }),
-    calls:
-      `${count(implementers + reviews, 'agent call')}: ${implementers} to implement and ${reviews} to review` +
-      (fixes > 0 ? `, and up to ${fixes} more if gates fail.` : '.') +
-      (reviews > 0 ? ' Findings are checked in further calls.' : ''),
+    calls: describeCalls(figures.calls),
+    estimate: [...split.remarks, ...describeEstimate(proposal, figures.estimate)],
+    figures,
+    changes: split.changes,
     limits: [
       spec.budget.run && `The run may spend ${formatAmount(spec.budget.run)}.`,
       spec.budget.job && `Each job and each review may spend ${formatAmount(spec.budget.job)}.`,
@@ -128,6 +117,10 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps
         !spec.ownScripts?.tests &&
         'No tests will run on the result.',
       describeOwnScripts(spec),
+      spec.review?.runResult &&
+        !spec.change &&
+        judges.length > 0 &&
+        'In a final review, one reviewer gets a shell to run the result.',
       spec.supervision.sandbox && 'Agents run in a sandbox.',
     ].filter((line) => typeof line === 'string'),
     checklist: spec.manifest.checklist ?? [],
@@ -143,6 +136,7 @@ export function overviewOf({ target, spec, jobs, warnings, uncommitted, overlaps
     ),
     warnings: [
       ...warnings.map(formatProblem),
+      ...split.warnings,
       ...(uncommitted.length > 0 ? [unseen] : []),
       ...(overlaps
         ? [

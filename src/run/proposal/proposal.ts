@@ -24,6 +24,8 @@ import { findInherited } from './inherited';
 import { overlappingRun } from './open-runs';
 import { ciOf, formattersOf, setupOf, supervisionOf, testsOf, withSetup } from './settings';
 import { RunBackends } from './backends';
+import { pastJobs, type PastJob } from '../store/history';
+import type { SplitReview } from './split-review';
 import type { Target } from './target';
 
 const DEFAULT_PARALLEL = 4;
@@ -32,6 +34,8 @@ export interface DispatchRequest extends DispatchOptions {
   only?: string[];
   /** Start a new run even if this file has an open one. */
   fresh?: boolean;
+  /** Give all the tasks to one agent, as one job. */
+  singleAgent?: boolean;
   /** Review what has landed, and start no job. */
   reviewOnly?: boolean;
 }
@@ -50,6 +54,10 @@ export interface Proposal {
   reviewOnly?: boolean;
   /** An open run that can write the same files, and that this plan could continue instead. */
   overlaps?: string;
+  history: PastJob[];
+  split?: SplitReview;
+  /** Reads the plan again, with more choices. Absent for a review or a continuation. */
+  again?: (more: DispatchRequest) => Promise<Proposal>;
 }
 
 export interface Located {
@@ -131,6 +139,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     ci,
     delegation: config.delegation,
     inherited: inherited.done,
+    joined: state?.spec.joined,
     documents,
     ...gates.spec,
     maxParallel,
@@ -166,6 +175,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
       state || change || !source || source.file.endsWith('/')
         ? undefined
         : await overlappingRun(target, jobs),
+    history: jobs.length > 0 ? await pastJobs(repo, recordFolder) : [],
     needsConfirming: !state || !!target.fixes || meaningOf(spec) !== meaningOf(state.spec),
     uncommitted: state ? [] : await uncommittedInScope(repo, spec, jobs),
   };

@@ -3,8 +3,8 @@ import { joinableJobs, joinJobs } from '../../plan/planner/single-agent';
 import type { DispatchRequest, Located, Proposal } from './proposal';
 import { hasBegun, withManifest } from './split-review';
 
-export const canJoin = ({ target, spec }: Proposal): boolean =>
-  !spec.only && !spec.change && !hasBegun(target) && joinableJobs(spec.manifest).length > 0;
+export const canJoin = ({ target, spec, again }: Proposal): boolean =>
+  !!again && !spec.only && !spec.change && !hasBegun(target) && joinableJobs(spec.manifest).length > 0;
 
 /** The target with its tasks as one job. Undefined when they are one already. */
 export function forOneAgent({ configFile, target }: Located, { only }: DispatchRequest) {
@@ -26,17 +26,6 @@ export function forOneAgent({ configFile, target }: Located, { only }: DispatchR
   // The user may have edited the jobs that this replaces.
   const keepAs = recorded && `manifest.before-${Date.now()}.yaml`;
   return { target: { ...withManifest(target, joined.manifest), keepAs }, joined: { id: joined.id, jobs } };
-}
-
-declare module './proposal' {
-  interface DispatchRequest {
-    singleAgent?: boolean;
-  }
-  interface Proposal {
-    history?: import('../store/history').PastJob[];
-    split?: import('./split-review').SplitReview;
-    again?: (more: DispatchRequest) => Promise<Proposal>;
-  }
 }
 
 declare module '../model/spec' {
