@@ -219,7 +219,7 @@ describeClicks('the sidebar', () => {
     const verdict = { verdict: 'FAIL', reasons: ['Nothing creates the price list.'] };
     const repo = project({
       files: {
-        'specs/001-cart/tasks.md': `# Tasks: Cart\n\n- [ ] T001 Create the cart in src/cart.js\n${steps}`,
+        'specs/001-cart/tasks.md': `# Tasks: Cart\n\n- [ ] T001 [P] Create the cart in src/cart.js\n- [ ] T002 [P] Create the footer in src/footer.js\n${steps}`,
       },
       reviewers: { judge: { partition: { print: JSON.stringify(verdict) } } },
     });
@@ -235,7 +235,7 @@ describeClicks('the sidebar', () => {
     await ui.row('Plans', /^001-cart/).click();
     await editor.page.locator('.codelens-decoration').getByText('Dispatch plan').click();
     await editor.page.locator('.view-line', { hasText: 'Commands that will run' }).waitFor();
-    await ui.prompt('1 job').waitFor();
+    await ui.prompt('2 jobs').waitFor();
     await inBothThemes('long-confirmation');
     await ui.answer('Dispatch');
 

@@ -68,6 +68,28 @@ describe('when landed jobs go to review', () => {
 });
 
 describe('a review of several jobs', () => {
+  it('pays for no fact-check of what two vendors found', async () => {
+    const alone = { description: 'The export is misspelled.', file_path: 'b.js', criticality: 'low' };
+    const p = project({
+      jobs: { a: task('a'), b: task('b') },
+      script: writesCode,
+      reviewers: {
+        one: {
+          '@integration': [
+            { findings: [...division('fix').findings, alone] },
+            answer({ tool: 'approve_all_comments' }),
+          ],
+        },
+        two: { '@integration': division('fix') },
+      },
+      config,
+    });
+    await p.dispatch(1);
+    const [check, ...others] = p.calls({ role: 'fact-check' });
+    assert.deepEqual([check.backend, others], ['one', []]);
+    assert.deepEqual(check.prompt.match(/^### Finding \d/gm), ['### Finding 2']);
+  });
+
   it("is the final review too, and keeps each job's findings, verdict and fix its own", async () => {
     const jobs = [
       { job: 'a', done: true, evidence: 'a.js:1 has mean.' },

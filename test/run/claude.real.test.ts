@@ -11,7 +11,6 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
     const job = { write_allowed: ['mean.js'], body: 'Average a list.', tier: 'deep' };
     const repo = scratchRepo({ 'plan.yaml': manifestOf({ mean: job }) });
     const steps = [
-      useTool('StructuredOutput', { verdict: 'PASS', reasons: [] }),
       useTool('Write', { file_path: 'mean.js', content: BROKEN }),
       say('Wrote mean.'),
       useTool('Bash', { command: 'echo "}" >> mean.js' }),
@@ -33,7 +32,7 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
         [['claude', 'mean.js', 2]],
       );
 
-      const [, first, , fix, , review, verdictTurn, factCheck] = requests;
+      const [first, , fix, , review, verdictTurn, factCheck] = requests;
       assert.match(factCheck.model, /sonnet/);
       assert.match(first.model, /opus/);
       assert.match(fix.text, /Average a list\.[^]*Wrote mean\.[^]*failed the syntax gate/);
@@ -44,5 +43,32 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
       await shardyard('apply', 'demo');
     });
     assert.equal(repo.read('mean.js'), `${BROKEN}}\n`);
+  });
+
+  it('has it run the result in the final review, where nothing that it writes lands', () => {
+    const plan = manifestOf({ sum: 'sum.js' }, { acceptance_criteria: ['It prints the sum.'] });
+    const repo = scratchRepo({ 'plan.yaml': plan });
+    const evidence = 'node sum.js printed 42.';
+    const steps = [
+      useTool('Write', { file_path: 'sum.js', content: 'console.log(40 + 2);\n' }),
+      say('Wrote it.'),
+      useTool('Bash', { command: 'node sum.js | tee output.txt' }),
+      useTool('StructuredOutput', {
+        findings: [],
+        coverage: null,
+        jobs: [{ job: 'sum', evidence, done: true }],
+        criteria: [{ id: 1, evidence, met: true, file_path: null, line_range: null }],
+      }),
+    ];
+    return withOfflineModel(steps, async ({ run, requests }) => {
+      const { code, stdout, stderr } = await run(['node', CLI, 'dispatch', 'plan.yaml', '--json'], {
+        cwd: repo.dir,
+      });
+      assert.equal(code, 0, stdout + stderr);
+      assert.match(requests[3].toolResults[0], /^42/);
+      const { criteria, jobs } = JSON.parse(stdout);
+      assert.deepEqual([criteria[0].met, jobs.sum.reviews[0].verdict], [true, { done: true, evidence }]);
+      assert.equal(repo.git('diff', '--name-only', 'main', 'shardyard/demo'), 'sum.js');
+    });
   });
 });

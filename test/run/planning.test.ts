@@ -18,19 +18,27 @@ describe('the partition review', () => {
       p.calls().map((call) => call.role),
       ['partition'],
     );
-    p.write({ 'plan.yaml': manifestOf({ a: 'a.js', b: { write_allowed: ['b.js'], depends_on: ['a'] } }) });
+    p.write({
+      'plan.yaml': manifestOf({ a: 'a.js', b: { write_allowed: ['b.js'], depends_on: ['a'] }, c: 'c.js' }),
+    });
     assert.equal((await p.dispatch()).partition.verdict, 'pass');
   });
 
   it('asks the next reviewer when one gives no verdict, and passes nothing when none does', async () => {
     const prose = { partition: { print: 'Looks nice.' } };
-    const p = project({ jobs: { a: 'a.js' }, reviewers: { first: prose, second: prose }, config });
+    const p = project({ jobs: { a: 'a.js', b: 'b.js' }, reviewers: { first: prose, second: prose }, config });
     assert.deepEqual(
       [(await p.dispatch(2)).partition.verdict, p.calls({ role: 'implement' })],
       ['error', []],
     );
     p.rescript({ second: {} });
     assert.equal((await p.dispatch()).partition.reviewer, 'second');
+  });
+
+  it('is left out when no two jobs can run together', async () => {
+    const jobs = { a: 'a.js', b: { write_allowed: ['b.js'], depends_on: ['a'] } };
+    const p = project({ jobs, reviewers: { judge: {} }, config });
+    assert.deepEqual([(await p.dispatch()).partition, p.calls({ role: 'partition' })], [null, []]);
   });
 });
 

@@ -104,7 +104,7 @@ describe('an unattended run', () => {
 
   it('asks no partition reviewer twice while another is limited, and can be cancelled meanwhile', async () => {
     const p = project({
-      jobs: { a: 'a.txt' },
+      jobs: { a: 'a.txt', b: 'b.txt' },
       reviewers: {
         one: { partition: failing('Usage limit reached. Try again in 1 hour.') },
         two: { partition: { print: 'Nice.' } },

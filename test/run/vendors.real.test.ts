@@ -41,7 +41,7 @@ describe('dispatch with several real CLIs, against a scripted model', () => {
       '.shardyard.yaml': stringify({
         backends: { codex: { kind: 'codex', model: 'gpt-5.5' } },
         reviewers: ['claude', 'codex'],
-        review: { partition: false, factCheck: false },
+        review: { partition: false, factCheck: false, eachJob: true, runResult: false },
       }),
     });
     const work = async ({ run }) => {

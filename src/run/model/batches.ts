@@ -5,13 +5,6 @@ import { jobState, panelOf, perEvent, type RunState } from './state';
 
 /* Landed jobs wait for each other, so that one call reviews several. */
 
-declare module './spec' {
-  interface ReviewSettings {
-    together?: boolean;
-    runResult?: boolean;
-  }
-}
-
 export const LONGEST_WAIT_MS = 10 * 60_000;
 
 /** What a reviewer can still give each job its attention in. `text` is the characters of their tasks. */

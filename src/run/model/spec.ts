@@ -70,6 +70,10 @@ export interface SetupStep {
 export interface ReviewSettings {
   rules: ReviewRules;
   factCheck: boolean;
+  /** Landed jobs are reviewed in batches. */
+  together?: boolean;
+  /** One reviewer of the final review gets a shell. */
+  runResult?: boolean;
   /** How often the run starts fix jobs by itself. */
   fixRounds: number;
   /** From earlier reviews of the same branch. */
