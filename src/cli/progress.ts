@@ -88,6 +88,8 @@ export class ProgressLog {
       }
       case 'bisect-finished':
         return entry.blames.map((blame) => line('tests', oneLine(describeBlame(blame))));
+      case 'batch-started':
+        return entry.jobs.length > 1 ? [line(entry.id, `${entry.jobs.join(', ')} are being reviewed`)] : [];
       case 'integration-started':
         return [line(entry.id, 'the whole change is being reviewed')];
       case 'cross-check-finished': {

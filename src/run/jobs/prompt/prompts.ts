@@ -164,20 +164,6 @@ export function taskToJudge(spec: RunSpec, job: Job, checkout: string, note?: st
   return { title: hide(job.title), brief: hide(brief), acceptance: job.acceptance.map(hide) };
 }
 
-/** The whole plan, for the integration pass. */
-export function integrationTask({ manifest }: DispatchedState, criteria: string[], checkout: string): Task {
-  const brief = paragraphs(
-    section('Its tasks', bullets(manifest.jobs.map((job) => job.title))),
-    section('Constraints on every task', bullets(manifest.global_constraints)),
-    section('Background', manifest.context),
-  );
-  return {
-    title: manifest.feature,
-    brief: withoutCheckout(brief, checkout),
-    acceptance: criteria.map((it) => withoutCheckout(it, checkout)),
-  };
-}
-
 /**
  * An agent that is told where the user's checkout is tends to go and work there.
  * Only whole paths are replaced: a checkout at /app must not turn src/app/page.tsx into something else.
