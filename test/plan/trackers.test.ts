@@ -113,6 +113,12 @@ describe('Ralph', () => {
     assertOneError(check('prd.json', file(false), 'x'), 1, /no tags or epics/);
   });
 
+  it('takes no path from a title that was cut short', () => {
+    const more = { title: 'Create `src/search/ind', description: 'Create `src/search/index.ts`' };
+    const { jobs } = check('prd.json', prd(story('a', 1, false, more))).manifest;
+    assert.deepEqual(jobs[0].write_allowed, ['src/search/index.ts']);
+  });
+
   it('goes by dependsOn where stories have it', () => {
     const plan = check(
       'prd.json',

@@ -3,7 +3,7 @@ import { clip, listSome, oneLine } from '../../../base/text';
 import { addToList, unlessEmpty, withoutUndefined } from '../../../base/values';
 import type { Job, Manifest } from '../../manifest';
 import { parseMarkdown } from '../../markdown/blocks';
-import { namedPaths } from '../../markdown/named-paths';
+import { namedPathsOfEach } from '../../markdown/named-paths';
 import { toGlob } from '../../markdown/task-scope';
 import { describeClash } from '../../partition';
 import { faultOfPath } from '../../patterns';
@@ -94,7 +94,11 @@ export function readBacklog(
   const problems = [...notes];
   const files = new Map<Job | undefined, string | undefined>();
   let previous: Job | undefined;
-  const jobs = items.map((item) => {
+  const texts = items.map((item) => ({
+    blocks: item.writes?.length ? [] : parseMarkdown(proseOf(item)).blocks,
+  }));
+  const named = [...namedPathsOfEach(texts, '.', tracked).values()];
+  const jobs = items.map((item, at) => {
     const warn = (what: string) =>
       problems.push({
         severity: 'warning',
@@ -102,7 +106,7 @@ export function readBacklog(
         line: item.line,
         message: `${item.id} ${what}.`,
       });
-    const job = jobOf(item, tracked);
+    const job = jobOf(item, item.writes?.length ? item.writes : (named[at]?.writes ?? []), tracked);
     const blocker = held.get(item.id);
     job.done = blocker !== undefined || stateOf(item.status) !== 'open';
     if (blocker) warn(`needs ${blocker.id}, which is ${quote(blocker.status)}, so it is not run`);
@@ -142,11 +146,13 @@ export function readBacklog(
   };
 }
 
-function jobOf(item: Item, tracked: TrackedFiles): Job {
+/** A title may be the start of the text, cut off in the middle of a path. */
+const proseOf = ({ prose, title, body, acceptance = [] }: Item) =>
+  prose ?? [body.startsWith(title) ? '' : title, body, ...acceptance].join('\n\n');
+
+function jobOf(item: Item, writes: string[], tracked: TrackedFiles): Job {
   const { id, line, acceptance = [] } = item;
   const title = clip(oneLine(item.title), MAX_TITLE) || id;
-  const prose = item.prose ?? [item.title, item.body, ...acceptance].join('\n\n');
-  const writes = item.writes?.length ? item.writes : namedPaths(parseMarkdown(prose).blocks, tracked).writes;
   return {
     id,
     title,
