@@ -28,19 +28,21 @@ export const simulatedGit = (world) => ({
   knowledgeNote: async () => '',
 });
 
-/** Runs the world's agents and tools. `onRelease` hears of each job whose worker has ended. */
-export function simulatedExecutor(world, jobs, onRelease) {
+/** Runs the world's agents and tools. `onRelease` hears of each job whose worker has ended, and `onRequest` of each request. */
+export function simulatedExecutor(world, jobs, onRelease, onRequest) {
   const savedWork = (base, commit) =>
     commit && { commit, files: world.diff(base, commit), ignored: [], shelved: [] };
   return {
     async execute(request, { signal, progress }) {
       const { base, tree, ref, call } = sent(request);
+      onRequest(request);
       await world.takeTime();
       progress({ type: 'ready' });
       if (signal.aborted) return undefined;
       const worktree = { base, files: { ...world.filesOf(tree) } };
       const save = () => world.refs.set(ref, world.store(worktree.files, base)).get(ref);
       progress({ type: 'started' });
+      progress({ type: 'conversation', id: request.id, folder: 'worktree' });
       world.unsaved.add(save);
       const job = jobs().find((it) => it.id === call.options.job);
       const report = await world.agent(job, jobs(), worktree, signal);
@@ -53,6 +55,7 @@ export function simulatedExecutor(world, jobs, onRelease) {
     /** A command is the flaw that it finds, and the files in which it looks if not in all. */
     async check(request) {
       const { tree, check } = sent(request);
+      onRequest(request);
       if (check.kind === 'lint') return world.check('lint', textsOf(check));
       const files = world.filesOf(tree);
       for (const { command } of check.commands ?? [check]) {

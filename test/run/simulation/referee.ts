@@ -10,6 +10,7 @@ export class Referee {
   /** The out-of-scope edits on the run branch that the user has neither approved nor had taken out. */
   undecided = [];
   private unattended = false;
+  private startsEarly = false;
   private tip = 'base';
   private landings = new Map();
 
@@ -23,8 +24,15 @@ export class Referee {
     if (event.type === 'job-verified') this.finishDrop(job, this.tip);
     if (event.type === 'jobs-added') this.add(event.jobs);
     if (event.type === 'runner-started') this.working.clear();
-    if (event.type === 'job-started') this.start(job);
-    if (event.type === 'attempt-started') this.requireNeedsIn(job, event.base);
+    if (event.spec) this.startsEarly = event.spec.startEarly;
+    if (event.type === 'job-started') this.start(job, event.early);
+    if (event.type === 'attempt-started' && !job.isEarly) this.requireNeedsIn(job, event.base);
+    if (event.type === 'attempt-finished' && job.isEarly) job.hasEarlyWork = !!event.commit;
+    if (event.type === 'gate-finished') assert.ok(!job.isEarly, `${job.id} is gated before its needs`);
+    if (event.type === 'job-waits') job.awaited.push(...event.after);
+    if (event.type === 'conversation') job.conversation = event.id;
+    if (event.failure?.cause || event.type === 'decided' || event.gate === 'merge')
+      job.conversation = undefined;
     if (event.type === 'job-blocked') job.shown = event.violations;
     if (event.type === 'decided') this.decide(job, event);
     // The worker takes any exception for a set-up error, a bug's too.
@@ -33,24 +41,57 @@ export class Referee {
     if (event.type === 'job-landed') this.land(job, event);
   }
 
+  /** Gates see a job only on top of its needs, and its agent keeps its conversation through every wait. */
+  seeRequest({ workspace, base, check, conversation }) {
+    const job = this.jobs.get(workspace.split('@')[0]);
+    if (job && check) this.requireNeedsIn(job, base);
+    else if (job?.conversation)
+      assert.equal(conversation?.id, job.conversation, `${job.id} loses its conversation`);
+  }
+
   private add(jobs) {
     for (const job of jobs)
-      this.jobs.set(job.id, { ...job, granted: [...job.write_allowed], approved: [], shown: [], claims: [] });
+      this.jobs.set(job.id, {
+        ...job,
+        granted: [...job.write_allowed],
+        approved: [],
+        shown: [],
+        claims: [],
+        awaited: [],
+      });
   }
 
   private needsOf(job) {
-    const needs = new Set(job.depends_on);
+    const needs = new Set([...job.depends_on, ...job.awaited]);
     for (const id of needs) for (const next of this.jobs.get(id).depends_on) needs.add(next);
     return [...needs];
   }
 
-  private start(job) {
-    for (const need of this.needsOf(job))
-      assert.ok(this.settled.has(need), `${job.id} starts before ${need} has landed`);
+  private requireMayOvertake(job, need) {
+    const isLoose = [...(job.only_uses ?? []), ...(job.builds_on ?? [])].includes(need.id);
+    assert.ok(
+      job.isEarly &&
+        this.startsEarly &&
+        job.verify.length > 0 &&
+        (isLoose || !job.depends_on.includes(need.id)),
+      `${job.id} starts before ${need.id} has landed`,
+    );
+    const shared = job.write_allowed.find((it) => need.write_allowed.includes(it));
+    assert.ok(!shared || need.hasEarlyWork, `${job.id} starts before ${need.id} has written ${shared}`);
+  }
+
+  private start(job, isEarly) {
+    job.isEarly = isEarly;
+    for (const need of this.needsOf(job).filter((id) => !this.settled.has(id)))
+      this.requireMayOvertake(job, this.jobs.get(need));
     assert.ok(!this.working.has(job.id), `${job.id} runs twice at once`);
     const reach = (it) => [...it.granted, ...it.approved.map(({ path }) => path), ...(it.locks ?? [])];
+    const overtakes = (late, early) => late.isEarly && this.needsOf(late).includes(early.id);
     for (const other of this.working) {
-      const shared = reach(this.jobs.get(other)).find((it) => reach(job).includes(it));
+      const rival = this.jobs.get(other);
+      // An early start will be moved on top of its needs, so only a lock keeps it apart from them.
+      const held = overtakes(job, rival) || overtakes(rival, job) ? (rival.locks ?? []) : reach(rival);
+      const shared = held.find((it) => reach(job).includes(it));
       assert.ok(!shared, `${job.id} runs beside ${other}, and both have ${shared}`);
     }
     this.working.add(job.id);
@@ -59,8 +100,10 @@ export class Referee {
   private requireNeedsIn(job, base) {
     const history = new Set();
     for (let at = base; at; at = this.world.objects.get(at).parent) history.add(at);
+    const landed = new Set(['base', ...this.landings.values()]);
+    assert.ok(landed.has(base), `${job.id} is on a commit that never landed`);
     for (const need of this.needsOf(job).filter((id) => this.landings.has(id)))
-      assert.ok(history.has(this.landings.get(need)), `${job.id} starts without the work of ${need}`);
+      assert.ok(history.has(this.landings.get(need)), `${job.id} is on a base without the work of ${need}`);
   }
 
   private claim(job, claims) {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setImmediate as settle } from 'node:timers/promises';
+import { limitEarlyStarts } from '../../../src/plan/early-starts';
 import { CHOICES } from '../../../src/run/model/events';
 import { choicesFor } from '../../../src/run/model/decisions';
 import { fixableBlames } from '../../../src/run/model/fix-jobs';
@@ -25,9 +26,9 @@ function randomSpec({ below, pick, some }) {
   const writers = new Map();
   for (let n = 1 + below(7); n > 0; n--) {
     const id = `j${jobs.length}`;
-    const shared = some(SHARED_FILES, 0.12);
+    const shared = some(SHARED_FILES, 0.15);
     const needs = [
-      ...some(jobs, 0.2).map((job) => job.id),
+      ...some(jobs, 0.25).map((job) => job.id),
       ...shared.flatMap((file) => writers.get(file) ?? []),
     ];
     for (const file of shared) writers.set(file, id);
@@ -36,14 +37,19 @@ function randomSpec({ below, pick, some }) {
       body: 'Build it.',
       acceptance: [],
       read_allowed: [],
+      deny: [],
+      reasons: {},
       depends_on: [...new Set(needs)],
+      only_uses: some([...new Set(needs)], 0.8),
       write_allowed: [`${id}.txt`, ...shared],
       locks: some(['database', 'port'], 0.15),
-      verify: some([{ command: `verify ${id}.txt` }], 0.5),
+      verify: some([{ command: `verify ${id}.txt` }], 0.7),
     });
   }
+  limitEarlyStarts(jobs);
   const unattended = pick([true, false]);
-  return specOf(jobs, {
+  const spec = specOf(jobs, {
+    startEarly: pick([true, true, true, false]),
     options: { unattended },
     onViolation: unattended ? 'continue' : pick(['halt', 'continue']),
     maxParallel: 1 + below(4),
@@ -53,6 +59,8 @@ function randomSpec({ below, pick, some }) {
     documents: [],
     recordFolder: 'record',
   });
+  spec.manifest.plan_path = pick(['plan.md', undefined]);
+  return spec;
 }
 
 /** The user, the clock and the journal, around the real loop, scheduler, workers, gates and fold. */
@@ -125,7 +133,14 @@ export class SimulatedRun {
     };
     const run = new Run({ commonDir: '/git', workTree: '/checkout' }, 'demo');
     const onRelease = (job) => runner.killed || referee.working.delete(job);
-    const executor = simulatedExecutor(world, () => state.manifest.jobs, onRelease);
+    const onRequest = (request) => {
+      try {
+        if (!runner.killed) referee.seeRequest(request);
+      } catch (error) {
+        this.fault ??= error;
+      }
+    };
+    const executor = simulatedExecutor(world, () => state.manifest.jobs, onRelease, onRequest);
     this.append({ type: 'runner-started' });
     runner.loop = new Loop(
       { run, state, append, signal: stop.signal, executor, git: simulatedGit(world) },

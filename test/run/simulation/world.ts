@@ -6,6 +6,7 @@ const LOOSE_FILES = ['loose-1.txt', 'loose-2.txt'];
 const ESCALATIONS = [
   'RESOURCE_CONFLICT',
   'RESOURCE_CONFLICT',
+  'MISSING_DEPENDENCY',
   'PLAN_REVISION_REQUIRED',
   'VERIFICATION_INFEASIBLE',
 ];
@@ -61,16 +62,17 @@ export class World {
   /** Two edits to one file may conflict, merge well, or merge into something broken. */
   merge(ours, theirs) {
     const files = { ...this.filesOf(ours) };
+    const conflicts = [];
     for (const { path, before, after } of this.diff(this.objects.get(theirs).parent, theirs)) {
       if (files[path] === before?.oid) files[path] = after?.oid;
-      else if (this.roll() < 0.4) return { conflicts: [path] };
+      else if (this.roll() < 0.4) conflicts.push(path);
       else {
         const kept = files[path]?.split(' ').filter((edit) => !before?.oid.split(' ').includes(edit)) ?? [];
         files[path] =
           [...kept, after?.oid, this.roll() < 0.4 && 'syntax'].filter(Boolean).join(' ') || undefined;
       }
     }
-    return { tree: this.store(files) };
+    return { tree: this.store(files), conflicts: conflicts.length > 0 ? conflicts : undefined };
   }
 
   async check(flaw, texts) {
