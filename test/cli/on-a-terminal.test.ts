@@ -42,6 +42,24 @@ describe('dispatch on a terminal', () => {
     assert.deepEqual([p.git('status', '--porcelain'), p.journal(), p.calls()], ['', [], []]);
   });
 
+  it("runs a new reviewer's command only after a yes, shows its repair, and offers one agent", async () => {
+    const add_edges = [{ job: 'b', depends_on: 'a', reason: 'b imports a' }];
+    const p = project({
+      jobs: { a: 'a.js', b: 'b.js' },
+      reviewers: { judge: { partition: { print: JSON.stringify({ verdict: 'FAIL', add_edges }) } } },
+      config: { review: { partition: true } },
+    });
+    const run = onTerminal(p);
+    await run.prints(CONFIRM);
+    assert.deepEqual(p.calls(), []);
+    await run.answer(CONFIRM, 'y\r');
+    assert.match(await run.answer(CONFIRM, 'o\r'), /b now waits for a[^]*\[o\]ne agent/);
+    assert.match(await run.answer(CONFIRM, 'n\r'), /1 job[^]*all-tasks/);
+    await run;
+    assert.equal((await p.dispatch()).partition.verdict, 'pass');
+    assert.equal(p.calls({ role: 'partition' }).length, 1);
+  });
+
   it("offers to convert a plan in prose, and asks the agent's questions", async () => {
     const questions = ['How many columns?', 'Header?', 'Name?'].map((question) => ({
       question,

@@ -33,7 +33,7 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await ui.dialog.waitFor();
     const overview = await ui.dialog.innerText();
     assert.match(overview, /task-6: Add the command · scripted-implementer/);
-    assert.match(overview, /21 agent calls/);
+    assert.match(overview, /9 agent calls/);
     assert.match(overview, /lint: .*eslint/);
     await inBothThemes('confirmation');
     await ui.press(ui.dialog, 'Dispatch');

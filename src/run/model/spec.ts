@@ -118,6 +118,8 @@ export interface RunSpec {
   change?: ReviewedChange;
   /** Jobs that another tool's run has already done. */
   inherited: string[];
+  /** The job that one agent has in place of the plan's `jobs`. */
+  joined?: { id: string; jobs: Job[] };
   linters: Linter[];
   documents: FrozenDocument[];
   setup: SetupStep[];

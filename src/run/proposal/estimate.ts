@@ -94,10 +94,10 @@ export function describeEstimate({ jobs, spec }: Proposal, estimate: Estimate): 
         `going by ${count(based_on.jobs, 'job')} in ${count(based_on.runs, 'earlier run')} here.` +
         (cost ? '' : ' Their agents reported no cost.') +
         (isOverCap ? ' The budget may not be enough.' : '')
-      : 'Cost and time are unknown: no earlier run here has landed a job with this agent.',
+      : 'Cost and time are unknown until this agent has run here.',
     agentJobs > 1 &&
       (speed_up > 1
-        ? `At best ${speed_up} times as fast as one job after another, if the jobs are equally long.`
+        ? `At best ${speed_up} times as fast as one job after another.`
         : 'The jobs run one after another.') +
         (estimate.one_agent_would_do ? ' One agent would do as well, with fewer calls.' : ''),
   ].filter((line) => typeof line === 'string');

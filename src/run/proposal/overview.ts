@@ -120,7 +120,7 @@ export function overviewOf(proposal: Proposal): Overview {
       spec.review?.runResult &&
         !spec.change &&
         judges.length > 0 &&
-        'In a final review, one reviewer gets a shell to run the result.',
+        'One reviewer gets a shell to run the final result.',
       spec.supervision.sandbox && 'Agents run in a sandbox.',
     ].filter((line) => typeof line === 'string'),
     checklist: spec.manifest.checklist ?? [],

@@ -27,9 +27,3 @@ export function forOneAgent({ configFile, target }: Located, { only }: DispatchR
   const keepAs = recorded && `manifest.before-${Date.now()}.yaml`;
   return { target: { ...withManifest(target, joined.manifest), keepAs }, joined: { id: joined.id, jobs } };
 }
-
-declare module '../model/spec' {
-  interface RunSpec {
-    joined?: { id: string; jobs: import('../../plan/manifest').Job[] };
-  }
-}
