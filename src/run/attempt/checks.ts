@@ -7,7 +7,7 @@ import type { Lease } from '../../git/pool/lease';
 import { findBash } from '../../git/program';
 import type { Worktree } from '../../git/worktree/worktree';
 import type { Check, Commands } from './executor';
-import { requireOwnFailure, type Suspects } from './outside-failures';
+import { failsAsBefore, requireOwnFailure, type Suspects } from './outside-failures';
 import type { SetupContext } from './setup';
 import type { Workbench } from './workbench';
 
@@ -56,6 +56,7 @@ async function runCommands({ commands, ignored, suspects }: Commands, context: C
     await worktree.removeLitter([...lease.kept, ...installed], { ignored: true });
     await lease.include();
   }
+  let unchecked: string[] = [];
   for (const [at, step] of commands.entries()) {
     const problems = await runCommand(step, worktree, signal, suspects.changed);
     if (problems.length === 0) continue;
@@ -65,11 +66,16 @@ async function runCommands({ commands, ignored, suspects }: Commands, context: C
       return runCommand(step, other, signal);
     };
     const lines = ran.map((it) => it.command);
-    await requireOwnFailure(context, { ...suspects, problems, lines, worktree, runIn });
+    const failed = { ...suspects, problems, lines, worktree, runIn };
+    if (await failsAsBefore(context, failed)) {
+      unchecked = suspects.changed;
+      continue;
+    }
+    await requireOwnFailure(context, failed);
     const message = `Git ignores ${listSome(leftOut)}, so that does not land and was removed before the command ran.`;
     return { problems: leftOut.length > 0 ? [...problems, { message }] : problems, unchecked: [] };
   }
-  return { problems: [], unchecked: [] };
+  return { problems: [], unchecked };
 }
 
 async function runCommand(

@@ -4,11 +4,13 @@ import { SetupError } from '../../base/errors';
 import { unlessMissing } from '../../base/files';
 import { scopeMatcher } from '../../base/glob';
 import { clip } from '../../base/text';
+import { failedTests } from '../../gates/failed-tests';
 import type { GateProblem } from '../../gates/gate';
 import { outsideCauses, type OutsideCause } from '../../gates/outside-causes';
 import type { Worktree } from '../../git/worktree/worktree';
 import type { Job } from '../../plan/manifest';
-import { scopeOf } from '../model/spec';
+import { subjectOf } from '../../plan/ordering/file-cues';
+import { isVerification, scopeOf } from '../model/spec';
 import { leasePrepared, type SetupContext } from './setup';
 
 /** Of databases, queues and the like, which a job uses but does not write. */
@@ -17,6 +19,7 @@ const PYTHON_TOOL = /^(pytest|mypy|ruff|flake8|black|coverage|tox|pip)$/;
 const SERVES = /\.listen\(|ListenAndServe|serve_forever|TcpListener|uvicorn\.run|\bapp\.run\(|\.serve\(/;
 const IN_BACKGROUND = /(?<![&>|])&(?![&>])/;
 const PACKAGE_LISTS = ['package.json', 'pyproject.toml', 'requirements.txt', 'requirements-dev.txt'];
+const REPAIRS = /\b(fix|repair|failing|broken|pass|green)\b/i;
 const MAX_READ_BYTES = 1_000_000;
 
 /** The jobs whose work a command runs on, the files that they changed, and the commit from before them. */
@@ -59,6 +62,31 @@ export async function requireOwnFailure(context: SetupContext, failed: FailedCom
     `A command also fails on the starting commit, for a reason outside the repository: ${clip(cause.line, 200)}\n` +
       `Start or install what it needs, then dispatch again; the work is kept.${otherwise}\n${failed.problems[0]?.message ?? ''}`,
   );
+}
+
+/**
+ * Whether a command from a task's steps fails only in tests that are not the task's, and that failed
+ * before it in just the same way. A check, or a task that is to fix something, answers for every test.
+ */
+export async function failsAsBefore(context: SetupContext, failed: FailedCommand): Promise<boolean> {
+  const { jobs, changed, lines, problems } = failed;
+  const [job] = jobs;
+  const now = failedTests(problems[0]?.message ?? '');
+  if (!now || !job || changed.length === 0 || isVerification(job) || REPAIRS.test(job.title)) return false;
+  const { body = '' } = job;
+  const subjects = new Set([...changed, ...job.write_allowed].map(moduleOf));
+  const isOwn = (file: string) => body.includes(path.posix.basename(file)) || subjects.has(moduleOf(file));
+  if (!body.includes(lines.at(-1) ?? '') || now.files.some(isOwn)) return false;
+  return failedTests((await runOnBase(context, failed))[0]?.message ?? '')?.summary === now.summary;
+}
+
+/** What a source file and its test share, with their folder: `tracker` may be the name of several. */
+function moduleOf(file: string): string {
+  const folders = path.posix
+    .dirname(file)
+    .split('/')
+    .filter((it) => !/^(\.|src|lib|_*tests?_*|spec)$/.test(it));
+  return `${folders.at(-1) ?? ''}/${subjectOf(file)}`;
 }
 
 async function runOnBase(context: SetupContext, { base, runIn }: FailedCommand): Promise<GateProblem[]> {
