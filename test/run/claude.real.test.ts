@@ -52,7 +52,7 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
     const steps = [
       useTool('Write', { file_path: 'sum.js', content: 'console.log(40 + 2);\n' }),
       say('Wrote it.'),
-      useTool('Bash', { command: 'node sum.js | tee output.txt' }),
+      useTool('Bash', { command: 'node sum.js >output.txt; node sum.js' }),
       useTool('StructuredOutput', {
         findings: [],
         coverage: null,
