@@ -70,6 +70,12 @@ function sourceOf(text: string, { issue, close, revise }: Options): PlanSource {
 /** Letters, since an answer may well be a number. */
 const letter = (at: number) => String.fromCharCode('a'.charCodeAt(0) + at);
 
+/** An option's own words come first: "C" may be the language, and not the third option. */
+const expand = (typed: string, options: string[]): string =>
+  options.find((option) => option.toLowerCase() === typed.toLowerCase()) ??
+  options.find((_, at) => letter(at) === typed.toLowerCase()) ??
+  typed;
+
 const questionLines = ({ question, options }: Question, at: number): Line[] => [
   '',
   toned('bold', `${at + 1}. ${question}`),
@@ -85,7 +91,7 @@ async function askAll(terminal: Terminal, questions: Question[]): Promise<string
     terminal.say(questionLines(question, at));
     const typed = await terminal.ask('A letter, your own answer, or Enter for the suggestion: ');
     if (typed === undefined) throw new Refusal('No plan was written, since a question was not answered.');
-    answers.push(question.options.find((_, n) => letter(n) === typed.toLowerCase()) ?? typed);
+    answers.push(typed);
   }
   return answers;
 }
@@ -96,9 +102,15 @@ async function draftWithUser(
   repo: Repository,
   request: DraftRequest,
 ): Promise<DraftedPlan | undefined> {
-  terminal.say([request.answers ? 'The agent is writing the plan.' : 'An agent is reading the repository.']);
+  const onStart = () => {
+    terminal.say([
+      request.answers ? 'The agent is writing the plan.' : 'An agent is reading the repository.',
+    ]);
+  };
+  // JSON shows no letters.
+  const shown = { ...request, onStart, expand: terminal.json ? undefined : expand };
   const drafting = await untilInterrupted((stop) =>
-    draftPlan(repo, request, stop).catch((error: unknown) => {
+    draftPlan(repo, shown, stop).catch((error: unknown) => {
       if (!stop.aborted) throw error;
     }),
   );
@@ -115,7 +127,7 @@ async function draftWithUser(
     terminal.result({ plan: null, questions }, [
       ...questions.flatMap(questionLines),
       '',
-      'Repeat the command with --answer "TEXT" for each question, in order, or with --yes to take the suggestions.',
+      'Repeat the command with --answer and a letter or "your own words" for each question, in order, or with --yes to take the suggestions.',
     ]);
     process.exitCode = EXIT.waiting;
     return undefined;

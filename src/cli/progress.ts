@@ -52,9 +52,11 @@ export class ProgressLog {
       }
       case 'call-finished': {
         const until = entry.failure && state.ledger.breakers.get(entry.backend)?.until;
-        return typeof until === 'number'
-          ? [line(entry.backend, toned('yellow', `is paused until ${clockTime(until)}`))]
-          : [];
+        if (typeof until !== 'number') return [];
+        const pause = `is paused until ${clockTime(until)}`;
+        if (this.announced.has(`${entry.backend} ${pause}`)) return [];
+        this.announced.add(`${entry.backend} ${pause}`);
+        return [line(entry.backend, toned('yellow', pause))];
       }
       case 'judgement-started':
         return [line(entry.subject, 'is being reviewed')];

@@ -49,6 +49,14 @@ describe('shardyard plan', () => {
     assert.match(p.read(again.plan), /\*\*CSV\*\*/);
   });
 
+  it("takes a printed letter for its option, unless it is an option's own words", async () => {
+    const questions = [...QUESTIONS, { question: 'In what?', options: ['Rust', 'C', 'Go'] }];
+    const p = drafting([says({ questions }), says(planOf('Export'))]);
+    await p.exits(3, 'plan', 'Export');
+    await p.exits(0, 'plan', 'Export', '--answer', 'b', '--answer', 'z', '--answer', 'C');
+    assert.match(p.calls()[1].prompt, /Answer: JSON[^]*Answer: z[^]*Answer: C\n/);
+  });
+
   it('pays no agent for bad input, and writes nothing for a bad answer', async () => {
     const p = drafting({ write: { 'stray.js': '' }, print: 'No idea.' });
     for (const [cause, ...args] of [
@@ -57,6 +65,7 @@ describe('shardyard plan', () => {
       [/no remote on github/, '--issue', '3'],
     ])
       assert.match((await p.json(2, 'plan', ...args)).error, cause);
+    assert.match((await p.json(2, 'dispatch', 'Add an export')).error, /shardyard plan .Add an export/);
     assert.deepEqual(p.calls(), []);
     assert.match((await p.json(1, 'plan', 'Export')).error, /No plan was written.*even when asked again/);
     assert.deepEqual([p.calls().length, p.git('status', '--porcelain')], [2, '']);

@@ -90,6 +90,18 @@ describe('a backend that reports no usage', () => {
   });
 });
 
+describe('a backend that reports tokens and no cost', () => {
+  it('is charged for all of them, past its reservation, so that the cap stops the next job', async () => {
+    const line = `cat >/dev/null; : > $SHARDYARD_JOB.txt; echo '{"inputTokens":200000}' > "$SHARDYARD_REPORT"`;
+    const p = project({
+      jobs: { a: 'a.txt', b: { write_allowed: ['b.txt'], depends_on: ['a'] } },
+      config: { backends: { counting: { kind: 'command', command: ['sh', '-c', line] } } },
+    });
+    const report = await p.json(3, 'dispatch', 'plan.yaml', '--backend', 'counting', '--budget', '0.5');
+    assert.deepEqual([statuses(report), report.budget.charged.usd], [{ a: 'done', b: 'pending' }, 1]);
+  });
+});
+
 describe('a command to confirm', () => {
   it('keeps its spaces in the terminal', async () => {
     const command = 'test  "a   b" != "a b"';

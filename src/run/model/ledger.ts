@@ -171,7 +171,7 @@ function outageAfter(
 
 const upTo = (held: number | undefined, guess = Infinity) => held && Math.min(held, guess);
 
-/** What a call used but did not report is assumed, up to all that it was allowed. */
+/** What a call used but did not report is assumed: from its tokens if it gave them, or else up to all that it was allowed. */
 function charge(
   ledger: Ledger,
   account: Account,
@@ -183,7 +183,9 @@ function charge(
   const cost = mapUnits((unit) => {
     const held = hold?.amount[unit];
     if (call.failure?.class === 'budget' && held !== undefined) return Math.max(held, reported[unit] ?? 0);
-    return reported[unit] ?? (isFree ? undefined : upTo(held, call.assumed?.[unit]));
+    const guess = call.assumed?.[unit];
+    if (reported.tokens && held !== undefined && guess !== undefined) return reported[unit] ?? guess;
+    return reported[unit] ?? (isFree ? undefined : upTo(held, guess));
   });
   if (hold)
     hold.amount = mapUnits((unit) => hold.amount[unit] && Math.max(0, hold.amount[unit] - (cost[unit] ?? 0)));

@@ -28,6 +28,10 @@ export interface DraftRequest {
   /** Takes the suggestion for each question that has no answer. */
   yes?: boolean;
   backend?: string;
+  /** What an answer stands for, where the user was offered a short way to name an option. */
+  expand?: (answer: string, options: string[]) => string;
+  /** Told before the first call, when the source and the agent have been found. */
+  onStart?: () => void;
 }
 
 export interface DraftedPlan {
@@ -53,15 +57,15 @@ function folderFor(repo: Repository, source: PlanSource): string {
   return path.join(repo.commonDir, 'shardyard-drafts', digestOf(JSON.stringify(key)).slice(0, 16));
 }
 
-function pair(questions: Question[], { answers = [], yes }: DraftRequest): Answer[] {
+function pair(questions: Question[], { answers = [], yes, expand }: DraftRequest): Answer[] {
   if (answers.length > questions.length || (answers.length < questions.length && !yes))
     throw new SetupError(
       `The agent asked ${count(questions.length, 'question')}, and got ${count(answers.length, 'answer')}. Give one for each, in order.`,
     );
-  return questions.map(({ question, options }, at) => ({
-    question,
-    answer: answers[at]?.trim() || (options[0] ?? NO_SUGGESTION),
-  }));
+  return questions.map(({ question, options }, at) => {
+    const given = answers[at]?.trim();
+    return { question, answer: given ? (expand?.(given, options) ?? given) : (options[0] ?? NO_SUGGESTION) };
+  });
 }
 
 /** Never replaces a file. */
@@ -113,6 +117,7 @@ export async function draftPlan(
         usage = addUsage(usage, report.usage);
         return report;
       });
+    request.onStart?.();
     const first = await draft();
     if (!('questions' in first)) return first;
     writeAtomically(waitingFile, toJson({ version: 1, ...first }));
@@ -122,7 +127,7 @@ export async function draftPlan(
   });
   const spent = describeSpending({ ...usage, costUnknown: false });
   if ('error' in result) {
-    const details = existsSync(transcript) ? ` Its transcript is ${nameOf(repo, transcript)}` : '';
+    const details = existsSync(transcript) ? `\nIts transcript is ${nameOf(repo, transcript)}` : '';
     throw new Refusal(`No plan was written. ${result.error}${details}`);
   }
   if ('questions' in result) return { ...result, spent };

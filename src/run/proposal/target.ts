@@ -3,6 +3,7 @@ import path from 'node:path';
 import { CONFIG_FILE } from '../../base/config';
 import { messageOf, SetupError, type Problem } from '../../base/errors';
 import { unlessMissing } from '../../base/files';
+import { shellLine } from '../../base/text';
 import type { Repository } from '../../git/repository';
 import type { Manifest } from '../../plan/manifest';
 import { routeJob } from '../../plan/routing';
@@ -77,6 +78,10 @@ export async function findTarget(
   const file = isFolder && phasePlans(given).length === 0 ? path.join(given, MANIFEST_FILE) : given;
   const isRun =
     isFolder !== false && runsMatching(repo, name).some((run) => run.id === name || !existsSync(file));
+  if (!isRun && isFolder === undefined && /\s/.test(name) && !/\.(md|ya?ml|jsonl?(#.+)?)$/i.test(name))
+    throw new SetupError(
+      `There is no file or run "${name}". If that is what you want built, have a plan written first: ${shellLine(['shardyard', 'plan', name])}`,
+    );
   if (isRun || (isFolder === undefined && !/[\\/]|\.(md|ya?ml|jsonl?(#.+)?)$/i.test(name))) {
     const run = findRun(repo, name);
     if (reuse === 'none')
