@@ -232,7 +232,7 @@ export class SimulatedRun {
     // A fix job has one culprit's scope, so it cannot pass tests that a second job has broken too.
     const isHopeless = progress.failure?.problems?.[0].message === 'It fails tests.';
     const choice = world.calm
-      ? isHopeless
+      ? isHopeless || job.startsWith('drop-')
         ? 'skip'
         : 'retry'
       : world.pick([...offered, offered[0], offered[0]]);
