@@ -15,7 +15,7 @@ export function assumedCost(ms: number, usage?: Usage): Amount {
 export function describeAssumption(backend: string, cap: Amount, usage?: Usage): string | undefined {
   const { usd, tokens } = amountOf(usage);
   if (cap.usd !== undefined && usd === undefined && tokens !== undefined)
-    return `${backend} reports no cost, so it is charged ${formatAmount({ usd: USD_A_MILLION_TOKENS })} for a million tokens. A cap in tokens would be closer.`;
+    return `${backend} reports no cost, so the budget counts ${formatAmount({ usd: USD_A_MILLION_TOKENS })} for a million tokens. A budget such as "2m tokens" needs no such guess.`;
   const minute = assumedCost(0);
   const rate =
     cap.usd !== undefined && usd === undefined

@@ -104,7 +104,7 @@ export async function targetOfPlan(around: Surroundings, plan: PlanFile, reuse: 
   requireValid(plan);
   // Looked at first, so that two dispatches of one plan at the same moment share a run.
   const taken = await takenNames(around);
-  const passedOver: Run[] = [];
+  const passedOver: Problem[] = [];
   const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse, passedOver);
   if (earlier?.source.digest === plan.source.digest) return ofRun(around, earlier.run);
   const run = earlier?.run ?? freeRun(repo, plan.manifest, plan.source.file, taken);
@@ -114,12 +114,8 @@ export async function targetOfPlan(around: Surroundings, plan: PlanFile, reuse: 
   const parent = state?.spec.recordFolder ?? recordFolder;
   const known = { run, generated, file, source: plan.source, recordFolder: parent, state };
   if (!earlier) {
-    const leftOut = passedOver.slice(0, 1).map((it): Problem => ({
-      severity: 'warning',
-      file: nameOf(repo, manifestFileOf(it, recordFolder)),
-      message: `Your edits to this file stay with run ${it.id}, and the new run does not have them. To go on with them, dispatch ${it.id}.`,
-    }));
-    return { ...known, manifest: generated, problems: [...plan.problems, ...leftOut], record: 'missing' };
+    const problems = [...plan.problems, ...passedOver.slice(0, 1)];
+    return { ...known, manifest: generated, problems, record: 'missing' };
   }
   const { recorded, problems, ...merged } = withUserEdits(
     around,
@@ -173,20 +169,35 @@ export function ofRun({ repo, tracked, ...around }: Surroundings, run: Run): Tar
   return { ...known, manifest, recorded, problems: recorded.problems, record: 'current' };
 }
 
-/** `passedOver` gets the open runs of this plan that cannot be resumed, though the user has edited their manifests. */
-function earlierRun({ repo, recordFolder }: Surroundings, plan: PlanFile, reuse: Reuse, passedOver: Run[]) {
+/** `passedOver` gets a warning for each run of this plan that cannot be resumed, and that the user would want to know of. */
+function earlierRun(
+  { repo, recordFolder }: Surroundings,
+  plan: PlanFile,
+  reuse: Reuse,
+  passedOver: Problem[],
+) {
   for (const run of listRuns(repo, recordFolder)) {
     // The record answers for most runs without folding their journals.
     const source = recordedSource(run.recordFolder(recordFolder)) ?? stateIfSound(run)?.spec.source;
     if (source?.file !== plan.source.file) continue;
     const same = source.digest === plan.source.digest || plan.manifest.run_id === run.id;
     const state = reuse === 'undispatched' ? stateIfSound(run) : readState(run);
-    if (state && isClosed(state)) return undefined;
+    if (state && isClosed(state)) {
+      const message = `Run ${run.id} of this plan has been applied already. A new run does its tasks again.`;
+      if (source.digest === plan.source.digest)
+        passedOver.push({ severity: 'warning', file: source.file, message });
+      return undefined;
+    }
     const edited = isEdited(run.recordFolder(state?.spec.recordFolder ?? recordFolder));
     const isPaidFor = reuse === 'undispatched' && existsSync(run.journal);
     const goesOn = !plan.manifest.run_id && (state ? canContinue(state, plan.manifest) : edited);
     if (!isPaidFor && (same || goesOn)) return { run, source };
-    if (edited) passedOver.push(run);
+    if (edited)
+      passedOver.push({
+        severity: 'warning',
+        file: nameOf(repo, manifestFileOf(run, recordFolder)),
+        message: `Your edits to this file stay with run ${run.id}, and the new run does not have them. To go on with them, dispatch ${run.id}.`,
+      });
     if (isPaidFor) return undefined;
   }
   return undefined;

@@ -39,11 +39,11 @@ export function describeShortfall(state: DispatchedState, cap: 'run' | 'job'): s
   const spending = totalSpending(state);
   const reported = describeSpending(spending);
   const assumed = spending.costUnknown
-    ? ` Calls that did not report their cost were charged an assumed one${reported && `; reported: ${reported}`}.`
+    ? ` That includes a guess for calls that did not report their cost.${reported && ` The agents reported ${reported}.`}`
     : '';
   if (cap === 'job')
     return `A job or review has been charged its cap of ${formatAmount(job ?? {})}.${assumed}`;
   const charged = mapUnits((unit) => run[unit] && (state.ledger.charged[unit] ?? 0));
-  const share = job ? `share, which is up to the job cap of ${formatAmount(job)},` : 'share';
-  return `The run has been charged ${formatAmount(charged)} of its ${formatAmount(run)}, and the next ${share} does not fit.${assumed}`;
+  const need = job ? `, which may take up to ${formatAmount(job)}` : '';
+  return `The run has been charged ${formatAmount(charged)} of its ${formatAmount(run)}, and too little is left for the next call${need}.${assumed}`;
 }
