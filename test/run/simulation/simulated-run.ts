@@ -231,11 +231,15 @@ export class SimulatedRun {
     const offered = choicesFor(progress);
     // A fix job has one culprit's scope, so it cannot pass tests that a second job has broken too.
     const isHopeless = progress.failure?.problems?.[0].message === 'It fails tests.';
-    const choice = world.calm
-      ? isHopeless || job.startsWith('drop-')
-        ? 'skip'
-        : 'retry'
-      : world.pick([...offered, offered[0], offered[0]]);
+    // Few drops fail, so most of those that do are skipped, or that would hardly ever be tried.
+    const givesUp = job.startsWith('drop-') && world.roll() < 0.8;
+    const choice = givesUp
+      ? 'skip'
+      : world.calm
+        ? isHopeless
+          ? 'skip'
+          : 'retry'
+        : world.pick([...offered, offered[0], offered[0]]);
     assert.ok(this.request({ choice, job, tree: progress.blockedTree }), `${choice} is offered but refused`);
     return true;
   }
