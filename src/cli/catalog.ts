@@ -34,11 +34,10 @@ export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): 
     ...table(runs.length > 0 ? runs.map((run) => [run.run_id, run.summary]) : [['None yet.']]),
     '',
   ];
-  if (!open || !runs.find((it) => it.run_id === open.id)?.phase)
-    return terminal.result({ plans, runs }, [
-      ...lines,
-      'To start or resume one: shardyard dispatch PLAN|RUN',
-    ]);
+  if (!open || !runs.find((it) => it.run_id === open.id)?.phase) {
+    terminal.result({ plans, runs }, [...lines, 'To start or resume one: shardyard dispatch PLAN|RUN']);
+    return;
+  }
   if (!terminal.json) terminal.say(lines);
   printStatus(terminal, open, loadState(open), { plans, runs });
 }

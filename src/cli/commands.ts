@@ -62,7 +62,8 @@ function addStatusCommands(program: Command, terminal: Terminal): void {
     .action(async (name: string | undefined) => {
       if (name !== undefined) {
         const run = await runNamed(name);
-        return printStatus(terminal, run, loadState(run));
+        printStatus(terminal, run, loadState(run));
+        return;
       }
       const repo = await here();
       const [open, another] = openRuns(repo);

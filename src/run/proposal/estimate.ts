@@ -39,7 +39,7 @@ const scaled = (range: Range | null, by: number, plus?: Range | null): Range | n
   range && { low: range.low * by + (plus?.low ?? 0), high: range.high * by + (plus?.high ?? 0) };
 
 export function estimateOf(proposal: Proposal): Estimate {
-  const { spec, jobs, history = [] } = proposal;
+  const { spec, jobs, history } = proposal;
   const agentJobs = jobs.filter((job) => !job.check);
   const names = new Set(agentJobs.map((job) => agentFor(spec, job).backend.name));
   const past = history.filter((it) => names.has(it.backend));

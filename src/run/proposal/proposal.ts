@@ -25,7 +25,8 @@ import { overlappingRun } from './open-runs';
 import { ciOf, formattersOf, setupOf, supervisionOf, testsOf, withSetup } from './settings';
 import { RunBackends } from './backends';
 import { pastJobs, type PastJob } from '../store/history';
-import type { SplitReview } from './split-review';
+import type { Judgement } from '../model/events';
+import type { PaidCall, SplitReviewFile } from '../store/split-reviews';
 import type { Target } from './target';
 
 const DEFAULT_PARALLEL = 4;
@@ -58,6 +59,24 @@ export interface Proposal {
   split?: SplitReview;
   /** Reads the plan again, with more choices. Absent for a review or a continuation. */
   again?: (more: DispatchRequest) => Promise<Proposal>;
+}
+
+/** The partition review that is made before the confirmation. */
+export interface SplitReview {
+  file: SplitReviewFile;
+  /** On the jobs as they are proposed, with its edits. */
+  judgement?: Judgement;
+  /** One line for each edit. */
+  notes: string[];
+  calls: PaidCall[];
+  /** The review that has yet to be made. */
+  pending?: {
+    reviewer: string;
+    /** False for a command from the configuration that the user has never confirmed, which must not run unseen. */
+    isConfirmed(): boolean;
+    /** Makes the call, and proposes again. Undefined when `signal` stops it. */
+    run(signal: AbortSignal): Promise<Proposal | undefined>;
+  };
 }
 
 export interface Located {

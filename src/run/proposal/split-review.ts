@@ -9,7 +9,7 @@ import { lacksScope } from '../../plan/planner/edits';
 import { reviewPartition } from '../../plan/planner/partition-review';
 import { refine } from '../../plan/planner/refine';
 import { assumedCost } from '../attempt/assumed-cost';
-import type { Judgement, RunEvent } from '../model/events';
+import type { RunEvent } from '../model/events';
 import { judgementAccount } from '../model/ledger';
 import type { RunSpec } from '../model/spec';
 import { listRuns } from '../store/catalog';
@@ -17,33 +17,16 @@ import { planContext } from '../store/plan-files';
 import { stateIfSound } from '../store/reader';
 import { SplitReviewFile, type PaidCall } from '../store/split-reviews';
 import { withPlanner } from './planner';
-import type { DispatchRequest, Located, Proposal } from './proposal';
+import type { DispatchRequest, Located, Proposal, SplitReview } from './proposal';
 import type { Target } from './target';
 
-/* The partition review, made before the confirmation so that the user confirms the jobs as it has mended them. */
+/* The partition review, made before the confirmation so that the user confirms the jobs as it has corrected them. */
 
 /** As inside a run, where a review reserves this part of the run's cap at most. */
 const SHARE_OF_RUN = 1 / 4;
 /** An older failure says nothing about its backend now. */
 const RECENT_MS = 5 * 60_000;
 const RUNS_TO_RECALL = 3;
-
-export interface SplitReview {
-  file: SplitReviewFile;
-  /** On the jobs as they are proposed, with its edits. */
-  judgement?: Judgement;
-  /** One line for each edit. */
-  notes: string[];
-  calls: PaidCall[];
-  /** The review that has yet to be made. */
-  pending?: {
-    reviewer: string;
-    /** False for a command from the configuration that the user has never confirmed, which must not run unseen. */
-    isConfirmed(): boolean;
-    /** Makes the call, and proposes again. Undefined when `signal` stops it. */
-    run(signal: AbortSignal): Promise<Proposal | undefined>;
-  };
-}
 
 export const hasBegun = ({ state }: Target): boolean =>
   [...(state?.jobs.values() ?? [])].some((job) => job.attempts.length > 0 || job.checks);

@@ -3,7 +3,6 @@ import { parse } from 'yaml';
 import * as z from 'zod';
 import { CONFIG_FILE } from '../../../base/config';
 import { scopeMatcher } from '../../../base/glob';
-import type { Command } from '../../../base/process';
 import { findProgram, whereSought } from '../../../base/programs';
 import { upFrom } from '../../../gates/folders';
 import { readBlobs } from '../../../git/objects';
