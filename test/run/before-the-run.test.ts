@@ -71,6 +71,16 @@ describe('the estimate', () => {
     await p.exits(0, 'apply', '--tick');
     assert.deepEqual([p.calls().length, p.read(file)], [1, plan.replaceAll('[ ]', '[x]')]);
   });
+
+  it('does not tick a task whose file the one agent left out', async () => {
+    const task = (n, file) =>
+      `### Task ${n}: ${file}\n\n**Files:**\n- Create: \`${file}\`\n\n- [ ] Write it\n\n`;
+    const plan = `# Plan\n\n${task(1, 'a.js')}${task(2, 'b.js')}`;
+    const p = project({ files: { 'plan.md': plan }, script: { 'all-tasks': { write: { 'a.js': '1;\n' } } } });
+    await p.exits(0, 'dispatch', 'plan.md', '--single-agent');
+    await p.exits(0, 'apply', '--tick');
+    assert.equal(p.read('plan.md'), plan.replace('[ ]', '[x]'));
+  });
 });
 
 describe('the review before the confirmation', () => {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../base/errors';
 import { pathWithin, writeAtomically } from '../../base/files';
+import { globMatcher } from '../../base/glob';
 import type { Job } from '../../plan/manifest';
 import { tickTracker } from '../../plan/readers/trackers/ticks';
 import { tickPlan } from '../../plan/ticking';
@@ -17,6 +18,7 @@ import {
 } from '../store/plan-files';
 import { refuseInsideJob, requireState } from '../store/requests';
 import type { Run } from '../store/run';
+import { stillLeftOut } from '../view/left-out';
 
 /** The plan, and the manifest if the user wrote one. The record's own manifest stays as it was dispatched. */
 function planFiles(run: Run, { manifest, spec }: DispatchedState): string[] {
@@ -34,11 +36,15 @@ export async function proposeTicks(run: Run) {
   const state = requireState(run);
   const context = planContext(run.repo, await trackedFiles(run.repo));
   const planned = state.spec.manifest.jobs.filter((job) => !job.done);
-  const isFinished = (job: Job) => jobState(state, job.id).status === 'done';
   const { joined } = state.spec;
-  const tasksOf = (job: Job) => (job.id === joined?.id ? joined.jobs : job);
-  const finished = planned.filter(isFinished).flatMap(tasksOf);
-  const open = planned.filter((job) => !isFinished(job)).flatMap(tasksOf);
+  const tasksOf = (job: Job) => (job.id === joined?.id ? joined.jobs : [job]);
+  const finished = planned
+    .filter((job) => jobState(state, job.id).status === 'done')
+    .flatMap((job) => {
+      const missing = stillLeftOut(state, job.id);
+      return tasksOf(job).filter((task) => !missing.some(globMatcher(task.write_allowed)));
+    });
+  const open = planned.flatMap(tasksOf).filter((task) => !finished.includes(task));
   const edits: { file: string; text: string }[] = [];
   const unread: string[] = [];
   // With the BOM and the line ends, which must be kept.
