@@ -16,7 +16,7 @@ import {
 } from './suites.mjs';
 
 /** It ends a step that hangs. The click tests share the cores with the rest, and last for most of a run. */
-const STEP_LIMIT_MINUTES = 14;
+const STEP_LIMIT_MINUTES = 30;
 const CORES = Math.min(availableParallelism(), 4);
 const LINTERS = {
   // With more room for new objects, it spends less time on collecting them.

@@ -15,6 +15,8 @@ export interface KnownAgent {
   env?: Record<string, string>;
   /** With `acp`: what it must be able to write to in the sandbox. */
   state?: string[];
+  /** For one that saves its last answer in the background, and exits without waiting once its input ends. */
+  savingMs?: number;
 }
 
 /** The test suite covers each. In order of preference. */
@@ -41,6 +43,7 @@ const TESTED = {
     // It does not ask before a command that it takes to be harmless.
     readOnly: ['--exclude-tools=run_shell_command,monitor,write_file,edit,agent'],
     state: ['.qwen'],
+    savingMs: 1500,
   },
 } satisfies Record<string, KnownAgent>;
 

@@ -94,6 +94,7 @@ class AcpListener implements Listener {
   constructor(
     private readonly call: PreparedCall,
     private readonly supervisor: Supervisor,
+    private readonly savingMs: number,
   ) {
     this.watcher = new AcpWatcher(call, supervisor);
   }
@@ -114,7 +115,7 @@ class AcpListener implements Listener {
       .then((outcome) => {
         this.outcome = outcome;
         this.inbox = undefined;
-        stdin.end();
+        setTimeout(() => stdin.end(), this.savingMs).unref();
         this.supervisor.finished();
       });
   };
@@ -224,6 +225,7 @@ export const acpAdapter = ({
   readOnly = [],
   env,
   state = [],
+  savingMs = 0,
 }: Partial<KnownAgent> = {}): Adapter => ({
   canResume: true,
   canDelegate: true,
@@ -234,6 +236,6 @@ export const acpAdapter = ({
     env: env ?? { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' },
   }),
   stateFolders: (call) => state.map((folder) => inHome(call, folder)),
-  listen: (call, supervisor) => new AcpListener(call, supervisor),
+  listen: (call, supervisor) => new AcpListener(call, supervisor, savingMs),
   readable: (line) => [line],
 });
