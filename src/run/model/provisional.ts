@@ -5,7 +5,7 @@ import type { JobEvent } from './events';
 import { behind } from './fix-jobs';
 import { approvedScope } from './job-state';
 import { droppedBy, isAdded, isDrop, type AddedJob } from './spec';
-import { addJobs, jobState, openJobs, type DispatchedState, type RunState } from './state';
+import { addJobs, jobState, landings, openJobs, type DispatchedState, type RunState } from './state';
 
 /* Out-of-scope changes that landed in an unattended run. The user approves each, or a job with no agent takes it out. */
 
@@ -22,7 +22,24 @@ export const provisionalJobs = (state: RunState): Job[] =>
 /** The paths whose change the user has dropped, and that the run branch still has. */
 export const unfinishedDrops = (state: RunState): string[] => openJobs(state).flatMap(droppedBy);
 
-/** The job that takes `owner`'s changes to these paths off the run branch, and runs its commands again. */
+/** The commands of `owner` and of the jobs that landed on top of it, since any of them may have passed only with its changes. */
+function commandsSince(state: RunState, owner: Job): Job['verify'] {
+  const later = new Set(landings(state, jobState(state, owner.id).landed?.commit).map(({ job }) => job));
+  const steps = [
+    owner,
+    ...state.manifest.jobs.filter((job) => later.has(job.id) || hasChecked(state, job)),
+  ].flatMap((job) => job.verify ?? []);
+  const once = new Map(steps.map((step) => [JSON.stringify(step), step]));
+  return once.size > 0 ? [...once.values()] : undefined;
+}
+
+/** A check that passed left no commit to say what it ran on. */
+function hasChecked(state: RunState, job: Job): boolean {
+  const { status, landed } = jobState(state, job.id);
+  return status === 'done' && !landed && !job.done && job.depends_on.length > 0;
+}
+
+/** The job that takes `owner`'s changes to these paths off the run branch, and runs those commands again. */
 export function dropJob(state: DispatchedState, owner: Job, paths: string[]): AddedJob {
   const { violations, landed } = jobState(state, owner.id);
   let number = 0;
@@ -44,7 +61,7 @@ export function dropJob(state: DispatchedState, owner: Job, paths: string[]): Ad
       `The user has dropped what commit ${landed?.commit ?? ''} did to these files. Undo that, keep what later commits did to them, and make the rest work without it:`,
       fenceUntrusted(paths.join('\n')),
     ),
-    verify: owner.verify,
+    verify: commandsSince(state, owner),
     locks: [...new Set([...(owner.locks ?? []), DROP_LOCK])],
     test_scope: owner.test_scope,
     owner: isAdded(owner) ? owner.owner : owner.id,
