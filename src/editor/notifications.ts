@@ -58,7 +58,9 @@ export function announceRuns(workspace: Workspace): vscode.Disposable {
         void notify(warn, `Run ${name} is paused. ${describeShortfall(state, cap)}`, {
           'Raise the Cap…': ['shardyard.raiseBudget', { subject }],
         });
-      if (live && (working.has(followed) || facts.hasWork(followed))) working.add(followed);
+      // A plan's review can stop a run before its runner has had any work.
+      if (live && (working.has(followed) || facts.hasWork(followed) || partitionStop(state)))
+        working.add(followed);
       else if (!live && working.delete(followed)) announceEnd(name, subject, state);
     }
   });

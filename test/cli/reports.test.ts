@@ -67,7 +67,7 @@ describe('what the CLI says of a run', () => {
       stderr,
       /^Dispatch demo: 3 jobs, up to 4 at a time\n {2}a +Build a +agent\n +writes a\.js\n/,
     );
-    assert.match(stderr, /4 agent calls: 3 to implement and 1 to review\. At most \d+/);
+    assert.match(stderr, /7 agent calls: 3 to implement and 4 to review\. At most \d+/);
     assert.match(stderr, /agent alpha .*scripted-agent[^]*set-up +true\n +tests +echo tested/);
     assert.match(
       stderr,

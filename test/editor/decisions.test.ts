@@ -212,7 +212,7 @@ describeClicks('the sidebar', () => {
     assert.deepEqual(repo.landed(), ['b.txt', 'hello.txt']);
   });
 
-  it('lists tools and a feature, and says why set-up and the partition review stop its run', async () => {
+  it('lists tools and a feature, and says why the partition review stops its run', async () => {
     const steps = Array.from({ length: 30 }, (_, n) => `- [ ] T${101 + n} Manually test page ${n}\n`).join(
       '',
     );
@@ -223,8 +223,7 @@ describeClicks('the sidebar', () => {
       },
       reviewers: { judge: { partition: { print: JSON.stringify(verdict) } } },
     });
-    const mended = path.join(scratchFolder(), 'mended');
-    repo.reconfigure({ review: { partition: true }, setup: `ls ${mended}` });
+    repo.reconfigure({ review: { partition: true } });
     await show(repo.dir);
     await ui.widenSidebar(150);
     await ui.toggle('Agents and Linters');
@@ -239,14 +238,28 @@ describeClicks('the sidebar', () => {
     await inBothThemes('long-confirmation');
     await ui.answer('Dispatch');
 
-    const stopped = ui.toast(/stopped\..*mended/);
-    await stopped.waitFor();
-    assert.equal(await ui.toast('mended').count(), 1);
-    writeFileSync(mended, '');
-    await ui.press(stopped, 'Dispatch Again');
     await ui.toast('review of its plan. Nothing creates the price list.').waitFor();
     await ui.row('Runs', 'Review of the plan, failed, by judge').waitFor();
     await ui.row('Runs', 'Nothing creates the price list.').waitFor();
     await inBothThemes('partition');
+  });
+
+  it('says once why set-up stops a run, and goes on when that is fixed', async () => {
+    const needed = path.join(scratchFolder(), 'needed');
+    const repo = project({
+      files: { 'specs/002-tax/tasks.md': '# Tasks: Tax\n\n- [ ] T001 Create the tax table in tax.txt\n' },
+      script: { t001: { write: { 'tax.txt': '' } } },
+      config: { setup: `ls ${needed}` },
+    });
+    await show(repo.dir);
+    await ui.row('Plans', /^002-tax/).click();
+    await editor.page.locator('.codelens-decoration').getByText('Dispatch plan').click();
+    await ui.press(ui.dialog, 'Dispatch');
+    const stopped = ui.toast(/stopped\..*needed/);
+    await stopped.waitFor();
+    assert.equal(await ui.toast('needed').count(), 1);
+    writeFileSync(needed, '');
+    await ui.press(stopped, 'Dispatch Again');
+    await ui.toast('ready to apply').waitFor();
   });
 });

@@ -103,7 +103,7 @@ describe('a pull request', () => {
       /2 of 2 jobs done/,
       /Spending: no cost reported/,
       /## Not ready to merge\n\n- 1 review finding blocks/,
-      /`b` Build b: \*\*done\*\*; passed: scope, content, syntax, contracts; checked no file: lint;/,
+      /`b` Build b: \*\*done\*\*; passed: scope, content, syntax, contracts; checked no file: lint$/m,
       /## Acceptance criteria\n\n- \*\*not judged\*\*: Fixes/,
       /## Other findings\n\n- \*\*high\*\* `a\.js:1`: The first constant/,
       /`notes\.xyz`: syntax/,

@@ -139,7 +139,7 @@ describe('work packages', () => {
       /can both write src\/x.py/,
     );
     assertOneError(check({ packages: [pack('a', ['[ab]', '../x'])] }), 6, /leave the repository/);
-    assertOneError(check({ packages: [pack('a', ['[!a]'])] }), 5, /no equal/);
+    assertOneError(check({ packages: [pack('a', ['[!a]'])] }), 5, /is not supported/);
     assertOneError(check({ packages: [{ id: 'a' }] }), 2, /no scope.write_allow/);
     assertOneError(checkText(''), 1, /no packages/);
   });

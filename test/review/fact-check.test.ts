@@ -66,7 +66,7 @@ describe('the fact-check', () => {
     ['no line', WRONG, byLine(null), /new side|trivial/],
     ['a brace', WRONG, byLine('}'), /trivial/],
     ['a comment', WRONG, byLine('// total is always right'), /comment/],
-    ['an unrelated line', WRONG, byLine("export const colour = 'red';"), /no tie/],
+    ['an unrelated line', WRONG, byLine("export const colour = 'red';"), /unrelated to the finding/],
     ['the accused line', quoting(GUARD), byLine(GUARD), /that very line/],
     ['absence with no quote', WRONG, absent(), /quotes no code/],
     ['absence of code that is there', quoting(`eval(formula);\n+ ${GUARD}`), absent(), /exists/],

@@ -27,6 +27,9 @@ export function checkOfSteps(
     // With no steps, a plain bullet asks for something that no command shows.
     if (!isStep && step.some(({ opensItem, text }) => opensItem && !/[`:]/.test(text))) return undefined;
     if (isManual || runs.some(({ others }) => others.length > 0)) leftOver.push(sourceOf(document, step));
+    else if (!isStep)
+      for (const block of step)
+        if (block.kind !== 'code' && needsPerson(block.text)) leftOver.push(sourceOf(document, [block]));
     const expectsRed = isStep && expectsFailure(heading.split('\n')[0] ?? '');
     for (const gate of isManual || expectsRed ? [] : runs.flatMap(({ gates }) => gates))
       verify.set(JSON.stringify(gate), gate);

@@ -105,6 +105,8 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     const { verify, endsFailing } = gatesOfTask(blocks, places);
     if (verify.length > 0) job.verify = verify;
     if (endsFailing) endFailing.add(job);
+    // Its steps may still make scratch files, which give it a scope of its own.
+    if (listsNoFiles(blocks)) job.type = 'verification';
   }
 
   const stated = readStatedOrder(tasks, rest);

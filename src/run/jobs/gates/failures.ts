@@ -38,10 +38,18 @@ export function afterFailure(
   return { type: 'job-failed', job: job.id, failure: { cause: 'gate', message, problems } };
 }
 
+const SAYS_IT_FAILED = /(?<!\b0 )\bFAIL(ED)?\b|\b([Vv]erification|[Cc]heck) (has )?failed\b/;
+
 /** How a job ends that passed its gates with no change. Pure. */
 export function afterNoChange(state: DispatchedState, job: Job): JobEvent {
-  if (isReadOnly(job) || isVerification(job) || isDrop(job)) return { type: 'job-verified', job: job.id };
   const { attempts, dropped } = jobState(state, job.id);
+  const said = attempts.at(-1)?.result?.summary ?? '';
+  // With no command to run, the agent's word is all there is.
+  if (isVerification(job) && !job.verify?.length && SAYS_IT_FAILED.test(said)) {
+    const failure = { cause: 'verdict', message: `Its agent says that the check failed: ${said}` } as const;
+    return { type: 'job-failed', job: job.id, failure };
+  }
+  if (isReadOnly(job) || isVerification(job) || isDrop(job)) return { type: 'job-verified', job: job.id };
   const ignored = attempts.at(-1)?.result?.ignored ?? [];
   const message =
     (dropped.length > 0
