@@ -56,7 +56,7 @@ function race(files: number, workload: Workload, count: number) {
 const WORKLOADS: Record<string, (rounds: number) => Row> = {
   wide(count) {
     const { ours, peers, lead } = race(5000, independent(32, 4), count);
-    return ['32 independent jobs, 5,000 files', ours, peers, lead, '3 times'];
+    return ['32 independent jobs, 5,000 files', ours, peers, lead, '2.5 times'];
   },
 
   chains(count) {

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { redactStream } from '../base/secrets';
-import { TextTail } from '../base/text';
+import { TextTail } from '../base/text-tail';
 
 const HEAD_CHARS = 16 * 1024 * 1024;
 const TAIL_CHARS = 1024 * 1024;

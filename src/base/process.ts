@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf, SetupError } from './errors';
 import { killGroup, ProcessTree } from './process-tree';
 import { readOnlyLauncher, type Protection } from './read-only';
-import { TextTail } from './text';
+import { TextTail } from './text-tail';
 
 /** A list is a program with its arguments. A string is a line for the shell, so only the user may write one. */
 export type Command = string | readonly string[];

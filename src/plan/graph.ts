@@ -1,9 +1,12 @@
-import type { Job } from './manifest';
-
-type Node = Pick<Job, 'id' | 'depends_on'>;
+/** A job, as far as its order goes. The graph's webview shares this file, so it imports nothing. */
+interface Node {
+  id: string;
+  depends_on: string[];
+  done?: boolean;
+}
 
 /** These ids and all that they need. */
-export function dependencyClosure(jobs: readonly Job[], ids: readonly string[]): Set<string> {
+export function dependencyClosure(jobs: readonly Node[], ids: readonly string[]): Set<string> {
   const needs = new Map(
     jobs.filter((job) => job.depends_on.length > 0).map((job) => [job.id, job.depends_on]),
   );
@@ -13,7 +16,7 @@ export function dependencyClosure(jobs: readonly Job[], ids: readonly string[]):
 }
 
 /** For each job, how many jobs the longest chain that starts with it has left to run. */
-export function remainingPathLengths(jobs: readonly Job[]): Map<string, number> {
+export function remainingPathLengths(jobs: readonly Node[]): Map<string, number> {
   const lengths = new Map(jobs.map((job) => [job.id, 0]));
   for (const job of sortByDependencies(jobs).reverse()) {
     const length = (lengths.get(job.id) ?? 0) + (job.done ? 0 : 1);
@@ -24,7 +27,7 @@ export function remainingPathLengths(jobs: readonly Job[]): Map<string, number> 
 }
 
 /** Whether one chain of dependencies holds every job that is left to run. */
-export const isOneChain = (jobs: readonly Job[]): boolean =>
+export const isOneChain = (jobs: readonly Node[]): boolean =>
   [0, ...remainingPathLengths(jobs).values()].includes(jobs.filter((job) => !job.done).length);
 
 /** Dependencies first, and otherwise in the given order. Jobs in or behind a cycle are left out. */

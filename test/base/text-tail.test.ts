@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { TextTail } from '../../src/base/text';
+import { TextTail } from '../../src/base/text-tail';
 
 describe('the tail of a stream', () => {
   it('is the end of all that was added, however it was cut', () => {

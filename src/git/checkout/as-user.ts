@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal, SetupError } from '../../base/errors';
 import { inheritedEnvironment } from '../../base/process';
 import { redact } from '../../base/secrets';
-import { TextTail } from '../../base/text';
+import { TextTail } from '../../base/text-tail';
 import type { GitOptions, GitPlace } from '../plumbing';
 import { gitProgram } from '../program';
 
