@@ -4,7 +4,11 @@ import { shellWord } from '../../base/text';
 import type { WriteRule } from './write-rule';
 
 /** Beside the bundle, or in the last build when this runs from source. */
-export const GUARD_PROGRAM = path.join(__dirname, __filename.endsWith('.ts') ? '../../../dist' : '', 'guard.js');
+export const GUARD_PROGRAM = path.join(
+  __dirname,
+  __filename.endsWith('.ts') ? '../../../dist' : '',
+  'guard.js',
+);
 
 /** Under the editor, our Node is Electron. */
 export const AS_NODE = { ELECTRON_RUN_AS_NODE: '1' };
