@@ -113,7 +113,9 @@ describe('a command to confirm', () => {
     const shown = (test) => {
       const spec = specOf([], { test, setup: [], linters: [], backends: [], options: {} });
       const target = { run: { id: 'demo' } };
-      return Object.values(overviewOf({ target, spec, jobs: [], warnings: [], uncommitted: [] }).commands[0]);
+      return Object.values(
+        overviewOf({ target, spec, jobs: [], history: [], warnings: [], uncommitted: [] }).commands[0],
+      );
     };
     assert.deepEqual(['echo a\\nrm x\n', 'echo a\nrm x', 'a\tb\u00a0c\u200b', 'rm x\\ '].map(shown), [
       ['tests', 'echo a\\nrm x'],
