@@ -4,7 +4,7 @@ import { messageOf, Refusal, SetupError } from '../base/errors';
 import { NotReady } from '../run/engine';
 import { defineCommands } from './commands';
 import { EXIT } from './exit-codes';
-import { problemLine } from './lines';
+import { problemLine } from './output/lines';
 import { Terminal } from './terminal';
 
 const terminal = new Terminal(process.argv.includes('--json'));

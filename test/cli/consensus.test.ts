@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { Command } from 'commander';
 import { SetupError } from '../../src/base/errors';
-import { addConsensusCommand } from '../../src/cli/consensus';
+import { addConsensusCommand } from '../../src/cli/commands/consensus';
 import { mergeFindings } from '../../src/review/consensus/consensus';
 import { formatFindingsFile } from '../../src/review/answers/findings-file';
 import { toSarif } from '../../src/review/report/sarif';

@@ -1,22 +1,22 @@
 import type { Command } from 'commander';
 import path from 'node:path';
-import { SetupError } from '../base/errors';
-import type { Repository } from '../git/repository';
-import { findRun, openRuns } from '../run';
+import { SetupError } from '../../base/errors';
+import type { Repository } from '../../git/repository';
+import { findRun, openRuns } from '../../run';
 import {
   propose,
   proposeContinuation,
   type DispatchRequest,
   type FollowUp,
   type PlanName,
-} from '../run/engine';
-import { amount, here, positive, wholeNumber } from './arguments';
-import { printCatalog } from './catalog';
-import { dispatch } from './dispatch';
+} from '../../run/engine';
+import { amount, here, positive, wholeNumber } from '../arguments';
+import { printCatalog } from '../output/catalog';
+import { dispatch } from '../running/carry-out';
 import { offerToConvert } from './drafting';
 import { withChosenPart } from './parts';
 import { planNamed, withSwarmOptions, type SwarmOptions } from './plans';
-import type { Terminal } from './terminal';
+import type { Terminal } from '../terminal';
 
 type Options = DispatchRequest &
   SwarmOptions & {

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { diagnose, writeStarterConfig, type Checkup } from '../run/engine';
-import { here } from './arguments';
-import { EXIT } from './exit-codes';
-import { table } from './lines';
-import { toned, type Terminal, type Tone } from './terminal';
+import { diagnose, writeStarterConfig, type Checkup } from '../../run/engine';
+import { here } from '../arguments';
+import { EXIT } from '../exit-codes';
+import { table } from '../output/lines';
+import { toned, type Terminal, type Tone } from '../terminal';
 
 const TONES: Record<Checkup['status'], Tone> = {
   ok: 'green',

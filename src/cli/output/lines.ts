@@ -1,9 +1,9 @@
-import { formatProblem, isError, type Problem } from '../base/errors';
-import { blocksApply, vendorsOf, type Finding } from '../base/finding';
-import { clip, oneLine, unbroken } from '../base/text';
-import { formatGateProblem, type GateProblem } from '../gates/gate';
-import type { Violation } from '../run';
-import { toned, type Line, type Span } from './terminal';
+import { formatProblem, isError, type Problem } from '../../base/errors';
+import { blocksApply, vendorsOf, type Finding } from '../../base/finding';
+import { clip, oneLine, unbroken } from '../../base/text';
+import { formatGateProblem, type GateProblem } from '../../gates/gate';
+import type { Violation } from '../../run';
+import { toned, type Line, type Span } from '../terminal';
 
 /* Pieces that several commands print. */
 

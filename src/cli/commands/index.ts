@@ -1,23 +1,23 @@
 import { Command } from 'commander';
-import { description, version } from '../../package.json';
-import { loadState, openRuns } from '../run';
+import { description, version } from '../../../package.json';
+import { loadState, openRuns } from '../../run';
 import { addApplyCommand } from './apply';
-import { here, runAndRest, runCommand, runNamed } from './arguments';
-import { printCatalog } from './catalog';
+import { here, runAndRest, runCommand, runNamed } from '../arguments';
+import { printCatalog } from '../output/catalog';
 import { addCleanCommand } from './clean';
 import { addConsensusCommand } from './consensus';
 import { addControlCommands, addDecisionCommands, addFindingCommands } from './decisions';
-import { addDispatchCommand } from './dispatch-command';
+import { addDispatchCommand } from './dispatch';
 import { addDraftCommand } from './drafting';
-import { printJobLog, printRunLog } from './logs';
+import { printJobLog, printRunLog } from '../output/logs';
 import { addMcpCommand } from './mcp';
 import { addPlanCommands } from './plans';
 import { addPrCommand } from './pr';
 import { addReviewCommand } from './review';
-import { runDetached } from './run-follower';
+import { runDetached } from '../running/run-follower';
 import { addSetupCommands } from './setup';
-import { printStatus } from './status';
-import type { Terminal } from './terminal';
+import { printStatus } from '../output/status';
+import type { Terminal } from '../terminal';
 
 /** The sections of `--help`, in the order of a user's work. */
 const GROUPS = {

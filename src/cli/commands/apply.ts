@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import { Refusal } from '../base/errors';
-import { listSome } from '../base/text';
+import { Refusal } from '../../base/errors';
+import { listSome } from '../../base/text';
 import {
   APPLY_MODES,
   applyRun,
@@ -8,10 +8,10 @@ import {
   proposeTicks,
   tickFinished,
   type ApplyMode,
-} from '../run/engine';
-import { requireState, statusReport, type Run } from '../run';
-import { runNamed } from './arguments';
-import { toned, untilInterrupted, type Terminal } from './terminal';
+} from '../../run/engine';
+import { requireState, statusReport, type Run } from '../../run';
+import { runNamed } from '../arguments';
+import { toned, untilInterrupted, type Terminal } from '../terminal';
 
 interface Options {
   mode: ApplyMode;

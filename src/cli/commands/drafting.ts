@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import path from 'node:path';
-import { isFreeForm, Refusal, SetupError } from '../base/errors';
-import { count, listSome, shellLine } from '../base/text';
-import type { Repository } from '../git/repository';
+import { isFreeForm, Refusal, SetupError } from '../../base/errors';
+import { count, listSome, shellLine } from '../../base/text';
+import type { Repository } from '../../git/repository';
 import {
   draftPlan,
   namesFile,
@@ -10,11 +10,11 @@ import {
   type DraftRequest,
   type PlanSource,
   type Question,
-} from '../run/engine';
-import { here, positive } from './arguments';
-import { EXIT } from './exit-codes';
-import { problemLine, table } from './lines';
-import { toned, untilInterrupted, type Line, type Terminal } from './terminal';
+} from '../../run/engine';
+import { here, positive } from '../arguments';
+import { EXIT } from '../exit-codes';
+import { problemLine, table } from '../output/lines';
+import { toned, untilInterrupted, type Line, type Terminal } from '../terminal';
 
 interface Options {
   issue?: number;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { lockHolder } from '../base/lock';
-import { oneLine } from '../base/text';
+import { lockHolder } from '../../base/lock';
+import { oneLine } from '../../base/text';
 import {
   applyBlockers,
   caveatsOf,
@@ -22,10 +22,10 @@ import {
   type JobStatus,
   type Run,
   type RunState,
-} from '../run';
+} from '../../run';
 import { checklistLines, findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
 import { reviewLines } from './review-lines';
-import { toned, type Line, type Terminal, type Tone } from './terminal';
+import { toned, type Line, type Terminal, type Tone } from '../terminal';
 
 const TONES: Record<JobStatus, Tone> = {
   pending: 'dim',

@@ -1,17 +1,17 @@
 import type { Command } from 'commander';
-import { SetupError } from '../base/errors';
-import { count, unbroken } from '../base/text';
-import type { Repository } from '../git/repository';
-import { reportJson } from '../review/report/report';
-import { previewReview, proposeReview, type ReviewRequest } from '../run/engine';
-import { nameOf, requireState, reviewReport, verdictOf } from '../run';
-import { amount, here, wholeNumber } from './arguments';
-import { carryOut } from './dispatch';
-import { EXIT } from './exit-codes';
-import { table } from './lines';
-import { withReportOptions, writeReports, type ReportOptions } from './report-files';
-import { printStatus } from './status';
-import { toned, type Terminal } from './terminal';
+import { SetupError } from '../../base/errors';
+import { count, unbroken } from '../../base/text';
+import type { Repository } from '../../git/repository';
+import { reportJson } from '../../review/report/report';
+import { previewReview, proposeReview, type ReviewRequest } from '../../run/engine';
+import { nameOf, requireState, reviewReport, verdictOf } from '../../run';
+import { amount, here, wholeNumber } from '../arguments';
+import { carryOut } from '../running/carry-out';
+import { EXIT } from '../exit-codes';
+import { table } from '../output/lines';
+import { withReportOptions, writeReports, type ReportOptions } from '../output/report-files';
+import { printStatus } from '../output/status';
+import { toned, type Terminal } from '../terminal';
 
 type ReviewOptions = ReviewRequest & ReportOptions & { preview?: boolean; new?: boolean; yes?: boolean };
 

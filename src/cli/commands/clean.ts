@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { SetupError } from '../base/errors';
-import { count, oneLine } from '../base/text';
-import { findRun } from '../run';
-import { clean, planCleaning, type Cleaning } from '../run/engine';
-import { here } from './arguments';
-import { toned, type Line, type Terminal } from './terminal';
+import { SetupError } from '../../base/errors';
+import { count, oneLine } from '../../base/text';
+import { findRun } from '../../run';
+import { clean, planCleaning, type Cleaning } from '../../run/engine';
+import { here } from '../arguments';
+import { toned, type Line, type Terminal } from '../terminal';
 
 export function addCleanCommand(program: Command, terminal: Terminal): void {
   program

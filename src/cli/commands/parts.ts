@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { readPlanFile } from '../run';
-import { table } from './lines';
-import { toned, type Terminal } from './terminal';
+import { readPlanFile } from '../../run';
+import { table } from '../output/lines';
+import { toned, type Terminal } from '../terminal';
 
 /** Asks which tag or epic of a file is meant. With no answer the name stays, and reading it lists the choices. */
 export async function withChosenPart(terminal: Terminal, name?: string): Promise<string | undefined> {

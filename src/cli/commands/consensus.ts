@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
 import { statSync } from 'node:fs';
 import path from 'node:path';
-import { SetupError, type Problem } from '../base/errors';
-import { listFolder, readInput, unlessMissing } from '../base/files';
-import { count, oneLine } from '../base/text';
-import type { VendorFindings } from '../review/consensus/consensus';
-import { readFindingsFile } from '../review/answers/findings-file';
-import { describeCounts, reportJson, type ReviewReport } from '../review/report/report';
-import { reportOnFiles } from '../review/report/saved-review';
-import { findingLines, table } from './lines';
-import { identity, withReportOptions, writeReports, type ReportOptions } from './report-files';
-import { toned, type Line, type Terminal } from './terminal';
+import { SetupError, type Problem } from '../../base/errors';
+import { listFolder, readInput, unlessMissing } from '../../base/files';
+import { count, oneLine } from '../../base/text';
+import type { VendorFindings } from '../../review/consensus/consensus';
+import { readFindingsFile } from '../../review/answers/findings-file';
+import { describeCounts, reportJson, type ReviewReport } from '../../review/report/report';
+import { reportOnFiles } from '../../review/report/saved-review';
+import { findingLines, table } from '../output/lines';
+import { identity, withReportOptions, writeReports, type ReportOptions } from '../output/report-files';
+import { toned, type Line, type Terminal } from '../terminal';
 
 const FINDINGS_FILE = /^(?!consensus).*findings.*\.json$/i;
 

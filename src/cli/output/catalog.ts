@@ -1,11 +1,11 @@
-import { loadConfig } from '../base/config';
-import { messageOf } from '../base/errors';
-import { lockHolder } from '../base/lock';
-import type { Repository } from '../git/repository';
-import { describeRun, listPlans, listRuns, loadState, phaseOf, type Run } from '../run';
+import { loadConfig } from '../../base/config';
+import { messageOf } from '../../base/errors';
+import { lockHolder } from '../../base/lock';
+import type { Repository } from '../../git/repository';
+import { describeRun, listPlans, listRuns, loadState, phaseOf, type Run } from '../../run';
 import { table } from './lines';
 import { printStatus } from './status';
-import { toned, type Terminal } from './terminal';
+import { toned, type Terminal } from '../terminal';
 
 /** Lists the plans and runs. Given `open`, its status follows. */
 export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): void {

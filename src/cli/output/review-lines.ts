@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { clip, count, listSome, oneLine } from '../base/text';
+import { clip, count, listSome, oneLine } from '../../base/text';
 import {
   closedFindings,
   criteriaOf,
@@ -11,9 +11,9 @@ import {
   removedFindings,
   type Run,
   type RunState,
-} from '../run';
+} from '../../run';
 import { quoted } from './lines';
-import { toned, type Line } from './terminal';
+import { toned, type Line } from '../terminal';
 
 const PASSES = { spec: 'spec compliance', quality: 'code quality', integration: 'integration' };
 

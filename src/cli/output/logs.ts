@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { readableTranscript } from '../agents/call';
-import { SetupError } from '../base/errors';
-import { unlessMissing } from '../base/files';
-import { listSome, oneLine } from '../base/text';
+import { readableTranscript } from '../../agents/call';
+import { SetupError } from '../../base/errors';
+import { unlessMissing } from '../../base/files';
+import { listSome, oneLine } from '../../base/text';
 import {
   attemptCall,
   JournalReader,
@@ -11,10 +11,10 @@ import {
   reviewCall,
   reviewsOfJob,
   type Run,
-} from '../run';
+} from '../../run';
 import { gateProblemLines, quoted } from './lines';
 import { ProgressLog } from './progress';
-import { toned, type Line, type Terminal } from './terminal';
+import { toned, type Line, type Terminal } from '../terminal';
 
 export function printRunLog(terminal: Terminal, run: Run): void {
   const log = new ProgressLog(Date.parse(requireState(run).dispatchedAt ?? ''));

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { lockHolder } from '../base/lock';
-import { oneLine } from '../base/text';
+import { lockHolder } from '../../base/lock';
+import { oneLine } from '../../base/text';
 import {
   accept,
   meaningOf,
@@ -10,13 +10,13 @@ import {
   withChoices,
   type DispatchRequest,
   type Proposal,
-} from '../run/engine';
-import { refuseInsideJob, requireState, type Run } from '../run';
+} from '../../run/engine';
+import { refuseInsideJob, requireState, type Run } from '../../run';
 import { RunFollower } from './run-follower';
-import { EXIT, exitCodeOf } from './exit-codes';
+import { EXIT, exitCodeOf } from '../exit-codes';
 import { askForBudget, confirm, showOverview } from './questions';
-import { printStatus } from './status';
-import { untilInterrupted, type Terminal } from './terminal';
+import { printStatus } from '../output/status';
+import { untilInterrupted, type Terminal } from '../terminal';
 
 type Request = DispatchRequest & { yes?: boolean; dryRun?: boolean };
 

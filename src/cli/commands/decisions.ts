@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import path from 'node:path';
-import { SetupError } from '../base/errors';
-import { CHOICES, nameOf, requireState, findingsNamed, submit, type Run, type RunState } from '../run';
-import { cancelRun, handBack, takeOver } from '../run/engine';
-import { runAndJob, runAndRest, runCommand } from './arguments';
-import { printStatus } from './status';
-import { toned, type Terminal } from './terminal';
+import { SetupError } from '../../base/errors';
+import { CHOICES, nameOf, requireState, findingsNamed, submit, type Run, type RunState } from '../../run';
+import { cancelRun, handBack, takeOver } from '../../run/engine';
+import { runAndJob, runAndRest, runCommand } from '../arguments';
+import { printStatus } from '../output/status';
+import { toned, type Terminal } from '../terminal';
 
 const DECISIONS = {
   approve: "keep a job's out-of-scope or flagged changes: all, or these paths",

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, SetupError } from '../base/errors';
-import { lockHolder } from '../base/lock';
+import { messageOf, SetupError } from '../../base/errors';
+import { lockHolder } from '../../base/lock';
 import {
   choicesFor,
   hasWork,
@@ -11,11 +11,11 @@ import {
   submit,
   type DispatchedState,
   type Run,
-} from '../run';
-import { driveRun } from '../run/engine';
-import { ProgressLog } from './progress';
+} from '../../run';
+import { driveRun } from '../../run/engine';
+import { ProgressLog } from '../output/progress';
 import { askDecision } from './questions';
-import { toned, untilInterrupted, type Terminal } from './terminal';
+import { toned, untilInterrupted, type Terminal } from '../terminal';
 
 const POLL_MS = 50;
 

@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
 import { structuredPatch } from 'diff';
 import path from 'node:path';
-import { isError, SetupError } from '../base/errors';
-import { count, listSome, oneLine } from '../base/text';
-import { openRepository } from '../git/repository';
-import { nameOf, readPlanFile, refuseInsideJob, trackedFiles, type Run } from '../run';
-import { materialize, proposeRefinement, type PlanName, type Skeleton } from '../run/engine';
-import { here } from './arguments';
-import { EXIT } from './exit-codes';
-import { checklistLines, diffLines, problemLine, table } from './lines';
+import { isError, SetupError } from '../../base/errors';
+import { count, listSome, oneLine } from '../../base/text';
+import { openRepository } from '../../git/repository';
+import { nameOf, readPlanFile, refuseInsideJob, trackedFiles, type Run } from '../../run';
+import { materialize, proposeRefinement, type PlanName, type Skeleton } from '../../run/engine';
+import { here } from '../arguments';
+import { EXIT } from '../exit-codes';
+import { checklistLines, diffLines, problemLine, table } from '../output/lines';
 import { withChosenPart } from './parts';
-import { toned, untilInterrupted, type Terminal } from './terminal';
+import { toned, untilInterrupted, type Terminal } from '../terminal';
 
 type MaterializeOptions = SwarmOptions & { refine?: boolean; backend?: string; yes?: boolean };
 

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { count } from '../base/text';
-import { createPullRequest, type PullRequestResult } from '../run/engine';
-import { runNamed } from './arguments';
-import { EXIT } from './exit-codes';
-import { toned, type Line, type Terminal } from './terminal';
+import { count } from '../../base/text';
+import { createPullRequest, type PullRequestResult } from '../../run/engine';
+import { runNamed } from '../arguments';
+import { EXIT } from '../exit-codes';
+import { toned, type Line, type Terminal } from '../terminal';
 
 export function addPrCommand(program: Command, terminal: Terminal): void {
   program

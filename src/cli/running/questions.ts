@@ -1,8 +1,8 @@
-import { AMOUNT_ADVICE, parseAmount } from '../base/amounts';
-import { listSome, oneLine } from '../base/text';
-import { hasRule } from '../gates/content/hold';
-import { commitFiles } from '../git/checkout/checkout';
-import { unifiedDiff } from '../git/objects';
+import { AMOUNT_ADVICE, parseAmount } from '../../base/amounts';
+import { listSome, oneLine } from '../../base/text';
+import { hasRule } from '../../gates/content/hold';
+import { commitFiles } from '../../git/checkout/checkout';
+import { unifiedDiff } from '../../git/objects';
 import {
   choicesFor,
   describeBlock,
@@ -17,10 +17,10 @@ import {
   type DispatchOptions,
   type JobState,
   type Run,
-} from '../run';
-import { overviewOf, type Proposal } from '../run/engine';
-import { checklistLines, diffLines, table, violationLines } from './lines';
-import { toned, type Line, type Terminal } from './terminal';
+} from '../../run';
+import { overviewOf, type Proposal } from '../../run/engine';
+import { checklistLines, diffLines, table, violationLines } from '../output/lines';
+import { toned, type Line, type Terminal } from '../terminal';
 
 const MAX_DIFF_LINES = 200;
 const MAX_DIFF_PATHS = 50;

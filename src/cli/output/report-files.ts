@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { realpathSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf, SetupError } from '../base/errors';
-import { toJson, unlessMissing, writeAtomically } from '../base/files';
-import { toMarkdown } from '../review/report/markdown';
-import type { ReviewReport } from '../review/report/report';
-import { toSarif } from '../review/report/sarif';
+import { messageOf, SetupError } from '../../base/errors';
+import { toJson, unlessMissing, writeAtomically } from '../../base/files';
+import { toMarkdown } from '../../review/report/markdown';
+import type { ReviewReport } from '../../review/report/report';
+import { toSarif } from '../../review/report/sarif';
 
 export interface ReportOptions {
   sarif?: string;

@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import { pathWithin, unlessMissing } from '../base/files';
-import { poolHome } from '../git/pool/pool';
+import { pathWithin, unlessMissing } from '../../base/files';
+import { poolHome } from '../../git/pool/pool';
 
 /** Codex hides its environment from MCP servers, so the current folder is checked too. */
 function isInsideJob(): boolean {

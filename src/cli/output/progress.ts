@@ -1,4 +1,4 @@
-import { count, listSome, oneLine } from '../base/text';
+import { count, listSome, oneLine } from '../../base/text';
 import {
   CAUSES,
   clockTime,
@@ -13,9 +13,9 @@ import {
   type Entry,
   type JobEvent,
   type PanelEvent,
-} from '../run';
+} from '../../run';
 import { findingLines, gateProblemLines, quoted } from './lines';
-import { toned, type Line, type Span } from './terminal';
+import { toned, type Line, type Span } from '../terminal';
 
 /** Turns journal entries into a log of what happens, with the seconds since it began. */
 export class ProgressLog {
