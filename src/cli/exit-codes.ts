@@ -1,6 +1,5 @@
-import { redact } from '../base/secrets';
 import {
-  applyBlockers,
+  hasOpenBlocker,
   hasSetupFailure,
   isPaused,
   jobsToDecide,
@@ -23,6 +22,5 @@ export function exitCodeOf(state: DispatchedState): number {
     state.tests?.error !== undefined
   )
     return EXIT.badInput;
-  const overridden = state.applied?.commit === state.tip ? state.applied.blockers : [];
-  return applyBlockers(state).every((it) => overridden.includes(redact(it))) ? EXIT.done : EXIT.failed;
+  return hasOpenBlocker(state) ? EXIT.failed : EXIT.done;
 }

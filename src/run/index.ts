@@ -65,7 +65,7 @@ export {
   type Spending,
 } from './view/spending';
 export { jobActions, nextActions, type Situation } from './view/next-actions';
-export { isApplied, phaseOf, statusReport } from './view/status';
+export { hasOpenBlocker, isApplied, phaseOf, statusReport } from './view/status';
 export { Timeline } from './store/timeline';
 export { caveatsOf, passVerdicts, verdictOf, type Verdict } from './view/verdict';
 export { CAUSES, clockTime, waitingJobs } from './view/waiting';

@@ -128,7 +128,7 @@ describeClicks('the sidebar', () => {
     await ui.act(
       ui.row('Runs', /^demo.*review found problems/),
       'Apply',
-      ui.dialog.getByText('1 review finding blocks the run.'),
+      ui.dialog.getByText('1 review finding must be fixed or dismissed.'),
     );
     await inBothThemes('blocked-apply');
     assert.equal(existsSync(path.join(repo.dir, 'a.txt')), false);

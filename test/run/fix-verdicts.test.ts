@@ -36,7 +36,7 @@ describe('a finding that was sent to a fix', () => {
     await p.exits(0, 'fix', 'demo', id);
     const unreviewed = await p.dispatch(1, '--no-review');
     assert.deepEqual(summary(unreviewed.findings), [['a', 'disagreement', 'fix-1']]);
-    assert.match(unreviewed.blockers.join(), /No review has said yet whether fix-1 worked/);
+    assert.match(unreviewed.blockers.join(), /No reviewer has checked yet whether fix-1 worked/);
     await p.exits(1, 'review', 'demo');
     const { findings, inbox } = await p.json(0, 'status', 'demo');
     assert.deepEqual([findings.find((it) => it.id === id).status, inbox], ['confirmed', []]);

@@ -86,7 +86,7 @@ describe('CI', () => {
       const journal = `.git/shardyard/${run}/journal.jsonl`;
       p.write({ [journal]: p.read(journal).replace(/\d{4}(?=-[^"]*","type":"ci-wait-started")/, '2001') });
     }
-    assert.match((await p.exits(1, 'review')).stdout, /dropped, since it was too old/);
+    assert.match((await p.exits(1, 'review')).stdout, /dropped, since it was passed ci.maxAgeHours/);
     assert.deepEqual(p.calls(), []);
   });
 
@@ -108,9 +108,9 @@ describe('CI', () => {
     assert.match(blockers[0], /needs CI to pass for "a: pipeline"\. Push the run/);
     await p.exits(0, 'pr', run_id);
     server.setCi('*', { checks: { lint: 'success' } });
-    assert.match((await p.json(1, 'dispatch', run_id)).blockers[0], /It is pending/);
+    assert.match((await p.json(1, 'dispatch', run_id)).blockers[0], /Its status: pending/);
     server.setCi('*', { checks: { build: 'failure' } });
-    assert.match((await p.json(1, 'dispatch', run_id)).blockers[0], /It is failing/);
+    assert.match((await p.json(1, 'dispatch', run_id)).blockers[0], /Its status: failing/);
     server.setCi('*', { checks: { build: 'success', other: 'queued' } });
     await p.exits(0, 'dispatch', run_id);
   });

@@ -50,7 +50,7 @@ describe('a lone serious finding', () => {
     const { verdict, blockers } = await p.dispatch(1);
     assert.deepEqual(
       [verdict, blockers],
-      ['incomplete', ['1 serious finding has been neither confirmed nor refuted.']],
+      ['incomplete', ['1 serious finding from one reviewer still needs a second opinion.']],
     );
     p.rescript({ beta: { 'cross-check': vote(false) } });
     assert.match(
@@ -81,7 +81,7 @@ describe('the panel', () => {
     });
     assert.match(
       (await p.exits(1, 'dispatch', 'plan.yaml')).stdout,
-      /beta skipped b\.js[^]*incomplete for a \(1 of 2 vendors\)/,
+      /beta skipped b\.js[^]*incomplete for a \(1 of 2 vendors answered\)/,
     );
     assert.equal((await p.dispatch(0)).verdict, 'pass');
   });

@@ -26,7 +26,10 @@ describe('review', () => {
     }
     assert.match(p.calls({ backend: 'alpha' })[0].prompt, /\+ {2}return sum \/ xs\.length;/);
 
-    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /1 review finding blocks the run.*--override/);
+    assert.match(
+      (await p.exits(1, 'apply', 'demo')).stderr,
+      /1 review finding must be fixed or dismissed.*--override/,
+    );
     await p.exits(1, 'apply', 'demo', '--override', ' ');
     await p.exits(0, 'apply', 'demo', '--override', 'xs is never empty');
     await p.exits(0, 'apply', 'demo');
@@ -65,7 +68,7 @@ describe('review', () => {
     });
     const { verdict, blockers, findings, jobs } = await p.dispatch(1);
     assert.deepEqual([verdict, findings[0].status, jobs.a.status], ['incomplete', 'unconfirmed', 'done']);
-    assert.equal(blockers[0], 'The review is incomplete for a (1 of 3 vendors).');
+    assert.equal(blockers[0], 'The review is incomplete for a (1 of 3 vendors answered).');
     await p.exits(1, 'apply', 'demo');
 
     p.rescript({ beta: { a: division('accept') }, gamma: { a: division('accept') } });
@@ -118,7 +121,7 @@ describe('review', () => {
     const p = project({ jobs: { a: 'a.js' }, reviewers: { one: {}, two: { a: { exit: 1 } } } });
     await p.dispatch(1);
     assert.equal((await p.dispatch(1, '--no-review')).verdict, 'incomplete');
-    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /a \(1 of 2 vendors\)/);
+    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /a \(1 of 2 vendors answered\)/);
   });
 
   it('shows reviewers a text file that .gitattributes marks as binary', async () => {

@@ -98,7 +98,7 @@ describe('gates.test', () => {
       (await p.exits(1, 'dispatch', 'plan.yaml')).stdout,
       /The tests failed[^]*\n +2 tests failed/,
     );
-    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /The tests fail on the result/);
+    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /The tests fail on the merged result/);
     p.signal('mended');
     await p.dispatch();
     await p.exits(0, 'apply', 'demo');

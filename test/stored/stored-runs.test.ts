@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { exitCodeOf } from '../../src/cli/exit-codes';
+import { fold } from '../../src/run/model/fold';
+import { initialState, type DispatchedState } from '../../src/run/model/state';
 import { project } from '../support/project';
 
 // These files are what a release wrote. They never change: a new format gets new files beside them.
@@ -36,6 +39,34 @@ describe('a journal of version 1', () => {
     const expected = JSON.parse(stored('state-1-fixes.json'));
     const report = await withJournal(stored('journal-1-fixes.jsonl')).json(0, 'status', 'demo');
     assert.deepEqual(trimmedTo(expected, report), expected);
+  });
+
+  it('keeps an override in force, whatever words the release had for the blockers', () => {
+    const entries = journal
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const applied = entries.find((it) => it.type === 'applied');
+    const exitAfter = (...more) => {
+      const state = initialState('demo', entries[0].spec.manifest);
+      for (const entry of [...entries.filter((it) => it !== applied), ...more]) fold(state, entry);
+      return exitCodeOf(state as DispatchedState);
+    };
+    const blockers = ['The acceptance criteria have not been judged.'];
+    const overridden = [
+      { at: applied.at, type: 'override', reason: 'urgent', blockers },
+      { ...applied, blockers },
+    ];
+    const failure = {
+      at: applied.at,
+      type: 'tests-finished',
+      commit: applied.commit,
+      problems: [{ message: 'no' }],
+    };
+    assert.deepEqual(
+      [exitAfter(applied), exitAfter(...overridden), exitAfter(...overridden, failure)],
+      [1, 0, 1],
+    );
   });
 
   it('is refused, by line, when it is damaged or claims a newer version', async () => {

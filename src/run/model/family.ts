@@ -1,5 +1,6 @@
 import type { JobEvent } from './events';
-import { isSettled, settleHalt, type JobState } from './job-state';
+import { settleHalt } from './job-fold';
+import { isSettled, type JobState } from './job-state';
 import { addJobs, jobState, type DispatchedState, type RunState } from './state';
 
 /* Delegation: children start from their parent's snapshot and merge back into it. Only the parent lands. */

@@ -1,10 +1,10 @@
+import { foldJob } from './job-fold';
 import { reopenCi } from './stages/ci';
 import type { Entry, Order } from './events';
 import { foldFamily } from './family';
-import { foldJob } from './job-state';
 import { foldLedger, forgiveFailures } from './ledger';
 import { foldProvisional } from './provisional';
-import { foldStage, isStageEvent } from './stages';
+import { blockersOf, foldStage, isStageEvent } from './stages';
 import { jobState, type RunState } from './state';
 import { adopt, cancel, forgetActivity, resume } from './transitions';
 import { dropUnusableReviewer } from './unusable-reviewers';
@@ -62,6 +62,7 @@ export function fold(state: RunState, entry: Entry): void {
       break;
     case 'override':
       state.overrides.push({ reason: entry.reason, blockers: entry.blockers, at: entry.at });
+      state.overridden = blockersOf(state);
       break;
     case 'applied': {
       const statuses = new Map([...state.jobs].map(([id, job]) => [id, job.status]));

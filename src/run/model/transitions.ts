@@ -1,5 +1,6 @@
 import type { Job, Manifest } from '../../plan/manifest';
-import { initialJobState, settleHalt } from './job-state';
+import { settleHalt } from './job-fold';
+import { initialJobState } from './job-state';
 import { forfeitHolds, forgiveFailures } from './ledger';
 import { isAdded, type RunSpec } from './spec';
 import { stages } from './stages';

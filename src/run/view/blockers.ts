@@ -9,19 +9,17 @@ import type { Blocker } from '../model/stages/stage';
 import { jobState, type RunState } from '../model/state';
 import { describeBlames } from './blames';
 
-/* Journals keep these sentences as what an override covered, and compare them later: change them with care. */
-
 function notRun({ manifest }: RunState, stage: string): string {
   const own: Record<string, string> = {
-    tests: 'The tests have not run on the result.',
-    contracts: "The result's contracts have not been checked.",
-    'fast-path': 'The fast path has not been checked after review.',
+    tests: 'The tests have not been run on the merged result yet.',
+    contracts: 'The imports and requirements of the merged result have not been checked yet.',
+    'fast-path': 'The fast_path rules have not been checked since the review.',
     integration:
       manifest.acceptance_criteria.length > 0
-        ? 'The acceptance criteria have not been judged.'
-        : 'The whole change has not been reviewed.',
+        ? 'The final review has not checked the acceptance criteria yet.'
+        : 'The final review of the whole change has not run yet.',
   };
-  return own[stage] ?? `The ${stage} check has not run on the result.`;
+  return own[stage] ?? `The ${stage} check has not run on the merged result yet.`;
 }
 
 function failed(state: RunState, stage: string): string {
@@ -29,10 +27,10 @@ function failed(state: RunState, stage: string): string {
   const own: Record<string, string> = {
     tests:
       tests?.error === undefined
-        ? ['The tests fail on the result.', ...describeBlames(state)].join(' ')
+        ? ['The tests fail on the merged result.', ...describeBlames(state)].join(' ')
         : `The tests could not run: ${tests.error}`,
-    contracts: `The result's contracts could not be checked: ${tracing?.error ?? ''}`,
-    ci: `The review that waited for CI was dropped, since ${ci?.outcome === 'moved' ? 'its head has moved' : 'it was too old'}.`,
+    contracts: `The imports and requirements of the merged result could not be checked: ${tracing?.error ?? ''}`,
+    ci: `The review stopped waiting for CI and did not run, because ${ci?.outcome === 'moved' ? 'the branch has new commits' : 'the wait passed ci.maxAgeHours'}.`,
   };
   return own[stage] ?? `The ${stage} check failed.`;
 }
@@ -44,7 +42,7 @@ const EACH = {
   'ci-step': (state, name) =>
     `The plan needs CI to pass for "${name}". ` +
     (state.pushed?.commit === state.tip
-      ? `It is ${ciStepState(state, name) ?? 'not read yet'}.`
+      ? `Its status: ${ciStepState(state, name) ?? 'not read yet'}.`
       : `Push the run with "shardyard pr ${state.id}".`),
 } satisfies Record<string, (state: RunState, subject: string) => string>;
 
@@ -56,16 +54,16 @@ const TOGETHER: Record<
   'open-job': (state, ids) =>
     `${count(ids.length, 'job is', 'jobs are')} not done: ${listSome(ids.map((id) => `${id} (${jobState(state, id).status})`))}.`,
   provisional: (state, ids) =>
-    `Out-of-scope changes wait for you to approve or drop them: ${listSome(
+    `Approve or drop these out-of-scope changes: ${listSome(
       ids.flatMap((id) => jobState(state, id).violations.map(({ path }) => `${path} (${id})`)),
     )}.`,
-  finding: (_, ids) => `${count(ids.length, 'review finding blocks', 'review findings block')} the run.`,
+  finding: (_, ids) => `${count(ids.length, 'review finding')} must be fixed or dismissed.`,
   'short-quorum': (state, ids) =>
-    `The review is incomplete for ${listSome(ids.map((id) => `${id} (${quorumOf(state, id).received} of ${quorumOf(state, id).asked} vendors)`))}.`,
+    `The review is incomplete for ${listSome(ids.map((id) => `${id} (${quorumOf(state, id).received} of ${quorumOf(state, id).asked} vendors answered)`))}.`,
   'unchecked-finding': (_, ids) =>
-    `${count(ids.length, 'serious finding has', 'serious findings have')} been neither confirmed nor refuted.`,
+    `${count(ids.length, 'serious finding')} from one reviewer still ${ids.length > 1 ? 'need' : 'needs'} a second opinion.`,
   'unreviewed-fix': ({ spec }, ids) =>
-    `No review has said yet whether ${listSome(ids)} worked.${spec?.reviewers.length ? '' : ' Dispatch the run with review on, or dismiss the findings.'}`,
+    `No reviewer has checked yet whether ${listSome(ids)} worked.${spec?.reviewers.length ? '' : ' Dispatch the run with review on, or dismiss the findings.'}`,
   'unmet-criterion': (_, texts) => `The acceptance criteria are not met. ${texts.join(' ')}`,
 };
 
@@ -83,7 +81,9 @@ export function provisionalHold(state: RunState): string | undefined {
 export function requireDecided(state: RunState): void {
   const hold = provisionalHold(state);
   if (hold)
-    throw new Refusal(`${hold} No override covers that. "shardyard status ${state.id}" shows what to do.`);
+    throw new Refusal(
+      `${hold} An override cannot skip that. "shardyard status ${state.id}" shows what to do.`,
+    );
 }
 
 /** Why the run should not be applied as it stands, in words for the user. Empty when it can be. */

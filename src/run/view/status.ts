@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isSettled } from '../model/job-state';
 import type { Source } from '../model/spec';
+import { blockersOf } from '../model/stages';
 import {
   isDispatched,
   isRunning,
@@ -138,4 +140,10 @@ export function isApplied(state: RunState): boolean {
     applied.commit === tip &&
     openJobs(state).every(({ id }) => applied.statuses.get(id) === jobState(state, id).status)
   );
+}
+
+/** Whether the run has a blocker, other than those that the user overrode to apply it. */
+export function hasOpenBlocker(state: RunState): boolean {
+  const overridden = isApplied(state) && state.applied?.blockers.length ? state.overridden : [];
+  return blockersOf(state).some((blocker) => !overridden?.some((it) => isDeepStrictEqual(it, blocker)));
 }

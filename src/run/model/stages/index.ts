@@ -46,6 +46,13 @@ export function foldStage(state: RunState, entry: Entry): void {
   stage.on[entry.type]?.(state, entry as never);
 }
 
+declare module '../state' {
+  interface RunState {
+    /** What blocked the run at the latest override. The journal has only the sentences, which a release may reword. */
+    overridden?: Blocker[];
+  }
+}
+
 /** Why the run should not be applied as it stands. Empty when it can be. */
 export const blockersOf = (state: RunState): Blocker[] => [
   ...blockers(
