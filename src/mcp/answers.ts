@@ -34,6 +34,9 @@ export function some(items: readonly string[], maxChars?: number): string[] {
   return items.length > MAX_ITEMS ? [...shown, `… and ${items.length - MAX_ITEMS} more`] : shown;
 }
 
+/** For a tool that pays for models, and destroys nothing of the user's. */
+export const SPENDS = { readOnlyHint: false, destructiveHint: false, openWorldHint: true };
+
 export const runSchema = z
   .string()
   .min(1)

@@ -63,18 +63,15 @@ function toResume(proposal: Proposal, state: DispatchedState): Consent {
 async function toBegin({ target, spec }: Proposal): Promise<string[]> {
   const { repo } = target.run;
   const { config } = loadConfig(repo.workTree);
-  const [committedConfig, committedRules] = (
-    await readBlobs(repo, [`HEAD:${CONFIG_FILE}`, `HEAD:${RULES_FILE}`])
-  ).map((blob) => blob && new TextDecoder().decode(blob));
+  const [rules] = await readBlobs(repo, [`HEAD:${RULES_FILE}`]);
   const programs = await uncommittedPrograms(repo, [...spec.backends, ...spec.reviewers, ...spec.linters]);
   const builds =
     spec.setup.length + spec.linters.length + testCommands(spec).length > 0 ||
     !!(spec.ownScripts ?? spec.formatters);
   return [
     declaredCommands(spec.manifest, spec.manifest.jobs).length > 0 && 'The plan brings commands of its own.',
-    differs(config, () => parseConfig(committedConfig ?? '').config) &&
-      `${CONFIG_FILE} has uncommitted settings.`,
-    differs(spec.review?.rules, () => readReviewRules(committedRules)) &&
+    (await isUncommitted(repo, config)) && `${CONFIG_FILE} has uncommitted settings.`,
+    differs(spec.review?.rules, () => readReviewRules(rules && new TextDecoder().decode(rules))) &&
       `${RULES_FILE} has uncommitted rules.`,
     programs.length > 0 && `Its commands run uncommitted files: ${listSome(programs)}.`,
     !!spec.change && builds && "Fix rounds would run the reviewed change's own set-up, linters and tests.",
@@ -86,17 +83,18 @@ async function toBegin({ target, spec }: Proposal): Promise<string[]> {
 /** Drafting starts an agent with no confirmation, so that agent must be one that the user has committed. */
 export async function requireCommittedAgent(repo: Repository, backend?: string): Promise<void> {
   const configFile = loadConfig(repo.workTree);
-  const [committed] = await readBlobs(repo, [`HEAD:${CONFIG_FILE}`]);
-  const uncommitted = differs(
-    configFile.config,
-    () => parseConfig(new TextDecoder().decode(committed)).config,
-  )
+  const uncommitted = (await isUncommitted(repo, configFile.config))
     ? [CONFIG_FILE]
     : await uncommittedPrograms(repo, [new RunBackends(configFile, repo.workTree).implementer(backend)]);
   if (uncommitted.length > 0)
     throw new Refusal(
       `The agent would run with uncommitted changes to ${listSome(uncommitted)}. The user can commit them, or run "shardyard plan" in a terminal.`,
     );
+}
+
+async function isUncommitted(repo: Repository, config: Config): Promise<boolean> {
+  const [committed] = await readBlobs(repo, [`HEAD:${CONFIG_FILE}`]);
+  return differs(config, () => parseConfig(new TextDecoder().decode(committed)).config);
 }
 
 /** Compared by meaning, so that a comment or a line ending asks nothing. A broken file counts as different. */

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { SetupError } from '../base/errors';
 import type { Repository } from '../git/repository';
 import { draftPlan, type Drafting, type PlanSource } from '../run/engine';
-import { answer, answerSchema, orError, short, some } from './answers';
+import { answer, answerSchema, orError, short, some, SPENDS } from './answers';
 import { requireCommittedAgent } from './consent';
 import { fileIn, type Runners } from './runners';
 
@@ -50,13 +50,11 @@ function sourceOf(
   return source;
 }
 
+const nothing = { plan: null, questions: [], tasks: [] };
+const AT_WORK = 'The agent is still at work. Call again with the same arguments.';
+
 function tell(drafting: Drafting | undefined) {
-  const nothing = { plan: null, questions: [], tasks: [] };
-  if (!drafting)
-    return answer('The agent is still at work. Call again with the same arguments.', {
-      ...nothing,
-      outcome: 'working',
-    });
+  if (!drafting) return answer(AT_WORK, { ...nothing, outcome: 'working' });
   if ('questions' in drafting) {
     const questions = drafting.questions.map(({ question, options }) => ({
       question: short(question, 1000),
@@ -88,12 +86,7 @@ export function addDraftTool(server: McpServer, runners: Runners): void {
         'money, so call it only when they ask. It writes only the plan, and runs nothing.',
       inputSchema,
       outputSchema,
-      annotations: {
-        readOnlyHint: false,
-        destructiveHint: false,
-        idempotentHint: false,
-        openWorldHint: true,
-      },
+      annotations: { ...SPENDS, idempotentHint: false },
     },
     (input, { mcpReq }) =>
       orError(async () => {
@@ -105,12 +98,8 @@ export function addDraftTool(server: McpServer, runners: Runners): void {
           underWay.get(key) ??
           requireCommittedAgent(repo, backend).then(() => draftPlan(repo, request, closing.signal));
         underWay.set(key, work);
-        const ended = work.then(
-          () => true,
-          () => true,
-        );
-        if (!(await Promise.race([ended, sleep(WAIT_MS, false, { ref: false, signal: mcpReq.signal })])))
-          return tell(undefined);
+        const timeout = sleep(WAIT_MS, false, { ref: false, signal: mcpReq.signal });
+        if (!(await Promise.race([Promise.allSettled([work]), timeout]))) return tell(undefined);
         underWay.delete(key);
         return tell(await work);
       }),

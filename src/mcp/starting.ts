@@ -14,7 +14,7 @@ import {
   type Proposal,
   type ReviewRequest,
 } from '../run/engine';
-import { answer, answerSchema, orError, short, some } from './answers';
+import { answer, answerSchema, orError, short, some, SPENDS } from './answers';
 import { Confirmations } from './confirmations';
 import { consentFor, type Consent } from './consent';
 import { fileIn, type Runners } from './runners';
@@ -29,29 +29,20 @@ const outputSchema = answerSchema({
 });
 type Output = Omit<z.infer<typeof outputSchema>, 'next' | 'notice'>;
 
+const DECLINED = 'The user did not confirm, so nothing started. Do not try again unasked.';
+
 const budgetSchema = z
   .string()
   .max(40)
   .optional()
   .describe('The most that a new run may spend, such as "$5" or "500k tokens".');
 
-/** Both pay for models, and neither touches the user's files or branches. */
-const annotations = {
-  readOnlyHint: false,
-  destructiveHint: false,
-  idempotentHint: true,
-  openWorldHint: true,
-};
+const annotations = { ...SPENDS, idempotentHint: true };
 
 function amountIn(text: string | undefined) {
   const amount = text === undefined ? undefined : parseAmount(text);
   if (text !== undefined && !amount) throw new SetupError(`The budget is not an amount. ${AMOUNT_ADVICE}.`);
   return amount;
-}
-
-/** The user pastes this into a shell, so no word of it may be syntax there. */
-function commandLine(words: string[]): string {
-  return shellLine(['shardyard', ...words]);
 }
 
 function tell(next: string, outcome: Output['outcome'], { proposal, reasons }: Consent, command?: string) {
@@ -81,27 +72,18 @@ function starter(server: McpServer, runners: Runners) {
     orError(async () => {
       const reply = confirmations.reply(context);
       if (reply?.confirmed) return start(reply.consent);
-      if (reply)
-        return tell(
-          'The user did not confirm, so nothing started. Do not try again unasked.',
-          'declined',
-          reply.consent,
-        );
+      if (reply) return tell(DECLINED, 'declined', reply.consent);
 
       const planned = await plan();
-      if (typeof planned === 'string') {
-        const nothing = {
+      if (typeof planned === 'string')
+        return answer('There is nothing to review.', {
+          outcome: 'nothing_to_review',
           run_id: null,
           summary: short(planned),
           reasons: [],
           warnings: [],
           user_command: null,
-        };
-        return answer('There is nothing to review.', {
-          outcome: 'nothing_to_review',
-          ...nothing,
         } satisfies Output);
-      }
       const consent = await consentFor(planned.proposal);
       if (consent.reasons.length === 0) return start(consent);
       const { target } = consent.proposal;
@@ -109,10 +91,9 @@ function starter(server: McpServer, runners: Runners) {
       const next =
         'Nothing has started, because the user must confirm this. Tell them the reasons, and that they start it ' +
         'with user_command in a terminal, or from the Shardyard view in VS Code.';
-      return (
-        confirmations.ask(consent, context) ??
-        tell(next, 'needs_confirmation', consent, commandLine(planned.words))
-      );
+      // The user pastes this into a shell, so no word of it may be syntax there.
+      const command = shellLine(['shardyard', ...planned.words]);
+      return confirmations.ask(consent, context) ?? tell(next, 'needs_confirmation', consent, command);
     });
 }
 

@@ -1,7 +1,5 @@
 import type { McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { loadConfig } from '../base/config';
-import type { Repository } from '../git/repository';
 import {
   applyBlockers,
   describeSpending,
@@ -136,14 +134,6 @@ function statusOf(runners: Runners, run: Run, running: boolean, offset: number, 
   } satisfies z.infer<typeof statusSchema>);
 }
 
-function catalogOf(repo: Repository) {
-  const runs = listRuns(repo, loadConfig(repo.workTree).config.recordFolder);
-  return {
-    plans: some(listPlans(repo)),
-    runs: some(runs.map((run) => run.id)),
-  };
-}
-
 export function addStatusTool(server: McpServer, runners: Runners): void {
   server.registerTool(
     'status',
@@ -170,7 +160,10 @@ export function addStatusTool(server: McpServer, runners: Runners): void {
     ({ run: name, wait_seconds, offset }, { mcpReq }) =>
       orError(async () => {
         const repo = await runners.repo();
-        const catalog = name === undefined ? catalogOf(repo) : undefined;
+        const catalog =
+          name === undefined
+            ? { plans: some(listPlans(repo)), runs: some(listRuns(repo).map((it) => it.id)) }
+            : undefined;
         const [run, another] = catalog ? openRuns(repo) : [findRun(repo, name)];
         if (!run || another) return answer('Name a run for its status, or check a plan.', { ...catalog });
         // The lock comes first: a runner seen to be gone has then written all that the journal gives.

@@ -20,7 +20,7 @@ export {
   type JobStatus,
 } from './model/job-state';
 export { nameOfAccount } from './model/ledger';
-export { finishedReviews, removedBy, type PanelEvent } from './model/panel';
+export { finishedReviews, removedBy } from './model/panel';
 export { provisionalJobs } from './model/provisional';
 export { isAdded, isDrop, testCommands, type DispatchOptions, type RunSpec } from './model/spec';
 export {
@@ -32,11 +32,12 @@ export {
   panelOf,
   panelsOf,
   partitionStop,
+  requireJob,
   selectedJobs,
   type DispatchedState,
   type RunState,
 } from './model/state';
-export { blockedJobs, holdsJobs, isPaused } from './schedule/readiness';
+export { holdsJobs, isPaused } from './schedule/readiness';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
 export { findRun, openRuns, runsMatching } from './store/find-run';
 export { listPlans, listRuns, manifestFileOf, PLAN_FOLDERS } from './store/catalog';
@@ -51,7 +52,7 @@ export {
 } from './store/plan-files';
 export { JournalReader, readState, type Listener } from './store/reader';
 export { recordFolderOf } from './store/record';
-export { pendingRequests, refuseInsideJob, requireState, submit } from './store/requests';
+export { pendingRequests, refuseInsideJob, requireState, submit, type Request } from './store/requests';
 export { attemptCall, reviewCall, Run } from './store/run';
 export { applyBlockers, requireDecided } from './view/blockers';
 export { describeBlame, describeBlames } from './view/blames';

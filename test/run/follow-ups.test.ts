@@ -86,7 +86,7 @@ describe('CI', () => {
       const journal = `.git/shardyard/${run}/journal.jsonl`;
       p.write({ [journal]: p.read(journal).replace(/\d{4}(?=-[^"]*","type":"ci-wait-started")/, '2001') });
     }
-    assert.match((await p.exits(1, 'review')).stdout, /dropped, since it was passed ci.maxAgeHours/);
+    assert.match((await p.exits(1, 'review')).stdout, /did not run, because the wait passed ci\.maxAgeHours/);
     assert.deepEqual(p.calls(), []);
   });
 

@@ -46,12 +46,6 @@ async function cleanUp(terminal: Terminal, name: string | undefined, { yes = fal
     kept: outcome.kept.map(({ run, reason }) => ({ run_id: run.id, reason })),
     worktrees: outcome.worktrees,
   };
-  terminal.result(
-    report,
-    removed || yes
-      ? describe(outcome, 'Removed')
-      : hasWork
-        ? ['Nothing was removed. To remove these, add --yes.']
-        : [],
-  );
+  const hint = hasWork ? ['Nothing was removed. To remove these, add --yes.'] : [];
+  terminal.result(report, removed || yes ? describe(outcome, 'Removed') : hint);
 }

@@ -1,7 +1,16 @@
 import type { Command } from 'commander';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
-import { CHOICES, nameOf, requireState, findingsNamed, submit, type Run, type RunState } from '../../run';
+import {
+  CHOICES,
+  findingsNamed,
+  nameOf,
+  requireState,
+  submit,
+  type Request,
+  type Run,
+  type RunState,
+} from '../../run';
 import { cancelRun, handBack, takeOver } from '../../run/engine';
 import { runAndJob, runAndRest, runCommand } from '../arguments';
 import { printStatus } from '../output/status';
@@ -23,6 +32,10 @@ function flaggedPaths(run: Run, job: string, given: string[]): string[] {
   return given.map((it) => (flagged?.includes(it) ? it : nameOf(run.repo, path.resolve(it))));
 }
 
+async function decide(terminal: Terminal, run: Run, request: Request): Promise<void> {
+  printStatus(terminal, run, await submit(run, request));
+}
+
 export function addDecisionCommands(program: Command, terminal: Terminal): void {
   for (const choice of CHOICES) {
     const takesPaths = choice === 'approve' || choice === 'drop';
@@ -35,11 +48,7 @@ export function addDecisionCommands(program: Command, terminal: Terminal): void 
     command.action(async () => {
       const [run, job, ...given] = await runAndJob(command);
       const paths = flaggedPaths(run, job, given);
-      printStatus(
-        terminal,
-        run,
-        await submit(run, { choice, job, paths, ...command.opts<{ note?: string; unattended?: boolean }>() }),
-      );
+      await decide(terminal, run, { ...command.opts(), choice, job, paths });
     });
   }
 }
@@ -58,11 +67,7 @@ export function addFindingCommands(program: Command, terminal: Terminal): void {
     .option('--note <text>', 'more instructions for the agents')
     .action(async function () {
       const [run, ...findings] = await runAndRest(this, hasFinding);
-      printStatus(
-        terminal,
-        run,
-        await submit(run, { choice: 'fix', findings, ...this.opts<{ note?: string }>() }),
-      );
+      await decide(terminal, run, { ...this.opts(), choice: 'fix', findings });
     });
 
   runCommand(program, 'dismiss', '<finding...>')
@@ -72,11 +77,7 @@ export function addFindingCommands(program: Command, terminal: Terminal): void {
       const [run, ...findings] = await runAndRest(this, hasFinding);
       if (findings.length === 0)
         throw new SetupError(`Name the findings to dismiss. "shardyard status ${run.id}" shows their ids.`);
-      printStatus(
-        terminal,
-        run,
-        await submit(run, { choice: 'dismiss', findings, ...this.opts<{ reason: string }>() }),
-      );
+      await decide(terminal, run, { ...this.opts<{ reason: string }>(), choice: 'dismiss', findings });
     });
 }
 
@@ -89,7 +90,7 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
       .description(description)
       .action(async function () {
         const [run, job] = await runAndRest(this);
-        printStatus(terminal, run, await submit(run, { choice, job }));
+        await decide(terminal, run, { choice, job });
       });
   }
 

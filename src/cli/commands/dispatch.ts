@@ -73,17 +73,10 @@ export function addDispatchCommand(program: Command, terminal: Terminal): void {
     if (name === undefined && !more && options.only)
       throw new SetupError('Name the plan or run first: shardyard dispatch PLAN --only JOB…');
     const repo = await here();
-    const request = {
-      ...options,
-      only: options.only?.flatMap((ids) => ids.split(',')),
-      fresh: options.new,
-    };
+    const request = { ...options, only: options.only?.flatMap((ids) => ids.split(',')), fresh: options.new };
     if (more) {
-      process.exitCode = await dispatch(
-        terminal,
-        await proposeContinuation(repo, more.run, more.followUp, request),
-        request,
-      );
+      const proposal = await proposeContinuation(repo, more.run, more.followUp, request);
+      process.exitCode = await dispatch(terminal, proposal, request);
     } else {
       const wanted =
         name ?? (Object.keys(options).length > 0 ? findRun(repo).id : await offerOpenRun(terminal, repo));

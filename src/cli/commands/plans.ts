@@ -98,17 +98,12 @@ async function check(terminal: Terminal, file: string): Promise<number> {
     return [id, title, toned('dim', done ? 'done' : after.length > 0 ? `after ${listSome(after)}` : '')];
   });
   const open = jobs.filter((job) => !job.done).length;
+  const verdict =
+    open > 0 ? `Valid, with ${count(open, 'job')} to run.` : 'Valid, and nothing is left to run.';
   terminal.result(report, [
     ...table(rows),
     ...checklistLines(checklist),
-    ...(valid
-      ? [
-          toned(
-            'green',
-            open > 0 ? `Valid, with ${count(open, 'job')} to run.` : 'Valid, and nothing is left to run.',
-          ),
-        ]
-      : []),
+    ...(valid ? [toned('green', verdict)] : []),
   ]);
   terminal.say(problems.map(problemLine), process.stderr);
   return valid ? EXIT.done : EXIT.badInput;
@@ -122,14 +117,13 @@ async function refine(terminal: Terminal, run: Run, { backend, yes }: Materializ
   );
   const { hunks } = structuredPatch('', '', before, after);
   const diff = hunks.flatMap((hunk) => [`@@ line ${hunk.newStart}`, ...hunk.lines]);
-  if (diff.length === 0) terminal.say(['It proposes no change.']);
-  else
-    terminal.say([
-      toned('bold', 'It proposes:'),
-      ...diffLines(diff),
-      '',
-      ...notes.map((note) => `- ${oneLine(note)}`),
-    ]);
+  const proposed = [
+    toned('bold', 'It proposes:'),
+    ...diffLines(diff),
+    '',
+    ...notes.map((it) => `- ${oneLine(it)}`),
+  ];
+  terminal.say(diff.length > 0 ? proposed : ['It proposes no change.']);
   const asks = diff.length > 0 && terminal.interactive && !yes;
   const accepted = diff.length > 0 && (!asks || (await terminal.agrees('Take these changes?')));
   if (accepted) accept();

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
 import { count } from '../../base/text';
-import { createPullRequest, type PullRequestResult } from '../../run/engine';
+import { createPullRequest, type PullRequestOptions, type PullRequestResult } from '../../run/engine';
 import { runNamed } from '../arguments';
 import { EXIT } from '../exit-codes';
 import { toned, type Line, type Terminal } from '../terminal';
+
+type Options = PullRequestOptions & { yes?: boolean };
 
 export function addPrCommand(program: Command, terminal: Terminal): void {
   program
@@ -12,21 +14,16 @@ export function addPrCommand(program: Command, terminal: Terminal): void {
     .option('--base <branch>', 'the branch to merge into; by default, the one that the run began on')
     .option('--draft', 'open it as a draft')
     .option('-y, --yes', 'do not ask before pushing commits that the run did not make')
-    .action(
-      async (
-        name: string | undefined,
-        { yes, ...options }: { base?: string; draft?: boolean; yes?: boolean },
-      ) => {
-        const run = await runNamed(name);
-        const accepts = (warning: string) => {
-          terminal.say([toned('yellow', warning)]);
-          return !!yes || !terminal.interactive || terminal.agrees('Push them too?');
-        };
-        const result = await createPullRequest(run, { ...options, accepts });
-        terminal.result({ run_id: run.id, branch: run.branch, ...result }, linesOf(result, run.branch));
-        if (result.outcome === 'declined') process.exitCode = EXIT.failed;
-      },
-    );
+    .action(async (name: string | undefined, { yes, ...options }: Options) => {
+      const run = await runNamed(name);
+      const accepts = (warning: string) => {
+        terminal.say([toned('yellow', warning)]);
+        return !!yes || !terminal.interactive || terminal.agrees('Push them too?');
+      };
+      const result = await createPullRequest(run, { ...options, accepts });
+      terminal.result({ run_id: run.id, branch: run.branch, ...result }, linesOf(result, run.branch));
+      if (result.outcome === 'declined') process.exitCode = EXIT.failed;
+    });
 }
 
 function linesOf(result: PullRequestResult, branch: string): Line[] {

@@ -1,4 +1,3 @@
-import { loadConfig } from '../../base/config';
 import { messageOf } from '../../base/errors';
 import { lockHolder } from '../../base/lock';
 import type { Repository } from '../../git/repository';
@@ -10,7 +9,7 @@ import { toned, type Terminal } from '../terminal';
 /** Lists the plans and runs. Given `open`, its status follows. */
 export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): void {
   const plans = listPlans(repo, { recent: true });
-  const runs = listRuns(repo, loadConfig(repo.workTree).config.recordFolder).map((run) => {
+  const runs = listRuns(repo).map((run) => {
     try {
       const state = loadState(run);
       return {

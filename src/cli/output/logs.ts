@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { readableTranscript } from '../../agents/call';
-import { SetupError } from '../../base/errors';
 import { unlessMissing } from '../../base/files';
 import { listSome, oneLine } from '../../base/text';
 import {
   attemptCall,
+  jobState,
   JournalReader,
   panelIdOf,
+  requireJob,
   requireState,
   reviewCall,
   reviewsOfJob,
@@ -29,9 +30,8 @@ export function printRunLog(terminal: Terminal, run: Run): void {
 
 export function printJobLog(terminal: Terminal, run: Run, id: string): void {
   const state = requireState(run);
-  const { jobs, spec } = state;
-  const job = jobs.get(id);
-  if (!job) throw new SetupError(`Run ${run.id} has no job ${id}. Its jobs: ${listSome([...jobs.keys()])}.`);
+  requireJob(state, id);
+  const { spec } = state;
   const agents = [...spec.backends, ...spec.reviewers];
   const read = (call: string, backend: string | undefined, owner = id) => {
     const raw = unlessMissing(() => readFileSync(run.transcriptFile(owner, call), 'utf8')) ?? '';
@@ -39,7 +39,7 @@ export function printJobLog(terminal: Terminal, run: Run, id: string): void {
     return { call, prompt_file: run.promptFile(owner, call), transcript: readableTranscript(kind, raw) };
   };
   const calls = [
-    ...job.attempts.map(({ number, backend, gates, result }) => ({
+    ...jobState(state, id).attempts.map(({ number, backend, gates, result }) => ({
       ...read(attemptCall(number), backend),
       gates,
       ignored: result?.ignored ?? [],

@@ -91,13 +91,9 @@ function partitionTrouble(run: Run, state: RunState): Line[] {
   const stop = partitionStop(state);
   if (!stop) return [];
   const failed = stop.verdict === 'fail';
+  const trouble = failed ? `${stop.reviewer ?? ''} found problems in` : 'No reviewer could check';
   return [
-    toned(
-      'red',
-      failed
-        ? `${stop.reviewer ?? ''} found problems in how the plan is split into jobs, so no job was started`
-        : 'No reviewer could check how the plan is split into jobs, so no job was started',
-    ),
+    toned('red', `${trouble} how the plan is split into jobs, so no job was started`),
     ...stop.reasons.flatMap((reason) => quoted(reason)),
     `  Next: ${failed ? "edit the run's manifest.yaml" : 'fix that'}, or set review.partition to false; then shardyard dispatch ${run.id}`,
   ];
@@ -133,7 +129,7 @@ function ownWorktree(run: Run, state: RunState, id: string): Line[] {
 
 function jobTrouble(run: Run, state: RunState, id: string): Line[] {
   const job = jobState(state, id);
-  const { status, violations, escalation, failure, attempts } = job;
+  const { status, violations, escalation, failure, attempts, landed } = job;
   const saved = attempts.findLast((attempt) => attempt.result?.commit);
   const ref = saved && run.attemptRef(id, saved.number);
   if (job.takenOver)
@@ -145,36 +141,28 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
       ...offers(run, state, id),
     ];
   }
-  if (status === 'blocked') {
+  if (status === 'blocked' || (landed && violations.length > 0)) {
     return [
-      toned('yellow', `${id} ${describeOffence(violations)}`),
+      toned(
+        'yellow',
+        `${id} ${describeOffence(violations)}${landed ? ', and has landed provisionally' : ''}`,
+      ),
       ...violationLines(violations),
-      `  See its changes: git show ${ref ?? ''}`,
-      ...offers(run, state, id),
-    ];
-  }
-  if (job.landed && violations.length > 0) {
-    return [
-      toned('yellow', `${id} ${describeOffence(violations)}, and has landed provisionally`),
-      ...violationLines(violations),
-      `  See its changes: git show ${job.landed.commit.slice(0, 12)}`,
+      `  See its changes: git show ${landed?.commit.slice(0, 12) ?? ref ?? ''}`,
       ...offers(run, state, id),
     ];
   }
   if (status === 'failed' && failure) {
+    const isSetup = failure.cause === 'setup';
     return [
       toned(
         'red',
-        failure.cause === 'setup'
-          ? `${id} stopped on a set-up error, which is not its agent's fault`
-          : `${id} failed`,
+        isSetup ? `${id} stopped on a set-up error, which is not its agent's fault` : `${id} failed`,
       ),
       ...quoted(failure.message),
       ...gateProblemLines(failure.problems ?? []),
       ...(ref ? [`  Its work is kept at ${ref}`] : []),
-      ...(failure.cause === 'setup'
-        ? [`  Next: fix that, then shardyard dispatch ${run.id}`]
-        : offers(run, state, id)),
+      ...(isSetup ? [`  Next: fix that, then shardyard dispatch ${run.id}`] : offers(run, state, id)),
     ];
   }
   if (status === 'cancelled' && ref) return [`The unfinished work of ${id} is kept at ${ref}`];

@@ -66,11 +66,8 @@ export async function carryOut(
     return proposal.again && carryOut(terminal, await proposal.again(chosen), request);
   if ('continues' in chosen) {
     const plan = path.resolve(run.repo.workTree, proposal.target.file);
-    return carryOut(
-      terminal,
-      await proposeContinuation(run.repo, chosen.continues, { plan }, request),
-      request,
-    );
+    const continued = await proposeContinuation(run.repo, chosen.continues, { plan }, request);
+    return carryOut(terminal, continued, request);
   }
   const reviewed = await withSplitReviewed(terminal, proposal);
   if (!reviewed) return undefined;

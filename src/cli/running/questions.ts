@@ -25,8 +25,6 @@ import { toned, type Line, type Terminal } from '../terminal';
 const MAX_DIFF_LINES = 200;
 const MAX_DIFF_PATHS = 50;
 
-const offersOneAgent = (proposal: Proposal) => overviewOf(proposal).figures.estimate.one_agent_would_do;
-
 export function showOverview(terminal: Terminal, proposal: Proposal): void {
   const overview = overviewOf(proposal);
   const { headline, jobs, calls, estimate, review, limits, changes, commands, checklist, warnings } =
@@ -49,7 +47,7 @@ export function showOverview(terminal: Terminal, proposal: Proposal): void {
     oneLine(review),
     calls,
     ...estimate.map(oneLine),
-    ...(offersOneAgent(proposal) ? ['For that, add --single-agent.'] : []),
+    ...(overview.figures.estimate.one_agent_would_do ? ['For that, add --single-agent.'] : []),
     ...limits.map(oneLine),
     'Commands that will run:',
     // A table would fold a command's spaces.
@@ -70,7 +68,7 @@ export async function confirm(
   const { target, spec, jobs, uncommitted, overlaps } = proposal;
   const offers = [
     jobs.length > 0 && !spec.options.unattended && '[u]nattended',
-    offersOneAgent(proposal) && '[o]ne agent',
+    overviewOf(proposal).figures.estimate.one_agent_would_do && '[o]ne agent',
     overlaps && `[a]dd to run ${overlaps}`,
     (spec.detectedTests ?? spec.ownScripts?.tests) && '[w]ithout tests',
     uncommitted.length > 0 && '[c]ommit those files first',
@@ -101,7 +99,7 @@ export async function askDecision(
   const { blockedTree: tree, escalation, landed } = progress;
   if (!tree) return undefined;
   if (escalation) terminal.say(['', toned('yellow', oneLine(`${job} ${describeBlock(progress)}`))]);
-  else await showViolations(terminal, run, job, progress, tree);
+  else await showViolations(terminal, run, job, progress);
   const goesOn = mayRunToTheEnd(state, job);
   const question = escalation
     ? '[r]etry with a note, [s]kip, re[j]ect, or decide [l]ater: '
@@ -121,14 +119,8 @@ export async function askDecision(
   }
 }
 
-async function showViolations(
-  terminal: Terminal,
-  run: Run,
-  job: string,
-  progress: JobState,
-  tree: string,
-): Promise<void> {
-  const { violations } = progress;
+async function showViolations(terminal: Terminal, run: Run, job: string, progress: JobState) {
+  const { violations, blockedTree: tree = '' } = progress;
   const base = shownBase(progress) ?? tree;
   // A terminal's text is often logged or shared, and a huge file would not fit in it.
   const paths = violations.filter((it) => !hasRule(it, 'secret', 'size')).map((it) => it.path);
@@ -156,15 +148,12 @@ export async function askForBudget(
   const cap = spentCap(state);
   if (!cap) return undefined;
   terminal.say(['', toned('yellow', describeShortfall(state, cap))]);
-  for (
-    let answer;
-    (answer = await terminal.ask(
-      `A new cap for ${cap === 'run' ? 'the run' : 'each job'}, or Enter to leave it paused: `,
-    ));
-  ) {
+  const question = `A new cap for ${cap === 'run' ? 'the run' : 'each job'}, or Enter to leave it paused: `;
+  for (;;) {
+    const answer = await terminal.ask(question);
+    if (!answer) return undefined;
     const amount = parseAmount(answer);
     if (amount) return cap === 'run' ? { budget: amount } : { jobBudget: amount };
     terminal.say([`${AMOUNT_ADVICE}.`]);
   }
-  return undefined;
 }

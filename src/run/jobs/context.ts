@@ -9,6 +9,7 @@ import { checkoutsOf, moveRef, setRef } from '../../git/refs';
 import { resolveCommit } from '../../git/repository';
 import type { Executor } from '../attempt/executor';
 import { LocalExecutor } from '../attempt/local-executor';
+import type { JournalWriter } from '../store/journal';
 import { hideSecretsIn } from './secrecy';
 import type { RunEvent } from '../model/events';
 import type { DispatchedState } from '../model/state';
@@ -43,11 +44,15 @@ export interface RunContext {
   signal: AbortSignal;
 }
 
-export type RunParts = Pick<RunContext, 'run' | 'executor' | 'git' | 'pool'>;
-
-export function localParts(run: Run): RunParts {
+export function localContext(
+  journal: JournalWriter,
+  state: DispatchedState,
+  signal: AbortSignal,
+): RunContext {
+  const { run } = journal;
   const pool = new WorktreePool(run.repo);
-  return { run, pool, git: GIT, executor: new LocalExecutor(run, pool) };
+  const executor = new LocalExecutor(run, pool);
+  return { run, state, signal, pool, executor, git: GIT, append: (event) => journal.append(event) };
 }
 
 /** Tells the user something, once however often it comes up. */

@@ -89,23 +89,15 @@ export function fold(state: RunState, entry: Entry): void {
       foldJob(jobState(state, entry.job), entry);
       foldFamily(state, entry);
       foldProvisional(state, entry);
-      if (entry.type === 'decided') putInOrder(state, entry.orders);
+      if (entry.type === 'decided') entry.orders?.forEach((order) => putInOrder(state, order));
       if (entry.type === 'attempt-finished')
-        putInOrder(
-          state,
-          entry.holders?.map((after) => ({
-            job: entry.job,
-            after,
-            reason: 'it may hold a resource that this job needs',
-          })),
-        );
+        for (const after of entry.holders ?? [])
+          putInOrder(state, { job: entry.job, after, reason: 'it may hold a resource that this job needs' });
   }
 }
 
-function putInOrder(state: RunState, orders: Order[] = []): void {
-  for (const { job, after, reason } of orders) {
-    jobState(state, job).after.set(after, reason);
-    jobState(state, job).conflicts.add(after);
-    jobState(state, after).conflicts.add(job);
-  }
+function putInOrder(state: RunState, { job, after, reason }: Order): void {
+  jobState(state, job).after.set(after, reason);
+  jobState(state, job).conflicts.add(after);
+  jobState(state, after).conflicts.add(job);
 }

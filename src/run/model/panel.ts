@@ -55,9 +55,6 @@ export const emptyPanel = (): Panel => ({
   findings: [],
 });
 
-export const isPanelEvent = (event: { type: string }): event is PanelEvent =>
-  event.type.startsWith('review-');
-
 export const finishedReviews = ({ reviews }: Pick<Panel, 'reviews'>): [string, ReviewResult][] =>
   [...reviews].flatMap(([reviewer, review]) => (review === 'running' ? [] : [[reviewer, review]]));
 
@@ -105,24 +102,11 @@ export function foldPanel(panel: Panel, event: PanelEvent): void {
     case 'review-answered':
       panel.answers.set(event.reviewer, [...(panel.answers.get(event.reviewer) ?? []), event.part]);
       break;
-    case 'review-finished': {
-      const { reviewer, findings, error, coverage, ineligible, criteria, fixes, tasks, factCheck, unread } =
-        event;
-      panel.reviews.set(reviewer, {
-        findings,
-        error,
-        coverage,
-        ineligible,
-        criteria,
-        fixes,
-        tasks,
-        factCheck,
-        unread,
-      });
-      if (error === undefined) panel.answers.delete(reviewer);
+    case 'review-finished':
+      panel.reviews.set(event.reviewer, event);
+      if (event.error === undefined) panel.answers.delete(event.reviewer);
       panel.findings = event.merged;
       break;
-    }
   }
 }
 

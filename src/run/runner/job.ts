@@ -97,12 +97,8 @@ export class JobWorker {
     if ('problems' in made)
       return this.record('merge', { ...made, unchecked: [] }, emptyCandidate(this.context, job.id)) ?? 'stop';
     for (const { name } of GATES) made.results[name] = 'does not apply';
-    return (
-      (await this.gate(
-        made,
-        GATES.filter((it) => it.onDrop),
-      )) ?? this.land(made)
-    );
+    const gates = GATES.filter((it) => it.onDrop);
+    return (await this.gate(made, gates)) ?? this.land(made);
   }
 
   /** Undefined once the candidate has passed every gate. */

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   cpSync,
   existsSync,
@@ -12,6 +11,7 @@ import {
 import path from 'node:path';
 import { listFolder, stampOf, writeAtomically } from '../../base/files';
 import { poolHome } from '../../git/pool/home';
+import { digestOf } from '../store/plan-files';
 
 const KEPT_MS = 30 * 24 * 3_600_000;
 
@@ -21,10 +21,7 @@ const KEPT_MS = 30 * 24 * 3_600_000;
  */
 export function lastingCopyOf(cli: string): string {
   const copies = path.join(poolHome(), 'runners');
-  const build = createHash('sha256')
-    .update(`${cli} ${stampOf(cli)}`)
-    .digest('hex')
-    .slice(0, 12);
+  const build = digestOf(`${cli} ${stampOf(cli)}`).slice(0, 12);
   const folder = path.join(copies, build);
   if (!existsSync(folder)) {
     mkdirSync(copies, { recursive: true });

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors';
 import { recallSecrets } from '../jobs/secrecy';
-import { localParts, type RunContext } from '../jobs/context';
+import { localContext, type RunContext } from '../jobs/context';
 import { noteReviewedChange } from '../jobs/gates/content';
 import type { DispatchedState } from '../model/state';
 import { hasWork } from '../schedule/scheduler';
@@ -30,10 +30,10 @@ export async function driveRun(run: Run, stop: AbortSignal): Promise<boolean> {
 
 async function drive(journal: JournalWriter, state: DispatchedState, stop: AbortSignal): Promise<void> {
   journal.append({ type: 'runner-started' });
-  const loop = new Loop(
-    { ...localParts(journal.run), state, signal: stop, append: (event) => journal.append(event) },
-    { start: (context) => start(journal, context), takeRequests: () => takeRequests(journal, state) },
-  );
+  const loop = new Loop(localContext(journal, state, stop), {
+    start: (context) => start(journal, context),
+    takeRequests: () => takeRequests(journal, state),
+  });
   try {
     await runPolled(loop);
   } catch (error) {

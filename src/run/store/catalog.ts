@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { loadConfig } from '../../base/config';
 import { hasCode } from '../../base/errors';
 import { listFolder, pathWithin, stampOf, unlessMissing } from '../../base/files';
 import type { Repository } from '../../git/repository';
@@ -91,7 +92,10 @@ function isHistory(folder: string): boolean {
 }
 
 /** Dispatched runs, and those that are only materialized in `recordFolder`, newest first. */
-export function listRuns(repo: Repository, recordFolder: string): Run[] {
+export function listRuns(
+  repo: Repository,
+  recordFolder = loadConfig(repo.workTree).config.recordFolder,
+): Run[] {
   const ids = new Set([
     ...listFolder(runsFolder(repo)),
     ...listFolder(path.join(repo.workTree, recordFolder)),

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { loadConfig } from '../../base/config';
 import { SetupError } from '../../base/errors';
 import { listFolder } from '../../base/files';
 import { listSome } from '../../base/text';
@@ -9,12 +8,11 @@ import { listRuns } from './catalog';
 import { stateIfSound } from './reader';
 import { Run, runsFolder } from './run';
 
-const allRuns = (repo: Repository) => listRuns(repo, loadConfig(repo.workTree).config.recordFolder);
 const idsOf = (runs: Run[]) => listSome(runs.map((run) => run.id));
 
 /** The runs that are not finished. Those that were cancelled or never started count only when there is no other. */
 export function openRuns(repo: Repository): Run[] {
-  const open = allRuns(repo)
+  const open = listRuns(repo)
     .map((run) => ({ run, state: stateIfSound(run) }))
     .filter(({ state }) => !state || !isFinished(state));
   const active = open.filter(({ run, state }) => existsSync(run.journal) && !state?.cancelled);
@@ -27,7 +25,7 @@ export function runsMatching(repo: Repository, name: string): Run[] {
   const run = new Run(repo, id);
   // A dispatched run is found by its id even while the configuration is broken.
   if (listFolder(runsFolder(repo)).includes(id) && existsSync(run.journal)) return [run];
-  const matches = allRuns(repo).filter((it) => id && it.id.toLowerCase().includes(id.toLowerCase()));
+  const matches = listRuns(repo).filter((it) => id && it.id.toLowerCase().includes(id.toLowerCase()));
   return matches.some((it) => it.id === id) ? [run] : matches;
 }
 
@@ -37,7 +35,7 @@ export function findRun(repo: Repository, name?: string): Run {
   if (found[0] && found.length === 1) return found[0];
   const several = name === undefined ? 'Several runs are open' : `"${name}" matches several runs`;
   if (found.length > 1) throw new SetupError(`${several}. Name one of them: ${idsOf(found)}.`);
-  const all = allRuns(repo);
+  const all = listRuns(repo);
   const none = name === undefined ? 'No run is open' : `There is no run "${name}"`;
   const advice = all.length > 0 ? `Name one of its runs: ${idsOf(all)}.` : 'To start one, dispatch a plan.';
   throw new SetupError(`${none} in this repository. ${advice}`);

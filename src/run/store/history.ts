@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { addAmounts, amountOf, mapUnits, type Amount } from '../../base/amounts';
 import { SetupError } from '../../base/errors';
 import type { Repository } from '../../git/repository';
@@ -13,7 +12,6 @@ const MAX_RUNS = 10;
 /** Reviews and runs that landed nothing tell nothing, and must not make every dispatch read every journal. */
 const MAX_READ = 30;
 const ENOUGH_JOBS = 200;
-const SLICE_MS = 5;
 
 /** What a landed job took, with all its attempts and gates, but no wait for a person, a place or another job. */
 export interface PastJob {
@@ -69,10 +67,7 @@ async function jobsOf(run: Run): Promise<PastJob[]> {
     else working.delete(job);
   };
   const reader = new JournalReader(run);
-  do {
-    await nextTurn();
-    reader.catchUp(take, SLICE_MS);
-  } while (reader.isBehind);
+  await reader.catchUpInSlices(take);
 
   const { state } = reader;
   // One agent's time for a whole plan says nothing about a task.

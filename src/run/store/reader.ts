@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, SetupError } from '../../base/errors';
 import { unlessMissing } from '../../base/files';
 import type { Run } from './run';
@@ -49,6 +50,14 @@ export class JournalReader {
       if (bytes.length < size) return this.offset > start;
       if (this.offset === at) size *= 4;
     }
+  }
+
+  /** Catches up a few milliseconds at a time, since a long journal would hold up the editor. */
+  async catchUpInSlices(listener: Listener): Promise<void> {
+    do {
+      await nextTurn();
+      this.catchUp(listener, 5);
+    } while (this.isBehind);
   }
 
   protected take(line: string): Entry {

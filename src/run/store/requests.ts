@@ -63,23 +63,15 @@ export function toEvent(state: DispatchedState, id: string, request: Request): R
         throw new SetupError(`Job ${job} has started again. Take it over anew.`);
       return { type: 'taken-over', request: id, job, folder, base };
     }
-    case 'hand-back':
-      requireControl(state, 'handBack', request.job);
-      return {
-        type: 'handed-back',
-        request: id,
-        job: request.job,
-        commit: request.commit,
-        base: request.base,
-      };
-    case 'pushed':
-      return {
-        type: 'pushed',
-        request: id,
-        commit: request.commit,
-        remote: request.remote,
-        pull: request.pull,
-      };
+    case 'hand-back': {
+      const { job, commit, base } = request;
+      requireControl(state, 'handBack', job);
+      return { type: 'handed-back', request: id, job, commit, base };
+    }
+    case 'pushed': {
+      const { commit, remote, pull } = request;
+      return { type: 'pushed', request: id, commit, remote, pull };
+    }
     case 'fix':
       return { type: 'jobs-added', request: id, jobs: fixJobs(state, request) };
     case 'dismiss': {
@@ -96,15 +88,13 @@ export function toEvent(state: DispatchedState, id: string, request: Request): R
 export const pendingRequests = (run: Run): string[] =>
   listFolder(run.inbox).filter((name) => name.endsWith('.json'));
 
-/** Journals each waiting request exactly once, and says whether there were any. */
-export function takeRequests(journal: JournalWriter, state: DispatchedState): boolean {
-  const names = pendingRequests(journal.run);
-  for (const name of names) {
+/** Journals each waiting request exactly once. */
+export function takeRequests(journal: JournalWriter, state: DispatchedState): void {
+  for (const name of pendingRequests(journal.run)) {
     const file = path.join(journal.run.inbox, name);
     if (!state.requests.has(name)) journal.append(readRequest(state, name, file));
     rmSync(file, { force: true });
   }
-  return names.length > 0;
 }
 
 function readRequest(state: DispatchedState, id: string, file: string): RunEvent {

@@ -1,13 +1,12 @@
-import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import type { Failure, Usage } from '../../base/agent-call';
-import { readInput, toJson, unlessMissing, writeAtomically } from '../../base/files';
-import { tryJson } from '../../base/json';
+import { readOwnJson, toJson, unlessMissing, writeAtomically } from '../../base/files';
 import type { Repository } from '../../git/repository';
 import type { Job } from '../../plan/manifest';
 import type { Proposal } from '../../plan/planner/proposal';
 import type { Judgement } from '../model/events';
+import { digestOf } from './plan-files';
 import type { Run } from './run';
 
 const VERSION = 1;
@@ -39,9 +38,7 @@ export class SplitReviewFile {
       [job.id, job.title, job.body?.trim(), job.done, job.tier],
       [job.depends_on, job.write_allowed, job.deny, job.locks ?? []].map((list) => list.toSorted()),
     ]);
-    const digest = createHash('sha256')
-      .update(JSON.stringify([base, judged]))
-      .digest('hex');
+    const digest = digestOf(JSON.stringify([base, judged]));
     const stem = path.join(repo.commonDir, 'shardyard-partitions', digest.slice(0, 32));
     this.file = `${stem}.json`;
     this.transcript = `${stem}.log`;
@@ -49,14 +46,11 @@ export class SplitReviewFile {
 
   /** One that cannot be read is asked for again. */
   read(): SavedReview | undefined {
-    const saved = existsSync(this.file) ? tryJson(readInput(this.file)) : undefined;
-    return (saved as { version?: unknown } | undefined)?.version === VERSION
-      ? (saved as SavedReview)
-      : undefined;
+    const saved = readOwnJson(this.file) as (SavedReview & { version: unknown }) | undefined;
+    return saved?.version === VERSION ? saved : undefined;
   }
 
   write(review: SavedReview): void {
-    mkdirSync(path.dirname(this.file), { recursive: true });
     writeAtomically(this.file, toJson({ version: VERSION, ...review }));
   }
 

@@ -15,7 +15,7 @@ import type { JournalWriter } from '../../store/journal';
 import { commitMessageOf } from '../../model/spec';
 import { landings, type DispatchedState } from '../../model/state';
 import { asWriter } from '../../store/writer';
-import { checkMerge } from './merge-checks';
+import { checkMerge, type MergeOptions } from './merge-checks';
 import { isApplied } from '../../view/status';
 import { applyNotes } from '../../view/apply-notes';
 import { refuseInsideJob, requireState } from '../../store/requests';
@@ -27,7 +27,7 @@ import { applyBlockers, requireDecided } from '../../view/blockers';
 export const APPLY_MODES = ['merge', 'squash', 'commits'] as const;
 export type ApplyMode = (typeof APPLY_MODES)[number];
 
-export interface ApplyOptions {
+export interface ApplyOptions extends MergeOptions {
   mode?: ApplyMode;
   /** Of the merge or squash commit. */
   message?: string;
@@ -35,8 +35,6 @@ export interface ApplyOptions {
   onto?: string;
   /** The blockers that the user was shown. When given, an override covers no others. */
   shown?: string[];
-  signal?: AbortSignal;
-  progress?: (news: string) => void;
 }
 
 export interface Applied {

@@ -6,9 +6,14 @@ import { treeOf } from '../../../git/trees';
 import type { JournalWriter } from '../../store/journal';
 import { resultTests } from '../../model/own-scripts';
 import type { DispatchedState } from '../../model/state';
-import { localParts, type RunContext } from '../../jobs/context';
+import { localContext } from '../../jobs/context';
 import { runTests } from '../../stages/tests';
 import { checkResult } from '../../stages/contracts';
+
+export interface MergeOptions {
+  signal?: AbortSignal;
+  progress?: (news: string) => void;
+}
 
 export interface MergeFault {
   blocker: string;
@@ -21,15 +26,12 @@ export async function checkMerge(
   journal: JournalWriter,
   state: DispatchedState,
   { head, into, tree }: { head: string; into: string; tree: string },
-  {
-    signal = new AbortController().signal,
-    progress,
-  }: { signal?: AbortSignal; progress?: (news: string) => void },
+  { signal = new AbortController().signal, progress }: MergeOptions,
 ): Promise<MergeFault[]> {
   const { run } = journal;
   if (tree === (await treeOf(run.repo, state.tip))) return [];
   const commit = await commitTree(run.repo, tree, [head], `${run.branch} with ${into}`);
-  const context: RunContext = { ...localParts(run), state, signal, append: (event) => journal.append(event) };
+  const context = localContext(journal, state, signal);
   const subject = `the merge with ${into}`;
   const faults: MergeFault[] = [];
   try {

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../../base/errors';
@@ -9,6 +8,7 @@ import { removeHookCheckouts } from '../../../git/checkout/hook-checkout';
 import { isHalfMoved, moveFolder, recoverMove } from '../../../git/checkout/moving';
 import { gitLine } from '../../../git/plumbing';
 import { resolveCommit, type Repository } from '../../../git/repository';
+import { digestOf } from '../../store/plan-files';
 import { appliedUpTo, homeBranch } from './applied';
 import type { RunEvent } from '../../model/events';
 import { stateIfSound } from '../../store/reader';
@@ -60,9 +60,7 @@ export async function catchUpWithGit(repo: Repository): Promise<string[]> {
     'refs/heads',
   ]);
   const branches = listing.split('\n').filter((it) => !it.startsWith('refs/heads/shardyard/'));
-  const stamp = createHash('sha256')
-    .update(`${branches.join()} ${stampOf(path.join(repo.gitDir, 'HEAD'))}`)
-    .digest('hex');
+  const stamp = digestOf(`${branches.join()} ${stampOf(path.join(repo.gitDir, 'HEAD'))}`);
   // A run whose commits are lost, or a disk that is full, must not stop a command that would say so or free space.
   for (const run of runs) await readApplied(run, stamp, !!lock).catch(() => undefined);
   return notes;

@@ -55,13 +55,7 @@ declare module '../state' {
 
 /** Why the run should not be applied as it stands. Empty when it can be. */
 export const blockersOf = (state: RunState): Blocker[] => [
-  ...blockers(
-    'open-job',
-    openJobs(state).map((job) => job.id),
-  ),
-  ...blockers(
-    'provisional',
-    provisionalJobs(state).map((job) => job.id),
-  ),
+  ...blockers('open-job', openJobs(state)),
+  ...blockers('provisional', provisionalJobs(state)),
   ...stages.flatMap(([, stage]) => stage.blocks?.(state) ?? []),
 ];

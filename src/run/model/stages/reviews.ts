@@ -122,21 +122,15 @@ export const review: Stage<Turn & { panel: string }> = {
     },
   },
   resume: (state) => panelsOf(state).forEach(([, panel]) => reopenPanel(panel)),
-  blocks: (state) => [
-    ...blockers(
-      'finding',
-      runFindings(state)
-        .filter((it) => blocksApply(it) && it.criterion === undefined)
-        .map((it) => it.id),
-    ),
-    ...blockers(
-      'short-quorum',
-      quorumsOf(state)
-        .filter((it) => it.open || !it.met)
-        .map((it) => it.id),
-    ),
-    ...blockers('unreviewed-fix', [...new Set(unreviewedFixes(state).flatMap((it) => it.fix ?? []))]),
-  ],
+  blocks(state) {
+    const findings = runFindings(state).filter((it) => blocksApply(it) && it.criterion === undefined);
+    const incomplete = quorumsOf(state).filter((it) => it.open || !it.met);
+    return [
+      ...blockers('finding', findings),
+      ...blockers('short-quorum', incomplete),
+      ...blockers('unreviewed-fix', [...new Set(unreviewedFixes(state).flatMap((it) => it.fix ?? []))]),
+    ];
+  },
 };
 
 export const crossCheck: Stage<Turn> = {
@@ -161,11 +155,7 @@ export const crossCheck: Stage<Turn> = {
     },
   },
   resume: (state) => state.crossChecks.clear(),
-  blocks: (state) =>
-    blockers(
-      'unchecked-finding',
-      uncheckedFindings(state).map((it) => it.id),
-    ),
+  blocks: (state) => blockers('unchecked-finding', uncheckedFindings(state)),
 };
 
 /** A tool that reads no prompt has no part in the final review, so it would miss the jobs that go there. */

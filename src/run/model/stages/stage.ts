@@ -22,8 +22,8 @@ export interface Blocker {
   subject: string;
 }
 
-export const blockers = (kind: Blocker['kind'], subjects: readonly string[]): Blocker[] =>
-  subjects.map((subject) => ({ kind, subject }));
+export const blockers = (kind: Blocker['kind'], subjects: readonly (string | { id: string })[]): Blocker[] =>
+  subjects.map((it) => ({ kind, subject: typeof it === 'string' ? it : it.id }));
 
 /** One reviewer's part of a stage. It starts once its backend and the budget allow. */
 export interface Turn {
