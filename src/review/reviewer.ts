@@ -3,8 +3,6 @@ import { messageOf } from '../base/errors';
 import type { Finding, VendorFinding } from '../base/finding';
 import { unlessEmpty, withoutUndefined } from '../base/values';
 import { objectsIn, readAnswer, type Answer } from './answers/answer';
-import { askWithRepair, type Reply } from './asking';
-import type { CommitRange } from './packets/change';
 import { coverageOver, readCoverage, type Coverage } from './answers/coverage';
 import {
   readVerdicts,
@@ -15,21 +13,12 @@ import {
 } from './answers/criteria';
 import { isAbout, readFixVerdicts, type FixVerdict } from './answers/fix-verdicts';
 import { readTaskVerdicts, undoneFindings, type JobTask, type TaskVerdict } from './answers/task-verdicts';
-import { criteriaOf, type BuiltPackets, type Packet, type ReviewSubject } from './packets/packets';
+import { askWithRepair, type Reply } from './asking';
+import type { CommitRange } from './packets/change';
+import { criteriaOf, type BuiltPackets, type ReviewSubject } from './packets/packets';
 import { placeFindings } from './placement/placement';
-import {
-  ANSWER_SCHEMA,
-  CRITERIA_SCHEMA,
-  FIXES_SCHEMA,
-  JOBS_AND_CRITERIA_SCHEMA,
-  JOBS_SCHEMA,
-  promptOf,
-  REVIEW_SCHEMA,
-  verificationPrompt,
-  withShell,
-  type Task,
-} from './prompts';
 import { openReviewedTree, type ReviewedTree } from './placement/reviewed-tree';
+import { ANSWER_SCHEMA, promptOf, reviewSchema, verificationPrompt, withShell, type Task } from './prompts';
 
 /** A review with an error is never a pass. Its findings are those that did arrive. */
 export interface Review {
@@ -106,7 +95,7 @@ function readReply(expected: Expected, { answer, prompt, failed }: Reply, earlie
     .map((it) => it.job)
     .filter((job) => !tasks.some((it) => it.job === job));
   const jobGap =
-    overlooked.length > 0 ? `it gives no verdict with evidence on job ${overlooked.join(', ')}` : undefined;
+    unlessEmpty(overlooked) && `it gives no verdict with evidence on job ${overlooked.join(', ')}`;
   if (implied.length > 0 && !problem && !failed && !objects.some((it) => 'criteria' in it)) {
     const derived = verdictsFromFindings(findings, objects, implied);
     const judged = strictest([...derived.judged, ...given]);
@@ -179,17 +168,6 @@ async function withTree(range: CommitRange, use: (tree: ReviewedTree) => Promise
   return opening.then(use, (error: unknown) => ({ findings: [], error: unreadable(error) }));
 }
 
-const wholeRangePacket = ({ packets, metadata }: BuiltPackets, { base, commit }: CommitRange): Packet => ({
-  id: `${base}..${commit}`,
-  prompt: packets[0]?.prompt ?? promptOf(`Review the change from ${base} to ${commit}.`),
-  files: metadata.selection.selected.map((it) => it.path),
-});
-
-function schemaFor({ asked, toFix, tasks }: Expected) {
-  if (tasks?.length) return asked.length > 0 ? JOBS_AND_CRITERIA_SCHEMA : JOBS_SCHEMA;
-  return asked.length > 0 ? CRITERIA_SCHEMA : toFix?.length ? FIXES_SCHEMA : REVIEW_SCHEMA;
-}
-
 /**
  * One reviewer reads one change. Its findings come back placed on lines of `commit`. It stops at the first
  * packet that fails: the review has failed by then, and each further call costs money.
@@ -202,8 +180,11 @@ export function reviewChange(
 ): Promise<Review> {
   const range = { base: subject.base, commit: subject.commit };
   const criteria = wholeRange ? [] : criteriaOf(subject);
-  const packets = wholeRange ? [wholeRangePacket(built, subject)] : built.packets;
-  const selected = built.metadata.selection.selected.map((it) => it.path);
+  const [first] = built.packets;
+  const whole = first?.prompt ?? promptOf(`Review the change from ${range.base} to ${range.commit}.`);
+  const packets = wholeRange
+    ? [{ id: `${range.base}..${range.commit}`, prompt: whole, files: built.files }]
+    : built.packets;
   return withTree(subject, async (tree) => {
     const parts: Review[] = [];
     for (const [at, { id, prompt, files }] of packets.entries()) {
@@ -212,23 +193,21 @@ export function reviewChange(
       );
       const asked = at === 0 ? criteria : [];
       const { toFix, tasks }: Partial<ReviewSubject> = at === 0 && !wholeRange ? subject : {};
-      const expected = {
-        tree,
-        files,
-        asked,
-        implied: findingsOnly ? criteria : [],
-        toFix,
-        tasks,
-        findingsOnly,
-      };
+      const implied = findingsOnly ? criteria : [];
+      const expected = { tree, files, asked, implied, toFix, tasks, findingsOnly };
+      const schema = reviewSchema({
+        criteria: asked.length > 0,
+        fixes: !!toFix?.length,
+        jobs: !!tasks?.length,
+      });
       const [asker, text] = at === 0 && askWithShell ? [askWithShell, withShell(prompt)] : [ask, prompt];
-      const question = { role: 'review', prompt: text, schema: schemaFor(expected), range } as const;
+      const question = { role: 'review', prompt: text, schema, range } as const;
       const part = before ?? (await askPart(asker, question, expected, !wholeRange));
       parts.push(part);
       if (part.error) break;
       if (!before) onPacket?.({ ...part, packet: id });
     }
-    return combine(parts, subject, selected);
+    return combine(parts, subject, built.files);
   });
 }
 

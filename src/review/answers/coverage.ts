@@ -1,6 +1,6 @@
+import type { ReviewedTree } from '../placement/reviewed-tree';
 import { fieldsOf, textOf, type Fields } from './fields';
 import { tidyPath, withoutDiffPrefix } from './locations';
-import type { ReviewedTree } from '../placement/reviewed-tree';
 
 export interface Coverage {
   reviewed: string[];
@@ -20,6 +20,16 @@ export function coverageOver(files: readonly string[], skips: Coverage['skipped'
   return { reviewed, skipped, rate: files.length > 0 ? reviewed.length / files.length : 1 };
 }
 
+/** The entries of `reviewed` or `skipped`, each a path or an object with one. Undefined for what is no list. */
+export function filesListed(list: unknown): Coverage['skipped'] | undefined {
+  if (!Array.isArray(list)) return undefined;
+  return list.flatMap((entry: unknown) => {
+    const fields = fieldsOf(entry) ?? { path: entry };
+    const path = textOf(fields, 'path', 'file_path', 'file');
+    return path === undefined ? [] : { path, reason: textOf(fields, 'reason') ?? 'unspecified' };
+  });
+}
+
 /** What an answer says of these files. Its own `rate` is not believed. Undefined when it gives no list. */
 export function readCoverage(
   objects: readonly Fields[],
@@ -29,16 +39,10 @@ export function readCoverage(
   const block = objects.map((it) => fieldsOf(it.coverage)).findLast(Boolean);
   const given = new Set(files);
   const listed = (list: unknown) =>
-    Array.isArray(list)
-      ? list.map((entry: unknown) => {
-          const fields = fieldsOf(entry) ?? { path: entry };
-          const spelled = textOf(fields, 'path', 'file_path', 'file') ?? '';
-          const path = given.has(spelled)
-            ? spelled
-            : (resolve(spelled) ?? withoutDiffPrefix(tidyPath(spelled)));
-          return { path, reason: textOf(fields, 'reason') ?? 'unspecified' };
-        })
-      : undefined;
+    filesListed(list)?.map(({ path, reason }) => ({
+      path: given.has(path) ? path : (resolve(path) ?? withoutDiffPrefix(tidyPath(path))),
+      reason,
+    }));
   const [reviewed, skipped] = [listed(block?.reviewed), listed(block?.skipped)];
   if (!reviewed && !skipped) return undefined;
   const read = new Set(reviewed?.map((it) => it.path) ?? files);

@@ -1,16 +1,15 @@
 import * as z from 'zod';
+import { isMap } from '../../base/schemas';
 
 /* Reads the JSON of models and other tools, which spell keys and words as they please. */
 
-const fieldsSchema = z.record(z.string(), z.unknown());
-export type Fields = z.infer<typeof fieldsSchema>;
+export type Fields = Record<string, unknown>;
 
 /** An object's fields under snake_case names, so that `filePath` and `File Path` are `file_path`. */
 export function fieldsOf(value: unknown): Fields | undefined {
-  const { data } = fieldsSchema.safeParse(value);
-  if (!data) return undefined;
+  if (!isMap(value)) return undefined;
   const snake = (key: string) => toWord(key.replace(/([a-z])([A-Z])/g, '$1_$2'));
-  return Object.fromEntries(Object.entries(data).map(([key, field]) => [snake(key), field]));
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [snake(key), field]));
 }
 
 export const toWord = (text = ''): string =>

@@ -6,6 +6,7 @@ import type { VendorFinding } from '../../base/finding';
 import { parseJson, unfenced } from '../../base/json';
 import { unlessEmpty, withoutUndefined } from '../../base/values';
 import type { VendorFindings } from '../consensus/consensus';
+import { filesListed } from './coverage';
 import { fieldsOf, reportedFailure, textOf } from './fields';
 import { mentionsIn, tidyPath } from './locations';
 import { findingEntries, readVendorFinding } from './vendor-finding';
@@ -31,12 +32,7 @@ export function formatFindingsFile(
   vendor: string,
   target: string,
   findings: readonly VendorFinding[],
-  {
-    error,
-    coverage,
-    removed,
-    ineligible,
-  }: { error?: string; coverage?: unknown; removed?: number[]; ineligible?: string[] } = {},
+  more: { error?: string; coverage?: unknown; removed?: number[]; ineligible?: string[] } = {},
 ): string {
   return toJson({
     schema_version: SCHEMA_VERSION,
@@ -44,11 +40,11 @@ export function formatFindingsFile(
     review_type: 'implementation',
     target,
     reviewer_vendor: vendor,
-    error,
+    error: more.error,
     findings: findings.map((finding, index) => ({ id: index + 1, ...finding })),
-    coverage,
-    removed: unlessEmpty(removed),
-    ineligible: unlessEmpty(ineligible),
+    coverage: more.coverage,
+    removed: unlessEmpty(more.removed),
+    ineligible: unlessEmpty(more.ineligible),
   });
 }
 
@@ -86,10 +82,7 @@ export function readFindingsFile(text: string, file: string): VendorFindings {
 /** What another tool's reviewer skipped, when it read too little of the change to have a vote there. */
 function skippedFiles(coverage: unknown): string[] | undefined {
   const { reviewed, skipped, rate } = fieldsOf(coverage) ?? {};
-  if (!Array.isArray(skipped)) return undefined;
-  const paths = skipped.flatMap(
-    (entry: unknown) => textOf(fieldsOf(entry) ?? { path: entry }, 'path', 'file_path', 'file') ?? [],
-  );
+  const paths = filesListed(skipped)?.map((it) => it.path) ?? [];
   const read = Array.isArray(reviewed) ? reviewed.length : 0;
   const share = typeof rate === 'number' ? rate : read / (read + paths.length);
   return share < COVERAGE_QUORUM ? unlessEmpty(paths) : undefined;

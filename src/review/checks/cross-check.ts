@@ -4,8 +4,8 @@ import type { Finding } from '../../base/finding';
 import { fenceUntrusted, paragraphs } from '../../base/text';
 import { withoutUndefined } from '../../base/values';
 import { objectsIn, readAnswer, wordsOf } from '../answers/answer';
-import { askWithRepair, type Reply } from '../asking';
 import { entriesOf, itemMeantBy, textOf, yesOrNo } from '../answers/fields';
+import { askWithRepair, type Reply } from '../asking';
 import { promptOf, READ_ONLY, strictSchema, UNTRUSTED } from '../prompts';
 
 /** A finding from one reviewer, with line numbers as of `commit`. */
@@ -23,10 +23,7 @@ export interface CrossCheck {
   error?: string;
 }
 
-interface Reading {
-  votes: CrossVote[];
-  problem?: string;
-}
+type Reading = Pick<CrossCheck, 'votes'> & { problem?: string };
 
 const SCHEMA = strictSchema({
   votes: z.array(z.strictObject({ id: z.int(), reason: z.string(), upheld: z.boolean() })),
@@ -94,11 +91,7 @@ export async function crossCheck(
     const votes = chosen.filter((it) => it !== undefined);
     return { votes, problem: missing && `it has no vote with a reason on finding ${missing}` };
   }
-  const question = {
-    role: 'cross-check',
-    prompt: crossCheckPrompt(paragraphs(title, brief), claims),
-    schema: SCHEMA,
-  } as const;
-  const { reading, error } = await askWithRepair(ask, question, read);
+  const prompt = crossCheckPrompt(paragraphs(title, brief), claims);
+  const { reading, error } = await askWithRepair(ask, { role: 'cross-check', prompt, schema: SCHEMA }, read);
   return withoutUndefined({ votes: reading.votes, error });
 }

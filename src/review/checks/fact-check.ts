@@ -5,13 +5,13 @@ import type { VendorFinding } from '../../base/finding';
 import { clip, fenceUntrusted, oneLine, paragraphs } from '../../base/text';
 import { pack, withoutUndefined } from '../../base/values';
 import { objectsIn } from '../answers/answer';
+import { entriesOf, itemMeantBy, reportedFailure, textOf, type Fields } from '../answers/fields';
 import { askOnce } from '../asking';
 import { readChange } from '../packets/change';
-import { GROUNDS, groundOf, objectionTo, protectionOf, type Ground } from './disproof';
-import { entriesOf, itemMeantBy, reportedFailure, textOf, type Fields } from '../answers/fields';
 import { INSTRUCTION_ROOM, PROMPT_BUDGET, type BuiltPackets, type ReviewSubject } from '../packets/packets';
-import { promptOf, strictSchema, UNTRUSTED } from '../prompts';
 import { openReviewedTree } from '../placement/reviewed-tree';
+import { promptOf, strictSchema, UNTRUSTED } from '../prompts';
+import { groundOf, GROUNDS, objectionTo, protectionOf, type Ground } from './disproof';
 
 export interface FactDecision {
   /** The finding's place in the list that was checked, from 0. */
@@ -98,14 +98,14 @@ async function askForItems(prompt: string, ask: AskAgent): Promise<Fields[]> {
   throw new Error('Its answer could not be read.');
 }
 
+/** Undefined when there is nothing to ask. Throws when the answer cannot be used. */
 async function check(
   subject: ReviewSubject,
-  built: BuiltPackets,
+  { files: selected }: BuiltPackets,
   all: readonly VendorFinding[],
   ask: AskAgent,
   corroborated?: () => Promise<ReadonlySet<number>>,
 ) {
-  const selected = built.metadata.selection.selected.map((it) => it.path);
   const removable = all.some((it) => !protectionOf(it) && selected.includes(it.file_path ?? ''));
   const shared = removable ? await corroborated?.() : undefined;
   const findings = all.map((it, index) => (shared?.has(index) ? undefined : it));

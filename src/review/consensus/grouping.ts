@@ -13,74 +13,36 @@ interface Link {
   score: number;
 }
 
-/** For one term: the positions of the claims that have it, and its weight in each. The first `filled` are set. */
-interface Posting {
-  holders: Int32Array;
-  weights: Float64Array;
-  filled: number;
-}
-
-function emptyPostings(profiles: readonly Profile[]): Posting[] {
-  const sizes: number[] = [];
-  for (const { terms } of profiles) for (const term of terms) sizes[term] = (sizes[term] ?? 0) + 1;
-  return sizes.map((size) => ({ holders: new Int32Array(size), weights: new Float64Array(size), filled: 0 }));
-}
-
-/** Adds the term's part to the claim's dot product with each earlier holder, and enters the claim as one. */
-function accumulate(dots: Float64Array, posting: Posting, position: number, weight: number) {
-  const { holders, weights, filled } = posting;
-  for (let at = 0; at < filled; at++) {
-    const holder = holders[at] ?? 0;
-    dots[holder] = (dots[holder] ?? 0) + weight * (weights[at] ?? 0);
-  }
-  holders[filled] = position;
-  weights[filled] = weight;
-  posting.filled++;
-}
-
-/** What rules out most pairs is also held in flat arrays, which are far quicker to scan than objects. */
-interface Candidates {
-  profiles: readonly Profile[];
-  fileNames: Int32Array;
-  lengths: Float64Array;
-}
-
-function bestLinks(a: Profile, candidates: Candidates, dots: Float64Array, threshold: number): Link[] {
-  const { profiles, fileNames, lengths } = candidates;
-  const { fileName, length } = a;
-  const best: Link[] = [];
-  let floor = -Infinity;
-  let needed = threshold;
-  for (let at = 0; at < dots.length; at++) {
-    const dot = dots[at] ?? 0;
-    const bonus = fileName !== 0 && fileName === fileNames[at] ? LARGEST_BONUS : 0;
-    if (dot < (needed - bonus) * length * (lengths[at] ?? 0)) continue;
-    const b = profiles[at] ?? a;
-    const score = similarity(a, b, dot);
-    if (score < threshold || score <= floor) continue;
-    let rank = best.length;
-    while ((best[rank - 1]?.score ?? Infinity) < score) rank--;
-    best.splice(rank, 0, { a, b, score });
-    if (best.length > MAX_LINKS) best.pop();
-    floor = best[MAX_LINKS - 1]?.score ?? floor;
-    needed = Math.max(threshold, floor);
-  }
-  return best;
-}
-
 /** Each claim's best matches among those before it. An index by term gives all its dot products in one sweep. */
 function findLinks(profiles: readonly Profile[], threshold: number): Link[] {
-  const postings = emptyPostings(profiles);
-  const fileNames = Int32Array.from(profiles, (it) => it.fileName);
-  const lengths = Float64Array.from(profiles, (it) => it.length);
-  const buffer = new Float64Array(profiles.length);
-  return profiles.flatMap((profile, position) => {
-    const dots = buffer.subarray(0, position).fill(0);
-    profile.terms.forEach((term, at) => {
-      const posting = postings[term];
-      if (posting) accumulate(dots, posting, position, profile.weights[at] ?? 0);
+  const holders = new Map<number, { positions: number[]; weights: number[] }>();
+  const dots = new Float64Array(profiles.length);
+  return profiles.flatMap((a, position) => {
+    dots.fill(0, 0, position);
+    a.terms.forEach((term, index) => {
+      const weight = a.weights[index] ?? 0;
+      const { positions, weights } = holders.get(term) ?? { positions: [], weights: [] };
+      holders.set(term, { positions, weights });
+      for (let n = 0; n < positions.length; n++) {
+        const at = positions[n] ?? 0;
+        dots[at] = (dots[at] ?? 0) + weight * (weights[n] ?? 0);
+      }
+      positions.push(position);
+      weights.push(weight);
     });
-    return bestLinks(profile, { profiles, fileNames, lengths }, dots, threshold);
+    let best: Link[] = [];
+    for (let at = 0, floor = 0; at < position; at++) {
+      const b = profiles[at] ?? a;
+      const dot = dots[at] ?? 0;
+      const bonus = a.fileName && a.fileName === b.fileName ? LARGEST_BONUS : 0;
+      // Most pairs cannot score enough, wherever they point.
+      if (dot < (Math.max(threshold, floor) - bonus) * a.length * b.length) continue;
+      const score = similarity(a, b, dot);
+      if (score < threshold || score <= floor) continue;
+      best = [...best, { a, b, score }].sort((x, y) => y.score - x.score).slice(0, MAX_LINKS);
+      floor = best[MAX_LINKS - 1]?.score ?? 0;
+    }
+    return best;
   });
 }
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { LineRange, VendorFinding } from '../../base/finding';
-import { compareKinds, defectKinds } from './defect-kinds';
 import { endsWithPath, linesBetween, tidyPath, withoutDiffPrefix } from '../answers/locations';
+import { compareKinds, defectKinds } from './defect-kinds';
 import { numbering, withTermVectors, type TermVector } from './terms';
 
 /** One finding, and where it came from. */
@@ -22,7 +22,6 @@ export interface Profile extends TermVector {
   wording: number;
   /** 0 without a file. */
   fileName: number;
-  file: number;
   path: string;
   lines: LineRange | undefined;
   span: number;
@@ -33,9 +32,7 @@ export interface Profile extends TermVector {
   praise: boolean;
 }
 
-type Proximity = 'same-lines' | 'same-file' | 'unknown' | 'other-lines' | 'other-file';
-
-const PLACE_BONUS: Record<Proximity, number> = {
+const PLACE_BONUS = {
   'same-lines': 0.1,
   'same-file': 0.05,
   unknown: 0,
@@ -100,7 +97,6 @@ export function profilesOf(claims: readonly Claim[]): Profile[] {
       voter: numbered(claim.voter),
       wording: numbered(description),
       fileName: numbered(path.posix.basename(file)),
-      file: numbered(file),
       path: file,
       lines: line_range,
       span: line_range ? line_range.end - line_range.start + 1 : Infinity,
@@ -112,10 +108,10 @@ export function profilesOf(claims: readonly Claim[]): Profile[] {
   });
 }
 
-function proximity(a: Profile, b: Profile): Proximity {
+function proximity(a: Profile, b: Profile): keyof typeof PLACE_BONUS {
   if (!a.fileName || !b.fileName) return 'unknown';
   if (a.fileName !== b.fileName) return 'other-file';
-  if (a.file !== b.file && !endsWithPath(a.path, b.path) && !endsWithPath(b.path, a.path))
+  if (a.path !== b.path && !endsWithPath(a.path, b.path) && !endsWithPath(b.path, a.path))
     return 'other-file';
   if (!a.lines || !b.lines) return 'same-file';
   const slack = a.voter === b.voter ? OWN_LINE_SLACK : LINE_SLACK;

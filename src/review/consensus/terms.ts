@@ -22,6 +22,8 @@ const PRIOR_FINDINGS = 10;
 /** A defect that recurs all over a change makes its own words common, and they must still count. */
 const LEAST_RARITY = 0.15;
 
+type Wording = Pick<VendorFinding, 'description' | 'resolution'>;
+
 /** A finding's term numbers in rising order, and the TF-IDF weight of each. */
 export interface TermVector {
   terms: Int32Array;
@@ -49,54 +51,36 @@ export function numbering(): (text: string) => number {
   return (text) => numbers.get(text) ?? numbers.set(text, numbers.size).size - 1;
 }
 
-export function withTermVectors<T extends { finding: Pick<VendorFinding, 'description' | 'resolution'> }>(
-  items: readonly T[],
-): [T, TermVector][] {
+export function withTermVectors<T extends { finding: Wording }>(items: readonly T[]): [T, TermVector][] {
   const numbered = numbering();
   const known = new Map<string, number[]>();
   const holders: number[] = [];
-  // By term, for the finding at hand. One array serves all, since a map for each is most of the cost.
-  const tallies: number[] = [];
-
-  function tally(found: number[], text: string, weight: number) {
-    for (const word of text.match(/[\p{L}\p{N}_]+/gu) ?? []) {
-      let terms = known.get(word);
-      if (!terms) known.set(word, (terms = termsOf(word).map(numbered)));
-      for (const term of terms) {
-        if (!tallies[term]) found.push(term);
-        tallies[term] = (tallies[term] ?? 0) + weight;
+  const counted = items.map((item) => {
+    const counts = new Map<number, number>();
+    function tally(text: string, weight: number) {
+      for (const word of text.match(/[\p{L}\p{N}_]+/gu) ?? []) {
+        let terms = known.get(word);
+        if (!terms) known.set(word, (terms = termsOf(word).map(numbered)));
+        for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + weight);
       }
     }
-  }
-
-  const counted = items.map((item) => {
-    const found: number[] = [];
     const body = item.finding.description.replace(SEVERITY_PREFIX, '');
     const opening = OPENING_SENTENCE.exec(body)?.[0] ?? '';
-    tally(found, opening, 2);
-    tally(found, body.slice(opening.length), 1);
-    const size = found.length;
-    tally(found, item.finding.resolution ?? '', RESOLUTION_WEIGHT);
-    const terms = new Int32Array(found).sort();
-    const counts = new Float64Array(terms.length);
-    terms.forEach((term, at) => {
-      counts[at] = tallies[term] ?? 0;
-      tallies[term] = 0;
-      holders[term] = (holders[term] ?? 0) + 1;
-    });
-    return { item, terms, counts, size };
+    tally(opening, 2);
+    tally(body.slice(opening.length), 1);
+    const { size } = counts;
+    tally(item.finding.resolution ?? '', RESOLUTION_WEIGHT);
+    for (const term of counts.keys()) holders[term] = (holders[term] ?? 0) + 1;
+    return { item, counts, size };
   });
-
   const total = items.length + PRIOR_FINDINGS;
-  const rarest = Math.log(total / 2);
   // A term of one finding is no rarer than a term of two, or what a pair shares would weigh the least.
-  const rarities = holders.map((held) =>
-    Math.max(Math.log(total / Math.max(2, held)) / rarest, LEAST_RARITY),
-  );
-  return counted.map(({ item, terms, counts, size }) => {
-    const weights = counts.map(
-      (count, at) => (count > 1 ? 1 + Math.log(count) : count) * (rarities[terms[at] ?? 0] ?? 0),
-    );
+  const rarity = (held = 0) =>
+    Math.max(Math.log(total / Math.max(2, held)) / Math.log(total / 2), LEAST_RARITY);
+  const dampened = (count = 0) => (count > 1 ? 1 + Math.log(count) : count);
+  return counted.map(({ item, counts, size }) => {
+    const terms = new Int32Array(counts.keys()).sort();
+    const weights = new Float64Array(terms).map((term) => dampened(counts.get(term)) * rarity(holders[term]));
     const length = Math.sqrt(weights.reduce((sum, weight) => sum + weight * weight, 0));
     return [item, { terms, weights, length, size }];
   });

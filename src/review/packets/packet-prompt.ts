@@ -1,7 +1,7 @@
 import { fenceUntrusted, paragraphs, unbroken } from '../../base/text';
 import { FIXES_FORMAT } from '../answers/fix-verdicts';
 import { TASKS_FORMAT } from '../answers/task-verdicts';
-import { ANSWER_FORMAT, promptOf, READ_ONLY, UNTRUSTED } from '../prompts';
+import { ANSWER_FORMAT, promptOf, READ_ONLY, UNTRUSTED, type Asks } from '../prompts';
 import type { RuleGroup } from './selection';
 
 /** A `batch` is several jobs. A `final` review is a batch and the integration pass in one. */
@@ -23,9 +23,7 @@ interface PacketContent {
   pieces: readonly Piece[];
   part: number;
   parts: number;
-  asksCriteria: boolean;
-  asksFixes: boolean;
-  asksTasks: boolean;
+  asks: Asks;
 }
 
 const OPENING: Record<ReviewKind, string> = {
@@ -81,8 +79,7 @@ export function groupSection({ group_id, rule }: RuleGroup, files: readonly stri
 
 export const filesOf = (pieces: readonly Piece[]): string[] => [...new Set(pieces.map((it) => it.path))];
 
-export function packetPrompt(content: PacketContent): string {
-  const { kind, background, pieces, part, parts, asksCriteria, asksFixes, asksTasks } = content;
+export function packetPrompt({ kind, background, pieces, part, parts, asks }: PacketContent): string {
   const groups = [...new Set(pieces.map((it) => it.group))].map((group) =>
     groupSection(group, filesOf(pieces.filter((it) => it.group === group))),
   );
@@ -103,9 +100,9 @@ export function packetPrompt(content: PacketContent): string {
     pieces.length > 0 && shown,
     ANSWER_FORMAT,
     pieces.length > 0 && COVERAGE_FORMAT,
-    asksFixes && FIXES_FORMAT,
-    asksTasks && TASKS_FORMAT,
-    asksCriteria
+    asks.fixes && FIXES_FORMAT,
+    asks.jobs && TASKS_FORMAT,
+    asks.criteria
       ? CRITERIA_FORMAT
       : judgesCriteria(kind) && 'Give no verdicts on acceptance criteria in this answer.',
   );

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { pack } from '../../base/values';
 import type { Finding } from '../../base/finding';
 import { fenceUntrusted, listSome, paragraphs, unbroken } from '../../base/text';
-import { readChange, type CommitRange } from './change';
+import { pack } from '../../base/values';
 import { fixQuestion } from '../answers/fix-verdicts';
 import type { JobTask } from '../answers/task-verdicts';
+import type { Task } from '../prompts';
+import { readChange, type CommitRange } from './change';
 import {
   filesOf,
   groupSection,
@@ -14,7 +15,6 @@ import {
   type ReviewKind,
 } from './packet-prompt';
 import { sliceText, splitFileDiff } from './packing';
-import type { Task } from '../prompts';
 import type { ReviewRules } from './rules';
 import {
   groupByRule,
@@ -60,6 +60,8 @@ export interface PacketMetadata {
 
 export interface BuiltPackets {
   packets: Packet[];
+  /** The paths of the selected files. */
+  files: string[];
   metadata: PacketMetadata;
 }
 
@@ -147,10 +149,8 @@ export async function buildPackets(subject: ReviewSubject): Promise<BuiltPackets
   const { kind, rules, base, commit } = subject;
   const changes = await readChange(subject, hidesFile(rules));
   const selection = selectFiles(changes, rules);
-  const groups = groupByRule(
-    selection.selected.map((it) => it.path),
-    rules,
-  );
+  const files = selection.selected.map((it) => it.path);
+  const groups = groupByRule(files, rules);
   const backgrounds = backgroundsOf(subject, selection.excluded);
   const room = PROMPT_BUDGET - INSTRUCTION_ROOM - Math.max(...backgrounds.map((it) => it.length));
   const bins = packDiffs(groups, new Map(changes.map((it) => [it.path, it.diff])), room);
@@ -164,13 +164,17 @@ export async function buildPackets(subject: ReviewSubject): Promise<BuiltPackets
   const contents = backgrounds.flatMap((background) => bins.map((pieces) => ({ background, pieces })));
   const packets = contents.map(({ background, pieces }, at) => {
     const position = { part: at + 1, parts: contents.length, asksCriteria: hasCriteria && at === 0 };
-    const asks = { asksFixes: hasFixes && at === 0, asksTasks: !!subject.tasks?.length && at === 0 };
+    const asks = {
+      criteria: position.asksCriteria,
+      fixes: hasFixes && at === 0,
+      jobs: !!subject.tasks?.length && at === 0,
+    };
     return {
       id: sha256(JSON.stringify([kind, base, commit, position, pieces.map((it) => it.fenced)])),
-      prompt: packetPrompt({ kind, background, pieces, ...position, ...asks }),
+      prompt: packetPrompt({ kind, background, pieces, ...position, asks }),
       files: filesOf(pieces),
     };
   });
   const all = packets.map((it) => it.prompt).join('');
-  return { packets, metadata: { sha256: sha256(all), selection, rule_groups: groups } };
+  return { packets, files, metadata: { sha256: sha256(all), selection, rule_groups: groups } };
 }

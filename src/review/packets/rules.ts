@@ -8,17 +8,6 @@ import { GENERATED_PATHS } from './default-rules';
 
 export const RULES_FILE = '.review-rules.json';
 
-export interface ReviewRules {
-  include: string[];
-  exclude: string[];
-  generated_paths: string[];
-  /** The project's own. They come before the built-in ones. */
-  rules: { path: string; rule: string }[];
-  coverage_quorum_threshold: number;
-  /** As written. It is on the scale of a word-overlap matcher, so it is no threshold for `mergeFindings`. */
-  match_threshold?: number;
-}
-
 const MAX_RULE_LENGTH = 20_000;
 
 const glob = z
@@ -43,11 +32,15 @@ const rulesSchema = orEmpty(
     include: globs.default([]),
     exclude: globs.default([]),
     generated_paths: globs.default(GENERATED_PATHS),
+    // The project's own. They come before the built-in ones.
     rules: z.array(section({ path: glob, rule }), 'Write a list of {"path": …, "rule": …}').default([]),
     coverage_quorum_threshold: share.default(0.8),
+    // On the scale of a word-overlap matcher, so it is no threshold for `mergeFindings`.
     match_threshold: share.optional(),
   }),
 );
+
+export type ReviewRules = Omit<z.infer<typeof rulesSchema>, '$schema' | 'schema_version'>;
 
 const refuse = (message: string, line?: number) =>
   new SetupError([{ severity: 'error', file: RULES_FILE, line, message }]);

@@ -1,7 +1,7 @@
 import type { LineRange, LineResolution, VendorFinding } from '../../base/finding';
 import { withoutUndefined } from '../../base/values';
-import type { Hunk } from '../packets/diff';
 import { linesBetween, mentionsIn } from '../answers/locations';
+import type { Hunk } from '../packets/diff';
 import { findQuote } from './quotes';
 import type { ReviewedFile, ReviewedTree } from './reviewed-tree';
 
@@ -37,12 +37,7 @@ function spotOfQuote(file: ReviewedFile, quote: string, hint?: LineRange): Spot 
   const { path: file_path, hunks, after, before } = file;
   const isAdded = (range: LineRange) => hunks.some((it) => touches(range, it.newStart, it.newCount));
   const current = bestMatch(findQuote(after, quote, 'new'), isAdded, hint);
-  const spot = (line_range: LineRange, line_resolution: LineResolution) => ({
-    file_path,
-    line_range,
-    line_resolution,
-  });
-  if (current && isAdded(current)) return spot(current, 'hunk_new');
+  if (current && isAdded(current)) return { file_path, line_range: current, line_resolution: 'hunk_new' };
 
   const isRemoved = (range: LineRange) => hunks.some((it) => touches(range, it.oldStart, it.oldCount));
   const moved = (line: number) => Math.min(lineAfterChange(line, hunks), after.lineCount);
@@ -52,8 +47,8 @@ function spotOfQuote(file: ReviewedFile, quote: string, hint?: LineRange): Spot 
   const gap = bestMatch(removed, () => true, hint);
   // The removed lines come before an unchanged copy of them, unless the reviewer points at that copy.
   const copyIsNearer = current && gap && hint && linesBetween(current, hint) < linesBetween(gap, hint);
-  if (gap && !copyIsNearer) return spot(gap, 'hunk_old');
-  return current && spot(current, 'file');
+  if (gap && !copyIsNearer) return { file_path, line_range: gap, line_resolution: 'hunk_old' };
+  return current && { file_path, line_range: current, line_resolution: 'file' };
 }
 
 function spotInFile(file: ReviewedFile, finding: VendorFinding, inText: LineRange[]): Spot {

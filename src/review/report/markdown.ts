@@ -18,18 +18,7 @@ function placeOf({ file_path, line_range, reported_path, criterion }: ReportedFi
 }
 
 function findingBlock(finding: ReportedFinding): string {
-  const {
-    criticality,
-    type,
-    description,
-    resolution,
-    criterion,
-    members,
-    votes = [],
-    id,
-    job,
-    fix,
-  } = finding;
+  const { description, resolution, criterion, members, votes = [], id, job, fix } = finding;
   const facts = [
     `${inlineText(describeSupport(finding))}.`,
     `Disposition: ${finding.disposition}.`,
@@ -46,7 +35,7 @@ function findingBlock(finding: ReportedFinding): string {
       `${codeSpan(vendor)} ${upheld ? 'upheld' : 'did not uphold'} it: ${inlineText(reason)}`,
   );
   return paragraphs(
-    `### ${criticality} ${inlineText(type)}: ${placeOf(finding)}`,
+    `### ${finding.criticality} ${inlineText(finding.type)}: ${placeOf(finding)}`,
     facts.filter(Boolean).join(' '),
     criterion !== undefined && `Criterion: ${inlineText(criterion)}`,
     quote(description),
