@@ -12,7 +12,7 @@ import {
   listRuns,
   loadState,
   nextActions,
-  openRuns,
+  onlyOpenRun,
   phaseOf,
   runFindings,
   totalSpending,
@@ -164,8 +164,8 @@ export function addStatusTool(server: McpServer, runners: Runners): void {
           name === undefined
             ? { plans: some(listPlans(repo)), runs: some(listRuns(repo).map((it) => it.id)) }
             : undefined;
-        const [run, another] = catalog ? openRuns(repo) : [findRun(repo, name)];
-        if (!run || another) return answer('Name a run for its status, or check a plan.', { ...catalog });
+        const run = catalog ? onlyOpenRun(repo) : findRun(repo, name);
+        if (!run) return answer('Name a run for its status, or check a plan.', { ...catalog });
         // The lock comes first: a runner seen to be gone has then written all that the journal gives.
         const running = await runners.waitFor(run, wait_seconds, mcpReq.signal);
         return statusOf(runners, run, running, offset, catalog);

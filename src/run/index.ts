@@ -39,7 +39,7 @@ export {
 } from './model/state';
 export { holdsJobs, isPaused } from './schedule/readiness';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
-export { findRun, openRuns, runsMatching } from './store/find-run';
+export { findRun, onlyOpenRun, openRuns, runsMatching } from './store/find-run';
 export { listPlans, listRuns, manifestFileOf, PLAN_FOLDERS } from './store/catalog';
 export {
   isInside,
@@ -52,10 +52,9 @@ export {
 } from './store/plan-files';
 export { JournalReader, readState, type Listener } from './store/reader';
 export { recordFolderOf } from './store/record';
-export { pendingRequests, refuseInsideJob, requireState, submit, type Request } from './store/requests';
+export { pendingRequests, refuseInsideJob, requireState, submit } from './store/requests';
 export { attemptCall, reviewCall, Run } from './store/run';
-export { applyBlockers, requireDecided } from './view/blockers';
-export { describeBlame, describeBlames } from './view/blames';
+export { applyBlockers, describeBlame, describeBlames, requireDecided } from './view/blockers';
 export { describeBlock, describeOffence, inboxOf, isHeld, jobsToDecide, type InboxItem } from './view/inbox';
 export { acceptanceOf, criteriaOf, excludedFiles, removedFindings, reviewReport } from './view/review-report';
 export {

@@ -1,16 +1,7 @@
 import type { Command } from 'commander';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
-import {
-  CHOICES,
-  findingsNamed,
-  nameOf,
-  requireState,
-  submit,
-  type Request,
-  type Run,
-  type RunState,
-} from '../../run';
+import { CHOICES, findingsNamed, nameOf, requireState, submit, type Run, type RunState } from '../../run';
 import { cancelRun, handBack, takeOver } from '../../run/engine';
 import { runAndJob, runAndRest, runCommand } from '../arguments';
 import { printStatus } from '../output/status';
@@ -32,10 +23,6 @@ function flaggedPaths(run: Run, job: string, given: string[]): string[] {
   return given.map((it) => (flagged?.includes(it) ? it : nameOf(run.repo, path.resolve(it))));
 }
 
-async function decide(terminal: Terminal, run: Run, request: Request): Promise<void> {
-  printStatus(terminal, run, await submit(run, request));
-}
-
 export function addDecisionCommands(program: Command, terminal: Terminal): void {
   for (const choice of CHOICES) {
     const takesPaths = choice === 'approve' || choice === 'drop';
@@ -48,7 +35,8 @@ export function addDecisionCommands(program: Command, terminal: Terminal): void 
     command.action(async () => {
       const [run, job, ...given] = await runAndJob(command);
       const paths = flaggedPaths(run, job, given);
-      await decide(terminal, run, { ...command.opts(), choice, job, paths });
+      await submit(run, { ...command.opts(), choice, job, paths });
+      printStatus(terminal, run);
     });
   }
 }
@@ -67,7 +55,8 @@ export function addFindingCommands(program: Command, terminal: Terminal): void {
     .option('--note <text>', 'more instructions for the agents')
     .action(async function () {
       const [run, ...findings] = await runAndRest(this, hasFinding);
-      await decide(terminal, run, { ...this.opts(), choice: 'fix', findings });
+      await submit(run, { ...this.opts(), choice: 'fix', findings });
+      printStatus(terminal, run);
     });
 
   runCommand(program, 'dismiss', '<finding...>')
@@ -77,7 +66,8 @@ export function addFindingCommands(program: Command, terminal: Terminal): void {
       const [run, ...findings] = await runAndRest(this, hasFinding);
       if (findings.length === 0)
         throw new SetupError(`Name the findings to dismiss. "shardyard status ${run.id}" shows their ids.`);
-      await decide(terminal, run, { ...this.opts<{ reason: string }>(), choice: 'dismiss', findings });
+      await submit(run, { ...this.opts<{ reason: string }>(), choice: 'dismiss', findings });
+      printStatus(terminal, run);
     });
 }
 
@@ -90,7 +80,8 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
       .description(description)
       .action(async function () {
         const [run, job] = await runAndRest(this);
-        await decide(terminal, run, { choice, job });
+        await submit(run, { choice, job });
+        printStatus(terminal, run);
       });
   }
 
@@ -100,7 +91,7 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
       const [run, job] = await runAndRest(this);
       if (job !== undefined) await submit(run, { choice: 'cancel', job });
       else if (!(await cancelRun(run))) terminal.say(['The run has already ended.', '']);
-      printStatus(terminal, run, requireState(run));
+      printStatus(terminal, run);
     });
 
   runCommand(program, 'take-over', '<job>')
@@ -109,7 +100,7 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
       const [run, job] = await runAndJob(this);
       const { folder, warning } = await takeOver(run, job);
       if (warning) terminal.say([toned('yellow', warning)]);
-      printStatus(terminal, run, requireState(run), { folder });
+      printStatus(terminal, run, { folder });
     });
 
   runCommand(program, 'hand-back', '<job>')
@@ -117,6 +108,6 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
     .action(async function () {
       const [run, job] = await runAndJob(this);
       await handBack(run, job);
-      printStatus(terminal, run, requireState(run));
+      printStatus(terminal, run);
     });
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
 import type { Repository } from '../../git/repository';
-import { findRun, openRuns } from '../../run';
+import { findRun, onlyOpenRun } from '../../run';
 import {
   propose,
   proposeContinuation,
@@ -14,8 +14,7 @@ import { amount, here, positive, wholeNumber } from '../arguments';
 import { printCatalog } from '../output/catalog';
 import { dispatch } from '../running/carry-out';
 import { offerToConvert } from './drafting';
-import { withChosenPart } from './parts';
-import { planNamed, withSwarmOptions, type SwarmOptions } from './plans';
+import { planNamed, withChosenPart, withSwarmOptions, type SwarmOptions } from './plans';
 import type { Terminal } from '../terminal';
 
 type Options = DispatchRequest &
@@ -99,8 +98,8 @@ export function addDispatchCommand(program: Command, terminal: Terminal): void {
 /** A bare `dispatch` lists plans and runs, so it spends nothing unless the user agrees. */
 async function offerOpenRun(terminal: Terminal, repo: Repository): Promise<string | undefined> {
   printCatalog(terminal, repo);
-  const [run, another] = terminal.interactive && !terminal.json ? openRuns(repo) : [];
-  return run && !another && (await terminal.agrees(`Resume ${run.id}?`)) ? run.id : undefined;
+  const run = terminal.interactive && !terminal.json && onlyOpenRun(repo);
+  return run && (await terminal.agrees(`Resume ${run.id}?`)) ? run.id : undefined;
 }
 
 function followUpOf(name: PlanName | undefined, { continue: run, task, scope, ci, findings }: Options) {

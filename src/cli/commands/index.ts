@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { description, version } from '../../../package.json';
-import { loadState, openRuns } from '../../run';
+import { findRun, onlyOpenRun } from '../../run';
 import { addApplyCommand } from './apply';
 import { here, runAndRest, runCommand, runNamed } from '../arguments';
 import { printCatalog } from '../output/catalog';
@@ -60,14 +60,9 @@ function addStatusCommands(program: Command, terminal: Terminal): void {
     .command('status [run]')
     .description("show a run's jobs, findings and what to do next; with no run, also list plans and runs")
     .action(async (name: string | undefined) => {
-      if (name !== undefined) {
-        const run = await runNamed(name);
-        printStatus(terminal, run, loadState(run));
-        return;
-      }
       const repo = await here();
-      const [open, another] = openRuns(repo);
-      printCatalog(terminal, repo, another ? undefined : open);
+      if (name === undefined) printCatalog(terminal, repo, onlyOpenRun(repo));
+      else printStatus(terminal, findRun(repo, name));
     });
 
   runCommand(program, 'logs', '[job]')

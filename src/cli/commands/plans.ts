@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { structuredPatch } from 'diff';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { isError, SetupError } from '../../base/errors';
 import { count, listSome, oneLine } from '../../base/text';
@@ -9,7 +10,6 @@ import { materialize, proposeRefinement, type PlanName, type Skeleton } from '..
 import { here } from '../arguments';
 import { EXIT } from '../exit-codes';
 import { checklistLines, diffLines, problemLine, table } from '../output/lines';
-import { withChosenPart } from './parts';
 import { toned, untilInterrupted, type Terminal } from '../terminal';
 
 type MaterializeOptions = SwarmOptions & { refine?: boolean; backend?: string; yes?: boolean };
@@ -128,4 +128,19 @@ async function refine(terminal: Terminal, run: Run, { backend, yes }: Materializ
   const accepted = diff.length > 0 && (!asks || (await terminal.agrees('Take these changes?')));
   if (accepted) accept();
   return { accepted, notes, diff: diff.join('\n') };
+}
+
+/** Asks which tag or epic of a file is meant. With no answer the name stays, and reading it lists the choices. */
+export async function withChosenPart(terminal: Terminal, name?: string): Promise<string | undefined> {
+  if (!terminal.interactive || !name || !/\.jsonl?$/i.test(name) || !existsSync(name)) return name;
+  const choices = readPlanFile(undefined, name, []).problems.find((it) => it.choices)?.choices;
+  if (!choices) return name;
+  terminal.say([
+    toned('bold', `${name} holds several plans:`),
+    ...table(choices.map((it, at) => [String(at + 1), it.name, toned('dim', it.label)])),
+  ]);
+  const answer = await terminal.ask('Which one? Type its number or name: ');
+  if (!answer) return name;
+  const chosen = choices.find((it) => it.name === answer) ?? choices[Number(answer) - 1];
+  return `${name}#${chosen?.name ?? answer}`;
 }

@@ -38,5 +38,5 @@ export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): 
     return;
   }
   if (!terminal.json) terminal.say(lines);
-  printStatus(terminal, open, loadState(open), { plans, runs });
+  printStatus(terminal, open, { plans, runs });
 }

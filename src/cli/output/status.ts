@@ -14,6 +14,7 @@ import {
   isDrop,
   jobActions,
   jobState,
+  loadState,
   nextActions,
   partitionStop,
   runFindings,
@@ -54,7 +55,8 @@ const DROP_OFFERS: Partial<Record<string, string>> = {
 };
 
 /** Prints a run's status. `more` adds fields to its JSON. */
-export function printStatus(terminal: Terminal, run: Run, state: RunState, more: object = {}): void {
+export function printStatus(terminal: Terminal, run: Run, more: object = {}): void {
+  const state = loadState(run);
   const live = lockHolder(run.lock) !== undefined;
   const findings = runFindings(state);
   const spent = describeSpending(totalSpending(state));

@@ -98,9 +98,9 @@ async function examineAgent(backend: Backend | undefined, start: boolean): Promi
 
 function examineRoles(repo: Repository, configFile: ConfigFile): Promise<Checkup> {
   return examine('agent', 'roles', () => {
-    const staffing = new RunBackends(configFile, repo.workTree);
-    const implementer = `${staffing.implementer().name} implements`;
-    const reviewers = staffing.reviewers().map((it) => it.name);
+    const backends = new RunBackends(configFile, repo.workTree);
+    const implementer = `${backends.implementer().name} implements`;
+    const reviewers = backends.reviewers().map((it) => it.name);
     if (reviewers.length > 0)
       return { status: 'ok', detail: `${implementer}; reviewed by ${reviewers.join(', ')}` };
     return {
@@ -113,33 +113,24 @@ function examineRoles(repo: Repository, configFile: ConfigFile): Promise<Checkup
 async function examineTools(repo: Repository, configFile: ConfigFile): Promise<Checkup[]> {
   const tracked = await trackedFiles(repo);
   const { steps, warnings } = await setupOf(repo, tracked, configFile);
-  const linters = await resolveLinters(repo, tracked, withSetup(configFile, steps)).then(
-    (found) =>
-      found.map(({ name, programs, command }): Checkup => {
-        const path = programs.map((it) => findProgram(it, repo.workTree)).find(Boolean);
-        return {
-          group: 'linter',
-          name,
-          status: 'ok',
-          path,
-          detail: formatCommand(command) + (path ? '' : ', once set-up has installed it'),
-        };
-      }),
-    (error: unknown): Checkup[] => [
-      { group: 'linter', name: 'linters', status: 'error', detail: messageOf(error) },
-    ],
-  );
-  return [
-    ...(linters.length > 0
-      ? linters
-      : [{ group: 'linter', name: 'linters', status: 'absent', detail: 'none is configured' } as const]),
-    ...steps.map(({ command, cwd }): Checkup => ({
-      group: 'setup',
-      name: 'set-up',
-      status: 'ok',
-      path: cwd,
-      detail: formatCommand(command),
-    })),
-    ...warnings.map((detail): Checkup => ({ group: 'setup', name: 'set-up', status: 'warning', detail })),
-  ];
+  const tools: Checkup[] = [];
+  try {
+    for (const { name, programs, command } of await resolveLinters(
+      repo,
+      tracked,
+      withSetup(configFile, steps),
+    )) {
+      const path = programs.map((it) => findProgram(it, repo.workTree)).find(Boolean);
+      const detail = formatCommand(command) + (path ? '' : ', once set-up has installed it');
+      tools.push({ group: 'linter', name, status: 'ok', path, detail });
+    }
+  } catch (error) {
+    tools.push({ group: 'linter', name: 'linters', status: 'error', detail: messageOf(error) });
+  }
+  if (tools.length === 0)
+    tools.push({ group: 'linter', name: 'linters', status: 'absent', detail: 'none is configured' });
+  const setup = { group: 'setup', name: 'set-up' } as const;
+  for (const { command, cwd } of steps)
+    tools.push({ ...setup, status: 'ok', path: cwd, detail: formatCommand(command) });
+  return [...tools, ...warnings.map((detail): Checkup => ({ ...setup, status: 'warning', detail }))];
 }

@@ -18,7 +18,7 @@ import {
 } from '../store/plan-files';
 import { refuseInsideJob, requireState } from '../store/requests';
 import type { Run } from '../store/run';
-import { stillLeftOut } from '../view/left-out';
+import { stillLeftOut } from '../view/apply-notes';
 
 /** The plan, and the manifest if the user wrote one. The record's own manifest stays as it was dispatched. */
 function planFiles(run: Run, { manifest, spec }: DispatchedState): string[] {

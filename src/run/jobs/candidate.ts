@@ -1,8 +1,9 @@
-import type { Change, GateResult } from '../../gates/gate';
+import type { Change, GateProblem, GateResult } from '../../gates/gate';
 import { readBlobs, type ChangedFile, type Merge } from '../../git/objects';
 import { differsOnlyInTicks } from '../../plan/ticks';
 import type { GateName } from '../model/events';
-import { jobState } from '../model/state';
+import { droppedBy, type DropJob } from '../model/spec';
+import { jobState, landings } from '../model/state';
 import { GIT, type RunContext } from './context';
 
 /** One version of a job's work, on one base. Gating and landing it are separate steps, and another base makes another. */
@@ -79,4 +80,25 @@ async function isOnlyTicked(place: Change['place'], { before, after }: ChangedFi
   if (!before || before.mode !== after?.mode) return false;
   const [old, now] = await readBlobs(place, [before.oid, after.oid]);
   return !!old && !!now && differsOnlyInTicks(old.toString(), now.toString());
+}
+
+/** The run branch without the dropped changes, or why git cannot take them out. */
+export async function dropCandidate(
+  { run, state, git }: RunContext,
+  job: DropJob,
+): Promise<Candidate | { problems: GateProblem[] }> {
+  const { landed } = jobState(state, job.drops.job);
+  if (!landed) throw new Error(`Job ${job.drops.job} has not landed.`);
+  const [place, base] = [run.repo, state.tip];
+  const reverted = await git.revertPaths(place, landed.parent, landed.commit, droppedBy(job));
+  const { tree, conflicts } = await carriedOnto(base, { place, base: landed.commit, tree: reverted }, git);
+  if (!conflicts)
+    return candidate(job.id, { place, base, tree, files: await git.changedFiles(place, base, tree) });
+  const later = landings(state, landed.commit);
+  return {
+    problems: conflicts.map((path) => ({
+      path,
+      message: `${later.find((it) => it.files.includes(path))?.job ?? 'a later job'} has built on the dropped change`,
+    })),
+  };
 }

@@ -11,7 +11,7 @@ import type { Job } from '../../plan/manifest';
 import type { AttemptResult } from '../model/events';
 import { ancestorsOf } from '../model/family';
 import { grantedScope } from '../model/job-state';
-import { isAdded, type AddedJob } from '../model/spec';
+import { blankJob, isAdded, type AddedJob } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
 import type { RunContext } from './context';
 import { findViolations } from './gates/scope';
@@ -40,15 +40,12 @@ export function childrenFor(
   return tasks.map(({ title, task, write_allowed, share }) => {
     while (state.jobs.has(`${job.id}-part-${++number}`));
     return {
+      ...blankJob(),
       id: `${job.id}-part-${number}`,
       title: oneLine(title),
-      done: false,
-      depends_on: [],
-      reasons: {},
       write_allowed,
       deny: offer.deny,
       read_allowed: job.read_allowed,
-      acceptance: [],
       body: paragraphs(
         'Another agent has handed you one part of its task, in the fenced words below. Do that part, within the rules above. Its own unfinished work is in this folder.',
         fenceUntrusted(task),

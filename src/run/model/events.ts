@@ -6,8 +6,7 @@ import type { Identity } from '../../git/repository';
 import type { CiReport } from '../../github/ci';
 import type { LedgerEvent } from './ledger';
 import type { PanelEvent } from './panel';
-import type { AddedJob, RunSpec } from './spec';
-import type { Violation } from './violation';
+import type { AddedJob, RunSpec, Violation } from './spec';
 
 export const JOURNAL_VERSION = 2;
 

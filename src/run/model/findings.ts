@@ -46,10 +46,8 @@ function lookUp<T>(byMember: ReadonlyMap<string, T>, { members }: Finding): T | 
 
 /** A late vendor's words may have been merged in by mistake, so nothing closes them unseen. */
 function forAll(byMember: ReadonlyMap<string, string>, finding: Finding): string | undefined {
-  const found = lookUp(byMember, finding);
-  return found !== undefined && finding.members.every((it) => byMember.has(memberKey(it)))
-    ? found
-    : undefined;
+  const isCovered = byMember.size > 0 && finding.members.every((it) => byMember.has(memberKey(it)));
+  return isCovered ? lookUp(byMember, finding) : undefined;
 }
 
 const wordsOf = ({ file_path, criticality, members }: Finding) =>

@@ -1,10 +1,12 @@
 import { escapeGlob } from '../../base/glob';
 import type { Grant } from '../../gates/protected-files';
+import { refusalBy } from '../../gates/scope';
 import type { Job } from '../../plan/manifest';
 import { mergeScopes } from '../../plan/merged-scope';
-import { approvedScope, grantedScope } from './job-state';
+import { ancestorsOf } from './family';
+import { approvedScope, grantedScope, isSettled } from './job-state';
 import { droppedBy } from './spec';
-import { jobState, type DispatchedState, type RunState } from './state';
+import { jobState, landings, selectedJobs, type DispatchedState, type RunState } from './state';
 
 /** What the given jobs could write, with what the user let them and without what the user dropped. */
 export const scopeOfAll = (state: RunState, owners: Job[]) =>
@@ -22,3 +24,31 @@ export const grantOf = (state: DispatchedState, job: Job): Grant => ({
   locks: job.locks,
   recordFolder: state.spec.recordFolder,
 });
+
+/** The job, those that delegated it, and all that land only after them. */
+function inLineWith(state: DispatchedState, id: string): Set<string> {
+  const line = new Set([id, ...ancestorsOf(state, id)]);
+  for (const next of line)
+    for (const job of state.manifest.jobs)
+      if ([...job.depends_on, ...jobState(state, job.id).awaited].includes(next)) line.add(job.id);
+  return line;
+}
+
+/** Gives the jobs that may write a path and can run beside `job`, or that did so since it started from `base`. */
+export function contenders(state: DispatchedState, job: Job, base: string): (path: string) => string[] {
+  const line = inLineWith(state, job.id);
+  const since = landings(state, jobState(state, job.id).parent ? state.tip : base);
+  const open = selectedJobs(state)
+    .filter(({ id }) => !line.has(id) && !isSettled(jobState(state, id)))
+    .map((other) => {
+      const progress = jobState(state, other.id);
+      // A job that has stopped makes its claims anew when it goes on.
+      const isActive = progress.status === 'running' || progress.status === 'pending';
+      const scope = approvedScope(other, isActive ? progress : { ...progress, claims: [], lent: [] });
+      return { id: other.id, refusal: refusalBy({ ...grantOf(state, other), ...scope }) };
+    });
+  return (path) => [
+    ...open.filter(({ refusal }) => !refusal(path)).map(({ id }) => id),
+    ...since.filter(({ files }) => files.includes(path)).map((it) => it.job),
+  ];
+}

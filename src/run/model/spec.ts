@@ -10,10 +10,10 @@ import { inertText } from '../../base/markdown';
 import type { Command } from '../../base/process';
 import type { Formatter } from '../../gates/formatting/formatters';
 import type { Linter } from '../../gates/linters';
+import type { OutOfScope } from '../../gates/scope';
 import type { GitHubRepo } from '../../github/client';
 import type { Job, Manifest } from '../../plan/manifest';
 import type { ReviewRules } from '../../review/packets/rules';
-import type { Violation } from './violation';
 
 /** What the user chose at dispatch. A later dispatch of the same run keeps what it does not name. */
 export interface DispatchOptions {
@@ -219,3 +219,22 @@ export const commitMessageOf = ({ commit_message, title }: Pick<Job, 'commit_mes
 /** A task cut from a plan stands alone, and the rest of the plan would tempt its agent to do more. */
 export const needsPlan = (job: Job, planPath: string): boolean =>
   job.body === undefined || job.body.includes(posix.basename(planPath));
+
+/** A change, or a request for a file, that the user must decide on. */
+export interface Violation extends OutOfScope {
+  /** `requested` is a file that the agent asks for, and has not written. */
+  change: 'added' | 'modified' | 'deleted' | 'requested';
+  /** Mode and object id. An approval holds only while the path has this content. */
+  content: string;
+  /** Only when the content gate holds it: each fault, as `rule` or `rule:which`. An approval holds for these alone. */
+  marks?: string[];
+}
+
+/** The empty fields of a job that Shardyard makes itself. */
+export const blankJob = () => ({
+  done: false,
+  depends_on: [],
+  reasons: {},
+  read_allowed: [],
+  acceptance: [],
+});

@@ -166,6 +166,9 @@ export function perEvent<S extends RunState, T>(find: (state: S) => T): (state: 
 export const isRunning = ({ running }: RunState, stage: string, ...turn: string[]): boolean =>
   running.has([stage, ...turn].join(' '));
 
+export const hasBegun = (state: RunState | undefined): boolean =>
+  [...(state?.jobs.values() ?? [])].some((job) => job.attempts.length > 0 || job.checks);
+
 export const hasSetupFailure = (state: RunState): boolean =>
   selectedJobs(state).some((job) => jobState(state, job.id).failure?.cause === 'setup');
 

@@ -11,6 +11,7 @@ import { checkPlan } from '../../plan/check';
 import { mayStartEarly } from '../../plan/early-starts';
 import { formatManifest, type Job, type Manifest } from '../../plan/manifest';
 import { mergeScopes } from '../../plan/merged-scope';
+import { blankJob } from '../model/spec';
 import { findRun } from '../store/find-run';
 import { fixJobs } from '../model/fix-jobs';
 import { MANIFEST_FILE } from '../store/record';
@@ -116,23 +117,14 @@ async function ofTask(
       : { task: await failingChecks(state, token), scope: undefined };
   if (!task.trim()) throw new SetupError('The task is empty. Say what the agent should do.');
   const all = scopeOfAll(state, state.spec.manifest.jobs);
-  const job = {
-    id: '',
-    title: clip(oneLine(task.trim().split('\n')[0] ?? ''), 70),
-    body: task.trim(),
-    done: false,
-    depends_on: [],
-    reasons: {},
-    ...(scope?.length
-      ? mergeScopes([
-          { write_allowed: scope, deny: [] },
-          { write_allowed: [], deny: all.deny },
-        ])
-      : all),
-    read_allowed: [],
-    acceptance: [],
-  };
-  return { jobs: [job] };
+  const own =
+    scope?.length &&
+    mergeScopes([
+      { write_allowed: scope, deny: [] },
+      { ...all, write_allowed: [] },
+    ]);
+  const title = clip(oneLine(task.trim().split('\n')[0] ?? ''), 70);
+  return { jobs: [{ ...blankJob(), id: '', title, body: task.trim(), ...(own || all) }] };
 }
 
 async function failingChecks({ id, spec, pushed }: DispatchedState, token?: string): Promise<string> {

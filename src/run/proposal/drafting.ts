@@ -14,6 +14,7 @@ import type { Job } from '../../plan/manifest';
 import { PLAN_FOLDERS } from '../store/catalog';
 import { digestOf, nameOf, planContext, readPlanFile, trackedFiles } from '../store/plan-files';
 import { refuseInsideJob } from '../store/requests';
+import type { PaidCall } from '../store/split-reviews';
 import { describeSpending } from '../view/spending';
 import { briefOf, type PlanSource } from './briefs';
 import { slugOf } from './naming';
@@ -109,14 +110,9 @@ export async function draftPlan(
   let answers = waiting && (request.answers?.length || yes) ? pair(waiting, request) : undefined;
 
   const transcript = path.join(folder, 'transcript.log');
-  let usage: Usage | undefined;
-  const result = await withPlanner(repo, { backend, transcript, signal }, async (ask) => {
-    const draft = () =>
-      draftText(brief, answers, context, async (question) => {
-        const report = await ask(question);
-        usage = addUsage(usage, report.usage);
-        return report;
-      });
+  const calls: PaidCall[] = [];
+  const result = await withPlanner(repo, { backend, transcript, signal, calls }, async (ask) => {
+    const draft = () => draftText(brief, answers, context, ask);
     request.onStart?.();
     const first = await draft();
     if (!('questions' in first)) return first;
@@ -125,6 +121,7 @@ export async function draftPlan(
     answers = pair(first.questions, request);
     return draft();
   });
+  const usage = calls.reduce<Usage | undefined>((sum, it) => addUsage(sum, it.usage), undefined);
   const spent = describeSpending({ ...usage, costUnknown: false });
   if ('error' in result) {
     const details = existsSync(transcript) ? `\nIts transcript is ${nameOf(repo, transcript)}` : '';

@@ -22,7 +22,7 @@ interface PlannerCall {
   /** For all its calls together. The configured cap unless given. */
   cap?: Amount;
   /** Gets each call that is made. */
-  calls?: PaidCall[];
+  calls: PaidCall[];
 }
 
 /** Gives `work` a read-only agent in a worktree at HEAD, outside any run. */
@@ -60,7 +60,7 @@ export async function withPlanner<T>(
       const at = Date.now();
       const spent = amountOf(usage);
       left = mapUnits((unit) => left[unit] && Math.max(0, left[unit] - (spent[unit] ?? 0)));
-      calls?.push({
+      calls.push({
         backend: backend.name,
         at,
         ms: at - started,

@@ -184,8 +184,8 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
       ...inherited.warnings,
       ...agents.warnings,
       ...warnings,
-      ...[...gates.warnings, ...ciWarnings, ...billing].map((message) => ({
-        severity: 'warning' as const,
+      ...[...gates.warnings, ...ciWarnings, ...billing].map((message): Problem => ({
+        severity: 'warning',
         message,
       })),
       ...(await ignoredInScope(repo, target, jobs)),
@@ -240,21 +240,15 @@ function keepStartedJobs({ state, manifest, file }: Target): void {
   const ids = new Set(manifest.jobs.map((job) => job.id));
   const added = state.manifest.jobs.filter(isAdded);
   const twin = added.find((job) => ids.has(job.id));
-  if (twin)
-    throw new SetupError([
-      {
-        severity: 'error',
-        file,
-        message: `The run has added a job ${twin.id} of its own. Give yours another id.`,
-      },
-    ]);
+  const refuse = (message: string) => new SetupError([{ severity: 'error', file, message }]);
+  if (twin) throw refuse(`The run has added a job ${twin.id} of its own. Give yours another id.`);
   const needed = new Set(added.flatMap((job) => job.depends_on));
   const gone = state.spec.manifest.jobs
     .map(({ id }) => id)
     .filter((id) => !ids.has(id) && (needed.has(id) || jobState(state, id).attempts.length > 0));
   if (gone.length === 0) return;
   const message = `The run has work from ${listSome(gone)}. Put that back in the manifest (a continued run's is the manifest.yaml in its record), or start a new run with --new.`;
-  throw new SetupError([{ severity: 'error', file, message }]);
+  throw refuse(message);
 }
 
 /** An earlier choice of jobs holds until they are all done; the dispatch after that runs the rest. */

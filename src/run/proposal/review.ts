@@ -18,7 +18,7 @@ import { waitingBatches } from '../model/batches';
 import { batch, integration, opensFinalReview } from '../model/stages/reviews';
 import { fold } from '../model/fold';
 import { readState, stateIfSound } from '../store/reader';
-import type { ReviewedChange } from '../model/spec';
+import { blankJob, type ReviewedChange } from '../model/spec';
 import { initialState, isDispatched, panelsOf } from '../model/state';
 import { requireState } from '../store/requests';
 import type { Run } from '../store/run';
@@ -83,16 +83,8 @@ export async function proposeReview(repo: Repository, request: ReviewRequest): P
     const manifest = await manifestFor(repo, change, since);
     const run = freeRun(repo, manifest, '', await takenNames(around));
     const dismissed = earlier[0] && dismissalsOf(earlier[0].state);
-    return {
-      run,
-      manifest,
-      change,
-      dismissed,
-      problems: [],
-      file: change.name,
-      recordFolder,
-      record: 'current',
-    };
+    const file = change.name;
+    return { run, manifest, change, dismissed, problems: [], file, recordFolder, record: 'current' };
   };
   const target = same ? ofRun(around, same.run) : await fresh();
   const problems = [
@@ -153,14 +145,8 @@ async function findChange(
   const uncommitted = tree !== committed;
   const commit = uncommitted ? await commitTree(repo, tree, [head], 'Uncommitted changes') : head;
   const files = (await changedFiles(repo, parent, commit)).map((file) => file.path);
-  const change: ReviewedChange = {
-    name: name ?? (await currentBranch(repo)),
-    parent,
-    commit,
-    tree,
-    files,
-    uncommitted,
-  };
+  name ??= await currentBranch(repo);
+  const change: ReviewedChange = { name, parent, commit, tree, files, uncommitted };
   return { change, since, hasBase: known !== undefined };
 }
 
@@ -178,16 +164,13 @@ async function manifestFor(repo: Repository, change: ReviewedChange, since: stri
   ]);
   const purpose = await maskedText(messages, await ownSecrets(repo, change.parent));
   const job = {
+    ...blankJob(),
     id: JOB,
     title: `Changes of ${change.name} since ${since}`,
     body: purpose ? `Its commit messages:\n\n${purpose}` : 'It has no commit yet.',
     done: true,
-    depends_on: [],
-    reasons: {},
     write_allowed: change.files.map(escapeGlob),
     deny: [],
-    read_allowed: [],
-    acceptance: [],
   };
   return {
     version: 1,

@@ -1,10 +1,11 @@
 import { SetupError } from '../../base/errors';
 import { joinableJobs, joinJobs } from '../../plan/planner/single-agent';
+import { hasBegun } from '../model/state';
 import type { DispatchRequest, Located, Proposal } from './proposal';
-import { hasBegun, withManifest } from './split-review';
+import { withManifest } from './split-review';
 
 export const canJoin = ({ target, spec, again }: Proposal): boolean =>
-  !!again && !spec.only && !spec.change && !hasBegun(target) && joinableJobs(spec.manifest).length > 0;
+  !!again && !spec.only && !spec.change && !hasBegun(target.state) && joinableJobs(spec.manifest).length > 0;
 
 /** The target with its tasks as one job. Undefined when they are one already. */
 export function forOneAgent({ configFile, target }: Located, { only }: DispatchRequest) {
@@ -12,7 +13,7 @@ export function forOneAgent({ configFile, target }: Located, { only }: DispatchR
   const writers = manifest.jobs.filter((job) => !job.done && !job.check && job.write_allowed.length > 0);
   if (writers.length < 2 || state?.spec.joined) return undefined;
   if (only) throw new SetupError('--single-agent takes the whole plan, so it cannot go with --only.');
-  if (hasBegun(target))
+  if (hasBegun(target.state))
     throw new SetupError(
       `Jobs of run ${run.id} have begun, so they cannot be joined. Leave out --single-agent, or dispatch the plan with --new.`,
     );

@@ -12,6 +12,7 @@ import { assumedCost } from '../attempt/assumed-cost';
 import type { RunEvent } from '../model/events';
 import { judgementAccount } from '../model/ledger';
 import type { RunSpec } from '../model/spec';
+import { hasBegun } from '../model/state';
 import { listRuns } from '../store/catalog';
 import { planContext } from '../store/plan-files';
 import { stateIfSound } from '../store/reader';
@@ -28,9 +29,6 @@ const SHARE_OF_RUN = 1 / 4;
 const RECENT_MS = 5 * 60_000;
 const RUNS_TO_RECALL = 3;
 
-export const hasBegun = ({ state }: Target): boolean =>
-  [...(state?.jobs.values() ?? [])].some((job) => job.attempts.length > 0 || job.checks);
-
 export const withManifest = (target: Target, manifest: Manifest): Target => ({
   ...target,
   manifest,
@@ -43,7 +41,7 @@ export function withSavedReview(
   request: DispatchRequest,
 ): { target: Target; split?: SplitReview } {
   const { run, manifest, state, change } = target;
-  if (change || hasBegun(target)) return { target };
+  if (change || hasBegun(state)) return { target };
   const file = new SplitReviewFile(run.repo, state?.base ?? head, manifest.jobs);
   const { judgement, repair, calls = [] } = file.read() ?? {};
   const unreviewed = { file, notes: [], calls };
@@ -153,11 +151,7 @@ export function eventsOf({ judgement, calls }: SplitReview, spec: RunSpec): RunE
 }
 
 /** For the confirmation. */
-export function describeSplit({ split, spec }: Proposal): {
-  changes: string[];
-  remarks: string[];
-  warnings: string[];
-} {
+export function describeSplit({ split, spec }: Proposal) {
   const { judgement, notes = [], calls = [] } = split ?? {};
   const { usd, tokens } = calls.reduce<Amount>((sum, it) => addAmounts(sum, amountOf(it.usage)), {});
   const cost = formatAmount(usd === undefined ? { tokens } : { usd });
@@ -169,14 +163,10 @@ export function describeSplit({ split, spec }: Proposal): {
     judgement?.verdict === 'fail'
       ? `found problems in how the plan is split${spec.reviewPartition ? ', so no job will start until you edit it' : ''}`
       : 'could not check how the plan is split';
+  const remark = `${reviewer} has read the plan already${cost && `, for ${cost}`}. That counts toward what the run spends.`;
   return {
     changes: notes,
-    remarks:
-      calls.length > 0
-        ? [
-            `${reviewer} has read the plan already${cost && `, for ${cost}`}. That counts toward what the run spends.`,
-          ]
-        : [],
+    remarks: calls.length > 0 ? [remark] : [],
     warnings: trouble ? [`${reviewer} ${outcome}: ${trouble}`] : [],
   };
 }

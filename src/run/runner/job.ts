@@ -2,9 +2,8 @@ import { messageOf } from '../../base/errors';
 import type { Job } from '../../plan/manifest';
 import { runAttempt, type Session } from '../jobs/attempt';
 import { refusalFor } from '../jobs/ask';
-import { candidateOf, emptyCandidate, moveOntoNeeds, type Candidate } from '../jobs/candidate';
+import { candidateOf, dropCandidate, emptyCandidate, moveOntoNeeds, type Candidate } from '../jobs/candidate';
 import { notice, type RunContext } from '../jobs/context';
-import { dropCandidate } from '../jobs/drop';
 import { afterFailure, afterNoChange } from '../jobs/gates/failures';
 import { GATES, type Verdict } from '../jobs/gates/table';
 import { waitAfterGate } from '../jobs/missed-needs';
@@ -15,7 +14,7 @@ import { jobAccount } from '../model/ledger';
 import { isDrop, type DropJob } from '../model/spec';
 import { jobState } from '../model/state';
 import { unmetNeeds } from '../schedule/readiness';
-import { leftOutNotes } from '../view/left-out';
+import { leftOutNotes } from '../view/apply-notes';
 import type { RunBranch } from './run-branch';
 
 /** A step that stops the job is this worker's last, even if a decision has restarted the job since. */

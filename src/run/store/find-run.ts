@@ -19,6 +19,11 @@ export function openRuns(repo: Repository): Run[] {
   return (active.length > 0 ? active : open).map(({ run }) => run);
 }
 
+export function onlyOpenRun(repo: Repository): Run | undefined {
+  const [run, another] = openRuns(repo);
+  return another ? undefined : run;
+}
+
 /** The run with this id or branch, or else those whose id contains `name`. */
 export function runsMatching(repo: Repository, name: string): Run[] {
   const id = name.replace(/^shardyard\//, '');

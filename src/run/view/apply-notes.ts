@@ -1,8 +1,7 @@
 import { isVerification } from '../model/spec';
 import type { RunState } from '../model/state';
-import { leftOutNotes } from './left-out';
 import { caveatsOf } from './verdict';
-import { clip, count, oneLine } from '../../base/text';
+import { clip, count, listSome, oneLine } from '../../base/text';
 import { WEAKENED_CHECK } from '../../gates/content/hold';
 import { runFindings } from '../model/findings';
 
@@ -37,4 +36,19 @@ function weakenedCheckNotes(state: RunState): string[] {
     ...all.slice(0, MAX_NAMED).map((it) => `A check may be weaker: ${oneLine(it.description)}`),
     ...(rest > 0 ? [`"shardyard status ${state.id}" lists ${count(rest, 'more such finding')}.`] : []),
   ];
+}
+
+/** The files that a landed job left out, and that no other job has made since. */
+export function stillLeftOut({ jobs }: RunState, id: string): string[] {
+  const isMade = (path: string) => [...jobs.values()].some(({ landed }) => landed?.files.includes(path));
+  const job = jobs.get(id);
+  return job?.landed ? job.leftOut.filter((path) => !isMade(path)) : [];
+}
+
+/** A sentence for each job that left files out, or for just one. */
+export function leftOutNotes(state: RunState, only?: string): string[] {
+  return (only === undefined ? [...state.jobs.keys()] : [only]).flatMap((id) => {
+    const paths = stillLeftOut(state, id);
+    return paths.length > 0 ? `Job ${id} was told to create ${listSome(paths)}, and did not.` : [];
+  });
 }

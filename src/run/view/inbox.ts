@@ -9,8 +9,8 @@ import { provisionalJobs } from '../model/provisional';
 import { isDispatched, isRunning, jobState, type RunState } from '../model/state';
 import { blockedJobs } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
-import { describeBlame } from './blames';
 import { runFindings } from '../model/findings';
+import { describeBlame } from './blockers';
 import { describeShortfall } from './spending';
 
 /** A decision that only the user can make. It never times out. */

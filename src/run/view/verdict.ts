@@ -20,21 +20,16 @@ type Pass = 'spec' | 'quality' | 'integration';
 const passOf = (state: RunState, { job, type }: RunFinding): Pass =>
   state.integrations.has(job) ? 'integration' : SPEC_TYPES.includes(type) ? 'spec' : 'quality';
 
-/** What all three passes are judged by. */
-const factsOf = (state: RunState) => ({
-  isWorking: isDispatched(state) && hasWork(state),
-  blocking: runFindings(state).filter(blocksApply),
-  unchecked: [...uncheckedFindings(state), ...unreviewedFixes(state)],
-  quorums: quorumsOf(state),
-});
-
-function verdictOfPass(state: RunState, pass: Pass, facts: ReturnType<typeof factsOf>): Verdict {
-  const { isWorking, blocking, unchecked, quorums } = facts;
+function verdictOfPass(state: RunState, pass: Pass): Verdict {
   const isLast = pass === 'integration';
   const has = (findings: RunFinding[]) => findings.some((it) => passOf(state, it) === pass);
   // Findings stand even if review is switched off afterwards.
-  if (has(blocking)) return 'blocked';
-  const panels = quorums.filter(({ id }) => (isLast ? state.integrations.has(id) : readsJobs(state, id)));
+  if (has(runFindings(state).filter(blocksApply))) return 'blocked';
+  const panels = quorumsOf(state).filter(({ id }) =>
+    isLast ? state.integrations.has(id) : readsJobs(state, id),
+  );
+  const unchecked = [...uncheckedFindings(state), ...unreviewedFixes(state)];
+  const isWorking = isDispatched(state) && hasWork(state);
   const isWhole = panels.every((it) => it.met) && !has(unchecked) && !(isLast && awaitsIntegration(state));
   if (!state.spec?.reviewers.length) return isWhole ? 'unreviewed' : 'incomplete';
   if (isWorking || (panels.some((it) => it.open) && !isReviewDropped(state))) return 'pending';
@@ -46,8 +41,7 @@ function verdictOfPass(state: RunState, pass: Pass, facts: ReturnType<typeof fac
 }
 
 export const passVerdicts = perEvent((state: RunState): Record<Pass, Verdict> => {
-  const facts = factsOf(state);
-  const of = (pass: Pass) => verdictOfPass(state, pass, facts);
+  const of = (pass: Pass) => verdictOfPass(state, pass);
   return { spec: of('spec'), quality: of('quality'), integration: of('integration') };
 });
 

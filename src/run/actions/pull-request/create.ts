@@ -70,12 +70,8 @@ export async function createPullRequest(
   const remote = await findRemote(run.repo);
   if (!remote) return writeLocally(run, state, 'There is no remote for this branch, and none named origin.');
   const repo = githubRepoOf(remote.url);
-  if (!repo)
-    return writeLocally(
-      run,
-      state,
-      `${remote.name} is not on github.com, or on a server that GH_HOST names.`,
-    );
+  const elsewhere = `${remote.name} is not on github.com, or on a server that GH_HOST names.`;
+  if (!repo) return writeLocally(run, state, elsewhere);
   const github = connect(repo, options.token);
   if (!github.hasToken)
     throw new SetupError(
@@ -89,10 +85,8 @@ export async function createPullRequest(
 
 async function writeLocally(run: Run, state: DispatchedState, reason: string): Promise<PullRequestResult> {
   const placed = await placeFindings(run.repo, runFindings(state), state.base, state.tip);
-  const { title, body } = describePullRequest(
-    state,
-    placed.map((it) => it.finding),
-  );
+  const findings = placed.map((it) => it.finding);
+  const { title, body } = describePullRequest(state, findings);
   const description_file = path.join(run.folder, 'pull-request.md');
   const diff_file = path.join(run.folder, 'pull-request.diff');
   writeAtomically(description_file, `# ${inlineText(title)}\n\n${body}\n`);
@@ -128,13 +122,8 @@ async function publish(
     try {
       const offDiff = placed.filter((it) => !it.shown).map((it) => it.finding);
       const { title } = describePullRequest(state, []);
-      pull ??= await openPull(github, {
-        title,
-        body: renewBody(null, state, offDiff),
-        head: run.branch,
-        base,
-        draft,
-      });
+      const body = renewBody(null, state, offDiff);
+      pull ??= await openPull(github, { title, body, head: run.branch, base, draft });
     } finally {
       const link = pull && { number: pull.number, url: pull.html_url };
       await submit(run, { choice: 'pushed', commit, remote: remote.name, pull: link });

@@ -8,11 +8,10 @@ import { listEntries } from '../../../git/objects';
 import { filesToCreate } from '../../../plan/files-to-create';
 import type { JobEvent, Violation } from '../../model/events';
 import { BY_HAND, type JobState } from '../../model/job-state';
-import { droppedBy, isAdded } from '../../model/spec';
+import { droppedBy, isAdded, isReadOnly } from '../../model/spec';
 import { jobState, landings, type DispatchedState } from '../../model/state';
-import { grantOf } from '../../model/scopes';
+import { contenders, grantOf } from '../../model/scopes';
 import type { RunContext } from '../context';
-import { sortViolations } from './claims';
 
 /** Whether the job wrote only what it may, or may claim. If so, it also notes the files that the job should have written. */
 export async function checkScope(context: RunContext, job: Job, change: Change) {
@@ -137,4 +136,30 @@ export async function findMergedViolations(
     (found) => ![...approved, ...claims].some((approval) => covers(approval, found)),
   );
   return withOwners(state, job, outside);
+}
+
+/** Parts the violations that an unattended job may go on with from those that stop it. Pure. */
+function sortViolations(state: DispatchedState, job: Job, base: string, found: Violation[]) {
+  const sorted = { claimed: [] as Violation[], refused: [] as Violation[] };
+  if (!state.spec.options.unattended || isReadOnly(job) || found.length === 0)
+    return { ...sorted, refused: found };
+  const grant = grantOf(state, job);
+  const [refusal, refusedAlways] = [refusalBy(grant), refusalBy({ ...grant, allow: ['**'] })];
+  const contendersFor = contenders(state, job, base);
+  // Each loan costs a call, so an agent that asks a second time waits for the user.
+  const mayBorrow = jobState(state, job.id).lent.length === 0 && droppedBy(job).length === 0;
+  for (const violation of found) {
+    const { path, reason, change } = violation;
+    // Any other reason is a fault of the file itself, such as a link that leaves the repository.
+    const isPlain = change === 'requested' ? mayBorrow && !path.endsWith('/') : reason === refusal(path);
+    const rivals = contendersFor(path);
+    if (!isPlain || refusedAlways(path)) sorted.refused.push(violation);
+    else if (rivals.length === 0) sorted.claimed.push(violation);
+    else
+      sorted.refused.push({
+        ...violation,
+        reason: `${reason}, and contested by ${listSome([...new Set(rivals)], 3)}`,
+      });
+  }
+  return sorted;
 }

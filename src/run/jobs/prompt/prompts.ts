@@ -9,15 +9,15 @@ import { jobState, type DispatchedState } from '../../model/state';
 import { childResults } from '../delegation';
 import { checksNote } from './checks-note';
 import { HOW_TO_ESCALATE } from './escalations';
-import { needsToComeNote } from './needs-to-come';
 import { HOW_TO_ASK } from './scope-requests';
 
 const MAX_PROBLEMS = 100;
+const MAX_NEEDS_TEXT = 60_000;
 const MAX_SUMMARIES = 12;
 const MAX_SUMMARY_LENGTH = 1000;
 
-const bullets = (items: readonly string[]) => items.map((item) => `- ${item}`).join('\n');
-const section = (title: string, body: string | undefined) =>
+export const bullets = (items: readonly string[]) => items.map((item) => `- ${item}`).join('\n');
+export const section = (title: string, body: string | undefined) =>
   body?.trim() ? `## ${title}\n\n${body.trim()}` : '';
 
 /** What the job is for, as both its implementer and its reviewers read it. */
@@ -54,16 +54,8 @@ function rules(job: Job): string {
   );
 }
 
-function feedbackSection({
-  gate,
-  problems = [],
-  failure,
-  undone = [],
-  note,
-  edited,
-  superseded,
-  leftOut,
-}: Feedback): string {
+function feedbackSection(feedback: Feedback): string {
+  const { gate, problems = [], failure, undone = [], note, edited, superseded, leftOut } = feedback;
   const listed = problems.slice(0, MAX_PROBLEMS).map(formatGateProblem);
   if (problems.length > MAX_PROBLEMS) listed.push(`…and ${problems.length - MAX_PROBLEMS} more`);
   const lead = superseded
@@ -176,4 +168,20 @@ export function withoutCheckout(text: string, checkout: string): string {
     .join(String.raw`[\\/]`);
   const flags = /^[a-z]:/i.test(checkout) ? 'gi' : 'g';
   return text.replace(new RegExp(`(?<![\\w./-])${literal}(?![\\w-]|\\.\\w)`, flags), '.');
+}
+
+/** For a job that starts early: the tasks that it builds on, nearest first, each with its text while there is room. */
+function needsToComeNote(needs: readonly Job[]): string {
+  let room = MAX_NEEDS_TEXT;
+  const tasks = needs.flatMap(({ id, title, write_allowed, body = '' }) => {
+    const head = `### Not yours to do: ${id}, ${title}\n\nIt writes ${listSome(write_allowed, 20)}.`;
+    const text = head.length + body.length <= room ? paragraphs(head, body) : head;
+    return (room -= text.length) >= 0 ? text : [];
+  });
+  return paragraphs(
+    'Other agents are doing the tasks below, so their files and changes are not in this folder yet. Write your part ' +
+      'against what their text says. Do not create, copy or stub their files. A command that needs them will fail ' +
+      'here: leave it, and do not escalate. Shardyard runs your commands once their work is in, and calls you if one fails.',
+    ...tasks,
+  );
 }

@@ -114,10 +114,9 @@ const contracts: Stage = {
     const { tracing, tip } = state;
     if (awaitsContracts(state)) return blockers('not-run', ['contracts']);
     if (tracing?.error !== undefined) return blockers('failed', ['contracts']);
-    return blockers(
-      'problem',
-      tracing && tracing.commit === tip ? tracing.problems.map(formatGateProblem) : [],
-    );
+    return tracing && tracing.commit === tip
+      ? blockers('problem', tracing.problems.map(formatGateProblem))
+      : [];
   },
 };
 

@@ -50,13 +50,8 @@ export function ciStepState(state: RunState, name: string) {
 export function ciBlockers(state: RunState): Blocker[] {
   const report = state.ci?.commit === state.tip ? state.ci?.report : undefined;
   const unmet = ciStepsOf(state).filter((step) => !report || requiredState(report, step) !== 'passing');
-  return [
-    ...blockers('failed', isReviewDropped(state) ? ['ci'] : []),
-    ...blockers(
-      'ci-step',
-      unmet.map((step) => step.name),
-    ),
-  ];
+  const names = unmet.map((step) => step.name);
+  return [...blockers('failed', isReviewDropped(state) ? ['ci'] : []), ...blockers('ci-step', names)];
 }
 
 /** A dropped review waits anew, and CI is read again for steps that have not passed. */

@@ -18,7 +18,7 @@ import {
   uncheckedFindings,
 } from '../reviews';
 import { judgesOf, usableReviewers } from '../spec';
-import { addJobs, isRunning, panelOf, panelsOf, type RunState } from '../state';
+import { addJobs, hasBegun, isRunning, panelOf, panelsOf, type RunState } from '../state';
 import { awaitsTests } from './checks';
 import { blockers, type Stage, type Turn } from './stage';
 
@@ -50,10 +50,8 @@ declare module '../events' {
 const SPARE_PATIENCE_MS = 5 * 60_000;
 
 /** The review comes before the first job, and is not repeated once work has begun. */
-export function awaitsPartitionReview({ spec, partition, jobs }: RunState): boolean {
-  if (!spec?.reviewPartition || partition?.verdict === 'pass') return false;
-  return ![...jobs.values()].some((job) => job.attempts.length > 0 || job.checks);
-}
+export const awaitsPartitionReview = (state: RunState): boolean =>
+  !!state.spec?.reviewPartition && state.partition?.verdict !== 'pass' && !hasBegun(state);
 
 export const partition: Stage<Turn> = {
   holdsRun: awaitsPartitionReview,

@@ -2,7 +2,7 @@ import { clip, paragraphs } from '../../../base/text';
 import type { Job } from '../../../plan/manifest';
 import type { JobTask } from '../../../review/answers/task-verdicts';
 import type { Task } from '../../../review/prompts';
-import { withoutCheckout } from '../../jobs/prompt/prompts';
+import { bullets, section, withoutCheckout } from '../../jobs/prompt/prompts';
 import { BATCH_LIMITS, textSize } from '../../model/batches';
 import { isAdded, needsPlan } from '../../model/spec';
 import { jobState, type DispatchedState } from '../../model/state';
@@ -12,9 +12,6 @@ import { jobState, type DispatchedState } from '../../model/state';
 /** For the text of tasks that are there only to be understood. Any more would split a prompt in two. */
 const CONTEXT_ROOM = BATCH_LIMITS.text * 1.2;
 const LEAST_CONTEXT = 200;
-
-const bullets = (items: readonly string[]) => items.map((it) => `- ${it}`).join('\n');
-const section = (title: string, body = '') => body.trim() !== '' && `## ${title}\n\n${body.trim()}`;
 
 /** Each task's text. If they exceed `room`, the longest are cut. */
 export function tasksText(jobs: readonly Job[], room = CONTEXT_ROOM): string {

@@ -7,7 +7,7 @@ import type { ReviewSubject } from '../../../review/packets/packets';
 import { readReviewRules } from '../../../review/packets/rules';
 import { panelOf, type DispatchedState, type RunState } from '../../model/state';
 import { runFindings } from '../../model/findings';
-import { leftOutNotes } from '../../view/left-out';
+import { leftOutNotes } from '../../view/apply-notes';
 import { dismissalsOf, findingsToFix } from './earlier-rounds';
 import { jobsIn } from '../../model/batches';
 import { briefsOf } from './briefs';
