@@ -1,10 +1,12 @@
 import { build } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { lazyLibraries } from './scripts/lazy-libraries.mjs';
 import { leanSecretlint } from './scripts/lean-secretlint.mjs';
 import { writeNotices } from './scripts/notices.mjs';
 import { writeSchemas } from './scripts/schemas.mjs';
 
+const lazy = lazyLibraries();
 const shared = {
   absWorkingDir: import.meta.dirname,
   bundle: true,
@@ -13,10 +15,11 @@ const shared = {
   target: 'node20.19',
   minify: true,
   metafile: true,
-  // The ACP SDK is loaded lazily. Reached through two entry points, zod would be left uninitialized for our own.
   // The default entry of jsonc-parser loads its parts in a way that cannot be bundled.
-  alias: { 'zod/v4': 'zod', 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  plugins: [leanSecretlint],
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  // The libraries' files are CommonJS, whose names only `require` is sure to find.
+  supported: { 'dynamic-import': false },
+  plugins: [leanSecretlint, lazy.plugin],
   logLevel: 'warning',
 };
 
@@ -48,6 +51,9 @@ const builds = await Promise.all([
     target: 'es2023',
   }),
 ]);
+builds.push(
+  await build({ ...shared, entryPoints: lazy.entryPoints, outdir: 'dist', plugins: [leanSecretlint] }),
+);
 writeSchemas(path.join(import.meta.dirname, 'dist/schemas'));
 
 const inProject = (...names) => path.join(import.meta.dirname, ...names);

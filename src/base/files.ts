@@ -11,6 +11,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import path from 'node:path';
 import { hasCode, messageOf, SetupError } from './errors';
 import { tryJson } from './json';
@@ -69,6 +70,10 @@ export function renameOver(from: string, to: string): void {
   }
   renameSync(from, to);
 }
+
+/** Freeing the old file can take the disk milliseconds, during which other jobs should go on. */
+export const renameInBackground = (from: string, to: string): Promise<void> =>
+  rename(from, to).catch(() => renameOver(from, to));
 
 /**
  * Readers see the old file or the new one, never a part. Files derived from the journal need no sync.

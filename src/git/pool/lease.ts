@@ -1,7 +1,14 @@
 import { closeSync, fstatSync, openSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
-import { listFolder, stampOf, toJson, unlessMissing, writeAtomically } from '../../base/files';
+import {
+  listFolder,
+  renameInBackground,
+  stampOf,
+  toJson,
+  unlessMissing,
+  writeAtomically,
+} from '../../base/files';
 import { scopeMatcher } from '../../base/glob';
 import type { Lock } from '../../base/lock';
 import { copyIncluded, includedFiles, isReachable, removeIncluded } from './included';
@@ -76,9 +83,15 @@ export class Lease {
     return this.steps.flatMap((step) => step.made);
   }
 
-  remember(change: Partial<SlotRecord>): void {
+  remember(change: Partial<SlotRecord>, file = recordIn(this.folder)): void {
     this.record = { ...this.record, ...change };
-    writeAtomically(recordIn(this.folder), toJson(this.record));
+    writeAtomically(file, toJson(this.record));
+  }
+
+  private rememberInBackground(change: Partial<SlotRecord>): Promise<void> {
+    const next = `${recordIn(this.folder)}.next`;
+    this.remember(change, next);
+    return renameInBackground(next, recordIn(this.folder));
   }
 
   /** Makes the worktree a clean checkout of `commit`, with ports of its own. */
@@ -112,7 +125,7 @@ export class Lease {
 
   /** Runs `work`, then saves the files to `ref` however it ended. After a crash, the next lease saves them. */
   async saving<T>(ref: string, base: string, work: () => Promise<T>) {
-    this.remember({ unsaved: { ref, base } });
+    await this.rememberInBackground({ unsaved: { ref, base } });
     this.worktree.watchFiles();
     const value = await work().finally(() => this.requirePresent());
     return { value, ...(await this.save(ref, base)) };
@@ -179,7 +192,7 @@ export class Lease {
     const steps = this.steps.map((step) =>
       changed.some(scopeMatcher(step.watches)) ? { ...step, fingerprint: undefined } : step,
     );
-    this.remember({ unsaved: undefined, steps });
+    await this.rememberInBackground({ unsaved: undefined, steps });
     return { ...snapshot, ignored, commit, shelved };
   }
 

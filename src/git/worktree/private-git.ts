@@ -4,11 +4,11 @@ import {
   cpSync,
   existsSync,
   mkdirSync,
-  rmSync,
   statSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { listFolder, renameOver } from '../../base/files';
 import { memo } from '../../base/memo';
@@ -71,9 +71,9 @@ export class PrivateGit implements GitPlace {
   async reset(commit: string): Promise<void> {
     const link = path.join(this.workTree, '.git');
     await removeFolder(link);
-    await despiteObstacles(this.gitDir, () => {
+    await despiteObstacles(this.gitDir, async () => {
       for (const name of listFolder(this.gitDir).filter((it) => !FETCHED.includes(it)))
-        rmSync(path.join(this.gitDir, name), { recursive: true, force: true });
+        await rm(path.join(this.gitDir, name), { recursive: true, force: true });
     });
     await Promise.all([this.configure(commit), this.copyRefs()]);
     mkdirSync(this.workTree, { recursive: true });

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { renameOver, unlessMissing } from '../../base/files';
+import { renameInBackground, unlessMissing } from '../../base/files';
 import { killMarked } from '../../base/process-tree';
 import { unsmudgedLfsStore } from './filters';
 import { isReachable } from '../pool/included';
@@ -96,7 +96,7 @@ export class Worktree implements GitPlace {
   /** Makes this a clean checkout of `commit`. Untracked paths in `keep` stay. */
   async reset(commit: string, keep: readonly string[] = []): Promise<void> {
     this.head = commit;
-    unlessMissing(() => renameOver(this.untouchedIndex, this.savedIndex));
+    if (existsSync(this.untouchedIndex)) await renameInBackground(this.untouchedIndex, this.savedIndex);
     // Renaming does nothing when both names are still one file.
     this.unwatchFiles();
     // A power cut can leave an empty index. Git refuses that, but rebuilds a missing one.

@@ -14,42 +14,46 @@ export function isRunCommit(state: DispatchedState, commit: string): boolean {
   return commit === state.base || [...state.jobs.values()].some((job) => job.landed?.commit === commit);
 }
 
+/** Jobs that land within this time share one move of the branch. */
+const SYNC_DELAY_MS = 1000;
+
 /** Lands jobs one at a time, and keeps the branch at the commit that the journal names. */
 export class RunBranch {
   private queue: Promise<unknown> = Promise.resolve();
+  private nextSync?: NodeJS.Timeout;
 
   constructor(private readonly context: RunContext) {}
 
   /** Gives what is wrong with the merge, or undefined once the job has landed, or a child is in its parent's work. */
   land(job: Job, change: Candidate): Promise<Verdict | undefined> {
-    const { state } = this.context;
     for (const { name } of GATES) {
       const result = change.results[name];
       if (result !== 'does not apply' && result?.problems.length !== 0)
         throw new Error(`Candidate ${change.id} has not passed the ${name} gate.`);
     }
-    let before: string | undefined;
-    const landing = this.queue.then(() => {
-      before = state.tip;
-      return this.landNow(job, change);
-    });
+    const landing = this.inTurn(() => this.landNow(job, change));
     // The job has landed whatever happens to the ref, which the runner sets right before it stops.
-    this.queue = landing
-      .then(() => (state.tip === before ? undefined : this.sync(before)))
-      .catch(() => undefined);
+    this.nextSync ??= setTimeout(() => void this.inTurn(() => this.sync()), SYNC_DELAY_MS);
     return landing;
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(work);
+    this.queue = result.catch(() => undefined);
+    return result;
   }
 
   /** Once the landings under way are through, puts the branch right. */
   async settle(): Promise<void> {
+    clearTimeout(this.nextSync);
     await this.queue;
     const { run, state, git } = this.context;
     if (state.tip !== state.base || !state.spec.change) await git.setRef(run.repo, run.ref('tip'), state.tip);
     await this.sync();
   }
 
-  /** `expected` is where the branch should be now, which saves a look. */
-  private async sync(expected?: string): Promise<void> {
+  private async sync(): Promise<void> {
+    this.nextSync = undefined;
     const { run, state, git } = this.context;
     // A review that has fixed nothing needs no branch.
     if (state.spec.change && state.tip === state.base) return;
@@ -62,16 +66,6 @@ export class RunBranch {
       );
       return;
     }
-    const move = (from: string | undefined) => git.moveRef(run.repo, run.branchRef, state.tip, from);
-    if (
-      expected &&
-      (await move(expected).then(
-        () => true,
-        () => false,
-      ))
-    )
-      return;
-
     const found = await git.resolveCommit(run.repo, run.branchRef);
     if (found === state.tip) return;
     if (found && !isRunCommit(state, found)) {
@@ -82,7 +76,7 @@ export class RunBranch {
         `Something else moved ${run.branch}. Its commits were not gated, so they were set aside at ${kept}.`,
       );
     }
-    await move(found);
+    await git.moveRef(run.repo, run.branchRef, state.tip, found);
   }
 
   private async landNow(job: Job, change: Change): Promise<Verdict | undefined> {

@@ -21,7 +21,7 @@ import type { DispatchedState, RunState } from '../model/state';
 export const MANIFEST_FILE = 'manifest.yaml';
 const STATE_FILE = 'state.json';
 const ORIGINAL_STATE_FILE = 'state.original.json';
-const WRITE_INTERVAL_MS = 250;
+const WRITE_INTERVAL_MS = 1000;
 /** state.json lists every job, so a large run writes it less often. */
 const INTERVAL_PER_JOB_MS = 3;
 // The first because the last runner may have died between an event and its record.
@@ -66,7 +66,7 @@ export function startRecord(run: Run, parent: string, state: RunState, source: S
   writeAtomically(file, toJson(statusReport(run, state, source)));
 }
 
-/** Keeps the record in step with the journal, a few times a second at most. */
+/** Keeps the record in step with the journal, once a second at most. */
 export class RecordKeeper {
   private state?: DispatchedState;
   private readonly changedJobs = new Set<string>();
