@@ -14,11 +14,7 @@ export { cancelRun } from './actions/cancel';
 export { clean, planCleaning, type Cleaning } from './actions/clean';
 export { diagnose, type Checkup } from './actions/doctor';
 export { writeStarterConfig } from './actions/init';
-export {
-  createPullRequest,
-  type PullRequestOptions,
-  type PullRequestResult,
-} from './actions/pull-request/create';
+export { createPullRequest, type PullRequestResult } from './actions/pull-request/create';
 export { handBack, takeOver } from './actions/take-over';
 export { proposeTicks, tickFinished } from './actions/tick';
 export { editedWork } from './jobs/user-edits';

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { count } from '../../base/text';
-import { createPullRequest, type PullRequestOptions, type PullRequestResult } from '../../run/engine';
+import { createPullRequest, type PullRequestResult } from '../../run/engine';
 import { runNamed } from '../arguments';
 import { EXIT } from '../exit-codes';
 import { toned, type Line, type Terminal } from '../terminal';
 
-type Options = PullRequestOptions & { yes?: boolean };
+type Options = Partial<{ base: string; draft: boolean; yes: boolean }>;
 
 export function addPrCommand(program: Command, terminal: Terminal): void {
   program

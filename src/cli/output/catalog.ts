@@ -12,11 +12,8 @@ export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): 
   const runs = listRuns(repo).map((run) => {
     try {
       const state = loadState(run);
-      return {
-        run_id: run.id,
-        phase: phaseOf(state),
-        summary: describeRun(state, lockHolder(run.lock) !== undefined),
-      };
+      const summary = describeRun(state, lockHolder(run.lock) !== undefined);
+      return { run_id: run.id, phase: phaseOf(state), summary };
     } catch (error) {
       return { run_id: run.id, phase: null, summary: messageOf(error) };
     }

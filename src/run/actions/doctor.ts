@@ -76,23 +76,18 @@ async function examineAgent(backend: Backend | undefined, start: boolean): Promi
   if (!backend) return { status: 'absent', detail: 'not found' };
   const warning = billingWarning(backend);
   const found = { status: warning ? 'warning' : 'ok', path: backend.command[0] } as const;
+  const kind = backend.kind + (isUntestedAgent(backend.kind) ? ', untested' : '');
   // Nobody knows what another program would do with --version.
-  if (!start || !BUILT_IN_BACKENDS.includes(backend.kind))
-    return {
-      ...found,
-      detail: warning ?? backend.kind + (isUntestedAgent(backend.kind) ? ', untested' : ''),
-    };
+  if (!start || !BUILT_IN_BACKENDS.includes(backend.kind)) return { ...found, detail: warning ?? kind };
   const result = await runProcess([...backend.command, '--version'], {
     cwd: tmpdir(),
     timeoutMs: VERSION_TIMEOUT_MS,
     keep: 2000,
   });
-  if (result.exitCode !== 0)
-    return {
-      ...found,
-      status: 'error',
-      detail: `It ${describeExit(result)} when asked for its version. ${tail(result.stderr, 300)}`,
-    };
+  if (result.exitCode !== 0) {
+    const detail = `It ${describeExit(result)} when asked for its version. ${tail(result.stderr, 300)}`;
+    return { ...found, status: 'error', detail };
+  }
   return { ...found, detail: [clip(oneLine(result.stdout), 80), warning].filter(Boolean).join('. ') };
 }
 

@@ -79,11 +79,10 @@ export function meter(
 ) {
   const { append } = context;
   const { costUsd: usd, tokens } = options.limit ?? {};
-  const assume: (...call: Parameters<typeof assumedCost>) => ReturnType<typeof assumedCost> | undefined =
-    (usd ?? tokens) === undefined ? () => undefined : assumedCost;
+  const assume = (usd ?? tokens) === undefined ? undefined : assumedCost;
   return (update: Progress): void => {
     if (update.type === 'started')
-      append({ type: 'call-started', account, most: assume(options.timeoutMs ?? 0) });
+      append({ type: 'call-started', account, most: assume?.(options.timeoutMs ?? 0) });
     if (update.type === 'activity') append({ ...update, account });
     if (update.type !== 'finished') return;
     if (!update.report) {
@@ -97,7 +96,7 @@ export function meter(
       account,
       backend,
       usage,
-      assumed: assume(update.ms, usage),
+      assumed: assume?.(update.ms, usage),
       failure: failure && { ...failure, message: clip(error ?? '', MAX_FAILURE_TEXT) },
       stopped: (error !== undefined && !failure) || undefined,
     });
@@ -115,15 +114,9 @@ export function deferIfWorthIt(
   failure: Failure | undefined,
 ): boolean {
   // A step with no reservation was started only to record that its backend is not to be had.
-  if (!state.ledger.holds.has(account)) return false;
-  const retry =
-    failure &&
-    planRetry(
-      state,
-      { account, failure, backend: backend.name, backends: [backend.name], tier: 'deep' },
-      Date.now(),
-      Math.random(),
-    );
+  if (!failure || !state.ledger.holds.has(account)) return false;
+  const call = { account, failure, backend: backend.name, backends: [backend.name], tier: 'deep' };
+  const retry = planRetry(state, call, Date.now(), Math.random());
   if (retry) append(retry);
   return retry !== undefined;
 }

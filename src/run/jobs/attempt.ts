@@ -16,7 +16,7 @@ import { waitAfterAttempt } from './missed-needs';
 import { prepare, prepareQuestion, withGrants, type Start } from './prepare';
 import { exportsNote } from './prompt/contracts-note';
 import { taskToJudge } from './prompt/prompts';
-import { settle, type FinishedAttempt } from './settle';
+import { settle, shelvedNotice, type FinishedAttempt } from './settle';
 
 /** What one worker keeps between a job's attempts. */
 export interface Session {
@@ -150,4 +150,19 @@ async function earlyStartOf(context: RunContext, job: Job): Promise<{ base: stri
   }
   if (builtOn.length > 0) await git.setRef(run.repo, run.attemptRef(job.id, 'moved-0'), base);
   return { base, toCome };
+}
+
+/** Closes the attempts that an earlier runner never saw end, keeping what their agents had written. */
+export async function closeOpenAttempts({ run, state, append, executor }: RunContext): Promise<void> {
+  const open = [...state.jobs].flatMap(([job, { attempts }]) => {
+    const last = attempts.at(-1);
+    return last && !last.result ? [{ job, ref: run.attemptRef(job, last.number), base: last.base }] : [];
+  });
+  const saved = await executor.recover(open);
+  for (const [at, { job }] of open.entries()) {
+    const work = saved[at];
+    shelvedNotice(job, work?.shelved ?? []).forEach(append);
+    const commit = work?.files.length ? work.commit : undefined;
+    append({ type: 'attempt-finished', job, interrupted: true, commit, ignored: work?.ignored });
+  }
 }

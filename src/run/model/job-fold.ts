@@ -133,13 +133,8 @@ function takeWork(job: JobState, base: string, commit: string): void {
 
 function takeBack(job: JobState, base: string, commit: string): void {
   takeWork(job, base, commit);
-  job.attempts.push({
-    number: job.attempts.length + 1,
-    base,
-    backend: BY_HAND,
-    result: { commit },
-    gates: [],
-  });
+  const number = job.attempts.length + 1;
+  job.attempts.push({ number, base, backend: BY_HAND, result: { commit }, gates: [] });
   Object.assign(job, { status: 'pending', next: 'gates', dropped: [], violations: [] });
   job.halt = job.takenOver = job.failure = job.escalation = job.feedback = job.ahead = undefined;
 }

@@ -8,13 +8,7 @@ import { Run, runsFolder } from '../store/run';
 
 const GENERIC_NAMES = /^(plan|tasks?|prd|issues|manifest|work-packages|readme|index)?$/i;
 
-export async function takenNames({
-  repo,
-  recordFolder,
-}: {
-  repo: Repository;
-  recordFolder: string;
-}): Promise<Set<string>> {
+export async function takenNames(repo: Repository, recordFolder: string): Promise<Set<string>> {
   const refs = await listRefs(repo, 'refs/heads/shardyard');
   if (refs.includes('refs/heads/shardyard')) {
     throw new SetupError(

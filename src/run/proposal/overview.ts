@@ -1,7 +1,7 @@
 import { modelFor } from '../../agents/backends';
 import { formatAmount } from '../../base/amounts';
 import { formatProblem } from '../../base/errors';
-import { formatCommand } from '../../base/process';
+import { formatCommand, type Command } from '../../base/process';
 import { count, listSome } from '../../base/text';
 import { mayStartEarly } from '../../plan/early-starts';
 import { declaredCommands } from '../../plan/verification';
@@ -55,19 +55,14 @@ export function overviewOf(proposal: Proposal): Overview {
   const withModel = (name: string, kind: string, model?: string) =>
     model || kind !== 'command' ? `${name} (${model ?? 'its default model'})` : name;
   const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));
+  const each = (purpose: string, commands: Command[]) => commands.map((command) => ({ purpose, command }));
   const commands = [
     ...[...agents.values()].map(({ name, command }) => ({ purpose: `agent ${name}`, command })),
     ...spec.setup.map(({ command, cwd }) => ({ purpose: cwd ? `set-up in ${cwd}` : 'set-up', command })),
     ...(spec.formatters ?? []).map(({ command }) => ({ purpose: 'format', command })),
     ...spec.linters.map(({ command }) => ({ purpose: 'lint', command })),
-    ...declaredCommands({ ...spec.manifest, provision_command: undefined }, jobs).map((command) => ({
-      purpose: 'from the plan',
-      command,
-    })),
-    ...testCommands(spec).map((command) => ({
-      purpose: spec.test ? 'tests' : "the repository's tests",
-      command,
-    })),
+    ...each('from the plan', declaredCommands({ ...spec.manifest, provision_command: undefined }, jobs)),
+    ...each(spec.test ? 'tests' : "the repository's tests", testCommands(spec)),
   ];
   const early = jobs.flatMap((job) =>
     spec.startEarly && maxParallel > 1 && mayStartEarly(job) ? job.id : [],
@@ -137,12 +132,9 @@ export function overviewOf(proposal: Proposal): Overview {
     warnings: [
       ...warnings.map(formatProblem),
       ...split.warnings,
-      ...(uncommitted.length > 0 ? [unseen] : []),
-      ...(overlaps
-        ? [
-            `Run ${overlaps} is still open and can write the same files. You can continue that run with this plan instead.`,
-          ]
-        : []),
-    ],
+      uncommitted.length > 0 && unseen,
+      overlaps &&
+        `Run ${overlaps} is still open and can write the same files. You can continue that run with this plan instead.`,
+    ].filter((line) => typeof line === 'string'),
   };
 }

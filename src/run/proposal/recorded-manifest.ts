@@ -64,15 +64,13 @@ export function withUserEdits(
     text === generatedText
       ? { file, text, manifest: check(reader, text, file).manifest, problems: [] }
       : readRecorded(reader, absolute);
-  const note = (message: string): Problem => ({ severity: 'warning', file, message });
   const keepAs = generatedText === undefined ? `manifest.before-${Date.now()}.yaml` : undefined;
-  const problems = keepAs
-    ? [
-        note(
-          `Earlier edits to this file cannot be told apart from the plan's text, so a copy is kept as ${keepAs}.`,
-        ),
-      ]
-    : [];
+  const problems: Problem[] = [];
+  const note = (message: string) => problems.push({ severity: 'warning', file, message });
+  if (keepAs)
+    note(
+      `Earlier edits to this file cannot be told apart from the plan's text, so a copy is kept as ${keepAs}.`,
+    );
   const asRead = (it: string) => check(reader, it, file).manifest;
   const generated = generatedText ? asRead(generatedText) : confirmed && asRead(formatManifest(confirmed));
   if (!generated || !hasEdits(generated, recorded.manifest))
@@ -97,7 +95,7 @@ export function withUserEdits(
   const merged = check(reader, stringify(fields, { aliasDuplicateObjects: false }), file);
   const fault = merged.problems.find(isError);
   if (fault) throw refuse(`Your edits here do not fit ${plan.file} as it is now. ${fault.message}`);
-  problems.push(note(`Your edits to this file are kept, and the changes to ${plan.file} are added.`));
+  note(`Your edits to this file are kept, and the changes to ${plan.file} are added.`);
   return { manifest: { ...merged.manifest, run_id: plan.manifest.run_id }, recorded, problems, keepAs };
 }
 

@@ -81,7 +81,7 @@ export async function proposeReview(repo: Repository, request: ReviewRequest): P
     );
   const fresh = async (): Promise<Target> => {
     const manifest = await manifestFor(repo, change, since);
-    const run = freeRun(repo, manifest, '', await takenNames(around));
+    const run = freeRun(repo, manifest, '', await takenNames(repo, recordFolder));
     const dismissed = earlier[0] && dismissalsOf(earlier[0].state);
     const file = change.name;
     return { run, manifest, change, dismissed, problems: [], file, recordFolder, record: 'current' };

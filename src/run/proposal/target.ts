@@ -4,7 +4,6 @@ import { CONFIG_FILE } from '../../base/config';
 import { messageOf, SetupError, type Problem } from '../../base/errors';
 import { unlessMissing } from '../../base/files';
 import { shellLine } from '../../base/text';
-import type { Repository } from '../../git/repository';
 import type { Manifest } from '../../plan/manifest';
 import { routeJob } from '../../plan/routing';
 import { checkRunId } from '../../plan/validate';
@@ -25,6 +24,7 @@ import {
   textFor,
   withUserEdits,
   writeManifest,
+  type Reader,
   type RecordedManifest,
 } from './recorded-manifest';
 
@@ -55,10 +55,8 @@ export interface Target {
   fixes?: AddedJob[];
 }
 
-export interface Surroundings {
-  repo: Repository;
+export interface Surroundings extends Reader {
   recordFolder: string;
-  tracked: readonly string[];
   stance: Manifest['routing_stance'];
 }
 
@@ -103,7 +101,7 @@ export async function targetOfPlan(around: Surroundings, plan: PlanFile, reuse: 
   const { repo, recordFolder } = around;
   requireValid(plan);
   // Looked at first, so that two dispatches of one plan at the same moment share a run.
-  const taken = await takenNames(around);
+  const taken = await takenNames(repo, recordFolder);
   const passedOver: Problem[] = [];
   const earlier = reuse === 'none' ? undefined : earlierRun(around, plan, reuse, passedOver);
   if (earlier?.source.digest === plan.source.digest) return ofRun(around, earlier.run);

@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { Job } from '../../plan/manifest';
+import { closeOpenAttempts } from '../jobs/attempt';
 import type { RunContext } from '../jobs/context';
 import type { RunEvent } from '../model/events';
 import { jobState } from '../model/state';
 import { schedule, type Step } from '../schedule/scheduler';
 import { JobWorker } from './job';
-import { closeOpenAttempts } from './recovery';
 import { RunBranch } from './run-branch';
 import { performStage } from './stages';
 
@@ -110,11 +110,8 @@ export class Loop {
     const { state, append, signal } = this.context;
     const worker = new AbortController();
     this.workers.set(job.id, worker);
-    await new JobWorker(
-      { ...this.context, signal: AbortSignal.any([signal, worker.signal]) },
-      job,
-      this.branch,
-    ).work();
+    const context = { ...this.context, signal: AbortSignal.any([signal, worker.signal]) };
+    await new JobWorker(context, job, this.branch).work();
     // A decision may have given the job to a new worker already.
     if (this.workers.get(job.id) !== worker) return;
     this.workers.delete(job.id);

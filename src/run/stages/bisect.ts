@@ -44,10 +44,8 @@ async function landingsBefore(context: RunContext, command: Command, landed: Lan
 
 /** The place among the landings, from 1, of the only job whose files the output faults. */
 function namedJob(output: string, landed: Landings): number | undefined {
-  const faulted = filesAtFault(
-    output,
-    landed.flatMap((it) => it.files),
-  );
+  const files = landed.flatMap((it) => it.files);
+  const faulted = filesAtFault(output, files);
   const places = new Set(faulted.map((file) => landed.findLastIndex((it) => it.files.includes(file)) + 1));
   return places.size === 1 ? [...places][0] : undefined;
 }

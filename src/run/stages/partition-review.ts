@@ -31,11 +31,8 @@ export async function judgePartition(
       inherited.includes(job.id) ? { ...job, done: false } : job,
     );
     const { edits, isWhole, notes } = repair;
-    new SplitReviewFile(run.repo, state.base, asWritten).write({
-      judgement,
-      repair: { edits, isWhole },
-      calls: [],
-    });
+    const file = new SplitReviewFile(run.repo, state.base, asWritten);
+    file.write({ judgement, repair: { edits, isWhole }, calls: [] });
     const offer = [
       ...notes.map((note) => `Proposed: ${note}`),
       'To take that repair, dispatch the run again with no edit.',

@@ -5,6 +5,7 @@ import type { GateProblem } from '../../gates/gate';
 import { addedTests } from '../attempt/detect/added';
 import { mayHaveGainedTests, setupFor } from '../model/own-scripts';
 import { testCommands } from '../model/spec';
+import type { TestRun } from '../model/stages/checks';
 import { landings } from '../model/state';
 import type { RunContext } from '../jobs/context';
 import type { RunEvent } from '../model/events';
@@ -13,10 +14,7 @@ import type { RunEvent } from '../model/events';
 export async function testResult(context: RunContext): Promise<RunEvent> {
   const { state } = context;
   const commit = state.tip;
-  const outcome: { problems: GateProblem[]; failed: Command[]; added?: Command[]; error?: string } = {
-    problems: [],
-    failed: [],
-  };
+  const outcome: Omit<TestRun, 'commit'> & { failed: Command[] } = { problems: [], failed: [] };
   try {
     if (mayHaveGainedTests(state)) outcome.added = await testsAddedAt(context, commit);
     for (const command of [...testCommands(state.spec), ...(outcome.added ?? [])]) {
@@ -48,11 +46,8 @@ export async function runTests(
   const { jobs } = state.manifest;
   const changed = landings(state).flatMap((it) => it.files);
   const landed = jobs.every((job) => state.jobs.get(job.id)?.landed);
-  const check = {
-    kind: 'tests',
-    command,
-    suspects: base ? { jobs, changed, base, landed } : undefined,
-  } as const;
+  const suspects = base ? { jobs, changed, base, landed } : undefined;
+  const check = { kind: 'tests', command, suspects } as const;
   const workspace = `tests@${randomUUID()}`;
   try {
     return (

@@ -63,7 +63,6 @@ export class JournalWriter extends JournalReader {
   private readonly file: number;
   private broken?: SetupError;
   private rehearsal?: Rehearsal;
-  private isOlder: boolean;
 
   constructor(
     run: Run,
@@ -71,7 +70,6 @@ export class JournalWriter extends JournalReader {
   ) {
     super(run);
     this.catchUp();
-    this.isOlder = this.version < JOURNAL_VERSION;
     mkdirSync(run.folder, { recursive: true });
     this.file = openSync(run.journal, constants.O_RDWR | constants.O_CREAT);
     if (fstatSync(this.file).size > this.offset) ftruncateSync(this.file, this.offset);
@@ -86,7 +84,7 @@ export class JournalWriter extends JournalReader {
     const rehearsal = this.rehearsal ?? new Rehearsal(this.run);
     this.rehearsal = undefined;
     rehearsal.rehearse(line, event.type);
-    if (this.isOlder) this.raiseVersion();
+    if (this.version < JOURNAL_VERSION) this.raiseVersion();
     this.write(Buffer.from(line), this.offset, !UNSYNCED.has(event.type));
     this.rehearsal = rehearsal;
     this.offset += Buffer.byteLength(line);
@@ -108,7 +106,7 @@ export class JournalWriter extends JournalReader {
     readSync(this.file, head, 0, HEAD_BYTES, 0);
     const at = head.toString('latin1').search(/(?<="version": ?)\d\b/);
     if (at >= 0) this.write(Buffer.from(String(JOURNAL_VERSION)), at, true);
-    this.isOlder = false;
+    this.version = JOURNAL_VERSION;
   }
 
   /**

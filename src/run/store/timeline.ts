@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Entry, JobEvent } from '../model/events';
 import { descendantsOf } from '../model/family';
 import { isSettled, type JobState } from '../model/job-state';
@@ -18,8 +17,6 @@ interface Span {
   attempt: number;
   failed?: boolean;
 }
-
-const SLICE_MS = 5;
 
 /** These may be written long after a runner was killed, so they do not show that its jobs were still at work. */
 const needsNoRunner = (entry: Entry) =>
@@ -51,12 +48,8 @@ export class Timeline {
     return this.reader.state;
   }
 
-  /** Reads what is new, in slices, since a long journal would hold up the editor. */
-  async catchUp(): Promise<void> {
-    do {
-      await nextTurn();
-      this.reader.catchUp((entry, state) => this.take(entry, state), SLICE_MS);
-    } while (this.reader.isBehind);
+  catchUp(): Promise<void> {
+    return this.reader.catchUpInSlices((entry, state) => this.take(entry, state));
   }
 
   /** `now` is given while a runner is at work. Without one, what is unfinished ends where the journal does. */

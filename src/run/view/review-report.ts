@@ -70,14 +70,8 @@ export const removedFindings = (state: RunState): NonNullable<ReviewReport['remo
   allReviews(state).flatMap(({ vendor, findings, factCheck }) =>
     (factCheck?.decisions ?? []).flatMap(({ index, verdict, ground, evidence_line, reason }) => {
       const { description = '', file_path } = findings[index] ?? {};
-      return verdict === 'removed'
-        ? {
-            vendor,
-            description,
-            file_path,
-            reason: [reason ?? ground, evidence_line].filter(Boolean).join(': '),
-          }
-        : [];
+      const why = [reason ?? ground, evidence_line].filter(Boolean).join(': ');
+      return verdict === 'removed' ? { vendor, description, file_path, reason: why } : [];
     }),
   );
 

@@ -25,18 +25,7 @@ import { testsFailed } from '../model/stages/checks';
 const STATUS_VERSION = 1;
 
 /** Compound V's phases, with FAILED, PAUSED and CANCELLED added. */
-export type Phase =
-  | 'PARTITION_VERIFIED'
-  | 'DISPATCHED'
-  | 'BLOCKED'
-  | 'COLLECTED'
-  | 'REVIEWED'
-  | 'MERGED'
-  | 'FAILED'
-  | 'PAUSED'
-  | 'CANCELLED';
-
-export function phaseOf(state: RunState): Phase {
+export function phaseOf(state: RunState) {
   if (!isDispatched(state)) return 'PARTITION_VERIFIED';
   const working = hasWork(state);
   if (isApplied(state) && !(working && openJobs(state).length > 0)) return 'MERGED';

@@ -10,7 +10,7 @@ import { blockers, type Stage } from './stage';
 
 /* The stages that check the merged result with no agent. */
 
-interface TestRun {
+export interface TestRun {
   commit: string;
   problems: GateProblem[];
   error?: string;

@@ -22,6 +22,7 @@ export function carriedDismissals(
 ): [string, string][] | undefined {
   const dismissals = dismissalsOf(state);
   if (dismissals.length === 0) return undefined;
+  const dismissed = dismissals.map((it) => it.finding);
   const carried = sources.flatMap(({ file, findings }) => {
     const own = merged.flatMap((finding) =>
       finding.members
@@ -31,10 +32,7 @@ export function carriedDismissals(
           return { ...finding, criticality, description: member.description, members: [member] };
         }),
     );
-    const matches = matchEarlier(
-      dismissals.map((it) => it.finding),
-      own,
-    );
+    const matches = matchEarlier(dismissed, own);
     return own.flatMap((finding, at) => {
       const earlier = dismissals[matches[at] ?? -1];
       const holds = earlier && gravity(finding) <= gravity(earlier.finding);
