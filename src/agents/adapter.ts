@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
-import type { Committed } from '../base/files';
 import type { AgentQuestion, AgentReport, Failure, Usage } from '../base/agent-call';
 import type { DelegationOffer } from '../base/delegation';
+import type { Committed } from '../base/files';
 import type { Scope } from '../base/glob';
 import type { ProcessResult } from '../base/process';
 import type { Protection } from '../base/read-only';
@@ -166,6 +166,6 @@ export interface Adapter {
   stateFolders?: (call: PreparedCall) => string[];
   /** Variables that, when inherited, are billed in place of the account that the user signed in with. */
   billing?: { variables: readonly string[]; insteadOf: string };
-  /** One line of a transcript as the lines a person reads; none for bookkeeping. */
-  readable: (line: string) => string[];
+  /** One line of a transcript as the lines a person reads; none for bookkeeping. By default, itself. */
+  readable?: (line: string) => string[];
 }

@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { AgentReport } from '../base/agent-call';
 import { messageOf } from '../base/errors';
@@ -7,6 +8,7 @@ import { pathWithInterpreter } from '../base/programs';
 import { paragraphs, printable } from '../base/text';
 import type { AgentCall, Listener, PreparedCall } from './adapter';
 import { adapterFor } from './adapters';
+import { SessionUsage } from './adapters/session-usage';
 import type { Backend } from './backends';
 import { priced, type MeteredUsage } from './cost/pricing';
 import { TaskFile } from './delegation/task-file';
@@ -14,7 +16,6 @@ import { guardCommand } from './guard/command';
 import { splitLines } from './lines';
 import { outcomeOf } from './outcome';
 import { sandboxed } from './sandbox';
-import { SessionUsage } from './adapters/session-usage';
 import { staggered } from './stagger';
 import { Supervision } from './supervision';
 import { Transcript } from './transcript';
@@ -62,7 +63,7 @@ export async function callAgent(backend: Backend, call: AgentCall): Promise<Agen
     const report = await staggered(backend, call.signal, () => supervise(backend, prepared, conversation));
     return report.session ? { ...report, session: conversation.nameFor(report.session) } : report;
   } finally {
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 
@@ -165,11 +166,8 @@ function follow(listener: Listener, transcript: Transcript, supervision: Supervi
     const write = (text: string) => {
       supervision.heard();
       try {
-        if (listener.onLine) {
-          lines.write(text);
-          return;
-        }
-        record(text);
+        if (listener.onLine) lines.write(text);
+        else record(text);
         listener.onText?.(text);
       } catch (error) {
         // Thrown from a stream's event, it would end the runner and every other job.
@@ -183,5 +181,6 @@ function follow(listener: Listener, transcript: Transcript, supervision: Supervi
 
 /** Safe to print on a terminal. */
 export function readableTranscript(kind: Backend['kind'], raw: string): string {
-  return printable(raw.split('\n').flatMap(adapterFor(kind).readable).join('\n'));
+  const { readable } = adapterFor(kind);
+  return printable(readable ? raw.split('\n').flatMap(readable).join('\n') : raw);
 }

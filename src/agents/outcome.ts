@@ -11,28 +11,21 @@ import type { Stop } from './supervision';
 export function outcomeOf(
   name: string,
   call: PreparedCall,
-  said: AgentReport,
+  { error, failure, ...said }: AgentReport,
   result: ProcessResult,
   stop?: Stop,
 ): AgentReport {
-  const judged = judge(name, said, result, stop, redactWith(call.environment));
-  return call.tasks ? withTasks(name, judged, call, stop) : judged;
-}
-
-function judge(
-  name: string,
-  { error, failure, ...said }: AgentReport,
-  result: ProcessResult,
-  stop: Stop | undefined,
-  redact: (text: string) => string,
-): AgentReport {
-  const report = { ...said, answer: redact(said.answer) };
+  const redact = redactWith(call.environment);
+  const sound = { ...said, answer: redact(said.answer) };
   const reason = stop?.reason ?? error ?? (result.exitCode === 0 ? undefined : describeExit(result));
-  if (reason === undefined) return report;
+  if (reason === undefined) return withTasks(name, sound, call) ?? sound;
   const notices = tail(redact(result.stderr));
   const classed = stop?.reason ? stop.failure : (failure ?? firstClassed(reason, notices));
   const message = [`${name} ${redact(reason)}`, notices].filter(Boolean).join('\n');
-  return { ...report, error: message, ...(classed && { failure: classed }) };
+  // An agent that has delegated has done its part, so it is no failure that its time or its turns then ran out.
+  const isExcused = (stop && !stop.reason) || classed?.class === 'turns' || classed?.class === 'timeout';
+  const delegating = isExcused ? withTasks(name, sound, call) : undefined;
+  return delegating ?? { ...sound, error: message, ...(classed && { failure: classed }) };
 }
 
 /** Stderr may tell of errors that the agent got over, so its own last word comes first. */
@@ -41,25 +34,16 @@ function firstClassed(reason: string, notices: string): Failure {
   return failure.class === 'other' ? classifyFailure(notices) : failure;
 }
 
-/** An agent that has delegated has done its part, so it is no failure that its time or its turns then ran out. */
-function withTasks(name: string, report: AgentReport, call: PreparedCall, stop?: Stop): AgentReport {
+/** Undefined when the agent delegated nothing. */
+function withTasks(name: string, said: AgentReport, call: PreparedCall): AgentReport | undefined {
   const redact = redactWith(call.environment);
-  const { error, failure, ...said } = report;
-  const isSound =
-    !error || (stop && !stop.reason) || failure?.class === 'turns' || failure?.class === 'timeout';
-  if (!isSound) return report;
   try {
-    const delegated = (call.tasks?.read() ?? []).map((it) => ({
-      ...it,
-      title: redact(it.title),
-      task: redact(it.task),
-    }));
-    return delegated.length > 0 ? { ...said, delegated } : report;
+    const delegated = call.tasks
+      ?.read()
+      .map((it) => ({ ...it, title: redact(it.title), task: redact(it.task) }));
+    return delegated?.length ? { ...said, delegated } : undefined;
   } catch (fault) {
-    return {
-      ...said,
-      error: `${name} could not delegate: ${redact(messageOf(fault))}`,
-      failure: { class: 'other' },
-    };
+    const error = `${name} could not delegate: ${redact(messageOf(fault))}`;
+    return { ...said, error, failure: { class: 'other' } };
   }
 }

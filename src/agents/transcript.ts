@@ -35,11 +35,8 @@ export class Transcript {
     });
     return (text) => {
       this.received += text.length;
-      if (this.received <= HEAD_CHARS) {
-        head.write(text);
-        return;
-      }
-      rest.add(text);
+      if (this.received <= HEAD_CHARS) head.write(text);
+      else rest.add(text);
     };
   }
 

@@ -5,15 +5,11 @@ import { limitEarlyStarts } from './early-starts';
 import { editsInFile } from './edits-in-file';
 import { checkFastPathBlock } from './fast-path';
 import { shareLockfiles } from './lockfiles';
-import type { Manifest } from './manifest';
+import { newManifest, type Manifest } from './manifest';
 import { checkPartition } from './partition';
-import { compoundV } from './readers/compound-v';
-import { MARKDOWN_READERS } from './readers/markdown-readers';
-import { emptyManifest, type Reader, type ReadFile, type Reading } from './readers/reader';
-import { superpowers } from './readers/superpowers';
+import { readerFor } from './readers';
+import type { ReadFile, Reading } from './readers/reader';
 import { readPhase, type PhasePlan } from './readers/trackers/gsd';
-import { TRACKER_READERS } from './readers/trackers/index';
-import { workPackages } from './readers/work-packages';
 import { withFix } from './readers/yaml-fields';
 import { TrackedFiles } from './tracked-files';
 import { checkCycle, checkDocuments, checkIds, checkRunId, checkScopes, type Fault } from './validate';
@@ -35,9 +31,6 @@ export interface CheckedPlan extends Pick<Reading, 'part' | 'ticks'> {
   problems: Problem[];
 }
 
-/** The first that recognizes a file reads it. */
-const READERS: Reader[] = [...TRACKER_READERS, workPackages, compoundV, ...MARKDOWN_READERS];
-
 /**
  * Reads a plan or manifest and checks it. `file` is its name from the root of the repository.
  * Bad content gives error problems, and still all the jobs that could be read.
@@ -45,10 +38,10 @@ const READERS: Reader[] = [...TRACKER_READERS, workPackages, compoundV, ...MARKD
 export function checkPlan(text: string, file: string, context: PlanContext): CheckedPlan {
   if (Buffer.byteLength(text) > MAX_INPUT_BYTES) {
     const problems: Problem[] = [{ severity: 'error', file, line: 1, message: TOO_LARGE }];
-    return { format: 'unknown', manifest: emptyManifest(file), problems };
+    return { format: 'unknown', manifest: newManifest(file), problems };
   }
   const clean = cleanText(text);
-  const reader = READERS.find((it) => it.recognizes(clean, file)) ?? superpowers;
+  const reader = readerFor(clean, file);
   const checked = checkReading(reader.format, file, context, (tracked, readFile) =>
     reader.read(clean, file, tracked, readFile, context.part),
   );
@@ -72,18 +65,24 @@ function checkReading(
   read: (tracked: TrackedFiles, readFile: ReadFile) => Reading,
 ): CheckedPlan {
   const tracked = new TrackedFiles(context.trackedFiles);
+  const inPlan = (problem: Problem) => ({ ...problem, file: problem.file ?? file });
   let reading: Reading;
   try {
     reading = read(tracked, context.readFile ?? (() => undefined));
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    return { format, manifest: emptyManifest(file), problems: error.problems };
+    return { format, manifest: newManifest(file), problems: error.problems.map(inPlan) };
   }
 
   const { manifest, lineOf, editsFor, fileOf, part, ticks } = reading;
   const { jobs } = manifest;
   const locate = ({ job, at, message, repair, severity = 'error' }: Fault): Problem => {
-    const problem = { severity, file: fileOf?.(job) ?? file, line: lineOf(at, job), message };
+    const problem = {
+      severity,
+      file: fileOf?.(job) ?? file,
+      line: lineOf?.(at, job) ?? job?.line ?? 1,
+      message,
+    };
     return repair ? withFix(problem, repair.title, editsFor?.(repair, at, job)) : problem;
   };
   const structure = [...checkIds(jobs), ...checkCycle(jobs), ...checkScopes(jobs, tracked)].map(locate);
@@ -100,7 +99,7 @@ function checkReading(
     faults.push({ at: [], severity: 'warning', message: ALL_TICKED });
   if (context.part !== undefined && part === undefined)
     faults.push({ at: [], message: `This file has no tags or epics. Name it without "#${context.part}".` });
-  const problems = [...reading.problems, ...structure, ...faults.map(locate)];
+  const problems = [...reading.problems.map(inPlan), ...structure, ...faults.map(locate)];
   return {
     format,
     manifest,

@@ -24,3 +24,10 @@ export function editsInFile(text: string): (edit: Edit) => Edit {
     text: edit.text.replaceAll('\n', lineBreak),
   });
 }
+
+/** `text` with these edits of its clean text made. */
+export const applyEdits = (text: string, edits: Edit[]): string =>
+  edits
+    .map(editsInFile(text))
+    .sort((a, b) => a.start - b.start)
+    .reduceRight((rest, edit) => rest.slice(0, edit.start) + edit.text + rest.slice(edit.end), text);

@@ -81,8 +81,7 @@ const taxonomySchema = block({
   churn: block({ exclude_paths: listOrNone(text) }).optional(),
 });
 
-function checkPreEval(content: Buffer, claim: FastPath, target: string): (string | false)[] {
-  const record = jsonRecord.parse(JSON.parse(content.toString()));
+function checkPreEval(record: Record<string, unknown>, claim: FastPath, target: string): (string | false)[] {
   const isLow = (axis: unknown) => isMap(axis) && axis.band === 'low';
   const { localization } = record;
   return [
@@ -95,13 +94,7 @@ function checkPreEval(content: Buffer, claim: FastPath, target: string): (string
     ['difficulty', 'impact'].some((axis) => axis in record && !isLow(record[axis])) &&
       'rates difficulty or impact above low',
     isMap(localization) && faultOfLocation(localization, target),
-    faultOfSeal(record),
   ];
-}
-
-function checkLocalization(content: Buffer, _claim: FastPath, target: string): (string | false)[] {
-  const record = jsonRecord.parse(JSON.parse(content.toString()));
-  return [faultOfLocation(record, target), faultOfSeal(record)];
 }
 
 function checkTaxonomy(content: Buffer, claim: FastPath, target: string): (string | false)[] {
@@ -124,18 +117,14 @@ function checkTaxonomy(content: Buffer, claim: FastPath, target: string): (strin
 const faultOfLocation = ({ resolved_paths: paths }: Record<string, unknown>, target: string) =>
   !(Array.isArray(paths) && paths[0] === target) && `does not have ${quote(target)} first in resolved_paths`;
 
-const faultOfSeal = (record: Record<string, unknown>) =>
-  'digest' in record && record.digest !== sealOf(record) && 'does not match its own digest';
-
-const RECORD_CHECKS = {
-  pre_eval_ref: checkPreEval,
-  localization_ref: checkLocalization,
-  taxonomy_ref: checkTaxonomy,
-};
-
 function checkRecord(key: (typeof REFS)[number], content: Buffer, claim: FastPath, target: string): string[] {
   try {
-    return RECORD_CHECKS[key](content, claim, target).filter((fault) => fault !== false);
+    if (key === 'taxonomy_ref') return checkTaxonomy(content, claim, target).filter((it) => it !== false);
+    const record = jsonRecord.parse(JSON.parse(content.toString()));
+    const own =
+      key === 'pre_eval_ref' ? checkPreEval(record, claim, target) : [faultOfLocation(record, target)];
+    const isBroken = 'digest' in record && record.digest !== sealOf(record);
+    return [...own, isBroken && 'does not match its own digest'].filter((it) => it !== false);
   } catch (error) {
     const cause = error instanceof z.ZodError ? error.issues[0]?.message : messageOf(error);
     return [`cannot be read: ${quote(cause ?? '')}`];

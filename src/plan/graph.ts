@@ -5,14 +5,19 @@ interface Node {
   done?: boolean;
 }
 
+/** These nodes, and all that `next` leads to from them. */
+export function reach<T>(starts: Iterable<T>, next: (node: T) => readonly T[] | undefined): Set<T> {
+  const reached = new Set(starts);
+  for (const node of reached) for (const other of next(node) ?? []) reached.add(other);
+  return reached;
+}
+
 /** These ids and all that they need. */
 export function dependencyClosure(jobs: readonly Node[], ids: readonly string[]): Set<string> {
   const needs = new Map(
     jobs.filter((job) => job.depends_on.length > 0).map((job) => [job.id, job.depends_on]),
   );
-  const closure = new Set(ids);
-  for (const id of closure) for (const dependency of needs.get(id) ?? []) closure.add(dependency);
-  return closure;
+  return reach(ids, (id) => needs.get(id));
 }
 
 /** For each job, how many jobs the longest chain that starts with it has left to run. */

@@ -64,11 +64,8 @@ export function commonPath(a: Pattern, b: Pattern, except: readonly Pattern[]): 
   if (plainlyApart(a, b)) return undefined;
   const near = except.filter((it) => !plainlyApart(a, it) && !plainlyApart(b, it));
   if (a.literal && b.literal && near.length === 0) return a.text;
-  return search(
-    a.tokens,
-    b.tokens,
-    near.map(({ tokens }) => tokens),
-  );
+  const deny = near.map(({ tokens }) => tokens);
+  return search(a.tokens, b.tokens, deny);
 }
 
 /** Runs all the automata at once, breadth first. */

@@ -1,4 +1,3 @@
-import { unlessEmpty } from '../base/values';
 import { sortByDependencies } from './graph';
 import type { Job } from './manifest';
 
@@ -80,11 +79,10 @@ export class Precedence {
   /** The job does not even start before `earlier` has landed. */
   orderStrictly(job: Job, earlier: Job, reason: string): void {
     this.order(job, earlier, reason);
-    const without = (ids?: string[]) => unlessEmpty(ids?.filter((id) => id !== earlier.id));
-    job.only_uses = without(job.only_uses);
-    job.builds_on = without(job.builds_on);
-    if (!job.only_uses) delete job.only_uses;
-    if (!job.builds_on) delete job.builds_on;
+    for (const key of ['only_uses', 'builds_on'] as const) {
+      job[key] = job[key]?.filter((id) => id !== earlier.id);
+      if (!job[key]?.length) Reflect.deleteProperty(job, key);
+    }
   }
 
   /** A job that is already done holds nothing back, so no order passes through it to an open job. */
@@ -97,9 +95,7 @@ export class Precedence {
 }
 
 export const looseNeeds = ({ depends_on, only_uses = [], builds_on = [] }: Job): string[] =>
-  only_uses.length + builds_on.length > 0
-    ? depends_on.filter((id) => only_uses.includes(id) || builds_on.includes(id))
-    : [];
+  depends_on.filter((id) => only_uses.includes(id) || builds_on.includes(id));
 
 export function addDependency(job: Job, id: string, reason: string): void {
   if (job.depends_on.includes(id)) return;

@@ -1,7 +1,7 @@
-import { parseMarkdown } from './markdown/blocks';
-import { isCommandBlock } from './markdown/shell';
 import type { Stance } from '../base/config';
 import type { Job } from './manifest';
+import { parseMarkdown } from './markdown/blocks';
+import { isCommandBlock } from './markdown/shell';
 
 const SENSITIVE = new RegExp(
   `\\b(${[
@@ -15,7 +15,7 @@ const SENSITIVE = new RegExp(
 );
 
 /** A mistake here costs more than the deepest model does, so one mention is enough. */
-export function isSensitive({ id, type, title, write_allowed, acceptance, body }: Job): boolean {
+function isSensitive({ id, type, title, write_allowed, acceptance, body }: Job): boolean {
   // A job with no title has its id there, and no rule reads an id.
   const text = [type, title === id ? '' : title, ...write_allowed, ...acceptance, body].join('\n');
   return SENSITIVE.test(text.replace(/(?<=[a-z])(?=[A-Z])|[_-]/g, ' '));
@@ -27,7 +27,7 @@ const GAP =
   /\b(TODO|TBD|FIXME)\b|not ?(yet )?implemented|unimplemented!|todo!|^\W*(\.\.\.|…)(?![\w([{])|\{ ?(\.\.\.|…) ?\}|: \.\.\.$|^\s*pass$|(\/\/|#|\/\*) *(implement|fill in|your code)/im;
 
 /** The task is to copy code: there is a whole block, with no gap in it, for each file that it writes. */
-export function spellsOutCode({ body, write_allowed }: Job): boolean {
+function spellsOutCode({ body, write_allowed }: Job): boolean {
   const isExact = write_allowed.length > 0 && !write_allowed.some((glob) => /[*?{]|\/$/.test(glob));
   if (!isExact || !body || !/```|~~~/.test(body)) return false;
   const code = parseMarkdown(body).blocks.filter(
@@ -47,38 +47,34 @@ interface Route {
   reason?: string;
 }
 
+type IsAvailable = (backend: string) => boolean;
 type Choice = Omit<Route, 'effort'>;
-type Tiers = Record<Exclude<Stance, 'claude-only'>, string>;
 
-const tiers = (balanced: string, conservative: string, costAware: string): Tiers => ({
-  balanced,
-  conservative,
-  'cost-aware': costAware,
-});
-
+/** The stances that each row of tiers is for. */
+const COLUMNS = ['balanced', 'conservative', 'cost-aware'];
 const TIERS_BY_TYPE = new Map([
-  ['shared_foundation', tiers('deep', 'deep', 'deep')],
-  ['interface_design', tiers('deep', 'deep', 'deep')],
-  ['review', tiers('deep', 'deep', 'deep')],
-  ['external_api', tiers('deep', 'deep', 'deep')],
-  ['core_slice', tiers('deep', 'deep', 'standard')],
-  ['tests_new', tiers('deep', 'deep', 'standard')],
-  ['bounded_crud', tiers('light', 'deep', 'light')],
-  ['large_isolated', tiers('standard', 'deep', 'standard')],
-  ['mechanical_refactor', tiers('light', 'light', 'light')],
-  ['docs', tiers('light', 'light', 'light')],
+  ['shared_foundation', ['deep', 'deep', 'deep']],
+  ['interface_design', ['deep', 'deep', 'deep']],
+  ['review', ['deep', 'deep', 'deep']],
+  ['external_api', ['deep', 'deep', 'deep']],
+  ['core_slice', ['deep', 'deep', 'standard']],
+  ['tests_new', ['deep', 'deep', 'standard']],
+  ['bounded_crud', ['light', 'deep', 'light']],
+  ['large_isolated', ['standard', 'deep', 'standard']],
+  ['mechanical_refactor', ['light', 'light', 'light']],
+  ['docs', ['light', 'light', 'light']],
 ]);
-const TIERS_WHEN_SPELLED_OUT = tiers('standard', 'deep', 'light');
+const TIERS_WHEN_SPELLED_OUT = ['standard', 'deep', 'light'];
 
 const EFFORTS = new Map([
   ['light', 'low'],
   ['standard', 'medium'],
 ]);
 
-function byPolicy(job: Job, stance: Stance, isAvailable: (backend: string) => boolean): Choice {
+function byPolicy(job: Job, stance: Stance, isAvailable: IsAvailable): Choice {
   const type = job.type?.toLowerCase().replace(/[\s-]/g, '_') ?? '';
   const row = TIERS_BY_TYPE.get(type) ?? (spellsOutCode(job) ? TIERS_WHEN_SPELLED_OUT : undefined);
-  const tier = row?.[stance === 'claude-only' ? 'balanced' : stance] ?? 'deep';
+  const tier = row?.[COLUMNS.indexOf(stance === 'claude-only' ? 'balanced' : stance)] ?? 'deep';
   if (tier === 'deep') return { tier };
   if (isSensitive(job)) {
     const reason = 'it touches security, authentication, payments, personal data or accessibility';
@@ -95,7 +91,7 @@ function byPolicy(job: Job, stance: Stance, isAvailable: (backend: string) => bo
   return { tier: 'deep', reason: `it would go to codex, but ${cause}` };
 }
 
-function choose(job: Job, stance: Stance, isAvailable: (backend: string) => boolean): Choice {
+function choose(job: Job, stance: Stance, isAvailable: IsAvailable): Choice {
   if (job.backend && !isAvailable(job.backend)) {
     // Work leaves Claude because it suits that other backend, so its tier does not carry over.
     const { tier, reason } =
@@ -110,19 +106,12 @@ function choose(job: Job, stance: Stance, isAvailable: (backend: string) => bool
     return { backend, tier: policy.tier, reason: (job.tier && job.routing_reason) ?? policy.reason };
   }
   const stated = EFFORTS.has(job.tier) ? `the plan sets tier ${job.tier}` : undefined;
-  return {
-    backend,
-    tier: job.tier,
-    reason: job.routing_reason ?? stated ?? (policy.backend && policy.reason),
-  };
+  const reason = job.routing_reason ?? stated ?? (policy.backend && policy.reason);
+  return { backend, tier: job.tier, reason };
 }
 
 /** Which backend runs a job, and how hard it thinks. What the job states wins over the policy. */
-export function routeJob(
-  job: Job,
-  stance: Stance | undefined,
-  isAvailable: (backend: string) => boolean,
-): Route {
+export function routeJob(job: Job, stance: Stance | undefined, isAvailable: IsAvailable): Route {
   const { backend, tier, reason } = choose(job, stance ?? 'balanced', isAvailable);
   const isRaised = job.backend !== undefined && backend === undefined && tier !== (job.tier ?? tier);
   const effort = (isRaised ? undefined : job.effort) ?? EFFORTS.get(tier) ?? 'high';

@@ -1,7 +1,7 @@
-import { type Pattern, patternsOfScope, plainlyApart } from './patterns';
 import { scopeMatcher } from '../base/glob';
 import type { Job } from './manifest';
 import { commonPath } from './overlap';
+import { patternsOfScope, plainlyApart, type Pattern } from './patterns';
 import type { JobSet } from './precedence';
 
 interface Branch<T> {
@@ -56,7 +56,7 @@ function keysOf({ leading, trailing }: Pattern): string[] {
 }
 
 /** Narrows down the patterns that may overlap with one, by whichever part of it is most telling. */
-export class PatternIndex<T> {
+class PatternIndex<T> {
   private readonly roots: Branch<T>[] = [];
 
   add(pattern: Pattern, item: T): void {

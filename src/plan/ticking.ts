@@ -2,12 +2,12 @@ import { isError, SetupError } from '../base/errors';
 import { cleanText } from '../base/text';
 import { parseYaml } from '../base/yaml-file';
 import { checkPlan, type CheckedPlan, type PlanContext } from './check';
-import { editsInFile } from './edits-in-file';
+import { applyEdits } from './edits-in-file';
 import type { Job } from './manifest';
 import { parseMarkdown, plain, type Block } from './markdown/blocks';
 import { readPartitionMap } from './markdown/partition-map';
 import { splitTasks } from './markdown/task-sections';
-import { setTrue } from './readers/yaml-edits';
+import { setWord } from './readers/yaml-edits';
 import { differsOnlyInTicks } from './ticks';
 import { TrackedFiles } from './tracked-files';
 
@@ -53,23 +53,16 @@ function isFinished(now: Job, { finished }: Progress): boolean {
   );
 }
 
-function markDone(
-  text: string,
-  file: string,
-  { manifest, problems }: CheckedPlan,
-  progress: Progress,
-): string {
+function markDone(text: string, file: string, { manifest, problems }: CheckedPlan, progress: Progress) {
   if (problems.some(isError)) throw new SetupError(problems.filter(isError));
   const yaml = parseYaml(cleanText(text), file);
   const ids = new Set(progress.finished.map((job) => job.id));
   const edits = manifest.jobs.flatMap((job, n) =>
     !job.done && ids.has(job.id) && isFinished(job, progress)
-      ? (setTrue(yaml, ['jobs', n, 'done']) ?? [])
+      ? (setWord(yaml, ['jobs', n, 'done'], 'true') ?? [])
       : [],
   );
-  return edits
-    .map(editsInFile(text))
-    .reduceRight((rest, edit) => rest.slice(0, edit.start) + edit.text + rest.slice(edit.end), text);
+  return applyEdits(text, edits);
 }
 
 /** In a plan with a section for each task: its boxes, but for steps that were left to the user. */

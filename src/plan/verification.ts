@@ -41,14 +41,9 @@ function impactedCommands(contract: TestContract, changedPaths: readonly string[
 
 function contractCommands(contract: TestContract, job: Job, changedPaths: readonly string[]): Verification[] {
   const floor = named('floor tests', contract.floor_command);
-  switch (scopeOf(contract, job)) {
-    case 'floor_only':
-      return floor;
-    case 'full':
-      return [...floor, ...named('full tests', contract.full_command)];
-    case 'impacted':
-      return [...floor, ...impactedCommands(contract, changedPaths)];
-  }
+  const scope = scopeOf(contract, job);
+  if (scope === 'impacted') return [...floor, ...impactedCommands(contract, changedPaths)];
+  return scope === 'full' ? [...floor, ...named('full tests', contract.full_command)] : floor;
 }
 
 /** What a job must pass, in order: its own commands, then those that the test contract asks for this change. */
@@ -100,11 +95,8 @@ function checkJobCommands(job: Job, contract?: TestContract): Fault[] {
   if (needed && !contract?.[needed]) {
     // Compound V takes `full` for granted, also where there is nothing to run.
     const severity = job.test_scope === 'full' ? 'warning' : 'error';
-    add(
-      'test_scope',
-      `has test_scope ${job.test_scope ?? ''}. Add the test_contract.${needed} that it needs`,
-      severity,
-    );
+    const fault = `has test_scope ${job.test_scope ?? ''}. Add the test_contract.${needed} that it needs`;
+    add('test_scope', fault, severity);
   }
   return faults;
 }

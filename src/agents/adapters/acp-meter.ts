@@ -32,10 +32,6 @@ export class AcpMeter {
     if (!this.countsRequests) this.count(response, isTotal ? {} : this.used);
   }
 
-  cost(costUsd: number): void {
-    this.report({ costUsd });
-  }
-
   private count(holder: unknown, before: MeteredUsage): boolean {
     const used = withUsage.safeParse(holder).data?.usage;
     // After a cancel, opencode says 0 for what it has not counted.
@@ -52,7 +48,7 @@ export class AcpMeter {
     return true;
   }
 
-  private report(figures: MeteredUsage): void {
+  report(figures: MeteredUsage): void {
     this.used = { ...this.used, ...figures };
     this.supervisor.usage({ ...this.used, model: this.model });
   }

@@ -71,23 +71,13 @@ export class AcpWatcher {
 
   update(update: SessionUpdate): void {
     if (!this.live) return;
-    switch (update.sessionUpdate) {
-      case 'agent_thought_chunk':
-        this.modelSpoke('Thinking');
-        return;
-      case 'agent_message_chunk':
-        this.addToMessage(update);
-        return;
-      case 'tool_call':
-      case 'tool_call_update':
-        this.toolProgress(update);
-        return;
-      case 'usage_update':
-        // An agent that has no price for its model says 0.
-        if (update.cost?.currency === 'USD' && update.cost.amount > 0) this.meter.cost(update.cost.amount);
-        return;
-      default:
-    }
+    const { sessionUpdate: kind } = update;
+    if (kind === 'agent_thought_chunk') this.modelSpoke('Thinking');
+    if (kind === 'agent_message_chunk') this.addToMessage(update);
+    if (kind === 'tool_call' || kind === 'tool_call_update') this.toolProgress(update);
+    // An agent that has no price for its model says 0.
+    if (kind === 'usage_update' && update.cost?.currency === 'USD' && update.cost.amount > 0)
+      this.meter.report({ costUsd: update.cost.amount });
   }
 
   /** Never "always", which would outlast this call and stop the agent from asking. */

@@ -1,3 +1,5 @@
+import type { Writable } from 'node:stream';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type {
   AnyMessage,
   ClientContext,
@@ -7,20 +9,18 @@ import type {
   SessionConfigOption,
   StopReason,
 } from '@agentclientprotocol/sdk';
-import type { Writable } from 'node:stream';
-import { setImmediate as nextTick } from 'node:timers/promises';
-import { version } from '../../../package.json';
 import type { AgentReport, Failure } from '../../base/agent-call';
 import { messageOf } from '../../base/errors';
 import { tryJson } from '../../base/json';
-import { describeExit } from '../../base/process';
 import type { KnownAgent } from '../../base/known-agents';
+import { describeExit } from '../../base/process';
 import { isMap } from '../../base/schemas';
-import { AcpWatcher } from './acp-watcher';
+import { version } from '../../../package.json';
 import type { Adapter, Listener, PreparedCall, Supervisor } from '../adapter';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { classifyFailure } from '../failures';
+import { AcpWatcher } from './acp-watcher';
 import { inHome } from './launching';
 
 type Outcome = Pick<AgentReport, 'error' | 'failure'>;
@@ -237,5 +237,4 @@ export const acpAdapter = ({
   }),
   stateFolders: (call) => state.map((folder) => inHome(call, folder)),
   listen: (call, supervisor) => new AcpListener(call, supervisor, savingMs),
-  readable: (line) => [line],
 });

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { unlessMissing } from '../../base/files';
 import { parseGlob, scopeMatcher } from '../../base/glob';
@@ -8,7 +8,7 @@ import { PYTHON_IN_UTF8 } from '../../base/programs';
 import { tail } from '../../base/text';
 import type { Adapter, Launch, PreparedCall } from '../adapter';
 import { classifyFailure } from '../failures';
-import { inHome, options } from './launching';
+import { callFile, inHome, options } from './launching';
 
 const ALWAYS = [
   '--yes-always',
@@ -53,9 +53,8 @@ function namedFiles({ scope, cwd }: PreparedCall): string[] {
 }
 
 function launch(call: PreparedCall): Launch {
-  const message = path.join(call.folder, 'message.md');
   // A leading "/" or "!" would be run as a command.
-  writeFileSync(message, call.prompt.replace(/^(?=\s*[/!])/, 'Task:\n'));
+  const message = callFile(call, 'message.md', call.prompt.replace(/^(?=\s*[/!])/, 'Task:\n'));
   const histories = path.join(stateFolder(call), 'shardyard');
   mkdirSync(histories, { recursive: true });
   const args = [
@@ -80,10 +79,7 @@ const tokenCount = (text: string) => Math.round(parseFloat(text) * (text.endsWit
 
 /** Aider prints no events and exits with 0 after an API error. A reply is complete once its tokens are reported. */
 const listen: Adapter['listen'] = (call, supervisor) => {
-  const used: { inputTokens: number; outputTokens: number; costUsd?: number } = {
-    inputTokens: 0,
-    outputTokens: 0,
-  };
+  const used = { inputTokens: 0, outputTokens: 0 };
   let pending = '';
   let answer: string | undefined;
   let apiError: string | undefined;
@@ -96,7 +92,7 @@ const listen: Adapter['listen'] = (call, supervisor) => {
         used.outputTokens += tokenCount(received);
         [answer, pending, apiError] = [pending.trim(), '', undefined];
       }
-      if (cost) used.costUsd = Number(cost);
+      if (cost) Object.assign(used, { costUsd: Number(cost) });
       if (sent ?? cost) {
         supervisor.usage({ ...used });
         return;
@@ -123,9 +119,7 @@ const listen: Adapter['listen'] = (call, supervisor) => {
 
 export const aider: Adapter = {
   canResume: true,
-  tierModels: new Map(),
   launch,
   listen,
   stateFolders: (call) => [stateFolder(call)],
-  readable: (line) => [line],
 };

@@ -1,12 +1,11 @@
 import { MAX_TIMER_MS } from '../../base/process';
 import { shellWord } from '../../base/text';
 import { hasShell, type Adapter, type PreparedCall } from '../adapter';
-import { readableClaude } from './claude-events';
-import { ClaudeListener, windDownFile } from './claude-listener';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { guardLine } from '../guard/command';
 import { claudeRules } from '../project/claude';
+import { ClaudeListener, readableClaude, windDownFile } from './claude-events';
 import { callFile, inHome, instructionsFile, options } from './launching';
 
 const ALWAYS = [

@@ -1,12 +1,54 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
 import * as z from 'zod';
+import { listFolder } from '../../base/files';
 import { describeExit } from '../../base/process';
 import { tail } from '../../base/text';
-import type { Adapter } from '../adapter';
+import type { Adapter, PreparedCall } from '../adapter';
+import type { MeteredUsage } from '../cost/pricing';
 import { classifyFailure } from '../failures';
-import { codexTokens, usageInSession } from './codex-session';
-import { brief, eventIn, ifReadable, readableWith } from './vendor-events';
+import { inHome } from './launching';
+import { brief, eventIn, ifReadable, onEvent, readableWith } from './vendor-events';
 
-const item = z.object({
+export const codexHome = (call: PreparedCall): string =>
+  call.environment.CODEX_HOME || inHome(call, '.codex');
+
+const codexTokens = z
+  .object({ input_tokens: z.number(), cached_input_tokens: z.number().catch(0), output_tokens: z.number() })
+  .transform((it) => ({
+    inputTokens: it.input_tokens,
+    cachedTokens: it.cached_input_tokens,
+    outputTokens: it.output_tokens,
+  }));
+
+const turnContext = z.object({ payload: z.object({ model: z.string() }) });
+const tokenCount = z.object({ payload: z.object({ info: z.object({ total_token_usage: codexTokens }) }) });
+
+/** It is filed under the local date on which the conversation began. Its id starts with that time. */
+function linesOfSession(call: PreparedCall, id: string): string[] {
+  const start = new Date(parseInt(id.replace('-', '').slice(0, 12), 16));
+  const date = [start.getFullYear(), start.getMonth() + 1, start.getDate()];
+  const folder = path.join(codexHome(call), 'sessions', ...date.map((it) => String(it).padStart(2, '0')));
+  try {
+    const name = listFolder(folder).find((it) => it.endsWith(`${id}.jsonl`));
+    return name ? readFileSync(path.join(folder, name), 'utf8').split('\n') : [];
+  } catch {
+    // The call goes on without a price.
+    return [];
+  }
+}
+
+/** Codex's events never name the model, and give tokens only at the end. Its own record has both as it goes. */
+function usageInSession(call: PreparedCall, id: string): MeteredUsage {
+  const lines = linesOfSession(call, id);
+  const last = (type: string) => lines.findLast((line) => line.includes(`"type":"${type}"`)) ?? '';
+  return {
+    ...eventIn(last('token_count'), tokenCount)?.payload.info.total_token_usage,
+    model: eventIn(last('turn_context'), turnContext)?.payload.model,
+  };
+}
+
+const itemSchema = z.object({
   id: z.string().default(''),
   type: z.string(),
   text: z.string().optional(),
@@ -21,7 +63,7 @@ const item = z.object({
 
 const codexEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('thread.started'), thread_id: z.string() }),
-  z.object({ type: z.literal(['item.started', 'item.completed']), item }),
+  z.object({ type: z.literal(['item.started', 'item.completed']), item: itemSchema }),
   z.object({ type: z.literal('error'), message: z.string() }),
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
   z.object({
@@ -30,7 +72,7 @@ const codexEvent = z.discriminatedUnion('type', [
   }),
 ]);
 
-function toolOf({ command, changes, tool, query }: z.infer<typeof item>): string | undefined {
+function toolOf({ command, changes, tool, query }: z.infer<typeof itemSchema>): string | undefined {
   if (changes) return brief(`edit ${changes.map((change) => change.path).join(', ')}`);
   const subject = command ?? tool ?? query;
   return subject && brief(subject);
@@ -46,54 +88,46 @@ export const listenToCodex: Adapter['listen'] = (call, supervisor) => {
     if (used.inputTokens !== undefined) supervisor.usage(used);
   };
   return {
-    onLine(line) {
-      const event = eventIn(line, codexEvent);
-      switch (event?.type) {
-        case 'thread.started':
-          session = event.thread_id;
-          supervisor.session(session);
-          supervisor.turn();
-          return;
-        case 'item.started': {
-          const tool = toolOf(event.item);
-          if (tool) supervisor.activity(tool);
-          supervisor.running(event.item.id, tool !== undefined);
-          return;
+    onLine: onEvent(codexEvent, {
+      'thread.started'(event) {
+        supervisor.session((session = event.thread_id));
+        supervisor.turn();
+      },
+      'item.started'({ item }) {
+        const tool = toolOf(item);
+        if (tool) supervisor.activity(tool);
+        supervisor.running(item.id, tool !== undefined);
+      },
+      'item.completed'({ item }) {
+        refusals = 0;
+        supervisor.running(item.id, false);
+        if (item.status === 'declined') supervisor.refused(toolOf(item) ?? item.type);
+        if (item.type === 'agent_message') answer = item.text ?? '';
+        if (item.text) supervisor.activity(item.text);
+        // It has no event for a request to the model, but one follows each tool call.
+        if (!toolOf(item)) return;
+        meter();
+        supervisor.turn();
+      },
+      error({ message }) {
+        supervisor.activity(message);
+        // One retry lets it renew a token. Other retries are short, and end in a fallback from WebSocket to HTTP.
+        const reason = /^Reconnecting.*?\((.*)\)$/s.exec(message)?.[1] ?? message;
+        if (/status 401/.test(reason) && ++refusals > 1) {
+          const advice = 'Run "codex login", or check its API key.';
+          supervisor.giveUp(`could not sign in: ${brief(reason)}. ${advice}`, classifyFailure(reason));
         }
-        case 'item.completed':
-          refusals = 0;
-          supervisor.running(event.item.id, false);
-          if (event.item.status === 'declined') supervisor.refused(toolOf(event.item) ?? event.item.type);
-          if (event.item.type === 'agent_message') answer = event.item.text ?? '';
-          if (event.item.text) supervisor.activity(event.item.text);
-          // It has no event for a request to the model, but one follows each tool call.
-          if (!toolOf(event.item)) return;
-          meter();
-          supervisor.turn();
-          return;
-        case 'error': {
-          supervisor.activity(event.message);
-          // One retry lets it renew a token. Other retries are short, and end in a fallback from WebSocket to HTTP.
-          const reason = /^Reconnecting.*?\((.*)\)$/s.exec(event.message)?.[1] ?? event.message;
-          if (/status 401/.test(reason) && ++refusals > 1) {
-            const advice = 'Run "codex login", or check its API key.';
-            supervisor.giveUp(`could not sign in: ${brief(reason)}. ${advice}`, classifyFailure(reason));
-          }
-          return;
-        }
-        case 'turn.failed':
-          end = { error: event.error.message };
-          supervisor.finished();
-          return;
-        case 'turn.completed':
-          end = {};
-          meter(event.usage);
-          supervisor.finished();
-          return;
-        case undefined:
-          return;
-      }
-    },
+      },
+      'turn.failed'({ error }) {
+        end = { error: error.message };
+        supervisor.finished();
+      },
+      'turn.completed'({ usage }) {
+        end = {};
+        meter(usage);
+        supervisor.finished();
+      },
+    }),
     onNotice(line) {
       // No event tells of a call that the guard or a rule refused.
       const reason = /(?:blocked by PreToolUse hook: |rejected: )(.*)/.exec(line)?.[1];
@@ -108,25 +142,14 @@ export const listenToCodex: Adapter['listen'] = (call, supervisor) => {
   };
 };
 
-export const readableCodex = readableWith(codexEvent, (event) => {
-  switch (event.type) {
-    case 'thread.started':
-      return ['[started Codex]'];
-    case 'item.started': {
-      const tool = toolOf(event.item);
-      return tool ? [`> ${tool}`] : [];
-    }
-    case 'item.completed': {
-      const { type, text, message, status, aggregated_output } = event.item;
-      if (status === 'failed') return [`  failed: ${brief(aggregated_output ?? type)}`];
-      if (message) return [`[${brief(message)}]`];
-      return type === 'agent_message' && text ? [text] : [];
-    }
-    case 'error':
-      return [`[${brief(event.message)}]`];
-    case 'turn.failed':
-      return [`[failed: ${brief(event.error.message)}]`];
-    case 'turn.completed':
-      return ['[finished]'];
-  }
+export const readableCodex = readableWith(codexEvent, {
+  'thread.started': () => '[started Codex]',
+  'item.started': ({ item }) => toolOf(item) && `> ${toolOf(item)}`,
+  'item.completed'({ item: { type, text, message, status, aggregated_output } }) {
+    if (status === 'failed') return `  failed: ${brief(aggregated_output ?? type)}`;
+    return message ? `[${brief(message)}]` : type === 'agent_message' && text;
+  },
+  error: ({ message }) => `[${brief(message)}]`,
+  'turn.failed': ({ error }) => `[failed: ${brief(error.message)}]`,
+  'turn.completed': () => '[finished]',
 });

@@ -1,16 +1,13 @@
 import { createHash } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import path from 'node:path';
 import { isMap } from '../../base/schemas';
 import { paragraphs } from '../../base/text';
 import { hasShell, type Adapter, type Launch, type PreparedCall } from '../adapter';
-import { listenToCodex, readableCodex } from './codex-events';
-import { codexHome } from './codex-session';
 import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { guardLine } from '../guard/command';
 import { codexRules } from '../project/codex';
-import { options } from './launching';
+import { codexHome, listenToCodex, readableCodex } from './codex-events';
+import { callFile, options } from './launching';
 
 const SANDBOX_NOTE =
   'Unless it allows the network, your sandbox refuses every socket, even on localhost, and some child processes, ' +
@@ -56,12 +53,8 @@ function isStrict(schema: unknown): boolean {
   return (type !== 'object' || closed) && Object.values(schema).every(isStrict);
 }
 
-function schemaFile({ schema, folder }: PreparedCall): string | undefined {
-  if (!schema || !isStrict(schema)) return undefined;
-  const file = path.join(folder, 'answer-schema.json');
-  writeFileSync(file, JSON.stringify(schema));
-  return file;
-}
+const schemaFile = (call: PreparedCall) =>
+  call.schema && isStrict(call.schema) && callFile(call, 'answer-schema.json', JSON.stringify(call.schema));
 
 function launch(call: PreparedCall): Launch {
   const writes = hasShell(call);

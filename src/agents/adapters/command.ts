@@ -86,7 +86,6 @@ export const command: Adapter = {
   canResume: false,
   canDelegate: true,
   canReviewWithShell: true,
-  tierModels: new Map(),
   launch: (call) => ({
     args: [],
     // Always set, so that a value inherited from an enclosing job is not taken for this job's.
@@ -97,5 +96,4 @@ export const command: Adapter = {
     },
   }),
   listen,
-  readable: (line) => [line],
 };

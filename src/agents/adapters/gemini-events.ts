@@ -3,7 +3,7 @@ import { describeExit } from '../../base/process';
 import { tail } from '../../base/text';
 import type { Adapter } from '../adapter';
 import { classifyFailure } from '../failures';
-import { brief, eventIn, ifReadable, readableWith, toolCall } from './vendor-events';
+import { brief, ifReadable, onEvent, readableWith, toolCall } from './vendor-events';
 
 const TURN_LIMIT_EXIT = 53;
 const SIGN_IN_EXIT = 41;
@@ -16,6 +16,23 @@ const OUT_OF_TURNS = 'Maximum session turns exceeded';
 const REFUSAL = /denied by policy|^Tool \S+ not found/i;
 
 const problem = z.object({ message: z.string() }).optional();
+
+const usage = z
+  .object({
+    total_tokens: z.number(),
+    input_tokens: z.number(),
+    output_tokens: z.number(),
+    cached: z.number().catch(0),
+    models: z.record(z.string(), z.object({ total_tokens: z.number() })).catch({}),
+  })
+  .transform((it) => ({
+    inputTokens: it.input_tokens,
+    // Thinking is billed as output, but counted only in the total.
+    outputTokens: Math.max(it.output_tokens, it.total_tokens - it.input_tokens),
+    cachedTokens: it.cached,
+    // An alias stands for some model, and a smaller one may help it.
+    model: Object.entries(it.models).sort(([, a], [, b]) => b.total_tokens - a.total_tokens)[0]?.[0],
+  }));
 
 const geminiEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('init'), session_id: z.string(), model: z.string().optional() }),
@@ -32,15 +49,7 @@ const geminiEvent = z.discriminatedUnion('type', [
     type: z.literal('result'),
     status: z.string(),
     error: problem,
-    stats: ifReadable(
-      z.object({
-        total_tokens: z.number(),
-        input_tokens: z.number(),
-        output_tokens: z.number(),
-        cached: z.number().catch(0),
-        models: z.record(z.string(), z.object({ total_tokens: z.number() })).catch({}),
-      }),
-    ),
+    stats: ifReadable(usage),
   }),
 ]);
 
@@ -59,72 +68,40 @@ export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
     supervisor.turn();
   };
   return {
-    onLine(line) {
-      const event = eventIn(line, geminiEvent);
-      switch (event?.type) {
-        case 'init':
-          session = event.session_id;
-          supervisor.session(session);
-          return;
-        case 'message':
-          modelSpeaks();
-          answer += event.content;
-          supervisor.activity(answer.slice(0, 300));
-          return;
-        case 'tool_use':
-          modelSpeaks();
-          supervisor.activity(toolCall(event.tool_name, event.parameters));
-          tools.set(event.tool_id, toolCall(event.tool_name, event.parameters));
-          supervisor.running(event.tool_id, true);
-          return;
-        case 'tool_result':
-          awaitsModel = true;
-          supervisor.running(event.tool_id, false);
-          if (REFUSAL.test(event.error?.message ?? ''))
-            supervisor.refused(tools.get(event.tool_id) ?? 'a tool');
-          return;
-        case 'error':
-          warning = event.message;
-          supervisor.activity(warning);
-          return;
-        case 'result': {
-          const { status, error, stats } = event;
-          end =
-            status === 'success' && warning !== LOOP && warning !== OUT_OF_TURNS
-              ? {}
-              : { error: error?.message ?? warning ?? status };
-          if (stats) {
-            // Thinking is billed as output, but counted only in the total.
-            const outputTokens = Math.max(stats.output_tokens, stats.total_tokens - stats.input_tokens);
-            // An alias stands for some model, and a smaller one may help it.
-            const [busiest] = Object.entries(stats.models).sort(
-              ([, a], [, b]) => b.total_tokens - a.total_tokens,
-            );
-            supervisor.usage({
-              inputTokens: stats.input_tokens,
-              outputTokens,
-              cachedTokens: stats.cached,
-              model: busiest?.[0],
-            });
-          }
-          supervisor.finished();
-          return;
-        }
-        case undefined:
-          return;
-      }
-    },
+    onLine: onEvent(geminiEvent, {
+      init: (event) => supervisor.session((session = event.session_id)),
+      message({ content }) {
+        modelSpeaks();
+        answer += content;
+        supervisor.activity(answer.slice(0, 300));
+      },
+      tool_use({ tool_id, tool_name, parameters }) {
+        modelSpeaks();
+        supervisor.activity(toolCall(tool_name, parameters));
+        tools.set(tool_id, toolCall(tool_name, parameters));
+        supervisor.running(tool_id, true);
+      },
+      tool_result({ tool_id, error }) {
+        awaitsModel = true;
+        supervisor.running(tool_id, false);
+        if (REFUSAL.test(error?.message ?? '')) supervisor.refused(tools.get(tool_id) ?? 'a tool');
+      },
+      error: ({ message }) => supervisor.activity((warning = message)),
+      result({ status, error, stats }) {
+        const isWhole = status === 'success' && warning !== LOOP && warning !== OUT_OF_TURNS;
+        end = isWhole ? {} : { error: error?.message ?? warning ?? status };
+        if (stats) supervisor.usage(stats);
+        supervisor.finished();
+      },
+    }),
     onNotice(line) {
       const attempt = /^Attempt (\d+) failed/.exec(line)?.[1];
       if (!attempt) return;
       supervisor.activity(line);
       // Left alone, it would go on for nearly four minutes.
       if (Number(attempt) === 1) return;
-      const status = /failed with (429|5xx) error/.exec(line)?.[1]?.replace('xx', '00');
-      supervisor.giveUp(
-        `failed twice: ${brief(line)}`,
-        classifyFailure(line, status ? Number(status) : undefined),
-      );
+      const status = Number(/failed with (429|5xx) error/.exec(line)?.[1]?.replace('xx', '00')) || undefined;
+      supervisor.giveUp(`failed twice: ${brief(line)}`, classifyFailure(line, status));
     },
     report(exit) {
       if (end && end.error === undefined) return { answer, session };
@@ -141,23 +118,12 @@ export const listenToGemini: Adapter['listen'] = (_call, supervisor) => {
   };
 };
 
-export const readableGemini = readableWith(geminiEvent, (event) => {
-  switch (event.type) {
-    case 'init':
-      return [`[started ${event.model ?? 'Gemini CLI'}]`];
-    case 'message':
-      return [event.content];
-    case 'tool_use':
-      return [`> ${brief(toolCall(event.tool_name, event.parameters))}`];
-    case 'tool_result':
-      return event.error ? [`  failed: ${brief(event.error.message)}`] : [];
-    case 'error':
-      return [`[${brief(event.message)}]`];
-    case 'result':
-      return [
-        event.status === 'success'
-          ? '[finished]'
-          : `[failed: ${brief(event.error?.message ?? event.status)}]`,
-      ];
-  }
+export const readableGemini = readableWith(geminiEvent, {
+  init: ({ model }) => `[started ${model ?? 'Gemini CLI'}]`,
+  message: ({ content }) => content,
+  tool_use: (event) => `> ${brief(toolCall(event.tool_name, event.parameters))}`,
+  tool_result: ({ error }) => error && `  failed: ${brief(error.message)}`,
+  error: ({ message }) => `[${brief(message)}]`,
+  result: ({ status, error }) =>
+    status === 'success' ? '[finished]' : `[failed: ${brief(error?.message ?? status)}]`,
 });

@@ -1,12 +1,12 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
 import { listFolder } from '../../base/files';
-import { geminiRules } from '../project/gemini';
 import { hasShell, type Adapter, type Launch, type PreparedCall } from '../adapter';
+import { geminiRules } from '../project/gemini';
 import { listenToGemini, readableGemini } from './gemini-events';
 import { READ_ONLY_POLICY, scopePolicy } from './gemini-policy';
-import { inHome, options } from './launching';
+import { callFile, inHome, options } from './launching';
 
 const ESCAPE_NOTE =
   'Below, a backslash was put before each at sign. It is not part of the text: leave it out of what you write or quote.';
@@ -18,15 +18,9 @@ function asPlainText(prompt: string): string {
 }
 
 /** Gemini would take a path with a comma for two, find neither, and run without the policy. */
-function policyFile({ folder }: PreparedCall, policy: string): string | undefined {
-  const file = path.join(folder, 'policy.toml');
-  writeFileSync(file, policy);
-  return file.includes(',') ? undefined : file;
-}
-
-function requiredPolicy(call: PreparedCall, policy: string): string {
-  const file = policyFile(call, policy);
-  if (file) return file;
+function policyFile(call: PreparedCall, policy: string, isRequired = true): string | undefined {
+  if (!call.folder.includes(',')) return callFile(call, 'policy.toml', policy);
+  if (!isRequired) return undefined;
   throw new SetupError(
     `Gemini CLI cannot be held to its rules, because the path ${call.folder} has a comma. Rename that folder.`,
   );
@@ -53,14 +47,12 @@ function permissions(call: PreparedCall): string[] {
     const scope = process.platform === 'win32' ? undefined : call.scope;
     // As --policy, it would replace the user's own policies.
     const refusals = denied + (scope ? scopePolicy(scope, call.cwd) : '');
-    const policy = refusals && (denied ? requiredPolicy(call, refusals) : policyFile(call, refusals));
+    const policy = refusals && policyFile(call, refusals, denied !== '');
     return options({ 'approval-mode': 'yolo', 'admin-policy': policy });
   }
   // Of two rules with one priority, the first counts.
-  const policy = requiredPolicy(
-    call,
-    denied.replace(/^\s*priority\s*=.*$/gm, 'priority = 999') + READ_ONLY_POLICY,
-  );
+  const refusals = denied.replace(/^\s*priority\s*=.*$/gm, 'priority = 999');
+  const policy = policyFile(call, refusals + READ_ONLY_POLICY);
   // The admin tier outranks all of the user's settings, but is ignored where the system has policies of its own.
   return options({ 'approval-mode': 'default', policy, 'admin-policy': policy, extensions: 'none' });
 }

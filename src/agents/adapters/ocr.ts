@@ -138,9 +138,7 @@ function listen(_call: PreparedCall, supervisor: Supervisor): Listener {
 /** Open Code Review. It reads a range of commits from git, and takes no prompt. */
 export const ocr: Adapter = {
   canResume: false,
-  tierModels: new Map(),
   launch,
   listen,
   stateFolders: (call) => [inHome(call, '.opencodereview', 'sessions')],
-  readable: (line) => [line],
 };

@@ -4,7 +4,7 @@ import { describeExit } from '../../base/process';
 import { tail } from '../../base/text';
 import type { Adapter } from '../adapter';
 import { classifyFailure } from '../failures';
-import { brief, eventIn, ifReadable, readableWith, toolCall } from './vendor-events';
+import { brief, ifReadable, onEvent, readableWith, toolCall } from './vendor-events';
 
 const MAX_FAILED_REQUESTS = 3;
 const REFUSAL = /^Not written|specified a rule which prevents|rejected permission/;
@@ -69,51 +69,40 @@ export const listenToOpencode: Adapter['listen'] = (_call, supervisor) => {
     if (session === undefined && id) supervisor.session((session = id));
   };
   return {
-    onLine(line) {
-      const event = eventIn(line, opencodeEvent);
-      begin(event?.sessionID);
-      switch (event?.type) {
-        case 'step_start':
-          texts = [];
-          lastReason = undefined;
-          supervisor.activity('thinking');
-          supervisor.turn();
-          return;
-        case 'text':
-          texts.push(event.part.text);
-          supervisor.activity(event.part.text);
-          return;
-        case 'tool_use': {
-          const { tool, callID, state } = event.part;
-          supervisor.activity(toolCall(tool, state.input));
-          ended.add(callID);
-          supervisor.running(callID, false);
-          if (REFUSAL.test(state.error ?? '')) supervisor.refused(toolCall(tool, state.input));
-          return;
+    onLine: onEvent(opencodeEvent, {
+      any: ({ sessionID }) => begin(sessionID),
+      step_start() {
+        texts = [];
+        lastReason = undefined;
+        supervisor.activity('thinking');
+        supervisor.turn();
+      },
+      text({ part }) {
+        texts.push(part.text);
+        supervisor.activity(part.text);
+      },
+      tool_use({ part: { tool, callID, state } }) {
+        supervisor.activity(toolCall(tool, state.input));
+        ended.add(callID);
+        supervisor.running(callID, false);
+        if (REFUSAL.test(state.error ?? '')) supervisor.refused(toolCall(tool, state.input));
+      },
+      step_finish({ part: { reason, tokens: step, cost = 0 } }) {
+        lastReason = reason;
+        // It recovers from some errors, as when it shortens a conversation that has grown too long.
+        failed = undefined;
+        failedRequests = 0;
+        if (step) {
+          used.inputTokens += step.input + step.cache.read + step.cache.write;
+          used.outputTokens += step.output + step.reasoning;
+          used.costUsd += cost;
+          // A model whose price it does not know costs 0.
+          supervisor.usage({ ...used, costUsd: used.costUsd || undefined });
         }
-        case 'step_finish': {
-          const { reason, tokens: step, cost = 0 } = event.part;
-          lastReason = reason;
-          // It recovers from some errors, as when it shortens a conversation that has grown too long.
-          failed = undefined;
-          failedRequests = 0;
-          if (step) {
-            used.inputTokens += step.input + step.cache.read + step.cache.write;
-            used.outputTokens += step.output + step.reasoning;
-            used.costUsd += cost;
-            // A model whose price it does not know costs 0.
-            supervisor.usage({ ...used, costUsd: used.costUsd || undefined });
-          }
-          if (reason === 'stop') supervisor.finished();
-          return;
-        }
-        case 'error':
-          failed ??= failureOf(event.error);
-          return;
-        case undefined:
-          return;
-      }
-    },
+        if (reason === 'stop') supervisor.finished();
+      },
+      error: ({ error }) => (failed ??= failureOf(error)),
+    }),
     onNotice(line) {
       const command = line.split(COMMAND_MARK)[1];
       if (command) supervisor.running(command, !ended.has(command));
@@ -138,22 +127,12 @@ export const listenToOpencode: Adapter['listen'] = (_call, supervisor) => {
   };
 };
 
-export const readableOpencode = readableWith(opencodeEvent, (event) => {
-  switch (event.type) {
-    case 'step_start':
-      return [];
-    case 'text':
-      return [event.part.text];
-    case 'tool_use': {
-      const { input, error } = event.part.state;
-      return [
-        `> ${brief(toolCall(event.part.tool, input))}`,
-        ...(error ? [`  failed: ${brief(error)}`] : []),
-      ];
-    }
-    case 'step_finish':
-      return event.part.reason === 'stop' ? ['[finished]'] : [];
-    case 'error':
-      return [`[failed: ${brief(event.error.data?.message ?? event.error.name)}]`];
-  }
+export const readableOpencode = readableWith(opencodeEvent, {
+  text: ({ part }) => part.text,
+  tool_use: ({ part: { tool, state } }) => [
+    `> ${brief(toolCall(tool, state.input))}`,
+    state.error && `  failed: ${brief(state.error)}`,
+  ],
+  step_finish: ({ part }) => part.reason === 'stop' && '[finished]',
+  error: ({ error }) => `[failed: ${brief(error.data?.message ?? error.name)}]`,
 });

@@ -1,4 +1,3 @@
-import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
@@ -9,7 +8,7 @@ import { delegateServer, SERVER_NAME } from '../delegation/server';
 import type { TaskFile } from '../delegation/task-file';
 import { AS_NODE } from '../guard/command';
 import { opencodeRules } from '../project/opencode';
-import { inHome, instructionsFile, options } from './launching';
+import { callFile, inHome, instructionsFile, options } from './launching';
 import { COMMAND_MARK, listenToOpencode, readableOpencode } from './opencode-events';
 
 const allowBut = (rules: Permissions[string] = 'allow') => {
@@ -43,15 +42,14 @@ const XDG_FOLDERS = {
  * Asks the guard before each file tool: permission patterns cannot express a scope exactly, or give a reason.
  * It also says when a command starts, which no event does.
  */
-function guardPlugin([program, ...words]: string[], { folder, cwd }: PreparedCall): string {
-  const file = path.join(folder, 'guard-plugin.mjs');
+function guardPlugin([program, ...words]: string[], call: PreparedCall): string {
   const source = `import { spawnSync } from 'node:child_process';
 export default async () => ({
   'tool.execute.before': async ({ tool, callID }, { args }) => {
     if (tool === 'bash') process.stderr.write('${COMMAND_MARK}' + callID + '\\n');
     if (!['write', 'edit', 'apply_patch'].includes(tool)) return;
     const tool_input = { file_path: args.filePath, command: args.patchText };
-    const input = JSON.stringify({ cwd: ${JSON.stringify(cwd)}, tool_name: tool, tool_input });
+    const input = JSON.stringify({ cwd: ${JSON.stringify(call.cwd)}, tool_name: tool, tool_input });
     const env = { ...process.env, ...${JSON.stringify(AS_NODE)} };
     const how = { input, env, encoding: 'utf8', windowsHide: true };
     const { status, stderr, error } = spawnSync(${JSON.stringify(program)}, ${JSON.stringify(words)}, how);
@@ -59,8 +57,7 @@ export default async () => ({
   },
 });
 `;
-  writeFileSync(file, source);
-  return pathToFileURL(file).href;
+  return pathToFileURL(callFile(call, 'guard-plugin.mjs', source)).href;
 }
 
 function mcpServer(tasks: TaskFile) {
@@ -125,7 +122,6 @@ export const opencode: Adapter = {
   canDelegate: true,
   canReviewWithShell: true,
   projectRules: opencodeRules,
-  tierModels: new Map(),
   launch,
   listen: listenToOpencode,
   stateFolders: (call) =>

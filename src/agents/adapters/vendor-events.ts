@@ -1,7 +1,6 @@
 import type * as z from 'zod';
 import { tryJson } from '../../base/json';
 import { clip, oneLine } from '../../base/text';
-import type { Adapter } from '../adapter';
 
 /** A change in how usage is reported makes it unknown, and must not fail a finished job. */
 export const ifReadable = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
@@ -10,13 +9,41 @@ export const ifReadable = <T extends z.ZodType>(schema: T) => schema.optional().
 export const eventIn = <T>(line: string, schema: z.ZodType<T>): T | undefined =>
   schema.safeParse(tryJson(line)).data;
 
-/** Plain text passes through, and each known event is put into words. */
-export function readableWith<T>(schema: z.ZodType<T>, describe: (event: T) => string[]): Adapter['readable'] {
-  return (line) => {
+type Handlers<Event extends { type: string }, Result> = {
+  [Type in Event['type']]?: (event: Event & { type: Type }) => Result;
+};
+
+function dispatch<Event extends { type: string }, Result>(
+  event: Event | undefined,
+  handlers: Handlers<Event, Result>,
+) {
+  const handle = event && (handlers[event.type as Event['type']] as ((it: Event) => Result) | undefined);
+  return event && handle?.(event);
+}
+
+/** A listener's `onLine`, which gives each event to `any` and then to the handler of its type. */
+export function onEvent<Event extends { type: string }>(
+  schema: z.ZodType<Event>,
+  handlers: Handlers<Event, unknown> & { any?: (event: Event) => void },
+) {
+  return (line: string) => {
+    const event = eventIn(line, schema);
+    if (event) handlers.any?.(event);
+    dispatch(event, handlers);
+  };
+}
+
+type Words = string | false | undefined;
+
+/** Plain text passes through, and each event that has a handler is put into words. */
+export function readableWith<Event extends { type: string }>(
+  schema: z.ZodType<Event>,
+  handlers: Handlers<Event, Words | Words[]>,
+) {
+  return (line: string): string[] => {
     const json = line.startsWith('{') ? tryJson(line) : undefined;
     if (json === undefined) return [line];
-    const event = schema.safeParse(json).data;
-    return event === undefined ? [] : describe(event);
+    return [dispatch(schema.safeParse(json).data, handlers)].flat().flatMap((it) => it || []);
   };
 }
 

@@ -1,11 +1,12 @@
-import JSON5 from 'json5';
 import { posix } from 'node:path';
+import JSON5 from 'json5';
 import type * as z from 'zod';
-import type { Committed } from '../../base/files';
 import { messageOf, SetupError } from '../../base/errors';
+import type { Committed } from '../../base/files';
 import { cleanText, paragraphs } from '../../base/text';
 
 const IMPORT = /(?<=^|\s)@([\w./-]*\w)/g;
+const ADVICE = "The agent would run without this file's rules, so correct it, commit it and start a new run.";
 const CODE = /```[^]*?```|`[^`\n]*`/g;
 
 export async function textOf(project: Committed, file: string): Promise<string | undefined> {
@@ -14,14 +15,7 @@ export async function textOf(project: Committed, file: string): Promise<string |
 }
 
 export const unreadable = (file: string, cause: string, line?: number): SetupError =>
-  new SetupError([
-    {
-      file,
-      line,
-      severity: 'error',
-      message: `${cause}. The agent would run without this file's rules, so correct it, commit it and start a new run.`,
-    },
-  ]);
+  new SetupError([{ file, line, severity: 'error', message: `${cause}. ${ADVICE}` }]);
 
 /** Undefined for a missing or empty file. Throws a SetupError for a broken one, since its rules would be lost. */
 export async function settingsIn<T>(

@@ -1,3 +1,4 @@
+import { reach } from '../graph';
 import type { StatedOrder } from '../ordering/stated';
 import type { Task } from '../ordering/task';
 import { allSteps, type Group } from './groups';
@@ -12,6 +13,8 @@ export function orderOfGroups(tasks: readonly GroupTask[], needs: ItemNeeds, dia
   const byItem = new Map(
     tasks.flatMap((task) => allSteps(task.group).map(({ item }) => [item, task] as const)),
   );
+  /** A task that is open and in no job passes on its own dependencies. */
+  const through = (item: Item) => (item.ticked || byItem.has(item) ? [] : needs.declared.get(item));
   const places = new Map(tasks.map((task, place) => [task, place]));
   const ends = new Map<Phase, GroupTask[]>();
   /** What the last shared phase ends with, and the stories since then. */
@@ -35,7 +38,7 @@ export function orderOfGroups(tasks: readonly GroupTask[], needs: ItemNeeds, dia
     const implied = new Map<Task, string>();
     const declared = new Set<Task>();
     for (const item of items) {
-      for (const needed of throughUnassigned(item, needs, byItem)) {
+      for (const needed of reach(needs.declared.get(item) ?? [], through)) {
         const other = byItem.get(needed);
         // A failing test has moved down to its code, and what waited for it need not follow.
         const hasMoved = other && needed.line < item.line && (places.get(other) ?? 0) > place;
@@ -68,15 +71,6 @@ export function orderOfGroups(tasks: readonly GroupTask[], needs: ItemNeeds, dia
     else [foundation, stories] = [frontier, []];
   }
   return order;
-}
-
-/** A task's dependencies and, for those that are open and in no job, theirs in turn. */
-function throughUnassigned(item: Item, { declared }: ItemNeeds, byItem: ReadonlyMap<Item, Task>): Set<Item> {
-  const found = new Set(declared.get(item));
-  for (const needed of found) {
-    if (!needed.ticked && !byItem.has(needed)) for (const next of declared.get(needed) ?? []) found.add(next);
-  }
-  return found;
 }
 
 function whyAfter({ phase }: Group, { group, job }: GroupTask): string {

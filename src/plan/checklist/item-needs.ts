@@ -1,5 +1,5 @@
 import { labelled, plain, type Block } from '../markdown/blocks';
-import { APART, DEPENDS_LABEL, EVERYTHING, PRECEDES, saying, WAITS } from '../ordering/stated';
+import { APART, DEPENDS_LABEL, EVERYTHING, link, PRECEDES, saying, WAITS } from '../ordering/stated';
 import { TaskNames } from '../ordering/task-names';
 import type { Item, Phase } from './items';
 
@@ -91,17 +91,4 @@ function dependencyTexts({ title, blocks }: Item): string[] {
     .map((line) => labelled(line.trim()))
     .flatMap((field) => (field && DEPENDS_LABEL.test(field.label) ? plain(field.value) : []));
   return [...fields, ...Array.from(title.matchAll(INLINE), ([, list = '']) => list)];
-}
-
-function link<T>(
-  edges: Map<T, Map<T, string>>,
-  waiting: readonly T[],
-  needed: readonly T[],
-  reason: string,
-): void {
-  for (const one of needed.length > 0 ? waiting : []) {
-    const own = edges.get(one) ?? new Map<T, string>();
-    for (const other of needed) if (other !== one && !own.has(other)) own.set(other, reason);
-    edges.set(one, own);
-  }
 }

@@ -1,8 +1,7 @@
 import { clip } from '../../base/text';
-import { withoutUndefined } from '../../base/values';
-import type { Job } from '../manifest';
+import { newJob, unusedId, type Job } from '../manifest';
 import { sourceOf, type MarkdownDocument } from '../markdown/blocks';
-import { toGlob } from '../markdown/task-scope';
+import { toGlob } from '../markdown/file-list';
 import type { TrackedFiles } from '../tracked-files';
 import { allSteps, type Group } from './groups';
 import type { Item } from './items';
@@ -11,7 +10,7 @@ const MAX_TITLE = 100;
 
 /** Makes the jobs of one task list, each with an id of its own. */
 export class JobMaker {
-  private readonly repeats = new Map<string, number>();
+  private readonly ids = new Set<string>();
 
   constructor(
     private readonly document: MarkdownDocument,
@@ -36,12 +35,12 @@ export class JobMaker {
       sourceOf(this.document, phase.notes),
       members.map(({ item }) => sourceOf(this.document, item.blocks)).join('\n'),
     ];
-    return withoutUndefined({
+    return newJob({
       ...this.start(lead.item, clip(lead.item.title, MAX_TITLE - more.length) + more, writes),
       line: first.item.line,
       read_allowed: this.globs([...new Set(reads)]),
       body: body.filter(Boolean).join('\n\n'),
-      check: isCheck || undefined,
+      check: isCheck,
       verify: isCheck ? steps[0].verify : undefined,
       task_lines: members.map(({ item }) => item.line),
     });
@@ -53,19 +52,7 @@ export class JobMaker {
 
   private start({ label, line }: Item, title: string, writes: string[]): Job {
     const name = label.startsWith('t') ? label : `task-${label || 'unnumbered'}`;
-    const nth = (this.repeats.get(name) ?? 0) + 1;
-    this.repeats.set(name, nth);
-    return {
-      id: nth === 1 ? name : `${name}-${nth}`,
-      title: clip(title, MAX_TITLE) || name,
-      line,
-      done: false,
-      depends_on: [],
-      reasons: {},
-      write_allowed: this.globs(writes),
-      deny: [],
-      read_allowed: [],
-      acceptance: [],
-    };
+    const id = unusedId(name, this.ids);
+    return newJob({ id, title: clip(title, MAX_TITLE) || name, line, write_allowed: this.globs(writes) });
   }
 }

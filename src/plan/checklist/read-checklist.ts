@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
-import { SetupError, type Problem } from '../../base/errors';
+import type { Problem } from '../../base/errors';
 import { count, listSome } from '../../base/text';
-import { unlessEmpty, withoutUndefined } from '../../base/values';
 import { readBackground } from '../markdown/background';
 import { LIST_MARK, parseMarkdown, sourceOf, withoutSections, type Block } from '../markdown/blocks';
 import { namedPathsOfEach } from '../markdown/named-paths';
@@ -9,24 +8,19 @@ import { newPackageFolders, runsGenerator, scaffoldingNote, STARTS_PROJECT } fro
 import { MAX_INHERITED, scopeTasksWithoutFiles } from '../ordering/missing-scopes';
 import { orderTasks } from '../ordering/order-tasks';
 import type { Task } from '../ordering/task';
-import { faultOfPath } from '../patterns';
-import { emptyManifest, refuseTooMany, type Reader, type ReadFile, type Reading } from '../readers/reader';
+import { readingOf, refusal, refuseTooMany, warning, type ReadFile, type Reading } from '../readers/reader';
 import type { TrackedFiles } from '../tracked-files';
-import { joinFailingTests } from './failing-tests';
 import { orderOfGroups, type GroupTask } from './group-order';
 import { allSteps, groupSteps, scopeOfGroup } from './groups';
 import { readItemNeeds, type ItemNeeds } from './item-needs';
 import { readPhases, type Dialect, type Item, type Phase } from './items';
 import { JobMaker } from './jobs';
-import { toStep, type Step } from './steps';
-
-type Note = Omit<Problem, 'file'>;
+import { joinFailingTests, toStep, type Step } from './steps';
 
 /** Sections about working through the list, which is Shardyard's part. */
 const ABOUT_THE_LIST =
   /^\W*(format\b|execution|(task )?dependenc|parallel|implementation strategy|task (generation|summary)|validation checklist|summary)/i;
 
-const warning = (line: number | undefined, message: string): Note => ({ severity: 'warning', line, message });
 const nameOf = ({ label, line }: Item) => label || `the task of line ${line}`;
 
 /** A parent with no text of its own only stands for its children. */
@@ -34,12 +28,7 @@ const isDone = ({ ticked, children, blocks }: Item) =>
   ticked || (children.length > 0 && blocks.length === 1 && children.every((child) => child.ticked));
 
 /** Reads a list of checkbox tasks, as Spec Kit, OpenSpec and Kiro write them. */
-export const checklistReader =
-  (dialect: Dialect): Reader['read'] =>
-  (text, file, tracked, readFile) =>
-    read(dialect, text, file, tracked, readFile);
-
-function read(
+export function readChecklist(
   dialect: Dialect,
   text: string,
   file: string,
@@ -51,7 +40,7 @@ function read(
   const items = phases.flatMap((phase) => phase.items);
   if (items.length === 0) {
     const message = 'This list has no tasks. Start each with a box and a number, such as "- [ ] 1.1".';
-    throw new SetupError([{ severity: 'error', file, line: 1, message }]);
+    throw refusal(file, 1, message);
   }
   refuseTooMany(items.length, file);
 
@@ -94,23 +83,12 @@ function read(
       for (const glob of job.write_allowed) storyFiles.add(glob);
       if (guessed.length > 0) {
         const names = listSome(guessed.map(({ item }) => nameOf(item)));
-        notes.push(
-          warning(
-            guessed[0]?.item.line,
-            `No file is named in ${names}, which ${job.id} takes on. It may write ${listSome(job.write_allowed, 5)}. To change that, name the files in the task.`,
-          ),
-        );
+        const message = `No file is named in ${names}, which ${job.id} takes on. It may write ${listSome(job.write_allowed, 5)}. To change that, name the files in the task.`;
+        notes.push(warning(guessed[0]?.item.line, message));
       }
       const blocks = members.flatMap(({ item }) => item.blocks);
-      const task = {
-        job,
-        group,
-        label: job.id,
-        blocks,
-        writes,
-        reads: members.flatMap((it) => it.reads),
-        notes: '',
-      };
+      const reads = members.flatMap((it) => it.reads);
+      const task = { job, group, label: job.id, blocks, writes, reads, notes: '' };
       if (group.steps.every(({ kind }) => kind === 'verifies')) verifiers.add(task);
       return task;
     });
@@ -120,12 +98,8 @@ function read(
   const written = finished.flatMap((job) => job.write_allowed);
   notes.push(...scopeTasksWithoutFiles(sorted, (task) => verifiers.has(task), 'in its text', written));
   if (tasks.length === 0 && manual.length > 0) {
-    notes.push(
-      warning(
-        manual[0]?.item.line,
-        `Nothing is left for an agent, only ${count(manual.length, 'step')} for you, on the checklist.`,
-      ),
-    );
+    const message = `Nothing is left for an agent, only ${count(manual.length, 'step')} for you, on the checklist.`;
+    notes.push(warning(manual[0]?.item.line, message));
   }
 
   const { title = '', ...background } = readBackground(document, withoutListNotes(rest), file);
@@ -134,22 +108,10 @@ function read(
     .filter((path) => tracked.has(path) || readFile(path) !== undefined);
   const checklist = manual.map(({ item }) => sourceOf(document, item.blocks).replace(LIST_MARK, ''));
   const name = title.replace(/^(implementation )?(tasks?( list)?|plan)\b[\s:—–-]*|^implementation$/i, '');
-  const defaults = emptyManifest(file);
-  return {
-    manifest: withoutUndefined({
-      ...defaults,
-      feature:
-        name ||
-        (/^tasks$/i.test(defaults.feature) && folder !== '.' ? posix.basename(folder) : defaults.feature),
-      plan_path: faultOfPath(file) ? undefined : file,
-      ...background,
-      references: unlessEmpty(references),
-      checklist: unlessEmpty(checklist),
-      jobs: [...finished, ...tasks.map(({ job }) => job)].sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
-    }),
-    problems: notes.map((note) => ({ ...note, file })),
-    lineOf: (_, job) => job?.line ?? 1,
-  };
+  const isTasksFile = /^tasks$/i.test(posix.parse(file).name) && folder !== '.';
+  const feature = name || (isTasksFile ? posix.basename(folder) : undefined);
+  const jobs = [...finished, ...tasks.map(({ job }) => job)].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  return readingOf(file, { feature, ...background, references, checklist, jobs }, notes);
 }
 
 /** Parts an agent's steps from the user's. A parent goes with its first child that an agent takes. */
@@ -169,36 +131,31 @@ function shareOut(steps: readonly Step[]): { work: Step[]; manual: Step[] } {
 const withoutListNotes = (blocks: readonly Block[]) =>
   withoutSections(blocks, (title, at) => at > 0 && ABOUT_THE_LIST.test(title));
 
-function hiddenTasks(blocks: readonly Block[]): Note[] {
+function hiddenTasks(blocks: readonly Block[]): Problem[] {
   const message = 'The code block that starts here is never closed, and hides the tasks below it. Close it.';
   return blocks
     .filter(({ unclosed, text }) => unclosed && /^\s*[-*+] \[ \]/m.test(text))
     .map(({ start }) => ({ severity: 'error', line: start + 1, message }));
 }
 
-function unnumberedBoxes(phases: readonly Phase[], rest: readonly Block[]): Note[] {
+function unnumberedBoxes(phases: readonly Phase[], rest: readonly Block[]): Problem[] {
   const boxes = [...phases.flatMap(({ notes }) => notes), ...rest].filter(({ ticked }) => ticked === false);
   const message = `${count(boxes.length, 'open box', 'open boxes')} with no task number, away from the tasks, will not be run. Number any that is a task.`;
   return boxes.slice(0, 1).map(({ start }) => warning(start + 1, message));
 }
 
-function unmetNeeds({ unknown, declared }: ItemNeeds, manual: readonly Step[]): Note[] {
+function unmetNeeds({ unknown, declared }: ItemNeeds, manual: readonly Step[]): Problem[] {
   const byHand = new Set(manual.map(({ item }) => item));
+  const unmet = (item: Item, need: string) => warning(item.line, `${nameOf(item)} depends on ${need}`);
   const missing = unknown
     .filter(([item]) => !item.ticked)
     .map(([item, name]) =>
-      warning(
-        item.line,
-        `${nameOf(item)} depends on ${name}, which this list does not have, so nothing waits for it. Check the number.`,
-      ),
+      unmet(item, `${name}, which this list does not have, so nothing waits for it. Check the number.`),
     );
   const waiting = [...declared].flatMap(([item, needed]) => {
     const step = item.ticked || byHand.has(item) ? undefined : needed.find((it) => byHand.has(it));
     return step
-      ? warning(
-          item.line,
-          `${nameOf(item)} depends on ${nameOf(step)}, a step for you that no job waits for. Do it before you dispatch.`,
-        )
+      ? unmet(item, `${nameOf(step)}, a step for you that no job waits for. Do it before you dispatch.`)
       : [];
   });
   return [...missing, ...waiting];

@@ -1,8 +1,6 @@
 import * as z from 'zod';
-import { jsonSpans } from '../../base/json';
 import { cleanText, oneLine } from '../../base/text';
-import { formatKeyPath } from '../../base/yaml-file';
-import type { Outcome } from '../planner/consult';
+import { lastJson, parseAnswer, type Outcome } from '../planner/consult';
 
 export const MAX_QUESTIONS = 5;
 const MAX_OPTIONS = 8;
@@ -70,21 +68,14 @@ export type Draft = Omit<z.output<typeof draftSchema>, 'tasks'> & {
   constraints?: string[];
 };
 
-/** Of a first try and a final answer, the last counts. */
 export function readAnswer(answer: string, mayAsk: boolean): Outcome<{ questions: Question[] } | Draft> {
-  const span = jsonSpans(answer).findLast(({ start, end }) =>
-    /"(questions|tasks)"\s*:/.test(answer.slice(start, end)),
-  );
-  if (!span) return { problems: ['it has no JSON object with "tasks"'] };
-  if (span.value === undefined) return { problems: [`its JSON is ${span.end ? 'not valid' : 'cut off'}`] };
-  const { questions, tasks } = span.value as Record<string, unknown[] | undefined>;
+  const json = lastJson(answer, ['questions', 'tasks']) ?? {
+    problems: ['it has no JSON object with "tasks"'],
+  };
+  if ('problems' in json) return json;
+  const { questions, tasks } = json.value as Record<string, unknown[] | undefined>;
   if (questions?.length && !mayAsk && !tasks?.length)
     return { problems: ['it asks questions where the plan is due'] };
-  const { data, error } = (questions?.length && mayAsk ? questionsSchema : draftSchema).safeParse(span.value);
-  if (data) return { value: data };
-  return {
-    problems: error.issues.map(
-      ({ path, message }) => `${formatKeyPath(path) || 'the top level'}: ${message}`,
-    ),
-  };
+  if (questions?.length && mayAsk) return parseAnswer(questionsSchema, json.value);
+  return parseAnswer(draftSchema, json.value);
 }

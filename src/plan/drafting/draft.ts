@@ -3,9 +3,8 @@ import { isError } from '../../base/errors';
 import { codeSpan } from '../../base/markdown';
 import { oneLine, paragraphs } from '../../base/text';
 import { checkPlan, type PlanContext } from '../check';
-import { formatManifest } from '../manifest';
+import { formatManifest, newJob, newManifest } from '../manifest';
 import { consult, type Outcome } from '../planner/consult';
-import { emptyManifest } from '../readers/reader';
 import { answerSchema, readAnswer, type Draft, type Question } from './answer';
 import { quoted } from './layout';
 import { draftingPrompt, type Brief } from './prompt';
@@ -53,20 +52,10 @@ const errorsIn = (text: string, file: string, context: PlanContext) =>
 
 /** Checked as a manifest, so that each error names the agent's own ids and fields. */
 function faultsOf({ tasks }: Draft, context: PlanContext): string[] {
-  const jobs = tasks.map(({ id, title, write_allowed, depends_on, done = false }) => {
-    return {
-      id,
-      title,
-      write_allowed,
-      depends_on,
-      done,
-      reasons: {},
-      deny: [],
-      read_allowed: [],
-      acceptance: [],
-    };
-  });
-  return errorsIn(formatManifest({ ...emptyManifest('draft'), jobs }), 'manifest.yaml', context);
+  const jobs = tasks.map(({ id, title, write_allowed, depends_on, done }) =>
+    newJob({ id, title, write_allowed, depends_on, done }),
+  );
+  return errorsIn(formatManifest(newManifest('draft', { jobs })), 'manifest.yaml', context);
 }
 
 /**
@@ -90,14 +79,6 @@ export function draftText(
     const problems = faults.length > 0 ? faults : errorsIn(text, 'plan.md', context);
     return problems.length > 0 ? { problems } : { value: { title: draft.value.title, text } };
   };
-  return consult(
-    {
-      role: 'draft',
-      agent: 'The agent',
-      paragraphs: draftingPrompt(brief, answers),
-      schema: answerSchema,
-      read,
-    },
-    ask,
-  );
+  const prompt = draftingPrompt(brief, answers);
+  return consult({ role: 'draft', agent: 'The agent', paragraphs: prompt, schema: answerSchema, read }, ask);
 }

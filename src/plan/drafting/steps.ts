@@ -1,5 +1,5 @@
 import { clip, oneLine, paragraphs } from '../../base/text';
-import { parseMarkdown, plain, type Block } from '../markdown/blocks';
+import { parseMarkdown, plain, withoutSections, type Block } from '../markdown/blocks';
 import { needsPerson } from '../markdown/manual';
 import type { Outcome } from '../planner/consult';
 import type { Draft } from './answer';
@@ -31,21 +31,9 @@ const VERIFIES = /^[\W\d]*(run|verify|check|confirm|test|ensure|make sure)\b/i;
 const isHeading = (block: Block) => block.kind === 'heading';
 const isItem = (block: Block) => block.opensItem === true && block.depth === 1;
 
-function isBackground({ text, depth }: Block): boolean {
-  const name = plain(text);
-  return (
-    depth > 1 && (BACKGROUND.test(name) || (depth === 2 && DISCUSSION.test(name) && !NUMBERED.test(name)))
-  );
-}
-
-/** The blocks that stand under no heading such as "Context" or "Risks". */
-function workOf(blocks: Block[]): Block[] {
-  let level = Infinity;
-  return blocks.filter((block) => {
-    if (isHeading(block) && block.depth <= level) level = isBackground(block) ? block.depth : Infinity;
-    return level === Infinity;
-  });
-}
+/** A heading such as "Context" or "Risks". */
+const isBackground = (name: string, depth = 0) =>
+  depth > 1 && (BACKGROUND.test(name) || (depth === 2 && DISCUSSION.test(name) && !NUMBERED.test(name)));
 
 export function splitSteps(text: string): FreeFormPlan {
   const { lines, blocks } = parseMarkdown(text);
@@ -59,7 +47,7 @@ export function splitSteps(text: string): FreeFormPlan {
     isItem,
     (block) => block.kind === 'paragraph' && block.depth === 0,
   ];
-  const work = workOf(blocks);
+  const work = withoutSections(blocks, (name, at) => isBackground(name, blocks[at]?.depth));
   const heads = new Set(kinds.map((kind) => work.filter(kind)).find((found) => found.length > 0));
 
   const spans: { head: Block; end: number }[] = [];

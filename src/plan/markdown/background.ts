@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import type { Manifest } from '../manifest';
 import { faultOfPath, patternsOf } from '../patterns';
 import { faultOfSyntax } from '../validate';
 import {
@@ -7,6 +6,7 @@ import {
   LIST_MARK,
   plain,
   sourceOf,
+  splitBefore,
   valuesUnder,
   type Block,
   type MarkdownDocument,
@@ -17,20 +17,10 @@ import { PARTITION_HEADING } from './partition-map';
 const CONSTRAINTS = /^(global constraints|cross-cutting requirements)\b/i;
 const CRITERIA = /^(acceptance criteria|success criteria|definition of done)\b/i;
 const SCHEDULE = /^(task dependenc|dependency graph|dispatch dag|execution order)/i;
-
-type Background = Pick<
-  Manifest,
-  'spec_path' | 'audits' | 'context' | 'global_constraints' | 'acceptance_criteria'
-> & {
-  title?: string;
-};
+const DROPPED = [HAND_OFF, SCHEDULE, PARTITION_HEADING];
 
 /** Reads what a plan says outside its tasks. */
-export function readBackground(
-  document: MarkdownDocument,
-  blocks: readonly Block[],
-  file: string,
-): Background {
+export function readBackground(document: MarkdownDocument, blocks: readonly Block[], file: string) {
   const [first] = blocks.filter((block) => block.kind === 'heading');
   const isOnTop = blocks.every(
     (block) => block === first || block.kind !== 'heading' || block.depth >= (first?.depth ?? 0),
@@ -39,29 +29,21 @@ export function readBackground(
   const title =
     first && isOnTop && !isSection && (first.depth === 1 || first === blocks[0]) ? first : undefined;
 
-  const parts = {
-    context: [] as Block[],
-    constraints: [] as Block[],
-    criteria: [] as Block[],
-    dropped: [] as Block[],
-  };
-  let part = parts.context;
+  const [context, constraints, criteria]: [Block[], Block[], Block[]] = [[], [], []];
+  let part = context;
   let level = Infinity;
   for (const block of blocks) {
     if (block === title || block.kind === 'rule' || isBanner(block)) continue;
     if (block.kind === 'heading' && block.depth <= level) {
       const name = plain(block.text).replace(/^[\d.]+ /, '');
-      if (CONSTRAINTS.test(name)) part = parts.constraints;
-      else if (CRITERIA.test(name)) part = parts.criteria;
-      else
-        part = [HAND_OFF, SCHEDULE, PARTITION_HEADING].some((it) => it.test(name))
-          ? parts.dropped
-          : parts.context;
-      level = part === parts.context ? Infinity : block.depth;
+      if (CONSTRAINTS.test(name)) part = constraints;
+      else if (CRITERIA.test(name)) part = criteria;
+      else part = DROPPED.some((it) => it.test(name)) ? [] : context;
+      level = part === context ? Infinity : block.depth;
     }
     part.push(block);
   }
-  const filled = parts.context.filter((block, at, all) => {
+  const filled = context.filter((block, at, all) => {
     const next = all[at + 1];
     return block.kind !== 'heading' || (next && (next.kind !== 'heading' || next.depth > block.depth));
   });
@@ -74,19 +56,16 @@ export function readBackground(
     audits: Object.fromEntries(
       audits.map((path, n) => [new Set(names).size === names.length ? (names[n] ?? path) : path, path]),
     ),
-    context: sourceOf(document, filled) || undefined,
-    global_constraints: statements(document, parts.constraints),
-    acceptance_criteria: statements(document, parts.criteria),
+    context: sourceOf(document, filled),
+    global_constraints: statements(document, constraints),
+    acceptance_criteria: statements(document, criteria),
   };
 }
 
 /** One text for each paragraph or top list item, with all that stands below it. */
 export function statements(document: MarkdownDocument, blocks: readonly Block[]): string[] {
-  const groups: Block[][] = [];
-  for (const block of blocks.filter(({ kind }) => kind !== 'heading')) {
-    const starts = block.kind === 'paragraph' && block.depth <= (block.opensItem ? 1 : 0);
-    if (starts || !groups.at(-1)?.push(block)) groups.push([block]);
-  }
+  const body = blocks.filter(({ kind }) => kind !== 'heading');
+  const groups = splitBefore(body, (it) => it.kind === 'paragraph' && it.depth <= (it.opensItem ? 1 : 0));
   return groups.map((group) => sourceOf(document, group).replace(LIST_MARK, ''));
 }
 

@@ -170,3 +170,10 @@ export function withoutSections(
     return level === Infinity;
   });
 }
+
+/** Cuts blocks into groups, before each one that `opens` a group. */
+export function splitBefore(blocks: readonly Block[], opens: (block: Block) => boolean | undefined) {
+  const groups: Block[][] = [];
+  for (const block of blocks) if (opens(block) || !groups.at(-1)?.push(block)) groups.push([block]);
+  return groups;
+}

@@ -1,4 +1,4 @@
-import { plain, sourceOf, withoutSections, type Block, type MarkdownDocument } from './blocks';
+import { plain, sourceOf, splitBefore, withoutSections, type Block, type MarkdownDocument } from './blocks';
 import { commandsOf, commitMessageOf, isCommandBlock, isGit, type ShellCommand } from './shell';
 
 const BANNER =
@@ -99,11 +99,7 @@ export function separateDirections(document: MarkdownDocument, blocks: readonly 
   return result;
 }
 
-export function splitSteps(blocks: readonly Block[]): Block[][] {
-  const steps: Block[][] = [];
-  for (const block of blocks) if (isStep(block) || !steps.at(-1)?.push(block)) steps.push([block]);
-  return steps;
-}
+export const splitSteps = (blocks: readonly Block[]): Block[][] => splitBefore(blocks, isStep);
 
 const withoutHandOff = (blocks: readonly Block[]) =>
   withoutSections(blocks, (title) => HAND_OFF.test(title)).filter((block) => !isBanner(block));

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
+import { escapeGlob, globMatcher } from '../../base/glob';
 import type { TrackedFiles } from '../tracked-files';
 import { fieldsOf, itemsAfter, labelled, plain, valuesUnder, type Block } from './blocks';
 
-export type Access = 'create' | 'write' | 'read';
+type Access = 'create' | 'write' | 'read';
 
 /** A file, folder or glob as a plan names it, not yet escaped. */
 export interface NamedPath {
@@ -209,4 +210,18 @@ export function readFileList(blocks: readonly Block[], tracked: TrackedFiles): N
   }
   const stated = listed.flat();
   return stated.some(({ access }) => access !== 'read') ? stated : [...stated, ...loose.flat()];
+}
+
+/** A path with a star or alternatives is a glob already. Any other is meant letter for letter. */
+export function toGlob(path: string, tracked: TrackedFiles): string {
+  return /\*|\{[^{}]*,[^{}]*\}/.test(path) && !tracked.has(path) ? path : escapeGlob(path);
+}
+
+/** Never throws: a pattern that cannot be parsed matches nothing here, and the check reports it. */
+export function pathMatcher(paths: readonly string[], tracked: TrackedFiles): (path: string) => boolean {
+  try {
+    return globMatcher(paths.map((path) => toGlob(path, tracked)));
+  } catch {
+    return () => false;
+  }
 }

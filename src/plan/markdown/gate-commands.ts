@@ -1,7 +1,7 @@
-import { posix } from 'node:path';
 import type { Verification } from '../manifest';
-import { faultOfPath } from '../patterns';
+import { TrackedFiles } from '../tracked-files';
 import { plain, type Block } from './blocks';
+import { placesOf, type Places } from './places';
 import { isCommandBlock } from './shell';
 
 const TARGET = String.raw`(?:[\w-]+:)?(?:test|lint|check|build|type-?check|tsc|verify|validate|compile|quality|coverage|e2e|vet)s?(?:[:_-][\w:-]+)?`;
@@ -43,19 +43,7 @@ const EXPECTS_PASS = /^\W*expect(ed)?\W+(all (\w+ ){0,2})?pass(es)?\b(?!.*\b(exc
 export const expectsFailure = (prose: string): boolean =>
   EXPECTS_FAILURE.test(plain(prose.replace(/`[^`]*`/g, '')).replace(RULES_OUT_FAILURE, ''));
 
-/** Where commands start, and where `cd` takes them: undefined for a folder that the repository will not have. */
-export interface Places {
-  start: string;
-  enter(from: string, target: string): string | undefined;
-}
-
-const ANY_FOLDER: Places = {
-  start: '.',
-  enter(from, target) {
-    const folder = posix.join(from, target).replace(/\/$/, '');
-    return /^[/~]/.test(target) || (folder !== '.' && faultOfPath(folder)) ? undefined : folder;
-  },
-};
+const ANY_FOLDER = placesOf([], [], new TrackedFiles([]));
 
 interface StepCommands {
   gates: Verification[];

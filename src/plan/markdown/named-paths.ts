@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
-import { itemsAfter, labelled, plain, type Block } from './blocks';
-import { READ_NOTE, readFileList, toPath } from './file-list';
-import { writtenByCommands } from './step-writes';
-import { toGlob } from './task-scope';
 import { subjectOf } from '../ordering/file-cues';
 import { faultOfPath, foldersAbove } from '../patterns';
 import { TrackedFiles } from '../tracked-files';
 import { faultOfSyntax } from '../validate';
+import { itemsAfter, labelled, plain, type Block } from './blocks';
+import { READ_NOTE, readFileList, toGlob, toPath } from './file-list';
+import { writtenByCommands } from './step-writes';
 
 export interface NamedPaths {
   writes: string[];
@@ -37,12 +36,9 @@ const GOES_ON_TO_WRITE = /(\b(and|then)|[,;:]) (add|create|write|update|fix|remo
 
 /**
  * The one rule for a task with no list of files: it may write each path that it names, unless the path is
- * marked as a reference. Paths are whole, and not yet escaped.
+ * marked as a reference. Paths are whole, and not yet escaped. The tasks of one plan complete each other's
+ * short names. `folder` holds the plan.
  */
-export const namedPaths = (blocks: readonly Block[], tracked: TrackedFiles): NamedPaths =>
-  namedPathsOfEach([{ blocks }], '.', tracked).values().next().value ?? { writes: [], reads: [] };
-
-/** The same for the tasks of one plan, which complete each other's short names. `folder` holds the plan. */
 export function namedPathsOfEach<Item extends { blocks: readonly Block[] }>(
   items: readonly Item[],
   folder: string,

@@ -2,7 +2,12 @@ import { posix } from 'node:path';
 import { faultOfPath, foldersAbove } from '../patterns';
 import type { TrackedFiles } from '../tracked-files';
 import type { Block } from './blocks';
-import type { Places } from './gate-commands';
+
+/** Where commands start, and where `cd` takes them: undefined for a folder that the repository will not have. */
+export interface Places {
+  start: string;
+  enter(from: string, target: string): string | undefined;
+}
 
 const ENTERS_HOME = /\bcd ((?:~|\/(?:users|home|workspaces?))\/[\w./@-]*\w)/gi;
 

@@ -3,10 +3,10 @@ import { onlyVerifies } from '../ordering/roles';
 import { TrackedFiles } from '../tracked-files';
 import type { Block } from './blocks';
 import type { Instructions } from './directions';
-import { listsNoFiles, readFileList, type NamedPath } from './file-list';
+import { listsNoFiles, pathMatcher, readFileList, type NamedPath } from './file-list';
 import { namedPathsOfEach } from './named-paths';
 import { baseOf, pathCompleter } from './short-paths';
-import { scopeOfTask } from './task-scope';
+import { removedFolders, writtenByCommands } from './step-writes';
 
 interface TaskText {
   title: string;
@@ -46,14 +46,11 @@ export function scopesOfPlan<T extends TaskText>(
     const verifies = onlyVerifies({ job: task, blocks: steps });
     return { task, list, blocks: verifies ? steps.filter(({ text }) => SAYS_TO_WRITE.test(text)) : steps };
   });
-  const base = baseOf(
-    background,
-    texts.flatMap(({ list }) => list),
-    tracked,
-  );
+  const allListed = texts.flatMap(({ list }) => list);
+  const base = baseOf(background, allListed, tracked);
   const complete = pathCompleter(base, tracked);
   const named = namedPathsOfEach(texts, posix.dirname(file), tracked);
-  const listed = new TrackedFiles([...new Set(texts.flatMap(({ list }) => list.map(({ path }) => path)))]);
+  const listed = new TrackedFiles([...new Set(allListed.map(({ path }) => path))]);
   // A list marks all other files as references, but a file that nobody has made cannot be one.
   const isForgotten = (path: string) =>
     /^[^*]+\/[^*/]+\.\w+$/.test(path) &&
@@ -73,4 +70,40 @@ export function scopesOfPlan<T extends TaskText>(
     return { ...task, ...scope, outside };
   });
   return { scoped, base };
+}
+
+const endsIn = (path: string, ending: string) =>
+  path.endsWith(ending) && (path === ending || path.endsWith(`/${ending}`));
+
+/** What a task lists or else names, and what its commands write besides. `line` is the task's. */
+function scopeOfTask(
+  listed: NamedPath[],
+  named: NamedPath[],
+  { work, delivery }: Instructions,
+  line: number,
+  tracked: TrackedFiles,
+) {
+  const writes = listed.filter(isWritten);
+  const reads = listed.filter(({ access }) => access === 'read').map(({ path }) => path);
+  const isListed = pathMatcher(
+    writes.map(({ path }) => path),
+    tracked,
+  );
+  const add = (path: string) => {
+    if (isListed(path) || writes.some((write) => endsIn(write.path, path))) return;
+    writes.push({ path, access: 'write', line });
+  };
+
+  // `git add src/` is short for the task's files there, and no leave to write the whole folder.
+  const staged = writtenByCommands(work, delivery, tracked);
+  const isWide = (path: string) => /\/$|\*|(^|\/)[^.]*$/.test(path) && !tracked.has(path);
+  const removed = removedFolders(work, tracked);
+  staged.filter((path) => !isWide(path) || removed.includes(path)).forEach(add);
+  for (const { path } of named) if (!reads.some((read) => endsIn(read, path))) add(path);
+  for (const path of staged.filter(isWide)) {
+    const isWithin = pathMatcher([path, `${path}/`], tracked);
+    if (!writes.some((write) => isWithin(write.path))) add(path);
+  }
+  const written = new Set(writes.map(({ path }) => path));
+  return { writes, reads: [...new Set(reads)].filter((path) => !written.has(path)) };
 }

@@ -17,10 +17,10 @@ export function scopeTasksWithoutFiles(
   changesNothing: (task: Task) => boolean,
   where: string,
   finished: readonly string[] = [],
-): Omit<Problem, 'file'>[] {
+): Problem[] {
   const earlier = new Set<string>();
   const denied = new Set<string>();
-  const notes: Omit<Problem, 'file'>[] = [];
+  const notes: Problem[] = [];
   for (const task of tasks) {
     const { job } = task;
     for (const glob of job.write_allowed) earlier.add(glob);

@@ -1,7 +1,7 @@
 import { codeSpans, plain, type Block } from '../markdown/blocks';
 import { isDeliveryTitle } from '../markdown/directions';
 import { commandsOf, isCommandBlock, isGit } from '../markdown/shell';
-import { isTestFile, writesOnlyDocuments, type Task } from './task';
+import { isTestCode, isTestFile, writesOnlyDocuments, type Task } from './task';
 
 const CHECKS =
   /\b(verif\w+|validat\w+|tests?|testing|check\w*|review|smoke|confirm|audit|qa|sanity|final|gates?|regression)\b/i;
@@ -64,3 +64,15 @@ export const assembles = ({ job }: Task): boolean =>
 /** "Task 0: Shared types (serial)". */
 export const isMarkedSerial = ({ job, notes }: Task): boolean =>
   /\([^()]*\bserial\b(?! port)[^()]*\)/i.test(job.title) || /(^|\(|\| )serial\b(?! port)/i.test(notes);
+
+const LEAST_LINES = 3;
+
+/** Whether the task gives the code to write, and not only tests for it. Its agent then has little to guess. */
+export function isSpelledOut({ blocks, writes }: Task): boolean {
+  const writesOnlyTests = writes.every(isTestFile);
+  const code = blocks.filter(
+    (block) =>
+      block.kind === 'code' && !isCommandBlock(block) && (writesOnlyTests || !isTestCode(block.text)),
+  );
+  return code.flatMap(({ text }) => text.split('\n').filter((line) => line.trim())).length >= LEAST_LINES;
+}

@@ -31,16 +31,25 @@ export const MENTIONS = 'its text refers to';
 const withoutAsides = (text: string) => text.replace(/\([^()]*\)/g, ' ');
 export const saying = (text: string) => `the plan says "${clip(oneLine(text), 100)}"`;
 
+/** Notes that each of `waiting` needs each of `needed`. The first reason for an edge stays. */
+export function link<T>(
+  edges: Map<T, Map<T, string>>,
+  waiting: readonly T[],
+  needed: readonly T[],
+  reason: string,
+) {
+  for (const one of needed.length > 0 ? waiting : []) {
+    const own = edges.get(one) ?? new Map<T, string>();
+    for (const other of needed) if (other !== one && !own.has(other)) own.set(other, reason);
+    edges.set(one, own);
+  }
+}
+
 export function readStatedOrder(tasks: readonly Task[], background: readonly Block[]): StatedOrder {
   const names = new TaskNames(tasks);
   const order: StatedOrder = { declared: new Map(), implied: new Map(), afterAll: new Map(), unknown: [] };
-  const imply = (waiting: readonly Task[], needed: readonly Task[], reason: string) => {
-    for (const task of waiting) {
-      const needs = order.implied.get(task) ?? new Map<Task, string>();
-      for (const other of needed) if (!needs.has(other)) needs.set(other, reason);
-      order.implied.set(task, needs);
-    }
-  };
+  const imply = (waiting: readonly Task[], needed: readonly Task[], reason: string) =>
+    link(order.implied, waiting, needed, reason);
   const declare = (task: Task, needed: Task[]) => {
     const all = new Set([...(order.declared.get(task) ?? []), ...needed]);
     all.delete(task);

@@ -95,6 +95,14 @@ function usedBy(task: Task): Set<string> {
   );
 }
 
+/** The earlier tasks that provide what a task wants and does not have itself. */
+const needsOf = (wanted: Set<string>, own: Set<string>, providers: Providers, uses: string, gives: string) =>
+  [...wanted]
+    .filter((key) => !own.has(key))
+    .flatMap((key) =>
+      providers.get(key).map((it): [Task, string] => [it, `it ${uses} ${key}, which ${it.job.id} ${gives}`]),
+    );
+
 /** A task needs the earlier tasks that define the names it uses. */
 export function symbolCue(): Cue {
   const definers = new Providers();
@@ -104,13 +112,7 @@ export function symbolCue(): Cue {
     const declared = new Set(
       task.blocks.flatMap(({ kind, text }) => (kind === 'code' ? captured(text, DECLARED) : [])),
     );
-    const needs = [...usedBy(task)]
-      .filter((name) => !declared.has(name))
-      .flatMap((name) =>
-        definers
-          .get(name)
-          .map((other): [Task, string] => [other, `it uses ${name}, which ${other.job.id} defines`]),
-      );
+    const needs = needsOf(usedBy(task), declared, definers, 'uses', 'defines');
     for (const name of defined)
       if (definers.get(name).length === 0 || declared.has(name)) definers.add(name, task);
     return needs;
@@ -121,6 +123,7 @@ const ROUTE =
   /(?<![\w./~*])(?:https?:\/\/[\w.:-]+)?(\/[a-z][\w-]*(?:\/(?:[\w-]+|:\w+|\$?\{[^{}/]*\}|\[\w+\]|<[\w:]+>))*)/g;
 const SERVED =
   /(?:@\w+|\b(?:app|router|server|mux|r))\.(?:get|post|put|patch|delete|route|HandleFunc|GET|POST)\(\s*['"](?:[A-Z]+ )?(\/[^'"]+)/g;
+const ROUTE_FILE = /(?:^|\/)(?:app|pages|routes)(\/.+?)(?:\/(?:route|page|index|\+server|\+page))?\.\w+$/;
 
 const routeKey = (route: string) =>
   route.replace(/(?<=\/)(:\w+|\$?\{[^{}/]*\}|\[\w+\]|<[\w:]+>|\d+)(?=\/|$)/g, ':id');
@@ -130,23 +133,11 @@ export function routeCue(): Cue {
   const servers = new Providers();
   return (task) => {
     const text = evidenceOf(task);
-    const byFile = task.writes.flatMap((path) => {
-      return (
-        /(?:^|\/)(?:app|pages|routes)(\/.+?)(?:\/(?:route|page|index|\+server|\+page))?\.\w+$/
-          .exec(path)?.[1]
-          ?.replace(/\/\(.*?\)/g, '') ?? []
-      );
-    });
+    const byFile = task.writes.flatMap((path) => ROUTE_FILE.exec(path)?.[1]?.replace(/\/\(.*?\)/g, '') ?? []);
     const byTitle = captured(task.job.title, /\b(?:GET|POST|PUT|PATCH|DELETE) (\/[^\s`]+)/g);
     const served = new Set([...byFile, ...byTitle, ...captured(text, SERVED)].map(routeKey));
     const called = new Set(captured(text, ROUTE).map(routeKey));
-    const needs = [...called]
-      .filter((route) => !served.has(route))
-      .flatMap((route) =>
-        servers
-          .get(route)
-          .map((other): [Task, string] => [other, `it calls ${route}, which ${other.job.id} serves`]),
-      );
+    const needs = needsOf(called, served, servers, 'calls', 'serves');
     for (const route of served) servers.add(route, task);
     return needs;
   };

@@ -1,7 +1,7 @@
 import { clip, listSome, oneLine } from '../../base/text';
 import { addToList } from '../../base/values';
 import { dependencyClosure, sortByDependencies } from '../graph';
-import type { Job, Manifest } from '../manifest';
+import { newJob, unusedId, type Job, type Manifest } from '../manifest';
 import { addDependency } from '../precedence';
 import { quote } from '../validate';
 import type { Proposal } from './proposal';
@@ -18,12 +18,8 @@ const EVERYTHING = /^(\.\/)*\*\*[*/]*$/;
 export const lacksScope = (job: Job): boolean =>
   !job.done && job.write_allowed.some((glob) => EVERYTHING.test(glob));
 
-export function taskZeroId({ jobs }: Manifest): string {
-  const taken = new Set(jobs.map((job) => job.id.toLowerCase()));
-  let id = 'task-0';
-  for (let n = 2; taken.has(id); n++) id = `task-0-${n}`;
-  return id;
-}
+export const taskZeroId = ({ jobs }: Manifest): string =>
+  unusedId('task-0', new Set(jobs.map((job) => job.id.toLowerCase())));
 
 const brief = (reason: string) => clip(oneLine(reason), 300);
 
@@ -126,15 +122,7 @@ function addTaskZero(draft: Draft, id: string, task: NonNullable<Proposal['task_
     const isFirst = !job.done && !job.depends_on.some((other) => open.has(other));
     if (isFirst) addDependency(job, id, `${id} runs alone, first: ${brief(reason)}`);
   }
-  const unused = { done: false, depends_on: [], reasons: {}, deny: [], read_allowed: [], acceptance: [] };
-  manifest.jobs.unshift({
-    id,
-    title: brief(title),
-    ...unused,
-    write_allowed,
-    type: 'shared_foundation',
-    body,
-  });
+  manifest.jobs.unshift(newJob({ id, title: brief(title), write_allowed, type: 'shared_foundation', body }));
   // The other jobs' texts stay as written, and may still tell them to make these changes.
   manifest.global_constraints.push(
     `Job ${id} makes the changes to shared files first. Every later job skips a step that ${id} has already carried out.`,

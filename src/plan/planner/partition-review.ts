@@ -12,7 +12,7 @@ import { readVerdict, type Verdict } from './verdict';
 
 /* One question has an agent both judge and mend how a plan is split. As `plan` it is also asked for improvements. */
 
-export interface PartitionReview extends Verdict {
+interface PartitionReview extends Verdict {
   /** Absent when the agent would change nothing. With `isWhole`, no fault is left after its edits. */
   repair?: Refinement & { edits: Proposal; isWhole: boolean };
 }

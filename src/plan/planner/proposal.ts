@@ -1,7 +1,5 @@
 import * as z from 'zod';
-import { jsonSpans } from '../../base/json';
-import { formatKeyPath } from '../../base/yaml-file';
-import type { Outcome } from './consult';
+import { lastJson, parseAnswer } from './consult';
 
 const text = z.string().trim();
 const edge = z.strictObject({ job: text, depends_on: text, reason: text });
@@ -19,34 +17,22 @@ export const proposalSchema = z.strictObject({
 export type Proposal = z.infer<typeof proposalSchema>;
 
 export const NO_EDITS: Proposal = { scopes: [], add_edges: [], drop_edges: [], task_zero: null };
-const PROPOSAL_KEY = new RegExp(`"(${Object.keys(NO_EDITS).join('|')})"\\s*:`);
 
 /** The keys of the verdict are read apart. */
-const answerSchema = proposalSchema.extend({
-  verdict: z.unknown().optional(),
-  reasons: z.unknown().optional(),
-  findings: z.unknown().optional(),
-  faults_remain: z.boolean().optional(),
-});
+const answerSchema = proposalSchema
+  .extend({
+    verdict: z.unknown().optional(),
+    reasons: z.unknown().optional(),
+    findings: z.unknown().optional(),
+    faults_remain: z.boolean().default(false),
+  })
+  .transform(({ scopes, add_edges, drop_edges, task_zero, faults_remain }) => ({
+    edits: { scopes, add_edges, drop_edges, task_zero },
+    faultsRemain: faults_remain,
+  }));
 
-/**
- * Undefined when the answer has no edits. Of a draft and a final answer, the last counts. A backend with no schema
- * support may leave out unused keys.
- */
-export function readProposal(
-  answer: string,
-): Outcome<{ edits: Proposal; faultsRemain: boolean }> | undefined {
-  const span = jsonSpans(answer).findLast(({ start, end }) => PROPOSAL_KEY.test(answer.slice(start, end)));
-  if (!span) return undefined;
-  if (span.value === undefined) return { problems: [`its JSON is ${span.end ? 'not valid' : 'cut off'}`] };
-  const { data, error } = answerSchema.safeParse({ ...NO_EDITS, ...span.value });
-  if (data) {
-    const { scopes, add_edges, drop_edges, task_zero, faults_remain = false } = data;
-    return { value: { edits: { scopes, add_edges, drop_edges, task_zero }, faultsRemain: faults_remain } };
-  }
-  return {
-    problems: error.issues.map(
-      ({ path, message }) => `${formatKeyPath(path) || 'the top level'}: ${message}`,
-    ),
-  };
+/** Undefined when the answer has no edits. A backend with no schema support may leave out unused keys. */
+export function readProposal(answer: string) {
+  const json = lastJson(answer, Object.keys(NO_EDITS));
+  return json && 'value' in json ? parseAnswer(answerSchema, { ...NO_EDITS, ...json.value }) : json;
 }

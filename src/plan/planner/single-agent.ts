@@ -1,6 +1,6 @@
 import { paragraphs } from '../../base/text';
 import { dependencyClosure, sortByDependencies } from '../graph';
-import type { Job, Manifest } from '../manifest';
+import { newJob, unusedId, type Job, type Manifest } from '../manifest';
 import { mergeScopes } from '../merged-scope';
 
 /** The jobs that one agent would take, in order: those that write, and all between them. Empty if none can be joined. */
@@ -15,7 +15,6 @@ export function joinableJobs({ jobs }: Manifest): Job[] {
 }
 
 const distinct = <T>(items: T[]) => [...new Map(items.map((it) => [JSON.stringify(it), it])).values()];
-const unlessEmpty = <T>(items: T[]) => (items.length > 0 ? items : undefined);
 
 /** The manifest with one job in place of `members`, which has their tasks, scopes, commands and limits together. */
 export function joinJobs(
@@ -24,20 +23,17 @@ export function joinJobs(
   usual: { seconds: number; turns?: number },
 ): { manifest: Manifest; id: string } {
   const ids = new Set(members.map((job) => job.id));
-  let id = 'all-tasks';
-  for (let n = 2; manifest.jobs.some((job) => job.id.toLowerCase() === id); n++) id = `all-tasks-${n}`;
+  const id = unusedId('all-tasks', new Set(manifest.jobs.map((job) => job.id.toLowerCase())));
   const all = <T>(list: (job: Job) => T[] | undefined) => distinct(members.flatMap((job) => list(job) ?? []));
   const shared = (key: 'backend' | 'model') =>
     members.every((job) => job[key] === members[0]?.[key]) ? members[0]?.[key] : undefined;
   const total = (each: (job: Job) => number) => members.reduce((sum, job) => sum + each(job), 0);
   const inPlan = manifest.plan_path && `Its steps are in ${manifest.plan_path}.`;
   const turns = total((job) => job.max_turns ?? usual.turns ?? Infinity);
-  const joined: Job = {
+  const joined = newJob({
     id,
     title: manifest.feature,
-    done: false,
     depends_on: all((job) => job.depends_on).filter((it) => !ids.has(it)),
-    reasons: {},
     ...mergeScopes(members),
     read_allowed: all((job) => job.read_allowed),
     acceptance: all((job) => job.acceptance),
@@ -45,14 +41,14 @@ export function joinJobs(
       'Carry out each of these tasks, in this order.',
       ...members.map((job) => paragraphs(`## ${job.id}: ${job.title}`, job.body?.trim() ?? inPlan)),
     ),
-    produces: unlessEmpty(all((job) => job.produces)),
-    verify: unlessEmpty(all((job) => job.verify)),
+    produces: all((job) => job.produces),
+    verify: all((job) => job.verify),
     test_scope: (['full', 'impacted'] as const).find((it) => members.some((job) => job.test_scope === it)),
     backend: shared('backend'),
     model: shared('backend') && shared('model'),
     timeout_sec: total((job) => job.timeout_sec ?? usual.seconds),
     max_turns: Number.isFinite(turns) ? turns : undefined,
-  };
+  });
   const afterJoined = (job: Job): Job => ({
     ...job,
     depends_on: distinct(job.depends_on.flatMap((it) => (!ids.has(it) ? it : job.done ? [] : id))),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { flag } from '../../base/schemas';
 import { STANCES } from '../../base/config';
+import { flag } from '../../base/schemas';
 import {
   block,
   ciFields,
@@ -46,12 +46,14 @@ export const JOB_FIELDS = {
     title: text.optional().describe('A short name for people.'),
     done: flag.default(false).describe('Lists the job without running it.'),
     depends_on: listOrNone(text).describe('The jobs that must land before this one starts.'),
+    // The job is gated only once these have landed.
     only_uses: list(text)
       .optional()
       .describe('Those of depends_on that it may start before, if it has verify commands.'),
     builds_on: list(text)
       .optional()
       .describe('Those of depends_on whose finished work it may start from, if they started early.'),
+    // An edge that the user wrote has no entry.
     reasons: textMap.describe('Why the job waits, by the id of the job it waits for.'),
     run: oneOf(['serial', 'parallel']).optional().describe('A serial job runs alone.'),
     write_allowed: listOrNone(path).describe('Globs of the files it may write. [] makes it read-only.'),
@@ -65,6 +67,7 @@ export const JOB_FIELDS = {
     produces: list(codeName)
       .optional()
       .describe('Names that it must define in TypeScript, JavaScript or Python.'),
+    // `*` among the names stands for more than could be read.
     skeleton: block({
       file: path.describe('The file that it fills in.'),
       names: listOrNone(text).describe('The exports and class members that must stay.'),
@@ -91,6 +94,7 @@ export const JOB_FIELDS = {
       .optional()
       .describe('Which commands of test_contract it must pass.'),
     locks: list(text).optional().describe('Two jobs that hold one of these keys never run together.'),
+    // 5 unless given.
     priority: positive.optional().describe('Of jobs that are ready, 1 starts first and 10 last.'),
     retries: wholeNumber(0).optional().describe('Fix rounds, in place of the configured number.'),
     task_lines: list(positive).optional().describe("The lines of the plan's tasks that it covers."),

@@ -1,23 +1,16 @@
 import { SetupError, type Problem } from '../../base/errors';
-import { unlessEmpty, withoutUndefined } from '../../base/values';
 import { isExactPlan, unquoted } from '../drafting/layout';
 import { splitSections, type Entry, type Section, type TaskSection } from '../drafting/sections';
-import type { Job } from '../manifest';
-import { pathsOfEntry } from '../markdown/file-list';
-import { toGlob } from '../markdown/task-scope';
+import { newJob, type Job } from '../manifest';
+import { pathsOfEntry, toGlob } from '../markdown/file-list';
 import { checkPartition } from '../partition';
-import { faultOfPath } from '../patterns';
 import { addDependency } from '../precedence';
 import type { TrackedFiles } from '../tracked-files';
 import { checkCycle, checkIds, checkScopes } from '../validate';
-import { emptyManifest, refuseTooMany, type Reader, type Reading } from './reader';
+import { readingOf, refuseTooMany, type Reader, type Reading } from './reader';
 
 /** The Markdown that `shardyard plan` writes. Only its fields count, so a task's text can say anything. */
-export const exactPlan: Reader = {
-  format: 'exact',
-  recognizes: (text, file) => /\.(md|markdown)$/i.test(file) && isExactPlan(text),
-  read,
-};
+export const exactPlan: Reader = { format: 'exact', recognizes: isExactPlan, read };
 
 type Complain = (line: number, message: string) => never[];
 
@@ -66,26 +59,22 @@ function jobOf(task: TaskSection, tasks: TaskSection[], tracked: TrackedFiles, c
   const globs = (writes: boolean) => files.flatMap((it) => (it.writes === writes ? it.glob : []));
   const verify = entriesOf(task, 'checks').flatMap((entry) => {
     const command = literalOf(entry);
-    return command
-      ? { command }
-      : complain(
-          entry.line,
-          'A check is one command in backticks, such as "- `npm test`", and nothing else.',
-        );
+    if (command) return { command };
+    return complain(
+      entry.line,
+      'A check is one command in backticks, such as "- `npm test`", and nothing else.',
+    );
   });
-  return withoutUndefined({
+  return newJob({
     id: `task-${task.label}`,
     title: task.title || `Task ${task.label}`,
     line: task.line,
     done: task.done,
     depends_on: needsOf(task, tasks, complain),
-    reasons: {},
     write_allowed: globs(true),
-    deny: [],
     read_allowed: globs(false),
-    acceptance: [],
-    body: unquoted(task.text.join('\n').trim()) || undefined,
-    verify: unlessEmpty(verify),
+    body: unquoted(task.text.join('\n').trim()),
+    verify,
   });
 }
 
@@ -123,16 +112,10 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
       : complain(line, 'Name one issue of this repository, such as "**Closes:** #12".'),
   );
   const texts = (label: string) => head.fields.get(label)?.map((it) => it.text) ?? [];
-  const defaults = emptyManifest(file);
-  const manifest = withoutUndefined({
-    ...defaults,
-    feature: title || defaults.feature,
-    plan_path: faultOfPath(file) ? undefined : file,
-    context: head.text.join('\n').trim() || undefined,
+  const background = {
+    context: head.text.join('\n').trim(),
     global_constraints: texts('global constraints'),
     acceptance_criteria: texts('acceptance criteria'),
-    closes_issue,
-    jobs,
-  });
-  return { manifest, problems, lineOf: (_, job) => job?.line ?? 1 };
+  };
+  return readingOf(file, { feature: title, ...background, closes_issue, jobs }, problems);
 }

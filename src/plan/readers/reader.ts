@@ -1,16 +1,16 @@
-import { posix } from 'node:path';
 import { SetupError, type Fix, type Problem } from '../../base/errors';
 import type { KeyPath } from '../../base/yaml-file';
-import type { Job, Manifest } from '../manifest';
+import { newManifest, type Job, type Manifest } from '../manifest';
+import { faultOfPath } from '../patterns';
 import type { TrackedFiles } from '../tracked-files';
 import type { Repair } from '../validate';
 
 export interface Reading {
   manifest: Manifest;
-  /** What only this format's reader can know. The checks that all formats share come afterwards. */
+  /** What only this format's reader can know. One with no `file` is in the plan itself. */
   problems: Problem[];
-  /** The line that a field of this job, or of the manifest, came from. */
-  lineOf: (field: KeyPath, job?: Job) => number;
+  /** The line that a field of this job, or of the manifest, came from. By default, the job's first. */
+  lineOf?: (field: KeyPath, job?: Job) => number | undefined;
   /** How to make a repair at that field, where the format allows it. */
   editsFor?: (repair: Repair, field: KeyPath, job?: Job) => Fix['edits'] | undefined;
   /** Where the plan is a folder, the file that a job came from. */
@@ -36,17 +36,23 @@ export interface Reader {
 
 const MAX_JOBS = 10_000;
 
-export function refuseTooMany(jobs: number, file: string): void {
-  if (jobs <= MAX_JOBS) return;
-  const message = `There are ${jobs} jobs, over the limit of ${MAX_JOBS}. Split the file.`;
-  throw new SetupError([{ severity: 'error', file, line: 1, message }]);
+export const warning = (line: number | undefined, message: string): Problem => ({
+  severity: 'warning',
+  line,
+  message,
+});
+
+export function refusal(file: string, line: number, message: string, more?: Partial<Problem>): SetupError {
+  return new SetupError([{ severity: 'error', file, line, message, ...more }]);
 }
 
-export const emptyManifest = (file: string): Manifest => ({
-  version: 1,
-  feature: posix.parse(file).name,
-  audits: {},
-  global_constraints: [],
-  acceptance_criteria: [],
-  jobs: [],
+export function refuseTooMany(jobs: number, file: string): void {
+  if (jobs > MAX_JOBS)
+    throw refusal(file, 1, `There are ${jobs} jobs, over the limit of ${MAX_JOBS}. Split the file.`);
+}
+
+/** The reading of a plan that prompts can point to, if it is in the repository. */
+export const readingOf = (file: string, fields: Partial<Manifest>, problems: Problem[]): Reading => ({
+  manifest: newManifest(file, { plan_path: faultOfPath(file) ? undefined : file, ...fields }),
+  problems,
 });

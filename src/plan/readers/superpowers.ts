@@ -1,6 +1,6 @@
 import { SetupError, type Problem } from '../../base/errors';
-import { addToList, unlessEmpty, withoutUndefined } from '../../base/values';
-import type { Job } from '../manifest';
+import { addToList } from '../../base/values';
+import { newJob, unusedId, type Job } from '../manifest';
 import { readBackground, statements } from '../markdown/background';
 import {
   itemsAfter,
@@ -10,46 +10,37 @@ import {
   type Block,
   type MarkdownDocument,
 } from '../markdown/blocks';
-import { checkOfSteps } from '../markdown/check-steps';
+import { producedNames } from '../markdown/code-names';
 import { separateDirections, type Instructions } from '../markdown/directions';
-import { listsNoFiles, type NamedPath } from '../markdown/file-list';
+import { listsNoFiles, pathMatcher, toGlob, type NamedPath } from '../markdown/file-list';
 import { readPartitionMap, type MapEntry } from '../markdown/partition-map';
 import { placesOf } from '../markdown/places';
 import { scopesOfPlan, type PlannedScope } from '../markdown/plan-scopes';
-import { producedNames } from '../markdown/produces';
 import { newPackageFolders, runsGenerator, scaffoldingNote } from '../markdown/scaffolding';
-import { gatesOfTask, spareFromKnownFailures } from '../markdown/task-gates';
-import { pathMatcher, toGlob } from '../markdown/task-scope';
+import { checkOfSteps, gatesOfTask, spareFromKnownFailures } from '../markdown/task-gates';
 import { splitTasks, taskName, type TaskSection } from '../markdown/task-sections';
-import { orderTasks } from '../ordering/order-tasks';
 import { scopeTasksWithoutFiles } from '../ordering/missing-scopes';
+import { orderTasks } from '../ordering/order-tasks';
 import { onlyDelivers, onlyVerifies } from '../ordering/roles';
 import { readStatedOrder } from '../ordering/stated';
 import type { Task } from '../ordering/task';
 import { faultOfPath } from '../patterns';
 import type { TrackedFiles } from '../tracked-files';
 import { faultOfSyntax } from '../validate';
-import { emptyManifest, refuseTooMany, type Reader, type Reading } from './reader';
+import { readingOf, refuseTooMany, warning, type Reader, type Reading } from './reader';
 
-/** A Markdown plan with a `### Task N: Name` section for each job. */
-export const superpowers: Reader = {
-  format: 'superpowers',
-  recognizes: (_, file) => /\.(md|markdown)$/i.test(file),
-  read,
-};
-
-type Note = Omit<Problem, 'file'>;
+/** A Markdown plan with a `### Task N: Name` section for each job. It takes what no other reader knows. */
+export const superpowers: Reader = { format: 'superpowers', recognizes: () => true, read };
 
 function read(text: string, file: string, tracked: TrackedFiles): Reading {
   const document = parseMarkdown(text);
   const map = readPartitionMap(document.blocks, tracked);
   const { tasks: sections, rest } = splitTasks(document.blocks, map);
   const notes = hiddenTasks(document, sections);
-  const locate = (note: Note): Problem => ({ ...note, file });
   if (sections.length === 0) {
     const message =
       'This plan has no tasks. Start each with a heading such as "### Task 1: Name", and list its files under "**Files:**".';
-    throw new SetupError([{ severity: 'error' as const, line: 1, message }, ...notes].map(locate));
+    throw new SetupError([{ severity: 'error', line: 1, message }, ...notes]);
   }
   refuseTooMany(sections.length, file);
 
@@ -62,36 +53,30 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     return { ...section, line: section.head.start + 1, instructions, entries: rows, mapped };
   });
   const { scoped, base } = scopesOfPlan(texts, rest, file, tracked);
-  const repeats = new Map<string, number>();
+  const ids = new Set<string>();
   const writesOf = new Map<Job, NamedPath[]>();
   const checklist: string[] = [];
   const onlyOutside = new Set<Task>();
   const tasks = scoped.map((section) => {
     const { label, writes, outside } = section;
-    const nth = (repeats.get(label) ?? 0) + 1;
-    repeats.set(label, nth);
-    const id = nth === 1 ? `task-${label}` : `task-${label}-${nth}`;
+    const id = unusedId(`task-${label}`, ids);
     const { task, folders } = readTask(document, section, id, tracked);
     for (const { path, line } of task.job.done ? [] : outside) {
       const message = `${path} is outside the repository, so ${id} may not write it. That change is on your checklist.`;
-      notes.push({ severity: 'warning', line, message });
+      notes.push(warning(line, message));
       checklist.push(`Task ${label}: make its change to \`${path}\``);
     }
     if (outside.length > 0 && writes.length === 0) onlyOutside.add(task);
     const message = `An earlier task has this number too, so this one is called ${id}.`;
-    if (nth > 1) notes.push({ severity: 'warning', line: task.job.line, message });
+    if (id !== `task-${label}`) notes.push(warning(task.job.line, message));
     if (folders.length > 0 && !task.job.done)
-      notes.push({ severity: 'warning', line: task.job.line, message: scaffoldingNote(id, folders) });
+      notes.push(warning(task.job.line, scaffoldingNote(id, folders)));
     writesOf.set(task.job, writes);
     return task;
   });
 
-  const places = placesOf(
-    document.blocks,
-    tasks.flatMap(({ writes }) => writes),
-    tracked,
-    base,
-  );
+  const planned = tasks.flatMap(({ writes }) => writes);
+  const places = placesOf(document.blocks, planned, tracked, base);
   const endFailing = new Set<Job>();
   for (const task of tasks.filter(({ job }) => !job.done)) {
     const { job, blocks, writes } = task;
@@ -112,7 +97,7 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
   const stated = readStatedOrder(tasks, rest);
   for (const [{ job }, name] of stated.unknown) {
     const message = `${job.id} depends on ${name}, which this plan does not have, so nothing waits for it. Check the number.`;
-    notes.push({ severity: 'warning', line: job.line, message });
+    notes.push(warning(job.line, message));
   }
   const jobs = tasks.map(({ job }) => job);
   const globs = jobs.flatMap((job) => [...job.write_allowed, ...job.deny]);
@@ -125,34 +110,19 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
       job.done = true;
       checklist.push(`Task ${label}: ${job.title}`);
       const message = `${job.id} only commits or pushes, so it is not run. Shardyard commits each job; the rest is on your checklist.`;
-      notes.push({ severity: 'warning', line: job.line, message });
+      notes.push(warning(job.line, message));
     }
     const changesNothing = (task: Task) =>
       onlyVerifies(task) || listsNoFiles(task.blocks) || onlyOutside.has(task);
     notes.push(...scopeTasksWithoutFiles(sorted, changesNothing, 'under "**Files:**"'));
-    spareFromKnownFailures(
-      sorted.map(({ job }) => job),
-      endFailing,
-    );
+    spareFromKnownFailures(sorted, endFailing);
   }
   const { title, ...background } = readBackground(document, rest, file);
-  const defaults = emptyManifest(file);
-  const plan_path = faultOfPath(file) ? undefined : file;
   return {
-    manifest: withoutUndefined({
-      ...defaults,
-      feature: title || defaults.feature,
-      plan_path,
-      ...background,
-      checklist: unlessEmpty(checklist),
-      jobs,
-    }),
-    problems: notes.map(locate),
+    ...readingOf(file, { feature: title, ...background, checklist, jobs }, notes),
     lineOf: ([field, n], job) => {
       const glob = field === 'write_allowed' ? job?.write_allowed[Number(n)] : undefined;
-      return (
-        (job && writesOf.get(job)?.find(({ path }) => toGlob(path, tracked) === glob)?.line) ?? job?.line ?? 1
-      );
+      return job && writesOf.get(job)?.find(({ path }) => toGlob(path, tracked) === glob)?.line;
     },
   };
 }
@@ -170,20 +140,18 @@ function readTask(
   const inside = reads.filter((path) => !faultOfPath(path.replace(/\/$/, '')));
   const isWritable = pathMatcher([...paths, ...folders], tracked);
 
-  const job: Job = withoutUndefined({
+  const job = newJob({
     id,
     title: section.title || `Task ${label}`,
     line,
     done: isDone(section),
-    depends_on: [],
-    reasons: {},
     write_allowed: globs([...paths, ...folders]),
     // A file to be read stays so inside a folder that the task writes.
     deny: globs(inside.filter((path) => !/\/$|\*/.test(path) && isWritable(path))),
     read_allowed: globs(inside),
     acceptance: acceptanceOf(document, blocks),
-    body: instructions.body || undefined,
-    produces: unlessEmpty(producedNames(blocks)),
+    body: instructions.body,
+    produces: producedNames(blocks),
     commit_message: instructions.commitMessage,
   });
   const task: Task = {
@@ -222,9 +190,9 @@ function acceptanceOf(document: MarkdownDocument, blocks: Block[]): string[] {
 }
 
 /** A fence that was never closed can swallow tasks, which must not vanish without a word. */
-function hiddenTasks({ blocks }: MarkdownDocument, sections: TaskSection[]): Note[] {
+function hiddenTasks({ blocks }: MarkdownDocument, sections: TaskSection[]): Problem[] {
   const labels = new Set(sections.map(({ label }) => label));
-  return blocks.flatMap(({ kind, text, language, unclosed, start }): Note[] => {
+  return blocks.flatMap(({ kind, text, language, unclosed, start }): Problem[] => {
     if (kind !== 'code' || (!unclosed && /^(markdown|md)$/.test(language ?? ''))) return [];
     const headings = text.match(/^#{2,6} .*/gm) ?? [];
     const lost = headings.map(taskName).find((name) => name && !labels.has(name.label));

@@ -1,30 +1,23 @@
 import { posix } from 'node:path';
 import type { CiStep } from '../../base/config';
-import { SetupError, type Problem } from '../../base/errors';
-import { isMap } from '../../base/schemas';
-import { unlessEmpty, withoutUndefined } from '../../base/values';
-import { parseYaml } from '../../base/yaml-file';
 import { dependencyClosure, sortByDependencies } from '../graph';
-import type { Job } from '../manifest';
+import { newManifest, type Job } from '../manifest';
 import { describeClash } from '../partition';
 import { faultOfPath } from '../patterns';
 import { addDependency } from '../precedence';
 import { ScopeIndex } from '../scope-index';
 import type { TrackedFiles } from '../tracked-files';
-import { emptyManifest, refuseTooMany, type Reader, type ReadFile, type Reading } from './reader';
+import type { Reader, ReadFile, Reading } from './reader';
 import { PACKAGES_FILE_FIELDS } from './work-packages-fields';
 import { readPackage } from './work-packages-job';
 import { TaskList } from './work-packages-tasks';
-import { readFields, withLowerCaseKeys } from './yaml-fields';
-import { yamlReading, type Placer } from './yaml-reading';
+import { openYaml, readFields, yamlReading } from './yaml-fields';
 
 /** The work-packages.yaml of agentic-coding-tools, by its schema or in the looser form that is also in use. */
 export const workPackages: Reader = {
   format: 'work-packages',
   recognizes: (text, file) =>
-    !/\.(md|markdown)$/i.test(file) &&
-    !hasTopKey(text, 'jobs') &&
-    (hasTopKey(text, 'packages') || /work[-_]packages[^/]*$/i.test(file)),
+    !hasTopKey(text, 'jobs') && (hasTopKey(text, 'packages') || /work[-_]packages[^/]*$/i.test(file)),
   read,
 };
 
@@ -35,22 +28,12 @@ const hasTopKey = (text: string, key: string) =>
 const INTEGRATION = 'wp-integration';
 
 function read(text: string, file: string, tracked: TrackedFiles, readFile: ReadFile): Reading {
-  const yaml = parseYaml(text, file, { numbersAsText: true });
-  const top = isMap(yaml.value) ? withLowerCaseKeys(yaml.value) : {};
-  const refuse = (key: string, message: string) => new SetupError([yaml.problemAt([key], message)]);
+  const { source, top, refuse, entriesUnder } = openYaml(text, file);
   if (Number(top.schema_version) >= 2) {
     throw refuse('schema_version', 'This Shardyard reads only schema_version 1. Update Shardyard.');
   }
-  if (!Array.isArray(top.packages) || top.packages.length === 0) {
-    throw refuse(
-      'packages',
-      'There are no packages. List them under "packages:", each with a package_id and a scope.',
-    );
-  }
-  refuseTooMany(top.packages.length, file);
-
-  const problems: Problem[] = [];
-  const fields = readFields(top, PACKAGES_FILE_FIELDS, { yaml, at: [], problems });
+  const entries = entriesUnder('packages', 'a package_id and a scope');
+  const fields = readFields(top, PACKAGES_FILE_FIELDS, source);
   const folder = posix.dirname(file);
   const tasksFile = posix.join(folder, 'tasks.md');
   const tasksText = readFile(tasksFile);
@@ -58,27 +41,21 @@ function read(text: string, file: string, tracked: TrackedFiles, readFile: ReadF
   const checklist: string[] = [];
   const ciSteps: CiStep[] = [];
   const context = { defaults: fields.defaults, taskList, checklist, ciSteps };
-  const placers = new Map<Job, Placer>();
-  for (const [n, entry] of top.packages.entries()) {
-    const found = readPackage(entry, context, { yaml, at: ['packages', n], problems });
-    if (found) placers.set(found.job, found.placer);
-  }
-  const jobs = [...placers.keys()];
+  const found = entries.flatMap(([map, place]) => readPackage(map, context, place) ?? []);
+  const jobs = found.map(({ job }) => job);
   orderIntegration(jobs);
 
   const documents = [...documentsIn(folder, tracked, readFile), ...(fields.contracts?.openapi?.files ?? [])];
   const exists = (path: string) => !faultOfPath(path) && (tracked.has(path) || readFile(path) !== undefined);
-  const defaults = emptyManifest(file);
-  const manifest = withoutUndefined({
-    ...defaults,
+  const manifest = newManifest(file, {
     feature: fields.feature?.title ?? fields.feature?.id ?? fields.change_id ?? featureAt(file),
     plan_path: taskList && tasksFile,
-    references: unlessEmpty([...new Set(documents)].filter(exists)),
-    checklist: unlessEmpty(checklist),
-    ci_steps: unlessEmpty(ciSteps),
+    references: [...new Set(documents)].filter(exists),
+    checklist,
+    ci_steps: ciSteps,
     jobs,
   });
-  return yamlReading(yaml, { manifest, problems, placers, folderEnd: '/**' });
+  return yamlReading(source, manifest, found, '/**');
 }
 
 function featureAt(file: string): string {

@@ -98,20 +98,12 @@ export function appendItem(yaml: YamlFile, path: KeyPath, value: string): Edits 
   return isBlank ? insert(yaml.text.indexOf(':', endOf(key)) + 1, ` ${list}`) : replace(node, list);
 }
 
-export function setTrue(yaml: YamlFile, path: KeyPath): Edits {
-  const map = yaml.nodesAt(path.slice(0, -1)).value;
-  const { key, value } = yaml.nodesAt(path);
-  if (isShared(yaml, path) || !isMap(map)) return undefined;
-  if (!key) return addEntry(yaml, map, `${spell(yaml, String(path.at(-1)))}: true`);
-  return isScalar(value) && value.value === false ? replace(value, 'true') : undefined;
-}
-
 /** Gives a key a plain word as its value, in the quotes that the old one had. */
 export function setWord(yaml: YamlFile, path: KeyPath, word: string): Edits {
   const map = yaml.nodesAt(path.slice(0, -1)).value;
   const { key, value } = yaml.nodesAt(path);
   if (isShared(yaml, path) || !isMap(map)) return undefined;
-  if (!key) return addEntry(yaml, map, `${String(path.at(-1))}: ${word}`);
+  if (!key) return addEntry(yaml, map, `${spell(yaml, String(path.at(-1)))}: ${word}`);
   if (!isScalar(value) || value.type?.startsWith('BLOCK')) return undefined;
   if (startOf(value) === endOf(value)) return insert(yaml.text.indexOf(':', endOf(key)) + 1, ` ${word}`);
   const quote = value.type === 'PLAIN' ? '' : yaml.text.charAt(startOf(value));

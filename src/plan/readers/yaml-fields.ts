@@ -1,34 +1,31 @@
 import * as z from 'zod';
-import type { Fix, Problem } from '../../base/errors';
+import { SetupError, type Fix, type Problem } from '../../base/errors';
 import { isMap } from '../../base/schemas';
-import { formatKeyPath, type KeyPath, type YamlFile } from '../../base/yaml-file';
-import { nameMeant } from '../spelling';
-import { quote } from '../validate';
-import { renameKey } from './yaml-edits';
-
-/** A key that is also there in lower case stays as it is, and is reported as having no effect. */
-export const withLowerCaseKeys = (map: Record<string, unknown>): Record<string, unknown> =>
-  Object.fromEntries(
-    Object.entries(map).map(([key, value]) => [
-      Object.hasOwn(map, key.toLowerCase()) ? key : key.toLowerCase(),
-      value,
-    ]),
-  );
-
-/** A key with nothing after it is the same as no key. */
-export const given = (map: Record<string, unknown>): Record<string, unknown> =>
-  Object.fromEntries(
-    Object.entries(withLowerCaseKeys(map)).filter(([, value]) => value !== null && value !== ''),
-  );
+import { formatKeyPath, parseYaml, type KeyPath, type YamlFile } from '../../base/yaml-file';
+import type { Job, Manifest } from '../manifest';
+import { nameMeant, quote, type Repair } from '../validate';
+import { refuseTooMany, type Reading } from './reader';
+import { appendItem, removeItem, renameKey, replaceItem } from './yaml-edits';
+import { given, withLowerCaseKeys } from './yaml-values';
 
 export const withFix = (problem: Problem, title: string, edits?: Fix['edits']): Problem =>
   edits ? { ...problem, fix: { title, edits } } : problem;
 
-/** A place in a file that is being read, and where its problems go. */
-export interface Source {
-  yaml: YamlFile;
-  at: KeyPath;
-  problems: Problem[];
+/** A place in a file that is being read. All places of one file add to the same `problems`. */
+export class Source {
+  constructor(
+    readonly yaml: YamlFile,
+    readonly at: KeyPath = [],
+    readonly problems: Problem[] = [],
+  ) {}
+
+  below(...path: KeyPath): Source {
+    return new Source(this.yaml, [...this.at, ...path], this.problems);
+  }
+
+  report(message: string, severity?: Problem['severity'], title = '', edits?: Fix['edits']): void {
+    this.problems.push(withFix(this.yaml.problemAt(this.at, message, severity), title, edits));
+  }
 }
 
 interface FieldRules<Schema> {
@@ -41,20 +38,19 @@ interface FieldRules<Schema> {
 }
 
 function warnOfSlips(map: Record<string, unknown>, rules: FieldRules<z.ZodObject>, source: Source): void {
-  const { yaml, at, problems } = source;
   const shape: Record<string, unknown> = rules.schema.shape;
   const known = [...Object.keys(shape), ...rules.ignored];
   const fields = withLowerCaseKeys(map);
   for (const [key, value] of Object.entries(fields)) {
     if (known.includes(key)) {
-      warnOfSlipsBelow(value, shape[key], { ...source, at: [...at, key] });
+      warnOfSlipsBelow(value, shape[key], source.below(key));
       continue;
     }
     const meant = rules.synonyms.get(key) ?? nameMeant(key, known);
     if (!meant) continue;
     const message = `The key ${quote(key)} has no effect. Did you mean "${meant}"?`;
-    const edits = meant in fields ? undefined : renameKey(yaml, [...at, key], meant);
-    problems.push(withFix(yaml.problemAt([...at, key], message, 'warning'), `Write "${meant}"`, edits));
+    const edits = meant in fields ? undefined : renameKey(source.yaml, [...source.at, key], meant);
+    source.below(key).report(message, 'warning', `Write "${meant}"`, edits);
   }
 }
 
@@ -67,9 +63,7 @@ function warnOfSlipsBelow(value: unknown, schema: unknown, source: Source): void
     warnOfSlipsBelow(value, schema.out, source);
   } else if (schema instanceof z.ZodArray) {
     if (!Array.isArray(value)) warnOfSlipsBelow(value, schema.element, source);
-    else
-      for (const [n, item] of value.entries())
-        warnOfSlipsBelow(item, schema.element, { ...source, at: [...source.at, n] });
+    else for (const [n, item] of value.entries()) warnOfSlipsBelow(item, schema.element, source.below(n));
   } else if (schema instanceof z.ZodObject && isMap(value)) {
     warnOfSlips(value, { schema, ignored: [], synonyms: new Map() }, source);
   }
@@ -81,14 +75,65 @@ export function readFields<Schema extends z.ZodObject>(
   rules: FieldRules<Schema>,
   source: Source,
 ): z.output<Schema> {
-  const [{ schema }, { yaml, at, problems }] = [rules, source];
+  const { schema } = rules;
   warnOfSlips(map, rules, source);
   const values = given(map);
   const result = schema.safeParse(values);
   if (result.success) return result.data;
   for (const { path, message } of result.error.issues) {
-    problems.push(yaml.problemAt([...at, ...path], `${formatKeyPath([...at, ...path])}: ${message}.`));
+    source.below(...path).report(`${formatKeyPath([...source.at, ...path])}: ${message}.`);
   }
   const faulty = new Set(result.error.issues.map((issue) => issue.path[0]));
   return schema.parse(Object.fromEntries(Object.entries(values).filter(([key]) => !faulty.has(key))));
+}
+
+/** Where a field of a job, or an item of one, stands in the file. */
+export type Placer = (field: KeyPath) => KeyPath;
+
+/** Opens a file that lists its jobs under one key of its top map. */
+export function openYaml(text: string, file: string) {
+  const source = new Source(parseYaml(text, file, { numbersAsText: true }));
+  const top = isMap(source.yaml.value) ? withLowerCaseKeys(source.yaml.value) : {};
+  const refuse = (key: string, message: string) => new SetupError([source.yaml.problemAt([key], message)]);
+  const entriesUnder = (key: string, form: string) => {
+    const list: unknown = top[key];
+    if (!Array.isArray(list) || list.length === 0)
+      throw refuse(key, `There are no ${key}. List them under "${key}:", each with ${form}.`);
+    refuseTooMany(list.length, file);
+    return list.map((entry: unknown, n) => [isMap(entry) ? entry : {}, source.below(key, n)] as const);
+  };
+  return { source, top, refuse, entriesUnder };
+}
+
+/** A reading that can point to any field, and edit it. `folderEnd` is what makes a glob of a folder's name. */
+export function yamlReading(
+  { yaml, problems }: Source,
+  manifest: Manifest,
+  read: { job: Job; placer: Placer }[],
+  folderEnd: string,
+): Reading {
+  const placers = new Map(read.map(({ job, placer }) => [job, placer]));
+  const place = (field: KeyPath, job?: Job) => (job && placers.get(job)?.(field)) ?? field;
+  const written = (path: KeyPath) =>
+    [yaml.nodesAt(path), yaml.nodesAt(path.slice(0, -1))]
+      .map(({ value }) => (value && 'value' in value ? value.value : undefined))
+      .find((value) => typeof value === 'string') ?? '';
+
+  function editsFor(repair: Repair, field: KeyPath, job?: Job) {
+    const path = place(field, job);
+    switch (repair.kind) {
+      case 'depend':
+        return appendItem(yaml, place(['depends_on'], job), repair.id);
+      case 'rename':
+        return replaceItem(yaml, path, repair.id);
+      case 'folder':
+        return replaceItem(yaml, path, written(path) + folderEnd);
+      case 'deny': {
+        const removal = removeItem(yaml, path);
+        const addition = appendItem(yaml, place(['deny'], job), written(path).slice(1));
+        return removal && addition && [...removal, ...addition].sort((a, b) => a.start - b.start);
+      }
+    }
+  }
+  return { manifest, problems, lineOf: (field, job) => yaml.lineOf(place(field, job)), editsFor };
 }

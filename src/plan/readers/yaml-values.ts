@@ -1,9 +1,23 @@
 import { stringify } from 'yaml';
 import * as z from 'zod';
 import { isMap } from '../../base/schemas';
-import { given } from './yaml-fields';
 
 /* Values as people type them. `also` tells json-schemas.ts what a value may be before it is tidied. */
+
+/** A key that is also there in lower case stays as it is, and is reported as having no effect. */
+export const withLowerCaseKeys = (map: Record<string, unknown>): Record<string, unknown> =>
+  Object.fromEntries(
+    Object.entries(map).map(([key, value]) => [
+      Object.hasOwn(map, key.toLowerCase()) ? key : key.toLowerCase(),
+      value,
+    ]),
+  );
+
+/** A key with nothing after it is the same as no key. */
+export const given = (map: Record<string, unknown>): Record<string, unknown> =>
+  Object.fromEntries(
+    Object.entries(withLowerCaseKeys(map)).filter(([, value]) => value !== null && value !== ''),
+  );
 
 export const text = z.union([z.string(), z.number(), z.boolean()], 'Write text here').transform(String);
 export const lowerCase = text.transform((value) => value.toLowerCase());

@@ -2,9 +2,7 @@ import { posix } from 'node:path';
 import type { Problem } from '../../base/errors';
 import { escapeGlob } from '../../base/glob';
 import { cleanText, count, fenceUntrusted, listSome, oneLine } from '../../base/text';
-import { withoutUndefined } from '../../base/values';
-import type { Job, Manifest } from '../manifest';
-import { emptyManifest } from '../readers/reader';
+import { newJob, newManifest, unusedId, type Job, type Manifest } from '../manifest';
 import { TrackedFiles } from '../tracked-files';
 import { checkScopes, quote } from '../validate';
 import { apiNames } from './api-spec';
@@ -37,20 +35,11 @@ const section = (heading: string, text: string) => (text.trim() ? [`### ${headin
 
 function refusals(input: SwarmInput, sources: readonly Source[]): Problem[] {
   const refusal = (message: string, file = input.folder): Problem => ({ severity: 'error', file, message });
-  if (sources.length === 0) {
-    return [
-      refusal(
-        'This folder has no source file. Tests, package index files, data, documents and generated files get no job. Choose the folder that holds the skeleton.',
-      ),
-    ];
-  }
-  if (sources.length > MAX_FILES) {
-    return [
-      refusal(
-        `There are ${sources.length} source files, over the limit of ${MAX_FILES}. Choose a smaller folder.`,
-      ),
-    ];
-  }
+  const none =
+    'This folder has no source file. Tests, package index files, data, documents and generated files get no job. Choose the folder that holds the skeleton.';
+  const tooMany = `There are ${sources.length} source files, over the limit of ${MAX_FILES}. Choose a smaller folder.`;
+  if (sources.length === 0) return [refusal(none)];
+  if (sources.length > MAX_FILES) return [refusal(tooMany)];
   const { summary, apiSpec, standards, requirements } = input;
   const overLimit = `is over the limit of ${MAX_TEXT_LENGTH} characters, and would not fit a prompt. Split it.`;
   return [
@@ -88,10 +77,7 @@ function idFor({ name }: Source, taken: Set<string>): string {
       .toLowerCase()
       .match(/[a-z\d_]+/g) ?? [];
   const slug = (words.length > 1 ? words : ['file', ...words]).join('-').slice(-80).replace(/^-/, '');
-  let id = slug;
-  for (let n = 2; taken.has(id); n++) id = `${slug}-${n}`;
-  taken.add(id);
-  return id;
+  return unusedId(slug, taken);
 }
 
 const scopeFor = (path: string) => escapeGlob(path).replace(/^!/, '\\!');
@@ -103,18 +89,13 @@ function toJob({ path, text, requirements }: Source, id: string): Job {
     ...section('Skeleton', fenceUntrusted(text.trimEnd())),
     ...section('Requirements', formatRequirements(requirements)),
   ];
-  return {
+  return newJob({
     id,
     title: `Implement ${oneLine(path)}`,
-    done: false,
-    depends_on: [],
-    reasons: {},
     write_allowed: [scopeFor(path)],
-    deny: [],
-    read_allowed: [],
     acceptance: ['No stub is left in the file.', "The skeleton's names, signatures and types are unchanged."],
     body: body.join('\n\n'),
-  };
+  });
 }
 
 /**
@@ -158,12 +139,9 @@ export function swarmManifest(input: SwarmInput): { manifest: Manifest; problems
     }))
     .filter(({ path, text }) => holdsSource(path, text))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
-  const empty = {
-    ...emptyManifest(folder),
-    feature: `${posix.basename(pathFrom('', folder))} skeleton`.trim(),
-  };
+  const feature = `${posix.basename(pathFrom('', folder))} skeleton`.trim();
   const refused = refusals(input, sources);
-  if (refused.length > 0) return { manifest: empty, problems: refused };
+  if (refused.length > 0) return { manifest: newManifest(folder, { feature }), problems: refused };
 
   const warnings = shareRequirements(clean(input.requirements), sources);
   const taken = new Set<string>();
@@ -178,8 +156,5 @@ export function swarmManifest(input: SwarmInput): { manifest: Manifest; problems
     ...section('API specification', clean(input.apiSpec)),
     ...section('Code standards', clean(input.standards)),
   ].join('\n\n');
-  return {
-    manifest: withoutUndefined({ ...empty, context: context || undefined, jobs }),
-    problems: [...faults, ...warnings],
-  };
+  return { manifest: newManifest(folder, { feature, context, jobs }), problems: [...faults, ...warnings] };
 }

@@ -1,7 +1,7 @@
-import type { Problem } from '../../../base/errors';
 import { count, listSome, paragraphs } from '../../../base/text';
 import { addToList } from '../../../base/values';
-import { refuseTooMany, type Reader } from '../reader';
+import { reach } from '../../graph';
+import { refuseTooMany, warning, type Reader } from '../reader';
 import { choose, readBacklog, section, stateOf, type Item } from './items';
 import { readJsonLines, type Entry } from './json-entry';
 
@@ -19,12 +19,12 @@ export const beads: Reader = {
     const parts = issues.parts(part);
     const chosen = parts.length > 0 || part !== undefined ? choose(parts, part, file, 'epic') : undefined;
     const members = chosen?.members ?? issues.work;
-    const all = new Set(members);
-    for (const id of all)
-      if (issues.isOpen(id)) for (const need of issues.needsOf(id)) if (issues.isOpen(need)) all.add(need);
+    const all = reach(members, (id) =>
+      issues.isOpen(id) ? issues.needsOf(id).filter((it) => issues.isOpen(it)) : [],
+    );
     const added = [...all].slice(members.length);
     const message = `Also in this run, because its issues are blocked by them: ${listSome(added)}.`;
-    const notes: Problem[] = added.length > 0 ? [{ severity: 'warning', file, line: 1, message }] : [];
+    const notes = added.length > 0 ? [warning(1, message)] : [];
     const items = issues.work.filter((id) => all.has(id)).flatMap((id) => issues.itemOf(id, all) ?? []);
     const epic = chosen && issues.byId.get(chosen.name);
     const backlog = {
@@ -104,7 +104,7 @@ class Issues {
 
   /** What blocks an issue or anything above it, and its own children. */
   needsOf(id: string): string[] {
-    const above = reach(this.parents, id);
+    const above = reach([id], (it) => this.parents.get(it));
     const blockers = [...above].flatMap((it) => linksOf(this.byId.get(it), 'blocks'));
     return [...blockers.filter((it) => !above.has(it)), ...(this.children.get(id) ?? [])]
       .flatMap((it) => (this.isGroup(it) ? this.workIn(it) : it))
@@ -136,12 +136,6 @@ class Issues {
   }
 
   private workIn(epic: string): string[] {
-    return [...reach(this.children, epic)].filter((id) => !this.isGroup(id));
+    return [...reach([epic], (it) => this.children.get(it))].filter((id) => !this.isGroup(id));
   }
-}
-
-function reach(links: Map<string, string[]>, start: string): Set<string> {
-  const reached = new Set([start]);
-  for (const id of reached) for (const next of links.get(id) ?? []) reached.add(next);
-  return reached;
 }

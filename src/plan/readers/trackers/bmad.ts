@@ -1,14 +1,14 @@
-import type { Problem } from '../../../base/errors';
 import { oneLine } from '../../../base/text';
 import {
   parseMarkdown,
   plain,
   sourceOf,
+  splitBefore,
   withoutSections,
   type Block,
   type MarkdownDocument,
 } from '../../markdown/blocks';
-import type { Reader } from '../reader';
+import { warning, type Reader } from '../reader';
 import { readBacklog, stateOf, type Item } from './items';
 
 const TASKS = /^\W*tasks( ?(\/|&|and) ?sub-?tasks)?\W*$/i;
@@ -66,9 +66,7 @@ export const bmad: Reader = {
     const left = isDone ? [] : loose.filter(({ ticked }) => !ticked);
     const message =
       'These boxes belong to no numbered task, so they are on your checklist. To have them built, put them under a "- [ ] Task N:" box.';
-    const notes = left
-      .slice(0, 1)
-      .map(({ start }): Problem => ({ severity: 'warning', file, line: start + 1, message }));
+    const notes = left.slice(0, 1).map(({ start }) => warning(start + 1, message));
     const background = withoutSections(blocks, (title) =>
       [TASKS, CRITERIA, RECORDS].some((it) => it.test(title)),
     );
@@ -124,12 +122,9 @@ function splitTasks(blocks: Block[]) {
 /** A criterion is a heading's section where there are headings, and else an item of the list. */
 function criteriaOf(document: MarkdownDocument, blocks: Block[]): string[] {
   const byHeading = blocks.some(({ kind, text }) => kind === 'heading' && /^\W*(AC|\d)/i.test(text));
-  const groups: Block[][] = [];
-  for (const block of blocks) {
-    const opens = byHeading ? block.kind === 'heading' : block.opensItem && block.depth === 1;
-    if (opens || groups.length === 0) groups.push([]);
-    groups.at(-1)?.push(block);
-  }
+  const groups = splitBefore(blocks, (it) =>
+    byHeading ? it.kind === 'heading' : it.opensItem && it.depth === 1,
+  );
   return groups.map((group) => oneLine(sourceOf(document, group).replace(/^#+|^\s*[-*+] /, '')));
 }
 

@@ -1,10 +1,10 @@
-import { paragraphs } from '../../../base/text';
 import { isMap } from '../../../base/schemas';
+import { paragraphs } from '../../../base/text';
 import type { YamlFile } from '../../../base/yaml-file';
+import { refusal, type Reader } from '../reader';
 import { setWord } from '../yaml-edits';
-import type { Reader } from '../reader';
 import { FrontMatter, textsOf } from './front-matter';
-import { readBacklog, refusal, stateOf, type Item } from './items';
+import { readBacklog, stateOf, type Item } from './items';
 
 /** A plan of Cursor's. One with no todos is plain Markdown, unless it says that it is finished. */
 export const cursor: Reader = {

@@ -90,11 +90,7 @@ function isFinished(id: string, from: string, tracked: TrackedFiles, readFile: R
 const elements = (text: string, tag: string) =>
   Array.from(
     text.matchAll(new RegExp(`<${tag}(\\s[^<>]*)?>((?:(?!<${tag}[\\s>])[^])*?)</${tag}>`, 'gi')),
-    ([whole, attributes = '', inner = '']) => ({
-      whole,
-      attributes,
-      inner: inner.trim(),
-    }),
+    ([whole, attributes = '', inner = '']) => ({ whole, attributes, inner: inner.trim() }),
   );
 
 const contents = (text: string, tag: string) => elements(text, tag).map(({ inner }) => inner);

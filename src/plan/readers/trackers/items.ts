@@ -1,17 +1,16 @@
-import { SetupError, type Problem } from '../../../base/errors';
+import type { Problem } from '../../../base/errors';
 import { clip, listSome, oneLine } from '../../../base/text';
-import { addToList, unlessEmpty, withoutUndefined } from '../../../base/values';
-import type { Job, Manifest } from '../../manifest';
+import { addToList } from '../../../base/values';
+import { newJob, type Job, type Manifest } from '../../manifest';
 import { parseMarkdown } from '../../markdown/blocks';
+import { toGlob } from '../../markdown/file-list';
 import { namedPathsOfEach } from '../../markdown/named-paths';
-import { toGlob } from '../../markdown/task-scope';
 import { describeClash } from '../../partition';
-import { faultOfPath } from '../../patterns';
 import { addDependency, Precedence } from '../../precedence';
 import { ScopeIndex } from '../../scope-index';
 import type { TrackedFiles } from '../../tracked-files';
 import { faultOfSyntax, quote } from '../../validate';
-import { emptyManifest, refuseTooMany, type Reading, type Tick } from '../reader';
+import { readingOf, refusal, refuseTooMany, warning, type Reading, type Tick } from '../reader';
 
 /** A task, story, issue or todo, as another tool keeps it. It becomes one job. */
 export interface Item {
@@ -31,7 +30,7 @@ export interface Item {
   tick: Tick;
 }
 
-export interface Backlog extends Partial<Omit<Manifest, 'jobs'>> {
+interface Backlog extends Partial<Omit<Manifest, 'jobs'>> {
   items: Item[];
   /** Each item waits for the one before it, since the tool works down the list. */
   inOrder?: boolean;
@@ -54,10 +53,6 @@ export function stateOf(status: string): 'open' | 'done' | 'dropped' | 'held' {
 
 export const section = (title: string, text: string): string =>
   text.trim() && `**${title}**\n\n${text.trim()}`;
-
-export function refusal(file: string, line: number, message: string, more?: Partial<Problem>): SetupError {
-  return new SetupError([{ severity: 'error', file, line, message, ...more }]);
-}
 
 /** The one of a file's plans that `part` names, or its only one. `kind` is the tool's word for them. */
 export function choose<T extends { name: string; label: string }>(
@@ -100,12 +95,7 @@ export function readBacklog(
   const named = [...namedPathsOfEach(texts, '.', tracked).values()];
   const jobs = items.map((item, at) => {
     const warn = (what: string) =>
-      problems.push({
-        severity: 'warning',
-        file: item.file ?? file,
-        line: item.line,
-        message: `${item.id} ${what}.`,
-      });
+      problems.push({ ...warning(item.line, `${item.id} ${what}.`), file: item.file });
     const job = jobOf(item, item.writes?.length ? item.writes : (named[at]?.writes ?? []), tracked);
     const blocker = held.get(item.id);
     job.done = blocker !== undefined || stateOf(item.status) !== 'open';
@@ -127,20 +117,15 @@ export function readBacklog(
     return (previous = job);
   });
   orderOverlaps(jobs);
-  const defaults = emptyManifest(file);
+  const fields = {
+    ...background,
+    feature: oneLine(feature ?? ''),
+    context: background.context?.trim(),
+    jobs,
+  };
   return {
-    manifest: withoutUndefined({
-      ...defaults,
-      feature: oneLine(feature ?? '') || defaults.feature,
-      plan_path: faultOfPath(file) || items[0]?.file ? undefined : file,
-      ...background,
-      context: background.context?.trim() || undefined,
-      checklist: unlessEmpty(background.checklist ?? []),
-      references: unlessEmpty(background.references ?? []),
-      jobs,
-    }),
-    problems,
-    lineOf: (_, job) => job?.line ?? 1,
+    // A folder of plans has no one file to point to.
+    ...readingOf(file, items[0]?.file ? { ...fields, plan_path: undefined } : fields, problems),
     fileOf: (job) => files.get(job),
     ticks: new Map(items.map(({ id, tick }) => [id, tick])),
   };
@@ -151,21 +136,11 @@ const proseOf = ({ prose, title, body, acceptance = [] }: Item) =>
   prose ?? [body.startsWith(title) ? '' : title, body, ...acceptance].join('\n\n');
 
 function jobOf(item: Item, writes: string[], tracked: TrackedFiles): Job {
-  const { id, line, acceptance = [] } = item;
+  const { id, line, acceptance } = item;
   const title = clip(oneLine(item.title), MAX_TITLE) || id;
-  return {
-    id,
-    title,
-    line,
-    done: false,
-    depends_on: [],
-    reasons: {},
-    write_allowed: [...new Set(writes)].map((path) => toGlob(path, tracked)),
-    deny: [],
-    read_allowed: [],
-    acceptance,
-    body: item.body.trim() || item.title.trim() || id,
-  };
+  const write_allowed = [...new Set(writes)].map((path) => toGlob(path, tracked));
+  const body = item.body.trim() || item.title.trim() || id;
+  return newJob({ id, title, line, write_allowed, acceptance, body });
 }
 
 /** The open items that cannot start, each with the item that holds it back. */

@@ -2,7 +2,7 @@ import { getNodeValue, parseTree, type Node } from 'jsonc-parser';
 import { LineCounter } from 'yaml';
 import type { Fix } from '../../../base/errors';
 import { firstJsonError } from '../../../base/json';
-import { refusal } from './items';
+import { refusal } from '../reader';
 
 interface JsonFile {
   name: string;

@@ -1,6 +1,5 @@
-import type { Reader } from '../reader';
+import { refusal, type Reader } from '../reader';
 import { FrontMatter } from './front-matter';
-import { refusal } from './items';
 
 const USE_A_STORY =
   "Have BMAD's create-story write the next story, and dispatch that file from _bmad-output/implementation-artifacts.";

@@ -1,5 +1,5 @@
 import type { CheckedPlan } from '../../check';
-import { editsInFile } from '../../edits-in-file';
+import { applyEdits } from '../../edits-in-file';
 import type { Job } from '../../manifest';
 import { differsOnlyInTicks } from '../../ticks';
 
@@ -23,11 +23,5 @@ export function tickTracker(
   });
   const created = ticks.flatMap((tick) => ('create' in tick ? { file: tick.create, text: tick.text } : []));
   const edits = ticks.flatMap((tick) => ('edits' in tick ? tick.edits : []));
-  if (edits.length === 0) return created;
-  const before = read(file);
-  const text = edits
-    .sort((a, b) => a.start - b.start)
-    .map(editsInFile(before))
-    .reduceRight((rest, edit) => rest.slice(0, edit.start) + edit.text + rest.slice(edit.end), before);
-  return [...created, { file, text }];
+  return edits.length === 0 ? created : [...created, { file, text: applyEdits(read(file), edits) }];
 }
