@@ -9,7 +9,9 @@ import { tryLock } from '../src/base/lock';
 import { openRepository } from '../src/git/repository';
 import { Run } from '../src/run/store/run';
 import { workbench } from '../test/editor/workbench';
-import { launchEditor, packageExtension } from '../test/support/code-server';
+import { chromiumPath } from '../scripts/tools.mjs';
+import { launchEditor } from '../test/support/code-server';
+import { packageExtension } from '../test/support/installed-extension';
 import { until } from '../test/support/project';
 import { scratchFolder, writeFiles } from '../test/support/scratch';
 import { workspaceFile } from '../test/support/workspace-file';
@@ -155,7 +157,7 @@ async function main() {
   const vsix = packageExtension();
   const rounds = [];
   while (rounds.length < ROUNDS) {
-    const editor = await launchEditor({ vsix, settings: SETTINGS });
+    const editor = await launchEditor({ vsix, settings: SETTINGS, browserPath: chromiumPath() });
     try {
       rounds.push(await measure(editor, run));
     } finally {

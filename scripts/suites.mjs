@@ -28,15 +28,15 @@ export function findSuites(places) {
 }
 
 /** Loading the source costs many a suite more than its tests do, so those of a folder share a process. */
-const MOST_IN_A_PROCESS = { 'test/run': 5, 'test/cli': 5, 'test/gates': 8 };
-/** It replaces modules, the clock and chance. */
+const MOST_IN_A_PROCESS = { 'test/run': 5, 'test/cli': 5, 'test/gates': 8, 'real CLIs': 5 };
+/** It replaces the clock and chance. */
 const ALONE = 'test/run/simulation.test.ts';
 
 /** The suites that each process runs, under the name of their folder or of the one file. */
 export function groupSuites(suites) {
   const groups = new Map();
   for (const file of suites) {
-    const name = needsAgentClis(file) || file === ALONE ? file : path.posix.dirname(file);
+    const name = file === ALONE ? file : needsAgentClis(file) ? 'real CLIs' : path.posix.dirname(file);
     groups.set(name, [...(groups.get(name) ?? []), file]);
   }
   return [...groups].flatMap(([name, files]) => {

@@ -5,6 +5,7 @@ import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } fr
 import { availableParallelism, tmpdir } from 'node:os';
 import path from 'node:path';
 import { parseArgs, promisify } from 'node:util';
+import { buildIfStale } from './build-stamp.mjs';
 import { ensureInstalled, projectRoot } from './install.mjs';
 import {
   findSuites,
@@ -18,9 +19,10 @@ import {
 /** It ends a step that hangs. The click tests share the cores with the rest, and last for most of a run. */
 const STEP_LIMIT_MINUTES = 30;
 const CORES = Math.min(availableParallelism(), 4);
+/** With more room for new objects, a linter spends less time on collecting them. */
+const ROOMY = '--max-semi-space-size=128';
 const LINTERS = {
-  // With more room for new objects, it spends less time on collecting them.
-  ESLint: ['--max-semi-space-size=128', 'node_modules/eslint/bin/eslint.js', '.'],
+  ESLint: ['node_modules/eslint/bin/eslint.js', '.'],
   Prettier: ['node_modules/prettier/bin/prettier.cjs', '--check', '.'],
   tsc: ['node_modules/typescript/bin/tsc'],
   'tsc, for the webview': ['node_modules/typescript/bin/tsc', '-p', 'src/editor/graph/webview'],
@@ -60,9 +62,10 @@ async function runStep(name, args, env) {
   return code === 0 ? undefined : `ended with ${signal ?? `exit code ${code}`}`;
 }
 
-async function runCheck(name, args) {
-  const failure = await runStep(name, args);
+async function runCheck(name, args, env) {
+  const failure = await runStep(name, args, env);
   if (failure) failures.push(`${name} ${failure}`);
+  return !failure;
 }
 
 async function runSuites({ name, files }) {
@@ -72,7 +75,14 @@ async function runSuites({ name, files }) {
   const failure = await runStep(
     name,
     inHost
-      ? ['--require', 'tsx/cjs', 'test/support/run-host-suite.ts', ...files, grep, tallyFile]
+      ? [
+          '--require',
+          './test/support/typescript.cjs',
+          'test/support/run-host-suite.ts',
+          ...files,
+          grep,
+          tallyFile,
+        ]
       : [
           'node_modules/mocha/bin/mocha.js',
           '--exit',
@@ -118,7 +128,7 @@ function provideFor(suites) {
   const fromDebian = [
     ...(suites.includes('test/run/apply-modes.test.ts') ? ['sshKeygenPath'] : []),
     ...(hasAgents ? ['ipPath', 'bwrapPath'] : []),
-    ...(hasBrowser ? ['chromiumPath'] : []),
+    ...(hasBrowser ? ['headlessShellPath'] : []),
   ];
   const tool = (name) => () => install('tools.mjs', name);
   return Promise.all([
@@ -132,7 +142,11 @@ function provideFor(suites) {
 async function lint() {
   ensureInstalled(projectRoot);
   await runAll(
-    Object.entries(LINTERS).map((linter) => () => runCheck(...linter)),
+    Object.entries(LINTERS).map(
+      ([name, args]) =>
+        () =>
+          runCheck(name, [ROOMY, ...args]),
+    ),
     CORES,
   );
 }
@@ -154,7 +168,8 @@ async function main() {
   const provided = provideFor(suites);
   try {
     ensureInstalled(projectRoot);
-    await runCheck('The build', ['esbuild.mjs']);
+    // esbuild then collects its garbage less often.
+    await buildIfStale(() => runCheck('The build', ['esbuild.mjs'], { GOGC: '400' }));
   } finally {
     await provided;
   }

@@ -131,6 +131,17 @@ export function chromiumPath() {
   return chosenBy('SHARDYARD_CHROMIUM') ?? fromDebian('chromium', find, advice);
 }
 
+/** Chromium without its own windows and services, which cost more than a click test does. */
+export function headlessShellPath() {
+  const find = () => onPath('chromium-headless-shell');
+  try {
+    return chosenBy('SHARDYARD_CHROMIUM') ?? fromDebian('chromium-headless-shell', find, '');
+  } catch {
+    // Few systems have such a package, and the whole browser does the same.
+    return chromiumPath();
+  }
+}
+
 export const ipPath = () =>
   fromDebian(
     'iproute2',

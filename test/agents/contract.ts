@@ -22,6 +22,9 @@ const usage = {
   ...{ promptTokenCount: 100, candidatesTokenCount: 10, totalTokenCount: 110 },
 };
 
+/** These two start as a launcher that loads the whole program again. The tests of resuming and cancelling keep that. */
+const NO_LAUNCHER = { GEMINI_CLI_NO_RELAUNCH: 'true', QWEN_CODE_NO_RELAUNCH: 'true' };
+
 /** Seen from outside, since an agent's sandbox may number its processes afresh. */
 const isRunning = async ({ run }, commandLine) =>
   (await run(['ps', '-e', '-o', 'args='])).stdout.split('\n').includes(commandLine);
@@ -81,6 +84,7 @@ export function agentContract({
       return JSON.parse(stdout);
     };
     const ask = (rig, call) => reportOf(start(rig, call));
+    const askDirectly = (rig, call) => ask(rig, { env: NO_LAUNCHER, ...call });
 
     it('implements within its scope, resumes in the sandbox for a fix, and reports the usage of each call alone', async () => {
       const firstSteps = [
@@ -132,7 +136,11 @@ export function agentContract({
         answer?.(findings) ?? say(JSON.stringify(findings)),
       ];
       await offline(steps, async (rig) => {
-        const report = await ask(rig, { role: 'review', schema: SCHEMA, prompt: 'Review @README.md now.' });
+        const report = await askDirectly(rig, {
+          role: 'review',
+          schema: SCHEMA,
+          prompt: 'Review @README.md now.',
+        });
         if (kind === 'gemini') assert.doesNotMatch(rig.requests[0].text, /# Scratch/);
         assert.equal(report.error, undefined);
         assert.deepEqual(JSON.parse(report.answer), findings);
@@ -145,7 +153,7 @@ export function agentContract({
       offline(
         Array(1 + retriesOfKey).fill(httpError(401, 'Incorrect API key provided', 'authentication_error')),
         async (rig) => {
-          const { error, failure } = await ask(rig);
+          const { error, failure } = await askDirectly(rig);
           assert.equal(failure?.class, 'auth', error);
         },
       ));
@@ -155,7 +163,7 @@ export function agentContract({
         offline(
           Array(6).fill(httpError(429, 'Rate limit reached for requests', 'rate_limit_error')),
           async (rig) => {
-            const { error, failure } = await ask(rig);
+            const { error, failure } = await askDirectly(rig);
             assert.equal(failure?.class, 'rate_limited', error);
           },
         ));

@@ -7,9 +7,12 @@ import { scratchFolder, writeFiles } from '../support/scratch';
 
 function rival(cwd, code) {
   const imports = `const fs = require('fs'), lock = require(${JSON.stringify(require.resolve('../../src/base/lock'))});`;
-  return launch([process.execPath, '--require', require.resolve('tsx/cjs'), '--eval', imports + code], {
-    cwd,
-  });
+  return launch(
+    [process.execPath, '--require', require.resolve('../support/typescript.cjs'), '--eval', imports + code],
+    {
+      cwd,
+    },
+  );
 }
 
 describe('the lock', () => {

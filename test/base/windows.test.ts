@@ -16,7 +16,7 @@ describe('the branches for Windows', () => {
     const source = `Object.defineProperty(process, 'platform', { value: 'win32' });
       require('cross-spawn'), require('which');
       Object.defineProperty(process, 'platform', { value: '${process.platform}' });
-      require('tsx/cjs');
+      require('./test/support/typescript.cjs');
       const tested = require('./src/base/${module}');
       process.chdir(${JSON.stringify(cwd)});
       ${script}`;

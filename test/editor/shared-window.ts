@@ -1,5 +1,6 @@
-import { launchEditor, packageExtension } from '../support/code-server';
+import { launchEditor } from '../support/code-server';
 import { githubServer } from '../support/github-server';
+import { scratchFolder } from '../support/scratch';
 import { signInTo } from '../support/sign-in';
 import { workspaceFile } from '../support/workspace-file';
 import { workbench } from './workbench';
@@ -28,7 +29,7 @@ export let editor, ui;
 export let github;
 /** What the page shows, unless it has to be loaded afresh. */
 let workspace;
-let vsix, launchedWith;
+let launchedWith;
 
 after(async function () {
   this.timeout(60_000);
@@ -49,8 +50,10 @@ export function describeClicks(title, tests, options) {
       github ??= await githubServer();
       const { settings, ...account } = signInTo(github);
       editor = await launchEditor({
-        vsix: (vsix ??= packageExtension()),
+        lastBuild: true,
         ...account,
+        // Saves each runner compiling the CLI again.
+        env: { ...account.env, NODE_COMPILE_CACHE: scratchFolder('bytecode') },
         ...options,
         settings: { ...SETTINGS, ...settings, ...options?.settings },
       });

@@ -1,7 +1,7 @@
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import assert from 'node:assert/strict';
-import { CLI } from '../support/project';
+import { SHARDYARD } from '../support/project';
 
 /**
  * The SDK's client, connected to `shardyard mcp`. With `user`, it can put questions to that function.
@@ -19,7 +19,12 @@ export async function connect({ dir, env }, { user, modern, args = [] } = {}) {
   const faults = [];
   client.onerror = (error) => faults.push(error);
   await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [CLI, 'mcp', ...args], cwd: dir, env }),
+    new StdioClientTransport({
+      command: process.execPath,
+      args: [...SHARDYARD.slice(1), 'mcp', ...args],
+      cwd: dir,
+      env,
+    }),
   );
   // From here on, the client holds each answer to its tool's output schema.
   const { tools } = await client.listTools();

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { say, useTool, withOfflineModel } from '../support/offline';
-import { CLI, manifestOf, statuses } from '../support/project';
+import { SHARDYARD, manifestOf, statuses } from '../support/project';
 import { scratchRepo } from '../support/scratch';
 
 const write = (name) =>
@@ -36,7 +36,7 @@ describe('delegation by the real Claude Code, against a scripted model', () => {
     };
     await withOfflineModel(model, async ({ run, requests }) => {
       shardyard = async (...args) => {
-        const { code, stdout, stderr } = await run(['node', CLI, ...args, '--json'], { cwd: repo.dir });
+        const { code, stdout, stderr } = await run([...SHARDYARD, ...args, '--json'], { cwd: repo.dir });
         assert.equal(code, 0, stdout + stderr);
         return JSON.parse(stdout);
       };

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { say, useTool, withOfflineModel } from '../support/offline';
-import { CLI, manifestOf } from '../support/project';
+import { SHARDYARD, manifestOf } from '../support/project';
 import { scratchRepo } from '../support/scratch';
 import { reviewOf } from './mean-finding';
 
@@ -21,7 +21,7 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
     ];
     await withOfflineModel(steps, async ({ run, requests }) => {
       const shardyard = async (...args) => {
-        const { code, stdout, stderr } = await run(['node', CLI, ...args], { cwd: repo.dir });
+        const { code, stdout, stderr } = await run([...SHARDYARD, ...args], { cwd: repo.dir });
         assert.equal(code, 0, stdout + stderr);
         return stdout;
       };
@@ -61,7 +61,7 @@ describe('dispatch with the real Claude Code, against a scripted model', () => {
       }),
     ];
     return withOfflineModel(steps, async ({ run, requests }) => {
-      const { code, stdout, stderr } = await run(['node', CLI, 'dispatch', 'plan.yaml', '--json'], {
+      const { code, stdout, stderr } = await run([...SHARDYARD, 'dispatch', 'plan.yaml', '--json'], {
         cwd: repo.dir,
       });
       assert.equal(code, 0, stdout + stderr);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { say, useTool, withOfflineModel } from '../support/offline';
-import { CLI } from '../support/project';
+import { SHARDYARD } from '../support/project';
 import { scratchRepo } from '../support/scratch';
 
 const GOAL = 'Add a mean function';
@@ -34,7 +34,7 @@ describe('plan with the real Claude Code, against a scripted model', () => {
     ];
     await withOfflineModel(steps, async ({ run, requests }) => {
       const shardyard = async (expected, ...args) => {
-        const { code, stdout, stderr } = await run(['node', CLI, ...args, '--json'], { cwd: repo.dir });
+        const { code, stdout, stderr } = await run([...SHARDYARD, ...args, '--json'], { cwd: repo.dir });
         assert.equal(code, expected, stdout + stderr);
         return JSON.parse(stdout);
       };

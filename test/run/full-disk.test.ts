@@ -38,7 +38,7 @@ describe('a full disk', () => {
     const { stderr } = await inside([
       process.execPath,
       '-r',
-      require.resolve('tsx/cjs'),
+      require.resolve('../support/typescript.cjs'),
       '-e',
       code,
       `${disk}/a`,

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { say, useTool, withOfflineModel } from '../support/offline';
-import { CLI, manifestOf, until } from '../support/project';
+import { SHARDYARD, manifestOf, until } from '../support/project';
 import { scratchFolder, scratchRepo, writeFiles } from '../support/scratch';
 
 const OUTAGE_MS = Number(process.env.OUTAGE_SECONDS ?? 0) * 1000;
@@ -27,7 +27,7 @@ describe('a run with the real Claude Code, against a scripted model', function (
     ];
     return withOfflineModel(steps, async ({ run, serve, requests }) => {
       const env = OUTAGE_MS ? {} : { CLAUDE_CODE_MAX_RETRIES: '0' };
-      const shardyard = (...args) => run(['node', CLI, ...args], { cwd: repo.dir, env });
+      const shardyard = (...args) => run([...SHARDYARD, ...args], { cwd: repo.dir, env });
       const reached = async (mark) => {
         while (!existsSync(path.join(marks, mark))) await sleep(50);
       };

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { stringify } from 'yaml';
 import { say, withOfflineModel } from '../support/offline';
-import { CLI, manifestOf, statuses } from '../support/project';
+import { SHARDYARD, manifestOf, statuses } from '../support/project';
 import { scratchRepo } from '../support/scratch';
 import { VENDORS } from '../support/vendors';
 import { reviewOf } from './mean-finding';
@@ -45,7 +45,7 @@ describe('dispatch with several real CLIs, against a scripted model', () => {
       }),
     });
     const work = async ({ run }) => {
-      const { code, stdout, stderr } = await run(['node', CLI, 'dispatch', 'plan.yaml', '--json'], {
+      const { code, stdout, stderr } = await run([...SHARDYARD, 'dispatch', 'plan.yaml', '--json'], {
         cwd: repo.dir,
       });
       // Two vendors confirm a finding that asks for a fix, so the review blocks.

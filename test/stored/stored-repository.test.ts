@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { bareEnvironment } from '../support/programs';
-import { CLI, launch } from '../support/project';
+import { SHARDYARD, launch } from '../support/project';
 import { scratchRepo } from '../support/scratch';
 import stored from './repository-1.json';
 
@@ -11,7 +11,7 @@ import stored from './repository-1.json';
 describe('a repository that version 1 worked in', () => {
   let repo, env;
   const json = async (code, ...args) => {
-    const result = await launch([process.execPath, CLI, ...args, '--json'], { cwd: repo.dir, env });
+    const result = await launch([...SHARDYARD, ...args, '--json'], { cwd: repo.dir, env });
     assert.equal(result.code, code, result.output);
     return JSON.parse(result.stdout);
   };

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { toolCache } from '../../scripts/tools.mjs';
 import { projectRoot } from './scratch';
 
 export const CLIS_FOLDER = path.join(projectRoot, 'test/agent-clis');
@@ -47,6 +48,8 @@ wire_api = "responses"
       COPILOT_MODEL: 'gpt-4.1',
       COPILOT_OFFLINE: 'true',
       COPILOT_AUTO_UPDATE: 'false',
+      // It would unpack 240 MB into each new HOME.
+      COPILOT_PKG_CACHE_HOME: path.join(toolCache, 'copilot'),
     },
     files: {},
   }),
@@ -73,10 +76,15 @@ wire_api = "responses"
       OPENCODE_DISABLE_MODELS_FETCH: '1',
       OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
       OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
-      // It tries to install its plugin package at every start.
       npm_config_offline: 'true',
     },
     files: {
+      // At each start it would try to install its plugin package, and read a list of every vendor's models.
+      '.config/opencode/node_modules/.keep': '',
+      '.config/opencode/package-lock.json': JSON.stringify({
+        packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } },
+      }),
+      '.cache/opencode/models.json': '{}',
       '.config/opencode/opencode.json': JSON.stringify({
         share: 'disabled',
         enabled_providers: ['scripted'],

@@ -2,8 +2,8 @@ import { existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { installVsix, startCodeServer } from '../../scripts/code-server.mjs';
-import { chromiumPath, codeServerProgram } from '../../scripts/tools.mjs';
-import { writeVsix } from '../../scripts/vsix.mjs';
+import { codeServerProgram, headlessShellPath } from '../../scripts/tools.mjs';
+import { installLastBuild } from './installed-extension';
 import { bareEnvironment } from './programs';
 import { until } from './project';
 import { scratchFolder, writeFiles } from './scratch';
@@ -51,26 +51,21 @@ function fewBuiltIns(more) {
   return ['--builtin-extensions-dir', few];
 }
 
-/** Packs the extension, as it was last built, into a scratch folder. */
-export function packageExtension(extension) {
-  const vsix = path.join(scratchFolder('vsix'), 'extension.vsix');
-  writeVsix(vsix, extension);
-  return vsix;
-}
-
 /**
  * A code-server and a browser page, with nothing open yet. The server has a bare environment, to which
  * `env` adds variables and `programs` (name to file) adds to PATH. `settings` and `keys` are the user's, and
- * `builtIns` has the files of more built-in extensions.
+ * `builtIns` has the files of more built-in extensions. It has the extension in `vsix`, or with `lastBuild` this one.
  */
 export async function launchEditor({
   vsix,
+  lastBuild = false,
   env = {},
   programs,
   settings,
   keys = [],
   builtIns = {},
   trusted = true,
+  browserPath = headlessShellPath(),
 } = {}) {
   const state = scratchFolder('editor');
   writeFiles(state, {
@@ -82,9 +77,10 @@ export async function launchEditor({
     args: [...fewBuiltIns(builtIns), ...(trusted ? ['--disable-workspace-trust'] : [])],
   };
   if (vsix) installVsix(state, vsix, options.env);
+  if (lastBuild) installLastBuild(state);
 
   const browser = await chromium.launch({
-    executablePath: chromiumPath(),
+    executablePath: browserPath,
     // With no graphics card, Chromium would emulate one.
     args: [
       '--disable-gpu',

@@ -1,10 +1,10 @@
 import { buildSync } from 'esbuild';
 import { copyFileSync } from 'node:fs';
 import path from 'node:path';
+import { bundleCommand } from './programs';
 import { projectRoot, scratchFolder } from './scratch';
 
-/** The command that runs a TypeScript program. It is bundled once, since tsx has no cache in a bare environment. */
-export function driverCommand(source) {
+function bundled(source) {
   const folder = scratchFolder('driver');
   const outfile = path.join(folder, 'driver.cjs');
   // The aliases are explained in esbuild.mjs.
@@ -18,5 +18,10 @@ export function driverCommand(source) {
   // Bundled code looks for these programs beside itself.
   for (const name of ['guard.js', 'delegate.js', 'prices.js'])
     copyFileSync(path.join(projectRoot, 'dist', name), path.join(folder, name));
-  return ['node', outfile];
+  return outfile;
 }
+
+const bundles = {};
+
+/** The command that runs a TypeScript program, which is bundled once. */
+export const driverCommand = (source) => bundleCommand((bundles[source] ??= bundled(source)));

@@ -7,13 +7,29 @@ const BASICS =
   `git sh bash env cat chmod cp cut dirname basename find grep head ls mkdir mv ps readlink rm sed
   sleep sort tail touch tr uname wc`.split(/\s+/);
 
+/** For a program that ends within seconds, and shares its cores. Later Nodes lack some of these flags. */
+const SHORT_LIVED = process.versions.node.startsWith('20.')
+  ? `--interrupt-budget=1000000 --single-threaded-gc --v8-pool-size=1 --no-rehash-snapshot
+    --initial-old-space-size=128 --min-semi-space-size=4 --max-semi-space-size=4`.split(/\s+/)
+  : [];
+
+/** The command that runs a bundled program at the least cost. */
+export const bundleCommand = (bundle) => [
+  process.execPath,
+  ...SHORT_LIVED,
+  ...['--require', path.join(__dirname, 'compile-cache.cjs')],
+  bundle,
+];
+
+let basics;
+
 /**
  * An environment that inherits nothing: a throwaway HOME, and a PATH with only node, git, basic shell tools
  * and `programs` (name to file). No agent that is installed on this machine can be found from it.
  */
 export function bareEnvironment(programs = {}) {
   const bin = scratchFolder('bin');
-  const basics = Object.fromEntries(BASICS.map((name) => [name, onPath(name)]));
+  basics ??= Object.fromEntries(BASICS.map((name) => [name, onPath(name)]));
   for (const [name, file] of Object.entries({ ...basics, node: process.execPath, ...programs })) {
     if (file) symlinkSync(file, path.join(bin, name));
   }

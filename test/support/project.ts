@@ -4,13 +4,14 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
-import { bareEnvironment } from './programs';
+import { bareEnvironment, bundleCommand } from './programs';
 import { projectRoot, scratchFolder, scratchRepo } from './scratch';
 
 export const CLI = path.join(projectRoot, 'dist/cli.js');
+/** The CLI, started faster than by `node CLI`, but without the V8 tuning that it gives itself. */
+export const SHARDYARD = bundleCommand(CLI);
 export const RECORD = 'docs/superpowers/execution/demo';
 const AGENT = path.join(__dirname, 'scripted-agent.cjs');
-const COMPILE_CACHE = path.join(__dirname, 'compile-cache.cjs');
 const PATIENCE_MS = 45_000;
 
 const running = new Set();
@@ -98,7 +99,7 @@ export function project(options = {}) {
   const env = { ...bareEnvironment(programs), SIGNALS: signalFile(''), ...options.env };
 
   const start = (args, more = {}) =>
-    launch([process.execPath, '--require', COMPILE_CACHE, CLI, ...args], {
+    launch([...SHARDYARD, ...args], {
       cwd: more.cwd ?? repo.dir,
       env: { ...env, ...more.env },
     });
