@@ -17,7 +17,7 @@ function dispatch<Event extends { type: string }, Result>(
   event: Event | undefined,
   handlers: Handlers<Event, Result>,
 ) {
-  const handle = event && (handlers[event.type as Event['type']] as ((it: Event) => Result) | undefined);
+  const handle = event && handlers[event.type as Event['type']];
   return event && handle?.(event);
 }
 
