@@ -18,7 +18,10 @@ describe('an out-of-scope change in an unattended run', () => {
       [{ a: 'done', b: 'done' }, ['new.txt', 'old.txt'], [['approve', 'drop']]],
     );
     const refused = async (...args) => (await p.exits(1, ...args)).output;
-    assert.match(await refused('apply', 'demo', '--override', 'hurry'), /approve or drop them: new\.txt/);
+    assert.match(
+      await refused('apply', 'demo', '--override', 'hurry'),
+      /drop these out-of-scope changes: new\.txt/,
+    );
     assert.match(await refused('pr', 'demo'), /approve or drop them/);
 
     await p.exits(0, 'approve', 'demo', 'a', 'new.txt');
