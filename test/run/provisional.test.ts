@@ -22,7 +22,7 @@ describe('an out-of-scope change in an unattended run', () => {
       await refused('apply', 'demo', '--override', 'hurry'),
       /drop these out-of-scope changes: new\.txt/,
     );
-    assert.match(await refused('pr', 'demo'), /approve or drop them/);
+    assert.match(await refused('pr', 'demo'), /drop these out-of-scope changes/);
 
     await p.exits(0, 'approve', 'demo', 'a', 'new.txt');
     await p.exits(0, 'drop', 'demo', 'a');
