@@ -2,25 +2,17 @@ import * as z from 'zod';
 import { AGENT_NAMES, isUntestedAgent, knownAgent } from './known-agents';
 import { argv, flag, isMap, lowerCase, section } from './schemas';
 
-const modelName = z.string().min(1).optional();
+const optionalName = z.string().min(1).optional();
 
 const backendOptions = {
-  model: z.string().min(1).optional().describe('The model for every tier.'),
-  models: section({ light: modelName, standard: modelName, deep: modelName, frontier: modelName })
+  model: optionalName.describe('The model for every tier.'),
+  models: section({ light: optionalName, standard: optionalName, deep: optionalName, frontier: optionalName })
     .optional()
     .describe('The model for each tier.'),
-  vendor: z
-    .string()
-    .min(1)
-    .optional()
-    .describe(
-      'Reviewers of one vendor are one vote. The default is the kind, or the name for acp and command.',
-    ),
-  fallback: z
-    .string()
-    .min(1)
-    .optional()
-    .describe('The backend that takes over while this one is unavailable.'),
+  vendor: optionalName.describe(
+    'Reviewers of one vendor are one vote. The default is the kind, or the name for acp and command.',
+  ),
+  fallback: optionalName.describe('The backend that takes over while this one is unavailable.'),
   state: z
     .array(
       z.string().regex(/^(~\/|\/|\w:)./, 'Write a folder that starts with / or ~/'),

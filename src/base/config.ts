@@ -5,7 +5,17 @@ import { AMOUNT_ADVICE, parseAmount } from './amounts';
 import { backendSchema } from './backend-config';
 import { contractsSchema } from './contracts-config';
 import { readInput } from './files';
-import { argv, caseless, command, flag, orEmpty, patterns, section, wholeNumber } from './schemas';
+import {
+  argv,
+  caseless,
+  command,
+  flag,
+  optionalSection,
+  orEmpty,
+  patterns,
+  section,
+  wholeNumber,
+} from './schemas';
 import { parseYaml, validateYaml, type YamlFile } from './yaml-file';
 
 export const STANCES = ['balanced', 'conservative', 'cost-aware', 'claude-only'] as const;
@@ -45,141 +55,117 @@ const amount = z
   })
   .optional();
 
+const commandOrNone = z.union([z.literal(false), command], 'Write a command, or false for none').optional();
+
 const span = (unit: string) => z.number(`Write a number of ${unit}`).min(0).max(2_000_000);
 const seconds = span('seconds');
 
-export const configSchema = orEmpty(
-  section({
-    backends: orEmpty(
-      z.record(backendName, backendSchema, {
-        error: ({ code }) =>
-          code === 'invalid_key' ? NAME_ADVICE : 'Write each backend as "name: { kind: … }"',
-      }),
-    ).describe('Coding agents, by name. Installed ones are found without this.'),
-    backend: backendName
-      .optional()
-      .describe(
-        'The agent for jobs that name none. By default, the first of `backends` that is no reviewer, or else the first found.',
-      ),
-    stance: caseless(STANCES)
-      .default('balanced')
-      .describe("How readily jobs get cheaper models. A manifest's routing_stance comes first."),
-    reviewers: z
-      .array(backendName, 'Write a list of backend names, such as [claude]')
-      .optional()
-      .describe('The backends that review each job. By default, one for each vendor; `[]` for none.'),
-    review: orEmpty(
-      section({
-        partition: flag
-          .default(true)
-          .describe(
-            'One reviewer checks how the work is divided before any job starts, if any jobs can run together.',
-          ),
-        eachJob: flag
-          .default(false)
-          .describe('Review each job by itself as it lands, which takes more calls.'),
-        runResult: flag
-          .default(true)
-          .describe('One reviewer of the final review gets a shell, and tries the result.'),
-        factCheck: flag
-          .default(true)
-          .describe(
-            "Each vendor's cheapest model checks the findings that only that vendor made, and drops any that the diff disproves.",
-          ),
-        fixRounds: wholeNumber(0)
-          .default(0)
-          .describe('How many times confirmed findings and failing tests are fixed without asking.'),
-        waitForCi: flag.default(false).describe('The final review waits for CI on the head commit.'),
-        ocr: flag.default(true).describe('ocr joins the reviewers when it is on PATH.'),
-      }),
+export const configSchema = optionalSection({
+  backends: orEmpty(
+    z.record(backendName, backendSchema, {
+      error: ({ code }) =>
+        code === 'invalid_key' ? NAME_ADVICE : 'Write each backend as "name: { kind: … }"',
+    }),
+  ).describe('Coding agents, by name. Installed ones are found without this.'),
+  backend: backendName
+    .optional()
+    .describe(
+      'The agent for jobs that name none. By default, the first of `backends` that is no reviewer, or else the first found.',
     ),
-    ci: orEmpty(
-      section({
-        read: flag.default(true).describe('Read the CI results of pushed commits from GitHub.'),
-        maxWaitMinutes: span('minutes')
-          .default(30)
-          .describe('The longest wait for CI, after which the run goes on.'),
-        maxAgeHours: span('hours')
-          .default(24)
-          .describe('A review that has waited longer, across restarts, is dropped.'),
-        pollSeconds: seconds.positive().default(20).describe('How often GitHub is asked during that wait.'),
-      }),
-    ),
-    delegation: orEmpty(
-      section({
-        depth: wholeNumber(0).default(1).describe('How many levels of child jobs there may be. 0 for none.'),
-        children: wholeNumber(1).default(4).describe('How many children one job may have in all.'),
-      }),
-    ),
-    maxParallel: wholeNumber(1)
-      .optional()
-      .describe("How many jobs run at a time: 4 by default. A manifest's max_parallel comes first."),
-    retries: wholeNumber(0)
-      .default(2)
-      .describe('How many times a job that fails a gate goes back to its agent.'),
-    startEarly: flag
+  stance: caseless(STANCES)
+    .default('balanced')
+    .describe("How readily jobs get cheaper models. A manifest's routing_stance comes first."),
+  reviewers: z
+    .array(backendName, 'Write a list of backend names, such as [claude]')
+    .optional()
+    .describe('The backends that review each job. By default, one for each vendor; `[]` for none.'),
+  review: optionalSection({
+    partition: flag
       .default(true)
-      .describe('Whether a job may start before the jobs that it only uses, when a place is free.'),
-    onViolation: caseless(['halt', 'continue'])
-      .default('halt')
-      .describe('Whether a job that writes outside its scope stops others from starting.'),
-    setup: z
-      .union([z.literal(false), command], 'Write a command, or false for none')
-      .optional()
       .describe(
-        'The command that prepares a worktree, or `false`. By default, the installs that the lockfiles ask for.',
+        'One reviewer checks how the work is divided before any job starts, if any jobs can run together.',
       ),
-    budget: orEmpty(
-      section({
-        run: amount.describe('The most that a run may spend, in dollars or tokens.'),
-        job: amount.describe("The most that one job's agent, or one review, may spend."),
-      }),
-    ),
-    timeouts: orEmpty(
-      section({
-        total: seconds.positive().default(3600).describe('Seconds for one agent call.'),
-        silence: seconds.positive().default(600).describe('Seconds for which an agent may print nothing.'),
-        exit: seconds.default(5).describe('Seconds for which an agent may keep running after its result.'),
-      }),
-    ),
-    maxTurns: wholeNumber(1).optional().describe('Model turns in one agent call.'),
-    retryDelaySeconds: seconds.default(2).describe('The first wait after a failed agent call. It doubles.'),
-    breaker: orEmpty(
-      section({
-        failures: wholeNumber(1)
-          .default(3)
-          .describe('Failed calls in a row after which a backend is paused.'),
-        cooldownSeconds: seconds.default(30).describe('How long that pause lasts.'),
-      }),
-    ),
-    sandbox: flag.default(false).describe('Agents can write only to their worktree and their own state.'),
-    knowledgeFolder: folder
-      .default('docs')
-      .describe('A folder whose pages are listed in prompts, beside AGENTS.md.'),
-    gates: orEmpty(
-      section({
-        detectLinters: flag.default(true).describe('Use the linters that the repository configures.'),
-        format: flag
-          .optional()
-          .describe("Run the repository's formatter on each job's files. By default, as `detectLinters`."),
-        lint: z
-          .array(lintCommand, 'Write a list, with a "- " before each linter')
-          .default([])
-          .describe('More linters.'),
-        contracts: contractsSchema,
-        test: z
-          .union([z.literal(false), command], 'Write a command, or false for none')
-          .optional()
-          .describe(
-            "The command that tests the merged result, or `false`. By default, the repository's own scripts. A failure blocks Apply.",
-          ),
-      }),
-    ),
-    recordFolder: folder
-      .default(DEFAULT_RECORD_FOLDER)
-      .describe("Where each run's manifest, state and results go."),
+    eachJob: flag.default(false).describe('Review each job by itself as it lands, which takes more calls.'),
+    runResult: flag
+      .default(true)
+      .describe('One reviewer of the final review gets a shell, and tries the result.'),
+    factCheck: flag
+      .default(true)
+      .describe(
+        "Each vendor's cheapest model checks the findings that only that vendor made, and drops any that the diff disproves.",
+      ),
+    fixRounds: wholeNumber(0)
+      .default(0)
+      .describe('How many times confirmed findings and failing tests are fixed without asking.'),
+    waitForCi: flag.default(false).describe('The final review waits for CI on the head commit.'),
+    ocr: flag.default(true).describe('ocr joins the reviewers when it is on PATH.'),
   }),
-);
+  ci: optionalSection({
+    read: flag.default(true).describe('Read the CI results of pushed commits from GitHub.'),
+    maxWaitMinutes: span('minutes')
+      .default(30)
+      .describe('The longest wait for CI, after which the run goes on.'),
+    maxAgeHours: span('hours')
+      .default(24)
+      .describe('A review that has waited longer, across restarts, is dropped.'),
+    pollSeconds: seconds.positive().default(20).describe('How often GitHub is asked during that wait.'),
+  }),
+  delegation: optionalSection({
+    depth: wholeNumber(0).default(1).describe('How many levels of child jobs there may be. 0 for none.'),
+    children: wholeNumber(1).default(4).describe('How many children one job may have in all.'),
+  }),
+  maxParallel: wholeNumber(1)
+    .optional()
+    .describe("How many jobs run at a time: 4 by default. A manifest's max_parallel comes first."),
+  retries: wholeNumber(0)
+    .default(2)
+    .describe('How many times a job that fails a gate goes back to its agent.'),
+  startEarly: flag
+    .default(true)
+    .describe('Whether a job may start before the jobs that it only uses, when a place is free.'),
+  onViolation: caseless(['halt', 'continue'])
+    .default('halt')
+    .describe('Whether a job that writes outside its scope stops others from starting.'),
+  setup: commandOrNone.describe(
+    'The command that prepares a worktree, or `false`. By default, the installs that the lockfiles ask for.',
+  ),
+  budget: optionalSection({
+    run: amount.describe('The most that a run may spend, in dollars or tokens.'),
+    job: amount.describe("The most that one job's agent, or one review, may spend."),
+  }),
+  timeouts: optionalSection({
+    total: seconds.positive().default(3600).describe('Seconds for one agent call.'),
+    silence: seconds.positive().default(600).describe('Seconds for which an agent may print nothing.'),
+    exit: seconds.default(5).describe('Seconds for which an agent may keep running after its result.'),
+  }),
+  maxTurns: wholeNumber(1).optional().describe('Model turns in one agent call.'),
+  retryDelaySeconds: seconds.default(2).describe('The first wait after a failed agent call. It doubles.'),
+  breaker: optionalSection({
+    failures: wholeNumber(1).default(3).describe('Failed calls in a row after which a backend is paused.'),
+    cooldownSeconds: seconds.default(30).describe('How long that pause lasts.'),
+  }),
+  sandbox: flag.default(false).describe('Agents can write only to their worktree and their own state.'),
+  knowledgeFolder: folder
+    .default('docs')
+    .describe('A folder whose pages are listed in prompts, beside AGENTS.md.'),
+  gates: optionalSection({
+    detectLinters: flag.default(true).describe('Use the linters that the repository configures.'),
+    format: flag
+      .optional()
+      .describe("Run the repository's formatter on each job's files. By default, as `detectLinters`."),
+    lint: z
+      .array(lintCommand, 'Write a list, with a "- " before each linter')
+      .default([])
+      .describe('More linters.'),
+    contracts: contractsSchema,
+    test: commandOrNone.describe(
+      "The command that tests the merged result, or `false`. By default, the repository's own scripts. A failure blocks Apply.",
+    ),
+  }),
+  recordFolder: folder
+    .default(DEFAULT_RECORD_FOLDER)
+    .describe("Where each run's manifest, state and results go."),
+});
 
 export type Config = z.infer<typeof configSchema>;
 export type LintCommand = z.infer<typeof lintCommand>;

@@ -1,13 +1,7 @@
 import * as z from 'zod';
 
 /** A part of a job that its implementer hands to a child job. */
-export interface DelegatedTask {
-  title: string;
-  task: string;
-  write_allowed: string[];
-  /** The part of what is left of the job's budget that the child may spend: above 0, and up to 1. */
-  share?: number;
-}
+export type DelegatedTask = z.infer<typeof delegatedTaskSchema>;
 
 /** What a job may hand out. Its children inherit `deny`. */
 export interface DelegationOffer {
@@ -37,4 +31,4 @@ export const delegatedTaskSchema = z.strictObject({
     .max(1)
     .optional()
     .describe("The part of what is left of this job's budget that the child may spend, such as 0.5."),
-}) satisfies z.ZodType<DelegatedTask>;
+});

@@ -1,16 +1,87 @@
 import { spawnSync } from 'node:child_process';
 import { createHash, randomInt } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from './errors';
-import {
-  findProcess,
-  justNow,
-  listProcesses,
-  readProc,
-  recentProcesses,
-  type ProcessRow,
-} from './process-table';
+import { unlessMissing } from './files';
+
+/** A live process. Its pid and `started` together are never reused. */
+interface ProcessRow {
+  pid: number;
+  parent: number;
+  /** The pid of its session's leader on Linux, and of its group's leader elsewhere. */
+  leader: number;
+  started: string;
+  hasVariable: (name: string, value: string) => boolean;
+}
+
+function readProc(file: string): string {
+  try {
+    return readFileSync(`/proc/${file}`, 'utf8');
+  } catch {
+    // The process is gone, or is another user's.
+    return '';
+  }
+}
+
+function fromProc(pid: number): ProcessRow[] {
+  const stat = readProc(`${pid}/stat`);
+  const [state, parent, , session, ...rest] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (!stat || state === 'Z') return [];
+  const hasVariable = (name: string, value: string) =>
+    `\0${readProc(`${pid}/environ`)}`.includes(`\0${name}=${value}\0`);
+  return [{ pid, parent: Number(parent), leader: Number(session), started: rest[15] ?? '', hasVariable }];
+}
+
+const PS_ROW = /^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(\w+ \w+ +\d+ [\d:]+ \d+) (.*)$/gm;
+
+/** On macOS, -E puts the environment after the command. */
+function fromPs(selection: string[]): ProcessRow[] {
+  const environment = process.platform === 'darwin' ? ['-E'] : [];
+  const args = [...selection, ...environment, '-ww', '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command='];
+  const env = { LC_ALL: 'C', TZ: 'UTC' };
+  const { stdout, error } = spawnSync('/bin/ps', args, { encoding: 'utf8', env, maxBuffer: 2 ** 26 });
+  if (error) return [];
+  return [...stdout.matchAll(PS_ROW)].map(([, pid, parent, group, started = '', command = '']) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    leader: Number(group),
+    started,
+    hasVariable: (name, value) => `${command} `.includes(` ${name}=${value} `),
+  }));
+}
+
+const TICKS_IN_SECOND = 100;
+
+let ownStart: number | undefined;
+
+/** A moment shortly before now, for `listProcesses`. The margin is for a process between its fork and its exec. */
+function justNow(): number {
+  if (process.platform !== 'linux') return 0;
+  ownStart ??= Number(findProcess(process.pid)?.started ?? 0);
+  return ownStart + (process.uptime() - 1) * TICKS_IN_SECOND;
+}
+
+/** May leave out those that started before `since`, which saves reading about most. Empty on Windows. */
+function listProcesses(since = 0): ProcessRow[] {
+  if (process.platform === 'win32') return [];
+  if (process.platform !== 'linux') return fromPs(['-A']);
+  const pids = (unlessMissing(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
+  return pids.flatMap(fromProc).filter(({ started }) => Number(started) >= since);
+}
+
+const RECENT_MS = 900;
+let recent = { at: -Infinity, rows: [] as ProcessRow[] };
+
+/** For those who poll. Outside Linux each look blocks on `ps`, so they all share one a second. */
+function recentProcesses(since = 0): ProcessRow[] {
+  if (process.platform === 'linux') return listProcesses(since);
+  if (performance.now() - recent.at > RECENT_MS) recent = { rows: listProcesses(), at: performance.now() };
+  return recent.rows;
+}
+
+const findProcess = (pid: number): ProcessRow | undefined =>
+  (process.platform === 'linux' ? fromProc(pid) : fromPs(['-p', String(pid)]))[0];
 
 const PRLIMIT = '/usr/bin/prlimit';
 const WATCH_MS = 1000;

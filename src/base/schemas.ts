@@ -29,6 +29,9 @@ function withoutEmptyKeys(value: unknown): unknown {
 
 export const orEmpty = <T extends z.ZodType>(schema: T) => z.preprocess(withoutEmptyKeys, schema);
 
+/** A section that may be left out, or left empty. */
+export const optionalSection = <Shape extends z.ZodRawShape>(shape: Shape) => orEmpty(section(shape));
+
 export const lowerCase = (value: unknown) => (typeof value === 'string' ? value.toLowerCase() : value);
 
 export const caseless = <const T extends readonly [string, ...string[]]>(values: T) =>

@@ -88,18 +88,16 @@ export function parseYaml(
 ): YamlFile {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-  const broken = (cause: string, offset: number) => {
-    const message = `This is not valid YAML: ${cause}. ${adviceOn(text, offset)}.`;
-    return new SetupError([{ severity: 'error', file, line: lineCounter.linePos(offset).line, message }]);
-  };
+  const refuse = (message: string, offset = 0) =>
+    new SetupError([{ severity: 'error', file, line: lineCounter.linePos(offset).line, message }]);
+  const broken = (cause: string, offset: number) =>
+    refuse(`This is not valid YAML: ${cause}. ${adviceOn(text, offset)}.`, offset);
   const [error] = document.errors;
   if (error) throw broken(error.message, error.pos[0]);
   const bomb = findBomb(document.contents);
   if (bomb) {
     const message = 'With this alias, the file expands past the limit of 10 MB. Use fewer nested aliases.';
-    throw new SetupError([
-      { severity: 'error', file, line: lineCounter.linePos(bomb.range?.[0] ?? 0).line, message },
-    ]);
+    throw refuse(message, bomb.range?.[0]);
   }
   if (numbersAsText || itemsAsText) {
     visit(document, {

@@ -8,7 +8,7 @@ import type { Worktree } from '../git/worktree/worktree';
 import type { Change, GateProblem, GateResult } from './gate';
 import { findOrigins } from './history';
 import { addedProblems } from './linting/added';
-import type { LintProblem, Report } from './linting/formats';
+import type { Report } from './linting/formats';
 import { FILES, type Linter } from './linting/linter';
 import { runLinter } from './linting/run';
 import { stagesFor } from './linting/stage';
@@ -69,7 +69,8 @@ export async function checkLint(
       lint(linter, change.base, oldFiles).catch(explainBaseline),
     );
     const added = await addedProblems(change, await findOrigins(change), { before, after }, hidden);
-    for (const problem of added) if (!problem.isWarning) problems.push(toGateProblem(problem, linter));
+    for (const { path, line, column, message, rule = linter.name, isWarning } of added)
+      if (!isWarning) problems.push({ path, line, column, message, rule });
   }
   const unchecked = change.files.filter((file) => file.after && !checked.has(file.path));
   return { problems, unchecked: unchecked.map((file) => file.path) };
@@ -78,8 +79,4 @@ export async function checkLint(
 function explainBaseline(error: unknown): never {
   if (!(error instanceof SetupError)) throw error;
   throw new SetupError(`The code from before the job cannot be linted for comparison. ${error.message}`);
-}
-
-function toGateProblem({ path, line, column, message, rule }: LintProblem, linter: Linter): GateProblem {
-  return { path, line, column, message, rule: rule ?? linter.name };
 }

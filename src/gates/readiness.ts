@@ -1,8 +1,8 @@
-import { closeSync, existsSync, openSync, readSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../base/errors';
 import { describeExit, runProcess, type Command } from '../base/process';
-import { findProgram, whereSought } from '../base/programs';
+import { findProgram, startOfFile, whereSought } from '../base/programs';
 import { tail } from '../base/text';
 import type { Worktree } from '../git/worktree/worktree';
 import type { Linter } from './linting/linter';
@@ -66,11 +66,7 @@ export async function requireProgram(
 
 function requireInterpreter(script: string, workTree: string): void {
   if (process.platform === 'win32') return;
-  const start = Buffer.alloc(256);
-  const handle = openSync(script, 'r');
-  readSync(handle, start);
-  closeSync(handle);
-  const interpreter = /^#! *(?:\S*\/env +(?:-S +)?)?([\w/][\w./+-]*)\s/.exec(start.toString())?.[1];
+  const interpreter = /^#! *(?:\S*\/env +(?:-S +)?)?([\w/][\w./+-]*)\s/.exec(startOfFile(script))?.[1];
   if (!interpreter || findProgram(interpreter, workTree)) return;
   throw new SetupError(
     `${script} cannot start: its interpreter ${interpreter} ${whereSought(interpreter, workTree)}. Install it.`,

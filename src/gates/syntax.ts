@@ -1,7 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { isRegularFile, readBlob } from '../git/objects';
 import { isLfsPointer } from '../git/worktree/filters';
-import { isRegularFile, readBlobs } from '../git/objects';
-import { missingObject } from '../git/trees';
 import { editedSubmodules } from '../git/worktree/submodule-edits';
 import { findDebris } from './debris';
 import type { Change, GateProblem, GateResult } from './gate';
@@ -75,15 +74,13 @@ async function read(
   change: Change,
   signal?: AbortSignal,
 ): Promise<Map<string, Reading>> {
-  const oids = versions.map((version) => version.oid);
-  const blobs = await readBlobs(change.place, oids);
-  const readings = versions.flatMap(({ path }, n): Reading[] => {
-    const bytes = blobs[n];
-    if (!bytes) throw missingObject(path);
-    if (bytes.length > MAX_BYTES || isLfsPointer(bytes)) return [];
+  const readings: Reading[] = [];
+  for (const { path, oid } of versions) {
+    const bytes = await readBlob(change.place, oid, path);
+    if (bytes.length > MAX_BYTES || isLfsPointer(bytes)) continue;
     const source = { path, bytes, text: new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n') };
-    return [{ source, parsed: false, debris: bytes.includes(0) ? [] : findDebris(source) }];
-  });
+    readings.push({ source, parsed: false, debris: bytes.includes(0) ? [] : findDebris(source) });
+  }
   for (const parser of Object.values(PARSERS)) {
     signal?.throwIfAborted();
     const covered = readings.filter(({ source, parsed }) => !parsed && parser.covers(source));

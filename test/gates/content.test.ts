@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
 import { checkContent } from '../../src/gates/content/content';
-import { secretsOfSettings } from '../../src/gates/content/included-values';
+import { secretsOfSettings } from '../../src/gates/content/secrets';
 import { maskedRange } from '../../src/gates/content/masked-range';
 import { findWeakenings } from '../../src/gates/content/weakenings';
 import { scratchRepo, writeFiles } from '../support/scratch';

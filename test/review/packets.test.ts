@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { fenceUntrusted } from '../../src/base/text';
 import { diffsByFile } from '../../src/review/packets/diff';
 import { buildPackets, PROMPT_BUDGET } from '../../src/review/packets/packets';
-import { splitFileDiff } from '../../src/review/packets/packing';
+import { splitFileDiff } from '../../src/review/packets/diff';
 import { filler, packetsOf, review, rulesOf, scripted, subjectOf } from './support';
 
 const ODD = 'src/a "b"\n\u0001é b/c.js';

@@ -3,10 +3,38 @@ import { isRegularFile, readBlob, sizesOf } from '../../git/objects';
 import type { Change } from '../gate';
 import { findOrigins, type Version } from '../history';
 import { PUSH_LIMIT, type Hold } from './hold';
-import { findMixing, hasMixedEnds, lineAt } from './line-ends';
 import { findMigrationClashes } from './migrations';
-import type { Secret } from './secretlint';
-import { findSecrets, notIn } from './secrets';
+import { findSecrets, isBinary, notIn, type Secret } from './secrets';
+
+/** These quote other files or a protocol, line ends and all. */
+const QUOTING = /\.(patch|diff|eml|http|snap|golden)$/i;
+
+/** Where the first line end of each kind is. */
+function firstEnds(bytes: Buffer): { CRLF: number; LF: number } {
+  let bare = bytes.indexOf(10);
+  while (bare >= 0 && bytes[bare - 1] === 13) bare = bytes.indexOf(10, bare + 1);
+  return { CRLF: bytes.indexOf('\r\n'), LF: bare };
+}
+
+function hasMixedEnds(file: string, bytes: Buffer): boolean {
+  return !QUOTING.test(file) && !isBinary(bytes) && Object.values(firstEnds(bytes)).every((at) => at >= 0);
+}
+
+/** For a file that is mixed now. */
+function findMixing(path: string, before: Buffer, after: Buffer): Hold[] {
+  const old = firstEnds(before);
+  if (old.CRLF >= 0 === old.LF >= 0) return [];
+  const [kept, added] = old.CRLF >= 0 ? (['CRLF', 'LF'] as const) : (['LF', 'CRLF'] as const);
+  const reason = `had only ${kept} line ends, and now has ${added} too`;
+  const line = lineAt(after, firstEnds(after)[added]);
+  return [{ rule: 'line-ends', path, line, reason, advice: `End every line with ${kept}.` }];
+}
+
+function lineAt(bytes: Buffer, offset: number): number {
+  let line = 1;
+  for (let at = -1; (at = bytes.indexOf(10, at + 1)) >= 0 && at < offset;) line++;
+  return line;
+}
 
 interface ContentResult {
   holds: Hold[];

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { tryJson } from '../../base/json';
 
 /* The scripts, targets and settings by which a run is judged. */
 
@@ -66,17 +67,9 @@ function reached(
   return [...names].map((name) => [name, entries.get(name) ?? '']);
 }
 
-/** A file that does not parse has no scripts, and the syntax gate says why. */
-function objectIn(text: string): Record<string, unknown> {
-  try {
-    return { ...(JSON.parse(text) as object) };
-  } catch {
-    return {};
-  }
-}
-
 function packageJudges(text: string, commands: readonly string[]): Judges {
-  const json = objectIn(text);
+  // A file that does not parse has no scripts, and the syntax gate says why.
+  const json: Record<string, unknown> = { ...(tryJson(text) as object) };
   const scripts = Object.entries({ ...(json.scripts as object), ...(json.tasks as object) });
   const all = new Map(scripts.map(([name, body]) => [name, String(body)]));
   return new Map([

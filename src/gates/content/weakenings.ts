@@ -112,10 +112,8 @@ function changedJudges(
   before: string,
   after: string,
 ): Weakening[] {
-  const [old, now] = [
-    before ? read(before) : new Map<string, string>(),
-    after ? read(after) : new Map<string, string>(),
-  ];
+  const judgesIn = (text: string) => (text ? read(text) : new Map<string, string>());
+  const [old, now] = [judgesIn(before), judgesIn(after)];
   const oldLines = new Set(before.split('\n'));
   return [...new Set([...old.keys(), ...now.keys()])].flatMap((name): Weakening[] => {
     const [was, is] = [old.get(name), now.get(name)];

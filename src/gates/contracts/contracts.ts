@@ -1,14 +1,14 @@
+import { posix } from 'node:path';
 import type { ContractsConfig } from '../../base/contracts-config';
 import { isRegularFile } from '../../git/objects';
 import type { Change, GateProblem, GateResult } from '../gate';
 import { findOrigins, type Version } from '../history';
-import { findBrokenImports, type BrokenImport } from './broken-imports';
-import { possibleCallers } from './callers';
+import { findBrokenImports, withoutUnknowable, type BrokenImport } from './broken-imports';
 import { checkForbidden, checkTraces } from './house-rules';
 import { checkProduces, checkSkeleton, type SkeletonNames } from './interfaces';
 import { isSource } from './module';
-import { Snapshot } from './snapshot';
-import { withoutUnknowable } from './unknowable';
+import { exportsOf } from './registry';
+import { filesHolding, Snapshot } from './snapshot';
 
 /** What a change is held to. */
 interface Terms {
@@ -55,11 +55,8 @@ export async function checkContracts(
   if (isBound) problems.push(...(await checkProduces(after, change, produces)));
   if (hasHouseRules) {
     const old = await before.modules([...origins.values()].map(({ path }) => path));
-    const edits = [...modules].map(([path, now]) => ({
-      path,
-      now,
-      old: old.get(origins.get(path)?.path ?? ''),
-    }));
+    const oldOf = (path: string) => old.get(origins.get(path)?.path ?? '');
+    const edits = [...modules].map(([path, now]) => ({ path, now, old: oldOf(path) }));
     problems.push(
       ...(await checkForbidden(after, edits, rules.forbidden)),
       ...checkTraces(edits, rules.traces),
@@ -121,4 +118,28 @@ async function checkImports(change: Change, terms: Terms, sides: Sides): Promise
     rule: 'import',
   }));
   return [...new Map(problems.map((it) => [JSON.stringify(it), it])).values()];
+}
+
+/** The word by which other files import this one. */
+const importedAs = (file: string) => posix.basename(file.replace(/(\/(index|__init__))?(\.d)?\.\w+$/, ''));
+
+/** The unchanged files that may import what a change has removed. A change that removes no export searches nothing. */
+async function possibleCallers(change: Change, before: Snapshot, after: Snapshot): Promise<string[]> {
+  const edited = change.files.filter((it) => it.before && isSource(it.path)).map((it) => it.path);
+  await Promise.all([before.modules(edited), after.modules(edited)]);
+  const words = new Set<string>();
+  for (const file of edited) {
+    const [old, now] = [await exportsOf(before, [file]), await exportsOf(after, [file])];
+    if (!after.has(file)) words.add(importedAs(file));
+    else if (now.open) continue;
+    // A name with no signature is one that the file only imported, such as `os`, and is found everywhere.
+    for (const [name, signature] of old.names)
+      if (!now.names.has(name)) words.add(name === 'default' || !signature ? importedAs(file) : name);
+  }
+  words.delete('');
+  if (words.size === 0) return [];
+  const changed = new Set(change.files.map((it) => it.path));
+  return (await filesHolding(change.place, change.tree, [...words])).filter(
+    (file) => isSource(file) && !changed.has(file) && !/(^|\/)node_modules\//.test(file),
+  );
 }

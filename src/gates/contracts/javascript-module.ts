@@ -1,7 +1,16 @@
 import type { File, Node, Statement } from '@babel/types';
 import { Declarations } from './javascript-definitions';
-import { importCollector, loadedBy } from './javascript-imports';
-import { bindingsOf, dotted, keyOf, lineOf, nameOf, walk, type Visit } from './javascript-tree';
+import {
+  bindingsOf,
+  dotted,
+  importsOf,
+  keyOf,
+  lineOf,
+  loadedBy,
+  nameOf,
+  walk,
+  type Visit,
+} from './javascript-tree';
 import type { Module } from './module';
 
 const JSDOC_TYPE = /@(?:typedef|callback)\b[^@]*/g;
@@ -39,13 +48,11 @@ class ModuleReader {
         this.locals.set(name, [...(this.locals.get(name) ?? []), { node, statement }]);
     }
     for (const statement of body) this.readExport(statement);
-    const imports = importCollector(file);
     for (const visit of walk(file.program)) {
-      imports.visit(visit);
       this.readCommonJs(visit);
       for (const name of declaredAt(visit)) module.declared.add(name);
     }
-    module.imports = imports.finish();
+    module.imports = importsOf(file);
 
     for (const [name, declarations] of this.locals) {
       for (const { node, statement } of declarations)

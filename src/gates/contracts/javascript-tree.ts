@@ -1,26 +1,5 @@
-import type { ParserPlugin } from '@babel/parser';
 import type { File, Node } from '@babel/types';
-
-type Parse = typeof import('@babel/parser').parse;
-
-/** Forgiving, since the syntax gate has already judged the file. */
-export function parseTree(parse: Parse, path: string, text: string): File | undefined {
-  const plugins: ParserPlugin[] = ['decoratorAutoAccessors', 'deprecatedImportAssert', 'exportDefaultFrom'];
-  plugins.push(/tsx?$/.test(path) ? 'typescript' : 'flow');
-  if (!path.endsWith('ts')) plugins.push('jsx');
-  for (const decorators of ['decorators-legacy', 'decorators'] as const) {
-    try {
-      return parse(text, {
-        sourceType: 'unambiguous',
-        errorRecovery: true,
-        plugins: [...plugins, decorators],
-      });
-    } catch {
-      continue;
-    }
-  }
-  return undefined;
-}
+import type { Import } from './module';
 
 export interface Visit {
   node: Node;
@@ -77,3 +56,69 @@ export function bindingsOf(node: Node | null | undefined): [string, Node][] {
 }
 
 export const lineOf = (node: Node): number => node.loc?.start.line ?? 1;
+
+/** The module that `require('x')` or `import('x')` loads. */
+export function loadedBy(node: Node): string | undefined {
+  if (node.type !== 'CallExpression' || node.arguments[0]?.type !== 'StringLiteral') return undefined;
+  const loads = node.callee.type === 'Import' || dotted(node.callee) === 'require';
+  return loads ? node.arguments[0].value : undefined;
+}
+
+function importedName(node: Node): string[] {
+  if (node.type === 'ImportSpecifier') return [nameOf(node.imported) ?? ''];
+  if (node.type === 'ExportSpecifier') return [nameOf(node.local) ?? ''];
+  return /DefaultSpecifier$/.test(node.type) ? ['default'] : [];
+}
+
+/** `const { a, b = 1 } = require('x')` needs only `a`. */
+function destructured({ node, parent }: Visit): string[] {
+  const isPromise = node.type === 'CallExpression' && node.callee.type === 'Import';
+  if (isPromise !== (parent?.node.type === 'AwaitExpression')) return [];
+  const holder = isPromise ? parent?.parent?.node : parent?.node;
+  if (holder?.type !== 'VariableDeclarator' || holder.id.type !== 'ObjectPattern') return [];
+  return holder.id.properties.flatMap((it) =>
+    it.type === 'ObjectProperty' && it.value.type !== 'AssignmentPattern' ? (keyOf(it) ?? []) : [],
+  );
+}
+
+function mayFail(visit: Visit): boolean {
+  for (let at: Visit | undefined = visit; at; at = at.parent) {
+    const { node, key, parent } = at;
+    if (key === 'block' && parent?.node.type === 'TryStatement' && parent.node.handler) return true;
+    if (node.type === 'CallExpression' && /(^|\.)(catch|throws|rejects|expect)$/.test(dotted(node.callee)))
+      return true;
+    // A bundle brings its own `require`.
+    if ('params' in node && node.params.some((it) => nameOf(it) === 'require')) return true;
+  }
+  return false;
+}
+
+function importAt(visit: Visit): Pick<Import, 'specifier' | 'names'> | undefined {
+  const { node } = visit;
+  if ('source' in node && node.source?.type === 'StringLiteral') {
+    const specifiers: Node[] = ('specifiers' in node ? node.specifiers : undefined) ?? [];
+    return { specifier: node.source.value, names: specifiers.flatMap(importedName) };
+  }
+  if (node.type === 'TSExternalModuleReference') return { specifier: node.expression.value, names: [] };
+  const specifier = loadedBy(node);
+  return specifier === undefined ? undefined : { specifier, names: destructured(visit) };
+}
+
+export function importsOf(file: File): Import[] {
+  const imports: Import[] = [];
+  const mocked = new Set<string | undefined>();
+  const silenced = (file.comments ?? []).flatMap(({ value, loc }) =>
+    /@ts-(ignore|expect-error)|\$Flow/.test(value) && loc ? loc.end.line + 1 : [],
+  );
+  for (const visit of walk(file.program)) {
+    const { node } = visit;
+    if (node.type === 'CallExpression' && /^(jest|vi)\.\w*mock/i.test(dotted(node.callee)))
+      mocked.add(nameOf(node.arguments[0]));
+    const found = importAt(visit);
+    if (!found) continue;
+    const line = lineOf(node);
+    const isSilenced = silenced.some((at) => at >= line && at <= (node.loc?.end.line ?? line));
+    imports.push({ ...found, line, optional: isSilenced || mayFail(visit) });
+  }
+  return imports.map((it) => (mocked.has(it.specifier) ? { ...it, optional: true } : it));
+}

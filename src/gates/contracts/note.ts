@@ -2,10 +2,9 @@ import { posix } from 'node:path';
 import { unbroken } from '../../base/text';
 import { isPython, isSource } from './module';
 import { resolveImport } from './registry';
-import { withoutEnding } from './resolve-javascript';
+import { aliasedPaths, settingsFor, withoutEnding } from './resolve-javascript';
 import { pythonName } from './resolve-python';
 import { filesHolding, type Snapshot } from './snapshot';
-import { aliasedPaths, settingsFor } from './tsconfig';
 
 /** What makes a file's exports matter to a job. */
 interface Interest {

@@ -1,8 +1,8 @@
 import { LEFT_TO_DO, TRACES } from './module';
 
-/** Reads one file in base64 from each line of stdin, and prints a JSON list of what each says. It runs none. */
+/** For `askPython`: what a file says, or None if it does not parse. It runs none. */
 export const PYTHON_SCRIPT = String.raw`
-import ast, binascii, json, re, sys
+import ast, re, sys
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 SCOPES = FUNCTIONS + (ast.ClassDef,)
@@ -150,11 +150,9 @@ def read(source):
         "declared": list(declared),
     }
 
-def attempt(source):
+def answer(source):
     try:
         return read(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-
-print(json.dumps([attempt(binascii.a2b_base64(line)) for line in sys.stdin]))
 `;

@@ -1,16 +1,68 @@
 import { LRUCache } from 'lru-cache';
 import { posix } from 'node:path';
-import { changedFiles, isRegularFile, listEntries, readBlobs, type ChangedFile } from '../../git/objects';
+import { memo } from '../../base/memo';
+import { clip, oneLine } from '../../base/text';
+import {
+  changedFiles,
+  isRegularFile,
+  listEntries,
+  readBlob,
+  readBlobs,
+  type ChangedFile,
+} from '../../git/objects';
 import { gitFields, type GitPlace } from '../../git/plumbing';
-import { missingObject, type Entry } from '../../git/trees';
-import { isSource, type Module } from './module';
-import { readModules } from './read-modules';
+import type { Entry } from '../../git/trees';
+import { parseLeniently } from '../parsers/javascript';
+import { askPython } from '../pythons';
+import { readJavaScript } from './javascript-module';
+import { isPython, isSource, MAX_SIGNATURE, type Module } from './module';
+import { PYTHON_SCRIPT } from './python-script';
+
+const MAX_BYTES = 2 * 1024 * 1024;
+const FILES_PER_PROCESS = 200;
+const GENERATED = /^\W*(@generated\b|.*\b(auto-?)?generated\b.*\bdo not (edit|modify)\b)/im;
+
+type PythonAnswer = Pick<Module, 'open' | 'imports' | 'definitions'> & {
+  exports: [string, string][];
+  declared: string[];
+};
+
+const fromPython = ({ exports, imports, declared, ...rest }: PythonAnswer): Module => ({
+  ...rest,
+  exports: new Map(exports.map(([name, signature]) => [name, clip(oneLine(signature), MAX_SIGNATURE)])),
+  stars: imports.filter((it) => it.names.includes('*')),
+  imports: imports.map((it) => ({ ...it, names: it.names.filter((name) => name !== '*') })),
+  declared: new Set(declared),
+});
+
+/** What each file says, by its path. One that is too large or does not parse is left out. */
+export async function readModules(files: readonly { path: string; bytes: Buffer }[], signal?: AbortSignal) {
+  const modules = new Map<string, Module>();
+  const keep = ({ path, bytes }: (typeof files)[number], module: Module) =>
+    // The next build may give a generated file names that the committed copy lacks.
+    modules.set(path, { ...module, open: module.open || GENERATED.test(bytes.toString('utf8', 0, 500)) });
+  const readable = files.filter(({ bytes }) => bytes.length <= MAX_BYTES);
+  const python = readable.filter(({ path }) => isPython(path));
+  while (python.length > 0) {
+    const batch = python.splice(0, FILES_PER_PROCESS);
+    const sources = batch.map(({ bytes }) => bytes);
+    const { answers } = await askPython(PYTHON_SCRIPT, sources, signal);
+    for (const [n, file] of batch.entries())
+      if (answers[n]) keep(file, fromPython(answers[n] as PythonAnswer));
+  }
+  for (const file of readable.filter(({ path }) => !isPython(path))) {
+    const text = new TextDecoder().decode(file.bytes);
+    const tree = await parseLeniently(file.path, text);
+    if (tree) keep(file, readJavaScript(tree, file.path, text));
+  }
+  return modules;
+}
 
 const MAX_KEPT_MODULES = 5000;
 
 /** By blob id and ending, which together decide what a file says. False for one that cannot be parsed. */
 const modules = new LRUCache<string, Module | false>({ max: MAX_KEPT_MODULES });
-let latest: { key: string; snapshot: Promise<Snapshot> } | undefined;
+const listing = memo<Snapshot>(1);
 
 /** The files of a tree. One listing serves a whole run, with later changes laid over it. Contents are read on demand. */
 export class Snapshot {
@@ -42,17 +94,11 @@ export class Snapshot {
 
   /** `start` is a commit near `commit` that other calls will name too. */
   static async at(place: GitPlace, start: string, commit: string, signal?: AbortSignal): Promise<Snapshot> {
-    const key = `${place.gitDir}\0${start}`;
-    if (latest?.key !== key) latest = { key, snapshot: Snapshot.list(place, start) };
-    const listed = await latest.snapshot.catch((error: unknown) => {
-      latest = undefined;
-      throw error;
+    const listed = await listing(`${place.gitDir}\0${start}`, async () => {
+      const entries = await listEntries(place, start);
+      return new Snapshot(place, new Map(entries.map((it) => [it.path, it])));
     });
     return listed.with(commit === start ? [] : await changedFiles(place, start, commit), signal);
-  }
-
-  private static async list(place: GitPlace, commit: string): Promise<Snapshot> {
-    return new Snapshot(place, new Map((await listEntries(place, commit)).map((it) => [it.path, it])));
   }
 
   with(files: readonly ChangedFile[], signal = this.signal): Snapshot {
@@ -122,24 +168,18 @@ export class Snapshot {
       const ending = /(\.d)?\.\w+$/.exec(path)?.[0] ?? '';
       return isSource(path) && isRegularFile(entry) ? { path, oid: entry.oid, key: entry.oid + ending } : [];
     });
-    const found = new Map(files.map(({ key }) => [key, modules.get(key)]));
-    const unread = files.filter(({ key }) => !modules.has(key));
-    const oids = unread.map(({ oid }) => oid);
-    const blobs = await readBlobs(this.place, oids);
-    const sources = unread.map(({ path }, n) => {
-      const bytes = blobs[n];
-      if (!bytes) throw missingObject(path);
-      return { path, bytes };
-    });
-    const read = await readModules(sources, this.signal);
-    for (const [n, { key }] of unread.entries())
-      for (const map of [modules, found]) map.set(key, read[n] ?? false);
-    return new Map(
-      files.flatMap(({ path, key }) => {
-        const module = found.get(key);
-        return module ? [[path, module] as const] : [];
-      }),
+    const found = new Map(files.map(({ path, key }) => [path, modules.get(key)]));
+    const unread = await Promise.all(
+      files
+        .filter(({ key }) => !modules.has(key))
+        .map(async (it) => ({ ...it, bytes: await readBlob(this.place, it.oid, it.path) })),
     );
+    const read = await readModules(unread, this.signal);
+    for (const { path, key } of unread) {
+      modules.set(key, read.get(path) ?? false);
+      found.set(path, read.get(path));
+    }
+    return new Map([...found].filter((entry): entry is [string, Module] => !!entry[1]));
   }
 }
 

@@ -4,6 +4,7 @@ import { scopeMatcher } from '../../base/glob';
 import { runProcess } from '../../base/process';
 import { isRegularFile, readBlobs, updatedTree, type ChangedFile } from '../../git/objects';
 import { gitLine } from '../../git/plumbing';
+import { isLfsPointer } from '../../git/worktree/filters';
 import type { Worktree } from '../../git/worktree/worktree';
 import type { Change } from '../gate';
 import { findOrigins } from '../history';
@@ -13,7 +14,6 @@ import { FILE, type Formatter } from './formatters';
 
 const TIMEOUT_MS = 60_000;
 const MAX_BYTES = 1_000_000;
-const LFS_POINTER = 'version https://git-lfs';
 
 /** Their exact bytes matter, or a tool writes them. */
 const KEPT_AS_WRITTEN =
@@ -45,23 +45,16 @@ export async function formattedTree(
   /** Undefined when the formatter cannot say, as for a syntax error, which is for the gates to report. */
   const format = async (formatter: Formatter, file: string, oid: string) => {
     const [bytes] = await readBlobs(change.place, [oid]);
-    if (!bytes || bytes.length > MAX_BYTES || !isUtf8(bytes)) return undefined;
+    if (!bytes || bytes.length > MAX_BYTES || !isUtf8(bytes) || isLfsPointer(bytes)) return undefined;
     const input = bytes.toString();
-    if (input.startsWith(LFS_POINTER)) return undefined;
     const stage = stageOf(formatter);
     await stage.show(change.base);
     const cwd = path.join(stage.root, formatter.folder ?? '.');
     const name = `./${path.posix.relative(`/${formatter.folder ?? '.'}`, `/${file}`)}`;
     const args = formatter.command.slice(1).map((word) => (word === FILE ? name : word));
     const env = { ...stage.env, ...linterEnvironment(formatter) };
-    const run = async () =>
-      runProcess([...findLinter(formatter, worktree.workTree), ...args], {
-        cwd,
-        env,
-        input,
-        signal,
-        timeoutMs: TIMEOUT_MS,
-      });
+    const options = { cwd, env, input, signal, timeoutMs: TIMEOUT_MS };
+    const run = async () => runProcess([...findLinter(formatter, worktree.workTree), ...args], options);
     const result = await run().catch(() => undefined);
     if (result?.exitCode !== 0 || result.truncated || (input.trim() && !result.stdout.trim()))
       return undefined;

@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { findProgram } from '../../base/programs';
 import { globBelow, upFrom } from '../folders';
 import type { Linter } from '../linting/linter';
 import { inVirtualEnvironments, type Project } from '../linting/project';
@@ -92,11 +91,8 @@ const ROWS: Row[] = [
 
 /** The formatters that the repository uses and that are installed, or will be by set-up. Runs nothing. */
 export async function detectFormatters(project: Project): Promise<Formatter[]> {
-  const callerNames = new Set(
-    project.tracked.filter((it) => CALLERS.test(it)).map((it) => posix.basename(it)),
-  );
-  const callers = (await Promise.all([...callerNames].map((name) => project.filesWhere(name, ANY))))
-    .flat()
+  const callerNames = project.tracked.filter((it) => CALLERS.test(it)).map((it) => posix.basename(it));
+  const callers = (await project.filesWhere([...new Set(callerNames)], ANY))
     .flatMap(({ file, text }) => (CALLERS.test(file) ? text : []))
     .join('\n');
   const names = new Set(project.tracked.map((file) => posix.basename(file)));
@@ -120,9 +116,7 @@ async function formatterIn(project: Project, row: Row, folder: string): Promise<
     row.script ? scripts.map((script) => posix.join(it, script)) : inVirtualEnvironments(it, program),
   );
   const programs = [...project.placesOf(local), program];
-  const isThere =
-    scripts.some((it) => project.findUp(folder, it)) ||
-    programs.some((it) => findProgram(it, project.inCheckout('.')));
+  const isThere = scripts.some((it) => project.findUp(folder, it)) || project.installed(programs);
   if (!isThere && !project.hasSetup) return [];
   // Cargo would tell rustfmt the edition, without which `async` does not parse.
   const crates = program === 'rustfmt' ? await project.filesWhere('Cargo.toml', EDITION) : [];

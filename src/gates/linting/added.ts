@@ -119,17 +119,14 @@ async function readEdits(change: Change, origins: ReadonlyMap<string, Version>, 
     if (isRegularFile(after)) oids.after = after.oid;
     versions.set(file, oids);
   }
-  const oids = [...versions.values()].flatMap((it) => Object.values(it));
-  const blobs = await readBlobs(change.place, oids);
-  const lines = new Map<string | undefined, string[]>(
-    oids.map((oid, n) => [oid, String(blobs[n]).split('\n')]),
-  );
+  const linesOf = async (oid?: string) =>
+    oid ? String((await readBlobs(change.place, [oid]))[0]).split('\n') : [];
   const whole = { start: 1, end: Infinity };
   const edits = new Map<string, Edit>();
   for (const [file, { before, after }] of versions) {
     const hunks =
       before && after ? await diffBlobs(change.place, before, after) : [{ before: whole, after: whole }];
-    edits.set(file, { hunks, before: lines.get(before) ?? [], after: lines.get(after) ?? [] });
+    edits.set(file, { hunks, before: await linesOf(before), after: await linesOf(after) });
   }
   return edits;
 }

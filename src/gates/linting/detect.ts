@@ -1,7 +1,6 @@
 import path from 'node:path';
 import { CONFIG_FILE } from '../../base/config';
 import type { Problem } from '../../base/errors';
-import { findProgram } from '../../base/programs';
 import { globBelow, upFrom } from '../folders';
 import { FLAKE8_FILES, FLAKE8_SECTION, flake8Exclusions } from './flake8-settings';
 import { FILES, type Linter } from './linter';
@@ -80,7 +79,7 @@ export async function detectRuff(project: Project): Promise<(Linter | Problem)[]
   if (folders.length === 0) return [];
   const homes = [...new Set(['.', ...folders])];
   const programs = [...project.placesOf(homes.flatMap((it) => inVirtualEnvironments(it, 'ruff'))), 'ruff'];
-  const found = programs.find((it) => findProgram(it, project.inCheckout('.')));
+  const found = project.installed(programs);
   if (!found && !project.hasSetup) {
     return folders.includes('.') ? [notInstalled('ruff', 'Install it in .venv or on PATH')] : [];
   }
@@ -102,11 +101,13 @@ export async function detectRuff(project: Project): Promise<(Linter | Problem)[]
 export async function detectBiome(project: Project): Promise<(Linter | Problem)[]> {
   const settings = project.tracked.filter((file) => BIOME_SETTINGS.test(path.posix.basename(file)));
   const isNested = /"root"\s*:\s*false|"extends"\s*:\s*"\/\/"/;
-  const names = new Set(settings.map((file) => path.posix.basename(file)));
-  const nested = (await Promise.all([...names].map((name) => project.foldersWhere(name, isNested)))).flat();
+  const nested = await project.foldersWhere(
+    [...new Set(settings.map((it) => path.posix.basename(it)))],
+    isNested,
+  );
   const packages = project.foldersWith(/^package\.json$/);
   const dependents = await project.foldersWhere('package.json', /"@biomejs\/biome"\s*:/);
-  const onPath = findProgram('biome', project.inCheckout('.'));
+  const onPath = project.installed(['biome']);
   const folders = project.foldersWith(BIOME_SETTINGS).filter((folder) => {
     if (folder === '.') return true;
     if (nested.includes(folder) || !packages.includes(folder)) return false;
@@ -143,20 +144,14 @@ export async function detectBiome(project: Project): Promise<(Linter | Problem)[
 
 /** One linter for each folder with settings, since flake8 reads those where it is started. */
 export async function detectFlake8(project: Project): Promise<(Linter | Problem)[]> {
-  const all = (
-    await Promise.all(FLAKE8_FILES.map((name) => project.filesWhere(name, FLAKE8_SECTION)))
-  ).flat();
+  const all = await project.filesWhere(FLAKE8_FILES, FLAKE8_SECTION);
   const dependents = all.length > 0 ? await project.foldersWhere('pyproject.toml', /\bflake8\b/) : [];
   const usable = all
     .filter((it) => it === all.find(({ folder }) => folder === it.folder))
     .map((settings) => {
       const venvs = upFrom(settings.folder).flatMap((it) => inVirtualEnvironments(it, 'flake8'));
       const programs = [...project.placesOf(venvs), 'flake8'];
-      return {
-        ...settings,
-        programs,
-        found: programs.find((it) => findProgram(it, project.inCheckout('.'))),
-      };
+      return { ...settings, programs, found: project.installed(programs) };
     })
     .filter(
       ({ folder, found }) => found ?? (folder === '.' || (project.hasSetup && dependents.includes(folder))),
@@ -185,7 +180,7 @@ export function detectGoVet(project: Project): (Linter | Problem)[] {
     .filter((it) => !/(^|\/)(testdata|vendor|[_.][^/]+)(\/|$)/.test(it));
   const hasRoot = modules.includes('.');
   if (modules.length === 0) return [];
-  if (!findProgram('go', project.inCheckout('.'))) {
+  if (!project.installed(['go'])) {
     if (!hasRoot) return [];
     if (!project.hasSetup) return [notInstalled('go vet', 'Put Go on PATH')];
   }

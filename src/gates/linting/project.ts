@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { findProgram } from '../../base/programs';
 import { readBlobs } from '../../git/objects';
 import type { Repository } from '../../git/repository';
 import { upFrom } from '../folders';
@@ -28,15 +29,19 @@ export class Project {
     return [...new Set(files.map((file) => path.posix.dirname(file)))];
   }
 
-  /** The folders whose file of this name, as committed, has matching text. */
-  async foldersWhere(name: string, text: RegExp): Promise<string[]> {
-    return (await this.filesWhere(name, text)).map(({ folder }) => folder);
+  /** The folders whose file of one of these names, as committed, has matching text. */
+  async foldersWhere(names: string | string[], text: RegExp): Promise<string[]> {
+    return (await this.filesWhere(names, text)).map(({ folder }) => folder);
   }
 
-  async filesWhere(name: string, pattern: RegExp): Promise<{ file: string; folder: string; text: string }[]> {
-    const files = this.tracked.filter((file) => path.posix.basename(file) === name && !INSTALLED.test(file));
-    const names = files.map((file) => `HEAD:${file}`);
-    const blobs = await readBlobs(this.repo, names);
+  async filesWhere(names: string | string[], pattern: RegExp) {
+    const files = [names]
+      .flat()
+      .flatMap((name) =>
+        this.tracked.filter((it) => path.posix.basename(it) === name && !INSTALLED.test(it)),
+      );
+    const committed = files.map((file) => `HEAD:${file}`);
+    const blobs = await readBlobs(this.repo, committed);
     return files
       .map((file, n) => ({ file, folder: path.posix.dirname(file), text: String(blobs[n]) }))
       .filter(({ text }) => pattern.test(text));
@@ -53,6 +58,11 @@ export class Project {
   placesOf(files: string[]): string[] {
     const inWorktree = this.hasSetup ? files.map((file) => `./${file}`) : [];
     return [...inWorktree, ...files.map((file) => this.inCheckout(file))];
+  }
+
+  /** The first of these programs that is installed now. */
+  installed(programs: string[]): string | undefined {
+    return programs.find((it) => findProgram(it, this.repo.workTree));
   }
 
   packages(): Packages {

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { ZodError } from 'zod';
-import { pack } from '../../base/values';
 import { messageOf } from '../../base/errors';
 import { describeExit, type ProcessResult } from '../../base/process';
+import { pack } from '../../base/values';
 import { FORMATS, type LintProblem, type Report } from './formats';
 import { vetPackages } from './go-vet';
 import { FILES, type Linter } from './linter';
@@ -51,10 +51,7 @@ async function lintFiles(session: Session, linter: FileLinter, files: readonly s
     }
     reports.push(report);
   }
-  return {
-    problems: reports.flatMap((report) => report.problems),
-    ignored: reports.flatMap((report) => report.ignored),
-  };
+  return { problems: reports.flatMap((it) => it.problems), ignored: reports.flatMap((it) => it.ignored) };
 }
 
 /** Not every program knows `--`, and to some `@name` is a file of options and `!name` a negated pattern. */

@@ -1,9 +1,7 @@
 import type { ParseError, ParserOptions, ParserPlugin } from '@babel/parser';
 import { messageOf } from '../../base/errors';
 import { readBlobs } from '../../git/objects';
-import type { Fault, Parser, Source } from './parser';
-
-type Parse = typeof import('@babel/parser').parse;
+import { inTurn, type Fault, type Parser, type Source } from './parser';
 
 /** Syntax that engines or common build tools accept and Babel does not by default. */
 const EXTENSIONS: ParserPlugin[] = [
@@ -19,40 +17,56 @@ const DECORATOR_STYLES: ParserPlugin[] = ['decorators-legacy', 'decorators'];
 
 export const javascript: Parser = {
   covers: ({ path }) => /\.([cm]?[jt]s|[jt]sx)$/i.test(path),
-  async parse(sources, { place, tree }) {
-    const [{ parse }, [flowConfig]] = await Promise.all([
-      import('@babel/parser'),
-      readBlobs(place, [`${tree}:.flowconfig`]),
-    ]);
-    return sources.map((source) => findFault(parse, source, flowConfig !== undefined));
+  async parse(sources, change, signal) {
+    const [flowConfig] = await readBlobs(change.place, [`${change.tree}:.flowconfig`]);
+    return inTurn((source) => findFault(source, flowConfig !== undefined))(sources, change, signal);
   },
 };
 
-function findFault(parse: Parse, source: Source, projectUsesFlow: boolean): Fault | undefined {
-  const options = optionsFor(source, projectUsesFlow);
+async function parseInAnyStyle(text: string, options: ParserOptions & { plugins: ParserPlugin[] }) {
+  const { parse } = await import('@babel/parser');
   const errors: ParseError[] = [];
   for (const decorators of DECORATOR_STYLES) {
     try {
-      parse(source.text, { ...options, plugins: [...options.plugins, decorators] });
-      return undefined;
+      return parse(text, { ...options, plugins: [...options.plugins, decorators] });
     } catch (error) {
-      // Very deep nesting overflows the parser's stack.
-      if (!(error instanceof SyntaxError)) return { message: messageOf(error), inconclusive: true };
+      if (!(error instanceof SyntaxError)) throw error;
       errors.push(error as ParseError);
     }
   }
   // The style that got furthest is the one that the file is written in.
-  const { message, loc } = errors.reduce((best, error) => (error.loc.index > best.loc.index ? error : best));
-  return {
-    message: message.replace(/ \(\d+:\d+\)$/, ''),
-    line: loc.line,
-    column: loc.column + 1,
-    // Babel lacks today's Flow, such as `as` casts and components. Qt keeps translations in XML files named .ts.
-    inconclusive: options.plugins.includes('flow') || source.text.startsWith('<?xml'),
-  };
+  throw errors.reduce((best, error) => (error.loc.index > best.loc.index ? error : best));
 }
 
-function optionsFor({ path, text }: Source, projectUsesFlow: boolean) {
+/** For those who read a file that the syntax gate has already judged. */
+export function parseLeniently(path: string, text: string) {
+  const { plugins } = optionsFor({ path, text }, true);
+  return parseInAnyStyle(text, { sourceType: 'unambiguous', errorRecovery: true, plugins }).catch(
+    () => undefined,
+  );
+}
+
+async function findFault(source: Source, projectUsesFlow: boolean): Promise<Fault | undefined> {
+  const options = optionsFor(source, projectUsesFlow);
+  try {
+    await parseInAnyStyle(source.text, options);
+    return undefined;
+  } catch (error) {
+    // Very deep nesting overflows the parser's stack.
+    if (!(error instanceof SyntaxError)) return { message: messageOf(error), inconclusive: true };
+    const { message, loc } = error as ParseError;
+    // Babel lacks today's Flow, such as `as` casts and components. Qt keeps translations in XML files named .ts.
+    const inconclusive = options.plugins.includes('flow') || source.text.startsWith('<?xml');
+    return {
+      message: message.replace(/ \(\d+:\d+\)$/, ''),
+      line: loc.line,
+      column: loc.column + 1,
+      inconclusive,
+    };
+  }
+}
+
+function optionsFor({ path, text }: Omit<Source, 'bytes'>, projectUsesFlow: boolean) {
   const name = path.toLowerCase();
   const isTypeScript = /\.([cm]?ts|tsx)$/.test(name);
   // Flow is not tried on every file, or TypeScript annotations in plain JavaScript would pass.

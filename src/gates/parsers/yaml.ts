@@ -1,10 +1,5 @@
-import { isAlias, parseAllDocuments, visit, type Document } from 'yaml';
+import { isAlias, parseAllDocuments, visit, type Alias, type Document } from 'yaml';
 import { hasTemplateTags, positionAt, type Fault, type Parser, type Source } from './parser';
-
-interface Located {
-  message: string;
-  offset: number;
-}
 
 export const yaml: Parser = {
   covers: ({ path }) => /\.ya?ml$/i.test(path),
@@ -16,25 +11,25 @@ function findFault({ text }: Source): Fault | undefined {
   const documents = parseAllDocuments(text, { schema: 'failsafe', merge: true, prettyErrors: false });
   for (const document of documents) {
     const [error] = document.errors;
-    const fault = error ? { message: error.message, offset: error.pos[0] } : findUnknownAlias(document);
-    if (!fault) continue;
-    return { message: fault.message, ...positionAt(text, fault.offset), inconclusive: hasTemplateTags(text) };
+    const alias = error ? undefined : findUnknownAlias(document);
+    const message = alias
+      ? `*${alias.source} is an alias with no anchor. Put it in quotes if it is text.`
+      : error?.message;
+    const offset = (alias?.range ?? error?.pos)?.[0] ?? 0;
+    if (message) return { message, ...positionAt(text, offset), inconclusive: hasTemplateTags(text) };
   }
   return undefined;
 }
 
 /** Most often an unquoted glob, such as `*.js`. */
-function findUnknownAlias(document: Document): Located | undefined {
+function findUnknownAlias(document: Document): Alias | undefined {
   const anchors = new Set<string | undefined>();
-  let fault: Located | undefined;
+  let unknown: Alias | undefined;
   visit(document, {
     Node(_key, node) {
       if (!isAlias(node)) anchors.add(node.anchor);
-      else if (!anchors.has(node.source)) {
-        const message = `*${node.source} is an alias with no anchor. Put it in quotes if it is text.`;
-        fault ??= { message, offset: node.range?.[0] ?? 0 };
-      }
+      else if (!anchors.has(node.source)) unknown ??= node;
     },
   });
-  return fault;
+  return unknown;
 }

@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import { isMap } from '../../base/schemas';
 
 /* Reads the JSON of models and other tools, which spell keys and words as they please. */

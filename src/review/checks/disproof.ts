@@ -1,8 +1,7 @@
 import type { VendorFinding } from '../../base/finding';
-import { readFileDiff } from '../packets/diff';
 import { linesBetween, mentionsIn } from '../answers/locations';
-import { findQuote, squeeze } from '../placement/quotes';
-import type { ReviewedTree } from '../placement/reviewed-tree';
+import { readFileDiff } from '../packets/diff';
+import { findQuote, squeeze, type ReviewedTree } from '../placement/reviewed-tree';
 
 /* What code can verify of a fact-checker's claim that a finding is wrong. */
 

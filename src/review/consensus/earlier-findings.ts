@@ -1,8 +1,7 @@
 import type { Finding } from '../../base/finding';
 import { addToList } from '../../base/values';
-import { compareKinds, defectKinds } from './defect-kinds';
 import { SHORT_TEXT } from './similarity';
-import { dotProduct, withTermVectors, type TermVector } from './terms';
+import { compareKinds, defectKinds, dotProduct, withTermVectors, type TermVector } from './terms';
 
 /** Far above the merge's threshold, and a shared place adds nothing to it. */
 const SAME_DEFECT = 0.55;

@@ -1,8 +1,7 @@
 import path from 'node:path';
 import type { LineRange, VendorFinding } from '../../base/finding';
 import { endsWithPath, linesBetween, tidyPath, withoutDiffPrefix } from '../answers/locations';
-import { compareKinds, defectKinds } from './defect-kinds';
-import { numbering, withTermVectors, type TermVector } from './terms';
+import { compareKinds, defectKinds, numbering, withTermVectors, type TermVector } from './terms';
 
 /** One finding, and where it came from. */
 export interface Claim {

@@ -6,6 +6,7 @@ import { fixQuestion } from '../answers/fix-verdicts';
 import type { JobTask } from '../answers/task-verdicts';
 import type { Task } from '../prompts';
 import { readChange, type CommitRange } from './change';
+import { sliceText, splitFileDiff } from './diff';
 import {
   filesOf,
   groupSection,
@@ -14,7 +15,6 @@ import {
   type Piece,
   type ReviewKind,
 } from './packet-prompt';
-import { sliceText, splitFileDiff } from './packing';
 import type { ReviewRules } from './rules';
 import {
   groupByRule,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { parseJson } from '../../base/json';
-import { globSchema, orEmpty, section } from '../../base/schemas';
+import { globSchema, optionalSection, section } from '../../base/schemas';
 import { cleanText } from '../../base/text';
 import { parseYaml, validateYaml } from '../../base/yaml-file';
 import { GENERATED_PATHS } from './default-rules';
@@ -25,20 +25,18 @@ const rule = z
   .min(1)
   .max(MAX_RULE_LENGTH, `Shorten it to ${MAX_RULE_LENGTH} characters`);
 
-const rulesSchema = orEmpty(
-  section({
-    $schema: z.string().optional(),
-    schema_version: z.literal(1, 'Only version 1 is known. Write 1, or update Shardyard').optional(),
-    include: globs.default([]),
-    exclude: globs.default([]),
-    generated_paths: globs.default(GENERATED_PATHS),
-    // The project's own. They come before the built-in ones.
-    rules: z.array(section({ path: glob, rule }), 'Write a list of {"path": …, "rule": …}').default([]),
-    coverage_quorum_threshold: share.default(0.8),
-    // On the scale of a word-overlap matcher, so it is no threshold for `mergeFindings`.
-    match_threshold: share.optional(),
-  }),
-);
+const rulesSchema = optionalSection({
+  $schema: z.string().optional(),
+  schema_version: z.literal(1, 'Only version 1 is known. Write 1, or update Shardyard').optional(),
+  include: globs.default([]),
+  exclude: globs.default([]),
+  generated_paths: globs.default(GENERATED_PATHS),
+  // The project's own. They come before the built-in ones.
+  rules: z.array(section({ path: glob, rule }), 'Write a list of {"path": …, "rule": …}').default([]),
+  coverage_quorum_threshold: share.default(0.8),
+  // On the scale of a word-overlap matcher, so it is no threshold for `mergeFindings`.
+  match_threshold: share.optional(),
+});
 
 export type ReviewRules = Omit<z.infer<typeof rulesSchema>, '$schema' | 'schema_version'>;
 

@@ -2,8 +2,7 @@ import type { LineRange, LineResolution, VendorFinding } from '../../base/findin
 import { withoutUndefined } from '../../base/values';
 import { linesBetween, mentionsIn } from '../answers/locations';
 import type { Hunk } from '../packets/diff';
-import { findQuote } from './quotes';
-import type { ReviewedFile, ReviewedTree } from './reviewed-tree';
+import { findQuote, type ReviewedFile, type ReviewedTree } from './reviewed-tree';
 
 interface Spot {
   file_path?: string;

@@ -1,15 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { unlessMissing, writeAtomically } from '../../base/files';
+import { memo } from '../../base/memo';
 import { hideAlso, redact } from '../../base/secrets';
 import { checkContent } from '../../gates/content/content';
 import { hasRule } from '../../gates/content/hold';
-import { includedSecrets } from '../../gates/content/included-values';
 import { maskedRange } from '../../gates/content/masked-range';
-import type { Secret } from '../../gates/content/secretlint';
-import { findSecrets, notIn } from '../../gates/content/secrets';
+import { findSecrets, includedSecrets, notIn, type Secret } from '../../gates/content/secrets';
 import { changedFiles } from '../../git/objects';
 import type { Repository } from '../../git/repository';
-import { memo } from '../../base/memo';
 import type { AttemptResult } from '../model/events';
 import { jobState, type DispatchedState } from '../model/state';
 import { attemptCall, type Run } from '../store/run';

@@ -2,7 +2,7 @@ import { lstatSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
 import { oneLine } from '../../base/text';
-import type { Secret } from '../../gates/content/secretlint';
+import type { Secret } from '../../gates/content/secrets';
 import type { Lease } from '../../git/pool/lease';
 import { leasePrepared } from '../attempt/setup';
 import { setupFor } from '../model/own-scripts';

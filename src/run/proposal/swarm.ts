@@ -4,12 +4,11 @@ import { isError, SetupError } from '../../base/errors';
 import { readInput, unlessMissing } from '../../base/files';
 import { skeletonNames } from '../../gates/contracts/interfaces';
 import { isSource } from '../../gates/contracts/module';
-import { readModules } from '../../gates/contracts/read-modules';
+import { readModules } from '../../gates/contracts/snapshot';
 import { uncommittedFiles } from '../../git/checkout/checkout';
 import type { Repository } from '../../git/repository';
 import { formatManifest } from '../../plan/manifest';
-import { holdsSource } from '../../plan/swarm/sources';
-import { isSkeletonSource } from '../../plan/swarm/sources';
+import { holdsSource, isSkeletonSource } from '../../plan/swarm/sources';
 import { addPromises, swarmManifest } from '../../plan/swarm/swarm';
 import { digestOf, nameOf, type PlanFile } from '../store/plan-files';
 
@@ -27,7 +26,8 @@ async function promisesOf(files: { path: string; text: string }[]) {
     .filter((it) => isSource(it.path) && holdsSource(it.path, it.text))
     .map((it) => ({ path: it.path, bytes: Buffer.from(it.text) }));
   const modules = await readModules(sources);
-  return skeletonNames(new Map(sources.flatMap((it, n) => (modules[n] ? [[it.path, modules[n]]] : []))));
+  const all = skeletonNames(modules);
+  return sources.flatMap(({ path }) => all.filter(({ file }) => file === path));
 }
 
 /** Reads the skeletons from disk, as plans are, since they are often not committed yet. */

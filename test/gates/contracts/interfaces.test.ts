@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { skeletonNames } from '../../../src/gates/contracts/interfaces';
-import { readModules } from '../../../src/gates/contracts/read-modules';
+import { readModules } from '../../../src/gates/contracts/snapshot';
 import { gated, lines, marked, places } from './support';
 
 async function skeletonOf(path, text) {
-  const [module] = await readModules([{ path, bytes: Buffer.from(text) }]);
-  return skeletonNames(new Map([[path, module]]))[0];
+  const modules = await readModules([{ path, bytes: Buffer.from(text) }]);
+  return skeletonNames(modules)[0];
 }
 const messages = ({ problems }) => problems.map(({ message }) => message.replace(/\. .*/, ''));
 
