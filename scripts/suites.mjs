@@ -4,6 +4,7 @@ import { projectRoot } from './install.mjs';
 
 export const isHostSuite = (file) => file.endsWith('.host.ts');
 export const needsEditor = (file) => file.startsWith('test/editor/') || isHostSuite(file);
+export const needsBrowser = (file) => needsEditor(file) && !isHostSuite(file);
 export const needsAgentClis = (file) => file.endsWith('.real.test.ts');
 export const startsManyRuns = (file) => /^test\/(run|cli)\//.test(file);
 
@@ -27,16 +28,27 @@ export function findSuites(places) {
   return [...new Set(found)].sort();
 }
 
-/** Loading the source costs many a suite more than its tests do, so those of a folder share a process. */
-const MOST_IN_A_PROCESS = { 'test/run': 5, 'test/cli': 5, 'test/gates': 8, 'real CLIs': 5 };
+/**
+ * Loading the source costs many a suite more than its tests do, so those of a folder share a process. An editor costs
+ * more still, but in a single one the click tests would outlast all the rest.
+ */
+const MOST_IN_A_PROCESS = {
+  'test/run': 5,
+  'test/cli': 5,
+  'test/gates': 8,
+  'test/editor': 11,
+  'real CLIs': 5,
+};
 /** It replaces the clock and chance. */
 const ALONE = 'test/run/simulation.test.ts';
 
-/** The suites that each process runs, under the name of their folder or of the one file. */
+const kindOf = (file) => (needsAgentClis(file) ? 'real CLIs' : path.posix.dirname(file));
+
+/** The suites that each process runs, under the name of their kind or of the one file. */
 export function groupSuites(suites) {
   const groups = new Map();
   for (const file of suites) {
-    const name = file === ALONE ? file : needsAgentClis(file) ? 'real CLIs' : path.posix.dirname(file);
+    const name = file === ALONE ? file : kindOf(file);
     groups.set(name, [...(groups.get(name) ?? []), file]);
   }
   return [...groups].flatMap(([name, files]) => {

@@ -12,12 +12,14 @@ import {
   groupSuites,
   isHostSuite,
   needsAgentClis,
+  needsBrowser,
   needsEditor,
   startsManyRuns,
 } from './suites.mjs';
 
 /** It ends a step that hangs. The click tests share the cores with the rest, and last for most of a run. */
 const STEP_LIMIT_MINUTES = 30;
+const WITH_TYPESCRIPT = ['--require', './test/support/typescript.cjs'];
 const CORES = Math.min(availableParallelism(), 4);
 /** With more room for new objects, a linter spends less time on collecting them. */
 const ROOMY = '--max-semi-space-size=128';
@@ -75,14 +77,7 @@ async function runSuites({ name, files }) {
   const failure = await runStep(
     name,
     inHost
-      ? [
-          '--require',
-          './test/support/typescript.cjs',
-          'test/support/run-host-suite.ts',
-          ...files,
-          grep,
-          tallyFile,
-        ]
+      ? [...WITH_TYPESCRIPT, 'test/support/run-host-suite.ts', ...files, grep, tallyFile]
       : [
           'node_modules/mocha/bin/mocha.js',
           '--exit',
@@ -115,7 +110,7 @@ async function install(script, name, ...args) {
 /** What cannot be had is a failure, and the suites that do not need it still run. */
 function provideFor(suites) {
   const hasAgents = suites.some(needsAgentClis);
-  const hasBrowser = suites.some((file) => needsEditor(file) && !isHostSuite(file));
+  const hasBrowser = suites.some(needsBrowser);
   const fromConda = [
     'ruffPath',
     'gitLfsPath',
@@ -137,6 +132,12 @@ function provideFor(suites) {
     runAll(fromDebian.map(tool), 1),
     hasAgents && install('install.mjs', 'ensureInstalled', path.join(projectRoot, 'test/agent-clis')),
   ]);
+}
+
+/** Once, for all the processes of click tests. */
+function installExtension() {
+  const call = "require('./test/support/installed-extension').installation()";
+  return runCheck('Installing the extension', [...WITH_TYPESCRIPT, '-e', call]);
 }
 
 async function lint() {
@@ -173,7 +174,11 @@ async function main() {
   } finally {
     await provided;
   }
-  const queue = groupSuites(suites).map((group) => () => runSuites(group));
+  const installed = suites.some(needsBrowser) && installExtension();
+  const queue = groupSuites(suites).map((group) => async () => {
+    if (group.files.some(needsBrowser)) await installed;
+    await runSuites(group);
+  });
   // Suites often wait on a timer or a child, so two more keep the cores busy.
   await runAll(queue, CORES + 2);
   if (grep && passed + failures.length === 0) failures.push(`No test has "${grep}" in its title.`);

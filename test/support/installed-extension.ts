@@ -38,7 +38,7 @@ const copiedFiles = () =>
     .sort();
 
 /** The extensions folder of a code-server that has installed a package with these files. */
-function installation(files) {
+export function installation(files = copiedFiles()) {
   const deciding = DECIDING.map((file) => readFileSync(path.join(projectRoot, file), 'utf8'));
   const inputs = JSON.stringify([codeServerProgram(), deciding, files]);
   const folder = path.join(KEPT, createHash('sha256').update(inputs).digest('hex').slice(0, 16));

@@ -7,6 +7,8 @@ const BASICS =
   `git sh bash env cat chmod cp cut dirname basename find grep head ls mkdir mv ps readlink rm sed
   sleep sort tail touch tr uname wc`.split(/\s+/);
 
+const basics = Object.fromEntries(BASICS.map((name) => [name, onPath(name)]));
+
 /** For a program that ends within seconds, and shares its cores. Later Nodes lack some of these flags. */
 const SHORT_LIVED = process.versions.node.startsWith('20.')
   ? `--interrupt-budget=1000000 --single-threaded-gc --v8-pool-size=1 --no-rehash-snapshot
@@ -21,15 +23,12 @@ export const bundleCommand = (bundle) => [
   bundle,
 ];
 
-let basics;
-
 /**
  * An environment that inherits nothing: a throwaway HOME, and a PATH with only node, git, basic shell tools
  * and `programs` (name to file). No agent that is installed on this machine can be found from it.
  */
 export function bareEnvironment(programs = {}) {
   const bin = scratchFolder('bin');
-  basics ??= Object.fromEntries(BASICS.map((name) => [name, onPath(name)]));
   for (const [name, file] of Object.entries({ ...basics, node: process.execPath, ...programs })) {
     if (file) symlinkSync(file, path.join(bin, name));
   }
