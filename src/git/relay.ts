@@ -10,7 +10,7 @@ while IFS= read -r folder; do
     while IFS= read -r word && [ "$word" ]; do export "$word"; done
     while IFS= read -r word && [ "$word" ]; do set -- "$@" "$word"; done
     exec 2>&1 >&3 3>&- </dev/null
-    cd "$folder" || exit 128
+    cd "$folder" 2>/dev/null || { echo "cannot enter $folder"; exit 128; }
     exec "$@"
   )
   printf '${END_OF_ANSWER}%s %s${END_OF_ANSWER}.' "$?" "$said"
