@@ -71,6 +71,7 @@ async function draw(browser, name, jobs) {
     address: { root: '', kind: 'run', name },
     title: name,
     phase: '',
+    tone: 'done',
     ids: jobs.map((it) => it.id),
   };
   const send = (changed) => () =>

@@ -9,19 +9,50 @@ const task = (number, title, file) => `### Task ${number}: ${title}\n\n**Files:*
 const planOf = (...tasks) => `# Notes Implementation Plan\n\n${tasks.join('')}`;
 const job = (title, file, ...depends_on) => ({ title, write_allowed: [file], depends_on });
 const JOBS = {
-  schema: job('Define the schema', 'schema.js'),
-  styles: job('Style the pages', 'pages.css'),
-  store: job('Store the notes', 'store.js', 'schema'),
-  search: job('Index for search', 'search.js', 'schema'),
-  api: job('Serve the API', 'api.js', 'schema', 'store'),
-  pages: job('Render the pages', 'pages.js', 'styles', 'api', 'search'),
-  manual: job('Write the manual', 'manual.md', 'api'),
+  schema: job('Define the notes schema with tags, owners and soft deletion', 'schema.js'),
+  styles: job('Style the list and editor pages for light and dark themes', 'pages.css'),
+  store: job('Store notes in SQLite with migrations and optimistic locking', 'store.js', 'schema'),
+  search: job('Index titles and bodies for ranked, typo-tolerant searching', 'search.js', 'schema'),
+  api: job('Serve the REST API for notes with paging and rate limiting', 'api.js', 'schema', 'store'),
+  pages: job(
+    'Render the list, editor and search pages on top of the API',
+    'pages.js',
+    'styles',
+    'api',
+    'search',
+  ),
+  manual: job('Write the manual for self-hosting, backups and the REST API', 'manual.md', 'api'),
 };
 
 const graph = () => editor.page.frameLocator('iframe.webview').frameLocator('#active-frame');
 const option = (name) => graph().getByRole('option', { name });
 const focused = () => graph().locator(':focus').getAttribute('data-job');
 const showGraph = (row) => ui.act(row, 'Show graph', editor.page.getByRole('tab', { name: /^Graph: / }));
+
+/** The texts that are cut off, scrolled out to the side, or smaller than the editor's small size. */
+const hardToRead = () =>
+  graph()
+    .locator('.job .title, .job .badge, .legend span, .ruler .tick')
+    .evaluateAll((all) =>
+      all.flatMap((it) => {
+        const { width, right } = it.getBoundingClientRect();
+        const size =
+          (parseFloat(it.ownerDocument.defaultView.getComputedStyle(it).fontSize) * width) / it.offsetWidth;
+        const isCut =
+          it.matches('.title') && (it.scrollHeight > it.clientHeight + 2 || it.scrollWidth > it.clientWidth);
+        return size < 11.5 || isCut || right > it.ownerDocument.body.clientWidth ? it.textContent : [];
+      }),
+    );
+const allReadable = () =>
+  until(
+    async () => (await hardToRead()).length === 0,
+    () => 'text that can be read',
+  );
+
+async function resize(width) {
+  await editor.page.setViewportSize({ width, height: 800 });
+  await until(async () => (await graph().locator('body').boundingBox()).width < width - 300);
+}
 
 describeClicks('the graph', () => {
   let repo;
@@ -39,6 +70,13 @@ describeClicks('the graph', () => {
     });
   });
 
+  let size;
+  beforeEach(() => {
+    size = editor.page.viewportSize();
+    return editor.page.setViewportSize({ width: 1280, height: 800 });
+  });
+  afterEach(() => editor.page.setViewportSize(size));
+
   it("draws a plan as plain text, follows its edits and opens a task's line", async () => {
     await show(repo.dir);
     await showGraph(ui.row('Plans', /^notes/));
@@ -51,7 +89,7 @@ describeClicks('the graph', () => {
     await editor.page.locator('.editor-instance .active-line-number', { hasText: /^8$/ }).waitFor();
 
     repo.write({ [PLAN]: planOf(...tasks, task(3, 'Finish', 'b.js')) });
-    await option(/^task-3: Finish, pending, on the critical path, after task-2/).waitFor();
+    await option(/^task-3: Finish, to do, on the longest chain, after task-2/).waitFor();
     await inBothThemes('graph-plan');
 
     const policed = await graph()
@@ -74,17 +112,19 @@ describeClicks('the graph', () => {
     const dispatch = repo.start(['dispatch', 'plan.yaml']);
     await show(repo.dir);
     await showGraph(ui.row('Runs', /^demo/));
-    await option(/^api: Serve the API, running/).waitFor();
-    await option(/^pages: .*pending, waits for api, search/).waitFor();
+    await option(/^api: .*, running/).waitFor();
+    await option(/^pages: .*waiting, waits for api, search/).waitFor();
     const arrows = await graph().locator('path.needs').getAttribute('d');
     assert.equal(arrows.match(/M/g).length, 7, 'schema to api is implied');
+
+    await allReadable();
+    await inBothThemes('graph-running');
 
     await option(/^styles:/).click();
     await ui
       .row('Runs', /^styles:/)
       .and(editor.page.getByRole('treeitem', { selected: true }))
       .waitFor();
-    await inBothThemes('graph-running');
     await graph().getByRole('button', { name: 'Fit' }).click();
     await keyboard.press('Tab');
     assert.equal(await focused(), 'styles');
@@ -120,11 +160,20 @@ describeClicks('the graph', () => {
 
     repo.signal('go');
     assert.equal((await dispatch).code, 3);
-    await option(/^api: .*blocked/).waitFor();
+    await option(/^api: .*needs you/).waitFor();
     await graph().getByRole('tab', { name: 'Graph' }).press('ArrowRight');
-    await graph()
-      .getByText(/^Saved [\d.]+s: work took .* in sequence$/)
-      .waitFor();
+    await graph().getByRole('heading', { name: 'Waiting for your decision' }).waitFor();
+    await graph().locator('.reason', { hasText: 'api: wrote outside its scope: stray.txt' }).waitFor();
+    assert.equal(
+      await graph()
+        .getByText(/^Saved/)
+        .count(),
+      0,
+    );
+    const waited = () => option(/^api:/).locator('.bar.decision').getAttribute('title');
+    const atFirst = await waited();
+    await until(async () => (await waited()) !== atFirst);
+    await allReadable();
     assert.equal(
       await option(/^store:/)
         .locator('.bar.agent')
@@ -133,7 +182,7 @@ describeClicks('the graph', () => {
     );
     assert.equal(
       await option(/^store:/)
-        .locator('.bar.gates.failed')
+        .locator('.bar.failed')
         .count(),
       1,
     );
@@ -149,5 +198,24 @@ describeClicks('the graph', () => {
     await graph().getByRole('tab', { name: 'Graph' }).click();
     await until(async () => Math.round((await scrolled()) - before) === 100);
     assert.ok((await width()) > fitted * 1.9);
+
+    await graph().getByRole('button', { name: 'Fit' }).click();
+    await resize(810);
+    await graph().locator('.dag[data-flow=stacked]').waitFor();
+    await allReadable();
+    await inBothThemes('graph-narrow');
+    await graph().getByRole('tab', { name: 'Timeline' }).click();
+    await allReadable();
+    const tracks = await graph()
+      .locator('.track, .backdrop')
+      .evaluateAll((all) => all.map((it) => it.getBoundingClientRect()).map(({ x, width }) => [x, width]));
+    assert.equal(new Set(tracks.map(String)).size, 1, 'the ruler and all rows have one scale');
+    assert.ok(tracks[0][1] > 400);
+    await inBothThemes('graph-narrow-timeline');
+
+    await repo.exits(0, 'approve', 'demo', 'api');
+    await graph()
+      .getByText(/^Saved [\d.]+s: work took /)
+      .waitFor();
   });
 });

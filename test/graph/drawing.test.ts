@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { Axis } from '../../src/editor/graph/webview/axis';
-import { CARD, layOut } from '../../src/editor/graph/webview/layout';
+import { gridOf } from '../../src/editor/graph/webview/grid';
+import { layOut } from '../../src/editor/graph/webview/layout';
 import { criticalPath } from '../../src/editor/graph/webview/measures';
 import { shapeOf } from '../../src/editor/graph/webview/shape';
 import { describePath, describeSaving, duration } from '../../src/editor/graph/webview/words';
@@ -22,15 +23,25 @@ function reached(sources, from) {
   return found;
 }
 
+const WIDE = { width: 918, height: 580 };
+const NARROW = { width: 440, height: 560 };
+/** Titles of 60 characters. */
+const CONTENT = { titleWidth: 400, detailLines: 2 };
+const laidOut = (jobs, room) => layOut(gridOf(shapeOf(jobs)), room, CONTENT);
+
 function assertReadable(shape) {
-  const { places, arrows, width, height } = layOut(shape);
-  assert.equal(places.size, shape.size);
-  for (const { from, to } of arrows) assert.ok(places.get(from).x + CARD.width < places.get(to).x);
-  const cards = [...places.values()];
-  for (const [at, { x, y }] of cards.entries()) {
-    assert.ok(x >= 0 && y >= 0 && x + CARD.width <= width && y + CARD.height <= height);
-    const covers = (it) => Math.abs(it.x - x) < CARD.width && Math.abs(it.y - y) < CARD.height;
-    assert.equal(cards.slice(0, at).find(covers), undefined);
+  const grid = gridOf(shape);
+  for (const room of [WIDE, NARROW]) {
+    const { places, arrows, width, height, card, flow } = layOut(grid, room, CONTENT);
+    assert.equal(places.size, shape.size);
+    const [along, length] = flow === 'across' ? ['x', card.width] : ['y', card.height];
+    for (const { from, to } of arrows) assert.ok(places.get(from)[along] + length < places.get(to)[along]);
+    const cards = [...places.values()];
+    for (const [at, { x, y }] of cards.entries()) {
+      assert.ok(x >= 0 && y >= 0 && x + card.width <= width && y + card.height <= height);
+      const covers = (it) => Math.abs(it.x - x) < card.width && Math.abs(it.y - y) < card.height;
+      assert.equal(cards.slice(0, at).find(covers), undefined);
+    }
   }
 }
 
@@ -60,7 +71,24 @@ describe('the graph of jobs', () => {
     assert.deepEqual(arrowsOf([job('a'), job('b', ['a']), ...children]), ['a>x', 'a>y', 'x>b', 'y>b']);
   });
 
-  it('puts each card right of its dependencies and on no other', () => {
+  it('turns or stacks to fit the width, with room for whole titles', () => {
+    const chain = Array.from({ length: 7 }, (_, at) => job(`c${at}`, at ? [`c${at - 1}`] : []));
+    const fan = [job('a'), ...[...'bcde'].map((id) => job(id, ['a'])), job('f', [...'bcde'])];
+    const lone = [...'abcdefg'].map((id) => job(id));
+    for (const [jobs, room, expected] of [
+      [fan, WIDE, 'across'],
+      [chain, WIDE, 'down'],
+      [fan, NARROW, 'stacked'],
+      [lone, WIDE, 'across'],
+    ]) {
+      const { flow, width, height, card } = laidOut(jobs, room);
+      assert.equal(flow, expected);
+      assert.ok(width <= room.width && (room === NARROW || jobs === chain || height <= room.height));
+      assert.ok(card.titleLines * (card.width - 22) >= CONTENT.titleWidth);
+    }
+  });
+
+  it('puts each card after its dependencies and on no other', () => {
     fc.assert(
       fc.property(graphs, (jobs) => assertReadable(shapeOf(jobs))),
       { seed: 1, numRuns: 40 },
@@ -75,7 +103,7 @@ describe('the graph of jobs', () => {
 describe('the critical path', () => {
   it('is the chain with most jobs left until one has been timed', () => {
     const path = pathOf([done('t', []), done('u', ['t']), job('v', ['u']), job('a'), job('b', ['a'])]);
-    assert.deepEqual([path.ids, describePath(path)], [['a', 'b'], 'Critical path: 2 jobs']);
+    assert.deepEqual([path.ids, describePath(path)], [['a', 'b'], 'longest chain: 2 jobs']);
     assert.deepEqual(pathOf([job('a'), job('b')]).ids, []);
   });
 
@@ -85,13 +113,13 @@ describe('the critical path', () => {
       done('b', ['a'], span('agent', 900, 910)),
       done('slow', [], span('agent', 0, 60), span('gates', 60, 65)),
     ]);
-    assert.deepEqual([path.ids, describePath(path)], [['slow'], 'Critical path: 1 job, 1m 5s']);
+    assert.deepEqual([path.ids, describePath(path)], [['slow'], 'longest chain: 1 job, 1m 5s']);
   });
 
   it('gives unfinished jobs the mean time, and says that it is an estimate', () => {
     const timed = [done('a', [], span('agent', 0, 10)), done('b', [], span('agent', 0, 30))];
     const path = pathOf([...timed, job('c', ['a']), job('d', ['c'])]);
-    assert.deepEqual([path.ids, describePath(path)], [['a', 'c', 'd'], 'Critical path: 3 jobs, about 50s']);
+    assert.deepEqual([path.ids, describePath(path)], [['a', 'c', 'd'], 'longest chain: 3 jobs, about 50s']);
   });
 });
 
@@ -106,7 +134,7 @@ describe('the times shown', () => {
       span('gates', 500, 510),
     );
     const b = done('b', [], span('queued', 0, 20), span('agent', 20, 80));
-    assert.equal(describeSaving([a, b]), 'Saved 45s: work took 1m 25s, against 2m 10s in sequence');
+    assert.equal(describeSaving([a, b]), 'Saved 45s: work took 1m 25s, against 2m 10s one job at a time');
     assert.equal(describeSaving([a]), 'Work took 1m 10s, one job at a time');
     assert.equal(describeSaving([job('c')]), '');
   });

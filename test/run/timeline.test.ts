@@ -50,6 +50,16 @@ describe('the timeline of a run', () => {
     assert.deepEqual(await spans('b', 31), ['queued 22-25', 'agent 25-31']);
   });
 
+  it('shows the wait of a job that is ready, before it starts and until a cancel', async () => {
+    const { write, spans } = started([{ id: 'a' }, { id: 'b', depends_on: ['a'] }]);
+    write(...begin('a', 0));
+    assert.deepEqual(await spans('b', 5), []);
+    write(landing('a', 10));
+    assert.deepEqual(await spans('b', 14), ['queued 10-14']);
+    write([15, 'cancelled', { request: 'r' }]);
+    assert.deepEqual(await spans('b', 20), []);
+  });
+
   it('keeps the wait for a decision going while there is no runner', async () => {
     const { write, spans } = started([{ id: 'a' }]);
     write(
@@ -77,7 +87,10 @@ describe('the timeline of a run', () => {
       write(...begin('a', 0), ...begin('b', 8));
       assert.deepEqual(await spans('a'), ['agent 0-8']);
       write([5000, type, fields], [5001, 'runner-started'], [5002, 'runner-stopped']);
-      assert.deepEqual(await spans('a', 6000), ['agent 0-8']);
+      assert.deepEqual(await spans('a', 6000), [
+        'agent 0-8',
+        ...(type === 'cancelled' ? [] : ['queued 8-6000']),
+      ]);
     });
   }
 

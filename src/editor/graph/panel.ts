@@ -10,8 +10,9 @@ import { labelOfPlan } from '../plans/plan-label';
 import { eachInSlices } from '../slices';
 import { ofRow, planFrom, runFrom } from '../commands/subjects';
 import type { Workspace } from '../workspace/workspace';
+import type { Picture } from './picture';
 import type { ShownJob, Update } from './protocol';
-import { planSource, runSource, type Picture, type Source } from './sources';
+import { planSource, runSource, type Source } from './sources';
 
 const VIEW_TYPE = 'shardyard.graph';
 const LOOK_MS = 250;
@@ -151,7 +152,13 @@ class GraphPanel {
       await this.send(await source.picture(), sent);
     } catch (error) {
       await this.send(
-        { title: oneLine(source.address.name), phase: '', fault: oneLine(messageOf(error)), jobs: [] },
+        {
+          title: oneLine(source.address.name),
+          phase: 'cannot be read',
+          tone: 'failed',
+          fault: oneLine(messageOf(error)),
+          jobs: [],
+        },
         sent,
       );
     } finally {

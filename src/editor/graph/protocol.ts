@@ -10,10 +10,23 @@ const span = z.object({
   failed: z.optional(z.boolean()),
 });
 
+const status = z.enum([
+  'planned',
+  'unselected',
+  'pending',
+  'running',
+  'interrupted',
+  'done',
+  'blocked',
+  'failed',
+  'skipped',
+  'cancelled',
+]);
+
 const job = z.object({
   id: z.string(),
   title: z.string(),
-  status: z.enum(['pending', 'running', 'interrupted', 'done', 'blocked', 'failed', 'skipped', 'cancelled']),
+  status,
   detail: z.string(),
   needs: z.array(z.string()),
   /** The needs that it may start before, or did. */
@@ -32,6 +45,10 @@ export const updateSchema = z.object({
   address,
   title: z.string(),
   phase: z.string(),
+  /** The phase has the sign and colour of a job in this state. */
+  tone: status,
+  /** Why the run stopped, or cannot be applied. */
+  reason: z.optional(z.string()),
   fault: z.optional(z.string()),
   /** All the jobs, in order, and those of them that differ from the last update. */
   ids: z.array(z.string()),

@@ -1,8 +1,10 @@
+import type { Job } from '../../plan/manifest';
 import type { Entry, JobEvent } from '../model/events';
 import { descendantsOf } from '../model/family';
 import { isSettled, type JobState } from '../model/job-state';
 import { JournalReader } from './reader';
 import { jobState, type DispatchedState } from '../model/state';
+import { unmetNeeds } from '../schedule/readiness';
 import type { Run } from './run';
 
 /** A job is `queued` while it could go on but for a free place, a lock, a backend, a halt, its children or a need that it started before. */
@@ -34,7 +36,7 @@ export class Timeline {
   private readonly open = new Map<string, Span>();
   /** When each job was added, or last had an event of its own. */
   private readonly touched = new Map<string, number>();
-  private needs?: { manifest: object; byJob: Map<string, string[]> };
+  private index?: { manifest: object; jobs: Map<string, Job> };
   private origin = 0;
   private latest = 0;
   private lastSignOfLife = 0;
@@ -52,13 +54,28 @@ export class Timeline {
     return this.reader.catchUpInSlices((entry, state) => this.take(entry, state));
   }
 
-  /** `now` is given while a runner is at work. Without one, what is unfinished ends where the journal does. */
-  spansOf(job: string, now?: number): Span[] {
+  /**
+   * `now` is given while the run goes on. Waits last until then, and so does work if a runner is `live`.
+   * Otherwise what is unfinished ends where the journal does.
+   */
+  spansOf(job: string, now?: number, live = true): Span[] {
     const closed = this.closed.get(job) ?? [];
-    const open = this.open.get(job);
+    const open = this.open.get(job) ?? (now === undefined ? undefined : this.firstWait(job));
     if (!open) return closed;
     const last = needsRunner(open) ? this.lastSignOfLife : this.latest;
-    return [...closed, { ...open, end: Math.max(open.start, now === undefined ? last : now - this.origin) }];
+    const end = now !== undefined && (live || !needsRunner(open)) ? now - this.origin : last;
+    return [...closed, { ...open, end: Math.max(open.start, end) }];
+  }
+
+  /** The journal says nothing of a job that is ready until it starts. */
+  private firstWait(id: string): Span | undefined {
+    const { state } = this;
+    const job = state && this.jobOf(id, state);
+    if (!job || state.cancelled) return undefined;
+    const { status, attempts } = jobState(state, id);
+    if (status !== 'pending' || unmetNeeds(state, job).length > 0) return undefined;
+    const start = this.readySince(id, state);
+    return { kind: 'queued', start, end: start, attempt: attempts.length };
   }
 
   private take(entry: Entry, state: DispatchedState): void {
@@ -140,10 +157,14 @@ export class Timeline {
     else if (status === 'pending') begin('queued');
   }
 
-  private readySince(job: string, { manifest }: DispatchedState): number {
-    if (this.needs?.manifest !== manifest)
-      this.needs = { manifest, byJob: new Map(manifest.jobs.map((it) => [it.id, it.depends_on])) };
-    const awaited = [job, ...(this.needs.byJob.get(job) ?? [])];
+  private jobOf(id: string, { manifest }: DispatchedState): Job | undefined {
+    if (this.index?.manifest !== manifest)
+      this.index = { manifest, jobs: new Map(manifest.jobs.map((it) => [it.id, it])) };
+    return this.index.jobs.get(id);
+  }
+
+  private readySince(job: string, state: DispatchedState): number {
+    const awaited = [job, ...(this.jobOf(job, state)?.depends_on ?? [])];
     return awaited.reduce((latest, id) => Math.max(latest, this.touched.get(id) ?? 0), 0);
   }
 

@@ -20,3 +20,25 @@ export function styled<T extends HTMLElement>(target: T, variables: Record<strin
 export function setText(target: HTMLElement, text: string): void {
   if (target.textContent !== text) target.textContent = text;
 }
+
+/** Like `setText`, for content with markup. */
+export function setContent(target: HTMLElement, children: HTMLElement[]): void {
+  const isSame = (child: HTMLElement, at: number) => child.isEqualNode(target.children.item(at));
+  if (children.length !== target.children.length || !children.every(isSame))
+    target.replaceChildren(...children);
+}
+
+let pen: CanvasRenderingContext2D | null | undefined;
+const widths = new Map<string, number>();
+
+/** In pixels, on one line in the page's font. It costs no layout. */
+export function textWidth(text: string): number {
+  if (pen === undefined) {
+    pen = element('canvas').getContext('2d');
+    const { fontSize, fontFamily } = getComputedStyle(document.body);
+    if (pen) pen.font = `${fontSize} ${fontFamily}`;
+  }
+  const width = widths.get(text) ?? Math.ceil(pen?.measureText(text).width ?? 0);
+  widths.set(text, width);
+  return width;
+}

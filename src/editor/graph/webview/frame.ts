@@ -12,11 +12,10 @@ const tool = (text: string, label: string, key: string) =>
 /** Fills the page with what surrounds the views. */
 export function buildFrame() {
   const parts = {
-    title: element('h1'),
-    phase: element('span', { role: 'status', class: 'quiet' }),
-    progress: element('span'),
-    path: element('span'),
-    saving: element('strong'),
+    phase: element('h1', { 'aria-live': 'polite' }),
+    title: element('span', { class: 'subject quiet' }),
+    reason: element('p', { class: 'reason' }),
+    progress: element('p', { class: 'summary' }),
     fault: element('p', { role: 'alert' }),
     stage: element('main'),
     name: element('strong'),
@@ -31,11 +30,16 @@ export function buildFrame() {
     element(
       'header',
       {},
-      element('div', { class: 'heading' }, parts.title, parts.phase),
-      element('div', { role: 'tablist', 'aria-label': 'View' }, parts.tabs.graph, parts.tabs.timeline),
-      element('div', { role: 'group', 'aria-label': 'Zoom' }, parts.zoomOut, parts.zoomIn, parts.fit),
+      element('div', { class: 'heading' }, parts.phase, parts.title),
+      element(
+        'div',
+        { class: 'tools' },
+        element('div', { role: 'tablist', 'aria-label': 'View' }, parts.tabs.graph, parts.tabs.timeline),
+        element('div', { role: 'group', 'aria-label': 'Zoom' }, parts.zoomOut, parts.zoomIn, parts.fit),
+      ),
     ),
-    element('p', { class: 'summary' }, parts.progress, parts.path, parts.saving),
+    parts.reason,
+    parts.progress,
     parts.fault,
     parts.stage,
     element('footer', {}, element('p', { class: 'details' }, parts.name, parts.facts), parts.legend),

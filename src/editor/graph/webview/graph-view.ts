@@ -1,19 +1,33 @@
 import { oneLine } from '../../../base/text';
 import type { ShownJob } from '../protocol';
-import { element, styled } from './dom';
+import { MIN_CARD_WIDTH, type Content } from './card';
+import { element, styled, textWidth } from './dom';
+import { gridOf } from './grid';
 import { JobList, type Scene } from './job-list';
-import { CARD, layOut, type Arrow, type Layout } from './layout';
-import type { Shape } from './shape';
+import { layOut, type Arrow, type Point, type Size } from './layout';
+import { key, pathKey, stateBadge } from './parts';
 import type { View } from './viewport';
-import { SIGNS, stateOf } from './words';
+import { noteOf } from './words';
 
-const READABLE_ZOOM = 0.6;
 const SVG = 'http://www.w3.org/2000/svg';
+const SCROLLBAR = 12;
+const ARROW_KINDS = [
+  ['needs', 'must land first'],
+  ['uses', 'may start before it lands'],
+  ['parents', 'delegated a part'],
+] as const;
+/** What a key means in a graph that flows downwards, said of one that flows across. */
+const TURNED: Record<string, string> = {
+  ArrowUp: 'ArrowLeft',
+  ArrowDown: 'ArrowRight',
+  ArrowLeft: 'ArrowUp',
+  ArrowRight: 'ArrowDown',
+};
 
 /** All arrows of one kind are one element, since there may be thousands. */
-function arrowLayer(kind: string) {
+function arrowLayer(...kinds: string[]) {
   const path = document.createElementNS(SVG, 'path');
-  path.classList.add(kind);
+  path.classList.add(...kinds);
   const show = (arrows: Arrow[]) => {
     const data = arrows.map((it) => it.path).join('');
     if (path.getAttribute('d') !== data) path.setAttribute('d', data);
@@ -22,38 +36,37 @@ function arrowLayer(kind: string) {
 }
 
 const cardOf = (job: ShownJob) => [
-  element(
-    'div',
-    { class: 'line' },
-    element('span', { class: 'sign' }, SIGNS[job.status]),
-    element('span', { class: 'name' }, job.title),
-  ),
-  element('div', { class: 'line quiet' }, element('span', { class: 'name' }, oneLine(job.id))),
-  element('div', { class: 'line quiet' }, element('span', { class: 'name' }, stateOf(job))),
+  element('div', { class: 'line' }, ...stateBadge(job), element('span', { class: 'id' }, oneLine(job.id))),
+  element('div', { class: 'title' }, job.title),
+  element('div', { class: 'detail' }, noteOf(job)),
 ];
+
+/** What a running job says changes too often to size the cards by. */
+function detailLinesOf(job: ShownJob): number {
+  const note = noteOf(job);
+  if (job.status === 'planned' || (note === '' && !job.open)) return 0;
+  return job.status !== 'running' && textWidth(note) > MIN_CARD_WIDTH ? 2 : 1;
+}
 
 export class GraphView implements View {
   readonly list = new JobList();
-  readonly canvas = styled(element('div', { class: 'dag' }), {
-    'card-width': CARD.width,
-    'card-height': CARD.height,
-  });
-  readonly legend = [
-    element('span', {}, element('i', { class: 'stroke' }), 'must land first'),
-    element('span', {}, element('i', { class: 'stroke uses' }), 'may start before it lands'),
-    element('span', {}, element('i', { class: 'stroke critical' }), '◆ critical path'),
-  ];
+  readonly canvas = element('div', { class: 'dag' });
   readonly fixedWidth = 0;
   readonly zoomsDown = true;
   private readonly layers = {
+    critical: arrowLayer('critical'),
     needs: arrowLayer('needs'),
     parents: arrowLayer('parents'),
     uses: arrowLayer('uses'),
-    critical: arrowLayer('critical'),
     chosen: arrowLayer('chosen'),
   };
-  private shape?: Shape;
-  private layout: Layout = { width: 1, height: 1, places: new Map(), arrows: [] };
+  private scene?: Scene;
+  private choice?: string;
+  private grid = gridOf(new Map());
+  private content: Content = { titleWidth: 0, detailLines: 0 };
+  private layout = layOut(this.grid, { width: 1, height: 1 }, this.content);
+  /** What the layout was made for, but for the grid. */
+  private fitted?: string;
 
   constructor() {
     const svg = document.createElementNS(SVG, 'svg');
@@ -63,51 +76,84 @@ export class GraphView implements View {
   }
 
   draw(scene: Scene): void {
+    this.scene = scene;
     this.list.draw(scene, cardOf);
-    if (scene.shape !== this.shape) this.arrange(scene);
-    const before = new Map(scene.critical.map((id, at) => [id, scene.critical[at - 1]]));
-    const kindOf = ({ from, to }: Arrow) => {
-      const { parent, onlyUses } = scene.jobs.get(to) ?? {};
-      return onlyUses?.includes(from) ? 'uses' : parent === from ? 'parents' : 'needs';
+    if (scene.shape !== this.grid.shape) [this.grid, this.fitted] = [gridOf(scene.shape), undefined];
+    const jobs = [...scene.jobs.values()];
+    this.content = {
+      titleWidth: jobs.reduce((most, { title }) => Math.max(most, textWidth(title)), 0),
+      detailLines: jobs.reduce((most, job) => Math.max(most, detailLinesOf(job)), 0),
     };
-    const { arrows } = this.layout;
-    for (const kind of ['needs', 'parents', 'uses'] as const)
-      this.layers[kind].show(arrows.filter((it) => kindOf(it) === kind));
-    this.layers.critical.show(arrows.filter(({ from, to }) => before.get(to) === from));
+    this.drawArrows();
   }
 
-  zooms(width: number, height: number) {
-    const whole = Math.min(1, (width - 2) / this.layout.width, (height - 2) / this.layout.height);
-    return { whole, first: Math.max(whole, READABLE_ZOOM), most: 2.5 };
+  legend({ shape, path }: Scene): HTMLElement[] {
+    const kinds = new Set([...shape].flatMap(([to, all]) => all.map((from) => this.kindOf({ from, to }))));
+    const used = ARROW_KINDS.filter(([kind]) => kinds.has(kind));
+    return [...used.map(([kind, text]) => key(`stroke ${kind}`, text)), ...pathKey(path, 'stroke critical')];
   }
 
-  chosen(id: string | undefined): void {
-    this.layers.chosen.show(this.layout.arrows.filter(({ from, to }) => from === id || to === id));
-  }
-
-  /** Up and down go through every job, column by column. Left and right follow an arrow if there is one. */
-  neighbour(id: string, key: string): string | undefined {
-    const { places, arrows } = this.layout;
-    const all = [...places].map(([job, place]) => ({ job, ...place })).sort((a, b) => a.x - b.x || a.y - b.y);
-    const at = all.findIndex((it) => it.job === id);
-    if (key === 'ArrowUp' || key === 'ArrowDown') return all[at + (key === 'ArrowUp' ? -1 : 1)]?.job;
-    const { x = 0, y = 0 } = all[at] ?? {};
-    const [near, far] = key === 'ArrowLeft' ? (['to', 'from'] as const) : (['from', 'to'] as const);
-    const linked = new Set(arrows.filter((it) => it[near] === id).map((it) => it[far]));
-    const beside = all.filter((it) => (key === 'ArrowLeft' ? it.x < x : it.x > x));
-    const distance = (it: { x: number; y: number }) => Math.hypot(it.x - x, it.y - y);
-    const choices = linked.size > 0 ? beside.filter((it) => linked.has(it.job)) : beside;
-    return choices.sort((a, b) => distance(a) - distance(b))[0]?.job;
-  }
-
-  private arrange({ shape }: Scene): void {
-    this.shape = shape;
-    this.layout = layOut(shape);
-    const { width, height, places } = this.layout;
-    styled(this.canvas, { width, height });
+  resized({ width, height }: Size): void {
+    const fitted = JSON.stringify([width, height, this.content]);
+    if (fitted === this.fitted) return;
+    this.fitted = fitted;
+    this.layout = layOut(this.grid, { width: width - SCROLLBAR, height }, this.content);
+    const { card, places, flow } = this.layout;
+    this.canvas.dataset.flow = flow;
+    styled(this.canvas, {
+      width: this.layout.width,
+      height: this.layout.height,
+      'card-width': card.width,
+      'card-height': card.height,
+      'detail-lines': card.detailLines,
+      'title-lines': card.titleLines,
+    });
     for (const [id, { x, y }] of places) {
       const option = this.list.optionOf(id);
       if (option) styled(option, { x, y });
     }
+    this.drawArrows();
+    this.chosen(this.choice);
+  }
+
+  zooms({ width, height }: Size) {
+    return { whole: Math.min(1, width / this.layout.width, height / this.layout.height), most: 2.5 };
+  }
+
+  chosen(id: string | undefined): void {
+    this.choice = id;
+    this.layers.chosen.show(this.layout.arrows.filter(({ from, to }) => from === id || to === id));
+  }
+
+  /** The keys along the flow follow an arrow if there is one. The others go through every job, rank by rank. */
+  neighbour(id: string, pressed: string): string | undefined {
+    const { places, arrows, flow } = this.layout;
+    const way = flow === 'down' ? TURNED[pressed] : pressed;
+    const all = [...places]
+      .map(([job, { x, y }]) => (flow === 'down' ? { job, x: y, y: x } : { job, x, y }))
+      .sort((a, b) => a.x - b.x || a.y - b.y);
+    const at = all.findIndex((it) => it.job === id);
+    if (way === 'ArrowUp' || way === 'ArrowDown') return all[at + (way === 'ArrowUp' ? -1 : 1)]?.job;
+    const { x = 0, y = 0 } = all[at] ?? {};
+    const [near, far] = way === 'ArrowLeft' ? (['to', 'from'] as const) : (['from', 'to'] as const);
+    const linked = new Set(arrows.filter((it) => it[near] === id).map((it) => it[far]));
+    const choices = all.filter((it) =>
+      linked.size > 0 ? linked.has(it.job) : way === 'ArrowLeft' ? it.x < x : it.x > x,
+    );
+    const distance = (it: Point) => Math.hypot(it.x - x, it.y - y);
+    return choices.sort((a, b) => distance(a) - distance(b))[0]?.job;
+  }
+
+  private kindOf({ from, to }: Pick<Arrow, 'from' | 'to'>) {
+    const { parent, onlyUses } = this.scene?.jobs.get(to) ?? {};
+    return onlyUses?.includes(from) ? 'uses' : parent === from ? 'parents' : 'needs';
+  }
+
+  private drawArrows(): void {
+    const { arrows } = this.layout;
+    const critical = this.scene?.path.ids ?? [];
+    const before = new Map(critical.map((id, at) => [id, critical[at - 1]]));
+    for (const [kind] of ARROW_KINDS) this.layers[kind].show(arrows.filter((it) => this.kindOf(it) === kind));
+    this.layers.critical.show(arrows.filter(({ from, to }) => before.get(to) === from));
   }
 }

@@ -1,14 +1,15 @@
 import type { ShownJob } from '../protocol';
 import { element } from './dom';
+import type { CriticalPath } from './measures';
 import type { Shape } from './shape';
-import { factsOf, nameOf } from './words';
+import { detailOf, factsOf, joined, nameOf } from './words';
 
 export interface Scene {
   /** In the manifest's order. A job that has not changed is the same object as before. */
   jobs: ReadonlyMap<string, ShownJob>;
   /** The same object until a job or dependency comes or goes. */
   shape: Shape;
-  critical: readonly string[];
+  path: CriticalPath;
 }
 
 /** The jobs of one view, as a list box with one tab stop. Only those that changed are drawn again. */
@@ -27,7 +28,7 @@ export class JobList {
       option.remove();
       this.items.delete(id);
     }
-    const path = new Set(scene.critical);
+    const path = new Set(scene.path.ids);
     let next = this.root.firstElementChild;
     for (const [id, job] of scene.jobs) {
       const item = this.items.get(id) ?? {
@@ -40,7 +41,7 @@ export class JobList {
       if (!all && item.job === job && item.critical === critical) continue;
       this.items.set(id, { option, job, critical });
       option.className = `job ${job.status}${critical ? ' critical' : ''}`;
-      option.title = nameOf(job);
+      option.title = joined('\n', nameOf(job), detailOf(job));
       option.ariaLabel = `${nameOf(job)}, ${factsOf(job, critical).replaceAll(' · ', ', ')}`;
       option.replaceChildren(...contentOf(job));
     }

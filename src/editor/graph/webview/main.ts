@@ -1,14 +1,15 @@
 import * as z from 'zod/mini';
 import { updateSchema, type ShownJob, type Update } from '../protocol';
-import { setText } from './dom';
+import { element, setContent, setText } from './dom';
 import { buildFrame, TABS, type Tab } from './frame';
 import { GraphView } from './graph-view';
 import type { Scene } from './job-list';
 import { criticalPath } from './measures';
+import { badge } from './parts';
 import { shapeOf } from './shape';
 import { TimelineView } from './timeline-view';
 import { Viewport } from './viewport';
-import { describePath, describeProgress, describeSaving, factsOf, nameOf } from './words';
+import { describeSaving, factsOf, nameOf, tallyOf } from './words';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: { type: 'ready' } | { type: 'select'; job: string }): void;
@@ -42,7 +43,7 @@ const viewports = {
   timeline: new Viewport(new TimelineView(), 'timeline'),
 };
 let saved: Saved = savedSchema.safeParse(editor.getState()).data ?? { tab: 'graph', cameras: {} };
-let scene: Scene = { jobs: new Map(), shape: new Map(), critical: [] };
+let scene: Scene = { jobs: new Map(), shape: new Map(), path: { ids: [], basis: 'count', length: 0 } };
 let outline: string | undefined;
 
 const viewport = () => viewports[saved.tab];
@@ -53,7 +54,8 @@ function save(): void {
   editor.setState(saved);
 }
 
-function receive({ address, title, phase, fault = '', ids, changed }: Update): void {
+function receive(update: Update): void {
+  const { address, ids, changed } = update;
   const isOther = JSON.stringify(address) !== JSON.stringify(saved.address);
   if (isOther) saved = { address, tab: address.kind === 'plan' ? 'graph' : saved.tab, cameras: {} };
   const wasEmpty = scene.jobs.size === 0;
@@ -63,21 +65,29 @@ function receive({ address, title, phase, fault = '', ids, changed }: Update): v
   const earlier = outline;
   outline = JSON.stringify(listed.map(({ id, needs, parent }) => [id, needs, parent]));
   const shape = outline === earlier ? scene.shape : shapeOf(listed);
-  const path = criticalPath(shape, jobs);
-  scene = { jobs, shape, critical: path.ids };
-
-  setText(frame.title, title);
-  setText(frame.phase, phase);
-  setText(frame.fault, fault);
-  setText(frame.progress, describeProgress(listed) || 'No jobs');
-  setText(frame.path, describePath(path));
-  setText(frame.saving, describeSaving(listed));
+  scene = { jobs, shape, path: criticalPath(shape, jobs) };
+  showHeading(update, listed);
   if (isOther || wasEmpty) open(saved.tab);
   else draw();
 }
 
+function showHeading({ title, phase, tone, reason = '', fault = '' }: Update, jobs: ShownJob[]): void {
+  document.body.dataset.tone = tone;
+  setContent(frame.phase, [badge(tone, phase.charAt(0).toUpperCase() + phase.slice(1))]);
+  setText(frame.title, title);
+  setText(frame.reason, reason);
+  setText(frame.fault, fault);
+  // Time is saved only by a run that has a result.
+  const note = jobs.length === 0 ? 'No jobs' : tone === 'done' ? describeSaving(jobs) : '';
+  setContent(frame.progress, [
+    ...tallyOf(jobs).map(({ status, text }) => badge(status, text)),
+    element('span', { class: 'quiet' }, note),
+  ]);
+}
+
 function draw(): void {
   viewport().view.draw(scene);
+  setContent(frame.legend, viewport().view.legend(scene));
   showChoice();
   viewport().refit();
 }
@@ -87,13 +97,18 @@ function open(tab: Tab): void {
   for (const name of TABS)
     Object.assign(frame.tabs[name], { ariaSelected: String(name === tab), tabIndex: name === tab ? 0 : -1 });
   frame.stage.replaceChildren(viewport().root);
-  frame.legend.replaceChildren(...viewport().view.legend);
   draw();
   const camera = saved.cameras[tab];
   viewport().camera = camera ?? { left: 0, top: 0 };
-  // The corner of a large graph may be empty.
-  if (!camera) viewport().view.list.root.firstElementChild?.scrollIntoView({ block: 'nearest' });
+  if (!camera) viewport().view.list.optionOf(mostPressing())?.scrollIntoView({ block: 'nearest' });
   save();
+}
+
+/** The job that a view too large for the window opens at. */
+function mostPressing(): string | undefined {
+  const jobs = [...scene.jobs.values()];
+  const status = tallyOf(jobs)[0]?.status;
+  return jobs.find((job) => job.status === status)?.id;
 }
 
 function showChoice(): void {
@@ -102,7 +117,7 @@ function showChoice(): void {
   view.list.mark(job?.id);
   view.chosen?.(job?.id);
   setText(frame.name, job ? nameOf(job) : '');
-  setText(frame.facts, job ? factsOf(job, scene.critical.includes(job.id)) : HINT);
+  setText(frame.facts, job ? factsOf(job, scene.path.ids.includes(job.id)) : HINT);
 }
 
 function moveTo(id: string | undefined): void {

@@ -1,7 +1,8 @@
 import { element, styled } from './dom';
 import type { JobList, Scene } from './job-list';
+import type { Size } from './layout';
 
-/** With no zoom, the view is fitted to the window. */
+/** With no zoom, text has the editor's size. */
 export interface Camera {
   zoom?: number;
   left: number;
@@ -11,14 +12,17 @@ export interface Camera {
 /** One way to draw the jobs. */
 export interface View {
   canvas: HTMLElement;
-  legend: HTMLElement[];
   list: JobList;
   /** Of the left edge, how many pixels do not grow with the zoom. */
   fixedWidth: number;
   zoomsDown: boolean;
   draw(scene: Scene): void;
-  /** `whole` shows everything, and `first` is the smallest at which a view that has just opened can be read. */
-  zooms(width: number, height: number): { whole: number; first: number; most: number };
+  /** Explains the marks that the scene has, once it is drawn. */
+  legend(scene: Scene): HTMLElement[];
+  /** Arranges what is drawn for this much room. */
+  resized(room: Size): void;
+  /** `whole` shows everything. */
+  zooms(room: Size): { whole: number; most: number };
   zoomed?(zoom: number, width: number): void;
   chosen?(id: string | undefined): void;
   /** The job that an arrow key leads to. */
@@ -59,19 +63,20 @@ export class Viewport {
 
   refit(): void {
     if (!this.root.isConnected) return;
-    this.zoom = this.chosenZoom ?? this.zooms().first;
+    this.view.resized(this.room);
+    this.zoom = this.chosenZoom ?? 1;
     styled(this.view.canvas, { zoom: this.zoom });
     this.view.zoomed?.(this.zoom, this.root.clientWidth);
   }
 
   fit(): void {
-    const { whole, first } = this.zooms();
-    this.camera = { zoom: whole < first ? whole : undefined, left: 0, top: 0 };
+    const { whole } = this.view.zooms(this.room);
+    this.camera = { zoom: whole < 1 ? whole : undefined, left: 0, top: 0 };
   }
 
   /** What is at `x` and `y` of the viewport stays there. */
   zoomBy(factor: number, x = this.root.clientWidth / 2, y = this.root.clientHeight / 2): void {
-    const { whole, most } = this.zooms();
+    const { whole, most } = this.view.zooms(this.room);
     const { left, top } = this.camera;
     const { fixedWidth, zoomsDown } = this.view;
     const zoom = Math.min(most, Math.max(zoomsDown ? whole / 2 : whole, this.zoom * factor));
@@ -83,8 +88,8 @@ export class Viewport {
     };
   }
 
-  private zooms() {
-    return this.view.zooms(this.root.offsetWidth, this.root.offsetHeight);
+  private get room(): Size {
+    return { width: this.root.offsetWidth, height: this.root.offsetHeight };
   }
 
   /** A pinch arrives as the wheel with Ctrl. */

@@ -2,22 +2,25 @@ import { count, listSome, oneLine } from '../../../base/text';
 import type { ShownJob, Span } from '../protocol';
 import { lengthOf, savingOf, workOf, type CriticalPath } from './measures';
 
-export const SIGNS: Record<ShownJob['status'], string> = {
-  pending: '○',
-  running: '▸',
-  interrupted: '‖',
-  done: '✓',
-  blocked: '!',
-  failed: '✕',
-  skipped: '»',
-  cancelled: '⊘',
+/** In the order of the tally: what needs the user comes first. */
+export const STATES: Record<ShownJob['status'], { sign: string; word: string }> = {
+  failed: { sign: '✕', word: 'failed' },
+  blocked: { sign: '!', word: 'needs you' },
+  interrupted: { sign: '‖', word: 'interrupted' },
+  running: { sign: '▶\uFE0E', word: 'running' },
+  pending: { sign: '○', word: 'waiting' },
+  planned: { sign: '○', word: 'to do' },
+  done: { sign: '✓', word: 'done' },
+  skipped: { sign: '»', word: 'skipped' },
+  cancelled: { sign: '⊘', word: 'cancelled' },
+  unselected: { sign: '–', word: 'not selected' },
 };
 
 export const ACTIVITIES = new Map<Span['kind'], string>([
-  ['queued', 'waiting to start'],
+  ['queued', 'waiting'],
   ['setup', 'set-up'],
   ['agent', 'agent'],
-  ['gates', 'gates'],
+  ['gates', 'checks'],
   ['decision', 'waiting for you'],
 ]);
 
@@ -36,8 +39,19 @@ export const joined = (separator: string, ...parts: (string | false | undefined)
 
 export const nameOf = ({ id, title }: ShownJob): string => `${oneLine(id)}: ${title}`;
 
-export const stateOf = (job: ShownJob): string =>
-  joined(' · ', job.status, workOf(job) > 0 && duration(workOf(job)), job.startedEarly && 'early');
+/** What a job does or waits for, or how it ended. */
+export function detailOf({ status, detail, startedEarly, spans }: ShownJob): string {
+  if (status === 'pending') return detail || (spans.at(-1)?.kind === 'queued' ? 'waits for its turn' : '');
+  const isNews =
+    startedEarly && (status === 'running' || status === 'done') && !detail.includes('started early');
+  return joined(', ', isNews && 'started early', detail !== 'attempt 1' && detail);
+}
+
+/** What goes with a job's state. Beside "waiting", its time at work would read as the length of the wait. */
+export function noteOf(job: ShownJob): string {
+  const isTimed = (job.status === 'running' || job.status === 'done') && workOf(job) > 0;
+  return joined(' · ', isTimed && duration(workOf(job)), detailOf(job));
+}
 
 /** All that the picture shows of a job, but for its name. */
 export function factsOf(job: ShownJob, critical: boolean): string {
@@ -47,10 +61,10 @@ export function factsOf(job: ShownJob, critical: boolean): string {
   });
   return joined(
     ' · ',
-    joined(', ', job.status, job.detail),
-    critical && 'on the critical path',
+    joined(', ', STATES[job.status].word, detailOf(job)),
+    critical && 'on the longest chain',
     job.needs.length > 0 && oneLine(`after ${listSome(job.needs, 5)}`),
-    job.startedEarly ? 'started early' : job.open && !!job.onlyUses?.length && 'may start early',
+    !job.startedEarly && job.open && !!job.onlyUses?.length && 'may start early',
     job.parent !== undefined && oneLine(`part of ${job.parent}`),
     joined(', ', ...times),
   );
@@ -61,23 +75,23 @@ export function describeSpan({ kind, attempt, start, end, failed }: Span): strin
   return joined(', ', owner, `${ACTIVITIES.get(kind) ?? ''} ${duration(end - start)}`, failed && 'failed');
 }
 
-export function describeProgress(jobs: readonly ShownJob[]): string {
-  const tally = Object.keys(SIGNS).map((status) => {
+/** How many jobs are in each state that has any. */
+export function tallyOf(jobs: readonly ShownJob[]): { status: ShownJob['status']; text: string }[] {
+  return (Object.keys(STATES) as ShownJob['status'][]).flatMap((status) => {
     const found = jobs.filter((job) => job.status === status).length;
-    return found > 0 && `${found} ${status}`;
+    const word = status === 'blocked' && found > 1 ? 'need you' : STATES[status].word;
+    return found > 0 ? { status, text: `${found} ${word}` } : [];
   });
-  return joined(', ', ...tally);
 }
 
 export function describePath({ ids, basis, length }: CriticalPath): string {
-  if (ids.length === 0) return '';
   const time = basis !== 'count' && `${basis === 'estimate' ? 'about ' : ''}${duration(length)}`;
-  return `Critical path: ${joined(', ', count(ids.length, 'job'), time)}`;
+  return `longest chain: ${joined(', ', count(ids.length, 'job'), time)}`;
 }
 
 export function describeSaving(jobs: readonly ShownJob[]): string {
   const { inSequence, taken } = savingOf(jobs);
   if (taken === 0) return '';
   if (inSequence - taken < 50) return `Work took ${duration(taken)}, one job at a time`;
-  return `Saved ${duration(inSequence - taken)}: work took ${duration(taken)}, against ${duration(inSequence)} in sequence`;
+  return `Saved ${duration(inSequence - taken)}: work took ${duration(taken)}, against ${duration(inSequence)} one job at a time`;
 }
