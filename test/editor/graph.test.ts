@@ -214,6 +214,7 @@ describeClicks('the graph', () => {
     await inBothThemes('graph-narrow-timeline');
 
     await repo.exits(0, 'approve', 'demo', 'api');
+    await repo.exits(0, 'dispatch', 'demo');
     await graph()
       .getByText(/^Saved [\d.]+s: work took /)
       .waitFor();

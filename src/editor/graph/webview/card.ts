@@ -6,7 +6,7 @@ const MAX_CARD_WIDTH = 480;
 const ROOMY_CARD_WIDTH = 260;
 const PADDING = { x: 22, y: 12 };
 const LINE = 17;
-const MAX_TITLE_LINES = 3;
+const MAX_TITLE_LINES = 4;
 /** What a line may lose to a word that does not fit at its end. */
 const RAGGED_EDGE = 20;
 
