@@ -6,6 +6,8 @@ export interface Problem {
   /** From 1. */
   line?: number;
   fix?: Fix;
+  /** Any one of these would do instead. */
+  otherFixes?: Fix[];
   /** The file is a plan in prose, which an agent can turn into tasks. */
   code?: 'free-form';
   /** The file holds several plans. `FILE#name` stands for one of them. */

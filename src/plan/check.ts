@@ -1,6 +1,7 @@
 import { isError, SetupError, type Problem } from '../base/errors';
 import { MAX_INPUT_BYTES, TOO_LARGE } from '../base/files';
 import { cleanText, shellLine } from '../base/text';
+import { checkCycle } from './cycle';
 import { limitEarlyStarts } from './early-starts';
 import { editsInFile } from './edits-in-file';
 import { checkFastPathBlock } from './fast-path';
@@ -12,7 +13,7 @@ import type { ReadFile, Reading } from './readers/reader';
 import { readPhase, type PhasePlan } from './readers/trackers/gsd';
 import { withFix } from './readers/yaml-fields';
 import { TrackedFiles } from './tracked-files';
-import { checkCycle, checkDocuments, checkIds, checkRunId, checkScopes, type Fault } from './validate';
+import { checkDocuments, checkIds, checkRunId, checkScopes, type Fault } from './validate';
 import { checkCommands } from './verification';
 
 export const ALL_TICKED = 'Every task is ticked, so nothing is left to run.';
@@ -46,16 +47,29 @@ export function checkPlan(text: string, file: string, context: PlanContext): Che
     reader.read(clean, file, tracked, readFile, context.part),
   );
   checked.problems = markFreeForm(checked.problems, clean, file);
-  const inFile = editsInFile(text);
-  for (const { fix } of checked.problems) if (fix) fix.edits = fix.edits.map(inFile);
+  fitFixes(checked.problems, text);
   return checked;
+}
+
+/** Readers see clean text, but a fix must suit the file as it is saved. */
+function fitFixes(problems: Problem[], text: string): void {
+  const inFile = editsInFile(text);
+  for (const { fix, otherFixes = [] } of problems)
+    for (const it of fix ? [fix, ...otherFixes] : []) it.edits = it.edits.map(inFile);
 }
 
 /** Reads the plans in the folder of a GSD phase as one graph. */
 export function checkPhase(plans: PhasePlan[], folder: string, context: PlanContext): CheckedPlan {
-  return checkReading('gsd', folder, context, (tracked, readFile) =>
-    readPhase(plans, folder, tracked, readFile),
+  const clean = plans.map(({ file, text }) => ({ file, text: cleanText(text) }));
+  const checked = checkReading('gsd', folder, context, (tracked, readFile) =>
+    readPhase(clean, folder, tracked, readFile),
   );
+  for (const { file, text } of plans)
+    fitFixes(
+      checked.problems.filter((it) => it.file === file),
+      text,
+    );
+  return checked;
 }
 
 function checkReading(
@@ -85,7 +99,11 @@ function checkReading(
     };
     return repair ? withFix(problem, repair.title, editsFor?.(repair, at, job)) : problem;
   };
-  const structure = [...checkIds(jobs), ...checkCycle(jobs), ...checkScopes(jobs, tracked)].map(locate);
+  const structure = [
+    ...checkIds(jobs).map(locate),
+    ...checkCycle(reading).map(inPlan),
+    ...checkScopes(jobs, tracked).map(locate),
+  ];
   const faults = [checkRunId, checkDocuments, checkCommands, checkFastPathBlock].flatMap((check) =>
     check(manifest),
   );

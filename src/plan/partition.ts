@@ -1,3 +1,4 @@
+import { globMatcher } from '../base/glob';
 import type { Job } from './manifest';
 import { Precedence, type JobSet } from './precedence';
 import { ScopeIndex } from './scope-index';
@@ -32,10 +33,23 @@ export function checkPartition(jobs: readonly Job[]): Fault[] {
         `Jobs "${other.id}" and "${job.id}" may run together and ${clash}. ` +
         `Order them by adding "${other.id}" to depends_on of "${job.id}", or narrow write_allowed.`;
       const title = `Order these two jobs: "${job.id}" after "${other.id}"`;
-      faults.push({ job, at: ['write_allowed'], message, repair: { kind: 'depend', id: other.id, title } });
+      const at = ['write_allowed', ...placeOfClash(scopes, other, job)];
+      faults.push({ job, at, message, repair: { kind: 'depend', id: other.id, title } });
     }
   }
   return faults;
+}
+
+/** Which of `job`'s paths the other job can write too. None, when the patterns are too complex to tell. */
+function placeOfClash(scopes: ScopeIndex, other: Job, job: Job): number[] {
+  try {
+    const path = scopes.sharedPath(other, job) ?? '';
+    const place = job.write_allowed.findIndex((glob) => globMatcher([glob])(path));
+    return place < 0 ? [] : [place];
+  } catch (error) {
+    if (error instanceof RangeError) return [];
+    throw error;
+  }
 }
 
 /** Why two jobs of the index may not run together, as the end of a sentence about them. */

@@ -1,7 +1,6 @@
 import { messageOf, type Problem } from '../base/errors';
 import { clip, oneLine } from '../base/text';
 import type { KeyPath } from '../base/yaml-file';
-import { findCycle } from './graph';
 import type { Job, Manifest } from './manifest';
 import { faultOfPath, patternsOf } from './patterns';
 import type { TrackedFiles } from './tracked-files';
@@ -66,15 +65,6 @@ export function checkIds(jobs: readonly Job[]): Fault[] {
     }
   }
   return faults;
-}
-
-export function checkCycle(jobs: readonly Job[]): Fault[] {
-  const cycle = findCycle(jobs);
-  const [job] = cycle;
-  if (!job) return [];
-  const chain = [...cycle, job].map(({ id }) => oneLine(id)).join(' → ');
-  const message = `These jobs wait for each other in a cycle: ${chain}. Remove one of the dependencies.`;
-  return [{ job, at: ['depends_on'], message }];
 }
 
 export function faultOfSyntax(glob: string): string | undefined {

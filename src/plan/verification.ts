@@ -84,19 +84,19 @@ const COMMAND_NEEDED = {
 
 function checkJobCommands(job: Job, contract?: TestContract): Fault[] {
   const faults: Fault[] = [];
-  const add = (field: string, fault: string, severity?: Fault['severity']) =>
-    faults.push({ job, at: [field], message: `Job ${quote(job.id)} ${fault}.`, severity });
-  if (job.check && !job.verify?.length) add('check', 'is a check with no commands. List them under verify');
-  for (const { cwd } of job.verify ?? []) {
+  const add = (at: Fault['at'], fault: string, severity?: Fault['severity']) =>
+    faults.push({ job, at, message: `Job ${quote(job.id)} ${fault}.`, severity });
+  if (job.check && !job.verify?.length) add(['check'], 'is a check with no commands. List them under verify');
+  for (const [n, { cwd }] of (job.verify ?? []).entries()) {
     const fault = cwd && faultOfPath(posix.join(cwd.replaceAll('\\', '/'), 'file'));
-    if (fault) add('verify', `runs a command in ${quote(cwd)}, which ${fault}`);
+    if (fault) add(['verify', n, 'cwd'], `runs a command in ${quote(cwd)}, which ${fault}`);
   }
   const needed = job.test_scope && COMMAND_NEEDED[job.test_scope];
   if (needed && !contract?.[needed]) {
     // Compound V takes `full` for granted, also where there is nothing to run.
     const severity = job.test_scope === 'full' ? 'warning' : 'error';
     const fault = `has test_scope ${job.test_scope ?? ''}. Add the test_contract.${needed} that it needs`;
-    add('test_scope', fault, severity);
+    add(['test_scope'], fault, severity);
   }
   return faults;
 }
@@ -106,7 +106,7 @@ export function checkCommands({ jobs, test_contract: contract }: Manifest): Faul
   const rules = (contract?.impacted_map ?? []).flatMap(({ when }, n) => {
     const fault = faultOfSyntax(when);
     return fault
-      ? { at: ['test_contract', 'impacted_map', n], message: `The glob ${quote(when)} ${fault}.` }
+      ? { at: ['test_contract', 'impacted_map', n, 'when'], message: `The glob ${quote(when)} ${fault}.` }
       : [];
   });
   return [...rules, ...jobs.flatMap((job) => checkJobCommands(job, contract))];

@@ -116,7 +116,7 @@ describe('the order of tasks', () => {
     });
     assertOneError(
       checkMarkdown(first + task('2: B', ['b.ts'], 'Depends on: Task 1')),
-      1,
+      6,
       /task-1 → task-2 → task-1/,
     );
   });

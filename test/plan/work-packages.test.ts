@@ -135,7 +135,7 @@ describe('work packages', () => {
   it('are refused for a fault, at its line', () => {
     assertOneError(
       check({ packages: [pack('a', ['src/*']), pack('b', ['*.py'])] }),
-      8,
+      9,
       /can both write src\/x.py/,
     );
     assertOneError(check({ packages: [pack('a', ['[ab]', '../x'])] }), 6, /leave the repository/);

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { parseConfig } from '../../base/config';
-import { isError, SetupError, type Problem } from '../../base/errors';
+import { isError, SetupError, type Fix, type Problem } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { isFromPlanMode } from './plan-label';
 import { ALL_TICKED, checkPlan } from '../../plan/check';
@@ -41,18 +41,10 @@ export class PlanProblems implements vscode.CodeActionProvider, vscode.Disposabl
     const isCurrent = () => this.checked.get(document)?.version === document.version;
     if (this.checked.has(document) && !isCurrent()) await this.check(document);
     const found = isCurrent() ? (this.checked.get(document)?.found ?? []) : [];
-    return found.flatMap(({ problem: { fix }, diagnostic }) => {
+    return found.flatMap(({ problem: { fix, otherFixes = [] }, diagnostic }) => {
       const { line } = diagnostic.range.start;
       if (!fix || line < range.start.line || line > range.end.line) return [];
-      const edit = new vscode.WorkspaceEdit();
-      for (const { start, end, text } of fix.edits)
-        edit.replace(
-          document.uri,
-          new vscode.Range(document.positionAt(start), document.positionAt(end)),
-          text,
-        );
-      const action = new vscode.CodeAction(oneLine(fix.title), vscode.CodeActionKind.QuickFix);
-      return Object.assign(action, { edit, diagnostics: [diagnostic] });
+      return [fix, ...otherFixes].map((it) => toAction(document, it, diagnostic));
     });
   }
 
@@ -105,6 +97,14 @@ function problemsIn({ project, name, kind }: KnownFile, text: string, tracked: s
     if (error instanceof SetupError) return error.problems;
     throw error;
   }
+}
+
+function toAction(document: vscode.TextDocument, fix: Fix, diagnostic: vscode.Diagnostic): vscode.CodeAction {
+  const edit = new vscode.WorkspaceEdit();
+  for (const { start, end, text } of fix.edits)
+    edit.replace(document.uri, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
+  const action = new vscode.CodeAction(oneLine(fix.title), vscode.CodeActionKind.QuickFix);
+  return Object.assign(action, { edit, diagnostics: [diagnostic] });
 }
 
 function toDiagnostic(

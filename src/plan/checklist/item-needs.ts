@@ -13,6 +13,8 @@ export interface ItemNeeds {
   /** Tasks that depend on all before them. */
   afterAll: Set<Item>;
   unknown: [Item, string][];
+  /** The tasks that a part of an item's list of dependencies stands for. */
+  namedBy(item: Item, text: string): Item[];
 }
 
 const INLINE =
@@ -32,6 +34,7 @@ export function readItemNeeds(phases: readonly Phase[], rest: readonly Block[]):
     phases: new Map(),
     afterAll: new Set(),
     unknown: [],
+    namedBy: (item, text) => namedIn(text, items.indexOf(item)),
   };
   const byId = (text: string, place?: number) => names.listed(text.match(TASK_IDS)?.join(', ') ?? '', place);
   const byName = new Map<string, Phase>();
@@ -40,16 +43,15 @@ export function readItemNeeds(phases: readonly Phase[], rest: readonly Block[]):
     Array.from(text.matchAll(PHASE_NAME)).flatMap(([, story, list = '']) =>
       list.split(/[^\d.]+/).flatMap((number) => byName.get(`${story ? 'story' : 'phase'} ${number}`) ?? []),
     );
+  const namedIn = (list: string, place: number) => {
+    const named = /^\W*(none|n\/a)/i.test(list) ? [] : names.listed(list.replace(PHASE_NAME, ''), place);
+    return [...named.flatMap((it) => [it, ...it.children]), ...phasesIn(list).flatMap((it) => it.items)];
+  };
 
   for (const [place, item] of items.entries()) {
     for (const value of dependencyTexts(item)) {
       const list = value.replace(/\([^()]*\)/g, ' ').replace(APART, '');
-      const named = /^\W*(none|n\/a)/i.test(list) ? [] : names.listed(list.replace(PHASE_NAME, ''), place);
-      const whole = [
-        ...named.flatMap((it) => [it, ...it.children]),
-        ...phasesIn(list).flatMap((it) => it.items),
-      ];
-      needs.declared.set(item, [...(needs.declared.get(item) ?? []), ...whole]);
+      needs.declared.set(item, [...(needs.declared.get(item) ?? []), ...namedIn(list, place)]);
       if (EVERYTHING.test(list)) needs.afterAll.add(item);
       for (const name of list.replace(PHASE_NAME, '').match(NUMBER) ?? []) {
         if (names.listed(name).length === 0) needs.unknown.push([item, name]);

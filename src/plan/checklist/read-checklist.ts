@@ -12,6 +12,7 @@ import { readingOf, refusal, refuseTooMany, warning, type ReadFile, type Reading
 import type { TrackedFiles } from '../tracked-files';
 import { orderOfGroups, type GroupTask } from './group-order';
 import { allSteps, groupSteps, scopeOfGroup } from './groups';
+import { ItemMentions } from './item-mentions';
 import { readItemNeeds, type ItemNeeds } from './item-needs';
 import { readPhases, type Dialect, type Item, type Phase } from './items';
 import { JobMaker } from './jobs';
@@ -48,6 +49,7 @@ export function readChecklist(
   const paths = namedPathsOfEach(items, folder, tracked);
   const pathsOf = (item: Item) => paths.get(item) ?? { writes: [], reads: [] };
   const needs = readItemNeeds(phases, rest);
+  const mentions = new ItemMentions(text, needs);
   const steps = items.filter((item) => !isDone(item)).map((item) => toStep(item, pathsOf(item)));
   const { work, manual } = shareOut(steps);
   const maker = new JobMaker(document, tracked);
@@ -58,7 +60,7 @@ export function readChecklist(
   const notes = [
     ...hiddenTasks(document.blocks),
     ...unnumberedBoxes(phases, rest),
-    ...unmetNeeds(needs, manual),
+    ...unmetNeeds(needs, manual, mentions),
   ];
 
   const byPhase = new Map(phases.map((phase) => [phase, [] as Step[]]));
@@ -111,7 +113,12 @@ export function readChecklist(
   const isTasksFile = /^tasks$/i.test(posix.parse(file).name) && folder !== '.';
   const feature = name || (isTasksFile ? posix.basename(folder) : undefined);
   const jobs = [...finished, ...tasks.map(({ job }) => job)].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
-  return readingOf(file, { feature, ...background, references, checklist, jobs }, notes);
+  const itemsOf = (id: string) =>
+    tasks.flatMap(({ job, group }) => (job.id === id ? allSteps(group).map(({ item }) => item) : []));
+  return {
+    ...readingOf(file, { feature, ...background, references, checklist, jobs }, notes),
+    mentionOf: (job, need) => mentions.of(itemsOf(job.id), itemsOf(need)),
+  };
 }
 
 /** Parts an agent's steps from the user's. A parent goes with its first child that an agent takes. */
@@ -144,18 +151,31 @@ function unnumberedBoxes(phases: readonly Phase[], rest: readonly Block[]): Prob
   return boxes.slice(0, 1).map(({ start }) => warning(start + 1, message));
 }
 
-function unmetNeeds({ unknown, declared }: ItemNeeds, manual: readonly Step[]): Problem[] {
+function unmetNeeds(
+  { unknown, declared }: ItemNeeds,
+  manual: readonly Step[],
+  mentions: ItemMentions,
+): Problem[] {
   const byHand = new Set(manual.map(({ item }) => item));
-  const unmet = (item: Item, need: string) => warning(item.line, `${nameOf(item)} depends on ${need}`);
+  const unmet = (item: Item, line: number | undefined, need: string) =>
+    warning(line ?? item.line, `${nameOf(item)} depends on ${need}`);
   const missing = unknown
     .filter(([item]) => !item.ticked)
     .map(([item, name]) =>
-      unmet(item, `${name}, which this list does not have, so nothing waits for it. Check the number.`),
+      unmet(
+        item,
+        mentions.lineOfName(item, name),
+        `${name}, which this list does not have, so nothing waits for it. Check the number.`,
+      ),
     );
   const waiting = [...declared].flatMap(([item, needed]) => {
     const step = item.ticked || byHand.has(item) ? undefined : needed.find((it) => byHand.has(it));
     return step
-      ? unmet(item, `${nameOf(step)}, a step for you that no job waits for. Do it before you dispatch.`)
+      ? unmet(
+          item,
+          mentions.of([item], [step])?.line,
+          `${nameOf(step)}, a step for you that no job waits for. Do it before you dispatch.`,
+        )
       : [];
   });
   return [...missing, ...waiting];

@@ -1,12 +1,14 @@
 import { SetupError, type Problem } from '../../base/errors';
 import { isExactPlan, unquoted } from '../drafting/layout';
 import { splitSections, type Entry, type Section, type TaskSection } from '../drafting/sections';
+import { findCycle } from '../graph';
 import { newJob, type Job } from '../manifest';
 import { pathsOfEntry, toGlob } from '../markdown/file-list';
+import { NeedLists } from '../markdown/need-lists';
 import { checkPartition } from '../partition';
 import { addDependency } from '../precedence';
 import type { TrackedFiles } from '../tracked-files';
-import { checkCycle, checkIds, checkScopes } from '../validate';
+import { checkIds, checkScopes } from '../validate';
 import { readingOf, refuseTooMany, type Reader, type Reading } from './reader';
 
 /** The Markdown that `shardyard plan` writes. Only its fields count, so a task's text can say anything. */
@@ -31,27 +33,58 @@ function filesOf(task: TaskSection, tracked: TrackedFiles, complain: Complain) {
     );
   return entriesOf(task, 'files').flatMap((entry) => {
     const glob = literalOf(entry);
-    if (glob) return { glob, writes: true };
+    if (glob) return { glob, writes: true, line: entry.line };
     const paths = pathsOfEntry(entry.text, entry.line, 'write', tracked);
     if (paths.length === 0) return complain(entry.line, 'This names no file. Put each path in backticks.');
-    return paths.map(({ path, access }) => ({ glob: toGlob(path, tracked), writes: access !== 'read' }));
+    return paths.map(({ path, access }) => ({
+      glob: toGlob(path, tracked),
+      writes: access !== 'read',
+      line: entry.line,
+    }));
   });
 }
 
-function needsOf(task: TaskSection, tasks: TaskSection[], complain: Complain): string[] {
+/** The labels in "Task 1, Task 3 to 5", whether or not a task has them. */
+function labelsIn(text: string, tasks: TaskSection[]): string[] {
   const labels = tasks.map(({ label }) => label);
+  const named = text.replace(/\([^()]*\)/g, '').toLowerCase();
+  const ranges = [...named.matchAll(/(\d+(?:\.\d+)*[a-z]?)\b(?: ?(?:[-–]|to) ?(?:task )?(\d+)\b)?/g)];
+  const all = ranges.flatMap(([, from = '', to = from]) => [
+    from,
+    ...(labels.includes(from) ? labels.slice(labels.indexOf(from), labels.indexOf(to) + 1) : []),
+    to,
+  ]);
+  return [...new Set(all)];
+}
+
+function needsOf(task: TaskSection, tasks: TaskSection[], complain: Complain): string[] {
   const needs = entriesOf(task, 'depends on').flatMap(({ text, line }) => {
-    const named = text.replace(/\([^()]*\)/g, '').toLowerCase();
-    const ranges = [...named.matchAll(/(\d+(?:\.\d+)*[a-z]?)\b(?: ?(?:[-–]|to) ?(?:task )?(\d+)\b)?/g)];
-    if (ranges.length === 0 && !/^\W*(none|nothing)\b/.test(named))
-      return complain(line, 'This names no task. Write "Task 1, Task 2", or "none".');
-    return ranges.flatMap(([, from = '', to = from]) => [
-      from,
-      ...(labels.includes(from) ? labels.slice(labels.indexOf(from), labels.indexOf(to) + 1) : []),
-      to,
-    ]);
+    const labels = labelsIn(text, tasks);
+    if (labels.length > 0 || /^\W*(none|nothing)\b/i.test(text)) return labels;
+    return complain(line, 'This names no task. Write "Task 1, Task 2", or "none".');
   });
   return [...new Set(needs)].map((label) => `task-${label}`);
+}
+
+/** Where the needs and paths of `jobs` stand. Each job is made of the task at the same place. */
+function placesOf(text: string, tasks: TaskSection[], jobs: Job[], tracked: TrackedFiles) {
+  const lists = new NeedLists(text);
+  const mentionOf = (job: Job, need: string) => {
+    const entries = tasks[jobs.indexOf(job)]?.fields.get('depends on') ?? [];
+    return lists.mention(
+      lists.inEntries(entries.map(({ line }) => line - 1)),
+      { namedIn: (part) => labelsIn(part, tasks), spell: (label) => `Task ${label}` },
+      (label) => `task-${label}` === need,
+    );
+  };
+  const lineOf: Reading['lineOf'] = ([field, n], job) => {
+    const task = job && tasks[jobs.indexOf(job)];
+    if (!task) return undefined;
+    if (field === 'depends_on') return mentionOf(job, job.depends_on[Number(n)] ?? '')?.line;
+    const files = filesOf(task, tracked, () => []);
+    return files.filter(({ writes }) => writes === (field === 'write_allowed'))[Number(n)]?.line;
+  };
+  return { mentionOf, lineOf };
 }
 
 function jobOf(task: TaskSection, tasks: TaskSection[], tracked: TrackedFiles, complain: Complain): Job {
@@ -80,8 +113,8 @@ function jobOf(task: TaskSection, tasks: TaskSection[], tracked: TrackedFiles, c
 
 /** A draft has no overlap, but an edit may bring one. Those tasks then run in turn, as in any Markdown plan. */
 function orderOverlaps(jobs: Job[], tracked: TrackedFiles): void {
-  const faults = [...checkIds(jobs), ...checkCycle(jobs), ...checkScopes(jobs, tracked)];
-  if (faults.some(({ severity }) => severity !== 'warning')) return;
+  const faults = [...checkIds(jobs), ...checkScopes(jobs, tracked)];
+  if (findCycle(jobs).length > 0 || faults.some(({ severity }) => severity !== 'warning')) return;
   for (const { job, repair } of checkPartition(jobs))
     if (job && repair?.kind === 'depend') addDependency(job, repair.id, 'both can write one file');
 }
@@ -117,5 +150,6 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     global_constraints: texts('global constraints'),
     acceptance_criteria: texts('acceptance criteria'),
   };
-  return readingOf(file, { feature: title, ...background, closes_issue, jobs }, problems);
+  const reading = readingOf(file, { feature: title, ...background, closes_issue, jobs }, problems);
+  return { ...reading, ...placesOf(text, tasks, jobs, tracked) };
 }

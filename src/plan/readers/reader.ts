@@ -11,6 +11,8 @@ export interface Reading {
   problems: Problem[];
   /** The line that a field of this job, or of the manifest, came from. By default, the job's first. */
   lineOf?: (field: KeyPath, job?: Job) => number | undefined;
+  /** Where the plan says that this job depends on another, unless that was inferred. */
+  mentionOf?: (job: Job, need: string) => Mention | undefined;
   /** How to make a repair at that field, where the format allows it. */
   editsFor?: (repair: Repair, field: KeyPath, job?: Job) => Fix['edits'] | undefined;
   /** Where the plan is a folder, the file that a job came from. */
@@ -19,6 +21,12 @@ export interface Reading {
   part?: string;
   /** By job id, where another tool keeps the status. */
   ticks?: ReadonlyMap<string, Tick>;
+}
+
+export interface Mention {
+  line: number;
+  /** Takes the dependency out of the plan's clean text, where that is safe. */
+  removal?: Fix['edits'];
 }
 
 /** How a tool records that a job is done: by edits to the plan's clean text, or by a new file. */

@@ -13,6 +13,7 @@ import {
 import { producedNames } from '../markdown/code-names';
 import { separateDirections, type Instructions } from '../markdown/directions';
 import { listsNoFiles, pathMatcher, toGlob, type NamedPath } from '../markdown/file-list';
+import { NeedLists } from '../markdown/need-lists';
 import { readPartitionMap, type MapEntry } from '../markdown/partition-map';
 import { placesOf } from '../markdown/places';
 import { scopesOfPlan, type PlannedScope } from '../markdown/plan-scopes';
@@ -23,6 +24,7 @@ import { scopeTasksWithoutFiles } from '../ordering/missing-scopes';
 import { orderTasks } from '../ordering/order-tasks';
 import { onlyDelivers, onlyVerifies } from '../ordering/roles';
 import { readStatedOrder } from '../ordering/stated';
+import { TaskNames } from '../ordering/task-names';
 import type { Task } from '../ordering/task';
 import { faultOfPath } from '../patterns';
 import type { TrackedFiles } from '../tracked-files';
@@ -95,9 +97,18 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
   }
 
   const stated = readStatedOrder(tasks, rest);
-  for (const [{ job }, name] of stated.unknown) {
+  const lists = new NeedLists(text);
+  const names = new TaskNames(tasks);
+  const listsOf = (task: Task) => [
+    ...lists.inFields(task.blocks),
+    ...(scoped[tasks.indexOf(task)]?.entries ?? []).flatMap(({ block, needs }) =>
+      needs ? lists.inCell(block, needs) : [],
+    ),
+  ];
+  for (const [task, name] of stated.unknown) {
+    const { job } = task;
     const message = `${job.id} depends on ${name}, which this plan does not have, so nothing waits for it. Check the number.`;
-    notes.push(warning(job.line, message));
+    notes.push(warning(lists.lineOfName(listsOf(task), name) ?? job.line, message));
   }
   const jobs = tasks.map(({ job }) => job);
   const globs = jobs.flatMap((job) => [...job.write_allowed, ...job.deny]);
@@ -120,6 +131,16 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
   const { title, ...background } = readBackground(document, rest, file);
   return {
     ...readingOf(file, { feature: title, ...background, checklist, jobs }, notes),
+    mentionOf(job, need) {
+      const place = jobs.indexOf(job);
+      const task = tasks[place];
+      const drawn = lists.inDiagrams(rest, (subject) => names.listed(subject).some((it) => it === task));
+      return lists.mention(
+        [...(task ? listsOf(task) : []), ...drawn],
+        { namedIn: (part) => names.listed(part, place), spell: ({ label }) => `Task ${label}` },
+        (other) => other.job.id === need,
+      );
+    },
     lineOf: ([field, n], job) => {
       const glob = field === 'write_allowed' ? job?.write_allowed[Number(n)] : undefined;
       return job && writesOf.get(job)?.find(({ path }) => toGlob(path, tracked) === glob)?.line;

@@ -143,7 +143,11 @@ export function readPackage(map: Record<string, unknown>, context: PackageContex
       const key = fields.dependencies && !fields.depends_on ? 'dependencies' : 'depends_on';
       return n === undefined ? [...at, key] : [...at, key, needs.indexOf(job.depends_on[Number(n)] ?? '')];
     }
-    return field === 'verify' ? [...at, 'verification'] : at;
+    if (field === 'verify') {
+      const step = verification?.steps.findIndex(({ cwd }) => cwd === job.verify?.[Number(n)]?.cwd) ?? -1;
+      return [...at, 'verification', 'steps', step, 'cwd'];
+    }
+    return field === 'id' ? [...at, fields.package_id === undefined ? 'id' : 'package_id'] : at;
   };
   return { job, placer };
 }

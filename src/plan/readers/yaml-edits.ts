@@ -1,6 +1,7 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type YAMLMap, type YAMLSeq } from 'yaml';
 import type { Fix } from '../../base/errors';
 import type { KeyPath, YamlFile } from '../../base/yaml-file';
+import type { Mention } from './reader';
 
 /* Small edits to the text, which leave its layout and comments alone. Each is undefined when it is not safe. */
 
@@ -58,6 +59,25 @@ export function removeItem(yaml: YamlFile, path: KeyPath): Edits {
   if (!isNode(previous)) return undefined;
   const between = text.slice(endOf(previous), start);
   return [{ start: endOf(previous), end, text: between.replace(/^\s*, */, '') }];
+}
+
+/** Where an item of a list stands, and how to remove it. The only one leaves `[]`, and may stand without its list. */
+export function mentionAt(yaml: YamlFile, path: KeyPath): Mention {
+  const { key, value: list } = yaml.nodesAt(path.slice(0, -1));
+  const line = yaml.lineOf(path);
+  if (!key || !list || isShared(yaml, path)) return { line };
+  if (isScalar(list))
+    return { line, removal: list.type?.startsWith('BLOCK') ? undefined : replace(list, '[]') };
+  if (!isSeq(list) || list.items.length > 1) return { line, removal: removeItem(yaml, path) };
+  if (list.flow) return { line, removal: replace(list, '[]') };
+  const { text } = yaml;
+  const item = yaml.nodesAt(path).value;
+  const itemLine = item && {
+    start: lineStart(text, startOf(list)) - 1,
+    end: lineEnd(text, endOf(item)),
+    text: '',
+  };
+  return { line, removal: itemLine && [...insert(text.indexOf(':', endOf(key)) + 1, ' []'), itemLine] };
 }
 
 function addItem(yaml: YamlFile, list: YAMLSeq, value: string): Edits {

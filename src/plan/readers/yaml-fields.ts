@@ -5,7 +5,7 @@ import { formatKeyPath, parseYaml, type KeyPath, type YamlFile } from '../../bas
 import type { Job, Manifest } from '../manifest';
 import { nameMeant, quote, type Repair } from '../validate';
 import { refuseTooMany, type Reading } from './reader';
-import { appendItem, removeItem, renameKey, replaceItem } from './yaml-edits';
+import { appendItem, mentionAt, removeItem, renameKey, replaceItem } from './yaml-edits';
 import { given, withLowerCaseKeys } from './yaml-values';
 
 export const withFix = (problem: Problem, title: string, edits?: Fix['edits']): Problem =>
@@ -135,5 +135,9 @@ export function yamlReading(
       }
     }
   }
-  return { manifest, problems, lineOf: (field, job) => yaml.lineOf(place(field, job)), editsFor };
+  function mentionOf(job: Job, need: string) {
+    const path = place(['depends_on', job.depends_on.indexOf(need)], job);
+    return path.at(-1) === -1 ? undefined : mentionAt(yaml, path);
+  }
+  return { manifest, problems, lineOf: (field, job) => yaml.lineOf(place(field, job)), mentionOf, editsFor };
 }

@@ -93,6 +93,20 @@ describe('plans in the extension host', () => {
     await revert();
   });
 
+  it('marks a cycle on its "Depends on" line, and offers to remove either dependency', async () => {
+    const needing = (n, need) => `${task(n, `${n}.txt`)}**Depends on:** Task ${need}\n\n`;
+    const document = await type(PLAN, needing(1, 2) + needing(2, 1));
+    const { range } = await until(() => problemsOf(document).find((it) => it.message.includes('cycle')));
+    assert.equal(document.getText(range), '**Depends on:** Task 2');
+    const fixes = await executeCommand('vscode.executeCodeActionProvider', document.uri, range, 'quickfix');
+    const removals = fixes.filter(({ title }) => title.startsWith('Remove the dependency'));
+    assert.equal(removals.length, 2);
+    await vscode.workspace.applyEdit(removals[0].edit);
+    assert.equal(document.lineAt(range.start.line).text, '**Depends on:** none');
+    await until(() => problemsOf(document).length === 0);
+    await revert();
+  });
+
   it('puts lenses on plans and manifests only', async () => {
     const titles = async (file) => {
       const { uri } = await vscode.workspace.openTextDocument(uriOf(file));

@@ -1,7 +1,7 @@
 import { count, listSome, paragraphs } from '../../../base/text';
 import { addToList } from '../../../base/values';
 import { reach } from '../../graph';
-import { refuseTooMany, warning, type Reader } from '../reader';
+import { refuseTooMany, warning, type Mention, type Reader } from '../reader';
 import { choose, readBacklog, section, stateOf, type Item } from './items';
 import { readJsonLines, type Entry } from './json-entry';
 
@@ -44,9 +44,11 @@ const textOf = (issue: Entry) =>
     section('Notes', issue.text('notes')),
   );
 
+const isOfType = (link: Entry, type: string) => (link.text('type').toLowerCase() || 'blocks') === type;
+
 const linksOf = (issue: Entry | undefined, type: string) =>
   (issue?.objects('dependencies') ?? [])
-    .filter((link) => (link.text('type').toLowerCase() || 'blocks') === type)
+    .filter((link) => isOfType(link, type))
     .map((link) => link.text('depends_on_id'));
 
 class Issues {
@@ -122,9 +124,21 @@ class Issues {
         body: textOf(issue),
         acceptance: issue.texts('acceptance_criteria'),
         needs: this.isOpen(id) ? this.needsOf(id).filter((it) => listed.has(it) || !this.byId.has(it)) : [],
+        mentionOf: (need) => this.mentionOf(id, need),
         tick: { edits: [issue.set('status', 'closed')] },
       }
     );
+  }
+
+  /** The link may belong to an issue above this one, and name an epic that holds the need. */
+  private mentionOf(id: string, need: string): Mention | undefined {
+    const above = reach([id], (it) => this.parents.get(it));
+    const blocks = (link: Entry) => {
+      const blocker = link.text('depends_on_id');
+      const named = this.isGroup(blocker) ? this.workIn(blocker) : [blocker];
+      return isOfType(link, 'blocks') && !above.has(blocker) && named.includes(need);
+    };
+    return [...above].map((it) => this.byId.get(it)?.mention('dependencies', blocks)).find(Boolean);
   }
 
   private isEpic(id: string): boolean {

@@ -2,7 +2,7 @@ import { isMap } from '../../../base/schemas';
 import { paragraphs } from '../../../base/text';
 import type { YamlFile } from '../../../base/yaml-file';
 import { refusal, type Reader } from '../reader';
-import { setWord } from '../yaml-edits';
+import { mentionAt, setWord } from '../yaml-edits';
 import { FrontMatter, textsOf } from './front-matter';
 import { readBacklog, stateOf, type Item } from './items';
 
@@ -47,13 +47,17 @@ function itemOf(todo: unknown, at: number, yaml: YamlFile, file: string): Item {
   const [content] = fields.get('content') ?? [];
   if (!content)
     throw refusal(file, line, 'This todo has no "content". Say what is to be done, or remove it.');
+  const needs = fields.get('dependencies')?.map(idOf);
   return {
     id: idOf(fields.get('id')?.[0] ?? '') || `todo-${at + 1}`,
     title: content,
     line,
     status: fields.get('status')?.[0] ?? '',
     body: content,
-    needs: fields.get('dependencies')?.map(idOf),
+    needs,
+    mentionOf: (need) =>
+      needs?.includes(need) ? mentionAt(yaml, ['todos', at, 'dependencies', needs.indexOf(need)]) : undefined,
+    lineOf: (field) => yaml.lineOf(['todos', at, field]),
     tick: { edits: setWord(yaml, ['todos', at, 'status'], 'completed') ?? [] },
   };
 }

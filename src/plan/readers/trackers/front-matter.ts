@@ -1,6 +1,8 @@
 import { SetupError } from '../../../base/errors';
 import { isMap } from '../../../base/schemas';
 import { parseYaml, type YamlFile } from '../../../base/yaml-file';
+import type { Mention } from '../reader';
+import { mentionAt } from '../yaml-edits';
 
 /** A title or a comment may stand above it. */
 const MATTER = /^(?:[ \t]*(?:#.*|<!--.*)?\n)*---[ \t]*\n([^]*?\n)---[ \t]*(?:\n|$)/;
@@ -10,6 +12,7 @@ export class FrontMatter {
   /** What follows the front matter. */
   readonly body: string;
   private readonly matter: string;
+  private readonly parsed = new Map<string, YamlFile>();
 
   constructor(
     text: string,
@@ -35,14 +38,25 @@ export class FrontMatter {
 
   /** The key alone, at its own lines and offsets. Throws a SetupError if it is not YAML. */
   yaml(key: string): YamlFile {
+    const known = this.parsed.get(key);
+    if (known) return known;
     const found = this.find(key);
     const before = this.matter.slice(0, found?.index ?? 0).replace(/[^\n]/g, ' ');
-    return parseYaml(before + (found?.[0] ?? ''), this.file, { numbersAsText: true });
+    const yaml = parseYaml(before + (found?.[0] ?? ''), this.file, { numbersAsText: true });
+    this.parsed.set(key, yaml);
+    return yaml;
   }
 
   value(key: string): unknown {
     const { value } = this.yaml(key);
     return isMap(value) ? Object.values(value)[0] : undefined;
+  }
+
+  /** Where an item of a key's list stands, and how to remove it. */
+  mention(key: string, place: number): Mention {
+    const yaml = this.yaml(key);
+    const [spelled = key] = isMap(yaml.value) ? Object.keys(yaml.value) : [];
+    return mentionAt(yaml, [spelled, place]);
   }
 
   /** Undefined if it is not YAML. */

@@ -5,7 +5,7 @@ import { oneLine, paragraphs } from '../../../base/text';
 import { toPath } from '../../markdown/file-list';
 import { faultOfPath } from '../../patterns';
 import type { TrackedFiles } from '../../tracked-files';
-import type { Reader, ReadFile, Reading } from '../reader';
+import type { Mention, Reader, ReadFile, Reading } from '../reader';
 import { FrontMatter, textsOf } from './front-matter';
 import { readBacklog, type Item } from './items';
 
@@ -16,13 +16,16 @@ export interface PhasePlan {
 
 export const GSD_PLAN_NAME = /(^|[/-])\d[\d.]*[a-z]?-PLAN\.md$/i;
 
+const NEEDS = 'depends[_-]on';
+const FILES = 'files[_-]modified';
+
 /** One plan of GSD's, which is one job. */
 export const gsd: Reader = {
   format: 'gsd',
   recognizes(text, file) {
     const matter = new FrontMatter(text, file);
     const hasTasks = /^[ \t]*<task[\s>]/im.test(text);
-    if (matter.has('phase')) return hasTasks || matter.has('files[_-]modified');
+    if (matter.has('phase')) return hasTasks || matter.has(FILES);
     return hasTasks && (GSD_PLAN_NAME.test(file) || /^\s*<objective>/i.test(matter.body));
   },
   read: (text, file, tracked, readFile) => readPhase([{ file, text }], file, tracked, readFile),
@@ -39,10 +42,12 @@ export function readPhase(
   const notes: Problem[] = [];
   const items = read.map((plan): Item => {
     const { item, file, wave } = plan;
-    const warn = (message: string) => {
-      if (item.status === 'open') notes.push({ severity: 'warning', file, line: 1, message });
+    const warn = (line: number, message: string) => {
+      if (item.status === 'open') notes.push({ severity: 'warning', file, line, message });
     };
-    const needs = plan.needs.flatMap((need) => {
+    const mentions = new Map<string, Mention>();
+    const needs = plan.needs.flatMap((need, place) => {
+      const mention = plan.matter.mention(NEEDS, place);
       // A plan of the same phase may go by its own number alone.
       const id = /^\d+[a-z]?$/i.test(need)
         ? item.id.replace(/[^-]*$/, need.padStart(2, '0'))
@@ -50,19 +55,23 @@ export function readPhase(
       const other = read.find((it) => numbersOf(it.item.id) === numbersOf(id));
       if (!other && !isFinished(id, file, tracked, readFile))
         warn(
+          mention.line,
           `${item.id} depends on ${id}, which has no summary and is not in this run. Run it first, or dispatch the folder of a phase that has both.`,
         );
+      if (other) mentions.set(other.item.id, mention);
       return other?.item.id ?? [];
     });
     const earlier = read.filter((it) => it.wave < wave).map((it) => it.item.id);
     if (plan.checkpoints.length > 0)
       warn(
+        plan.checkpointLine,
         `${item.id} has a checkpoint, which needs a person. The run does not stop for it: it is on your checklist.`,
       );
     return {
       ...item,
       file: file === name ? undefined : file,
       needs: plan.needs.length > 0 ? needs : earlier,
+      mentionOf: (need) => mentions.get(need),
     };
   });
   const open = read.filter(({ item }) => item.status !== 'done');
@@ -113,11 +122,12 @@ function readPlan({ file, text }: PhasePlan, tracked: TrackedFiles, readFile: Re
     .flatMap((list) => list.split(/\n|,(?![^{}]*\})/))
     .flatMap((it) => toPath(it.replace(/^\s*- |`/g, '').trim(), tracked) ?? [])
     .filter((path) => !faultOfPath(path.replace(/\/$/, '')));
-  const declared = textsOf(matter.value('files[_-]modified')).map((it) => toPath(it, tracked) ?? it);
+  const declared = textsOf(matter.value(FILES)).map((it) => toPath(it, tracked) ?? it);
   const musts = matter.valueIfSound('must_haves');
   const truths = isMap(musts) ? textsOf(musts.truths) : [];
   const title = contents(body, 'objective')[0]?.split('\n')[0] ?? '';
   const isManual = work.length === 0 && checkpoints.length > 0;
+  const lineWith = (part: string) => text.slice(0, Math.max(0, text.indexOf(part))).split('\n').length;
   const item: Item = {
     id,
     title,
@@ -126,6 +136,10 @@ function readPlan({ file, text }: PhasePlan, tracked: TrackedFiles, readFile: Re
     body: paragraphs(body, musts !== null && matter.source('must_haves').trim()),
     acceptance: [...truths, ...work.flatMap(({ inner }) => contents(inner, 'done'))].map(oneLine),
     writes: [...declared, ...listed],
+    lineOf(_, path) {
+      if (path === undefined) return undefined;
+      return declared.includes(path) ? matter.mention(FILES, declared.indexOf(path)).line : lineWith(path);
+    },
     // A summary would tell GSD that the checkpoints were passed too.
     tick:
       checkpoints.length > 0
@@ -139,8 +153,10 @@ function readPlan({ file, text }: PhasePlan, tracked: TrackedFiles, readFile: Re
     item,
     file,
     phase,
+    matter,
+    checkpointLine: lineWith(checkpoints[0]?.whole ?? ''),
     wave: Number(matter.text('wave') || NaN),
-    needs: textsOf(matter.value('depends[_-]on')),
+    needs: textsOf(matter.value(NEEDS)),
     checkpoints: checkpoints.map(({ inner }) => oneLine(inner.replace(/<\/?[\w-]+( [^<>]*)?>/g, ' '))),
     references: Array.from(body.matchAll(/^@(\.planning\/\S+\.md)$/gm), ([, path = '']) => path).filter(
       (path) => !/-(PLAN|SUMMARY)\.md$/.test(path) && !faultOfPath(path) && readFile(path) !== undefined,

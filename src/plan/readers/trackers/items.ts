@@ -10,7 +10,7 @@ import { addDependency, Precedence } from '../../precedence';
 import { ScopeIndex } from '../../scope-index';
 import type { TrackedFiles } from '../../tracked-files';
 import { faultOfSyntax, quote } from '../../validate';
-import { readingOf, refusal, refuseTooMany, warning, type Reading, type Tick } from '../reader';
+import { readingOf, refusal, refuseTooMany, warning, type Mention, type Reading, type Tick } from '../reader';
 
 /** A task, story, issue or todo, as another tool keeps it. It becomes one job. */
 export interface Item {
@@ -24,6 +24,9 @@ export interface Item {
   body: string;
   acceptance?: string[];
   needs?: string[];
+  mentionOf?: (need: string) => Mention | undefined;
+  /** The line of its id or status, or of a path that it declares, where that is not `line`. */
+  lineOf?: (field: 'id' | 'status' | 'write_allowed', path?: string) => number | undefined;
   /** The paths that it declares. Without any, those that `prose`, or else its whole text, names are its scope. */
   writes?: string[];
   prose?: string;
@@ -87,25 +90,35 @@ export function readBacklog(
   const ids = new Set(items.map(({ id }) => id));
   const held = heldBack(items);
   const problems = [...notes];
-  const files = new Map<Job | undefined, string | undefined>();
+  const sources = new Map<Job | undefined, Item>();
   let previous: Job | undefined;
   const texts = items.map((item) => ({
     blocks: item.writes?.length ? [] : parseMarkdown(proseOf(item)).blocks,
   }));
   const named = [...namedPathsOfEach(texts, '.', tracked).values()];
   const jobs = items.map((item, at) => {
-    const warn = (what: string) =>
-      problems.push({ ...warning(item.line, `${item.id} ${what}.`), file: item.file });
+    const warn = (what: string, line = item.line) =>
+      problems.push({ ...warning(line, `${item.id} ${what}.`), file: item.file });
     const job = jobOf(item, item.writes?.length ? item.writes : (named[at]?.writes ?? []), tracked);
     const blocker = held.get(item.id);
     job.done = blocker !== undefined || stateOf(item.status) !== 'open';
-    if (blocker) warn(`needs ${blocker.id}, which is ${quote(blocker.status)}, so it is not run`);
-    else if (job.done && stateOf(item.status) !== 'done') warn(`is ${quote(item.status)}, so it is not run`);
+    if (blocker) {
+      const through = item.needs?.find((id) => id === blocker.id || held.get(id) === blocker) ?? '';
+      warn(
+        `needs ${blocker.id}, which is ${quote(blocker.status)}, so it is not run`,
+        item.mentionOf?.(through)?.line,
+      );
+    } else if (job.done && stateOf(item.status) !== 'done')
+      warn(`is ${quote(item.status)}, so it is not run`, item.lineOf?.('status'));
     for (const id of new Set(item.needs)) {
       if (ids.has(id)) job.depends_on.push(id);
-      else if (!job.done) warn(`depends on ${id}, which this plan does not have, so nothing waits for it`);
+      else if (!job.done)
+        warn(
+          `depends on ${id}, which this plan does not have, so nothing waits for it`,
+          item.mentionOf?.(id)?.line,
+        );
     }
-    files.set(job, item.file);
+    sources.set(job, item);
     if (job.done) return job;
     if (job.write_allowed.length === 0) {
       job.write_allowed = [EVERYWHERE];
@@ -126,7 +139,13 @@ export function readBacklog(
   return {
     // A folder of plans has no one file to point to.
     ...readingOf(file, items[0]?.file ? { ...fields, plan_path: undefined } : fields, problems),
-    fileOf: (job) => files.get(job),
+    lineOf([field, n], job) {
+      const item = sources.get(job);
+      const path = [...new Set(item?.writes)][Number(n)];
+      return field === 'id' || field === 'write_allowed' ? item?.lineOf?.(field, path) : undefined;
+    },
+    mentionOf: (job, need) => sources.get(job)?.mentionOf?.(need),
+    fileOf: (job) => sources.get(job)?.file,
     ticks: new Map(items.map(({ id, tick }) => [id, tick])),
   };
 }

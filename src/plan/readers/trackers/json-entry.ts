@@ -2,7 +2,7 @@ import { getNodeValue, parseTree, type Node } from 'jsonc-parser';
 import { LineCounter } from 'yaml';
 import type { Fix } from '../../../base/errors';
 import { firstJsonError } from '../../../base/json';
-import { refusal } from '../reader';
+import { refusal, type Mention } from '../reader';
 
 interface JsonFile {
   name: string;
@@ -71,6 +71,31 @@ export class Entry {
     const text = this.text(key);
     if (!text) throw refusal(this.file.name, this.line, `This entry has no "${key}". Add one.`);
     return text;
+  }
+
+  /** Where the first item that `isMeant` stands in a list of this object, and how to remove all that are. */
+  mention(key: string, isMeant: (item: Entry) => boolean): Mention | undefined {
+    const list = this.get(key)?.node;
+    const items = this.list(key);
+    const first = items.find(isMeant);
+    if (!list || !first) return undefined;
+    const cut = (start: number, end: number, text = '') => ({
+      start: this.file.start + start,
+      end: this.file.start + end,
+      text,
+    });
+    const endOf = (node: Node) => node.offset + node.length;
+    const firstKept = items.findIndex((it) => !isMeant(it));
+    if (firstKept < 0) return { line: first.line, removal: [cut(list.offset, endOf(list), '[]')] };
+    // Each item takes one comma with it.
+    const removal = items.flatMap((item, at) => {
+      const [before = item, after = item] = [items[at - 1], items[at + 1]];
+      if (!isMeant(item)) return [];
+      return at < firstKept
+        ? cut(item.node.offset, after.node.offset)
+        : cut(endOf(before.node), endOf(item.node));
+    });
+    return { line: first.line, removal };
   }
 
   /** The edit that gives this object's key a value. */

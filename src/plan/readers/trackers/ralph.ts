@@ -38,5 +38,9 @@ const itemOf = (story: Entry): Item => ({
   body: paragraphs(story.text('description'), section('Notes', story.text('notes'))),
   acceptance: story.texts('acceptanceCriteria'),
   needs: [...story.texts('dependsOn'), ...story.texts('dependencies')].map(idOf),
+  mentionOf: (need) =>
+    story.mention('dependsOn', ({ value }) => idOf(value) === need) ??
+    story.mention('dependencies', ({ value }) => idOf(value) === need),
+  lineOf: (field) => story.get(field === 'status' ? 'passes' : field)?.line,
   tick: { edits: [story.set('passes', true)] },
 });

@@ -23,6 +23,9 @@ export const taskMaster: Reader = {
 
 const idOf = (id: string) => (/^\d/.test(id) ? `task-${id}` : id);
 
+/** "3.2" is a subtask, which is done with its task. */
+const needOf = (name: string) => idOf(name.replace(/^(\d+)\.\d+$/, '$1'));
+
 const textOf = (task: Entry) =>
   paragraphs(
     task.text('description'),
@@ -32,8 +35,7 @@ const textOf = (task: Entry) =>
 
 function itemOf(task: Entry): Item {
   const id = idOf(task.required('id'));
-  // "3.2" is a subtask, which is done with its task.
-  const needs = task.texts('dependencies').map((it) => idOf(it.replace(/^(\d+)\.\d+$/, '$1')));
+  const needs = task.texts('dependencies').map(needOf);
   const subtasks = task.objects('subtasks');
   const inState = (state: string) => subtasks.filter((it) => stateOf(it.text('status')) === state);
   const [open, done] = [inState('open'), inState('done')];
@@ -50,6 +52,8 @@ function itemOf(task: Entry): Item {
     ),
     acceptance: task.texts('acceptanceCriteria'),
     needs: needs.filter((it) => it !== id),
+    mentionOf: (need) => task.mention('dependencies', ({ value }) => needOf(value) === need),
+    lineOf: (field) => task.get(field)?.line,
     tick: { edits: [task, ...open].map((it) => it.set('status', 'done')) },
   };
 }
