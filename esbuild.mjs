@@ -34,6 +34,7 @@ const builds = await Promise.all([
   build({ ...shared, entryPoints: ['src/mcp/delegate.ts'], outfile: 'dist/delegate.js' }),
   build({ ...shared, entryPoints: ['src/mcp/chat.ts'], outfile: 'dist/mcp.js' }),
   build({ ...shared, entryPoints: ['src/agents/cost/price-list.ts'], outfile: 'dist/prices.js' }),
+  build({ ...shared, entryPoints: ['src/run/workers/temporal.ts'], outfile: 'dist/temporal.js' }),
   build({
     ...shared,
     entryPoints: ['src/editor/extension.ts'],

@@ -21,7 +21,9 @@ const MAY_IMPORT = {
   mcp: [...ENGINE, 'run'],
 };
 /** Each folder of run/ may import those before it. */
-const RUN_FOLDERS = 'model schedule view store attempt jobs stages runner proposal actions'.split(' ');
+const RUN_FOLDERS = 'model schedule view store attempt workers jobs stages runner proposal actions'.split(
+  ' ',
+);
 const RUN_ENTRIES = ['index.ts', 'engine.ts'];
 
 function resolve(file, name) {

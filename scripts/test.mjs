@@ -14,6 +14,7 @@ import {
   needsAgentClis,
   needsBrowser,
   needsEditor,
+  needsTemporal,
   startsManyRuns,
 } from './suites.mjs';
 
@@ -110,6 +111,7 @@ async function install(script, name, ...args) {
 /** What cannot be had is a failure, and the suites that do not need it still run. */
 function provideFor(suites) {
   const hasAgents = suites.some(needsAgentClis);
+  const hasWorkers = suites.some(needsTemporal);
   const hasBrowser = suites.some(needsBrowser);
   const fromConda = [
     'ruffPath',
@@ -118,11 +120,12 @@ function provideFor(suites) {
     suites.includes('test/gates/flake8.test.ts') && 'flake8Path',
     suites.includes('test/gates/go-vet.test.ts') && 'goPath',
     suites.includes('test/github/workflow.test.ts') && 'actionlintPath',
+    hasWorkers && 'temporalPath',
     hasBrowser && 'codeServerProgram',
   ].filter(Boolean);
   const fromDebian = [
     ...(suites.includes('test/run/apply-modes.test.ts') ? ['sshKeygenPath'] : []),
-    ...(hasAgents ? ['ipPath', 'bwrapPath'] : []),
+    ...(hasAgents || hasWorkers ? ['ipPath', 'bwrapPath'] : []),
     ...(hasBrowser ? ['headlessShellPath'] : []),
   ];
   const tool = (name) => () => install('tools.mjs', name);
@@ -131,6 +134,7 @@ function provideFor(suites) {
     // apt takes one caller at a time.
     runAll(fromDebian.map(tool), 1),
     hasAgents && install('install.mjs', 'ensureInstalled', path.join(projectRoot, 'test/agent-clis')),
+    hasWorkers && install('install.mjs', 'ensureInstalled', path.join(projectRoot, 'test/temporal-worker')),
   ]);
 }
 
@@ -156,13 +160,14 @@ async function main() {
   const { values, positionals } = options;
   if (values.lint) return lint();
   const found = findSuites(positionals.length > 0 ? positionals : [path.join(projectRoot, 'test')]);
-  const slow = [...found.filter(needsEditor), ...found.filter(needsAgentClis)];
+  const slow = [...new Set([needsEditor, needsTemporal, needsAgentClis].flatMap((it) => found.filter(it)))];
   const fast = [...new Set([...found.filter(startsManyRuns), ...found])].filter(
     (file) => !slow.includes(file),
   );
   // The slow suites go first, so that none is left to run alone at the end.
   const suites = values.quick ? fast : [...slow, ...fast];
-  if (values.quick) leftOut.push(`Left out by --quick: the editor and real-CLI suites (${slow.length}).`);
+  if (values.quick)
+    leftOut.push(`Left out by --quick: the editor, real-CLI and worker suites (${slow.length}).`);
   else if (positionals.length > 0) leftOut.push(`Left out: all but ${positionals.join(', ')}.`);
   if (grep) leftOut.push(`Left out: tests without "${grep}" in their title.`);
 

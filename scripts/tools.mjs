@@ -18,6 +18,7 @@ const FLAKE8 = 'flake8=7.3.0';
 const GO = 'go-nocgo=1.26.3';
 const GIT_LFS = 'git-lfs=3.7.1';
 const ACTIONLINT = 'actionlint=1.7.12';
+const TEMPORAL = 'temporalio-cli=1.7.0';
 const CODE_SERVER = 'code-server=4.114.0';
 
 /** Shared by every clone and git worktree of the project. */
@@ -121,6 +122,11 @@ export const actionlintPath = () =>
   chosenBy('SHARDYARD_ACTIONLINT') ??
   onPath('actionlint') ??
   path.join(fromConda(ACTIONLINT, 'SHARDYARD_ACTIONLINT'), 'bin/actionlint');
+
+export const temporalPath = () =>
+  chosenBy('SHARDYARD_TEMPORAL') ??
+  onPath('temporal') ??
+  path.join(fromConda(TEMPORAL, 'SHARDYARD_TEMPORAL'), 'bin/temporal');
 
 export const sshKeygenPath = () =>
   fromDebian('openssh-client', () => onPath('ssh-keygen'), 'Install it: its "ssh-keygen" signs commits.');

@@ -28,35 +28,48 @@ export interface Backend {
 /** The tested ones among the names that work without configuration, in order of preference. */
 export const BUILT_IN_BACKENDS = TESTED_AGENTS;
 
+/** A backend before its program is looked for, as a worker gets it. Undefined for an unknown name. */
+export function backendAsWritten(name: string, { config: { backends } }: ConfigFile): Backend | undefined {
+  const configured = Object.hasOwn(backends, name) ? backends[name] : undefined;
+  const kind = configured?.kind ?? (isAgentName(name) ? name : undefined);
+  if (!kind) return undefined;
+  const { model, models, fallback, state } = configured ?? {};
+  return {
+    name,
+    kind,
+    vendor: configured?.vendor ?? (kind === 'command' || kind === 'acp' ? name : kind),
+    command: configured?.command ?? [isAgentName(kind) ? programOf(kind) : kind],
+    ...(model && { model }),
+    ...(models && { models }),
+    ...(fallback && { fallback }),
+    ...(configured && 'network' in configured && configured.network && { network: true }),
+    ...(state && { state }),
+  };
+}
+
+/** The backend with this machine's program and home folder. Undefined when the program is not here. */
+export function located(backend: Backend, root: string): Backend | undefined {
+  const { kind, command, state } = backend;
+  const [wanted = '', ...args] = command;
+  const program =
+    isAgentName(kind) && wanted === programOf(kind) ? findInstalled(kind) : findProgram(wanted, root);
+  if (!program) return undefined;
+  return {
+    ...backend,
+    command: [program, ...args],
+    ...(state && { state: state.map((folder) => folder.replace(/^~/, homedir)) }),
+  };
+}
+
 /**
  * Undefined for an unknown name, or a built-in one that is not installed.
  * Throws a SetupError when a configured program is missing. Runs nothing.
  */
 export function findBackend(name: string, configFile: ConfigFile, root: string): Backend | undefined {
-  const { backends } = configFile.config;
-  const configured = Object.hasOwn(backends, name) ? backends[name] : undefined;
-  const kind = configured?.kind ?? (isAgentName(name) ? name : undefined);
-  if (!kind) return undefined;
-
-  const [wanted = isAgentName(kind) ? programOf(kind) : kind, ...args] = configured?.command ?? [];
-  const program =
-    isAgentName(kind) && wanted === programOf(kind) ? findInstalled(kind) : findProgram(wanted, root);
-  if (program) {
-    const vendor = configured?.vendor ?? (kind === 'command' || kind === 'acp' ? name : kind);
-    const { model, models, fallback, state } = configured ?? {};
-    return {
-      name,
-      kind,
-      vendor,
-      command: [program, ...args],
-      ...(model && { model }),
-      ...(models && { models }),
-      ...(fallback && { fallback }),
-      ...(configured && 'network' in configured && configured.network && { network: true }),
-      ...(state && { state: state.map((folder) => folder.replace(/^~/, homedir)) }),
-    };
-  }
-  if (!configured) return undefined;
+  const written = backendAsWritten(name, configFile);
+  const backend = written && located(written, root);
+  if (backend || !Object.hasOwn(configFile.config.backends, name)) return backend;
+  const [wanted = ''] = written?.command ?? [];
   const message =
     `Backend "${name}" runs ${wanted}, which ${whereSought(wanted, root)}. ` +
     'Install it, or give its path as the first word of "command".';

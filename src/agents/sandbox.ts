@@ -8,8 +8,6 @@ import { hasShell, type PreparedCall } from './adapter';
 import { DELEGATE_PROGRAM } from './delegation/server';
 import { GUARD_PROGRAM } from './guard/command';
 
-const WAY_OUT = 'or remove "sandbox: true"';
-
 const CONFINED = [
   ...['--ro-bind', '/', '/'],
   ...['--dev', '/dev'],
@@ -23,16 +21,16 @@ const CONFINED = [
 const bubblewrap = () => findProgram('bwrap', '/');
 
 /** Why `sandbox: true` cannot work here. */
-export async function sandboxProblem(): Promise<string | undefined> {
+export async function sandboxProblem(wayOut = 'or remove "sandbox: true"'): Promise<string | undefined> {
   if (process.platform !== 'linux') {
-    return `The sandbox needs Linux, and this is ${process.platform}. Run in a Linux container or WSL 2, ${WAY_OUT}.`;
+    return `The sandbox needs Linux, and this is ${process.platform}. Run in a Linux container or WSL 2, ${wayOut}.`;
   }
   const program = bubblewrap();
-  if (!program) return `The sandbox needs bwrap, which is not on PATH. Install bubblewrap, ${WAY_OUT}.`;
+  if (!program) return `The sandbox needs bwrap, which is not on PATH. Install bubblewrap, ${wayOut}.`;
   const probe = [program, ...CONFINED, '--', '/bin/sh', '-c', ':'];
   const { exitCode, stderr } = await runProcess(probe, { cwd: '/', timeoutMs: 10_000 });
   if (exitCode === 0) return undefined;
-  return `${program} cannot make a sandbox here (${tail(stderr, 300)}). Allow user namespaces, ${WAY_OUT}.`;
+  return `${program} cannot make a sandbox here (${tail(stderr, 300)}). Allow user namespaces, ${wayOut}.`;
 }
 
 /** The sandbox has an empty /tmp. What the call needs from the real one comes back read-only. */

@@ -35,6 +35,8 @@ export interface Conversation {
   id: string;
   /** The worktree in which it was last held. */
   folder: string;
+  /** The worker that has that worktree. */
+  worker?: string;
 }
 
 export interface AgentQuestion {

@@ -16,6 +16,7 @@ import {
   section,
   wholeNumber,
 } from './schemas';
+import { workersSchema } from './workers-config';
 import { parseYaml, validateYaml, type YamlFile } from './yaml-file';
 
 export const STANCES = ['balanced', 'conservative', 'cost-aware', 'claude-only'] as const;
@@ -116,7 +117,10 @@ export const configSchema = optionalSection({
   }),
   maxParallel: wholeNumber(1)
     .optional()
-    .describe("How many jobs run at a time: 4 by default. A manifest's max_parallel comes first."),
+    .describe(
+      "How many jobs run at a time: 4 by default, or 16 with `workers`. A manifest's max_parallel comes first.",
+    ),
+  workers: workersSchema.optional().describe('Has jobs done on other machines, through a Temporal server.'),
   retries: wholeNumber(0)
     .default(2)
     .describe('How many times a job that fails a gate goes back to its agent.'),

@@ -46,6 +46,9 @@ function secretValues(env: NodeJS.ProcessEnv): string[] {
 
 const PLAIN_WORD = /^(?=.{8,14}$)[a-z]+([-_][a-z]+)?$/;
 
+/** What `redact` hides by its value, except words that turn up by chance. */
+export const knownSecrets = (): string[] => secretValues(process.env).filter((it) => !PLAIN_WORD.test(it));
+
 /** The password "postgres" is also a word of `postgres-client` and `db/postgres.js`, where it gives nothing away. */
 const isPartOfName = (before: string, value: string, after: string) =>
   PLAIN_WORD.test(value) &&

@@ -15,7 +15,8 @@ export async function resolveLinters(
   trackedFiles: readonly string[],
   { config, problemAt }: ConfigFile,
 ): Promise<Linter[]> {
-  const project = new Project(repo, trackedFiles, Boolean(config.setup));
+  // Like set-up, a worker may have a linter that is not here.
+  const project = new Project(repo, trackedFiles, Boolean(config.setup ?? config.workers));
   const { detectLinters, lint } = config.gates;
   // A configured linter stands in for the detected one, which may be the very one that cannot be found.
   const detects = (format: LintCommand['format']) =>

@@ -4,6 +4,7 @@ import { devNull } from 'node:os';
 import { messageOf, SetupError } from '../base/errors';
 import { FREE_SPACE } from '../base/files';
 import { inheritedEnvironment } from '../base/process';
+import { killGroup } from '../base/process-tree';
 import { tail } from '../base/text';
 import { gitProgram } from './program';
 
@@ -20,6 +21,8 @@ export interface GitOptions {
   env?: NodeJS.ProcessEnv;
   /** Exit codes besides 0 that are answers. */
   accept?: number[];
+  /** Ends git, which is then a failure. */
+  signal?: AbortSignal;
 }
 
 // Shardyard's own bookkeeping must not run the user's hooks, start a watcher or trigger a repack.
@@ -63,8 +66,13 @@ export function gitFailure(args: string[], stderr: string): SetupError {
 }
 
 /** Spawns git directly: simple-git waits 50 ms on every silent command and hides some exit codes. */
-export async function runGit(place: GitPlace, args: string[], { input, env, accept = [] }: GitOptions = {}) {
+export async function runGit(place: GitPlace, args: string[], options: GitOptions = {}) {
+  const { input, env, accept = [], signal } = options;
+  signal?.throwIfAborted();
   const child = startGit(place, args, env);
+  const end = () => killGroup(child.pid, 'SIGTERM');
+  signal?.addEventListener('abort', end);
+  child.once('close', () => signal?.removeEventListener('abort', end));
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
   child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));

@@ -39,3 +39,4 @@ export type { Skeleton } from './proposal/swarm';
 export { writeRecord } from './proposal/target';
 export { startDetachedRunner } from './runner/detached';
 export { driveRun } from './runner/runner';
+export { serve, type WorkerOptions } from './workers/worker/serve';

@@ -102,7 +102,7 @@ describe('a journal write', () => {
     assert.equal(fs.readFileSync(run.journal, 'utf8'), before);
     note('one');
     const [first] = fs.readFileSync(run.journal, 'utf8').split('\n');
-    assert.equal(`${first}\n`, before.replace('"version":1', '"version":2'));
+    assert.equal(`${first}\n`, before.replace('"version":1', '"version":3'));
     assert.deepEqual(noticesSeen(), ['one']);
   });
 

@@ -18,7 +18,9 @@ export function addCleanCommand(program: Command, terminal: Terminal): void {
 function describe({ runs, kept, worktrees }: Cleaning, verb: string): Line[] {
   const lines = [
     ...runs.map(
-      ({ run, refs }) => `${verb} run ${run.id}: its journal, transcripts and ${count(refs.length, 'ref')}`,
+      ({ run, refs, remotes }) =>
+        `${verb} run ${run.id}: its journal, transcripts and ${count(refs.length, 'ref')}` +
+        remotes.map((it) => `, and its refs in ${it}`).join(''),
     ),
     ...worktrees.map((slot) => oneLine(`${verb} the worktree in ${slot}`)),
   ];
@@ -42,7 +44,7 @@ async function cleanUp(terminal: Terminal, name: string | undefined, { yes = fal
   const outcome = removed ? await clean(repo, plan) : plan;
   const report = {
     removed,
-    runs: outcome.runs.map(({ run, refs }) => ({ run_id: run.id, refs })),
+    runs: outcome.runs.map(({ run, refs, remotes }) => ({ run_id: run.id, refs, remotes })),
     kept: outcome.kept.map(({ run, reason }) => ({ run_id: run.id, reason })),
     worktrees: outcome.worktrees,
   };

@@ -16,6 +16,7 @@ import { addPrCommand } from './pr';
 import { addReviewCommand } from './review';
 import { runDetached } from '../running/run-follower';
 import { addSetupCommands } from './setup';
+import { addWorkerCommand } from './worker';
 import { printStatus } from '../output/status';
 import type { Terminal } from '../terminal';
 
@@ -27,7 +28,7 @@ const GROUPS = {
   'Step in': [addControlCommands],
   Review: [addReviewCommand, addFindingCommands, addConsensusCommand],
   Finish: [addApplyCommand, addPrCommand, addCleanCommand],
-  Other: [addMcpCommand],
+  Other: [addMcpCommand, addWorkerCommand],
 };
 
 export const RUN_HELP =

@@ -39,19 +39,21 @@ export function printJobLog(terminal: Terminal, run: Run, id: string): void {
     return { call, prompt_file: run.promptFile(owner, call), transcript: readableTranscript(kind, raw) };
   };
   const calls = [
-    ...jobState(state, id).attempts.map(({ number, backend, gates, result }) => ({
+    ...jobState(state, id).attempts.map(({ number, backend, worker, gates, result }) => ({
       ...read(attemptCall(number), backend),
+      worker,
       gates,
       ignored: result?.ignored ?? [],
     })),
     ...[...reviewsOfJob(state, id).keys()].map((name) => ({
       ...read(reviewCall(name), name, panelIdOf(state, id)),
+      worker: undefined,
       gates: [],
       ignored: [],
     })),
   ];
-  const lines = calls.flatMap(({ call, prompt_file, transcript, gates, ignored }): Line[] => [
-    [toned('bold', call), toned('dim', ` (prompt: ${prompt_file})`)],
+  const lines = calls.flatMap(({ call, worker, prompt_file, transcript, gates, ignored }): Line[] => [
+    [toned('bold', call), toned('dim', `${worker ? ` on worker ${worker}` : ''} (prompt: ${prompt_file})`)],
     ...quoted(transcript.trim() ? transcript : '(It printed nothing.)', '  '),
     ...(ignored.length > 0 ? [oneLine(`left out, as git ignores them: ${listSome(ignored)}`)] : []),
     ...gates.flatMap(({ gate, problems, unchecked }) => [

@@ -42,8 +42,13 @@ const CONTROLLED = { pause: 'paused', unpause: 'resumed', cancel: 'cancelled' };
 
 /** What each event prints. One that is not listed prints nothing. */
 const WORDS: { [Type in Entry['type']]?: (entry: Extract<Entry, { type: Type }>, log: Log) => void } = {
-  activity({ account, text }, { say, isNews }) {
-    if (isNews(account, text) && text !== undefined) say(nameOfAccount(account), toned('dim', oneLine(text)));
+  activity({ account, text }, { state, say, isNews }) {
+    const worker = state.jobs.get(nameOfAccount(account))?.away?.worker;
+    if (isNews(account, text) && text !== undefined)
+      say(nameOfAccount(account), toned('dim', oneLine(worker ? `on ${worker}: ${text}` : text)));
+  },
+  'worker-status'({ job, worker, waiting }, { say }) {
+    if (waiting) say(job, toned('yellow', oneLine(worker ? `on ${worker}: ${waiting}` : waiting)));
   },
   deferred({ account, until, at, cause }, { say }) {
     const when =
@@ -103,14 +108,20 @@ const WORDS: { [Type in Entry['type']]?: (entry: Extract<Entry, { type: Type }>,
     const title = state.manifest.jobs.find((it) => it.id === job)?.title ?? '';
     const started = state.jobs.get(job)?.attempts[0]?.early ? 'started early ' : 'started ';
     const lead = toned('cyan', attempt > 1 ? `attempt ${attempt} ` : started);
-    say(job, lead, oneLine(title), toned('dim', isRerouted ? ` on ${backend}` : ''));
+    const worker = state.jobs.get(job)?.attempts.at(-1)?.worker;
+    const where = [isRerouted && ` on ${backend}`, worker && ` on worker ${worker}`]
+      .filter(Boolean)
+      .join(',');
+    say(job, lead, oneLine(title), toned('dim', where));
   },
-  'attempt-finished'({ job, failure, children, escalation, holders, deferred, interrupted, ignored }, log) {
+  'attempt-finished'(entry, log) {
+    const { job, failure, children, escalation, holders, deferred, lost, interrupted, ignored } = entry;
     const next = holders?.length ? `; it waits for ${listSome(holders)}` : '';
     if (failure) failed(job, 'failed', failure.message, log);
     else if (children) log.say(job, toned('cyan', 'delegated '), listSome(children.map((it) => it.id)));
     else if (escalation)
       log.say(job, toned('yellow', 'raised '), oneLine(describeEscalation(escalation) + next));
+    else if (lost && deferred) log.say(job, toned('yellow', `goes to another worker: ${oneLine(deferred)}`));
     else if (deferred !== undefined) log.add(quoted(deferred, INDENT));
     else if (interrupted) log.say(job, 'was interrupted');
     else if (ignored?.length)

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import * as vscode from 'vscode';
 import type { Backend } from '../../agents/backends';
@@ -38,6 +38,7 @@ class CallText {
   private offset = 0;
   private unfinished = '';
   private stamp = '';
+  private inode?: number;
   private reading = Promise.resolve();
 
   constructor(
@@ -49,6 +50,11 @@ class CallText {
     return stampOf(this.file) !== this.stamp;
   }
 
+  /** False once another file has taken its place, as a worker's whole transcript does. */
+  get isCurrent(): boolean {
+    return this.offset === 0 || statSync(this.file, { throwIfNoEntry: false })?.ino === this.inode;
+  }
+
   async read(): Promise<string> {
     await (this.reading = this.reading.then(() => this.catchUp()));
     const cut = this.lines.total > KEPT_CHARS ? `[The start is left out. It is in ${this.file}]\n` : '';
@@ -57,6 +63,7 @@ class CallText {
 
   private async catchUp(): Promise<void> {
     this.stamp = stampOf(this.file);
+    this.inode ??= statSync(this.file, { throwIfNoEntry: false })?.ino;
     try {
       for await (const chunk of createReadStream(this.file, {
         start: this.offset,
@@ -112,17 +119,18 @@ export class Transcripts implements vscode.TextDocumentContentProvider, vscode.D
     this.shown.set(uri.query, Object.assign(shown, { events: state.events }));
     const section = async (title: string, call: string, backend: string, outcome: string[], owner = job) => {
       const agent = [...state.spec.backends, ...state.spec.reviewers].find((it) => it.name === backend);
-      const text =
-        shown.calls.get(call) ??
-        new CallText(followed.run.transcriptFile(owner, call), agent?.kind ?? 'command');
+      const known = shown.calls.get(call);
+      const text = known?.isCurrent
+        ? known
+        : new CallText(followed.run.transcriptFile(owner, call), agent?.kind ?? 'command');
       shown.calls.set(call, text);
       const said = (await text.read()).trimEnd();
       return [`── ${oneLine(title)} ──`, said, printable(outcome.join('\n'))].filter(Boolean).join('\n\n');
     };
     const sections = await Promise.all([
-      ...progress.attempts.map(({ number, backend, model, gates, result }) =>
+      ...progress.attempts.map(({ number, backend, model, worker, gates, result }) =>
         section(
-          `Attempt ${number}, ${[backend, model].filter(Boolean).join(', ')}`,
+          `Attempt ${number}, ${[backend, model, worker && `on worker ${worker}`].filter(Boolean).join(', ')}`,
           attemptCall(number),
           backend,
           [

@@ -117,7 +117,8 @@ export class Project {
   lacksAgent(): boolean {
     let backends;
     try {
-      backends = new RunBackends(loadConfig(this.repo.workTree), this.repo.workTree);
+      const configFile = loadConfig(this.repo.workTree);
+      backends = new RunBackends(configFile, this.repo.workTree, !!configFile.config.workers);
       backends.implementer();
       return false;
     } catch {

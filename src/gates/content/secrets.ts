@@ -78,10 +78,10 @@ export async function notIn<T extends Secret>(place: GitPlace, commit: string, s
 }
 
 /** Every line keeps its number, so that a finding on the masked file is in the right place in the real one. */
-export function masked(bytes: Buffer, secrets: readonly Secret[]): Buffer {
+export function masked(bytes: Buffer, secrets: readonly Secret[], by = MASK): Buffer {
   const longestFirst = secrets.map((it) => it.value).sort((a, b) => b.length - a.length);
   return longestFirst.reduce((rest, value) => {
-    const mask = Buffer.from(value.replace(/[^\r\n]+/g, MASK));
+    const mask = Buffer.from(value.replace(/[^\r\n]+/g, by));
     const parts: Buffer[] = [];
     let from = 0;
     for (let at; (at = rest.indexOf(value, from)) >= 0; from = at + Buffer.byteLength(value))

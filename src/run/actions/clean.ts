@@ -16,6 +16,7 @@ import { readState } from '../store/reader';
 import { isClosed, phaseOf } from '../view/status';
 import { refuseInsideJob } from '../store/requests';
 import { Run, runsFolder } from '../store/run';
+import { remotesOf, removeRemoteRefs } from '../workers/remote-refs';
 import { isRunCommit } from '../runner/run-branch';
 import { takenOverFolders } from './take-over';
 import { applyBlockers } from '../view/blockers';
@@ -23,9 +24,10 @@ import { applyBlockers } from '../view/blockers';
 /** What `clean` would do. Each run's record in the checkout is the user's, and always stays. */
 export interface Cleaning {
   /** `unsaved` are the taken-over worktrees whose edits the user agreed to lose. */
-  runs: { run: Run; refs: string[]; unsaved: string[] }[];
+  runs: { run: Run; refs: string[]; unsaved: string[]; remotes: string[] }[];
   kept: { run: Run; reason: string }[];
   worktrees: string[];
+  force?: boolean;
 }
 
 /** The journal takes this name when removal starts, so a killed `clean` leaves no half of a run, and the next goes on. */
@@ -64,6 +66,8 @@ async function reasonToKeep(run: Run, isNamed: boolean, force: boolean): Promise
   const tip = await resolveCommit(run.repo, run.branchRef);
   if (state && tip && !isRunCommit(state, tip)) return `${run.branch} has commits that are not the run's`;
   const copies = await onlyCopies(run);
+  if (state && [...state.jobs.values()].some((job) => job.sent))
+    return 'its work is only at its workers, until it is resumed or cancelled';
   if (copies.length > 0) return `its work is only at ${listSome(copies)}`;
   const isReviewed =
     !!state?.spec.change && phaseOf(state) === 'REVIEWED' && applyBlockers(state).length === 0;
@@ -77,23 +81,24 @@ export async function planCleaning(
   force: boolean,
 ): Promise<Cleaning> {
   const all = named ? [named] : listFolder(runsFolder(repo)).map((id) => new Run(repo, id));
-  const cleaning: Cleaning = { runs: [], kept: [], worktrees: idleSlots(repo) };
+  const cleaning: Cleaning = { runs: [], kept: [], worktrees: idleSlots(repo), force };
   for (const run of all.filter((it) => existsSync(it.journal) || existsSync(removalMark(it)))) {
     const reason = await reasonToKeep(run, !!named, force).catch(messageOf);
     const branch = (await listRefs(repo, run.branchRef)).filter((ref) => ref === run.branchRef);
     const refs = [...branch, ...(await listRefs(repo, run.ref('')))];
-    if (reason === undefined) cleaning.runs.push({ run, refs, unsaved: await unsavedFolders(run) });
+    if (reason === undefined)
+      cleaning.runs.push({ run, refs, unsaved: await unsavedFolders(run), remotes: remotesOf(run) });
     else cleaning.kept.push({ run, reason });
   }
   return cleaning;
 }
 
 /** Gives what was really removed: a run or worktree that has come into use since the preview stays. */
-export async function clean(repo: Repository, { runs, kept, worktrees }: Cleaning): Promise<Cleaning> {
+export async function clean(repo: Repository, { runs, kept, worktrees, force }: Cleaning): Promise<Cleaning> {
   refuseInsideJob('clean');
   // Worktrees go first, since saving what a killed runner left in one makes a ref.
   const done: Cleaning = { runs: [], kept: [...kept], worktrees: await removeSlots(repo, worktrees) };
-  for (const { run, refs: previewed, unsaved } of runs) {
+  for (const { run, refs: previewed, unsaved, remotes } of runs) {
     const lock = tryLock(run.lock);
     if (!lock) {
       done.kept.push({ run, reason: 'it is running' });
@@ -105,6 +110,14 @@ export async function clean(repo: Repository, { runs, kept, worktrees }: Cleanin
         done.kept.push({ run, reason: `its work is only at ${listSome(edited)}` });
         continue;
       }
+      const failure = await removeRemoteRefs(run).then(() => undefined, messageOf);
+      if (failure && !force) {
+        done.kept.push({
+          run,
+          reason: `${failure.replace(/\.$/, '')}. With --force, the run goes and its refs stay there`,
+        });
+        continue;
+      }
       unlessMissing(() => renameOver(run.journal, removalMark(run)));
       const refs = [...new Set([...previewed, ...(await listRefs(repo, run.ref('')))])];
       await runGit(repo, ['update-ref', '--no-deref', '--stdin'], {
@@ -113,7 +126,7 @@ export async function clean(repo: Repository, { runs, kept, worktrees }: Cleanin
       for (const worktree of takenOverWorktrees(repo, run.id)) await removeLinked(worktree);
       for (const file of listFolder(run.folder).map((name) => path.join(run.folder, name)))
         if (file !== run.lock && file !== removalMark(run)) await removeFolder(file);
-      done.runs.push({ run, refs, unsaved });
+      done.runs.push({ run, refs, unsaved, remotes: failure ? [] : remotes });
     } finally {
       lock.release();
     }

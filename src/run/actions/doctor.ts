@@ -1,5 +1,12 @@
 import { tmpdir } from 'node:os';
-import { billingWarning, BUILT_IN_BACKENDS, findBackend, type Backend } from '../../agents/backends';
+import {
+  backendAsWritten,
+  billingWarning,
+  BUILT_IN_BACKENDS,
+  findBackend,
+  located,
+  type Backend,
+} from '../../agents/backends';
 import { sandboxProblem } from '../../agents/sandbox';
 import { CONFIG_FILE, defaultConfig, loadConfig, type ConfigFile } from '../../base/config';
 import { messageOf } from '../../base/errors';
@@ -10,13 +17,14 @@ import { clip, oneLine, tail } from '../../base/text';
 import { resolveLinters } from '../../gates/linters';
 import { WorktreePool } from '../../git/pool/pool';
 import { headCommit, requireRecentGit, type Repository } from '../../git/repository';
-import { setupOf, withSetup } from '../proposal/settings';
+import { setupOf, withSetup, workersOf } from '../proposal/settings';
 import { RunBackends } from '../proposal/backends';
+import { examineWorkers } from '../workers/checkups';
 import { trackedFiles } from '../store/plan-files';
 
 /** One thing that a run relies on. `absent` is for what is optional and not installed. */
 export interface Checkup {
-  group: 'repository' | 'agent' | 'linter' | 'setup';
+  group: 'repository' | 'agent' | 'linter' | 'setup' | 'workers';
   name: string;
   status: 'ok' | 'warning' | 'error' | 'absent';
   /** Where it was found. */
@@ -40,7 +48,7 @@ async function examine(
   }
 }
 
-/** Looks for all that a run would use. With `startAgents`, each known agent is asked for its version, and no more. */
+/** Looks for all that a run would use. With `startAgents`, each known agent is asked for its version, and each worker what it lacks. */
 export async function diagnose(
   repo: Repository,
   { startAgents }: { startAgents: boolean },
@@ -62,13 +70,20 @@ export async function diagnose(
   ];
   const names = new Set([...Object.keys(configFile.config.backends), ...AGENT_NAMES]);
   const agents = [...names].map((name) =>
-    examine('agent', name, () => examineAgent(findBackend(name, configFile, repo.workTree), startAgents)),
+    examine('agent', name, () => {
+      const written = configFile.config.workers && backendAsWritten(name, configFile);
+      const backend = written
+        ? located(written, repo.workTree)
+        : findBackend(name, configFile, repo.workTree);
+      return examineAgent(backend, startAgents);
+    }),
   );
   return [
     ...basics,
     ...(await Promise.all(agents)).filter((it) => it.status !== 'absent' || !isUntestedAgent(it.name)),
     await examineRoles(repo, configFile),
     ...(await examineTools(repo, configFile)),
+    ...(startAgents ? await examineQueue(repo, configFile) : []),
   ];
 }
 
@@ -94,7 +109,9 @@ async function examineAgent(backend: Backend | undefined, start: boolean): Promi
 function examineRoles(repo: Repository, configFile: ConfigFile): Promise<Checkup> {
   return examine('agent', 'roles', () => {
     const backends = new RunBackends(configFile, repo.workTree);
-    const implementer = `${backends.implementer().name} implements`;
+    const { workers } = configFile.config;
+    const { name } = new RunBackends(configFile, repo.workTree, !!workers).implementer();
+    const implementer = `${name} implements${workers ? ' on the workers' : ''}`;
     const reviewers = backends.reviewers().map((it) => it.name);
     if (reviewers.length > 0)
       return { status: 'ok', detail: `${implementer}; reviewed by ${reviewers.join(', ')}` };
@@ -103,6 +120,18 @@ function examineRoles(repo: Repository, configFile: ConfigFile): Promise<Checkup
       detail: `${implementer}, and nobody reviews. Name reviewers in ${CONFIG_FILE}.`,
     };
   });
+}
+
+async function examineQueue(repo: Repository, configFile: ConfigFile): Promise<Checkup[]> {
+  const { workers } = configFile.config;
+  if (!workers) return [];
+  try {
+    await workersOf(repo, configFile, 'HEAD');
+    const backend = new RunBackends(configFile, repo.workTree, true).implementer();
+    return (await examineWorkers(repo, workers, [backend])).map((it) => ({ group: 'workers', ...it }));
+  } catch (error) {
+    return [{ group: 'workers', name: 'workers', status: 'error', detail: messageOf(error) }];
+  }
 }
 
 async function examineTools(repo: Repository, configFile: ConfigFile): Promise<Checkup[]> {

@@ -11,17 +11,18 @@ import type { CallRequest, Channels } from './executor';
 
 const ACTIVITY_INTERVAL_MS = 1500;
 
+export const promptFileOf = (run: Run, { name, number, options }: CallRequest): string =>
+  run.promptFile(options.job, number > 1 ? `${name}-${number}` : name);
+
 /** Makes one call in a worktree, and keeps its prompt and transcript with the run. */
 export async function runAgent(
   run: Run,
   worktree: Worktree,
-  { backend, question, name, number, rulesFrom, options }: CallRequest,
+  call: CallRequest,
   { signal, progress }: Channels,
 ): Promise<AgentReport> {
-  writeAtomically(
-    run.promptFile(options.job, number > 1 ? `${name}-${number}` : name),
-    redact(question.prompt),
-  );
+  const { backend, question, name, rulesFrom, options } = call;
+  writeAtomically(promptFileOf(run, call), redact(question.prompt));
   const startedAt = Date.now();
   progress({ type: 'started' });
   let live: { text?: string; usage?: Usage } = {};

@@ -8,6 +8,7 @@ import type { Linter } from '../../gates/linters';
 import type { ChangedFile } from '../../git/objects';
 import type { GitPlace } from '../../git/plumbing';
 import type { Verification } from '../../plan/manifest';
+import type { Sent } from '../model/job-state';
 import type { Setup } from './detect/added';
 import type { Suspects } from './outside-failures';
 
@@ -59,6 +60,8 @@ export interface AttemptRequest extends Checkout {
   formatters?: Formatter[];
   /** If the executor can continue this conversation, it sends `followUp` in place of the whole prompt. */
   conversation?: Conversation & { followUp: string };
+  /** An earlier runner sent this request, and last heard of this `usage`. It is followed, and not sent again. */
+  sent?: Sent & { usage?: Usage };
 }
 
 /** What an agent left in its worktree. */
@@ -76,11 +79,16 @@ export interface AttemptOutcome extends SavedWork {
   report: AgentReport;
   /** Whether the request's conversation was continued. */
   resumed: boolean;
+  /** Its worker was lost or stopped. Another takes over, unless that has happened too often. */
+  lost?: { reason: string; isFinal?: boolean };
 }
 
 export type Progress =
   /** Set-up is done. An abort in answer to this keeps the agent from starting. */
   | { type: 'ready' }
+  /** From now on a worker may have the request. With no `commit`, none has any more. */
+  | { type: 'sent'; commit?: string }
+  | { type: 'worker'; worker?: string; waiting?: string }
   | { type: 'started' }
   /** A later request can continue it, even if this one never ends. */
   | ({ type: 'conversation' } & Conversation)
@@ -113,10 +121,13 @@ export interface Executor {
   /** Set-up, one call of the agent, and a snapshot. Undefined when it was aborted before the agent started. */
   execute(request: AttemptRequest, channels: Channels): Promise<AttemptOutcome | undefined>;
   /** Set-up, then a linter, a job's commands or the tests. */
-  check(request: CheckRequest, signal: AbortSignal): Promise<GateResult>;
+  check(request: CheckRequest, signal: AbortSignal, progress?: Channels['progress']): Promise<GateResult>;
   /** Stops what a killed runner left running, and gives what each of these attempts had written by then. */
   recover(attempts: { ref: string; base: string }[]): Promise<(SavedWork | undefined)[]>;
   release(workspace: string): void;
+  /** The request of a `sent` update. */
+  sentRequest?(commit: string): AttemptRequest;
+  close?(): Promise<void>;
   /** The workspace's folder, if it is on this machine. A merge there follows the job's own .gitattributes. */
   placeOf?(workspace: string): GitPlace | undefined;
 }

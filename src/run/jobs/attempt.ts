@@ -31,12 +31,17 @@ export async function runAttempt(
   session: Session,
 ): Promise<AttemptResult | undefined> {
   const { state, append, signal } = context;
-  const start = {
-    ...(await startOf(context, job, session.attempts++ === 0)),
-    workspace: session.workspace,
-    attempt: jobState(state, job.id).attempts.length + 1,
-  };
-  const finished = await (isReadOnly(job) ? judge : implement)(context, job, start);
+  const isResumed = session.attempts++ === 0;
+  const sent = sentRequest(context, job);
+  if (sent) session.workspace = sent.workspace;
+  const start = sent
+    ? { ...sent, attempt: sent.call.options.attempt }
+    : {
+        ...(await startOf(context, job, isResumed)),
+        workspace: session.workspace,
+        attempt: jobState(state, job.id).attempts.length + 1,
+      };
+  const finished = await (isReadOnly(job) ? judge : implement)(context, job, start, sent);
   if (!finished) return undefined;
   const { commit, files } = finished.outcome;
   const moment = { now: Date.now(), random: Math.random(), stopped: signal.aborted };
@@ -55,6 +60,14 @@ export async function runAttempt(
   append({ type: 'attempt-finished', job: job.id, ...ending });
   if (wait) append(wait);
   return ending;
+}
+
+/** What a worker has had since before this job was last started. */
+function sentRequest({ state, executor }: RunContext, job: Job): AttemptRequest | undefined {
+  const { sent } = jobState(state, job.id);
+  const request = sent && executor.sentRequest?.(sent.commit);
+  const usage = state.ledger.accounts.get(jobAccount(job.id))?.live?.usage;
+  return request && { ...request, sent: { ...sent, usage } };
 }
 
 /** Work that was put aside moves onto what has landed since, which the job may have been waiting for. */
@@ -90,7 +103,9 @@ async function execute(context: RunContext, request: AttemptRequest): Promise<Fi
   const progress = (update: Progress) => {
     // Set-up can take minutes, in which the backend may have failed for another job.
     if (update.type === 'ready' && refusalFor(context, jobAccount(job), backend)) refused.abort();
-    if (update.type === 'started' && call.number === 1)
+    if (update.type === 'sent') context.append({ type: 'attempt-sent', job, commit: update.commit });
+    if (update.type === 'worker') context.append({ ...update, type: 'worker-status', job });
+    if (update.type === 'started' && jobState(context.state, job).attempts.length < attempt)
       context.append({ type: 'attempt-started', job, attempt, base, backend, model });
     if (update.type === 'conversation') context.append({ ...update, job });
     record(update);
@@ -100,7 +115,8 @@ async function execute(context: RunContext, request: AttemptRequest): Promise<Fi
   return outcome && { request, outcome };
 }
 
-async function implement(context: RunContext, job: Job, start: Start) {
+async function implement(context: RunContext, job: Job, start: Start, sent?: AttemptRequest) {
+  if (sent) return execute(context, sent);
   const { run, state, git } = context;
   const granted = withGrants(state, job);
   const notes = {
@@ -111,14 +127,19 @@ async function implement(context: RunContext, job: Job, start: Start) {
 }
 
 /** A read-only job is a review, which asks again when it cannot read the answer. */
-async function judge(context: RunContext, job: Job, start: Start): Promise<FinishedAttempt | undefined> {
+async function judge(
+  context: RunContext,
+  job: Job,
+  start: Start,
+  sent?: AttemptRequest,
+): Promise<FinishedAttempt | undefined> {
   const { run, state } = context;
   const task = taskToJudge(state.spec, job, run.repo.workTree, jobState(state, job.id).feedback?.note);
   const calls: FinishedAttempt[] = [];
   const review = await verifyTask({ place: run.repo, commit: start.base, ...task }, async (question) => {
     const last = calls.at(-1);
     const from = { ...start, tree: last?.outcome.commit ?? start.tree };
-    const request = prepareQuestion(context, job, from, question, calls.length + 1);
+    const request = sent && !last ? sent : prepareQuestion(context, job, from, question, calls.length + 1);
     const next = await execute(context, request);
     if (next) calls.push(next);
     const report =
@@ -154,9 +175,11 @@ async function earlyStartOf(context: RunContext, job: Job): Promise<{ base: stri
 
 /** Closes the attempts that an earlier runner never saw end, keeping what their agents had written. */
 export async function closeOpenAttempts({ run, state, append, executor }: RunContext): Promise<void> {
-  const open = [...state.jobs].flatMap(([job, { attempts }]) => {
+  const open = [...state.jobs].flatMap(([job, { attempts, sent }]) => {
     const last = attempts.at(-1);
-    return last && !last.result ? [{ job, ref: run.attemptRef(job, last.number), base: last.base }] : [];
+    return last && !last.result && !sent
+      ? [{ job, ref: run.attemptRef(job, last.number), base: last.base }]
+      : [];
   });
   const saved = await executor.recover(open);
   for (const [at, { job }] of open.entries()) {

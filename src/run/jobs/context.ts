@@ -10,7 +10,8 @@ import { resolveCommit } from '../../git/repository';
 import type { Executor } from '../attempt/executor';
 import { LocalExecutor } from '../attempt/local-executor';
 import type { JournalWriter } from '../store/journal';
-import { hideSecretsIn } from './secrecy';
+import { RemoteExecutor } from '../workers/remote-executor';
+import { hideSecretsIn, secretsOfRun } from './secrecy';
 import type { RunEvent } from '../model/events';
 import type { DispatchedState } from '../model/state';
 import type { Run } from '../store/run';
@@ -51,7 +52,11 @@ export function localContext(
 ): RunContext {
   const { run } = journal;
   const pool = new WorktreePool(run.repo);
-  const executor = new LocalExecutor(run, pool);
+  const { workers } = state.spec;
+  const local = new LocalExecutor(run, pool);
+  const executor = workers
+    ? new RemoteExecutor(run, workers, local, () => secretsOfRun(run.repo, state))
+    : local;
   return { run, state, signal, pool, executor, git: GIT, append: (event) => journal.append(event) };
 }
 

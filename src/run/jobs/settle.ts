@@ -35,7 +35,7 @@ export function settle(
   { request, outcome, review }: FinishedAttempt,
   { now, random, stopped }: { now: number; random: number; stopped: boolean },
 ): { events: RunEvent[]; result: AttemptResult } {
-  const { commit, files, ignored, report } = outcome;
+  const { commit, files, ignored, report, lost } = outcome;
   const events = shelvedNotice(job.id, outcome.shelved);
   const ending = (result: AttemptResult, wait?: RunEvent) => ({
     events: wait ? [wait, ...events] : events,
@@ -46,7 +46,10 @@ export function settle(
 
   if (said.failure) {
     // Only a failure counts as stopped: an agent that finished just in time is not asked again.
-    if (stopped) return ending({ interrupted: true });
+    if (stopped) return ending({ interrupted: true, lost: lost && true });
+    if (lost?.isFinal)
+      return ending({ interrupted: true, lost: true, failure: { cause: 'setup', message: lost.reason } });
+    if (lost) return ending({ interrupted: true, lost: true, deferred: lost.reason });
     const { failure } = report;
     const choices = { backends: backendsOf(state, job), tier: agentNow(state, job).tier };
     const retry = failure && planRetry(state, { ...payer, failure, ...choices }, now, random);

@@ -2,11 +2,12 @@ import type { RunEvent, StageEvent } from './events';
 import { isStageEvent } from './stages';
 
 /** Each type of event that is no stage's, with the version of the journal that brought it. The compiler keeps this list whole. */
-const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2> = {
+const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2 | 3> = {
   activity: 1,
   applied: 1,
   unapplied: 2,
   'attempt-finished': 1,
+  'attempt-sent': 3,
   'attempt-started': 1,
   'call-finished': 1,
   'call-started': 1,
@@ -44,6 +45,7 @@ const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2> = {
   'scope-claimed': 2,
   'taken-over': 1,
   'work-moved': 2,
+  'worker-status': 3,
 };
 
 export const isKnownEvent = (type: string): boolean => Object.hasOwn(SINCE, type) || isStageEvent({ type });

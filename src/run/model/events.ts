@@ -8,7 +8,7 @@ import type { LedgerEvent } from './ledger';
 import type { PanelEvent } from './panel';
 import type { AddedJob, RunSpec, Violation } from './spec';
 
-export const JOURNAL_VERSION = 2;
+export const JOURNAL_VERSION = 3;
 
 export const CHOICES = ['approve', 'drop', 'retry', 'reject', 'skip'] as const;
 export type Choice = (typeof CHOICES)[number];
@@ -81,6 +81,8 @@ export interface AttemptResult {
   interrupted?: boolean;
   /** The error that cut it short, when the call is worth making again. */
   deferred?: string;
+  /** What cut it short was its worker. */
+  lost?: boolean;
 }
 
 export interface Judgement {
@@ -116,6 +118,10 @@ export type JobEvent = { job: string } &
   /** `early` is before all that it needs has landed. */
   (
     | { type: 'job-started'; early?: boolean }
+    /** A worker may have the request in this parcel, whatever becomes of the runner. With no `commit`, none has any more. */
+    | { type: 'attempt-sent'; commit?: string }
+    /** The worker that has the job's attempt or check, and what that waits for. */
+    | { type: 'worker-status'; worker?: string; waiting?: string }
     | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
     /** The job's next attempt continues it. */
     | ({ type: 'conversation' } & Conversation)

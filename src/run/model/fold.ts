@@ -3,6 +3,7 @@ import { reopenCi } from './stages/ci';
 import type { Entry, Order } from './events';
 import { foldFamily } from './family';
 import { foldLedger, forgiveFailures } from './ledger';
+import { followSent } from './sent';
 import { foldProvisional } from './provisional';
 import { blockersOf, foldStage, isStageEvent } from './stages';
 import { jobState, type RunState } from './state';
@@ -76,6 +77,7 @@ export function fold(state: RunState, entry: Entry): void {
       if ('account' in entry) {
         if (state.spec) foldLedger(state.ledger, state.spec, entry, Date.parse(entry.at));
         dropUnusableReviewer(state, entry);
+        followSent(state, entry);
         break;
       }
       if (entry.type === 'decided' && entry.choice === 'retry') {
@@ -87,6 +89,7 @@ export function fold(state: RunState, entry: Entry): void {
         state.landedAt.set(entry.job, Date.parse(entry.at));
       }
       foldJob(jobState(state, entry.job), entry);
+      followSent(state, entry);
       foldFamily(state, entry);
       foldProvisional(state, entry);
       if (entry.type === 'decided') entry.orders?.forEach((order) => putInOrder(state, order));

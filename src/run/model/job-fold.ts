@@ -21,7 +21,15 @@ export function foldJob(job: JobState, event: JobEvent): void {
       if (event.early) job.ahead = 'unmoved';
       break;
     case 'conversation':
-      job.conversation = { id: event.id, folder: event.folder };
+      job.conversation = { id: event.id, folder: event.folder, worker: event.worker };
+      break;
+    case 'attempt-sent':
+      job.sent = event.commit === undefined ? undefined : { commit: event.commit, told: 0 };
+      job.away = undefined;
+      break;
+    case 'worker-status':
+      job.away = { worker: event.worker, waiting: event.waiting };
+      if (job.sent) job.sent.worker = event.worker;
       break;
     case 'attempt-started':
       if (event.backend !== attempt?.backend || event.model !== attempt.model) job.conversation = undefined;
@@ -30,15 +38,18 @@ export function foldJob(job: JobState, event: JobEvent): void {
         base: event.base,
         backend: event.backend,
         model: event.model,
+        worker: job.sent?.worker,
         early: job.ahead === 'unmoved' || undefined,
         gates: [],
       });
       if (job.ahead === 'moved') job.ahead = undefined;
       break;
     case 'attempt-finished':
+      job.sent = job.away = undefined;
       if (attempt) finishAttempt(job, attempt, event);
       break;
     case 'gate-finished': {
+      job.away = undefined;
       const { gate, problems, unchecked } = event;
       if (attempt)
         attempt.gates = [...attempt.gates.filter((it) => it.gate !== gate), { gate, problems, unchecked }];
@@ -136,7 +147,7 @@ function takeBack(job: JobState, base: string, commit: string): void {
   const number = job.attempts.length + 1;
   job.attempts.push({ number, base, backend: BY_HAND, result: { commit }, gates: [] });
   Object.assign(job, { status: 'pending', next: 'gates', dropped: [], violations: [] });
-  job.halt = job.takenOver = job.failure = job.escalation = job.feedback = job.ahead = undefined;
+  job.halt = job.takenOver = job.failure = job.escalation = job.feedback = job.ahead = job.sent = undefined;
 }
 
 function wait(job: JobState, { after, failure }: Extract<JobEvent, { type: 'job-waits' }>): void {
@@ -169,7 +180,8 @@ function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): 
     job.work = commit ? { base: attempt.base, commit } : undefined;
     job.dropped = [];
   }
-  if (result.children) job.conversation = undefined;
+  // An agent whose work went with its worker would take that work for done.
+  if (result.children || (result.lost && !commit)) job.conversation = undefined;
   if (failure) fail(job, failure);
   else if (escalation) escalate(job, attempt, escalation);
   else if (!interrupted && !result.children) job.next = 'gates';

@@ -4,6 +4,7 @@ import { escapeGlob } from '../../base/glob';
 import type { GateProblem, GateResult } from '../../gates/gate';
 import type { Job } from '../../plan/manifest';
 import type { AttemptResult, Escalation, Failure, GateName, Violation } from './events';
+import type { Hold } from './ledger';
 import { emptyPanel, type Panel } from './panel';
 import { isDrop } from './spec';
 
@@ -14,10 +15,21 @@ export interface Attempt {
   base: string;
   backend: string;
   model?: string;
+  worker?: string;
   /** It began before all that the job needs had landed. */
   early?: boolean;
   result?: AttemptResult;
   gates: (GateResult & { gate: GateName })[];
+}
+
+/** An attempt that was sent to the workers, and whose end is not yet journaled. */
+export interface Sent {
+  commit: string;
+  worker?: string;
+  /** How many starts and ends of its calls are journaled. */
+  told: number;
+  /** What is left of its reservation. */
+  hold?: Hold;
 }
 
 /** Why there is another attempt. */
@@ -94,6 +106,9 @@ export interface JobState extends Panel {
   feedback?: Feedback;
   /** Kept for as long as the job's work is what that conversation left. */
   conversation?: Conversation;
+  sent?: Sent;
+  /** The worker that has its attempt or check now, and what that waits for. */
+  away?: { worker?: string; waiting?: string };
   failure?: Failure;
 }
 

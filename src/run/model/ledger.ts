@@ -231,9 +231,10 @@ function trip(
 }
 
 /** Nobody knows what a call spent whose runner was killed, so it is charged the most that it could have. */
-export function forfeitHolds(ledger: Ledger): void {
+export function forfeitHolds(ledger: Ledger, goOn: readonly string[]): void {
   for (const [name, account] of ledger.accounts) {
-    if (!account.live) continue;
+    // A call on a worker outlives its runner, and is charged when it ends.
+    if (!account.live || goOn.includes(name)) continue;
     const [held, reported] = [ledger.holds.get(name)?.amount, amountOf(account.live.usage)];
     const amount = mapUnits((unit) =>
       upTo(held?.[unit], Math.max(account.most?.[unit] ?? Infinity, reported[unit] ?? 0)),

@@ -133,6 +133,8 @@ export interface RunSpec {
   /** Whether the result must cover each requirement. */
   traced?: boolean;
   maxParallel: number;
+  /** Absent when jobs are done on this machine. With it, `backends` have their programs as they were written. */
+  workers?: Config['workers'];
   /** Whether a job may start before those that it only uses. */
   startEarly?: boolean;
   retries: number;

@@ -1,7 +1,7 @@
 import type { Job, Manifest } from '../../plan/manifest';
 import { settleHalt } from './job-fold';
 import { initialJobState } from './job-state';
-import { forfeitHolds, forgiveFailures } from './ledger';
+import { forfeitHolds, forgiveFailures, jobAccount } from './ledger';
 import { isAdded, type RunSpec } from './spec';
 import { stages } from './stages';
 import { jobState, panelsOf, selectedJobs, type RunState } from './state';
@@ -23,6 +23,9 @@ const gatesOf = (spec: RunSpec | undefined, job: Job) =>
     spec?.setup,
   ]);
 
+const routeOf = (spec: RunSpec | undefined) =>
+  JSON.stringify([spec?.workers?.temporal, spec?.workers?.queue, spec?.workers?.remote]);
+
 /** Takes on an edited manifest or configuration. Jobs that have started keep their progress. */
 export function adopt(state: RunState, spec: RunSpec): void {
   const earlier = state.jobs;
@@ -30,6 +33,8 @@ export function adopt(state: RunState, spec: RunSpec): void {
   if (isRedivided || !spec.reviewPartition) state.partition = undefined;
   const added = state.manifest.jobs.filter(isAdded);
   const gatesBefore = new Map(state.spec?.manifest.jobs.map((job) => [job.id, gatesOf(state.spec, job)]));
+  // What was sent is out of reach by another way.
+  if (routeOf(spec) !== routeOf(state.spec)) for (const job of earlier.values()) job.sent = undefined;
   state.spec = spec;
   state.manifest =
     added.length > 0 ? { ...spec.manifest, jobs: [...spec.manifest.jobs, ...added] } : spec.manifest;
@@ -52,6 +57,7 @@ export function adopt(state: RunState, spec: RunSpec): void {
         job &&
         (job.attempts.length > 0 ||
           job.landed ||
+          job.sent ||
           job.takenOver ||
           job.parent ||
           job.status === 'skipped' ||
@@ -82,11 +88,15 @@ export function resume(state: RunState, isEdited: boolean): void {
   for (const [, stage] of stages) stage.resume?.(state, isEdited);
 }
 
-/** Nothing outlives its runner. */
+/** Nothing outlives its runner, except what was sent to workers. */
 export function forgetActivity(state: RunState): void {
   state.running.clear();
-  forfeitHolds(state.ledger);
+  forfeitHolds(
+    state.ledger,
+    [...state.jobs].flatMap(([id, job]) => (job.sent ? jobAccount(id) : [])),
+  );
   for (const job of state.jobs.values()) {
+    job.away = undefined;
     if (job.status === 'running') job.status = 'pending';
     settleHalt(job);
   }

@@ -1,7 +1,9 @@
 import {
+  backendAsWritten,
   BUILT_IN_BACKENDS,
   findBackend,
   findOcr,
+  located,
   modelFor,
   readsPrompts,
   type Backend,
@@ -29,6 +31,8 @@ export class RunBackends {
   constructor(
     private readonly configFile: ConfigFile,
     private readonly root: string,
+    /** It chooses implementers for workers, which find the programs themselves. */
+    private readonly isForWorkers = false,
   ) {}
 
   assign(
@@ -106,7 +110,9 @@ export class RunBackends {
       configured.length > 0
         ? configured.filter((name) => backends[name]?.kind !== 'command')
         : BUILT_IN_BACKENDS;
-    const found = names.flatMap((name) => this.find(name) ?? []);
+    // Reviews stay on this machine, which need not have the workers' agents.
+    const isHere = (name: string) => !this.configFile.config.workers || this.isInstalled(name);
+    const found = names.filter(isHere).flatMap((name) => this.find(name) ?? []);
     if (configured.length === 0) return found.map((backend) => ({ ...backend, detected: true }));
     return found.filter((backend) => found.find((it) => it.vendor === backend.vendor) === backend);
   }
@@ -125,20 +131,31 @@ export class RunBackends {
     }
     throw new SetupError(
       `No coding agent was found: each of ${BUILT_IN_BACKENDS.join(', ')} ${whereSought('claude', this.root)}, ${ELSEWHERE}. ` +
-        `Install one, or add a backend of kind "command" to ${CONFIG_FILE}.`,
+        (this.isForWorkers
+          ? `Name the one that the workers have in ${CONFIG_FILE}, as in "backend: claude".`
+          : `Install one, or add a backend of kind "command" to ${CONFIG_FILE}.`),
     );
   }
 
-  private find(name: string): Backend | undefined {
-    if (!this.found.has(name)) {
-      const spelled = Object.keys(this.configFile.config.backends).find((it) => it.toLowerCase() === name);
-      this.found.set(name, findBackend(spelled ?? name, this.configFile, this.root));
-    }
-    return this.found.get(name);
+  /** Workers are taken to have what the user names or configures, and otherwise what is installed here. */
+  private find(name: string, isNamed = false): Backend | undefined {
+    const { configFile, found } = this;
+    if (found.has(name) && (found.get(name) || !isNamed)) return found.get(name);
+    const { backends, backend } = configFile.config;
+    const spelled = Object.keys(backends).find((it) => it.toLowerCase() === name) ?? name;
+    if (!this.isForWorkers) found.set(name, findBackend(spelled, configFile, this.root));
+    else if (isNamed || name === backend || Object.hasOwn(backends, spelled) || this.isInstalled(spelled))
+      found.set(name, backendAsWritten(spelled, configFile));
+    return found.get(name);
+  }
+
+  private isInstalled(name: string): boolean {
+    const written = backendAsWritten(name, this.configFile);
+    return !!written && !!located(written, this.root);
   }
 
   private require(name: string, key?: (string | number)[]): Backend {
-    const backend = this.find(name);
+    const backend = this.find(name, true);
     if (backend) return backend;
     throw this.unknown(name, key ? this.configFile.problemAt(key, '') : {});
   }

@@ -94,6 +94,8 @@ export function overviewOf(proposal: Proposal): Overview {
     figures,
     changes: split.changes,
     limits: [
+      spec.workers &&
+        `Jobs run on the workers of queue ${spec.workers.queue} at ${spec.workers.temporal}. Your code, with its history, and the prompts will be pushed to ${spec.workers.remote}.`,
       spec.budget.run && `The run may spend ${formatAmount(spec.budget.run)}.`,
       spec.budget.job && `Each job and each review may spend ${formatAmount(spec.budget.job)}.`,
       ...spec.fallbacks.map(

@@ -22,7 +22,7 @@ import { freezeDocuments } from './documents';
 import { requireFastPath } from '../stages/fast-path';
 import { findInherited } from './inherited';
 import { overlappingRun } from './open-runs';
-import { ciOf, formattersOf, setupOf, supervisionOf, testsOf, withSetup } from './settings';
+import { ciOf, formattersOf, setupOf, supervisionOf, testsOf, withSetup, workersOf } from './settings';
 import { RunBackends } from './backends';
 import { pastJobs, type PastJob } from '../store/history';
 import type { Judgement } from '../model/events';
@@ -30,6 +30,7 @@ import type { PaidCall, SplitReviewFile } from '../store/split-reviews';
 import type { Target } from './target';
 
 const DEFAULT_PARALLEL = 4;
+const PARALLEL_ON_WORKERS = 16;
 
 export interface DispatchRequest extends DispatchOptions {
   only?: string[];
@@ -127,16 +128,24 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     throw new SetupError([{ severity: 'error', file: target.file, message }]);
   }
 
-  const agents = new RunBackends(configFile, repo.workTree);
+  // A review's change has passed no gate, and may not even be committed, so it is pushed nowhere.
+  const { workers, warnings: workerWarnings } = change
+    ? { warnings: [] }
+    : await workersOf(repo, configFile, head);
+  const agents = new RunBackends(configFile, repo.workTree, !!workers);
   const { documents, warnings } = freezeDocuments(repo, target, located.tracked);
-  const reviewers = options.review === false ? [] : agents.reviewers();
+  const reviewers = options.review === false ? [] : new RunBackends(configFile, repo.workTree).reviewers();
   const fixRounds = options.fixRounds ?? config.review.fixRounds;
   // A review with no plan needs neither agents nor gates, until it has something to fix.
   const builds = !change || manifest.jobs.length + added.length > 1 || fixRounds > 0;
   const gates = builds ? await gatesOf(located, options) : { spec: { linters: [], setup: [] }, warnings: [] };
   const assigned = change && builds ? manifest.jobs : chosen;
   const { ci, warnings: ciWarnings } = await ciOf(repo, config, target);
-  const maxParallel = options.maxParallel ?? manifest.max_parallel ?? config.maxParallel ?? DEFAULT_PARALLEL;
+  const maxParallel =
+    options.maxParallel ??
+    manifest.max_parallel ??
+    config.maxParallel ??
+    (workers ? PARALLEL_ON_WORKERS : DEFAULT_PARALLEL);
   const runsTogether = maxParallel > 1 && !isOneChain(manifest.jobs);
   const spec: RunSpec = {
     manifest,
@@ -162,6 +171,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     documents,
     ...gates.spec,
     maxParallel,
+    workers,
     startEarly: (config.startEarly && manifest.jobs.some(mayStartEarly)) || undefined,
     retries: config.retries,
     onViolation: options.unattended ? 'continue' : config.onViolation,
@@ -172,7 +182,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
   };
   await requireFastPath(target, spec, head);
   const billing = new Set(
-    [...spec.backends, ...reviewers].flatMap((backend) => billingWarning(backend) ?? []),
+    [...(workers ? [] : spec.backends), ...reviewers].flatMap((backend) => billingWarning(backend) ?? []),
   );
   return {
     target,
@@ -184,7 +194,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
       ...inherited.warnings,
       ...agents.warnings,
       ...warnings,
-      ...[...gates.warnings, ...ciWarnings, ...billing].map((message): Problem => ({
+      ...[...gates.warnings, ...ciWarnings, ...workerWarnings, ...billing].map((message): Problem => ({
         severity: 'warning',
         message,
       })),
@@ -245,7 +255,11 @@ function keepStartedJobs({ state, manifest, file }: Target): void {
   const needed = new Set(added.flatMap((job) => job.depends_on));
   const gone = state.spec.manifest.jobs
     .map(({ id }) => id)
-    .filter((id) => !ids.has(id) && (needed.has(id) || jobState(state, id).attempts.length > 0));
+    .filter(
+      (id) =>
+        !ids.has(id) &&
+        (needed.has(id) || jobState(state, id).attempts.length > 0 || jobState(state, id).sent),
+    );
   if (gone.length === 0) return;
   const message = `The run has work from ${listSome(gone)}. Put that back in the manifest (a continued run's is the manifest.yaml in its record), or start a new run with --new.`;
   throw refuse(message);

@@ -14,6 +14,9 @@ import { detectSetup } from '../attempt/detect/setup';
 import { sandboxProblem } from '../../agents/sandbox';
 import { SetupError } from '../../base/errors';
 import { listFiles } from '../../git/objects';
+import { listSome } from '../../base/text';
+import { includedFiles } from '../../git/pool/included';
+import { filterProblem } from '../workers/checkups';
 import { detectTests } from '../attempt/detect/tests';
 
 /* Turns the configuration into the settings that a run keeps. */
@@ -39,6 +42,20 @@ export async function ciOf(
   };
 }
 
+/** Throws a SetupError for a repository that workers cannot serve. */
+export async function workersOf(
+  repo: Repository,
+  { config: { workers }, problemAt }: ConfigFile,
+  head: string,
+): Promise<Pick<RunSpec, 'workers'> & { warnings: string[] }> {
+  if (!workers) return { warnings: [] };
+  const problem = await filterProblem(repo, head);
+  if (problem) throw new SetupError([problemAt(['workers'], problem)]);
+  const included = await includedFiles(repo);
+  const warning = `Workers do not get the files of .worktreeinclude: ${listSome(included, 5)}. Give them what they need in their environment.`;
+  return { workers, warnings: included.length > 0 ? [warning] : [] };
+}
+
 /** A manifest's own command comes first, then the configured one, then what the lockfiles ask for. */
 export async function setupOf(
   repo: Repository,
@@ -60,11 +77,11 @@ export function withSetup(configFile: ConfigFile, steps: readonly SetupStep[]): 
 export async function formattersOf(
   repo: Repository,
   tracked: readonly string[],
-  { gates }: Config,
+  { gates, workers }: Config,
   steps: readonly SetupStep[],
 ): Promise<Pick<RunSpec, 'formatters'>> {
   if (!(gates.format ?? gates.detectLinters)) return {};
-  const formatters = await detectFormatters(new Project(repo, tracked, steps.length > 0));
+  const formatters = await detectFormatters(new Project(repo, tracked, steps.length > 0 || !!workers));
   return formatters.length > 0 ? { formatters } : {};
 }
 

@@ -38,11 +38,14 @@ export class JobWorker {
   async work(): Promise<void> {
     const { state, append, signal, executor } = this.context;
     const job = this.job.id;
-    const early = unmetNeeds(state, this.job).length > 0 || undefined;
-    append({ type: 'job-started', job, early });
+    const { sent, ahead, status } = this.progress;
+    const early = unmetNeeds(state, this.job).length > 0 || (sent && ahead === 'unmoved') || undefined;
+    // A job that has been cancelled since its attempt was sent only collects that.
+    if (!sent || status === 'pending') append({ type: 'job-started', job, early });
     try {
       await (early ? this.startEarly() : this.finish());
     } catch (error) {
+      if (signal.aborted && this.progress.sent) notice(this.context, `Job ${job}: ${messageOf(error)}`);
       if (signal.aborted) return;
       // Set-up may need a file that another job has yet to write.
       if (early && this.progress.attempts.length === 0) append({ type: 'job-waits', job, after: [] });
@@ -61,6 +64,7 @@ export class JobWorker {
 
   private async finish(): Promise<void> {
     const { context, job, progress } = this;
+    if (progress.sent && (await this.attempt()) === 'stop') return;
     if (progress.worktree) await takeUserEdits(context, job.id);
     if (progress.ahead === 'unmoved') await moveOntoNeeds(context, job.id);
     for (let next: Next = 'go on'; next === 'go on' && !context.signal.aborted;)
@@ -69,7 +73,8 @@ export class JobWorker {
 
   private async attempt(): Promise<Next> {
     const { append, signal } = this.context;
-    const result = this.mayCall() && (await runAttempt(this.context, this.job, this.session));
+    const result =
+      (!!this.progress.sent || this.mayCall()) && (await runAttempt(this.context, this.job, this.session));
     if (!result && !signal.aborted) append({ type: 'job-deferred', job: this.job.id });
     return !result || result.failure || result.interrupted || result.escalation || result.children
       ? 'stop'

@@ -3,6 +3,7 @@ import type { Job } from '../../plan/manifest';
 import { closeOpenAttempts } from '../jobs/attempt';
 import type { RunContext } from '../jobs/context';
 import type { RunEvent } from '../model/events';
+import { jobAccount } from '../model/ledger';
 import { jobState } from '../model/state';
 import { schedule, type Step } from '../schedule/scheduler';
 import { JobWorker } from './job';
@@ -66,7 +67,18 @@ export class Loop {
     await closeOpenAttempts(this.context);
     await this.host.start(this.context);
     await this.branch.settle();
+    this.attach();
     this.ready = true;
+  }
+
+  /** What workers have is being paid for, so it is followed even where nothing may start. */
+  private attach(): void {
+    const { state } = this.context;
+    for (const job of state.manifest.jobs) {
+      const hold = jobState(state, job.id).sent?.hold;
+      if (hold)
+        this.track(this.perform({ kind: 'job', job, reservation: { ...hold, account: jobAccount(job.id) } }));
+    }
   }
 
   private advance(): void {
@@ -110,6 +122,8 @@ export class Loop {
     const { state, append, signal } = this.context;
     const worker = new AbortController();
     this.workers.set(job.id, worker);
+    const { sent, status, halt } = jobState(state, job.id);
+    if (sent && (status !== 'pending' || halt || state.cancelled)) worker.abort();
     const context = { ...this.context, signal: AbortSignal.any([signal, worker.signal]) };
     await new JobWorker(context, job, this.branch).work();
     // A decision may have given the job to a new worker already.

@@ -23,23 +23,35 @@ export async function preflight(context: RunContext): Promise<void> {
   const jobs = openJobs(state);
   if (jobs.length === 0 || holdsJobs(state)) return;
   await requireFilters(context.run.repo, state.tip);
+  if (state.spec.workers) return preflightAtHome(context, jobs);
   const leasing = leasePrepared({ ...context, ...setupFor(state) }, state.tip);
   // The other jobs that start at once need not wait for these checks to have their files.
   const starting = schedule(state, Date.now()).steps.filter((step) => step.kind === 'job');
   context.pool.prepare(state.tip, starting.length - 1);
   const lease = await leasing;
   const { worktree } = lease;
-  const needsPython = jobs.some((job) => job.write_allowed.some((glob) => NAMES_PYTHON.test(glob)));
   const checks = await Promise.allSettled([
     ...state.spec.linters.map((linter) => requireLinter(linter, worktree, signal)),
     requireTests(context, jobs, worktree),
     ...ownPrograms(context, jobs).map((program) =>
       requireProgram(program, 'A command of the plan', worktree),
     ),
-    needsPython && requirePython(signal),
+    needsPython(jobs) && requirePython(signal),
   ]);
   lease.release();
   for (const check of checks) if (check.status === 'rejected') throw check.reason;
+}
+
+const needsPython = (jobs: Job[]) =>
+  jobs.some((job) => job.write_allowed.some((glob) => NAMES_PYTHON.test(glob)));
+
+/** With workers, this machine only checks syntax and runs the tests of the result. */
+async function preflightAtHome(context: RunContext, jobs: Job[]): Promise<void> {
+  const { state, signal } = context;
+  if (needsPython(jobs)) await requirePython(signal);
+  if (!state.spec.test) return;
+  const lease = await leasePrepared({ ...context, ...setupFor(state) }, state.tip);
+  await requireTests(context, jobs, lease.worktree).finally(() => lease.release());
 }
 
 async function requireTests({ state }: RunContext, jobs: Job[], worktree: Worktree): Promise<void> {

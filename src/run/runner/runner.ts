@@ -57,7 +57,7 @@ async function start(journal: JournalWriter, context: RunContext): Promise<void>
 
 /** Wakes the loop when a wait ends or a request arrives, and tidies up after it. */
 async function runPolled(loop: Loop): Promise<void> {
-  const { run, state, signal, pool } = loop.context;
+  const { run, state, signal, pool, executor } = loop.context;
   const poll = setInterval(() => {
     const isDue = Date.now() >= loop.alarm || (signal.aborted && loop.alarm < Infinity);
     if (isDue || pendingRequests(run).length > 0) loop.wake();
@@ -66,6 +66,7 @@ async function runPolled(loop: Loop): Promise<void> {
     await loop.run();
   } finally {
     clearInterval(poll);
+    await executor.close?.();
     await pool.releaseSpares();
     await reportSideEffects(loop.context, 'end');
   }

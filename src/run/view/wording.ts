@@ -97,14 +97,10 @@ export function describeJob(state: RunState, job: Job): string {
         ? 'waits for your decision'
         : (waitingJobs(state).get(job.id) ?? '');
     }
-    case 'running':
-      if (progress.next === 'gates') return 'being checked';
-      return (
-        state.ledger.accounts.get(jobAccount(job.id))?.live?.text ??
-        (progress.ahead === 'unmoved' && progress.attempts.at(-1)?.early
-          ? 'started early'
-          : `attempt ${Math.max(1, progress.attempts.length)}`)
-      );
+    case 'running': {
+      const { worker, waiting } = progress.away ?? {};
+      return (worker === undefined ? '' : `on ${worker}: `) + (waiting ?? describeRunning(state, job.id));
+    }
     case 'blocked':
       return describeBlock(progress);
     case 'failed':
@@ -119,4 +115,15 @@ export function describeJob(state: RunState, job: Job): string {
     default:
       return '';
   }
+}
+
+function describeRunning(state: RunState, id: string): string {
+  const { next, ahead, attempts } = jobState(state, id);
+  if (next === 'gates') return 'being checked';
+  return (
+    state.ledger.accounts.get(jobAccount(id))?.live?.text ??
+    (ahead === 'unmoved' && attempts.at(-1)?.early
+      ? 'started early'
+      : `attempt ${Math.max(1, attempts.length)}`)
+  );
 }

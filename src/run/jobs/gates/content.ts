@@ -12,6 +12,7 @@ import type { GateName, JobEvent, Violation } from '../../model/events';
 import { BY_HAND } from '../../model/job-state';
 import { isAdded, testCommands } from '../../model/spec';
 import { jobState, type DispatchedState } from '../../model/state';
+import { KEPT_BACK } from '../../workers/secrets';
 import type { RunContext } from '../context';
 import { hideInTranscripts, secretsOfRun } from '../secrecy';
 
@@ -136,9 +137,13 @@ function findingsOf(job: string, all: readonly Weakening[]): Finding[] {
     .map((it, index) => findingOf(job, index, it));
 }
 
+const wasOnWorker = (state: DispatchedState, job: Job) =>
+  jobState(state, job.id).attempts.some((it) => it.worker !== undefined);
+
 export async function checkJobContent(context: RunContext, job: Job, change: Change) {
   const { run, state, signal, git } = context;
-  const content = await git.checkContent(change, await secretsOfRun(run.repo, state), signal);
+  const own = [...(await secretsOfRun(run.repo, state)), ...(wasOnWorker(state, job) ? [KEPT_BACK] : [])];
+  const content = await git.checkContent(change, own, signal);
   hideInTranscripts(context, job.id, content.secrets);
   const weakenings = await weakeningsOf(context, change);
   const evaded = await evasions(context, job, change, weakenings);

@@ -1,6 +1,6 @@
 import type { Job } from '../../../plan/manifest';
 import { commandsFor } from '../../../plan/verification';
-import type { Check } from '../../attempt/executor';
+import type { Check, Progress } from '../../attempt/executor';
 import type { GateResult } from '../../../gates/gate';
 import type { GateName, JobEvent, Violation } from '../../model/events';
 import { setupFor } from '../../model/own-scripts';
@@ -40,8 +40,11 @@ const inWorktree =
   async (context, job, candidate, workspace) => {
     const { base, tree } = candidate;
     const check = describe(context, job, candidate);
-    const { executor, state, signal } = context;
-    return check && executor.check({ workspace, base, tree, ...setupFor(state), check }, signal);
+    const { executor, state, signal, append } = context;
+    const progress = (update: Progress) => {
+      if (update.type === 'worker') append({ ...update, type: 'worker-status', job: job.id });
+    };
+    return check && executor.check({ workspace, base, tree, ...setupFor(state), check }, signal, progress);
   };
 
 function jobCommands({ state }: RunContext, job: Job, { base, files }: Candidate): Check | undefined {

@@ -1,0 +1,243 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SetupError } from '../../base/errors';
+import { clip, shellLine } from '../../base/text';
+import { plainName, type WorkersConfig } from '../../base/workers-config';
+import type { Exchange } from '../../git/exchange';
+import type { Channels } from '../attempt/executor';
+import { refusedBy, temporal } from './load-temporal';
+import {
+  answerSchema,
+  checksQueue,
+  heartbeatSchema,
+  ownQueue,
+  RELEASE,
+  replyRef,
+  type Answer,
+  type Heartbeat,
+  type Ticket,
+} from './protocol';
+import type { Fate, TemporalServer } from './temporal';
+
+const LOOK_MS = 1000;
+/** A shorter wait is not worth a word. */
+const QUIET_MS = 3000;
+const NO_SERVER = 'waiting for the Temporal server at';
+const POLLERS_MS = 5000;
+/** A worker limits its agents and commands itself. */
+const ACTIVITY_LIMIT_MS = 24 * 3_600_000;
+
+/** A runner's way to the workers. */
+export interface Route {
+  config: WorkersConfig;
+  server: TemporalServer;
+  exchange: Exchange;
+  /** The run's folder of refs in the remote. */
+  folder: string;
+}
+
+/** `withdrawn` is before an agent was called. */
+export type Ending = Extract<Answer, { type: 'reply' | 'error' }> | { type: 'lost' | 'withdrawn' };
+
+export const workerCommand = ({ temporal: address, queue }: WorkersConfig): string =>
+  shellLine(['shardyard', 'worker', '--temporal', address, '--queue', queue]);
+
+/** A full worker stops polling for attempts, but hardly ever for checks too. */
+export async function workersOf(server: TemporalServer, queue: string): Promise<string[]> {
+  const polled = await Promise.all([queue, checksQueue(queue)].map((it) => server.pollersOf(it)));
+  return [...new Set(polled.flat())].sort();
+}
+
+/** Takes one pushed request to a worker, and follows it until it ends. It throws when it cannot tell how it ended. */
+export class Delivery {
+  /** The one that has it. */
+  worker?: string;
+  /** False for as long as no worker can have it. */
+  isOut = false;
+  private waiting?: string;
+  private shown = '';
+  private readonly ticket: Omit<Ticket, 'purpose'>;
+
+  constructor(
+    private readonly route: Route,
+    readonly commit: string,
+    private readonly queue: string,
+    private readonly channels: Channels & { heard?: (heartbeat?: Heartbeat) => void },
+  ) {
+    const { remote, heartbeatSeconds } = route.config;
+    this.ticket = { remote, folder: route.folder, commit, heartbeatSeconds };
+  }
+
+  async send(preferred?: string): Promise<Ending> {
+    const isPreferred = preferred !== undefined && !this.channels.signal.aborted;
+    return this.seeThrough(isPreferred ? await this.offer('preferred', preferred) : 'unclaimed');
+  }
+
+  /** Follows what an earlier runner sent. */
+  async attach(worker: string | undefined): Promise<Ending> {
+    this.worker = worker;
+    this.isOut = true;
+    return this.seeThrough(await this.follow(true));
+  }
+
+  /** Runs a short activity on the worker that has the request, and says whether that took it. */
+  async notify(name: string, input: object, signal: AbortSignal): Promise<boolean> {
+    const { server, config } = this.route;
+    if (!this.worker) return false;
+    const [id, ms] = [randomUUID(), config.heartbeatSeconds * 1000];
+    const queue = ownQueue(config.queue, this.worker);
+    await server.start(name, {
+      id,
+      queue,
+      input: { ...input, commit: this.commit },
+      waitMs: ms,
+      limitMs: ms,
+    });
+    const fate = await server.fateOf(id, signal);
+    return typeof fate === 'object' && 'result' in fate && fate.result === true;
+  }
+
+  private async seeThrough(first: Fate): Promise<Ending> {
+    const { signal } = this.channels;
+    for (let fate = first; ;) {
+      const answer = typeof fate === 'object' ? answerIn(fate) : undefined;
+      if (answer?.type === 'reply' || answer?.type === 'error') return this.ended(answer);
+      if (answer?.type === 'declined') {
+        this.worker = undefined;
+        this.show(undefined);
+      }
+      // It may have been taken, and fallen silent, while no runner looked.
+      if (fate === 'gone') await this.look();
+      // Temporal may have given up on a worker, or forgotten one, that has finished all the same.
+      const reply = (this.worker !== undefined || fate === 'gone') && (await this.findReply());
+      if (reply) return this.ended({ type: 'reply', commit: reply, worker: this.worker ?? 'unknown' });
+      if (this.worker === undefined) {
+        if (signal.aborted) return this.ended({ type: 'withdrawn' });
+        fate = await this.offer('first');
+      } else if (fate === 'gone' || fate === 'cancelled') {
+        // The server may have been down, and not the worker.
+        this.show('it does not answer');
+        fate = await this.offer(signal.aborted ? 'stop' : 'rejoin', this.worker);
+      } else return this.ended({ type: 'lost' });
+    }
+  }
+
+  private ended(ending: Ending): Ending {
+    if (ending.type === 'reply') this.worker ??= ending.worker;
+    this.show(undefined);
+    return ending;
+  }
+
+  private async findReply(): Promise<string | undefined> {
+    return (await this.route.exchange.list(replyRef(this.ticket, '')))[0]?.commit;
+  }
+
+  private async offer(purpose: Ticket['purpose'], worker?: string): Promise<Fate> {
+    const { server, config } = this.route;
+    const heartbeatMs = config.heartbeatSeconds * 1000;
+    const start = {
+      id: this.commit,
+      queue: worker === undefined ? this.queue : ownQueue(config.queue, worker),
+      input: { ...this.ticket, purpose, release: RELEASE },
+      waitMs: worker === undefined ? undefined : heartbeatMs,
+      heartbeatMs,
+      limitMs: ACTIVITY_LIMIT_MS,
+    };
+    let isRetry = false;
+    const isStarted = await this.patiently(async () => {
+      if (this.channels.signal.aborted && !this.isOut) return false;
+      // A start whose answer was lost may have run by now, and must not run again.
+      if (isRetry && worker === undefined && (await server.look(this.commit)).worker) return true;
+      if (!this.isOut) await server.look(this.commit);
+      isRetry = this.isOut = true;
+      await server.start('work', start);
+      return true;
+    });
+    return isStarted ? this.follow(purpose !== 'stop') : 'cancelled';
+  }
+
+  private async follow(mayCancel: boolean): Promise<Fate> {
+    const over = new AbortController();
+    const ask = () => this.route.server.fateOf(this.commit, over.signal);
+    try {
+      return await Promise.race([this.patiently(ask, over.signal), this.watch(mayCancel, over.signal)]);
+    } finally {
+      over.abort();
+    }
+  }
+
+  /** Passes on a cancel, and what the heartbeats say. It only ends by throwing. */
+  private async watch(mayCancel: boolean, over: AbortSignal): Promise<never> {
+    const { server } = this.route;
+    const { signal } = this.channels;
+    let nextWord = Date.now() + QUIET_MS;
+    for (;;) {
+      if (signal.aborted && mayCancel) await this.patiently(() => server.cancel(this.commit), over);
+      mayCancel &&= !signal.aborted;
+      await sleep(LOOK_MS, undefined, { signal: mayCancel ? AbortSignal.any([over, signal]) : over }).catch(
+        () => over.throwIfAborted(),
+      );
+      await this.look(over);
+      if (this.worker !== undefined || Date.now() < nextWord) continue;
+      nextWord = Date.now() + POLLERS_MS;
+      const reason = await this.patiently(() => this.whyQueued(), over);
+      over.throwIfAborted();
+      this.show(reason);
+    }
+  }
+
+  private async look(over?: AbortSignal): Promise<void> {
+    const seen = await this.patiently(() => this.route.server.look(this.commit), over);
+    over?.throwIfAborted();
+    const { data: worker } = plainName.safeParse(seen.worker);
+    const { data: heartbeat } = heartbeatSchema.safeParse(seen.heartbeat);
+    this.worker = worker ?? this.worker;
+    if (worker) this.show(heartbeat?.waiting);
+    this.channels.heard?.(heartbeat);
+  }
+
+  private async whyQueued(): Promise<string> {
+    const { server, config } = this.route;
+    return (await workersOf(server, config.queue)).length > 0
+      ? `waiting for a free worker on queue ${config.queue}`
+      : `waiting for a worker: none serves queue ${config.queue}. Start one with: ${workerCommand(config)}`;
+  }
+
+  /** Waits for a server that cannot be reached, unless the job is to stop. */
+  private async patiently<T>(call: () => Promise<T>, over?: AbortSignal): Promise<T> {
+    const { temporal: address } = this.route.config;
+    const since = Date.now();
+    for (let failures = 0; ; failures++) {
+      try {
+        const answer = await call();
+        if (this.waiting?.startsWith(NO_SERVER) && failures > 0) this.show(undefined);
+        return answer;
+      } catch (error) {
+        over?.throwIfAborted();
+        const { reason, mayPass } = temporal().troubleOf(error);
+        if (!mayPass) throw refusedBy(address, reason);
+        const isLasting = failures > 0 && Date.now() - since >= QUIET_MS;
+        if (isLasting && this.channels.signal.aborted && this.isOut)
+          throw new SetupError(
+            `The Temporal server at ${address} cannot be reached, so a worker may still be at work.`,
+          );
+        if (isLasting && !this.waiting?.startsWith(NO_SERVER))
+          this.show(`${NO_SERVER} ${address} (${clip(reason, 200)}). "shardyard doctor" says more`);
+        await sleep(LOOK_MS, undefined, { signal: over });
+      }
+    }
+  }
+
+  private show(waiting: string | undefined): void {
+    this.waiting = waiting;
+    const status = { worker: this.worker, waiting };
+    const text = (this.worker ?? waiting ?? this.shown) && JSON.stringify(status);
+    if (text !== this.shown) this.channels.progress({ type: 'worker', ...status });
+    this.shown = text;
+  }
+}
+
+function answerIn(fate: Extract<Fate, object>): Answer {
+  if ('failure' in fate) return { type: 'error', message: clip(fate.failure, 2000) };
+  return answerSchema.safeParse(fate.result).data ?? { type: 'error', message: 'Its answer cannot be read.' };
+}

@@ -1,0 +1,229 @@
+import { randomUUID } from 'node:crypto';
+import { statSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SetupError } from '../../base/errors';
+import { readOwnJson, toJson, writeAtomically } from '../../base/files';
+import type { WorkersConfig } from '../../base/workers-config';
+import type { Secret } from '../../gates/content/secrets';
+import type { GateResult } from '../../gates/gate';
+import { Exchange } from '../../git/exchange';
+import { promptFileOf } from '../attempt/agent';
+import { setupAt } from '../attempt/detect/added';
+import type {
+  AttemptOutcome,
+  AttemptRequest,
+  Channels,
+  CheckRequest,
+  Executor,
+  SavedWork,
+} from '../attempt/executor';
+import type { Run } from '../store/run';
+import { Delivery, type Route } from './delivery';
+import { connect } from './load-temporal';
+import { pack, unpack } from './parcels';
+import {
+  checkReplySchema,
+  checksQueue,
+  ownQueue,
+  parseFrom,
+  replyRef,
+  requestRef,
+  type Heartbeat,
+  type Request,
+} from './protocol';
+import { failedOn, receive } from './receive';
+import { Relay } from './relay';
+import { enrolRemote } from './remote-refs';
+import { requestToSend, treeToSend } from './secrets';
+
+/** In a row, for one job. Its own work may be what ends them. */
+const MOST_LOSSES = 3;
+const TOO_MANY_LOST = `${MOST_LOSSES} workers in a row were lost or stopped with this job. Look at their output, then dispatch again.`;
+const TRANSFER_WAITS_MS = [500, 2000];
+const RELEASE_WAIT_MS = 60_000;
+const CLOSING_MS = 2000;
+
+/** What the next runner needs in order to attach. */
+interface SentFile {
+  version: 1;
+  request: AttemptRequest;
+  transcriptStart: number;
+}
+
+/** Has attempts, lint and jobs' commands done on Temporal workers. The tests of the whole result stay with `local`. */
+export class RemoteExecutor implements Executor {
+  private readonly closing = new AbortController();
+  private opened?: Route;
+  /** By workspace. */
+  private readonly holders = new Map<string, string>();
+  /** By job. */
+  private readonly losses = new Map<string, number>();
+  private releases: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly run: Run,
+    private readonly config: WorkersConfig,
+    private readonly local: Executor,
+    private readonly ownSecrets: () => Promise<Secret[]>,
+  ) {}
+
+  async execute(original: AttemptRequest, channels: Channels): Promise<AttemptOutcome | undefined> {
+    const { progress, signal } = channels;
+    const { sent, workspace, conversation } = original;
+    const commit = sent?.commit ?? (await untilAborted(this.post(original), signal));
+    if (commit === undefined) return undefined;
+    const { request, transcriptStart } = readOwnJson(this.sentFile(commit)) as SentFile;
+    const { job } = request.call.options;
+    const file = this.run.transcriptFile(job, request.call.name);
+    const relay = new Relay(progress, { file, start: transcriptStart }, sent?.told, sent?.usage);
+    const heard = (heartbeat?: Heartbeat) => {
+      if (heartbeat) relay.heartbeat(heartbeat, delivery.worker);
+      if (!relay.hasStarted) progress({ type: 'ready' });
+    };
+    const delivery = new Delivery(this.route, commit, this.config.queue, { ...channels, heard });
+    if (!sent) progress({ type: 'sent', commit });
+    const preferred = conversation?.worker ?? this.holders.get(workspace);
+    // Until it is known to have ended, a release must not take the worktree from under it.
+    this.holders.delete(workspace);
+    const ending = await (sent ? delivery.attach(sent.worker) : delivery.send(preferred)).catch(
+      (error: unknown) => {
+        if (!delivery.isOut) progress({ type: 'sent' });
+        throw error;
+      },
+    );
+    if (ending.type === 'reply') await this.fetchReply(commit, ending.commit);
+    if (delivery.worker) this.holders.set(workspace, delivery.worker);
+    let outcome;
+    try {
+      outcome = await receive(this.run, request, ending, relay, delivery.worker);
+    } finally {
+      relay.close('The worker did not report how the call ended.');
+      if (!outcome) progress({ type: 'sent' });
+    }
+    const isLost = (ending.type === 'lost' || !!outcome?.lost) && !signal.aborted;
+    const losses = isLost ? (this.losses.get(job) ?? 0) + 1 : 0;
+    this.losses.set(job, losses % MOST_LOSSES);
+    if (losses < MOST_LOSSES) return outcome;
+    if (!outcome) throw new SetupError(TOO_MANY_LOST);
+    return { ...outcome, lost: { reason: TOO_MANY_LOST, isFinal: true } };
+  }
+
+  sentRequest(commit: string): AttemptRequest {
+    return (readOwnJson(this.sentFile(commit)) as SentFile).request;
+  }
+
+  async check(
+    request: CheckRequest,
+    signal: AbortSignal,
+    progress?: Channels['progress'],
+  ): Promise<GateResult> {
+    const { check, workspace } = request;
+    if (check.kind === 'tests') return this.local.check(request, signal);
+    // With no linter, that gate only finds out whether set-up still works.
+    const isIdle = check.kind === 'lint' && check.linters.length === 0;
+    if (isIdle && (await setupAt(this.run.repo, request, request.tree)).length === 0)
+      return { problems: [], unchecked: check.files.flatMap((it) => (it.after ? it.path : [])) };
+    const channels = { signal, progress: progress ?? (() => undefined) };
+    for (let losses = 1; ; losses++) {
+      const commit = await untilAborted(this.post(request), signal);
+      if (commit === undefined) throw signal.reason;
+      const delivery = new Delivery(this.route, commit, checksQueue(this.config.queue), channels);
+      const ending = await delivery.send(this.holders.get(workspace));
+      const { worker } = delivery;
+      if (worker) this.holders.set(workspace, worker);
+      signal.throwIfAborted();
+      if (ending.type === 'error') throw failedOn(worker, ending.message);
+      if (ending.type === 'reply') {
+        await this.fetchReply(commit, ending.commit);
+        return parseFrom(worker, checkReplySchema, await unpack(this.run.repo, ending.commit));
+      }
+      this.holders.delete(workspace);
+      if (losses === MOST_LOSSES) throw new SetupError(TOO_MANY_LOST);
+    }
+  }
+
+  recover(attempts: { ref: string; base: string }[]): Promise<(SavedWork | undefined)[]> {
+    return this.local.recover(attempts);
+  }
+
+  /** A worker that does not hear of it frees the worktree by itself, later. */
+  release(workspace: string): void {
+    this.local.release(workspace);
+    const worker = this.holders.get(workspace);
+    if (!worker) return;
+    this.holders.delete(workspace);
+    const { server, folder } = this.route;
+    const start = {
+      id: randomUUID(),
+      queue: ownQueue(this.config.queue, worker),
+      input: { folder, workspace },
+    };
+    const told = server.start('release', { ...start, waitMs: RELEASE_WAIT_MS, limitMs: RELEASE_WAIT_MS });
+    this.releases = Promise.allSettled([this.releases, told]).then(() => undefined);
+  }
+
+  async close(): Promise<void> {
+    await Promise.race([this.releases, sleep(CLOSING_MS, undefined, { ref: false })]);
+    this.closing.abort();
+    await this.opened?.server.close();
+  }
+
+  private get route(): Route {
+    const { run, config } = this;
+    return (this.opened ??= {
+      config,
+      server: connect(config.temporal),
+      exchange: new Exchange(run.repo, config.remote, this.closing.signal),
+      folder: enrolRemote(run, config.remote),
+    });
+  }
+
+  private sentFile(commit: string): string {
+    return path.join(this.run.folder, 'sent', `${commit}.json`);
+  }
+
+  /** Pushes a request, without secrets, and gives its parcel. */
+  private async post(original: Request): Promise<string> {
+    const { run, route } = this;
+    const own = await this.ownSecrets();
+    const request = await requestToSend(run.repo, original, own);
+    const { base, detectsSince = base } = request;
+    // The tree of a check has passed the content gate, and must be checked as it is.
+    const isGated = 'check' in request || request.tree === base;
+    const tree = isGated ? request.tree : await treeToSend(run.repo, base, request.tree, own);
+    const parents = [base, detectsSince, 'call' in request ? request.call.rulesFrom : base];
+    const commit = await pack(run.repo, tree, parents, { ...request, nonce: randomUUID() });
+    await this.transfer(() => route.exchange.push(commit, requestRef({ ...route, commit })));
+    if ('call' in request) {
+      const transcript = run.transcriptFile(request.call.options.job, request.call.name);
+      const transcriptStart = statSync(transcript, { throwIfNoEntry: false })?.size ?? 0;
+      const file: SentFile = { version: 1, request, transcriptStart };
+      writeAtomically(this.sentFile(commit), toJson(file), { fsync: true });
+      writeAtomically(promptFileOf(run, request.call), request.call.question.prompt);
+    }
+    return commit;
+  }
+
+  private fetchReply(commit: string, reply: string): Promise<void> {
+    return this.transfer(() => this.route.exchange.fetch(replyRef({ ...this.route, commit }, reply)));
+  }
+
+  private async transfer(move: () => Promise<void>, waits = TRANSFER_WAITS_MS): Promise<void> {
+    await move().catch(async (error: unknown) => {
+      if (waits.length === 0) throw error;
+      await sleep(waits[0], undefined, { signal: this.closing.signal });
+      await this.transfer(move, waits.slice(1));
+    });
+  }
+}
+
+/** Undefined if the signal comes first. */
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => resolve(undefined);
+    if (signal.aborted) giveUp();
+    signal.addEventListener('abort', giveUp, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
+  });
+}

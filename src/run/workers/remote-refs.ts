@@ -1,0 +1,35 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { readOwnJson, toJson, writeAtomically } from '../../base/files';
+import { Exchange } from '../../git/exchange';
+import type { Run } from '../store/run';
+import { refsOf } from './protocol';
+
+/** Where a run has pushed. It is written before the first push, so that `clean` misses nothing. */
+interface Pushed {
+  version: 1;
+  /** Has a random part, since others who use the remote may have a run of the same name. */
+  folder: string;
+  remotes: string[];
+}
+
+const fileOf = (run: Run) => path.join(run.folder, 'remotes.json');
+const pushedBy = (run: Run) => readOwnJson(fileOf(run)) as Pushed | undefined;
+
+/** Gives the run's folder of refs in the remote. */
+export function enrolRemote(run: Run, remote: string): string {
+  const folder = `${run.id.replace(/\W+/g, '-')}-${randomBytes(6).toString('hex')}`.replace(/^-/, '');
+  const pushed = pushedBy(run) ?? { version: 1, folder, remotes: [] };
+  if (!pushed.remotes.includes(remote))
+    writeAtomically(fileOf(run), toJson({ ...pushed, remotes: [...pushed.remotes, remote] }), {
+      fsync: true,
+    });
+  return pushed.folder;
+}
+
+export const remotesOf = (run: Run): string[] => pushedBy(run)?.remotes ?? [];
+
+export async function removeRemoteRefs(run: Run): Promise<void> {
+  const { remotes = [], folder = '' } = pushedBy(run) ?? {};
+  for (const remote of remotes) await new Exchange(run.repo, remote).removeAll(refsOf(folder));
+}

@@ -1,0 +1,80 @@
+import { SetupError } from '../../base/errors';
+import { knownSecrets, redact } from '../../base/secrets';
+import { PUSH_LIMIT } from '../../gates/content/hold';
+import { findSecrets, masked, notIn, type Secret } from '../../gates/content/secrets';
+import { changedFiles, isRegularFile, readBlob, sizesOf, updatedTree } from '../../git/objects';
+import { gitLine, type GitPlace } from '../../git/plumbing';
+import type { Request } from './protocol';
+
+/* Keeps each machine's secrets out of what it sends, since the remote and Temporal keep what passes through them. */
+
+/** Stands in a file for a secret. The content gate holds it like the secret itself, so it does not land unasked. */
+export const KEPT_BACK: Secret = {
+  kind: 'it was replaced by a placeholder before it left the machine',
+  value: 'SECRET_NOT_SENT_BY_SHARDYARD',
+};
+
+const withKnown = (own: readonly Secret[]) => [
+  ...own,
+  ...knownSecrets().map((value) => ({ kind: 'a secret of this machine', value })),
+];
+
+/** The keys of a request whose values are read by a model, and not run. */
+const PROSE = new Set(['prompt', 'followUp', 'title', 'body', 'acceptance']);
+
+function mapTexts<T>(value: T, change: (text: string, key: string) => string, key = ''): T {
+  if (typeof value === 'string') return change(value, key) as T;
+  if (Array.isArray(value)) return value.map((item: unknown) => mapTexts(item, change, key)) as T;
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, it]) => [name, mapTexts(it, change, name)]),
+  ) as T;
+}
+
+function secretsIn(value: unknown, own: readonly Secret[]): Promise<Secret[]> {
+  const texts: string[] = [];
+  mapTexts(value, (text) => (texts.push(text), text));
+  // With a NUL in it, the whole would count as binary and not be searched.
+  return findSecrets('text', Buffer.from(texts.join('\n').replaceAll('\0', '')), withKnown(own));
+}
+
+const hidden = (text: string, secrets: Secret[]) =>
+  secrets.length > 0 ? masked(Buffer.from(text), secrets).toString() : text;
+
+/** For all that a worker says. */
+export async function withoutSecrets<T>(value: T): Promise<T> {
+  const secrets = await secretsIn(value, []);
+  return mapTexts(value, (text) => hidden(text, secrets));
+}
+
+/** `tree`, with the secrets that it adds to `base` replaced. */
+export async function treeToSend(place: GitPlace, base: string, tree: string, own: readonly Secret[] = []) {
+  const files = await changedFiles(place, base, tree);
+  const sizes = await sizesOf(place, files);
+  const entries: string[] = [];
+  for (const { path, after } of files) {
+    if (!isRegularFile(after) || (sizes.get(after.oid) ?? 0) > PUSH_LIMIT) continue;
+    const bytes = await readBlob(place, after.oid, path);
+    const secrets = await notIn(place, base, await findSecrets(path, bytes, withKnown(own)));
+    if (secrets.length === 0) continue;
+    const input = masked(bytes, secrets, KEPT_BACK.value);
+    const oid = await gitLine(place, ['hash-object', '-w', '--no-filters', '--stdin'], { input });
+    entries.push(`${after.mode} ${oid}\t${path}\0`);
+  }
+  return entries.length > 0 ? updatedTree(place, tree, ['--index-info'], entries.join('')) : tree;
+}
+
+/** Masks its prompts. A command would not work masked, so one with a secret is refused. */
+export async function requestToSend<T extends Request>(place: GitPlace, request: T, own: readonly Secret[]) {
+  // What is committed goes to the remote anyway.
+  const secrets = await notIn(place, request.base, await secretsIn(request, own));
+  return mapTexts(request, (text, key) => {
+    const clean = hidden(text, secrets);
+    if (PROSE.has(key)) return redact(clean);
+    if (clean === text) return text;
+    throw new SetupError(
+      `A command or setting holds a secret, which is not sent to workers: ${clean}\n` +
+        'Have it read the secret from an environment variable, set that on the workers, and dispatch again.',
+    );
+  });
+}

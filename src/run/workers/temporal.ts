@@ -1,0 +1,142 @@
+// Built as dist/temporal.js, so that only a run with workers loads Temporal's client. See load-temporal.ts.
+import {
+  ActivityExecutionFailedError,
+  ActivityNotFoundError,
+  CancelledFailure,
+  Client,
+  Connection,
+  isGrpcServiceError,
+  TerminatedFailure,
+  TimeoutFailure,
+} from '@temporalio/client';
+import { loadClientConnectConfig } from '@temporalio/envconfig';
+
+const CALL_DEADLINE_MS = 10_000;
+const ACTIVITY_QUEUE = 2;
+/** gRPC's DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, ABORTED, INTERNAL and UNAVAILABLE, with CANCELLED and UNKNOWN. */
+const PASSING = [4, 8, 10, 13, 14, 1, 2];
+
+/** The namespace, TLS and API key come from Temporal's own variables and configuration file. */
+export function settingsFor(address: string) {
+  const { namespace = 'default', connectionOptions } = loadClientConnectConfig();
+  type Options = NonNullable<Parameters<typeof Connection.lazy>[0]>;
+  return { namespace, options: { ...(connectionOptions as Options), address } };
+}
+
+/** How an activity ended. `unclaimed` is before any worker took it, and `gone` is with no word from the worker. */
+export type Fate = 'unclaimed' | 'gone' | 'cancelled' | { result: unknown } | { failure: string };
+
+export interface Start {
+  id: string;
+  queue: string;
+  input: object;
+  /** How long it may wait for a worker. By default, for ever. */
+  waitMs?: number;
+  heartbeatMs?: number;
+  limitMs: number;
+}
+
+function grpcCause(error: unknown): (Error & { code: number; details: string }) | undefined {
+  if (isGrpcServiceError(error)) return error;
+  return error instanceof Error ? grpcCause(error.cause) : undefined;
+}
+
+/** What went wrong with a call, and whether waiting may help. */
+export function troubleOf(error: unknown): { reason: string; mayPass: boolean } {
+  const cause = grpcCause(error);
+  if (!cause) return { reason: error instanceof Error ? error.message : String(error), mayPass: false };
+  const reason = cause.details.replace(
+    /^No connection established\. Last error: (Error: )?|\.? Resolution note:.*/g,
+    '',
+  );
+  return { reason, mayPass: PASSING.includes(cause.code) };
+}
+
+/** Standalone activities on one server. No call is retried here. */
+export class TemporalServer {
+  private readonly connection: Connection;
+  private readonly client: Client;
+
+  constructor(address: string) {
+    const { namespace, options } = settingsFor(address);
+    const channelArgs = { 'grpc.max_reconnect_backoff_ms': 2000 };
+    this.connection = Connection.lazy({ ...options, channelArgs, interceptors: [] });
+    this.client = new Client({ connection: this.connection, namespace });
+  }
+
+  /** Does nothing if an activity with this id is under way. */
+  async start(name: string, { id, queue, input, waitMs, heartbeatMs, limitMs }: Start): Promise<void> {
+    await this.promptly(() =>
+      this.client.activity.start(name, {
+        id,
+        taskQueue: queue,
+        args: [input],
+        scheduleToStartTimeout: waitMs,
+        heartbeatTimeout: heartbeatMs,
+        startToCloseTimeout: limitMs,
+        // Another try costs money, so it needs the budget's consent and a line in the journal.
+        retry: { maximumAttempts: 1 },
+        idConflictPolicy: 'USE_EXISTING',
+        idReusePolicy: 'ALLOW_DUPLICATE',
+      }),
+    );
+  }
+
+  /** Waits for the latest activity with this id to end. */
+  async fateOf(id: string, signal: AbortSignal): Promise<Fate> {
+    try {
+      const handle = this.client.activity.getHandle<unknown>(id);
+      return { result: await this.connection.withAbortSignal(signal, () => handle.result()) };
+    } catch (error) {
+      if (error instanceof ActivityNotFoundError) return 'gone';
+      if (!(error instanceof ActivityExecutionFailedError)) throw error;
+      const { cause } = error;
+      if (cause instanceof CancelledFailure) return 'cancelled';
+      if (cause instanceof TimeoutFailure)
+        return cause.timeoutType === 'SCHEDULE_TO_START' ? 'unclaimed' : 'gone';
+      return cause instanceof TerminatedFailure ? 'gone' : { failure: cause?.message ?? error.message };
+    }
+  }
+
+  /** Who has it, and their last heartbeat. */
+  async look(id: string): Promise<{ worker?: string; heartbeat?: unknown }> {
+    const handle = this.client.activity.getHandle(id);
+    try {
+      const found = await this.promptly(() => handle.describe({ includeHeartbeatDetails: true }));
+      return { worker: found.lastWorkerIdentity, heartbeat: await found.getHeartbeatDetails<unknown>() };
+    } catch (error) {
+      if (error instanceof ActivityNotFoundError) return {};
+      throw error;
+    }
+  }
+
+  async cancel(id: string): Promise<void> {
+    await this.promptly(() => this.client.activity.getHandle(id).cancel('The job was stopped.')).catch(
+      (error: unknown) => {
+        // Otherwise it has just ended.
+        if (troubleOf(error).mayPass) throw error;
+      },
+    );
+  }
+
+  /** The names of the workers that have polled a queue in the last few minutes. */
+  async pollersOf(queue: string): Promise<string[]> {
+    const { namespace } = this.client.options;
+    const { pollers } = await this.promptly(() =>
+      this.client.workflowService.describeTaskQueue({
+        namespace,
+        taskQueue: { name: queue },
+        taskQueueType: ACTIVITY_QUEUE,
+      }),
+    );
+    return pollers.flatMap((it) => it.identity ?? []);
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  private promptly<T>(call: () => Promise<T>): Promise<T> {
+    return this.connection.withDeadline(Date.now() + CALL_DEADLINE_MS, call);
+  }
+}

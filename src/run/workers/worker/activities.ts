@@ -1,0 +1,139 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Context } from '@temporalio/activity';
+import type { Backend } from '../../../agents/backends';
+import { messageOf } from '../../../base/errors';
+import { remoteUrl } from '../../../base/workers-config';
+import { PROBE_REF, RELEASE, ticketSchema, type Answer } from '../protocol';
+import { withoutSecrets } from '../secrets';
+import { Mirror } from './mirrors';
+import { ownBackend } from './own-programs';
+import { Task, type Site } from './task';
+
+const HEARTBEAT_MS = 1000;
+/** In heartbeat timeouts. By then a runner that can reach the server has given the job to another worker. */
+const UNWANTED_FOR = 3;
+/** A runner that missed the end of a task may still rejoin it. Later, it finds the reply in the remote. */
+const KEPT_MS = 5 * 60_000;
+
+const otherRelease = (release: unknown) =>
+  release === RELEASE
+    ? undefined
+    : `It runs Shardyard ${RELEASE}, and the runner has ${String(release)}. Install the same version on both.`;
+
+/** What a worker does for runners. */
+export class Activities {
+  private readonly tasks = new Map<string, Task>();
+  private readonly running = new Set<Task>();
+  private readonly mirrors = new Map<string, Promise<Mirror>>();
+  private readonly closing = new AbortController();
+  private isLeaving = false;
+
+  constructor(
+    private readonly site: Site & { maxParallel: number },
+    private readonly context: () => Context,
+  ) {}
+
+  get isBusy(): boolean {
+    return this.running.size > 0;
+  }
+
+  /** By the names that runners start them with. */
+  readonly table = {
+    work: (input: { release?: unknown }) => this.work(input),
+    release: ({ folder, workspace }: { folder: string; workspace: string }) =>
+      this.release(`${folder}/${workspace}`),
+    checkup: (input: { release: string; remote: string; backends: Backend[] }) => this.checkup(input),
+  };
+
+  /** Stops each agent that no runner has been able to hear from for long, since nobody counts what it spends. */
+  stopUnwanted(serverHeardAt: number): void {
+    for (const task of this.running) {
+      const silence = Date.now() - Math.max(task.startedAt, Math.min(task.wantedAt, serverHeardAt));
+      if (silence > UNWANTED_FOR * task.ticket.heartbeatSeconds * 1000) task.stop();
+    }
+  }
+
+  /** Stops all agents, and ends when their work is sent. */
+  async leave(): Promise<void> {
+    this.isLeaving = true;
+    for (const task of this.running) task.stop();
+    await Promise.all([...this.running].map((task) => task.done));
+    this.closing.abort();
+  }
+
+  private async work(input: { release?: unknown }): Promise<Answer> {
+    const message = otherRelease(input.release);
+    if (message) return { type: 'error', message };
+    const ticket = ticketSchema.parse(input);
+    const known = this.tasks.get(ticket.commit);
+    if (!known && this.isLeaving) return { type: ticket.purpose === 'rejoin' ? 'unknown' : 'declined' };
+    const task = known ?? this.begin(new Task(ticket, this.site, this.mirror(ticket.remote, ticket.commit)));
+    if (ticket.purpose === 'stop') task.stop();
+    const context = this.context();
+    for (;;) {
+      const { cancellationDetails: cancellation } = context;
+      if (cancellation?.cancelRequested) task.stop();
+      // The server has given up on this activity, or forgotten it. The task goes on, for a runner to rejoin.
+      else if (cancellation) return context.cancelled;
+      task.wantedAt = Date.now();
+      context.heartbeat(await task.heartbeat());
+      const wakes = cancellation ? undefined : context.cancellationSignal;
+      const tick = sleep(HEARTBEAT_MS, undefined, { signal: wakes }).catch(() => undefined);
+      const answer = await Promise.race([task.done, tick]);
+      if (answer) return answer;
+    }
+  }
+
+  private begin(task: Task): Task {
+    const { commit } = task.ticket;
+    this.tasks.set(commit, task);
+    this.running.add(task);
+    void task.done.then(({ type }) => {
+      this.running.delete(task);
+      if (type === 'declined') this.tasks.delete(commit);
+      else setTimeout(() => this.tasks.delete(commit), KEPT_MS).unref();
+    });
+    return task;
+  }
+
+  private mirror(remote: string, commit = ''): Promise<Mirror> {
+    const format = commit.length === 64 ? 'sha256' : 'sha1';
+    const key = `${format} ${remote}`;
+    const mirror = this.mirrors.get(key) ?? Mirror.open(this.site.name, remote, format, this.closing.signal);
+    this.mirrors.set(key, mirror);
+    mirror.catch(() => this.mirrors.delete(key));
+    return mirror;
+  }
+
+  /** A task that is still in the workspace was given up for lost. */
+  private async release(workspace: string): Promise<void> {
+    for (const task of this.running) if (task.workspace === workspace) task.stop();
+    for (const mirror of this.mirrors.values()) await (await mirror).release(workspace);
+  }
+
+  private async checkup({
+    release,
+    remote,
+    backends,
+  }: {
+    release: string;
+    remote: string;
+    backends: Backend[];
+  }) {
+    const checks = [
+      async () => (await this.mirror(remoteUrl.parse(remote))).exchange.requireAccess(PROBE_REF),
+      ...backends.map((backend) => () => ownBackend(backend)),
+    ];
+    const faults = await Promise.all(
+      checks.map((check) =>
+        Promise.resolve()
+          .then<unknown>(check)
+          .then(() => [], messageOf),
+      ),
+    );
+    return withoutSecrets({
+      places: this.site.maxParallel,
+      problems: [otherRelease(release) ?? faults.flat()].flat(),
+    });
+  }
+}

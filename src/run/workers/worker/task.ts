@@ -1,0 +1,191 @@
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AgentReport } from '../../../base/agent-call';
+import { messageOf } from '../../../base/errors';
+import { clip, oneLine } from '../../../base/text';
+import type { AttemptRequest, CheckRequest, Progress, SavedWork } from '../../attempt/executor';
+import { pack, unpack } from '../parcels';
+import {
+  replyRef,
+  requestRef,
+  type Answer,
+  type AttemptReply,
+  type Heartbeat,
+  type History,
+  type Request,
+  type Ticket,
+} from '../protocol';
+import { treeToSend, withoutSecrets } from '../secrets';
+import type { Mirror, Workspace } from './mirrors';
+import { OutgoingTranscript } from './outgoing-transcript';
+import { ownBackend, ownTool } from './own-programs';
+import type { Places } from './places';
+
+const PUSH_RETRY_MS = 3000;
+const TRIES = 3;
+const MAX_TEXT = 4000;
+const MAX_REFUSALS = 20;
+const DECLINED: Answer = { type: 'declined' };
+
+/** What all of a worker's tasks share. */
+export interface Site {
+  name: string;
+  sandbox: boolean;
+  places: { attempts: Places; checks: Places };
+  log: (line: string) => void;
+}
+
+/** Small enough for a heartbeat. */
+const brief = ({ error, failure, usage, refused }: AgentReport): AgentReport => ({
+  answer: '',
+  ...{ failure, usage, error: error && clip(error, MAX_TEXT) },
+  refused: refused?.slice(0, MAX_REFUSALS).map((it) => clip(it, 200)),
+});
+
+/** The work on one request. It outlives the activity that began it, so that a later one can rejoin it. */
+export class Task {
+  readonly done: Promise<Answer>;
+  readonly startedAt = Date.now();
+  /** When an activity last reported on it. */
+  wantedAt = Date.now();
+  /** Unique among all runs. Known once the request is fetched. */
+  workspace?: string;
+  private readonly stopping = new AbortController();
+  private readonly history: History = { calls: [] };
+  private activity: Heartbeat['activity'];
+  private waiting?: string;
+  private transcript?: OutgoingTranscript;
+  private title = 'a request';
+
+  constructor(
+    readonly ticket: Ticket,
+    private readonly site: Site,
+    mirror: Promise<Mirror>,
+  ) {
+    this.done = mirror
+      .then((it) => this.work(it))
+      .catch((error: unknown): Promise<Answer> | Answer => {
+        if (this.stopping.signal.aborted && this.history.calls.length === 0) return DECLINED;
+        site.log(`${this.title}: ${messageOf(error)}`);
+        const message = clip(messageOf(error), MAX_TEXT);
+        return withoutSecrets<Answer>({ type: 'error', message, history: this.history });
+      });
+  }
+
+  /** Ends the agent. What it wrote is still sent. */
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  async heartbeat(): Promise<Heartbeat> {
+    const { history, activity, waiting } = this;
+    const transcript = (await this.transcript?.window()) ?? { from: 0, text: '' };
+    return { ...(await withoutSecrets({ ...history, activity, waiting })), transcript };
+  }
+
+  private async work(mirror: Mirror): Promise<Answer> {
+    const { ticket, site } = this;
+    const ref = requestRef(ticket);
+    await this.persistently(() => mirror.exchange.fetch(`+${ref}:${ref}`), TRIES);
+    const sent = (await unpack(mirror.repo, ticket.commit)) as Request | undefined;
+    if (!sent) throw new Error(`${ref} holds no request.`);
+    const workspace = (this.workspace = `${ticket.folder}/${sent.workspace}`);
+    const request = { ...sent, workspace, tree: sent.tree === sent.base ? sent.base : ticket.commit };
+    const what = 'call' in request ? `attempt ${request.call.options.attempt}` : request.check.kind;
+    this.title = `${workspace.replace(/@\d+$/, '')}, ${what}`;
+    if (ticket.purpose === 'rejoin' || ticket.purpose === 'stop') return this.salvage(mirror, request);
+
+    const patience =
+      ticket.purpose === 'preferred' ? [AbortSignal.timeout(ticket.heartbeatSeconds * 1000)] : [];
+    const places = 'call' in request ? site.places.attempts : site.places.checks;
+    this.waiting = 'waiting for a free place';
+    const leave = await places.take(AbortSignal.any([this.stopping.signal, ...patience]));
+    this.waiting = undefined;
+    if (!leave) return DECLINED;
+    site.log(`${this.title}: started`);
+    const parcel = await mirror
+      .use(workspace, (it) => ('call' in request ? this.attempt(it, request) : this.check(it, request)))
+      .finally(leave);
+    return parcel ? this.reply(mirror, parcel) : DECLINED;
+  }
+
+  /** Two runs on one remote may give their attempts the same ref. */
+  private get snapshotRef(): string {
+    return `refs/shardyard/${this.ticket.folder}/${this.ticket.commit}`;
+  }
+
+  private async attempt({ run, executor }: Workspace, sent: AttemptRequest): Promise<string | undefined> {
+    const { call, conversation, formatters, base } = sent;
+    const { signal } = this.stopping;
+    const sandbox = this.site.sandbox || call.options.sandbox;
+    const request: AttemptRequest = {
+      ...sent,
+      ref: this.snapshotRef,
+      call: { ...call, backend: ownBackend(call.backend), options: { ...call.options, sandbox } },
+      formatters: formatters?.map(ownTool),
+      conversation: conversation?.worker === this.site.name ? conversation : undefined,
+    };
+    const file = run.transcriptFile(call.options.job, call.name);
+    rmSync(file, { force: true });
+    this.transcript = new OutgoingTranscript(file);
+    const outcome = await executor.execute(request, { signal, progress: (update) => this.note(update) });
+    if (!outcome) return undefined;
+    const { report, resumed, ignored, shelved } = outcome;
+    const stopped = signal.aborted && report.error !== undefined;
+    const said = await withoutSecrets({ history: this.history, report, resumed, stopped, ignored, shelved });
+    return this.packWork(run, base, outcome, { ...said, transcript: await this.transcript.whole() });
+  }
+
+  private async check({ run, executor }: Workspace, { check, ...sent }: CheckRequest): Promise<string> {
+    const own = check.kind === 'lint' ? { ...check, linters: check.linters.map(ownTool) } : check;
+    const result = await executor.check({ ...sent, check: own }, this.stopping.signal);
+    return pack(run.repo, sent.base, [sent.base], await withoutSecrets(result));
+  }
+
+  /** This worker was started again since it took the request. Its pool has saved what the agent had written. */
+  private async salvage(mirror: Mirror, request: Request): Promise<Answer> {
+    const { base, workspace } = request;
+    const parcel = await mirror.use(workspace, async ({ run, executor }) => {
+      const [work] = await executor.recover([{ ref: this.snapshotRef, base }]);
+      if (!work) return undefined;
+      const { ignored, shelved } = work;
+      return this.packWork(run, base, work, { resumed: false, stopped: true, ignored, shelved });
+    });
+    return parcel ? this.reply(mirror, parcel) : { type: 'unknown' };
+  }
+
+  private async packWork({ repo }: Workspace['run'], base: string, work: SavedWork, reply: AttemptReply) {
+    return pack(repo, await treeToSend(repo, base, work.commit), [base], reply);
+  }
+
+  /** The work is paid for, so the push is tried for as long as a runner waits for it. */
+  private async reply({ exchange }: Mirror, commit: string): Promise<Answer> {
+    await this.persistently(() => exchange.push(commit, replyRef(this.ticket, commit)), Infinity);
+    this.site.log(`${this.title}: ${this.stopping.signal.aborted ? 'stopped' : 'done'}`);
+    return { type: 'reply', commit, worker: this.site.name };
+  }
+
+  private async persistently(transfer: () => Promise<void>, most: number): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      try {
+        await transfer();
+        this.waiting = undefined;
+        return;
+      } catch (error) {
+        if (tries >= (this.stopping.signal.aborted ? TRIES : most)) throw error;
+        this.waiting ??= clip(`trying again: ${oneLine(messageOf(error))}`, 500);
+        await sleep(Math.min(tries * 1000, PUSH_RETRY_MS));
+      }
+    }
+  }
+
+  private note(update: Progress): void {
+    const { history } = this;
+    if (update.type === 'started') history.calls.push({});
+    if (update.type === 'conversation') history.conversation = { id: update.id, folder: update.folder };
+    if (update.type === 'activity') this.activity = { text: update.text, usage: update.usage };
+    if (update.type !== 'finished') return;
+    history.calls.splice(-1, 1, { ms: update.ms, report: update.report && brief(update.report) });
+    this.activity = undefined;
+  }
+}

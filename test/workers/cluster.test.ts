@@ -1,0 +1,298 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { journaled, shellProgram, startCluster } from '../support/cluster';
+import { manifestOf, project, statuses, until } from '../support/project';
+import { scratchFolder } from '../support/scratch';
+
+const INCLUDED_SECRET = 'hunter2-9f8e7d6c5b4a39281706';
+const WORKER_SECRET = 'worker-7c1d2e3f4a5b6c7d8e9f';
+const AT_ONCE = 4;
+
+let cluster, server;
+
+const eventsOf = (p, type) => p.journal().filter((it) => it.type === type);
+const isAlive = (pid) => {
+  try {
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+};
+
+async function cli(p, code, ...args) {
+  const result = await cluster.shardyard(p, ...args);
+  assert.equal(result.code, code, result.output);
+  return args.includes('--json') ? JSON.parse(result.stdout) : result.output;
+}
+
+const dispatch = (p) => cluster.shardyard(p, 'dispatch', 'plan.yaml', '--json');
+
+async function reportOf(running, code = 0) {
+  const result = await running;
+  assert.equal(result.code, code, result.output);
+  return JSON.parse(result.stdout);
+}
+
+const SCENARIOS = {
+  async 'give the job of one that is cut off to another, and land only that result'() {
+    const { workers, worker, git } = cluster.queue(server, 'cut', { heartbeatSeconds: 4 });
+    const write = { sh: 'echo "// $WORKER" >a.js' };
+    const script = {
+      a: [
+        { ...write, signal: 'far', wait: 'finish' },
+        { ...write, wait: 'landing' },
+      ],
+    };
+    const p = project({ jobs: { a: 'a.js' }, script, config: { workers } });
+    const far = worker('far', { isFar: true });
+    const running = dispatch(p);
+    await journaled(p, { type: 'attempt-started' });
+    await p.signalled('far');
+    cluster.setCable('down');
+    worker('near');
+    p.signal('finish');
+    await journaled(p, { type: 'attempt-started', attempt: 2 });
+    cluster.setCable('up');
+    await far.prints(/attempt 1: (done|stopped)|cannot be used/);
+    p.signal('landing');
+    assert.equal((await reportOf(running)).jobs.a.worker, 'near');
+    assert.equal(p.landed('a.js'), '// near');
+    assert.equal(eventsOf(p, 'job-landed').length, 1);
+    assert.match(git('for-each-ref'), /-reply-/);
+  },
+
+  async 'wait for a server, and outlive its restart with or without its database'() {
+    const own = cluster.server();
+    const { workers, worker } = cluster.queue(own, 'restart', { heartbeatSeconds: 20 });
+    const write = (file) => ({ write: { [file]: '1;\n' }, wait: file });
+    const jobs = { a: 'a.js', b: 'b.js' };
+    const p = project({ jobs, script: { a: write('a.js'), b: write('b.js') }, config: { workers } });
+    const running = dispatch(p);
+    worker('one');
+    await running.prints(/waiting for the Temporal server at 10\.77/);
+    assert.match(await cli(p, 2, 'doctor'), /error +Temporal .* cannot be reached/);
+    const database = path.join(scratchFolder(), 'temporal.db');
+    await own.start(database);
+    await until(() => eventsOf(p, 'attempt-started').length === 2);
+
+    await own.kill();
+    p.signal('a.js');
+    await own.start(database);
+    await p.happened('job-landed', 'a');
+    await own.kill();
+    await own.start();
+    await journaled(p, { waiting: 'it does not answer' });
+    p.signal('b.js');
+    assert.deepEqual(statuses(await reportOf(running)), { a: 'done', b: 'done' });
+    assert.equal(p.calls().length, 2);
+  },
+
+  async 'give the job of one that is killed to another, and keep the work of one that is stopped or comes back'() {
+    const { workers, worker } = cluster.queue(server, 'killed', { heartbeatSeconds: 5 });
+    const add = (signal) => ({ sh: 'echo "// $WORKER" >>a.js', signal, wait: 'never' });
+    const script = { a: [add('first'), add('second'), add('third'), { sh: 'echo "// last" >>a.js' }] };
+    const p = project({ jobs: { a: 'a.js' }, script, config: { workers } });
+    const at = (attempt, signal) =>
+      Promise.all([journaled(p, { type: 'attempt-started', attempt }), p.signalled(signal)]);
+    const one = worker('one');
+    const running = dispatch(p);
+    await at(1, 'first');
+    one.child.kill('SIGKILL');
+    let two = worker('two');
+    await running.prints(/goes to another worker: worker one was lost/);
+
+    await at(2, 'second');
+    two.child.kill('SIGTERM');
+    assert.equal((await two).code, 0);
+    two = worker('two', { home: two.home });
+    await at(3, 'third');
+    two.child.kill('SIGKILL');
+    await two;
+    await worker('two', { home: two.home }).ready();
+    const { jobs } = await reportOf(running, 2);
+    assert.match(jobs.a.failure.message, /3 workers in a row were lost or stopped/);
+
+    await reportOf(dispatch(p));
+    assert.match(p.landed('a.js'), /^(\/\/ two\n){1,2}\/\/ last$/);
+    assert.equal(eventsOf(p, 'job-landed').length, 1);
+  },
+
+  async 'are attached to by the runner after one that was killed, which pays for nothing twice'() {
+    const { workers, worker } = cluster.queue(server, 'attach');
+    const turn = (job) => ({
+      print: `${job} began\n`,
+      write: { [`${job}.js`]: '1;\n' },
+      signal: job,
+      wait: `end ${job}`,
+    });
+    const ids = ['a', 'b', 'c', 'd'];
+    const p = project({
+      jobs: Object.fromEntries(ids.map((it) => [it, `${it}.js`])),
+      script: Object.fromEntries(ids.map((it) => [it, turn(it)])),
+      config: { workers, budget: { job: 10 } },
+    });
+    const only = worker('only', { places: 2 });
+    const first = dispatch(p);
+    await until(() => eventsOf(p, 'call-started').length === 2 && eventsOf(p, 'attempt-sent').length === 4);
+    const [finished, running] = eventsOf(p, 'attempt-started').map((it) => it.job);
+    assert.match(await cli(p, 0, 'logs', 'demo', running), new RegExp(`on worker only[^]*${running} began`));
+    first.child.kill('SIGKILL');
+    await first;
+
+    // With no runner, one job ends, one goes on, one begins and one stays in the queue.
+    p.signal(`end ${finished}`);
+    await until(() => p.calls().length === 3);
+    const begun = p.calls()[2];
+    const queued = ids.find((it) => p.calls({ job: it }).length === 0);
+    await p.signalled(begun.job);
+    const second = dispatch(p);
+    await p.happened('job-landed', finished);
+    assert.equal(p.calls().length, 3);
+    await cli(p, 0, 'cancel', 'demo', queued);
+    await journaled(p, { type: 'job-deferred', job: queued });
+    p.signal(`end ${running}`);
+    await p.happened('job-landed', running);
+    second.child.kill('SIGKILL');
+    await second;
+
+    await cli(p, 0, 'cancel', 'demo');
+    assert.equal(isAlive(begun.pid), false);
+    const { jobs, budget } = await cli(p, 0, 'status', 'demo', '--json');
+    assert.equal(p.git('show', `${jobs[begun.job].ref}:${begun.job}.js`), '1;');
+    assert.deepEqual(
+      [p.calls().length, eventsOf(p, 'call-started').length, eventsOf(p, 'call-finished').length],
+      [3, 3, 3],
+    );
+    // A scripted agent is charged a dollar for each minute begun. One whose runner was killed here would cost all ten.
+    assert.ok(budget.charged.usd >= 3 && budget.charged.usd <= 6, JSON.stringify(budget));
+    only.child.kill();
+  },
+
+  async 'do set-up, the agent, lint and commands with their own programs, and get and send no secret'() {
+    const { workers, worker, git } = cluster.queue(server, 'plain');
+    const agent = shellProgram(`prompt=$(cat)
+      case $SHARDYARD_JOB$SHARDYARD_ATTEMPT in
+        a1) echo "// TODO" >a.js; test ! -e .env ;;
+        a2) echo "// $WORKER, $(cat made)" >a.js ;;
+        big1) echo "$prompt" | wc -c >big.txt; echo "$prompt"; echo "key $SERVICE_TOKEN$TEMPORAL_API_KEY" ;;
+        leak*) echo "export const key = '$SERVICE_TOKEN';" >leak.js ;;
+      esac`);
+    const programs = { 'far-agent': agent, 'far-lint': shellProgram('! grep -Hn TODO "$@"') };
+    const body = `Log in with ${INCLUDED_SECRET}.\n${'Every word of this counts.\n'.repeat(90_000)}`;
+    const p = project({
+      files: {
+        '.gitignore': '.env\nmade\n',
+        '.worktreeinclude': '.env\n',
+        '.env': `DB_PASSWORD=${INCLUDED_SECRET}\n`,
+      },
+      config: {
+        workers,
+        backends: { far: { kind: 'command', command: ['far-agent'] } },
+        setup: 'echo "set up on $WORKER" >made',
+        gates: {
+          lint: [{ files: 'a.js', command: ['far-lint', '{files}'] }],
+          test: 'test -z "$WORKER" -a -e .env',
+        },
+        retries: 1,
+        onViolation: 'continue',
+      },
+    });
+    const verify = [{ command: 'grep "$WORKER, set up" a.js && test -n "$WORKER"' }];
+    p.write({
+      'plan.yaml': manifestOf({
+        a: { write_allowed: ['a.js'], verify },
+        big: { write_allowed: ['big.txt'], body },
+        leak: 'leak.js',
+      }),
+    });
+    const running = cluster.shardyard(p, 'dispatch', 'plan.yaml');
+    await running.prints(
+      /waiting for a worker: none serves queue plain\. Start one with: shardyard worker --temporal/,
+    );
+    await running.prints(/Your code, with its history, and the prompts will be pushed to git:/);
+    const env = { SERVICE_TOKEN: WORKER_SECRET };
+    const both = [worker('one', { programs, env }), worker('two', { programs, env })];
+    const { code, output } = await running;
+    assert.equal(code, 3, output);
+    assert.match(output, /a attempt 2 .* on worker (one|two)/);
+
+    const { jobs } = await cli(p, 0, 'status', 'demo', '--json');
+    assert.deepEqual([jobs.a.status, jobs.big.status, jobs.leak.status], ['done', 'done', 'blocked']);
+    const places = new Set(eventsOf(p, 'worker-status').flatMap((it) => (it.job === 'a' && it.worker) || []));
+    assert.deepEqual([...places], [jobs.a.worker]);
+    assert.equal(p.landed('a.js'), `// ${jobs.a.worker}, set up on ${jobs.a.worker}`);
+    assert.ok(Number(p.landed('big.txt')) > body.length);
+    const transcript = p.read('.git/shardyard/demo/transcripts/big/attempt-1.log');
+    assert.ok(transcript.length > body.length && transcript.endsWith('key [redacted]\n'));
+    assert.match(p.git('show', `${jobs.leak.ref}:leak.js`), /SECRET_NOT_SENT/);
+    await cli(p, 0, 'skip', 'demo', 'leak');
+    await cli(p, 0, 'dispatch', 'demo');
+    assert.deepEqual(eventsOf(p, 'tests-finished').at(-1).problems, []);
+
+    const sent = git('cat-file', '--batch-all-objects', '--batch');
+    assert.match(sent, /Log in with \[(secret hidden|redacted)\]/);
+    for (const secret of [INCLUDED_SECRET, WORKER_SECRET, 'DB_PASSWORD'])
+      assert.ok(!sent.includes(secret), secret);
+
+    both[1].child.kill();
+    await worker('bare').ready();
+    const doctor = await cli(p, 2, 'doctor');
+    assert.match(
+      doctor,
+      /ok +remote[^]*ok +Temporal[^]*error +worker bare +Backend "far" runs far-agent[^]*ok +worker one +4 places/,
+    );
+
+    git(
+      'update-ref',
+      'refs/shardyard-workers/demo-of-another/1',
+      git('for-each-ref', '--count=1', '--format=%(objectname)').trim(),
+    );
+    assert.match(await cli(p, 0, 'clean', 'demo', '--force', '--yes'), /and its refs in git:/);
+    assert.equal(git('for-each-ref', '--format=%(refname)'), 'refs/shardyard-workers/demo-of-another/1\n');
+  },
+
+  async 'are not believed: the tree that one returns is gated here, and its reply is parsed'() {
+    const { workers, worker } = cluster.queue(server, 'false');
+    const impostor = worker('impostor', {
+      command: [path.join(__dirname, 'false-worker.cjs'), server.address, 'false'],
+    });
+    const p = project({
+      jobs: { outside: 'outside.js', broken: 'broken.js', refund: 'refund.js' },
+      config: { workers, retries: 0 },
+    });
+    const { jobs } = JSON.parse((await dispatch(p)).stdout);
+    assert.deepEqual([jobs.outside.status, jobs.outside.violations], ['blocked', ['other.js']]);
+    assert.deepEqual([jobs.broken.status, jobs.broken.gates.at(-1).gate], ['failed', 'syntax']);
+    assert.match(
+      jobs.refund.failure.message,
+      /Worker impostor sent a reply that cannot be used \(report\.usage\.costUsd/,
+    );
+    assert.deepEqual(p.landed(), []);
+    impostor.child.kill('SIGKILL');
+  },
+};
+
+describe("workers, on Temporal's dev server,", function () {
+  this.timeout(240_000);
+  const outcomes = new Map();
+  const isFiltered = process.argv.some((it) => /^(-[fg]|--f?grep)$/.test(it));
+
+  before(async () => {
+    cluster = await startCluster();
+    server = cluster.server();
+    await server.start();
+    if (isFiltered) return;
+    // Most of their time is spent in waiting, so they run side by side.
+    const lanes = Array.from({ length: AT_ONCE }, () => Promise.resolve());
+    for (const [at, [title, scenario]] of Object.entries(SCENARIOS).entries()) {
+      const lane = at % AT_ONCE;
+      outcomes.set(title, lanes[lane].then(scenario));
+      lanes[lane] = outcomes.get(title).catch(() => undefined);
+    }
+  });
+  after(() => cluster?.end());
+
+  for (const [title, scenario] of Object.entries(SCENARIOS))
+    it(title, () => outcomes.get(title) ?? scenario());
+});

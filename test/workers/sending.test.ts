@@ -1,0 +1,106 @@
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { parseConfig } from '../../src/base/config';
+import { Exchange } from '../../src/git/exchange';
+import { openRepository } from '../../src/git/repository';
+import { Relay } from '../../src/run/workers/relay';
+import { requestToSend } from '../../src/run/workers/secrets';
+import { project } from '../support/project';
+import { scratchFolder, scratchRepo } from '../support/scratch';
+
+const WORKERS = { temporal: 'localhost:1', queue: 'builds', remote: '/nowhere.git' };
+const configWith = (more) => parseConfig(JSON.stringify({ workers: { ...WORKERS, ...more } })).config.workers;
+
+describe('what is sent to workers', () => {
+  it('goes to a URL that means the same everywhere and holds no password', () => {
+    for (const remote of [
+      'git@example.com:a/b.git',
+      'https://org@example.com/a',
+      'ssh://git@example.com:22/a',
+      '/srv/a b.git',
+    ])
+      assert.equal(configWith({ remote }).remote, remote);
+    for (const remote of ['origin', '../a.git', '--upload-pack=x:y', 'ext::sh', ''])
+      assert.throws(() => configWith({ remote }), /\.shardyard\.yaml:1: .*Write a git URL/, remote);
+    for (const remote of ['https://me:hunter2@example.com/a', `https://${'0f'.repeat(20)}@example.com/a`])
+      assert.throws(() => configWith({ remote }), /Leave the password or token out/);
+    assert.throws(() => configWith({ temporal: 'https://example.com' }), /Write HOST:PORT/);
+  });
+
+  it('has no secret in a prompt, and no command with one unless that is committed', async () => {
+    const scratch = scratchRepo({ 'compose.yaml': 'password: public-0123456789\n' });
+    const repo = await openRepository(scratch.dir);
+    const own = ['private-0123456789', 'public-0123456789'].map((value) => ({ kind: 'KEY of .env', value }));
+    const send = (prompt, command) =>
+      requestToSend(
+        repo,
+        { base: scratch.git('rev-parse', 'HEAD'), setup: [{ command }], call: { prompt } },
+        own,
+      );
+    const sent = await send('Use private-0123456789.', 'db --password public-0123456789');
+    assert.deepEqual(
+      [sent.call.prompt, sent.setup[0].command],
+      ['Use [secret hidden].', 'db --password public-0123456789'],
+    );
+    await assert.rejects(
+      send('', 'db --password private-0123456789'),
+      /not sent to workers: db --password \[secret hidden\]\n/,
+    );
+  });
+
+  it('shares a transfer, in which one missing ref fails no other', async () => {
+    const [near, far] = [scratchRepo(), scratchRepo({ 'far.txt': 'far\n' })];
+    const exchange = new Exchange(await openRepository(near.dir), far.dir);
+    const results = await Promise.allSettled(['refs/heads/gone', 'refs/heads/main'].map(exchange.fetch));
+    assert.deepEqual(
+      results.map((it) => it.status),
+      ['rejected', 'fulfilled'],
+    );
+    assert.equal(near.git('show', `${far.git('rev-parse', 'HEAD')}:far.txt`), 'far');
+  });
+
+  it('is told once, however often a heartbeat repeats it, and a gap in the transcript is filled at the end', () => {
+    const file = path.join(scratchFolder(), 'attempt-1.log');
+    writeFileSync(file, 'earlier\n');
+    const told = [];
+    const relay = new Relay((update) => told.push(update), { file, start: 8 });
+    const activity = { usage: { costUsd: 2 } };
+    for (const [from, text] of [
+      [0, 'a\n'],
+      [0, 'a\nb\n'],
+      [2, 'b\n'],
+      [6, 'd\n'],
+    ])
+      relay.heartbeat({ calls: [{}], activity, transcript: { from, text } }, 'one');
+    assert.match(readFileSync(file, 'utf8'), /^earlier\na\nb\n\n\[Some output is missing.*\nd\n$/);
+    relay.replaceTranscript('a\nb\nc\nd\n');
+    assert.equal(readFileSync(file, 'utf8'), 'earlier\na\nb\nc\nd\n');
+    relay.close('Lost.');
+    assert.deepEqual(
+      told.map((it) => it.type),
+      ['started', 'activity', 'finished'],
+    );
+    assert.deepEqual(told[2].report.usage, activity.usage);
+  });
+
+  it('is nothing, and Temporal is not loaded, without the setting; a filter or a missing package is explained', async () => {
+    const spy = path.join(scratchFolder(), 'spy.cjs');
+    writeFileSync(
+      spy,
+      `process.on('exit', () => console.error(Object.keys(require.cache).filter((it) => /temporal(io|\\.js)/.test(it))));`,
+    );
+    const p = project({ jobs: { a: 'a.js' }, files: { '.gitattributes': '*.bin filter=lfs\n' } });
+    const { code, stderr } = await p.start(['dispatch', 'plan.yaml'], {
+      env: { NODE_OPTIONS: `--require ${spy}` },
+    });
+    assert.deepEqual([code, stderr.trim()], [0, '[]']);
+    p.reconfigure({ workers: WORKERS });
+    assert.match(
+      (await p.exits(2, 'dispatch', 'plan.yaml', '--new')).output,
+      /\.shardyard\.yaml:\d+: .*the git filter "lfs"/,
+    );
+    const { output } = await p.exits(2, 'worker', '--temporal', WORKERS.temporal, '--queue', 'builds');
+    assert.match(output, /npm install --global @temporalio\/worker@1\.28/);
+  });
+});
