@@ -62,12 +62,22 @@ function justNow(): number {
   return ownStart + (process.uptime() - 1) * TICKS_IN_SECOND;
 }
 
+/** Pids are handed out in turn, so one that is in two listings this close together is one process. */
+const SAME_PROCESS_MS = 500;
+let lastListing = { at: -Infinity, rows: new Map<number, ProcessRow>() };
+
 /** May leave out those that started before `since`, which saves reading about most. Empty on Windows. */
 function listProcesses(since = 0): ProcessRow[] {
   if (process.platform === 'win32') return [];
   if (process.platform !== 'linux') return fromPs(['-A']);
   const pids = (unlessMissing(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
-  return pids.flatMap(fromProc).filter(({ started }) => Number(started) >= since);
+  const known = performance.now() - lastListing.at < SAME_PROCESS_MS ? lastListing.rows : undefined;
+  const rows = pids.flatMap((pid) => {
+    const row = known?.get(pid);
+    return row && Number(row.started) < since ? row : fromProc(pid);
+  });
+  lastListing = { at: performance.now(), rows: new Map(rows.map((row) => [row.pid, row])) };
+  return rows.filter(({ started }) => Number(started) >= since);
 }
 
 const RECENT_MS = 900;

@@ -3,10 +3,10 @@ import { rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
-import { relayGit } from './relay';
 import { SHARDYARD_IDENTITY, type Identity } from './repository';
 import { askGit } from './standing';
-import { END_OF_ANSWER, readObjects, writeCommit } from './store';
+import { END_OF_ANSWER } from './standing-process';
+import { readObjects, writeCommit } from './store';
 import { asText, missingObject, treeOf, type Entry } from './trees';
 
 /** A rename is a deletion and an addition, so that both paths are gated. */
@@ -176,7 +176,7 @@ export interface Merge {
 /** Merges without touching any file. Attributes such as `merge=union` come from the work tree of `place`. */
 export async function mergeCommits(place: GitPlace, ours: string, theirs: string): Promise<Merge> {
   const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
-  const { exitCode, stdout } = await relayGit(place, args, { accept: [1] });
+  const { exitCode, stdout } = await runGit(place, args, { accept: [1] });
   const [tree, ...paths] = stdout.toString().split('\0').filter(Boolean);
   // A bad revision also exits with 1, but prints no tree.
   if (!tree)

@@ -7,6 +7,7 @@ import { inheritedEnvironment } from '../base/process';
 import { killGroup } from '../base/process-tree';
 import { tail } from '../base/text';
 import { gitProgram } from './program';
+import { relay } from './relay';
 
 /** Where git runs. Both folders are pinned, so an agent that deletes `.git` cannot aim us elsewhere. */
 export interface GitPlace {
@@ -45,12 +46,15 @@ function adviceFor(said: string): string {
 }
 
 let environment: NodeJS.ProcessEnv | undefined;
+const sharedEnvironment = () =>
+  (environment ??= { ...inheritedEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0' });
+const pinnedTo = (place: GitPlace) => ({ GIT_DIR: place.gitDir, GIT_WORK_TREE: place.workTree });
+const withSettings = (args: string[]) => [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args];
 
 export function startGit(place: GitPlace, args: string[], env?: NodeJS.ProcessEnv) {
-  environment ??= { ...inheritedEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0' };
-  const child = spawn(gitProgram(), [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
+  const child = spawn(gitProgram(), withSettings(args), {
     cwd: place.workTree,
-    env: { ...environment, GIT_DIR: place.gitDir, GIT_WORK_TREE: place.workTree, ...env },
+    env: { ...sharedEnvironment(), ...pinnedTo(place), ...env },
     // Ctrl-C reaches the whole foreground group, and must not end git while it saves an agent's work.
     detached: process.platform !== 'win32',
     windowsHide: true,
@@ -65,9 +69,7 @@ export function gitFailure(args: string[], stderr: string): SetupError {
   return new SetupError(`git ${verb} failed: ${said}${adviceFor(said)}`);
 }
 
-/** Spawns git directly: simple-git waits 50 ms on every silent command and hides some exit codes. */
-export async function runGit(place: GitPlace, args: string[], options: GitOptions = {}) {
-  const { input, env, accept = [], signal } = options;
+async function spawnGit(place: GitPlace, args: string[], { input, env, signal }: GitOptions) {
   signal?.throwIfAborted();
   const child = startGit(place, args, env);
   const end = () => killGroup(child.pid, 'SIGTERM');
@@ -81,9 +83,24 @@ export async function runGit(place: GitPlace, args: string[], options: GitOption
   await once(child, 'close').catch((error: unknown) => {
     throw new SetupError(`Cannot start git in ${place.workTree}: ${messageOf(error)}.`);
   });
-  const exitCode = child.exitCode ?? -1;
-  if (exitCode !== 0 && !accept.includes(exitCode)) throw gitFailure(args, Buffer.concat(stderr).toString());
-  return { exitCode, stdout: Buffer.concat(stdout) };
+  return {
+    exitCode: child.exitCode ?? -1,
+    stdout: Buffer.concat(stdout),
+    said: Buffer.concat(stderr).toString(),
+  };
+}
+
+/** Without simple-git, which waits 50 ms on every silent command and hides some exit codes. */
+export async function runGit(place: GitPlace, args: string[], options: GitOptions = {}) {
+  const { input, env, accept = [], signal } = options;
+  const command = [gitProgram(), ...withSettings(args)];
+  const relayed =
+    input === undefined && !signal
+      ? await relay(command, place.workTree, sharedEnvironment(), { ...pinnedTo(place), ...env })
+      : undefined;
+  const { exitCode, stdout, said } = relayed ?? (await spawnGit(place, args, options));
+  if (exitCode !== 0 && !accept.includes(exitCode)) throw gitFailure(args, said);
+  return { exitCode, stdout };
 }
 
 export async function gitLine(place: GitPlace, args: string[], options?: GitOptions): Promise<string> {

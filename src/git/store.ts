@@ -4,6 +4,7 @@ import path from 'node:path';
 import { cannotWrite } from '../base/files';
 import { runGit, type GitPlace } from './plumbing';
 import { askGit } from './standing';
+import { END_OF_ANSWER } from './standing-process';
 
 /* Git's object store, read and written without a new process for each object. */
 
@@ -14,8 +15,6 @@ interface GitObject {
 }
 
 const READ = ['cat-file', '--batch', '-z'];
-/** No object has this name and no file holds it, so git's answer to it ends the others. */
-export const END_OF_ANSWER = `end of ${randomUUID()}`;
 const FROM_OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?($|:|\^\{)/;
 
 /** A name is any that git knows, such as an object id or `commit:path`. What is missing is undefined. */

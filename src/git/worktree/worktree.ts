@@ -10,8 +10,7 @@ import { respellings, type Respelling } from './letter-case';
 import { looseEntries } from './listings';
 import { changedFiles, isRegularFile, revertPaths, type ChangedFile } from '../objects';
 import { coveredBy, without } from './path-sets';
-import { relayGit } from '../relay';
-import { runGit, type GitPlace } from '../plumbing';
+import { gitLine, runGit, type GitPlace } from '../plumbing';
 import { PrivateGit } from './private-git';
 import { pathsInside, Submodules, type Origin } from './submodules';
 import { asText, GITLINK, layoutOf, type TreeEntry } from '../trees';
@@ -281,9 +280,8 @@ export class Worktree implements GitPlace {
     return (await Promise.all(lists)).flat();
   }
 
-  private async withSavedIndex(args: string[], input?: Buffer): Promise<string> {
-    const options = { env: { GIT_INDEX_FILE: this.savedIndex }, input };
-    return (await relayGit(this, [...WHOLE_TREE, ...args], options)).stdout.toString().trimEnd();
+  private withSavedIndex(args: string[], input?: Buffer): Promise<string> {
+    return gitLine(this, [...WHOLE_TREE, ...args], { env: { GIT_INDEX_FILE: this.savedIndex }, input });
   }
 
   private async listWithSavedIndex(args: string[]): Promise<string[]> {
