@@ -97,7 +97,7 @@ async function measure(editor, { repo, start, work, end }) {
   const run = new Run(await openRepository(repo.dir), 'demo');
   const workspace = workspaceFile();
   const probe = `vscode-remote://${editor.host}${pathToFileURL(folder).pathname}`;
-  const graph = page.frameLocator('iframe.webview').frameLocator('#active-frame');
+  const graph = page.frameLocator('iframe.webview:not([src*=webviewView])').frameLocator('#active-frame');
   const show = async () => {
     workspace.hold(repo.dir);
     await ask('folders', 2);

@@ -24,7 +24,8 @@ const JOBS = {
   manual: job('Write the manual for self-hosting, backups and the REST API', 'manual.md', 'api'),
 };
 
-const graph = () => editor.page.frameLocator('iframe.webview').frameLocator('#active-frame');
+const graph = () =>
+  editor.page.frameLocator('iframe.webview:not([src*=webviewView])').frameLocator('#active-frame');
 const option = (name) => graph().getByRole('option', { name });
 const focused = () => graph().locator(':focus').getAttribute('data-job');
 const showGraph = (row) => ui.act(row, 'Show graph', editor.page.getByRole('tab', { name: /^Graph: / }));
