@@ -24,6 +24,10 @@ const LOCKFILES = new Map([
 ]);
 const LOCKFILE_NAMES = new Set([...LOCKFILES.values()].flat());
 
+/** Folders whose packages set-up leaves alone. */
+export const NOT_THE_PROJECT =
+  /(^|\/)(_*(fixtures?|examples?|samples?|templates?)_*|.*[-_.]fixtures?|test[-_]?data|vendor(ed)?|third[-_]?party|node_modules|\.yarn)\//i;
+
 export const isPackageManifest = (path: string): boolean => LOCKFILES.has(posix.basename(path));
 export const isLockfile = (path: string): boolean => LOCKFILE_NAMES.has(posix.basename(path));
 

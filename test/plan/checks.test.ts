@@ -31,6 +31,7 @@ describe('a task that only runs commands', () => {
     'uv run python -m pytest tests/a.py -q',
     './scripts/run-tests.sh',
     'bash test-all.sh',
+    'npx vitest run src/upload.test.ts',
   ]) {
     it(`gates on ${command}`, () =>
       assert.deepEqual(gatesOf(`Run: \`${command}\`\nExpected: no errors, 0 failed`), [command]));
@@ -52,6 +53,8 @@ describe('a task that only runs commands', () => {
     'eslint --fix .',
     'cd ../other && npm test',
     'node server.js',
+    'npx vitest run src/api-live.test.ts',
+    'npx jest watch.test.js --watch',
   ]) {
     it(`does not gate on ${command}`, () => assert.equal(gatesOf(`Run: \`${command}\``), undefined));
   }
@@ -119,6 +122,7 @@ describe("a task's own commands", () => {
       ['npm test'],
     ],
     ['gate it when the tests are about errors', [run('npm test', 'PASS, and bad input fails')], ['npm test']],
+    ['gate it when they only would fail', [run('npm test', 'ok, and would fail on a clash')], ['npm test']],
     ['do not when they end in a failure', [run('npm test', 'PASS'), run('npm test -- a', 'FAIL')], []],
     ['do not when only some pass', [run('npm test', 'PASS, except for 2 that fail until Task 2')], []],
     ['do not when they are quoted', ['Add `npm test` to the README:', fence('bash', 'npm run lint')], []],
@@ -132,6 +136,26 @@ describe("a task's own commands", () => {
     const steps = ['app', 'app/web', 'other'].map((to) => run(`cd /Users/me/${to} && npm test`, 'PASS'));
     const text = steps.map((step, n) => task(`${n}: Part`, [`${n}.ts`], step)).join('');
     assert.deepEqual(commandsOf(text, ['web/a.ts']), [['npm test'], ['web: npm test'], []]);
+  });
+
+  it('follow an install only in a folder that set-up installs', () => {
+    const folders = ['web', 'unlocked', 'examples/web'];
+    const text = folders.map((it, n) =>
+      task(`${n}: Part`, [`${n}.ts`], run(`cd ${it} && npm install && npm test`, 'PASS')),
+    );
+    const tracked = ['web/package-lock.json', 'unlocked/package.json', 'examples/web/package-lock.json'];
+    assert.deepEqual(commandsOf(text.join(''), tracked), [['web: npm test'], [], []]);
+  });
+
+  it('are those given earlier for its test file, when it only says to run the tests', () => {
+    const files = ['src/a.ts', 'src/a.test.ts'];
+    const text =
+      task('1: First', files, run('npm test a.test.ts', 'PASS'), run('npm run lint', 'PASS')) +
+      task('2: More', files, 'Run tests, and expect 2 failures.', 'Run the tests: all should pass.') +
+      task('3: Other', ['src/b.ts'], 'Run the tests: all should pass.') +
+      task('4: Red', files, 'Run the tests. The old ones pass, and 2 fail.') +
+      task('5: Silent', files);
+    assert.deepEqual(commandsOf(text).slice(1), [['npm test a.test.ts'], [], [], []]);
   });
 
   it('do not gate a job that can run while the plan has the build broken', () => {

@@ -22,10 +22,12 @@ const GATES = [
 
 const UNSAFE =
   /watch|deploy|publish|release(?<!--release)|\b(serve|dev|start|push|upload|install|prod|production|live)\b|[:-](fix|write|ui|open|debug|headed|update\w*|interactive)\b| -u\b|(tsc|jest|mocha).* -w\b/i;
+/** A test is named for its subject, so `start-server.test.sh` starts nothing. One named `live` may well be. */
+const TEST_NAME = /(?![\w-]*(?:live|prod|deploy|publish))(?<![\w-])[\w-]+(?=[._](?:test|spec)\.\w+(?: |$))/gi;
 const NOT_LITERAL =
   /[|;&<>$`{}[\]…]|(?<!\/)\.\.\.|path\/to|\b(your|my)[_-]|\b(TODO|XXX|[A-Z]+_(FILE|PATH|NAME|DIR|ID))\b(?!=)/;
 const ONLY_SHOWS = /^(git (status|log|diff|show)|echo|cat|ls|tree|wc|head|tail|pwd)\b[^>]*$/;
-/** At the root, set-up does this for every worktree. */
+/** Set-up does this for every worktree, at the root and beside each lockfile. */
 const INSTALLS = /^(npm (ci|i|install)|(pnpm|yarn|bun) install( --frozen-lockfile)?)$/;
 
 const INLINE_COMMAND =
@@ -34,7 +36,7 @@ const INLINE_COMMAND =
 const EXPECTS_FAILURE =
   /\b(fail(s|ed|ing|ures?)?|errors?|red|non-?zero|exits?( with)?( code| status)? [1-9])\b/i;
 const RULES_OUT_FAILURE =
-  /\b(no|0|zero|without|not|never|none|any|fix|resolve|if|on)\b[^.;,]{0,40}?\b(fail\w*|errors?)\b( (or|and) (fail\w*|errors?))?|\b(fail\w*|errors?):? 0\b|\b(error|fail(ure)?)[ -](handling|cases?|paths?|messages?|free)/gi;
+  /\b(no|0|zero|without|not|never|none|any|fix|resolve|if|on|would)\b[^.;,]{0,40}?\b(fail\w*|errors?)\b( (or|and) (fail\w*|errors?))?|\b(fail\w*|errors?):? 0\b|\b(error|fail(ure)?)[ -](handling|cases?|paths?|messages?|free)/gi;
 
 /** The rest of such a line often says which errors the passing tests are about. */
 const EXPECTS_PASS = /^\W*expect(ed)?\W+(all (\w+ ){0,2})?pass(es)?\b(?!.*\b(except|but|\d+ (\w+ )?fail))/im;
@@ -89,7 +91,7 @@ function isGate(command: string): boolean {
   const isOutside = /(^| )(\/|~|\.\.\/)/.test(program);
   return (
     !isOutside &&
-    !UNSAFE.test(command) &&
+    !UNSAFE.test(command.replace(TEST_NAME, '')) &&
     !NOT_LITERAL.test(command) &&
     GATES.some((form) => form.test(program))
   );
@@ -112,7 +114,7 @@ function readScript(script: string, found: StepCommands, places: Places): void {
         continue;
       }
       found.count++;
-      if (ONLY_SHOWS.test(command) || (cwd === '.' && INSTALLS.test(command))) continue;
+      if (ONLY_SHOWS.test(command) || (INSTALLS.test(command) && places.isInstalled(cwd))) continue;
       isSound &&= command.length < 1000 && isGate(command);
       if (isSound) found.gates.push(cwd === '.' ? { command } : { command, cwd });
       else found.others.push(command);

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { NOT_THE_PROJECT } from '../lockfiles';
 import { faultOfPath, foldersAbove } from '../patterns';
 import type { TrackedFiles } from '../tracked-files';
 import type { Block } from './blocks';
@@ -7,8 +8,11 @@ import type { Block } from './blocks';
 export interface Places {
   start: string;
   enter(from: string, target: string): string | undefined;
+  /** Whether set-up installs the folder's npm packages. */
+  isInstalled(folder: string): boolean;
 }
 
+const NPM_LOCKFILES = ['package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock'];
 const ENTERS_HOME = /\bcd ((?:~|\/(?:users|home|workspaces?))\/[\w./@-]*\w)/gi;
 
 /** Where the plan's author keeps the repository: the folder of theirs that the plan keeps going into. */
@@ -40,6 +44,9 @@ export function placesOf(
     (!faultOfPath(folder) && (tracked.isEmpty || tracked.hasFolder(folder) || made.has(`${folder}/`)));
   return {
     start: base,
+    isInstalled: (folder) =>
+      folder === '.' ||
+      (!NOT_THE_PROJECT.test(`${folder}/`) && NPM_LOCKFILES.some((name) => tracked.has(`${folder}/${name}`))),
     enter(from, target) {
       const isInCheckout = checkout !== undefined && `${target}/`.startsWith(`${checkout}/`);
       if (!isInCheckout && /^[/~]/.test(target)) return undefined;

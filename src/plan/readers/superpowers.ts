@@ -21,6 +21,7 @@ import { newPackageFolders, runsGenerator, scaffoldingNote } from '../markdown/s
 import { checkOfSteps, gatesOfTask, spareFromKnownFailures } from '../markdown/task-gates';
 import { splitTasks, taskName, type TaskSection } from '../markdown/task-sections';
 import { scopeTasksWithoutFiles } from '../ordering/missing-scopes';
+import { repeatEarlierGates } from '../markdown/unnamed-gates';
 import { orderTasks } from '../ordering/order-tasks';
 import { onlyDelivers, onlyVerifies } from '../ordering/roles';
 import { readStatedOrder } from '../ordering/stated';
@@ -95,6 +96,8 @@ function read(text: string, file: string, tracked: TrackedFiles): Reading {
     // Its steps may still make scratch files, which give it a scope of its own.
     if (listsNoFiles(blocks)) job.type = 'verification';
   }
+
+  repeatEarlierGates(tasks);
 
   const stated = readStatedOrder(tasks, rest);
   const lists = new NeedLists(text);

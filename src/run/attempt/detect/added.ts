@@ -3,9 +3,10 @@ import { formatCommand, type Command } from '../../../base/process';
 import { upFrom } from '../../../gates/folders';
 import { changedFiles, listFiles } from '../../../git/objects';
 import type { Repository } from '../../../git/repository';
+import { NOT_THE_PROJECT } from '../../../plan/lockfiles';
 import { MANIFESTS } from '../../model/own-scripts';
 import type { SetupStep } from '../../model/spec';
-import { detectSetup, mayNeedInstall, NOT_THE_PROJECT } from './setup';
+import { detectSetup, mayNeedInstall } from './setup';
 import { detectTests } from './tests';
 
 export interface Setup {

@@ -7,6 +7,7 @@ import { findProgram, whereSought } from '../../../base/programs';
 import { upFrom } from '../../../gates/folders';
 import { readBlobs } from '../../../git/objects';
 import type { Repository } from '../../../git/repository';
+import { NOT_THE_PROJECT } from '../../../plan/lockfiles';
 import type { SetupStep } from '../../model/spec';
 
 const NPM_CI = ['ci', '--prefer-offline', '--no-audit', '--no-fund'];
@@ -40,9 +41,6 @@ const HAS_PACKAGES = /"((dev|optional)?[dD]ependencies|workspaces)"\s*:|^\s*\[pr
 
 export const mayNeedInstall = (file: string): boolean =>
   [...MANAGERS, ...UNLOCKED].some(({ lock }) => lock === path.posix.basename(file));
-
-export const NOT_THE_PROJECT =
-  /(^|\/)(_*(fixtures?|examples?|samples?|templates?)_*|.*[-_.]fixtures?|test[-_]?data|vendor(ed)?|third[-_]?party|node_modules|\.yarn)\//i;
 
 const globs = z.array(z.string());
 const manifestSchema = z.object({
