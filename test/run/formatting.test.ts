@@ -45,18 +45,27 @@ describe("the repository's formatter", () => {
     assert.match(p.calls()[0].prompt, /by Prettier, ruff format[^]*ruff check/);
   });
 
-  it('may be Biome or gofmt, and leaves a syntax error to its gate', async () => {
+  it('may be Biome or gofmt, and leaves a syntax error to its gate and an excluded new file alone', async () => {
     const go = goPath();
     const p = project({
-      files: { '.gitignore': 'node_modules\n', 'biome.json': '{}', 'go.mod': 'module a\n' },
+      files: {
+        '.gitignore': 'node_modules\n',
+        'biome.json': '{ "files": { "includes": ["**", "!gen"] } }',
+        'go.mod': 'module a\n',
+      },
       programs: { gofmt: path.join(path.dirname(go), 'gofmt') },
-      jobs: { a: ['a.js', 'a.go'] },
-      script: { a: ['let (', 'let  a'].map((js) => ({ write: { 'a.js': js, 'a.go': 'package   a' } })) },
+      jobs: { a: ['a.js', 'a.go', 'gen/'] },
+      script: {
+        a: ['let (', 'let  a'].map((js) => ({
+          write: { 'a.js': js, 'gen/new/b.js': 'let  b', 'a.go': 'package   a' },
+        })),
+      },
       config: { gates: { detectLinters: false, format: true } },
     });
     install(p, '@biomejs/biome');
     await p.dispatch();
     assert.deepEqual([p.landed('a.js'), p.landed('a.go')], ['let a;', 'package a']);
+    assert.equal(p.landed('gen/new/b.js'), 'let  b');
     assert.match(p.calls()[1].prompt, /failed the syntax gate/);
   });
 

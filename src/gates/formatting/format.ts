@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { scopeMatcher } from '../../base/glob';
 import { runProcess } from '../../base/process';
@@ -31,6 +32,24 @@ export function toFormat(files: readonly ChangedFile[], formatters: readonly For
   });
 }
 
+/** Runs `work` with an empty file at that path, unless one is there. Throws if a link or a file is in the way. */
+async function withFileAt<T>(root: string, file: string, work: () => Promise<T>): Promise<T> {
+  const steps = file.split('/').map((_, at, names) => path.join(root, ...names.slice(0, at + 1)));
+  const firstNew = steps.find((step) => {
+    const found = lstatSync(step, { throwIfNoEntry: false });
+    if (found?.isSymbolicLink()) throw new Error(`${step} is a link.`);
+    return !found;
+  });
+  if (firstNew === undefined) return work();
+  try {
+    mkdirSync(path.dirname(path.join(root, file)), { recursive: true });
+    writeFileSync(path.join(root, file), '');
+    return await work();
+  } finally {
+    rmSync(firstNew, { recursive: true, force: true });
+  }
+}
+
 /**
  * The change's tree with its files formatted, or undefined when that alters nothing. The worktree must show the base:
  * a formatter's settings can be code, and no gate has seen the job's yet.
@@ -55,7 +74,8 @@ export async function formattedTree(
     const env = { ...stage.env, ...linterEnvironment(formatter) };
     const options = { cwd, env, input, signal, timeoutMs: TIMEOUT_MS };
     const run = async () => runProcess([...findLinter(formatter, worktree.workTree), ...args], options);
-    const result = await run().catch(() => undefined);
+    const running = formatter.needsFile ? withFileAt(stage.root, file, run) : run();
+    const result = await running.catch(() => undefined);
     if (result?.exitCode !== 0 || result.truncated || (input.trim() && !result.stdout.trim()))
       return undefined;
     return { text: result.stdout, isSame: result.stdout === input };

@@ -13,6 +13,8 @@ export interface Formatter extends Pick<
 > {
   /** The names of its settings and ignore files, as a regular expression. */
   settings?: string;
+  /** It obeys its exclusions only for a path that exists. */
+  needsFile?: boolean;
 }
 
 interface Row {
@@ -22,6 +24,7 @@ interface Row {
   /** Its script, when it comes from npm. */
   script?: string;
   settings?: RegExp;
+  needsFile?: boolean;
   /** By file name, the text which shows that a folder uses it. */
   signs: Record<string, RegExp>;
   /** A command in a hook, task or workflow which shows that the repository uses it. */
@@ -57,6 +60,7 @@ const ROWS: Row[] = [
     command: ['biome', 'format', '--stdin-file-path', FILE],
     script: 'node_modules/@biomejs/biome/bin/biome',
     settings: /^(biome\.json|\.editorconfig)/,
+    needsFile: true,
     // Biome itself obeys `formatter.enabled`. A nested configuration is found from its root.
     signs: each(['biome.json', 'biome.jsonc'], /^(?![^]*("root"\s*:\s*false|"extends"\s*:\s*"\/\/"))/),
   },
@@ -129,6 +133,7 @@ async function formatterIn(project: Project, row: Row, folder: string): Promise<
       programs,
       folder,
       settings: row.settings?.source,
+      needsFile: row.needsFile,
       ...(row.script && { isNodeScript: true, packages: project.packages() }),
     },
   ];
