@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { overviewOf } from '../../src/run/proposal/overview';
 import { assumedCost } from '../../src/run/attempt/assumed-cost';
+import { standsFor } from '../../src/run/jobs/gates/left-out';
 import { project, statuses } from '../support/project';
 import { specOf } from './specs';
 
@@ -39,6 +40,42 @@ describe('a job that leaves out a file that it was told to create', () => {
     assert.ok(p.calls({ job: 'a', backend: 'judge' })[0].prompt.includes(told));
     assert.doesNotMatch(p.calls({ job: 'b', backend: 'judge' })[0].prompt, /was told to create/);
     assert.ok((await p.exits(0, 'apply', 'demo')).output.includes(told));
+  });
+
+  it('is not asked when it made the file under another name, unless another task counts on it', async () => {
+    const job = (file) => ({ write_allowed: [file], body: `Create ${file}.` });
+    const p = project({
+      jobs: {
+        a: job('a/cart.types.ts'),
+        b: job('b/b-list.ts'),
+        c: { write_allowed: ['c.txt'], body: "Import './b/b-list.js'." },
+      },
+      script: {
+        a: { write: { 'a/types.ts': '' } },
+        b: { write: { 'b/list.ts': '' } },
+        c: { write: { 'c.txt': '' } },
+      },
+    });
+    const { jobs } = await p.dispatch(3, '--unattended');
+    assert.deepEqual(
+      [jobs.a.attempts, jobs.a.left_out, jobs.a.violations, jobs.b.attempts],
+      [1, ['a/cart.types.ts'], ['a/types.ts'], 2],
+    );
+  });
+
+  it('has a stand-in only in a file of the same kind and a like name', () => {
+    const others = [
+      'lib/cart_types.ts',
+      'src/CartTypes.ts',
+      'lib/types.ts',
+      'src/cart.types.js',
+      'src/cart.types.test.ts',
+      'src/user.types.ts',
+    ];
+    assert.deepEqual(
+      others.filter((it) => standsFor(it, 'src/cart.types.ts')),
+      ['lib/cart_types.ts', 'src/CartTypes.ts'],
+    );
   });
 });
 

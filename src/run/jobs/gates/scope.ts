@@ -4,14 +4,12 @@ import type { Change } from '../../../gates/gate';
 import { findOutOfScope, refusalBy, type OutOfScope } from '../../../gates/scope';
 import { mayCollide, type NameFault } from '../../../gates/scope-names';
 import type { Job } from '../../../plan/manifest';
-import { listEntries } from '../../../git/objects';
-import { filesToCreate } from '../../../plan/files-to-create';
-import type { JobEvent, Violation } from '../../model/events';
-import { BY_HAND, type JobState } from '../../model/job-state';
-import { droppedBy, isAdded, isReadOnly } from '../../model/spec';
+import type { Violation } from '../../model/events';
+import { droppedBy, isReadOnly } from '../../model/spec';
 import { jobState, landings, type DispatchedState } from '../../model/state';
 import { contenders, grantOf } from '../../model/scopes';
 import type { RunContext } from '../context';
+import { noteLeftOut } from './left-out';
 
 /** Whether the job wrote only what it may, or may claim. If so, it also notes the files that the job should have written. */
 export async function checkScope(context: RunContext, job: Job, change: Change) {
@@ -34,27 +32,7 @@ export async function checkScope(context: RunContext, job: Job, change: Change) 
   if (problems.length > 0) return { problems, unchecked: [], violations };
   if (claims.some((it) => it.change === 'requested')) return { problems, unchecked: [] };
   if (change.files.length === 0) return undefined;
-  const paths = await findLeftOut(job, progress, change);
-  // A plan can be wrong about a file, so the agent is asked only once.
-  const asks = paths.length > 0 && !progress.askedForFiles && progress.attempts.at(-1)?.backend !== BY_HAND;
-  const note: JobEvent = { type: 'files-left-out', job: job.id, paths, asks };
-  return { problems, unchecked: [], notes: paths.length + progress.leftOut.length > 0 ? [note] : [] };
-}
-
-const isAtOrBelow = (path: string, place: string) => `${path}/`.startsWith(place.replace(/\/?$/, '/'));
-
-/** The files that a job was told to create, and that its work lacks. One that git ignores was made all the same. */
-async function findLeftOut(job: Job, progress: JobState, change: Change): Promise<string[]> {
-  // The text of a fix or a child quotes another job's task, and a check has none to build.
-  if (isAdded(job) || job.check) return [];
-  const touched = [...change.files.map((file) => file.path), ...progress.dropped];
-  const ignored = progress.attempts.flatMap((it) => it.result?.ignored ?? []);
-  const untouched = filesToCreate(job).filter(
-    (path) => !touched.some((it) => isAtOrBelow(it, path)) && !ignored.some((it) => isAtOrBelow(path, it)),
-  );
-  if (untouched.length === 0) return [];
-  const present = await listEntries(change.place, change.tree, untouched);
-  return untouched.filter((path) => !present.some((it) => isAtOrBelow(it.path, path)));
+  return { problems, unchecked: [], notes: await noteLeftOut(state, job, change) };
 }
 
 /** Adds to each reason the other jobs that may write the path. */
