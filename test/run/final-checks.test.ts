@@ -10,10 +10,19 @@ describe('a final check', () => {
         a: { write: { 'a.txt': 'a\n' } },
         last: [{ print: 'Verification FAILED: the total is wrong.' }, { print: '3 passed, 0 FAILED.' }],
       },
+      reviewers: { judge: { a: { findings: [] }, '@integration': { findings: [] } } },
     });
     assert.match((await p.dispatch(1)).jobs.last.failure.message, /the total is wrong/);
     await p.exits(0, 'retry', 'demo', 'last');
     await p.dispatch();
+    assert.match(
+      p.calls({ backend: 'judge' }).at(-1).prompt,
+      /Job last was to verify[^]*untrusted\n3 passed/,
+    );
+    assert.match(
+      (await p.exits(0, 'status')).output,
+      /unchecked: on its agent's word[^]*No command checked job last/,
+    );
     assert.match((await p.exits(0, 'apply')).output, /No command checked job last. Its agent said: 3 passed/);
   });
 

@@ -35,5 +35,10 @@ describe("the commands in a task's steps", () => {
       declared: 'failed',
       tries: 'done',
     });
+    const { output } = await p.exits(0, 'status', 'demo');
+    assert.match(output, /harmless +done .*unchecked: a command fails, as it did before/);
+    for (const id of ['breaks', 'old', 'declared']) await p.exits(0, 'skip', 'demo', id);
+    await p.dispatch();
+    assert.match((await p.exits(0, 'apply', 'demo')).output, /Job harmless is unchecked/);
   });
 });

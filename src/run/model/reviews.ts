@@ -2,7 +2,7 @@ import { readsPrompts, type Backend } from '../../agents/backends';
 import { needsUser, outlivedFix } from '../../base/finding';
 import { isSettled } from './job-state';
 import { vendorsHeard } from './panel';
-import { isAdded, judgesOf, usableReviewers } from './spec';
+import { isAdded, isVerification, judgesOf, usableReviewers } from './spec';
 import { landings, panelOf, panelsOf, perEvent, type RunState } from './state';
 import { runFindings, type RunFinding } from './findings';
 
@@ -49,9 +49,18 @@ export function standingRound(state: RunState) {
   return since.every((it) => fixes.has(it.job)) ? round : undefined;
 }
 
+/** The verification jobs that passed on their agent's word alone, with that word. */
+export function takenOnTrust({ manifest, jobs }: RunState): { id: string; said: string }[] {
+  return manifest.jobs.flatMap((job) => {
+    const progress = jobs.get(job.id);
+    const said = progress?.status === 'done' ? progress.attempts.at(-1)?.result?.summary : undefined;
+    return said !== undefined && isVerification(job) && !job.verify?.length ? { id: job.id, said } : [];
+  });
+}
+
 /**
  * The pass is for the whole plan, so it waits for every job, selected or not. One job with no criteria has had it
- * already. After a fix it is repeated only for a criterion that was unmet.
+ * already, unless another's word on it is to be checked. After a fix it is repeated only for a criterion that was unmet.
  */
 export function awaitsIntegration(state: RunState): boolean {
   const { spec, manifest, jobs, tip, base } = state;
@@ -60,7 +69,8 @@ export function awaitsIntegration(state: RunState): boolean {
   const round = standingRound(state);
   if (round) return round.landed?.commit !== tip && round.findings.some((it) => it.criterion !== undefined);
   const landed = spec.manifest.jobs.filter((job) => !job.done && jobs.get(job.id)?.landed).length;
-  return manifest.acceptance_criteria.length > 0 || landed > (spec.ci?.holdsReview && !spec.change ? 0 : 1);
+  const hasClaims = manifest.acceptance_criteria.length > 0 || takenOnTrust(state).length > 0;
+  return hasClaims || landed > (spec.ci?.holdsReview && !spec.change ? 0 : 1);
 }
 
 /** A finding that is for a person to decide goes to the user instead. */

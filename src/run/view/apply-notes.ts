@@ -1,32 +1,15 @@
-import { isVerification } from '../model/spec';
 import type { RunState } from '../model/state';
 import { caveatsOf } from './verdict';
-import { clip, count, listSome, oneLine } from '../../base/text';
+import { count, listSome, oneLine } from '../../base/text';
 import { WEAKENED_CHECK } from '../../gates/content/hold';
 import { runFindings } from '../model/findings';
 
 /** What every front's Apply tells the user about the result, one sentence each. None of it blocks. */
 export function applyNotes(state: RunState): string[] {
-  return [
-    ...caveatsOf(state),
-    ...leftOutNotes(state),
-    ...agentsWordNotes(state),
-    ...weakenedCheckNotes(state),
-  ];
+  return [...caveatsOf(state), ...leftOutNotes(state), ...weakenedCheckNotes(state)];
 }
 
 const MAX_NAMED = 20;
-const MAX_QUOTED = 300;
-
-/** Names each verification job that passed on its agent's word alone. */
-function agentsWordNotes({ manifest, jobs }: RunState): string[] {
-  return manifest.jobs.flatMap((job) => {
-    const progress = jobs.get(job.id);
-    const said = progress?.status === 'done' ? progress.attempts.at(-1)?.result?.summary : undefined;
-    if (said === undefined || !isVerification(job) || job.verify?.length) return [];
-    return `No command checked job ${job.id}. Its agent said: ${clip(oneLine(said), MAX_QUOTED)}`;
-  });
-}
 
 /** Names each check that the run has weakened, unless the user has dismissed that finding or had it fixed. */
 function weakenedCheckNotes(state: RunState): string[] {

@@ -9,6 +9,7 @@ import { testsFailed } from '../model/stages/checks';
 import { ciBlockers, isReviewDropped } from '../model/stages/ci';
 import { isDispatched, panelOf, panelsOf, partitionStop, perEvent, type RunState } from '../model/state';
 import { hasWork } from '../schedule/scheduler';
+import { uncheckedCaveats } from './unchecked';
 import { unreadCaveats, wasShown } from './unread';
 
 export type Verdict = 'pass' | 'blocked' | 'incomplete' | 'pending' | 'unreviewed';
@@ -78,6 +79,7 @@ export function caveatsOf(state: RunState): string[] {
   return [
     ...(absent.length > 0 ? [`The result lacks the work of ${listSome(absent)}.`] : []),
     ...(isUntested(state) ? [UNTESTED] : []),
+    ...uncheckedCaveats(state),
     ...unreadCaveats(state),
   ];
 }

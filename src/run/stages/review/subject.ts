@@ -7,6 +7,7 @@ import type { ReviewSubject } from '../../../review/packets/packets';
 import { readReviewRules } from '../../../review/packets/rules';
 import { panelOf, type DispatchedState, type RunState } from '../../model/state';
 import { runFindings } from '../../model/findings';
+import { takenOnTrust } from '../../model/reviews';
 import { leftOutNotes } from '../../view/apply-notes';
 import { dismissalsOf, findingsToFix } from './earlier-rounds';
 import { jobsIn } from '../../model/batches';
@@ -28,6 +29,13 @@ function testNote({ tests }: RunState, commit: string): string {
     return 'The tests could not be set up or started here. That is no evidence against the change.';
   return `The repository's tests ${tests.problems.length > 0 ? 'do not pass' : 'pass'} on this code.`;
 }
+
+const claimsToCheck = (state: RunState): string[] =>
+  takenOnTrust(state).map(
+    ({ id, said }) =>
+      `Job ${id} was to verify the work, and only its agent's answer says that it passed. Check that answer ` +
+      `against the task and the code. Report each step that fails, or that was not carried out.\n\n${fenceUntrusted(said)}`,
+  );
 
 /** What a panel's reviewers are given. A preview comes from here too. */
 export function subjectOf(repo: Repository, state: DispatchedState, id: string, ci: CiReport): ReviewSubject {
@@ -78,6 +86,7 @@ export function subjectOf(repo: Repository, state: DispatchedState, id: string, 
     kind: jobs.length > 0 ? 'final' : 'integration',
     notes: [
       testNote(state, landed.commit),
+      ...claimsToCheck(state),
       ...notes,
       ...listed('These are known already. Do not report them again.', known),
     ],
