@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { ConfigFile, LintCommand } from '../base/config';
+import type { Config, ConfigFile, LintCommand } from '../base/config';
 import { SetupError, type Problem } from '../base/errors';
 import { findProgram, whereSought } from '../base/programs';
 import type { Repository } from '../git/repository';
@@ -9,6 +9,32 @@ import { inVirtualEnvironments, Project } from './linting/project';
 
 export type { Linter };
 
+const DETECTORS = {
+  eslint: detectEslint,
+  biome: detectBiome,
+  ruff: detectRuff,
+  flake8: detectFlake8,
+  'go vet': detectGoVet,
+};
+
+export type LinterKind = keyof typeof DETECTORS;
+
+/** A configured linter stands in for the detected one, which may be the very one that cannot be found. */
+export function kindsToDetect({ gates }: Config): LinterKind[] {
+  const standsIn = (kind: LinterKind, { format, command }: LintCommand) =>
+    kind === 'eslint' || kind === 'ruff'
+      ? format === kind
+      : kind.split(' ').every((word) => command.some((it) => path.basename(it, '.exe') === word));
+  const kinds = gates.detectLinters ? (Object.keys(DETECTORS) as LinterKind[]) : [];
+  return kinds.filter((kind) => !gates.lint.some((entry) => standsIn(kind, entry)));
+}
+
+export const detectLinters = async (
+  project: Project,
+  kinds: readonly LinterKind[],
+): Promise<(Linter | Problem)[]> =>
+  (await Promise.all(kinds.map(async (kind) => DETECTORS[kind](project)))).flat();
+
 /** Finds the linters that a run will use, without running any. Throws a SetupError when one is missing. */
 export async function resolveLinters(
   repo: Repository,
@@ -17,22 +43,9 @@ export async function resolveLinters(
 ): Promise<Linter[]> {
   // Like set-up, a worker may have a linter that is not here.
   const project = new Project(repo, trackedFiles, Boolean(config.setup ?? config.workers));
-  const { detectLinters, lint } = config.gates;
-  // A configured linter stands in for the detected one, which may be the very one that cannot be found.
-  const detects = (format: LintCommand['format']) =>
-    detectLinters && !lint.some((it) => it.format === format);
-  const detectsCommand = (...words: string[]) =>
-    detectLinters &&
-    !lint.some(({ command }) =>
-      words.every((word) => command.some((it) => path.basename(it, '.exe') === word)),
-    );
   const found = [
-    ...(detects('eslint') ? await detectEslint(project) : []),
-    ...(detectsCommand('biome') ? await detectBiome(project) : []),
-    ...(detects('ruff') ? await detectRuff(project) : []),
-    ...(detectsCommand('flake8') ? await detectFlake8(project) : []),
-    ...(detectsCommand('go', 'vet') ? detectGoVet(project) : []),
-    ...lint.map((entry, n) =>
+    ...(await detectLinters(project, kindsToDetect(config))),
+    ...config.gates.lint.map((entry, n) =>
       configure(entry, project, (text) => problemAt(['gates', 'lint', n, 'command'], text)),
     ),
   ];

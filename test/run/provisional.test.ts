@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { project, statuses } from '../support/project';
+import { project, statuses, until } from '../support/project';
 
 const writes = (...files) => ({ write: Object.fromEntries(files.map((file) => [file, `${files[0]}\n`])) });
 const after = (need, ...write_allowed) => ({ write_allowed, depends_on: [need] });
@@ -74,5 +74,67 @@ describe('an out-of-scope change in an unattended run', () => {
     for (const job of ['b', 'c']) await p.exits(0, 'drop', 'demo', job);
     await p.dispatch();
     assert.deepEqual([p.landed(), p.calls().length], [['a.txt', 'b.txt', 'c.txt', 'first.txt'], 3]);
+  });
+});
+
+describe('a drop', () => {
+  const checked = (command, job) => ({ ...job, verify: [{ command }] });
+  const failureOf = ({ jobs }, id) => jobs[id].failure.problems[0].message;
+
+  it("runs every landed job's commands again, and answers only for those that it breaks", async () => {
+    const p = project({
+      jobs: {
+        early: checked('test ! -e a.txt -o -e shim.txt', { write_allowed: ['early.txt'] }),
+        a: checked('test ! -e late.txt', after('early', 'a.txt')),
+        late: checked('test -e used.txt', after('a', 'late.txt')),
+      },
+      script: {
+        early: writes('early.txt'),
+        a: writes('a.txt', 'shim.txt', 'used.txt', 'spare.txt'),
+        late: writes('late.txt'),
+      },
+      config: { startEarly: false },
+    });
+    await p.dispatch(3, '--unattended');
+    for (const path of ['shim.txt', 'used.txt', 'spare.txt']) await p.exits(0, 'drop', 'demo', 'a', path);
+    const report = await p.dispatch(1);
+    assert.match(failureOf(report, 'drop-1'), /-e shim\.txt/);
+    assert.match(failureOf(report, 'drop-2'), /-e used\.txt/);
+    assert.equal(report.jobs['drop-3'].status, 'done');
+  });
+
+  const midRun = (command = 'true') =>
+    project({
+      jobs: {
+        a: checked(command, { write_allowed: ['a.txt'] }),
+        b: checked('test -e used.txt', after('a', 'b.txt')),
+      },
+      script: { a: writes('a.txt', 'used.txt'), b: { signal: 'working', wait: 'go', ...writes('b.txt') } },
+      config: { retries: 0 },
+    });
+  const hasLanded = (p, job) =>
+    until(() => p.journal().some((it) => it.type === 'job-landed' && it.job === job));
+
+  it('runs the commands of a job that lands while it is being checked', async () => {
+    const holdsDrop =
+      'test -e used.txt || { touch "$SIGNALS/go"; until test -e "$SIGNALS/on"; do sleep 0.1; done; }';
+    const p = midRun(holdsDrop);
+    const running = p.dispatch(1, '--unattended');
+    await p.signalled('working');
+    await p.exits(0, 'drop', 'demo', 'a');
+    await hasLanded(p, 'b');
+    p.signal('on');
+    assert.match(failureOf(await running, 'drop-1'), /test -e used\.txt/);
+  });
+
+  it('has a job that was at work meanwhile checked without the dropped change', async () => {
+    const p = midRun();
+    const running = p.dispatch(1, '--unattended');
+    await p.signalled('working');
+    await p.exits(0, 'drop', 'demo', 'a');
+    await hasLanded(p, 'drop-1');
+    p.signal('go');
+    assert.match(failureOf(await running, 'b'), /test -e used\.txt/);
+    assert.match(p.calls({ job: 'b' })[1].prompt, /test -e used\.txt/);
   });
 });

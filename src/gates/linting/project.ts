@@ -15,6 +15,7 @@ export class Project {
     private readonly repo: Repository,
     readonly tracked: readonly string[],
     readonly hasSetup: boolean,
+    private readonly revision = 'HEAD',
   ) {}
 
   inCheckout(file: string): string {
@@ -40,7 +41,7 @@ export class Project {
       .flatMap((name) =>
         this.tracked.filter((it) => path.posix.basename(it) === name && !INSTALLED.test(it)),
       );
-    const committed = files.map((file) => `HEAD:${file}`);
+    const committed = files.map((file) => `${this.revision}:${file}`);
     const blobs = await readBlobs(this.repo, committed);
     return files
       .map((file, n) => ({ file, folder: path.posix.dirname(file), text: String(blobs[n]) }))

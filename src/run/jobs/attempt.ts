@@ -7,6 +7,7 @@ import { jobAccount } from '../model/ledger';
 import { contractsOf, isReadOnly } from '../model/spec';
 import { jobState } from '../model/state';
 import { unlandedNeeds } from '../schedule/early-starts';
+import { addedTools } from './added-tools';
 import { meter, refusalFor, STOPPED } from './ask';
 import { candidateOf, carriedOnto, conflictProblems } from './candidate';
 import type { RunContext } from './context';
@@ -121,6 +122,7 @@ async function implement(context: RunContext, job: Job, start: Start, sent?: Att
   const granted = withGrants(state, job);
   const notes = {
     exports: await exportsNote(context, granted, start.base, contractsOf(state.spec)),
+    added: await addedTools(context, start.base),
     knowledge: await git.knowledgeNote(run.repo, state.base, granted, state.spec.knowledgeFolder),
   };
   return execute(context, prepare(context, job, start, notes));

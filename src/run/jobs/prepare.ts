@@ -9,6 +9,7 @@ import { setupFor } from '../model/own-scripts';
 import { agentFor } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
 import { attemptCall, type Run } from '../store/run';
+import type { Tools } from './added-tools';
 import { callFor } from './ask';
 import { offerFor } from './delegation';
 import { fixPrompt, implementPrompt, withoutCheckout } from './prompt/prompts';
@@ -73,7 +74,7 @@ export function prepare(
   { run, state }: { run: Run; state: DispatchedState },
   job: Job,
   start: Start,
-  notes: { exports: string; knowledge: string },
+  notes: { exports: string; knowledge: string; added: Tools },
 ): AttemptRequest {
   const progress = jobState(state, job.id);
   const { feedback } = progress;
@@ -86,8 +87,8 @@ export function prepare(
   const toUndo = feedback?.gate === 'scope' ? (feedback.problems ?? []).flatMap((it) => it.path ?? []) : [];
   const writable = approvedScope(job, { ...progress, granted: [...progress.granted, ...toUndo] });
   request.call.options.scope = { ...writable, advice: HOW_TO_ASK };
+  request.formatters = [...(state.spec.formatters ?? []), ...notes.added.formatters];
   // Children are gated on their parent's base, which an early start has yet to get.
-  request.formatters = state.spec.formatters;
   if (!toCome) request.call.options.delegation = offerFor(state, job, request.call.backend);
   const { conversation, attempts } = progress;
   const last = attempts.at(-1);

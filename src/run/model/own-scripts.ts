@@ -3,7 +3,7 @@ import type { Command } from '../../base/process';
 import { testCommands, type RunSpec } from './spec';
 import type { DispatchedState, RunState } from './state';
 
-/* Installs and tests that the run's own jobs add. The user confirms them up front, as the project's own scripts. */
+/* Installs, tests, linters and formatters that the run's own jobs add. The user confirms them up front, as the project's own scripts. */
 
 export const MANIFESTS = ['package.json', 'pyproject.toml', 'go.mod', 'Cargo.toml'];
 
@@ -22,8 +22,11 @@ export const setupFor = ({ spec, base }: DispatchedState) => ({
   detectsSince: spec.ownScripts?.setup ? base : undefined,
 });
 
-export const mayHaveGainedTests = ({ spec, jobs }: RunState): boolean =>
-  !!spec?.ownScripts?.tests && [...jobs.values()].some((job) => job.landed?.files.some(isProjectFile));
+export const hasNewProjectFiles = ({ jobs }: RunState): boolean =>
+  [...jobs.values()].some((job) => job.landed?.files.some(isProjectFile));
+
+export const mayHaveGainedTests = (state: RunState): boolean =>
+  !!state.spec?.ownScripts?.tests && hasNewProjectFiles(state);
 
 /** The confirmed test commands, and those that were found on the result when it was last tested. */
 export const resultTests = ({ spec, tests }: RunState): Command[] => [
@@ -33,7 +36,10 @@ export const resultTests = ({ spec, tests }: RunState): Command[] => [
 
 /** For the confirmation, since these commands cannot be listed before a job has written them. */
 export function describeOwnScripts({ ownScripts }: RunSpec): string | undefined {
-  if (!ownScripts) return undefined;
-  const kinds = [ownScripts.setup && 'installs', ownScripts.tests && 'tests'].filter(Boolean).join(' and ');
-  return `The project's own scripts will run too: any ${kinds} that the jobs add.`;
+  const { setup, tests, linters = [], formatters } = ownScripts ?? {};
+  const kinds = Object.entries({ installs: setup, tests, linters: linters.length > 0, formatters }).flatMap(
+    ([kind, runs]) => (runs ? kind : []),
+  );
+  if (kinds.length === 0) return undefined;
+  return `The project's own scripts will run too: any ${new Intl.ListFormat('en-GB').format(kinds)} that the jobs add.`;
 }

@@ -22,24 +22,22 @@ export const provisionalJobs = (state: RunState): Job[] =>
 /** The paths whose change the user has dropped, and that the run branch still has. */
 export const unfinishedDrops = (state: RunState): string[] => openJobs(state).flatMap(droppedBy);
 
-/** The commands of `owner` and of the jobs that landed on top of it, since any of them may have passed only with its changes. */
-function commandsSince(state: RunState, owner: Job): Job['verify'] {
-  const later = new Set(landings(state, jobState(state, owner.id).landed?.commit).map(({ job }) => job));
-  const steps = [
-    owner,
-    ...state.manifest.jobs.filter((job) => later.has(job.id) || hasChecked(state, job)),
-  ].flatMap((job) => job.verify ?? []);
-  const once = new Map(steps.map((step) => [JSON.stringify(step), step]));
-  return once.size > 0 ? [...once.values()] : undefined;
+/** The commands that have passed in this run. Any of them may pass only thanks to what a drop takes out. */
+export const passedCommands = (state: RunState) =>
+  state.manifest.jobs
+    .filter((job) => !job.done && jobState(state, job.id).status === 'done')
+    .flatMap(({ verify = [], timeout_sec: timeoutSec }) => verify.map((step) => ({ ...step, timeoutSec })));
+
+/** Whether a drop and a job with commands ran side by side, so that neither's gates saw the other's work. */
+export function missedADrop(state: RunState, job: Job, base: string): boolean {
+  const { parent, worktree } = jobState(state, job.id);
+  if (parent !== undefined || worktree || !state.manifest.jobs.some(isDrop)) return false;
+  const since = new Set(landings(state, base).map((it) => it.job));
+  const others = state.manifest.jobs.filter(({ id }) => since.has(id));
+  return isDrop(job) ? others.some((it) => it.verify?.length) : !!job.verify?.length && others.some(isDrop);
 }
 
-/** A check that passed left no commit to say what it ran on. */
-function hasChecked(state: RunState, job: Job): boolean {
-  const { status, landed } = jobState(state, job.id);
-  return status === 'done' && !landed && !job.done && job.depends_on.length > 0;
-}
-
-/** The job that takes `owner`'s changes to these paths off the run branch, and runs those commands again. */
+/** The job that takes `owner`'s changes to these paths off the run branch. */
 export function dropJob(state: DispatchedState, owner: Job, paths: string[]): AddedJob {
   const { violations, landed } = jobState(state, owner.id);
   let number = 0;
@@ -61,7 +59,7 @@ export function dropJob(state: DispatchedState, owner: Job, paths: string[]): Ad
       `The user has dropped what commit ${landed?.commit ?? ''} did to these files. Undo that, keep what later commits did to them, and make the rest work without it:`,
       fenceUntrusted(paths.join('\n')),
     ),
-    verify: commandsSince(state, owner),
+    verify: owner.verify,
     locks: [...new Set([...(owner.locks ?? []), DROP_LOCK])],
     test_scope: owner.test_scope,
     owner: isAdded(owner) ? owner.owner : owner.id,

@@ -9,7 +9,7 @@ import type { Scope } from '../../base/glob';
 import { inertText } from '../../base/markdown';
 import type { Command } from '../../base/process';
 import type { Formatter } from '../../gates/formatting/formatters';
-import type { Linter } from '../../gates/linters';
+import type { Linter, LinterKind } from '../../gates/linters';
 import type { OutOfScope } from '../../gates/scope';
 import type { GitHubRepo } from '../../github/client';
 import type { Job, Manifest } from '../../plan/manifest';
@@ -126,8 +126,8 @@ export interface RunSpec {
   test?: Command;
   /** The repository's own type checks and tests, when `test` names none. */
   detectedTests?: Command[];
-  /** Whether the installs and tests that jobs add to the project run too. Absent when no job can add any. */
-  ownScripts?: { setup: boolean; tests: boolean };
+  /** Which of the scripts and tools that jobs add to the project run too. Absent when no job can add any. */
+  ownScripts?: { setup: boolean; tests: boolean; linters?: LinterKind[]; formatters?: boolean };
   formatters?: Formatter[];
   contracts?: ContractsConfig;
   /** Whether the result must cover each requirement. */

@@ -76,7 +76,7 @@ export function withChoices(proposal: Proposal, { unattended, tests }: DispatchO
       options: { ...spec.options, tests },
       test: undefined,
       detectedTests: undefined,
-      ownScripts: spec.ownScripts?.setup ? { setup: true, tests } : undefined,
+      ownScripts: spec.ownScripts && { ...spec.ownScripts, tests },
     });
   return { ...proposal, spec };
 }

@@ -1,5 +1,6 @@
 import type { Config, ConfigFile } from '../../base/config';
 import { detectFormatters } from '../../gates/formatting/formatters';
+import { kindsToDetect } from '../../gates/linters';
 import { Project } from '../../gates/linting/project';
 import { findRemote } from '../../git/remote';
 import type { Repository } from '../../git/repository';
@@ -74,14 +75,16 @@ export function withSetup(configFile: ConfigFile, steps: readonly SetupStep[]): 
   return { ...configFile, config: { ...configFile.config, setup } };
 }
 
+const formats = ({ gates }: Config) => gates.format ?? gates.detectLinters;
+
 export async function formattersOf(
   repo: Repository,
   tracked: readonly string[],
-  { gates, workers }: Config,
+  config: Config,
   steps: readonly SetupStep[],
 ): Promise<Pick<RunSpec, 'formatters'>> {
-  if (!(gates.format ?? gates.detectLinters)) return {};
-  const formatters = await detectFormatters(new Project(repo, tracked, steps.length > 0 || !!workers));
+  if (!formats(config)) return {};
+  const formatters = await detectFormatters(new Project(repo, tracked, steps.length > 0 || !!config.workers));
   return formatters.length > 0 ? { formatters } : {};
 }
 
@@ -97,14 +100,18 @@ export async function supervisionOf({ config, problemAt }: ConfigFile): Promise<
 export async function testsOf(
   repo: Repository,
   base: string,
-  { gates, setup }: Config,
+  config: Config,
   { options, manifest, steps }: { options: DispatchOptions; manifest: Manifest; steps: SetupStep[] },
 ): Promise<Pick<RunSpec, 'test' | 'detectedTests' | 'ownScripts'>> {
+  const { gates, setup } = config;
   const detects = {
     setup: (manifest.provision_command ?? setup) === undefined,
     tests: options.tests !== false && gates.test === undefined,
+    linters: kindsToDetect(config),
+    formatters: formats(config),
   };
-  const tracked = detects.setup || detects.tests ? await listFiles(repo, base) : undefined;
+  const detectsAny = detects.setup || detects.tests || detects.formatters || detects.linters.length > 0;
+  const tracked = detectsAny ? await listFiles(repo, base) : undefined;
   const found = tracked && detects.tests ? await detectTests(repo, base, tracked, steps) : [];
   return {
     ...(options.tests !== false && gates.test && { test: gates.test }),

@@ -11,6 +11,7 @@ import { takeUserEdits } from '../jobs/user-edits';
 import type { GateName } from '../model/events';
 import { needsAgent, type JobState } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
+import { missedADrop } from '../model/provisional';
 import { isDrop, type DropJob } from '../model/spec';
 import { jobState } from '../model/state';
 import { unmetNeeds } from '../schedule/readiness';
@@ -119,6 +120,12 @@ export class JobWorker {
 
   private async land(candidate: Candidate): Promise<Next> {
     const { context, job } = this;
+    if (missedADrop(context.state, job, candidate.base)) {
+      // A drop or a check starts anew on the tip. An agent's work is moved there, and gated again.
+      if (this.progress.attempts.length === 0) return 'go on';
+      context.append({ type: 'job-waits', job: job.id, after: [] });
+      return 'stop';
+    }
     if (candidate.files.length === 0) {
       context.signal.throwIfAborted();
       context.append(afterNoChange(context.state, job));

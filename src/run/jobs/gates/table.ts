@@ -4,12 +4,14 @@ import type { Check, Progress } from '../../attempt/executor';
 import type { GateResult } from '../../../gates/gate';
 import type { GateName, JobEvent, Violation } from '../../model/events';
 import { setupFor } from '../../model/own-scripts';
-import { isReadOnly, isVerification } from '../../model/spec';
+import { passedCommands } from '../../model/provisional';
+import { isDrop, isReadOnly, isVerification } from '../../model/spec';
 import { jobState } from '../../model/state';
 import type { Candidate } from '../candidate';
 import type { RunContext } from '../context';
 import { checkJobContent } from './content';
 import { checkJobContracts } from './contracts';
+import { checkJobLint } from './lint';
 import { checkScope } from './scope';
 
 export interface Verdict extends GateResult {
@@ -47,13 +49,16 @@ const inWorktree =
     return check && executor.check({ workspace, base, tree, ...setupFor(state), check }, signal, progress);
   };
 
+const eachOnce = <T>(steps: T[]): T[] => [...new Map(steps.map((it) => [JSON.stringify(it), it])).values()];
+
 function jobCommands({ state }: RunContext, job: Job, { base, files }: Candidate): Check | undefined {
   const changed = files.map((file) => file.path);
   const own = isReadOnly(job) || isVerification(job) ? (job.verify ?? []) : [];
-  const commands = (changed.length > 0 ? commandsFor(state.manifest, job, changed) : own).map((step) => ({
+  const steps = (changed.length > 0 ? commandsFor(state.manifest, job, changed) : own).map((step) => ({
     ...step,
     timeoutSec: job.verify?.includes(step) ? job.timeout_sec : state.manifest.test_contract?.timeout_s,
   }));
+  const commands = isDrop(job) && changed.length > 0 ? eachOnce([...passedCommands(state), ...steps]) : steps;
   if (commands.length === 0) return undefined;
   const ignored = jobState(state, job.id).attempts.flatMap((it) => it.result?.ignored ?? []);
   return { kind: 'commands', commands, ignored, suspects: { jobs: [job], changed, base } };
@@ -68,10 +73,7 @@ export const GATES: Gate[] = [
     check: ({ git, signal }, _job, candidate) => git.checkSyntax(candidate, signal),
     onDrop: true,
   },
-  {
-    name: 'lint',
-    check: inWorktree(({ state }, _job, { files }) => ({ kind: 'lint', linters: state.spec.linters, files })),
-  },
+  { name: 'lint', check: checkJobLint },
   { name: 'contracts', check: checkJobContracts },
   { name: 'verify', check: inWorktree(jobCommands), withoutChange: true, onDrop: true },
 ];

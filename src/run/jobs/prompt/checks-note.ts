@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { formatCommand } from '../../../base/process';
 import type { Linter } from '../../../gates/linters';
 import { testCommands, type RunSpec } from '../../model/spec';
+import type { Tools } from '../added-tools';
 
 /** Flags that only shape a linter's output for Shardyard. */
 const FOR_PARSING = /^(--(output-)?format|json$|--reporter|--colors|--no-show-source|--max-diagnostics)/;
@@ -16,8 +17,8 @@ function lintLine({ command, folder = '.', isNodeScript }: Linter): string {
 }
 
 /** What judges a job's work beside its own commands, one item for each kind of check. */
-export function checksNote(spec: RunSpec): string[] {
-  const formatters = (spec.formatters ?? []).map((it) => it.name);
+export function checksNote(spec: RunSpec, added?: Tools): string[] {
+  const formatters = [...(spec.formatters ?? []), ...(added?.formatters ?? [])].map((it) => it.name);
   const tests = [
     ...testCommands(spec).map((command) => `\`${formatCommand(command)}\``),
     ...(spec.ownScripts?.tests ? ['any type check or test script that a task adds to the project'] : []),
@@ -25,7 +26,9 @@ export function checksNote(spec: RunSpec): string[] {
   return [
     formatters.length > 0 &&
       `Your files are formatted for you when you finish, by ${formatters.join(', ')}, unless they were unformatted before.`,
-    ...spec.linters.map((it) => `${lintLine(it)} must find no new problem in the files you change.`),
+    ...[...spec.linters, ...(added?.linters ?? [])].map(
+      (it) => `${lintLine(it)} must find no new problem in the files you change.`,
+    ),
     spec.contracts?.imports &&
       'An export that you remove or rename must have no caller left, unless another task is to update that caller.',
     tests.length > 0 &&

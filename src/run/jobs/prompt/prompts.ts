@@ -7,6 +7,7 @@ import type { Feedback } from '../../model/job-state';
 import { isVerification, needsPlan, type RunSpec } from '../../model/spec';
 import { jobState, type DispatchedState } from '../../model/state';
 import { childResults } from '../delegation';
+import type { Tools } from '../added-tools';
 import { checksNote } from './checks-note';
 import { HOW_TO_ESCALATE } from './escalations';
 import { HOW_TO_ASK } from './scope-requests';
@@ -114,8 +115,16 @@ export function implementPrompt(
     hasWork,
     exports,
     knowledge,
+    added,
     toCome = [],
-  }: { feedback?: Feedback; hasWork: boolean; exports: string; knowledge: string; toCome?: Job[] },
+  }: {
+    feedback?: Feedback;
+    hasWork: boolean;
+    exports: string;
+    knowledge: string;
+    added?: Tools;
+    toCome?: Job[];
+  },
 ): string {
   const { spec } = state;
   return `${paragraphs(
@@ -136,7 +145,7 @@ export function implementPrompt(
       'Commands that must pass',
       bullets(declaredCommands({ ...spec.manifest, provision_command: undefined }, [job])),
     ),
-    section('How else your work is checked', bullets(checksNote(spec))),
+    section('How else your work is checked', bullets(checksNote(spec, added))),
     jobBrief(spec, job),
     section('What the tasks before this one did', landedNeeds(state, job)),
     section('What the code exports now', exports),
