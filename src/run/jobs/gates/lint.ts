@@ -4,23 +4,21 @@ import { oneLine } from '../../../base/text';
 import type { Change, GateResult } from '../../../gates/gate';
 import type { Linter } from '../../../gates/linters';
 import type { Job } from '../../../plan/manifest';
-import { setupFor } from '../../model/own-scripts';
 import { addedTools } from '../added-tools';
 import { notice, type RunContext } from '../context';
+import { runCheck } from './run-check';
 
 /** Runs the confirmed linters, then each that an earlier job has added. */
 export async function checkJobLint(
   context: RunContext,
-  _job: Job,
-  { base, tree, files }: Change,
+  job: Job,
+  change: Change,
   workspace: string,
 ): Promise<GateResult> {
-  const { executor, state, signal } = context;
+  const { state } = context;
+  const { base, files } = change;
   const lint = (linters: Linter[]) =>
-    executor.check(
-      { workspace, base, tree, ...setupFor(state), check: { kind: 'lint', linters, files } },
-      signal,
-    );
+    runCheck(context, job, { ...change, workspace }, { kind: 'lint', linters, files });
   let result = await lint(state.spec.linters);
   for (const linter of (await addedTools(context, base)).linters) {
     const covers = scopeMatcher({ allow: linter.files, deny: linter.except ?? [] });

@@ -1,9 +1,8 @@
 import type { Job } from '../../../plan/manifest';
 import { commandsFor } from '../../../plan/verification';
-import type { Check, Progress } from '../../attempt/executor';
+import type { Check } from '../../attempt/executor';
 import type { GateResult } from '../../../gates/gate';
 import type { GateName, JobEvent, Violation } from '../../model/events';
-import { setupFor } from '../../model/own-scripts';
 import { passedCommands } from '../../model/provisional';
 import { isDrop, isReadOnly, isVerification } from '../../model/spec';
 import { jobState } from '../../model/state';
@@ -12,6 +11,7 @@ import type { RunContext } from '../context';
 import { checkJobContent } from './content';
 import { checkJobContracts } from './contracts';
 import { checkJobLint } from './lint';
+import { runCheck } from './run-check';
 import { checkScope } from './scope';
 
 export interface Verdict extends GateResult {
@@ -36,18 +36,10 @@ export interface Gate {
   onDrop?: boolean;
 }
 
-/** A gate that runs programs, which the executor does. The others read only git's objects. */
-const inWorktree =
-  (describe: (context: RunContext, job: Job, candidate: Candidate) => Check | undefined): Gate['check'] =>
-  async (context, job, candidate, workspace) => {
-    const { base, tree } = candidate;
-    const check = describe(context, job, candidate);
-    const { executor, state, signal, append } = context;
-    const progress = (update: Progress) => {
-      if (update.type === 'worker') append({ ...update, type: 'worker-status', job: job.id });
-    };
-    return check && executor.check({ workspace, base, tree, ...setupFor(state), check }, signal, progress);
-  };
+const checkCommands: Gate['check'] = async (context, job, candidate, workspace) => {
+  const check = jobCommands(context, job, candidate);
+  return check && runCheck(context, job, { ...candidate, workspace }, check);
+};
 
 const eachOnce = <T>(steps: T[]): T[] => [...new Map(steps.map((it) => [JSON.stringify(it), it])).values()];
 
@@ -75,5 +67,5 @@ export const GATES: Gate[] = [
   },
   { name: 'lint', check: checkJobLint },
   { name: 'contracts', check: checkJobContracts },
-  { name: 'verify', check: inWorktree(jobCommands), withoutChange: true, onDrop: true },
+  { name: 'verify', check: checkCommands, withoutChange: true, onDrop: true },
 ];
