@@ -53,7 +53,14 @@ const builds = await Promise.all([
   }),
 ]);
 builds.push(
-  await build({ ...shared, entryPoints: lazy.entryPoints, outdir: 'dist', plugins: [leanSecretlint] }),
+  await build({
+    ...shared,
+    entryPoints: lazy.entryPoints,
+    outdir: 'dist',
+    plugins: [leanSecretlint],
+    // tree-sitter declares a `require` of its own, and gets it with import().
+    supported: {},
+  }),
 );
 writeSchemas(path.join(import.meta.dirname, 'dist/schemas'));
 
