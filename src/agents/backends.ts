@@ -5,12 +5,13 @@ import { SetupError } from '../base/errors';
 import { isAgentName, TESTED_AGENTS } from '../base/known-agents';
 import { findProgram, whereSought } from '../base/programs';
 import { adapterFor } from './adapters';
+import type { EditorModel } from './editor-models/choice';
 import { findInstalled, programOf } from './installed';
 
 /** Plain JSON, frozen at dispatch. */
 export interface Backend {
   name: string;
-  kind: BackendConfig['kind'];
+  kind: BackendConfig['kind'] | 'editor';
   vendor: string;
   /** The program, as an absolute path, and its own arguments. */
   command: string[];
@@ -23,6 +24,8 @@ export interface Backend {
   state?: string[];
   /** Opens the network of Codex's own sandbox. Without it, the user's settings for Codex decide. */
   network?: boolean;
+  /** For the kind `editor`, which only reviews and has no command. */
+  editorModel?: EditorModel;
 }
 
 /** The tested ones among the names that work without configuration, in order of preference. */

@@ -28,6 +28,8 @@ export interface Failure {
   retryAfterMs?: number;
   /** The program ended without a word of its protocol. It may be another program of the same name. */
   unanswered?: boolean;
+  /** The question was taken back for a pause, and is asked again afterwards. */
+  withdrawn?: boolean;
 }
 
 /** What it takes to continue an agent's conversation. */

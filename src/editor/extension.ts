@@ -8,6 +8,7 @@ import type { FollowedRun } from './workspace/followed-run';
 import { registerGraph } from './graph/panel';
 import { registerMcp } from './mcp';
 import { showError } from './messages';
+import { ModelAnswers } from './models/answering';
 import { registerPlanLenses } from './plans/plan-lenses';
 import { PlanProblems } from './plans/plan-problems';
 import { createPlansView } from './sidebar/plans-view';
@@ -60,6 +61,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerPlanLenses(workspace),
     registerCompletion(workspace),
     announceRuns(workspace),
+    new ModelAnswers(workspace),
     registerMcp(context, workspace),
     registerGraph(host, context.extensionUri),
     ...registerCommands(host, scopeThreads, context),

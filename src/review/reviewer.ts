@@ -15,7 +15,7 @@ import { isAbout, readFixVerdicts, type FixVerdict } from './answers/fix-verdict
 import { readTaskVerdicts, undoneFindings, type JobTask, type TaskVerdict } from './answers/task-verdicts';
 import { askWithRepair, type Reply } from './asking';
 import type { CommitRange } from './packets/change';
-import { criteriaOf, type BuiltPackets, type ReviewSubject } from './packets/packets';
+import { criteriaOf, jobHeading, type BuiltPackets, type ReviewSubject } from './packets/packets';
 import { placeFindings } from './placement/placement';
 import { openReviewedTree, type ReviewedTree } from './placement/reviewed-tree';
 import { ANSWER_SCHEMA, promptOf, reviewSchema, verificationPrompt, withShell, type Task } from './prompts';
@@ -192,7 +192,9 @@ export function reviewChange(
         (it, position) => !it.error && (it.packet ? it.packet === id : position === at),
       );
       const asked = at === 0 ? criteria : [];
-      const { toFix, tasks }: Partial<ReviewSubject> = at === 0 && !wholeRange ? subject : {};
+      const { toFix, tasks: all }: Partial<ReviewSubject> = at === 0 && !wholeRange ? subject : {};
+      // A job whose task stands in a later packet is judged by that packet's findings.
+      const tasks = all?.filter(({ job }) => prompt.includes(`${jobHeading(job)}\n`));
       const implied = findingsOnly ? criteria : [];
       const expected = { tree, files, asked, implied, toFix, tasks, findingsOnly };
       const schema = reviewSchema({

@@ -12,7 +12,7 @@ export {
 export { catchUpWithGit, needsRecovery } from './actions/apply/recovery';
 export { cancelRun } from './actions/cancel';
 export { clean, planCleaning, type Cleaning } from './actions/clean';
-export { diagnose, type Checkup } from './actions/doctor';
+export { diagnose, EDITOR_MODELS, type Checkup } from './actions/doctor';
 export { writeStarterConfig } from './actions/init';
 export { createPullRequest, type PullRequestResult } from './actions/pull-request/create';
 export { handBack, takeOver } from './actions/take-over';

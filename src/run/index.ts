@@ -55,6 +55,7 @@ export { recordFolderOf } from './store/record';
 export { pendingRequests, refuseInsideJob, requireState, submit } from './store/requests';
 export { attemptCall, reviewCall, Run } from './store/run';
 export { applyBlockers, describeBlame, describeBlames, requireDecided } from './view/blockers';
+export { awaitedModels } from './view/editor-waits';
 export { describeBlock, describeOffence, inboxOf, isHeld, jobsToDecide, type InboxItem } from './view/inbox';
 export { acceptanceOf, criteriaOf, excludedFiles, removedFindings, reviewReport } from './view/review-report';
 export {

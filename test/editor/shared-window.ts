@@ -1,5 +1,6 @@
 import { launchEditor } from '../support/code-server';
 import { githubServer } from '../support/github-server';
+import { modelProvider } from '../support/model-provider';
 import { scratchFolder } from '../support/scratch';
 import { signInTo } from '../support/sign-in';
 import { workspaceFile } from '../support/workspace-file';
@@ -27,6 +28,8 @@ const KEEP_TOASTS = `{
 export let editor, ui;
 /** The loopback server that the editor takes for GitHub. It has a sign-in there, and no GH_TOKEN. */
 export let github;
+/** The editor's scripted language models. It has none until a test offers some. */
+export const provider = modelProvider();
 /** What the page shows, unless it has to be loaded afresh. */
 let workspace;
 let launchedWith;
@@ -52,6 +55,7 @@ export function describeClicks(title, tests, options) {
       editor = await launchEditor({
         lastBuild: true,
         ...account,
+        builtIns: { ...account.builtIns, ...provider.files },
         // Saves each runner compiling the CLI again.
         env: { ...account.env, NODE_COMPILE_CACHE: scratchFolder('bytecode') },
         ...options,

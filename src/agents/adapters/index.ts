@@ -10,7 +10,7 @@ import { gemini } from './gemini';
 import { ocr } from './ocr';
 import { opencode } from './opencode';
 
-type Kind = BackendConfig['kind'];
+type Kind = BackendConfig['kind'] | 'editor';
 type AdaptedKind = AdaptedAgent | Exclude<Kind, AgentName>;
 
 const ADAPTERS: Record<AdaptedKind, Adapter> = {
@@ -19,6 +19,8 @@ const ADAPTERS: Record<AdaptedKind, Adapter> = {
   claude,
   codex,
   command,
+  // A window answers for it, so nothing is launched. Its transcript is plain text.
+  editor: { ...command, canDelegate: false, canReviewWithShell: false },
   gemini,
   ocr,
   opencode,

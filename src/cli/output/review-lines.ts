@@ -1,6 +1,8 @@
 import path from 'node:path';
+import { lockHolder } from '../../base/lock';
 import { clip, count, listSome, oneLine } from '../../base/text';
 import {
+  awaitedModels,
   closedFindings,
   criteriaOf,
   excludedFiles,
@@ -31,6 +33,12 @@ export function reviewLines(run: Run, state: RunState): Line[] {
       toned('bold', 'Review'),
       `: ${passes.map((it) => `${PASSES[it]} ${verdicts[it]}`).join(', ') || (state.spec.reviewers.length > 0 ? 'nothing was read' : 'off')}`,
     ],
+    ...(lockHolder(run.lock) ? awaitedModels(state) : []).map((model) =>
+      toned(
+        'yellow',
+        `  ${oneLine(model)} answers only in VS Code. Open this repository there, or stop waiting: shardyard pause ${run.id}`,
+      ),
+    ),
     ...criteriaOf(state).map(({ criterion, met }): Line => [
       met ? toned('green', '  met   ') : toned('red', '  unmet '),
       clip(oneLine(criterion), 200),

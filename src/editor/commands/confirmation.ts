@@ -3,6 +3,7 @@ import { oneLine, printable } from '../../base/text';
 import { overviewOf, type Overview, type Proposal } from '../../run/engine';
 import { isAdded } from '../../run';
 import { askInDialog, inert } from '../messages';
+import { ADD_VENDOR, canAddVendor } from '../models/choosing';
 import { askWhileReading, wrapped, type Previews } from '../documents/previews';
 
 // A dialog does not scroll on every platform, so what needs more room opens as a document.
@@ -11,7 +12,7 @@ const DIALOG_COLUMNS = 62;
 
 export type Confirmation =
   | { dispatch: true; commitFirst: boolean; unattended: boolean }
-  | { dispatch: false; only?: string[]; continues?: string; singleAgent?: boolean };
+  | { dispatch: false; only?: string[]; continues?: string; singleAgent?: boolean; addVendor?: boolean };
 
 /** The jobs that the user may leave out. Fixes and delegated jobs always run. */
 export const choosable = ({ jobs }: Proposal): string[] =>
@@ -39,8 +40,10 @@ export async function confirm(
     ...alone,
     ...commit,
     ...choose,
+    ...((await canAddVendor(proposal)) ? [ADD_VENDOR] : []),
   );
   if (answer === undefined) return undefined;
+  if (answer === ADD_VENDOR) return { dispatch: false, addVendor: true };
   if (join.includes(answer)) return { dispatch: false, continues: proposal.overlaps };
   if (single.includes(answer)) return { dispatch: false, singleAgent: true };
   if (answer === 'Choose Jobs…') return { dispatch: false, only: await chooseJobs(proposal, all) };

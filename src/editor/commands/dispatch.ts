@@ -18,6 +18,7 @@ import { describeRun, describeShortfall, holdsJobs, requireState, spentCap } fro
 import { choosable, confirm } from './confirmation';
 import type { Host } from '../host';
 import { askInDialog, inert, warn, withProgress } from '../messages';
+import { chooseReviewers } from '../models/choosing';
 import { offerToConvert } from './new-plan';
 import type { Project } from '../workspace/project';
 import type { PlanSubject, RunSubject } from './subjects';
@@ -157,6 +158,10 @@ export async function start(
         return start(host, project, reviewed.again ?? proposer, reviewed);
       proposal = withChoices(reviewed, answer);
       break;
+    }
+    if (answer.addVendor && (await chooseReviewers(host, { project }))) {
+      const kept = proposal === all ? {} : { only: choosable(proposal) };
+      return start(host, project, (choice) => (all.again ?? proposer)({ ...kept, ...choice }));
     }
     const { only, continues, singleAgent } = answer;
     const { again } = all;

@@ -10,6 +10,7 @@ import { openExample } from './example';
 import { plainCommand, trustedCommand } from './handlers';
 import type { Host } from '../host';
 import { openAt } from '../messages';
+import { chooseReviewers } from '../models/choosing';
 import { newPlan, revisePlan } from './new-plan';
 import { openPullRequest } from './pull-request';
 import { refinePlan } from './refine';
@@ -53,6 +54,7 @@ export function registerCommands(
     command('refinePlan', planFrom, 'plan', refinePlan),
     command('dispatchSkeleton', folderFrom, 'folder', dispatchSkeleton),
     command('configure', projectFrom, 'project', configure),
+    command('chooseModels', projectFrom, 'project', chooseReviewers),
     command('reviewChanges', projectFrom, 'project', reviewChanges),
 
     command('raiseBudget', runFrom, 'overBudget', raiseBudget),

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { CHOOSE_COMMAND } from '../../agents/editor-models/choice';
 import { CONFIG_FILE } from '../../base/config';
 import { SetupError } from '../../base/errors';
 import { toMarkdown } from '../../review/report/markdown';
@@ -26,7 +27,7 @@ export async function reviewChanges(
   }
   if (proposal.spec.reviewers.length === 0)
     throw new SetupError(
-      `There is no reviewer. Install a coding agent, or list backends under "reviewers" in ${CONFIG_FILE}.`,
+      `There is no reviewer. Install a coding agent, run ${CHOOSE_COMMAND}, or list backends under "reviewers" in ${CONFIG_FILE}.`,
     );
   if (proposal.needsConfirming && !(await confirmReview(host.previews, proposal))) return undefined;
   await accept(proposal);

@@ -17,6 +17,7 @@ import type { RunSubject } from '../commands/subjects';
 import { runTraits } from './traits';
 import { checklistRows, icon, ICONS, PART, type Row } from './row';
 import { jobRow } from './job-rows';
+import { awaitedModelRows } from '../models/rows';
 import { judgementRows, reviewRows } from './review-rows';
 
 const lookOf = untilChanged((followed): Partial<Row> => {
@@ -112,6 +113,7 @@ function* rowsOfRun(subject: RunSubject, state: RunState): Generator<Row> {
       };
     }
   }
+  yield* awaitedModelRows(subject, state);
   yield* judgementRows('Review of the plan', isRunning(state, 'partition') ? 'running' : state.partition);
   yield* inParts(byParent.get(undefined) ?? []);
   yield* outcomeRows(subject.followed, state);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { CONFIG_FILE } from '../../base/config';
-import { diagnose, writeStarterConfig, type Checkup } from '../../run/engine';
+import { diagnose, EDITOR_MODELS, writeStarterConfig, type Checkup } from '../../run/engine';
 import { plainCommand } from '../commands/handlers';
 import type { Host } from '../host';
 import { openAt } from '../messages';
@@ -67,7 +67,12 @@ function toRows(project: Project, checkups: Checkup[]): Row[] {
       description: path ? `${detail} · ${path}` : detail,
       tooltip: [`${name} (${group})`, path, detail].filter(Boolean).join('\n'),
       icon: STATUS_ICONS[status],
-      command: name === CONFIG_FILE && existsSync(project.fileOf(name)) ? configure : undefined,
+      command:
+        name === EDITOR_MODELS
+          ? { ...configure, command: 'shardyard.chooseModels' }
+          : name === CONFIG_FILE && existsSync(project.fileOf(name))
+            ? configure
+            : undefined,
     }))
     .sort((a, b) => URGENCY.indexOf(a.status) - URGENCY.indexOf(b.status));
 }

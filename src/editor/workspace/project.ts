@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { choiceFile } from '../../agents/editor-models/choice';
 import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, loadConfig } from '../../base/config';
 import { messageOf } from '../../base/errors';
 import { stampOf } from '../../base/files';
@@ -142,7 +143,7 @@ export class Project {
   }
 
   refreshConfig(): void {
-    const stamp = stampOf(this.fileOf(CONFIG_FILE));
+    const stamp = [this.fileOf(CONFIG_FILE), choiceFile(this.repo.commonDir)].map(stampOf).join();
     if (stamp === this.configStamp) return;
     this.configStamp = stamp;
     try {

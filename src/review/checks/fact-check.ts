@@ -8,7 +8,7 @@ import { objectsIn } from '../answers/answer';
 import { entriesOf, itemMeantBy, reportedFailure, textOf, type Fields } from '../answers/fields';
 import { askOnce } from '../asking';
 import { readChange } from '../packets/change';
-import { INSTRUCTION_ROOM, PROMPT_BUDGET, type BuiltPackets, type ReviewSubject } from '../packets/packets';
+import { INSTRUCTION_ROOM, type BuiltPackets, type ReviewSubject } from '../packets/packets';
 import { openReviewedTree } from '../placement/reviewed-tree';
 import { promptOf, strictSchema, UNTRUSTED } from '../prompts';
 import { groundOf, GROUNDS, objectionTo, protectionOf, type Ground } from './disproof';
@@ -75,8 +75,8 @@ function describe({ description, line_range: lines, existing_code }: VendorFindi
 type Doubted = readonly (VendorFinding | undefined)[];
 
 /** One prompt as a rule. A file with nothing that could be removed, or too long for a prompt, is left out. */
-function promptsFor(findings: Doubted, diffs: Map<string, string>, selected: string[]) {
-  const room = PROMPT_BUDGET - INSTRUCTION_ROOM;
+function promptsFor(findings: Doubted, diffs: Map<string, string>, selected: string[], budget: number) {
+  const room = budget - INSTRUCTION_ROOM;
   const sections = selected.flatMap((path) => {
     if (!findings.some((it) => it?.file_path === path && !protectionOf(it))) return [];
     const own = findings.flatMap((it, index) => (it?.file_path === path ? describe(it, index) : []));
@@ -101,7 +101,7 @@ async function askForItems(prompt: string, ask: AskAgent): Promise<Fields[]> {
 /** Undefined when there is nothing to ask. Throws when the answer cannot be used. */
 async function check(
   subject: ReviewSubject,
-  { files: selected }: BuiltPackets,
+  { files: selected, budget }: BuiltPackets,
   all: readonly VendorFinding[],
   ask: AskAgent,
   corroborated?: () => Promise<ReadonlySet<number>>,
@@ -110,7 +110,7 @@ async function check(
   const shared = removable ? await corroborated?.() : undefined;
   const findings = all.map((it, index) => (shared?.has(index) ? undefined : it));
   const diffs = new Map((removable ? await readChange(subject) : []).map((it) => [it.path, it.diff]));
-  const prompts = promptsFor(findings, diffs, selected);
+  const prompts = promptsFor(findings, diffs, selected, budget);
   if (prompts.length === 0) return undefined;
   const items: Fields[] = [];
   for (const prompt of prompts) items.push(...(await askForItems(prompt, ask)));

@@ -29,7 +29,8 @@ import {
 export const PROMPT_BUDGET = 320_000;
 /** More than the fixed instructions of any prompt take. */
 export const INSTRUCTION_ROOM = 6000;
-const BACKGROUND_BUDGET = PROMPT_BUDGET / 2;
+/** With less room than this, a diff would be cut into crumbs. */
+const LEAST_DIFF_ROOM = 1000;
 
 /** The reviewer's working folder is a checkout of `commit`. */
 export interface ReviewSubject extends Task, CommitRange {
@@ -63,6 +64,8 @@ export interface BuiltPackets {
   /** The paths of the selected files. */
   files: string[];
   metadata: PacketMetadata;
+  /** What each prompt was fitted to. */
+  budget: number;
 }
 
 const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
@@ -76,8 +79,8 @@ const roomInFence = (text: string, room: number) =>
   Math.max(room - (fenceUntrusted(text).length - text.length), Math.floor(room / 4));
 
 /** One section, or several under the same heading when the text is too long for a packet. */
-function sections(heading: string, text: string): string[] {
-  const room = roomInFence(text, BACKGROUND_BUDGET - heading.length - 4);
+function sectionsWithin(budget: number, heading: string, text: string): string[] {
+  const room = roomInFence(text, budget - heading.length - 4);
   const lines = text.split(/(?<=\n)/).flatMap((line) => (line.length > room ? sliceText(line, room) : line));
   const parts = text === '' ? [] : pack(lines, room);
   return parts.map((part) => paragraphs(heading, fenceUntrusted(part.join(''))));
@@ -85,9 +88,12 @@ function sections(heading: string, text: string): string[] {
 
 const MAX_NAMED_FILES = 100;
 
-const taskSections = ({ job, title, brief, acceptance, files }: JobTask) =>
-  sections(
-    `## Job ${job}`,
+export const jobHeading = (job: string): string => `## Job ${job}`;
+
+const taskSections = (budget: number, { job, title, brief, acceptance, files }: JobTask) =>
+  sectionsWithin(
+    budget,
+    jobHeading(job),
     paragraphs(
       title,
       `It changed: ${listSome(files.map(unbroken), MAX_NAMED_FILES)}`,
@@ -97,17 +103,16 @@ const taskSections = ({ job, title, brief, acceptance, files }: JobTask) =>
   );
 
 /** What every part of the diff is read against: as a rule one text, and several if it is very long. */
-function backgroundsOf(subject: ReviewSubject, excluded: readonly FileDecision[]): string[] {
+function backgroundsOf(subject: ReviewSubject, excluded: readonly FileDecision[], budget: number): string[] {
+  const sections = (heading: string, text: string) => sectionsWithin(budget, heading, text);
   const { kind, title, brief, acceptance, toFix = [], tasks = [] } = subject;
   const notes = [...(toFix.length > 0 ? [fixQuestion(toFix)] : []), ...(subject.notes ?? [])];
   const criteria = judgesCriteria(kind) ? criteriaOf(subject) : acceptance;
   const all = [
     ...sections('## Acceptance criteria', criteria.map((text, at) => `${at + 1}. ${text}`).join('\n')),
-    ...tasks.flatMap(taskSections),
+    ...tasks.flatMap((task) => taskSections(budget, task)),
     ...sections(tasks.length > 0 ? '## The plan' : '## The task', paragraphs(title, brief)),
-    ...notes.flatMap((note) =>
-      note.length < BACKGROUND_BUDGET - 2 ? note : sections('## Part of a long note', note),
-    ),
+    ...notes.flatMap((note) => (note.length < budget - 2 ? note : sections('## Part of a long note', note))),
     ...sections(
       '## Changed files whose diff is not shown\n\nRead them where the rest depends on them, and check that nothing still uses a deleted one.',
       excluded.map(({ path, status, reason }) => `${unbroken(path)} (${status}; ${reason})`).join('\n'),
@@ -115,7 +120,7 @@ function backgroundsOf(subject: ReviewSubject, excluded: readonly FileDecision[]
   ];
   const bins = pack(
     all.map((section) => `${section}\n\n`),
-    BACKGROUND_BUDGET,
+    budget,
   );
   return bins.length > 0 ? bins.map((bin) => bin.join('').trimEnd()) : [''];
 }
@@ -129,6 +134,10 @@ function packDiffs(groups: readonly RuleGroup[], diffs: Map<string, string>, bud
     for (const path of group.files) {
       const diff = diffs.get(path) ?? '';
       const nameSize = unbroken(path).length + 3;
+      if (budget - ruleSize - nameSize < LEAST_DIFF_ROOM)
+        throw new Error(
+          `The task and the rule for ${unbroken(path)} leave this model no room for the diff. Choose one with a higher limit.`,
+        );
       for (const text of splitFileDiff(diff, roomInFence(diff, budget - ruleSize - nameSize))) {
         const fenced = fenceUntrusted(text.replace(/\n$/, ''));
         const size = () => fenced.length + nameSize + (bins.at(-1)?.at(-1)?.group === group ? 0 : ruleSize);
@@ -145,14 +154,14 @@ function packDiffs(groups: readonly RuleGroup[], diffs: Map<string, string>, bud
 }
 
 /** All that reviewers are given, for a preview and a real review alike. Throws when the diff fails. */
-export async function buildPackets(subject: ReviewSubject): Promise<BuiltPackets> {
+export async function buildPackets(subject: ReviewSubject, budget = PROMPT_BUDGET): Promise<BuiltPackets> {
   const { kind, rules, base, commit } = subject;
   const changes = await readChange(subject, hidesFile(rules));
   const selection = selectFiles(changes, rules);
   const files = selection.selected.map((it) => it.path);
   const groups = groupByRule(files, rules);
-  const backgrounds = backgroundsOf(subject, selection.excluded);
-  const room = PROMPT_BUDGET - INSTRUCTION_ROOM - Math.max(...backgrounds.map((it) => it.length));
+  const backgrounds = backgroundsOf(subject, selection.excluded, Math.floor(budget / 2));
+  const room = budget - INSTRUCTION_ROOM - Math.max(...backgrounds.map((it) => it.length));
   const bins = packDiffs(groups, new Map(changes.map((it) => [it.path, it.diff])), room);
   const hasCriteria = criteriaOf(subject).length > 0;
   const hasFixes = !!subject.toFix?.length;
@@ -176,5 +185,5 @@ export async function buildPackets(subject: ReviewSubject): Promise<BuiltPackets
     };
   });
   const all = packets.map((it) => it.prompt).join('');
-  return { packets, files, metadata: { sha256: sha256(all), selection, rule_groups: groups } };
+  return { packets, files, budget, metadata: { sha256: sha256(all), selection, rule_groups: groups } };
 }

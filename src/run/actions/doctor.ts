@@ -7,6 +7,8 @@ import {
   located,
   type Backend,
 } from '../../agents/backends';
+import { CHOOSE_COMMAND, choiceFile, chosenModels } from '../../agents/editor-models/choice';
+import { makerOf } from '../../agents/editor-models/makers';
 import { sandboxProblem } from '../../agents/sandbox';
 import { CONFIG_FILE, defaultConfig, loadConfig, type ConfigFile } from '../../base/config';
 import { messageOf } from '../../base/errors';
@@ -34,6 +36,7 @@ export interface Checkup {
 
 type Outcome = Omit<Checkup, 'group' | 'name'>;
 
+export const EDITOR_MODELS = 'editor models';
 const VERSION_TIMEOUT_MS = 20_000;
 
 async function examine(
@@ -81,6 +84,7 @@ export async function diagnose(
   return [
     ...basics,
     ...(await Promise.all(agents)).filter((it) => it.status !== 'absent' || !isUntestedAgent(it.name)),
+    await examine('agent', EDITOR_MODELS, () => examineEditorModels(repo)),
     await examineRoles(repo, configFile),
     ...(await examineTools(repo, configFile)),
     ...(startAgents ? await examineQueue(repo, configFile) : []),
@@ -106,13 +110,27 @@ async function examineAgent(backend: Backend | undefined, start: boolean): Promi
   return { ...found, detail: [clip(oneLine(result.stdout), 80), warning].filter(Boolean).join('. ') };
 }
 
+function examineEditorModels({ commonDir }: Repository): Outcome {
+  const models = chosenModels(commonDir).map(
+    (it) =>
+      `${it.name} (${makerOf(it)?.title ?? 'maker unknown, so no vote of its own'}, through ${it.provider})`,
+  );
+  if (models.length === 0)
+    return {
+      status: 'absent',
+      detail: `none reviews. To add one, such as Copilot's, run ${CHOOSE_COMMAND} in VS Code.`,
+    };
+  const detail = `${models.join(', ')}; asked only while this repository is open in VS Code`;
+  return { status: 'ok', path: choiceFile(commonDir), detail };
+}
+
 function examineRoles(repo: Repository, configFile: ConfigFile): Promise<Checkup> {
   return examine('agent', 'roles', () => {
     const backends = new RunBackends(configFile, repo.workTree);
     const { workers } = configFile.config;
     const { name } = new RunBackends(configFile, repo.workTree, !!workers).implementer();
     const implementer = `${name} implements${workers ? ' on the workers' : ''}`;
-    const reviewers = backends.reviewers().map((it) => it.name);
+    const reviewers = backends.allReviewers(repo.commonDir).map((it) => it.name);
     if (reviewers.length > 0)
       return { status: 'ok', detail: `${implementer}; reviewed by ${reviewers.join(', ')}` };
     return {

@@ -92,7 +92,7 @@ export type Progress =
   | { type: 'started' }
   /** A later request can continue it, even if this one never ends. */
   | ({ type: 'conversation' } & Conversation)
-  | { type: 'activity'; text?: string; usage?: Usage }
+  | { type: 'activity'; text?: string; usage?: Usage; awaitsEditor?: boolean }
   /** With no report, the agent's program could not start. */
   | { type: 'finished'; ms: number; report?: AgentReport };
 

@@ -14,6 +14,7 @@ import { isOpen } from '../schedule/admission';
 import { planRetry } from '../schedule/retries';
 import { assumedCost, describeAssumption } from '../attempt/assumed-cost';
 import { notice, type RunContext } from './context';
+import { askEditorModel } from './editor-call';
 import { secretsOfRun, withoutSecrets } from './secrecy';
 import { leaseForTrial } from './trial';
 
@@ -113,6 +114,7 @@ export function deferIfWorthIt(
   { account, backend }: Pick<Caller, 'account' | 'backend'>,
   failure: Failure | undefined,
 ): boolean {
+  if (failure?.withdrawn) return true;
   // A step with no reservation was started only to record that its backend is not to be had.
   if (!failure || !state.ledger.holds.has(account)) return false;
   const call = { account, failure, backend: backend.name, backends: [backend.name], tier: 'deep' };
@@ -139,7 +141,11 @@ export async function askReadOnly<T>(
   const shown =
     commit === state.tip ? await withoutSecrets(run.repo, state, { base: commit, commit }) : { commit };
   const prepared = trial ? await leaseForTrial(context, shown.commit, own) : undefined;
-  const lease = prepared ?? (await context.pool.lease(shown.commit));
+  // A model of the editor reads git's objects, and may wait for hours, so it takes no worktree.
+  const place = backend.editorModel
+    ? { model: backend.editorModel, commit: shown.commit }
+    : (prepared ?? (await context.pool.lease(shown.commit)));
+  const lease = 'worktree' in place ? place : undefined;
   const failures = new Map<string, Failure | undefined>();
   const calls = new Map<string, number>();
   const askAt = (tier: string, name: string, rights?: typeof SHELL): AskAgent => {
@@ -153,17 +159,17 @@ export async function askReadOnly<T>(
         calls.set(name, number);
         const call = callFor(state, { ...caller, call: name, model }, { ...question, prompt }, number);
         Object.assign(call.options, rights);
-        report = await runAgent(run, lease.worktree, call, {
-          signal,
-          progress: meter(context, account, call),
-        });
+        const progress = meter(context, account, call);
+        report = await ('worktree' in place
+          ? runAgent(run, place.worktree, call, { signal, progress })
+          : askEditorModel(context, place, call, progress));
       }
       failures.set(tier, report.failure);
       return report;
     };
   };
   try {
-    await isolate(lease.worktree, 'job');
+    if (lease) await isolate(lease.worktree, 'job');
     const result = await work(
       askAt('deep', caller.call),
       askAt('light', `${caller.call}-fact-check`),
@@ -171,7 +177,7 @@ export async function askReadOnly<T>(
     );
     return { result, failure: failures.get('deep') };
   } finally {
-    lease.worktree.stopProcesses();
-    lease.release();
+    lease?.worktree.stopProcesses();
+    lease?.release();
   }
 }

@@ -39,7 +39,8 @@ export type LedgerEvent = { account: string } & (
   | { type: 'released' }
   /** `most` is what it is taken to cost if it runs to its time limit. */
   | { type: 'call-started'; most?: Amount }
-  | { type: 'activity'; text?: string; usage?: Usage }
+  /** `awaitsEditor`: its question to a model of the editor lies untaken, since no window has that model. */
+  | { type: 'activity'; text?: string; usage?: Usage; awaitsEditor?: boolean }
   | {
       type: 'call-finished';
       backend: string;
@@ -59,7 +60,7 @@ export interface Account {
   /** Some call's cost is not in `usage`. */
   costUnknown: boolean;
   /** The call under way. */
-  live?: { text?: string; usage?: Usage };
+  live?: { text?: string; usage?: Usage; awaitsEditor?: boolean };
   /** The `most` of its latest call. */
   most?: Amount;
   /** What its last call had cost when it ran out of its share. The same again would be wasted. */
@@ -132,7 +133,7 @@ export function foldLedger(ledger: Ledger, spec: RunSpec, event: LedgerEvent, at
       account.most = event.most;
       break;
     case 'activity':
-      account.live = { text: event.text, usage: event.usage };
+      account.live = { text: event.text, usage: event.usage, awaitsEditor: event.awaitsEditor };
       break;
     case 'call-finished':
       charge(ledger, account, event);
@@ -233,6 +234,8 @@ function trip(
 /** Nobody knows what a call spent whose runner was killed, so it is charged the most that it could have. */
 export function forfeitHolds(ledger: Ledger, goOn: readonly string[]): void {
   for (const [name, account] of ledger.accounts) {
+    // A question that no window took has cost nothing.
+    if (account.live?.awaitsEditor && !account.live.usage) account.live = undefined;
     // A call on a worker outlives its runner, and is charged when it ends.
     if (!account.live || goOn.includes(name)) continue;
     const [held, reported] = [ledger.holds.get(name)?.amount, amountOf(account.live.usage)];

@@ -8,6 +8,8 @@ import {
   readsPrompts,
   type Backend,
 } from '../../agents/backends';
+import { chosenModels } from '../../agents/editor-models/choice';
+import { withEditorModels } from '../../agents/editor-models/reviewers';
 import { programOf } from '../../agents/installed';
 import { CONFIG_FILE, type ConfigFile } from '../../base/config';
 import { SetupError, type Problem } from '../../base/errors';
@@ -96,6 +98,17 @@ export class RunBackends {
     const isWelcome = review.ocr && reviewers?.length !== 0 && agents.every(readsPrompts);
     const ocr = isWelcome ? findOcr(this.root) : undefined;
     return ocr ? [...agents, ocr] : agents;
+  }
+
+  /** With the editor's models that the user chose for this repository. `heard` have reviewed in the run already. */
+  allReviewers(commonDir: string, heard?: readonly string[]): Reviewer[] {
+    const models = this.configFile.config.reviewers?.length === 0 ? [] : chosenModels(commonDir);
+    const { reviewers, leftOut } = withEditorModels(this.reviewers(), models, heard);
+    for (const { name } of leftOut) {
+      const message = `${name} will not review: its maker is unknown, so it could give one of the other vendors a second vote.`;
+      this.warnings.push({ severity: 'warning', message });
+    }
+    return reviewers;
   }
 
   /** With no `reviewers` list, agents review. A `command` backend may not know how, nor an untested agent keep to reading. */

@@ -1,4 +1,5 @@
 import { modelFor } from '../../agents/backends';
+import { CHOOSE_COMMAND } from '../../agents/editor-models/choice';
 import { formatAmount } from '../../base/amounts';
 import { formatProblem } from '../../base/errors';
 import { formatCommand, type Command } from '../../base/process';
@@ -57,7 +58,9 @@ export function overviewOf(proposal: Proposal): Overview {
   const agents = new Map([...spec.backends, ...reviewers].map((backend) => [backend.name, backend]));
   const each = (purpose: string, commands: Command[]) => commands.map((command) => ({ purpose, command }));
   const commands = [
-    ...[...agents.values()].map(({ name, command }) => ({ purpose: `agent ${name}`, command })),
+    ...[...agents.values()]
+      .filter((it) => !it.editorModel)
+      .map(({ name, command }) => ({ purpose: `agent ${name}`, command })),
     ...spec.setup.map(({ command, cwd }) => ({ purpose: cwd ? `set-up in ${cwd}` : 'set-up', command })),
     ...(spec.formatters ?? []).map(({ command }) => ({ purpose: 'format', command })),
     ...spec.linters.map(({ command }) => ({ purpose: 'lint', command })),
@@ -67,6 +70,7 @@ export function overviewOf(proposal: Proposal): Overview {
   const early = jobs.flatMap((job) =>
     spec.startEarly && maxParallel > 1 && mayStartEarly(job) ? job.id : [],
   );
+  const inEditor = reviewers.flatMap((it) => it.editorModel?.name ?? []);
   const unseen = `Agents start from HEAD and will not see your uncommitted changes to ${listSome(uncommitted)}.`;
   return {
     headline:
@@ -118,6 +122,8 @@ export function overviewOf(proposal: Proposal): Overview {
         !spec.change &&
         judges.length > 0 &&
         'One reviewer gets a shell to run the final result.',
+      inEditor.length > 0 &&
+        `Review by ${listSome(inEditor)} needs this repository open in VS Code, and waits until it is.`,
       spec.supervision.sandbox && 'Agents run in a sandbox.',
     ].filter((line) => typeof line === 'string'),
     checklist: spec.manifest.checklist ?? [],
@@ -125,7 +131,7 @@ export function overviewOf(proposal: Proposal): Overview {
       reviewers.length > 0
         ? `Reviewers: ${reviewers.map((it) => withModel(it.name, it.kind, modelFor(it, { tier: 'deep' }))).join(', ')}.` +
           (new Set(judges.map((it) => it.vendor)).size === 1
-            ? ' With one vendor, a fresh conversation checks each serious finding.'
+            ? ` With one vendor, a fresh conversation checks each serious finding. For a second, run ${CHOOSE_COMMAND} in VS Code.`
             : '')
         : 'No reviewer will read the result.',
     commands: commands.flatMap(({ purpose, command }) =>

@@ -16,7 +16,7 @@ import type { Job } from '../../plan/manifest';
 import { readReviewRules, RULES_FILE } from '../../review/packets/rules';
 import { isSettled } from '../model/job-state';
 import { isAdded, scopeOf, type DispatchOptions, type RunSpec } from '../model/spec';
-import { jobState, openJobs } from '../model/state';
+import { jobState, openJobs, panelsOf } from '../model/state';
 import { tracesRequirements } from '../jobs/gates/requirements';
 import { freezeDocuments } from './documents';
 import { requireFastPath } from '../stages/fast-path';
@@ -134,7 +134,9 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     : await workersOf(repo, configFile, head);
   const agents = new RunBackends(configFile, repo.workTree, !!workers);
   const { documents, warnings } = freezeDocuments(repo, target, located.tracked);
-  const reviewers = options.review === false ? [] : new RunBackends(configFile, repo.workTree).reviewers();
+  const local = new RunBackends(configFile, repo.workTree);
+  const heard = (state ? panelsOf(state) : []).flatMap(([, panel]) => [...panel.vendors.values()]);
+  const reviewers = options.review === false ? [] : local.allReviewers(repo.commonDir, heard);
   const fixRounds = options.fixRounds ?? config.review.fixRounds;
   // A review with no plan needs neither agents nor gates, until it has something to fix.
   const builds = !change || manifest.jobs.length + added.length > 1 || fixRounds > 0;
@@ -193,6 +195,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
       ...target.problems,
       ...inherited.warnings,
       ...agents.warnings,
+      ...local.warnings,
       ...warnings,
       ...[...gates.warnings, ...ciWarnings, ...workerWarnings, ...billing].map((message): Problem => ({
         severity: 'warning',

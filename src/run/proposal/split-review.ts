@@ -82,7 +82,8 @@ export function pendingReview(
 ): SplitReview['pending'] {
   const { config } = configFile;
   const { repo } = target.run;
-  const reviewer = spec.reviewers.find(readsPrompts);
+  // A model of the editor is asked through a run's files, and there is no run yet.
+  const reviewer = spec.reviewers.find((it) => readsPrompts(it) && !it.editorModel);
   const isUseful =
     spec.reviewPartition || (config.review.partition && jobs.length > 1 && jobs.some(lacksScope));
   if (!reviewer || !isUseful || target.state || (judgement && judgement.verdict !== 'error'))

@@ -1,5 +1,7 @@
+import { promptLimitOf } from '../../agents/editor-models/reviewers';
 import { messageOf } from '../../base/errors';
 import { memberKey } from '../../base/finding';
+import { clip } from '../../base/text';
 import { crossCheck } from '../../review/checks/cross-check';
 import { CROSS_CHECK, findingsToCheck } from '../model/reviews';
 import { askReadOnly, deferIfWorthIt } from '../jobs/ask';
@@ -19,7 +21,10 @@ export async function checkLoneFindings(
   const findings = findingsToCheck(state, backend);
   const { feature: title, jobs } = state.manifest;
   const owners = jobs.filter(({ id }) => findings.some((it) => it.job === id || !state.jobs.has(it.job)));
-  const brief = withoutCheckout(tasksText(owners), run.repo.workTree);
+  const tasks = withoutCheckout(tasksText(owners), run.repo.workTree);
+  // The tasks are only background here, and the findings must fit beside them.
+  const room = Math.floor(promptLimitOf(backend) / 3);
+  const brief = tasks.length > room ? `${clip(tasks, room)}\n[The rest does not fit your limit.]` : tasks;
   const caller = { account, job: CROSS_CHECK, call: `${reviewer}-${state.events}`, backend };
   const { result, failure } = await askReadOnly(context, caller, state.tip, (ask) =>
     crossCheck({ findings, title, brief }, ask),

@@ -13,6 +13,7 @@ import {
 import { blockedJobs, holdsJobs, isPaused } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
 import { closedFindings, runFindings } from '../model/findings';
+import { awaitedModels } from './editor-waits';
 import { inboxOf, jobsToDecide } from './inbox';
 import { jobReport, type RunNames } from './result';
 import { acceptanceOf, criteriaOf, reviewersHeard } from './review-report';
@@ -98,6 +99,7 @@ export function statusReport(
     criteria: criteriaOf(state),
     passes: passVerdicts(state),
     reviewers: reviewersHeard(state),
+    awaited_models: awaitedModels(state),
     verdict: verdictOf(state),
     findings: runFindings(state),
     closed_findings: closedFindings(state),

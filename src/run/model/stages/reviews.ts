@@ -82,14 +82,25 @@ export const partition: Stage<Turn> = {
 
 const inPanel = (state: RunState, entry: Entry & PanelEvent) => foldPanel(panelOf(state, entry.job), entry);
 
+const readingModels = (state: RunState) =>
+  judgesOf(state.spec)
+    .filter(
+      ({ name, editorModel }) =>
+        editorModel && panelsOf(state).some(([, it]) => it.reviews.get(name) === 'running'),
+    )
+    .map((it) => it.name);
+
 export const review: Stage<Turn & { panel: string }> = {
   *due(state) {
     const { spec, tip, base, integrations } = state;
     if (spec.reviewers.length === 0 && integrations.size === 0) return;
     if (spec.change && tip === base && isReviewHeld(state)) return;
+    // A model of the editor reads one change at a time, so its wait for a window keeps no other reviewer waiting.
+    const asked = new Set(readingModels(state));
     for (const [id, panel] of panelsOf(state))
       for (const reviewer of waitingJobs(state).has(id) ? [] : reviewersOf(state, id)) {
-        if (panel.reviews.has(reviewer.name)) continue;
+        if (panel.reviews.has(reviewer.name) || asked.has(reviewer.name)) continue;
+        if (reviewer.editorModel) asked.add(reviewer.name);
         const isSpare = panel.quorum > 0 && vendorsHeard(panel) >= panel.quorum;
         const account = reviewAccount(id, reviewer.name);
         yield { panel: id, reviewer, account, patience: isSpare ? SPARE_PATIENCE_MS : Infinity };

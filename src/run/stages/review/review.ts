@@ -7,7 +7,7 @@ import type { CiReport } from '../../../github/ci';
 import { mergeFindings } from '../../../review/consensus/consensus';
 import { factCheck } from '../../../review/checks/fact-check';
 import { settleFixes } from '../../../review/answers/fix-verdicts';
-import { buildPackets } from '../../../review/packets/packets';
+import { buildPackets, type BuiltPackets } from '../../../review/packets/packets';
 import { reviewChange } from '../../../review/reviewer';
 import { finishedReviews, removedBy, type Panel, type ReviewResult } from '../../model/panel';
 import { findingsFile } from '../../store/review-record';
@@ -19,6 +19,7 @@ import { ciOn } from '../ci';
 import type { RunContext } from '../../jobs/context';
 import { carriedDismissals, carriedVotes, dismissalsOf, findingsToFix } from './earlier-rounds';
 import { foundByOthers } from './agreement';
+import { inFittingPackets } from './fitting';
 import { withMembersOwner, withOwners } from './owners';
 import { subjectOf } from './subject';
 import { excusedSecrets, withoutSecrets } from '../../jobs/secrecy';
@@ -134,11 +135,12 @@ async function askReviewer(context: RunContext, caller: Caller) {
     state,
     subjectOf(run.repo, state, job, await briefing(context, job)),
   );
-  const built = await buildPackets(subject);
-  const { metadata } = built;
+  const usual = await buildPackets(subject);
+  const { metadata } = usual;
   if (panel.packets?.sha256 !== metadata.sha256) append({ type: 'review-packed', job, metadata });
-  if (built.packets.length === 0) return { result: { findings: [], unread: true }, failure: undefined };
+  if (usual.packets.length === 0) return { result: { findings: [], unread: true }, failure: undefined };
   const read = async (
+    built: BuiltPackets,
     ask: AskAgent,
     askCheaply: AskAgent,
     askWithShell?: AskAgent,
@@ -156,5 +158,8 @@ async function askReviewer(context: RunContext, caller: Caller) {
       foundByOthers(context, panel, { reviewer: backend.name, findings, packets: built.packets.length });
     return { ...result, findings, factCheck: await factCheck(subject, built, findings, askCheaply, shared) };
   };
-  return askReadOnly(context, caller, subject.commit, read, { trial: runsResult(state, caller) });
+  const trial = runsResult(state, caller);
+  return inFittingPackets(backend, subject, usual, (built) =>
+    askReadOnly(context, caller, subject.commit, (...askers) => read(built, ...askers), { trial }),
+  );
 }
