@@ -8,6 +8,7 @@ import { isDispatched, isRunning, jobState, openJobs, type RunState } from '../m
 import { ciBlockers } from '../model/stages/ci';
 import { heldLocks, isHalted, conflictAhead, unmetNeeds } from '../schedule/readiness';
 import { schedule } from '../schedule/scheduler';
+import { describeEditorWait } from './editor-waits';
 import { describeBlock } from './inbox';
 import { situationOf, type Situation } from './next-actions';
 import { isUntested, verdictOf } from './verdict';
@@ -59,7 +60,8 @@ function describeWork(state: RunState): string {
   const { waits } = schedule(state, Date.now());
   const wait = state.ledger.holds.size === 0 && [...waits.values()].find((it) => it.on === 'clock');
   if (wait) return describeWait(wait);
-  if (awaitsPartitionReview(state)) return 'checking how the plan is split into jobs';
+  const editorWait = describeEditorWait(state);
+  if (awaitsPartitionReview(state)) return editorWait ?? 'checking how the plan is split into jobs';
   if (openJobs(state).length > 0) return 'running';
   if (isRunning(state, 'ci'))
     return state.spec.change || state.pushed?.commit === state.tip
@@ -67,7 +69,7 @@ function describeWork(state: RunState): string {
       : 'waiting for a pull request and its CI';
   if (isRunning(state, 'bisect'))
     return `finding the job that broke the tests${state.bisecting ? `, ${state.bisecting.suspects} left` : ''}`;
-  return isRunning(state, 'tests') ? 'testing' : 'in review';
+  return isRunning(state, 'tests') ? 'testing' : (editorWait ?? 'in review');
 }
 
 function describeObstacle(state: RunState): string {
