@@ -35,7 +35,7 @@ const hasJob: Knows = (state, word) => state.manifest.jobs.some((job) => job.id 
 
 /** Adds a command of the form `NAME [RUN] REST`. Commander would take a lone word for the run, so it requires none. */
 export const runCommand = (program: Command, name: string, rest: string): Command =>
-  program.command(`${name} [run] ${rest.replace(/<(.*?)>/, '[$1]')}`).usage(`[run] ${rest}`);
+  program.command(`${name} [run] ${rest.replace(/<(.*?)>/g, '[$1]')}`).usage(`[run] ${rest}`);
 
 /** Tells whether such a command's words begin with a run, or with a job (or finding) of the open run. */
 export async function runAndRest(command: Command, knows = hasJob): Promise<[Run, ...string[]]> {

@@ -13,6 +13,7 @@ import {
   loadState,
   nextActions,
   onlyOpenRun,
+  optionLines,
   phaseOf,
   runFindings,
   totalSpending,
@@ -105,15 +106,18 @@ function statusOf(runners: Runners, run: Run, running: boolean, offset: number, 
   const rank = (id: string) => Number(isSettled(jobState(state, id)));
   const ordered = state.manifest.jobs.toSorted((a, b) => rank(a.id) - rank(b.id));
   const { items: jobs, ...paging } = page(ordered, offset, ({ id, title }) => {
-    const { status, attempts, violations, failure } = jobState(state, id);
-    const note = failure?.message ?? waits.get(id);
+    const { status, attempts, violations, failure, escalation } = jobState(state, id);
+    const note =
+      failure?.message ??
+      (escalation && [escalation.reason, ...optionLines(escalation)].join('\n')) ??
+      waits.get(id);
     return {
       id,
       title: short(title),
       status,
       attempts: attempts.length,
       violations: some(violations.map((it) => it.path)),
-      note: note ? short(note, 600) : null,
+      note: note ? short(note, escalation ? 4000 : 600) : null,
     };
   });
   const error = state.error ?? (running ? undefined : runners.crashOf(run));

@@ -2,7 +2,14 @@
 
 export { panelIdOf, reviewsOfJob } from './model/batches';
 export { choicesFor, mayRunToTheEnd, type Decision } from './model/decisions';
-export { CHOICES, type Choice, type Entry, type JobEvent, type Violation } from './model/events';
+export {
+  CHOICES,
+  type Choice,
+  type Entry,
+  type Escalation,
+  type JobEvent,
+  type Violation,
+} from './model/events';
 export {
   closedFindings,
   findingsNamed,
@@ -22,6 +29,7 @@ export {
 export { nameOfAccount } from './model/ledger';
 export { finishedReviews, removedBy } from './model/panel';
 export { provisionalJobs } from './model/provisional';
+export { isQuestion } from './model/remarks';
 export { isAdded, isDrop, testCommands, type DispatchOptions, type RunSpec } from './model/spec';
 export {
   hasSetupFailure,
@@ -39,6 +47,7 @@ export {
 } from './model/state';
 export { holdsJobs, isPaused } from './schedule/readiness';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
+export { askedIn, type Message } from './schedule/telling';
 export { findRun, onlyOpenRun, openRuns, runsMatching } from './store/find-run';
 export { listPlans, listRuns, manifestFileOf, PLAN_FOLDERS } from './store/catalog';
 export {
@@ -57,6 +66,14 @@ export { attemptCall, reviewCall, Run } from './store/run';
 export { applyBlockers, describeBlame, describeBlames, requireDecided } from './view/blockers';
 export { awaitedModels } from './view/editor-waits';
 export { describeBlock, describeOffence, inboxOf, isHeld, jobsToDecide, type InboxItem } from './view/inbox';
+export {
+  assumptionNotes,
+  assumptionsOf,
+  describeDelivery,
+  optionLines,
+  questionOf,
+  waitingMessages,
+} from './view/remarks';
 export { acceptanceOf, criteriaOf, excludedFiles, removedFindings, reviewReport } from './view/review-report';
 export {
   describeShortfall,

@@ -112,6 +112,18 @@ describe('dispatch on a terminal', () => {
     assert.equal((await run).code, 0);
   });
 
+  it("shows an agent's question whole, and takes an option's number", async () => {
+    const asks = 'ESCALATE: QUESTION: Which store?\nBoth are set up.\nOPTION: Redis\nOPTION: Postgres';
+    const p = straying({ script: { a: [{ print: asks }, { write: { 'a.js': ';' } }] } });
+    const run = onTerminal(p, '--yes');
+    assert.match(
+      await run.answer(/Enter to answer later/, '2\r'),
+      /Both are set up\.\s+1\. Redis\s+2\. Postgres/,
+    );
+    assert.equal((await run).code, 0);
+    assert.match(p.calls()[1].prompt, /Which store\?[^]*The user says: Postgres/);
+  });
+
   it('offers to run to the end, and then asks about the rest in one sitting', async () => {
     const ids = ['a', 'b', 'c'];
     const p = project({

@@ -10,6 +10,8 @@ const COVERED = [
   /"type":"resumed"/,
   /"type":"cancelled"/,
   /"type":"jobs-added"/,
+  /"type":"told".*"isAnswer":true/,
+  /"unanswered":true/,
   /"interrupted":true,"commit"/,
   /"holders":\["/,
   /"orders":/,

@@ -16,6 +16,7 @@ import { addPrCommand } from './pr';
 import { addReviewCommand } from './review';
 import { runDetached } from '../running/run-follower';
 import { addSetupCommands } from './setup';
+import { addTellCommand } from './tell';
 import { addWorkerCommand } from './worker';
 import { printStatus } from '../output/status';
 import type { Terminal } from '../terminal';
@@ -25,7 +26,7 @@ const GROUPS = {
   'Get ready': [addSetupCommands, addDraftCommand, addPlanCommands],
   'Run a plan': [addDispatchCommand, addStatusCommands],
   'Decide about a job that stopped': [addDecisionCommands],
-  'Step in': [addControlCommands],
+  'Step in': [addTellCommand, addControlCommands],
   Review: [addReviewCommand, addFindingCommands, addConsensusCommand],
   Finish: [addApplyCommand, addPrCommand, addCleanCommand],
   Other: [addMcpCommand, addWorkerCommand],

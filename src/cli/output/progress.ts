@@ -7,6 +7,7 @@ import {
   describeBlame,
   describeEscalation,
   describeOffence,
+  isQuestion,
   nameOfAccount,
   panelOf,
   removedBy,
@@ -14,6 +15,7 @@ import {
   type Entry,
 } from '../../run';
 import { findingLines, gateProblemLines, quoted } from './lines';
+import { gistOf } from './remarks';
 import { toned, type Line, type Span } from '../terminal';
 
 const INDENT = ' '.repeat(10);
@@ -119,7 +121,10 @@ const WORDS: { [Type in Entry['type']]?: (entry: Extract<Entry, { type: Type }>,
     const next = holders?.length ? `; it waits for ${listSome(holders)}` : '';
     if (failure) failed(job, 'failed', failure.message, log);
     else if (children) log.say(job, toned('cyan', 'delegated '), listSome(children.map((it) => it.id)));
-    else if (escalation)
+    else if (escalation && isQuestion(escalation)) {
+      const asks = entry.unanswered ? 'is left to decide for itself: ' : 'asks: ';
+      log.say(job, toned('yellow', asks), gistOf(escalation.reason));
+    } else if (escalation)
       log.say(job, toned('yellow', 'raised '), oneLine(describeEscalation(escalation) + next));
     else if (lost && deferred) log.say(job, toned('yellow', `goes to another worker: ${oneLine(deferred)}`));
     else if (deferred !== undefined) log.add(quoted(deferred, INDENT));
@@ -149,6 +154,8 @@ const WORDS: { [Type in Entry['type']]?: (entry: Extract<Entry, { type: Type }>,
     );
     add(orders.flatMap((it) => quoted(`${it.job} goes after ${it.after}: ${it.reason}`, INDENT)));
   },
+  told: ({ job, text, isAnswer }, { say }) =>
+    say(job, toned('cyan', isAnswer ? 'was answered: ' : 'was told: '), gistOf(text)),
   'job-controlled': ({ job, control }, { say }) => say(job, toned('yellow', CONTROLLED[control])),
   'taken-over': ({ job }, { say }) => say(job, 'taken over'),
   'handed-back': ({ job }, { say }) => say(job, 'handed back'),

@@ -17,6 +17,7 @@ import {
   loadState,
   nextActions,
   partitionStop,
+  questionOf,
   runFindings,
   statusReport,
   totalSpending,
@@ -25,6 +26,7 @@ import {
   type RunState,
 } from '../../run';
 import { checklistLines, findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
+import { questionLines, remarkLines } from './remarks';
 import { reviewLines } from './review-lines';
 import { toned, type Line, type Terminal, type Tone } from '../terminal';
 
@@ -39,6 +41,7 @@ const TONES: Record<JobStatus, Tone> = {
 };
 
 const OFFERS = {
+  answer: "answer in your own words, or with an option's number",
   approve: 'keep those changes',
   runToTheEnd: 'keep them, and run to the end with no more stops for scope',
   drop: 'undo them, and keep the rest of its work',
@@ -76,6 +79,7 @@ export function printStatus(terminal: Terminal, run: Run, more: object = {}): vo
       ...jobTrouble(run, state, job.id),
       ...ownWorktree(run, state, job.id),
     ]),
+    remarkLines(state),
     findings.length > 0 ? [toned('bold', 'Findings'), ...findings.flatMap(findingLines)] : [],
     state.tests?.problems.length
       ? [toned('red', 'The tests failed'), ...gateProblemLines(state.tests.problems)]
@@ -103,7 +107,13 @@ function partitionTrouble(run: Run, state: RunState): Line[] {
 
 /** One command for each thing that can be done about a job that has stopped. */
 function offers(run: Run, state: RunState, id: string): Line[] {
-  const names: Record<string, string> = { handBack: 'hand-back', unpause: 'resume', runToTheEnd: 'approve' };
+  const names: Record<string, string> = {
+    answer: 'tell',
+    handBack: 'hand-back',
+    unpause: 'resume',
+    runToTheEnd: 'approve',
+  };
+  const endings: Record<string, string> = { answer: ' "ANSWER"', runToTheEnd: ' --unattended' };
   const isDropping = state.manifest.jobs.some((job) => job.id === id && isDrop(job));
   const possible: string[] = jobActions(state, id).filter(
     (it) => it !== 'handBack' || jobState(state, id).takenOver,
@@ -111,7 +121,7 @@ function offers(run: Run, state: RunState, id: string): Line[] {
   const rows = Object.entries(OFFERS)
     .filter(([action]) => possible.includes(action))
     .map(([action, effect]) => [
-      `shardyard ${names[action] ?? action} ${run.id} ${id}${action === 'runToTheEnd' ? ' --unattended' : ''}`,
+      `shardyard ${names[action] ?? action} ${run.id} ${id}${endings[action] ?? ''}`,
       toned('dim', `# ${(isDropping && DROP_OFFERS[action]) || effect}`),
     ]);
   return ['  Choose one:', ...table(rows, '    ')];
@@ -138,7 +148,9 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
     return [`You have taken over ${id}, in ${job.takenOver.folder}`, ...offers(run, state, id)];
   if (status === 'blocked' && escalation) {
     return [
-      toned('yellow', oneLine(`${id} ${describeBlock(job)}`)),
+      ...(questionOf(job)
+        ? questionLines(id, escalation)
+        : [toned('yellow', oneLine(`${id} ${describeBlock(job)}`))]),
       ...(ref ? [`  Its work so far is kept at ${ref}`] : []),
       ...offers(run, state, id),
     ];

@@ -4,22 +4,26 @@ import { hasRule } from '../../gates/content/hold';
 import { commitFiles } from '../../git/checkout/checkout';
 import { unifiedDiff } from '../../git/objects';
 import {
+  askedIn,
   choicesFor,
   describeBlock,
   describeOffence,
   describeShortfall,
   jobState,
   mayRunToTheEnd,
+  questionOf,
   shownBase,
   spentCap,
   type Decision,
   type DispatchedState,
   type DispatchOptions,
   type JobState,
+  type Message,
   type Run,
 } from '../../run';
 import { overviewOf, type Proposal } from '../../run/engine';
 import { checklistLines, diffLines, table, violationLines } from '../output/lines';
+import { questionLines } from '../output/remarks';
 import { toned, type Line, type Terminal } from '../terminal';
 
 const MAX_DIFF_LINES = 200;
@@ -94,10 +98,18 @@ export async function askDecision(
   state: DispatchedState,
   job: string,
   signal: AbortSignal,
-): Promise<Decision | undefined> {
+): Promise<Decision | Message | undefined> {
   const progress = jobState(state, job);
   const { blockedTree: tree, escalation, landed } = progress;
   if (!tree) return undefined;
+  const asked = questionOf(progress);
+  if (asked) {
+    const answers = askedIn(progress);
+    terminal.say(['', ...questionLines(job, asked)]);
+    const how = asked.options?.length ? "An option's number or your own words" : 'Your answer';
+    const text = await terminal.ask(`${how}, or Enter to answer later: `, signal);
+    return text ? { choice: 'tell', job, text, answers } : undefined;
+  }
   if (escalation) terminal.say(['', toned('yellow', oneLine(`${job} ${describeBlock(progress)}`))]);
   else await showViolations(terminal, run, job, progress);
   const goesOn = mayRunToTheEnd(state, job);

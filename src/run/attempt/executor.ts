@@ -56,6 +56,8 @@ export interface AttemptRequest extends Checkout {
   /** Where the snapshot is saved. */
   ref: string;
   call: CallRequest;
+  /** How many of the job's remarks its prompt holds. */
+  heard?: number;
   /** They format the snapshot of an agent that has finished. */
   formatters?: Formatter[];
   /** If the executor can continue this conversation, it sends `followUp` in place of the whole prompt. */

@@ -4,6 +4,7 @@ import type { AttemptRequest, Progress } from '../attempt/executor';
 import type { AttemptResult } from '../model/events';
 import { tipFor } from '../model/family';
 import { jobAccount } from '../model/ledger';
+import { hasMessage } from '../model/remarks';
 import { contractsOf, isReadOnly } from '../model/spec';
 import { jobState } from '../model/state';
 import { unlandedNeeds } from '../schedule/early-starts';
@@ -17,13 +18,20 @@ import { waitAfterAttempt } from './missed-needs';
 import { prepare, prepareQuestion, withGrants, type Start } from './prepare';
 import { exportsNote } from './prompt/contracts-note';
 import { taskToJudge } from './prompt/prompts';
+import { remarksNote } from './prompt/remarks-note';
 import { settle, shelvedNotice, type FinishedAttempt } from './settle';
 
 /** What one worker keeps between a job's attempts. */
 export interface Session {
   workspace: string;
   attempts: number;
+  /** Ends the call or gate that is under way, for a message from the user. */
+  interrupt?: () => void;
+  /** What its early start was told is still to come. */
+  toCome?: Job[];
 }
+
+type CallContext = RunContext & { session: Session };
 
 /** Prepares, executes and journals one attempt. Undefined if the agent was never started. */
 export async function runAttempt(
@@ -32,20 +40,22 @@ export async function runAttempt(
   session: Session,
 ): Promise<AttemptResult | undefined> {
   const { state, append, signal } = context;
-  const isResumed = session.attempts++ === 0;
+  const isResumed = session.attempts === 0;
   const sent = sentRequest(context, job);
   if (sent) session.workspace = sent.workspace;
   const start = sent
     ? { ...sent, attempt: sent.call.options.attempt }
     : {
-        ...(await startOf(context, job, isResumed)),
+        ...(await startOf({ ...context, session }, job, isResumed)),
         workspace: session.workspace,
         attempt: jobState(state, job.id).attempts.length + 1,
       };
-  const finished = await (isReadOnly(job) ? judge : implement)(context, job, start, sent);
+  const finished = await (isReadOnly(job) ? judge : implement)({ ...context, session }, job, start, sent);
   if (!finished) return undefined;
+  session.attempts++;
+  const isTold = () => hasMessage(jobState(state, job.id));
   const { commit, files } = finished.outcome;
-  const moment = { now: Date.now(), random: Math.random(), stopped: signal.aborted };
+  const moment = { now: Date.now(), random: Math.random(), stopped: signal.aborted || isTold() };
   const { events, result } = settle(state, job, finished, moment);
   events.forEach(append);
   if (result.children) {
@@ -53,15 +63,20 @@ export async function runAttempt(
     Object.assign(result, await snapshotForChildren(context, job, change));
   }
   await context.git.hideSecretsIn(result);
-  const wait = waitAfterAttempt(state, job, result);
-  const { ignored, summary } = result;
-  const ending = wait
-    ? { commit: result.commit, ignored, summary, interrupted: true, deferred: wait.failure }
-    : result;
+  const wait = isTold() ? undefined : waitAfterAttempt(state, job, result);
+  const { ignored, summary, assumptions } = result;
+  const ending =
+    wait || (isTold() && mayBeSettledByMessage(result))
+      ? { commit: result.commit, ignored, summary, assumptions, interrupted: true, deferred: wait?.failure }
+      : result;
   append({ type: 'attempt-finished', job: job.id, ...ending });
   if (wait) append(wait);
   return ending;
 }
+
+/** An agent that gives up just as the user writes to it gets the message first. A warning about security is never held back. */
+const mayBeSettledByMessage = ({ failure, escalation }: AttemptResult) =>
+  failure ? failure.cause !== 'setup' : !!escalation && escalation.type !== 'SECURITY_ESCALATION';
 
 /** What a worker has had since before this job was last started. */
 function sentRequest({ state, executor }: RunContext, job: Job): AttemptRequest | undefined {
@@ -73,7 +88,7 @@ function sentRequest({ state, executor }: RunContext, job: Job): AttemptRequest 
 
 /** Work that was put aside moves onto what has landed since, which the job may have been waiting for. */
 async function startOf(
-  context: RunContext,
+  context: CallContext,
   job: Job,
   isResumed: boolean,
 ): Promise<Pick<Start, 'base' | 'tree' | 'toCome'>> {
@@ -95,28 +110,37 @@ async function startOf(
 }
 
 /** Hands a request to the executor, and journals its progress. */
-async function execute(context: RunContext, request: AttemptRequest): Promise<FinishedAttempt | undefined> {
+async function execute(context: CallContext, request: AttemptRequest): Promise<FinishedAttempt | undefined> {
   const { call, base } = request;
   const { job, attempt, model } = call.options;
   const backend = call.backend.name;
   const record = meter(context, jobAccount(job), call);
   const refused = new AbortController();
+  const interrupt = () => {
+    if (hasMessage(jobState(context.state, job), request.heard)) refused.abort();
+  };
   const progress = (update: Progress) => {
+    // Set-up is not cut short for a message, since it would only have to be done again.
+    if (update.type === 'ready' || update.type === 'started' || (request.sent && update.type === 'worker')) {
+      context.session.interrupt = interrupt;
+      interrupt();
+    }
     // Set-up can take minutes, in which the backend may have failed for another job.
     if (update.type === 'ready' && refusalFor(context, jobAccount(job), backend)) refused.abort();
     if (update.type === 'sent') context.append({ type: 'attempt-sent', job, commit: update.commit });
     if (update.type === 'worker') context.append({ ...update, type: 'worker-status', job });
     if (update.type === 'started' && jobState(context.state, job).attempts.length < attempt)
-      context.append({ type: 'attempt-started', job, attempt, base, backend, model });
+      context.append({ type: 'attempt-started', job, attempt, base, backend, model, heard: request.heard });
     if (update.type === 'conversation') context.append({ ...update, job });
     record(update);
   };
   const signal = AbortSignal.any([context.signal, refused.signal]);
   const outcome = await context.executor.execute(request, { signal, progress });
+  context.session.interrupt = undefined;
   return outcome && { request, outcome };
 }
 
-async function implement(context: RunContext, job: Job, start: Start, sent?: AttemptRequest) {
+async function implement(context: CallContext, job: Job, start: Start, sent?: AttemptRequest) {
   if (sent) return execute(context, sent);
   const { run, state, git } = context;
   const granted = withGrants(state, job);
@@ -130,18 +154,20 @@ async function implement(context: RunContext, job: Job, start: Start, sent?: Att
 
 /** A read-only job is a review, which asks again when it cannot read the answer. */
 async function judge(
-  context: RunContext,
+  context: CallContext,
   job: Job,
   start: Start,
   sent?: AttemptRequest,
 ): Promise<FinishedAttempt | undefined> {
   const { run, state } = context;
-  const task = taskToJudge(state.spec, job, run.repo.workTree, jobState(state, job.id).feedback?.note);
+  const task = taskToJudge(state.spec, job, run.repo.workTree, remarksNote(state, job.id));
+  const heard = jobState(state, job.id).remarks.length;
   const calls: FinishedAttempt[] = [];
   const review = await verifyTask({ place: run.repo, commit: start.base, ...task }, async (question) => {
     const last = calls.at(-1);
     const from = { ...start, tree: last?.outcome.commit ?? start.tree };
-    const request = sent && !last ? sent : prepareQuestion(context, job, from, question, calls.length + 1);
+    const request =
+      sent && !last ? sent : { ...prepareQuestion(context, job, from, question, calls.length + 1), heard };
     const next = await execute(context, request);
     if (next) calls.push(next);
     const report =
@@ -154,9 +180,17 @@ async function judge(
 }
 
 /** Where an early start begins: on the run branch, with the waiting work of the jobs that write the same files. */
-async function earlyStartOf(context: RunContext, job: Job): Promise<{ base: string; toCome: Job[] }> {
-  const { run, state, git } = context;
+async function earlyStartOf(
+  context: CallContext,
+  job: Job,
+): Promise<Pick<Start, 'base' | 'tree' | 'toCome'>> {
+  const { run, state, git, session } = context;
   const { builtOn, toCome } = unlandedNeeds(state, job);
+  const { attempts, work } = jobState(state, job.id);
+  const last = attempts.at(-1);
+  // Only a message from the user brings a second early attempt, which goes on where the first was.
+  if (last) return { base: last.base, tree: work?.commit, toCome: session.toCome ?? toCome };
+  session.toCome = toCome;
   let base = state.tip;
   const waiting = await Promise.all(
     builtOn.map(async (it) => [it, await candidateOf(context, it.id)] as const),

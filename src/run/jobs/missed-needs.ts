@@ -5,6 +5,7 @@ import { filesToCreate } from '../../plan/files-to-create';
 import type { Job } from '../../plan/manifest';
 import type { AttemptResult, GateName, JobEvent } from '../model/events';
 import { describeEscalation, isSettled } from '../model/job-state';
+import { isQuestion } from '../model/remarks';
 import { isAdded, isReadOnly, isVerification, scopeOf } from '../model/spec';
 import { jobState, landings, selectedJobs, type DispatchedState } from '../model/state';
 
@@ -115,7 +116,9 @@ export function waitAfterGate(
 function setbackOf({ failure, escalation, holders, requests, commit, interrupted, children }: AttemptResult) {
   if (interrupted || children || holders || failure?.cause === 'setup') return undefined;
   if (escalation)
-    return escalation.type === 'SECURITY_ESCALATION' ? undefined : describeEscalation(escalation);
+    return escalation.type === 'SECURITY_ESCALATION' || isQuestion(escalation)
+      ? undefined
+      : describeEscalation(escalation);
   if (failure) return failure.message;
   if (requests?.length) return `You asked to write ${requests.join(', ')}. Ask again if you still need to.`;
   return commit ? undefined : 'Nothing was changed.';

@@ -6,17 +6,20 @@ import type { AttemptRequest } from '../attempt/executor';
 import { approvedScope, grantedScope } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
 import { setupFor } from '../model/own-scripts';
+import { hasMessage } from '../model/remarks';
 import { agentFor } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
 import { attemptCall, type Run } from '../store/run';
 import type { Tools } from './added-tools';
 import { callFor } from './ask';
 import { offerFor } from './delegation';
-import { fixPrompt, implementPrompt, withoutCheckout } from './prompt/prompts';
+import { followUpPrompt, implementPrompt, withoutCheckout } from './prompt/prompts';
 import { HOW_TO_ASK } from './prompt/scope-requests';
 
 const GO_ON =
   'You were interrupted. Your changes are kept, but your commands have ended and files that git ignores may be gone. Go on with the task.';
+const TOLD =
+  'The user has written to you. Their latest words come last below. Act on them, and finish the task.';
 const MOVED_ON =
   'The work of other tasks has been added to this folder since, so read a file again before you change it.';
 const NEEDS_ARE_IN = 'The tasks that this one needs are now done. Fit your work to what they really wrote.';
@@ -64,6 +67,7 @@ export function prepareQuestion(
     id: `${job.id}/${attempt}/${number}`,
     ref: run.attemptRef(job.id, attempt),
     ...{ workspace, base, tree },
+    heard: jobState(state, job.id).remarks.length,
     ...setupFor(state),
     call: callFor(state, { ...caller, attempt, backend, model, effort }, question, number),
   };
@@ -98,12 +102,14 @@ export function prepare(
     last.model !== request.call.options.model
   )
     return request;
-  const wasCutShort = !feedback || last.result?.interrupted;
+  const isReply = progress.remarks.length > progress.heard;
+  const wasCutShort = (!feedback && !isReply) || last.result?.interrupted;
   const followUp = paragraphs(
     wasCutShort && GO_ON,
     last.base !== start.base && MOVED_ON,
-    progress.ahead && NEEDS_ARE_IN,
-    feedback && fixPrompt(granted, feedback),
+    progress.ahead === 'moved' && NEEDS_ARE_IN,
+    hasMessage(progress) && TOLD,
+    followUpPrompt(state, granted, feedback),
   );
   request.conversation = { ...conversation, followUp: clean(followUp) };
   request.prefer = conversation.folder;

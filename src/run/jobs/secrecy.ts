@@ -56,8 +56,15 @@ export async function recallSecrets(place: Repository, state: DispatchedState) {
 }
 
 /** An agent's last words are journaled before any gate has seen its work. */
-export async function hideSecretsIn({ summary, failure, escalation }: AttemptResult): Promise<void> {
-  const words = [summary, failure?.message, escalation?.reason].join('\n');
+export async function hideSecretsIn({
+  summary,
+  failure,
+  escalation,
+  assumptions,
+}: AttemptResult): Promise<void> {
+  const words = [summary, failure?.message, escalation?.reason, escalation?.options, assumptions]
+    .flat()
+    .join('\n');
   hide(await findSecrets('answer', Buffer.from(words), []));
 }
 

@@ -10,6 +10,7 @@ import { backendsOf } from '../schedule/scheduler';
 import { childrenFor } from './delegation';
 import { agentNow } from './prepare';
 import { holdersFor, raisedIn } from './prompt/escalations';
+import { assumptionsIn, isLeftToAgent } from './prompt/questions';
 import { requestedPaths } from './prompt/scope-requests';
 
 const MAX_DOUBLINGS = 4;
@@ -91,10 +92,12 @@ function readAnswer(
   );
   const { requests, refused } = requestedPaths(ownWords, job.deny);
   const escalation = raisedIn(ownWords);
+  const assumptions = assumptionsIn(ownWords);
+  const unanswered = isLeftToAgent(state.spec, jobState(state, job.id), escalation) || undefined;
   // Files that the agent asks for have a decision of their own.
   if (escalation && !(escalation.type === 'SCOPE_VIOLATION' && requests.length > 0))
-    return { summary, escalation };
-  if (refused.length === 0) return { summary, requests };
+    return { summary, assumptions, escalation, unanswered };
+  if (refused.length === 0) return { summary, assumptions, requests };
   return failed(
     `The agent says that it needs ${listSome(refused)}, which is denied to it or outside the repository.`,
   );

@@ -44,6 +44,7 @@ const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2 | 3> = {
   'runner-stopped': 1,
   'scope-claimed': 2,
   'taken-over': 1,
+  told: 3,
   'work-moved': 2,
   'worker-status': 3,
 };

@@ -35,6 +35,8 @@ export interface Escalation {
   /** In capitals, such as PLAN_REVISION_REQUIRED. Any word is a type. */
   type: string;
   reason: string;
+  /** The choices that a question offers. */
+  options?: string[];
 }
 
 /** `job` lets `after` go first, and the two never run together. */
@@ -70,6 +72,10 @@ export interface AttemptResult {
   /** Files outside the scope that the agent asks to write. */
   requests?: string[];
   escalation?: Escalation;
+  /** It is a question, and the run is unattended, so it goes back to the agent. */
+  unanswered?: boolean;
+  /** What the agent says that it guessed. */
+  assumptions?: string[];
   /** The parts that the agent handed on, in the order of its calls. */
   children?: AddedJob[];
   /** Out-of-scope changes that were left out of the snapshot from which the children start. */
@@ -122,7 +128,17 @@ export type JobEvent = { job: string } &
     | { type: 'attempt-sent'; commit?: string }
     /** The worker that has the job's attempt or check, and what that waits for. */
     | { type: 'worker-status'; worker?: string; waiting?: string }
-    | { type: 'attempt-started'; attempt: number; base: string; backend: string; model?: string }
+    /** Its prompt holds the job's first `heard` remarks, or else all of them. */
+    | {
+        type: 'attempt-started';
+        attempt: number;
+        base: string;
+        backend: string;
+        model?: string;
+        heard?: number;
+      }
+    /** A message for its agent. An answer also ends the wait on what the agent raised. */
+    | { type: 'told'; request: string; text: string; isAnswer?: boolean }
     /** The job's next attempt continues it. */
     | ({ type: 'conversation' } & Conversation)
     | ({ type: 'attempt-finished' } & AttemptResult)

@@ -7,7 +7,8 @@ import {
   type Attempt,
   type JobState,
 } from './job-state';
-import { claim, decide, fail, sendBack } from './next-try';
+import { claim, decide, fail, leaveToAgent, sendBack, tell } from './next-try';
+import { hasMessage } from './remarks';
 
 /* How each event of a job changes its state. */
 
@@ -43,6 +44,7 @@ export function foldJob(job: JobState, event: JobEvent): void {
         gates: [],
       });
       if (job.ahead === 'moved') job.ahead = undefined;
+      job.heard = event.heard ?? job.remarks.length;
       break;
     case 'attempt-finished':
       job.sent = job.away = undefined;
@@ -60,12 +62,12 @@ export function foldJob(job: JobState, event: JobEvent): void {
       if (event.gate === 'scope') job.askedToUndo = true;
       else if (job.ahead) job.missed ||= attempt?.early && event.gate !== 'merge';
       else if (attempt) job.fixRounds++;
-      sendBack(job, { gate: event.gate, problems: event.problems, note: job.feedback?.note });
+      sendBack(job, { gate: event.gate, problems: event.problems });
       break;
     case 'files-left-out':
       job.leftOut = event.paths;
       job.askedForFiles ||= event.asks;
-      if (event.asks) sendBack(job, { leftOut: event.paths, note: job.feedback?.note });
+      if (event.asks) sendBack(job, { leftOut: event.paths });
       break;
     case 'content-noted':
       job.noted = event.findings;
@@ -80,6 +82,9 @@ export function foldJob(job: JobState, event: JobEvent): void {
       break;
     case 'decided':
       decide(job, event);
+      break;
+    case 'told':
+      tell(job, event);
       break;
     case 'job-controlled':
       job.halt = event.control === 'unpause' ? undefined : event.control;
@@ -125,6 +130,11 @@ export function foldJob(job: JobState, event: JobEvent): void {
       if (job.claims.length > 0) job.blockedTree = event.commit;
       break;
   }
+  // Work that was done without one of the user's messages goes back to its agent, whichever came first.
+  if (job.next === 'gates' && !isSettled(job) && hasMessage(job)) {
+    job.next = 'agent';
+    job.feedback = undefined;
+  }
   settleHalt(job);
 }
 
@@ -147,6 +157,7 @@ function takeBack(job: JobState, base: string, commit: string): void {
   const number = job.attempts.length + 1;
   job.attempts.push({ number, base, backend: BY_HAND, result: { commit }, gates: [] });
   Object.assign(job, { status: 'pending', next: 'gates', dropped: [], violations: [] });
+  job.heard = job.remarks.length;
   job.halt = job.takenOver = job.failure = job.escalation = job.feedback = job.ahead = job.sent = undefined;
 }
 
@@ -156,7 +167,7 @@ function wait(job: JobState, { after, failure }: Extract<JobEvent, { type: 'job-
   job.ahead = 'unmoved';
   if (failure === undefined) return;
   job.missed ||= job.attempts.at(-1)?.early;
-  sendBack(job, { failure, note: job.feedback?.note });
+  sendBack(job, { failure });
 }
 
 function moveWork(
@@ -169,7 +180,7 @@ function moveWork(
   if (problems.length === 0) return;
   job.missed ||= job.attempts.at(-1)?.early;
   job.next = 'agent';
-  job.feedback = { gate: 'merge', problems, superseded, note: job.feedback?.note };
+  job.feedback = { gate: 'merge', problems, superseded };
 }
 
 function finishAttempt(job: JobState, attempt: Attempt, result: AttemptResult): void {
@@ -198,4 +209,5 @@ function escalate(job: JobState, { base, result }: Attempt, escalation: Escalati
   job.escalation = escalation;
   job.blockedTree = result?.commit ?? base;
   if (isActive) job.status = 'blocked';
+  if (result?.unanswered) leaveToAgent(job);
 }

@@ -6,6 +6,7 @@ import type { Job } from '../../plan/manifest';
 import type { AttemptResult, Escalation, Failure, GateName, Violation } from './events';
 import type { Hold } from './ledger';
 import { emptyPanel, type Panel } from './panel';
+import type { Remarks } from './remarks';
 import { isDrop } from './spec';
 
 export type JobStatus = 'pending' | 'running' | 'done' | 'blocked' | 'failed' | 'skipped' | 'cancelled';
@@ -40,7 +41,8 @@ export interface Feedback {
   failure?: string;
   /** Paths that were put back as they were. */
   undone?: string[];
-  note?: string;
+  /** It may now write the files that it asked for. */
+  mayWrite?: boolean;
   /** Files that the user has changed by hand. */
   edited?: string[];
   /** Earlier work that no longer merges, to be redone on the new base. */
@@ -49,7 +51,7 @@ export interface Feedback {
   leftOut?: string[];
 }
 
-export interface JobState extends Panel {
+export interface JobState extends Panel, Remarks {
   status: JobStatus;
   /** What the job does when it next runs. */
   next: 'agent' | 'gates';
@@ -132,6 +134,8 @@ export function initialJobState(job: Job): JobState {
     conflicts: new Set(),
     after: new Map(),
     awaited: [],
+    remarks: [],
+    heard: 0,
     fixRounds: 0,
     askedToUndo: false,
     leftOut: [],

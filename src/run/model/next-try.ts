@@ -1,5 +1,6 @@
 import type { Failure, JobEvent, Violation } from './events';
-import { describeEscalation, type Feedback, type JobState } from './job-state';
+import type { Feedback, JobState } from './job-state';
+import { addRemark, isQuestion } from './remarks';
 
 /* What a failure, a claim or the user's decision means for a job's next try. */
 
@@ -17,13 +18,11 @@ export function sendBack(job: JobState, feedback: Feedback): void {
   job.work = job.conversation = undefined;
 }
 
-const MAY_WRITE = 'You may now write the files that you asked for, as listed. Finish the task.';
-
 export function claim(job: JobState, claims: Violation[]): void {
   const asked = claims.filter((it) => it.change === 'requested').map((it) => it.path);
   job.claims = claims.filter((it) => it.change !== 'requested');
   job.lent.push(...asked);
-  if (asked.length > 0) sendBack(job, { note: MAY_WRITE });
+  if (asked.length > 0) sendBack(job, { mayWrite: true });
 }
 
 function approve(job: JobState, violations: Violation[]): void {
@@ -31,10 +30,29 @@ function approve(job: JobState, violations: Violation[]): void {
   job.approved.push(...violations.filter((it) => it.change !== 'requested' && !it.marks));
   job.excused.push(...violations.filter((it) => it.marks));
   job.granted.push(...asked);
-  if (asked.length > 0) sendBack(job, { note: MAY_WRITE });
+  if (asked.length > 0) sendBack(job, { mayWrite: true });
+}
+
+/** Ends the wait on what the agent raised. It goes on where it was, with no retry spent. */
+function goOn(job: JobState): void {
+  job.escalation = undefined;
+  if (job.status === 'blocked') job.status = 'pending';
+}
+
+export function tell(job: JobState, { text, isAnswer }: Extract<JobEvent, { type: 'told' }>): void {
+  addRemark(job, { kind: 'message', text, replyTo: isAnswer ? job.escalation : undefined });
+  if (isAnswer) goOn(job);
+}
+
+/** With nobody to answer the job's question, if it has one, its agent decides. */
+export function leaveToAgent(job: JobState): void {
+  if (!isQuestion(job.escalation)) return;
+  addRemark(job, { kind: 'unanswered', replyTo: job.escalation });
+  goOn(job);
 }
 
 export function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type: 'decided' }>): void {
+  addRemark(job, { kind: choice, text: note, paths, replyTo: job.escalation });
   const named = new Set(paths);
   const chosen = job.violations.filter((violation) => named.has(violation.path));
   job.violations = job.violations.filter((violation) => !named.has(violation.path));
@@ -63,6 +81,6 @@ export function decide(job: JobState, { choice, paths, note }: Extract<JobEvent,
   const cause =
     isHeld || failure?.cause === 'gate'
       ? { gate: failedGate?.gate ?? 'verify', problems: failure?.problems ?? failedGate?.problems }
-      : { failure: escalation ? describeEscalation(escalation) : failure?.message };
-  sendBack(job, { ...cause, note });
+      : { failure: failure?.message };
+  sendBack(job, cause);
 }

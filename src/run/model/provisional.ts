@@ -4,6 +4,7 @@ import type { Job } from '../../plan/manifest';
 import type { JobEvent } from './events';
 import { behind } from './fix-jobs';
 import { approvedScope } from './job-state';
+import { leaveToAgent } from './next-try';
 import { droppedBy, isAdded, isDrop, type AddedJob } from './spec';
 import { addJobs, jobState, landings, openJobs, type DispatchedState, type RunState } from './state';
 
@@ -93,6 +94,7 @@ function runToTheEnd(state: RunState): void {
   const { spec } = state;
   if (!spec) return;
   state.spec = { ...spec, options: { ...spec.options, unattended: true }, onViolation: 'continue' };
+  state.jobs.forEach(leaveToAgent);
   // Other jobs that wait on their scope are judged again, by the new rules.
   for (const job of state.jobs.values())
     if (job.status === 'blocked' && !job.escalation && !job.violations.some((it) => it.marks))

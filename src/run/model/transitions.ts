@@ -2,6 +2,7 @@ import type { Job, Manifest } from '../../plan/manifest';
 import { settleHalt } from './job-fold';
 import { initialJobState } from './job-state';
 import { forfeitHolds, forgiveFailures, jobAccount } from './ledger';
+import { leaveToAgent } from './next-try';
 import { isAdded, type RunSpec } from './spec';
 import { stages } from './stages';
 import { jobState, panelsOf, selectedJobs, type RunState } from './state';
@@ -66,7 +67,10 @@ export function adopt(state: RunState, spec: RunSpec): void {
         wanted.id,
         hasProgress
           ? job
-          : { ...initialJobState(wanted), ...(job && { conflicts: job.conflicts, after: job.after }) },
+          : {
+              ...initialJobState(wanted),
+              ...(job && { conflicts: job.conflicts, after: job.after, remarks: job.remarks }),
+            },
       ];
     }),
   );
@@ -84,6 +88,7 @@ export function resume(state: RunState, isEdited: boolean): void {
       job.status = job.escalation ? 'blocked' : 'pending';
       job.failure = undefined;
     }
+    if (state.spec?.options.unattended) leaveToAgent(job);
   }
   for (const [, stage] of stages) stage.resume?.(state, isEdited);
 }

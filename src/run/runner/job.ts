@@ -12,6 +12,7 @@ import type { GateName } from '../model/events';
 import { needsAgent, type JobState } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
 import { missedADrop } from '../model/provisional';
+import { hasMessage } from '../model/remarks';
 import { isDrop, type DropJob } from '../model/spec';
 import { jobState } from '../model/state';
 import { unmetNeeds } from '../schedule/readiness';
@@ -56,11 +57,21 @@ export class JobWorker {
     }
   }
 
+  /** Has the agent take a message from the user now, if one waits. Its worktree and conversation are kept. */
+  passOnMessage(): void {
+    if (this.isTold) this.session.interrupt?.();
+  }
+
+  private get isTold(): boolean {
+    return hasMessage(this.progress);
+  }
+
   /** One attempt. Its work then waits, and holds no place, until the scheduler finds its needs landed. */
   private async startEarly(): Promise<void> {
     const { append, signal } = this.context;
-    if ((await this.attempt()) === 'go on' && !signal.aborted)
-      append({ type: 'job-waits', job: this.job.id, after: [] });
+    let next = await this.attempt();
+    while (next === 'go on' && this.isTold && !signal.aborted) next = await this.attempt();
+    if (next === 'go on' && !signal.aborted) append({ type: 'job-waits', job: this.job.id, after: [] });
   }
 
   private async finish(): Promise<void> {
@@ -74,8 +85,11 @@ export class JobWorker {
 
   private async attempt(): Promise<Next> {
     const { append, signal } = this.context;
+    const known = this.progress.remarks.length;
     const result =
       (!!this.progress.sent || this.mayCall()) && (await runAttempt(this.context, this.job, this.session));
+    const wasCutShort = result && result.interrupted && !result.failure && result.deferred === undefined;
+    if (result ? wasCutShort && this.isTold : hasMessage(this.progress, known)) return 'go on';
     if (!result && !signal.aborted) append({ type: 'job-deferred', job: this.job.id });
     return !result || result.failure || result.interrupted || result.escalation || result.children
       ? 'stop'
@@ -110,7 +124,8 @@ export class JobWorker {
   private async gate(candidate: Candidate, gates = GATES): Promise<Next | undefined> {
     for (const { name, check, withoutChange } of gates) {
       if (candidate.files.length === 0 && !withoutChange) continue;
-      const verdict = await check(this.context, this.job, candidate, this.session.workspace);
+      const verdict = await this.unlessTold((it) => check(it, this.job, candidate, this.session.workspace));
+      if (this.isTold) return 'go on';
       candidate.results[name] = verdict ?? 'does not apply';
       const next = verdict && this.record(name, verdict, candidate);
       if (next) return next;
@@ -118,8 +133,24 @@ export class JobWorker {
     return undefined;
   }
 
+  /** A message sends the work back to its agent, so no gate is waited for. */
+  private async unlessTold<T>(work: (context: RunContext) => T | Promise<T>): Promise<T | undefined> {
+    if (this.isTold) return undefined;
+    const told = new AbortController();
+    this.session.interrupt = () => told.abort();
+    try {
+      return await work({ ...this.context, signal: AbortSignal.any([this.context.signal, told.signal]) });
+    } catch (error) {
+      if (told.signal.aborted) return undefined;
+      throw error;
+    } finally {
+      this.session.interrupt = undefined;
+    }
+  }
+
   private async land(candidate: Candidate): Promise<Next> {
-    const { context, job } = this;
+    const { context, job, progress } = this;
+    if (this.isTold) return 'go on';
     if (missedADrop(context.state, job, candidate.base)) {
       // A drop or a check starts anew on the tip. An agent's work is moved there, and gated again.
       if (this.progress.attempts.length === 0) return 'go on';
@@ -133,6 +164,7 @@ export class JobWorker {
     }
     const place = context.executor.placeOf?.(this.session.workspace) ?? candidate.place;
     const fault = await this.branch.land(job, { ...candidate, place });
+    if (hasMessage(progress)) return 'go on';
     for (const note of leftOutNotes(context.state, job.id)) notice(context, note);
     return (fault && this.record('merge', fault, candidate)) ?? 'stop';
   }

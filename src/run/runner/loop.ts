@@ -27,8 +27,8 @@ export class Loop {
   private readonly ending = new AbortController();
   private readonly branch: RunBranch;
   private readonly active = new Set<Promise<void>>();
-  /** Ends one job's worker. */
-  private readonly workers = new Map<string, AbortController>();
+  /** Each job's worker, and what ends it. */
+  private readonly workers = new Map<string, { worker: JobWorker; stop: AbortController }>();
   private readonly faults: unknown[] = [];
   private ready = false;
 
@@ -88,7 +88,10 @@ export class Loop {
     this.host.takeRequests();
     this.wasCancelled ||= state.cancelled;
     if (this.wasCancelled) this.ending.abort();
-    for (const [job, worker] of this.workers) if (jobState(state, job).halt) worker.abort();
+    for (const [job, { worker, stop }] of this.workers) {
+      if (jobState(state, job).halt) stop.abort();
+      else worker.passOnMessage();
+    }
     if (signal.aborted || !this.ready) return;
     const { steps, alarm } = schedule(state, Date.now());
     this.alarm = alarm;
@@ -120,16 +123,17 @@ export class Loop {
 
   private async workOn(job: Job): Promise<void> {
     const { state, append, signal } = this.context;
-    const worker = new AbortController();
-    this.workers.set(job.id, worker);
+    const stop = new AbortController();
     const { sent, status, halt } = jobState(state, job.id);
-    if (sent && (status !== 'pending' || halt || state.cancelled)) worker.abort();
-    const context = { ...this.context, signal: AbortSignal.any([signal, worker.signal]) };
-    await new JobWorker(context, job, this.branch).work();
+    if (sent && (status !== 'pending' || halt || state.cancelled)) stop.abort();
+    const context = { ...this.context, signal: AbortSignal.any([signal, stop.signal]) };
+    const worker = new JobWorker(context, job, this.branch);
+    this.workers.set(job.id, { worker, stop });
+    await worker.work();
     // A decision may have given the job to a new worker already.
-    if (this.workers.get(job.id) !== worker) return;
+    if (this.workers.get(job.id)?.worker !== worker) return;
     this.workers.delete(job.id);
-    if (worker.signal.aborted && jobState(state, job.id).status === 'running')
+    if (stop.signal.aborted && jobState(state, job.id).status === 'running')
       append({ type: 'job-deferred', job: job.id });
   }
 }

@@ -1,6 +1,7 @@
 import type { Change, GateResult } from '../../gates/gate';
 import type { Job } from '../../plan/manifest';
 import { tipFor } from '../model/family';
+import { hasMessage } from '../model/remarks';
 import { commitMessageOf } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
 import { checkMergedContent } from '../jobs/gates/content';
@@ -24,7 +25,10 @@ export class RunBranch {
 
   constructor(private readonly context: RunContext) {}
 
-  /** Gives what is wrong with the merge, or undefined once the job has landed, or a child is in its parent's work. */
+  /**
+   * Gives what is wrong with the merge, or undefined once the job has landed, or a child is in its parent's work.
+   * A job that the user has written to meanwhile does not land.
+   */
   land(job: Job, change: Candidate): Promise<Verdict | undefined> {
     for (const { name } of GATES) {
       const result = change.results[name];
@@ -101,6 +105,7 @@ export class RunBranch {
     // The journal must name no commit that `git gc` could take, and the user may delete the branch.
     await git.setRef(run.repo, isChild ? run.attemptRef(job.id, 'merged') : run.ref('tip'), commit);
     signal.throwIfAborted();
+    if (hasMessage(jobState(state, job.id))) return undefined;
     const landing = { job: job.id, commit, files: files.map((file) => file.path) };
     append(isChild ? { type: 'child-merged', ...landing } : { type: 'job-landed', ...landing, parent });
     return undefined;

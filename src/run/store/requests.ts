@@ -7,6 +7,7 @@ import { messageOf, SetupError } from '../../base/errors';
 import { listFolder, toJson, writeAtomically } from '../../base/files';
 import { memberKey } from '../../base/finding';
 import { controlEvent, requireControl } from '../schedule/controls';
+import { askedIn, messageEvent, messageSchema } from '../schedule/telling';
 import { decisionEvent, decisionSchema, type Decision } from '../model/decisions';
 import { fixJobs } from '../model/fix-jobs';
 import { CHOICES, CONTROLS, type RunEvent } from '../model/events';
@@ -27,6 +28,7 @@ const requestSchema = z.union([
   z.object({ choice: z.literal('take-over'), job: z.string(), folder: z.string(), base: z.string() }),
   z.object({ choice: z.literal('hand-back'), job: z.string(), commit: objectId, base: objectId.optional() }),
   decisionSchema,
+  messageSchema,
   z.object({
     choice: z.literal('pushed'),
     commit: z.string(),
@@ -68,6 +70,8 @@ export function toEvent(state: DispatchedState, id: string, request: Request): R
       requireControl(state, 'handBack', job);
       return { type: 'handed-back', request: id, job, commit, base };
     }
+    case 'tell':
+      return messageEvent(state, id, request);
     case 'pushed': {
       const { commit, remote, pull } = request;
       return { type: 'pushed', request: id, commit, remote, pull };
@@ -119,13 +123,17 @@ export function requireState(run: Run): DispatchedState {
   throw new SetupError(`Run ${run.id} has not been dispatched. Run "shardyard dispatch ${run.id}" first.`);
 }
 
+/** A decision or an answer is about what its job shows now, unless the request says what the user saw. */
+function boundTo({ jobs }: DispatchedState, wish: Request): Request {
+  if (wish.choice === 'tell') return { ...wish, answers: wish.answers ?? askedIn(jobs.get(wish.job)) };
+  return isDecision(wish) ? { ...wish, tree: wish.tree ?? jobs.get(wish.job)?.blockedTree } : wish;
+}
+
 /** Returns once the request is in the journal, whether a runner is live or not. */
 export async function submit(run: Run, wish: Request): Promise<DispatchedState> {
   refuseInsideJob(wish.choice);
   const before = requireState(run);
-  const request = isDecision(wish)
-    ? { ...wish, tree: wish.tree ?? before.jobs.get(wish.job)?.blockedTree }
-    : wish;
+  const request = boundTo(before, wish);
   const id = `${Date.now()}-${randomUUID()}.json`;
   toEvent(before, id, request);
 

@@ -104,6 +104,9 @@ export class Timeline {
         if (span && entry.problems.length > 0) span.failed = true;
         break;
       }
+      case 'told':
+        if (entry.isAnswer) this.advance(entry, state, at);
+        break;
       case 'job-controlled':
       case 'taken-over': {
         // A job at work goes on until it has stopped, and one that never started has no wait to end.

@@ -1,4 +1,5 @@
 import type { RunState } from '../model/state';
+import { assumptionNotes } from './remarks';
 import { caveatsOf } from './verdict';
 import { count, listSome, oneLine } from '../../base/text';
 import { WEAKENED_CHECK } from '../../gates/content/hold';
@@ -6,7 +7,12 @@ import { runFindings } from '../model/findings';
 
 /** What every front's Apply tells the user about the result, one sentence each. None of it blocks. */
 export function applyNotes(state: RunState): string[] {
-  return [...caveatsOf(state), ...leftOutNotes(state), ...weakenedCheckNotes(state)];
+  return [
+    ...caveatsOf(state),
+    ...assumptionNotes(state),
+    ...leftOutNotes(state),
+    ...weakenedCheckNotes(state),
+  ];
 }
 
 const MAX_NAMED = 20;

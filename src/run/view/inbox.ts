@@ -1,25 +1,31 @@
 import { needsUser } from '../../base/finding';
-import { listSome } from '../../base/text';
+import { clip, listSome, oneLine } from '../../base/text';
 import type { Job } from '../../plan/manifest';
 import { choicesFor } from '../model/decisions';
 import { fixableBlames } from '../model/fix-jobs';
 import type { Violation } from '../model/events';
 import { describeEscalation, type JobState } from '../model/job-state';
 import { provisionalJobs } from '../model/provisional';
+import { isQuestion } from '../model/remarks';
 import { isDispatched, isRunning, jobState, type RunState } from '../model/state';
 import { blockedJobs } from '../schedule/readiness';
 import { hasWork, spentCap } from '../schedule/scheduler';
 import { runFindings } from '../model/findings';
 import { describeBlame } from './blockers';
+import { questionOf } from './remarks';
 import { describeShortfall } from './spending';
+
+const MAX_GIST = 200;
 
 /** A decision that only the user can make. It never times out. */
 export interface InboxItem {
-  /** SCOPE_VIOLATION, CONTENT_HELD, REVIEW_DISAGREEMENT, REVIEW_ESCALATION, BUDGET_EXHAUSTED, TESTS_FAILED, or an agent's own. */
+  /** SCOPE_VIOLATION, CONTENT_HELD, REVIEW_DISAGREEMENT, REVIEW_ESCALATION, BUDGET_EXHAUSTED, TESTS_FAILED, or an agent's own, such as QUESTION. */
   type: string;
   job: string | null;
   finding: string | null;
   reason: string;
+  /** Those that a question offers. */
+  options?: string[];
   /** The commands that settle it. */
   choices: string[];
 }
@@ -35,6 +41,7 @@ export function describeOffence(violations: readonly Violation[]): string {
 }
 
 export function describeBlock({ escalation, violations }: JobState): string {
+  if (escalation && isQuestion(escalation)) return `asks: ${clip(oneLine(escalation.reason), MAX_GIST)}`;
   if (escalation) return `raised ${describeEscalation(escalation)}`;
   return `${describeOffence(violations)}: ${listSome(
     violations.map((it) => (it.marks ? `${it.path} ${it.reason}` : it.path)),
@@ -56,6 +63,17 @@ export function inboxOf(state: RunState): InboxItem[] {
   const items = [
     ...[...blockedJobs(state), ...provisionalJobs(state)].map(({ id }) => {
       const job = jobState(state, id);
+      const question = questionOf(job);
+      if (question) {
+        const { type, reason, options = [] } = question;
+        return {
+          type,
+          job: id,
+          reason: `${id} asks: ${reason}`,
+          options,
+          choices: ['tell', ...choicesFor(job)],
+        };
+      }
       return {
         type: job.escalation?.type ?? (isHeld(job.violations) ? 'CONTENT_HELD' : 'SCOPE_VIOLATION'),
         job: id,

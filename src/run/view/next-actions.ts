@@ -15,7 +15,9 @@ import {
 import { controlsFor } from '../schedule/controls';
 import { holdsJobs } from '../schedule/readiness';
 import { hasWork, stalls } from '../schedule/scheduler';
+import { mayTell } from '../schedule/telling';
 import { jobsToDecide } from './inbox';
+import { questionOf } from './remarks';
 import { phaseOf } from './status';
 import { mayPassOnResume } from './verdict';
 import { applyBlockers, provisionalHold } from './blockers';
@@ -81,7 +83,8 @@ export function nextActions(state: RunState, live: boolean) {
     openPullRequest: hasResult && !state.spec?.change?.uncommitted,
     continue: idle && !state.spec.change && !state.manifest.fast_path,
   };
-  return { situation, can, spentCap, unusable, retriable } as const;
+  const asking = jobs.filter(({ job }) => questionOf(job)).map(({ id }) => id);
+  return { situation, can, spentCap, unusable, retriable, asking } as const;
 }
 
 export function jobActions(state: RunState, id: string) {
@@ -90,6 +93,7 @@ export function jobActions(state: RunState, id: string) {
   return [
     ...choicesFor(job),
     ...(job.status === 'blocked' || job.violations.length > 0 ? ['decide' as const] : []),
+    ...(questionOf(job) ? ['answer' as const] : mayTell(state, id) ? ['tell' as const] : []),
     ...(mayRunToTheEnd(state, id) ? ['runToTheEnd' as const] : []),
     ...controlsFor(state, id).filter((it) => it !== 'takeOver' || !job.takenOver),
   ];

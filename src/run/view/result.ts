@@ -3,6 +3,7 @@ import { reviewsOfJob } from '../model/batches';
 import { latestGates } from '../model/job-state';
 import { finishedReviews } from '../model/panel';
 import { jobState, type RunState } from '../model/state';
+import { assumptionsOf, remarksReport } from './remarks';
 
 const RESULT_VERSION = 1;
 
@@ -26,7 +27,22 @@ const resultSchema = z.object({
   attempts: z.int().min(0),
   violations: paths.describe('Paths that wait for a decision.'),
   approved: paths.describe('Paths that the user let land, though out of scope or held for their content.'),
-  escalation: z.object({ type: z.string(), reason: z.string() }).nullable(),
+  escalation: z
+    .object({ type: z.string(), reason: z.string(), options: z.array(z.string()).optional() })
+    .nullable(),
+  remarks: z
+    .array(
+      z.object({
+        kind: z.string().describe('message, unanswered, or the command of a decision.'),
+        text: z.string().nullable(),
+        question: z.string().nullable().describe('What the agent had asked or raised.'),
+        paths,
+        waiting: z.boolean().describe('The agent has yet to get this message.'),
+      }),
+    )
+    .optional()
+    .describe("The user's messages, answers and decisions, oldest first."),
+  assumptions: z.array(z.string()).optional().describe('What its agent says that it guessed.'),
   gates: z
     .array(z.object({ gate: z.string(), problems, unchecked: paths, passed: z.boolean() }))
     .describe('Of the latest attempt.'),
@@ -81,6 +97,8 @@ export function jobReport(run: RunNames, state: RunState, id: string): Omit<JobR
     violations: job.violations.map((violation) => violation.path),
     approved: [...new Set([...job.approved, ...job.excused].map((violation) => violation.path))],
     escalation: job.escalation ?? null,
+    remarks: remarksReport(job),
+    assumptions: assumptionsOf(job),
     gates: latestGates(job).map((result) => ({ ...result, passed: result.problems.length === 0 })),
     failure: job.failure ?? null,
     ref: latest?.result?.commit ? run.attemptRef(id, latest.number) : null,

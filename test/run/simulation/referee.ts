@@ -33,6 +33,8 @@ export class Referee {
     if (event.type === 'conversation') job.conversation = event.id;
     if (event.failure?.cause || event.type === 'decided' || event.gate === 'merge')
       job.conversation = undefined;
+    if (event.type === 'told' || event.note) job.told.push(event.text ?? event.note);
+    if (event.type === 'attempt-started') job.heard = job.offered;
     if (event.type === 'job-blocked') job.shown = event.violations;
     if (event.type === 'decided') this.decide(job, event);
     // The worker takes any exception for a set-up error, a bug's too.
@@ -42,11 +44,18 @@ export class Referee {
   }
 
   /** Gates see a job only on top of its needs, and its agent keeps its conversation through every wait. */
-  seeRequest({ workspace, base, check, conversation }) {
+  seeRequest({ workspace, base, check, call, conversation }) {
     const job = this.jobs.get(workspace.split('@')[0]);
+    if (job && call) this.requireMessagesIn(job, call.question.prompt, conversation?.followUp);
     if (job && check) this.requireNeedsIn(job, base);
     else if (job?.conversation)
       assert.equal(conversation?.id, job.conversation, `${job.id} loses its conversation`);
+  }
+
+  private requireMessagesIn(job, prompt, followUp = prompt) {
+    const lost = job.told.find((text) => !prompt.includes(text) || !followUp.includes(text));
+    assert.ok(!lost, `${job.id} is called without "${lost}"`);
+    job.offered = job.told.length;
   }
 
   private add(jobs) {
@@ -58,6 +67,8 @@ export class Referee {
         shown: [],
         claims: [],
         awaited: [],
+        told: [],
+        heard: 0,
       });
   }
 
@@ -145,6 +156,7 @@ export class Referee {
 
   private land(job, { commit }) {
     assert.ok(!this.settled.has(job.id), `${job.id} lands twice, or after it was skipped`);
+    assert.equal(job.heard, job.told.length, `${job.id} lands with a message that its agent never got`);
     assert.equal(this.world.objects.get(commit).parent, this.tip, `${job.id} lands beside the branch`);
     const before = this.world.filesOf(this.tip);
     for (const { path, after } of this.world.diff(this.tip, commit)) {

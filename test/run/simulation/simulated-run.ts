@@ -8,6 +8,7 @@ import { fold } from '../../../src/run/model/fold';
 import { initialState } from '../../../src/run/model/state';
 import { Loop } from '../../../src/run/runner/loop';
 import { hasWork, stalls } from '../../../src/run/schedule/scheduler';
+import { askedIn } from '../../../src/run/schedule/telling';
 import { toEvent } from '../../../src/run/store/requests';
 import { Run } from '../../../src/run/store/run';
 import { provisionalHold } from '../../../src/run/view/blockers';
@@ -92,6 +93,7 @@ export class SimulatedRun {
       world.calm = turn > STORMY_TURNS;
       while (this.runner.killed) await this.restart();
       if (world.mishap(0.08)) this.meddle();
+      if (world.mishap(0.03)) this.tell(world.pick([...this.state.jobs.keys()]));
       await settle();
       if (this.fault) throw this.fault;
       if (this.runner.killed) continue;
@@ -190,6 +192,11 @@ export class SimulatedRun {
     return true;
   }
 
+  private tell(job) {
+    const answers = askedIn(this.state.jobs.get(job));
+    return this.request({ choice: 'tell', job, text: `Message ${this.requests}.`, answers });
+  }
+
   /** A request at any moment, which may well not fit. */
   private meddle() {
     const { pick, some, mishap } = this.world;
@@ -228,6 +235,10 @@ export class SimulatedRun {
     const waiting = [...state.jobs].filter(([, job]) => choicesFor(job).includes('retry'));
     assert.ok(waiting.length > 0, 'the run is stuck, with nothing for a person to decide');
     const [job, progress] = world.pick(waiting);
+    if (progress.status === 'blocked' && progress.escalation?.type === 'QUESTION') {
+      assert.ok(this.tell(job), 'a question cannot be answered');
+      return true;
+    }
     const offered = choicesFor(progress);
     // A fix job has one culprit's scope, so it cannot pass tests that a second job has broken too.
     const isHopeless = progress.failure?.problems?.[0].message === 'It fails tests.';

@@ -9,6 +9,7 @@ const ESCALATIONS = [
   'MISSING_DEPENDENCY',
   'PLAN_REVISION_REQUIRED',
   'VERIFICATION_INFEASIBLE',
+  'QUESTION',
 ];
 const FAILURES = ['network', 'timeout', 'turns', 'auth', 'other'];
 

@@ -2,8 +2,10 @@ import * as z from 'zod';
 import { jsonSpans } from '../../../base/json';
 import { clip, oneLine } from '../../../base/text';
 import type { Escalation } from '../../model/events';
+import { isQuestion } from '../../model/remarks';
 import { jobState, type RunState } from '../../model/state';
 import { markedIn } from './markers';
+import { questionIn } from './questions';
 
 const MAX_REASON = 1000;
 const MAX_WAITS = 3;
@@ -35,8 +37,9 @@ export function raisedIn(answer: string): Escalation | undefined {
     ...markedIn(answer, 'ESCALATE').flatMap(({ text, isPlain }) => {
       const [, type = 'OTHER', reason = text] = TYPED.exec(text) ?? [];
       const raised = named(type, reason);
-      return isPlain || KNOWN.test(raised.type) ? raised : [];
+      return !isQuestion(raised) && (isPlain || KNOWN.test(raised.type)) ? raised : [];
     }),
+    ...[questionIn(answer) ?? []].flat(),
     ...jsonSpans(answer).flatMap(
       ({ value }) =>
         workResult.safeParse(value).data?.escalations.map((it) => named(it.type, it.summary)) ?? [],
@@ -44,8 +47,10 @@ export function raisedIn(answer: string): Escalation | undefined {
   ];
   const lead =
     all.find((it) => it.type === 'SECURITY_ESCALATION') ??
-    all.find((it) => !isResourceConflict(it)) ??
+    all.find((it) => !isResourceConflict(it) && !isQuestion(it)) ??
+    all.find(isQuestion) ??
     all[0];
+  if (isQuestion(lead)) return lead;
   return (
     lead && {
       type: lead.type,

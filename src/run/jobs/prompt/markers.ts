@@ -11,7 +11,7 @@ export interface Marked {
 }
 
 /** Each place where `marker`, a pattern in capitals, is followed by a colon and says something. */
-export function markedIn(answer: string, marker: string): Marked[] {
+export function markedIn(answer: string, marker: string, nothing = NOTHING): Marked[] {
   const pattern = new RegExp(`(?<![\\w-])(${marker})[*\`]*:[*\` \\t]*(.*)`, 'i');
   return answer
     .replaceAll('\\_', '_')
@@ -19,7 +19,7 @@ export function markedIn(answer: string, marker: string): Marked[] {
     .flatMap((line) => {
       const match = pattern.exec(line);
       const [, word = '', text = ''] = match ?? [];
-      if (!match || NOTHING.test(text.replace(/^["']/, ''))) return [];
+      if (!match || nothing.test(text.replace(/^["']/, ''))) return [];
       const startsLine = !/\p{L}/u.test(line.slice(0, match.index));
       return { text: text.trim(), startsLine, isPlain: startsLine && word === word.toUpperCase() };
     });

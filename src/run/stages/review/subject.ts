@@ -12,6 +12,7 @@ import { leftOutNotes } from '../../view/apply-notes';
 import { dismissalsOf, findingsToFix } from './earlier-rounds';
 import { jobsIn } from '../../model/batches';
 import { briefsOf } from './briefs';
+import { remarksForReview } from '../../jobs/prompt/remarks-note';
 import { taskToJudge } from '../../jobs/prompt/prompts';
 
 const MAX_LISTED = 40;
@@ -56,6 +57,7 @@ export function subjectOf(repo: Repository, state: DispatchedState, id: string, 
   const notes = [
     ...(hasCi ? [ciNote(ci)] : []),
     ...(round ? leftOutNotes(state) : [id, ...jobs].flatMap((job) => leftOutNotes(state, job))),
+    ...remarksForReview(state, round ? [...state.landedAt.keys()] : state.jobs.has(id) ? [id] : jobs),
     ...listed('The user has dismissed these findings. Do not report them again.', dismissed),
   ];
   const job = state.manifest.jobs.find((it) => it.id === id);

@@ -1,0 +1,21 @@
+import { clip, oneLine } from '../../base/text';
+import { assumptionNotes, optionLines, waitingMessages, type Escalation, type RunState } from '../../run';
+import { toned, type Line } from '../terminal';
+
+const MAX_GIST = 200;
+
+/** The whole question, indented so that none of its lines can pass for Shardyard's. */
+export const questionLines = (job: string, question: Escalation): Line[] => [
+  toned('yellow', `${job} asks:`),
+  ...[...question.reason.split('\n'), ...optionLines(question)].map((line) => `      ${line}`),
+];
+
+export const gistOf = (message: string): string => clip(oneLine(message), MAX_GIST);
+
+/** The messages that still wait for their agents, and what agents have guessed. */
+export const remarkLines = (state: RunState): Line[] => [
+  ...[...state.jobs].flatMap(([id, job]) =>
+    waitingMessages(job).map((text) => `${id} has yet to get your message: ${gistOf(text)}`),
+  ),
+  ...assumptionNotes(state).map((it) => toned('yellow', oneLine(it))),
+];
