@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import { ensureInstalled } from '../scripts/install.mjs';
 import { startCluster } from '../test/support/cluster';
 import { bareEnvironment } from '../test/support/programs';
-import { manifestOf } from '../test/support/project';
+import { CLI, manifestOf } from '../test/support/project';
 import { projectRoot } from '../test/support/scratch';
 import { fileOf, independent, promptOf, repositoryOf, requireResult } from './speed/workload';
 
@@ -58,7 +58,7 @@ async function main() {
     'Give numbers of workers, such as: workers 2 4',
   );
   ensureInstalled(path.join(projectRoot, 'test/temporal-worker'));
-  const cluster = await startCluster();
+  const cluster = await startCluster([process.execPath, CLI]);
   try {
     const server = cluster.server();
     await server.start();

@@ -6,7 +6,7 @@ export const isHostSuite = (file) => file.endsWith('.host.ts');
 export const needsEditor = (file) => file.startsWith('test/editor/') || isHostSuite(file);
 export const needsBrowser = (file) => needsEditor(file) && !isHostSuite(file);
 export const needsAgentClis = (file) => file.endsWith('.real.test.ts');
-export const needsTemporal = (file) => /^test\/workers\/(?!sending)/.test(file);
+export const needsTemporal = (file) => /^test\/(workers\/(?!sending)|editor\/workers)/.test(file);
 export const startsManyRuns = (file) => /^test\/(run|cli)\//.test(file);
 
 function filesBelow(folder) {

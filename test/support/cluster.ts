@@ -1,12 +1,12 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { ipPath, onPath, temporalPath } from '../../scripts/tools.mjs';
 import { killMarked } from '../../src/base/process-tree';
 import { bareEnvironment } from './programs';
-import { CLI, launch, until } from './project';
+import { launch, project, SHARDYARD, until } from './project';
 import { projectRoot, scratchFolder } from './scratch';
 
 const MARK = 'SHARDYARD_TEST_CLUSTER';
@@ -50,11 +50,19 @@ async function namespace(env, within = []) {
   return { enter, ip, pid: holder.pid };
 }
 
+/** The words that run a program for which these folders are empty. */
+function hiding(folders) {
+  for (const folder of folders) mkdirSync(folder, { recursive: true });
+  const script = 'while [ "$1" != -- ]; do "$0" -n -t tmpfs none "$1" || exit; shift; done; shift; exec "$@"';
+  return [onPath('unshare'), '--mount', 'sh', '-c', script, onPath('mount'), ...folders, '--'];
+}
+
 /**
  * Two network namespaces with nothing but a cable between them. The hub has a git daemon, Temporal's dev servers,
- * the runners and most workers. Each worker has a home, a pool and a working folder of its own.
+ * the runners and most workers. Each worker has a home, a pool and a working folder of its own, and cannot see the
+ * runner's checkout and pool, or the remote's folder. `cli` is the command that starts Shardyard.
  */
-export async function startCluster() {
+export async function startCluster(cli = SHARDYARD) {
   const mark = { [MARK]: randomUUID() };
   const end = () => killMarked(MARK, mark[MARK]);
   process.once('exit', end);
@@ -81,11 +89,10 @@ export async function startCluster() {
   const server = () => {
     const port = (ports += 10);
     let running;
-    const start = (database?) =>
-      (running = inHub(serverCommand('0.0.0.0', port, database))).prints(/Server: /);
+    const start = (database?, ...flags) =>
+      (running = inHub([...serverCommand('0.0.0.0', port, database), ...flags])).prints(/Server: /);
     const kill = () => (running.child.kill('SIGKILL'), running);
-    const cli = (...args) => inHub([temporalPath(), ...args, '--address', `${HUB}:${port}`]);
-    return { address: `${HUB}:${port}`, start, kill, cli };
+    return { address: `${HUB}:${port}`, start, kill };
   };
 
   /** A queue and an empty remote, with the setting that names them. */
@@ -95,6 +102,12 @@ export async function startCluster() {
       execFileSync('git', ['--git-dir', folder, ...args], { encoding: 'utf8', maxBuffer: 1e8 });
     git('init', '--quiet', '--bare');
     const workers = { temporal: address, queue: name, remote: `git://${HUB}/${name}`, ...more };
+    const hidden = [remotes, process.env.SHARDYARD_HOME];
+    const ownProject = (options) => {
+      const p = project({ ...options, config: { workers, ...options.config } });
+      hidden.push(p.dir);
+      return p;
+    };
     /** `programs` are on its PATH alone. With the `home` of an earlier one, it is that one started again. */
     const worker = (
       workerName,
@@ -116,18 +129,18 @@ export async function startCluster() {
         '--name',
         workerName,
       ];
-      const command = rest.command ?? [CLI, 'worker', ...flags];
-      const running = launch([...(isFar ? far : hub).enter, process.execPath, ...command], {
+      const command = rest.command ?? [...cli, 'worker', ...flags];
+      const running = launch([...(isFar ? far : hub).enter, ...hiding(hidden), ...command], {
         cwd: own.HOME,
         env: { ...own, WORKER: workerName, ...rest.env },
       });
       return Object.assign(running, { home, ready: () => running.prints(/serves queue/) });
     };
-    return { workers, git, worker };
+    return { workers, git, worker, project: ownProject };
   };
 
   /** The CLI in a project's checkout. */
-  const shardyard = (p, ...args) => inHub([process.execPath, CLI, ...args], { cwd: p.dir, env: p.env });
+  const shardyard = (p, ...args) => inHub([...cli, ...args], { cwd: p.dir, env: p.env });
   return { server, queue, shardyard, end, setCable: (state) => hub.ip(`link set hub ${state}`) };
 }
 

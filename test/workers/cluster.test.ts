@@ -1,15 +1,19 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { journaled, shellProgram, startCluster } from '../support/cluster';
-import { manifestOf, project, statuses, until } from '../support/project';
+import { onPath } from '../../scripts/tools.mjs';
+import { unlessMissing } from '../../src/base/files';
+import { journaled, shellProgram, startCluster, workerPackages } from '../support/cluster';
+import { manifestOf, statuses, until } from '../support/project';
 import { scratchFolder } from '../support/scratch';
 
 const INCLUDED_SECRET = 'hunter2-9f8e7d6c5b4a39281706';
 const WORKER_SECRET = 'worker-7c1d2e3f4a5b6c7d8e9f';
+const HOME_SECRET = 'home-0a1b2c3d4e5f60718293';
+const TEMPORAL_KEY = 'temporal-5d4c3b2a19087f6e5d4c';
 const AT_ONCE = 4;
 
-let cluster, server;
+let cluster, server, serverFolder;
 
 const eventsOf = (p, type) => p.journal().filter((it) => it.type === type);
 const isAlive = (pid) => {
@@ -19,6 +23,12 @@ const isAlive = (pid) => {
     return false;
   }
 };
+
+/** Every byte of the server's database. */
+const storedByTemporal = () =>
+  readdirSync(serverFolder)
+    .map((file) => unlessMissing(() => readFileSync(path.join(serverFolder, file), 'latin1')))
+    .join('');
 
 async function cli(p, code, ...args) {
   const result = await cluster.shardyard(p, ...args);
@@ -36,7 +46,7 @@ async function reportOf(running, code = 0) {
 
 const SCENARIOS = {
   async 'give the job of one that is cut off to another, and land only that result'() {
-    const { workers, worker, git } = cluster.queue(server, 'cut', { heartbeatSeconds: 4 });
+    const { project, worker, git } = cluster.queue(server, 'cut', { heartbeatSeconds: 4 });
     const write = { sh: 'echo "// $WORKER" >a.js' };
     const script = {
       a: [
@@ -44,7 +54,7 @@ const SCENARIOS = {
         { ...write, wait: 'landing' },
       ],
     };
-    const p = project({ jobs: { a: 'a.js' }, script, config: { workers } });
+    const p = project({ jobs: { a: 'a.js' }, script });
     const far = worker('far', { isFar: true });
     const running = dispatch(p);
     await journaled(p, { type: 'attempt-started' });
@@ -54,22 +64,31 @@ const SCENARIOS = {
     p.signal('finish');
     await journaled(p, { type: 'attempt-started', attempt: 2 });
     cluster.setCable('up');
-    await far.prints(/attempt 1: (done|stopped)|cannot be used/);
+    await far.prints(/attempt 1: (done|stopped)/);
     p.signal('landing');
     assert.equal((await reportOf(running)).jobs.a.worker, 'near');
     assert.equal(p.landed('a.js'), '// near');
     assert.equal(eventsOf(p, 'job-landed').length, 1);
-    assert.match(git('for-each-ref'), /-reply-/);
+    const replies = git('for-each-ref', '--format=%(refname)').match(/.*-reply-.*/g);
+    assert.deepEqual(replies.map((it) => git('show', `${it}:a.js`)).sort(), ['// far\n', '// near\n']);
   },
 
   async 'wait for a server, and outlive its restart with or without its database'() {
     const own = cluster.server();
-    const { workers, worker } = cluster.queue(own, 'restart', { heartbeatSeconds: 20 });
+    const { project, worker } = cluster.queue(own, 'restart', { heartbeatSeconds: 20 });
     const write = (file) => ({ write: { [file]: '1;\n' }, wait: file });
     const jobs = { a: 'a.js', b: 'b.js' };
-    const p = project({ jobs, script: { a: write('a.js'), b: write('b.js') }, config: { workers } });
+    const p = project({ jobs, script: { a: write('a.js'), b: write('b.js') } });
     const running = dispatch(p);
-    worker('one');
+    // The package is missing until it is where the advice puts it.
+    const prefix = scratchFolder('prefix');
+    const bare = { programs: { npm: onPath('npm') }, env: { NODE_PATH: '', npm_config_prefix: prefix } };
+    const refused = await worker('one', bare);
+    assert.equal(refused.code, 2);
+    assert.match(refused.output, /npm install --global @temporalio\/worker@1\.28$/m);
+    mkdirSync(path.join(prefix, 'lib'));
+    symlinkSync(workerPackages(), path.join(prefix, 'lib/node_modules'));
+    worker('one', bare);
     await running.prints(/waiting for the Temporal server at 10\.77/);
     assert.match(await cli(p, 2, 'doctor'), /error +Temporal .* cannot be reached/);
     const database = path.join(scratchFolder(), 'temporal.db');
@@ -89,10 +108,10 @@ const SCENARIOS = {
   },
 
   async 'give the job of one that is killed to another, and keep the work of one that is stopped or comes back'() {
-    const { workers, worker } = cluster.queue(server, 'killed', { heartbeatSeconds: 5 });
+    const { project, worker } = cluster.queue(server, 'killed', { heartbeatSeconds: 5 });
     const add = (signal) => ({ sh: 'echo "// $WORKER" >>a.js', signal, wait: 'never' });
     const script = { a: [add('first'), add('second'), add('third'), { sh: 'echo "// last" >>a.js' }] };
-    const p = project({ jobs: { a: 'a.js' }, script, config: { workers } });
+    const p = project({ jobs: { a: 'a.js' }, script });
     const at = (attempt, signal) =>
       Promise.all([journaled(p, { type: 'attempt-started', attempt }), p.signalled(signal)]);
     const one = worker('one');
@@ -119,7 +138,7 @@ const SCENARIOS = {
   },
 
   async 'are attached to by the runner after one that was killed, which pays for nothing twice'() {
-    const { workers, worker } = cluster.queue(server, 'attach');
+    const { project, worker } = cluster.queue(server, 'attach', { heartbeatSeconds: 8 });
     const turn = (job) => ({
       print: `${job} began\n`,
       write: { [`${job}.js`]: '1;\n' },
@@ -130,13 +149,14 @@ const SCENARIOS = {
     const p = project({
       jobs: Object.fromEntries(ids.map((it) => [it, `${it}.js`])),
       script: Object.fromEntries(ids.map((it) => [it, turn(it)])),
-      config: { workers, budget: { job: 10 } },
+      config: { budget: { job: 10 } },
     });
     const only = worker('only', { places: 2 });
     const first = dispatch(p);
     await until(() => eventsOf(p, 'call-started').length === 2 && eventsOf(p, 'attempt-sent').length === 4);
     const [finished, running] = eventsOf(p, 'attempt-started').map((it) => it.job);
     assert.match(await cli(p, 0, 'logs', 'demo', running), new RegExp(`on worker only[^]*${running} began`));
+    assert.match(await cli(p, 0, 'status', 'demo'), new RegExp(`${running} +running .*\\(on only: `));
     first.child.kill('SIGKILL');
     await first;
 
@@ -170,24 +190,28 @@ const SCENARIOS = {
   },
 
   async 'do set-up, the agent, lint and commands with their own programs, and get and send no secret'() {
-    const { workers, worker, git } = cluster.queue(server, 'plain');
+    const { project, worker, git } = cluster.queue(server, 'plain');
     const agent = shellProgram(`prompt=$(cat)
       case $SHARDYARD_JOB$SHARDYARD_ATTEMPT in
-        a1) echo "// TODO" >a.js; test ! -e .env ;;
+        a1) echo "// TODO" >a.js; test ! -e .env -a ! -e "$CHECKOUT/.env" -a -z "$TEMPORAL_API_KEY" ;;
         a2) echo "// $WORKER, $(cat made)" >a.js ;;
-        big1) echo "$prompt" | wc -c >big.txt; echo "$prompt"; echo "key $SERVICE_TOKEN$TEMPORAL_API_KEY" ;;
-        leak*) echo "export const key = '$SERVICE_TOKEN';" >leak.js ;;
+        big1) echo "$prompt" | wc -c >big.txt; echo "$prompt"; echo "key $SERVICE_TOKEN" ;;
+        leak*) echo "export const key = '$SERVICE_TOKEN';" >leak.js
+          echo "$prompt" | grep "Log in"; echo "leak has $SERVICE_TOKEN"
+          until [ -e "$SEEN" ]; do sleep 0.2; done ;;
       esac`);
     const programs = { 'far-agent': agent, 'far-lint': shellProgram('! grep -Hn TODO "$@"') };
-    const body = `Log in with ${INCLUDED_SECRET}.\n${'Every word of this counts.\n'.repeat(90_000)}`;
+    const login = `Log in with ${INCLUDED_SECRET} or ${HOME_SECRET}.\n`;
+    const body = `${login}${'Every word of this counts.\n'.repeat(90_000)}`;
+    const team = { TEMPORAL_NAMESPACE: 'team', TEMPORAL_API_KEY: TEMPORAL_KEY, TEMPORAL_TLS: 'false' };
     const p = project({
       files: {
         '.gitignore': '.env\nmade\n',
         '.worktreeinclude': '.env\n',
         '.env': `DB_PASSWORD=${INCLUDED_SECRET}\n`,
       },
+      env: { ...team, DEPLOY_TOKEN: HOME_SECRET },
       config: {
-        workers,
         backends: { far: { kind: 'command', command: ['far-agent'] } },
         setup: 'echo "set up on $WORKER" >made',
         gates: {
@@ -203,7 +227,7 @@ const SCENARIOS = {
       'plan.yaml': manifestOf({
         a: { write_allowed: ['a.js'], verify },
         big: { write_allowed: ['big.txt'], body },
-        leak: 'leak.js',
+        leak: { write_allowed: ['leak.js'], body: login },
       }),
     });
     const running = cluster.shardyard(p, 'dispatch', 'plan.yaml');
@@ -211,8 +235,18 @@ const SCENARIOS = {
       /waiting for a worker: none serves queue plain\. Start one with: shardyard worker --temporal/,
     );
     await running.prints(/Your code, with its history, and the prompts will be pushed to git:/);
-    const env = { SERVICE_TOKEN: WORKER_SECRET };
+    const env = {
+      ...team,
+      SERVICE_TOKEN: WORKER_SECRET,
+      CHECKOUT: p.dir,
+      SEEN: path.join(p.env.SIGNALS, 'seen'),
+    };
     const both = [worker('one', { programs, env }), worker('two', { programs, env })];
+    // While its agent runs, this can only have come through Temporal.
+    const live = path.join(p.dir, '.git/shardyard/demo/transcripts/leak/attempt-1.log');
+    await until(() => unlessMissing(() => readFileSync(live, 'utf8'))?.includes('leak has'));
+    const stored = storedByTemporal();
+    p.signal('seen');
     const { code, output } = await running;
     assert.equal(code, 3, output);
     assert.match(output, /a attempt 2 .* on worker (one|two)/);
@@ -231,12 +265,14 @@ const SCENARIOS = {
     assert.deepEqual(eventsOf(p, 'tests-finished').at(-1).problems, []);
 
     const sent = git('cat-file', '--batch-all-objects', '--batch');
-    assert.match(sent, /Log in with \[(secret hidden|redacted)\]/);
-    for (const secret of [INCLUDED_SECRET, WORKER_SECRET, 'DB_PASSWORD'])
-      assert.ok(!sent.includes(secret), secret);
+    for (const [place, text] of Object.entries({ remote: sent, Temporal: stored + storedByTemporal() })) {
+      assert.ok(/Log in with \[[a-z ]+\] or \[/.test(text) && text.includes('leak has [redacted]'), place);
+      for (const secret of [INCLUDED_SECRET, HOME_SECRET, WORKER_SECRET, TEMPORAL_KEY, 'DB_PASSWORD'])
+        assert.ok(!text.includes(secret), `${place} has ${secret}`);
+    }
 
     both[1].child.kill();
-    await worker('bare').ready();
+    await worker('bare', { env: team }).ready();
     const doctor = await cli(p, 2, 'doctor');
     assert.match(
       doctor,
@@ -253,13 +289,13 @@ const SCENARIOS = {
   },
 
   async 'are not believed: the tree that one returns is gated here, and its reply is parsed'() {
-    const { workers, worker } = cluster.queue(server, 'false');
-    const impostor = worker('impostor', {
-      command: [path.join(__dirname, 'false-worker.cjs'), server.address, 'false'],
-    });
+    const { project, worker } = cluster.queue(server, 'false');
     const p = project({
       jobs: { outside: 'outside.js', broken: 'broken.js', refund: 'refund.js' },
-      config: { workers, retries: 0 },
+      config: { retries: 0 },
+    });
+    const impostor = worker('impostor', {
+      command: [process.execPath, path.join(__dirname, 'false-worker.cjs'), server.address, 'false'],
     });
     const { jobs } = JSON.parse((await dispatch(p)).stdout);
     assert.deepEqual([jobs.outside.status, jobs.outside.violations], ['blocked', ['other.js']]);
@@ -281,7 +317,14 @@ describe("workers, on Temporal's dev server,", function () {
   before(async () => {
     cluster = await startCluster();
     server = cluster.server();
-    await server.start();
+    serverFolder = scratchFolder('temporal');
+    await server.start(
+      path.join(serverFolder, 'temporal.db'),
+      '--namespace',
+      'team',
+      '--sqlite-pragma',
+      'synchronous=off',
+    );
     if (isFiltered) return;
     // Most of their time is spent in waiting, so they run side by side.
     const lanes = Array.from({ length: AT_ONCE }, () => Promise.resolve());

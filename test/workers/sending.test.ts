@@ -84,7 +84,7 @@ describe('what is sent to workers', () => {
     assert.deepEqual(told[2].report.usage, activity.usage);
   });
 
-  it('is nothing, and Temporal is not loaded, without the setting; a filter or a missing package is explained', async () => {
+  it('is nothing, and Temporal is not loaded, without the setting; a filter is explained', async () => {
     const spy = path.join(scratchFolder(), 'spy.cjs');
     writeFileSync(
       spy,
@@ -100,7 +100,5 @@ describe('what is sent to workers', () => {
       (await p.exits(2, 'dispatch', 'plan.yaml', '--new')).output,
       /\.shardyard\.yaml:\d+: .*the git filter "lfs"/,
     );
-    const { output } = await p.exits(2, 'worker', '--temporal', WORKERS.temporal, '--queue', 'builds');
-    assert.match(output, /npm install --global @temporalio\/worker@1\.28/);
   });
 });

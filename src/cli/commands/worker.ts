@@ -20,12 +20,7 @@ export function addWorkerCommand(program: Command, terminal: Terminal): void {
     .description("do jobs for other machines' runs; whoever can submit to the queue can run commands here")
     .requiredOption('--temporal <host:port>', 'the Temporal server', valid(serverAddress))
     .requiredOption('--queue <name>', 'the task queue to serve', valid(plainName))
-    .option(
-      '--max-parallel <n>',
-      'how many agents run at a time, and how many checks',
-      positive,
-      DEFAULT_PLACES,
-    )
+    .option('--max-parallel <n>', 'how many jobs it works on at a time', positive, DEFAULT_PLACES)
     .option('--name <name>', "what runs call this worker; by default, the machine's name", valid(plainName))
     .option('--sandbox', 'run every agent in the sandbox, whatever its repository says')
     .action(async (options: WorkerOptions) => {

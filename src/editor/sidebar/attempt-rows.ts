@@ -36,7 +36,7 @@ export function gateRow(
 }
 
 export function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean): Row {
-  const { number, result, gates, backend, model } = attempt;
+  const { number, result, gates, backend, model, worker } = attempt;
   const failedGate = gates.find((gate) => gate.problems.length > 0);
   const rows = gates.map((it) => gateRow(subject, it.gate, it, result?.commit));
   const ignored = result?.ignored ?? [];
@@ -61,7 +61,7 @@ export function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean)
   const [description, outcomeIcon] = outcome();
   return {
     key: `attempt ${number}`,
-    label: `Attempt ${number}`,
+    label: `Attempt ${number}${worker ? ` on ${worker}` : ''}`,
     description,
     tooltip: [[backend, model].filter(Boolean).join(', '), description, result?.summary]
       .filter(Boolean)

@@ -6,9 +6,9 @@ import { plainName, type WorkersConfig } from '../../base/workers-config';
 import { Exchange } from '../../git/exchange';
 import { runGit } from '../../git/plumbing';
 import type { Repository } from '../../git/repository';
-import { workerCommand, workersOf } from './delivery';
+import { workerCommand } from './delivery';
 import { connect, refusedBy, temporal } from './load-temporal';
-import { checkupSchema, ownQueue, PROBE_REF, RELEASE } from './protocol';
+import { checkupSchema, ownQueue, presenceQueue, PROBE_REF, RELEASE } from './protocol';
 import type { TemporalServer } from './temporal';
 
 const ANSWER_MS = 5000;
@@ -58,7 +58,9 @@ async function examineQueue(config: WorkersConfig, backends: Backend[]) {
   const server = connect(address);
   try {
     await server.look(randomUUID());
-    const names = (await workersOf(server, queue)).filter((it) => plainName.safeParse(it).success);
+    const names = (await server.pollersOf(presenceQueue(queue))).filter(
+      (it) => plainName.safeParse(it).success,
+    );
     const input = { release: RELEASE, remote, backends: programs };
     const workers = (await Promise.all(names.map((it) => examineWorker(server, queue, it, input)))).flat();
     const none = `None serves queue ${queue}, so a run would wait. Start one with: ${workerCommand(config)}`;

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../base/errors';
 import { clip, shellLine } from '../../base/text';
@@ -8,9 +7,9 @@ import type { Channels } from '../attempt/executor';
 import { refusedBy, temporal } from './load-temporal';
 import {
   answerSchema,
-  checksQueue,
   heartbeatSchema,
   ownQueue,
+  presenceQueue,
   RELEASE,
   replyRef,
   type Answer,
@@ -42,16 +41,12 @@ export type Ending = Extract<Answer, { type: 'reply' | 'error' }> | { type: 'los
 export const workerCommand = ({ temporal: address, queue }: WorkersConfig): string =>
   shellLine(['shardyard', 'worker', '--temporal', address, '--queue', queue]);
 
-/** A full worker stops polling for attempts, but hardly ever for checks too. */
-export async function workersOf(server: TemporalServer, queue: string): Promise<string[]> {
-  const polled = await Promise.all([queue, checksQueue(queue)].map((it) => server.pollersOf(it)));
-  return [...new Set(polled.flat())].sort();
-}
-
 /** Takes one pushed request to a worker, and follows it until it ends. It throws when it cannot tell how it ended. */
 export class Delivery {
   /** The one that has it. */
   worker?: string;
+  /** The last to give it back. It may still keep a place for the job. */
+  declinedBy?: string;
   /** False for as long as no worker can have it. */
   isOut = false;
   private waiting?: string;
@@ -60,12 +55,12 @@ export class Delivery {
 
   constructor(
     private readonly route: Route,
-    readonly commit: string,
-    private readonly queue: string,
+    private readonly commit: string,
+    workspace: string,
     private readonly channels: Channels & { heard?: (heartbeat?: Heartbeat) => void },
   ) {
     const { remote, heartbeatSeconds } = route.config;
-    this.ticket = { remote, folder: route.folder, commit, heartbeatSeconds };
+    this.ticket = { remote, folder: route.folder, commit, workspace, heartbeatSeconds };
   }
 
   async send(preferred?: string): Promise<Ending> {
@@ -80,30 +75,13 @@ export class Delivery {
     return this.seeThrough(await this.follow(true));
   }
 
-  /** Runs a short activity on the worker that has the request, and says whether that took it. */
-  async notify(name: string, input: object, signal: AbortSignal): Promise<boolean> {
-    const { server, config } = this.route;
-    if (!this.worker) return false;
-    const [id, ms] = [randomUUID(), config.heartbeatSeconds * 1000];
-    const queue = ownQueue(config.queue, this.worker);
-    await server.start(name, {
-      id,
-      queue,
-      input: { ...input, commit: this.commit },
-      waitMs: ms,
-      limitMs: ms,
-    });
-    const fate = await server.fateOf(id, signal);
-    return typeof fate === 'object' && 'result' in fate && fate.result === true;
-  }
-
   private async seeThrough(first: Fate): Promise<Ending> {
     const { signal } = this.channels;
     for (let fate = first; ;) {
       const answer = typeof fate === 'object' ? answerIn(fate) : undefined;
       if (answer?.type === 'reply' || answer?.type === 'error') return this.ended(answer);
       if (answer?.type === 'declined') {
-        this.worker = undefined;
+        [this.declinedBy, this.worker] = [this.worker, undefined];
         this.show(undefined);
       }
       // It may have been taken, and fallen silent, while no runner looked.
@@ -137,7 +115,7 @@ export class Delivery {
     const heartbeatMs = config.heartbeatSeconds * 1000;
     const start = {
       id: this.commit,
-      queue: worker === undefined ? this.queue : ownQueue(config.queue, worker),
+      queue: worker === undefined ? config.queue : ownQueue(config.queue, worker),
       input: { ...this.ticket, purpose, release: RELEASE },
       waitMs: worker === undefined ? undefined : heartbeatMs,
       heartbeatMs,
@@ -198,7 +176,7 @@ export class Delivery {
 
   private async whyQueued(): Promise<string> {
     const { server, config } = this.route;
-    return (await workersOf(server, config.queue)).length > 0
+    return (await server.pollersOf(presenceQueue(config.queue))).length > 0
       ? `waiting for a free worker on queue ${config.queue}`
       : `waiting for a worker: none serves queue ${config.queue}. Start one with: ${workerCommand(config)}`;
   }

@@ -19,8 +19,8 @@ const REMOTE_REFS = 'refs/shardyard-workers';
 /** For a dry run. It is never made. */
 export const PROBE_REF = `${REMOTE_REFS}/probe`;
 
-/** Checks have a queue of their own, so that they do not wait behind agents. */
-export const checksQueue = (queue: string): string => `${queue}/checks`;
+/** Nothing is sent to it. Its pollers are the workers, since a full one does not poll the shared queue. */
+export const presenceQueue = (queue: string): string => `${queue}/presence`;
 export const ownQueue = (queue: string, worker: string): string => `${queue}@${worker}`;
 
 export const objectId = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
@@ -31,6 +31,8 @@ export const ticketSchema = z.object({
   folder: z.string().regex(/^\w[\w-]*$/),
   /** The request's parcel, and the id of each activity that works on it. */
   commit: objectId,
+  /** Requests with the same one share a place and a worktree. It is unique among all runs. */
+  workspace: z.string(),
   heartbeatSeconds: z.number().positive(),
   /** `preferred` may be declined by a full worker. `rejoin` and `stop` are for work that it has begun. */
   purpose: z.enum(['first', 'preferred', 'rejoin', 'stop']),

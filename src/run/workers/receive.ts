@@ -21,7 +21,7 @@ export async function receive(
   { base, ref, call, conversation }: AttemptRequest,
   ending: Ending,
   relay: Relay,
-  worker = '',
+  { worker = '', wasCancelled }: { worker?: string; wasCancelled: boolean },
 ): Promise<AttemptOutcome | undefined> {
   if (ending.type === 'error') {
     if (ending.history) relay.history(ending.history, worker);
@@ -46,6 +46,7 @@ export async function receive(
     shelved: reply.shelved.map((it) => `${it} on worker ${worker}`),
     report: reply.report ?? { answer: '', error: reason },
     resumed: reply.resumed,
-    lost: reply.stopped || !reply.report ? { reason } : undefined,
+    // A worker that stopped its agent as it was told to still has the conversation.
+    lost: (reply.stopped && !wasCancelled) || !reply.report ? { reason } : undefined,
   };
 }

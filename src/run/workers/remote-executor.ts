@@ -24,7 +24,6 @@ import { connect } from './load-temporal';
 import { pack, unpack } from './parcels';
 import {
   checkReplySchema,
-  checksQueue,
   ownQueue,
   parseFrom,
   replyRef,
@@ -49,6 +48,13 @@ interface SentFile {
   version: 1;
   request: AttemptRequest;
   transcriptStart: number;
+  seat: string;
+}
+
+/** A workspace as a worker has it. Its name is new each time, so that a late release frees nothing else. */
+interface Seat {
+  name: string;
+  worker?: string;
 }
 
 /** Has attempts, lint and jobs' commands done on Temporal workers. The tests of the whole result stay with `local`. */
@@ -56,7 +62,7 @@ export class RemoteExecutor implements Executor {
   private readonly closing = new AbortController();
   private opened?: Route;
   /** By workspace. */
-  private readonly holders = new Map<string, string>();
+  private readonly seats = new Map<string, Seat>();
   /** By job. */
   private readonly losses = new Map<string, number>();
   private releases: Promise<unknown> = Promise.resolve();
@@ -73,7 +79,7 @@ export class RemoteExecutor implements Executor {
     const { sent, workspace, conversation } = original;
     const commit = sent?.commit ?? (await untilAborted(this.post(original), signal));
     if (commit === undefined) return undefined;
-    const { request, transcriptStart } = readOwnJson(this.sentFile(commit)) as SentFile;
+    const { request, transcriptStart, seat: name } = readOwnJson(this.sentFile(commit)) as SentFile;
     const { job } = request.call.options;
     const file = this.run.transcriptFile(job, request.call.name);
     const relay = new Relay(progress, { file, start: transcriptStart }, sent?.told, sent?.usage);
@@ -81,22 +87,25 @@ export class RemoteExecutor implements Executor {
       if (heartbeat) relay.heartbeat(heartbeat, delivery.worker);
       if (!relay.hasStarted) progress({ type: 'ready' });
     };
-    const delivery = new Delivery(this.route, commit, this.config.queue, { ...channels, heard });
+    const delivery = new Delivery(this.route, commit, name, { ...channels, heard });
     if (!sent) progress({ type: 'sent', commit });
-    const preferred = conversation?.worker ?? this.holders.get(workspace);
-    // Until it is known to have ended, a release must not take the worktree from under it.
-    this.holders.delete(workspace);
-    const ending = await (sent ? delivery.attach(sent.worker) : delivery.send(preferred)).catch(
-      (error: unknown) => {
-        if (!delivery.isOut) progress({ type: 'sent' });
-        throw error;
-      },
-    );
+    const { worker } = this.seatOf(workspace);
+    // Until it is known to have ended, a release must not stop it.
+    this.seats.delete(workspace);
+    const ending = await (
+      sent ? delivery.attach(sent.worker) : delivery.send(conversation?.worker ?? worker)
+    ).catch((error: unknown) => {
+      if (!delivery.isOut) progress({ type: 'sent' });
+      throw error;
+    });
+    this.seats.set(workspace, { name, worker: delivery.worker ?? delivery.declinedBy ?? worker });
     if (ending.type === 'reply') await this.fetchReply(commit, ending.commit);
-    if (delivery.worker) this.holders.set(workspace, delivery.worker);
     let outcome;
     try {
-      outcome = await receive(this.run, request, ending, relay, delivery.worker);
+      outcome = await receive(this.run, request, ending, relay, {
+        worker: delivery.worker,
+        wasCancelled: signal.aborted,
+      });
     } finally {
       relay.close('The worker did not report how the call ended.');
       if (!outcome) progress({ type: 'sent' });
@@ -128,17 +137,18 @@ export class RemoteExecutor implements Executor {
     for (let losses = 1; ; losses++) {
       const commit = await untilAborted(this.post(request), signal);
       if (commit === undefined) throw signal.reason;
-      const delivery = new Delivery(this.route, commit, checksQueue(this.config.queue), channels);
-      const ending = await delivery.send(this.holders.get(workspace));
+      const seat = this.seatOf(workspace);
+      const delivery = new Delivery(this.route, commit, seat.name, channels);
+      const ending = await delivery.send(seat.worker);
       const { worker } = delivery;
-      if (worker) this.holders.set(workspace, worker);
+      seat.worker = worker ?? delivery.declinedBy ?? seat.worker;
       signal.throwIfAborted();
       if (ending.type === 'error') throw failedOn(worker, ending.message);
       if (ending.type === 'reply') {
         await this.fetchReply(commit, ending.commit);
         return parseFrom(worker, checkReplySchema, await unpack(this.run.repo, ending.commit));
       }
-      this.holders.delete(workspace);
+      this.release(workspace);
       if (losses === MOST_LOSSES) throw new SetupError(TOO_MANY_LOST);
     }
   }
@@ -147,19 +157,22 @@ export class RemoteExecutor implements Executor {
     return this.local.recover(attempts);
   }
 
-  /** A worker that does not hear of it frees the worktree by itself, later. */
+  /** A worker that does not hear of it frees the place by itself, later. */
   release(workspace: string): void {
     this.local.release(workspace);
-    const worker = this.holders.get(workspace);
+    const { name, worker } = this.seatOf(workspace);
+    this.seats.delete(workspace);
     if (!worker) return;
-    this.holders.delete(workspace);
-    const { server, folder } = this.route;
     const start = {
       id: randomUUID(),
       queue: ownQueue(this.config.queue, worker),
-      input: { folder, workspace },
+      input: { workspace: name },
     };
-    const told = server.start('release', { ...start, waitMs: RELEASE_WAIT_MS, limitMs: RELEASE_WAIT_MS });
+    const told = this.route.server.start('release', {
+      ...start,
+      waitMs: RELEASE_WAIT_MS,
+      limitMs: RELEASE_WAIT_MS,
+    });
     this.releases = Promise.allSettled([this.releases, told]).then(() => undefined);
   }
 
@@ -177,6 +190,12 @@ export class RemoteExecutor implements Executor {
       exchange: new Exchange(run.repo, config.remote, this.closing.signal),
       folder: enrolRemote(run, config.remote),
     });
+  }
+
+  private seatOf(workspace: string): Seat {
+    const seat = this.seats.get(workspace) ?? { name: randomUUID() };
+    this.seats.set(workspace, seat);
+    return seat;
   }
 
   private sentFile(commit: string): string {
@@ -198,7 +217,12 @@ export class RemoteExecutor implements Executor {
     if ('call' in request) {
       const transcript = run.transcriptFile(request.call.options.job, request.call.name);
       const transcriptStart = statSync(transcript, { throwIfNoEntry: false })?.size ?? 0;
-      const file: SentFile = { version: 1, request, transcriptStart };
+      const file: SentFile = {
+        version: 1,
+        request,
+        transcriptStart,
+        seat: this.seatOf(request.workspace).name,
+      };
       writeAtomically(this.sentFile(commit), toJson(file), { fsync: true });
       writeAtomically(promptFileOf(run, request.call), request.call.question.prompt);
     }

@@ -129,7 +129,7 @@ export class TemporalServer {
         taskQueueType: ACTIVITY_QUEUE,
       }),
     );
-    return pollers.flatMap((it) => it.identity ?? []);
+    return [...new Set(pollers.flatMap((it) => it.identity ?? []))].sort();
   }
 
   close(): Promise<void> {

@@ -15,6 +15,12 @@ const UNWANTED_FOR = 3;
 /** A runner that missed the end of a task may still rejoin it. Later, it finds the reply in the remote. */
 const KEPT_MS = 5 * 60_000;
 
+interface Checkup {
+  release: string;
+  remote: string;
+  backends: Backend[];
+}
+
 const otherRelease = (release: unknown) =>
   release === RELEASE
     ? undefined
@@ -29,7 +35,7 @@ export class Activities {
   private isLeaving = false;
 
   constructor(
-    private readonly site: Site & { maxParallel: number },
+    private readonly site: Site,
     private readonly context: () => Context,
   ) {}
 
@@ -40,16 +46,15 @@ export class Activities {
   /** By the names that runners start them with. */
   readonly table = {
     work: (input: { release?: unknown }) => this.work(input),
-    release: ({ folder, workspace }: { folder: string; workspace: string }) =>
-      this.release(`${folder}/${workspace}`),
-    checkup: (input: { release: string; remote: string; backends: Backend[] }) => this.checkup(input),
+    release: ({ workspace }: { workspace: string }) => this.release(workspace),
+    checkup: (input: Checkup) => this.checkup(input),
   };
 
   /** Stops each agent that no runner has been able to hear from for long, since nobody counts what it spends. */
   stopUnwanted(serverHeardAt: number): void {
     for (const task of this.running) {
       const silence = Date.now() - Math.max(task.startedAt, Math.min(task.wantedAt, serverHeardAt));
-      if (silence > UNWANTED_FOR * task.ticket.heartbeatSeconds * 1000) task.stop();
+      if (silence > UNWANTED_FOR * task.ticket.heartbeatSeconds * 1000) task.giveUp();
     }
   }
 
@@ -69,6 +74,11 @@ export class Activities {
     if (!known && this.isLeaving) return { type: ticket.purpose === 'rejoin' ? 'unknown' : 'declined' };
     const task = known ?? this.begin(new Task(ticket, this.site, this.mirror(ticket.remote, ticket.commit)));
     if (ticket.purpose === 'stop') task.stop();
+    const report = () => this.reportOn(task);
+    return ticket.purpose === 'first' ? this.site.places.inSlot(ticket.workspace, report) : report();
+  }
+
+  private async reportOn(task: Task): Promise<Answer> {
     const context = this.context();
     for (;;) {
       const { cancellationDetails: cancellation } = context;
@@ -90,8 +100,9 @@ export class Activities {
     this.running.add(task);
     void task.done.then(({ type }) => {
       this.running.delete(task);
-      if (type === 'declined') this.tasks.delete(commit);
-      else setTimeout(() => this.tasks.delete(commit), KEPT_MS).unref();
+      // After an error, a runner that rejoins gets what the pool has saved.
+      if (type === 'reply') setTimeout(() => this.tasks.delete(commit), KEPT_MS).unref();
+      else this.tasks.delete(commit);
     });
     return task;
   }
@@ -106,20 +117,12 @@ export class Activities {
   }
 
   /** A task that is still in the workspace was given up for lost. */
-  private async release(workspace: string): Promise<void> {
-    for (const task of this.running) if (task.workspace === workspace) task.stop();
-    for (const mirror of this.mirrors.values()) await (await mirror).release(workspace);
+  private release(workspace: string): void {
+    for (const task of this.running) if (task.ticket.workspace === workspace) task.stop();
+    this.site.places.release(workspace);
   }
 
-  private async checkup({
-    release,
-    remote,
-    backends,
-  }: {
-    release: string;
-    remote: string;
-    backends: Backend[];
-  }) {
+  private async checkup({ release, remote, backends }: Checkup) {
     const checks = [
       async () => (await this.mirror(remoteUrl.parse(remote))).exchange.requireAccess(PROBE_REF),
       ...backends.map((backend) => () => ownBackend(backend)),
@@ -132,7 +135,7 @@ export class Activities {
       ),
     );
     return withoutSecrets({
-      places: this.site.maxParallel,
+      places: this.site.places.count,
       problems: [otherRelease(release) ?? faults.flat()].flat(),
     });
   }

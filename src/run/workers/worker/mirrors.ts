@@ -9,9 +9,6 @@ import type { Repository } from '../../../git/repository';
 import { LocalExecutor } from '../../attempt/local-executor';
 import { Run } from '../../store/run';
 
-/** After its last use. It outlasts a runner's gates and its wait to land. */
-const WORKSPACE_KEPT_MS = 10 * 60_000;
-
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 12);
 
 export const workerFolder = (worker: string): string => path.join(destination(poolHome()), 'workers', worker);
@@ -39,10 +36,7 @@ export interface Workspace {
 export class Mirror {
   readonly exchange: Exchange;
   private readonly pool: WorktreePool;
-  private readonly workspaces = new Map<
-    string,
-    Workspace & { turn: Promise<unknown>; expiry?: NodeJS.Timeout }
-  >();
+  private readonly workspaces = new Map<string, Workspace>();
 
   private constructor(
     readonly repo: Repository,
@@ -62,33 +56,17 @@ export class Mirror {
     return new Mirror(repo, remote, signal);
   }
 
-  /** A workspace serves one request at a time. */
-  use<T>(name: string, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+  workspace(name: string): Workspace {
     const run = new Run(this.repo, digest(name));
-    const workspace = this.workspaces.get(name) ?? {
-      run,
-      executor: new LocalExecutor(run, this.pool),
-      turn: Promise.resolve(),
-    };
+    const workspace = this.workspaces.get(name) ?? { run, executor: new LocalExecutor(run, this.pool) };
     this.workspaces.set(name, workspace);
-    clearTimeout(workspace.expiry);
-    const result = workspace.turn.then(() => work(workspace));
-    const turn = (workspace.turn = result
-      .catch(() => undefined)
-      .then(() => {
-        if (workspace.turn === turn)
-          workspace.expiry = setTimeout(() => void this.release(name), WORKSPACE_KEPT_MS).unref();
-      }));
-    return result;
+    return workspace;
   }
 
-  async release(name: string): Promise<void> {
-    const workspace = this.workspaces.get(name);
-    if (!workspace) return;
+  release(name: string): void {
+    const { run, executor } = this.workspace(name);
     this.workspaces.delete(name);
-    await workspace.turn;
-    clearTimeout(workspace.expiry);
-    workspace.executor.release(name);
-    rmSync(workspace.run.folder, { recursive: true, force: true });
+    executor.release(name);
+    rmSync(run.folder, { recursive: true, force: true });
   }
 }

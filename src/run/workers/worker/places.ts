@@ -1,27 +1,86 @@
-/** Lets a number of holders in at a time, in the order in which they asked. */
+import { EventEmitter, once } from 'node:events';
+
+interface Holder {
+  /** Set between two requests. */
+  expiry?: NodeJS.Timeout;
+  isReleased?: boolean;
+  onFree: () => void;
+}
+
+/**
+ * A worker's places. As on the runner's machine, a job keeps its place from its attempt through its checks and fix
+ * rounds. Otherwise a queued job would take it, and the fix round would have to leave its conversation.
+ */
 export class Places {
-  private readonly waiting = new Set<() => void>();
+  /** By workspace. */
+  private readonly holders = new Map<string, Holder>();
+  private readonly waiting = new Set<string>();
+  /** The workspaces whose request came from the shared queue, and so has one of `slots`. */
+  private readonly inSlots = new Set<string>();
+  private slots = 0;
+  private readonly changes = new EventEmitter().setMaxListeners(0);
 
-  constructor(private free: number) {}
+  constructor(readonly count: number) {}
 
-  /** Gives the function that frees the place, or undefined if the signal comes first. */
-  take(signal: AbortSignal): Promise<(() => void) | undefined> {
-    if (signal.aborted) return Promise.resolve(undefined);
-    return new Promise((resolve) => {
-      const enter = () => {
-        this.free--;
-        this.waiting.delete(enter);
-        resolve(() => {
-          this.free++;
-          const [next] = this.waiting;
-          next?.();
-        });
-      };
-      signal.addEventListener('abort', () => this.waiting.delete(enter) && resolve(undefined), {
-        once: true,
-      });
-      if (this.free > 0) enter();
-      else this.waiting.add(enter);
-    });
+  /** For Temporal, which polls the shared queue only with a slot, and so only while a place is free. */
+  readonly slotSupplier = {
+    type: 'custom',
+    reserveSlot: async (_context: unknown, signal: AbortSignal) => {
+      while (this.slots + this.takenBesideSlots() >= this.count)
+        await once(this.changes, 'change', { signal }).catch(() => signal.throwIfAborted());
+      this.slots++;
+      return {};
+    },
+    tryReserveSlot: () => null,
+    markSlotUsed: () => undefined,
+    releaseSlot: () => {
+      this.slots--;
+      this.changes.emit('change');
+    },
+  };
+
+  async inSlot<T>(workspace: string, activity: () => Promise<T>): Promise<T> {
+    this.inSlots.add(workspace);
+    return activity().finally(() => this.inSlots.delete(workspace));
+  }
+
+  /** False if the signal comes first. */
+  async take(workspace: string, signal: AbortSignal, onFree: () => void): Promise<boolean> {
+    this.waiting.add(workspace);
+    while (!signal.aborted && !this.holders.has(workspace) && this.holders.size >= this.count)
+      await once(this.changes, 'change', { signal }).catch(() => undefined);
+    this.waiting.delete(workspace);
+    if (signal.aborted) {
+      this.changes.emit('change');
+      return false;
+    }
+    clearTimeout(this.holders.get(workspace)?.expiry);
+    this.holders.set(workspace, { onFree });
+    return true;
+  }
+
+  /** The request is done. The place waits this long for the job's next, since its runner may have been killed. */
+  keep(workspace: string, ms: number): void {
+    const holder = this.holders.get(workspace);
+    if (!holder) return;
+    holder.expiry = setTimeout(() => this.release(workspace), ms).unref();
+    if (holder.isReleased) this.release(workspace);
+  }
+
+  /** A place that is in use is freed when its request is done. */
+  release(workspace: string): void {
+    const holder = this.holders.get(workspace);
+    if (!holder) return;
+    holder.isReleased = true;
+    if (!holder.expiry) return;
+    clearTimeout(holder.expiry);
+    this.holders.delete(workspace);
+    holder.onFree();
+    this.changes.emit('change');
+  }
+
+  private takenBesideSlots(): number {
+    return [...new Set([...this.holders.keys(), ...this.waiting])].filter((it) => !this.inSlots.has(it))
+      .length;
   }
 }

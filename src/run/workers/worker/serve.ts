@@ -8,15 +8,15 @@ import { tryLock, type Lock } from '../../../base/lock';
 import { hideAlso } from '../../../base/secrets';
 import { count } from '../../../base/text';
 import { connect, refusedBy, temporal, withSettings } from '../load-temporal';
-import { checksQueue, ownQueue } from '../protocol';
+import { ownQueue, presenceQueue } from '../protocol';
 import { Activities } from './activities';
 import { rescueAgents, workerFolder } from './mirrors';
 import { Places } from './places';
 import { loadSdk, type NativeConnection, type Sdk } from './sdk';
 
 const PROBE_MS = 2000;
-/** For what is sent to this worker by name. Most of that takes no place. */
-const OWN_ACTIVITIES = 1000;
+/** Slots for what is sent to this worker by name, which takes a place by itself if it needs one. */
+const PLENTY = { type: 'fixed-size', numSlots: 1000 };
 const LEAVING_MS = 10 * 60_000;
 const LAST_WORDS_MS = 5000;
 /** With one of these, an agent could submit to the queue. */
@@ -115,29 +115,31 @@ export async function serve(options: WorkerOptions, log: (line: string) => void,
   const { temporal: address, queue, maxParallel, sandbox = false } = options;
   const problem = sandbox && (await sandboxProblem('or leave --sandbox out'));
   if (problem) throw new SetupError(problem);
-  const sdk = loadSdk();
+  const sdk = await loadSdk();
   const { name, lock } = takeName(options.name);
   await rescueAgents(name);
   if (!(await awaitServer(address, log, stop))) return;
   const { namespace, connection } = await openConnection(sdk, address, log);
-  const places = { attempts: new Places(maxParallel), checks: new Places(maxParallel) };
-  const activities = new Activities({ name, sandbox, maxParallel, places, log }, () => sdk.Context.current());
-  const limits = {
-    [queue]: maxParallel,
-    [checksQueue(queue)]: maxParallel,
-    [ownQueue(queue, name)]: OWN_ACTIVITIES,
-  };
-  const pollers = await Promise.all(
-    Object.entries(limits).map(([taskQueue, most]) =>
-      sdk.Worker.create({
-        ...{ connection, namespace, taskQueue, identity: name, activities: activities.table },
-        maxConcurrentActivityTaskExecutions: most,
-        maxConcurrentActivityTaskPolls: Math.min(most, 2),
-        maxHeartbeatThrottleInterval: 500,
-        shutdownGraceTime: LEAVING_MS,
-      }),
-    ),
-  );
+  const places = new Places(maxParallel);
+  const activities = new Activities({ name, sandbox, places, log }, () => sdk.Context.current());
+  const poller = (taskQueue: string, slots: object, polls: number) =>
+    sdk.Worker.create({
+      ...{ connection, namespace, taskQueue, identity: name, activities: activities.table },
+      tuner: {
+        activityTaskSlotSupplier: slots,
+        workflowTaskSlotSupplier: PLENTY,
+        localActivityTaskSlotSupplier: PLENTY,
+        nexusTaskSlotSupplier: PLENTY,
+      },
+      maxConcurrentActivityTaskPolls: polls,
+      maxHeartbeatThrottleInterval: 500,
+      shutdownGraceTime: LEAVING_MS,
+    });
+  const pollers = await Promise.all([
+    poller(queue, places.slotSupplier, Math.min(maxParallel, 4)),
+    poller(ownQueue(queue, name), PLENTY, 2),
+    poller(presenceQueue(queue), PLENTY, 1),
+  ]);
   const polling = pollers.map((it) => it.run());
   log(`Worker ${name} serves queue ${queue} at ${address}, with ${count(maxParallel, 'place')}.`);
   const ended = new AbortController();

@@ -23,6 +23,8 @@ import type { Places } from './places';
 
 const PUSH_RETRY_MS = 3000;
 const TRIES = 3;
+/** For work that nobody waits for. The outage that hid the runner may hide the remote too. */
+const UNHURRIED_TRIES = 100;
 const MAX_TEXT = 4000;
 const MAX_REFUSALS = 20;
 const DECLINED: Answer = { type: 'declined' };
@@ -31,7 +33,7 @@ const DECLINED: Answer = { type: 'declined' };
 export interface Site {
   name: string;
   sandbox: boolean;
-  places: { attempts: Places; checks: Places };
+  places: Places;
   log: (line: string) => void;
 }
 
@@ -48,20 +50,20 @@ export class Task {
   readonly startedAt = Date.now();
   /** When an activity last reported on it. */
   wantedAt = Date.now();
-  /** Unique among all runs. Known once the request is fetched. */
-  workspace?: string;
   private readonly stopping = new AbortController();
   private readonly history: History = { calls: [] };
   private activity: Heartbeat['activity'];
   private waiting?: string;
   private transcript?: OutgoingTranscript;
-  private title = 'a request';
+  private title: string;
+  private mostTries = Infinity;
 
   constructor(
     readonly ticket: Ticket,
     private readonly site: Site,
     mirror: Promise<Mirror>,
   ) {
+    this.title = ticket.folder;
     this.done = mirror
       .then((it) => this.work(it))
       .catch((error: unknown): Promise<Answer> | Answer => {
@@ -73,8 +75,14 @@ export class Task {
   }
 
   /** Ends the agent. What it wrote is still sent. */
-  stop(): void {
+  stop(mostTries = TRIES): void {
+    this.mostTries = Math.min(this.mostTries, mostTries);
     this.stopping.abort();
+  }
+
+  /** As `stop`, when no runner can be heard. */
+  giveUp(): void {
+    this.stop(UNHURRIED_TRIES);
   }
 
   async heartbeat(): Promise<Heartbeat> {
@@ -85,28 +93,38 @@ export class Task {
 
   private async work(mirror: Mirror): Promise<Answer> {
     const { ticket, site } = this;
-    const ref = requestRef(ticket);
-    await this.persistently(() => mirror.exchange.fetch(`+${ref}:${ref}`), TRIES);
-    const sent = (await unpack(mirror.repo, ticket.commit)) as Request | undefined;
-    if (!sent) throw new Error(`${ref} holds no request.`);
-    const workspace = (this.workspace = `${ticket.folder}/${sent.workspace}`);
-    const request = { ...sent, workspace, tree: sent.tree === sent.base ? sent.base : ticket.commit };
-    const what = 'call' in request ? `attempt ${request.call.options.attempt}` : request.check.kind;
-    this.title = `${workspace.replace(/@\d+$/, '')}, ${what}`;
-    if (ticket.purpose === 'rejoin' || ticket.purpose === 'stop') return this.salvage(mirror, request);
-
-    const patience =
-      ticket.purpose === 'preferred' ? [AbortSignal.timeout(ticket.heartbeatSeconds * 1000)] : [];
-    const places = 'call' in request ? site.places.attempts : site.places.checks;
+    const { workspace, purpose, heartbeatSeconds } = ticket;
+    if (purpose === 'rejoin' || purpose === 'stop') return this.salvage(mirror);
+    const patience = purpose === 'preferred' ? [AbortSignal.timeout(heartbeatSeconds * 1000)] : [];
+    const signal = AbortSignal.any([this.stopping.signal, ...patience]);
     this.waiting = 'waiting for a free place';
-    const leave = await places.take(AbortSignal.any([this.stopping.signal, ...patience]));
+    const hasPlace = await site.places.take(workspace, signal, () => mirror.release(workspace));
     this.waiting = undefined;
-    if (!leave) return DECLINED;
-    site.log(`${this.title}: started`);
-    const parcel = await mirror
-      .use(workspace, (it) => ('call' in request ? this.attempt(it, request) : this.check(it, request)))
-      .finally(leave);
-    return parcel ? this.reply(mirror, parcel) : DECLINED;
+    if (!hasPlace) return DECLINED;
+    try {
+      const request = await this.fetchRequest(mirror);
+      site.log(`${this.title}: started`);
+      const own = mirror.workspace(workspace);
+      const parcel = await ('call' in request ? this.attempt(own, request) : this.check(own, request));
+      return parcel ? await this.reply(mirror, parcel) : DECLINED;
+    } finally {
+      site.places.keep(workspace, heartbeatSeconds * 1000);
+    }
+  }
+
+  private async fetchRequest({ exchange, repo }: Mirror): Promise<Request> {
+    const { ticket } = this;
+    const ref = requestRef(ticket);
+    await this.persistently(() => exchange.fetch(`+${ref}:${ref}`), TRIES);
+    const sent = (await unpack(repo, ticket.commit)) as Request | undefined;
+    if (!sent) throw new Error(`${ref} holds no request.`);
+    const what = 'call' in sent ? `attempt ${sent.call.options.attempt}` : sent.check.kind;
+    this.title = `${ticket.folder}, ${sent.workspace.replace(/@.*/, '')}, ${what}`;
+    return {
+      ...sent,
+      workspace: ticket.workspace,
+      tree: sent.tree === sent.base ? sent.base : ticket.commit,
+    };
   }
 
   /** Two runs on one remote may give their attempts the same ref. */
@@ -143,15 +161,14 @@ export class Task {
   }
 
   /** This worker was started again since it took the request. Its pool has saved what the agent had written. */
-  private async salvage(mirror: Mirror, request: Request): Promise<Answer> {
-    const { base, workspace } = request;
-    const parcel = await mirror.use(workspace, async ({ run, executor }) => {
-      const [work] = await executor.recover([{ ref: this.snapshotRef, base }]);
-      if (!work) return undefined;
-      const { ignored, shelved } = work;
-      return this.packWork(run, base, work, { resumed: false, stopped: true, ignored, shelved });
-    });
-    return parcel ? this.reply(mirror, parcel) : { type: 'unknown' };
+  private async salvage(mirror: Mirror): Promise<Answer> {
+    const { base } = await this.fetchRequest(mirror);
+    const { run, executor } = mirror.workspace(this.ticket.workspace);
+    const [work] = await executor.recover([{ ref: this.snapshotRef, base }]);
+    if (!work) return { type: 'unknown' };
+    const { ignored, shelved } = work;
+    const reply = { resumed: false, stopped: true, ignored, shelved };
+    return this.reply(mirror, await this.packWork(run, base, work, reply));
   }
 
   private async packWork({ repo }: Workspace['run'], base: string, work: SavedWork, reply: AttemptReply) {
@@ -172,7 +189,7 @@ export class Task {
         this.waiting = undefined;
         return;
       } catch (error) {
-        if (tries >= (this.stopping.signal.aborted ? TRIES : most)) throw error;
+        if (tries >= Math.min(most, this.mostTries)) throw error;
         this.waiting ??= clip(`trying again: ${oneLine(messageOf(error))}`, 500);
         await sleep(Math.min(tries * 1000, PUSH_RETRY_MS));
       }

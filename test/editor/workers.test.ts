@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { serverCommand, workerPackages } from '../support/cluster';
+import { bareEnvironment } from '../support/programs';
+import { launch, project, SHARDYARD } from '../support/project';
+import { scratchFolder, scratchRepo } from '../support/scratch';
+import { describeClicks, inBothThemes, show, ui } from './shared-window';
+
+const PLAN = '# Demo\n\n### Task 1: Average a list\n\n**Files:**\n- Create: `mean.js`\n';
+
+async function freePort() {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address();
+  await once(probe.close(), 'close');
+  return port;
+}
+
+describeClicks('a run on workers', () => {
+  const started = [];
+  after(() => started.forEach((it) => it.child.kill('SIGKILL')));
+
+  it('asks before code is pushed, says that it waits, and names its worker', async () => {
+    const port = await freePort();
+    const env = {
+      ...bareEnvironment(),
+      NODE_PATH: workerPackages(),
+      SHARDYARD_HOME: scratchFolder('worker'),
+    };
+    const start = (command) => started.push(launch(command, { cwd: env.HOME, env }));
+    start(serverCommand('127.0.0.1', port));
+    const remote = scratchRepo({});
+    const workers = { temporal: `127.0.0.1:${port}`, queue: 'builds', remote: remote.dir };
+    const repo = project({
+      files: { 'docs/superpowers/plans/demo.md': PLAN },
+      script: { 'task-1': { write: { 'mean.js': '1;\n' }, wait: 'go' } },
+      config: { workers },
+    });
+    await show(repo.dir);
+    await ui.widenSidebar(300);
+    await ui.press(ui.pane('Runs'), 'Dispatch plan');
+    await ui.dialog.getByText(`will be pushed to ${remote.dir}.`).waitFor();
+    await inBothThemes('workers-confirmation');
+    assert.equal(remote.git('for-each-ref'), '');
+    await ui.press(ui.dialog, 'Dispatch');
+
+    await ui.row('Runs', /^task-1:.*waiting for a worker: none serves queue builds/).waitFor();
+    start([
+      ...SHARDYARD,
+      'worker',
+      '--temporal',
+      workers.temporal,
+      '--queue',
+      'builds',
+      '--name',
+      'build-02',
+    ]);
+    const running = ui.row('Runs', /^task-1:.*running, on build-02/);
+    await ui.expand(running);
+    await ui.row('Runs', 'Attempt 1 on build-02, working').waitFor();
+    await inBothThemes('workers-running');
+    repo.signal('go');
+    await ui.row('Runs', 'Attempt 1 on build-02, passed').waitFor();
+    await ui.toast('ready to apply').waitFor();
+  });
+});
