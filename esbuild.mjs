@@ -31,6 +31,7 @@ const builds = await Promise.all([
     banner: { js: '#!/usr/bin/env node' },
   }),
   build({ ...shared, entryPoints: ['src/agents/guard/guard.ts'], outfile: 'dist/guard.js' }),
+  build({ ...shared, entryPoints: ['src/run/runner/notify-main.ts'], outfile: 'dist/notify.js' }),
   build({ ...shared, entryPoints: ['src/mcp/delegate.ts'], outfile: 'dist/delegate.js' }),
   build({ ...shared, entryPoints: ['src/mcp/chat.ts'], outfile: 'dist/mcp.js' }),
   build({ ...shared, entryPoints: ['src/agents/cost/price-list.ts'], outfile: 'dist/prices.js' }),

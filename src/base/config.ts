@@ -133,6 +133,9 @@ export const configSchema = optionalSection({
   setup: commandOrNone.describe(
     'The command that prepares a worktree, or `false`. By default, the installs that the lockfiles ask for.',
   ),
+  notify: commandOrNone.describe(
+    'A command that gets a JSON event on stdin when a run needs you or ends. It runs in your checkout.',
+  ),
   budget: optionalSection({
     run: amount.describe('The most that a run may spend, in dollars or tokens.'),
     job: amount.describe("The most that one job's agent, or one review, may spend."),

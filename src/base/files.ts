@@ -7,6 +7,7 @@ import {
   readlinkSync,
   realpathSync,
   renameSync,
+  rmdirSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -46,6 +47,16 @@ export function unlessMissing<T>(read: () => T): T | undefined {
 }
 
 export const listFolder = (folder: string): string[] => unlessMissing(() => readdirSync(folder).sort()) ?? [];
+
+/** Says whether the folder is gone. */
+export function removeIfEmpty(folder: string): boolean {
+  try {
+    unlessMissing(() => rmdirSync(folder));
+    return !existsSync(folder);
+  } catch {
+    return false;
+  }
+}
 
 export const FREE_SPACE = 'Free some space and try again; no work was lost.';
 

@@ -28,6 +28,11 @@ export function tail(text: string, max = 2000): string {
 export const count = (n: number, noun: string, plural = `${noun}s`): string =>
   `${n} ${n === 1 ? noun : plural}`;
 
+export function formatSeconds(seconds: number): string {
+  if (seconds < 90) return count(Math.max(1, Math.round(seconds)), 'second');
+  return seconds < 5400 ? count(Math.round(seconds / 60), 'minute') : `${(seconds / 3600).toFixed(1)} hours`;
+}
+
 export function listSome(items: readonly string[], max = 10): string {
   const rest = items.length - max;
   return unbroken(rest > 1 ? `${items.slice(0, max).join(', ')} and ${rest} more` : items.join(', '));

@@ -38,18 +38,22 @@ export const runCommand = (program: Command, name: string, rest: string): Comman
   program.command(`${name} [run] ${rest.replace(/<(.*?)>/g, '[$1]')}`).usage(`[run] ${rest}`);
 
 /** Tells whether such a command's words begin with a run, or with a job (or finding) of the open run. */
-export async function runAndRest(command: Command, knows = hasJob): Promise<[Run, ...string[]]> {
+export async function runAndRest(
+  command: Command,
+  knows = hasJob,
+  unnamed = openRuns,
+): Promise<[Run, ...string[]]> {
   const repo = await here();
   const [first, ...rest] = command.args;
-  if (first === undefined) return [findRun(repo)];
+  if (first === undefined) return [findRun(repo, undefined, unnamed)];
   const [match] = runsMatching(repo, first);
   const isAlone = rest.length === 0 && command.usage().includes('<');
   const isWholeId = match && [match.id, match.branch].includes(first) && !isAlone;
   const hasRoom = rest.length === 0 || command.usage().includes('...');
-  if (isWholeId || !hasRoom || !openRuns(repo).some((run) => knows(loadState(run), first)))
+  if (isWholeId || !hasRoom || !unnamed(repo).some((run) => knows(loadState(run), first)))
     return [findRun(repo, first), ...rest];
   if (!match || rest[0] === undefined || !hasJob(loadState(match), rest[0]))
-    return [findRun(repo), first, ...rest];
+    return [findRun(repo, undefined, unnamed), first, ...rest];
   if (first === rest[0]) return [findRun(repo, first), ...rest];
   throw new SetupError(
     `"${first}" is both a job and a part of run ${match.id}. Put the run's whole id first.`,

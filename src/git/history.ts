@@ -1,3 +1,4 @@
+import { count } from '../base/text';
 import { gitFields, gitLines, type GitPlace } from './plumbing';
 
 /** The commits that `to` has and `from` lacks, each with its parents' ids and the files that it changes. */
@@ -31,4 +32,25 @@ export async function renamesBetween(
   const renames = new Map<string, string>();
   for (let at = 0; at < fields.length; at += 3) renames.set(fields[at + 1] ?? '', fields[at + 2] ?? '');
   return renames;
+}
+
+/** Both numbers are null for a binary file. */
+export interface LineCount {
+  path: string;
+  added: number | null;
+  removed: number | null;
+}
+
+export async function lineCounts(place: GitPlace, from: string, to: string): Promise<LineCount[]> {
+  const fields = await gitFields(place, ['diff-tree', '-r', '-z', '--numstat', '--no-renames', from, to]);
+  const lines = (text = '-') => (text === '-' ? null : Number(text));
+  return fields.map((field) => {
+    const [added, removed, ...name] = field.split('\t');
+    return { path: name.join('\t'), added: lines(added), removed: lines(removed) };
+  });
+}
+
+export function describeLineCounts(files: readonly LineCount[]): string {
+  const total = (side: 'added' | 'removed') => files.reduce((sum, it) => sum + (it[side] ?? 0), 0);
+  return `${count(files.length, 'file')} changed, +${total('added')} -${total('removed')}`;
 }

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { devNull } from 'node:os';
 import { messageOf, SetupError } from '../base/errors';
@@ -101,6 +101,19 @@ export async function runGit(place: GitPlace, args: string[], options: GitOption
   const { exitCode, stdout, said } = relayed ?? (await spawnGit(place, args, options));
   if (exitCode !== 0 && !accept.includes(exitCode)) throw gitFailure(args, said);
   return { exitCode, stdout };
+}
+
+/** As `gitFields`, for a caller that cannot wait. It blocks the process. */
+export function gitFieldsNow(place: GitPlace, args: string[]): string[] {
+  const { status, stdout, stderr, error } = spawnSync(gitProgram(), withSettings(args), {
+    cwd: place.workTree,
+    env: { ...sharedEnvironment(), ...pinnedTo(place) },
+    encoding: 'utf8',
+    maxBuffer: Infinity,
+    windowsHide: true,
+  });
+  if (status !== 0) throw gitFailure(args, error?.message ?? stderr);
+  return stdout.split('\0').slice(0, -1);
 }
 
 export async function gitLine(place: GitPlace, args: string[], options?: GitOptions): Promise<string> {

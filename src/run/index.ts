@@ -48,7 +48,9 @@ export {
 export { holdsJobs, isPaused } from './schedule/readiness';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
 export { askedIn, type Message } from './schedule/telling';
-export { findRun, onlyOpenRun, openRuns, runsMatching } from './store/find-run';
+export { findRun, onlyOpenRun, openRuns, runsMatching, runsToShow } from './store/find-run';
+export { cleanedRun, cleanedRuns, type CleanedRun } from './store/cleaned';
+export { Outbox } from './store/outbox';
 export { listPlans, listRuns, manifestFileOf, PLAN_FOLDERS } from './store/catalog';
 export {
   isInside,

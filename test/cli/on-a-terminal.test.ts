@@ -91,10 +91,7 @@ describe('dispatch on a terminal', () => {
     const run = onTerminal(p);
     assert.match(await run.answer(CONFIRM, 'c\r'), /src\/mine\.txt[^]*\[c\]ommit those files first/);
     assert.equal((await run).code, 0);
-    assert.deepEqual(
-      [p.landed('src/copy.txt'), p.git('status', '--porcelain')],
-      ['mine', 'A  other.txt\n?? docs/'],
-    );
+    assert.deepEqual([p.landed('src/copy.txt'), p.git('status', '--porcelain')], ['mine', 'A  other.txt']);
   });
 
   it("offers to run unattended, and asks about an agent's escalation", async () => {

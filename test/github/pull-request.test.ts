@@ -6,7 +6,7 @@ import { connect, githubRepoOf } from '../../src/github/client';
 import { addComments, MAX_BODY } from '../../src/github/pulls';
 import { commentOnce } from '../../src/run/actions/pull-request/comments';
 import { createPullRequest } from '../../src/run/actions/pull-request/create';
-import { describePullRequest, renewBody } from '../../src/run/actions/pull-request/description';
+import { describePullRequest, figuresOf, renewBody } from '../../src/run/actions/pull-request/description';
 import { placeFindings } from '../../src/run/actions/pull-request/placement';
 import { planPush } from '../../src/run/actions/pull-request/push';
 import { runFindings } from '../../src/run/model/findings';
@@ -101,8 +101,9 @@ describe('a pull request', () => {
     );
     for (const part of [
       /2 of 2 jobs done/,
-      /Spending: no cost reported/,
-      /## Not ready to merge\n\n- 1 review finding blocks/,
+      /## What changed\n\n- Fixes.*\n- Build b\n\n\*\*2 files changed, \+\d+ -0\*\*; \d+ seconds?; no cost reported/,
+      /<details><summary>Jobs and gates<\/summary>\n\n- `a`/,
+      /## Not ready to merge\n\n- 1 review finding must be fixed/,
       /`b` Build b: \*\*done\*\*; passed: scope, content, syntax, contracts; checked no file: lint$/m,
       /## Acceptance criteria\n\n- \*\*not judged\*\*: Fixes/,
       /## Other findings\n\n- \*\*high\*\* `a\.js:1`: The first constant/,
@@ -257,7 +258,9 @@ describe('a pull request', () => {
   });
 
   it("keeps every section of a huge run within GitHub's limits", async () => {
-    const state = requireState((await copyOf(p)).run);
+    const { run } = await copyOf(p);
+    const state = requireState(run);
+    const figures = await figuresOf(run, state);
     const many = (make) => Array.from({ length: 300 }, (_, n) => make(n));
     state.manifest = {
       ...state.manifest,
@@ -265,11 +268,30 @@ describe('a pull request', () => {
       checklist: many((n) => `Step ${n} ${'*'.repeat(999)}`),
     };
     const findings = many(() => runFindings(state)[0]);
-    const body = renewBody('y'.repeat(30_000), state, findings);
+    const body = renewBody('y'.repeat(30_000), state, figures, findings);
     assert.ok(body.length <= MAX_BODY && body.length > MAX_BODY - 3000, String(body.length));
     assert.equal(body.match(/^- and \d+ more$/gm).length, 2);
     assert.match(body, /`b` Build b/);
-    assert.equal(describePullRequest(state).title.length, 256);
+    assert.equal(describePullRequest(state, figures).title.length, 256);
+  });
+
+  it("opens with the plan's reason, however the plan gives it", async () => {
+    const { run } = await copyOf(p);
+    const state = requireState(run);
+    const figures = await figuresOf(run, state);
+    const opening = (context) => {
+      state.manifest = { ...state.manifest, context };
+      return describePullRequest(state, figures).body.split('\n\n')[0];
+    };
+    for (const context of [
+      '**Spec:** docs/a.md\n**Goal:** Average\nthe `xs`.\n**Architecture:** One module.',
+      '**Goal:**\n\n> Average the `xs`.\n\n**Revised:** Use cents.',
+      'Written in May.\n\n## Goal\n\nAverage the `xs`.',
+      '## Background\n\nAverage the `xs`.\n\nMore.',
+    ])
+      assert.equal(opening(context), 'Average the `xs`.');
+    assert.equal(opening(undefined), '## What changed');
+    assert.doesNotMatch(outsideCode(opening(LOUD)), ALIVE);
   });
 
   itFitsTheApiDescription(() => traffic);

@@ -176,7 +176,7 @@ describe('the modes of apply', () => {
     for (const pid of [applying.child.pid, ...p.read('.git/pids').split(' ')])
       process.kill(Number(pid), 'SIGINT');
     assert.equal((await applying).code, 1);
-    assert.equal(p.git('status', '--porcelain'), '?? docs/');
+    assert.equal(p.git('status', '--porcelain'), '');
     p.write({ '.git/hooks/pre-commit': null });
     const { phase, ticked } = await p.json(0, 'apply', 'demo', '--mode', 'squash', '--tick');
     assert.deepEqual([phase, ticked], ['MERGED', ['plan.yaml']]);

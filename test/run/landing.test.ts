@@ -77,7 +77,7 @@ describe('landing on a run branch that has moved', () => {
     p.git('switch', '--quiet', 'shardyard/demo');
     p.signal('go');
     assert.match((await run).notices[0], /is checked out in/);
-    assert.equal(p.git('status', '--porcelain'), '?? docs/');
+    assert.equal(p.git('status', '--porcelain'), '');
     p.git('switch', '--quiet', 'main');
     await p.exits(0, 'apply', 'demo');
     assert.equal(p.read('a.js'), 'a');

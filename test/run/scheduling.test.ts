@@ -31,7 +31,7 @@ describe('scheduling', () => {
     assert.equal(folders.size, 3);
     for (const folder of folders) assert.ok(folder.startsWith(p.env.SHARDYARD_HOME), folder);
     assert.deepEqual(p.landed(), ['a.js', 'b.js', 'c.js']);
-    assert.equal(p.git('status', '--porcelain'), '?? docs/');
+    assert.equal(p.git('status', '--porcelain'), '');
     assert.equal(p.git('log', '--format=%s', 'main'), 'Start');
   });
 

@@ -9,20 +9,25 @@ import { toned, type Line, type Terminal } from '../terminal';
 export function addCleanCommand(program: Command, terminal: Terminal): void {
   program
     .command('clean [run]')
-    .description('remove idle worktrees, and the applied runs or the one named; asks first')
+    .description('remove idle worktrees, old drafts, and the applied runs or the one named; asks first')
     .option('-y, --yes', 'remove without asking')
     .option('--force', 'remove the named run even if its work is nowhere else')
     .action((name: string | undefined, options: object) => cleanUp(terminal, name, options));
 }
 
-function describe({ runs, kept, worktrees }: Cleaning, verb: string): Line[] {
+function describe({ runs, kept, worktrees, drafts }: Cleaning, verb: string): Line[] {
   const lines = [
     ...runs.map(
-      ({ run, refs, remotes }) =>
-        `${verb} run ${run.id}: its journal, transcripts and ${count(refs.length, 'ref')}` +
+      ({ run, refs, remotes, record }) =>
+        `${verb} run ${run.id}: its ${record ? 'record, ' : ''}journal, transcripts and ${count(refs.length, 'ref')}` +
         remotes.map((it) => `, and its refs in ${it}`).join(''),
     ),
     ...worktrees.map((slot) => oneLine(`${verb} the worktree in ${slot}`)),
+    ...drafts.map((file) =>
+      oneLine(
+        `${verb} ${file.endsWith('.md') ? 'a plan as it was before a revision' : 'what planning left'}: ${file}`,
+      ),
+    ),
   ];
   return [
     ...(lines.length > 0 ? lines : ['There is nothing to remove.']),
@@ -38,15 +43,21 @@ async function cleanUp(terminal: Terminal, name: string | undefined, { yes = fal
   if (force && name === undefined)
     throw new SetupError('--force discards work, so name the run: shardyard clean RUN --force');
   const plan = await planCleaning(repo, name === undefined ? undefined : findRun(repo, name), force);
-  const hasWork = plan.runs.length + plan.worktrees.length > 0;
+  const hasWork = plan.runs.length + plan.worktrees.length + plan.drafts.length > 0;
   if (!yes) terminal.say(describe(plan, 'Would remove'));
   const removed = hasWork && (yes || (terminal.interactive && (await terminal.agrees('Remove these?'))));
   const outcome = removed ? await clean(repo, plan) : plan;
   const report = {
     removed,
-    runs: outcome.runs.map(({ run, refs, remotes }) => ({ run_id: run.id, refs, remotes })),
+    runs: outcome.runs.map(({ run, refs, remotes, record = null }) => ({
+      run_id: run.id,
+      refs,
+      remotes,
+      record,
+    })),
     kept: outcome.kept.map(({ run, reason }) => ({ run_id: run.id, reason })),
     worktrees: outcome.worktrees,
+    drafts: outcome.drafts,
   };
   const hint = hasWork ? ['Nothing was removed. To remove these, add --yes.'] : [];
   terminal.result(report, removed || yes ? describe(outcome, 'Removed') : hint);

@@ -1,15 +1,17 @@
 import { Command } from 'commander';
 import { description, version } from '../../../package.json';
-import { findRun, onlyOpenRun } from '../../run';
+import { cleanedRun, findRun, onlyOpenRun, runsMatching, runsToShow } from '../../run';
+import { summaryOf } from '../../run/engine';
 import { addApplyCommand } from './apply';
 import { here, runAndRest, runCommand, runNamed } from '../arguments';
-import { printCatalog } from '../output/catalog';
+import { printCatalog, printCleaned } from '../output/catalog';
 import { addCleanCommand } from './clean';
 import { addConsensusCommand } from './consensus';
 import { addControlCommands, addDecisionCommands, addFindingCommands } from './decisions';
 import { addDispatchCommand } from './dispatch';
 import { addDraftCommand } from './drafting';
 import { printJobLog, printRunLog } from '../output/logs';
+import { addLookingCommands } from './looking';
 import { addMcpCommand } from './mcp';
 import { addPlanCommands } from './plans';
 import { addPrCommand } from './pr';
@@ -24,7 +26,7 @@ import type { Terminal } from '../terminal';
 /** The sections of `--help`, in the order of a user's work. */
 const GROUPS = {
   'Get ready': [addSetupCommands, addDraftCommand, addPlanCommands],
-  'Run a plan': [addDispatchCommand, addStatusCommands],
+  'Run a plan': [addDispatchCommand, addStatusCommands, addLookingCommands],
   'Decide about a job that stopped': [addDecisionCommands],
   'Step in': [addTellCommand, addControlCommands],
   Review: [addReviewCommand, addFindingCommands, addConsensusCommand],
@@ -61,16 +63,23 @@ function addStatusCommands(program: Command, terminal: Terminal): void {
   program
     .command('status [run]')
     .description("show a run's jobs, findings and what to do next; with no run, also list plans and runs")
-    .action(async (name: string | undefined) => {
+    .option('--summary', "print the text of the run's pull request, as Markdown")
+    .action(async (name: string | undefined, { summary }: { summary?: boolean }) => {
       const repo = await here();
-      if (name === undefined) printCatalog(terminal, repo, onlyOpenRun(repo));
+      const cleaned = name !== undefined && cleanedRun(repo, name);
+      if (summary) {
+        const run = findRun(repo, name, runsToShow);
+        const { page, ...text } = await summaryOf(run);
+        terminal.result({ run_id: run.id, ...text }, [page]);
+      } else if (cleaned && runsMatching(repo, name).length === 0) printCleaned(terminal, cleaned);
+      else if (name === undefined) printCatalog(terminal, repo, onlyOpenRun(repo));
       else printStatus(terminal, findRun(repo, name));
     });
 
   runCommand(program, 'logs', '[job]')
     .description("show what happened in a run, or a job's transcripts and gate results")
     .action(async function () {
-      const [run, job] = await runAndRest(this);
+      const [run, job] = await runAndRest(this, undefined, runsToShow);
       if (job === undefined) printRunLog(terminal, run);
       else printJobLog(terminal, run, job);
     });

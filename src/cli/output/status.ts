@@ -16,6 +16,7 @@ import {
   jobState,
   loadState,
   nextActions,
+  Outbox,
   partitionStop,
   questionOf,
   runFindings,
@@ -30,7 +31,7 @@ import { questionLines, remarkLines } from './remarks';
 import { reviewLines } from './review-lines';
 import { toned, type Line, type Terminal, type Tone } from '../terminal';
 
-const TONES: Record<JobStatus, Tone> = {
+export const TONES: Record<JobStatus, Tone> = {
   pending: 'dim',
   running: 'cyan',
   done: 'green',
@@ -63,6 +64,7 @@ export function printStatus(terminal: Terminal, run: Run, more: object = {}): vo
   const live = lockHolder(run.lock) !== undefined;
   const findings = runFindings(state);
   const spent = describeSpending(totalSpending(state));
+  const notifyFailure = new Outbox(run.outbox).failure;
   const rows = state.manifest.jobs.map((job) => {
     const { status, escalation } = jobState(state, job.id);
     if (status === 'running' && !live) return [job.id, toned('yellow', 'stopped'), job.title];
@@ -85,6 +87,7 @@ export function printStatus(terminal: Terminal, run: Run, more: object = {}): vo
       ? [toned('red', 'The tests failed'), ...gateProblemLines(state.tests.problems)]
       : [],
     [...state.notices, ...(state.error === undefined ? [] : [state.error])].map((it) => toned('yellow', it)),
+    notifyFailure ? [toned('yellow', oneLine(`The notify command failed. ${notifyFailure}`))] : [],
     reviewLines(run, state),
     checklistLines(state.manifest.checklist ?? []),
     live || partitionStop(state) ? [] : nextStep(run, state),

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { pathWithin, unlessMissing } from '../../base/files';
+import type { Repository } from '../repository';
 import type { Worktree } from '../worktree/worktree';
 import { protectionFor, TOOL_STATE } from './protection';
 import { activeEnvironment, makeLayer, programsOf } from './python-layers';
@@ -17,7 +18,9 @@ const SHARED_PLACE =
 const NOT_THE_PROJECTS = /^(SHARDYARD_|GIT_|(OLD)?PWD$|TMP|TEMP$|_$)/;
 const SEARCH_PATH = /^(PATH|\w+PATH|PERL5LIB|RUBYLIB|COMPOSE_FILE)$/i;
 
-const ownFolder = ({ workTree }: Worktree, ...parts: string[]) =>
+type Place = Pick<Worktree, 'workTree' | 'env'> & { origin: { repo: Repository } };
+
+const ownFolder = ({ workTree }: Pick<Place, 'workTree'>, ...parts: string[]) =>
   path.join(path.dirname(workTree), 'own', ...parts);
 const joined = (folders: (string | undefined)[]) =>
   [...new Set(folders)].filter(Boolean).join(path.delimiter);
@@ -26,7 +29,7 @@ const joined = (folders: (string | undefined)[]) =>
  * Replaces each inherited setting through which jobs would reach each other or the user's files. What set-up
  * installs stays with the worktree, and what anything else installs lasts until the next call.
  */
-export async function isolate(worktree: Worktree, purpose: 'setup' | 'job'): Promise<void> {
+export async function isolate(worktree: Place, purpose: 'setup' | 'job'): Promise<void> {
   const env = { ...ownPlaces(worktree), ...worktreePaths(worktree) };
   const imported = await importedFolders(worktree.origin.repo);
   if (imported.length > 0) {
@@ -47,11 +50,11 @@ export const agentPlace = (worktree: Worktree) => ({
 });
 
 /** Removes what was installed and built outside the worktree's own folder. */
-export function forgetInstalls(worktree: Worktree): void {
+export function forgetInstalls(worktree: Pick<Place, 'workTree'>): void {
   rmSync(ownFolder(worktree), { recursive: true, force: true });
 }
 
-function ownPlaces(worktree: Worktree): NodeJS.ProcessEnv {
+function ownPlaces(worktree: Place): NodeJS.ProcessEnv {
   // Compose otherwise takes the name from the project's files or from the folder, and both are alike in all worktrees.
   const id = createHash('sha256').update(worktree.workTree).digest('hex').slice(0, 10);
   const env: NodeJS.ProcessEnv = { COMPOSE_PROJECT_NAME: `shardyard-${id}` };
@@ -77,7 +80,7 @@ function cargoSettings(): [name: string, value: string][] {
 }
 
 /** A path into the checkout becomes the same path in the worktree, or jobs would run the user's code for their own. */
-function worktreePaths({ workTree, origin: { repo } }: Worktree): NodeJS.ProcessEnv {
+function worktreePaths({ workTree, origin: { repo } }: Place): NodeJS.ProcessEnv {
   // In a repository of dotfiles, such paths are the user's tools.
   if (pathWithin(repo.workTree, homedir()) !== undefined) return {};
   const twinOf = (file: string) => {
@@ -104,7 +107,7 @@ function worktreePaths({ workTree, origin: { repo } }: Worktree): NodeJS.Process
 
 /** The user's packages stay in reach, below a layer for set-up and one for the job. */
 async function ownPython(
-  worktree: Worktree,
+  worktree: Place,
   purpose: 'setup' | 'job',
   searched: string,
 ): Promise<NodeJS.ProcessEnv> {

@@ -39,6 +39,18 @@ export async function leftOutOf(repo: Repository, snapshot: string): Promise<str
   return line ? (JSON.parse(line.slice(LEFT_OUT.length)) as string[]) : [];
 }
 
+/** The paths in a worktree that were copied there, or that are still as set-up made them. */
+export function notTheJobs({ steps = [], included = [] }: SlotRecord, workTree: string): string[] {
+  const untouched = steps
+    .flatMap((step) => step.skipped)
+    // A link or a file in a folder's place is the job's, and git refuses to skip what lies beyond it.
+    .filter(([file, stamp]) =>
+      file.endsWith('/') ? isReachable(workTree, `${file}.`) : stampOf(path.join(workTree, file)) === stamp,
+    )
+    .map(([file]) => file);
+  return [...untouched, ...included];
+}
+
 /** The sole use of one worktree, until released. */
 export class Lease {
   readonly worktree: Worktree;
@@ -171,18 +183,8 @@ export class Lease {
 
   private async save(ref: string, base: string): Promise<Snapshot & { commit: string; shelved: string[] }> {
     const { workTree } = this.worktree;
-    const untouched = await despiteObstacles(workTree, () =>
-      this.steps
-        .flatMap((step) => step.skipped)
-        // A link or a file in a folder's place is the job's, and git refuses to skip what lies beyond it.
-        .filter(([file, stamp]) =>
-          file.endsWith('/')
-            ? isReachable(workTree, `${file}.`)
-            : stampOf(path.join(workTree, file)) === stamp,
-        )
-        .map(([file]) => file),
-    );
-    const snapshot = await this.worktree.snapshot(base, [...untouched, ...(this.record.included ?? [])], ref);
+    const skipped = await despiteObstacles(workTree, () => notTheJobs(this.record, workTree));
+    const snapshot = await this.worktree.snapshot(base, skipped, ref);
     const ignored = [...snapshot.ignored, ...(await this.unrecordedEdits(snapshot))];
     const commit = await this.keep(ref, base, snapshot.tree, ignored);
     const shelved = await this.saveShelved(ref, base);

@@ -9,7 +9,7 @@ import { gitDirOf } from '../worktree/submodules';
 
 /* Worktrees that `git worktree add` made. Git's own commands give up on those that are damaged or were moved. */
 
-interface LinkedWorktree {
+export interface LinkedWorktree {
   folder: string;
   gitDir: string;
 }
@@ -40,12 +40,14 @@ export function takenOverWorktrees(repo: Repository, run: string): LinkedWorktre
     const [kind, , id] = folder.split(path.sep).slice(-4);
     return kind === 'taken-over' && id === run;
   });
-  for (const { folder, gitDir } of found) {
-    const followed = gitDirOf(folder);
-    const isBroken = followed !== path.join(folder, '.git') && !existsSync(path.join(followed, 'commondir'));
-    if (isBroken && lockHolder(path.join(gitDir, SETUP_LOCK)) === undefined) link({ folder, gitDir });
-  }
+  found.forEach(repairLink);
   return found;
+}
+
+export function repairLink({ folder, gitDir }: LinkedWorktree): void {
+  const followed = gitDirOf(folder);
+  const isBroken = followed !== path.join(folder, '.git') && !existsSync(path.join(followed, 'commondir'));
+  if (isBroken && lockHolder(path.join(gitDir, SETUP_LOCK)) === undefined) link({ folder, gitDir });
 }
 
 /** While `setUp` runs, programs in this linked worktree find a private git. They must be given `env`. */

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import path from 'node:path';
 import { hasCode, SetupError } from '../../base/errors';
+import { readOwnJson, toJson, writeAtomically } from '../../base/files';
 import { tryLock, type Lock } from '../../base/lock';
 
 // Above the ports that programs usually take, and below those that systems hand out by themselves.
@@ -12,6 +14,26 @@ const RANGE_SIZE = 10;
 interface Ports {
   env: Record<string, string>;
   lock: Lock;
+}
+
+export const portSettings = (first: number) => ({ SHARDYARD_PORT: String(first), PORT: String(first) });
+
+const keeperFile = (home: string, first: number) => path.join(home, 'ports', `${first}.json`);
+
+function isKept(home: string, first: number): boolean {
+  const folder = readOwnJson(keeperFile(home, first));
+  return typeof folder === 'string' && existsSync(folder);
+}
+
+/** The first of ten ports that no lease gets for as long as `folder` exists. */
+export async function keepPorts(home: string, folder: string): Promise<number> {
+  const { env, lock } = await reservePorts(home, folder);
+  try {
+    writeAtomically(keeperFile(home, Number(env.PORT)), toJson(folder));
+    return Number(env.PORT);
+  } finally {
+    lock.release();
+  }
 }
 
 /**
@@ -28,7 +50,7 @@ export async function reservePorts(home: string, slot: string): Promise<Ports> {
     const taken = await Promise.all(
       ports.flatMap((port) => [isTaken(port, '127.0.0.1'), isTaken(port, '::1')]),
     );
-    if (!taken.includes(true)) return { env: { SHARDYARD_PORT: String(first), PORT: String(first) }, lock };
+    if (!taken.includes(true) && !isKept(home, first)) return { env: portSettings(first), lock };
     lock.release();
   }
   const last = FIRST_PORT + RANGES * RANGE_SIZE - 1;

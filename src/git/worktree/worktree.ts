@@ -32,7 +32,7 @@ const CHECK_OUT = ['read-tree', '--reset', '-u', '--no-recurse-submodules'];
 const OTHERS = ['ls-files', '-z', '--others', '--directory'];
 
 // The user's sparse checkout would hide files from agents, and their `ignoreStat` would hide edits from us.
-const WHOLE_TREE = ['-c', 'core.sparseCheckout=false', '-c', 'core.ignoreStat=false'];
+export const WHOLE_TREE = ['-c', 'core.sparseCheckout=false', '-c', 'core.ignoreStat=false'];
 // With the user's `fileMode` off, a reset would leave an agent's chmod in place.
 const EXACT_MODES = process.platform === 'win32' ? [] : ['-c', 'core.fileMode=true'];
 

@@ -1,18 +1,25 @@
 import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { loadConfig } from '../../base/config';
 import { messageOf } from '../../base/errors';
-import { listFolder, pathWithin, renameOver, unlessMissing } from '../../base/files';
+import { listFolder, pathWithin, removeIfEmpty, renameOver, unlessMissing } from '../../base/files';
 import { lockHolder, tryLock } from '../../base/lock';
 import { listSome } from '../../base/text';
+import { forgetInstalls } from '../../git/isolation/environment';
 import { removeFolder } from '../../git/worktree/leftovers';
 import { removeLinked, takenOverWorktrees } from '../../git/pool/linked-worktrees';
+import { holdsUserWork, openedWorktrees } from '../../git/pool/opened-worktrees';
 import { runGit } from '../../git/plumbing';
 import { WorktreePool } from '../../git/pool/pool';
 import { idleSlots, removeSlots } from '../../git/pool/removal';
 import { checkoutsOf, listRefs } from '../../git/refs';
 import { resolveCommit, type Repository } from '../../git/repository';
 import { appliedUpTo } from './apply/applied';
-import { readState } from '../store/reader';
+import { cleanedRun } from '../store/cleaned';
+import { removeDrafts, staleDrafts } from '../store/drafts';
+import { keepFigures } from '../store/history';
+import { readState, stateIfSound } from '../store/reader';
+import { removableRecord, removeRecord } from '../store/record-folder';
 import { isClosed, phaseOf } from '../view/status';
 import { refuseInsideJob } from '../store/requests';
 import { Run, runsFolder } from '../store/run';
@@ -21,20 +28,40 @@ import { isRunCommit } from '../runner/run-branch';
 import { takenOverFolders } from './take-over';
 import { applyBlockers } from '../view/blockers';
 
-/** What `clean` would do. Each run's record in the checkout is the user's, and always stays. */
+/** What `clean` would do. */
 export interface Cleaning {
-  /** `unsaved` are the taken-over worktrees whose edits the user agreed to lose. */
-  runs: { run: Run; refs: string[]; unsaved: string[]; remotes: string[] }[];
+  /** `unsaved` are the user's worktrees whose edits they agreed to lose. A `record` that is the user's stays. */
+  runs: { run: Run; refs: string[]; unsaved: string[]; remotes: string[]; record?: string }[];
   kept: { run: Run; reason: string }[];
   worktrees: string[];
+  drafts: string[];
   force?: boolean;
 }
 
 /** The journal takes this name when removal starts, so a killed `clean` leaves no half of a run, and the next goes on. */
 const removalMark = (run: Run) => path.join(run.folder, 'removing');
 
-const unsavedFolders = async (run: Run) =>
-  (await takenOverFolders(run)).filter((it) => !it.isSaved).map((it) => it.folder);
+async function unsavedFolders(run: Run): Promise<string[]> {
+  const folders = (await takenOverFolders(run)).filter((it) => !it.isSaved).map((it) => it.folder);
+  for (const opened of openedWorktrees(run.repo, run.id))
+    if (await holdsUserWork(opened).catch(() => true)) folders.push(opened.folder);
+  return folders;
+}
+
+function recordOf(run: Run): string | undefined {
+  const known = stateIfSound(run)?.spec ?? cleanedRun(run.repo, run.id);
+  return removableRecord(run, (known ?? loadConfig(run.repo.workTree).config).recordFolder);
+}
+
+async function removeWorktrees({ repo, id }: Run): Promise<void> {
+  for (const worktree of takenOverWorktrees(repo, id)) await removeLinked(worktree);
+  for (const worktree of openedWorktrees(repo, id)) {
+    const parent = path.dirname(worktree.folder);
+    await removeLinked(worktree);
+    forgetInstalls({ workTree: worktree.folder });
+    if (removeIfEmpty(parent)) removeIfEmpty(path.dirname(parent));
+  }
+}
 
 /** Where a run has work that is nowhere else. */
 async function onlyCopies(run: Run): Promise<string[]> {
@@ -81,24 +108,44 @@ export async function planCleaning(
   force: boolean,
 ): Promise<Cleaning> {
   const all = named ? [named] : listFolder(runsFolder(repo)).map((id) => new Run(repo, id));
-  const cleaning: Cleaning = { runs: [], kept: [], worktrees: idleSlots(repo), force };
+  const cleaning: Cleaning = {
+    runs: [],
+    kept: [],
+    worktrees: idleSlots(repo),
+    drafts: staleDrafts(repo),
+    force,
+  };
   for (const run of all.filter((it) => existsSync(it.journal) || existsSync(removalMark(it)))) {
     const reason = await reasonToKeep(run, !!named, force).catch(messageOf);
     const branch = (await listRefs(repo, run.branchRef)).filter((ref) => ref === run.branchRef);
     const refs = [...branch, ...(await listRefs(repo, run.ref('')))];
     if (reason === undefined)
-      cleaning.runs.push({ run, refs, unsaved: await unsavedFolders(run), remotes: remotesOf(run) });
+      cleaning.runs.push({
+        run,
+        refs,
+        unsaved: await unsavedFolders(run),
+        remotes: remotesOf(run),
+        record: recordOf(run),
+      });
     else cleaning.kept.push({ run, reason });
   }
   return cleaning;
 }
 
 /** Gives what was really removed: a run or worktree that has come into use since the preview stays. */
-export async function clean(repo: Repository, { runs, kept, worktrees, force }: Cleaning): Promise<Cleaning> {
+export async function clean(
+  repo: Repository,
+  { runs, kept, worktrees, drafts, force }: Cleaning,
+): Promise<Cleaning> {
   refuseInsideJob('clean');
   // Worktrees go first, since saving what a killed runner left in one makes a ref.
-  const done: Cleaning = { runs: [], kept: [...kept], worktrees: await removeSlots(repo, worktrees) };
-  for (const { run, refs: previewed, unsaved, remotes } of runs) {
+  const done: Cleaning = {
+    runs: [],
+    kept: [...kept],
+    worktrees: await removeSlots(repo, worktrees),
+    drafts: removeDrafts(repo, drafts),
+  };
+  for (const { run, refs: previewed, unsaved, remotes, record: shown } of runs) {
     const lock = tryLock(run.lock);
     if (!lock) {
       done.kept.push({ run, reason: 'it is running' });
@@ -118,15 +165,18 @@ export async function clean(repo: Repository, { runs, kept, worktrees, force }: 
         });
         continue;
       }
+      const record = shown && recordOf(run);
+      await keepFigures(run);
       unlessMissing(() => renameOver(run.journal, removalMark(run)));
+      if (record) removeRecord(run, record);
       const refs = [...new Set([...previewed, ...(await listRefs(repo, run.ref('')))])];
       await runGit(repo, ['update-ref', '--no-deref', '--stdin'], {
         input: refs.map((ref) => `delete ${ref}\n`).join(''),
       });
-      for (const worktree of takenOverWorktrees(repo, run.id)) await removeLinked(worktree);
+      await removeWorktrees(run);
       for (const file of listFolder(run.folder).map((name) => path.join(run.folder, name)))
         if (file !== run.lock && file !== removalMark(run)) await removeFolder(file);
-      done.runs.push({ run, refs, unsaved, remotes: failure ? [] : remotes });
+      done.runs.push({ run, refs, unsaved, remotes: failure ? [] : remotes, record });
     } finally {
       lock.release();
     }

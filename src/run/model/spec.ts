@@ -141,6 +141,8 @@ export interface RunSpec {
   onViolation: Config['onViolation'];
   budget: { run?: Amount; job?: Amount };
   supervision: Supervision;
+  /** Told when the run needs the user or ends. */
+  notify?: Command;
   knowledgeFolder: string;
   recordFolder: string;
 }

@@ -4,7 +4,14 @@ import * as z from 'zod';
 import type { Usage } from '../../base/agent-call';
 import { addUsage } from '../../base/amounts';
 import { hasCode, Refusal, SetupError, type Problem } from '../../base/errors';
-import { cannotWrite, readInput, readOwnJson, toJson, writeAtomically } from '../../base/files';
+import {
+  cannotWrite,
+  readInput,
+  readOwnJson,
+  removeIfEmpty,
+  toJson,
+  writeAtomically,
+} from '../../base/files';
 import { count } from '../../base/text';
 import type { Repository } from '../../git/repository';
 import { questionSchema, type Question } from '../../plan/drafting/answer';
@@ -12,6 +19,7 @@ import { draftText } from '../../plan/drafting/draft';
 import type { Answer } from '../../plan/drafting/write-plan';
 import type { Job } from '../../plan/manifest';
 import { PLAN_FOLDERS } from '../store/catalog';
+import { draftsFolder, QUESTIONS_FILE } from '../store/drafts';
 import { digestOf, nameOf, planContext, readPlanFile, trackedFiles } from '../store/plan-files';
 import { refuseInsideJob } from '../store/requests';
 import type { PaidCall } from '../store/split-reviews';
@@ -55,7 +63,7 @@ const waitingSchema = z.object({ version: z.literal(1), questions: z.array(quest
 /** Holds a source's open questions, so that another process can answer them, and its transcripts. */
 function folderFor(repo: Repository, source: PlanSource): string {
   const key = 'issue' in source ? { issue: source.issue } : source;
-  return path.join(repo.commonDir, 'shardyard-drafts', digestOf(JSON.stringify(key)).slice(0, 16));
+  return path.join(draftsFolder(repo), digestOf(JSON.stringify(key)).slice(0, 16));
 }
 
 function pair(questions: Question[], { answers = [], yes, expand }: DraftRequest): Answer[] {
@@ -101,7 +109,7 @@ export async function draftPlan(
   const context = planContext(repo, tracked);
   const brief = await briefOf(repo, source, context);
   const folder = folderFor(repo, source);
-  const waitingFile = path.join(folder, 'questions.json');
+  const waitingFile = path.join(folder, QUESTIONS_FILE);
   const waiting = waitingSchema.safeParse(readOwnJson(waitingFile)).data?.questions;
   if (request.answers?.length && !waiting)
     throw new SetupError(
@@ -130,6 +138,7 @@ export async function draftPlan(
   if ('questions' in result) return { ...result, spent };
 
   rmSync(folder, { recursive: true, force: true });
+  removeIfEmpty(draftsFolder(repo));
   let file: string;
   let previous: string | undefined;
   if ('file' in source && brief.text !== undefined) {

@@ -1,5 +1,5 @@
 import { formatAmount, UNITS, type Unit } from '../../base/amounts';
-import { count } from '../../base/text';
+import { count, formatSeconds } from '../../base/text';
 import { fewestSteps } from '../../plan/planner/shape';
 import { agentFor } from '../model/spec';
 import type { PastJob } from '../store/history';
@@ -66,11 +66,6 @@ export function estimateOf(proposal: Proposal): Estimate {
       spec.reviewers.length === 0 || (shownUnit ? !!costIn(shownUnit, reviews) : reviews.length > 0),
     based_on: { runs: new Set(past.map((it) => it.run)).size, jobs: past.length },
   };
-}
-
-function formatSeconds(seconds: number): string {
-  if (seconds < 90) return count(Math.max(1, Math.round(seconds)), 'second');
-  return seconds < 5400 ? count(Math.round(seconds / 60), 'minute') : `${(seconds / 3600).toFixed(1)} hours`;
 }
 
 function formatRange(range: Range | null, format: (value: number) => string): string | undefined {

@@ -4,6 +4,7 @@ import { listFolder } from '../../base/files';
 import { listRefs } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import type { Manifest } from '../../plan/manifest';
+import { cleanedIds } from '../store/cleaned';
 import { Run, runsFolder } from '../store/run';
 
 const GENERIC_NAMES = /^(plan|tasks?|prd|issues|manifest|work-packages|readme|index)?$/i;
@@ -18,6 +19,7 @@ export async function takenNames(repo: Repository, recordFolder: string): Promis
   const names = [
     ...refs.map((ref) => ref.split('/')[3] ?? ''),
     ...listFolder(runsFolder(repo)),
+    ...cleanedIds(repo),
     ...listFolder(path.join(repo.workTree, recordFolder)),
   ];
   return new Set(names.map((name) => name.toLowerCase()));

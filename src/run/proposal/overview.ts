@@ -66,6 +66,7 @@ export function overviewOf(proposal: Proposal): Overview {
     ...spec.linters.map(({ command }) => ({ purpose: 'lint', command })),
     ...each('from the plan', declaredCommands({ ...spec.manifest, provision_command: undefined }, jobs)),
     ...each(spec.test ? 'tests' : "the repository's tests", testCommands(spec)),
+    { purpose: 'to notify you', command: spec.notify },
   ];
   const early = jobs.flatMap((job) =>
     spec.startEarly && maxParallel > 1 && mayStartEarly(job) ? job.id : [],

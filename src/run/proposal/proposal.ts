@@ -179,6 +179,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
     onViolation: options.unattended ? 'continue' : config.onViolation,
     budget: { run: options.budget ?? config.budget.run, job: options.jobBudget ?? config.budget.job },
     supervision: await supervisionOf(configFile),
+    notify: config.notify === false ? undefined : config.notify,
     knowledgeFolder: config.knowledgeFolder,
     recordFolder,
   };

@@ -12,6 +12,7 @@ import { findRun, runsMatching } from '../store/find-run';
 import { isSettled } from '../model/job-state';
 import { readState, stateIfSound } from '../store/reader';
 import { MANIFEST_FILE, recordedSource, startRecord } from '../store/record';
+import { ignoreNewRecord } from '../store/record-folder';
 import type { AddedJob, ReviewedChange, ReviewSettings, Source } from '../model/spec';
 import { initialState, type DispatchedState } from '../model/state';
 import { nameOf, readPlanFile, requireValid, type PlanFile } from '../store/plan-files';
@@ -217,6 +218,7 @@ export function writeRecord(target: Target): string {
 
 function writeRecordIn(parent: string, target: Target): void {
   const { run, manifest, source, record, state, recorded, generated, keepAs } = target;
+  ignoreNewRecord(run, target.recordFolder, run.recordFolder(parent));
   if (record !== 'current') {
     const text = textFor({ repo: run.repo, tracked: recorded?.tracked ?? [] }, manifest, recorded);
     writeManifest(run.recordFolder(parent), { text, before: recorded?.text, generated, keepAs });

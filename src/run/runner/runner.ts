@@ -10,6 +10,7 @@ import { pendingRequests, takeRequests } from '../store/requests';
 import type { Run } from '../store/run';
 import { asWriter } from '../store/writer';
 import { Loop } from './loop';
+import { notify } from './notify';
 import { preflight } from './preflight';
 import { reportSideEffects } from './side-effects';
 
@@ -39,12 +40,14 @@ async function drive(journal: JournalWriter, state: DispatchedState, stop: Abort
   } catch (error) {
     if (!stop.aborted && !state.cancelled && !loop.wasCancelled) {
       journal.append({ type: 'runner-stopped', error: messageOf(error) });
+      notify(journal.run, state, false);
       throw error;
     }
   }
   journal.append({ type: 'runner-stopped' });
   // A retry can come while the cancelled agents are still ending.
   if (loop.wasCancelled && !state.cancelled && !stop.aborted) await drive(journal, state, stop);
+  else notify(journal.run, state, false);
 }
 
 async function start(journal: JournalWriter, context: RunContext): Promise<void> {
@@ -55,10 +58,16 @@ async function start(journal: JournalWriter, context: RunContext): Promise<void>
   if (!signal.aborted && hasWork(state)) await preflight(context);
 }
 
-/** Wakes the loop when a wait ends or a request arrives, and tidies up after it. */
+/** Wakes the loop when a wait ends or a request arrives, passes on its news, and tidies up after it. */
 async function runPolled(loop: Loop): Promise<void> {
   const { run, state, signal, pool, executor } = loop.context;
+  let told = state.events;
   const poll = setInterval(() => {
+    // A decision that waits among the requests is no news.
+    if (told < state.events && pendingRequests(run).length === 0) {
+      told = state.events;
+      notify(run, state, true);
+    }
     const isDue = Date.now() >= loop.alarm || (signal.aborted && loop.alarm < Infinity);
     if (isDue || pendingRequests(run).length > 0) loop.wake();
   }, POLL_MS);

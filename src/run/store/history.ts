@@ -4,38 +4,67 @@ import type { Repository } from '../../git/repository';
 import type { Entry } from '../model/events';
 import { isJobAccount, jobAccount, type Account } from '../model/ledger';
 import type { DispatchedState } from '../model/state';
+import { totalSpending } from '../view/spending';
+import { phaseOf } from '../view/status';
+import { describeRun } from '../view/wording';
 import { listRuns } from './catalog';
-import { JournalReader } from './reader';
+import { cleanedRuns, saveCleaned, type PastJob } from './cleaned';
+import { JournalReader, stateIfSound } from './reader';
 import type { Run } from './run';
+import { needsNoRunner } from './timeline';
 
 const MAX_RUNS = 10;
 /** Reviews and runs that landed nothing tell nothing, and must not make every dispatch read every journal. */
 const MAX_READ = 30;
 const ENOUGH_JOBS = 200;
 
-/** What a landed job took, with all its attempts and gates, but no wait for a person, a place or another job. */
-export interface PastJob {
-  run: string;
-  backend: string;
-  ms: number;
-  /** Lacks a unit that its agent did not report. */
-  cost: Amount;
-  /** Its part of what the run's reviews cost, and the time from the last landing to their end. */
-  review?: { cost: Amount; ms: number };
-}
+export type { PastJob };
 
 /** The jobs that agents have landed in this repository's latest runs. */
 export async function pastJobs(repo: Repository, recordFolder: string): Promise<PastJob[]> {
   const runs: PastJob[][] = [];
+  const hasEnough = () => runs.length === MAX_RUNS || runs.flat().length >= ENOUGH_JOBS;
   for (const run of listRuns(repo, recordFolder).slice(0, MAX_READ)) {
     const jobs = await jobsOf(run).catch((error: unknown) => {
       if (error instanceof SetupError) return [];
       throw error;
     });
     if (jobs.length > 0) runs.push(jobs);
-    if (runs.length === MAX_RUNS || runs.flat().length >= ENOUGH_JOBS) break;
+    if (hasEnough()) break;
   }
+  for (const { jobs } of cleanedRuns(repo)) if (jobs.length > 0 && !hasEnough()) runs.push(jobs);
   return runs.flat();
+}
+
+/** For how long a runner was at work on the run. A wait for a person with nothing else to do does not count. */
+export async function workedMs(run: Run): Promise<number> {
+  let total = 0;
+  let last: number | undefined;
+  await new JournalReader(run).catchUpInSlices((entry) => {
+    const at = Date.parse(entry.at);
+    if (entry.type === 'runner-started') last = at;
+    if (last === undefined || needsNoRunner(entry)) return;
+    total += Math.max(0, at - last);
+    last = entry.type === 'runner-stopped' ? undefined : at;
+  });
+  return total;
+}
+
+/** Saves what outlives the journal. A review with no plan, and a damaged journal, leave nothing. */
+export async function keepFigures(run: Run): Promise<void> {
+  const state = stateIfSound(run);
+  if (!state || state.spec.change) return;
+  saveCleaned(run.repo, {
+    version: 1,
+    id: run.id,
+    phase: phaseOf(state),
+    summary: state.applied ? describeRun(state, false) : 'never applied',
+    updatedAt: state.updatedAt ?? '',
+    workedMs: await workedMs(run),
+    usage: totalSpending(state),
+    jobs: await jobsOf(run),
+    recordFolder: state.spec.recordFolder,
+  });
 }
 
 function reported(accounts: (Account | undefined)[]): Amount {

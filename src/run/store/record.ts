@@ -11,6 +11,7 @@ import { statusReport } from '../view/status';
 import type { Run } from './run';
 import { jobsIn } from '../model/batches';
 import type { Entry } from '../model/events';
+import { ignoreNewRecord } from './record-folder';
 import { writeReports, writeReviews, type WriteFile } from './review-record';
 import type { RunSpec, Source } from '../model/spec';
 import { isDrop } from '../model/spec';
@@ -98,6 +99,8 @@ export class RecordKeeper {
     const folder = recordFolderOf(this.run, state.spec);
     const write = (file: string, text: string) => writeAtomically(path.join(folder, file), text);
     try {
+      // `git clean -x` may have taken the folder.
+      if (!state.spec.change) ignoreNewRecord(this.run, state.spec.recordFolder, folder);
       for (const id of this.changedJobs) {
         this.writeResult(write, state, id);
         writeReviews(write, state, id);

@@ -9,6 +9,7 @@ export class Run {
   readonly journal: string;
   readonly lock: string;
   readonly inbox: string;
+  readonly outbox: string;
   readonly branch: string;
   readonly branchRef: string;
 
@@ -20,6 +21,7 @@ export class Run {
     this.journal = path.join(this.folder, 'journal.jsonl');
     this.lock = path.join(this.folder, 'lock');
     this.inbox = path.join(this.folder, 'decisions');
+    this.outbox = path.join(this.folder, 'notifications');
     this.branch = `shardyard/${id}`;
     this.branchRef = `refs/heads/${this.branch}`;
   }

@@ -6,6 +6,7 @@ import type { Repository } from '../../git/repository';
 import type { Job } from '../../plan/manifest';
 import type { Proposal } from '../../plan/planner/proposal';
 import type { Judgement } from '../model/events';
+import { splitReviewsFolder } from './drafts';
 import { digestOf } from './plan-files';
 import type { Run } from './run';
 
@@ -39,7 +40,7 @@ export class SplitReviewFile {
       [job.depends_on, job.write_allowed, job.deny, job.locks ?? []].map((list) => list.toSorted()),
     ]);
     const digest = digestOf(JSON.stringify([base, judged]));
-    const stem = path.join(repo.commonDir, 'shardyard-partitions', digest.slice(0, 32));
+    const stem = path.join(splitReviewsFolder(repo), digest.slice(0, 32));
     this.file = `${stem}.json`;
     this.transcript = `${stem}.log`;
   }

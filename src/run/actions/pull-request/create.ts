@@ -14,7 +14,7 @@ import { refuseInsideJob, requireState, submit } from '../../store/requests';
 import type { Run } from '../../store/run';
 import { withoutSecrets } from '../../jobs/secrecy';
 import { commentOnce } from './comments';
-import { describePullRequest, renewBody } from './description';
+import { describePullRequest, figuresOf, renewBody } from './description';
 import { placeFindings } from './placement';
 import { planPush } from './push';
 import { requireDecided } from '../../view/blockers';
@@ -83,13 +83,19 @@ export async function createPullRequest(
   );
 }
 
-async function writeLocally(run: Run, state: DispatchedState, reason: string): Promise<PullRequestResult> {
+/** The text that its pull request would have, with every open finding in it. `page` is the title and the body. */
+export async function summaryOf(run: Run, state = requireState(run)) {
   const placed = await placeFindings(run.repo, runFindings(state), state.base, state.tip);
   const findings = placed.map((it) => it.finding);
-  const { title, body } = describePullRequest(state, findings);
+  const { title, body } = describePullRequest(state, await figuresOf(run, state), findings);
+  return { title, body, page: `# ${inlineText(title)}\n\n${body}\n` };
+}
+
+async function writeLocally(run: Run, state: DispatchedState, reason: string): Promise<PullRequestResult> {
+  const { title, body, page } = await summaryOf(run, state);
   const description_file = path.join(run.folder, 'pull-request.md');
   const diff_file = path.join(run.folder, 'pull-request.diff');
-  writeAtomically(description_file, `# ${inlineText(title)}\n\n${body}\n`);
+  writeAtomically(description_file, page);
   const { base, commit } = await withoutSecrets(run.repo, state, { base: state.base, commit: state.tip });
   writeAtomically(diff_file, await unifiedDiff(run.repo, base, commit));
   return { outcome: 'local', reason, title, body, description_file, diff_file };
@@ -115,14 +121,15 @@ async function publish(
   const { base, fork, isPushed, warning } = await planPush(run, state, remote, bases, earlier);
   if (warning && accepts && !(await accepts(warning))) return { outcome: 'declined' };
   const placed = await placeFindings(run.repo, runFindings(state), fork, commit);
+  const figures = await figuresOf(run, state);
 
   if (!isPushed) await pushCommit(run.repo, remote, commit, run.branchRef);
   let pull: Pull | undefined = open;
   try {
     try {
       const offDiff = placed.filter((it) => !it.shown).map((it) => it.finding);
-      const { title } = describePullRequest(state, []);
-      const body = renewBody(null, state, offDiff);
+      const { title } = describePullRequest(state, figures, []);
+      const body = renewBody(null, state, figures, offDiff);
       pull ??= await openPull(github, { title, body, head: run.branch, base, draft });
     } finally {
       const link = pull && { number: pull.number, url: pull.html_url };
@@ -133,7 +140,7 @@ async function publish(
     const { added, rest } = await commentOnce(github, number, commit, placed);
     // Read anew, since a pre-push hook may have taken minutes in which someone edited it.
     const { body: text } = await readPull(github, number);
-    const body = renewBody(text, state, rest);
+    const body = renewBody(text, state, figures, rest);
     if (body !== text) await editPull(github, number, { body });
     return {
       outcome: open ? 'updated' : 'opened',

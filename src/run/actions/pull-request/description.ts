@@ -1,13 +1,17 @@
 import { inertText, codeSpan, inlineText } from '../../../base/markdown';
 import { redact } from '../../../base/secrets';
-import { clip, count, oneLine, paragraphs } from '../../../base/text';
+import { clip, count, formatSeconds, oneLine, paragraphs } from '../../../base/text';
 import type { GateResult } from '../../../gates/gate';
+import { describeLineCounts, lineCounts, type LineCount } from '../../../git/history';
 import { MAX_BODY, MAX_TITLE } from '../../../github/pulls';
 import type { Job } from '../../../plan/manifest';
 import { describeSupport } from '../../../review/report/report';
 import { latestGates, type JobState } from '../../model/job-state';
 import { jobState, selectedJobs, type DispatchedState } from '../../model/state';
 import { runFindings, type RunFinding } from '../../model/findings';
+import { workedMs } from '../../store/history';
+import type { Run } from '../../store/run';
+import { applyNotes } from '../../view/apply-notes';
 import { criteriaOf, excludedFiles } from '../../view/review-report';
 import { describeSpending, spendingByJob, totalSpending, type Spending } from '../../view/spending';
 import { isUntested, UNTESTED, verdictOf } from '../../view/verdict';
@@ -15,7 +19,9 @@ import { applyBlockers } from '../../view/blockers';
 
 const MAX_ITEM = 600;
 /** For a section's heading, and its last line when it is cut short. */
-const FRAME = 80;
+const FRAME = 100;
+const MAX_REASON = 1500;
+const GOAL = /^(#+ *|\*\*)(goal|objective|purpose|why)s?\b:?(\*\*)?:?\s*/i;
 
 const words = (text: string) => inlineText(clip(redact(text), MAX_ITEM));
 const code = (text: string) => codeSpan(clip(redact(text), MAX_ITEM));
@@ -77,25 +83,68 @@ function testsLine(state: DispatchedState): string {
   return `Tests: ${tests.problems.length > 0 ? 'failed' : 'passed'}.`;
 }
 
+/** The plan's goal, or else the paragraph that its background opens with. */
+function reasonOf({ manifest: { context = '' } }: DispatchedState): string {
+  const parts = context
+    .replace(/^> ?/gm, '')
+    .replace(/^(?=\*\*[^*\n]+(:\*\*|\*\*:))/gm, '\n')
+    .split(/\n\s*\n/)
+    .map((it) => it.trim());
+  const at = parts.findIndex((it) => GOAL.test(it));
+  const candidates = at < 0 ? parts : [parts[at]?.replace(GOAL, '') ?? '', ...parts.slice(at + 1)];
+  const prose = candidates.find((it) => it && !/^(#|```|\||<|\*\*[^*]+\*\*:?$)/.test(it)) ?? '';
+  return inlineText(clip(redact(prose.replaceAll('**', '')), MAX_REASON));
+}
+
+function changeLines(state: DispatchedState, jobs: Job[]): string[] {
+  const { joined } = state.spec;
+  return jobs
+    .filter(({ id }) => jobState(state, id).landed)
+    .flatMap((job) => (job.id === joined?.id ? joined.jobs : job))
+    .map((job) => words(job.title));
+}
+
+const fileLine = ({ path, added, removed }: LineCount) =>
+  `${code(path)} ${added === null ? 'binary' : `+${added} -${removed}`}`;
+
+type Section = [title: string, lines: string[], shown?: 'folded'];
+
 /** Each section gets an equal share of the room, and leaves what it does not need to the longer ones. */
-function fit(sections: [title: string, lines: string[]][], room: number): string[] {
+function fit(sections: Section[], room: number): string[] {
   const sizeOf = (lines: string[]) => lines.reduce((sum, line) => sum + line.length + '- \n'.length, 0);
   const filled = sections.filter(([, lines]) => lines.length > 0);
   const texts = new Map<string, string>();
-  for (const [title, lines] of filled.toSorted(([, a], [, b]) => sizeOf(a) - sizeOf(b))) {
+  for (const [title, lines, folded] of filled.toSorted(([, a], [, b]) => sizeOf(a) - sizeOf(b))) {
     let share = room / (filled.length - texts.size) - FRAME;
     const kept = lines.filter((line) => (share -= sizeOf([line])) >= 0);
     if (kept.length < lines.length) kept.push(`and ${lines.length - kept.length} more`);
-    const text = `## ${title}\n\n${kept.map((line) => `- ${line}`).join('\n')}`;
+    const list = kept.map((line) => `- ${line}`).join('\n');
+    const text = folded
+      ? paragraphs(`<details><summary>${title}</summary>`, list, '</details>')
+      : paragraphs(`## ${title}`, list);
     texts.set(title, text);
     room -= text.length + '\n\n'.length;
   }
-  return filled.map(([title]) => texts.get(title) ?? '');
+  return sections.map(([title]) => texts.get(title) ?? '');
+}
+
+/** What the text says beyond the run's state. */
+export interface Figures {
+  files: LineCount[];
+  workedMs: number;
+}
+
+export async function figuresOf(run: Run, { spec, base, tip }: DispatchedState): Promise<Figures> {
+  return {
+    files: await lineCounts(run.repo, spec.change?.parent ?? base, tip),
+    workedMs: await workedMs(run),
+  };
 }
 
 /** `listed` are the open findings that have no line comment, and `room` is how long the body may be. */
 export function describePullRequest(
   state: DispatchedState,
+  figures: Figures,
   listed: RunFinding[] = runFindings(state),
   room = MAX_BODY,
 ): { title: string; body: string } {
@@ -104,37 +153,51 @@ export function describePullRequest(
   const spending = spendingByJob(state);
   const open = runFindings(state).length;
   const commented = open > listed.length ? ` (${count(open - listed.length, 'line comment')})` : '';
-  const summary = [
+  const { closes_issue, checklist = [] } = state.manifest;
+  const why = paragraphs(reasonOf(state), !!closes_issue && `Closes #${closes_issue}`);
+  const cost = words(describeSpending(totalSpending(state))) || 'no cost reported';
+  const totals = [
+    `**${describeLineCounts(figures.files)}**; ${formatSeconds(figures.workedMs / 1000)}; ${cost}.`,
+    `Review: ${verdictOf(state)}, with ${count(open, 'open finding')}${commented}. ${testsLine(state)}`,
     `Shardyard run ${code(state.id)}: ${done.length} of ${count(jobs.length, 'job')} done.`,
-    `Review: ${verdictOf(state)}, with ${count(open, 'open finding')}${commented}.`,
-    testsLine(state),
-    `Spending: ${words(describeSpending(totalSpending(state))) || 'no cost reported'}.`,
-    ...(state.manifest.closes_issue ? [`Closes #${state.manifest.closes_issue}`] : []),
   ].join('  \n');
-  const sections = fit(
+  // The totals say that it is untested.
+  const notes = applyNotes(state).filter((it) => it !== UNTESTED);
+  const [changes, ...sections] = fit(
     [
+      ['What changed', changeLines(state, done)],
       ['Not ready to merge', applyBlockers(state).map(words)],
-      ['Jobs and gates', jobs.map((job) => jobLine(job, jobState(state, job.id), spending.get(job.id)))],
-      ['Acceptance criteria', criterionLines(state)],
+      ['Still open', [...notes, ...checklist.map((step) => `To do by hand: ${step}`)].map(words)],
       [commented ? 'Other findings' : 'Findings', listed.map(findingLine)],
-      ['Files that a check did not cover', uncheckedLines(state)],
-      ['Left to do by hand', (state.manifest.checklist ?? []).map(words)],
+      ['Acceptance criteria', criterionLines(state)],
+      ['Changed files', figures.files.map(fileLine), 'folded'],
+      [
+        'Jobs and gates',
+        jobs.map((job) => jobLine(job, jobState(state, job.id), spending.get(job.id))),
+        'folded',
+      ],
+      ['Files that a check did not cover', uncheckedLines(state), 'folded'],
     ],
-    room - summary.length,
+    room - `${why}\n\n${totals}\n\n`.length,
   );
   const title = clip(inertText(oneLine(redact(state.manifest.feature))), MAX_TITLE) || state.id;
-  return { title, body: paragraphs(summary, ...sections) };
+  return { title, body: paragraphs(why, changes, totals, ...sections) };
 }
 
 const [BEGIN, END] = ['<!-- shardyard:begin -->', '<!-- shardyard:end -->'];
 const OWN_PART = new RegExp(`^${BEGIN}$[^]*?^${END}$`, 'm');
 
 /** A pull request's text with Shardyard's part renewed, and all that people wrote around it kept. */
-export function renewBody(text: string | null, state: DispatchedState, listed: RunFinding[]): string {
+export function renewBody(
+  text: string | null,
+  state: DispatchedState,
+  figures: Figures,
+  listed: RunFinding[],
+): string {
   const around = text ?? '';
   const [before = '', ...after] = OWN_PART.test(around)
     ? around.split(OWN_PART)
     : [around && `${around}\n\n`];
   const wrap = (body: string) => `${before}${BEGIN}\n\n${body}\n\n${END}${after.join('')}`;
-  return wrap(describePullRequest(state, listed, MAX_BODY - wrap('').length).body);
+  return wrap(describePullRequest(state, figures, listed, MAX_BODY - wrap('').length).body);
 }

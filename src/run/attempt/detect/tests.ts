@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
+import { tryJson } from '../../../base/json';
 import { formatCommand, type Command } from '../../../base/process';
 import { findProgram } from '../../../base/programs';
-import { readBlobs } from '../../../git/objects';
+import { listFiles, readBlobs } from '../../../git/objects';
 import type { Repository } from '../../../git/repository';
 import type { SetupStep } from '../../model/spec';
 
@@ -20,6 +21,7 @@ const MYPY_SETTINGS = ['mypy.ini', '.mypy.ini', 'pyproject.toml', 'setup.cfg'];
 const READ = ['package.json', 'tox.ini', ...MYPY_SETTINGS, ...MAKEFILES];
 
 const TYPE_SCRIPTS = ['typecheck', 'type-check', 'check-types', 'check:types', 'test:types', 'tsc'];
+const DEV_SCRIPTS = ['dev', 'start', 'serve'];
 const LOCKFILES = [
   ['pnpm-lock.yaml', 'pnpm'],
   ['yarn.lock', 'yarn'],
@@ -45,18 +47,8 @@ export async function detectTests(
   setup: readonly SetupStep[],
   folder = '.',
 ): Promise<Command[]> {
-  const prefix = folder === '.' ? '' : `${folder}/`;
-  const files = new Map(
-    tracked.filter((it) => it.startsWith(prefix)).map((it) => [it.slice(prefix.length), '']),
-  );
+  const files = await filesOf(repo, commit, tracked, folder);
   const installs = setup.filter(({ cwd = '.' }) => cwd === folder).map((step) => formatCommand(step.command));
-  const present = READ.filter((file) => files.has(file));
-  const blobs = await readBlobs(
-    repo,
-    present.map((file) => `${commit}:${prefix}${file}`),
-  );
-  present.forEach((file, n) => files.set(file, new TextDecoder().decode(blobs[n])));
-
   const checks: Checks[] = [
     packageScripts(files),
     pythonChecks(files, installs),
@@ -68,21 +60,43 @@ export async function detectTests(
   const tests = checks.map((it) => it.tests).filter(canRun);
   return [
     ...checks.map((it) => it.types).filter(canRun),
-    ...(tests.length > 0 ? tests : [makeTarget(files)].filter(canRun)),
+    ...(tests.length > 0 ? tests : [makeTarget(files, 'test')].filter(canRun)),
   ];
 }
 
-function packageScripts(files: Files): Checks {
-  let manifest;
-  try {
-    manifest = manifestSchema.parse(JSON.parse(files.get('package.json') ?? ''));
-  } catch {
-    // A broken manifest is for its package manager to report.
-    return {};
-  }
-  const { packageManager, scripts } = manifest;
+/** What starts the project for someone who wants to try it. Runs nothing. */
+export async function detectDevScript(repo: Repository, commit: string): Promise<string[] | undefined> {
+  const files = await filesOf(repo, commit, await listFiles(repo, commit), '.');
+  const { manager, scripts } = packageOf(files);
+  const script = DEV_SCRIPTS.find((name) => scripts[name]?.trim());
+  return script ? [manager, 'run', script] : DEV_SCRIPTS.map((it) => makeTarget(files, it)).find(Boolean);
+}
+
+async function filesOf(repo: Repository, commit: string, tracked: readonly string[], folder: string) {
+  const prefix = folder === '.' ? '' : `${folder}/`;
+  const files = new Map(
+    tracked.filter((it) => it.startsWith(prefix)).map((it) => [it.slice(prefix.length), '']),
+  );
+  const present = READ.filter((file) => files.has(file));
+  const blobs = await readBlobs(
+    repo,
+    present.map((file) => `${commit}:${prefix}${file}`),
+  );
+  present.forEach((file, n) => files.set(file, new TextDecoder().decode(blobs[n])));
+  return files;
+}
+
+function packageOf(files: Files) {
+  // A broken manifest is for its package manager to report.
+  const { packageManager, scripts } =
+    manifestSchema.safeParse(tryJson(files.get('package.json') ?? '')).data ?? manifestSchema.parse({});
   const [, manager] = LOCKFILES.find(([, program]) => program === packageManager.split('@')[0]) ??
     LOCKFILES.find(([lockfile]) => files.has(lockfile)) ?? ['', 'npm'];
+  return { manager, scripts };
+}
+
+function packageScripts(files: Files): Checks {
+  const { manager, scripts } = packageOf(files);
   const endsWithVerdict = (name: string) => {
     const script = scripts[name]?.trim();
     return script && !/no tests? specified/i.test(script) && !WATCHES.test(script);
@@ -131,7 +145,8 @@ function pythonRunner(installs: string[]): string[] {
   return installs.some((line) => /\bpoetry (install|sync)\b/.test(line)) ? ['poetry', 'run'] : [];
 }
 
-function makeTarget(files: Files): string[] | undefined {
+function makeTarget(files: Files, target: string): string[] | undefined {
   const text = MAKEFILES.map((name) => files.get(name)).find((it) => it !== undefined) ?? '';
-  return /^(?:[\w.-]+ +)*test(?: +[\w.-]+)* *::?(?![:=])/m.test(text) ? ['make', 'test'] : undefined;
+  const rule = new RegExp(String.raw`^(?:[\w.-]+ +)*${target}(?: +[\w.-]+)* *::?(?![:=])`, 'm');
+  return rule.test(text) ? ['make', target] : undefined;
 }
