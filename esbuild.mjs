@@ -46,8 +46,11 @@ const builds = await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: ['src/editor/graph/webview/main.ts'],
-    outfile: 'dist/graph.js',
+    entryPoints: {
+      graph: 'src/editor/graph/webview/main.ts',
+      decisions: 'src/editor/decisions/webview/main.ts',
+    },
+    outdir: 'dist',
     platform: 'browser',
     format: 'iife',
     target: 'es2023',

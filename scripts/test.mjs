@@ -28,7 +28,7 @@ const LINTERS = {
   ESLint: ['node_modules/eslint/bin/eslint.js', '.'],
   Prettier: ['node_modules/prettier/bin/prettier.cjs', '--check', '.'],
   tsc: ['node_modules/typescript/bin/tsc'],
-  'tsc, for the webview': ['node_modules/typescript/bin/tsc', '-p', 'src/editor/graph/webview'],
+  'tsc, for the webviews': ['node_modules/typescript/bin/tsc', '-p', 'src/editor/graph/webview'],
 };
 
 const options = parseArgs({

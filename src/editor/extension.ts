@@ -14,7 +14,8 @@ import { PlanProblems } from './plans/plan-problems';
 import { createPlansView } from './sidebar/plans-view';
 import { Previews } from './documents/previews';
 import { RevisionFiles, SCHEME } from './documents/revisions';
-import { createDecisionsView } from './sidebar/decisions-view';
+import { Board } from './decisions/board';
+import { DecisionsView } from './decisions/view';
 import { createRunsView } from './sidebar/runs-view';
 import { createToolsView } from './sidebar/tools-view';
 import { hidePooledWorktrees } from './workspace/source-control';
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
   };
   const host = { workspace, previews, startRunner };
   const findings = new FindingsPanel(host);
+  const board = new Board(workspace, context.workspaceState);
   const scopeThreads = new ScopeThreads(workspace);
   context.subscriptions.push(
     log,
@@ -51,10 +53,10 @@ export function activate(context: vscode.ExtensionContext): void {
       isCaseSensitive: true,
     }),
     createPlansView(workspace),
-    createRunsView(workspace, (run) => findings.select(run)),
-    createDecisionsView(workspace),
+    createRunsView(workspace, board, (run) => findings.select(run)),
+    new DecisionsView(workspace, board, context.extensionUri),
     createToolsView(workspace),
-    createStatusBar(workspace),
+    createStatusBar(workspace, board),
     continueExample(workspace),
     hidePooledWorktrees(workspace),
     new PlanProblems(workspace),

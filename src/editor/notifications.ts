@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { clip, count } from '../base/text';
+import { formatGateProblem } from '../gates/gate';
 import {
   describeBlock,
   describeShortfall,
@@ -31,6 +32,7 @@ const SHOW_FINDINGS: Buttons = { 'Show Findings': ['workbench.actions.view.probl
 const NEEDS: Partial<Record<string, string>> = {
   'shardyard.raiseBudget': 'overBudget',
   'shardyard.resumeRun': 'resumable',
+  'shardyard.retryRun': 'retriable',
   'shardyard.fixRun': 'fixable',
   'shardyard.applyRun': 'appliable',
 };
@@ -96,19 +98,39 @@ function announceBlock(
   });
 }
 
+/** Why the first job failed, and how many others did. Empty when none has. */
+function describeFailures({ jobs }: DispatchedState): string {
+  const [first, ...others] = [...jobs].filter(([, job]) => job.status === 'failed');
+  if (!first) return '';
+  const [id, { failure }] = first;
+  const [problem] = failure?.problems ?? [];
+  const why = [failure?.message, problem && formatGateProblem(problem)].filter(Boolean).join(' ');
+  const more = others.length > 0 ? ` ${count(others.length, 'more job')} failed too.` : '';
+  return `${id}: ${clip(why, 300).replace(/\.$/, '')}.${more}`;
+}
+
 function announceEnd(name: string, subject: RunSubject, state: DispatchedState): void {
   const { project, followed } = subject;
   const stall = !facts.spentCap(followed) && facts.stall(followed);
   if (stall) {
     void notify(warn, `Run ${name} stopped. ${stall}`, {
       'Dispatch Again': ['shardyard.resumeRun', { subject }],
+      ...SHOW_DECISIONS,
     });
     return;
   }
   if (['BLOCKED', 'CANCELLED', 'MERGED', 'PAUSED'].includes(facts.phase(followed) ?? '')) return;
+  const failures = describeFailures(state);
+  if (failures) {
+    void notify(warn, `Run ${name} failed. ${failures}`, {
+      Retry: ['shardyard.retryRun', { subject }],
+      ...SHOW_DECISIONS,
+    });
+    return;
+  }
   const needsUser = inboxOf(state).length > 0;
-  if (setting('notifications') === 'decisions' && !needsUser) return;
   const blockers = partitionStop(state)?.reasons ?? facts.blockers(followed);
+  if (setting('notifications') === 'decisions' && !needsUser && blockers.length === 0) return;
   const findings = facts.findings(followed);
   const text = `Run ${name}: ${facts.text(followed)}${findings > 0 ? `, with ${count(findings, 'finding')}` : ''}.`;
   const showRun: Buttons = {
@@ -117,7 +139,7 @@ function announceEnd(name: string, subject: RunSubject, state: DispatchedState):
   if (blockers.length > 0)
     void notify(warn, [text, ...blockers].join(' '), {
       ...(isFixable(state) && { 'Fix with an Agent': ['shardyard.fixRun', { subject }] }),
-      ...(needsUser ? SHOW_DECISIONS : findings > 0 ? SHOW_FINDINGS : showRun),
+      ...(!needsUser && findings > 0 ? SHOW_FINDINGS : SHOW_DECISIONS),
     });
   else
     void notify(inform, text, {

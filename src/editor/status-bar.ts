@@ -1,15 +1,16 @@
 import * as vscode from 'vscode';
-import { count, oneLine } from '../base/text';
-import { decisionsIn, facts } from './workspace/run-facts';
+import { oneLine } from '../base/text';
+import type { Board } from './decisions/board';
+import { facts } from './workspace/run-facts';
 import { setting } from './settings';
 import type { Workspace } from './workspace/workspace';
 
 /** One item for all runs, with what is most pressing. It is hidden while nothing is under way. */
-export function createStatusBar(workspace: Workspace): vscode.Disposable {
+export function createStatusBar(workspace: Workspace, board: Board): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('shardyard', vscode.StatusBarAlignment.Left);
   item.name = 'Shardyard';
   const update = () => {
-    const status = setting('statusBar') && statusOf(workspace);
+    const status = setting('statusBar') && statusOf(workspace, board);
     if (!status) {
       item.hide();
       return;
@@ -25,12 +26,8 @@ export function createStatusBar(workspace: Workspace): vscode.Disposable {
   return vscode.Disposable.from(item, workspace.onRunsChanged(update));
 }
 
-function statusOf(workspace: Workspace) {
-  const decisions = decisionsIn(workspace);
-  if (decisions.length > 0) {
-    const runs = [...new Set(decisions.map((it) => it.followed))];
-    return { icon: 'bell-dot', text: count(decisions.length, 'decision'), view: 'decisions', runs };
-  }
+function statusOf(workspace: Workspace, { waiting }: Board) {
+  if (waiting) return { ...waiting, icon: waiting.failures > 0 ? 'error' : 'bell-dot', view: 'decisions' };
   const all = workspace.runs.map((it) => it.followed);
   const live = all.filter((it) => it.live);
   if (live.length > 0) {

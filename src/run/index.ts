@@ -85,6 +85,7 @@ export {
   type Spending,
 } from './view/spending';
 export { jobActions, nextActions, type Situation } from './view/next-actions';
+export { standingOf, type Standing } from './view/standing';
 export { hasOpenBlocker, isApplied, phaseOf, statusReport } from './view/status';
 export { Timeline } from './store/timeline';
 export { caveatsOf, passVerdicts, verdictOf, type Verdict } from './view/verdict';

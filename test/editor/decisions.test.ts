@@ -53,17 +53,19 @@ describeClicks('the sidebar', () => {
     });
     await repo.dispatch(3);
     await show(repo.dir);
-    const raised = ui.row('Decisions', /^a raised.*no such table/);
-    await raised.click();
+    const raised = ui.card(/a cannot go on.*no such table/);
+    await ui.press(raised, 'Read its message');
     await editor.page.locator('.view-line', { hasText: 'Its agent says' }).waitFor();
     await ui.toast('What should happen to a?').waitFor();
     await inBothThemes('escalation');
-    await ui.act(raised, 'Retry with a note', ui.prompt('Retry a'));
+    await ui.press(raised, 'Retry…');
+    await ui.prompt('Retry a').waitFor();
     await ui.answer('Create the table.');
-    const broken = ui.row('Decisions', /passes before job a and fails with it/);
+    const broken = ui.card(/passes before job a and fails with it/);
     await broken.waitFor();
     await inBothThemes('broken-tests');
-    await ui.act(broken, 'Fix with an agent', ui.row('Runs', /^demo, 2\/2, ready to apply/));
+    await ui.press(broken, 'Fix with an agent');
+    await ui.row('Runs', /^demo, 2\/2, ready to apply/).waitFor();
     assert.equal(repo.landed('a.txt'), 'sound');
   });
 
@@ -125,9 +127,9 @@ describeClicks('the sidebar', () => {
     await ui.press(ui.dialog, 'Cancel');
     assert.ok(!repo.journal().some((it) => it.type === 'jobs-added'));
 
-    await ui.act(
+    await ui.choose(
       ui.row('Runs', /^demo.*review found problems/),
-      'Apply',
+      /^Apply$/,
       ui.dialog.getByText('1 review finding must be fixed or dismissed.'),
     );
     await inBothThemes('blocked-apply');
@@ -198,14 +200,15 @@ describeClicks('the sidebar', () => {
     await ui.prompt('A new cap').waitFor();
     await editor.page.keyboard.press('Escape');
     await ui.prompt('A new cap').waitFor({ state: 'hidden' });
-    await ui.act(ui.row('Decisions', /charged \$1\.00/), 'Raise the cap', ui.prompt('A new cap'));
+    await ui.press(ui.card(/charged \$1\.00/), 'Raise the cap…');
+    await ui.prompt('A new cap').waitFor();
     await ui.answer('1');
     await ui.prompt('Enter more than $1.00').waitFor();
     await inBothThemes('budget');
     await editor.page.locator('.quick-input-box input').fill('5');
     await ui.prompt('Enter more than').waitFor({ state: 'hidden' });
     await editor.page.keyboard.press('Enter');
-    assert.match(await ui.dialog.innerText(), /may spend \$5\.00[^]*b: Build b.*ANY FILE/);
+    assert.match(await ui.dialog.innerText(), /b: Build b[^]*may spend \$5\.00[^]*b may write ANY FILE/);
     await ui.press(ui.dialog, 'Dispatch');
     await ui.row('Runs', /^a:.*done/).waitFor();
     await ui.row('Runs', /^demo.*ready/).waitFor();
@@ -233,6 +236,8 @@ describeClicks('the sidebar', () => {
     await ui.row('Plans', 'For you to do by hand, 30 steps').waitFor();
     await ui.row('Plans', /^001-cart/).click();
     await editor.page.locator('.codelens-decoration').getByText('Dispatch plan').click();
+    await ui.dialog.getByText('30 steps are for you to do by hand.').waitFor();
+    await ui.press(ui.dialog, 'Details…');
     await editor.page.locator('.view-line', { hasText: 'Commands that will run' }).waitFor();
     await ui.prompt('2 jobs').waitFor();
     await inBothThemes('long-confirmation');
@@ -241,6 +246,7 @@ describeClicks('the sidebar', () => {
     await ui.toast('review of its plan. Nothing creates the price list.').waitFor();
     await ui.row('Runs', 'Review of the plan, failed, by judge').waitFor();
     await ui.row('Runs', 'Nothing creates the price list.').waitFor();
+    await ui.card('Nothing creates the price list.').waitFor();
     await inBothThemes('partition');
   });
 

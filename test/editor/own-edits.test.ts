@@ -13,16 +13,15 @@ describeClicks("the user's own clicks and edits", () => {
     const question = ui.toast('May a change');
     await question.waitFor();
 
-    const row = ui.row('Decisions', /^one\.txt/);
-    await row.hover();
-    const { x, y, width, height } = await row
-      .getByRole('button', { name: 'Approve this file' })
-      .boundingBox();
+    const row = ui.card('a wrote outside').getByRole('listitem').filter({ hasText: 'one.txt' });
+    const button = row.getByRole('button', { name: 'Approve' });
+    await button.hover();
+    const { x, y, width, height } = await button.boundingBox();
     const { mouse } = editor.page;
     await mouse.move(x + width / 2, y + height / 2);
     await Promise.all([mouse.click(x + width / 2, y + height / 2), editor.page.waitForTimeout(300)]);
     await mouse.click(x + width / 2 + 1, y + height / 2);
-    await ui.status('second half of a double click').waitFor();
+    await ui.status('second half of a double click').or(ui.toast('just as you clicked')).first().waitFor();
     await row.waitFor({ state: 'detached' });
 
     await ui.press(question, 'Drop');

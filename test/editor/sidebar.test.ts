@@ -52,22 +52,23 @@ describeClicks('steering a run', () => {
     const { page } = editor;
     await show(path.join(repo.dir, 'sous dossier'));
     await ui.widenSidebar(150);
-    await ui.pane('Runs').getByText('with no plan').waitFor();
+    await ui.pane('Runs').getByText('No runs yet.').waitFor();
     const cli = repo.start(['dispatch', 'plan.yaml']);
 
     await ui.row('Runs', /^b:.*running.* · \d+ s · agent/).waitFor();
     await ui.status('Shardyard: 1 decision').waitFor();
     await page.getByRole('tab', { name: /^Shardyard.*1 decision waits for you/ }).waitFor();
     assert.ok((await ui.row('Runs', /^c:.*waits for b/).innerText()).includes(SPELLED));
-    await ui.row('Decisions', /^extra\.txt, added/).click();
+    await ui.press(ui.card('a wrote outside its scope'), 'extra.txt');
     const threads = page.locator('.multiDiffEditor .review-widget');
     await threads.filter({ hasText: 'added' }).waitFor();
     await threads.filter({ hasText: 'modified' }).waitFor();
     await inBothThemes('strays');
     await ui.press(threads.filter({ hasText: 'modified' }), 'Approve this file');
-    await ui.row('Decisions', /^a wrote outside its scope: extra\.txt, demo/).waitFor();
-    await threads.filter({ hasText: 'modified' }).waitFor({ state: 'hidden' });
-    await ui.act(ui.row('Decisions', /^extra\.txt/), 'Drop this file', ui.row('Runs', /^a:.*done/));
+    await threads.filter({ hasText: 'Approved: this change is kept' }).waitFor();
+    await ui.card('notes é.txt').waitFor({ state: 'detached' });
+    await ui.press(ui.card('extra.txt'), 'Drop');
+    await ui.row('Runs', /^a:.*done/).waitFor();
     assert.deepEqual(repo.landed(), ['a.txt', 'sous dossier/notes é.txt']);
     await ui.status('Shardyard: 1/3').waitFor();
     await editor.tidy();
@@ -107,8 +108,8 @@ describeClicks('steering a run', () => {
     await ui.row('Runs', /^demo.*at least \$0\.25/).waitFor();
 
     await ui.expand(ui.row('Runs', /^a:/));
-    await ui.expand(ui.row('Runs', 'Changed files, 2 files'));
-    await ui.row('Runs', 'notes é.txt, sous dossier · modified').click();
+    await ui.expand(await ui.reach('Runs', 'Changed files, 2 files'));
+    await (await ui.reach('Runs', 'notes é.txt, sous dossier · modified')).click();
     await page.locator('.monaco-diff-editor .view-line', { hasText: 'mine' }).waitFor();
     await editor.runCommand('Shardyard: Show log');
     await page.locator('.part.panel .view-line', { hasText: 'demo: c landed 1 file' }).waitFor();
@@ -123,7 +124,7 @@ describeClicks('steering a run', () => {
       mends: [],
     }));
     const added = { at: new Date().toISOString(), type: 'jobs-added', jobs: parts };
-    await ui.collapse(ui.row('Runs', /^a:/));
+    await ui.collapse(await ui.reach('Runs', /^a:/));
     appendFileSync(path.join(repo.dir, '.git/shardyard/demo/journal.jsonl'), `${JSON.stringify(added)}\n`);
     await ui.row('Runs', /^demo, 3\/104/).waitFor();
     await ui.expand(ui.row('Runs', /^b:/));
@@ -170,9 +171,9 @@ describeClicks('steering a run', () => {
     await ui.row('Runs', 'Spec compliance, passed').waitFor();
     await ui.row('Runs', 'Code quality, blocks Apply').waitFor();
     await ui.expand(ui.row('Runs', 'Removed by the fact-check, 1 finding'));
-    await ui.expand(ui.row('Runs', 'Not reviewed, 1 file'));
+    await ui.expand(await ui.reach('Runs', 'Not reviewed, 1 file'));
     await ui.row('Runs', /^package-lock\.json, \w/).waitFor();
-    await ui.row('Runs', /^It calls an undefined helper\., No such call/).waitFor();
+    await ui.reach('Runs', /^It calls an undefined helper\., No such call/);
     assert.equal(
       await ui
         .pane('Runs')
@@ -182,6 +183,7 @@ describeClicks('steering a run', () => {
     );
     await ui.act(ui.row('Runs', /^Review, /), 'Open review report', line('topic'));
     await inBothThemes('review');
-    await ui.act(ui.row('Decisions', /^The reviewers disagree/), 'Take a side', ui.prompt('alpha'));
+    await ui.press(ui.card('The reviewers disagree'), 'Take a side…');
+    await ui.prompt('alpha').waitFor();
   });
 });

@@ -27,14 +27,14 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     const { page } = editor;
     await ui.widenSidebar(200);
     await ui.expand(ui.row('Plans', /^settle-up/));
-    await ui.row('Plans', 'Total the balances, task-4, after task-3').waitFor();
+    await ui.reach('Plans', 'Total the balances, task-4, after task-3');
     await ui.press(ui.pane('Runs'), 'Dispatch plan');
 
     await ui.dialog.waitFor();
-    const overview = await ui.dialog.innerText();
-    assert.match(overview, /task-6: Add the command · scripted-implementer/);
-    assert.match(overview, /9 agent calls/);
-    assert.match(overview, /lint: .*eslint/);
+    const summary = await ui.dialog.innerText();
+    assert.match(summary, /Agent: scripted-implementer/);
+    assert.match(summary, /9 agent calls/);
+    assert.match(summary, /lint: .*eslint/);
     await inBothThemes('confirmation');
     await ui.press(ui.dialog, 'Dispatch');
     for (const job of [1, 2, 3, 5]) await ui.row('Runs', new RegExp(`^task-${job}:.*running`)).waitFor();
@@ -63,9 +63,9 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await page.locator('.editor-instance .view-line', { hasText: 'leftOver ? 1 : 0' }).waitFor();
     assert.equal(await page.locator('.editor-instance .active-line-number').innerText(), '4');
     await ui.expand(ui.row('Runs', /^task-2:.*done, 2 attempts/));
-    await ui.expand(ui.row('Runs', 'Attempt 1, failed the lint gate'));
-    await ui.row('Runs', /'separator' is assigned a value but never used/).waitFor();
-    await ui.row('Runs', 'Attempt 2, passed scope, content, syntax, lint').waitFor();
+    await ui.expand(await ui.reach('Runs', 'Attempt 1, failed the lint gate'));
+    await ui.reach('Runs', /'separator' is assigned a value but never used/);
+    await ui.reach('Runs', 'Attempt 2, passed scope, content, syntax, lint');
     await page.locator('.editor-instance .review-widget').waitFor();
     await finding.waitFor();
     await page.mouse.move(900, 600);
@@ -73,7 +73,7 @@ describeClicks('the packaged extension, from plan to applied run', () => {
 
     writeFileSync(path.join(dir, 'trip.txt'), '# an edit in progress\n', { flag: 'a' });
     await ui.act(
-      ui.row('Runs', new RegExp(`^${RUN}`)),
+      await ui.reach('Runs', new RegExp(`^${RUN}`)),
       'Apply',
       ui.toast(`Merged shardyard/${RUN} into main.`),
     );

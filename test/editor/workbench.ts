@@ -3,7 +3,6 @@ import path from 'node:path';
 import { until } from '../support/project';
 import { projectRoot } from '../support/scratch';
 
-const DECISIONS_TOP = 670;
 /** The extension ignores a click that reaches it within 600 ms of another, as the second half of a double click. */
 const BETWEEN_CLICKS_MS = 650;
 
@@ -14,6 +13,7 @@ export function workbench(page) {
   const row = (title, name) => pane(title).getByRole('treeitem', { name }).first();
   const toast = (text) => page.locator('.notifications-toasts .notification-toast', { hasText: text });
   const dialog = page.locator('.monaco-dialog-box');
+  const decisions = page.frameLocator('iframe.webview[src*=webviewView]').frameLocator('#active-frame');
   let widenedBy = 0;
   /** When the last click had surely reached the extension. Undefined until the page shows an effect of it. */
   let clickArrived = 0;
@@ -57,6 +57,23 @@ export function workbench(page) {
   }
   return {
     row,
+    /** A card of the Decisions view. `press` clicks its buttons. */
+    card: (text) => decisions.getByRole('article').filter({ hasText: text }).first(),
+    decisions,
+    /** Like `row`, but first scrolls to it. Rows that are out of sight are not in the page. */
+    async reach(title, name) {
+      const list = pane(title).getByRole('tree');
+      let step = -1;
+      await until(
+        async () => {
+          if (await row(title, name).isVisible()) return true;
+          await list.hover({ position: { x: 4, y: 30 } });
+          await page.mouse.wheel(0, ++step % 24 < 12 ? 120 : -120);
+        },
+        () => `the row ${name}`,
+      );
+      return row(title, name);
+    },
     toast,
     dialog,
     pane,
@@ -73,13 +90,6 @@ export function workbench(page) {
     async resetSidebar() {
       if (widenedBy !== 0) await dragSidebar(-widenedBy);
       widenedBy = 0;
-      // Runs loses height to Decisions as the last view comes and goes, and rows out of sight are not in the page.
-      const { x, y } = await pane('Decisions').boundingBox();
-      if (y > DECISIONS_TOP - 10) return;
-      await page.mouse.move(x + 100, y);
-      await page.mouse.down();
-      await page.mouse.move(x + 100, DECISIONS_TOP, { steps: 2 });
-      await page.mouse.up();
     },
     toggle: (title) =>
       pane(title)

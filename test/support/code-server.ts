@@ -102,12 +102,12 @@ export async function launchEditor({
   const url = new URL(server.url);
   let address;
 
-  const load = async () => {
-    await page.goto(address);
+  const settle = async () => {
     await page.locator('.monaco-workbench .part.statusbar').waitFor();
     // A running job's spinner would have the page drawn sixty times a second.
     await page.addStyleTag({ content: '* { animation: none !important }' });
   };
+  const load = () => page.goto(address).then(settle);
   const editor = {
     page,
     host: url.host,
@@ -115,6 +115,11 @@ export async function launchEditor({
     open(query) {
       address = `${url}?${new URLSearchParams(query)}`;
       return load();
+    },
+    /** Unlike loading the address again, this has the workbench save its tabs first. */
+    async reload() {
+      await Promise.all([page.waitForEvent('load'), editor.runCommand('Developer: Reload Window')]);
+      await settle();
     },
     /** Ends the server and its extension hosts without warning. What they detached runs on. */
     async stop() {

@@ -5,10 +5,10 @@ import { isAdded } from '../../run';
 import { askInDialog, inert } from '../messages';
 import { ADD_VENDOR, canAddVendor } from '../models/choosing';
 import { askWhileReading, wrapped, type Previews } from '../documents/previews';
+import { withoutDate } from '../workspace/workspace';
+import { summaryOf } from './summary';
 
-// A dialog does not scroll on every platform, so what needs more room opens as a document.
-const DIALOG_ROWS = 32;
-const DIALOG_COLUMNS = 62;
+const DETAILS = 'Details…';
 
 export type Confirmation =
   | { dispatch: true; commitFirst: boolean; unattended: boolean }
@@ -32,8 +32,8 @@ export async function confirm(
   const single = overview.figures.estimate.one_agent_would_do ? ['Use One Agent'] : [];
   const answer = await ask(
     previews,
-    overview.headline,
-    linesOf(overview),
+    proposal,
+    overview,
     'Dispatch',
     ...join,
     ...single,
@@ -51,16 +51,23 @@ export async function confirm(
 }
 
 export async function confirmReview(previews: Previews, proposal: Proposal): Promise<boolean> {
-  const overview = overviewOf(proposal);
-  return (await ask(previews, overview.headline, linesOf(overview), 'Review')) !== undefined;
+  return (await ask(previews, proposal, overviewOf(proposal), 'Review')) !== undefined;
 }
 
 /** The editor's own dialog folds a run of spaces into one. */
 const keepingSpaces = (line: string) => line.replace(/ (?= )/g, '\u00a0');
 
-async function ask(previews: Previews, headline: string, lines: string[], ...choices: string[]) {
-  const rows = lines.reduce((sum, line) => sum + (Math.ceil(line.length / DIALOG_COLUMNS) || 1), 0);
-  if (rows <= DIALOG_ROWS) return askInDialog(headline, lines.map(keepingSpaces), ...choices);
+async function ask(previews: Previews, proposal: Proposal, overview: Overview, ...choices: string[]) {
+  const { id } = proposal.target.run;
+  const headline = overview.headline.replace(id, () => withoutDate(id));
+  const answer = await askInDialog(
+    headline,
+    summaryOf(proposal, overview).map(keepingSpaces),
+    ...choices,
+    DETAILS,
+  );
+  if (answer !== DETAILS) return answer;
+  const lines = linesOf(overview);
   // The question covers the first lines.
   const uri = previews.add('Before you dispatch', printable(wrapped([headline, '', '', '', '', ...lines])));
   await vscode.window.showTextDocument(uri, { preview: false });

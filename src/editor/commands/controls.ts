@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
-import { SetupError } from '../../base/errors';
 import { cancelRun, handBack, takeOver, editedWork } from '../../run/engine';
 import { nextActions, requireState, submit, jobState } from '../../run';
-import { startIfConfirmed } from './dispatch';
+import { resumeRun, retryJobs, startIfConfirmed } from './dispatch';
 import type { Host } from '../host';
 import { inert, inform, warn, withProgress } from '../messages';
 import { setting } from '../settings';
@@ -33,14 +32,10 @@ export async function unpause(host: Host, subject: RunSubject): Promise<void> {
 }
 
 export async function retryRun(host: Host, subject: RunSubject): Promise<void> {
-  const { run } = subject.followed;
-  const jobs = nextActions(requireState(run), false).retriable;
-  if (jobs.length === 0) throw new SetupError(`Run ${run.id} has no failed or cancelled job.`);
-  await saveWorktrees(subject.followed);
-  await withProgress(async () => {
-    for (const job of jobs) await submit(run, { choice: 'retry', job });
-  });
-  await startIfConfirmed(host, subject);
+  const hadFailed = nextActions(requireState(subject.followed.run), false).situation === 'failed';
+  await retryJobs(subject.followed);
+  // Only a dispatch gives another chance to an agent that could not sign in, or reads a mended set-up.
+  await (hadFailed ? resumeRun : startIfConfirmed)(host, subject);
 }
 
 /** The question comes first, so that backing out leaves the agent at work. */

@@ -14,12 +14,21 @@ import {
   type PlanName,
   type Proposal,
 } from '../../run/engine';
-import { describeRun, describeShortfall, holdsJobs, requireState, spentCap } from '../../run';
+import {
+  describeRun,
+  describeShortfall,
+  holdsJobs,
+  nextActions,
+  requireState,
+  spentCap,
+  submit,
+} from '../../run';
 import { choosable, confirm } from './confirmation';
 import type { Host } from '../host';
 import { askInDialog, inert, warn, withProgress } from '../messages';
 import { chooseReviewers } from '../models/choosing';
 import { offerToConvert } from './new-plan';
+import type { FollowedRun } from '../workspace/followed-run';
 import type { Project } from '../workspace/project';
 import type { PlanSubject, RunSubject } from './subjects';
 import { saveIfEdited, saveWorktrees } from './unsaved-files';
@@ -66,16 +75,40 @@ export async function dispatchNamed(
   const proposal = await withProgress(() => proposer({}));
   const { run, state } = proposal.target;
   if (!state) return start(host, project, proposer, proposal);
-  const { live } = project.follow(run);
-  const lines = [`${run.id}: ${describeRun(state, live)}.`, 'A new run pays for every job again.'];
-  const answer = await askInDialog(
-    'This plan already has a run.',
-    lines,
-    'Resume That Run',
-    'Start a New Run',
-  );
-  if (answer === 'Start a New Run') return start(host, project, proposerOf(project, name, { fresh: true }));
-  return answer && start(host, project, proposer, proposal);
+  const followed = project.follow(run);
+  const { situation, can } = nextActions(state, followed.live);
+  const retries = situation === 'failed' && can.retry;
+  const resumes = proposal.needsConfirming || can.dispatch || can.unpause;
+  const same = retries ? 'Retry Its Failed Jobs' : resumes ? 'Resume That Run' : 'Show That Run';
+  const lines = [
+    `${host.workspace.labelOf(followed)}: ${describeRun(state, followed.live)}.`,
+    'A new run pays for every job again.',
+  ];
+  switch (await askInDialog('This plan already has a run.', lines, same, 'Start a New Run')) {
+    case 'Start a New Run':
+      return start(host, project, proposerOf(project, name, { fresh: true }));
+    case 'Retry Its Failed Jobs':
+      await retryJobs(followed);
+      return start(host, project, proposer);
+    case 'Resume That Run':
+      return start(host, project, proposer, proposal);
+    case 'Show That Run':
+      await vscode.commands.executeCommand('shardyard.revealJob', run.id, undefined, project.repo.workTree);
+      return run.id;
+    default:
+      return undefined;
+  }
+}
+
+/** Sends the failed and cancelled jobs back to their agents. It starts no runner. */
+export async function retryJobs(followed: FollowedRun): Promise<void> {
+  const { run } = followed;
+  const { retriable } = nextActions(requireState(run), false);
+  if (retriable.length === 0) throw new SetupError(`Run ${run.id} has no failed or cancelled job.`);
+  await saveWorktrees(followed);
+  await withProgress(async () => {
+    for (const job of retriable) await submit(run, { choice: 'retry', job });
+  });
 }
 
 export async function resumeRun(host: Host, { project, followed }: RunSubject): Promise<string | undefined> {

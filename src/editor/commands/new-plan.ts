@@ -16,6 +16,7 @@ import { askInDialog, inert, inform, openAt } from '../messages';
 import type { Subject } from '../sidebar/row';
 import { existingSignIn } from '../sign-in';
 import type { Project } from '../workspace/project';
+import { setContext } from '../workspace/workspace';
 import type { PlanSubject } from './subjects';
 import { saveIfEdited } from './unsaved-files';
 
@@ -94,7 +95,8 @@ function ask({ question, options }: Question, step: number, totalSteps: number):
 function callAgent({ repo }: Project, request: DraftRequest) {
   const title = request.answers ? 'The agent is writing the plan.' : 'An agent is reading the repository.';
   const location = vscode.ProgressLocation.Notification;
-  return vscode.window.withProgress({ location, title, cancellable: true }, (_, token) => {
+  setContext('planning', true);
+  const work = vscode.window.withProgress({ location, title, cancellable: true }, (_, token) => {
     const stop = new AbortController();
     token.onCancellationRequested(() => stop.abort());
     return draftPlan(repo, request, stop.signal).catch((error: unknown) => {
@@ -102,6 +104,7 @@ function callAgent({ repo }: Project, request: DraftRequest) {
       return undefined;
     });
   });
+  return Promise.resolve(work).finally(() => setContext('planning', false));
 }
 
 async function draft(

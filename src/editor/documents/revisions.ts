@@ -3,6 +3,7 @@ import { oneLine, printable } from '../../base/text';
 import { changedFiles, readBlobs } from '../../git/objects';
 import type { Repository } from '../../git/repository';
 import type { Run, RunState } from '../../run';
+import { ReadOnlyFiles } from './read-only-files';
 import type { Workspace } from '../workspace/workspace';
 
 export const SCHEME = 'shardyard';
@@ -41,36 +42,21 @@ export async function showDiff(repo: Repository, title: string, from: string, to
 }
 
 /** Serves those files from git. They never change, so nothing is watched and nothing can be written. */
-export class RevisionFiles implements vscode.FileSystemProvider {
-  readonly onDidChangeFile: vscode.Event<vscode.FileChangeEvent[]> = () => vscode.Disposable.from();
-
-  constructor(private readonly workspace: Workspace) {}
+export class RevisionFiles extends ReadOnlyFiles {
+  constructor(private readonly workspace: Workspace) {
+    super();
+  }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
     // A restored tab asks before the repositories are known.
     await this.workspace.ready;
-    const { root, revision, run } = JSON.parse(uri.query || '{}') as Partial<Record<string, string>>;
+    const { root, revision, run, file } = JSON.parse(uri.query || '{}') as Partial<Record<string, string>>;
     const project = this.workspace.projects.find((it) => it.repo.workTree === root);
     const state = project?.runs.find((it) => it.run.id === run)?.state;
     if (state) return runPage(state);
     const [content] =
-      project && revision ? await readBlobs(project.repo, [`${revision}:${uri.path.slice(1)}`]) : [];
+      project && revision ? await readBlobs(project.repo, [`${revision}:${file ?? uri.path.slice(1)}`]) : [];
     if (!content) throw vscode.FileSystemError.FileNotFound(uri);
     return content;
   }
-
-  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
-    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await this.readFile(uri)).length };
-  }
-
-  readonly watch = () => vscode.Disposable.from();
-  readonly readDirectory = () => [];
-  readonly createDirectory = refuse;
-  readonly writeFile = refuse;
-  readonly delete = refuse;
-  readonly rename = refuse;
-}
-
-function refuse(uri: vscode.Uri): never {
-  throw vscode.FileSystemError.NoPermissions(uri);
 }

@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../base/text';
 import { readBlobs } from '../../git/objects';
-import type { Violation } from '../../run';
-import { keepProblemsInFront } from '../findings/threads';
+import type { JobState, Violation } from '../../run';
 import { lineRange } from '../messages';
 import { revisionUri } from './revisions';
 import type { JobSubject } from '../commands/subjects';
@@ -27,11 +26,12 @@ export class ScopeThreads implements vscode.Disposable {
   constructor(workspace: Workspace) {
     this.subscription = workspace.onRunsChanged(() => {
       const shown = this.titles();
-      this.remove(({ followed, job, tree, path }) => {
+      this.remove(({ followed, job, tree }) => {
         const progress = followed.state?.jobs.get(job);
-        const isOpen = progress?.blockedTree === tree && progress?.violations.some((it) => it.path === path);
+        const isOpen = progress?.blockedTree === tree && progress?.violations.length;
         return !isOpen || !workspace.runs.some((it) => it.followed === followed);
       });
+      this.threads.forEach(mark);
       const left = this.titles();
       closeTabs(shown.filter((title) => !left.includes(title)));
     });
@@ -49,21 +49,18 @@ export class ScopeThreads implements vscode.Disposable {
     for (const [at, { path, change, reason }] of files.entries()) {
       const uri = revisionUri(repo, change === 'deleted' ? base : tree, path);
       const range = lineRange(firstChangedLine(blobs[2 * at], blobs[2 * at + 1]));
-      const comment = {
-        author: { name: oneLine(job) },
-        body: new vscode.MarkdownString().appendText(oneLine(`This file was ${change}, and ${reason}.`)),
-        mode: vscode.CommentMode.Preview,
-      };
+      // For a comment with a body, VS Code would open its Comments panel.
+      const name = oneLine(`This file was ${change}, and ${reason}.`);
+      const comment = { author: { name }, body: '', mode: vscode.CommentMode.Preview };
       this.threads.add(
         Object.assign(this.controller.createCommentThread(uri, range, [comment]), {
-          label: 'Approve or drop this file',
           canReply: false,
           collapsibleState: vscode.CommentThreadCollapsibleState.Expanded,
           subject: { ...subject, path },
         }),
       );
     }
-    await keepProblemsInFront();
+    this.threads.forEach(mark);
   }
 
   dispose(): void {
@@ -79,6 +76,29 @@ export class ScopeThreads implements vscode.Disposable {
     for (const thread of this.threads)
       if (isOver(thread.subject) && this.threads.delete(thread)) thread.dispose();
   }
+}
+
+const LABELS = {
+  undecided: 'Approve or drop this file',
+  approved: '✓ Approved: this change is kept',
+  dropped: '✕ Dropped: this change is left out',
+};
+
+function outcomeOf({ violations, dropped }: JobState, path = ''): keyof typeof LABELS {
+  if (violations.some((it) => it.path === path)) return 'undecided';
+  return dropped.includes(path) ? 'dropped' : 'approved';
+}
+
+/** A decided file stays in the diff, so its thread says what became of it, and loses its buttons. */
+function mark(thread: ScopeThread): void {
+  const { followed, job, path } = thread.subject;
+  const progress = followed.state?.jobs.get(job);
+  const outcome = progress ? outcomeOf(progress, path) : 'undecided';
+  if (thread.contextValue === outcome) return;
+  const { Resolved, Unresolved } = vscode.CommentThreadState;
+  thread.contextValue = outcome;
+  thread.label = LABELS[outcome];
+  thread.state = outcome === 'undecided' ? Unresolved : Resolved;
 }
 
 /** Once all is decided, the diff would only mislead. VS Code adds the number of files to its title. */

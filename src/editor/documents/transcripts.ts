@@ -9,6 +9,7 @@ import { oneLine, printable } from '../../base/text';
 import { TextTail } from '../../base/text-tail';
 import { formatGateProblem } from '../../gates/gate';
 import { attemptCall, isDispatched, panelIdOf, reviewCall, reviewsOfJob } from '../../run';
+import { ReadOnlyFiles } from './read-only-files';
 import type { JobSubject } from '../commands/subjects';
 import type { Workspace } from '../workspace/workspace';
 
@@ -21,10 +22,12 @@ const KEPT_CHARS = 200_000;
 export async function openTranscript({ followed: { run }, job }: JobSubject): Promise<void> {
   const query = JSON.stringify({ folder: run.folder, job });
   const uri = vscode.Uri.from({ scheme: SCHEME, path: `/Transcript of ${job}`, query });
-  const document = await vscode.workspace.openTextDocument(uri);
-  showEnd(
-    await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, SCHEME)),
-  );
+  showEnd(await vscode.window.showTextDocument(uri));
+}
+
+function setLanguage(document: vscode.TextDocument): void {
+  if (document.uri.scheme === SCHEME && document.languageId !== SCHEME)
+    void vscode.languages.setTextDocumentLanguage(document, SCHEME);
 }
 
 function showEnd(editor: vscode.TextEditor): void {
@@ -87,10 +90,13 @@ class CallText {
   }
 }
 
-/** Serves all that a job's agent and reviewers have said, and keeps it current while it is on screen. */
-export class Transcripts implements vscode.TextDocumentContentProvider, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
-  readonly onDidChange = this.changed.event;
+/**
+ * Serves all that a job's agent and reviewers have said, and keeps it current while it is on screen.
+ * It is a file system, since only the tabs of files are restored after a reload.
+ */
+export class Transcripts extends ReadOnlyFiles implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  override readonly onDidChangeFile = this.changed.event;
   private readonly shown = new Map<
     string,
     { calls: Map<string, CallText>; events?: number; lines: number }
@@ -99,9 +105,12 @@ export class Transcripts implements vscode.TextDocumentContentProvider, vscode.D
   private readonly subscriptions: vscode.Disposable;
 
   constructor(private readonly workspace: Workspace) {
+    super();
+    vscode.workspace.textDocuments.forEach(setLanguage);
     this.subscriptions = vscode.Disposable.from(
       this.changed,
-      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      vscode.workspace.registerFileSystemProvider(SCHEME, this, { isReadonly: true, isCaseSensitive: true }),
+      vscode.workspace.onDidOpenTextDocument(setLanguage),
       vscode.workspace.onDidChangeTextDocument(({ document }) => this.followEnd(document)),
       vscode.workspace.onDidCloseTextDocument(
         ({ uri }) => uri.scheme === SCHEME && this.shown.delete(uri.query),
@@ -109,7 +118,16 @@ export class Transcripts implements vscode.TextDocumentContentProvider, vscode.D
     );
   }
 
-  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    return Buffer.from(await this.textOf(uri));
+  }
+
+  /** VS Code reads a file again only if its time has moved on. */
+  override async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    return { ...(await super.stat(uri)), mtime: Date.now() };
+  }
+
+  private async textOf(uri: vscode.Uri): Promise<string> {
     await this.workspace.ready;
     const { followed, job } = this.subjectOf(uri);
     const state = followed?.state;
@@ -167,7 +185,7 @@ export class Transcripts implements vscode.TextDocumentContentProvider, vscode.D
       const hasChanged =
         shown?.events !== this.subjectOf(uri).followed?.state?.events ||
         [...(shown?.calls.values() ?? [])].some((call) => call.hasGrown);
-      if (hasChanged) this.changed.fire(uri);
+      if (hasChanged) this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
     }
   }
 

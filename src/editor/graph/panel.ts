@@ -9,6 +9,7 @@ import { inert, showError } from '../messages';
 import { labelOfPlan } from '../plans/plan-label';
 import { eachInSlices } from '../slices';
 import { ofRow, planFrom, runFrom } from '../commands/subjects';
+import { loadPage } from '../web-page';
 import type { Workspace } from '../workspace/workspace';
 import type { Picture } from './picture';
 import type { ShownJob, Update } from './protocol';
@@ -99,12 +100,7 @@ class GraphPanel {
       this.sent = undefined;
     });
     webview.onDidReceiveMessage((message: unknown) => this.receive(message));
-    webview.options = {
-      enableScripts: true,
-      enableForms: false,
-      localResourceRoots: ['dist', 'media'].map((folder) => vscode.Uri.joinPath(extension, folder)),
-    };
-    webview.html = pageOf(webview, extension);
+    loadPage(webview, extension, 'graph', ['graph', 'graph-timeline']);
     this.show(source);
   }
 
@@ -181,29 +177,4 @@ class GraphPanel {
     const update: Update = { ...heading, address: this.source.address, ids: [...texts.keys()], changed };
     void this.panel.webview.postMessage(update);
   }
-}
-
-/** The fixed frame of the page. No text of a plan or run is ever part of it. */
-export function pageOf(webview: vscode.Webview, extension: vscode.Uri): string {
-  const link = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(extension, file)).toString();
-  const policy = [
-    "default-src 'none'",
-    `script-src ${webview.cspSource}`,
-    `style-src ${webview.cspSource}`,
-    "base-uri 'none'",
-    "form-action 'none'",
-    "require-trusted-types-for 'script'",
-  ];
-  return `<!doctype html>
-<html lang="en">
-  <head>
-    <meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
-    <title>Shardyard graph</title>
-    <link rel="stylesheet" href="${link('media/graph.css')}">
-    <link rel="stylesheet" href="${link('media/graph-timeline.css')}">
-    <script defer src="${link('dist/graph.js')}"></script>
-  </head>
-  <body></body>
-</html>`;
 }

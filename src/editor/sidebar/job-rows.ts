@@ -10,29 +10,20 @@ import {
   jobState,
   reviewsOfJob,
   type JobState,
-  type JobStatus,
   type RunState,
   type Spending,
+  type Standing,
   type Violation,
 } from '../../run';
 import { changeOf } from '../documents/changes';
 import { revisionUri } from '../documents/revisions';
 import type { JobSubject, RunSubject } from '../commands/subjects';
 import { jobTraits } from './traits';
-import { errorRows, icon, ICONS, type Row } from './row';
+import { errorRows, icon, type Row } from './row';
+import { jobLook, shortCost, shortId } from './looks';
 import { attemptRow, gateRow, reviewerRows } from './attempt-rows';
 
 const MAX_FILE_ROWS = 300;
-
-const STATUS_ICONS: Record<JobStatus, vscode.ThemeIcon> = {
-  pending: ICONS.waiting,
-  running: ICONS.busy,
-  done: ICONS.passed,
-  blocked: ICONS.warning,
-  failed: ICONS.failed,
-  skipped: icon('debug-step-over'),
-  cancelled: icon('circle-slash'),
-};
 
 export const reviewCommand = (subject: JobSubject): vscode.Command => ({
   title: 'Review',
@@ -44,27 +35,31 @@ export function jobRow(
   owner: RunSubject,
   state: RunState,
   job: Job,
+  standing: Standing,
   spending: Spending | undefined,
   childJobs: (() => Iterable<Row>) | undefined,
 ): Row {
   const { live, clocks } = owner.followed;
   const progress = jobState(state, job.id);
   const subject = { ...owner, job: job.id, tree: progress.blockedTree };
-  // The journal still says "running" after its runner was killed.
   const stopped = progress.status === 'running' && !live;
-  const status = stopped
-    ? 'interrupted'
-    : [progress.status, describeJob(state, job)].filter(Boolean).join(', ');
+  const detail = stopped ? '' : describeJob(state, job);
+  const status = stopped ? 'interrupted' : [progress.status, detail].filter(Boolean).join(', ');
   const agent = agentOf(state, job, progress);
   const facts = [status, clocks.describe(job.id, live), agent, describeSpending(spending)].filter(Boolean);
-  const isHeld = stopped || (progress.halt && progress.status === 'pending');
-  const label = `${job.id}: ${job.title}`;
+  const name = `${job.id}: ${job.title}`;
+  const isIdle = standing.is === 'next' || standing.is === 'waiting';
   return {
     key: job.id,
-    label,
-    description: facts.join(' · '),
-    tooltip: [label, ...facts].join('\n'),
-    icon: progress.takenOver ? icon('person') : isHeld ? ICONS.paused : STATUS_ICONS[progress.status],
+    ...jobLook(
+      standing,
+      ...(isIdle
+        ? []
+        : [clocks.brief(job.id, live), progress.status === 'running' ? '' : shortCost(spending)]),
+    ),
+    description: `· ${shortId(job.id)} ${job.title}`,
+    spoken: `${name}, ${facts.join(' · ')}`,
+    tooltip: [name, ...facts].join('\n'),
     traits: jobTraits(state, job.id),
     subject,
     command:
@@ -72,7 +67,9 @@ export function jobRow(
     expanded: !!childJobs,
     *children() {
       yield* childJobs?.() ?? [];
+      if (detail) yield { key: 'job detail', label: detail, icon: icon('info') };
       yield* violationRows(subject, progress.violations);
+      yield* decidedRows(progress);
       if (agent) yield { key: 'job agent', label: 'Agent', description: agent, icon: icon('hubot') };
       yield* orderRows(job, progress);
       yield* scopeRows(job, progress);
@@ -105,13 +102,29 @@ function fileLook(file: string, note: string) {
   };
 }
 
-export function violationRows(subject: JobSubject, violations: Violation[]): Row[] {
+function violationRows(subject: JobSubject, violations: Violation[]): Row[] {
   return violations.map(({ path: file, change, reason }) => ({
     ...fileLook(file, `${change}, ${reason.replace(/^is /, '')}`),
     traits: ['stray'],
     subject: { ...subject, path: file },
     command: reviewCommand(subject),
   }));
+}
+
+function decidedRows({ approved, excused, granted, dropped }: JobState): Row[] {
+  const kept = new Set([...[...approved, ...excused].map((it) => it.path), ...granted]);
+  const row = (file: string, label: string, mark: vscode.ThemeIcon): Row => ({
+    key: `decided ${file}`,
+    label,
+    description: file,
+    icon: mark,
+  });
+  return [
+    ...[...kept]
+      .filter((it) => !dropped.includes(it))
+      .map((it) => row(it, 'Approved', icon('check', 'testing.iconPassed'))),
+    ...[...new Set(dropped)].map((it) => row(it, 'Dropped', icon('trash'))),
+  ].slice(0, MAX_FILE_ROWS);
 }
 
 function orderRows({ depends_on, reasons }: Job, { after }: JobState): Row[] {

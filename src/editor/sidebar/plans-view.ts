@@ -27,9 +27,13 @@ const isPhase = (plan: string) => plan.startsWith('.planning/');
 
 function planRow(project: Project, plan: string): Row {
   const uri = vscode.Uri.file(project.fileOf(plan));
+  const { label, description = '' } = labelOfPlan(plan);
+  const isAlone = () => !project.plans.some((it) => it !== plan && labelOfPlan(it).label === label);
+  const isNeedless = /^[\d-]+$/.test(description) && isAlone();
   return {
     key: plan,
-    ...labelOfPlan(plan),
+    label,
+    description: isNeedless ? undefined : description,
     tooltip: plan,
     icon: icon('checklist'),
     traits: ['plan'],

@@ -126,7 +126,9 @@ function nodeOf(parent: RowNode | undefined, row: Row): RowNode {
     id,
     description,
     tooltip: printable(row.tooltip ?? `${label}\n${description}`.trim()),
-    accessibilityInformation: { label: description ? `${label}, ${description}` : label },
+    accessibilityInformation: {
+      label: oneLine(row.spoken ?? [label, description].filter(Boolean).join(', ')),
+    },
     iconPath: row.icon,
     resourceUri: row.resource,
     contextValue: row.traits?.join(' '),

@@ -25,8 +25,10 @@ export interface Row {
   label: string;
   description?: string;
   tooltip?: string;
+  /** What a screen reader says, when that is more than the label and description. */
+  spoken?: string;
   icon?: vscode.ThemeIcon;
-  /** The file that gives the row its icon. */
+  /** What gives the row its file icon, or its colour and badge. */
   resource?: vscode.Uri;
   /** Words that the `when` clauses of package.json match. */
   traits?: string[];

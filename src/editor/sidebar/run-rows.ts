@@ -8,6 +8,7 @@ import {
   isRunning,
   jobState,
   spendingByJob,
+  standingOf,
   type RunState,
 } from '../../run';
 import { untilChanged, type FollowedRun } from '../workspace/followed-run';
@@ -18,44 +19,43 @@ import { runTraits } from './traits';
 import { checklistRows, icon, ICONS, PART, type Row } from './row';
 import { jobRow } from './job-rows';
 import { awaitedModelRows } from '../models/rows';
+import { rankOf, runLook, shortCost, type RunLook } from './looks';
 import { judgementRows, reviewRows } from './review-rows';
 
-const lookOf = untilChanged((followed): Partial<Row> => {
+const lookOf = untilChanged((followed): Pick<Row, 'label'> & Partial<Row> => {
   const { run, state, live, fault, manifestFile } = followed;
-  if (!state && fault === undefined) return { description: 'reading', icon: ICONS.busy };
-  if (!state)
-    return { description: fault, icon: ICONS.failed, command: openCommand(vscode.Uri.file(manifestFile)) };
+  if (!state && fault === undefined) return { label: 'Reading', icon: ICONS.busy };
+  if (!state) {
+    const command = openCommand(vscode.Uri.file(manifestFile));
+    return { ...runLook('unreadable'), spoken: `${run.id}, ${fault}`, tooltip: fault, command };
+  }
   const { settled, total } = facts.progress(followed);
   const text = facts.text(followed);
   // Redrawing this row redraws its jobs, so a figure that keeps changing has a row of its own.
   const spent = live ? '' : describeSpending(facts.spending(followed));
   const blockers = live ? [] : facts.blockers(followed);
   return {
-    description: `${settled}/${total}, ${text}${spent && ` · ${spent}`}`,
-    tooltip: [state.manifest.feature, `${run.branch}: ${text}`, ...blockers].join('\n'),
-    icon: runIcon(followed),
+    ...runLook(lookName(followed), settled < total && isDispatched(state) ? `${settled}/${total}` : ''),
+    spoken: `${run.id}, ${settled}/${total}, ${text}${spent && ` · ${spent}`}`,
+    tooltip: [state.manifest.feature, `${run.branch}: ${text}`, spent, ...blockers]
+      .filter(Boolean)
+      .join('\n'),
   };
 });
 
-function runIcon(followed: FollowedRun): vscode.ThemeIcon {
-  const { state, live } = followed;
-  const phase = facts.phase(followed);
-  if (phase === 'BLOCKED') return ICONS.warning;
-  if (phase === 'MERGED') return icon('git-merge');
-  if (phase === 'CANCELLED') return icon('circle-slash');
-  if (phase === 'PAUSED') return ICONS.paused;
-  if (!isDispatched(state)) return ICONS.waiting;
-  if (facts.hasWork(followed)) return live ? ICONS.busy : ICONS.paused;
-  return facts.blockers(followed).length > 0 ? ICONS.failed : ICONS.passed;
+function lookName(followed: FollowedRun): RunLook {
+  const situation = facts.next(followed)?.situation ?? 'undispatched';
+  if (situation === 'notReady' && facts.verdict(followed) === 'blocked') return 'reviewBlocks';
+  return situation === 'interrupted' && facts.stall(followed) ? 'stalled' : situation;
 }
 
-export function runRow(subject: RunSubject): Row {
+export function runRow(subject: RunSubject, title: string): Row {
   const { project, followed } = subject;
   const { run, state } = followed;
   return {
     key: run.id,
-    label: run.id,
     ...lookOf(followed),
+    description: title,
     traits: runTraits(followed),
     subject,
     expanded: followed === project.runs[0],
@@ -90,9 +90,19 @@ function* rowsOfRun(subject: RunSubject, state: RunState): Generator<Row> {
   const spending = spendingByJob(state);
   const byParent = families(state);
   function* listed(jobs: Job[]): Generator<Row> {
-    for (const job of jobs) {
+    const ranked = jobs
+      .map((job) => ({ job, standing: standingOf(state, job, subject.followed.live) }))
+      .sort((a, b) => rankOf(a.standing) - rankOf(b.standing));
+    for (const { job, standing } of ranked) {
       const children = byParent.get(job.id);
-      yield jobRow(subject, state, job, spending.get(job.id), children && (() => inParts(children)));
+      yield jobRow(
+        subject,
+        state,
+        job,
+        standing,
+        spending.get(job.id),
+        children && (() => inParts(children)),
+      );
     }
   }
   function* inParts(jobs: Job[]): Generator<Row> {
@@ -114,13 +124,13 @@ function* rowsOfRun(subject: RunSubject, state: RunState): Generator<Row> {
     }
   }
   yield* awaitedModelRows(subject, state);
+  yield* spendingRows(subject.followed, state);
   yield* judgementRows('Review of the plan', isRunning(state, 'partition') ? 'running' : state.partition);
   yield* inParts(byParent.get(undefined) ?? []);
   yield* outcomeRows(subject.followed, state);
   yield* reviewRows(subject, state);
   yield* pullRows(state);
   yield* checklistRows(state.manifest);
-  yield* spendingRows(subject.followed, state);
 }
 
 function tally(state: RunState, jobs: Job[]): string {
@@ -146,13 +156,31 @@ function pullRows({ pushed, tip }: RunState): Row[] {
   ];
 }
 
+const NOTHING = 'nothing yet';
+
 function spendingRows(followed: FollowedRun, state: RunState): Row[] {
   if (!isDispatched(state)) return [];
   const cap = state.spec.budget.run;
   const spending = facts.spending(followed);
-  const spent = describeSpending(spending) || (spending?.costUnknown ? 'not reported' : 'nothing yet');
-  const description = cap ? `${spent}; the cap is ${formatAmount(cap)}` : spent;
-  return [{ key: 'run spending', label: 'Spent', description, icon: icon('credit-card') }];
+  const spent = describeSpending(spending) || (spending?.costUnknown ? 'not reported' : NOTHING);
+  const time = followed.clocks.describeRun(followed.live);
+  const cost = shortCost(spending);
+  const spoken = `Spent, ${spent}${cap ? `; the cap is ${formatAmount(cap)}` : ''}, in ${time}`;
+  return [
+    {
+      key: 'run spending',
+      label: [time, cost].filter(Boolean).join(' · '),
+      description: [
+        !cost && spent !== NOTHING && (spending?.costUnknown ? 'cost not reported' : spent),
+        cap && `cap ${formatAmount(cap)}`,
+      ]
+        .filter(Boolean)
+        .join(', '),
+      spoken,
+      tooltip: spoken,
+      icon: icon('dashboard'),
+    },
+  ];
 }
 
 function outcomeRows(followed: FollowedRun, state: RunState): Row[] {

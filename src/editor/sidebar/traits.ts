@@ -12,6 +12,9 @@ export const runTraits = untilChanged((run): string[] => {
   const { change } = state.spec;
   return thatHold({
     run: true,
+    ready: facts.next(run)?.situation === 'ready',
+    failed: ['failed', 'planRefused'].includes(facts.next(run)?.situation ?? ''),
+    hasFindings: facts.findings(run) > 0,
     planned: !change,
     resumable: can.dispatch,
     pausable: can.pause,

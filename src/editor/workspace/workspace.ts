@@ -55,12 +55,24 @@ export class Workspace implements vscode.Disposable {
     return this.projects.flatMap((project) => project.runs.map((followed) => ({ project, followed })));
   }
 
-  /** What messages and lists call a run. Two open repositories may each have one with that id. */
+  /** What messages and lists call a run: its id, with the date and the repository only where they tell it from another. */
   labelOf({ run }: FollowedRun): string {
     const { workTree } = run.repo;
     const name = path.basename(workTree);
-    if (this.projects.length < 2) return run.id;
-    return `${run.id} (${this.projects.filter((it) => it.name === name).length > 1 ? workTree : name})`;
+    const short = withoutDate(run.id);
+    const hasTwin = this.runs.some(
+      ({ followed: { run: it } }) => it.id !== run.id && withoutDate(it.id) === short,
+    );
+    const id = hasTwin ? run.id : short;
+    if (this.projects.length < 2) return id;
+    return `${id} (${this.projects.filter((it) => it.name === name).length > 1 ? workTree : name})`;
+  }
+
+  /** Its plan's title, unless another run has the same. */
+  titleOf(run: FollowedRun): string {
+    const title = run.state?.manifest.feature;
+    const twins = this.runs.filter(({ followed }) => followed.state?.manifest.feature === title);
+    return title && twins.length < 2 ? title : this.labelOf(run);
   }
 
   /** Undefined for a file that is no plan, manifest or configuration. */
@@ -178,7 +190,9 @@ export class Workspace implements vscode.Disposable {
   }
 }
 
-function setContext(name: string, value: string | boolean): void {
+export const withoutDate = (id: string): string => id.replace(/^\d{4}-\d\d-\d\d-(?=.)/, '');
+
+export function setContext(name: string, value: string | boolean): void {
   void vscode.commands.executeCommand('setContext', `shardyard.${name}`, value);
 }
 

@@ -1,0 +1,61 @@
+import { blocksApply } from '../../base/finding';
+import { count, listSome } from '../../base/text';
+import { caveatsOf, describeSpending, partitionStop, runFindings, type RunState } from '../../run';
+import type { RunSubject } from '../commands/subjects';
+import { runTraits } from '../sidebar/traits';
+import { facts } from '../workspace/run-facts';
+import { RUN_BUTTONS, thatHold } from './buttons';
+import { fileOfFinding, MAX_REASONS, type Cards } from './card';
+
+/** How the run stands as a whole, with its next step. */
+export const outcomeCards: Cards = (run, state) => {
+  const { followed } = run;
+  const { situation } = facts.next(followed) ?? {};
+  const { settled, total } = facts.progress(followed);
+  const text = facts.text(followed);
+  const spent = describeSpending(facts.spending(followed));
+  const progress = `${settled} of ${count(total, 'job')} done${spent && `, ${spent} spent`}.`;
+  const card = {
+    key: `run ${situation}`,
+    heading: text.charAt(0).toUpperCase() + text.slice(1),
+    subject: run,
+    buttons: thatHold(RUN_BUTTONS, runTraits(followed)),
+    canHide: true,
+  };
+  switch (situation) {
+    case 'working': {
+      const buttons = [
+        { command: 'showGraph', title: 'Show graph', minor: true },
+        { trait: 'pausable', command: 'pauseRun', title: 'Pause', minor: true },
+      ];
+      const reasons = [progress, 'Nothing needs you.'];
+      return [
+        { ...card, tone: 'quiet', reasons, buttons: thatHold(buttons, runTraits(followed)), canHide: false },
+      ];
+    }
+    case 'paused':
+      return [{ ...card, tone: 'quiet', reasons: [progress] }];
+    case 'interrupted':
+      return [{ ...card, tone: 'ask', heading: 'The run was interrupted', reasons: [progress] }];
+    case 'ready':
+      return [{ ...card, tone: 'ready', reasons: [progress, ...caveatsOf(state).slice(0, MAX_REASONS)] }];
+    case 'planRefused': {
+      const reasons = [listSome(partitionStop(state)?.reasons ?? [], MAX_REASONS)];
+      const edit = { command: 'openManifest', title: 'Open manifest' };
+      return [{ ...card, tone: 'failed', reasons, buttons: [edit, ...card.buttons] }];
+    }
+    case 'failed':
+    case 'notReady': {
+      const tone = situation === 'failed' ? 'failed' : 'ask';
+      return [{ ...card, tone, files: blockingFiles(run, state), reasons: facts.blockers(followed) }];
+    }
+    default:
+      return [];
+  }
+};
+
+const blockingFiles = (run: RunSubject, state: RunState) =>
+  runFindings(state)
+    .filter(blocksApply)
+    .slice(0, MAX_REASONS)
+    .flatMap((finding) => fileOfFinding(run, finding, finding.description));
