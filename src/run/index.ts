@@ -47,7 +47,7 @@ export {
 } from './model/state';
 export { holdsJobs, isPaused } from './schedule/readiness';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
-export { askedIn, type Message } from './schedule/telling';
+export { askedIn, requireAgent, type Message } from './schedule/telling';
 export { findRun, onlyOpenRun, openRuns, runsMatching, runsToShow } from './store/find-run';
 export { cleanedRun, cleanedRuns, type CleanedRun } from './store/cleaned';
 export { Outbox } from './store/outbox';
@@ -75,6 +75,7 @@ export {
   optionLines,
   questionOf,
   waitingMessages,
+  wordsAfter,
 } from './view/remarks';
 export { acceptanceOf, criteriaOf, excludedFiles, removedFindings, reviewReport } from './view/review-report';
 export {

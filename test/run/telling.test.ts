@@ -81,11 +81,12 @@ describe('tell', () => {
     const [onlyCall, ...more] = p.calls({ job: 'b', role: 'implement' });
     assert.match(onlyCall.prompt, /The user says: Keep it \$\(short\)/);
     assert.deepEqual([more, onlyCall.prompt.includes('Use tabs')], [[], false]);
+    assert.match((await p.exits(0, 'logs', 'a')).output, /attempt-1[^]*you said\n +Use tabs\.[^]*attempt-2/);
     for (const said of [/job a:\nThe user says: Use tabs/, /job b:\nThe user says: Keep it/, /were told/])
       assert.match(reviewPrompts(p), said);
     assert.match(
       (await p.exits(2, 'tell', 'demo', 'a', 'More.')).output,
-      /Nothing was sent to job a: it is done/,
+      /Job a takes no message: it is done/,
     );
   });
 

@@ -11,6 +11,7 @@ import {
   requireState,
   reviewCall,
   reviewsOfJob,
+  wordsAfter,
   type Run,
 } from '../../run';
 import { gateProblemLines, quoted } from './lines';
@@ -38,21 +39,25 @@ export function printJobLog(terminal: Terminal, run: Run, id: string): void {
     const kind = agents.find((it) => it.name === backend)?.kind ?? 'command';
     return { call, prompt_file: run.promptFile(owner, call), transcript: readableTranscript(kind, raw) };
   };
+  const progress = jobState(state, id);
   const calls = [
-    ...jobState(state, id).attempts.map(({ number, backend, worker, gates, result }) => ({
+    ...progress.attempts.map(({ number, backend, worker, gates, result }) => ({
       ...read(attemptCall(number), backend),
       worker,
       gates,
       ignored: result?.ignored ?? [],
+      told: wordsAfter(progress, number - 1),
     })),
     ...[...reviewsOfJob(state, id).keys()].map((name) => ({
       ...read(reviewCall(name), name, panelIdOf(state, id)),
       worker: undefined,
       gates: [],
       ignored: [],
+      told: [],
     })),
   ];
-  const lines = calls.flatMap(({ call, worker, prompt_file, transcript, gates, ignored }): Line[] => [
+  const lines = calls.flatMap(({ call, worker, prompt_file, transcript, gates, ignored, told }): Line[] => [
+    ...told.flatMap((text) => [toned('cyan', 'you said'), ...quoted(text, '  '), '']),
     [toned('bold', call), toned('dim', `${worker ? ` on worker ${worker}` : ''} (prompt: ${prompt_file})`)],
     ...quoted(transcript.trim() ? transcript : '(It printed nothing.)', '  '),
     ...(ignored.length > 0 ? [oneLine(`left out, as git ignores them: ${listSome(ignored)}`)] : []),

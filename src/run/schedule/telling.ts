@@ -42,18 +42,23 @@ function obstacleTo(state: RunState, id: string): string | undefined {
 
 export const mayTell = (state: RunState, id: string): boolean => obstacleTo(state, id) === undefined;
 
-/** Throws a SetupError when the message would reach nobody. */
+/** Throws a SetupError when a message to this job would reach nobody. */
+export function requireAgent(state: DispatchedState, id: string): void {
+  requireJob(state, id);
+  const obstacle = obstacleTo(state, id);
+  if (obstacle) throw new SetupError(`Job ${id} takes no message: ${obstacle}`);
+}
+
+/** Throws a SetupError when the message does not fit the job as it is now. */
 export function messageEvent(state: DispatchedState, request: string, message: Message): RunEvent {
   const { job: id, answers = 0 } = message;
-  requireJob(state, id);
+  requireAgent(state, id);
   const job = jobState(state, id);
   const text = cleanText(message.text).trim();
   const refuse = (why: string) => new SetupError(`Nothing was sent to job ${id}: ${why}`);
   if (!text) throw refuse('the message is empty.');
   if (text.length > MAX_MESSAGE)
     throw refuse(`the message has over ${MAX_MESSAGE} characters. Put it in a file, and name that file.`);
-  const obstacle = obstacleTo(state, id);
-  if (obstacle) throw refuse(obstacle);
   if (answers > 0 && answers !== askedIn(job)) throw refuse('what it asked has been settled meanwhile.');
   if (job.status === 'failed') return decisionEvent(state, request, { choice: 'retry', job: id, note: text });
   const isAnswer = answers > 0 || undefined;

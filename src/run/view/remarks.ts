@@ -38,6 +38,10 @@ export const assumptionNotes = ({ jobs }: RunState): string[] =>
 /** The messages that the job's agent has yet to get. */
 export const waitingMessages = (job: JobState): string[] => unheardMessages(job).map((it) => it.text ?? '');
 
+/** What the user wrote after the job's `attempt`th attempt had begun, and before the next. Zero is before the first. */
+export const wordsAfter = ({ remarks }: JobState, attempt: number): string[] =>
+  remarks.flatMap(({ after, text }) => (after === attempt ? (text ?? []) : []));
+
 /** For `status --json` and a job's result. */
 export function remarksReport(job: JobState) {
   const unheard = unheardMessages(job);
