@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { referencePages } from '../../scripts/reference';
-import { currentSurface } from './surface';
+import { currentSurface } from './current-surface';
 
 const PINNED = path.join(__dirname, 'surface.json');
 
