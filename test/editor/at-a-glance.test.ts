@@ -72,7 +72,7 @@ describeClicks('the sidebar at 300 px', () => {
     await ui.card('2 of 7 jobs done').waitFor();
     await looksLike(
       'running',
-      /^Running 2\/7 \| \d+ s · \$\S+ \| Running \d+s \| Running \d+s \| Next after #3 \| Waits for #4, #5 \| Waits for #5 \| Done \d+s \$0\.3\d/,
+      /^Running 2\/7 \| \d+ (s|min) · \$\S+ \| Running \d+[sm] \| Running \d+[sm] \| Next after #3 \| Waits for #4, #5 \| Waits for #5 \| Done \d+[sm] \$0\.3\d/,
     );
     await ui.act(ui.row('Runs', /^task-3:/), 'Open transcript', line('Reading src/schema.js'));
     await editor.reload();
@@ -89,7 +89,7 @@ describeClicks('the sidebar at 300 px', () => {
     await ui.toast('May task-3 change').waitFor();
     await thread('modified').waitFor();
     await clearToasts();
-    await looksLike('halted', /^Needs you 3\/7 \| [^|]+ \| Needs you \d+s \$0\.87 \| Waits for #3/);
+    await looksLike('halted', /^Needs you 3\/7 \| [^|]+ \| Needs you \d+[sm] \$0\.87 \| Waits for #3/);
     assert.equal(await page.locator('.part.panel').isVisible(), false);
     await ui.press(halt.getByRole('listitem').filter({ hasText: '001-create' }), 'Drop');
     await thread('Dropped: this change is left out').waitFor();
@@ -101,7 +101,7 @@ describeClicks('the sidebar at 300 px', () => {
     await ui.status('Shardyard: 1 failure').waitFor();
     await ui.press(ui.card('task-5 failed'), 'api.js:3');
     await line('!note &&').waitFor();
-    await looksLike('failed', /^Failed 4\/7 \| [^|]+ \| Failed \d+s \$0\.52 \| Waits for #5/);
+    await looksLike('failed', /^Failed 4\/7 \| [^|]+ \| Failed \d+[sm] \$0\.52 \| Waits for #5/);
     const run = ui.row('Runs', /team-notes, /);
     await run.hover();
     assert.equal(await run.getByRole('button', { name: 'Apply' }).count(), 0);

@@ -1,4 +1,3 @@
-import { count } from '../../base/text';
 import { describeOffence, jobState, runFindings, type InboxItem, type RunState } from '../../run';
 import type { RunSubject } from '../commands/subjects';
 import { reviewCommand } from '../sidebar/job-rows';
@@ -82,8 +81,10 @@ function jobCard(run: RunSubject, state: RunState, job: string, { type, reason }
       open: reviewCommand(subject),
       buttons: several ? PER_FILE : [],
     })),
-    heading: `${job} ${describeOffence(violations)}${several ? `: ${count(paths.length, 'file')}` : ''}`,
+    heading: `${job} ${describeOffence(violations)}`,
     reasons: landed ? ['The work has landed provisionally. Drop undoes these changes and tests again.'] : [],
-    buttons: buttons.map((it) => (forAll(it) ? { ...it, title: `${it.title} all` } : it)),
+    buttons: buttons.map((it) =>
+      forAll(it) ? { ...it, title: `${it.title} ${paths.length > 2 ? `all ${paths.length}` : 'both'}` } : it,
+    ),
   };
 }

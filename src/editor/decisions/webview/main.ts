@@ -20,13 +20,8 @@ const fileItem = ({ name, note, open, buttons }: ShownFile) =>
   element(
     'li',
     {},
-    element(
-      'span',
-      { class: 'file' },
-      open ? button({ ...open, title: name }, 'link name') : element('b', {}, name),
-      ' ',
-      element('span', { class: 'note' }, note),
-    ),
+    open ? button({ ...open, title: name }, 'link name') : element('b', { class: 'name' }, name),
+    element('span', { class: 'note' }, note),
     ...buttons.map((it) => button(it, 'small')),
   );
 
