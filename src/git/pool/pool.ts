@@ -51,6 +51,11 @@ export class WorktreePool {
       this.spares.push({ commit, lease: this.checkOut(commit).catch(() => undefined) });
   }
 
+  /** Takes back a lease whose files are as they were checked out, and saves the next one a reset. */
+  keepAsSpare(lease: Lease): void {
+    this.spares.unshift({ commit: lease.worktree.head, lease: Promise.resolve(lease) });
+  }
+
   async releaseSpares(): Promise<void> {
     for (const { lease } of this.spares.splice(0)) (await lease)?.release();
   }

@@ -38,7 +38,9 @@ export async function preflight(context: RunContext): Promise<void> {
     ),
     needsPython(jobs) && requirePython(signal),
   ]);
-  lease.release();
+  // A linter may have left files there, which only a reset removes.
+  if (state.spec.linters.length > 0) lease.release();
+  else context.pool.keepAsSpare(lease);
   for (const check of checks) if (check.status === 'rejected') throw check.reason;
 }
 
