@@ -11,6 +11,7 @@ import {
   jobsToDecide,
   mayRunToTheEnd,
   partitionStop,
+  questionOf,
   type DispatchedState,
   type JobState,
 } from '../run';
@@ -91,11 +92,16 @@ function announceBlock(
   const { state } = run.followed;
   const goesOn = isDispatched(state) && mayRunToTheEnd(state, id);
   const more = others > 0 ? ` ${count(others, 'more job waits', 'more jobs wait')} for you.` : '';
-  void notify(warn, `Run ${name}: ${id} ${clip(describeBlock(job), 300).replace(/\.$/, '')}.${more}`, {
-    [wrote ? 'Review Changes' : 'Review Request']: ['shardyard.reviewViolation', { subject }],
-    ...(goesOn && { 'Approve, and Run to the End': ['shardyard.runToTheEnd', { subject }] }),
-    ...(others > 0 && SHOW_DECISIONS),
-  });
+  const review = questionOf(job) ? 'Answer…' : wrote ? 'Review Changes' : 'Review Request';
+  void notify(
+    warn,
+    `Run ${name}: ${id} ${clip(describeBlock(job), 300).replace(/([^.?…])$/, '$1.')}${more}`,
+    {
+      [review]: ['shardyard.reviewViolation', { subject }],
+      ...(goesOn && { 'Approve, and Run to the End': ['shardyard.runToTheEnd', { subject }] }),
+      ...(others > 0 && SHOW_DECISIONS),
+    },
+  );
 }
 
 /** Why the first job failed, and how many others did. Empty when none has. */

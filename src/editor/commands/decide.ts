@@ -7,6 +7,7 @@ import {
   isHeld,
   jobState,
   provisionalJobs,
+  questionOf,
   requireState,
   shownBase,
   submit,
@@ -22,6 +23,7 @@ import { wrapped } from '../documents/previews';
 import { showDiff } from '../documents/revisions';
 import { titleOfScopeDiff, type ScopeThreads } from '../documents/scope-threads';
 import type { JobSubject, RunSubject } from './subjects';
+import { tell } from './tell';
 import { saveWorktrees } from './unsaved-files';
 
 export async function decide(
@@ -70,6 +72,7 @@ export async function reviewViolation(
   const base = shownBase(progress);
   if (!awaitsDecision(progress) || !tree)
     throw new SetupError(`Job ${job} is ${status}, and needs no decision now.`);
+  if (questionOf(progress)) return tell(host, subject);
   if (progress.escalation) return reviewEscalation(host, { ...subject, tree }, progress);
   const paths = violations.map((it) => it.path);
   const asked = violations.filter((it) => it.change === 'requested').map((it) => it.path);

@@ -17,6 +17,7 @@ import { refinePlan } from './refine';
 import { openReport, reviewChanges } from './review';
 import { configure } from '../sidebar/tools-view';
 import { dispatchSkeleton } from './skeleton';
+import { addresseeFrom, tell } from './tell';
 import type { ScopeThreads } from '../documents/scope-threads';
 import { disputeFrom, folderFrom, jobFrom, planFrom, projectFrom, runFrom, pathFrom } from './subjects';
 import { openTranscript } from '../documents/transcripts';
@@ -74,6 +75,7 @@ export function registerCommands(
       await openAt(vscode.Uri.file(followed.manifestFile));
     }),
 
+    ...['tell', 'answer'].map((name) => command(name, addresseeFrom, name, tell)),
     command('pauseJob', jobFrom, 'pause', halt('pause')),
     command('unpauseJob', jobFrom, 'unpause', unpause),
     command('cancelJob', jobFrom, 'cancel', halt('cancel')),

@@ -1,10 +1,11 @@
-import { describeOffence, jobState, runFindings, type InboxItem, type RunState } from '../../run';
+import { describeOffence, jobState, questionOf, runFindings, type InboxItem, type RunState } from '../../run';
 import type { RunSubject } from '../commands/subjects';
 import { reviewCommand } from '../sidebar/job-rows';
 import { jobTraits } from '../sidebar/traits';
 import { decisionsIn } from '../workspace/run-facts';
 import { JOB_BUTTONS, thatHold, type Button } from './buttons';
 import { fileOfFinding, firstOf, type Card, type Cards } from './card';
+import { questionCard } from './question-card';
 
 const PER_FILE: Button[] = [
   { command: 'approvePath', title: 'Approve' },
@@ -59,6 +60,8 @@ function jobCard(run: RunSubject, state: RunState, job: string, { type, reason }
   const subject = { ...run, job, tree };
   const paths = violations.map((it) => it.path);
   const buttons = thatHold(JOB_BUTTONS, jobTraits(state, job));
+  const question = questionOf(jobState(state, job));
+  if (question) return questionCard(subject, jobState(state, job), question, buttons);
   const card = {
     key: JSON.stringify([type, job, tree, attempts.length, paths]),
     tone: 'ask',

@@ -1,6 +1,13 @@
 import { blocksApply } from '../../base/finding';
 import { count, listSome } from '../../base/text';
-import { caveatsOf, describeSpending, partitionStop, runFindings, type RunState } from '../../run';
+import {
+  assumptionNotes,
+  caveatsOf,
+  describeSpending,
+  partitionStop,
+  runFindings,
+  type RunState,
+} from '../../run';
 import type { RunSubject } from '../commands/subjects';
 import { runTraits } from '../sidebar/traits';
 import { facts } from '../workspace/run-facts';
@@ -38,7 +45,13 @@ export const outcomeCards: Cards = (run, state) => {
     case 'interrupted':
       return [{ ...card, tone: 'ask', heading: 'The run was interrupted', reasons: [progress] }];
     case 'ready':
-      return [{ ...card, tone: 'ready', reasons: [progress, ...caveatsOf(state).slice(0, MAX_REASONS)] }];
+      return [
+        {
+          ...card,
+          tone: 'ready',
+          reasons: [progress, ...caveatsOf(state).slice(0, MAX_REASONS), ...assumptionNotes(state)],
+        },
+      ];
     case 'planRefused': {
       const reasons = [listSome(partitionStop(state)?.reasons ?? [], MAX_REASONS)];
       const edit = { command: 'openManifest', title: 'Open manifest' };

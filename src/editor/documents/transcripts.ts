@@ -8,7 +8,7 @@ import { stampOf } from '../../base/files';
 import { oneLine, printable } from '../../base/text';
 import { TextTail } from '../../base/text-tail';
 import { formatGateProblem } from '../../gates/gate';
-import { attemptCall, isDispatched, panelIdOf, reviewCall, reviewsOfJob } from '../../run';
+import { attemptCall, isDispatched, panelIdOf, reviewCall, reviewsOfJob, wordsAfter } from '../../run';
 import { ReadOnlyFiles } from './read-only-files';
 import type { JobSubject } from '../commands/subjects';
 import type { Workspace } from '../workspace/workspace';
@@ -23,6 +23,14 @@ export async function openTranscript({ followed: { run }, job }: JobSubject): Pr
   const query = JSON.stringify({ folder: run.folder, job });
   const uri = vscode.Uri.from({ scheme: SCHEME, path: `/Transcript of ${job}`, query });
   showEnd(await vscode.window.showTextDocument(uri));
+}
+
+/** The job whose transcript this is. */
+export function jobOfTranscript({ runs }: Workspace, uri: vscode.Uri): JobSubject | undefined {
+  if (uri.scheme !== SCHEME) return undefined;
+  const { folder, job } = JSON.parse(uri.query) as { folder: string; job: string };
+  const run = runs.find((it) => it.followed.run.folder === folder);
+  return run && { ...run, job };
 }
 
 function setLanguage(document: vscode.TextDocument): void {
@@ -129,7 +137,7 @@ export class Transcripts extends ReadOnlyFiles implements vscode.Disposable {
 
   private async textOf(uri: vscode.Uri): Promise<string> {
     await this.workspace.ready;
-    const { followed, job } = this.subjectOf(uri);
+    const { followed, job = '' } = jobOfTranscript(this.workspace, uri) ?? {};
     const state = followed?.state;
     const progress = state?.jobs.get(job);
     if (!followed || !isDispatched(state) || !progress) return 'This job is in no run that is open.';
@@ -145,8 +153,11 @@ export class Transcripts extends ReadOnlyFiles implements vscode.Disposable {
       const said = (await text.read()).trimEnd();
       return [`── ${oneLine(title)} ──`, said, printable(outcome.join('\n'))].filter(Boolean).join('\n\n');
     };
+    const told = (attempt: number) =>
+      wordsAfter(progress, attempt).map((text) => Promise.resolve(`── You ──\n\n${printable(text)}`));
     const sections = await Promise.all([
-      ...progress.attempts.map(({ number, backend, model, worker, gates, result }) =>
+      ...told(0),
+      ...progress.attempts.flatMap(({ number, backend, model, worker, gates, result }) => [
         section(
           `Attempt ${number}, ${[backend, model, worker && `on worker ${worker}`].filter(Boolean).join(', ')}`,
           attemptCall(number),
@@ -159,7 +170,8 @@ export class Transcripts extends ReadOnlyFiles implements vscode.Disposable {
             ]),
           ],
         ),
-      ),
+        ...told(number),
+      ]),
       ...[...reviewsOfJob(state, job).keys()].map((name) =>
         section(`Review by ${name}`, reviewCall(name), name, [], panelIdOf(state, job)),
       ),
@@ -172,18 +184,13 @@ export class Transcripts extends ReadOnlyFiles implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
-  private subjectOf(uri: vscode.Uri) {
-    const { folder, job } = JSON.parse(uri.query) as { folder: string; job: string };
-    return { job, followed: this.workspace.runs.find((it) => it.followed.run.folder === folder)?.followed };
-  }
-
   private poll(): void {
     for (const { document } of vscode.window.visibleTextEditors) {
       const { uri } = document;
       if (uri.scheme !== SCHEME) continue;
       const shown = this.shown.get(uri.query);
       const hasChanged =
-        shown?.events !== this.subjectOf(uri).followed?.state?.events ||
+        shown?.events !== jobOfTranscript(this.workspace, uri)?.followed.state?.events ||
         [...(shown?.calls.values() ?? [])].some((call) => call.hasGrown);
       if (hasChanged) this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
     }

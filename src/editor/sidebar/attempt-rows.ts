@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import { count, listSome } from '../../base/text';
 import { formatGateProblem, type GateResult } from '../../gates/gate';
-import { describeEscalation, type Attempt, type JobState } from '../../run';
+import { describeEscalation, isQuestion, type Attempt, type JobState } from '../../run';
 import { openCommand } from '../messages';
 import { revisionUri } from '../documents/revisions';
 import { icon, ICONS, type Row, type Subject } from './row';
@@ -53,6 +53,8 @@ export function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean)
     if (result?.interrupted || (!result && stopped)) return ['interrupted', ICONS.paused];
     if (!result) return ['working', ICONS.busy];
     if (result.failure) return [result.failure.message, ICONS.failed];
+    if (result.escalation && isQuestion(result.escalation))
+      return [`asked: ${result.escalation.reason}`, icon('question')];
     if (result.escalation) return [`raised ${describeEscalation(result.escalation)}`, ICONS.warning];
     if (failedGate) return [`failed the ${failedGate.gate} gate`, ICONS.failed];
     if (gates.length === 0) return [result.commit ? 'not checked yet' : 'changed nothing', ICONS.waiting];

@@ -29,6 +29,8 @@ function describeEvent(entry: Entry): ['debug' | 'info' | 'warn' | 'error', stri
       return ['warn', `needs a decision on ${listSome(entry.violations.map((it) => it.path))}`];
     case 'decided':
       return ['info', `${DECIDED[entry.choice]} ${listSome(entry.paths)}`];
+    case 'told':
+      return ['info', entry.isAnswer ? 'got your answer' : 'was sent your message'];
     case 'job-failed':
       return ['error', `failed: ${entry.failure.message}`];
     case 'attempt-finished':
