@@ -11,9 +11,16 @@ export type Line = Span | Span[];
 
 export const toned = (tone: Tone, text: string): Span => ({ text, tone });
 
+/** Lines that stay below all other output, and are drawn anew. */
+interface Footer {
+  draw(): void;
+  clear(): void;
+}
+
 /** All of the CLI's output and questions. With `--json`, stdout holds one object and all else goes to stderr. */
 export class Terminal {
   private held?: Line[];
+  private footer?: Footer;
 
   constructor(readonly json: boolean) {}
 
@@ -25,7 +32,19 @@ export class Terminal {
     return process.stdin.isTTY && this.stream.isTTY;
   }
 
+  /** Whether lines can be drawn over. A terminal with no size is a program's, which records what it gets. */
+  get canRedraw(): boolean {
+    const { isTTY, columns, rows } = this.stream;
+    return isTTY && columns > 0 && rows > 0 && process.env.TERM !== 'dumb' && !process.env.CI;
+  }
+
   say(lines: readonly Line[], stream = this.stream): void {
+    if (lines.length === 0) return;
+    this.footer?.clear();
+    stream.write(lines.map((line) => `${this.render(line, stream)}\n`).join(''));
+  }
+
+  private render(line: Line, stream: NodeJS.WriteStream): string {
     const coloured = stream.isTTY && stream.hasColors();
     const render = (span: Span) => {
       if (typeof span === 'string') return printable(span);
@@ -33,7 +52,39 @@ export class Terminal {
         ? styleText(span.tone, printable(span.text), { validateStream: false })
         : printable(span.text);
     };
-    stream.write(lines.map((line) => `${[line].flat().map(render).join('').trimEnd()}\n`).join(''));
+    return [line].flat().map(render).join('').trimEnd();
+  }
+
+  /** While `work` lasts, `redraw` keeps what `linesFor` gives at the bottom. It makes way for questions. */
+  async withFooter<T>(linesFor: (height: number) => Line[], work: () => Promise<T>): Promise<T> {
+    if (!this.canRedraw) return work();
+    const { stream } = this;
+    const [{ createLogUpdate }, { default: truncate }] = await Promise.all([
+      import('log-update'),
+      import('cli-truncate'),
+    ]);
+    // Hiding the cursor would add signal handlers that kill the process before agents' work is saved.
+    const update = createLogUpdate(stream, { showCursor: true });
+    const fitted = (line: Line) => truncate(this.render(line, stream), stream.columns - 1);
+    let height = 0;
+    const draw = () => {
+      const lines = linesFor(stream.rows - 2);
+      // log-update does not move the lines below one that comes or goes.
+      if (lines.length !== height) update.clear();
+      height = lines.length;
+      update(lines.map(fitted).join('\n'));
+    };
+    this.footer = { draw, clear: () => update.clear() };
+    try {
+      return await work();
+    } finally {
+      update.clear();
+      this.footer = undefined;
+    }
+  }
+
+  redraw(): void {
+    if (!this.held) this.footer?.draw();
   }
 
   /** Like `say`, but waits while the user is being asked something. */
@@ -44,6 +95,7 @@ export class Terminal {
 
   async holdingProgress<T>(work: () => Promise<T>): Promise<T> {
     const held: Line[] = (this.held = []);
+    this.footer?.clear();
     try {
       return await work();
     } finally {

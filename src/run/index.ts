@@ -85,6 +85,7 @@ export {
   totalSpending,
   type Spending,
 } from './view/spending';
+export { JobClocks } from './view/job-clocks';
 export { jobActions, nextActions, type Situation } from './view/next-actions';
 export { standingOf, type Standing } from './view/standing';
 export { hasOpenBlocker, isApplied, phaseOf, statusReport } from './view/status';

@@ -38,7 +38,7 @@ describe('naming a run', () => {
     assert.equal((await p.json(0, 'review', 'api-re')).run_id, RUN);
     assert.deepEqual((await p.json(0, 'dismiss', done.findings[0].id, '--reason', 'fine')).findings, []);
     assert.equal((await p.json(0, 'apply')).phase, 'MERGED');
-    assert.match((await p.exits(2, 'logs')).stderr, /No run is open.*api-rework/);
+    assert.match((await p.exits(2, 'pause')).stderr, /No run is open.*api-rework/);
   });
 
   it('never guesses between runs, in the terminal or through MCP', async () => {

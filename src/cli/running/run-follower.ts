@@ -5,24 +5,30 @@ import {
   choicesFor,
   hasWork,
   jobsToDecide,
+  JobClocks,
   JournalReader,
   pendingRequests,
   provisionalJobs,
   submit,
   type DispatchedState,
+  type Entry,
   type Run,
 } from '../../run';
 import { driveRun } from '../../run/engine';
+import { liveTable } from '../output/live-table';
 import { ProgressLog } from '../output/progress';
 import { askDecision } from './questions';
 import { toned, untilInterrupted, type Terminal } from '../terminal';
 
 const POLL_MS = 50;
+const REDRAW_MS = 500;
 
 /** Follows a run to its end: runs it unless another process does, prints its progress and asks for decisions. */
 export class RunFollower {
   private readonly reader: JournalReader;
   private readonly log = new ProgressLog();
+  private readonly clocks = new JobClocks();
+  private drawnAt = 0;
   private readonly postponed = new Set<string>();
   /** The user is going through the provisional changes. Drops wait for the last answer, so the tests run once. */
   private isSitting = false;
@@ -36,10 +42,18 @@ export class RunFollower {
     private readonly stop: AbortSignal,
   ) {
     this.reader = new JournalReader(run);
-    this.reader.catchUp();
+    this.reader.catchUp((entry, state) => this.clocks.note(entry, state));
   }
 
-  async follow(): Promise<void> {
+  follow(): Promise<void> {
+    const { reader, clocks } = this;
+    return this.terminal.withFooter(
+      (height) => (reader.state ? liveTable(reader.state, clocks, height) : []),
+      () => this.stayToTheEnd(),
+    );
+  }
+
+  private async stayToTheEnd(): Promise<void> {
     // Even with nothing to start, one turn of the runner brings the branch and the record up to date.
     this.drive();
     for (;;) {
@@ -47,7 +61,7 @@ export class RunFollower {
       await Promise.race([...tasks, sleep(POLL_MS)]);
       // Looked at before the journal is, so that a runner's last events are never missed.
       const live = this.driving !== undefined || lockHolder(this.run.lock) !== undefined;
-      this.reader.catchUp((entry, state) => this.terminal.progress(this.log.linesFor(entry, state)));
+      this.showNews();
       const { state } = this.reader;
       const leaving = this.stop.aborted || this.fault !== undefined;
       const asked = this.asking && state?.jobs.get(this.asking.job);
@@ -62,6 +76,19 @@ export class RunFollower {
     }
     // What stopped the runner is in the journal, and so in the status that follows.
     if (this.fault && this.reader.state?.error === undefined) throw this.fault.error;
+  }
+
+  private showNews(): void {
+    const { terminal } = this;
+    const show = (entry: Entry, state: DispatchedState) => {
+      this.clocks.note(entry, state);
+      // The table says what each agent is doing.
+      if (entry.type !== 'activity' || !terminal.canRedraw)
+        terminal.progress(this.log.linesFor(entry, state));
+    };
+    if (!this.reader.catchUp(show) && Date.now() - this.drawnAt < REDRAW_MS) return;
+    terminal.redraw();
+    this.drawnAt = Date.now();
   }
 
   private drive(): void {

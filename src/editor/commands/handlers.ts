@@ -21,7 +21,15 @@ export function plainCommand(
 }
 
 /** The commands that change nothing, so that a click too many does no harm. */
-const ONLY_SHOW = ['openManifest', 'openReport', 'openTranscript', 'reviewViolation', 'showChanges'];
+const ONLY_SHOW = [
+  'openManifest',
+  'openReport',
+  'openTranscript',
+  'reviewViolation',
+  'showChanges',
+  'showSummary',
+  'showWorkSoFar',
+];
 
 /** Registers a command that starts a program, even just git. It does nothing when `find` gives no subject. */
 export function trustedCommand<T extends Subject>(

@@ -9,6 +9,7 @@ import { dispatchPlan, materializePlan, raiseBudget, resumeRun } from './dispatc
 import { openExample } from './example';
 import { plainCommand, trustedCommand } from './handlers';
 import type { Host } from '../host';
+import { runOrJobFrom, showSummary, showWorkSoFar, tryIt } from './looking';
 import { openAt } from '../messages';
 import { chooseReviewers } from '../models/choosing';
 import { newPlan, revisePlan } from './new-plan';
@@ -70,6 +71,9 @@ export function registerCommands(
     command('continueRun', runFrom, 'continuable', continueRun),
     command('fixRun', runFrom, 'fixable', requestFix),
     command('showChanges', runFrom, 'changed', (_, subject) => showChanges(subject)),
+    command('showWorkSoFar', runOrJobFrom, 'unlanded', showWorkSoFar),
+    command('tryIt', runOrJobFrom, 'changed', tryIt),
+    command('showSummary', runFrom, 'publishable', showSummary),
     command('openReport', runFrom, 'reviewed', openReport),
     command('openManifest', runFrom, 'planned', async (_, { followed }) => {
       await openAt(vscode.Uri.file(followed.manifestFile));

@@ -39,6 +39,7 @@ export const RUN_BUTTONS: Button[] = [
   { trait: 'resumable', command: 'resumeRun', title: 'Dispatch again' },
   { trait: 'hasFindings', command: 'workbench.panel.markers.view.focus', title: 'Show findings' },
   { trait: 'changed', command: 'showChanges', title: 'Open changes', minor: true },
+  { trait: 'changed', command: 'tryIt', title: 'Try it', minor: true },
   { trait: 'ready', command: 'createPullRequest', title: 'Pull request', minor: true },
 ];
 

@@ -1,11 +1,12 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { destination, readOwnJson, stampOf, toJson, writeAtomically } from '../../base/files';
+import { destination, readOwnJson, removeIfEmpty, stampOf, toJson, writeAtomically } from '../../base/files';
 import { checkoutTree } from '../checkout/working-change';
+import { forgetInstalls } from '../isolation/environment';
 import { changedFiles, type ChangedFile } from '../objects';
 import { gitFields, gitLines } from '../plumbing';
 import { headCommit, openRepository, type Repository } from '../repository';
-import { linkedWorktrees, repairLink, type LinkedWorktree } from './linked-worktrees';
+import { linkedWorktrees, removeLinked, repairLink, type LinkedWorktree } from './linked-worktrees';
 import { poolHome, WorktreePool } from './pool';
 
 /* Worktrees in which the user tries a run's work: opened/POOL/RUN/NAME/FOLDER. Tools get their own places beside FOLDER. */
@@ -44,6 +45,16 @@ export function openedWorktrees(repo: Repository, run: string): LinkedWorktree[]
   });
   found.forEach(repairLink);
   return found;
+}
+
+export const workspaceFileOf = (folder: string): string => `${folder}.code-workspace`;
+
+export async function removeOpened(worktree: LinkedWorktree): Promise<void> {
+  const { folder } = worktree;
+  forgetInstalls({ workTree: folder });
+  rmSync(workspaceFileOf(folder), { force: true });
+  await removeLinked(worktree);
+  if (removeIfEmpty(path.dirname(folder))) removeIfEmpty(path.resolve(folder, '../..'));
 }
 
 export const versionOf = ({ path, after }: ChangedFile): string => `${after?.mode} ${after?.oid} ${path}`;

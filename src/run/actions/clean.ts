@@ -2,13 +2,12 @@ import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { loadConfig } from '../../base/config';
 import { messageOf } from '../../base/errors';
-import { listFolder, pathWithin, removeIfEmpty, renameOver, unlessMissing } from '../../base/files';
+import { listFolder, pathWithin, renameOver, unlessMissing } from '../../base/files';
 import { lockHolder, tryLock } from '../../base/lock';
 import { listSome } from '../../base/text';
-import { forgetInstalls } from '../../git/isolation/environment';
 import { removeFolder } from '../../git/worktree/leftovers';
 import { removeLinked, takenOverWorktrees } from '../../git/pool/linked-worktrees';
-import { holdsUserWork, openedWorktrees } from '../../git/pool/opened-worktrees';
+import { holdsUserWork, openedWorktrees, removeOpened } from '../../git/pool/opened-worktrees';
 import { runGit } from '../../git/plumbing';
 import { WorktreePool } from '../../git/pool/pool';
 import { idleSlots, removeSlots } from '../../git/pool/removal';
@@ -51,16 +50,6 @@ async function unsavedFolders(run: Run): Promise<string[]> {
 function recordOf(run: Run): string | undefined {
   const known = stateIfSound(run)?.spec ?? cleanedRun(run.repo, run.id);
   return removableRecord(run, (known ?? loadConfig(run.repo.workTree).config).recordFolder);
-}
-
-async function removeWorktrees({ repo, id }: Run): Promise<void> {
-  for (const worktree of takenOverWorktrees(repo, id)) await removeLinked(worktree);
-  for (const worktree of openedWorktrees(repo, id)) {
-    const parent = path.dirname(worktree.folder);
-    await removeLinked(worktree);
-    forgetInstalls({ workTree: worktree.folder });
-    if (removeIfEmpty(parent)) removeIfEmpty(path.dirname(parent));
-  }
 }
 
 /** Where a run has work that is nowhere else. */
@@ -173,7 +162,8 @@ export async function clean(
       await runGit(repo, ['update-ref', '--no-deref', '--stdin'], {
         input: refs.map((ref) => `delete ${ref}\n`).join(''),
       });
-      await removeWorktrees(run);
+      for (const worktree of takenOverWorktrees(repo, run.id)) await removeLinked(worktree);
+      for (const worktree of openedWorktrees(repo, run.id)) await removeOpened(worktree);
       for (const file of listFolder(run.folder).map((name) => path.join(run.folder, name)))
         if (file !== run.lock && file !== removalMark(run)) await removeFolder(file);
       done.runs.push({ run, refs, unsaved, remotes: failure ? [] : remotes, record });

@@ -4,6 +4,7 @@ import type { Repository } from '../../git/repository';
 import type { Entry } from '../model/events';
 import { isJobAccount, jobAccount, type Account } from '../model/ledger';
 import type { DispatchedState } from '../model/state';
+import { JobClocks } from '../view/job-clocks';
 import { totalSpending } from '../view/spending';
 import { phaseOf } from '../view/status';
 import { describeRun } from '../view/wording';
@@ -11,7 +12,6 @@ import { listRuns } from './catalog';
 import { cleanedRuns, saveCleaned, type PastJob } from './cleaned';
 import { JournalReader, stateIfSound } from './reader';
 import type { Run } from './run';
-import { needsNoRunner } from './timeline';
 
 const MAX_RUNS = 10;
 /** Reviews and runs that landed nothing tell nothing, and must not make every dispatch read every journal. */
@@ -36,18 +36,11 @@ export async function pastJobs(repo: Repository, recordFolder: string): Promise<
   return runs.flat();
 }
 
-/** For how long a runner was at work on the run. A wait for a person with nothing else to do does not count. */
+/** For how long anything of the run was at work. */
 export async function workedMs(run: Run): Promise<number> {
-  let total = 0;
-  let last: number | undefined;
-  await new JournalReader(run).catchUpInSlices((entry) => {
-    const at = Date.parse(entry.at);
-    if (entry.type === 'runner-started') last = at;
-    if (last === undefined || needsNoRunner(entry)) return;
-    total += Math.max(0, at - last);
-    last = entry.type === 'runner-stopped' ? undefined : at;
-  });
-  return total;
+  const clocks = new JobClocks();
+  await new JournalReader(run).catchUpInSlices((entry, state) => clocks.note(entry, state));
+  return clocks.worked;
 }
 
 /** Saves what outlives the journal. A review with no plan, and a damaged journal, leave nothing. */

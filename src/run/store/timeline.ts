@@ -21,7 +21,7 @@ interface Span {
 }
 
 /** These may be written long after a runner was killed, so they do not show that its jobs were still at work. */
-export const needsNoRunner = (entry: Entry) =>
+const needsNoRunner = (entry: Entry) =>
   'request' in entry ||
   ['resumed', 'runner-started', 'override', 'applied', 'unapplied'].includes(entry.type);
 
