@@ -69,27 +69,37 @@ describeClicks('the sidebar at 300 px', () => {
     await inBothThemes('state-confirming');
     await ui.press(ui.dialog, 'Dispatch');
 
-    await ui.card('2 of 7 jobs done').waitFor();
+    await ui.press(ui.card('2 of 7 jobs done'), 'Show graph');
+    await page
+      .frameLocator('iframe.webview:not([src*=webviewView])')
+      .frameLocator('#active-frame')
+      .getByRole('option', { name: /^task-3: .*running/ })
+      .waitFor();
     await looksLike(
       'running',
       /^Running 2\/7 \| \d+ (s|min) · \$\S+ \| Running \d+[sm] \| Running \d+[sm] \| Next after #3 \| Waits for #4, #5 \| Waits for #5 \| Done \d+[sm] \$0\.3\d/,
     );
+    await editor.tidy();
     await ui.act(ui.row('Runs', /^task-3:/), 'Open transcript', line('Reading src/schema.js'));
     await editor.reload();
     await line('Reading src/schema.js').waitFor();
-    await editor.tidy();
     await ui.openSidebar();
 
     repo.signal('go');
+    const question = ui.card('which edit should win?');
+    await question.waitFor();
+    await looksLike('asking', /^Needs you 3\/7 \| [^|]+ \| Needs you \$0\.40 \| Waits for #3/);
+    await editor.tidy();
+    await ui.press(question, 'Refuse the later one');
+
     const halt = ui.card('task-3 wrote outside its scope');
-    await ui.row('Runs', /^task-4:.*done/).waitFor();
     assert.match(await halt.innerText(), /^001-create-notes\.sql/);
     await ui.press(halt, 'settings.js');
     const thread = (text) => page.locator('.multiDiffEditor .review-widget', { hasText: text });
     await ui.toast('May task-3 change').waitFor();
     await thread('modified').waitFor();
     await clearToasts();
-    await looksLike('halted', /^Needs you 3\/7 \| [^|]+ \| Needs you \d+[sm] \$0\.87 \| Waits for #3/);
+    await looksLike('halted', /^Needs you 3\/7 \| [^|]+ \| Needs you \$0\.87 \| Waits for #3/);
     assert.equal(await page.locator('.part.panel').isVisible(), false);
     await ui.press(halt.getByRole('listitem').filter({ hasText: '001-create' }), 'Drop');
     await thread('Dropped: this change is left out').waitFor();
@@ -101,7 +111,7 @@ describeClicks('the sidebar at 300 px', () => {
     await ui.status('Shardyard: 1 failure').waitFor();
     await ui.press(ui.card('task-5 failed'), 'api.js:3');
     await line('!note &&').waitFor();
-    await looksLike('failed', /^Failed 4\/7 \| [^|]+ \| Failed \d+[sm] \$0\.52 \| Waits for #5/);
+    await looksLike('failed', /^Failed 4\/7 \$\S+ \| [^|]+ \| Failed \d+[sm] \$0\.52 \| Waits for #5/);
     const run = ui.row('Runs', /team-notes, /);
     await run.hover();
     assert.equal(await run.getByRole('button', { name: 'Apply' }).count(), 0);
@@ -122,7 +132,7 @@ describeClicks('the sidebar at 300 px', () => {
     await ui.press(ui.card('Ready to apply'), 'Apply');
     await ui.toast('Merged shardyard/').waitFor();
     await ui.decisions.getByText('Nothing needs you.').waitFor();
-    await looksLike('applied', /^Applied \|/);
+    await looksLike('applied', /^Applied \$\d\.\d\d \|/);
     assert.match(repo.read('src/api.js'), /owner !== request\.user/);
 
     await ui.expand(ui.row('Runs', /^task-3:/));

@@ -33,6 +33,9 @@ export async function listNotes(request, store) {
   return { status: 200, body: await store.list(request.user, { page, tag }) };
 }
 `;
+const QUESTION = `ESCALATE: QUESTION: When two people save one note at once, which edit should win?
+OPTION: Refuse the later one
+OPTION: Keep the later one`;
 const LEAK = {
   description: "Any signed-in user can read another's note: readNote never checks the owner.",
   resolution: 'Answer 404 unless note.owner is request.user.',
@@ -45,7 +48,7 @@ const LEAK = {
 const costs = (costUsd) => ({ sh: `echo '${JSON.stringify({ costUsd })}' > "$SHARDYARD_REPORT"` });
 const writes = (usd, write, more) => ({ ...costs(usd), ...more, write });
 
-/** Tasks 3 and 4 wait for the signal `go`. Then 3 writes outside its scope, 5 fails once, and the review finds a fault in 5. */
+/** Tasks 3 and 4 wait for the signal `go`. Then 3 asks and writes outside its scope, 5 fails once, and the review finds a fault in 5. */
 export function notesApp() {
   const jobs = ['task-1', 'task-2', 'task-3', 'task-4', 'task-6', 'task-7', 'fix-1', '@integration'];
   const reviewer = {
@@ -59,15 +62,14 @@ export function notesApp() {
       planner: { wait: 'never' },
       'task-1': writes(0.31, { 'src/schema.js': 'export const schema = {};\n' }),
       'task-2': writes(0.18, { 'public/pages.css': 'body { margin: 0; }\n' }),
-      'task-3': writes(
-        0.87,
-        {
+      'task-3': [
+        { ...costs(0.4), print: `Reading src/schema.js\n${QUESTION}`, wait: 'go' },
+        writes(0.47, {
           'src/store.js': 'export const store = {};\n',
           'src/settings.js': SETTINGS.replace('};', "  database: 'notes.sqlite',\n};"),
           'migrations/001-create-notes.sql': 'CREATE TABLE notes (id INTEGER PRIMARY KEY, owner TEXT);\n',
-        },
-        { print: 'Reading src/schema.js\n', wait: 'go' },
-      ),
+        }),
+      ],
       'task-4': writes(0.64, { 'src/search.js': 'export const search = () => [];\n' }, { wait: 'go' }),
       'task-5': [
         writes(0.52, { 'src/api.js': apiWith('!note &&') }),

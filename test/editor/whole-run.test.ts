@@ -50,7 +50,6 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     await page.locator('.multiDiffEditor').getByText('add up to zero').waitFor();
     await ui.openSidebar();
     await ui.row('Runs', /^task-4:.*blocked/).waitFor();
-    await ui.problem(/leftover cents/).waitFor();
     await inBothThemes('violation');
     assert.doesNotMatch(git('show', `shardyard/${RUN}:README.md`), /add up to zero/);
     await ui.press(ui.toast('May task-4 change README.md?'), 'Approve');

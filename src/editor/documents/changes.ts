@@ -1,6 +1,7 @@
 import { Refusal } from '../../base/errors';
 import { requireState, type JobState } from '../../run';
 import { showDiff } from './revisions';
+import { withoutDate } from '../workspace/workspace';
 import type { RunSubject } from '../commands/subjects';
 
 /** The two commits between which a job's work lies, if it has any. */
@@ -14,5 +15,5 @@ export async function showChanges({ followed: { run }, job }: RunSubject): Promi
   const change = progress ? changeOf(progress) : [state.spec.change?.parent ?? state.base, state.tip];
   const [from, to] = change ?? [];
   if (!from || !to || from === to) throw new Refusal(`${job ?? run.id} has no changes yet.`);
-  await showDiff(run.repo, `Changes of ${job ?? run.id}`, from, to);
+  await showDiff(run.repo, `Changes of ${job ?? withoutDate(run.id)}`, from, to);
 }

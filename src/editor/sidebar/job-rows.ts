@@ -48,14 +48,14 @@ export function jobRow(
   const agent = agentOf(state, job, progress);
   const facts = [status, clocks.describe(job.id, live), agent, describeSpending(spending)].filter(Boolean);
   const name = `${job.id}: ${job.title}`;
+  // Each figure takes room from the title, so a row has only those that matter in its state.
   const isIdle = standing.is === 'next' || standing.is === 'waiting';
   return {
     key: job.id,
     ...jobLook(
       standing,
-      ...(isIdle
-        ? []
-        : [clocks.brief(job.id, live), progress.status === 'running' ? '' : shortCost(spending)]),
+      isIdle || standing.is === 'needsYou' ? '' : clocks.brief(job.id, live),
+      isIdle || progress.status === 'running' ? '' : shortCost(spending),
     ),
     description: `· ${shortId(job.id)} ${job.title}`,
     spoken: `${name}, ${facts.join(' · ')}`,

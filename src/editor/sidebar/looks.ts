@@ -32,6 +32,7 @@ const JOBS: Record<Standing['is'], Look> = {
   next: ['Next', icon('arrow-circle-right', MARKS.running.colour)],
   waiting: ['Waits', icon('watch')],
   cancelled: ['Cancelled', icon('circle-slash'), 'absent'],
+  unchecked: ['Unchecked', icon('unverified', MARKS.needsYou.colour)],
   done: ['Done', ICONS.passed],
   skipped: ['Skipped', icon('debug-step-over', 'disabledForeground'), 'absent'],
   unselected: ['Not selected', icon('dash', 'disabledForeground'), 'absent'],

@@ -35,10 +35,11 @@ export function reviewRows(subject: RunSubject, state: RunState): Row[] {
   if (!runTraits(subject.followed).includes('reviewed')) return criteria;
   const verdict = VERDICTS[facts.verdict(subject.followed)];
   const soFar = verdict === VERDICTS.pass && ![...state.jobs.values()].every(isSettled) ? ' so far' : '';
+  const open = facts.findings(subject.followed);
   const review: Row = {
     key: 'run review',
     label: 'Review',
-    description: `${verdict.description}${soFar}, ${count(facts.findings(subject.followed), 'open finding')}`,
+    description: `${verdict.description}${soFar}${open > 0 ? `, ${count(open, 'open finding')}` : ''}`,
     icon: verdict.icon,
     traits: ['reviewed'],
     subject,

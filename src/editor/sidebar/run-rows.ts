@@ -22,6 +22,9 @@ import { awaitedModelRows } from '../models/rows';
 import { rankOf, runLook, shortCost, type RunLook } from './looks';
 import { judgementRows, reviewRows } from './review-rows';
 
+/** Such runs are mostly folded, and their word leaves room for the cost. */
+const ENDED: RunLook[] = ['applied', 'cancelled', 'failed', 'nothingToApply'];
+
 const lookOf = untilChanged((followed): Pick<Row, 'label'> & Partial<Row> => {
   const { run, state, live, fault, manifestFile } = followed;
   if (!state && fault === undefined) return { label: 'Reading', icon: ICONS.busy };
@@ -33,9 +36,11 @@ const lookOf = untilChanged((followed): Pick<Row, 'label'> & Partial<Row> => {
   const text = facts.text(followed);
   // Redrawing this row redraws its jobs, so a figure that keeps changing has a row of its own.
   const spent = live ? '' : describeSpending(facts.spending(followed));
+  const look = lookName(followed);
+  const cost = !live && ENDED.includes(look) ? shortCost(facts.spending(followed)) : '';
   const blockers = live ? [] : facts.blockers(followed);
   return {
-    ...runLook(lookName(followed), settled < total && isDispatched(state) ? `${settled}/${total}` : ''),
+    ...runLook(look, settled < total && isDispatched(state) ? `${settled}/${total}` : '', cost),
     spoken: `${run.id}, ${settled}/${total}, ${text}${spent && ` · ${spent}`}`,
     tooltip: [state.manifest.feature, `${run.branch}: ${text}`, spent, ...blockers]
       .filter(Boolean)

@@ -1,11 +1,13 @@
 import type { Job } from '../../plan/manifest';
 import { openChildren } from '../model/family';
 import { jobAccount } from '../model/ledger';
+import { takenOnTrust } from '../model/reviews';
 import { isAdded } from '../model/spec';
 import { isDispatched, jobState, perEvent, type RunState } from '../model/state';
 import type { Wait } from '../schedule/admission';
 import { conflictAhead, heldLocks, isHalted, unmetNeeds } from '../schedule/readiness';
 import { schedule } from '../schedule/scheduler';
+import { hasExcusedFailure } from './unchecked';
 
 /** A job's status, with the kinds of "pending" told apart. */
 export type Standing =
@@ -19,6 +21,7 @@ export type Standing =
         | 'paused'
         | 'takenOver'
         | 'done'
+        | 'unchecked'
         | 'skipped'
         | 'unselected'
         | 'cancelled';
@@ -32,12 +35,15 @@ const waitsOf = perEvent((state: RunState) =>
   isDispatched(state) ? schedule(state, Date.now()).waits : undefined,
 );
 
+const onTrust = perEvent((state: RunState) => new Set(takenOnTrust(state).map(({ id }) => id)));
+
 /** `live` is whether a runner holds the run. The journal still says "running" after its runner was killed. */
 export function standingOf(state: RunState, job: Job, live: boolean): Standing {
   const { status, takenOver, halt, violations, next } = jobState(state, job.id);
   if (takenOver) return { is: 'takenOver' };
   if (status === 'blocked' || violations.length > 0) return { is: 'needsYou' };
   if (status === 'running') return { is: !live ? 'interrupted' : next === 'gates' ? 'checking' : 'running' };
+  if (status === 'done' && isUnchecked(state, job.id)) return { is: 'unchecked' };
   if (status !== 'pending') return { is: status };
   if (state.spec?.only?.includes(job.id) === false && !isAdded(job)) return { is: 'unselected' };
   if (halt ?? state.paused) return { is: 'paused' };
@@ -47,6 +53,9 @@ export function standingOf(state: RunState, job: Job, live: boolean): Standing {
   const wait = isHalted(state) ? ({ on: 'decision' } as const) : waitsOf(state)?.get(jobAccount(job.id));
   return wait || !live ? { is: 'waiting', jobs, wait: wait ?? { on: 'dispatch' } } : { is: 'next', jobs };
 }
+
+const isUnchecked = (state: RunState, id: string) =>
+  hasExcusedFailure(jobState(state, id)) || onTrust(state).has(id);
 
 function jobsAhead(state: RunState, job: Job): string[] {
   const needs = [...unmetNeeds(state, job), ...openChildren(state, job.id)];
