@@ -5,13 +5,13 @@ import { stringify } from 'yaml';
 import { serverCommand, workerPackages } from '../support/cluster';
 import { say, useTool, withOfflineModel } from '../support/offline';
 import { bareEnvironment } from '../support/programs';
-import { CLI, manifestOf, until } from '../support/project';
+import { manifestOf, SHARDYARD, until } from '../support/project';
 import { scratchFolder, scratchRepo } from '../support/scratch';
 
 describe('a worker with the real Claude Code, against a scripted model', function () {
   this.timeout(180_000);
 
-  it('shows its activity and usage live, and continues its conversation in a fix round', () => {
+  it('shows its activity and usage live, and continues its conversation for a message and a fix round', () => {
     const remote = scratchRepo({}).dir;
     const workers = { temporal: '127.0.0.1:7233', queue: 'builds', remote };
     const repo = scratchRepo({
@@ -20,34 +20,41 @@ describe('a worker with the real Claude Code, against a scripted model', functio
     });
     const journal = path.join(repo.dir, '.git/shardyard/demo/journal.jsonl');
     const steps = [
+      () => useTool('Bash', { command: 'echo "Nothing is written yet."' }),
+      // It is still waiting for this answer when it is told.
+      () => new Promise(() => undefined),
       () => useTool('Write', { file_path: 'mean.js', content: 'export function mean() {\n' }),
-      async () => {
-        await until(() => /"type":"activity".*mean\.js.*"inputTokens"/.test(readFileSync(journal, 'utf8')));
-        return say('Wrote mean.');
-      },
+      () => say('Wrote mean.'),
       () => useTool('Bash', { command: 'echo "}" >> mean.js' }),
       () => say('Closed the brace.'),
     ];
     return withOfflineModel(
-      () => steps.shift()?.(),
+      async () => ({ ...(await steps.shift()()), usage: { input_tokens: 100, output_tokens: 10 } }),
       async ({ run, requests }) => {
         void run(serverCommand('127.0.0.1', 7233));
         const flags = ['--temporal', workers.temporal, '--queue', workers.queue, '--name', 'builder'];
-        void run(['node', CLI, 'worker', ...flags], {
+        void run([...SHARDYARD, 'worker', ...flags], {
           env: { NODE_PATH: workerPackages(), SHARDYARD_HOME: scratchFolder('worker') },
         });
         // The runner's machine has no agent.
         const { PATH, HOME } = bareEnvironment();
-        const { code, stdout, stderr } = await run(['node', CLI, 'dispatch', 'plan.yaml', '--json'], {
-          cwd: repo.dir,
-          env: { PATH, HOME },
-        });
+        const atHome = (...args) => run([...SHARDYARD, ...args], { cwd: repo.dir, env: { PATH, HOME } });
+        const running = atHome('dispatch', 'plan.yaml', '--json');
+        await until(
+          () => requests.length === 2 && /Thinking.*"inputTokens":100/.test(readFileSync(journal, 'utf8')),
+        );
+        assert.equal((await atHome('tell', 'demo', 'mean', 'Export it.')).code, 0);
+        const { code, stdout, stderr } = await running;
         assert.equal(code, 0, stdout + stderr);
-        assert.match(stderr, /mean on builder: .*mean\.js/);
+        assert.match(stderr, /mean on builder: Thinking/);
         const { jobs, usage } = JSON.parse(stdout);
-        assert.deepEqual([jobs.mean.attempts, jobs.mean.worker, usage.costUsd > 0], [2, 'builder', true]);
-        assert.match(requests[2].text, /Average a list\.[^]*Wrote mean\.[^]*failed the syntax gate/);
-        assert.doesNotMatch(requests[2].prompt, /Average a list/);
+        assert.deepEqual([jobs.mean.attempts, jobs.mean.worker, usage.costUsd > 0], [3, 'builder', true]);
+        assert.match(
+          requests[2].text,
+          /Average a list\.[^]*Nothing is written yet\.[^]*The user says: Export it\./,
+        );
+        assert.match(requests[4].text, /Average a list\.[^]*Wrote mean\.[^]*failed the syntax gate/);
+        for (const at of [2, 4]) assert.doesNotMatch(requests[at].prompt, /Average a list/);
         assert.equal(repo.git('show', 'shardyard/demo:mean.js'), 'export function mean() {\n}');
       },
     );

@@ -137,7 +137,7 @@ const SCENARIOS = {
     assert.equal(eventsOf(p, 'job-landed').length, 1);
   },
 
-  async 'are attached to by the runner after one that was killed, which pays for nothing twice'() {
+  async 'are attached to by the runner after one that was killed, which pays for nothing twice, and passes on a message and a cancel'() {
     const { project, worker } = cluster.queue(server, 'attach', { heartbeatSeconds: 8 });
     const turn = (job) => ({
       print: `${job} began\n`,
@@ -148,7 +148,7 @@ const SCENARIOS = {
     const ids = ['a', 'b', 'c', 'd'];
     const p = project({
       jobs: Object.fromEntries(ids.map((it) => [it, `${it}.js`])),
-      script: Object.fromEntries(ids.map((it) => [it, turn(it)])),
+      script: Object.fromEntries(ids.map((it) => [it, [turn(it), { sh: `echo '2;' >>${it}.js` }]])),
       config: { budget: { job: 10 } },
     });
     const only = worker('only', { places: 2 });
@@ -171,8 +171,10 @@ const SCENARIOS = {
     assert.equal(p.calls().length, 3);
     await cli(p, 0, 'cancel', 'demo', queued);
     await journaled(p, { type: 'job-deferred', job: queued });
-    p.signal(`end ${running}`);
-    await p.happened('job-landed', running);
+    await cli(p, 0, 'tell', 'demo', running, 'Add a line.');
+    const { commit } = await p.happened('job-landed', running);
+    assert.equal(p.git('show', `${commit}:${running}.js`), '1;\n2;');
+    assert.match(p.calls({ job: running })[1].prompt, /The user says: Add a line\./);
     second.child.kill('SIGKILL');
     await second;
 
@@ -182,10 +184,14 @@ const SCENARIOS = {
     assert.equal(p.git('show', `${jobs[begun.job].ref}:${begun.job}.js`), '1;');
     assert.deepEqual(
       [p.calls().length, eventsOf(p, 'call-started').length, eventsOf(p, 'call-finished').length],
-      [3, 3, 3],
+      [4, 4, 4],
     );
     // A scripted agent is charged a dollar for each minute begun. One whose runner was killed here would cost all ten.
-    assert.ok(budget.charged.usd >= 3 && budget.charged.usd <= 6, JSON.stringify(budget));
+    assert.ok(budget.charged.usd >= 4 && budget.charged.usd <= 8, JSON.stringify(budget));
+    assert.match(
+      await cli(p, 0, 'status', 'demo'),
+      new RegExp(`${running} +done .*\\(2 attempts, on only\\)`),
+    );
     only.child.kill();
   },
 

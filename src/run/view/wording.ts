@@ -2,6 +2,7 @@ import { count, listSome } from '../../base/text';
 import type { Job } from '../../plan/manifest';
 import type { Choice } from '../model/events';
 import { openChildren } from '../model/family';
+import type { JobState } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
 import { isAdded } from '../model/spec';
 import { isDispatched, isRunning, jobState, openJobs, type RunState } from '../model/state';
@@ -117,10 +118,17 @@ export function describeJob(state: RunState, job: Job): string {
       if (progress.attempts.length === 0 && progress.landed)
         return count(progress.landed.files.length, 'file');
       if (progress.attempts.length === 0) return progress.checks ? 'its commands passed' : 'not run here';
-      return progress.attempts.length > 1 ? count(progress.attempts.length, 'attempt') : '';
+      return describeAttempts(progress);
     default:
       return '';
   }
+}
+
+function describeAttempts({ attempts }: JobState): string {
+  const worker = attempts.at(-1)?.worker;
+  return [attempts.length > 1 && count(attempts.length, 'attempt'), worker && `on ${worker}`]
+    .filter(Boolean)
+    .join(', ');
 }
 
 function describeRunning(state: RunState, id: string): string {
