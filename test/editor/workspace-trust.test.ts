@@ -74,7 +74,7 @@ describeClicks(
       await ui.dialog.getByText(/settle-up: 6 jobs/).waitFor();
       await ui.press(ui.dialog, 'Dispatch');
       await editor.tidy();
-      await ui.card(/^README\.md modified/).waitFor();
+      await ui.card(/^README\.md\s*modified/).waitFor();
       assert.equal(await ui.toast('wrote outside').count(), 0);
       await ui.act(ui.row('Runs', /settle-up/), 'Cancel run', ui.row('Runs', /settle-up.*cancelled/));
       assert.equal(execFileSync('git', ['status', '--porcelain'], { cwd: folder, encoding: 'utf8' }), '');

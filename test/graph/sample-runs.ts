@@ -64,13 +64,19 @@ const RUNS = {
 
 export const SAMPLES = Object.keys(RUNS);
 
-/** What the extension would send for a run with titles of about 60 characters. */
-export async function samplePicture(name, { later = 0, ...spec } = {}) {
+/** A run with titles of about 60 characters. `more` are further events. */
+export async function sampleRun(name, { more = [], ...spec } = {}) {
   const [second, live, events] = RUNS[name];
   const run = new Run({ commonDir: scratchFolder('graph') }, 'notes');
   const write = timedJournal(run, JOBS, { startEarly: true, maxParallel: 3, onViolation: 'halt', ...spec });
-  write(...events.toSorted((a, b) => a[0] - b[0]));
+  write(...[...events, ...more].toSorted((a, b) => a[0] - b[0]));
   const timeline = new Timeline(run);
   await timeline.catchUp();
+  return { timeline, second, live };
+}
+
+/** What the extension would send for that run. */
+export async function samplePicture(name, { later = 0, ...spec } = {}) {
+  const { timeline, second, live } = await sampleRun(name, spec);
   return runPicture(timeline.state, timeline, { now: DISPATCH_TIME + (second + later) * 1000, live });
 }
