@@ -6,6 +6,14 @@ export type Criticality = (typeof CRITICALITIES)[number];
 export const DISPOSITIONS = ['fix', 'regenerate', 'accept', 'escalate'] as const;
 export type Disposition = (typeof DISPOSITIONS)[number];
 
+/** What a reviewer means by each, after its name. */
+export const STANCES: Record<Disposition, string> = {
+  fix: 'wants a fix',
+  regenerate: 'wants the code rewritten',
+  accept: 'would merge the code as it is',
+  escalate: 'leaves the decision to you',
+};
+
 /** From 1, both ends included. */
 export interface LineRange {
   start: number;
@@ -71,6 +79,11 @@ export interface Vote {
   reason: string;
   /** The fault outlived this fix job. That it must be fixed was settled then, and is not put to a vote again. */
   after_fix?: string;
+}
+
+export function stanceOf({ upheld, after_fix }: Vote): string {
+  if (after_fix !== undefined) return 'still finds the fault';
+  return upheld ? 'agrees with the finding' : 'says the finding is wrong';
 }
 
 /** Reviewers disagree on it, or one says that a person must decide. */

@@ -29,6 +29,19 @@ export const askInDialog = <T extends string>(title: string, lines: string[], ..
 export const withProgress = <T>(work: () => Promise<T>): Thenable<T> =>
   vscode.window.withProgress({ location: { viewId: 'shardyard.runs' } }, work);
 
+/** Shows a notification with a Cancel button, which aborts `signal`, until `work` has ended. */
+export async function withCancel<T>(
+  title: string,
+  work: (signal: AbortSignal, report: (news: string) => void) => Promise<T>,
+): Promise<T> {
+  const options = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
+  return vscode.window.withProgress(options, (progress, token) => {
+    const stop = new AbortController();
+    token.onCancellationRequested(() => stop.abort());
+    return work(stop.signal, (news) => progress.report({ message: inert(news) }));
+  });
+}
+
 export function logError(error: unknown, log: vscode.LogOutputChannel): void {
   log.error(printable(messageOf(error)));
 }

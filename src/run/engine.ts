@@ -10,6 +10,8 @@ export {
   type ApplyOptions,
 } from './actions/apply/apply';
 export { catchUpWithGit, needsRecovery } from './actions/apply/recovery';
+export { takeFix, type TakeOptions } from './actions/apply/take-fix';
+export { takenJobs } from './actions/apply/taken';
 export { cancelRun } from './actions/cancel';
 export { clean, planCleaning, type Cleaning } from './actions/clean';
 export { diagnose, EDITOR_MODELS, type Checkup } from './actions/doctor';

@@ -65,8 +65,11 @@ export { JournalReader, readState, type Listener } from './store/reader';
 export { recordFolderOf } from './store/record';
 export { pendingRequests, refuseInsideJob, requireState, submit } from './store/requests';
 export { attemptCall, reviewCall, Run } from './store/run';
+export { readTakenFixes, takenFixesFile } from './store/taken-fixes';
 export { applyBlockers, describeBlame, describeBlames, requireDecided } from './view/blockers';
 export { awaitedModels } from './view/editor-waits';
+export { FIX_STAGES, fixProgress, type FixProgress } from './view/fix-progress';
+export { fixedFindingNamed, fixedFindings, jobsOfFix } from './view/single-fix';
 export { describeBlock, describeOffence, inboxOf, isHeld, jobsToDecide, type InboxItem } from './view/inbox';
 export {
   assumptionNotes,

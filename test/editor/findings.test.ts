@@ -4,6 +4,7 @@ import path from 'node:path';
 import { project, until } from '../support/project';
 import { scratchFolder } from '../support/scratch';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
+import { atSize } from './window-size';
 
 const SOURCE = `export async function charge(order, gateway) {
   const total = order.items.reduce((sum, item) => sum + item.price, 0);
@@ -40,11 +41,17 @@ const thread = (text) => editor.page.locator('.review-widget', { hasText: text }
 const lens = (title) => editor.page.locator('.codelens-decoration').getByText(title, { exact: true });
 
 describeClicks('findings in the editor', () => {
+  atSize(1280, 800);
+
   it('shows the reasoning inline, and fixes and takes a side from there', async () => {
     const repo = project({
       name: 'shop',
       jobs: { charge: 'charge.js' },
-      script: { charge: { write: { 'charge.js': SOURCE } } },
+      script: {
+        charge: { write: { 'charge.js': SOURCE } },
+        'fix-1': { wait: 'seen', complain: 'The gateway has no way to give up.', exit: 1 },
+      },
+      config: { retries: 0 },
       reviewers: Object.fromEntries(
         Object.entries(REVIEWS).map(([name, findings]) => [name, { charge: { findings } }]),
       ),
@@ -55,30 +62,49 @@ describeClicks('findings in the editor', () => {
     await ui.problem(/^Error: .*payment loop.* at line 3/).click();
     await thread('Stop after three tries.').getByText('scripted-b').waitFor();
     await lens('Take a side').waitFor();
+    await editor.page.getByRole('tab', { name: /^charge \(run's copy\)\.js/ }).waitFor();
     // The window's first thread is VS Code's cue to bring up the Comments panel.
     await editor.page.getByRole('tab', { name: /^Comments/ }).waitFor();
     await ui.problem(/^Error: .*payment loop/).waitFor();
+    assert.equal(await editor.page.locator('.markers-panel').getByText('retried for ever: the').count(), 1);
     await inBothThemes('finding-threads');
 
     await lens('Take a side').click();
     await ui.pick(/scripted-a wants a fix.*callers expect a number/).waitFor();
-    await ui.pick('scripted-b accepts it').click();
+    await ui.pick('scripted-b would merge the code as it is').click();
     await thread('toFixed').waitFor({ state: 'detached' });
     const { reason } = await repo.happened('dismissed');
-    assert.equal(reason, `scripted-b accepts it: ${REVIEWS['scripted-b'][1].description}`);
+    assert.equal(reason, `scripted-b would merge the code as it is: ${REVIEWS['scripted-b'][1].description}`);
 
     await ui.press(thread('payment loop'), 'Fix with an agent');
-    await repo.happened('job-landed', 'fix-1');
-    await thread('payment loop').waitFor({ state: 'detached' });
+    await ui.problem(/^Error: \[Fix under way\] .*payment loop/).waitFor();
+    await lens('Open its transcript').waitFor();
+    await inBothThemes('finding-fixing');
+    repo.signal('seen');
+    await ui.problem(/^Error: \[Fix failed\]/).waitFor();
+    await thread('Job fix-1 failed.').waitFor();
+    await inBothThemes('finding-fix-failed');
+
+    repo.rescript({ agent: { 'fix-1': { write: { 'charge.js': SOURCE.replace('while', 'if') } } } });
+    await lens('Retry the fix').click();
+    await ui.prompt('Retry fix-1').waitFor();
+    await ui.answer('Try once.');
+    await ui.problem(/^Info: \[Fix ready to apply\]/).waitFor();
+    await lens('Apply the run').waitFor();
     await until(() => repo.journal().at(-1).type === 'runner-stopped');
+    await inBothThemes('finding-fixed');
+    await lens('Apply the run').click();
+    await ui.problem(/payment loop/).waitFor({ state: 'detached' });
   });
 
-  it('keeps markup as text, outlives closing the folder, and asks before fixing a review with no plan', async () => {
+  it('keeps markup as text, outlives closing the folder, asks before fixing a review with no plan, and takes one fix', async () => {
     const description = `The card number is logged. ${MARKUP}`;
     const rounding = 'The sum of prices should be rounded to cents.';
+    const rounded = SOURCE.replace('item.price', 'Math.round(item.price)');
     const installed = path.join(scratchFolder(), 'installed');
     const repo = project({
       config: { setup: `touch ${installed}` },
+      script: { 'fix-1': { write: { 'charge.js': rounded } } },
       reviewers: {
         first: {
           change: { findings: [at(4, 'medium', 'fix', description), at(2, 'medium', 'fix', rounding)] },
@@ -102,19 +128,28 @@ describeClicks('findings in the editor', () => {
     assert.equal(await body.innerText(), `The card number is logged. ${SHOWN}`);
     assert.equal(await body.locator('a, b, .codicon').count(), 0);
 
-    await ui.press(thread('card number'), 'Dismiss');
-    assert.equal(await ui.prompt('Dismiss: The card').locator('.quick-input-title .codicon').count(), 0);
-    await ui.answer('It is a token.');
-    await thread('card number').waitFor({ state: 'detached' });
-
     await ui.press(thread('rounded'), 'Take a side');
     await ui.pick('first wants a fix').click();
     await ui.dialog.getByText(/fix-1/).waitFor();
     assert.match(await ui.dialog.innerText(), /Commands that will run:[^]*touch .*installed/);
     assert.deepEqual([repo.calls({ role: 'implement' }), existsSync(installed)], [[], false]);
     await ui.press(ui.dialog, 'Dispatch');
-    await lens('Apply the fixes').waitFor();
+    await lens('Take this fix').waitFor();
     assert.ok(existsSync(installed));
     assert.match(repo.calls({ role: 'implement' })[0].prompt, /I side with first, who wants a fix/);
+    assert.equal(await lens('Apply the run').count(), 0);
+    await inBothThemes('finding-takeable');
+
+    await ui.press(thread('rounded'), 'Take this fix');
+    await ui.toast('The fix is in charge.js, uncommitted.').waitFor();
+    await thread('rounded').waitFor({ state: 'detached' });
+    assert.equal(repo.read('charge.js'), `// Charges an order.\n${rounded}`);
+    repo.write({ 'charge.js': SOURCE });
+    await ui.problem(/^Error: \[Fix ready to apply\] The sum/).waitFor();
+
+    await ui.press(thread('card number'), 'Dismiss');
+    assert.equal(await ui.prompt('Dismiss: The card').locator('.quick-input-title .codicon').count(), 0);
+    await ui.answer('It is a token.');
+    await thread('card number').waitFor({ state: 'detached' });
   });
 });

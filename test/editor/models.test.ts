@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { chooseModels, chosenModels } from '../../src/agents/editor-models/choice';
 import { project, until } from '../support/project';
-import { describeClicks, editor, inBothThemes, provider, show, ui } from './shared-window';
+import { describeClicks, editor, inBothThemes, openAlone, provider, show, ui } from './shared-window';
+import { atSize } from './window-size';
 
 const GPT = { id: 'gpt-5', name: 'GPT-5' };
 const CLEAN = { text: '{"findings": []}' };
@@ -26,6 +27,7 @@ function withGpt(repo, maxInputTokens = 128_000) {
 }
 
 describeClicks("the editor's models", () => {
+  atSize(1280, 800);
   after(() => provider.offer([]));
 
   it('offers a second vendor at the confirmation, asks for consent, and has the model review with tools', async () => {
@@ -72,7 +74,7 @@ describeClicks("the editor's models", () => {
     assert.deepEqual(vendors, ['claude', 'openai']);
   });
 
-  it('waits for the model, takes no half answer after a cancel, reports a spent quota, and packs dense text smaller', async () => {
+  it('waits for the model, takes no half answer after a cancel, reports a spent quota and refused access, and packs dense text smaller', async () => {
     provider.offer([]);
     const lines = Array.from({ length: 420 }, (_, n) => `${'金額'.repeat(20)} ${n}.`);
     const repo = withGpt(expenses({ 'src/total.txt': `${lines.join('\n')}\n` }), 16_000);
@@ -95,6 +97,11 @@ describeClicks("the editor's models", () => {
     assert.match(output, /scripted-gpt-5 is out of quota: You have used your monthly allowance/);
     assert.equal(provider.requests().length, 1);
 
+    provider.offer(small, { error: { code: 'NoPermissions', message: 'No access.' } });
+    const refused = await repo.json(1, 'dispatch', 'demo');
+    assert.equal(refused.verdict, 'incomplete');
+    assert.match(refused.reviewers.at(-1).error, /was refused access by VS Code/);
+
     provider.offer(small, CLEAN);
     assert.equal((await repo.json(0, 'dispatch', 'demo')).verdict, 'pass');
     const prompts = provider.requests().map((it) => it.texts[0]);
@@ -105,8 +112,8 @@ describeClicks("the editor's models", () => {
     );
   });
 
-  it('lets one of two windows answer, and the other take over when that one closes', async () => {
-    provider.offer([GPT], { text: '{"findings": [', hang: true }, CLEAN);
+  it('lets one of two windows answer, and another take over whenever that one closes', async () => {
+    provider.offer([GPT], { text: '{"findings": [', hang: true }, { ...CLEAN, hang: true }, CLEAN);
     const repo = withGpt(expenses());
     await show();
     const other = await editor.page
@@ -118,13 +125,16 @@ describeClicks("the editor's models", () => {
     await until(() => provider.requests().length > 0);
     await show(repo.dir);
     await ui.row('Runs', /in review/i).waitFor();
-    await editor.page.waitForTimeout(1000);
     assert.equal(provider.requests().length, 1);
 
     await other.goto('about:blank');
-    assert.equal((await dispatch).verdict, 'pass');
+    await until(() => provider.requests().length > 1);
     await other.close();
+    await editor.page.goto('about:blank');
+    await until(() => repo.journal().at(-1).awaitsEditor);
+    await openAlone(repo.dir);
+    assert.equal((await dispatch).verdict, 'pass');
     const windows = provider.requests().map((it) => it.window);
-    assert.deepEqual([windows.length, new Set(windows).size], [2, 2]);
+    assert.deepEqual([windows.length, new Set(windows).size], [3, 3]);
   });
 });

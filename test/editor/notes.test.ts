@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { noteOf } from '../../src/editor/findings/notes';
+import { withoutRepeats } from '../../src/editor/findings/repeats';
 
 const finding = (more) => ({
   status: 'unconfirmed',
@@ -36,8 +37,8 @@ describe('a finding as the editor shows it', () => {
       opinions.map(({ name, stance, wants, words }) => `${name} ${stance} (${wants}): ${words}`),
       [
         'a wants a fix (fix): It leaks.',
-        'b upholds it (fix): It does.',
-        'c refutes it (dismiss): It is closed below.',
+        'b agrees with the finding (fix): It does.',
+        'c says the finding is wrong (dismiss): It is closed below.',
       ],
     );
   });
@@ -46,6 +47,21 @@ describe('a finding as the editor shows it', () => {
     const first = finding();
     const note = noteOf(first);
     assert.equal(noteOf({ ...first }), note);
-    assert.equal(noteOf({ ...first, fix: 'fix-1' }).finding.fix, 'fix-1');
+    const fix = { job: 'fix-1', stage: 'working', detail: 'Job fix-1 is working on it.' };
+    const fixing = noteOf({ ...first, fix: 'fix-1' }, fix);
+    assert.equal(fixing.finding.fix, 'fix-1');
+    assert.equal(noteOf({ ...first, fix: 'fix-1' }, { ...fix }), fixing);
+  });
+
+  it('shows no sentence twice, and keeps code as it was written', () => {
+    const unsaid = withoutRepeats('The handle leaks. Close it after the read.');
+    assert.equal(unsaid('The handle leaks.'), '');
+    assert.equal(
+      unsaid('Close it after\tthe read. It takes a minute to show.'),
+      'It takes a minute to show.',
+    );
+    assert.equal(unsaid('It takes a minute to show'), '');
+    for (const code of ['if (a) {\n  close();\n}\n}', 'if (b) {\n  close();\n}'])
+      assert.equal(unsaid(code), code);
   });
 });

@@ -42,9 +42,9 @@ describeClicks("the user's own clicks and edits", () => {
     await repo.exits(1, 'review', '--fix-rounds', '1', '--yes');
     await show(repo.dir);
     await editor.runCommand('Problems: Focus on Problems View');
-    const problem = ui.problem(/^Error: The card number.* at line 2/);
+    const problem = ui.problem(/^Error: \[Fix ready to apply\] The card number.* at line 2/);
     await problem.click();
-    const lens = editor.page.locator('.codelens-decoration').getByText('Apply the fixes');
+    const lens = editor.page.locator('.codelens-decoration').getByText('Apply the run');
     await lens.waitFor();
     await inBothThemes('fix-not-applied');
     await lens.click();

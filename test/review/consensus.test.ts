@@ -64,6 +64,39 @@ describe('consensus', () => {
     assert.deepEqual(pair(a, 'The README does not mention the migration.', {}), APART);
   });
 
+  it('joins two reports of missing tests, wherever each points, if they ask for the same tests', () => {
+    const [code, other] = [at('src/cart.js', 1), at('src/order.js', 40)];
+    const absent = (reported_path) => ({ reported_path, line_resolution: 'unresolved' });
+    const ghost = absent('test/cart.test.js');
+    const cases = [
+      [1, 'There are no tests.', code, 'There are no tests.', ghost],
+      [1, 'There are no tests.', code, 'There are no tests.', at('test/cart.test.js', 1)],
+      [1, 'There are no tests.', code, 'No tests were added.', other],
+      [1, 'There are no tests for addItem().', code, 'The change adds no tests.', {}],
+      [1, 'addItem has no unit tests, so rounding is unchecked.', code, 'No tests.', absent('tests/')],
+      [1, 'This module is untested.', code, 'The test file test/cart.test.js does not exist.', ghost],
+      [1, 'Missing tests for the cart.', code, 'Tests for the discount are missing.', ghost],
+      [1, 'charge() is not tested.', other, 'No tests cover charge.', absent('test_charge.py')],
+      [2, 'No test covers the empty cart.', code, 'No test covers refunds.', ghost],
+      [2, 'No tests for addItem().', code, 'No tests for removeItem().', ghost],
+      [2, 'No tests for empty input.', other, 'No tests for empty input.', ghost],
+      [2, 'This file has no tests.', code, 'This file has no tests.', other],
+      [2, 'This function has no tests.', code, 'This function has no tests.', at('src/cart.js', 90)],
+      [2, 'Missing test.', code, 'Missing test.', at('src/cart.js', 90)],
+      [2, 'The total skips the last item and has no tests.', code, 'There are no tests.', ghost],
+      [2, 'No tests are run, since the glob is wrong.', at('package.json', 7), 'There are no tests.', ghost],
+    ];
+    for (const [expected, a, placeA, b, placeB] of cases)
+      assert.equal(pair(a, b, placeA, placeB).length, expected, `${a} ${b}`);
+
+    const none = (place) => finding('There are no tests.', place);
+    const merged = mergeFindings([source('a', none(other), none(code)), source('b', none(ghost))]);
+    assert.deepEqual(
+      merged.map((it) => `${it.file_path} ${it.status}`),
+      ['src/cart.js confirmed', 'src/order.js unconfirmed'],
+    );
+  });
+
   it('gives a group the highest criticality, the surest lines and every vendor’s words', () => {
     const [a, b] = ONE_DEFECT[0];
     const quoted = { ...HERE, existing_code: 'i <= n', line_resolution: 'hunk_new', resolution: 'Use <.' };

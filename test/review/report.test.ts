@@ -117,7 +117,7 @@ describe('the Markdown report', () => {
       '## Findings that block\n\n### high correctness: `src/a b#1.js:3-5`\n\nConfirmed, reported by a, b.',
       '> The sum is wrong.\n\nProposed fix:\n\n> Add.',
       '## Findings that do not block\n\n### low style: `x` (no such file)',
-      '- `b` did not uphold it: It is current.',
+      '- `b` says the finding is wrong: It is current.',
       '- **not met**: An empty cart is 0\n  - `a`, not met: 0/0',
       '- `c`: **failed** after 0 findings: Timed out',
       'Slow loop.\n  - Dismissed: Ten items at most.',

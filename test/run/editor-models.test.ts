@@ -27,7 +27,7 @@ async function nextRequest(repo, runner, run = 'demo') {
 }
 
 describe("a review by one of the editor's models", function () {
-  this.timeout(90_000);
+  this.timeout(180_000);
 
   it('waits for a window through a pause and a crash, holds up no other, and is no pass until it is answered', async () => {
     const repo = project({

@@ -6,8 +6,10 @@ import {
   applyRun,
   OtherBranch,
   proposeTicks,
+  takeFix,
   tickFinished,
   type ApplyMode,
+  type TakeOptions,
 } from '../../run/engine';
 import { requireState, statusReport, type Run } from '../../run';
 import { runNamed } from '../arguments';
@@ -19,6 +21,7 @@ interface Options {
   onto?: string;
   override?: string;
   tick?: boolean;
+  fix?: string;
 }
 
 const DONE: Record<ApplyMode, (branch: string, into: string) => string> = {
@@ -47,20 +50,42 @@ export function addApplyCommand(program: Command, terminal: Terminal): void {
       '--override <reason>',
       'apply despite unfinished jobs, findings or failing tests; the reason is recorded',
     )
-    .action(async (name: string | undefined, options: Options) =>
-      apply(terminal, await runNamed(name), options),
-    );
+    .addOption(
+      new Option(
+        '--fix <finding>',
+        'put only the reviewed fix of this finding into your files, uncommitted, whatever else blocks the run',
+      ).conflicts(['mode', 'message', 'override', 'tick']),
+    )
+    .action(async (name: string | undefined, { fix, ...options }: Options) => {
+      const run = await runNamed(name);
+      await (fix === undefined ? apply(terminal, run, options) : take(terminal, run, fix, options.onto));
+    });
 }
 
-async function apply(terminal: Terminal, run: Run, { override, tick, ...how }: Options): Promise<void> {
+/** Tries once more if the user agrees to another branch than the run's. */
+function onAgreedBranch<T>(
+  terminal: Terminal,
+  onto: string | undefined,
+  act: (options: TakeOptions) => Promise<T>,
+): Promise<T> {
   const progress = (news: string) => terminal.say([news], process.stderr);
-  const attempt = (onto?: string) =>
-    untilInterrupted((signal) => applyRun(run, override, { ...how, onto, signal, progress }));
-  const { into, changed, notes } = await attempt(how.onto).catch(async (error: unknown) => {
+  const attempt = (branch?: string) => untilInterrupted((signal) => act({ onto: branch, signal, progress }));
+  return attempt(onto).catch(async (error: unknown) => {
     if (!(error instanceof OtherBranch) || !terminal.interactive) throw error;
     if (!(await terminal.agrees(`${error.news} Apply here?`))) throw new Refusal('Nothing was changed.');
     return attempt(error.current);
   });
+}
+
+async function take(terminal: Terminal, run: Run, finding: string, onto?: string): Promise<void> {
+  const { notes } = await onAgreedBranch(terminal, onto, (options) => takeFix(run, finding, options));
+  terminal.result({ ...statusReport(run, requireState(run)), ticked: [], notes }, notes);
+}
+
+async function apply(terminal: Terminal, run: Run, { override, tick, ...how }: Options): Promise<void> {
+  const { into, changed, notes } = await onAgreedBranch(terminal, how.onto, (options) =>
+    applyRun(run, override, { ...how, ...options }),
+  );
   const state = requireState(run);
   if (!terminal.json)
     terminal.say([

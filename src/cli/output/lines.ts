@@ -50,16 +50,14 @@ export function gateProblemLines(problems: readonly GateProblem[], indent?: stri
   return texts.flatMap((text) => quoted(text, indent));
 }
 
-export function findingLines(finding: Finding & { id?: string; fix?: string }): Line[] {
+export function findingLines(finding: Finding & { id?: string }): Line[] {
   const place = [finding.file_path ?? 'no file', finding.line_range?.start].filter(Boolean).join(':');
   const vendors = vendorsOf(finding).join(', ') + (finding.single_vendor ? ', single-vendor' : '');
   const blocks = blocksApply(finding);
   return [
     [
       toned(blocks ? 'red' : 'yellow', `  ${finding.status} ${finding.criticality} `),
-      oneLine(
-        `${place} (${vendors})${blocks ? ', blocks Apply' : ''}${finding.fix ? `, to be fixed by ${finding.fix}` : ''}`,
-      ),
+      oneLine(`${place} (${vendors})${blocks ? ', blocks Apply' : ''}`),
       toned('dim', finding.id ? ` [${finding.id}]` : ''),
     ],
     `      ${clip(oneLine(finding.description), 400)}`,

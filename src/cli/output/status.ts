@@ -19,15 +19,15 @@ import {
   Outbox,
   partitionStop,
   questionOf,
-  runFindings,
   statusReport,
   totalSpending,
   type JobStatus,
   type Run,
   type RunState,
 } from '../../run';
-import { checklistLines, findingLines, gateProblemLines, quoted, table, violationLines } from './lines';
+import { checklistLines, gateProblemLines, quoted, table, violationLines } from './lines';
 import { questionLines, remarkLines } from './remarks';
+import { openFindingLines, readyFixLines } from './fix-lines';
 import { reviewLines } from './review-lines';
 import { toned, type Line, type Terminal, type Tone } from '../terminal';
 
@@ -62,7 +62,6 @@ const DROP_OFFERS: Partial<Record<string, string>> = {
 export function printStatus(terminal: Terminal, run: Run, more: object = {}): void {
   const state = loadState(run);
   const live = lockHolder(run.lock) !== undefined;
-  const findings = runFindings(state);
   const spent = describeSpending(totalSpending(state));
   const notifyFailure = new Outbox(run.outbox).failure;
   const rows = state.manifest.jobs.map((job) => {
@@ -82,7 +81,8 @@ export function printStatus(terminal: Terminal, run: Run, more: object = {}): vo
       ...ownWorktree(run, state, job.id),
     ]),
     remarkLines(state),
-    findings.length > 0 ? [toned('bold', 'Findings'), ...findings.flatMap(findingLines)] : [],
+    openFindingLines(state, live),
+    readyFixLines(run, state),
     state.tests?.problems.length
       ? [toned('red', 'The tests failed'), ...gateProblemLines(state.tests.problems)]
       : [],

@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import type { RunFinding, RunState } from '../../run';
 import type { RunSubject } from '../commands/subjects';
-import { revisionUri } from '../documents/revisions';
+import { copyUri } from '../findings/copies';
 import { openCommand } from '../messages';
 import type { Button } from './buttons';
 import type { Tone } from './protocol';
@@ -61,7 +61,7 @@ export function fileAt(
 ): CardFile[] {
   const { path, line, note = '' } = place;
   return path && commit
-    ? [{ path, line, note, open: openCommand(revisionUri(project.repo, commit, path), line) }]
+    ? [{ path, line, note, open: openCommand(copyUri(project.repo, commit, path), line) }]
     : [];
 }
 

@@ -1,4 +1,4 @@
-import { blocksApply } from '../../base/finding';
+import { blocksApply, needsUser } from '../../base/finding';
 import { count, listSome } from '../../base/text';
 import {
   assumptionNotes,
@@ -67,8 +67,9 @@ export const outcomeCards: Cards = (run, state) => {
   }
 };
 
+/** A finding that the user must decide on has a card of its own. */
 const blockingFiles = (run: RunSubject, state: RunState) =>
   runFindings(state)
-    .filter(blocksApply)
+    .filter((it) => blocksApply(it) && !(needsUser(it) && !it.fix))
     .slice(0, MAX_REASONS)
     .flatMap((finding) => fileOfFinding(run, finding, finding.description));

@@ -1,14 +1,23 @@
 import * as vscode from 'vscode';
 import { SetupError } from '../../base/errors';
 import { clip } from '../../base/text';
-import { findingsNamed, isDispatched, runFindings, submit, type RunFinding } from '../../run';
+import {
+  findingsNamed,
+  fixedFindingNamed,
+  isDispatched,
+  runFindings,
+  submit,
+  type RunFinding,
+  type RunState,
+} from '../../run';
 import { requestFix } from '../commands/decide';
 import { trustedCommand } from '../commands/handlers';
 import type { Host } from '../host';
 import { inert } from '../messages';
 import type { RunSubject } from '../commands/subjects';
-import { noteOf } from './notes';
-import { argumentsOf } from './quick-fixes';
+import { argumentsOf } from './next-steps';
+import { opinionsOf } from './notes';
+import { take } from './take-fix';
 import type { Threads } from './threads';
 
 type FindingSubject = RunSubject & { found: RunFinding };
@@ -39,7 +48,7 @@ const OUTCOMES = { fix: 'an agent fixes it', dismiss: 'it is dismissed' };
 
 async function takeSide(host: Host, subject: RunSubject, finding: RunFinding): Promise<void> {
   const options = { title: titleOf('Take a side', finding), ignoreFocusOut: true, matchOnDetail: true };
-  const sides = noteOf(finding).opinions.map((opinion) => ({
+  const sides = opinionsOf(finding).map((opinion) => ({
     label: inert(`${opinion.name} ${opinion.stance}`),
     description: opinion.wants ? OUTCOMES[opinion.wants] : 'you choose next',
     detail: inert(opinion.words),
@@ -58,14 +67,16 @@ async function takeSide(host: Host, subject: RunSubject, finding: RunFinding): P
   await (await vscode.window.showQuickPick(choices, options))?.act(host, subject, finding);
 }
 
-function find({ workspace }: Host, [runId, findingId, root]: unknown[]): FindingSubject {
+/** With `isFixed`, it may also be a finding that the run has fixed. */
+function find({ workspace }: Host, [runId, findingId, root]: unknown[], isFixed: boolean): FindingSubject {
   if (typeof runId !== 'string' || typeof findingId !== 'string')
     throw new SetupError("This command needs a finding. Use the finding's quick fix, CodeLens or thread.");
   const named = workspace.runs.filter(
     ({ followed: { run } }) => run.id === runId && (root ?? run.repo.workTree) === run.repo.workTree,
   );
+  const fixedIn = (state?: RunState) => (state && isFixed ? fixedFindingNamed(state, findingId) : undefined);
   const hasIt = ({ followed: { state } }: RunSubject) =>
-    state && runFindings(state).some((it) => it.id === findingId);
+    fixedIn(state) ?? (state && runFindings(state).some((it) => it.id === findingId));
   const owners = named.filter(hasIt);
   if (owners.length > 1)
     throw new SetupError(
@@ -73,7 +84,7 @@ function find({ workspace }: Host, [runId, findingId, root]: unknown[]): Finding
     );
   const subject = owners[0] ?? named[0];
   const state = subject?.followed.state;
-  const [finding] = isDispatched(state) ? findingsNamed(state, [findingId]) : [];
+  const finding = fixedIn(state) ?? (isDispatched(state) ? findingsNamed(state, [findingId])[0] : undefined);
   if (!subject || !finding)
     throw new SetupError(`No open folder has a dispatched run ${runId}. Open its repository first.`);
   return { ...subject, found: finding };
@@ -81,15 +92,17 @@ function find({ workspace }: Host, [runId, findingId, root]: unknown[]): Finding
 
 /** Each command takes a run's id and a finding's, or a comment thread. */
 export function registerActions(host: Host, threads: Threads): vscode.Disposable {
-  const subjectOf = (args: unknown[]) => {
-    const mark = threads.markOf(args[0]);
-    return find(host, mark ? argumentsOf(mark) : args);
+  const command = (name: string, act: Action, { isFixed = false } = {}) => {
+    const subjectOf = (args: unknown[]) => {
+      const mark = threads.markOf(args[0]);
+      return find(host, mark ? argumentsOf(mark) : args, isFixed);
+    };
+    return trustedCommand(host.workspace, name, subjectOf, (subject) => act(host, subject, subject.found));
   };
-  const command = (name: string, act: Action) =>
-    trustedCommand(host.workspace, name, subjectOf, (subject) => act(host, subject, subject.found));
   return vscode.Disposable.from(
     command('fixFinding', fix),
     command('dismissFinding', dismiss),
     command('takeSide', takeSide),
+    command('takeFix', take, { isFixed: true }),
   );
 }

@@ -4,7 +4,8 @@ import { stampOf } from '../../base/files';
 import { currentBranch } from '../../git/checkout/checkout';
 import { headCommit, type Repository } from '../../git/repository';
 import { checkoutTree, mergeBase } from '../../git/checkout/working-change';
-import { landings, type DispatchedState } from '../../run';
+import { fixedFindings, jobState, landings, takenFixesFile, type DispatchedState, type Run } from '../../run';
+import { takenJobs } from '../../run/engine';
 
 /* How the user's checkout stands to the commits that were reviewed. */
 
@@ -12,8 +13,17 @@ import { landings, type DispatchedState } from '../../run';
 export const headStamp = ({ gitDir }: Repository): string =>
   ['HEAD', 'logs/HEAD', 'reftable/tables.list'].map((name) => stampOf(path.join(gitDir, name))).join();
 
-/** The commits of a run whose work is in the checkout, by Apply, by the user's own merge, or from the start. */
-export async function commitsInCheckout(repo: Repository, state: DispatchedState): Promise<Set<string>> {
+/** Differs after a fix was taken, or a file was saved that a taken one may be in. It costs no process. */
+export function takenStamp(run: Run, state: DispatchedState): string {
+  const list = stampOf(takenFixesFile(run));
+  if (list === 'missing') return list;
+  const files = new Set(fixedFindings(state).flatMap((it) => jobState(state, it.fix).landed?.files ?? []));
+  return [list, ...[...files].map((it) => stampOf(path.join(run.repo.workTree, it)))].join();
+}
+
+/** The commits of a run whose work is in the checkout: by Apply, the user's own merge, a taken fix, or from the start. */
+export async function commitsInCheckout(run: Run, state: DispatchedState): Promise<Set<string>> {
+  const { repo } = run;
   const { applied, spec, base, tip } = state;
   const chain = [base, ...landings(state).map((it) => it.commit)];
   const branch = await currentBranch(repo);
@@ -23,7 +33,11 @@ export async function commitsInCheckout(repo: Repository, state: DispatchedState
     applied?.into === branch ? applied.commit : undefined,
     spec.change?.name === branch ? base : undefined,
   ];
-  return new Set(chain.slice(0, chain.findLastIndex((commit) => reached.includes(commit)) + 1));
+  const taken = (await takenJobs(run, state)).flatMap((job) => jobState(state, job).landed?.commit ?? []);
+  return new Set([
+    ...chain.slice(0, chain.findLastIndex((commit) => reached.includes(commit)) + 1),
+    ...taken,
+  ]);
 }
 
 /** Finds the present names of files that have left their place. It looks at the checkout once, when first asked. */

@@ -1,7 +1,10 @@
 import * as vscode from 'vscode';
 import { clip, oneLine } from '../../base/text';
+import { FIX_STAGES } from '../../run';
 import type { FollowedRun } from '../workspace/followed-run';
+import { listedUri } from './copies';
 import type { Note } from './notes';
+import { withoutRepeats } from './repeats';
 import { eachInSlices } from '../slices';
 
 const MAX_MESSAGE = 1000;
@@ -17,23 +20,31 @@ export interface Mark {
   lacksFile?: boolean;
 }
 
-/** What is worth knowing besides the vendors' words. */
-export function remarksOn({ note: { finding, awaitsApply } }: Mark): { name: string; words: string }[] {
-  const remarks = {
-    Criterion: finding?.criterion,
-    Suggested: finding?.resolution,
-    Fix:
-      finding?.fix &&
-      (awaitsApply
-        ? `Job ${finding.fix} has fixed this. Apply the run to get the fix.`
-        : `Job ${finding.fix} will fix this.`),
-  };
-  return Object.entries(remarks).flatMap(([name, words]) => (words ? { name, words } : []));
+/** One entry below a finding's headline, or one comment of its thread. */
+export interface Statement {
+  name: string;
+  stance?: string;
+  /** Empty when it has all been said above. */
+  words: string;
 }
 
-export function headlineOf({ note, lacksFile }: Mark): string {
+/** What the vendors say and what else is worth knowing, with no sentence twice and none that `shown` has. */
+export function statementsOn({ finding, fix, opinions }: Note, shown = ''): Statement[] {
+  const unsaid = withoutRepeats(shown);
+  const voices = opinions.map(({ name, stance, words }) => ({ name, stance, words: unsaid(words) }));
+  const { criterion, resolution } = finding ?? {};
+  const isQuoted = [shown, ...opinions.map((it) => it.words)].some((it) => it.includes(criterion ?? ''));
+  const remarks = Object.entries({ Criterion: isQuoted ? '' : criterion, Suggested: resolution })
+    .map(([name, words = '']) => ({ name, words: unsaid(words) }))
+    .filter((it) => it.words);
+  return [...(fix ? [{ name: 'Shardyard', words: fix.detail }] : []), ...voices, ...remarks];
+}
+
+/** A fix's state comes first, since a long message hides what follows it. */
+function headlineOf({ note, lacksFile }: Mark): string {
+  const state = note.fix ? `[${FIX_STAGES[note.fix.stage]}] ` : '';
   const subject = lacksFile ? `${note.finding?.reported_path ?? note.file ?? note.job}: ` : '';
-  return oneLine(clip(subject + note.text, MAX_MESSAGE));
+  return oneLine(state + subject + clip(note.text, MAX_MESSAGE));
 }
 
 export function toDiagnostic(uri: vscode.Uri, mark: Mark): vscode.Diagnostic {
@@ -45,8 +56,9 @@ export function toDiagnostic(uri: vscode.Uri, mark: Mark): vscode.Diagnostic {
   diagnostic.source = oneLine(note.source);
   diagnostic.code = oneLine(note.code);
   diagnostic.relatedInformation = [
-    ...note.opinions.map(({ name, stance, words }) => related(`${name} ${stance}: ${words}`)),
-    ...remarksOn(mark).map(({ name, words }) => related(`${name}: ${words}`)),
+    ...statementsOn(note, clip(note.text, MAX_MESSAGE)).map(({ name, stance, words }) =>
+      related([stance ? `${name} ${stance}` : name, words].filter(Boolean).join(': ')),
+    ),
     ...(before ? [related('These lines have changed since the review.', before)] : []),
   ];
   return diagnostic;
@@ -90,7 +102,7 @@ export class Diagnostics implements vscode.Disposable {
   }
 
   marksOn(uri: vscode.Uri): Mark[] {
-    return [...(this.pages.get(uri.toString())?.marks.values() ?? [])].flat();
+    return [...(this.pages.get(listedUri(uri).toString())?.marks.values() ?? [])].flat();
   }
 
   /** File by file: VS Code also drops what one call holds beyond about 1,100 diagnostics. */

@@ -8,6 +8,7 @@ import { registerActions } from './actions';
 import { Diagnostics } from './diagnostics';
 import { registerQuickFixes } from './quick-fixes';
 import { RunMarks } from './run-marks';
+import { shownRuns } from './shown-runs';
 import { Threads } from './threads';
 
 /** Keystrokes and events that come this close together are taken as one. */
@@ -15,7 +16,7 @@ const SOON_MS = 40;
 /** Files also change outside the editor and outside the open folders. Each poll costs one stat per file. */
 const POLL_MS = 1000;
 
-/** Shows the findings of each repository's newest run, of live runs, and of the run last selected. */
+/** Keeps the findings of the open repositories' runs in the Problems panel. */
 export class FindingsPanel implements vscode.Disposable {
   private readonly diagnostics = new Diagnostics();
   private readonly shown = new Map<FollowedRun, RunMarks>();
@@ -72,19 +73,16 @@ export class FindingsPanel implements vscode.Disposable {
     const complain = (error: unknown) => logError(error, log);
     this.isDue = false;
     this.isUpdating = true;
-    const wanted = projects.flatMap(({ runs }) => {
-      const dispatched = runs.filter((run) => isDispatched(run.state));
-      return dispatched.filter((run, at) => run.live || at === 0 || run === this.selected);
-    });
+    const wanted = new Map(projects.flatMap(({ runs }) => shownRuns(runs, this.selected)));
     for (const [run, marks] of this.shown) {
-      if (wanted.includes(run)) continue;
+      if (wanted.has(run)) continue;
       marks.clear();
       this.shown.delete(run);
     }
-    for (const run of wanted) {
+    for (const [run, extent] of wanted) {
       const marks = this.shown.get(run) ?? new RunMarks(run, this.diagnostics, log);
       this.shown.set(run, marks);
-      if (isDispatched(run.state)) await marks.update(run.state).catch(complain);
+      if (isDispatched(run.state)) await marks.update(run.state, extent).catch(complain);
     }
     await this.diagnostics.publish().catch(complain);
     this.isUpdating = false;

@@ -1,13 +1,24 @@
-import { blocksApply, vendorsOf, type Disposition, type Finding, type LineRange } from '../../base/finding';
+import {
+  blocksApply,
+  stanceOf,
+  STANCES,
+  vendorsOf,
+  type Disposition,
+  type Finding,
+  type LineRange,
+} from '../../base/finding';
 import type { GateProblem } from '../../gates/gate';
 import {
-  closedFindings,
+  fixedFindings,
+  fixProgress,
   jobState,
   runFindings,
+  type FixProgress,
   type JobState,
   type RunFinding,
   type RunState,
 } from '../../run';
+import type { Extent } from './shown-runs';
 import { eachInSlices } from '../slices';
 
 /** What one vendor, or one gate, says. */
@@ -35,21 +46,28 @@ export interface Note {
   opinions: Opinion[];
   /** Absent for a gate's problem. */
   finding?: RunFinding;
-  /** The fix is on the run's branch, and the user's file does not have it yet. */
-  awaitsApply?: boolean;
+  fix?: FixProgress;
+  /** The run has fixed it. The user's file has the fault still, or none of this work yet. */
+  fixed?: 'not in your file' | 'in the run';
 }
 
-const STANCES: Record<Disposition, Pick<Opinion, 'stance' | 'wants'>> = {
-  fix: { stance: 'wants a fix', wants: 'fix' },
-  regenerate: { stance: 'wants it rewritten', wants: 'fix' },
-  accept: { stance: 'accepts it', wants: 'dismiss' },
-  escalate: { stance: 'leaves it to you' },
+const WANTS: Partial<Record<Disposition, Opinion['wants']>> = {
+  fix: 'fix',
+  regenerate: 'fix',
+  accept: 'dismiss',
 };
 
-const opinionsOf = ({ members, votes = [] }: Finding): Opinion[] => [
-  ...members.map((it) => ({ name: it.vendor, words: it.description, ...STANCES[it.disposition] })),
-  ...votes.map(({ vendor: name, reason: words, upheld }): Opinion => {
-    return { name, words, stance: upheld ? 'upholds it' : 'refutes it', wants: upheld ? 'fix' : 'dismiss' };
+export const opinionsOf = ({ members, votes = [] }: Finding): Opinion[] => [
+  ...members.map(({ vendor: name, description: words, disposition }) => {
+    return { name, words, stance: STANCES[disposition], wants: WANTS[disposition] };
+  }),
+  ...votes.map((vote): Opinion => {
+    return {
+      name: vote.vendor,
+      words: vote.reason,
+      stance: stanceOf(vote),
+      wants: vote.upheld ? 'fix' : 'dismiss',
+    };
   }),
 ];
 
@@ -62,43 +80,30 @@ function severityOf(finding: Finding): Note['severity'] {
 const findingNotes = new WeakMap<Finding['members'], Note>();
 
 /** Findings are rebuilt at every event. An unchanged one keeps its note object, so identity shows what changed. */
-export function noteOf(finding: RunFinding): Note {
-  const { job, commit, file_path, line_range, members, votes, fix, status, criticality } = finding;
+export function noteOf(finding: RunFinding, fix?: FixProgress, fixed?: Note['fixed']): Note {
+  const { job, commit, file_path, line_range, members, votes, status, criticality } = finding;
   const known = findingNotes.get(members);
-  if (known && known.finding?.votes === votes && known.finding?.fix === fix) return known;
+  const isSameFix =
+    known?.fix?.detail === fix?.detail && known?.fix?.stage === fix?.stage && known?.fixed === fixed;
+  if (known && known.finding?.votes === votes && isSameFix) return known;
   const standing = finding.criterion === undefined ? status : 'unmet criterion';
   const note: Note = {
     job,
     commit,
     file: file_path ?? undefined,
     lines: line_range ?? undefined,
-    severity: severityOf(finding),
+    severity: fixed === 'in the run' ? 'Information' : severityOf(finding),
     text: finding.description,
     source: vendorsOf(finding).join(', '),
     code: [standing, criticality, finding.single_vendor && 'single-vendor'].filter(Boolean).join(', '),
     opinions: opinionsOf(finding),
     finding,
+    fix,
+    fixed,
   };
   findingNotes.set(members, note);
   return note;
 }
-
-const fixedNotes = new WeakMap<Note, Note>();
-
-function fixedNoteOf(finding: RunFinding): Note {
-  const open = noteOf(finding);
-  const note = fixedNotes.get(open) ?? { ...open, code: `${open.code}, fix not applied`, awaitsApply: true };
-  fixedNotes.set(open, note);
-  return note;
-}
-
-/** The findings that the run has fixed, each with the commit of its fix. */
-export const fixedFindings = (state: RunState): { finding: RunFinding; fixedIn: string }[] =>
-  closedFindings(state).flatMap((finding) => {
-    const { fix, dismissal } = finding;
-    const fixedIn = fix !== undefined && dismissal === undefined && jobState(state, fix).landed?.commit;
-    return fixedIn ? { finding, fixedIn } : [];
-  });
 
 const problemNotes = new WeakMap<GateProblem[], Note[]>();
 
@@ -119,7 +124,7 @@ function gateNotes(job: string, { status, failure, work, attempts }: JobState): 
       text: words,
       source,
       code: rule ?? 'failed',
-      opinions: [{ name: source, stance: `stopped ${job}`, words: `${message}\n${words}` }],
+      opinions: [{ name: source, stance: `stopped ${job}`, words: `${words}\n${message}` }],
     }));
   problemNotes.set(problems, notes);
   return notes;
@@ -133,24 +138,29 @@ export interface FileNotes {
 }
 
 /**
- * All that is open in a run, by a key that stays the same from event to event. A fixed finding is among it while the
- * checkout, which has the commits `inCheckout`, has the fault and not the fix.
+ * All that is open in a run, by a key that stays the same from event to event. A fixed finding is among it until the
+ * checkout, which has the commits `inCheckout`, has its fix.
  */
 export async function notesByFile(
   state: RunState,
-  inCheckout: ReadonlySet<string>,
+  { inCheckout, live, extent }: { inCheckout: ReadonlySet<string>; live: boolean; extent: Extent },
 ): Promise<Map<string, FileNotes>> {
   const groups = new Map<string, FileNotes>();
   const add = (note: Note) => {
-    const { commit, file } = note;
+    const { commit, file, severity } = note;
+    if (extent === 'blocking' && severity !== 'Error') return;
     const key = commit && file ? `${commit}:${file}` : '';
     const group: FileNotes = groups.get(key) ?? (key ? { commit, file, notes: [] } : { notes: [] });
     group.notes.push(note);
     groups.set(key, group);
   };
-  await eachInSlices(runFindings(state), (finding) => add(noteOf(finding)));
-  await eachInSlices(fixedFindings(state), ({ finding, fixedIn }) => {
-    if (inCheckout.has(finding.commit) && !inCheckout.has(fixedIn)) add(fixedNoteOf(finding));
+  await eachInSlices(runFindings(state), (finding) =>
+    add(noteOf(finding, fixProgress(state, finding, live))),
+  );
+  await eachInSlices(fixedFindings(state), (finding) => {
+    if (inCheckout.has(jobState(state, finding.fix).landed?.commit ?? '')) return;
+    const fixed = inCheckout.has(finding.commit) ? 'not in your file' : 'in the run';
+    add(noteOf(finding, fixProgress(state, finding, live), fixed));
   });
   await eachInSlices(state.jobs, ([job, progress]) => gateNotes(job, progress).forEach(add));
   return groups;

@@ -3,13 +3,15 @@ import * as vscode from 'vscode';
 import { messageOf } from '../../base/errors';
 import { printable } from '../../base/text';
 import { readBlobs } from '../../git/objects';
-import type { DispatchedState } from '../../run';
+import { fixedFindings, type DispatchedState } from '../../run';
 import type { FollowedRun } from '../workspace/followed-run';
-import { revisionUri, runPageUri } from '../documents/revisions';
+import { runPageUri } from '../documents/revisions';
 import type { Diagnostics, Mark } from './diagnostics';
-import { commitsInCheckout, headStamp, renameFinder } from './checkout';
+import { commitsInCheckout, headStamp, renameFinder, takenStamp } from './checkout';
+import { copyUri } from './copies';
 import { mapLines } from './line-map';
-import { fixedFindings, notesByFile, type Note, type FileNotes } from './notes';
+import { notesByFile, type Note, type FileNotes } from './notes';
+import type { Extent } from './shown-runs';
 import { eachInSlices } from '../slices';
 import { UserFiles } from './user-files';
 
@@ -43,9 +45,9 @@ const areSame = (a: Note[], b: Note[]) => a.length === b.length && a.every((note
 /** Keeps the notes of one run in the Problems panel, each where its lines now are. */
 export class RunMarks {
   private readonly placements = new Map<string, Placement>();
-  private events?: number;
+  /** What the notes were made from. */
+  private noted?: string;
   private head?: string;
-  private hasFixes = false;
   private inCheckout = new Set<string>();
 
   constructor(
@@ -54,15 +56,20 @@ export class RunMarks {
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
-  async update(state: DispatchedState): Promise<void> {
-    if (state.events !== this.events) await this.takeNotes(state);
-    if (this.placements.size === 0 && !this.hasFixes) return;
-    const { repo } = this.followed.run;
-    const head = `${headStamp(repo)} ${state.applied?.commit ?? ''} ${this.hasFixes && state.tip} ${vscode.workspace.isTrusted}`;
+  async update(state: DispatchedState, extent: Extent): Promise<void> {
+    const { run, live } = this.followed;
+    const { repo } = run;
+    const noted = `${state.events} ${live} ${extent}`;
+    if (noted !== this.noted) await this.takeNotes(state, extent);
+    this.noted = noted;
+    const hasFixes = fixedFindings(state).length > 0;
+    if (this.placements.size === 0 && !hasFixes) return;
+    const fixes = hasFixes && `${state.tip} ${takenStamp(run, state)}`;
+    const head = `${headStamp(repo)} ${state.applied?.commit ?? ''} ${fixes} ${vscode.workspace.isTrusted}`;
     if (head !== this.head) {
       this.head = head;
-      this.inCheckout = (await commitsInCheckout(repo, state).catch(this.complain)) ?? new Set();
-      if (this.hasFixes) await this.takeNotes(state);
+      this.inCheckout = (await commitsInCheckout(run, state).catch(this.complain)) ?? new Set();
+      if (hasFixes) await this.takeNotes(state, extent);
     }
     const look = {
       files: new UserFiles(repo.workTree),
@@ -84,10 +91,12 @@ export class RunMarks {
     this.log.warn(printable(`Findings of ${this.followed.run.id} stay as reviewed: ${messageOf(error)}`));
   };
 
-  private async takeNotes(state: DispatchedState): Promise<void> {
-    this.events = state.events;
-    this.hasFixes = fixedFindings(state).length > 0;
-    const groups = await notesByFile(state, this.inCheckout);
+  private async takeNotes(state: DispatchedState, extent: Extent): Promise<void> {
+    const groups = await notesByFile(state, {
+      inCheckout: this.inCheckout,
+      live: this.followed.live,
+      extent,
+    });
     for (const [key, placement] of this.placements) {
       if (groups.has(key)) continue;
       this.diagnostics.remove(placement);
@@ -138,7 +147,7 @@ export class RunMarks {
     const { followed } = this;
     if (commit && file && (notes[0]?.finding ?? reviewed !== undefined)) {
       const marks = notes.map((note) => ({ followed, note, range: rangeOf(note) }));
-      return [revisionUri(followed.run.repo, commit, file), marks];
+      return [copyUri(followed.run.repo, commit, file), marks];
     }
     return [this.home(files), notes.map((note) => ({ followed, note, range: rangeOf({}), lacksFile: true }))];
   }
@@ -153,7 +162,7 @@ export class RunMarks {
     const text = await look.files.read(uri);
     if (text === undefined) return undefined;
     const move = await mapLines(reviewed, text);
-    const original = revisionUri(this.followed.run.repo, commit, file);
+    const original = copyUri(this.followed.run.repo, commit, file);
     const marks: Mark[] = [];
     await eachInSlices(notes, (note) => {
       const lines = note.lines && move(note.lines);

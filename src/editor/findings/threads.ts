@@ -1,17 +1,19 @@
 import * as vscode from 'vscode';
 import { oneLine, printable } from '../../base/text';
-import { remarksOn, type Diagnostics, type Mark } from './diagnostics';
+import { isListedAt } from './copies';
+import { statementsOn, type Diagnostics, type Mark, type Statement } from './diagnostics';
 import type { Note } from './notes';
-import { MAX_INLINE, traitsOf } from './quick-fixes';
+import { traitsOf } from './next-steps';
+import { MAX_INLINE } from './quick-fixes';
 
 /** With more findings than this, open threads would bury the code. */
 const MAX_EXPANDED = 5;
 
 /** A body that is a string is never read as Markdown. */
-const comment = (name: string, words: string, label?: string): vscode.Comment => ({
+const comment = ({ name, stance = '', words }: Statement): vscode.Comment => ({
   author: { name: oneLine(name) },
-  body: printable(words),
-  label,
+  body: printable(words || stance),
+  label: words ? stance : undefined,
   mode: vscode.CommentMode.Preview,
 });
 
@@ -30,7 +32,10 @@ export class Threads implements vscode.Disposable {
     vscode.workspace.textDocuments.forEach(open);
     this.subscriptions = vscode.Disposable.from(
       this.controller,
-      diagnostics.onPublished((uri) => this.draw(uri, this.diagnostics.marksOn(uri))),
+      diagnostics.onPublished((listed) => {
+        for (const { uri } of vscode.workspace.textDocuments)
+          if (isListedAt(uri, listed)) this.draw(uri, diagnostics.marksOn(uri));
+      }),
       vscode.workspace.onDidOpenTextDocument(open),
       vscode.window.onDidChangeVisibleTextEditors(() => this.noteShown()),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => {
@@ -70,13 +75,10 @@ export class Threads implements vscode.Disposable {
   }
 
   private create(uri: vscode.Uri, mark: Mark, hasRoom: boolean): vscode.CommentThread {
-    const { note, range } = mark;
-    const thread = this.controller.createCommentThread(uri, range, [
-      ...note.opinions.map(({ name, words, stance }) => comment(name, words, stance)),
-      ...remarksOn(mark).map(({ name, words }) => comment(name, words)),
-    ]);
+    const { followed, note, range } = mark;
+    const thread = this.controller.createCommentThread(uri, range, statementsOn(note).map(comment));
     const { Expanded, Collapsed } = vscode.CommentThreadCollapsibleState;
-    thread.label = oneLine(`${note.job}: ${note.code}`);
+    thread.label = oneLine(`${note.code} · ${note.job} in run ${followed.run.id}`);
     thread.canReply = false;
     thread.contextValue = traitsOf(mark).join(' ');
     thread.collapsibleState = hasRoom && note.severity !== 'Information' ? Expanded : Collapsed;

@@ -12,7 +12,7 @@ import { listSome } from '../../base/text';
 import { readingTools } from '../../review/reading-tools';
 import { RunBackends, type Proposal } from '../../run/engine';
 import type { Host } from '../host';
-import { askInDialog, inert, inform, warn } from '../messages';
+import { askInDialog, inert, inform, warn, withCancel } from '../messages';
 import type { Project } from '../workspace/project';
 import { describeModel, sendRequest } from './request';
 
@@ -101,13 +101,9 @@ const consentTo = (models: EditorModel[], { name }: Project) =>
 async function passesTest({ model, chat }: Candidate, { repo }: Project): Promise<boolean> {
   if (!chat) return true;
   const { tools } = readingTools(repo, 'HEAD');
-  const title = inert(`Trying ${model.name}`);
-  const location = vscode.ProgressLocation.Notification;
-  const reply = await vscode.window.withProgress({ location, title, cancellable: true }, (_, token) => {
-    const stop = new AbortController();
-    token.onCancellationRequested(() => stop.abort());
-    return sendRequest(chat, { model, prompt: 'Reply with OK.', tools, rounds: [] }, stop.signal);
-  });
+  const reply = await withCancel(`Trying ${model.name}`, (signal) =>
+    sendRequest(chat, { model, prompt: 'Reply with OK.', tools, rounds: [] }, signal),
+  );
   if (!reply || !('error' in reply)) return !!reply;
   const why = reply === NOT_ALLOWED ? 'Access was declined.' : `It ${reply.error}`;
   void warn(`${model.name} was not added. ${why}`);

@@ -3,7 +3,7 @@ import { count, listSome } from '../../base/text';
 import { formatGateProblem, type GateResult } from '../../gates/gate';
 import { describeEscalation, isQuestion, type Attempt, type JobState } from '../../run';
 import { openCommand } from '../messages';
-import { revisionUri } from '../documents/revisions';
+import { copyUri } from '../findings/copies';
 import { icon, ICONS, type Row, type Subject } from './row';
 
 const MAX_PROBLEM_ROWS = 100;
@@ -16,7 +16,7 @@ export function gateRow(
   commit?: string,
 ): Row {
   const problemRows = problems.slice(0, MAX_PROBLEM_ROWS).map((problem, at): Row => {
-    const file = commit && problem.path && revisionUri(project.repo, commit, problem.path);
+    const file = commit && problem.path && copyUri(project.repo, commit, problem.path);
     return {
       key: String(at),
       label: formatGateProblem(problem),

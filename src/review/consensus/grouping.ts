@@ -36,7 +36,8 @@ function findLinks(profiles: readonly Profile[], threshold: number): Link[] {
       const dot = dots[at] ?? 0;
       const bonus = a.fileName && a.fileName === b.fileName ? LARGEST_BONUS : 0;
       // Most pairs cannot score enough, wherever they point.
-      if (dot < (Math.max(threshold, floor) - bonus) * a.length * b.length) continue;
+      const isFar = dot < (Math.max(threshold, floor) - bonus) * a.length * b.length;
+      if (isFar && !(a.missingTests && b.missingTests)) continue;
       const score = similarity(a, b, dot);
       if (score < threshold || score <= floor) continue;
       best = [...best, { a, b, score }].sort((x, y) => y.score - x.score).slice(0, MAX_LINKS);

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { LineRange, VendorFinding } from '../../base/finding';
 import { endsWithPath, linesBetween, tidyPath, withoutDiffPrefix } from '../answers/locations';
+import { missingTestsOf, sameTestsScore, type MissingTests } from './missing-tests';
 import { compareKinds, defectKinds, numbering, withTermVectors, type TermVector } from './terms';
 
 /** One finding, and where it came from. */
@@ -29,6 +30,7 @@ export interface Profile extends TermVector {
   kinds: number;
   remark: boolean;
   praise: boolean;
+  missingTests: MissingTests | undefined;
 }
 
 const PLACE_BONUS = {
@@ -103,6 +105,7 @@ export function profilesOf(claims: readonly Claim[]): Profile[] {
       kinds: defectKinds(description.slice(0, KIND_CHARACTERS)),
       remark: disposition === 'accept',
       praise: disposition === 'accept' && PRAISE.test(description),
+      missingTests: missingTestsOf(claim.finding),
     };
   });
 }
@@ -131,6 +134,12 @@ function onOneSpot(a: Profile, b: Profile, cosine: number): number {
  * -Infinity keeps them out of one group, so that a place a vendor named is not merged away by that vendor's other one.
  */
 export function similarity(a: Profile, b: Profile, dot: number): number {
+  const score = byWordsAndPlace(a, b, dot);
+  if (a.voter === b.voter || !a.missingTests || !b.missingTests) return score;
+  return Math.max(score, sameTestsScore(a.missingTests, b.missingTests));
+}
+
+function byWordsAndPlace(a: Profile, b: Profile, dot: number): number {
   const place = proximity(a, b);
   const cosine = dot && dot / (a.length * b.length);
   if (place === 'other-lines' || place === 'other-file') {

@@ -45,6 +45,10 @@ function termsOf(word: string): string[] {
   return parts.length > 1 ? [...stems, parts.join('')] : stems;
 }
 
+const WORD = /[\p{L}\p{N}_]+/gu;
+
+export const termsIn = (text: string): string[] => (text.match(WORD) ?? []).flatMap(termsOf);
+
 /** Gives each new text the next number. */
 export function numbering(): (text: string) => number {
   const numbers = new Map([['', 0]]);
@@ -58,7 +62,7 @@ export function withTermVectors<T extends { finding: Wording }>(items: readonly 
   const counted = items.map((item) => {
     const counts = new Map<number, number>();
     function tally(text: string, weight: number) {
-      for (const word of text.match(/[\p{L}\p{N}_]+/gu) ?? []) {
+      for (const word of text.match(WORD) ?? []) {
         let terms = known.get(word);
         if (!terms) known.set(word, (terms = termsOf(word).map(numbered)));
         for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + weight);

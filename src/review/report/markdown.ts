@@ -1,4 +1,4 @@
-import { blocksApply } from '../../base/finding';
+import { blocksApply, stanceOf, STANCES } from '../../base/finding';
 import { blockText, codeSpan, inlineText } from '../../base/markdown';
 import { count, paragraphs } from '../../base/text';
 import { describeCounts, describeSupport, type ReportedFinding, type ReviewReport } from './report';
@@ -21,18 +21,17 @@ function findingBlock(finding: ReportedFinding): string {
   const { description, resolution, criterion, members, votes = [], id, job, fix } = finding;
   const facts = [
     `${inlineText(describeSupport(finding))}.`,
-    `Disposition: ${finding.disposition}.`,
+    `Disposition: ${finding.disposition}${finding.disposition === 'accept' ? ' the code as it is' : ''}.`,
     job && `Job ${codeSpan(job)}.`,
     id && `Id ${codeSpan(id)}.`,
     fix && `To be fixed by ${codeSpan(fix)}.`,
   ];
   const voices = members.map((member) => {
     const words = member.description === description ? 'as above' : inlineText(member.description);
-    return `${codeSpan(member.vendor)} (${member.disposition}): ${words}`;
+    return `${codeSpan(member.vendor)} ${STANCES[member.disposition]}: ${words}`;
   });
   const checks = votes.map(
-    ({ vendor, upheld, reason }) =>
-      `${codeSpan(vendor)} ${upheld ? 'upheld' : 'did not uphold'} it: ${inlineText(reason)}`,
+    (vote) => `${codeSpan(vote.vendor)} ${stanceOf(vote)}: ${inlineText(vote.reason)}`,
   );
   return paragraphs(
     `### ${finding.criticality} ${inlineText(finding.type)}: ${placeOf(finding)}`,

@@ -46,7 +46,7 @@ export interface RunContext {
 }
 
 export function localContext(
-  journal: JournalWriter,
+  journal: Pick<JournalWriter, 'run' | 'append'>,
   state: DispatchedState,
   signal: AbortSignal,
 ): RunContext {

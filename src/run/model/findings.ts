@@ -128,10 +128,13 @@ export const unreviewedFixes = (state: RunState): RunFinding[] =>
   );
 
 /** An id that was shown before another vendor agreed still names the finding. */
+export const isNamed = ({ members }: Finding, id: string): boolean =>
+  members.some((it) => idOf(it) === id.toLowerCase());
+
 export function findingsNamed(state: RunState, ids: readonly string[]): RunFinding[] {
   const open = runFindings(state);
   const named = ids.map((id) => {
-    const finding = open.find(({ members }) => members.some((it) => idOf(it) === id.toLowerCase()));
+    const finding = open.find((it) => isNamed(it, id));
     if (finding) return finding;
     const others = open.length > 0 ? `The open ones: ${listSome(open.map((it) => it.id))}.` : 'None is open.';
     throw new SetupError(`Run ${state.id} has no open finding ${id}. ${others}`);

@@ -1,6 +1,7 @@
 import { memberKey, type Finding, type Vote } from '../../base/finding';
 import { addToList } from '../../base/values';
 import { isAbout } from '../../review/answers/fix-verdicts';
+import type { JobState } from './job-state';
 import { finishedReviews, vendorsHeard } from './panel';
 import { isAdded, usableReviewers } from './spec';
 import { jobState, perEvent, type RunState } from './state';
@@ -15,16 +16,24 @@ export interface FixOutcome {
   objections: Vote[];
 }
 
-/** By `memberKey`, oldest first. Jobs that were given up are left out. */
+/** By `memberKey`, oldest first. */
 const fixJobsByMember = perEvent((state: RunState) => {
   const jobs = new Map<string, string[]>();
-  for (const { id, mends } of state.manifest.jobs.filter(isAdded)) {
-    const { status, landed } = jobState(state, id);
-    if (status === 'skipped' || (status === 'done' && !landed)) continue;
+  for (const { id, mends } of state.manifest.jobs.filter(isAdded))
     for (const key of mends) addToList(jobs, key, id);
-  }
   return jobs;
 });
+
+/** Every job that was to fix a finding, oldest first. */
+export function fixJobsFor(state: RunState, { members }: Finding): string[] {
+  const byMember = fixJobsByMember(state);
+  if (byMember.size === 0) return [];
+  // A late vendor's words may have been merged in by mistake, so a fix counts only if it was told of them all.
+  const [first = [], ...others] = members.map((it) => byMember.get(memberKey(it)) ?? []);
+  return first.filter((id) => others.every((it) => it.includes(id)));
+}
+
+const isGivenUp = ({ status, landed }: JobState) => status === 'skipped' || (status === 'done' && !landed);
 
 function objectionsTo(state: RunState, fix: string, finding: Finding): Vote[] {
   const panel = jobState(state, fix);
@@ -56,11 +65,7 @@ function isApproved(state: RunState, fix: string, finding: Finding): boolean {
 const UNTOUCHED: FixOutcome = { isFixed: false, objections: [] };
 
 export function fixOutcome(state: RunState, finding: Finding): FixOutcome {
-  const byMember = fixJobsByMember(state);
-  if (byMember.size === 0) return UNTOUCHED;
-  // A late vendor's words may have been merged in by mistake, so a fix counts only if it was told of them all.
-  const [first = [], ...others] = finding.members.map((it) => byMember.get(memberKey(it)) ?? []);
-  const jobs = first.filter((id) => others.every((it) => it.includes(id)));
+  const jobs = fixJobsFor(state, finding).filter((id) => !isGivenUp(jobState(state, id)));
   const last = jobs.at(-1);
   if (last === undefined) return UNTOUCHED;
   const objections = jobs.flatMap((id) => objectionsTo(state, id, finding));

@@ -18,7 +18,7 @@ import { hasWork, stalls } from '../schedule/scheduler';
 import { mayTell } from '../schedule/telling';
 import { jobsToDecide } from './inbox';
 import { questionOf } from './remarks';
-import { phaseOf } from './status';
+import { isInCheckout, phaseOf } from './status';
 import { mayPassOnResume } from './verdict';
 import { applyBlockers, provisionalHold } from './blockers';
 
@@ -79,7 +79,7 @@ export function nextActions(state: RunState, live: boolean) {
     fix: dispatched && isFixable(state),
     dismiss: runFindings(state).some(blocksApply) || uncheckedFindings(state).length > 0,
     /** With an override, if anything blocks it. */
-    apply: idle && hasResult && !is('applied', 'needsDecision', 'needsBudget'),
+    apply: idle && hasResult && !isInCheckout(state) && !is('needsDecision', 'needsBudget'),
     openPullRequest: hasResult && !state.spec?.change?.uncommitted,
     continue: idle && !state.spec.change && !state.manifest.fast_path,
   };

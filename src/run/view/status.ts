@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { blocksApply } from '../../base/finding';
 import { isSettled } from '../model/job-state';
 import type { Source } from '../model/spec';
 import { blockersOf } from '../model/stages';
@@ -125,13 +126,19 @@ export function statusReport(
  * Whether the result is in the user's branch, as git last said, and no unfinished job has changed its status since.
  * Skipping a job afterwards changes nothing.
  */
-export function isApplied(state: RunState): boolean {
+export function isInCheckout(state: RunState): boolean {
   const { applied, tip } = state;
   return (
     !!applied &&
     applied.commit === tip &&
     openJobs(state).every(({ id }) => applied.statuses.get(id) === jobState(state, id).status)
   );
+}
+
+/** Taking a review's only fix brings in all that has landed, and settles none of its other findings. */
+export function isApplied(state: RunState): boolean {
+  if (!isInCheckout(state)) return false;
+  return !state.spec?.change || !!state.applied?.blockers.length || !runFindings(state).some(blocksApply);
 }
 
 /** Whether the run has a blocker, other than those that the user overrode to apply it. */

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { contributes } from '../../../package.json';
-import { project, until } from '../../support/project';
+import { manifestOf, project, until } from '../../support/project';
 import { cli, openDuringSuite } from './window';
 
 const { executeCommand } = vscode.commands;
@@ -78,10 +78,7 @@ describe('findings in the extension host', () => {
     const confirmed = await withCode(HIGH);
     assert.equal(confirmed.severity, vscode.DiagnosticSeverity.Error);
     assert.equal(confirmed.source, 'quick, slow');
-    assert.deepEqual(related(confirmed), [
-      `quick wants a fix: ${unbounded.description}`,
-      `slow wants a fix: ${unbounded.description}`,
-    ]);
+    assert.deepEqual(related(confirmed), ['quick wants a fix', 'slow wants a fix']);
     assert.equal(diagnostics().filter((it) => it.message === unbounded.description).length, 1);
     assert.equal((await dispatched).code, 1);
   });
@@ -94,14 +91,14 @@ describe('findings in the extension host', () => {
   });
 
   it('lists a finding with no line on its file, and one with no file on the manifest', async () => {
-    await reaches('unconfirmed, medium', 'shardyard a.js:1');
+    await reaches('unconfirmed, medium', "shardyard a (run's copy).js:1");
     const { message } = await reaches('unconfirmed, low', 'file manifest.yaml:1');
     assert.equal(message, 'a: Nothing documents this module.');
   });
 
   it('shows what failed a gate on the snapshot of that attempt, with a retry', async () => {
     const problem = await until(() => diagnostics().find((it) => it.source === 'syntax gate'));
-    assert.equal(placeOf(problem), 'shardyard broken.js:2');
+    assert.equal(placeOf(problem), "shardyard broken (run's copy).js:2");
     assert.equal(problem.severity, vscode.DiagnosticSeverity.Error);
     assert.deepEqual(
       (await lensesOf(problem.uri)).map((it) => it.title),
@@ -118,7 +115,7 @@ describe('findings in the extension host', () => {
     await editor.edit((edit) => edit.replace(new vscode.Range(5, 0, 5, 8), 'retry(3);'));
     const moved = await until(() => diagnostics().find((it) => /have changed/.test(related(it).at(-1))));
     assert.equal(placeOf(moved), 'file a.js:6');
-    assert.equal(placeOf(moved.relatedInformation.at(-1).location), 'shardyard a.js:4');
+    assert.equal(placeOf(moved.relatedInformation.at(-1).location), "shardyard a (run's copy).js:4");
     await executeCommand('workbench.action.revertAndCloseActiveEditor');
     assert.equal(related(await reaches(HIGH, 'file a.js:4')).length, 2);
   });
@@ -129,7 +126,7 @@ describe('findings in the extension host', () => {
     repo.commit({ 'src/b.js': `// Sends.\n\n${twice}`.replaceAll('\n', '\r\n') });
     await reaches(HIGH, 'file b.js:6');
     repo.git('switch', '--quiet', '--create', 'earlier', repo.journal()[0].base);
-    await reaches(HIGH, 'shardyard a.js:4');
+    await reaches(HIGH, "shardyard a (run's copy).js:4");
     repo.git('switch', '--quiet', 'main');
     await reaches(HIGH, 'file b.js:6');
   });
@@ -145,8 +142,10 @@ describe('findings in the extension host', () => {
       titles,
     );
     await executeCommand(fixes[0].command.command, ...fixes[0].command.arguments);
-    await until(() => !diagnostics().some((it) => it.code === HIGH));
-    await reaches(`${HIGH}, fix not applied`, 'file b.js:6');
+    const fixed = await until(() =>
+      diagnostics().find((it) => it.message.startsWith('[Fix ready to apply] ')),
+    );
+    assert.equal(placeOf(fixed), 'file b.js:6');
     assert.match(repo.calls({ job: 'fix-1', role: 'implement' })[0].prompt, /can loop for ever/);
     await until(() => repo.journal().at(-1).type === 'runner-stopped');
   });
@@ -169,5 +168,18 @@ describe('the findings of a review with no plan', () => {
     const page = await vscode.workspace.openTextDocument(uri);
     assert.equal(page.getText(), 'Review main: findings that name no file\n\nChanged files:\n  src/a.js');
     assert.equal(diagnostics().length, 2);
+  });
+
+  it('keep those that block beside a newer run, until a later review of the branch replaces them', async () => {
+    const messages = () => String(diagnostics().map((it) => it.message));
+    const lists = (...texts) => until(() => messages() === String(texts), messages);
+    repo.write({ 'plan.yaml': manifestOf({ notes: 'notes.js' }) });
+    await cli(repo, 'dispatch', 'plan.yaml');
+    await lists(unbounded.description);
+
+    const other = { ...unbounded, description: 'The total is a constant.', line_range: { start: 2, end: 2 } };
+    repo.rescript({ first: { change: { findings: [other] } }, second: { change: { findings: [other] } } });
+    await cli(repo, 'review');
+    await lists(other.description);
   });
 });

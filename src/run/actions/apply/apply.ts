@@ -11,12 +11,13 @@ import { treeOf } from '../../../git/trees';
 import { mergeIntoFiles } from '../../../git/checkout/working-change';
 import { appliedUpTo, homeBranch, markApplied } from './applied';
 import { asOnlyApply } from './recovery';
+import { untakenRange } from './taken';
 import type { JournalWriter } from '../../store/journal';
 import { commitMessageOf } from '../../model/spec';
 import { landings, type DispatchedState } from '../../model/state';
 import { asWriter } from '../../store/writer';
 import { checkMerge, type MergeOptions } from './merge-checks';
-import { isApplied } from '../../view/status';
+import { isInCheckout } from '../../view/status';
 import { applyNotes } from '../../view/apply-notes';
 import { refuseInsideJob, requireState } from '../../store/requests';
 import type { Run } from '../../store/run';
@@ -121,7 +122,7 @@ async function apply(
   }
   if (!outcome.changed && !isPatch && !(await isAncestor(repo, state.tip, head)))
     await markApplied(run, state.tip, head);
-  if (!isApplied(state) || state.applied?.into !== into)
+  if (!isInCheckout(state) || state.applied?.into !== into)
     journal.append({ type: 'applied', commit: state.tip, into, blockers });
   await outcome.afterwards?.();
   return { into, changed: outcome.changed, notes: [...outcome.notes, ...applyNotes(state)] };
@@ -161,7 +162,10 @@ async function patchFiles(applying: Applying): Promise<Outcome> {
   const blockers = [...(await checkBranch(applying)), ...applyBlockers(state)];
   requireOverridden(applying, blockers);
   await requireTrueResults(run, state);
-  const { onDisk, tree, conflicts } = await mergeIntoFiles(run.repo, from, state.tip);
+  const { onDisk, tree, conflicts } = await mergeIntoFiles(
+    run.repo,
+    ...(await untakenRange(run, state, from)),
+  );
   if (conflicts)
     throw new Refusal(
       `Your files have changed where the fixes go, so nothing was changed: ${listSome(conflicts)}. ` +

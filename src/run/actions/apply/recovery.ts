@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../../base/errors';
 import { listFolder, readOwnJson, stampOf, toJson, writeAtomically } from '../../../base/files';
@@ -66,8 +66,16 @@ export async function catchUpWithGit(repo: Repository): Promise<string[]> {
   return notes;
 }
 
+const seenFileOf = (run: Run) => path.join(run.folder, 'branches-seen.json');
+
+/** For a change to the user's files that moved no branch. */
+export async function rereadApplied(run: Run): Promise<void> {
+  rmSync(seenFileOf(run), { force: true });
+  await catchUpWithGit(run.repo);
+}
+
 async function readApplied(run: Run, branches: string, wasKilled: boolean): Promise<void> {
-  const seenFile = path.join(run.folder, 'branches-seen.json');
+  const seenFile = seenFileOf(run);
   const stamp = `${branches} ${stampOf(run.journal)}`;
   if ((!wasKilled && readOwnJson(seenFile) === stamp) || lockHolder(run.lock) !== undefined) return;
   const state = stateIfSound(run);
