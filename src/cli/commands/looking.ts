@@ -100,10 +100,10 @@ async function open(terminal: Terminal, run: Run, job: string | undefined, { dev
 
 /** The program gets this terminal, and so Ctrl-C too. */
 async function runThere(terminal: Terminal, { folder, env }: Opened, [program = '', ...args]: string[]) {
-  const settings = Object.entries({ ...inheritedEnvironment(), PWD: folder, ...env });
+  const settings = Object.entries<string | null>({ ...inheritedEnvironment(), PWD: folder, ...env });
   const child = crossSpawn(program, args, {
     cwd: folder,
-    env: Object.fromEntries(settings.filter(([, value]) => value !== null)),
+    env: Object.fromEntries(settings.map(([name, value]) => [name, value ?? undefined])),
     stdio: ['inherit', terminal.json ? process.stderr : 'inherit', 'inherit'],
   });
   process.on('SIGINT', () => undefined).on('SIGTERM', () => child.kill());

@@ -206,6 +206,7 @@ function nextStep(run: Run, state: RunState): Line[] {
   if (situation === 'needsDecision') return [`After deciding: ${dispatch}`];
   if (situation === 'ready')
     return [
+      `To try the result: shardyard open ${run.id}`,
       `The result is on ${run.branch}. To merge it: shardyard apply ${run.id}`,
       ...caveatsOf(state).map((it) => toned('yellow', it)),
     ];

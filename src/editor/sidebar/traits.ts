@@ -1,10 +1,13 @@
-import { jobActions, jobState, panelsOf, type RunState } from '../../run';
+import { jobActions, isSettled, jobState, panelsOf, type JobState, type RunState } from '../../run';
 import { untilChanged } from '../workspace/followed-run';
 import { facts } from '../workspace/run-facts';
 
 /* What can be done with a run or a job now, in the words that the `when` clauses of package.json match. */
 
 const thatHold = (traits: Record<string, unknown>) => Object.keys(traits).filter((trait) => traits[trait]);
+
+const hasUnlandedWork = (job: JobState) =>
+  !isSettled(job) && job.status !== 'failed' && (job.attempts.length > 0 || !!job.takenOver);
 
 export const runTraits = untilChanged((run): string[] => {
   const [{ state }, can] = [run, facts.next(run)?.can];
@@ -24,6 +27,7 @@ export const runTraits = untilChanged((run): string[] => {
     overBudget: can.raiseBudget,
     cancellable: can.cancel,
     changed: state.tip !== state.base || change,
+    unlanded: [...state.jobs.values()].some(hasUnlandedWork),
     reviewed: panelsOf(state).some(([, panel]) => panel.reviews.size > 0),
     appliable: can.apply,
     committable: can.apply && !change?.uncommitted,
@@ -39,6 +43,7 @@ export function jobTraits(state: RunState, id: string): string[] {
     ...thatHold({
       job: true,
       changed: job.landed ?? job.work,
+      unlanded: hasUnlandedWork(job),
       called: job.attempts.length > 0 || job.reviews.size > 0,
       takenOver: job.takenOver,
     }),

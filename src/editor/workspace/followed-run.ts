@@ -2,6 +2,7 @@ import { messageOf } from '../../base/errors';
 import { stampOf } from '../../base/files';
 import { lockHolder } from '../../base/lock';
 import {
+  JobClocks,
   JournalReader,
   loadState,
   manifestFileOf,
@@ -12,7 +13,6 @@ import {
   type RunState,
 } from '../../run';
 import { startDetachedRunner } from '../../run/engine';
-import { JobClocks } from './job-clocks';
 import { existingSignIn } from '../sign-in';
 import { eachInSlices, nextSlice, SLICE_MS } from '../slices';
 import { requireTrust } from '../trust';

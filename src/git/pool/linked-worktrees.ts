@@ -34,17 +34,20 @@ export function linkedWorktrees({ commonDir }: Repository): LinkedWorktree[] {
   });
 }
 
-/** The worktrees that were made for the user in a run, each linked again after a rename or a killed set-up. */
-export function takenOverWorktrees(repo: Repository, run: string): LinkedWorktree[] {
+/** Those at KIND/POOL/RUN and `depth` folders below, each linked again after a rename or a killed set-up. */
+export function userWorktrees(repo: Repository, kind: string, run: string, depth: number): LinkedWorktree[] {
   const found = linkedWorktrees(repo).filter(({ folder }) => {
-    const [kind, , id] = folder.split(path.sep).slice(-4);
-    return kind === 'taken-over' && id === run;
+    const [top, , id] = folder.split(path.sep).slice(-3 - depth);
+    return top === kind && id === run;
   });
   found.forEach(repairLink);
   return found;
 }
 
-export function repairLink({ folder, gitDir }: LinkedWorktree): void {
+export const takenOverWorktrees = (repo: Repository, run: string): LinkedWorktree[] =>
+  userWorktrees(repo, 'taken-over', run, 1);
+
+function repairLink({ folder, gitDir }: LinkedWorktree): void {
   const followed = gitDirOf(folder);
   const isBroken = followed !== path.join(folder, '.git') && !existsSync(path.join(followed, 'commondir'));
   if (isBroken && lockHolder(path.join(gitDir, SETUP_LOCK)) === undefined) link({ folder, gitDir });

@@ -6,7 +6,7 @@ import { forgetInstalls } from '../isolation/environment';
 import { changedFiles, type ChangedFile } from '../objects';
 import { gitFields, gitLines } from '../plumbing';
 import { headCommit, openRepository, type Repository } from '../repository';
-import { linkedWorktrees, removeLinked, repairLink, type LinkedWorktree } from './linked-worktrees';
+import { removeLinked, userWorktrees, type LinkedWorktree } from './linked-worktrees';
 import { poolHome, WorktreePool } from './pool';
 
 /* Worktrees in which the user tries a run's work: opened/POOL/RUN/NAME/FOLDER. Tools get their own places beside FOLDER. */
@@ -38,14 +38,8 @@ export function saveOpenedRecord(gitDir: string, record: OpenedRecord): void {
 export const openedParent = (repo: Repository, run: string): string =>
   path.join(destination(poolHome()), 'opened', path.basename(WorktreePool.folderFor(repo)), run);
 
-export function openedWorktrees(repo: Repository, run: string): LinkedWorktree[] {
-  const found = linkedWorktrees(repo).filter(({ folder }) => {
-    const [kind, , id] = folder.split(path.sep).slice(-5);
-    return kind === 'opened' && id === run;
-  });
-  found.forEach(repairLink);
-  return found;
-}
+export const openedWorktrees = (repo: Repository, run: string): LinkedWorktree[] =>
+  userWorktrees(repo, 'opened', run, 2);
 
 export const workspaceFileOf = (folder: string): string => `${folder}.code-workspace`;
 

@@ -30,6 +30,7 @@ import { setupAt } from '../../attempt/detect/added';
 import { detectDevScript } from '../../attempt/detect/tests';
 import { runSetupStep } from '../../attempt/setup';
 import { setupFor } from '../../model/own-scripts';
+import { requireJob } from '../../model/state';
 import { refuseInsideJob, requireState } from '../../store/requests';
 import type { Run } from '../../store/run';
 import { requireWork } from './work-so-far';
@@ -48,8 +49,10 @@ export interface Opened {
 }
 
 /** Gives a prepared worktree of what has landed, or of a job's work so far. A second call brings it up to date. */
-export function openWork(run: Run, job?: string): Promise<Opened> {
+export async function openWork(run: Run, job?: string): Promise<Opened> {
   refuseInsideJob('open');
+  const state = requireState(run);
+  if (job !== undefined) requireJob(state, job);
   const name = job === undefined ? 'result' : `job-${job}`;
   return withLock(path.join(run.folder, 'opening', name), async () => {
     const { from, to, unlanded } = await requireWork(run, job, { landed: true });

@@ -1,1 +1,0 @@
-export { JobClocks } from '../../run';
