@@ -9,6 +9,7 @@ export {
   type ApplyMode,
   type ApplyOptions,
 } from './actions/apply/apply';
+export { Conflicts } from './actions/apply/new-commits';
 export { catchUpWithGit, needsRecovery } from './actions/apply/recovery';
 export { takeFix, type TakeOptions } from './actions/apply/take-fix';
 export { takenJobs } from './actions/apply/taken';
@@ -19,6 +20,7 @@ export { writeStarterConfig } from './actions/init';
 export { openWork, type Opened } from './actions/look/open';
 export { describeAway, requireWork, workSoFar } from './actions/look/work-so-far';
 export { createPullRequest, summaryOf, type PullRequestResult } from './actions/pull-request/create';
+export { driftOf, requestSync } from './actions/sync';
 export { handBack, takeOver } from './actions/take-over';
 export { proposeTicks, tickFinished } from './actions/tick';
 export { editedWork } from './jobs/user-edits';

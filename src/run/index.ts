@@ -32,6 +32,8 @@ export { provisionalJobs } from './model/provisional';
 export { isQuestion } from './model/remarks';
 export { isAdded, isDrop, testCommands, type DispatchOptions, type RunSpec } from './model/spec';
 export {
+  branchHistory,
+  firstBase,
   hasSetupFailure,
   isDispatched,
   isRunning,
@@ -45,6 +47,8 @@ export {
   type DispatchedState,
   type RunState,
 } from './model/state';
+export { awaitsSync } from './model/stages/sync';
+export { isSync, whyNoSync } from './model/syncs';
 export { holdsJobs, isPaused } from './schedule/readiness';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
 export { askedIn, requireAgent, type Message } from './schedule/telling';
@@ -68,6 +72,7 @@ export { attemptCall, reviewCall, Run } from './store/run';
 export { readTakenFixes, takenFixesFile } from './store/taken-fixes';
 export { applyBlockers, describeBlame, describeBlames, requireDecided } from './view/blockers';
 export { awaitedModels } from './view/editor-waits';
+export { describeDrift, type Drift } from './view/drift';
 export { FIX_STAGES, fixProgress, type FixProgress } from './view/fix-progress';
 export { fixedFindingNamed, fixedFindings, jobsOfFix } from './view/single-fix';
 export { describeBlock, describeOffence, inboxOf, isHeld, jobsToDecide, type InboxItem } from './view/inbox';

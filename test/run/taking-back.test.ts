@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { appliedUpTo } from '../../src/run/actions/apply/applied';
+import { appliedUpTo } from '../../src/run/store/applied';
 import { APPLY_MODES, applyRun } from '../../src/run/actions/apply/apply';
 import { planPush } from '../../src/run/actions/pull-request/push';
 import { requireState } from '../../src/run/store/requests';

@@ -1,9 +1,10 @@
 import { Option, type Command } from 'commander';
 import { Refusal } from '../../base/errors';
-import { listSome } from '../../base/text';
+import { listSome, oneLine } from '../../base/text';
 import {
   APPLY_MODES,
   applyRun,
+  Conflicts,
   OtherBranch,
   proposeTicks,
   takeFix,
@@ -14,6 +15,9 @@ import {
 import { requireState, statusReport, type Run } from '../../run';
 import { runNamed } from '../arguments';
 import { toned, untilInterrupted, type Terminal } from '../terminal';
+import { EXIT } from '../exit-codes';
+import { printStatus } from '../output/status';
+import { sync } from './sync';
 
 interface Options {
   mode: ApplyMode;
@@ -58,8 +62,19 @@ export function addApplyCommand(program: Command, terminal: Terminal): void {
     )
     .action(async (name: string | undefined, { fix, ...options }: Options) => {
       const run = await runNamed(name);
-      await (fix === undefined ? apply(terminal, run, options) : take(terminal, run, fix, options.onto));
+      if (fix !== undefined) await take(terminal, run, fix, options.onto);
+      else await apply(terminal, run, options).catch((error: unknown) => offerSync(terminal, run, error));
     });
+}
+
+/** The run is not applied afterwards, since the user has yet to see how its conflicts were resolved. */
+async function offerSync(terminal: Terminal, run: Run, error: unknown): Promise<void> {
+  if (!(error instanceof Conflicts) || !error.sync || !terminal.interactive) throw error;
+  const { branch } = error.sync;
+  const question = `${error.news} Update the run from ${branch}, and have an agent resolve that?`;
+  if (!(await terminal.agrees(oneLine(question)))) throw error;
+  process.exitCode = (await sync(terminal, run, branch)) || EXIT.failed;
+  await printStatus(terminal, run);
 }
 
 /** Tries once more if the user agrees to another branch than the run's. */

@@ -36,7 +36,7 @@ export function addDecisionCommands(program: Command, terminal: Terminal): void 
       const [run, job, ...given] = await runAndJob(command);
       const paths = flaggedPaths(run, job, given);
       await submit(run, { ...command.opts(), choice, job, paths });
-      printStatus(terminal, run);
+      await printStatus(terminal, run);
     });
   }
 }
@@ -56,7 +56,7 @@ export function addFindingCommands(program: Command, terminal: Terminal): void {
     .action(async function () {
       const [run, ...findings] = await runAndRest(this, hasFinding);
       await submit(run, { ...this.opts(), choice: 'fix', findings });
-      printStatus(terminal, run);
+      await printStatus(terminal, run);
     });
 
   runCommand(program, 'dismiss', '<finding...>')
@@ -67,7 +67,7 @@ export function addFindingCommands(program: Command, terminal: Terminal): void {
       if (findings.length === 0)
         throw new SetupError(`Name the findings to dismiss. "shardyard status ${run.id}" shows their ids.`);
       await submit(run, { ...this.opts<{ reason: string }>(), choice: 'dismiss', findings });
-      printStatus(terminal, run);
+      await printStatus(terminal, run);
     });
 }
 
@@ -81,7 +81,7 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
       .action(async function () {
         const [run, job] = await runAndRest(this);
         await submit(run, { choice, job });
-        printStatus(terminal, run);
+        await printStatus(terminal, run);
       });
   }
 
@@ -91,7 +91,7 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
       const [run, job] = await runAndRest(this);
       if (job !== undefined) await submit(run, { choice: 'cancel', job });
       else if (!(await cancelRun(run))) terminal.say(['The run has already ended.', '']);
-      printStatus(terminal, run);
+      await printStatus(terminal, run);
     });
 
   runCommand(program, 'take-over', '<job>')
@@ -100,7 +100,7 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
       const [run, job] = await runAndJob(this);
       const { folder, warning } = await takeOver(run, job);
       if (warning) terminal.say([toned('yellow', warning)]);
-      printStatus(terminal, run, { folder });
+      await printStatus(terminal, run, { folder });
     });
 
   runCommand(program, 'hand-back', '<job>')
@@ -108,6 +108,6 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
     .action(async function () {
       const [run, job] = await runAndJob(this);
       await handBack(run, job);
-      printStatus(terminal, run);
+      await printStatus(terminal, run);
     });
 }

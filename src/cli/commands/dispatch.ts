@@ -97,7 +97,7 @@ export function addDispatchCommand(program: Command, terminal: Terminal): void {
 
 /** A bare `dispatch` lists plans and runs, so it spends nothing unless the user agrees. */
 async function offerOpenRun(terminal: Terminal, repo: Repository): Promise<string | undefined> {
-  printCatalog(terminal, repo);
+  await printCatalog(terminal, repo);
   const run = terminal.interactive && !terminal.json && onlyOpenRun(repo);
   return run && (await terminal.agrees(`Resume ${run.id}?`)) ? run.id : undefined;
 }

@@ -22,6 +22,7 @@ import { addTellCommand } from './tell';
 import { addWorkerCommand } from './worker';
 import { printStatus } from '../output/status';
 import type { Terminal } from '../terminal';
+import { addSyncCommand } from './sync';
 
 /** The sections of `--help`, in the order of a user's work. */
 const GROUPS = {
@@ -30,7 +31,7 @@ const GROUPS = {
   'Decide about a job that stopped': [addDecisionCommands],
   'Step in': [addTellCommand, addControlCommands],
   Review: [addReviewCommand, addFindingCommands, addConsensusCommand],
-  Finish: [addApplyCommand, addPrCommand, addCleanCommand],
+  Finish: [addSyncCommand, addApplyCommand, addPrCommand, addCleanCommand],
   Other: [addMcpCommand, addWorkerCommand],
 };
 
@@ -72,8 +73,8 @@ function addStatusCommands(program: Command, terminal: Terminal): void {
         const { page, ...text } = await summaryOf(run);
         terminal.result({ run_id: run.id, ...text }, [page]);
       } else if (cleaned && runsMatching(repo, name).length === 0) printCleaned(terminal, cleaned);
-      else if (name === undefined) printCatalog(terminal, repo, onlyOpenRun(repo));
-      else printStatus(terminal, findRun(repo, name));
+      else if (name === undefined) await printCatalog(terminal, repo, onlyOpenRun(repo));
+      else await printStatus(terminal, findRun(repo, name));
     });
 
   runCommand(program, 'logs', '[job]')

@@ -64,7 +64,7 @@ async function review(terminal: Terminal, repo: Repository, options: ReviewOptio
   const { quorum, excluded, removed } = report;
   // The findings are closed on the run's branch, and still true of the change that was asked about.
   const unapplied = !!state.spec.change && state.tip !== state.base && state.applied?.commit !== state.tip;
-  printStatus(terminal, run, { quorum, excluded, removed, unapplied_fixes: unapplied });
+  await printStatus(terminal, run, { quorum, excluded, removed, unapplied_fixes: unapplied });
   if (unapplied)
     terminal.say([toned('red', `The change itself is not fixed until you apply ${run.branch}.`)]);
   if (unapplied && code === EXIT.done) return EXIT.failed;

@@ -13,6 +13,6 @@ export function addTellCommand(program: Command, terminal: Terminal): void {
       const state = await submit(run, { choice: 'tell', job, text: words.join(' ') });
       const when = describeDelivery(state, job, lockHolder(run.lock) !== undefined);
       terminal.say([`The agent of ${job} gets your message ${when}.`, '']);
-      printStatus(terminal, run);
+      await printStatus(terminal, run);
     });
 }

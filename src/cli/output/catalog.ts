@@ -33,7 +33,7 @@ export function printCleaned(terminal: Terminal, run: CleanedRun): void {
 }
 
 /** Lists the plans and runs. Given `open`, its status follows. */
-export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): void {
+export async function printCatalog(terminal: Terminal, repo: Repository, open?: Run): Promise<void> {
   const plans = listPlans(repo, { recent: true });
   const runs = listRuns(repo).map((run) => {
     try {
@@ -66,5 +66,5 @@ export function printCatalog(terminal: Terminal, repo: Repository, open?: Run): 
     return;
   }
   if (!terminal.json) terminal.say(lines);
-  printStatus(terminal, open, { plans, runs, cleaned_runs: cleaned });
+  await printStatus(terminal, open, { plans, runs, cleaned_runs: cleaned });
 }

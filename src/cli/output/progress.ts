@@ -68,6 +68,11 @@ const WORDS: { [Type in Entry['type']]?: (entry: Extract<Entry, { type: Type }>,
     say(subject, toned(verdict === 'pass' ? 'green' : 'red', words[verdict]));
     if (verdict === 'pass') add(reasons.flatMap((it) => quoted(it, INDENT)));
   },
+  synced: ({ branch, rebased }, { say }) =>
+    say('run', toned('green', 'updated '), oneLine(`from ${branch}${rebased ? ', by a rebase' : ''}`)),
+  'sync-conflicted'({ resolver: { id, title } }, { say, isNews }) {
+    if (isNews(`${id} added`, title)) say(id, toned('cyan', 'added '), oneLine(title));
+  },
   'tests-started': (_, { say }) => say('tests', 'started on the merged result'),
   'tests-finished'({ error, problems, none }, { say }) {
     if (error !== undefined || problems.length > 0) say('tests', toned('red', 'did not pass'));

@@ -5,6 +5,7 @@ import {
   applyBlockers,
   caveatsOf,
   describeBlock,
+  describeDrift,
   describeJob,
   describeOffence,
   describeRun,
@@ -21,6 +22,7 @@ import {
   questionOf,
   statusReport,
   totalSpending,
+  type Drift,
   type JobStatus,
   type Run,
   type RunState,
@@ -30,6 +32,7 @@ import { questionLines, remarkLines } from './remarks';
 import { openFindingLines, readyFixLines } from './fix-lines';
 import { reviewLines } from './review-lines';
 import { toned, type Line, type Terminal, type Tone } from '../terminal';
+import { driftOf } from '../../run/engine';
 
 export const TONES: Record<JobStatus, Tone> = {
   pending: 'dim',
@@ -59,9 +62,10 @@ const DROP_OFFERS: Partial<Record<string, string>> = {
 };
 
 /** Prints a run's status. `more` adds fields to its JSON. */
-export function printStatus(terminal: Terminal, run: Run, more: object = {}): void {
+export async function printStatus(terminal: Terminal, run: Run, more: object = {}): Promise<void> {
   const state = loadState(run);
   const live = lockHolder(run.lock) !== undefined;
+  const drift = await driftOf(run, state);
   const spent = describeSpending(totalSpending(state));
   const notifyFailure = new Outbox(run.outbox).failure;
   const rows = state.manifest.jobs.map((job) => {
@@ -72,7 +76,11 @@ export function printStatus(terminal: Terminal, run: Run, more: object = {}): vo
   });
   const sections: Line[][] = [
     [
-      [toned('bold', `Run ${run.id}`), `: ${describeRun(state, live)}`, toned('dim', spent && ` (${spent})`)],
+      [
+        toned('bold', `Run ${run.id}`),
+        `: ${describeRun(state, live, drift)}`,
+        toned('dim', spent && ` (${spent})`),
+      ],
       ...table(rows),
     ],
     partitionTrouble(run, state),
@@ -90,10 +98,16 @@ export function printStatus(terminal: Terminal, run: Run, more: object = {}): vo
     notifyFailure ? [toned('yellow', oneLine(`The notify command failed. ${notifyFailure}`))] : [],
     reviewLines(run, state),
     checklistLines(state.manifest.checklist ?? []),
-    live || partitionStop(state) ? [] : nextStep(run, state),
+    drift
+      ? [toned('yellow', oneLine(describeDrift(drift))), `To bring that in: shardyard sync ${run.id}`]
+      : [],
+    live || partitionStop(state) ? [] : nextStep(run, state, drift),
   ];
   const lines = sections.filter((section) => section.length > 0).flatMap((section) => ['', ...section]);
-  terminal.result({ ...statusReport(run, state), running: live, ...more }, lines.slice(1));
+  terminal.result(
+    { ...statusReport(run, state), running: live, behind: drift ?? null, ...more },
+    lines.slice(1),
+  );
 }
 
 function partitionTrouble(run: Run, state: RunState): Line[] {
@@ -186,7 +200,7 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
   return [];
 }
 
-function nextStep(run: Run, state: RunState): Line[] {
+function nextStep(run: Run, state: RunState, drift?: Drift): Line[] {
   const { situation, can, spentCap, unusable } = nextActions(state, false);
   const dispatch = `shardyard dispatch ${run.id}`;
   if (situation === 'applied') return [];
@@ -207,7 +221,7 @@ function nextStep(run: Run, state: RunState): Line[] {
   if (situation === 'ready')
     return [
       `To try the result: shardyard open ${run.id}`,
-      `The result is on ${run.branch}. To merge it: shardyard apply ${run.id}`,
+      `The result is on ${run.branch}. To merge it${drift?.conflicts.length ? ' after that' : ''}: shardyard apply ${run.id}`,
       ...caveatsOf(state).map((it) => toned('yellow', it)),
     ];
   return [

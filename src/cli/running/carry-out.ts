@@ -33,7 +33,7 @@ export async function dispatch(terminal: Terminal, proposal: Proposal, request: 
     terminal.result({ run_id: null }, ['Nothing was dispatched.']);
     return EXIT.failed;
   }
-  printStatus(terminal, outcome.run);
+  await printStatus(terminal, outcome.run);
   return outcome.code;
 }
 

@@ -5,6 +5,7 @@ import { changedFiles } from '../../git/objects';
 import {
   APPLY_MODES,
   applyRun,
+  Conflicts,
   NotReady,
   OtherBranch,
   proposeTicks,
@@ -20,6 +21,7 @@ import type { Project } from '../workspace/project';
 import { setting } from '../settings';
 import type { RunSubject } from './subjects';
 import { saveIfEdited, unsavedFiles } from './unsaved-files';
+import { syncRun } from './sync';
 
 const OUTPUT_LINES = 12;
 /** The longest text that a notification shows whole. */
@@ -47,13 +49,11 @@ export async function applyAs(host: Host, subject: RunSubject): Promise<void> {
   if (chosen) await apply(host, subject, chosen.mode);
 }
 
-export async function apply(
-  { workspace }: Host,
-  { project, followed: { run } }: RunSubject,
-  mode = setting('applyMode'),
-): Promise<void> {
+export async function apply(host: Host, subject: RunSubject, mode = setting('applyMode')): Promise<void> {
+  const [{ workspace }, { project }, { run }] = [host, subject, subject.followed];
   const applied = await applyAsking(run, { mode }).finally(() => workspace.refresh());
   if (!applied) return;
+  if ('branch' in applied) return syncRun(host, subject, applied.branch);
   const { into, changed, notes } = applied;
   const done = requireState(run).spec.change?.uncommitted
     ? 'The fixes are in your files, uncommitted.'
@@ -68,8 +68,12 @@ export async function apply(
   );
 }
 
-/** Undefined when the user backs out of a question. */
-async function applyAsking(run: Run, options: ApplyOptions, override?: string): Promise<Applied | undefined> {
+type Sync = Conflicts['sync'];
+
+const syncButtons = (sync: Sync) => (sync ? [inert(`Update from ${sync.branch}`)] : []);
+
+/** A sync when the user chooses that instead, and undefined when they back out of a question. */
+async function applyAsking(run: Run, options: ApplyOptions, override?: string): Promise<Applied | Sync> {
   try {
     await refuseUnsavedEdits(run);
     return await withProgress(() => applyRun(run, override, options));
@@ -78,8 +82,23 @@ async function applyAsking(run: Run, options: ApplyOptions, override?: string): 
       const agrees = await askInDialog('Apply to another branch?', [error.news], 'Apply Here');
       return agrees ? applyAsking(run, { ...options, onto: error.current }, override) : undefined;
     }
+    if (error instanceof Conflicts && error.sync) {
+      const lines = [
+        oneLine(error.news),
+        '',
+        "An update has an agent resolve that. Its work is checked like any job's.",
+        error.byHand,
+      ];
+      const agrees = await askInDialog(
+        'The run conflicts with your branch.',
+        lines,
+        ...syncButtons(error.sync),
+      );
+      return agrees ? error.sync : undefined;
+    }
     if (!(error instanceof NotReady)) throw error;
     const reason = await askForOverride(error);
+    if (typeof reason === 'object') return reason;
     return reason ? applyAsking(run, { ...options, shown: error.blockers }, reason) : undefined;
   }
 }
@@ -106,9 +125,15 @@ async function refuseUnsavedEdits(run: Run): Promise<void> {
   );
 }
 
-async function askForOverride({ blockers, output }: NotReady): Promise<string | undefined> {
+async function askForOverride({ blockers, output, sync }: NotReady): Promise<string | Sync> {
   const lines = [...blockers.map(oneLine), ...output.split('\n').filter(Boolean).slice(-OUTPUT_LINES)];
-  if (!(await askInDialog('This run is not ready to apply.', lines, 'Override…'))) return undefined;
+  const chosen = await askInDialog(
+    'This run is not ready to apply.',
+    lines,
+    ...syncButtons(sync),
+    'Override…',
+  );
+  if (chosen !== 'Override…') return chosen ? sync : undefined;
   return vscode.window.showInputBox({
     title: 'Apply anyway',
     prompt: "Why apply it anyway? Your reason is saved in the run's record.",

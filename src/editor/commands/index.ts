@@ -24,6 +24,7 @@ import { disputeFrom, folderFrom, jobFrom, planFrom, projectFrom, runFrom, pathF
 import { openTranscript } from '../documents/transcripts';
 import type { Subject } from '../sidebar/row';
 import type { Workspace } from '../workspace/workspace';
+import { syncRun } from './sync';
 
 export function registerCommands(
   host: Host,
@@ -65,6 +66,7 @@ export function registerCommands(
     command('unpauseRun', runFrom, 'paused', unpause),
     command('retryRun', runFrom, 'retriable', retryRun),
     command('cancelRun', runFrom, 'cancellable', cancel),
+    command('syncRun', runFrom, 'behind', syncRun),
     command('applyRun', runFrom, 'appliable', apply),
     command('applyRunAs', runFrom, 'committable', applyAs),
     command('createPullRequest', runFrom, 'publishable', openPullRequest),

@@ -4,7 +4,15 @@ import { stampOf } from '../../base/files';
 import { currentBranch } from '../../git/checkout/checkout';
 import { headCommit, type Repository } from '../../git/repository';
 import { checkoutTree, mergeBase } from '../../git/checkout/working-change';
-import { fixedFindings, jobState, landings, takenFixesFile, type DispatchedState, type Run } from '../../run';
+import {
+  branchHistory,
+  firstBase,
+  fixedFindings,
+  jobState,
+  takenFixesFile,
+  type DispatchedState,
+  type Run,
+} from '../../run';
 import { takenJobs } from '../../run/engine';
 
 /* How the user's checkout stands to the commits that were reviewed. */
@@ -24,8 +32,9 @@ export function takenStamp(run: Run, state: DispatchedState): string {
 /** The commits of a run whose work is in the checkout: by Apply, the user's own merge, a taken fix, or from the start. */
 export async function commitsInCheckout(run: Run, state: DispatchedState): Promise<Set<string>> {
   const { repo } = run;
-  const { applied, spec, base, tip } = state;
-  const chain = [base, ...landings(state).map((it) => it.commit)];
+  const { applied, spec, tip } = state;
+  const base = firstBase(state) ?? state.base;
+  const chain = [base, ...branchHistory(state).map((it) => it.commit)];
   const branch = await currentBranch(repo);
   // The branch's name still tells after an amend or a rebase, and for work that was never committed.
   const reached = [

@@ -38,7 +38,7 @@ const JOBS: Record<Standing['is'], Look> = {
   unselected: ['Not selected', icon('dash', 'disabledForeground'), 'absent'],
 };
 
-const RUNS: Record<Situation | 'reviewBlocks' | 'stalled' | 'unreadable', Look> = {
+const RUNS: Record<Situation | 'reviewBlocks' | 'conflicts' | 'stalled' | 'unreadable', Look> = {
   undispatched: ['Not started', ICONS.waiting],
   working: JOBS.running,
   needsDecision: JOBS.needsYou,
@@ -50,6 +50,7 @@ const RUNS: Record<Situation | 'reviewBlocks' | 'stalled' | 'unreadable', Look> 
   planRefused: ['Plan refused', ICONS.failed, 'failed'],
   failed: JOBS.failed,
   reviewBlocks: ['Blocked by review', icon('comment-discussion', MARKS.needsYou.colour), 'needsYou'],
+  conflicts: ['Conflicts', ICONS.warning, 'needsYou'],
   notReady: ['Not ready', ICONS.warning, 'needsYou'],
   ready: ['Ready to apply', icon('pass-filled', 'testing.iconPassed'), 'ready'],
   nothingToApply: ['Finished', ICONS.passed],

@@ -51,6 +51,7 @@ const lookOf = untilChanged((followed): Pick<Row, 'label'> & Partial<Row> => {
 function lookName(followed: FollowedRun): RunLook {
   const situation = facts.next(followed)?.situation ?? 'undispatched';
   if (situation === 'notReady' && facts.verdict(followed) === 'blocked') return 'reviewBlocks';
+  if (facts.conflicts(followed)) return 'conflicts';
   return situation === 'interrupted' && facts.stall(followed) ? 'stalled' : situation;
 }
 

@@ -32,6 +32,7 @@ export const runTraits = untilChanged((run): string[] => {
     appliable: can.apply,
     committable: can.apply && !change?.uncommitted,
     publishable: can.openPullRequest,
+    behind: run.drift,
     continuable: can.continue,
   });
 });

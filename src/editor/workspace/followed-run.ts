@@ -1,3 +1,5 @@
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../base/errors';
 import { stampOf } from '../../base/files';
 import { lockHolder } from '../../base/lock';
@@ -8,11 +10,12 @@ import {
   manifestFileOf,
   panelsOf,
   prepareFindings,
+  type Drift,
   type Listener,
   type Run,
   type RunState,
 } from '../../run';
-import { startDetachedRunner } from '../../run/engine';
+import { driftOf, startDetachedRunner } from '../../run/engine';
 import { existingSignIn } from '../sign-in';
 import { eachInSlices, nextSlice, SLICE_MS } from '../slices';
 import { requireTrust } from '../trust';
@@ -24,11 +27,13 @@ export class FollowedRun {
   fault?: string;
   live = false;
   manifestFile = '';
+  drift?: Drift;
   /** Grows with every change of the fields above. */
   version = 0;
   readonly clocks = new JobClocks();
   private readonly reader: JournalReader;
   private manifestStamp?: string;
+  private driftStamp?: string;
   private ownRunners = 0;
   /** Events have been folded since the last `refresh`. */
   private hasChanged = false;
@@ -77,6 +82,23 @@ export class FollowedRun {
     changed ||= live !== this.live || fault !== this.fault;
     if (changed) this.version++;
     return changed;
+  }
+
+  /** Asks git whether the user's branch has left the run behind, once either has moved. Says whether that changed. */
+  async followBranch(): Promise<boolean> {
+    const { run, state, live } = this;
+    if (!state?.spec) return false;
+    const branches = [state.branch, state.spec.change?.name].flatMap((it) => (it ? `refs/heads/${it}` : []));
+    const files = [...branches, 'packed-refs', 'reftable/tables.list'];
+    const progress = live ? [state.tip, state.jobs.size, state.syncWish?.commit] : [state.events];
+    const stamp = [...files.map((it) => stampOf(path.join(run.repo.commonDir, it))), ...progress].join();
+    if (stamp === this.driftStamp) return false;
+    this.driftStamp = stamp;
+    const drift = await driftOf(run, state);
+    if (isDeepStrictEqual(drift, this.drift)) return false;
+    this.drift = drift;
+    this.version++;
+    return true;
   }
 
   private readonly note: Listener = (entry, state) => {

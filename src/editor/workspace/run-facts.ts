@@ -41,9 +41,11 @@ export const facts = {
     if (spentCap) return describeShortfall(state, spentCap);
     return unusable && `${unusable.backend} cannot be used: ${unusable.message}`;
   }),
+  /** Only a conflict with the user's branch stands before Apply. */
+  conflicts: (run: FollowedRun) => !!run.drift?.conflicts.length && next(run)?.situation === 'ready',
   verdict: untilChanged(({ state }) => (state ? verdictOf(state) : 'unreviewed')),
   spending: untilChanged(({ state }) => state && totalSpending(state)),
-  text: untilChanged((run) => (run.state ? describeRun(run.state, run.live) : '')),
+  text: untilChanged((run) => (run.state ? describeRun(run.state, run.live, run.drift) : '')),
 };
 
 /** A run that is applied or cancelled needs no more decisions. */

@@ -109,6 +109,8 @@ export class Workspace implements vscode.Disposable {
     for (const { followed } of this.runs) await followed.readAhead().catch(this.complain);
     await nextSlice();
     this.read();
+    for (const { followed } of this.runs)
+      if (await followed.followBranch().catch(this.complain)) this.hasChanged = true;
     if (this.hasChanged) await this.prepare().catch(this.complain);
     this.announce();
   }

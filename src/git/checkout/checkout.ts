@@ -46,9 +46,13 @@ export async function headRef(repo: Repository): Promise<string> {
   return (await gitLine(repo, ['symbolic-ref', '--quiet', 'HEAD'], { accept: [1] })) || 'HEAD';
 }
 
+/** The merge, cherry-pick, revert or rebase that is under way in the checkout. */
+export const unfinishedOperation = (repo: Repository): string | undefined =>
+  Object.entries(UNFINISHED).find(([marker]) => existsSync(path.join(repo.gitDir, marker)))?.[1];
+
 export function refuseUnfinished(repo: Repository): void {
-  for (const [marker, operation] of Object.entries(UNFINISHED)) {
-    if (!existsSync(path.join(repo.gitDir, marker))) continue;
+  const operation = unfinishedOperation(repo);
+  if (operation) {
     throw new Refusal(
       `A ${operation} is under way in ${repo.workTree}. Finish or abort it, then apply again.`,
     );

@@ -12,13 +12,16 @@ interface Difference {
   message: string;
 }
 
-async function mergedTree(repo: Repository, ours: string, theirs: string, advice: string): Promise<string> {
+export class MergeConflict extends Error {
+  constructor(readonly paths: string[]) {
+    super(`Both sides changed ${listSome(paths)}.`);
+  }
+}
+
+async function mergedTree(repo: Repository, ours: string, theirs: string): Promise<string> {
   const merge = await mergeCommits(repo, ours, theirs);
   if (!merge.conflicts) return merge.tree;
-  throw new Refusal(
-    `Your branch and the run both changed ${listSome(merge.conflicts)}. Nothing was changed. ` +
-      `Run "${advice} ${theirs.slice(0, 12)}" to resolve the conflicts yourself.`,
-  );
+  throw new MergeConflict(merge.conflicts);
 }
 
 /**
@@ -39,9 +42,9 @@ export async function planMerge(
   if (!wantsCommit && (await isAncestor(repo, head, commit))) return undefined;
   if (ff === 'only')
     throw new Refusal(
-      'Your branch has moved on, and git\'s merge.ff is "only". Apply the run as one commit, or as one for each job.',
+      'Your branch has moved on, and git\'s merge.ff is "only". Apply the run as one commit, or as one for each job, or sync it first.',
     );
-  return [{ tree: await mergedTree(repo, head, commit, 'git merge'), message, merges: commit }];
+  return [{ tree: await mergedTree(repo, head, commit), message, merges: commit }];
 }
 
 /** A commit for each difference, but for none that `head` has already. */
@@ -53,7 +56,7 @@ export async function planReplay(
   const commits: NewCommit[] = [];
   let tree = await treeOf(repo, head);
   for (const { from, to, message } of differences) {
-    const next = await mergedTree(repo, await onBase(repo, tree, from), to, 'git merge --squash');
+    const next = await mergedTree(repo, await onBase(repo, tree, from), to);
     if (next !== tree) commits.push({ tree: (tree = next), message });
   }
   return commits;

@@ -13,7 +13,7 @@ import { WorktreePool } from '../../git/pool/pool';
 import { idleSlots, removeSlots } from '../../git/pool/removal';
 import { checkoutsOf, listRefs } from '../../git/refs';
 import { resolveCommit, type Repository } from '../../git/repository';
-import { appliedUpTo } from './apply/applied';
+import { appliedUpTo } from '../store/applied';
 import { cleanedRun } from '../store/cleaned';
 import { removeDrafts, staleDrafts } from '../store/drafts';
 import { keepFigures } from '../store/history';

@@ -23,6 +23,7 @@ import { runSetupStep } from '../attempt/setup';
 import { carriedOnto } from '../jobs/candidate';
 import { driveRun } from '../runner/runner';
 import { conflictError, editedWork, markSeen, seenRefs, treeIn } from '../jobs/user-edits';
+import { syncJobOf } from '../model/syncs';
 
 /* The user works in a worktree outside the pool, since a lease ends with its process and their work must not. */
 
@@ -55,9 +56,11 @@ export async function takeOver(run: Run, job: string): Promise<{ folder: string;
   }
 
   const carried = edited?.paths.length ? edited : undefined;
+  const merge = syncJobOf(state, job)?.syncs;
   const own =
     carried ??
-    (work && { base: work.base, tree: await revertPaths(run.repo, work.base, work.commit, dropped) });
+    (work && { base: work.base, tree: await revertPaths(run.repo, work.base, work.commit, dropped) }) ??
+    (merge && { base: merge.commit, tree: merge.tree });
   const { tree, conflicts = [] } = own
     ? await carriedOnto(base, { ...own, place: run.repo })
     : { tree: base };
@@ -80,6 +83,8 @@ export async function takeOver(run: Run, job: string): Promise<{ folder: string;
   const warnings = [
     carried && `Your edits from ${worktree?.folder ?? ''} are in this new worktree. Go on here.`,
     marked.length > 0 && `Resolve the marked conflicts with later work, in ${listSome(marked)}.`,
+    merge &&
+      `Resolve the conflicts with ${merge.branch} in ${listSome(merge.paths)}. The run's side comes first.`,
     fault,
   ];
   return { folder, warning: warnings.filter(Boolean).join(' ') || undefined };
@@ -126,7 +131,8 @@ export async function handBack(run: Run, job: string): Promise<void> {
   const { base, tree, conflicts } = edited;
   if (conflicts) throw conflictError(run, job, conflicts);
   const commit = await commitTree(run.repo, tree, [base], `${job}, by hand`);
-  if ((await changedFiles(run.repo, base, commit)).length === 0)
+  // A conflict may be resolved with the user's side alone.
+  if (!syncJobOf(state, job) && (await changedFiles(run.repo, base, commit)).length === 0)
     throw new SetupError(
       `Nothing is changed in ${folder}. Save your work there, or skip or resume job ${job}.`,
     );

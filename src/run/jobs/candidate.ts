@@ -5,6 +5,7 @@ import type { GateName } from '../model/events';
 import { droppedBy, type DropJob } from '../model/spec';
 import { jobState, landings } from '../model/state';
 import { GIT, type RunContext } from './context';
+import { syncJobOf } from '../model/syncs';
 
 /** One version of a job's work, on one base. Gating and landing it are separate steps, and another base makes another. */
 export interface Candidate extends Change {
@@ -20,8 +21,10 @@ export const candidate = (job: string, change: Change): Candidate => ({
 });
 
 /** Stands for the work of a job that changed nothing. */
-export const emptyCandidate = ({ run, state: { tip } }: RunContext, job: string): Candidate =>
-  candidate(job, { place: run.repo, base: tip, tree: tip, files: [] });
+export function emptyCandidate({ run, state }: RunContext, job: string): Candidate {
+  const base = syncJobOf(state, job)?.syncs.commit ?? state.tip;
+  return candidate(job, { place: run.repo, base, tree: base, files: [] });
+}
 
 /** A job's latest work as it would land: its snapshot without the paths that the user dropped, or ticks in the plan. */
 export async function candidateOf(

@@ -16,6 +16,7 @@ import type { RunEvent } from '../model/events';
 import type { DispatchedState } from '../model/state';
 import type { Run } from '../store/run';
 import { knowledgeNote } from './prompt/knowledge';
+import { styledMessage } from './commit-message';
 
 /** What a job needs that takes no worktree: git's objects, and the checks that read them. The simulation has its own. */
 export const GIT = {
@@ -28,6 +29,7 @@ export const GIT = {
     checkContracts,
     knowledgeNote,
     hideSecretsIn,
+    styledMessage,
   },
 };
 

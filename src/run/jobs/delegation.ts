@@ -15,6 +15,7 @@ import { blankJob, isAdded, type AddedJob } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
 import type { RunContext } from './context';
 import { findViolations } from './gates/scope';
+import { isSync } from '../model/syncs';
 
 const MAX_RESULT = 3000;
 
@@ -23,7 +24,8 @@ export function offerFor(state: DispatchedState, job: Job, backend: Backend): De
   const { depth = 0, children: most = 0 } = state.spec.delegation ?? {};
   const progress = jobState(state, job.id);
   const children = most - progress.children.length;
-  const isAllowed = children > 0 && ancestorsOf(state, job.id).length < depth && !state.manifest.fast_path;
+  const isWhole = !!state.manifest.fast_path || isSync(job);
+  const isAllowed = children > 0 && ancestorsOf(state, job.id).length < depth && !isWhole;
   return isAllowed && canDelegate(backend) ? { ...grantedScope(job, progress), children } : undefined;
 }
 

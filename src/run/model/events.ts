@@ -17,7 +17,8 @@ export const CONTROLS = ['pause', 'unpause', 'cancel'] as const;
 export type Control = (typeof CONTROLS)[number];
 
 /** `merge` is scope, syntax and migration numbers again, on the job's work merged with the run branch. */
-export type GateName = 'scope' | 'content' | 'syntax' | 'lint' | 'contracts' | 'verify' | 'merge';
+export type GateName =
+  'scope' | 'conflicts' | 'content' | 'syntax' | 'lint' | 'contracts' | 'verify' | 'merge';
 
 export type { Violation };
 

@@ -2,6 +2,7 @@ import type { JobEvent } from './events';
 import { settleHalt } from './job-fold';
 import { isSettled, type JobState } from './job-state';
 import { addJobs, jobState, type DispatchedState, type RunState } from './state';
+import { syncJobOf } from './syncs';
 
 /* Delegation: children start from their parent's snapshot and merge back into it. Only the parent lands. */
 
@@ -25,10 +26,11 @@ export const descendantsOf = (state: RunState, id: string): string[] =>
 const workOf = ({ work, attempts }: JobState) =>
   work ?? { base: attempts.at(-1)?.base ?? '', commit: attempts.at(-1)?.base ?? '' };
 
-/** What a job starts from and is merged into: the run branch, or its parent's work. */
+/** What a job starts from and is merged into: the run branch, its parent's work, or the merge that it finishes. */
 export function tipFor(state: DispatchedState, id: string): string {
   const { parent } = jobState(state, id);
-  return parent === undefined ? state.tip : workOf(jobState(state, parent)).commit;
+  if (parent !== undefined) return workOf(jobState(state, parent)).commit;
+  return syncJobOf(state, id)?.syncs.commit ?? state.tip;
 }
 
 export function foldFamily(state: RunState, event: JobEvent): void {

@@ -14,6 +14,7 @@ import { isAdded, type AddedJob } from './spec';
 import { jobState, openJobs, type DispatchedState, type RunState } from './state';
 import { scopeOfAll } from './scopes';
 import { findingsNamed, runFindings, type RunFinding } from './findings';
+import { fixMessage } from './fix-subject';
 
 /* Jobs that fix what landed. Each has the scope of that work and its findings' files, and passes the same gates. */
 
@@ -165,6 +166,7 @@ function fixJob(
   return {
     id,
     title: `Fix ${what.filter(Boolean).join(' and ')} after "${earlier.title}"`,
+    commit_message: fixMessage(earlier.title, { findings, blames, problems }),
     done: false,
     depends_on: [owner.id],
     reasons: { [owner.id]: 'it fixes that work' },

@@ -9,6 +9,7 @@ import { blockersOf, foldStage, isStageEvent } from './stages';
 import { jobState, type RunState } from './state';
 import { adopt, cancel, forgetActivity, resume } from './transitions';
 import { dropUnusableReviewer } from './unusable-reviewers';
+import { recordSync, syncJobOf } from './syncs';
 
 /** Changes `state` in place, since a copy for each event would make long runs quadratic. */
 export function fold(state: RunState, entry: Entry): void {
@@ -85,6 +86,8 @@ export function fold(state: RunState, entry: Entry): void {
         state.cancelled = false;
       }
       if (entry.type === 'job-landed') {
+        const resolver = syncJobOf(state, entry.job);
+        if (resolver) recordSync(state, resolver.syncs, entry.commit, entry.job);
         state.tip = entry.commit;
         state.landedAt.set(entry.job, Date.parse(entry.at));
       }

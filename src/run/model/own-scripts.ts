@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Command } from '../../base/process';
 import { testCommands, type RunSpec } from './spec';
-import type { DispatchedState, RunState } from './state';
+import { firstBase, type DispatchedState, type RunState } from './state';
 
 /* Installs, tests, linters and formatters that the run's own jobs add. The user confirms them up front, as the project's own scripts. */
 
@@ -16,10 +16,10 @@ export const PROJECT_FILES = [
 
 export const isProjectFile = (file: string): boolean => PROJECT_FILES.includes(posix.basename(file));
 
-/** How a worktree of this run is set up. */
-export const setupFor = ({ spec, base }: DispatchedState) => ({
-  setup: spec.setup,
-  detectsSince: spec.ownScripts?.setup ? base : undefined,
+/** How a worktree of this run is set up. A sync can bring a new package, as a job can. */
+export const setupFor = (state: DispatchedState) => ({
+  setup: state.spec.setup,
+  detectsSince: state.spec.ownScripts?.setup ? firstBase(state) : undefined,
 });
 
 export const hasNewProjectFiles = ({ jobs }: RunState): boolean =>

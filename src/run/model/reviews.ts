@@ -44,9 +44,7 @@ export function standingRound(state: RunState) {
   const round = [...state.integrations.values()].at(-1);
   if (!round || String(round.criteria) !== String(state.manifest.acceptance_criteria)) return undefined;
   const fixes = new Set(state.manifest.jobs.filter(isAdded).map((job) => job.id));
-  const landed = landings(state);
-  const since = landed.slice(landed.findIndex((it) => it.commit === round.landed?.commit) + 1);
-  return since.every((it) => fixes.has(it.job)) ? round : undefined;
+  return landings(state, round.landed?.commit).every((it) => fixes.has(it.job)) ? round : undefined;
 }
 
 /** The verification jobs that passed on their agent's word alone, with that word. */

@@ -14,15 +14,35 @@ export type Batch = Panel & { jobs: string[] };
 
 export type Integration = Batch & { criteria: string[] };
 
+/** One update of the run from the user's branch. */
+export interface Sync {
+  branch: string;
+  /** That branch's commit, which is the run's base from here on. */
+  base: string;
+  /** The branch had the run as far as this commit, or else this is the run's earlier base. */
+  since: string;
+  /** The branch does not descend from `since`, so the jobs' commits were made anew on top of it. */
+  rebased: boolean;
+  previousBase: string;
+  /** The run branch before and after. */
+  parent: string;
+  commit: string;
+  /** The job that resolved its conflicts. */
+  job?: string;
+}
+
 /** A pure fold over the journal, to which each stage adds its own fields. A run that was only materialized has a manifest and no spec. */
 export interface RunState {
   id: string;
   /** The confirmed manifest, and after its jobs those that the run added. */
   manifest: Manifest;
   spec?: RunSpec;
+  /** `base..tip` is the run's own change. A sync moves both. */
   base?: string;
   /** The run branch, as the journal has it. */
   tip?: string;
+  /** Oldest first. */
+  syncs: Sync[];
   author?: Identity;
   /** Git's user.email, and the branch that was checked out, at dispatch. */
   owner?: string;
@@ -80,6 +100,7 @@ export function initialState(id: string, manifest: Manifest): RunState {
     id,
     manifest,
     jobs,
+    syncs: [],
     ledger: emptyLedger(),
     running: new Set(),
     partitionErrors: new Map(),
@@ -131,20 +152,32 @@ export function selectedJobs(state: RunState): Job[] {
 export const openJobs = (state: RunState): Job[] =>
   selectedJobs(state).filter((job) => !isSettled(jobState(state, job.id)));
 
-/** The landed jobs, in the order of their commits on the run branch. Those up to `after` are left out. */
-export function landings({ jobs, tip, base }: RunState, after = base) {
+/** The run's base at dispatch. */
+export const firstBase = ({ syncs, base }: RunState): string | undefined => syncs[0]?.previousBase ?? base;
+
+/** The commits that the run branch has moved to since `after`, oldest first. Only a sync with no conflict has no job. */
+export function branchHistory(state: RunState, after?: string) {
+  const { jobs, tip } = state;
   const byCommit = new Map<string, string>();
   for (const [job, { landed }] of jobs) if (landed) byCommit.set(landed.commit, job);
-  const found = [];
-  for (let commit = tip; commit && commit !== after && commit !== base;) {
-    const job = byCommit.get(commit) ?? '';
-    const landed = jobs.get(job)?.landed;
-    if (!landed) break;
-    found.push({ job, ...landed });
-    commit = landed.parent;
+  const [syncs, start] = [[...state.syncs], firstBase(state)];
+  const found: { commit: string; job?: string }[] = [];
+  for (let commit = tip; commit && commit !== after;) {
+    const sync: Sync | undefined = syncs.at(-1)?.commit === commit ? syncs.pop() : undefined;
+    const job: string | undefined = sync ? sync.job : byCommit.get(commit);
+    if (!sync && (job === undefined || commit === start)) break;
+    found.push({ commit, job });
+    commit = (sync ?? jobs.get(job ?? '')?.landed)?.parent;
   }
   return found.reverse();
 }
+
+/** The landed jobs, in the order of their commits on the run branch. Those up to `after` are left out. */
+export const landings = (state: RunState, after?: string) =>
+  branchHistory(state, after).flatMap(({ job = '' }) => {
+    const landed = state.jobs.get(job)?.landed;
+    return landed ? { job, ...landed } : [];
+  });
 
 export function addJobs(state: RunState, jobs: AddedJob[]): void {
   state.manifest = { ...state.manifest, jobs: [...state.manifest.jobs, ...jobs] };

@@ -18,6 +18,8 @@ import { jobState } from '../model/state';
 import { unmetNeeds } from '../schedule/readiness';
 import { leftOutNotes } from '../view/apply-notes';
 import type { RunBranch } from './run-branch';
+import { renewMerge } from '../jobs/sync/merge';
+import { isSync } from '../model/syncs';
 
 /** A step that stops the job is this worker's last, even if a decision has restarted the job since. */
 type Next = 'go on' | 'stop';
@@ -79,8 +81,10 @@ export class JobWorker {
     if (progress.sent && (await this.attempt()) === 'stop') return;
     if (progress.worktree) await takeUserEdits(context, job.id);
     if (progress.ahead === 'unmoved') await moveOntoNeeds(context, job.id);
-    for (let next: Next = 'go on'; next === 'go on' && !context.signal.aborted;)
+    for (let next: Next = 'go on'; next === 'go on' && !context.signal.aborted;) {
+      if (isSync(job)) await renewMerge(context, job);
       next = await (needsAgent(job, progress) ? this.attempt() : this.gateAndLand());
+    }
   }
 
   private async attempt(): Promise<Next> {
@@ -123,8 +127,10 @@ export class JobWorker {
   /** Undefined once the candidate has passed every gate. */
   private async gate(candidate: Candidate, gates = GATES): Promise<Next | undefined> {
     for (const { name, check, withoutChange } of gates) {
-      if (candidate.files.length === 0 && !withoutChange) continue;
-      const verdict = await this.unlessTold((it) => check(it, this.job, candidate, this.session.workspace));
+      const applies = candidate.files.length > 0 || withoutChange;
+      const verdict = applies
+        ? await this.unlessTold((it) => check(it, this.job, candidate, this.session.workspace))
+        : undefined;
       if (this.isTold) return 'go on';
       candidate.results[name] = verdict ?? 'does not apply';
       const next = verdict && this.record(name, verdict, candidate);
@@ -151,6 +157,11 @@ export class JobWorker {
   private async land(candidate: Candidate): Promise<Next> {
     const { context, job, progress } = this;
     if (this.isTold) return 'go on';
+    if (isSync(job)) {
+      await this.branch.land(job, candidate);
+      // If another job has landed first, the merge is made and gated again.
+      return this.progress.landed ? 'stop' : 'go on';
+    }
     if (missedADrop(context.state, job, candidate.base)) {
       // A drop or a check starts anew on the tip. An agent's work is moved there, and gated again.
       if (this.progress.attempts.length === 0) return 'go on';

@@ -117,7 +117,7 @@ export class Loop {
   private async perform(step: Step): Promise<void> {
     const { reservation } = step;
     if (reservation) this.context.append({ type: 'reserved', ...reservation });
-    await (step.kind === 'job' ? this.workOn(step.job) : performStage(this.context, step));
+    await (step.kind === 'job' ? this.workOn(step.job) : performStage(this.context, step, this.branch));
     if (reservation) this.context.append({ type: 'released', account: reservation.account });
   }
 

@@ -3,25 +3,27 @@ import type { Job } from '../../plan/manifest';
 import { tipFor } from '../model/family';
 import { hasMessage } from '../model/remarks';
 import { commitMessageOf } from '../model/spec';
-import { jobState, type DispatchedState } from '../model/state';
+import { branchHistory, firstBase, jobState, type DispatchedState } from '../model/state';
 import { checkMergedContent } from '../jobs/gates/content';
 import { notice, type RunContext } from '../jobs/context';
 import { conflictProblems, type Candidate } from '../jobs/candidate';
 import { GATES, type Verdict } from '../jobs/gates/table';
 import { findMergedViolations } from '../jobs/gates/scope';
+import { landResolution } from '../jobs/sync/merge';
+import { isSync } from '../model/syncs';
 
 /** The commits that the run itself has put on its branch. */
 export function isRunCommit(state: DispatchedState, commit: string): boolean {
-  return commit === state.base || [...state.jobs.values()].some((job) => job.landed?.commit === commit);
+  return commit === firstBase(state) || branchHistory(state).some((it) => it.commit === commit);
 }
 
 /** Jobs that land within this time share one move of the branch. */
-const SYNC_DELAY_MS = 1000;
+const UPDATE_DELAY_MS = 1000;
 
 /** Lands jobs one at a time, and keeps the branch at the commit that the journal names. */
 export class RunBranch {
   private queue: Promise<unknown> = Promise.resolve();
-  private nextSync?: NodeJS.Timeout;
+  private nextUpdate?: NodeJS.Timeout;
 
   constructor(private readonly context: RunContext) {}
 
@@ -35,10 +37,17 @@ export class RunBranch {
       if (result !== 'does not apply' && result?.problems.length !== 0)
         throw new Error(`Candidate ${change.id} has not passed the ${name} gate.`);
     }
-    const landing = this.inTurn(() => this.landNow(job, change));
-    // The job has landed whatever happens to the ref, which the runner sets right before it stops.
-    this.nextSync ??= setTimeout(() => void this.inTurn(() => this.sync()), SYNC_DELAY_MS);
-    return landing;
+    return this.move(() =>
+      isSync(job) ? landResolution(this.context, job, change) : this.landNow(job, change),
+    );
+  }
+
+  /** Runs what may give the run a new tip, while nothing else can. */
+  move<T>(work: () => Promise<T>): Promise<T> {
+    const moving = this.inTurn(work);
+    // The tip has moved whatever happens to the ref, which the runner sets right before it stops.
+    this.nextUpdate ??= setTimeout(() => void this.inTurn(() => this.updateRef()), UPDATE_DELAY_MS);
+    return moving;
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -49,15 +58,15 @@ export class RunBranch {
 
   /** Once the landings under way are through, puts the branch right. */
   async settle(): Promise<void> {
-    clearTimeout(this.nextSync);
+    clearTimeout(this.nextUpdate);
     await this.queue;
     const { run, state, git } = this.context;
     if (state.tip !== state.base || !state.spec.change) await git.setRef(run.repo, run.ref('tip'), state.tip);
-    await this.sync();
+    await this.updateRef();
   }
 
-  private async sync(): Promise<void> {
-    this.nextSync = undefined;
+  private async updateRef(): Promise<void> {
+    this.nextUpdate = undefined;
     const { run, state, git } = this.context;
     // A review that has fixed nothing needs no branch.
     if (state.spec.change && state.tip === state.base) return;
@@ -88,11 +97,15 @@ export class RunBranch {
     const { place, base } = change;
     const parent = tipFor(state, job.id);
     const isChild = jobState(state, job.id).parent !== undefined;
-    const message = commitMessageOf(job);
+    const paths = change.files.map((file) => file.path);
+    const message = await git.styledMessage(run.repo, state, commitMessageOf(job), paths);
     let commit = await git.commitTree(place, change.tree, [base], message, state.author);
     let { files } = change;
     if (parent !== base) {
-      const merge = await git.mergeCommits(place, parent, commit);
+      // After a sync that rebased the run, git would find an older merge base than the job's own.
+      const ours =
+        state.syncs.length > 0 ? await git.commitTree(place, parent, [base], 'Merge base') : parent;
+      const merge = await git.mergeCommits(place, ours, commit);
       if (merge.conflicts) return { problems: conflictProblems(merge.conflicts), unchecked: [] };
       files = await git.changedFiles(place, parent, merge.tree);
       const merged = { place, base: parent, tree: merge.tree, files };

@@ -4,9 +4,10 @@ import { formatGateProblem, type GateProblem } from '../../gates/gate';
 import { filesAtFault } from '../../gates/files-at-fault';
 import type { Blame, RunEvent } from '../model/events';
 import { isProjectFile } from '../model/own-scripts';
-import { landings } from '../model/state';
+import type { landings } from '../model/state';
 import type { RunContext } from '../jobs/context';
 import { runTests, testsAddedAt } from './tests';
+import { jobsOnBase } from '../jobs/sync/replay';
 
 /** So many commits are tried one by one, before the steps start to double. */
 const SINGLE_STEPS = 4;
@@ -20,7 +21,7 @@ const isSame = (one: Command) => (other: Command) => formatCommand(one) === form
 export async function bisect(context: RunContext): Promise<RunEvent> {
   const { state } = context;
   const { tip: commit, tests } = state;
-  const landed = landings(state);
+  const landed = await jobsOnBase(context.run.repo, state);
   const blames: Blame[] = [];
   for (const [at, command] of (tests?.failed ?? []).entries()) {
     // Each command that failed gave one problem.

@@ -15,7 +15,8 @@ import { ignoreNewRecord } from './record-folder';
 import { writeReports, writeReviews, type WriteFile } from './review-record';
 import type { RunSpec, Source } from '../model/spec';
 import { isDrop } from '../model/spec';
-import type { DispatchedState, RunState } from '../model/state';
+import { firstBase, type DispatchedState, type RunState } from '../model/state';
+import { isSync, stretches } from '../model/syncs';
 
 /* The run's record is the only thing written to the user's checkout before Apply. All but the manifest is derived. */
 
@@ -125,10 +126,11 @@ export class RecordKeeper {
 /** Throws a SetupError unless git has exactly the commits and files that the results claim. */
 export async function requireTrueResults(run: Run, state: DispatchedState): Promise<void> {
   if (state.tip === state.base) return;
-  const commits = await commitsBetween(run.repo, state.base, state.tip);
+  const ranges = await Promise.all(stretches(state).map(([from, to]) => commitsBetween(run.repo, from, to)));
+  const commits = new Map(ranges.flatMap((it) => [...it]));
   const faults = state.manifest.jobs.flatMap((job) => {
     const { commit, parent, files_changed, gates, attempts } = jobResult(run, state, job.id);
-    if (!commit || commit === state.base) return [];
+    if (!commit || commit === firstBase(state) || isSync(job)) return [];
     const found = commits.get(commit);
     commits.delete(commit);
     if (found?.parents !== parent) return [`the commit of job ${job.id} is not on the run branch`];

@@ -17,6 +17,7 @@ import { jobState, type DispatchedState } from '../model/state';
 import { asWriter } from './writer';
 import { findingsNamed } from '../model/findings';
 import type { Run } from './run';
+import { syncRequest } from '../model/stages/sync';
 
 /* Decisions and cancels reach the holder of the run's lock as files, and it alone puts them in the journal. */
 
@@ -27,6 +28,7 @@ const requestSchema = z.union([
   z.object({ choice: z.enum(CONTROLS), job: z.string().optional() }),
   z.object({ choice: z.literal('take-over'), job: z.string(), folder: z.string(), base: z.string() }),
   z.object({ choice: z.literal('hand-back'), job: z.string(), commit: objectId, base: objectId.optional() }),
+  z.object({ choice: z.literal('sync'), branch: z.string(), commit: objectId }),
   decisionSchema,
   messageSchema,
   z.object({
@@ -72,6 +74,8 @@ export function toEvent(state: DispatchedState, id: string, request: Request): R
     }
     case 'tell':
       return messageEvent(state, id, request);
+    case 'sync':
+      return syncRequest(state, id, request);
     case 'pushed': {
       const { commit, remote, pull } = request;
       return { type: 'pushed', request: id, commit, remote, pull };

@@ -10,8 +10,9 @@ import { blockersOf } from '../model/stages';
 import type { Blocker } from '../model/stages/stage';
 import { jobState, type RunState } from '../model/state';
 
-function notRun({ manifest }: RunState, stage: string): string {
+function notRun({ manifest, syncWish }: RunState, stage: string): string {
   const own: Record<string, string> = {
+    sync: `The update from ${syncWish?.branch ?? ''} has not run yet.`,
     tests: 'The tests have not been run on the merged result yet.',
     contracts: 'The imports and requirements of the merged result have not been checked yet.',
     'fast-path': 'The fast_path rules have not been checked since the review.',

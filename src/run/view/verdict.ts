@@ -11,6 +11,8 @@ import { isDispatched, panelOf, panelsOf, partitionStop, perEvent, type RunState
 import { hasWork } from '../schedule/scheduler';
 import { uncheckedCaveats } from './unchecked';
 import { unreadCaveats, wasShown } from './unread';
+import { syncJobOf } from '../model/syncs';
+import { sidesTakenNotes } from './drift';
 
 export type Verdict = 'pass' | 'blocked' | 'incomplete' | 'pending' | 'unreviewed';
 
@@ -75,10 +77,13 @@ export const UNTESTED = 'The result is untested: no test command ran on it.';
 
 /** What the user should know of a result that nothing blocks. */
 export function caveatsOf(state: RunState): string[] {
-  const absent = [...state.jobs].flatMap(([id, job]) => (job.status === 'done' || job.parent ? [] : id));
+  const absent = [...state.jobs].flatMap(([id, job]) =>
+    job.status === 'done' || job.parent || syncJobOf(state, id) ? [] : id,
+  );
   return [
     ...(absent.length > 0 ? [`The result lacks the work of ${listSome(absent)}.`] : []),
     ...(isUntested(state) ? [UNTESTED] : []),
+    ...sidesTakenNotes(state),
     ...uncheckedCaveats(state),
     ...unreadCaveats(state),
   ];

@@ -17,6 +17,8 @@ import { takenOnTrust } from '../model/reviews';
 import { hasExcusedFailure } from './unchecked';
 import { describeWait, waitingJobs } from './waiting';
 import { awaitsPartitionReview } from '../model/stages/reviews';
+import { awaitsSync } from '../model/stages/sync';
+import type { Drift } from './drift';
 
 /* The words for a run and its jobs that the terminal and the editor share. Each escapes them itself. */
 
@@ -29,7 +31,7 @@ export const DECIDED: Record<Choice, string> = {
 };
 
 /** Where a run stands, in a few words. `live` is whether a runner holds it. */
-export function describeRun(state: RunState, live: boolean): string {
+export function describeRun(state: RunState, live: boolean, drift?: Drift): string {
   const verdict = () => verdictOf(state);
   const words: Record<Situation, string | (() => string)> = {
     undispatched: 'not dispatched',
@@ -52,7 +54,9 @@ export function describeRun(state: RunState, live: boolean): string {
     ready: () =>
       `ready to apply${verdict() === 'unreviewed' ? ', not reviewed' : ''}${isUntested(state) ? ', untested' : ''}`,
   };
-  const text = words[situationOf(state, live)];
+  const situation = situationOf(state, live);
+  if (situation === 'ready' && drift?.conflicts.length) return `conflicts with ${drift.branch}`;
+  const text = words[situation];
   return typeof text === 'string' ? text : text();
 }
 
@@ -62,6 +66,7 @@ function describeWork(state: RunState): string {
   const wait = state.ledger.holds.size === 0 && [...waits.values()].find((it) => it.on === 'clock');
   if (wait) return describeWait(wait);
   const editorWait = describeEditorWait(state);
+  if (awaitsSync(state)) return `updating from ${state.syncWish?.branch ?? ''}`;
   if (awaitsPartitionReview(state)) return editorWait ?? 'checking how the plan is split into jobs';
   if (openJobs(state).length > 0) return 'running';
   if (isRunning(state, 'ci'))

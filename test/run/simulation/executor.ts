@@ -25,6 +25,7 @@ export const simulatedGit = (world) => ({
   checkSyntax: (change) => world.check('syntax', textsOf(change)),
   checkContracts: (change) => world.check('contracts', textsOf(change)),
   hideSecretsIn: async () => undefined,
+  styledMessage: async (_repo, _state, message) => message,
   knowledgeNote: async () => '',
 });
 

@@ -1,20 +1,17 @@
 import { Refusal, SetupError } from '../../../base/errors';
-import { inertText } from '../../../base/markdown';
-import { listSome, oneLine, paragraphs } from '../../../base/text';
+import { listSome, paragraphs } from '../../../base/text';
 import { currentBranch, headRef, refuseUnfinished } from '../../../git/checkout/checkout';
 import { announce, buildCommits } from '../../../git/checkout/committing';
-import { planMerge, planReplay } from '../../../git/checkout/merging';
 import { checkMove, isHalfMoved, moveCheckout } from '../../../git/checkout/moving';
 import { runGit } from '../../../git/plumbing';
 import { headCommit, isAncestor, resolveCommit } from '../../../git/repository';
 import { treeOf } from '../../../git/trees';
 import { mergeIntoFiles } from '../../../git/checkout/working-change';
-import { appliedUpTo, homeBranch, markApplied } from './applied';
+import { appliedUpTo, homeBranch, markApplied } from '../../store/applied';
 import { asOnlyApply } from './recovery';
 import { untakenRange } from './taken';
 import type { JournalWriter } from '../../store/journal';
-import { commitMessageOf } from '../../model/spec';
-import { landings, type DispatchedState } from '../../model/state';
+import type { DispatchedState } from '../../model/state';
 import { asWriter } from '../../store/writer';
 import { checkMerge, type MergeOptions } from './merge-checks';
 import { isInCheckout } from '../../view/status';
@@ -24,6 +21,9 @@ import type { Run } from '../../store/run';
 import { isRunCommit } from '../../runner/run-branch';
 import { requireTrueResults } from '../../store/record';
 import { applyBlockers, requireDecided } from '../../view/blockers';
+import { changedFiles } from '../../../git/objects';
+import { lockfileNotes } from '../../view/lockfile-notes';
+import { planCommits, syncFor, type Conflicts } from './new-commits';
 
 export const APPLY_MODES = ['merge', 'squash', 'commits'] as const;
 export type ApplyMode = (typeof APPLY_MODES)[number];
@@ -51,8 +51,11 @@ export class NotReady extends Refusal {
   constructor(
     readonly blockers: string[],
     readonly output = '',
+    /** Set when the blockers come of the user's branch having moved. */
+    readonly sync?: Conflicts['sync'],
   ) {
-    super(paragraphs(`The run was not applied. ${blockers.join(' ')}`, output));
+    const advice = sync && `Run "${sync.command}" to bring ${sync.branch} into the run and check it there.`;
+    super(paragraphs(`The run was not applied. ${blockers.join(' ')}`, output, advice));
   }
 }
 
@@ -134,9 +137,10 @@ function requireOverridden(
   { override, options: { shown } }: Applying,
   blockers: string[],
   output?: string,
+  sync?: Conflicts['sync'],
 ): void {
   if (blockers.some((it) => !override || (shown && !shown.includes(it))))
-    throw new NotReady(blockers, output);
+    throw new NotReady(blockers, output, sync);
 }
 
 function recordOverride({ journal, override }: Applying, blockers: string[]): void {
@@ -174,23 +178,21 @@ async function patchFiles(applying: Applying): Promise<Outcome> {
     );
   recordOverride(applying, blockers);
   const notes = await moveCheckout(run.repo, { ref, head, from: onDisk, to: tree }, options.signal);
-  return { changed: tree !== onDisk, notes };
+  const lockfiles = lockfileNotes(await changedFiles(run.repo, onDisk, tree));
+  return { changed: tree !== onDisk, notes: [...notes, ...lockfiles] };
 }
 
 /** Tests the result and makes its commits on the side. The user's branch and files move last. */
 async function commitRun(applying: Applying): Promise<Outcome> {
-  const { journal, state, ref, head, into, from, options } = applying;
+  const { journal, state, ref, head, into, options } = applying;
   const { run } = journal;
   const { repo } = run;
   refuseUnfinished(repo);
-  const blockers = [
-    ...(await checkBranch(applying)),
-    ...applyBlockers(state),
-    ...(await checkBase(applying)),
-  ];
-  requireOverridden(applying, blockers);
+  const [lostBase, sync] = [await checkBase(applying), await syncFor(run, applying)];
+  const blockers = [...(await checkBranch(applying)), ...applyBlockers(state), ...lostBase];
+  requireOverridden(applying, blockers, '', lostBase.length > 0 ? sync : undefined);
   await requireGated(run, state);
-  const commits = await planCommits(run, state, head, from, options);
+  const commits = await planCommits(run, applying, options);
   if (commits?.length === 0) return { changed: false, notes: [] };
   const tree = commits?.at(-1)?.tree ?? (await treeOf(repo, state.tip));
   const move = { ref, head, from: head, to: tree, reason: `shardyard apply ${run.id}` };
@@ -199,19 +201,25 @@ async function commitRun(applying: Applying): Promise<Outcome> {
 
   const faults = await checkMerge(journal, state, { head, into, tree }, options);
   const failures = faults.map((it) => it.blocker);
-  requireOverridden(applying, [...blockers, ...failures], paragraphs(...faults.map((it) => it.output ?? '')));
+  requireOverridden(
+    applying,
+    [...blockers, ...failures],
+    paragraphs(...faults.map((it) => it.output ?? '')),
+    sync,
+  );
   recordOverride(applying, [...blockers, ...failures]);
 
   const to = commits ? await buildCommits(repo, applying, commits, options.signal) : state.tip;
   const isMerge = !commits || !!commits[0]?.merges;
   // The mark counts only once the branch has that commit.
   if (!isMerge) await markApplied(run, state.tip, to);
+  const lockfiles = lockfileNotes(await changedFiles(repo, head, to));
   const notes = await moveCheckout(repo, { ...move, to }, options.signal);
   const afterwards = async () => {
     await runGit(repo, ['update-ref', 'ORIG_HEAD', head]).catch(() => undefined);
     await (isMerge ? announce(repo, 'post-merge', '0') : announce(repo, 'post-commit'));
   };
-  return { changed: true, notes: [...notes, ...failures], afterwards };
+  return { changed: true, notes: [...notes, ...lockfiles, ...failures], afterwards };
 }
 
 async function checkBase({ journal, state, head, options }: Applying): Promise<string[]> {
@@ -230,32 +238,4 @@ async function requireGated(run: Run, state: DispatchedState): Promise<void> {
     );
   }
   await requireTrueResults(run, state);
-}
-
-/** The user's branch is at `head`, and has the run as far as `from`. Undefined for a fast-forward. */
-async function planCommits(
-  run: Run,
-  state: DispatchedState,
-  head: string,
-  from: string,
-  { mode = 'merge', message }: ApplyOptions,
-) {
-  const feature = inertText(oneLine(state.manifest.feature));
-  // After a squash, a merge would start from the run's base again and undo nothing that the run has since undone.
-  if (mode === 'merge' && (from === state.base || (await isAncestor(run.repo, from, head))))
-    return planMerge(run.repo, head, state.tip, message ?? `Merge branch '${run.branch}'\n\n${feature}`);
-  const jobs = new Map(state.manifest.jobs.map((job) => [job.id, job]));
-  const landed = landings(state);
-  const each = landed
-    .slice(landed.findIndex((it) => it.commit === from) + 1)
-    .map(({ job, parent, commit }) => ({
-      from: parent,
-      to: commit,
-      message: commitMessageOf(jobs.get(job) ?? { title: job }),
-    }));
-  if (mode === 'commits') return planReplay(run.repo, head, each);
-  const subjects = each.map((it) => `- ${it.message.split('\n')[0] ?? ''}`).join('\n');
-  return planReplay(run.repo, head, [
-    { from, to: state.tip, message: message ?? paragraphs(feature, subjects) },
-  ]);
 }

@@ -9,7 +9,7 @@ import { isHalfMoved, moveFolder, recoverMove } from '../../../git/checkout/movi
 import { gitLine } from '../../../git/plumbing';
 import { resolveCommit, type Repository } from '../../../git/repository';
 import { digestOf } from '../../store/plan-files';
-import { appliedUpTo, homeBranch } from './applied';
+import { appliedUpTo, homeBranch } from '../../store/applied';
 import type { RunEvent } from '../../model/events';
 import { stateIfSound } from '../../store/reader';
 import type { DispatchedState } from '../../model/state';

@@ -19,7 +19,7 @@ import { noteTakenFix } from '../../store/taken-fixes';
 import { fixProgress } from '../../view/fix-progress';
 import { fixedFindingNamed, fixedFindings, requireTakeable } from '../../view/single-fix';
 import { isUntested } from '../../view/verdict';
-import { appliedUpTo, homeBranch } from './applied';
+import { appliedUpTo, homeBranch } from '../../store/applied';
 import { OtherBranch, type ApplyOptions } from './apply';
 import { faultsIn, type MergeOptions } from './merge-checks';
 import { asOnlyApply, rereadApplied } from './recovery';

@@ -4,7 +4,7 @@ import { changedFiles, commitTree, mergeCommits } from '../../../git/objects';
 import { fetchBranch, messagesOf, remoteBranches, type Remote } from '../../../git/remote';
 import { isAncestor, resolveCommit } from '../../../git/repository';
 import { mergeBase } from '../../../git/checkout/working-change';
-import { landings, type DispatchedState } from '../../model/state';
+import { branchHistory, landings, type DispatchedState } from '../../model/state';
 import type { Run } from '../../store/run';
 import { excusedSecrets } from '../../jobs/secrecy';
 
@@ -42,12 +42,16 @@ export async function planPush(
   const target = `${remote.name}/${base}`;
   if (!fork) throw new SetupError(`The run and ${target} have no commit in common. Name another base.`);
   if (fork === state.tip) throw new Refusal(`The run is already in ${target}, so it needs no pull request.`);
+  const history = branchHistory(state).map((it) => it.commit);
   if (pushed && !((await resolveCommit(repo, pushed)) && (await isAncestor(repo, pushed, state.tip))))
     throw new Refusal(
-      `${run.branch} on ${remote.name} has commits that are not the run's, and Shardyard never forces a push. ` +
-        'Nothing was pushed. Merge the two yourself, or delete that branch there.',
+      history.includes(pushed)
+        ? `A sync has rebased the run since it was pushed, and Shardyard never forces a push. Nothing was pushed. ` +
+            `Run "git push --force-with-lease=${run.branch}:${pushed.slice(0, 12)} ${remote.name} ${run.branch}" and try again.`
+        : `${run.branch} on ${remote.name} has commits that are not the run's, and Shardyard never forces a push. ` +
+            'Nothing was pushed. Merge the two yourself, or delete that branch there.',
     );
-  const squashed = landings(state).findLast((it) => merged.includes(it.commit))?.commit;
+  const squashed = history.findLast((it) => merged.includes(it));
   const kept = squashed ? await keptByMerging(run, baseTip, squashed, state.tip) : [];
   if (kept.length > 0)
     throw new Refusal(

@@ -15,6 +15,7 @@ import { jobState, type DispatchedState } from '../../model/state';
 import { KEPT_BACK } from '../../workers/secrets';
 import type { RunContext } from '../context';
 import { hideInTranscripts, secretsOfRun } from '../secrecy';
+import { isSync } from '../../model/syncs';
 
 /** The gates that a suppression or a skip can make pass. */
 const SILENCEABLE: GateName[] = ['lint', 'verify'];
@@ -59,8 +60,17 @@ function verdictOn(state: DispatchedState, change: Change, found: Hold[]) {
 }
 
 /** Settings that go back to what they were when the run began are no weaker. */
-async function weakeningsOf({ state, git }: RunContext, change: Change): Promise<Weakening[]> {
+async function weakeningsOf({ state, git }: RunContext, job: Job, change: Change): Promise<Weakening[]> {
   const all = await git.findWeakenings(change, commandsOf(state));
+  if (isSync(job) && all.length > 0) {
+    // What either side of a conflict had already is not the resolution's doing.
+    const [{ place, tree }, base] = [change, job.syncs.parent];
+    const files = (await changedFiles(place, base, tree)).filter(({ path }) =>
+      all.some((it) => it.path === path),
+    );
+    const own = await git.findWeakenings({ place, base, tree, files }, commandsOf(state));
+    return all.filter(({ path, kind }) => own.some((it) => it.path === path && it.kind === kind));
+  }
   if (!all.some((it) => it.kind === 'settings') || state.spec.change) return all;
   const differing = new Set((await changedFiles(change.place, state.base, change.tree)).map((it) => it.path));
   const isDeleted = (file: string) => change.files.some((it) => it.path === file && !it.after);
@@ -145,7 +155,7 @@ export async function checkJobContent(context: RunContext, job: Job, change: Cha
   const own = [...(await secretsOfRun(run.repo, state)), ...(wasOnWorker(state, job) ? [KEPT_BACK] : [])];
   const content = await git.checkContent(change, own, signal);
   hideInTranscripts(context, job.id, content.secrets);
-  const weakenings = await weakeningsOf(context, change);
+  const weakenings = await weakeningsOf(context, job, change);
   const evaded = await evasions(context, job, change, weakenings);
   const findings = findingsOf(job.id, weakenings);
   const note: JobEvent = { type: 'content-noted', job: job.id, findings };

@@ -10,6 +10,7 @@ import { jobState, landings, type DispatchedState } from '../../model/state';
 import { contenders, grantOf } from '../../model/scopes';
 import type { RunContext } from '../context';
 import { noteLeftOut } from './left-out';
+import { wasSyncedSince } from '../../model/syncs';
 
 /** Whether the job wrote only what it may, or may claim. If so, it also notes the files that the job should have written. */
 export async function checkScope(context: RunContext, job: Job, change: Change) {
@@ -102,6 +103,7 @@ export async function findMergedViolations(
   const judged = new Set(addedBy(gated));
   // The journal knows what has landed, so git is asked only when the names give cause.
   const isInDoubt =
+    (added.length > 0 && wasSyncedSince(state, gated.base)) ||
     added.some((it) => !judged.has(it)) ||
     mayCollide(
       added,

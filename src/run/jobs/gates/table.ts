@@ -13,6 +13,7 @@ import { checkJobContracts } from './contracts';
 import { checkJobLint } from './lint';
 import { runCheck } from './run-check';
 import { checkScope } from './scope';
+import { checkResolved } from '../sync/merge';
 
 export interface Verdict extends GateResult {
   /** The problems that the user may approve or drop. Without them, a job that cannot fix its problems fails. */
@@ -59,6 +60,7 @@ function jobCommands({ state }: RunContext, job: Job, { base, files }: Candidate
 /** In the order in which a candidate meets them. The first that it fails ends the round. */
 export const GATES: Gate[] = [
   { name: 'scope', check: checkScope, withoutChange: true },
+  { name: 'conflicts', check: checkResolved, withoutChange: true },
   { name: 'content', check: checkJobContent },
   {
     name: 'syntax',

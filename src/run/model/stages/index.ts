@@ -5,9 +5,11 @@ import { openJobs, type RunState } from '../state';
 import { CHECKS, fastPath } from './checks';
 import { batch, crossCheck, fix, integration, partition, review } from './reviews';
 import { blockers, type Blocker, type Stage, type Turn } from './stage';
+import { sync } from './sync';
 
 /** In the order in which they get budget and list their blockers. Those that wait for an idle run come last. */
 export const STAGES = {
+  sync,
   partition,
   ci,
   review,

@@ -18,9 +18,18 @@ import {
   uncheckedFindings,
 } from '../reviews';
 import { judgesOf, usableReviewers } from '../spec';
-import { addJobs, hasBegun, isRunning, panelOf, panelsOf, type RunState } from '../state';
+import {
+  addJobs,
+  hasBegun,
+  isRunning,
+  panelOf,
+  panelsOf,
+  type DispatchedState,
+  type RunState,
+} from '../state';
 import { awaitsTests } from './checks';
 import { blockers, type Stage, type Turn } from './stage';
+import { wasSyncedSince } from '../syncs';
 
 /* The stages that ask reviewers, and the one that acts on what they find. */
 
@@ -205,6 +214,12 @@ export const batch: Stage = {
   },
 };
 
+/** A later round reads only the fixes, unless the user's own commits would be among them. */
+function startOfRound(state: DispatchedState): string {
+  const reviewed = standingRound(state)?.landed?.commit;
+  return reviewed && !wasSyncedSince(state, reviewed) ? reviewed : state.base;
+}
+
 /** Opens a round of the final review, which the review stage then reads like any job's change. */
 export const integration: Stage = {
   due: opensFinalReview,
@@ -212,7 +227,7 @@ export const integration: Stage = {
     type: 'integration-started',
     // No job's id starts like this.
     id: state.integrations.size > 0 ? `@integration-${state.integrations.size + 1}` : '@integration',
-    parent: standingRound(state)?.landed?.commit ?? state.base,
+    parent: startOfRound(state),
     commit: state.tip,
     criteria: state.manifest.acceptance_criteria,
     jobs: waitingBatches(state)[0]?.jobs,

@@ -65,9 +65,8 @@ export function findingsToFix(state: RunState, id: string): Finding[] {
 export function carriedVotes(state: RunState, id: string, merged: Finding[]): [string, Vote[]][] | undefined {
   const sent = everyFinding(state).filter((it) => it.fix && it.fix !== id && it.dismissal === undefined);
   if (sent.length === 0) return undefined;
-  const landed = landings(state);
-  const reviewed = landed.findIndex((it) => it.commit === panelOf(state, id).landed?.commit);
-  const before = new Set(landed.slice(0, reviewed + 1).map((it) => it.job));
+  const before = new Set(landings(state).map((it) => it.job));
+  for (const { job } of landings(state, panelOf(state, id).landed?.commit)) before.delete(job);
   const mended = sent.filter((it) => it.criterion === undefined && before.has(it.fix ?? ''));
   const matches = matchEarlier(mended, merged);
   return merged.flatMap((finding, at) => {

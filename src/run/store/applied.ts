@@ -1,10 +1,12 @@
-import { hasChanges } from '../../../git/checkout/merging';
-import { changedFiles } from '../../../git/objects';
-import { listRefs, setRef } from '../../../git/refs';
-import { headCommit, isAncestor, resolveCommit } from '../../../git/repository';
-import { mergeBase, mergeIntoFiles } from '../../../git/checkout/working-change';
-import { landings, type DispatchedState } from '../../model/state';
-import type { Run } from '../../store/run';
+import { hasChanges } from '../../git/checkout/merging';
+import { changedFiles } from '../../git/objects';
+import { listRefs, setRef } from '../../git/refs';
+import { headCommit, isAncestor, resolveCommit } from '../../git/repository';
+import { mergeBase, mergeIntoFiles } from '../../git/checkout/working-change';
+import type { DispatchedState } from '../model/state';
+import type { Run } from './run';
+import { copiesIn, wasJustResolved } from '../../git/checkout/by-hand';
+import { stepsFromBase, type Update } from '../model/syncs';
 
 /* A squashed or replayed run is no ancestor of the user's branch, so a ref says which commit stands for it. */
 
@@ -19,12 +21,56 @@ export async function appliedUpTo(run: Run, state: DispatchedState, branchTip?: 
   const had = new Set([await mergeBase(run.repo, head, state.tip)]);
   for (const ref of await listRefs(run.repo, run.ref('applied')))
     if (await isAncestor(run.repo, ref, head)) had.add(ref.split('/').at(-2));
-  const landed = landings(state);
+  const landed = stepsFromBase(state);
   const known = landed.findLastIndex((it) => had.has(it.commit));
   let from = landed[known]?.commit ?? state.base;
   for (const commit of await mayBeSquashed(run, head, from, landed.slice(known + 1)))
     if (await hasChanges(run.repo, head, from, commit)) from = commit;
-  return from;
+  return from === state.tip || from === head ? from : takenByHandUpTo(run, state, head, from);
+}
+
+/** Remembers that Apply has advised to cherry-pick `from..last`, which stands for the run as far as `tip`. */
+export async function markOffered(run: Run, { tip, from, last }: Record<'tip' | 'from' | 'last', string>) {
+  await setRef(run.repo, run.ref(`offered/${tip}/${from}/${last}`), last);
+}
+
+/** How much further than `from` the user has brought the run in themselves, conflicts and all. */
+async function takenByHandUpTo(
+  run: Run,
+  state: DispatchedState,
+  head: string,
+  from: string,
+): Promise<string> {
+  const { repo } = run;
+  const steps = [state.base, ...stepsFromBase(state).map((it) => it.commit)];
+  const hasCopies = await copiesIn(repo, state.base, head);
+  let reached = steps.indexOf(from);
+  for (const ref of await listRefs(repo, run.ref('offered'))) {
+    const [tip = '', first = '', last = ''] = ref.split('/').slice(-3);
+    if (steps.indexOf(tip) > reached && (await hasCopies(first, last))) reached = steps.indexOf(tip);
+  }
+  let taken = steps[reached] ?? from;
+  for (const next of steps.slice(reached + 1)) {
+    if (!(await hasCopies(taken, next))) break;
+    taken = next;
+  }
+  if (taken === state.tip || !(await wasJustResolved(repo, head, taken, state.tip))) return taken;
+  // Git forgets this sign soon.
+  await markApplied(run, state.tip, head);
+  return state.tip;
+}
+
+/** What a sync with a branch at `head` would bring. Undefined when the run has it all. */
+export async function updateFrom(
+  run: Run,
+  state: DispatchedState,
+  branch: string,
+  head: string,
+): Promise<Update | undefined> {
+  if (head === state.base) return undefined;
+  const since = await appliedUpTo(run, state, head);
+  if (since === head) return undefined;
+  return { branch, base: head, since, rebased: !(await isAncestor(run.repo, since, head)) };
 }
 
 /** The fixes to an uncommitted change are in no commit of the user's, so their files tell. */
@@ -40,9 +86,12 @@ async function fixedUpTo(run: Run, { base, tip, applied }: DispatchedState): Pro
   return base;
 }
 
-/** The branch that a run is for: the one that was reviewed, or that was checked out at dispatch. */
-export async function homeBranch(run: Run, { spec, branch }: DispatchedState): Promise<string | undefined> {
-  const reviewed = spec.change?.name;
+/** The branch that a run is for: the last that it was updated from, or was reviewed, or was checked out at dispatch. */
+export async function homeBranch(
+  run: Run,
+  { spec, branch, syncs }: DispatchedState,
+): Promise<string | undefined> {
+  const reviewed = syncs.length === 0 && spec.change?.name;
   const home = reviewed && (await resolveCommit(run.repo, `refs/heads/${reviewed}`)) ? reviewed : branch;
   return home === 'HEAD' ? undefined : home;
 }
