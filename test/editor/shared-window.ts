@@ -1,3 +1,4 @@
+import { onPath } from '../../scripts/tools.mjs';
 import { launchEditor } from '../support/code-server';
 import { githubServer } from '../support/github-server';
 import { modelProvider } from '../support/model-provider';
@@ -58,6 +59,7 @@ export function describeClicks(title, tests, options) {
         builtIns: { ...account.builtIns, ...provider.files },
         // Saves each runner compiling the CLI again.
         env: { ...account.env, NODE_COMPILE_CACHE: scratchFolder('bytecode') },
+        programs: { npm: onPath('npm') },
         ...options,
         settings: { ...SETTINGS, ...settings, ...options?.settings },
       });
