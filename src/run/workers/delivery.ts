@@ -19,6 +19,8 @@ import {
 import type { Fate, TemporalServer } from './temporal';
 
 const LOOK_MS = 1000;
+/** After a look that showed nothing new. An ending is heard of at once all the same. */
+const IDLE_LOOK_MS = 2000;
 /** A shorter wait is not worth a word. */
 const QUIET_MS = 3000;
 const NO_SERVER = 'waiting for the Temporal server at';
@@ -149,13 +151,14 @@ export class Delivery {
     const { server } = this.route;
     const { signal } = this.channels;
     let nextWord = Date.now() + QUIET_MS;
-    for (;;) {
+    for (let [pause, last] = [LOOK_MS, '']; ;) {
       if (signal.aborted && mayCancel) await this.patiently(() => server.cancel(this.commit), over);
       mayCancel &&= !signal.aborted;
-      await sleep(LOOK_MS, undefined, { signal: mayCancel ? AbortSignal.any([over, signal]) : over }).catch(
+      await sleep(pause, undefined, { signal: mayCancel ? AbortSignal.any([over, signal]) : over }).catch(
         () => over.throwIfAborted(),
       );
-      await this.look(over);
+      const seen = JSON.stringify(await this.look(over));
+      [pause, last] = [seen === last ? IDLE_LOOK_MS : LOOK_MS, seen];
       if (this.worker !== undefined || Date.now() < nextWord) continue;
       nextWord = Date.now() + POLLERS_MS;
       const reason = await this.patiently(() => this.whyQueued(), over);
@@ -164,7 +167,7 @@ export class Delivery {
     }
   }
 
-  private async look(over?: AbortSignal): Promise<void> {
+  private async look(over?: AbortSignal): Promise<object> {
     const seen = await this.patiently(() => this.route.server.look(this.commit), over);
     over?.throwIfAborted();
     const { data: worker } = plainName.safeParse(seen.worker);
@@ -172,6 +175,7 @@ export class Delivery {
     this.worker = worker ?? this.worker;
     if (worker) this.show(heartbeat?.waiting);
     this.channels.heard?.(heartbeat);
+    return seen;
   }
 
   private async whyQueued(): Promise<string> {

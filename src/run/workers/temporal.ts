@@ -8,6 +8,7 @@ import {
   isGrpcServiceError,
   TerminatedFailure,
   TimeoutFailure,
+  type ConnectionOptions,
 } from '@temporalio/client';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 
@@ -18,9 +19,9 @@ const PASSING = [4, 8, 10, 13, 14, 1, 2];
 
 /** The namespace, TLS and API key come from Temporal's own variables and configuration file. */
 export function settingsFor(address: string) {
-  const { namespace = 'default', connectionOptions } = loadClientConnectConfig();
-  type Options = NonNullable<Parameters<typeof Connection.lazy>[0]>;
-  return { namespace, options: { ...(connectionOptions as Options), address } };
+  // Its own type for the options is in the worker's package, which is not installed here.
+  const found: { namespace?: string; connectionOptions: ConnectionOptions } = loadClientConnectConfig();
+  return { namespace: found.namespace ?? 'default', options: { ...found.connectionOptions, address } };
 }
 
 /** How an activity ended. `unclaimed` is before any worker took it, and `gone` is with no word from the worker. */
@@ -126,6 +127,7 @@ export class TemporalServer {
       this.client.workflowService.describeTaskQueue({
         namespace,
         taskQueue: { name: queue },
+        // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the client does not export the enum
         taskQueueType: ACTIVITY_QUEUE,
       }),
     );

@@ -9,7 +9,9 @@ import { Mirror } from './mirrors';
 import { ownBackend } from './own-programs';
 import { Task, type Site } from './task';
 
-const HEARTBEAT_MS = 1000;
+const TICK_MS = 1000;
+/** With nothing new to say. A cancel comes only in answer to a heartbeat. */
+const IDLE_HEARTBEAT_MS = 2000;
 /** In heartbeat timeouts. By then a runner that can reach the server has given the job to another worker. */
 const UNWANTED_FOR = 3;
 /** A runner that missed the end of a task may still rejoin it. Later, it finds the reply in the remote. */
@@ -80,15 +82,21 @@ export class Activities {
 
   private async reportOn(task: Task): Promise<Answer> {
     const context = this.context();
-    for (;;) {
+    const idleMs = Math.min(IDLE_HEARTBEAT_MS, (task.ticket.heartbeatSeconds * 1000) / 8);
+    for (let last = { at: 0, text: '' }; ;) {
       const { cancellationDetails: cancellation } = context;
       if (cancellation?.cancelRequested) task.stop();
       // The server has given up on this activity, or forgotten it. The task goes on, for a runner to rejoin.
       else if (cancellation) return context.cancelled;
       task.wantedAt = Date.now();
-      context.heartbeat(await task.heartbeat());
+      const heartbeat = await task.heartbeat();
+      const text = JSON.stringify(heartbeat);
+      if (text !== last.text || Date.now() - last.at > idleMs - TICK_MS / 2) {
+        context.heartbeat(heartbeat);
+        last = { at: Date.now(), text };
+      }
       const wakes = cancellation ? undefined : context.cancellationSignal;
-      const tick = sleep(HEARTBEAT_MS, undefined, { signal: wakes }).catch(() => undefined);
+      const tick = sleep(TICK_MS, undefined, { signal: wakes }).catch(() => undefined);
       const answer = await Promise.race([task.done, tick]);
       if (answer) return answer;
     }

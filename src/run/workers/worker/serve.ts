@@ -9,6 +9,7 @@ import { hideAlso } from '../../../base/secrets';
 import { count } from '../../../base/text';
 import { connect, refusedBy, temporal, withSettings } from '../load-temporal';
 import { ownQueue, presenceQueue } from '../protocol';
+import { withoutSecrets } from '../secrets';
 import { Activities } from './activities';
 import { rescueAgents, workerFolder } from './mirrors';
 import { Places } from './places';
@@ -92,7 +93,7 @@ async function watchServer(
   log: (line: string) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  for (let [heardAt, wasUp] = [Date.now(), true]; !signal.aborted;) {
+  for (let [heardAt, wasUp] = [Date.now(), true]; ;) {
     const ask = () => connection.workflowService.getSystemInfo({});
     const isUp = await Promise.race([
       connection.withDeadline(Date.now() + PROBE_MS, ask).then(
@@ -101,9 +102,9 @@ async function watchServer(
       ),
       sleep(2 * PROBE_MS, false, { ref: false }),
     ]);
+    if (signal.aborted) return;
     if (isUp) heardAt = Date.now();
-    if (isUp !== wasUp && !signal.aborted)
-      log(isUp ? 'The server answers again.' : 'The server does not answer.');
+    if (isUp !== wasUp) log(isUp ? 'The server answers again.' : 'The server does not answer.');
     wasUp = isUp;
     activities.stopUnwanted(heardAt);
     await sleep(PROBE_MS, undefined, { signal }).catch(() => undefined);
@@ -118,6 +119,8 @@ export async function serve(options: WorkerOptions, log: (line: string) => void,
   const sdk = await loadSdk();
   const { name, lock } = takeName(options.name);
   await rescueAgents(name);
+  // Loads the scanner now, so that the first jobs do not wait for it.
+  await withoutSecrets(name);
   if (!(await awaitServer(address, log, stop))) return;
   const { namespace, connection } = await openConnection(sdk, address, log);
   const places = new Places(maxParallel);

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentReport } from '../../../base/agent-call';
 import { messageOf } from '../../../base/errors';
+import { memo } from '../../../base/memo';
 import { clip, oneLine } from '../../../base/text';
 import type { AttemptRequest, CheckRequest, Progress, SavedWork } from '../../attempt/executor';
 import { pack, unpack } from '../parcels';
@@ -52,6 +53,7 @@ export class Task {
   wantedAt = Date.now();
   private readonly stopping = new AbortController();
   private readonly history: History = { calls: [] };
+  private readonly masked = memo<Omit<Heartbeat, 'transcript'>>(1);
   private activity: Heartbeat['activity'];
   private waiting?: string;
   private transcript?: OutgoingTranscript;
@@ -88,7 +90,9 @@ export class Task {
   async heartbeat(): Promise<Heartbeat> {
     const { history, activity, waiting } = this;
     const transcript = (await this.transcript?.window()) ?? { from: 0, text: '' };
-    return { ...(await withoutSecrets({ ...history, activity, waiting })), transcript };
+    // A copy, since the history may grow between the search for secrets and their masking.
+    const news = structuredClone({ ...history, activity, waiting });
+    return { ...(await this.masked(JSON.stringify(news), () => withoutSecrets(news))), transcript };
   }
 
   private async work(mirror: Mirror): Promise<Answer> {
