@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
 import { stringify } from 'yaml';
 import { say, withOfflineModel } from '../support/offline';
 import { SHARDYARD, manifestOf, until } from '../support/project';
 import { scratchRepo } from '../support/scratch';
 import { VENDORS } from '../support/vendors';
 
+const FIRST = 'Do not wait for that.';
 const MESSAGE = 'Add a second line that says so.';
 const ANSWER = 'The user says: Upper case';
 
@@ -19,7 +22,8 @@ describe('tell with real CLIs, against a scripted model', () => {
       const { write, shell } = VENDORS[cli];
       const steps = [
         write('a.txt', 'hello\n'),
-        // The model is still thinking when the message comes.
+        // One message comes while a command runs, and one while the model thinks.
+        shell('sleep 600'),
         new Promise(() => undefined),
         shell('echo told >> a.txt'),
         say('ESCALATE: QUESTION: Which case?\nOPTION: Lower case\nOPTION: Upper case'),
@@ -31,16 +35,23 @@ describe('tell with real CLIs, against a scripted model', () => {
           const { code, stdout, stderr } = await run([...SHARDYARD, ...args], { cwd: repo.dir });
           assert.equal(code, expected, stdout + stderr);
         };
-        const tellMidway = until(() => requests.length === 2).then(() => exits(0, 'tell', 'a', MESSAGE));
-        await Promise.all([exits(3, 'dispatch', 'plan.yaml'), tellMidway]);
+        const journal = path.join(repo.dir, '.git/shardyard/demo/journal.jsonl');
+        const tellMidway = async () => {
+          await until(() => requests.length === 2 && readFileSync(journal, 'utf8').includes('sleep 600'));
+          await exits(0, 'tell', 'a', FIRST);
+          await until(() => requests.length === 3);
+          await exits(0, 'tell', 'a', MESSAGE);
+        };
+        await Promise.all([exits(3, 'dispatch', 'plan.yaml'), tellMidway()]);
         await exits(0, 'tell', 'a', '2');
         await exits(0, 'dispatch', 'plan.yaml');
 
-        const [, , told, , answered] = requests;
+        const [, , first, told, , answered] = requests;
+        assert.ok(first.prompt.includes(FIRST), first.prompt);
         assert.ok(told.prompt.includes(MESSAGE), told.prompt);
-        assert.equal(told.toolResults.length, 1);
+        assert.ok(told.toolResults.length > 0, 'the conversation began anew');
         assert.ok(answered.prompt.includes(ANSWER), answered.prompt);
-        assert.equal(answered.toolResults.length, 2);
+        assert.equal(answered.toolResults.length, told.toolResults.length + 1);
         assert.equal(answered.text.split('Write the greeting.').length, 2, 'the task was given again');
       };
       await withOfflineModel(steps, work, { clis: [cli] });
