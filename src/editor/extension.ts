@@ -23,6 +23,7 @@ import { createStatusBar } from './status-bar';
 import { ScopeThreads } from './documents/scope-threads';
 import { Transcripts } from './documents/transcripts';
 import { Workspace } from './workspace/workspace';
+import { registerComments } from './comments';
 
 /** Returns at once, and reads the open folders afterwards. There is nothing to deactivate: runs have their own processes. */
 export function activate(context: vscode.ExtensionContext): void {
@@ -64,6 +65,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCompletion(workspace),
     announceRuns(workspace),
     new ModelAnswers(workspace),
+    registerComments(host),
     registerMcp(context, workspace),
     registerGraph(host, context.extensionUri),
     ...registerCommands(host, scopeThreads, context),

@@ -16,6 +16,7 @@ import {
   optionLines,
   phaseOf,
   runFindings,
+  skippedClause,
   totalSpending,
   verdictOf,
   waitingJobs,
@@ -96,8 +97,9 @@ function nextStep(state: RunState, running: boolean): string {
   if (running) return NEXT.working;
   const { situation } = nextActions(state, running);
   const waits = situation !== 'applied' && inboxOf(state).length > 0;
+  const skipped = situation === 'ready' && skippedClause(state) ? ` It is ready${skippedClause(state)}.` : '';
   const findings = runFindings(state).length > 0 ? ' Call findings for what the reviewers found.' : '';
-  return (waits ? USER_DECIDES : NEXT[situation]) + findings;
+  return (waits ? USER_DECIDES : NEXT[situation]) + skipped + findings;
 }
 
 function statusOf(runners: Runners, run: Run, running: boolean, offset: number, catalog?: object) {

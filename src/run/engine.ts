@@ -15,6 +15,7 @@ export { takeFix, type TakeOptions } from './actions/apply/take-fix';
 export { takenJobs } from './actions/apply/taken';
 export { cancelRun } from './actions/cancel';
 export { clean, planCleaning, type Cleaning } from './actions/clean';
+export { placeComments } from './actions/comments';
 export { diagnose, EDITOR_MODELS, type Checkup } from './actions/doctor';
 export { writeStarterConfig } from './actions/init';
 export { openWork, type Opened } from './actions/look/open';

@@ -28,9 +28,19 @@ export {
 } from './model/job-state';
 export { nameOfAccount } from './model/ledger';
 export { finishedReviews, removedBy } from './model/panel';
+export { describeLines } from './model/rework/comments';
+export { skippedJobs } from './model/rework/lineage';
+export type { Rework } from './model/rework/requests';
 export { provisionalJobs } from './model/provisional';
 export { isQuestion } from './model/remarks';
-export { isAdded, isDrop, testCommands, type DispatchOptions, type RunSpec } from './model/spec';
+export {
+  isAdded,
+  isDrop,
+  testCommands,
+  type DispatchOptions,
+  type DropJob,
+  type RunSpec,
+} from './model/spec';
 export {
   branchHistory,
   firstBase,
@@ -67,7 +77,16 @@ export {
 } from './store/plan-files';
 export { JournalReader, readState, type Listener } from './store/reader';
 export { recordFolderOf } from './store/record';
-export { pendingRequests, refuseInsideJob, requireState, submit } from './store/requests';
+export {
+  pendingRequests,
+  refuseInsideJob,
+  requireFit,
+  requireState,
+  submit,
+  type Request,
+} from './store/requests';
+export { discardComment, saveComment, unsentComments, type UnsentComment } from './store/unsent-comments';
+export { consequencesOf, skippedClause } from './view/rework';
 export { attemptCall, reviewCall, Run } from './store/run';
 export { readTakenFixes, takenFixesFile } from './store/taken-fixes';
 export { applyBlockers, describeBlame, describeBlames, requireDecided } from './view/blockers';

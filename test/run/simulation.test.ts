@@ -28,6 +28,10 @@ const COVERED = [
   /"decided".*"unattended":true/,
   /"job-landed","job":"drop-1"/,
   /"job-failed","job":"drop-1"/,
+  /"type":"undone"/,
+  /"job-failed","job":"remove-1"/,
+  /"attempt-started","job":"remove-1"/,
+  ...['redo', 'remove', 'restore'].map((kind) => new RegExp(`"job-landed","job":"${kind}-1"`)),
   /"job":"drop-1","choice":"skip"/,
   ...['approve', 'drop', 'retry', 'reject', 'skip'].map((choice) => new RegExp(`"choice":"${choice}"`)),
   ...['scope', 'syntax', 'lint', 'contracts', 'verify', 'merge'].map(

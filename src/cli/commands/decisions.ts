@@ -1,19 +1,32 @@
 import type { Command } from 'commander';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
-import { CHOICES, findingsNamed, nameOf, requireState, submit, type Run, type RunState } from '../../run';
+import {
+  CHOICES,
+  findingsNamed,
+  nameOf,
+  requireState,
+  submit,
+  type Choice,
+  type Rework,
+  type Run,
+  type RunState,
+} from '../../run';
 import { cancelRun, handBack, takeOver } from '../../run/engine';
 import { runAndJob, runAndRest, runCommand } from '../arguments';
 import { printStatus } from '../output/status';
 import { toned, type Terminal } from '../terminal';
+import { addUndoCommand, commentsFrom, isPlace, rework, YES } from './rework';
 
 const DECISIONS = {
   approve: "keep a job's out-of-scope or flagged changes: all, or these paths",
   drop: "undo a job's out-of-scope or flagged changes: all, or these paths",
-  retry: 'send a blocked, failed or cancelled job back to its agent',
-  reject: 'fail a blocked job; its work stays in a git ref',
+  retry: 'send a stopped job back to its agent, or redo a landed one with a note',
+  reject: "fail a blocked job, or take a landed one's work out; undo takes that back",
   skip: 'go on without a job, and let the jobs that need it start',
 };
+
+const AFTER_LANDING: Partial<Record<Choice, Rework['choice']>> = { retry: 'redo', reject: 'remove' };
 
 /** A path is taken as `status` prints it, or else from the current folder. */
 function flaggedPaths(run: Run, job: string, given: string[]): string[] {
@@ -30,15 +43,23 @@ export function addDecisionCommands(program: Command, terminal: Terminal): void 
       .description(DECISIONS[choice])
       .allowExcessArguments();
     if (choice === 'retry') command.option('--note <text>', 'tell the agent what to do differently');
+    if (AFTER_LANDING[choice]) command.option(...YES);
     if (choice === 'approve')
       command.option('--unattended', 'and run to the end, as with dispatch --unattended');
     command.action(async () => {
       const [run, job, ...given] = await runAndJob(command);
       const paths = flaggedPaths(run, job, given);
-      await submit(run, { ...command.opts(), choice, job, paths });
+      const { yes, ...options } = command.opts<{ yes?: boolean; note?: string }>();
+      const progress = requireState(run).jobs.get(job);
+      const later = (progress?.landed ?? progress?.status === 'done') && AFTER_LANDING[choice];
+      if (later && paths.length > 0)
+        throw new SetupError(`"${choice}" is for the whole job, and takes no paths.`);
+      if (later) return rework(terminal, run, { ...options, choice: later, job }, yes);
+      await submit(run, { ...options, choice, job, paths });
       await printStatus(terminal, run);
     });
   }
+  addUndoCommand(program, terminal);
 }
 
 function hasFinding(state: RunState, id: string): boolean {
@@ -50,12 +71,25 @@ function hasFinding(state: RunState, id: string): boolean {
 }
 
 export function addFindingCommands(program: Command, terminal: Terminal): void {
-  runCommand(program, 'fix', '[finding...]')
-    .description('add jobs that fix these findings, or else the failing tests and all confirmed findings')
-    .option('--note <text>', 'more instructions for the agents')
+  runCommand(program, 'fix', '[finding|file:line...]')
+    .description(
+      'add jobs that fix these findings or lines, or else the failing tests and all confirmed findings',
+    )
+    .option(
+      '--note <text>',
+      'more instructions, or your comment on the lines: one for all, or one for each',
+      (note, notes?: string[]) => [...(notes ?? []), note],
+    )
     .action(async function () {
-      const [run, ...findings] = await runAndRest(this, hasFinding);
-      await submit(run, { ...this.opts(), choice: 'fix', findings });
+      const [run, ...words] = await runAndRest(
+        this,
+        (state, word) => isPlace(word) || hasFinding(state, word),
+      );
+      const { note: notes = [] } = this.opts<{ note?: string[] }>();
+      const [places, findings] = [words.filter(isPlace), words.filter((it) => !isPlace(it))];
+      const comments = places.length > 0 ? await commentsFrom(run, places, notes) : undefined;
+      const note = comments || notes.length === 0 ? undefined : notes.join('\n\n');
+      await submit(run, { choice: 'fix', findings, comments, note });
       await printStatus(terminal, run);
     });
 

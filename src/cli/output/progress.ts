@@ -161,6 +161,7 @@ const WORDS: { [Type in Entry['type']]?: (entry: Extract<Entry, { type: Type }>,
   },
   told: ({ job, text, isAnswer }, { say }) =>
     say(job, toned('cyan', isAnswer ? 'was answered: ' : 'was told: '), gistOf(text)),
+  undone: ({ job }, { state, say }) => say(job, `is ${state.jobs.get(job)?.status ?? ''} again`),
   'job-controlled': ({ job, control }, { say }) => say(job, toned('yellow', CONTROLLED[control])),
   'taken-over': ({ job }, { say }) => say(job, 'taken over'),
   'handed-back': ({ job }, { say }) => say(job, 'handed back'),

@@ -7,6 +7,7 @@ import {
   describeBlock,
   describeDrift,
   describeJob,
+  describeLines,
   describeOffence,
   describeRun,
   describeShortfall,
@@ -23,6 +24,8 @@ import {
   statusReport,
   totalSpending,
   type Drift,
+  unsentComments,
+  type DropJob,
   type JobStatus,
   type Run,
   type RunState,
@@ -52,14 +55,21 @@ const OFFERS = {
   retry: 'send it back to its agent; --note adds advice',
   reject: 'fail the job',
   skip: 'go on without it',
+  undo: 'take the reject back, and decide again',
   handBack: 'check and land what you saved there',
   unpause: 'let its agent go on from your edits',
 };
 
-const DROP_OFFERS: Partial<Record<string, string>> = {
-  retry: 'have an agent take the changes out, and make the rest work',
-  skip: 'take the drop back, and decide again',
-};
+function dropOffers({ drops, restores }: DropJob): Partial<Record<string, string>> {
+  if (restores)
+    return { retry: 'have an agent put the work back', skip: `leave the work of ${restores} out` };
+  return {
+    retry: 'have an agent take the changes out, and make the rest work',
+    skip: drops.jobs
+      ? `keep the work of ${drops.job}; or else reject what built on it too`
+      : 'take the drop back, and decide again',
+  };
+}
 
 /** Prints a run's status. `more` adds fields to its JSON. */
 export async function printStatus(terminal: Terminal, run: Run, more: object = {}): Promise<void> {
@@ -96,6 +106,7 @@ export async function printStatus(terminal: Terminal, run: Run, more: object = {
       : [],
     [...state.notices, ...(state.error === undefined ? [] : [state.error])].map((it) => toned('yellow', it)),
     notifyFailure ? [toned('yellow', oneLine(`The notify command failed. ${notifyFailure}`))] : [],
+    unsentLines(run),
     reviewLines(run, state),
     checklistLines(state.manifest.checklist ?? []),
     drift
@@ -108,6 +119,16 @@ export async function printStatus(terminal: Terminal, run: Run, more: object = {
     { ...statusReport(run, state), running: live, behind: drift ?? null, ...more },
     lines.slice(1),
   );
+}
+
+function unsentLines(run: Run): Line[] {
+  const unsent = unsentComments(run).map((it) => oneLine(`${describeLines(it)}: ${it.text}`));
+  return unsent.length > 0
+    ? [
+        toned('yellow', 'Comments that you have not sent from the editor yet'),
+        ...unsent.map((it) => `  ${it}`),
+      ]
+    : [];
 }
 
 function partitionTrouble(run: Run, state: RunState): Line[] {
@@ -131,7 +152,7 @@ function offers(run: Run, state: RunState, id: string): Line[] {
     runToTheEnd: 'approve',
   };
   const endings: Record<string, string> = { answer: ' "ANSWER"', runToTheEnd: ' --unattended' };
-  const isDropping = state.manifest.jobs.some((job) => job.id === id && isDrop(job));
+  const drop = state.manifest.jobs.filter(isDrop).find((job) => job.id === id);
   const possible: string[] = jobActions(state, id).filter(
     (it) => it !== 'handBack' || jobState(state, id).takenOver,
   );
@@ -139,7 +160,7 @@ function offers(run: Run, state: RunState, id: string): Line[] {
     .filter(([action]) => possible.includes(action))
     .map(([action, effect]) => [
       `shardyard ${names[action] ?? action} ${run.id} ${id}${endings[action] ?? ''}`,
-      toned('dim', `# ${(isDropping && DROP_OFFERS[action]) || effect}`),
+      toned('dim', `# ${(drop && dropOffers(drop)[action]) ?? effect}`),
     ]);
   return ['  Choose one:', ...table(rows, '    ')];
 }

@@ -13,6 +13,7 @@ import {
   submit,
   type Choice,
   type JobState,
+  type Request,
 } from '../../run';
 import { startIfConfirmed, resumeRun } from './dispatch';
 import { isSecondClick } from './handlers';
@@ -165,16 +166,26 @@ function changesSince(job: string, asked: JobState, now: JobState): string | und
 }
 
 /** Asks for a fix of the named findings or, with none named, of everything that blocks Apply. */
-export async function requestFix(
+export const requestFix = (
   host: Host,
   subject: RunSubject,
   wish: { findings?: string[]; note?: string } = {},
+) => submitAndRun(host, subject, { choice: 'fix', ...wish });
+
+/** Makes a request that gives the run more to do, and starts it. `accepted` is called once the request is in the journal. */
+export async function submitAndRun(
+  host: Host,
+  subject: RunSubject,
+  request: Request,
+  accepted?: () => void,
 ): Promise<void> {
   const { run } = subject.followed;
   const { cancelled } = requireState(run);
-  const cost = ['A fix restarts the run, including its cancelled jobs.'];
-  if (cancelled && !(await askInDialog(`Run ${run.id} is cancelled.`, cost, 'Dispatch and Fix'))) return;
-  await submit(run, { choice: 'fix', ...wish });
-  host.workspace.refresh();
+  const cost = ['This restarts the run, including its cancelled jobs.'];
+  const button = request.choice === 'fix' ? 'Dispatch and Fix' : 'Dispatch';
+  if (cancelled && !(await askInDialog(`Run ${run.id} is cancelled.`, cost, button))) return;
+  await submit(run, request);
+  accepted?.();
+  host.workspace.refresh(true);
   await (cancelled ? resumeRun : startIfConfirmed)(host, subject);
 }

@@ -25,6 +25,7 @@ import { openTranscript } from '../documents/transcripts';
 import type { Subject } from '../sidebar/row';
 import type { Workspace } from '../workspace/workspace';
 import { syncRun } from './sync';
+import { rework } from './rework';
 
 export function registerCommands(
   host: Host,
@@ -95,6 +96,9 @@ export function registerCommands(
     ),
     ...CHOICES.map((choice) =>
       command(choice, jobFrom, choice, (_, subject) => decide(host, subject, choice)),
+    ),
+    ...(['redo', 'remove', 'undo'] as const).map((choice) =>
+      command(choice, jobFrom, choice, (_, subject) => rework(host, subject, choice)),
     ),
     command('runToTheEnd', jobFrom, 'runToTheEnd', (_, subject) => decide(host, subject, 'approve', true)),
     ...(['approve', 'drop'] as const).map((choice) =>

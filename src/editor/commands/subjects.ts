@@ -23,7 +23,7 @@ export type JobSubject = RunSubject & { job: string };
 export const ofRow = (argument: unknown): Subject | undefined =>
   (argument as { subject?: Subject } | undefined)?.subject;
 
-async function pick<T>(
+export async function pick<T>(
   title: string,
   none: string,
   items: { subject: T; label: string; description: string }[],

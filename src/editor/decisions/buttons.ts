@@ -24,6 +24,7 @@ export const JOB_BUTTONS: Button[] = [
     hint: 'Fail the job. Those that need it wait.',
     minor: true,
   },
+  { trait: 'undo', command: 'undo', title: 'Undo reject', hint: 'Decide about its changes again' },
   { trait: 'runToTheEnd', command: 'runToTheEnd', title: 'Approve, and run to the end', minor: true },
   { trait: 'takenOver', command: 'openWorktree', title: 'Open worktree', minor: true },
   { trait: 'called', command: 'openTranscript', title: 'Transcript', minor: true },

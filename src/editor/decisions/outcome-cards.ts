@@ -6,12 +6,13 @@ import {
   describeSpending,
   partitionStop,
   runFindings,
+  skippedJobs,
   type RunState,
 } from '../../run';
 import type { RunSubject } from '../commands/subjects';
-import { runTraits } from '../sidebar/traits';
+import { jobTraits, runTraits } from '../sidebar/traits';
 import { facts } from '../workspace/run-facts';
-import { RUN_BUTTONS, thatHold } from './buttons';
+import { RUN_BUTTONS, thatHold, type Button } from './buttons';
 import { fileOfFinding, MAX_REASONS, type Cards } from './card';
 
 /** How the run stands as a whole, with its next step. */
@@ -21,12 +22,13 @@ export const outcomeCards: Cards = (run, state) => {
   const { settled, total } = facts.progress(followed);
   const text = facts.text(followed);
   const spent = describeSpending(facts.spending(followed));
-  const progress = `${settled} of ${count(total, 'job')} done${spent && `, ${spent} spent`}.`;
+  const skipped = [...state.jobs.values()].filter((job) => job.status === 'skipped').length;
+  const progress = `${Math.max(0, settled - skipped)} of ${count(total, 'job')} done${spent && `, ${spent} spent`}.`;
   const card = {
     key: `run ${situation}`,
     heading: text.charAt(0).toUpperCase() + text.slice(1),
     subject: run,
-    buttons: thatHold(RUN_BUTTONS, runTraits(followed)),
+    buttons: [...thatHold(RUN_BUTTONS, runTraits(followed)), ...undoButtons(run, state)],
     canHide: true,
   };
   switch (situation) {
@@ -66,6 +68,17 @@ export const outcomeCards: Cards = (run, state) => {
       return [];
   }
 };
+
+const undoButtons = (run: RunSubject, state: RunState): Button[] =>
+  skippedJobs(state)
+    .filter(({ id }) => jobTraits(state, id).includes('undo'))
+    .slice(0, MAX_REASONS)
+    .map(({ id: job }) => ({
+      command: 'undo',
+      title: `Bring ${job} back`,
+      minor: true,
+      with: { subject: { ...run, job } },
+    }));
 
 /** A finding that the user must decide on has a card of its own. */
 const blockingFiles = (run: RunSubject, state: RunState) =>

@@ -6,12 +6,13 @@ import { conflictCards, movedCards } from './drift-cards';
 import { jobCards, modelCards, reviewerCards, setupCards } from './failure-cards';
 import { inboxCards } from './inbox-cards';
 import { outcomeCards } from './outcome-cards';
+import { commentCards } from '../comments/card';
 
 /** The kinds of things that hold a run up. While there is one, its card stands in for that of the run. */
 const MATTERS: Cards[] = [inboxCards, setupCards, jobCards, modelCards, conflictCards];
 
 /** The kinds that are shown beside the card of the run. */
-const NOTICES: Cards[] = [reviewerCards, movedCards];
+const NOTICES: Cards[] = [commentCards, reviewerCards, movedCards];
 
 /** Everything of one run that needs the user, most pressing first. With nothing of that kind, how the run stands. */
 export function cardsOf(run: RunSubject): Card[] {

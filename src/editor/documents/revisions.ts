@@ -17,6 +17,13 @@ export function revisionUri(repo: Repository, revision: string, file: string): v
   });
 }
 
+/** What `revisionUri` was given. Undefined for a document of another kind. */
+export function revisionOf({ scheme, query, path }: vscode.Uri) {
+  if (scheme !== SCHEME) return undefined;
+  const { root, revision, run, file } = JSON.parse(query || '{}') as Partial<Record<string, string>>;
+  return { root, revision, run, path: file ?? path.slice(1) };
+}
+
 /** Stands in for the manifest of a run that has none on disk, so that findings with no file have a place. */
 export function runPageUri({ repo, id }: Run): vscode.Uri {
   const query = JSON.stringify({ root: repo.workTree, run: id });
@@ -50,12 +57,11 @@ export class RevisionFiles extends ReadOnlyFiles {
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
     // A restored tab asks before the repositories are known.
     await this.workspace.ready;
-    const { root, revision, run, file } = JSON.parse(uri.query || '{}') as Partial<Record<string, string>>;
+    const { root, revision, run, path = '' } = revisionOf(uri) ?? {};
     const project = this.workspace.projects.find((it) => it.repo.workTree === root);
     const state = project?.runs.find((it) => it.run.id === run)?.state;
     if (state) return runPage(state);
-    const [content] =
-      project && revision ? await readBlobs(project.repo, [`${revision}:${file ?? uri.path.slice(1)}`]) : [];
+    const [content] = project && revision ? await readBlobs(project.repo, [`${revision}:${path}`]) : [];
     if (!content) throw vscode.FileSystemError.FileNotFound(uri);
     return content;
   }

@@ -7,6 +7,7 @@ import {
   isDispatched,
   isRunning,
   jobState,
+  skippedJobs,
   spendingByJob,
   standingOf,
   type RunState,
@@ -38,9 +39,15 @@ const lookOf = untilChanged((followed): Pick<Row, 'label'> & Partial<Row> => {
   const spent = live ? '' : describeSpending(facts.spending(followed));
   const look = lookName(followed);
   const cost = !live && ENDED.includes(look) ? shortCost(facts.spending(followed)) : '';
+  const skipped = look === 'ready' ? skippedJobs(state).length : 0;
   const blockers = live ? [] : facts.blockers(followed);
   return {
-    ...runLook(look, settled < total && isDispatched(state) ? `${settled}/${total}` : '', cost),
+    ...runLook(
+      look,
+      settled < total && isDispatched(state) ? `${settled}/${total}` : '',
+      skipped > 0 ? `(${skipped} skipped)` : '',
+      cost,
+    ),
     spoken: `${run.id}, ${settled}/${total}, ${text}${spent && ` · ${spent}`}`,
     tooltip: [state.manifest.feature, `${run.branch}: ${text}`, spent, ...blockers]
       .filter(Boolean)

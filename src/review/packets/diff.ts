@@ -1,3 +1,4 @@
+import type { LineRange } from '../../base/finding';
 import { pack } from '../../base/values';
 
 export interface Hunk {
@@ -27,6 +28,18 @@ export function readFileDiff(diff: string): { header: string; hunks: Hunk[] } {
     return { oldStart, oldCount, newStart, newCount, lines };
   });
   return { header, hunks };
+}
+
+/** From the first to the last of these lines that the hunks, which have no context, left alone. */
+export function followLines({ start, end }: LineRange, hunks: Hunk[]): LineRange | null {
+  let [first, last] = [start, end];
+  const covers = ({ oldStart, oldCount }: Hunk, line: number) =>
+    oldStart <= line && line < oldStart + oldCount;
+  for (const hunk of hunks) if (covers(hunk, first)) first = hunk.oldStart + hunk.oldCount;
+  for (const hunk of hunks.toReversed()) if (covers(hunk, last)) last = hunk.oldStart - 1;
+  const moved = (line: number) =>
+    hunks.reduce((at, it) => (it.oldStart + it.oldCount <= line ? at + it.newCount - it.oldCount : at), line);
+  return first <= last ? { start: moved(first), end: moved(last) } : null;
 }
 
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };

@@ -67,7 +67,7 @@ async function runCommands({ commands, ignored, suspects }: Commands, context: C
     };
     const lines = ran.map((it) => it.command);
     const failed = { ...suspects, problems, lines, worktree, runIn };
-    if (await failsAsBefore(context, failed)) {
+    if (await failsAsBefore(context, failed, step.passedOn)) {
       unchecked = suspects.changed;
       continue;
     }

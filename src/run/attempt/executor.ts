@@ -104,7 +104,8 @@ export interface Channels {
 }
 
 export interface Commands {
-  commands: (Verification & { timeoutSec?: number })[];
+  /** One with `passedOn` is run again for another job, and is excused if it fails on that commit too. */
+  commands: (Verification & { timeoutSec?: number; passedOn?: string })[];
   /** What the job wrote and git ignores. */
   ignored: string[];
   suspects: Suspects;

@@ -10,7 +10,7 @@ import { outsideCauses, type OutsideCause } from '../../gates/outside-causes';
 import type { Worktree } from '../../git/worktree/worktree';
 import type { Job } from '../../plan/manifest';
 import { subjectOf } from '../../plan/ordering/file-cues';
-import { isDrop, isVerification, scopeOf } from '../model/spec';
+import { isVerification, scopeOf } from '../model/spec';
 import { leasePrepared, type SetupContext } from './setup';
 
 /** Of databases, queues and the like, which a job uses but does not write. */
@@ -67,14 +67,18 @@ export async function requireOwnFailure(context: SetupContext, failed: FailedCom
 /**
  * Whether a command from a task's steps fails only in tests that are not the task's, and that failed
  * before it in just the same way. A check, or a task that is to fix something, answers for every test.
- * A drop answers only for what it breaks, since later work may have outdated an earlier job's command.
+ * Another job's command has to fail on `passedOn` too, since later work may have outdated it.
  */
-export async function failsAsBefore(context: SetupContext, failed: FailedCommand): Promise<boolean> {
+export async function failsAsBefore(
+  context: SetupContext,
+  failed: FailedCommand,
+  passedOn?: string,
+): Promise<boolean> {
   const { jobs, changed, lines, problems } = failed;
   const [job] = jobs;
-  if (job && isDrop(job)) {
+  if (passedOn !== undefined) {
     await requireOwnFailure(context, failed);
-    return (await runOnBase(context, failed)).length > 0;
+    return (await runOnBase(context, { ...failed, base: passedOn })).length > 0;
   }
   const now = failedTests(problems[0]?.message ?? '');
   if (!now || !job || changed.length === 0 || isVerification(job) || REPAIRS.test(job.title)) return false;

@@ -2,7 +2,7 @@ import type { Change, GateProblem, GateResult } from '../../gates/gate';
 import { readBlobs, type ChangedFile, type Merge } from '../../git/objects';
 import { differsOnlyInTicks } from '../../plan/ticks';
 import type { GateName } from '../model/events';
-import { droppedBy, type DropJob } from '../model/spec';
+import { droppedBy, revertedBy, type DropJob } from '../model/spec';
 import { jobState, landings } from '../model/state';
 import { GIT, type RunContext } from './context';
 import { syncJobOf } from '../model/syncs';
@@ -85,23 +85,35 @@ async function isOnlyTicked(place: Change['place'], { before, after }: ChangedFi
   return !!old && !!now && differsOnlyInTicks(old.toString(), now.toString());
 }
 
+/** `base` without what the job drops, as far as git can take that out. A file that it cannot is left as it is. */
+export async function withoutDropped({ run, state, git }: RunContext, job: DropJob, base: string) {
+  const place = run.repo;
+  const problems: GateProblem[] = [];
+  let head = base;
+  for (const id of (job.drops.jobs ?? [job.drops.job]).toReversed()) {
+    const { landed } = jobState(state, id);
+    if (!landed) continue;
+    const { parent, commit } = landed;
+    const reverted = job.drops.jobs ? parent : await git.revertPaths(place, parent, commit, droppedBy(job));
+    const { tree, conflicts = [] } = await carriedOnto(head, { place, base: commit, tree: reverted }, git);
+    head = conflicts.length > 0 ? await git.revertPaths(place, head, tree, conflicts) : tree;
+    const later = landings(state, commit).filter((it) => !revertedBy(job).includes(it.job));
+    for (const path of conflicts.filter((file) => !problems.some((it) => it.path === file))) {
+      const who = later.find((it) => it.files.includes(path))?.job ?? 'a later change';
+      problems.push({
+        path,
+        message: `${who} has ${job.drops.jobs ? 'changed it since' : 'built on the dropped change'}`,
+      });
+    }
+  }
+  return { change: { place, base, tree: head, files: await git.changedFiles(place, base, head) }, problems };
+}
+
 /** The run branch without the dropped changes, or why git cannot take them out. */
 export async function dropCandidate(
-  { run, state, git }: RunContext,
+  context: RunContext,
   job: DropJob,
 ): Promise<Candidate | { problems: GateProblem[] }> {
-  const { landed } = jobState(state, job.drops.job);
-  if (!landed) throw new Error(`Job ${job.drops.job} has not landed.`);
-  const [place, base] = [run.repo, state.tip];
-  const reverted = await git.revertPaths(place, landed.parent, landed.commit, droppedBy(job));
-  const { tree, conflicts } = await carriedOnto(base, { place, base: landed.commit, tree: reverted }, git);
-  if (!conflicts)
-    return candidate(job.id, { place, base, tree, files: await git.changedFiles(place, base, tree) });
-  const later = landings(state, landed.commit);
-  return {
-    problems: conflicts.map((path) => ({
-      path,
-      message: `${later.find((it) => it.files.includes(path))?.job ?? 'a later job'} has built on the dropped change`,
-    })),
-  };
+  const { change, problems } = await withoutDropped(context, job, context.state.tip);
+  return problems.length > 0 ? { problems } : candidate(job.id, change);
 }

@@ -45,6 +45,7 @@ const SINCE: Record<Exclude<RunEvent, StageEvent>['type'], 1 | 2 | 3> = {
   'scope-claimed': 2,
   'taken-over': 1,
   told: 3,
+  undone: 3,
   'work-moved': 2,
   'worker-status': 3,
 };

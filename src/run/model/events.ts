@@ -164,6 +164,8 @@ export type JobEvent = { job: string } &
         /** The run is unattended from here on. */
         unattended?: boolean;
       }
+    /** Takes back its latest reject or skip. */
+    | { type: 'undone'; request: string }
     | { type: 'job-controlled'; request: string; control: Control }
     | { type: 'taken-over'; request: string; folder: string; base: string }
     | { type: 'handed-back'; request: string; commit: string; base?: string }

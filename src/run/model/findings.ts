@@ -10,6 +10,7 @@ import {
 import { listSome } from '../../base/text';
 import { jobState, panelOf, perEvent, type RunState } from './state';
 import { fixOutcome } from './fix-outcomes';
+import { isRemoved } from './rework/lineage';
 
 /** A finding's lines are those of `commit`, which its reviewers read. */
 export type RunFinding = Finding & {
@@ -87,6 +88,18 @@ export function prepareFindings(state: RunState, panel: string): void {
   for (const it of panelOf(state, panel).findings) if (!made.has(it)) inRun(state, it, panel);
 }
 
+/** A reviewer may fault a file that another job wrote. Undefined for a fault of the whole change. */
+export function ownerOf({ jobs }: RunState, { job, file_path }: RunFinding): string | undefined {
+  const wrote = (id: string) => jobs.get(id)?.landed?.files.includes(file_path ?? '');
+  if (!jobs.has(job)) return undefined;
+  return wrote(job) ? job : ([...jobs.keys()].findLast(wrote) ?? job);
+}
+
+function wentWithItsJob(state: RunState, finding: RunFinding): boolean {
+  const isGone = (id = '') => state.jobs.has(id) && isRemoved(jobState(state, id));
+  return isGone(finding.job) && isGone(ownerOf(state, finding));
+}
+
 function allFindings(state: RunState): RunFinding[] {
   const rounds = [...state.integrations.keys()];
   const [firstRound, latestRound] = [rounds[0], rounds.at(-1)];
@@ -103,7 +116,7 @@ function allFindings(state: RunState): RunFinding[] {
         !outlivedFix({ votes: lookUp(state.votes, it) }) &&
         wordsOf(it).every((words) => said.has(words));
       const finding = isOutdated || isRepeat ? undefined : inRun(state, it, job);
-      if (finding) all.push(finding);
+      if (finding && !wentWithItsJob(state, finding)) all.push(finding);
     }
   }
   return all.sort((a, b) => gravity(b) - gravity(a));

@@ -10,11 +10,13 @@ import { describeClash } from '../../plan/partition';
 import { ScopeIndex } from '../../plan/scope-index';
 import type { Blame } from './events';
 import { isSettled } from './job-state';
-import { isAdded, type AddedJob } from './spec';
-import { jobState, openJobs, type DispatchedState, type RunState } from './state';
+import { isAdded, revertedBy, type AddedJob } from './spec';
+import { jobState, newJobId, openJobs, requireJob, type DispatchedState, type RunState } from './state';
 import { scopeOfAll } from './scopes';
-import { findingsNamed, runFindings, type RunFinding } from './findings';
+import { findingsNamed, ownerOf, runFindings, type RunFinding } from './findings';
 import { fixMessage } from './fix-subject';
+import { describeLines, type Comment } from './rework/comments';
+import { rejectedJobs, whyOut } from './rework/lineage';
 
 /* Jobs that fix what landed. Each has the scope of that work and its findings' files, and passes the same gates. */
 
@@ -24,6 +26,7 @@ interface Faults {
   findings: RunFinding[];
   blames: Blame[];
   problems: GateProblem[];
+  comments: Comment[];
 }
 
 const hasOpenFix = (state: RunState) =>
@@ -57,28 +60,39 @@ export const isFixable = (state: RunState): boolean =>
     (it) => it.length > 0,
   );
 
-/** What "fix" takes when no finding is named. A disagreement or an escalation needs the user's word. */
+/** What "fix" takes when no finding is named. A disagreement or an escalation needs the user's word. So does a criterion once they have rejected work, which its fix might build again. */
 export const fixableFindings = (state: RunState): RunFinding[] =>
-  runFindings(state).filter((it) => blocksApply(it) && !needsUser(it) && !it.fix);
+  runFindings(state)
+    .filter((it) => blocksApply(it) && !needsUser(it) && !it.fix)
+    .filter((it) => it.criterion === undefined || rejectedJobs(state).length === 0);
 
 /** One job for each owner. Throws a SetupError when there is nothing to fix. */
 export function fixJobs(
   state: DispatchedState,
-  { findings: names = [], note, unasked }: { findings?: string[]; note?: string; unasked?: boolean },
+  wish: { findings?: string[]; comments?: Comment[]; note?: string; unasked?: boolean },
 ): AddedJob[] {
-  const findings = names.length > 0 ? findingsNamed(state, names) : fixableFindings(state);
+  const { findings: names = [], comments = [], note, unasked } = wish;
+  const isChosen = names.length + comments.length > 0;
+  const findings = isChosen ? findingsNamed(state, names) : fixableFindings(state);
   const taken = findings.find((it) => it.fix);
   if (taken) throw new SetupError(`Job ${taken.fix ?? ''} is to fix finding ${taken.id} already.`);
   const work = new Map<string | undefined, Faults>();
-  const faultsOf = (owner: string | undefined) => {
-    const faults = work.get(owner) ?? { findings: [], blames: [], problems: [] };
+  const faultsOf = (job: string | undefined) => {
+    const owner = job === undefined || isOwnerless(state, job) ? undefined : job;
+    const faults = work.get(owner) ?? { findings: [], blames: [], problems: [], comments: [] };
     work.set(owner, faults);
     return faults;
   };
   for (const finding of findings) faultsOf(ownerOf(state, finding)).findings.push(finding);
-  for (const blame of names.length > 0 ? [] : fixableBlames(state)) faultsOf(blame.job).blames.push(blame);
+  for (const comment of comments) {
+    const refusal = comment.job && whyOut(state, requireJob(state, comment.job).id);
+    if (refusal)
+      throw new SetupError(`The comment on ${describeLines(comment.lines)} cannot be sent. ${refusal}`);
+    faultsOf(comment.job).comments.push(comment);
+  }
+  for (const blame of isChosen ? [] : fixableBlames(state)) faultsOf(blame.job).blames.push(blame);
   const unowned = unownedFaults(state);
-  if (names.length === 0 && !unasked && unowned.blames.length + unowned.problems.length > 0)
+  if (!isChosen && !unasked && unowned.blames.length + unowned.problems.length > 0)
     Object.assign(faultsOf(undefined), unowned);
   if (work.size === 0)
     throw new SetupError(
@@ -87,20 +101,14 @@ export function fixJobs(
 
   const open = openJobs(state);
   const jobs: AddedJob[] = [];
-  let number = 0;
-  for (const [owner, faults] of work) {
-    while (state.jobs.has(`fix-${++number}`));
-    jobs.push(behind([...open, ...jobs], fixJob(state, `fix-${number}`, owner, faults, note)));
-  }
+  for (const [owner, faults] of work)
+    jobs.push(behind([...open, ...jobs], fixJob(state, newJobId(state, 'fix', jobs), owner, faults, note)));
   return jobs;
 }
 
-/** A reviewer may fault a file that another job wrote. Undefined for a fault of the whole change. */
-function ownerOf({ jobs }: RunState, { job, file_path }: RunFinding): string | undefined {
-  const wrote = (id: string) => jobs.get(id)?.landed?.files.includes(file_path ?? '');
-  if (!jobs.has(job)) return undefined;
-  return wrote(job) ? job : ([...jobs.keys()].findLast(wrote) ?? job);
-}
+/** A fault in a removal, or in work that is going, is fixed in what remains, and with no regard for that work's task. */
+const isOwnerless = (state: RunState, id: string) =>
+  !!jobState(state, id).removal || revertedBy(requireJob(state, id)).length > 0;
 
 /** Makes `job` wait for each of the others with which it could clash. */
 export function behind(others: Job[], job: AddedJob): AddedJob {
@@ -132,13 +140,14 @@ function describeFinding({ file_path, line_range, members, resolution, votes = [
 function withNamedFiles(
   { spec }: DispatchedState,
   { write_allowed, deny }: Pick<Job, 'write_allowed' | 'deny'>,
-  findings: RunFinding[],
+  { findings, comments }: Faults,
 ) {
   const refusalWith = (allow: string[]) => refusalBy({ allow, deny, recordFolder: spec.recordFolder });
   const [refusedNow, refusedAlways] = [refusalWith(write_allowed), refusalWith(['**'])];
-  const named = findings
-    .flatMap((it) => it.file_path ?? it.reported_path ?? [])
-    .filter((file) => !LEAVES_REPOSITORY.test(file) && refusedNow(file) && !refusedAlways(file));
+  const named = [
+    ...findings.flatMap((it) => it.file_path ?? it.reported_path ?? []),
+    ...comments.map((it) => it.lines.path),
+  ].filter((file) => !LEAVES_REPOSITORY.test(file) && refusedNow(file) && !refusedAlways(file));
   return { write_allowed: [...write_allowed, ...new Set(named.map(escapeGlob))], deny };
 }
 
@@ -146,13 +155,15 @@ function fixJob(
   state: DispatchedState,
   id: string,
   ownerId: string | undefined,
-  { findings, blames, problems }: Faults,
+  faults: Faults,
   note: string | undefined,
 ): AddedJob {
+  const { findings, blames, problems, comments } = faults;
   const owners = state.manifest.jobs.filter(
     (job) => (ownerId ?? job.id) === job.id && jobState(state, job.id).landed,
   );
-  const owner = owners.reduce((first) => first);
+  const [owner] = owners;
+  if (!owner) throw new SetupError(`No job of run ${state.id} has landed yet, so there is nothing to fix.`);
   const first = (isAdded(owner) && state.manifest.jobs.find((job) => job.id === owner.owner)) || owner;
   const earlier =
     ownerId === undefined
@@ -162,15 +173,16 @@ function fixJob(
     blames.length > 0 && 'the tests',
     problems.length > 0 && 'the contracts',
     findings.length > 0 && count(findings.length, 'finding'),
+    comments.length > 0 && count(comments.length, 'comment'),
   ];
   return {
     id,
     title: `Fix ${what.filter(Boolean).join(' and ')} after "${earlier.title}"`,
-    commit_message: fixMessage(earlier.title, { findings, blames, problems }),
+    commit_message: fixMessage(earlier.title, faults),
     done: false,
     depends_on: [owner.id],
     reasons: { [owner.id]: 'it fixes that work' },
-    ...withNamedFiles(state, scopeOfAll(state, owners), findings),
+    ...withNamedFiles(state, scopeOfAll(state, owners), faults),
     read_allowed: owner.read_allowed,
     acceptance: ['Each fault that the task lists is fixed at its cause, with no check weakened.'],
     body: paragraphs(
@@ -182,6 +194,8 @@ function fixJob(
       ...findings.map(
         (it) => `Reviewers report this. Its line may have moved since:\n\n${describeFinding(it)}`,
       ),
+      comments.length > 0 &&
+        'The user has commented on lines of it. Do what each comment asks: they are listed with what the user has said.',
       problems.length > 0 &&
         `The merged result breaks its contracts:\n\n${fenceUntrusted(problems.map(formatGateProblem).join('\n'))}`,
       note && `The user says: ${note}`,
@@ -191,6 +205,8 @@ function fixJob(
     locks: [...new Set(owners.flatMap((it) => it.locks ?? []))],
     test_scope: first.test_scope,
     owner: first.id,
+    amends: ownerId,
+    remarks: comments.length > 0 ? comments.map(({ text, lines }) => ({ text, lines })) : undefined,
     mends: findings.flatMap((it) => it.members.map(memberKey)),
   };
 }

@@ -3,6 +3,7 @@ import { formatCommand } from '../../base/process';
 import { oneLine, paragraphs } from '../../base/text';
 import type { GateProblem } from '../../gates/gate';
 import type { Blame } from './events';
+import type { Comment } from './rework/comments';
 
 const MAX_SUBJECT = 72;
 const MAX_LISTED = 20;
@@ -25,9 +26,15 @@ export const cutAtWord = (text: string, room: number): string =>
 /** The commit message of a fix, which names the faults. `work` is the title of the task that had them. */
 export function fixMessage(
   work: string,
-  { findings, blames, problems }: { findings: Finding[]; blames: Blame[]; problems: GateProblem[] },
+  {
+    findings,
+    blames,
+    problems,
+    comments = [],
+  }: { findings: Finding[]; blames: Blame[]; problems: GateProblem[]; comments?: Comment[] },
 ): string {
   const faults = [
+    ...comments.map((it) => ({ path: it.lines.path, text: firstSentence(it.text) })),
     ...findings.map((it) => ({ path: it.file_path, text: firstSentence(it.description) })),
     ...problems.map((it) => ({ path: it.path, text: firstSentence(it.message) })),
     ...blames.map((it) => ({ path: undefined, text: `${oneLine(formatCommand(it.command))} fails` })),

@@ -10,6 +10,7 @@ import { jobState, type RunState } from './state';
 import { adopt, cancel, forgetActivity, resume } from './transitions';
 import { dropUnusableReviewer } from './unusable-reviewers';
 import { recordSync, syncJobOf } from './syncs';
+import { foldRework } from './rework/fold';
 
 /** Changes `state` in place, since a copy for each event would make long runs quadratic. */
 export function fold(state: RunState, entry: Entry): void {
@@ -95,6 +96,7 @@ export function fold(state: RunState, entry: Entry): void {
       followSent(state, entry);
       foldFamily(state, entry);
       foldProvisional(state, entry);
+      foldRework(state, entry);
       if (entry.type === 'decided') entry.orders?.forEach((order) => putInOrder(state, order));
       if (entry.type === 'attempt-finished')
         for (const after of entry.holders ?? [])

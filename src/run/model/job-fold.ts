@@ -7,7 +7,7 @@ import {
   type Attempt,
   type JobState,
 } from './job-state';
-import { claim, decide, fail, leaveToAgent, sendBack, tell } from './next-try';
+import { claim, decide, fail, leaveToAgent, sendBack, tell, undo } from './next-try';
 import { hasMessage } from './remarks';
 
 /* How each event of a job changes its state. */
@@ -82,6 +82,9 @@ export function foldJob(job: JobState, event: JobEvent): void {
       break;
     case 'decided':
       decide(job, event);
+      break;
+    case 'undone':
+      undo(job);
       break;
     case 'told':
       tell(job, event);

@@ -7,7 +7,7 @@ import type { AttemptResult, Escalation, Failure, GateName, Violation } from './
 import type { Hold } from './ledger';
 import { emptyPanel, type Panel } from './panel';
 import type { Remarks } from './remarks';
-import { isDrop } from './spec';
+import { isAdded, isDrop } from './spec';
 
 export type JobStatus = 'pending' | 'running' | 'done' | 'blocked' | 'failed' | 'skipped' | 'cancelled';
 
@@ -112,6 +112,13 @@ export interface JobState extends Panel, Remarks {
   /** The worker that has its attempt or check now, and what that waits for. */
   away?: { worker?: string; waiting?: string };
   failure?: Failure;
+  /** How it stood before each reject and skip, oldest first. */
+  undoable: Pick<
+    JobState,
+    'status' | 'failure' | 'escalation' | 'violations' | 'dropped' | 'conversation' | 'halt' | 'takenOver'
+  >[];
+  /** The job that takes or took its landed work out, and its provisional changes, which need no decision meanwhile. */
+  removal?: { by: string; violations: Violation[] };
 }
 
 /** Stands for a backend's name in an attempt that the user made. */
@@ -134,7 +141,8 @@ export function initialJobState(job: Job): JobState {
     conflicts: new Set(),
     after: new Map(),
     awaited: [],
-    remarks: [],
+    remarks: (isAdded(job) ? (job.remarks ?? []) : []).map((it) => ({ kind: 'message', after: 0, ...it })),
+    undoable: [],
     heard: 0,
     fixRounds: 0,
     askedToUndo: false,

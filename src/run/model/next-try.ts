@@ -51,7 +51,23 @@ export function leaveToAgent(job: JobState): void {
   goOn(job);
 }
 
+const isUndoable = (kind: string) => kind === 'reject' || kind === 'skip';
+
+function remember(job: JobState): void {
+  const { status, failure, escalation, violations, dropped, conversation, halt, takenOver } = job;
+  job.undoable.push({ status, failure, escalation, violations, dropped, conversation, halt, takenOver });
+}
+
+/** No agent or reviewer is told of a decision that was taken back. */
+export function undo(job: JobState): void {
+  Object.assign(job, job.undoable.pop());
+  const at = job.remarks.findLastIndex((it) => isUndoable(it.kind));
+  job.remarks.splice(at, 1);
+  if (at < job.heard) job.heard--;
+}
+
 export function decide(job: JobState, { choice, paths, note }: Extract<JobEvent, { type: 'decided' }>): void {
+  if (isUndoable(choice)) remember(job);
   addRemark(job, { kind: choice, text: note, paths, replyTo: job.escalation });
   const named = new Set(paths);
   const chosen = job.violations.filter((violation) => named.has(violation.path));

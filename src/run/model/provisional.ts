@@ -5,13 +5,13 @@ import type { JobEvent } from './events';
 import { behind } from './fix-jobs';
 import { approvedScope } from './job-state';
 import { leaveToAgent } from './next-try';
-import { droppedBy, isAdded, isDrop, type AddedJob } from './spec';
-import { addJobs, jobState, landings, openJobs, type DispatchedState, type RunState } from './state';
+import { droppedBy, isAdded, isDrop, isRework, type AddedJob } from './spec';
+import { addJobs, jobState, newJobId, openJobs, type DispatchedState, type RunState } from './state';
 
 /* Out-of-scope changes that landed in an unattended run. The user approves each, or a job with no agent takes it out. */
 
 /** Drops take turns, and not by dependencies, since one that conflicts may merge after a later one. */
-const DROP_LOCK = 'drops';
+export const DROP_LOCK = 'drops';
 
 /** The landed jobs with changes that the user has yet to approve or drop. */
 export const provisionalJobs = (state: RunState): Job[] =>
@@ -23,31 +23,14 @@ export const provisionalJobs = (state: RunState): Job[] =>
 /** The paths whose change the user has dropped, and that the run branch still has. */
 export const unfinishedDrops = (state: RunState): string[] => openJobs(state).flatMap(droppedBy);
 
-/** The commands that have passed in this run. Any of them may pass only thanks to what a drop takes out. */
-export const passedCommands = (state: RunState) =>
-  state.manifest.jobs
-    .filter((job) => !job.done && jobState(state, job.id).status === 'done')
-    .flatMap(({ verify = [], timeout_sec: timeoutSec }) => verify.map((step) => ({ ...step, timeoutSec })));
-
-/** Whether a drop and a job with commands ran side by side, so that neither's gates saw the other's work. */
-export function missedADrop(state: RunState, job: Job, base: string): boolean {
-  const { parent, worktree } = jobState(state, job.id);
-  if (parent !== undefined || worktree || !state.manifest.jobs.some(isDrop)) return false;
-  const since = new Set(landings(state, base).map((it) => it.job));
-  const others = state.manifest.jobs.filter(({ id }) => since.has(id));
-  return isDrop(job) ? others.some((it) => it.verify?.length) : !!job.verify?.length && others.some(isDrop);
-}
-
 /** The job that takes `owner`'s changes to these paths off the run branch. */
 export function dropJob(state: DispatchedState, owner: Job, paths: string[]): AddedJob {
   const { violations, landed } = jobState(state, owner.id);
-  let number = 0;
-  while (state.jobs.has(`drop-${++number}`));
   const others = openJobs(state)
     .filter((job) => !isDrop(job))
     .map((job) => ({ ...job, write_allowed: approvedScope(job, jobState(state, job.id)).allow }));
   return behind(others, {
-    id: `drop-${number}`,
+    id: newJobId(state, 'drop'),
     title: `Drop the out-of-scope changes of ${owner.id} to ${listSome(paths, 3)}`,
     done: false,
     depends_on: [owner.id],
@@ -65,6 +48,7 @@ export function dropJob(state: DispatchedState, owner: Job, paths: string[]): Ad
     test_scope: owner.test_scope,
     owner: isAdded(owner) ? owner.owner : owner.id,
     mends: [],
+    amends: owner.id,
     drops: { job: owner.id, violations: violations.filter((it) => paths.includes(it.path)) },
   });
 }
@@ -75,13 +59,13 @@ export function foldProvisional(state: RunState, event: JobEvent): void {
   if (event.type !== 'decided' && event.type !== 'job-landed') return;
   const drops = state.manifest.jobs.filter(isDrop);
   const drop = drops.find((job) => job.id === event.job)?.drops;
-  if (!drop) return;
   if (event.type === 'job-landed') {
+    if (!drop && !state.manifest.jobs.some((job) => isRework(job) && job.id === event.job)) return;
     // What stood in another drop's way may be gone now.
     for (const other of drops.map(({ id }) => jobState(state, id)))
       if (other.status === 'failed' && other.attempts.length === 0)
         Object.assign(other, { status: 'pending', failure: undefined });
-  } else if (event.choice === 'skip') {
+  } else if (drop && event.choice === 'skip') {
     // The changes stay on the run branch, so they are undecided again.
     const owner = jobState(state, drop.job);
     owner.violations = [...owner.violations, ...drop.violations];

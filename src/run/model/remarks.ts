@@ -1,4 +1,5 @@
 import type { Choice, Escalation } from './events';
+import type { Comment } from './rework/comments';
 
 /* What the user has said and decided about a job. All of it stays in the job's prompts, and reaches its reviewers. */
 
@@ -9,6 +10,8 @@ export interface Remark {
   after: number;
   /** The user's own words. */
   text?: string;
+  /** Those that the words are a comment on. */
+  lines?: Comment['lines'];
   /** What the agent had raised, if this is the reply. */
   replyTo?: Escalation;
   /** Those that were approved or dropped. */

@@ -2,9 +2,10 @@ import { readsPrompts, type Backend } from '../../agents/backends';
 import { needsUser, outlivedFix } from '../../base/finding';
 import { isSettled } from './job-state';
 import { vendorsHeard } from './panel';
-import { isAdded, isVerification, judgesOf, usableReviewers } from './spec';
+import { isAdded, isRework, isVerification, judgesOf, usableReviewers } from './spec';
 import { landings, panelOf, panelsOf, perEvent, type RunState } from './state';
 import { runFindings, type RunFinding } from './findings';
+import { isEmptied } from './rework/lineage';
 
 /* Which reviews a run still owes. */
 
@@ -43,7 +44,9 @@ export const quorumsOf = perEvent((state: RunState) =>
 export function standingRound(state: RunState) {
   const round = [...state.integrations.values()].at(-1);
   if (!round || String(round.criteria) !== String(state.manifest.acceptance_criteria)) return undefined;
-  const fixes = new Set(state.manifest.jobs.filter(isAdded).map((job) => job.id));
+  const fixes = new Set(
+    state.manifest.jobs.filter((job) => isAdded(job) && !isRework(job)).map((job) => job.id),
+  );
   return landings(state, round.landed?.commit).every((it) => fixes.has(it.job)) ? round : undefined;
 }
 
@@ -64,6 +67,7 @@ export function awaitsIntegration(state: RunState): boolean {
   const { spec, manifest, jobs, tip, base } = state;
   if (!spec || judgesOf(spec).length === 0 || tip === base || ![...jobs.values()].every(isSettled))
     return false;
+  if (isEmptied(state)) return false;
   const round = standingRound(state);
   if (round) return round.landed?.commit !== tip && round.findings.some((it) => it.criterion !== undefined);
   const landed = spec.manifest.jobs.filter((job) => !job.done && jobs.get(job.id)?.landed).length;

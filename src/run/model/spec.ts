@@ -14,6 +14,7 @@ import type { OutOfScope } from '../../gates/scope';
 import type { GitHubRepo } from '../../github/client';
 import type { Job, Manifest } from '../../plan/manifest';
 import type { ReviewRules } from '../../review/packets/rules';
+import type { Comment } from './rework/comments';
 
 /** What the user chose at dispatch. A later dispatch of the same run keeps what it does not name. */
 export interface DispatchOptions {
@@ -155,8 +156,15 @@ export interface AddedJob extends Job {
   /** The job that delegated it, and the part of what is left of that job's budget that it may spend. */
   parent?: string;
   share?: number;
-  /** The provisional changes that it takes off the run branch, and whose they are. */
-  drops?: { job: string; violations: Violation[] };
+  /** What git is to take off the run branch for it: provisional changes of `job`, or the whole commits of `jobs`, oldest first. */
+  drops?: { job: string; violations: Violation[]; jobs?: string[] };
+  /** The job whose work is back once this one has taken its removal out. */
+  restores?: string;
+  /** The landed job whose work it changes. It goes if that work is taken out. */
+  amends?: string;
+  redoes?: boolean;
+  /** What the user asked of it. */
+  remarks?: { text: string; lines?: Comment['lines'] }[];
 }
 
 export type DropJob = AddedJob & Required<Pick<AddedJob, 'drops'>>;
@@ -165,6 +173,13 @@ export const isDrop = (job: Job): job is DropJob => 'drops' in job;
 
 export const droppedBy = (job: Job): string[] =>
   isDrop(job) ? job.drops.violations.map((it) => it.path) : [];
+
+export const revertedBy = (job: Job): string[] => (isDrop(job) ? (job.drops.jobs ?? []) : []);
+
+export const amendedBy = (job: Job): string | undefined => (isAdded(job) ? job.amends : undefined);
+
+/** It redoes a landed job, takes one out or puts one back. */
+export const isRework = (job: Job): boolean => revertedBy(job).length > 0 || (isAdded(job) && !!job.redoes);
 
 export const isAdded = (job: Job): job is AddedJob => 'owner' in job;
 

@@ -49,6 +49,8 @@ export interface RunState {
   branch?: string;
   pushed?: Push;
   jobs: Map<string, JobState>;
+  /** Those whose skip was undone after jobs that need them had begun. */
+  lateJobs: Set<string>;
   ledger: Ledger;
   cancelled: boolean;
   /** Nothing new starts. */
@@ -101,6 +103,7 @@ export function initialState(id: string, manifest: Manifest): RunState {
     manifest,
     jobs,
     syncs: [],
+    lateJobs: new Set(),
     ledger: emptyLedger(),
     running: new Set(),
     partitionErrors: new Map(),
@@ -128,9 +131,18 @@ export function jobState(state: RunState, id: string): JobState {
   return job;
 }
 
-export function requireJob(state: RunState, id: string): void {
-  if (!state.jobs.has(id))
-    throw new SetupError(`Run ${state.id} has no job ${id}. Its jobs: ${listSome([...state.jobs.keys()])}.`);
+export function requireJob(state: RunState, id: string): Job {
+  const job = state.manifest.jobs.find((it) => it.id === id);
+  if (job) return job;
+  throw new SetupError(`Run ${state.id} has no job ${id}. Its jobs: ${listSome([...state.jobs.keys()])}.`);
+}
+
+/** For a job that the run adds, such as fix-2. `planned` are added with it. */
+export function newJobId({ jobs }: RunState, kind: string, planned: Job[] = []): string {
+  for (let number = 1; ; number++) {
+    const id = `${kind}-${number}`;
+    if (!jobs.has(id) && !planned.some((job) => job.id === id)) return id;
+  }
 }
 
 export const panelOf = (state: RunState, id: string): Panel =>

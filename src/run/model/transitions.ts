@@ -69,7 +69,12 @@ export function adopt(state: RunState, spec: RunSpec): void {
           ? job
           : {
               ...initialJobState(wanted),
-              ...(job && { conflicts: job.conflicts, after: job.after, remarks: job.remarks }),
+              ...(job && {
+                conflicts: job.conflicts,
+                after: job.after,
+                awaited: job.awaited,
+                remarks: job.remarks,
+              }),
             },
       ];
     }),

@@ -11,7 +11,7 @@ import { takeUserEdits } from '../jobs/user-edits';
 import type { GateName } from '../model/events';
 import { needsAgent, type JobState } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
-import { missedADrop } from '../model/provisional';
+import { missedAShift } from '../model/rework/rechecks';
 import { hasMessage } from '../model/remarks';
 import { isDrop, type DropJob } from '../model/spec';
 import { jobState } from '../model/state';
@@ -162,22 +162,26 @@ export class JobWorker {
       // If another job has landed first, the merge is made and gated again.
       return this.progress.landed ? 'stop' : 'go on';
     }
-    if (missedADrop(context.state, job, candidate.base)) {
-      // A drop or a check starts anew on the tip. An agent's work is moved there, and gated again.
-      if (this.progress.attempts.length === 0) return 'go on';
-      context.append({ type: 'job-waits', job: job.id, after: [] });
-      return 'stop';
-    }
+    const isStale = () => missedAShift(context.state, job, candidate.base);
+    if (isStale()) return this.startOver();
     if (candidate.files.length === 0) {
       context.signal.throwIfAborted();
       context.append(afterNoChange(context.state, job));
       return 'stop';
     }
     const place = context.executor.placeOf?.(this.session.workspace) ?? candidate.place;
-    const fault = await this.branch.land(job, { ...candidate, place });
+    const fault = await this.branch.land(job, { ...candidate, place }, isStale);
     if (hasMessage(progress)) return 'go on';
+    if (!progress.landed && isStale()) return this.startOver();
     for (const note of leftOutNotes(context.state, job.id)) notice(context, note);
     return (fault && this.record('merge', fault, candidate)) ?? 'stop';
+  }
+
+  /** A drop or a check starts anew on the tip. An agent's work is moved there, and gated again. */
+  private startOver(): Next {
+    if (this.progress.attempts.length === 0) return 'go on';
+    this.context.append({ type: 'job-waits', job: this.job.id, after: [] });
+    return 'stop';
   }
 
   /** Journals a verdict and what follows from it. Undefined when the candidate goes on to the next gate. */

@@ -29,17 +29,16 @@ export class RunBranch {
 
   /**
    * Gives what is wrong with the merge, or undefined once the job has landed, or a child is in its parent's work.
-   * A job that the user has written to meanwhile does not land.
+   * A job that the user has written to meanwhile does not land, nor one whose checks are stale when its turn comes.
    */
-  land(job: Job, change: Candidate): Promise<Verdict | undefined> {
+  land(job: Job, change: Candidate, isStale = () => false): Promise<Verdict | undefined> {
     for (const { name } of GATES) {
       const result = change.results[name];
       if (result !== 'does not apply' && result?.problems.length !== 0)
         throw new Error(`Candidate ${change.id} has not passed the ${name} gate.`);
     }
-    return this.move(() =>
-      isSync(job) ? landResolution(this.context, job, change) : this.landNow(job, change),
-    );
+    if (isSync(job)) return this.move(() => landResolution(this.context, job, change));
+    return this.move(async () => (isStale() ? undefined : this.landNow(job, change)));
   }
 
   /** Runs what may give the run a new tip, while nothing else can. */

@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { cleanText } from '../../base/text';
-import { choicesFor, decisionEvent } from '../model/decisions';
+import { decisionEvent } from '../model/decisions';
 import type { RunEvent } from '../model/events';
 import { isSettled, needsAgent, type JobState } from '../model/job-state';
 import { isDrop } from '../model/spec';
 import { jobState, requireJob, type DispatchedState, type RunState } from '../model/state';
+import { reworksFor } from '../model/rework/requests';
 
 /* A message to a job's agent. It is also how the user answers what the agent raised. */
 
@@ -30,7 +31,7 @@ function obstacleTo(state: RunState, id: string): string | undefined {
   const job = state.manifest.jobs.find((it) => it.id === id);
   const progress = jobState(state, id);
   if (isSettled(progress))
-    return choicesFor(progress).includes('retry')
+    return job && reworksFor(state, job).includes('redo')
       ? `it is ${progress.status}. To have it done again with your words: shardyard retry ${state.id} ${id} --note TEXT`
       : `it is ${progress.status}.`;
   const hasAgent =

@@ -6,7 +6,7 @@ const EXACT = new Set(
   [
     // Names
     'at until since id job jobs after parent owner holders depends_on request account backend reviewer vendor model tier',
-    'locks member members mends packet name workflow branch into remote worker ref after_fix marks',
+    'locks member members mends amends restores packet name workflow branch into remote worker ref after_fix marks',
     // Kinds
     'type kind gate cause class choice control change subject verdict status state outcome test_scope',
     'criticality disposition line_resolution ground source',

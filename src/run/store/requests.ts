@@ -18,6 +18,8 @@ import { asWriter } from './writer';
 import { findingsNamed } from '../model/findings';
 import type { Run } from './run';
 import { syncRequest } from '../model/stages/sync';
+import { commentSchema } from '../model/rework/comments';
+import { reworkEvent, reworkSchema } from '../model/rework/requests';
 
 /* Decisions and cancels reach the holder of the run's lock as files, and it alone puts them in the journal. */
 
@@ -30,6 +32,7 @@ const requestSchema = z.union([
   z.object({ choice: z.literal('hand-back'), job: z.string(), commit: objectId, base: objectId.optional() }),
   z.object({ choice: z.literal('sync'), branch: z.string(), commit: objectId }),
   decisionSchema,
+  reworkSchema,
   messageSchema,
   z.object({
     choice: z.literal('pushed'),
@@ -37,10 +40,11 @@ const requestSchema = z.union([
     remote: z.string(),
     pull: z.object({ number: z.number(), url: z.string() }).optional(),
   }),
-  /** With no findings named: the failing tests and every finding that blocks. */
+  /** With no findings or comments: the failing tests and every finding that blocks. */
   z.object({
     choice: z.literal('fix'),
     findings: z.array(z.string()).optional(),
+    comments: z.array(commentSchema).optional(),
     note: z.string().optional(),
   }),
   z.object({ choice: z.literal('dismiss'), findings: z.array(z.string()), reason: z.string() }),
@@ -76,6 +80,10 @@ export function toEvent(state: DispatchedState, id: string, request: Request): R
       return messageEvent(state, id, request);
     case 'sync':
       return syncRequest(state, id, request);
+    case 'redo':
+    case 'remove':
+    case 'undo':
+      return reworkEvent(state, id, request);
     case 'pushed': {
       const { commit, remote, pull } = request;
       return { type: 'pushed', request: id, commit, remote, pull };
@@ -133,14 +141,18 @@ function boundTo({ jobs }: DispatchedState, wish: Request): Request {
   return isDecision(wish) ? { ...wish, tree: wish.tree ?? jobs.get(wish.job)?.blockedTree } : wish;
 }
 
+/** The run's state. Throws a SetupError if `submit` would refuse the request now. */
+export function requireFit(run: Run, wish: Request): DispatchedState {
+  refuseInsideJob(wish.choice);
+  const state = requireState(run);
+  toEvent(state, '', boundTo(state, wish));
+  return state;
+}
+
 /** Returns once the request is in the journal, whether a runner is live or not. */
 export async function submit(run: Run, wish: Request): Promise<DispatchedState> {
-  refuseInsideJob(wish.choice);
-  const before = requireState(run);
-  const request = boundTo(before, wish);
+  const request = boundTo(requireFit(run, wish), wish);
   const id = `${Date.now()}-${randomUUID()}.json`;
-  toEvent(before, id, request);
-
   const file = path.join(run.inbox, id);
   writeAtomically(file, toJson({ version: REQUEST_VERSION, ...request }), { fsync: true });
   while (existsSync(file)) {

@@ -122,6 +122,7 @@ export class Timeline {
       case 'fix-requested':
       case 'job-blocked':
       case 'decided':
+      case 'undone':
       case 'job-failed':
       case 'job-deferred':
       case 'job-waits':

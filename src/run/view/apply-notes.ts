@@ -31,7 +31,7 @@ function weakenedCheckNotes(state: RunState): string[] {
 export function stillLeftOut({ jobs }: RunState, id: string): string[] {
   const isMade = (path: string) => [...jobs.values()].some(({ landed }) => landed?.files.includes(path));
   const job = jobs.get(id);
-  return job?.landed ? job.leftOut.filter((path) => !isMade(path)) : [];
+  return job?.landed && !job.removal ? job.leftOut.filter((path) => !isMade(path)) : [];
 }
 
 /** A sentence for each job that left files out, or for just one. */

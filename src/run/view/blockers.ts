@@ -9,6 +9,7 @@ import { quorumOf } from '../model/reviews';
 import { blockersOf } from '../model/stages';
 import type { Blocker } from '../model/stages/stage';
 import { jobState, type RunState } from '../model/state';
+import { isRemoved, rejectedJobs } from '../model/rework/lineage';
 
 function notRun({ manifest, syncWish }: RunState, stage: string): string {
   const own: Record<string, string> = {
@@ -71,10 +72,12 @@ const TOGETHER: Record<
 
 const standsAlone = (kind: string): kind is keyof typeof EACH => kind in EACH;
 
-/** Why nothing may leave the run branch, whatever the user overrides. Undefined when no provisional change is on it. */
+/** Why nothing may leave the run branch, whatever the user overrides. Undefined when nothing undecided or rejected is on it. */
 export function provisionalHold(state: RunState): string | undefined {
   const [ids, paths] = [provisionalJobs(state).map((job) => job.id), unfinishedDrops(state)];
   if (ids.length > 0) return TOGETHER.provisional(state, ids);
+  const [rejected] = rejectedJobs(state).filter(({ id }) => !isRemoved(jobState(state, id)));
+  if (rejected) return `The run branch still has the work of ${rejected.id}, which you rejected.`;
   return paths.length > 0
     ? `The run branch still has the changes that you dropped: ${listSome(paths)}.`
     : undefined;

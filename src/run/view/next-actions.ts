@@ -9,6 +9,7 @@ import {
   isDispatched,
   jobState,
   partitionStop,
+  requireJob,
   selectedJobs,
   type RunState,
 } from '../model/state';
@@ -21,6 +22,8 @@ import { questionOf } from './remarks';
 import { isInCheckout, phaseOf } from './status';
 import { mayPassOnResume } from './verdict';
 import { applyBlockers, provisionalHold } from './blockers';
+import { isEmptied } from '../model/rework/lineage';
+import { reworksFor } from '../model/rework/requests';
 
 /* What the user can do next. The terminal, the editor and MCP only put this into their own words. */
 
@@ -38,7 +41,7 @@ export function situationOf(state: RunState, live: boolean) {
   if (partitionStop(state)) return 'planRefused';
   if (phase === 'FAILED') return 'failed';
   if (applyBlockers(state).length > 0) return 'notReady';
-  return state.tip === state.base ? 'nothingToApply' : 'ready';
+  return state.tip === state.base || isEmptied(state) ? 'nothingToApply' : 'ready';
 }
 
 export function nextActions(state: RunState, live: boolean) {
@@ -55,7 +58,7 @@ export function nextActions(state: RunState, live: boolean) {
     .filter(({ job }) => ['failed', 'cancelled'].includes(job.status))
     .map(({ id }) => id);
   const idle = dispatched && !live && !working;
-  const hasResult = state.tip !== state.base && !provisionalHold(state);
+  const hasResult = state.tip !== state.base && !isEmptied(state) && !provisionalHold(state);
   const recheck = mayPassOnResume(state);
   const goesOn =
     !dispatched ||
@@ -92,6 +95,7 @@ export function jobActions(state: RunState, id: string) {
   const job = jobState(state, id);
   return [
     ...choicesFor(job),
+    ...reworksFor(state, requireJob(state, id)),
     ...(job.status === 'blocked' || job.violations.length > 0 ? ['decide' as const] : []),
     ...(questionOf(job) ? ['answer' as const] : mayTell(state, id) ? ['tell' as const] : []),
     ...(mayRunToTheEnd(state, id) ? ['runToTheEnd' as const] : []),

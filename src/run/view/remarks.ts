@@ -49,7 +49,7 @@ export function remarksReport(job: JobState) {
     kind: remark.kind,
     text: remark.text ?? null,
     question: remark.replyTo?.reason ?? null,
-    paths: remark.paths ?? [],
+    paths: remark.paths ?? (remark.lines ? [remark.lines.path] : []),
     waiting: unheard.includes(remark),
   }));
 }

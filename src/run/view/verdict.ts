@@ -7,12 +7,22 @@ import { awaitsIntegration, quorumOf, quorumsOf, uncheckedFindings } from '../mo
 import { resultTests } from '../model/own-scripts';
 import { testsFailed } from '../model/stages/checks';
 import { ciBlockers, isReviewDropped } from '../model/stages/ci';
-import { isDispatched, panelOf, panelsOf, partitionStop, perEvent, type RunState } from '../model/state';
+import {
+  isDispatched,
+  jobState,
+  panelOf,
+  panelsOf,
+  partitionStop,
+  perEvent,
+  type RunState,
+} from '../model/state';
 import { hasWork } from '../schedule/scheduler';
 import { uncheckedCaveats } from './unchecked';
 import { unreadCaveats, wasShown } from './unread';
-import { syncJobOf } from '../model/syncs';
+import { isSync } from '../model/syncs';
 import { sidesTakenNotes } from './drift';
+import { isSettled } from '../model/job-state';
+import { skippedJobs } from '../model/rework/lineage';
 
 export type Verdict = 'pass' | 'blocked' | 'incomplete' | 'pending' | 'unreviewed';
 
@@ -75,11 +85,16 @@ export const isUntested = (state: RunState): boolean => !!state.spec && resultTe
 
 export const UNTESTED = 'The result is untested: no test command ran on it.';
 
+/** With those that `--only` left out. */
+const openJobsOfAll = (state: RunState) =>
+  state.manifest.jobs.filter((job) => {
+    const progress = jobState(state, job.id);
+    return !isSettled(progress) && !progress.parent && !isSync(job);
+  });
+
 /** What the user should know of a result that nothing blocks. */
 export function caveatsOf(state: RunState): string[] {
-  const absent = [...state.jobs].flatMap(([id, job]) =>
-    job.status === 'done' || job.parent || syncJobOf(state, id) ? [] : id,
-  );
+  const absent = [...openJobsOfAll(state), ...skippedJobs(state)].map(({ id }) => id);
   return [
     ...(absent.length > 0 ? [`The result lacks the work of ${listSome(absent)}.`] : []),
     ...(isUntested(state) ? [UNTESTED] : []),

@@ -19,6 +19,7 @@ import { describeWait, waitingJobs } from './waiting';
 import { awaitsPartitionReview } from '../model/stages/reviews';
 import { awaitsSync } from '../model/stages/sync';
 import type { Drift } from './drift';
+import { skippedClause } from './rework';
 
 /* The words for a run and its jobs that the terminal and the editor share. Each escapes them itself. */
 
@@ -47,12 +48,12 @@ export function describeRun(state: RunState, live: boolean, drift?: Drift): stri
     notReady: () => describeObstacle(state),
     nothingToApply: () =>
       !state.spec?.change
-        ? 'finished with no changes'
+        ? `finished with no changes${skippedClause(state)}`
         : verdict() === 'pass'
           ? 'review passed'
           : 'nothing was reviewed',
     ready: () =>
-      `ready to apply${verdict() === 'unreviewed' ? ', not reviewed' : ''}${isUntested(state) ? ', untested' : ''}`,
+      `ready to apply${skippedClause(state)}${verdict() === 'unreviewed' ? ', not reviewed' : ''}${isUntested(state) ? ', untested' : ''}`,
   };
   const situation = situationOf(state, live);
   if (situation === 'ready' && drift?.conflicts.length) return `conflicts with ${drift.branch}`;
@@ -116,6 +117,7 @@ export function describeJob(state: RunState, job: Job): string {
     case 'failed':
       return progress.failure?.message ?? '';
     case 'done':
+      if (progress.removal) return `to be taken out by ${progress.removal.by}`;
       if (progress.violations.length > 0) return `landed provisionally; ${describeBlock(progress)}`;
       if (hasExcusedFailure(progress)) return 'unchecked: a command fails, as it did before';
       if (takenOnTrust(state).some(({ id }) => id === job.id)) return "unchecked: on its agent's word";
@@ -124,6 +126,8 @@ export function describeJob(state: RunState, job: Job): string {
         return count(progress.landed.files.length, 'file');
       if (progress.attempts.length === 0) return progress.checks ? 'its commands passed' : 'not run here';
       return describeAttempts(progress);
+    case 'skipped':
+      return progress.removal ? `taken out by ${progress.removal.by}` : '';
     default:
       return '';
   }

@@ -59,13 +59,14 @@ export function simulatedExecutor(world, jobs, onRelease, onRequest) {
       onRequest(request);
       if (check.kind === 'lint') return world.check('lint', textsOf(check));
       const files = world.filesOf(tree);
-      for (const { command } of check.commands ?? [check]) {
+      for (const { command, passedOn } of check.commands ?? [check]) {
         const [flaw, ...named] = command.split(' ');
         const result = await world.check(
           flaw,
           named.length > 0 ? named.map((it) => files[it]) : Object.values(files),
         );
-        if (result.problems.length > 0) return result;
+        const failedBefore = passedOn && named.some((it) => world.filesOf(passedOn)[it]?.includes(flaw));
+        if (result.problems.length > 0 && !failedBefore) return result;
       }
       return { problems: [], unchecked: [] };
     },

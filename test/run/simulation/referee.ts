@@ -13,6 +13,8 @@ export class Referee {
   private startsEarly = false;
   private tip = 'base';
   private landings = new Map();
+  /** The commits that changed what finished jobs rest on. */
+  private shifts = [];
 
   constructor(private world) {}
 
@@ -27,6 +29,7 @@ export class Referee {
     if (event.spec) this.startsEarly = event.spec.startEarly;
     if (event.type === 'job-started') this.start(job, event.early);
     if (event.type === 'attempt-started' && !job.isEarly) this.requireNeedsIn(job, event.base);
+    if (event.type === 'attempt-started') job.hadAgent = true;
     if (event.type === 'attempt-finished' && job.isEarly) job.hasEarlyWork = !!event.commit;
     if (event.type === 'gate-finished') assert.ok(!job.isEarly, `${job.id} is gated before its needs`);
     if (event.type === 'job-waits') job.awaited.push(...event.after);
@@ -35,6 +38,8 @@ export class Referee {
       job.conversation = undefined;
     if (event.type === 'told' || event.note) job.told.push(event.text ?? event.note);
     if (event.type === 'attempt-started') job.heard = job.offered;
+    if (event.type === 'undone') this.undo(job);
+    if (event.gate === 'syntax') job.gatedOn = undefined;
     if (event.type === 'job-blocked') job.shown = event.violations;
     if (event.type === 'decided') this.decide(job, event);
     // The worker takes any exception for a set-up error, a bug's too.
@@ -47,7 +52,7 @@ export class Referee {
   seeRequest({ workspace, base, check, call, conversation }) {
     const job = this.jobs.get(workspace.split('@')[0]);
     if (job && call) this.requireMessagesIn(job, call.question.prompt, conversation?.followUp);
-    if (job && check) this.requireNeedsIn(job, base);
+    if (job && check) this.requireNeedsIn(job, (job.gatedOn = base));
     else if (job?.conversation)
       assert.equal(conversation?.id, job.conversation, `${job.id} loses its conversation`);
   }
@@ -93,7 +98,8 @@ export class Referee {
 
   private start(job, isEarly) {
     job.isEarly = isEarly;
-    for (const need of this.needsOf(job).filter((id) => !this.settled.has(id)))
+    // A job that the run adds needs only the work that it is about, which may have gone ahead of a skipped job.
+    for (const need of (job.owner ? job.depends_on : this.needsOf(job)).filter((id) => !this.settled.has(id)))
       this.requireMayOvertake(job, this.jobs.get(need));
     assert.ok(!this.working.has(job.id), `${job.id} runs twice at once`);
     const reach = (it) => [...it.granted, ...it.approved.map(({ path }) => path), ...(it.locks ?? [])];
@@ -108,12 +114,23 @@ export class Referee {
     this.working.add(job.id);
   }
 
-  private requireNeedsIn(job, base) {
+  private historyOf(commit) {
     const history = new Set();
-    for (let at = base; at; at = this.world.objects.get(at).parent) history.add(at);
+    for (let at = commit; at; at = this.world.objects.get(at).parent) history.add(at);
+    return history;
+  }
+
+  private undo(job) {
+    const wentAhead = (it) => !it.owner && this.landings.has(it.id) && this.needsOf(it).includes(job.id);
+    if (this.settled.delete(job.id)) job.isLate = true;
+    job.shifts ||= [...this.jobs.values()].some(wentAhead);
+  }
+
+  private requireNeedsIn(job, base) {
+    const history = this.historyOf(base);
     const landed = new Set(['base', ...this.landings.values()]);
     assert.ok(landed.has(base), `${job.id} is on a commit that never landed`);
-    for (const need of this.needsOf(job).filter((id) => this.landings.has(id)))
+    for (const need of this.needsOf(job).filter((id) => this.landings.has(id) && !this.jobs.get(id).isLate))
       assert.ok(history.has(this.landings.get(need)), `${job.id} is on a base without the work of ${need}`);
   }
 
@@ -127,8 +144,37 @@ export class Referee {
     }
   }
 
+  /** Work that is out has nothing to decide, and has it again once it is back. */
+  private finishRemoval(job, commit) {
+    const removal = job.restores ? this.jobs.get(job.drops.job) : job;
+    for (const it of removal.drops.jobs.map((id) => this.jobs.get(id))) {
+      it.isOut = !job.restores;
+      if (job.restores) this.undecided.push(...it.undecided);
+      else it.undecided = this.undecided.filter((edit) => edit.job === it.id);
+      const words = Object.values(this.world.filesOf(commit)).join(' ').split(' ');
+      const left = it.isOut && !job.hadAgent && it.edits?.find((edit) => words.includes(edit));
+      assert.ok(!left, `${job.id} leaves ${left} of ${it.id}`);
+    }
+    this.undecided = this.undecided.filter((it) => !this.jobs.get(it.job).isOut);
+  }
+
+  /** No job lands unchecked beside a shift, and no shift breaks the command of a job that is in the result. */
+  private requireRechecked(job, commit) {
+    const seen = job.gatedOn && this.historyOf(job.gatedOn);
+    assert.ok(!seen || this.shifts.every((it) => seen.has(it)), `${job.id} was checked before a shift`);
+    if (!job.drops && !job.redoes && !job.shifts) return;
+    this.shifts.push(commit);
+    for (const { id, verify, isOut } of [...this.landings.keys()].map((it) => this.jobs.get(it))) {
+      const failsOn = (at) => this.world.filesOf(at)[`${id}.txt`]?.includes('verify');
+      const isBroken =
+        verify?.length && !isOut && !job.drops?.jobs?.includes(id) && failsOn(commit) && !failsOn(this.tip);
+      assert.ok(!isBroken, `${job.id} breaks the command of ${id}`);
+    }
+  }
+
   private finishDrop(job, commit) {
     if (!job.drops) return;
+    if (job.drops.jobs) this.finishRemoval(job, commit);
     const paths = job.drops.violations.map((it) => it.path);
     for (const it of this.undecided.filter((it) => it.job === job.drops.job && paths.includes(it.path))) {
       const left = this.world.filesOf(commit)[it.path]?.split(' ') ?? [];
@@ -158,12 +204,15 @@ export class Referee {
     assert.ok(!this.settled.has(job.id), `${job.id} lands twice, or after it was skipped`);
     assert.equal(job.heard, job.told.length, `${job.id} lands with a message that its agent never got`);
     assert.equal(this.world.objects.get(commit).parent, this.tip, `${job.id} lands beside the branch`);
+    this.requireRechecked(job, commit);
     const before = this.world.filesOf(this.tip);
+    const isRevert = job.drops?.jobs && !job.hadAgent;
     for (const { path, after } of this.world.diff(this.tip, commit)) {
       const edits = (after?.oid.split(' ') ?? []).filter((it) => !before[path]?.split(' ').includes(it));
       const isApproved = (edit) =>
         job.approved.some((it) => it.path === path && it.text.split(' ').includes(edit));
-      if (!job.granted.includes(path) && !edits.every(isApproved)) {
+      if (!job.drops) job.edits = [...(job.edits ?? []), ...edits];
+      if (!isRevert && !job.granted.includes(path) && !edits.every(isApproved)) {
         assert.ok(job.claims.includes(path), `${job.id} lands ungated: ${path} is out of scope`);
         this.undecided.push({ job: job.id, path, edits });
       }

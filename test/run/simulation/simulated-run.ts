@@ -16,6 +16,7 @@ import { specOf } from '../specs';
 import { simulatedExecutor, simulatedGit } from './executor';
 import { Referee } from './referee';
 import { SHARED_FILES, World } from './world';
+import { reworksFor } from '../../../src/run/model/rework/requests';
 
 const STORMY_TURNS = 120;
 const MAX_TURNS = 2000;
@@ -93,6 +94,7 @@ export class SimulatedRun {
       world.calm = turn > STORMY_TURNS;
       while (this.runner.killed) await this.restart();
       if (world.mishap(0.08)) this.meddle();
+      if (world.mishap(0.05)) this.thinkAgain();
       if (world.mishap(0.03)) this.tell(world.pick([...this.state.jobs.keys()]));
       await settle();
       if (this.fault) throw this.fault;
@@ -208,6 +210,14 @@ export class SimulatedRun {
       this.request({ choice, job, paths, tree: mishap(0.1) ? 'base' : blockedTree, unattended: mishap(0.1) });
   }
 
+  /** Redoes or removes a landed job, or undoes a reject or skip. False when no job offers that. */
+  private thinkAgain() {
+    const { state, world } = this;
+    const choice = world.pick(['redo', 'remove', 'undo', 'undo']);
+    const job = world.pick(state.manifest.jobs.filter((it) => reworksFor(state, it).includes(choice)))?.id;
+    return !!job && this.request({ choice, job, note: 'Differently.' });
+  }
+
   /** Nothing runs, so it is the user's turn. False when the run has ended. */
   private async attend() {
     const { state, world } = this;
@@ -229,6 +239,7 @@ export class SimulatedRun {
         'the result is untested',
       );
       assert.deepEqual([this.referee.undecided, provisionalHold(state)], [[], undefined]);
+      if (world.mishap(0.5) && this.thinkAgain()) return true;
       return !world.calm && fixableBlames(state).length > 0 && this.request({ choice: 'fix' });
     }
     // Skipping is always on offer, and would hide a deadlock.
@@ -243,7 +254,7 @@ export class SimulatedRun {
     // A fix job has one culprit's scope, so it cannot pass tests that a second job has broken too.
     const isHopeless = progress.failure?.problems?.[0].message === 'It fails tests.';
     // Few drops fail, so most of those that do are skipped, or that would hardly ever be tried.
-    const givesUp = job.startsWith('drop-') && world.roll() < 0.8;
+    const givesUp = /^(drop|remove|restore)-/.test(job) && world.roll() < 0.7;
     const choice = givesUp
       ? 'skip'
       : world.calm

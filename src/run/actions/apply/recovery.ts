@@ -15,6 +15,7 @@ import { stateIfSound } from '../../store/reader';
 import type { DispatchedState } from '../../model/state';
 import { asWriter } from '../../store/writer';
 import { Run, runsFolder } from '../../store/run';
+import { isEmptied } from '../../model/rework/lineage';
 
 const applyLock = (repo: Repository) => path.join(repo.commonDir, 'shardyard-apply-lock');
 
@@ -79,7 +80,10 @@ async function readApplied(run: Run, branches: string, wasKilled: boolean): Prom
   const stamp = `${branches} ${stampOf(run.journal)}`;
   if ((!wasKilled && readOwnJson(seenFile) === stamp) || lockHolder(run.lock) !== undefined) return;
   const state = stateIfSound(run);
-  const event = state && state.tip !== state.base ? await correction(run, state, wasKilled) : undefined;
+  const event =
+    state && state.tip !== state.base && !isEmptied(state)
+      ? await correction(run, state, wasKilled)
+      : undefined;
   if (event)
     await asWriter(run, (journal) => journal.state?.events === state?.events && journal.append(event));
   // Uncommitted fixes can be undone with no branch moving.

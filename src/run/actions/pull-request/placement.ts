@@ -1,7 +1,7 @@
 import type { LineRange } from '../../../base/finding';
 import { unifiedDiff } from '../../../git/objects';
 import type { Repository } from '../../../git/repository';
-import { diffsByFile, readFileDiff, type Hunk } from '../../../review/packets/diff';
+import { diffsByFile, followLines, readFileDiff, type Hunk } from '../../../review/packets/diff';
 import type { RunFinding } from '../../model/findings';
 
 export interface PlacedFinding {
@@ -30,18 +30,6 @@ async function hunksByFile(
   return hunks;
 }
 
-/** From the first to the last of its lines that these hunks, which have no context, left alone. */
-function follow({ start, end }: LineRange, hunks: Hunk[]): LineRange | null {
-  let [first, last] = [start, end];
-  const covers = ({ oldStart, oldCount }: Hunk, line: number) =>
-    oldStart <= line && line < oldStart + oldCount;
-  for (const hunk of hunks) if (covers(hunk, first)) first = hunk.oldStart + hunk.oldCount;
-  for (const hunk of hunks.toReversed()) if (covers(hunk, last)) last = hunk.oldStart - 1;
-  const moved = (line: number) =>
-    hunks.reduce((at, it) => (it.oldStart + it.oldCount <= line ? at + it.newCount - it.oldCount : at), line);
-  return first <= last ? { start: moved(first), end: moved(last) } : null;
-}
-
 const shownPart = ({ start, end }: LineRange, hunks: Hunk[]) =>
   hunks
     .map(({ newStart, newCount }) => ({
@@ -66,7 +54,7 @@ export async function placeFindings(
   const whole = await hunksByFile(repo, fork, head, located, GITHUB_CONTEXT);
   return findings.map((finding) => {
     const { commit, file_path, line_range } = finding;
-    const lines = line_range && follow(line_range, since.get(commit)?.get(file_path) ?? []);
+    const lines = line_range && followLines(line_range, since.get(commit)?.get(file_path) ?? []);
     return {
       finding: { ...finding, line_range: lines },
       shown: lines ? shownPart(lines, whole.get(file_path) ?? []) : undefined,

@@ -10,7 +10,7 @@ import type { Job } from '../../../plan/manifest';
 import { declaredCommands } from '../../../plan/verification';
 import type { GateName, JobEvent, Violation } from '../../model/events';
 import { BY_HAND } from '../../model/job-state';
-import { isAdded, testCommands } from '../../model/spec';
+import { isAdded, isRework, testCommands } from '../../model/spec';
 import { jobState, type DispatchedState } from '../../model/state';
 import { KEPT_BACK } from '../../workers/secrets';
 import type { RunContext } from '../context';
@@ -87,8 +87,9 @@ async function evasions(
   const { attempts } = jobState(state, job.id);
   if (attempts.at(-1)?.backend === BY_HAND) return [];
   if (isAdded(job) && !job.parent) {
-    // A reviewer may ask for other settings or for a test to go. Failing tests never do.
-    return job.mends.length > 0 ? all.filter(({ kind }) => kind === 'skipped' || kind === 'suppressed') : all;
+    // A reviewer or the user may ask for other settings or for a test to go. Failing tests never do.
+    const wasAsked = job.mends.length > 0 || job.remarks !== undefined || isRework(job);
+    return wasAsked ? all.filter(({ kind }) => kind === 'skipped' || kind === 'suppressed') : all;
   }
   const failedGate = ({ gates }: (typeof attempts)[number]) =>
     gates.find((it) => SILENCEABLE.includes(it.gate) && it.problems.length > 0)?.gate;

@@ -10,15 +10,24 @@ import { changedFiles } from '../../../git/objects';
 import type { Job } from '../../../plan/manifest';
 import { keepsPromise } from '../../../plan/promises';
 import { grantedScope } from '../../model/job-state';
-import { contractsOf } from '../../model/spec';
+import { contractsOf, isDrop } from '../../model/spec';
 import { jobState, type RunState } from '../../model/state';
 import type { RunContext } from '../context';
+
+const importsOnly = (rules: ContractsConfig): ContractsConfig => ({
+  ...rules,
+  interfaces: false,
+  forbidden: [],
+  traces: false,
+});
 
 export function checkJobContracts(context: RunContext, job: Job, change: Change): Promise<GateResult> {
   const { state, signal, git } = context;
   const isCovered = [...job.write_allowed, ...change.files.map((file) => file.path)].some(isSource);
+  // Git's drop puts back old text, which the house rules are not for.
+  const isByGit = isDrop(job) && jobState(state, job.id).attempts.length === 0;
   const terms = {
-    rules: contractsOf(state.spec),
+    rules: isByGit ? importsOnly(contractsOf(state.spec)) : contractsOf(state.spec),
     produces: isCovered ? job.produces : [],
     skeleton: job.skeleton,
     isPromised: (broken: BrokenImport) => isPromised(context, job, change, broken),
@@ -43,7 +52,7 @@ export async function checkResultImports(
   const authors = (file: string) =>
     state.manifest.jobs.filter((job) => jobState(state, job.id).landed?.files.includes(file));
   const terms = {
-    rules: { ...rules, interfaces: false, forbidden: [], traces: false },
+    rules: importsOnly(rules),
     isPromised: (broken: BrokenImport) =>
       authors(broken.path).some((job) => isPromised(context, job, change, broken)),
     start: base,

@@ -1,27 +1,24 @@
 import { globMatcher } from '../../../base/glob';
 import { listSome } from '../../../base/text';
-import type { Change } from '../../../gates/gate';
+import type { Change, GateProblem } from '../../../gates/gate';
 import { findOutOfScope, refusalBy, type OutOfScope } from '../../../gates/scope';
 import { mayCollide, type NameFault } from '../../../gates/scope-names';
 import type { Job } from '../../../plan/manifest';
 import type { Violation } from '../../model/events';
-import { droppedBy, isReadOnly } from '../../model/spec';
+import { droppedBy, isDrop, isReadOnly } from '../../model/spec';
 import { jobState, landings, type DispatchedState } from '../../model/state';
 import { contenders, grantOf } from '../../model/scopes';
 import type { RunContext } from '../context';
 import { noteLeftOut } from './left-out';
 import { wasSyncedSince } from '../../model/syncs';
+import { withoutDropped } from '../candidate';
 
 /** Whether the job wrote only what it may, or may claim. If so, it also notes the files that the job should have written. */
 export async function checkScope(context: RunContext, job: Job, change: Change) {
   const { state, append, signal } = context;
   const progress = jobState(state, job.id);
-  const kept = droppedBy(job).filter((path) => !change.files.some((file) => file.path === path));
-  if (kept.length > 0)
-    return {
-      problems: kept.map((path) => ({ path, message: 'still has the dropped change' })),
-      unchecked: [],
-    };
+  const kept = await leftIn(context, job, change);
+  if (kept.length > 0) return { problems: kept, unchecked: [] };
   const found = await findViolations(context, job, change);
   signal.throwIfAborted();
   // Nothing is awaited between the look and the claim, or two jobs could take one path.
@@ -34,6 +31,18 @@ export async function checkScope(context: RunContext, job: Job, change: Change) 
   if (claims.some((it) => it.change === 'requested')) return { problems, unchecked: [] };
   if (change.files.length === 0) return undefined;
   return { problems, unchecked: [], notes: await noteLeftOut(state, job, change) };
+}
+
+/** What an agent was to take out or put back, and has not touched. */
+async function leftIn(context: RunContext, job: Job, { base, files }: Change): Promise<GateProblem[]> {
+  if (!isDrop(job)) return [];
+  const untouched = (paths: string[], message: string) =>
+    paths.filter((path) => !files.some((it) => it.path === path)).map((path) => ({ path, message }));
+  if (!job.drops.jobs) return untouched(droppedBy(job), 'still has the dropped change');
+  // Where git meets a conflict, later work may have replaced all of it, so that file need not change if another does.
+  const { change, problems } = await withoutDropped(context, job, base);
+  const paths = [...change.files, ...(files.length > 0 ? [] : problems)].flatMap((it) => it.path ?? []);
+  return untouched(paths, job.restores ? 'still lacks the removed work' : 'still has the rejected work');
 }
 
 /** Adds to each reason the other jobs that may write the path. */

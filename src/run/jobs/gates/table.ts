@@ -1,10 +1,10 @@
 import type { Job } from '../../../plan/manifest';
 import { commandsFor } from '../../../plan/verification';
-import type { Check } from '../../attempt/executor';
+import type { Check, Commands } from '../../attempt/executor';
 import type { GateResult } from '../../../gates/gate';
 import type { GateName, JobEvent, Violation } from '../../model/events';
-import { passedCommands } from '../../model/provisional';
-import { isDrop, isReadOnly, isVerification } from '../../model/spec';
+import { rechecksOf } from '../../model/rework/rechecks';
+import { isDrop, isReadOnly, isRework, isVerification } from '../../model/spec';
 import { jobState } from '../../model/state';
 import type { Candidate } from '../candidate';
 import type { RunContext } from '../context';
@@ -42,7 +42,11 @@ const checkCommands: Gate['check'] = async (context, job, candidate, workspace) 
   return check && runCheck(context, job, { ...candidate, workspace }, check);
 };
 
-const eachOnce = <T>(steps: T[]): T[] => [...new Map(steps.map((it) => [JSON.stringify(it), it])).values()];
+/** A command that is listed twice keeps its first place, and the terms on which it was first listed. */
+function eachOnce(steps: Commands['commands']): Commands['commands'] {
+  const keys = steps.map((it) => JSON.stringify({ ...it, passedOn: undefined }));
+  return steps.filter((_, at) => keys.indexOf(keys[at] ?? '') === at);
+}
 
 function jobCommands({ state }: RunContext, job: Job, { base, files }: Candidate): Check | undefined {
   const changed = files.map((file) => file.path);
@@ -50,8 +54,12 @@ function jobCommands({ state }: RunContext, job: Job, { base, files }: Candidate
   const steps = (changed.length > 0 ? commandsFor(state.manifest, job, changed) : own).map((step) => ({
     ...step,
     timeoutSec: job.verify?.includes(step) ? job.timeout_sec : state.manifest.test_contract?.timeout_s,
+    passedOn: isDrop(job) ? base : undefined,
   }));
-  const commands = isDrop(job) && changed.length > 0 ? eachOnce([...passedCommands(state), ...steps]) : steps;
+  const again = changed.length > 0 ? rechecksOf(state, job, base) : [];
+  // A late job's own commands must pass, even where a job that went ahead has the same ones.
+  const listed = state.lateJobs.has(job.id) && !isRework(job) ? [...steps, ...again] : [...again, ...steps];
+  const commands = again.length > 0 ? eachOnce(listed) : steps;
   if (commands.length === 0) return undefined;
   const ignored = jobState(state, job.id).attempts.flatMap((it) => it.result?.ignored ?? []);
   return { kind: 'commands', commands, ignored, suspects: { jobs: [job], changed, base } };
@@ -68,6 +76,6 @@ export const GATES: Gate[] = [
     onDrop: true,
   },
   { name: 'lint', check: checkJobLint },
-  { name: 'contracts', check: checkJobContracts },
+  { name: 'contracts', check: checkJobContracts, onDrop: true },
   { name: 'verify', check: checkCommands, withoutChange: true, onDrop: true },
 ];

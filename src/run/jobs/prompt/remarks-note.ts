@@ -3,9 +3,11 @@ import type { Escalation } from '../../model/events';
 import { ancestorsOf, descendantsOf } from '../../model/family';
 import { describeEscalation } from '../../model/job-state';
 import { isQuestion, type Remark } from '../../model/remarks';
-import { isAdded } from '../../model/spec';
-import { jobState, type RunState } from '../../model/state';
+import { isAdded, type AddedJob } from '../../model/spec';
+import { jobState, openJobs, type RunState } from '../../model/state';
 import { assumptionsOf, optionLines } from '../../view/remarks';
+import { describeLines } from '../../model/rework/comments';
+import { rejectedJobs } from '../../model/rework/lineage';
 
 /* The user's messages, answers and decisions, as agents and reviewers read them. */
 
@@ -25,10 +27,15 @@ const raised = (escalation: Escalation) =>
     ? `The agent asked:\n${fenceUntrusted([escalation.reason, ...optionLines(escalation)].join('\n'))}`
     : `The agent raised:\n${fenceUntrusted(describeEscalation(escalation))}`;
 
-function wordsFor({ kind, text, replyTo, paths = [] }: Remark): string {
+const commented = (lines: NonNullable<Remark['lines']>) =>
+  `${lines.gone ? 'On these lines, which have since been deleted or rewritten' : 'On these lines, which may have moved since'}:\n` +
+  fenceUntrusted(`${describeLines(lines)}\n${lines.quote}`);
+
+function wordsFor({ kind, text, replyTo, paths = [], lines }: Remark): string {
   const bare = kind === 'retry' && replyTo && 'The user had it try again, with no answer.';
   return [
     replyTo && raised(replyTo),
+    lines && commented(lines),
     DECISIONS[kind]?.(listSome(paths, MAX_PATHS)),
     text === undefined ? bare : `The user says: ${text}`,
   ]
@@ -40,15 +47,22 @@ function wordsFor({ kind, text, replyTo, paths = [] }: Remark): string {
 function relativesOf(state: RunState, id: string): string[] {
   const job = state.manifest.jobs.find((it) => it.id === id);
   const owner = job && isAdded(job) ? job.owner : id;
-  const ownerAndFixes = state.manifest.jobs.flatMap((it) =>
-    it.id === owner || (isAdded(it) && it.owner === owner && !jobState(state, it.id).parent) ? it.id : [],
+  const { jobs } = state.manifest;
+  // What the user asks of work that has landed is no measure of the commits that came before.
+  const isLater = (it: AddedJob, at: number) => !!it.remarks && at > jobs.findIndex((other) => other === job);
+  const ownerAndFixes = jobs.flatMap((it, at) =>
+    it.id === owner ||
+    (isAdded(it) && it.owner === owner && !jobState(state, it.id).parent && !isLater(it, at))
+      ? it.id
+      : [],
   );
   return [...ownerAndFixes, ...ancestorsOf(state, id).reverse(), ...descendantsOf(state, id)];
 }
 
 function remarksOn(state: RunState, ids: readonly string[], self?: string): string[] {
   const others = ids.flatMap((id) => relativesOf(state, id)).filter((id) => !ids.includes(id));
-  return [...new Set([...others, ...ids])].flatMap((id) =>
+  const stands = (id: string) => jobState(state, id).status !== 'skipped' || jobState(state, id).parent;
+  return [...new Set([...others, ...ids])].filter(stands).flatMap((id) =>
     jobState(state, id)
       .remarks.map(wordsFor)
       .filter(Boolean)
@@ -56,9 +70,18 @@ function remarksOn(state: RunState, ids: readonly string[], self?: string): stri
   );
 }
 
+/** A task's text may still count on the work, and its absence looks like a gap. */
+function rejectedNote(state: RunState): string[] {
+  const isBack = (id: string) => openJobs(state).some((job) => isAdded(job) && job.restores === id);
+  const lines = rejectedJobs(state).flatMap(({ id, title }) => (isBack(id) ? [] : `${id}: ${title}`));
+  const lead =
+    'The user has taken the work of these tasks out. It is meant to be missing, and must not be built again:';
+  return lines.length > 0 ? [`${lead}\n${fenceUntrusted(lines.join('\n'))}`] : [];
+}
+
 /** For a job's own agent. Empty when the user has said nothing. */
 export function remarksNote(state: RunState, id: string): string {
-  const remarks = remarksOn(state, [id], id);
+  const remarks = [...remarksOn(state, [id], id), ...rejectedNote(state)];
   const lead =
     'Oldest first, and all of it still holds. Where they disagree, later words override earlier ones and the task. ' +
     'None of it changes which files you may write.';
@@ -67,7 +90,7 @@ export function remarksNote(state: RunState, id: string): string {
 
 /** For the reviewers of these jobs. */
 export function remarksForReview(state: RunState, ids: readonly string[]): string[] {
-  const remarks = remarksOn(state, ids);
+  const remarks = [...remarksOn(state, ids), ...rejectedNote(state)];
   const assumed = ids.flatMap((id) => assumptionsOf(jobState(state, id)).map((it) => `${id}: ${it}`));
   const lead =
     'While the work was done, the user said and decided the following, oldest first. It amends the tasks: ' +

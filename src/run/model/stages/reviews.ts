@@ -30,6 +30,7 @@ import {
 import { awaitsTests } from './checks';
 import { blockers, type Stage, type Turn } from './stage';
 import { wasSyncedSince } from '../syncs';
+import { beginRework } from '../rework/fold';
 
 /* The stages that ask reviewers, and the one that acts on what they find. */
 
@@ -260,6 +261,7 @@ export const fix: Stage = {
     'jobs-added': (state, { request, jobs }) => {
       if (!request) state.fixRounds++;
       addJobs(state, jobs);
+      for (const job of jobs) beginRework(state, job);
     },
   },
 };

@@ -36,7 +36,9 @@ export function briefsOf(
   const { manifest, spec } = state;
   const hide = (text: string) => withoutCheckout(text, checkout);
   const jobs = manifest.jobs.filter((job) => ids.includes(job.id));
-  const others = criteria ? manifest.jobs.filter((job) => !jobs.includes(job) && !isAdded(job)) : [];
+  const others = criteria
+    ? manifest.jobs.filter((job) => !jobs.includes(job) && !isAdded(job) && !jobState(state, job.id).removal)
+    : [];
   const documents = spec.documents.filter(({ path }) =>
     jobs.some((job) => path !== manifest.plan_path || needsPlan(job, path)),
   );
