@@ -19,7 +19,7 @@ const states = () =>
         .join(' | '),
     );
 
-/** Waits until Runs reads so, and takes the state's picture. */
+/** Waits until Runs reads so, takes the state's picture, and checks that a row's buttons leave its state in sight. */
 async function looksLike(name, pattern) {
   let seen;
   await editor.page.mouse.move(700, 700);
@@ -28,6 +28,10 @@ async function looksLike(name, pattern) {
     () => `${pattern} in: ${seen}`,
   );
   await inBothThemes(`state-${name}`);
+  for (const index of [0, 2]) {
+    await ui.pane('Runs').locator(`.monaco-list-row[data-index="${index}"]`).hover();
+    assert.doesNotMatch(await states(), /✂/);
+  }
 }
 
 const line = (text) => editor.page.locator('.view-line', { hasText: text }).first();
@@ -88,7 +92,7 @@ describeClicks('the sidebar at 300 px', () => {
     repo.signal('go');
     const question = ui.card('which edit should win?');
     await question.waitFor();
-    await looksLike('asking', /^Needs you 3\/7 \| [^|]+ \| Needs you \$0\.40 \| Waits for #3/);
+    await looksLike('asking', /^Needs you 3\/7 \| [^|]+ \| Needs you \| Waits for #3/);
     await editor.tidy();
     await ui.press(question, 'Refuse the later one');
 
@@ -99,7 +103,7 @@ describeClicks('the sidebar at 300 px', () => {
     await ui.toast('May task-3 change').waitFor();
     await thread('modified').waitFor();
     await clearToasts();
-    await looksLike('halted', /^Needs you 3\/7 \| [^|]+ \| Needs you \$0\.87 \| Waits for #3/);
+    await looksLike('halted', /^Needs you 3\/7 \| [^|]+ \| Needs you \| Waits for #3/);
     assert.equal(await page.locator('.part.panel').isVisible(), false);
     await ui.press(halt.getByRole('listitem').filter({ hasText: '001-create' }), 'Drop');
     await thread('Dropped: this change is left out').waitFor();
@@ -119,6 +123,8 @@ describeClicks('the sidebar at 300 px', () => {
 
     await editor.tidy();
     const blocked = ui.card('Review found problems');
+    await ui.press(blocked, 'Show findings');
+    await ui.problem(/never checks the owner/).waitFor();
     await ui.press(blocked, 'api.js:3');
     await page.locator('.review-widget', { hasText: 'never checks the owner' }).waitFor();
     await looksLike('blocked', /^Blocked by review \|/);

@@ -63,7 +63,7 @@ export function notesApp() {
       'task-1': writes(0.31, { 'src/schema.js': 'export const schema = {};\n' }),
       'task-2': writes(0.18, { 'public/pages.css': 'body { margin: 0; }\n' }),
       'task-3': [
-        { ...costs(0.4), print: `Reading src/schema.js\n${QUESTION}`, wait: 'go' },
+        { sh: `${costs(0.4).sh}; echo Reading src/schema.js`, wait: 'go', print: QUESTION },
         writes(0.47, {
           'src/store.js': 'export const store = {};\n',
           'src/settings.js': SETTINGS.replace('};', "  database: 'notes.sqlite',\n};"),

@@ -10,7 +10,7 @@ import { labelOfPlan } from '../plans/plan-label';
 import { eachInSlices } from '../slices';
 import { ofRow, planFrom, runFrom } from '../commands/subjects';
 import { loadPage } from '../web-page';
-import type { Workspace } from '../workspace/workspace';
+import { withoutDate, type Workspace } from '../workspace/workspace';
 import type { Picture } from './picture';
 import type { ShownJob, Update } from './protocol';
 import { planSource, runSource, type Source } from './sources';
@@ -113,7 +113,9 @@ class GraphPanel {
     const { root, kind, name } = source.address;
     const place = this.workspace.projects.length > 1 ? ` (${path.basename(root)})` : '';
     this.source = source;
-    this.panel.title = inert(`Graph: ${kind === 'plan' ? labelOfPlan(name).label : name}${place}`);
+    this.panel.title = inert(
+      `Graph: ${kind === 'plan' ? labelOfPlan(name).label : withoutDate(name)}${place}`,
+    );
     if (this.sent) this.startOver();
   }
 

@@ -49,12 +49,12 @@ export function jobRow(
   const facts = [status, clocks.describe(job.id, live), agent, describeSpending(spending)].filter(Boolean);
   const name = `${job.id}: ${job.title}`;
   // Each figure takes room from the title, so a row has only those that matter in its state.
-  const isIdle = standing.is === 'next' || standing.is === 'waiting';
+  const isIdle = ['next', 'waiting', 'needsYou'].includes(standing.is);
   return {
     key: job.id,
     ...jobLook(
       standing,
-      isIdle || standing.is === 'needsYou' ? '' : clocks.brief(job.id, live),
+      isIdle ? '' : clocks.brief(job.id, live),
       isIdle || progress.status === 'running' ? '' : shortCost(spending),
     ),
     description: `· ${shortId(job.id)} ${job.title}`,
