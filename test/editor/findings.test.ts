@@ -82,7 +82,9 @@ describeClicks('findings in the editor', () => {
     await inBothThemes('finding-fixing');
     repo.signal('seen');
     await ui.problem(/^Error: \[Fix failed\]/).waitFor();
-    await thread('Job fix-1 failed.').waitFor();
+    await thread('Job fix-1 failed: agent exited').waitFor();
+    await ui.toast('Run demo failed').waitFor();
+    await lens('Retry the fix').waitFor();
     await inBothThemes('finding-fix-failed');
 
     repo.rescript({ agent: { 'fix-1': { write: { 'charge.js': SOURCE.replace('while', 'if') } } } });
@@ -131,7 +133,7 @@ describeClicks('findings in the editor', () => {
     await ui.press(thread('rounded'), 'Take a side');
     await ui.pick('first wants a fix').click();
     await ui.dialog.getByText(/fix-1/).waitFor();
-    assert.match(await ui.dialog.innerText(), /Commands that will run:[^]*touch .*installed/);
+    assert.match(await ui.dialog.innerText(), /Commands that will run[^]*touch .*installed/);
     assert.deepEqual([repo.calls({ role: 'implement' }), existsSync(installed)], [[], false]);
     await ui.press(ui.dialog, 'Dispatch');
     await lens('Take this fix').waitFor();

@@ -84,7 +84,7 @@ describe('taking one reviewed fix', function () {
       files: {
         'check.js': "const { limit, tax } = require('./cart');\nprocess.exit(tax > limit ? 1 : 0);\n",
       },
-      config: { gates: { test: 'node check.js' } },
+      config: { gates: { test: 'node check.js' }, review: { eachJob: false, factCheck: false } },
       fixReviews: { 'fix-1': verdict },
       script: {
         'fix-1': writes({ limit: 90 }),
@@ -123,7 +123,7 @@ describe('taking one reviewed fix', function () {
     });
     for (const { id } of (await repo.dispatch(1)).findings) await repo.exits(0, 'fix', 'demo', id);
     const { output } = await repo.exits(1, 'dispatch', 'demo');
-    assert.match(output, /Fix failed\. Job fix-2 failed\.[^]*Fix stopped\. Job fix-3 waits for fix-2\./);
+    assert.match(output, /Fix failed\. Job fix-2 failed:[^]*Fix stopped\. Job fix-3 waits for fix-2\./);
     assert.doesNotMatch(output, /--fix /);
     assert.match((await repo.exits(1, 'apply', 'demo', '--fix', 'fix-1')).output, /do not have the work/);
   });

@@ -25,7 +25,7 @@ import {
 } from '../../run';
 import { choosable, confirm } from './confirmation';
 import type { Host } from '../host';
-import { askInDialog, inert, warn, withProgress } from '../messages';
+import { askInDialog, warn, withCancel, withProgress } from '../messages';
 import { chooseReviewers } from '../models/choosing';
 import { offerToConvert } from './new-plan';
 import type { FollowedRun } from '../workspace/followed-run';
@@ -154,13 +154,8 @@ export async function raiseBudget(
 async function withSplitReviewed(proposal: Proposal): Promise<Proposal | undefined> {
   const pending = proposal.split?.pending;
   if (!pending) return proposal;
-  const title = inert(`${pending.reviewer} is checking how the plan is split into jobs.`);
-  const location = vscode.ProgressLocation.Notification;
-  return vscode.window.withProgress({ location, title, cancellable: true }, (_, token) => {
-    const stop = new AbortController();
-    token.onCancellationRequested(() => stop.abort());
-    return pending.run(stop.signal);
-  });
+  const title = `${pending.reviewer} is checking how the plan is split into jobs.`;
+  return withCancel(title, (signal) => pending.run(signal));
 }
 
 /** Gives the run's id, or undefined when the user backs out. */

@@ -12,7 +12,7 @@ import {
   type Question,
 } from '../../run/engine';
 import type { Host } from '../host';
-import { askInDialog, inert, inform, openAt } from '../messages';
+import { askInDialog, inert, inform, openAt, withCancel } from '../messages';
 import type { Subject } from '../sidebar/row';
 import { existingSignIn } from '../sign-in';
 import type { Project } from '../workspace/project';
@@ -94,17 +94,14 @@ function ask({ question, options }: Question, step: number, totalSteps: number):
 
 function callAgent({ repo }: Project, request: DraftRequest) {
   const title = request.answers ? 'The agent is writing the plan.' : 'An agent is reading the repository.';
-  const location = vscode.ProgressLocation.Notification;
   setContext('planning', true);
-  const work = vscode.window.withProgress({ location, title, cancellable: true }, (_, token) => {
-    const stop = new AbortController();
-    token.onCancellationRequested(() => stop.abort());
-    return draftPlan(repo, request, stop.signal).catch((error: unknown) => {
-      if (!stop.signal.aborted) throw error;
+  const work = withCancel(title, (signal) =>
+    draftPlan(repo, request, signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
       return undefined;
-    });
-  });
-  return Promise.resolve(work).finally(() => setContext('planning', false));
+    }),
+  );
+  return work.finally(() => setContext('planning', false));
 }
 
 async function draft(

@@ -3,7 +3,7 @@ import { count, oneLine } from '../../base/text';
 import { materialize, proposeRefinement, type Refinement } from '../../run/engine';
 import type { Run } from '../../run';
 import type { Host } from '../host';
-import { inert, inform, openAt } from '../messages';
+import { inform, openAt, withCancel } from '../messages';
 import { askWhileReading, wrapped } from '../documents/previews';
 import type { PlanSubject } from './subjects';
 import { saveIfEdited } from './unsaved-files';
@@ -40,15 +40,12 @@ export async function refinePlan({ workspace, previews }: Host, { project, plan 
 }
 
 /** Undefined when the user cancels. */
-function askPlanner(run: Run): Thenable<Refinement | undefined> {
-  const title = inert(`An agent is reading the repository and ${run.id}.`);
-  const location = vscode.ProgressLocation.Notification;
-  return vscode.window.withProgress({ location, title, cancellable: true }, (_, token) => {
-    const stop = new AbortController();
-    token.onCancellationRequested(() => stop.abort());
-    return proposeRefinement(run, stop.signal).catch((error: unknown) => {
-      if (!stop.signal.aborted) throw error;
+function askPlanner(run: Run): Promise<Refinement | undefined> {
+  const title = `An agent is reading the repository and ${run.id}.`;
+  return withCancel(title, (signal) =>
+    proposeRefinement(run, signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
       return undefined;
-    });
-  });
+    }),
+  );
 }

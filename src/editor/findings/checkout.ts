@@ -9,6 +9,7 @@ import {
   firstBase,
   fixedFindings,
   jobState,
+  readTakenFixes,
   takenFixesFile,
   type DispatchedState,
   type Run,
@@ -42,11 +43,11 @@ export async function commitsInCheckout(run: Run, state: DispatchedState): Promi
     applied?.into === branch ? applied.commit : undefined,
     spec.change?.name === branch ? base : undefined,
   ];
-  const taken = (await takenJobs(run, state)).flatMap((job) => jobState(state, job).landed?.commit ?? []);
-  return new Set([
-    ...chain.slice(0, chain.findLastIndex((commit) => reached.includes(commit)) + 1),
-    ...taken,
-  ]);
+  const commits = new Set(chain.slice(0, chain.findLastIndex((commit) => reached.includes(commit)) + 1));
+  const commitsOf = (jobs: string[]) => jobs.flatMap((job) => jobState(state, job).landed?.commit ?? []);
+  // An uncommitted fix can be undone before the journal hears of it, so the files decide.
+  if (spec.change?.uncommitted) for (const it of commitsOf(readTakenFixes(run).flat())) commits.delete(it);
+  return new Set([...commits, ...commitsOf(await takenJobs(run, state))]);
 }
 
 /** Finds the present names of files that have left their place. It looks at the checkout once, when first asked. */

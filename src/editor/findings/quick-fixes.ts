@@ -46,20 +46,29 @@ function quickFixesFor(workspace: Workspace, uri: vscode.Uri, marks: Mark[]): vs
 export function registerQuickFixes(workspace: Workspace, diagnostics: Diagnostics): vscode.Disposable {
   const documents = [{ scheme: 'file' }, { scheme: SCHEME }];
   const lensesChanged = new vscode.EventEmitter<void>();
-  const isShown = (uri: vscode.Uri) =>
-    vscode.window.visibleTextEditors.some(({ document }) => isListedAt(document.uri, uri));
-  const hasMarks = () =>
-    vscode.window.visibleTextEditors.some(({ document }) =>
-      diagnostics.marksOn(document.uri).some((it) => it.note.fix),
-    );
+  const shown = () => vscode.window.visibleTextEditors.map(({ document }) => document.uri);
+  /** The steps of the fixes in each document, as last drawn. Drawing them again for nothing can lose a click. */
+  const drawn = new Map<string, string>();
+  const marksOn = (uri: vscode.Uri) => diagnostics.marksOn(uri).slice(0, MAX_INLINE);
+  const stepsOn = (uri: vscode.Uri) =>
+    marksOn(uri)
+      .flatMap((mark) => (mark.note.fix ? nextSteps(workspace, mark).map((it) => it.title) : []))
+      .join();
+  const isStale = (uri: vscode.Uri) => stepsOn(uri) !== (drawn.get(uri.toString()) ?? '');
   return vscode.Disposable.from(
     lensesChanged,
     // A fix's next step also depends on the rest of its run.
-    workspace.onRunsChanged(() => hasMarks() && lensesChanged.fire()),
-    diagnostics.onPublished((uri) => isShown(uri) && lensesChanged.fire()),
+    workspace.onRunsChanged(() => shown().some(isStale) && lensesChanged.fire()),
+    diagnostics.onPublished(
+      (listed) => shown().some((uri) => isListedAt(uri, listed)) && lensesChanged.fire(),
+    ),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => drawn.delete(uri.toString())),
     vscode.languages.registerCodeLensProvider(documents, {
       onDidChangeCodeLenses: lensesChanged.event,
-      provideCodeLenses: ({ uri }) => lensesFor(workspace, diagnostics.marksOn(uri).slice(0, MAX_INLINE)),
+      provideCodeLenses({ uri }) {
+        drawn.set(uri.toString(), stepsOn(uri));
+        return lensesFor(workspace, marksOn(uri));
+      },
     }),
     vscode.languages.registerCodeActionsProvider(
       documents,

@@ -38,7 +38,7 @@ export function fixProgress(state: RunState, finding: RunFinding, live: boolean)
   if (status === 'skipped') return undefined;
   if (finding.fix === undefined)
     return at('ineffective', landed ? 'left the fault in place.' : 'changed nothing.');
-  if (status === 'failed') return at('failed', `failed. ${failure?.message ?? ''}`.trim());
+  if (status === 'failed') return at('failed', failure ? `failed: ${failure.message}` : 'failed.');
   if (status === 'cancelled') return at('failed', 'was cancelled.');
   if (status === 'blocked' || progress.violations.length > 0)
     return at('undecided', `${describeBlock(progress)}.`);
