@@ -1,7 +1,4 @@
-import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
-import path from 'node:path';
-import { project, until } from '../support/project';
+import { project } from '../support/project';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 
 describeClicks('looking at a run in the editor', () => {
@@ -28,7 +25,7 @@ describeClicks('looking at a run in the editor', () => {
     await ui.choose(run, /^Try it/, ui.pick('Start the dev script'));
     await inBothThemes('try-it');
     await ui.pick('Start the dev script').click();
-    const { folder, port } = await repo.json(0, 'open', 'demo');
+    const { port } = await repo.json(0, 'open', 'demo');
     await page.locator('.xterm-rows').getByText(`Serving baskets on ${port}`).waitFor();
     await inBothThemes('dev-script');
     await editor.runCommand('Terminal: Kill All Terminals');
@@ -40,10 +37,14 @@ describeClicks('looking at a run in the editor', () => {
     ]);
     await window.getByRole('treeitem', { name: 'cart.txt' }).waitFor();
     await window.keyboard.press('Control+Backquote');
-    await window.locator('.xterm-rows').getByText(/\S/).first().waitFor();
-    await window.keyboard.type('echo $PORT > port.txt; exit\n');
-    const file = path.join(folder, 'port.txt');
-    assert.equal(await until(() => existsSync(file) && readFileSync(file, 'utf8')), `${port}\n`);
+    const screen = window.locator('.xterm-rows');
+    await screen
+      .getByText(/[#$]\s*$/)
+      .first()
+      .waitFor();
+    await window.locator('.xterm-screen').click();
+    await window.keyboard.type('echo port $PORT\n');
+    await screen.getByText(`port ${port}`).waitFor();
     await window.close();
   });
 });
