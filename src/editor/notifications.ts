@@ -147,6 +147,8 @@ function announceEnd(name: string, subject: RunSubject, state: DispatchedState):
       ...(isFixable(state) && { 'Fix with an Agent': ['shardyard.fixRun', { subject }] }),
       ...(!needsUser && findings > 0 ? SHOW_FINDINGS : SHOW_DECISIONS),
     });
+  else if (facts.conflicts(followed))
+    void notify(warn, text, { 'Update the Run': ['shardyard.syncRun', { subject }], ...SHOW_DECISIONS });
   else
     void notify(inform, text, {
       ...(state.tip === state.base ? showRun : { Apply: ['shardyard.applyRun', { subject }] }),

@@ -184,3 +184,17 @@ describe('dispatch on a terminal', () => {
     assert.equal(p.git('diff', '--name-only', 'main', report.jobs.b.ref), 'b.js');
   });
 });
+
+describe('apply on a terminal', () => {
+  it('offers a sync for a conflict, and leaves the resolution to be looked at', async () => {
+    const writes = (text) => ({ write: { 'a.txt': text } });
+    const p = project({ jobs: { a: 'a.txt' }, script: { a: writes('run\n'), 'sync-1': writes('both\n') } });
+    await p.dispatch();
+    const head = p.commit({ 'a.txt': 'user\n' });
+    const run = typed(p, 'apply');
+    await run.answer(/Update the run from main/, 'y\r');
+    const { code, output } = await run;
+    assert.match(output, /To merge it: shardyard apply demo/);
+    assert.deepEqual([code, p.landed('a.txt'), p.git('rev-parse', 'HEAD')], [1, 'both', head]);
+  });
+});

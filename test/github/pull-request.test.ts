@@ -117,6 +117,30 @@ describe('a pull request', () => {
     assert.ok(!readFileSync(c.run.journal, 'utf8').includes(TOKEN));
   });
 
+  it("holds only the run's work after a sync, and says how to push one that was rebased", async () => {
+    const c = await attached();
+    await createPullRequest(c.run);
+    const sync = async () => {
+      c.git('push', '--quiet', '--force', 'origin', 'main');
+      await p.start(['sync', 'demo'], { cwd: c.dir });
+    };
+    const files = () => hub.git('diff', '--name-only', 'main...shardyard/demo');
+    p.rescript({ agent: { 'sync-1': { write: { 'notes.xyz': 'notes and mine\n' } } } });
+    c.commit({ 'mine.txt': 'mine\n', 'notes.xyz': 'mine\n' });
+    await sync();
+    assert.equal((await createPullRequest(c.run)).warning, undefined);
+    assert.equal(files(), 'a.js\nnotes.xyz');
+    assert.match(hub.pulls[0].body, /- Build b\n\n\*\*2 files changed/);
+
+    c.git('rm', '--quiet', 'mine.txt');
+    c.git('commit', '--quiet', '--amend', '--no-edit');
+    await sync();
+    const { message } = await createPullRequest(c.run).catch((error) => error);
+    c.git(.../Run "git (.+)"/.exec(message)[1].split(' '));
+    assert.equal((await createPullRequest(c.run)).outcome, 'updated');
+    assert.equal(files(), 'a.js\nnotes.xyz');
+  });
+
   it('is updated, keeps what people wrote, and repeats no comment', async () => {
     const c = await attached();
     await Promise.all([createPullRequest(c.run), createPullRequest(c.run)]);

@@ -180,6 +180,24 @@ describe('a sync', () => {
       assert.doesNotMatch(prompt, /mine\.txt|mistake\.txt/);
   });
 
+  it('gives the job a file that one side deleted, and one that merges into a syntax error', async () => {
+    const middle = '// One\n// Two\n// Three\n';
+    const q = project({
+      files: { 'a.js': middle, 'gone.txt': 'old\n' },
+      jobs: { a: ['a.js', 'gone.txt'] },
+      script: {
+        a: { write: { 'a.js': `export const n = 1;\n${middle}`, 'gone.txt': 'run\n' } },
+        'sync-1': { write: { 'a.js': `export const m = 1;\n${middle}export const n = 2;\n` } },
+      },
+    });
+    await q.dispatch();
+    q.commit({ 'a.js': `${middle}export const n = 2;\n`, 'gone.txt': null });
+    const { output } = await q.exits(0, 'sync');
+    assert.match(q.calls({ job: 'sync-1' })[0].prompt, /gone\.txt: changed by the run, deleted.*\na\.js: /);
+    assert.match(output, /kept the version of gone\.txt from main/);
+    assert.deepEqual(q.landed(), ['a.js']);
+  });
+
   it('lets a job that began before a rebase land without the commits that were taken away', async () => {
     const q = project({
       jobs: { a: 'a.txt', slow: 'slow.txt' },

@@ -11,7 +11,8 @@ import { localContext } from '../../jobs/context';
 import { isNamed, runFindings } from '../../model/findings';
 import { isAdded } from '../../model/spec';
 import { awaitsTests, testsFailed } from '../../model/stages/checks';
-import { landings, type DispatchedState } from '../../model/state';
+import type { DispatchedState } from '../../model/state';
+import { jobsAfter } from '../../model/syncs';
 import { requireTrueResults } from '../../store/record';
 import { refuseInsideJob, requireState } from '../../store/requests';
 import type { Run } from '../../store/run';
@@ -62,7 +63,7 @@ async function take(run: Run, state: DispatchedState, name: string, options: Tak
   await requireTrueResults(run, state);
 
   const had = await takenJobs(run, state);
-  const lacked = landings(state, await appliedUpTo(run, state, head)).filter((it) => !had.includes(it.job));
+  const lacked = jobsAfter(state, await appliedUpTo(run, state, head)).filter((it) => !had.includes(it.job));
   const isPlanned = (id: string) => state.manifest.jobs.some((job) => job.id === id && !isAdded(job));
   const upTo = (commit?: string) => lacked.slice(0, lacked.findIndex((it) => it.commit === commit) + 1);
   if (upTo(finding.commit).some((it) => isPlanned(it.job)))
@@ -130,7 +131,7 @@ async function requireBranch(run: Run, state: DispatchedState, onto: string | un
   );
 }
 
-type Landing = ReturnType<typeof landings>[number];
+type Landing = ReturnType<typeof jobsAfter>[number];
 
 function refuseConflict(conflicts: string[], earlier: Landing[], own: Landing[]): never {
   const below = earlier.filter(

@@ -7,6 +7,7 @@ import { editedWork } from '../../jobs/user-edits';
 import { resolveCommit } from '../../../git/repository';
 import { isSettled } from '../../model/job-state';
 import { jobState, requireJob, type DispatchedState } from '../../model/state';
+import { syncJobOf } from '../../model/syncs';
 import { requireState } from '../../store/requests';
 import type { Run } from '../../store/run';
 
@@ -38,7 +39,9 @@ export async function workSoFar(run: Run, job?: string, { landed = false } = {})
   const work: Work = { from, to: state.tip, unlanded: [], conflicting: [], away };
   for (const id of asked) {
     const progress = jobState(state, id);
-    const own = !isSettled(progress) && progress.status !== 'failed' && (await workOfJob(run, state, id));
+    // A resolution stands on the user's commits, which are not the run's work.
+    const isOpen = !isSettled(progress) && progress.status !== 'failed' && !syncJobOf(state, id);
+    const own = isOpen && (await workOfJob(run, state, id));
     if (!own) continue;
     const { tree, conflicts } = await carriedOnto(work.to, { place: run.repo, base: own.from, tree: own.to });
     (conflicts ? work.conflicting : work.unlanded).push(id);

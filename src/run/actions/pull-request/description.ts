@@ -16,6 +16,7 @@ import { criteriaOf, excludedFiles } from '../../view/review-report';
 import { describeSpending, spendingByJob, totalSpending, type Spending } from '../../view/spending';
 import { isUntested, UNTESTED, verdictOf } from '../../view/verdict';
 import { applyBlockers } from '../../view/blockers';
+import { isSync } from '../../model/syncs';
 
 const MAX_ITEM = 600;
 /** For a section's heading, and its last line when it is cut short. */
@@ -99,7 +100,7 @@ function reasonOf({ manifest: { context = '' } }: DispatchedState): string {
 function changeLines(state: DispatchedState, jobs: Job[]): string[] {
   const { joined } = state.spec;
   return jobs
-    .filter(({ id }) => jobState(state, id).landed)
+    .filter((job) => jobState(state, job.id).landed && !isSync(job))
     .flatMap((job) => (job.id === joined?.id ? joined.jobs : job))
     .map((job) => words(job.title));
 }
