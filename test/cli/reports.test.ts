@@ -88,7 +88,7 @@ describe('what the CLI says of a run', () => {
       ],
     );
     assert.deepEqual(await p.json(0, 'status', 'shardyard/demo'), report);
-    assert.deepEqual({ ...JSON.parse(p.read(`${RECORD}/state.json`)), running: false }, report);
+    assert.deepEqual({ ...JSON.parse(p.read(`${RECORD}/state.json`)), running: false, behind: null }, report);
     assert.deepEqual(JSON.parse(p.read(`${RECORD}/results/b.json`)).violations, ['x.txt']);
   });
 
