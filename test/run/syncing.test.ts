@@ -98,6 +98,13 @@ describe('a sync', () => {
     assert.doesNotMatch(review.prompt, /mine\.txt/);
     assert.deepEqual([report.base, report.tests.commit, report.verdict], [c.head, report.head, 'pass']);
     assert.deepEqual((await applyEachWay(c, 'run and user\n')).commits, ['Build b', 'Build a']);
+    const { output } = await c.cli(0, 'diff', 'demo');
+    assert.deepEqual(output.match(/(?<=^\+\+\+ b\/).*/gm), ['a.txt', 'b.txt']);
+
+    assert.match((await c.cli(2, 'reject', 'demo', 'sync-1', '--yes')).output, /cannot be taken back/);
+    await c.cli(0, 'reject', 'demo', 'b', '--yes');
+    const { head } = await c.json(0, 'dispatch', 'demo');
+    assert.equal(c.git('diff', '--name-only', c.head, head), 'a.txt');
   });
 
   it('can be taken over, and says when one side was dropped', async () => {
