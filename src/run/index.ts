@@ -85,7 +85,13 @@ export {
   submit,
   type Request,
 } from './store/requests';
-export { discardComment, saveComment, unsentComments, type UnsentComment } from './store/unsent-comments';
+export {
+  discardComment,
+  saveComment,
+  unsentComments,
+  unsentFolder,
+  type UnsentComment,
+} from './store/unsent-comments';
 export { consequencesOf, skippedClause } from './view/rework';
 export { attemptCall, reviewCall, Run } from './store/run';
 export { readTakenFixes, takenFixesFile } from './store/taken-fixes';

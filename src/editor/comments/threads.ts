@@ -40,8 +40,6 @@ export class CommentThreads implements vscode.Disposable {
         this.redraw();
       }),
       vscode.workspace.onDidOpenTextDocument(({ uri }) => revisionOf(uri) && this.redraw()),
-      // Another window may have added or sent some.
-      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.redraw()),
     );
   }
 

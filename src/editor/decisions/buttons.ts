@@ -7,6 +7,8 @@ export interface Button {
   hint?: string;
   /** More for the command, beside `subject`. */
   with?: Record<string, unknown>;
+  /** On a run's card, the job that it acts on. */
+  about?: { job: string };
   /** Shown as a link, below the buttons. */
   minor?: boolean;
 }

@@ -28,7 +28,7 @@ export const outcomeCards: Cards = (run, state) => {
     key: `run ${situation}`,
     heading: text.charAt(0).toUpperCase() + text.slice(1),
     subject: run,
-    buttons: [...thatHold(RUN_BUTTONS, runTraits(followed)), ...undoButtons(run, state)],
+    buttons: [...thatHold(RUN_BUTTONS, runTraits(followed)), ...undoButtons(state)],
     canHide: true,
   };
   switch (situation) {
@@ -69,7 +69,7 @@ export const outcomeCards: Cards = (run, state) => {
   }
 };
 
-const undoButtons = (run: RunSubject, state: RunState): Button[] =>
+const undoButtons = (state: RunState): Button[] =>
   skippedJobs(state)
     .filter(({ id }) => jobTraits(state, id).includes('undo'))
     .slice(0, MAX_REASONS)
@@ -77,7 +77,7 @@ const undoButtons = (run: RunSubject, state: RunState): Button[] =>
       command: 'undo',
       title: `Bring ${job} back`,
       minor: true,
-      with: { subject: { ...run, job } },
+      about: { job },
     }));
 
 /** A finding that the user must decide on has a card of its own. */

@@ -96,8 +96,11 @@ export class DecisionsView implements vscode.WebviewViewProvider, vscode.Disposa
       const act = () =>
         command.includes('.')
           ? executeCommand(command)
-          : executeCommand(`shardyard.${command}`, { ...button.with, subject: target });
-      return offer(JSON.stringify([command, target.path, button.with]), title, act, hint);
+          : executeCommand(`shardyard.${command}`, {
+              ...button.with,
+              subject: { ...target, ...button.about },
+            });
+      return offer(JSON.stringify([command, target.path, button.with, button.about]), title, act, hint);
     };
     const hide = card.canHide && offer('hide', 'Hide', () => this.board.hide(card), 'Until this run changes');
     const title = followed.state?.manifest.jobs.find((it) => it.id === job)?.title;

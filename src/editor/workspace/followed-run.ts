@@ -11,6 +11,7 @@ import {
   panelsOf,
   prepareFindings,
   type Drift,
+  unsentFolder,
   type Listener,
   type Run,
   type RunState,
@@ -34,6 +35,7 @@ export class FollowedRun {
   private readonly reader: JournalReader;
   private manifestStamp?: string;
   private driftStamp?: string;
+  private commentsStamp?: string;
   private ownRunners = 0;
   /** Events have been folded since the last `refresh`. */
   private hasChanged = false;
@@ -62,7 +64,8 @@ export class FollowedRun {
 
   /** Says whether anything changed. */
   refresh(recordFolder: string): boolean {
-    const { live, fault } = this;
+    const { live, fault, commentsStamp } = this;
+    this.commentsStamp = stampOf(unsentFolder(this.run));
     // The lock comes first: a runner seen to be gone has then written all that the journal gives.
     this.live = this.ownRunners > 0 || lockHolder(this.run.lock) !== undefined;
     let changed = false;
@@ -79,7 +82,7 @@ export class FollowedRun {
       this.state = undefined;
       this.fault = messageOf(error);
     }
-    changed ||= live !== this.live || fault !== this.fault;
+    changed ||= live !== this.live || fault !== this.fault || commentsStamp !== this.commentsStamp;
     if (changed) this.version++;
     return changed;
   }
