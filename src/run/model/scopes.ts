@@ -28,8 +28,13 @@ export const grantOf = (state: DispatchedState, job: Job): Grant => ({
 /** The job, those that delegated it, and all that land only after them. */
 function inLineWith(state: DispatchedState, id: string): Set<string> {
   const line = new Set([id, ...ancestorsOf(state, id)]);
+  // After a redo, a removal or an undone skip, a job that needs this one may have gone ahead of it.
+  const waiting = state.manifest.jobs.filter((job) => {
+    const { status, ahead } = jobState(state, job.id);
+    return status !== 'done' && (status !== 'running' || ahead === 'unmoved');
+  });
   for (const next of line)
-    for (const job of state.manifest.jobs)
+    for (const job of waiting)
       if ([...job.depends_on, ...jobState(state, job.id).awaited].includes(next)) line.add(job.id);
   return line;
 }
