@@ -4,6 +4,7 @@ import { chooseModels, chosenModels } from '../../src/agents/editor-models/choic
 import { project, until } from '../support/project';
 import { describeClicks, editor, inBothThemes, openAlone, provider, show, ui } from './shared-window';
 import { atSize } from './window-size';
+import { workbench } from './workbench';
 
 const GPT = { id: 'gpt-5', name: 'GPT-5' };
 const CLEAN = { text: '{"findings": []}' };
@@ -122,6 +123,10 @@ describeClicks("the editor's models", () => {
       .newPage({ extraHTTPHeaders: { 'Accept-Encoding': 'identity' } });
     await other.goto(`http://${editor.host}/?${new URLSearchParams({ folder: repo.dir })}`);
     const dispatch = repo.dispatch();
+    // This window starts with nothing cached.
+    await workbench(other)
+      .status(/^\s*Shardyard:/)
+      .waitFor({ timeout: 120_000 });
     await until(() => provider.requests().length > 0);
     await show(repo.dir);
     await ui.row('Runs', /in review/i).waitFor();
