@@ -36,6 +36,7 @@ const builds = await Promise.all([
   build({ ...shared, entryPoints: ['src/mcp/chat.ts'], outfile: 'dist/mcp.js' }),
   build({ ...shared, entryPoints: ['src/agents/cost/price-list.ts'], outfile: 'dist/prices.js' }),
   build({ ...shared, entryPoints: ['src/run/workers/temporal.ts'], outfile: 'dist/temporal.js' }),
+  build({ ...shared, entryPoints: ['src/run/workers/worker/watchdog-main.ts'], outfile: 'dist/watchdog.js' }),
   build({
     ...shared,
     entryPoints: ['src/editor/extension.ts'],

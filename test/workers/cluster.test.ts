@@ -91,6 +91,8 @@ const SCENARIOS = {
     worker('one', bare);
     await running.prints(/waiting for the Temporal server at 10\.77/);
     assert.match(await cli(p, 2, 'doctor'), /error +Temporal .* cannot be reached/);
+    await journaled(p, { type: 'worker-status', job: 'a' });
+    assert.match(await cli(p, 0, 'tell', 'demo', 'a', 'Be brief.'), /message when a worker takes the job/);
     const database = path.join(scratchFolder(), 'temporal.db');
     await own.start(database);
     await until(() => eventsOf(p, 'attempt-started').length === 2);
@@ -105,6 +107,7 @@ const SCENARIOS = {
     p.signal('b.js');
     assert.deepEqual(statuses(await reportOf(running)), { a: 'done', b: 'done' });
     assert.equal(p.calls().length, 2);
+    assert.match(p.calls({ job: 'a' })[0].prompt, /The user says: Be brief\./);
   },
 
   async 'give the job of one that is killed to another, and keep the work of one that is stopped or comes back'() {
@@ -118,6 +121,8 @@ const SCENARIOS = {
     const running = dispatch(p);
     await at(1, 'first');
     one.child.kill('SIGKILL');
+    // This worker never comes back, and nothing else would count or limit what its agent spends.
+    await until(() => !isAlive(p.calls()[0].pid));
     let two = worker('two');
     await running.prints(/goes to another worker: worker one was lost/);
 
@@ -137,7 +142,7 @@ const SCENARIOS = {
     assert.equal(eventsOf(p, 'job-landed').length, 1);
   },
 
-  async 'are attached to by the runner after one that was killed, which pays for nothing twice, and passes on a message and a cancel'() {
+  async 'are attached to by the runner after one that was killed, which pays for nothing twice, and passes on a message, a cancel and a budget cap'() {
     const { project, worker } = cluster.queue(server, 'attach', { heartbeatSeconds: 8 });
     const turn = (job) => ({
       print: `${job} began\n`,
@@ -192,6 +197,23 @@ const SCENARIOS = {
       await cli(p, 0, 'status', 'demo'),
       new RegExp(`${running} +done .*\\(2 attempts, on only\\)`),
     );
+
+    // Nothing but the cap ends this agent.
+    const spend = { sh: `echo '1;' >a.js; echo '{"costUsd": 3}' >"$SHARDYARD_REPORT"`, wait: 'never' };
+    const capped = project({
+      jobs: { a: 'a.js' },
+      script: { a: [spend, { sh: `echo '2;' >>a.js` }] },
+      config: { budget: { job: 2 } },
+    });
+    assert.equal((await reportOf(dispatch(capped), 3)).budget.charged.usd, 3);
+    assert.deepEqual(
+      capped.calls().map((it) => isAlive(it.pid)),
+      [false],
+    );
+    await only.prints(/attempt 1: stopped at its budget/);
+    const raised = await cli(capped, 0, 'dispatch', 'demo', '--job-budget', '10');
+    assert.match(raised, /did not report what a call used\. Each such call is charged \$1\.00/);
+    assert.equal(capped.landed('a.js'), '1;\n2;');
     only.child.kill();
   },
 

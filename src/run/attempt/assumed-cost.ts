@@ -22,6 +22,6 @@ export function describeAssumption(backend: string, cap: Amount, usage?: Usage):
       ? { usd: minute.usd }
       : cap.tokens !== undefined && tokens === undefined && { tokens: minute.tokens };
   return rate
-    ? `${backend} does not report what it uses, so each of its calls is charged ${formatAmount(rate)} for each minute begun.`
+    ? `${backend} did not report what a call used. Each such call is charged ${formatAmount(rate)} for each minute begun.`
     : undefined;
 }

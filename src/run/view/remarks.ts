@@ -65,6 +65,7 @@ export function describeDelivery(state: RunState, id: string, live: boolean): st
   if (job.status === 'cancelled' || state.cancelled || state.paused || job.halt)
     return 'when the job is resumed';
   if (!live) return 'when the run goes on';
-  if (job.status === 'running') return 'now';
+  if (job.status === 'running')
+    return job.away?.waiting && !job.away.worker ? 'when a worker takes the job' : 'now';
   return job.attempts.length > 0 ? 'as soon as the job can go on' : 'when the job starts';
 }

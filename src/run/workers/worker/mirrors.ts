@@ -1,30 +1,15 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { destination, listFolder } from '../../../base/files';
 import { Exchange } from '../../../git/exchange';
 import { runGit } from '../../../git/plumbing';
-import { poolHome, WorktreePool } from '../../../git/pool/pool';
+import { WorktreePool } from '../../../git/pool/pool';
 import type { Repository } from '../../../git/repository';
 import { LocalExecutor } from '../../attempt/local-executor';
 import { Run } from '../../store/run';
+import { mirrorsFolder, repositoryAt } from './folders';
 
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 12);
-
-export const workerFolder = (worker: string): string => path.join(destination(poolHome()), 'workers', worker);
-const mirrorsFolder = (worker: string) => path.join(workerFolder(worker), 'repositories');
-
-function repositoryAt(workTree: string): Repository {
-  const gitDir = path.join(workTree, '.git');
-  return { workTree, gitDir, commonDir: gitDir };
-}
-
-/** Stops the agents that this worker left running when it was killed, and saves their work. */
-export async function rescueAgents(worker: string): Promise<void> {
-  const folder = mirrorsFolder(worker);
-  for (const name of listFolder(folder))
-    await new WorktreePool(repositoryAt(path.join(folder, name))).rescue();
-}
 
 /** One job's hold on a worktree, from its attempt through its checks and fix rounds. */
 export interface Workspace {

@@ -11,9 +11,10 @@ import { connect, refusedBy, temporal, withSettings } from '../load-temporal';
 import { ownQueue, presenceQueue } from '../protocol';
 import { withoutSecrets } from '../secrets';
 import { Activities } from './activities';
-import { rescueAgents, workerFolder } from './mirrors';
+import { rescueAgents, workerFolder } from './folders';
 import { Places } from './places';
 import { loadSdk, type NativeConnection, type Sdk } from './sdk';
+import { startWatchdog } from './watchdog';
 
 const PROBE_MS = 2000;
 /** Slots for what is sent to this worker by name, which takes a place by itself if it needs one. */
@@ -143,6 +144,7 @@ export async function serve(options: WorkerOptions, log: (line: string) => void,
     poller(ownQueue(queue, name), PLENTY, 2),
     poller(presenceQueue(queue), PLENTY, 1),
   ]);
+  const watchdog = startWatchdog(name, log);
   const polling = pollers.map((it) => it.run());
   log(`Worker ${name} serves queue ${queue} at ${address}, with ${count(maxParallel, 'place')}.`);
   const ended = new AbortController();
@@ -158,6 +160,7 @@ export async function serve(options: WorkerOptions, log: (line: string) => void,
     ended.abort();
     // With no server, the results would never be taken. Runners then find them in the remote.
     await Promise.race([Promise.allSettled(polling), sleep(LAST_WORDS_MS)]);
+    watchdog.kill();
     lock.release();
   }
 }

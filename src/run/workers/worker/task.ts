@@ -182,8 +182,15 @@ export class Task {
   /** The work is paid for, so the push is tried for as long as a runner waits for it. */
   private async reply({ exchange }: Mirror, commit: string): Promise<Answer> {
     await this.persistently(() => exchange.push(commit, replyRef(this.ticket, commit)), Infinity);
-    this.site.log(`${this.title}: ${this.stopping.signal.aborted ? 'stopped' : 'done'}`);
+    this.site.log(`${this.title}: ${this.describeEnd()}`);
     return { type: 'reply', commit, worker: this.site.name };
+  }
+
+  private describeEnd(): string {
+    if (this.stopping.signal.aborted) return 'stopped';
+    const { error, failure } = this.history.calls.at(-1)?.report ?? {};
+    if (failure?.class === 'budget') return 'stopped at its budget';
+    return error === undefined ? 'done' : 'the agent failed';
   }
 
   private async persistently(transfer: () => Promise<void>, most: number): Promise<void> {
