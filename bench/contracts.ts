@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync } from 'node:fs';
 import path from 'node:path';
-import { contractsSchema } from '../src/base/contracts-config';
+import { contractsSchema } from '../src/base/config-sections/contracts';
 import { findBrokenImports } from '../src/gates/contracts/broken-imports';
 import { checkContracts } from '../src/gates/contracts/contracts';
 import { isPython, isSource } from '../src/gates/contracts/module';

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import type { BackendConfig } from '../base/backend-config';
+import type { BackendConfig } from '../base/config-sections/backends';
 import type { ConfigFile } from '../base/config';
 import { SetupError } from '../base/errors';
 import { isAgentName, TESTED_AGENTS } from '../base/known-agents';

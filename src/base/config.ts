@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { AMOUNT_ADVICE, parseAmount } from './amounts';
-import { backendSchema } from './backend-config';
-import { contractsSchema } from './contracts-config';
+import { backendSchema } from './config-sections/backends';
+import { contractsSchema } from './config-sections/contracts';
 import { readInput } from './files';
 import {
   argv,
@@ -16,7 +16,7 @@ import {
   section,
   wholeNumber,
 } from './schemas';
-import { workersSchema } from './workers-config';
+import { workersSchema } from './config-sections/workers';
 import { parseYaml, validateYaml, type YamlFile } from './yaml-file';
 
 export const STANCES = ['balanced', 'conservative', 'cost-aware', 'claude-only'] as const;

@@ -8,7 +8,7 @@ import { parseMarkdown, plain, type Block } from './markdown/blocks';
 import { readPartitionMap } from './markdown/partition-map';
 import { splitTasks } from './markdown/task-sections';
 import { setWord } from './readers/yaml-edits';
-import { differsOnlyInTicks } from './ticks';
+import { differsOnlyInTicks } from './markdown/ticks';
 import { TrackedFiles } from './tracked-files';
 
 /** A run's jobs, as they were dispatched. */

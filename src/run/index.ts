@@ -17,7 +17,7 @@ export {
   runFindings,
   type RunFinding,
 } from './model/findings';
-export { isFixable } from './model/fix-jobs';
+export { isFixable } from './model/fixes/fix-jobs';
 export {
   describeEscalation,
   isSettled,

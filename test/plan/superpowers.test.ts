@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { differsOnlyInTicks } from '../../src/plan/ticks';
+import { differsOnlyInTicks } from '../../src/plan/markdown/ticks';
 import { assertOneError, assertRoundTrip, checkMarkdown, edges, fence, task } from './support';
 
 const jobOf = (text, tracked) => checkMarkdown(`### Task 1: Do it\n\n${text}\n`, tracked).manifest.jobs[0];

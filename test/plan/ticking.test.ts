@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { checkPlan } from '../../src/plan/check';
 import { tickPlan } from '../../src/plan/ticking';
-import { differsOnlyInTicks } from '../../src/plan/ticks';
+import { differsOnlyInTicks } from '../../src/plan/markdown/ticks';
 import { describeWithCorpus } from '../support/corpus';
 import { readCorpusFile, readKey } from './corpus-scores';
 import { fence, task } from './support';

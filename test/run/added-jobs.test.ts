@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { scopeMatcher } from '../../src/base/glob';
 import { decisionEvent } from '../../src/run/model/decisions';
-import { fixJobs } from '../../src/run/model/fix-jobs';
+import { fixJobs } from '../../src/run/model/fixes/fix-jobs';
 import { fold } from '../../src/run/model/fold';
 import { jobAccount } from '../../src/run/model/ledger';
 import { initialState } from '../../src/run/model/state';

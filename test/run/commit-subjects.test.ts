@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { commitStyleAt } from '../../src/git/commit-style';
 import { openRepository } from '../../src/git/repository';
 import { inStyle } from '../../src/run/jobs/commit-message';
-import { fixMessage } from '../../src/run/model/fix-subject';
+import { fixMessage } from '../../src/run/model/fixes/fix-subject';
 import { project } from '../support/project';
 import { scratchRepo } from '../support/scratch';
 import { CODE, division } from './reviews';

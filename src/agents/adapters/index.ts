@@ -1,4 +1,4 @@
-import type { BackendConfig } from '../../base/backend-config';
+import type { BackendConfig } from '../../base/config-sections/backends';
 import { knownAgent, type AdaptedAgent, type AgentName } from '../../base/known-agents';
 import type { Adapter } from '../adapter';
 import { acpAdapter } from './acp';

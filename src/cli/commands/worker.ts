@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type * as z from 'zod';
 import { oneLine } from '../../base/text';
-import { plainName, serverAddress } from '../../base/workers-config';
+import { plainName, serverAddress } from '../../base/config-sections/workers';
 import { serve, type WorkerOptions } from '../../run/engine';
 import { positive } from '../arguments';
 import { toned, untilInterrupted, type Terminal } from '../terminal';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ContractsConfig } from '../../base/contracts-config';
+import type { ContractsConfig } from '../../base/config-sections/contracts';
 import { isRegularFile } from '../../git/objects';
 import type { Change, GateProblem, GateResult } from '../gate';
 import { findOrigins, type Version } from '../history';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ContractsConfig } from '../../base/contracts-config';
+import type { ContractsConfig } from '../../base/config-sections/contracts';
 import { globMatcher } from '../../base/glob';
 import { oneLine } from '../../base/text';
 import type { GateProblem } from '../gate';

@@ -1,6 +1,6 @@
 import type { Change, GateProblem, GateResult } from '../../gates/gate';
 import { readBlobs, type ChangedFile, type Merge } from '../../git/objects';
-import { differsOnlyInTicks } from '../../plan/ticks';
+import { differsOnlyInTicks } from '../../plan/markdown/ticks';
 import type { GateName } from '../model/events';
 import { droppedBy, revertedBy, type DropJob } from '../model/spec';
 import { jobState, landings } from '../model/state';

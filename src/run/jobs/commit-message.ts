@@ -4,7 +4,7 @@ import { commitStyleAt, PREFIXED, TYPES, type CommitStyle } from '../../git/comm
 import type { Repository } from '../../git/repository';
 import { isLockfile, isPackageManifest } from '../../plan/lockfiles';
 import type { DispatchedState } from '../model/state';
-import { cutAtWord, lowerFirst } from '../model/fix-subject';
+import { cutAtWord, lowerFirst } from '../model/fixes/fix-subject';
 
 /* Puts a commit message into the form that the repository uses. */
 

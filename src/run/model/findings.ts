@@ -9,7 +9,7 @@ import {
 } from '../../base/finding';
 import { listSome } from '../../base/text';
 import { jobState, panelOf, perEvent, type RunState } from './state';
-import { fixOutcome } from './fix-outcomes';
+import { fixOutcome } from './fixes/fix-outcomes';
 import { isRemoved } from './rework/lineage';
 
 /** A finding's lines are those of `commit`, which its reviewers read. */

@@ -2,7 +2,7 @@ import { escapeGlob } from '../../base/glob';
 import { fenceUntrusted, listSome, paragraphs } from '../../base/text';
 import type { Job } from '../../plan/manifest';
 import type { JobEvent } from './events';
-import { behind } from './fix-jobs';
+import { behind } from './fixes/fix-jobs';
 import { approvedScope } from './job-state';
 import { leaveToAgent } from './next-try';
 import { droppedBy, isAdded, isDrop, isRework, type AddedJob } from './spec';

@@ -3,7 +3,7 @@ import { readsPrompts, type Backend } from '../../agents/backends';
 import type { FailureClass } from '../../base/agent-call';
 import type { Amount } from '../../base/amounts';
 import type { Config } from '../../base/config';
-import { contractsSchema, type ContractsConfig } from '../../base/contracts-config';
+import { contractsSchema, type ContractsConfig } from '../../base/config-sections/contracts';
 import type { Finding } from '../../base/finding';
 import type { Scope } from '../../base/glob';
 import { inertText } from '../../base/markdown';

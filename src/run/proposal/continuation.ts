@@ -13,7 +13,7 @@ import { formatManifest, type Job, type Manifest } from '../../plan/manifest';
 import { mergeScopes } from '../../plan/merged-scope';
 import { blankJob } from '../model/spec';
 import { findRun } from '../store/find-run';
-import { fixJobs } from '../model/fix-jobs';
+import { fixJobs } from '../model/fixes/fix-jobs';
 import { MANIFEST_FILE } from '../store/record';
 import type { DispatchedState } from '../model/state';
 import { scopeOfAll } from '../model/scopes';

@@ -72,12 +72,16 @@ export function overviewOf(proposal: Proposal): Overview {
     spec.startEarly && maxParallel > 1 && mayStartEarly(job) ? job.id : [],
   );
   const inEditor = reviewers.flatMap((it) => it.editorModel?.name ?? []);
+  const work =
+    jobs.length > 0
+      ? `${count(jobs.length, 'job')}, up to ${maxParallel} at a time`
+      : 'no job is left, so only tests and reviews that are still due will run';
   const unseen = `Agents start from HEAD and will not see your uncommitted changes to ${listSome(uncommitted)}.`;
   return {
     headline:
       spec.change && jobs.length === 0
         ? `${spec.manifest.jobs[0]?.title ?? ''}: review ${count(spec.change.files.length, 'file')}`
-        : `${target.state ? 'Resume' : 'Dispatch'} ${target.run.id}: ${count(jobs.length, 'job')}, up to ${maxParallel} at a time`,
+        : `${target.state ? 'Resume' : 'Dispatch'} ${target.run.id}: ${work}`,
     jobs: jobs.map((job) => {
       const { backend, model, tier, reason } = agentFor(spec, job);
       const agent =

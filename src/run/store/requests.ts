@@ -9,7 +9,7 @@ import { memberKey } from '../../base/finding';
 import { controlEvent, requireControl } from '../schedule/controls';
 import { askedIn, messageEvent, messageSchema } from '../schedule/telling';
 import { decisionEvent, decisionSchema, type Decision } from '../model/decisions';
-import { fixJobs } from '../model/fix-jobs';
+import { fixJobs } from '../model/fixes/fix-jobs';
 import { CHOICES, CONTROLS, type RunEvent } from '../model/events';
 import type { JournalWriter } from './journal';
 import { readState } from './reader';

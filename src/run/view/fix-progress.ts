@@ -1,6 +1,6 @@
 import { listSome } from '../../base/text';
 import type { RunFinding } from '../model/findings';
-import { fixJobsFor, fixOutcome } from '../model/fix-outcomes';
+import { fixJobsFor, fixOutcome } from '../model/fixes/fix-outcomes';
 import { jobState, type RunState } from '../model/state';
 import { unmetNeeds } from '../schedule/readiness';
 import { describeBlock } from './inbox';

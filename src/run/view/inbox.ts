@@ -2,7 +2,7 @@ import { needsUser } from '../../base/finding';
 import { clip, listSome, oneLine } from '../../base/text';
 import type { Job } from '../../plan/manifest';
 import { choicesFor } from '../model/decisions';
-import { fixableBlames } from '../model/fix-jobs';
+import { fixableBlames } from '../model/fixes/fix-jobs';
 import type { Violation } from '../model/events';
 import { describeEscalation, type JobState } from '../model/job-state';
 import { provisionalJobs } from '../model/provisional';

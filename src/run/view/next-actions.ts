@@ -1,7 +1,7 @@
 import { blocksApply } from '../../base/finding';
 import { choicesFor, mayRunToTheEnd } from '../model/decisions';
 import { runFindings } from '../model/findings';
-import { isFixable } from '../model/fix-jobs';
+import { isFixable } from '../model/fixes/fix-jobs';
 import { isSettled } from '../model/job-state';
 import { uncheckedFindings } from '../model/reviews';
 import {

@@ -2,7 +2,7 @@ import { Refusal } from '../../base/errors';
 import { blocksApply } from '../../base/finding';
 import { count, listSome } from '../../base/text';
 import { closedFindings, isNamed, runFindings, type RunFinding } from '../model/findings';
-import { fixJobsFor } from '../model/fix-outcomes';
+import { fixJobsFor } from '../model/fixes/fix-outcomes';
 import { quorumOf, uncheckedFindings } from '../model/reviews';
 import { isAdded } from '../model/spec';
 import { jobState, landings, perEvent, type RunState } from '../model/state';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Backend } from '../../agents/backends';
 import { SetupError } from '../../base/errors';
 import { count } from '../../base/text';
-import { plainName, type WorkersConfig } from '../../base/workers-config';
+import { plainName, type WorkersConfig } from '../../base/config-sections/workers';
 import { Exchange } from '../../git/exchange';
 import { runGit } from '../../git/plumbing';
 import type { Repository } from '../../git/repository';

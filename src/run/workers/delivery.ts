@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../base/errors';
 import { clip, shellLine } from '../../base/text';
-import { plainName, type WorkersConfig } from '../../base/workers-config';
+import { plainName, type WorkersConfig } from '../../base/config-sections/workers';
 import type { Exchange } from '../../git/exchange';
 import type { Channels } from '../attempt/executor';
 import { refusedBy, temporal } from './load-temporal';

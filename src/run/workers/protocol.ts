@@ -3,7 +3,7 @@ import { version } from '../../../package.json';
 import type { AgentReport } from '../../base/agent-call';
 import { delegatedTaskSchema } from '../../base/delegation';
 import { SetupError } from '../../base/errors';
-import { plainName, remoteUrl } from '../../base/workers-config';
+import { plainName, remoteUrl } from '../../base/config-sections/workers';
 import type { GateResult } from '../../gates/gate';
 import type { AttemptRequest, CheckRequest } from '../attempt/executor';
 

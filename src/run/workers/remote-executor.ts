@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../base/errors';
 import { readOwnJson, toJson, writeAtomically } from '../../base/files';
-import type { WorkersConfig } from '../../base/workers-config';
+import type { WorkersConfig } from '../../base/config-sections/workers';
 import type { Secret } from '../../gates/content/secrets';
 import type { GateResult } from '../../gates/gate';
 import { Exchange } from '../../git/exchange';

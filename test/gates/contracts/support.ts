@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { contractsSchema } from '../../../src/base/contracts-config';
+import { contractsSchema } from '../../../src/base/config-sections/contracts';
 import { checkContracts } from '../../../src/gates/contracts/contracts';
 import { changedFiles } from '../../../src/git/objects';
 import { scratchRepo } from '../../support/scratch';

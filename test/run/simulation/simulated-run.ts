@@ -3,7 +3,7 @@ import { setImmediate as settle } from 'node:timers/promises';
 import { limitEarlyStarts } from '../../../src/plan/early-starts';
 import { CHOICES } from '../../../src/run/model/events';
 import { choicesFor } from '../../../src/run/model/decisions';
-import { fixableBlames } from '../../../src/run/model/fix-jobs';
+import { fixableBlames } from '../../../src/run/model/fixes/fix-jobs';
 import { fold } from '../../../src/run/model/fold';
 import { initialState } from '../../../src/run/model/state';
 import { Loop } from '../../../src/run/runner/loop';

@@ -1,7 +1,7 @@
 import type { CheckedPlan } from '../../check';
 import { applyEdits } from '../../edits-in-file';
 import type { Job } from '../../manifest';
-import { differsOnlyInTicks } from '../../ticks';
+import { differsOnlyInTicks } from '../../markdown/ticks';
 
 /**
  * The files that record the finished jobs in their tool's own way, with no other byte changed. `plan` is as it is

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path, { posix } from 'node:path';
-import type { ContractsConfig } from '../../../base/contracts-config';
+import type { ContractsConfig } from '../../../base/config-sections/contracts';
 import { scopeMatcher } from '../../../base/glob';
 import type { BrokenImport } from '../../../gates/contracts/broken-imports';
 import { checkContracts } from '../../../gates/contracts/contracts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { CONFIG_FILE } from '../../../base/config';
-import type { ContractsConfig } from '../../../base/contracts-config';
+import type { ContractsConfig } from '../../../base/config-sections/contracts';
 import { isProse } from '../../../gates/contracts/module';
 import { filesHolding } from '../../../gates/contracts/snapshot';
 import type { GateProblem } from '../../../gates/gate';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ContractsConfig } from '../../../base/contracts-config';
+import type { ContractsConfig } from '../../../base/config-sections/contracts';
 import { scopeMatcher } from '../../../base/glob';
 import { fenceUntrusted, listSome, oneLine, paragraphs } from '../../../base/text';
 import { isSource } from '../../../gates/contracts/module';

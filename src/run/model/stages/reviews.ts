@@ -3,7 +3,7 @@ import { LONGEST_WAIT_MS, waitingBatches, waitingJobs } from '../batches';
 import { isReviewHeld } from './ci';
 import type { Entry, Judgement } from '../events';
 import { runFindings, unreviewedFixes } from '../findings';
-import { fixableBlames, fixableFindings, fixJobs } from '../fix-jobs';
+import { fixableBlames, fixableFindings, fixJobs } from '../fixes/fix-jobs';
 import { judgementAccount, reviewAccount } from '../ledger';
 import { emptyPanel, foldPanel, reopenPanel, vendorsHeard, type PanelEvent } from '../panel';
 import {

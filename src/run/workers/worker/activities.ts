@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '@temporalio/activity';
 import type { Backend } from '../../../agents/backends';
 import { messageOf } from '../../../base/errors';
-import { remoteUrl } from '../../../base/workers-config';
+import { remoteUrl } from '../../../base/config-sections/workers';
 import { PROBE_REF, RELEASE, ticketSchema, type Answer } from '../protocol';
 import { withoutSecrets } from '../secrets';
 import { Mirror } from './mirrors';

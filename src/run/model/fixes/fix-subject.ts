@@ -1,9 +1,9 @@
-import type { Finding } from '../../base/finding';
-import { formatCommand } from '../../base/process';
-import { oneLine, paragraphs } from '../../base/text';
-import type { GateProblem } from '../../gates/gate';
-import type { Blame } from './events';
-import type { Comment } from './rework/comments';
+import type { Finding } from '../../../base/finding';
+import { formatCommand } from '../../../base/process';
+import { oneLine, paragraphs } from '../../../base/text';
+import type { GateProblem } from '../../../gates/gate';
+import type { Blame } from '../events';
+import type { Comment } from '../rework/comments';
 
 const MAX_SUBJECT = 72;
 const MAX_LISTED = 20;

@@ -1,10 +1,10 @@
-import { memberKey, type Finding, type Vote } from '../../base/finding';
-import { addToList } from '../../base/values';
-import { isAbout } from '../../review/answers/fix-verdicts';
-import type { JobState } from './job-state';
-import { finishedReviews, vendorsHeard } from './panel';
-import { isAdded, usableReviewers } from './spec';
-import { jobState, perEvent, type RunState } from './state';
+import { memberKey, type Finding, type Vote } from '../../../base/finding';
+import { addToList } from '../../../base/values';
+import { isAbout } from '../../../review/answers/fix-verdicts';
+import type { JobState } from '../job-state';
+import { finishedReviews, vendorsHeard } from '../panel';
+import { isAdded, usableReviewers } from '../spec';
+import { jobState, perEvent, type RunState } from '../state';
 
 /* What became of the fixes for a finding. Only the review of a fix can say that it worked. */
 

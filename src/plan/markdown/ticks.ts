@@ -1,4 +1,4 @@
-import { cleanText } from '../base/text';
+import { cleanText } from '../../base/text';
 
 const BOX = /^([ \t>]*(?:(?:[-*+]|\d+[.)]|#+)[ \t]+)+(?:\*\*)?)\[[xX~-]\]/gm;
 

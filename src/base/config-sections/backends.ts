@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { AGENT_NAMES, isUntestedAgent, knownAgent } from './known-agents';
-import { argv, flag, isMap, lowerCase, section } from './schemas';
+import { AGENT_NAMES, isUntestedAgent, knownAgent } from '../known-agents';
+import { argv, flag, isMap, lowerCase, section } from '../schemas';
 
 const optionalName = z.string().min(1).optional();
 

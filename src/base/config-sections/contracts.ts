@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { flag, optionalSection, patterns, section } from './schemas';
+import { flag, optionalSection, patterns, section } from '../schemas';
 
 const forbiddenImport = section({
   import: patterns('lodash').describe('Module names as they are imported, or globs of project files.'),

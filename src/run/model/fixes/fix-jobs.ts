@@ -1,22 +1,22 @@
-import { SetupError } from '../../base/errors';
-import { blocksApply, memberKey, needsUser } from '../../base/finding';
-import { escapeGlob } from '../../base/glob';
-import { formatCommand, type Command } from '../../base/process';
-import { count, fenceUntrusted, paragraphs, shellLine } from '../../base/text';
-import { formatGateProblem, type GateProblem } from '../../gates/gate';
-import { refusalBy } from '../../gates/scope';
-import type { Job } from '../../plan/manifest';
-import { describeClash } from '../../plan/partition';
-import { ScopeIndex } from '../../plan/scope-index';
-import type { Blame } from './events';
-import { isSettled } from './job-state';
-import { isAdded, revertedBy, type AddedJob } from './spec';
-import { jobState, newJobId, openJobs, requireJob, type DispatchedState, type RunState } from './state';
-import { scopeOfAll } from './scopes';
-import { findingsNamed, ownerOf, runFindings, type RunFinding } from './findings';
+import { SetupError } from '../../../base/errors';
+import { blocksApply, memberKey, needsUser } from '../../../base/finding';
+import { escapeGlob } from '../../../base/glob';
+import { formatCommand, type Command } from '../../../base/process';
+import { count, fenceUntrusted, paragraphs, shellLine } from '../../../base/text';
+import { formatGateProblem, type GateProblem } from '../../../gates/gate';
+import { refusalBy } from '../../../gates/scope';
+import type { Job } from '../../../plan/manifest';
+import { describeClash } from '../../../plan/partition';
+import { ScopeIndex } from '../../../plan/scope-index';
+import type { Blame } from '../events';
+import { isSettled } from '../job-state';
+import { isAdded, revertedBy, type AddedJob } from '../spec';
+import { jobState, newJobId, openJobs, requireJob, type DispatchedState, type RunState } from '../state';
+import { scopeOfAll } from '../scopes';
+import { findingsNamed, ownerOf, runFindings, type RunFinding } from '../findings';
 import { fixMessage } from './fix-subject';
-import { describeLines, type Comment } from './rework/comments';
-import { rejectedJobs, whyOut } from './rework/lineage';
+import { describeLines, type Comment } from '../rework/comments';
+import { rejectedJobs, whyOut } from '../rework/lineage';
 
 /* Jobs that fix what landed. Each has the scope of that work and its findings' files, and passes the same gates. */
 

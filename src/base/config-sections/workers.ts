@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { section } from './schemas';
-import { redact } from './secrets';
+import { section } from '../schemas';
+import { redact } from '../secrets';
 
 const ADDRESS_ADVICE = 'Write HOST:PORT, such as localhost:7233';
 const NAME_ADVICE = 'Use up to 100 letters, digits, ".", "_" and "-"';
