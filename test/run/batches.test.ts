@@ -121,8 +121,11 @@ describe('a review of several jobs', () => {
     ]);
     assert.deepEqual([report.passes.quality, report.passes.integration], ['blocked', 'pass']);
     assert.deepEqual(
-      report.reviewers.filter((it) => it.vendor === 'one').map((it) => `${it.job} ${it.findings_count}`),
-      ['a 1', 'b 1', '@integration 0'],
+      report.reviewers
+        .filter((it) => it.vendor === 'one')
+        .map((it) => `${it.job} ${it.findings_count}`)
+        .sort(),
+      ['@integration 0', 'a 1', 'b 1'],
     );
     const { reviews } = JSON.parse(p.read(`${RECORD}/results/b.json`));
     assert.deepEqual(reviews, report.jobs.b.reviews);

@@ -145,9 +145,10 @@ describe('a journal write', () => {
   });
 
   it('that readers have seen but the disk refuses is the last of its writer', () => {
+    note('one');
     failSyncs(['ENOSPC']);
-    assert.throws(() => note('one'), /the disk is full/);
     assert.throws(() => note('two'), /the disk is full/);
-    assert.deepEqual(noticesSeen(), ['one']);
+    assert.throws(() => note('three'), /the disk is full/);
+    assert.deepEqual(noticesSeen(), ['one', 'two']);
   });
 });

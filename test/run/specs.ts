@@ -21,6 +21,7 @@ export function specOf(jobs, more = {}, reviewers = 0) {
     maxParallel: 4,
     retries,
     onViolation,
+    options: {},
     budget: {},
     supervision: { timeouts, retryDelaySeconds, breaker },
     ...more,
