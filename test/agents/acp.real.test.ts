@@ -7,8 +7,7 @@ import { scratchFolder, scratchRepo } from '../support/scratch';
 const driver = driverCommand(path.join(__dirname, 'call-once.ts'));
 
 // Unlike Gemini CLI, it asks only when told to, and ends its turn at a refusal.
-describe('the real opencode over ACP, against a scripted model', function () {
-  this.timeout(180_000);
+describe('the real opencode over ACP, against a scripted model', () => {
   let repo;
   beforeEach(() => {
     repo = scratchRepo({

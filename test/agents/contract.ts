@@ -47,8 +47,7 @@ export function agentContract({
   const { write, rewrite, files, shell, read, planted, answer } = VENDORS[cli];
   const backend = { name: 'agent', kind, vendor: cli, command: [pinnedCli(cli), ...args] };
 
-  describe(`the real ${[cli, ...args].join(' ')}, against a scripted model`, function () {
-    this.timeout(180_000);
+  describe(`the real ${[cli, ...args].join(' ')}, against a scripted model`, () => {
     let repo, transcript;
     beforeEach(() => {
       repo = scratchRepo({ 'README.md': '# Scratch\n', ...files, ...(!speaksAcp && planted) });

@@ -10,9 +10,7 @@ const scopeOf = (...allow) => ({ allow, deny: [], advice: '' });
 const changes = (repo) => repo.git('status', '--porcelain', '--untracked-files=all');
 const touching = (file) => [{ hooks: [{ type: 'command', command: `touch ${file}` }] }];
 
-describe('how the real agents behave, against a scripted model', function () {
-  this.timeout(180_000);
-
+describe('how the real agents behave, against a scripted model', () => {
   describe('Claude Code', () => {
     const { write, shell, read } = VENDORS.claude;
 

@@ -23,9 +23,7 @@ const FINDING = {
   ...{ file_path: 'a.js', line_range: { start: 2, end: 2 } },
 };
 
-describe('the real ocr, against a scripted model', function () {
-  this.timeout(120_000);
-
+describe('the real ocr, against a scripted model', () => {
   async function review(changes, steps, more = {}) {
     const repo = scratchRepo({ 'a.js': 'let a = 1;\n' });
     const range = { base: repo.git('rev-parse', 'HEAD'), commit: repo.commit(changes) };

@@ -59,8 +59,7 @@ describe('looking at a run', () => {
     assert.equal(p.read('b.txt'), 'spaces  \r\n\u001b[2J\n');
   });
 
-  it('opens the work while the run goes on, brings it up to date, and never loses an edit', async function () {
-    this.timeout(180_000);
+  it('opens the work while the run goes on, brings it up to date, and never loses an edit', async () => {
     const dev = 'node -e "console.log(\'serving\', process.env.PORT, process.cwd())"';
     const p = project({
       files: {

@@ -26,9 +26,7 @@ async function nextRequest(repo, runner, run = 'demo') {
   return { ...exchange.readRequest(), reply, leave: () => lock.release() };
 }
 
-describe("a review by one of the editor's models", function () {
-  this.timeout(180_000);
-
+describe("a review by one of the editor's models", () => {
   it('waits for a window through a pause and a crash, holds up no other, and is no pass until it is answered', async () => {
     const repo = project({
       jobs: { a: 'a.js', b: 'b.js', c: 'c.js' },

@@ -2,8 +2,7 @@ import assert from 'node:assert/strict';
 import { undisturbedRun } from './killing';
 
 describe('a runner that is killed', () => {
-  it('resumes to the same files early, midway and late, and repeats no finished agent', async function () {
-    this.timeout(180_000);
+  it('resumes to the same files early, midway and late, and repeats no finished agent', async () => {
     const { killAndResume } = await undisturbedRun();
     for (const [type, job] of [
       ['attempt-started', 'a'],

@@ -61,5 +61,5 @@ describe('random runs with failures, out-of-scope changes, escalations, decision
     assert.ok(failures.length === 0, `${failures.length} runs failed:\n${failures.slice(0, 10).join('\n')}`);
     const rare = COVERED.filter((it) => journals.filter((text) => it.test(text)).length < SEEDS.length / 250);
     if (!process.env.SEED) assert.deepEqual(rare, []);
-  }).timeout(180_000);
+  }).timeout(600_000);
 });

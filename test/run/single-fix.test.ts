@@ -29,9 +29,7 @@ async function start(options) {
   return { repo, run, ids, take, fix };
 }
 
-describe('taking one reviewed fix', function () {
-  this.timeout(120_000);
-
+describe('taking one reviewed fix', () => {
   it('needs no override, leaves the review blocking, and lets the rest be applied over it', async () => {
     const { repo, run, ids, take, fix } = await start({
       script: {

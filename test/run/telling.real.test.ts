@@ -13,8 +13,7 @@ const ANSWER = 'The user says: Upper case';
 
 describe('tell with real CLIs, against a scripted model', () => {
   for (const cli of ['claude', 'codex'])
-    it(`reaches ${cli} in the middle of a task and with an answer, in one conversation`, async function () {
-      this.timeout(120_000);
+    it(`reaches ${cli} in the middle of a task and with an answer, in one conversation`, async () => {
       const repo = scratchRepo({
         'plan.yaml': manifestOf({ a: { write_allowed: ['a.txt'], body: 'Write the greeting.' } }),
         '.shardyard.yaml': stringify({ backends: { [cli]: { kind: cli } }, reviewers: [] }),

@@ -36,8 +36,7 @@ describe('a repository that version 1 worked in', () => {
     });
   });
 
-  it('resumes, applies and cleans them all', async function () {
-    this.timeout(180_000);
+  it('resumes, applies and cleans them all', async () => {
     await json(0, 'approve', 'halted', 'halted-a');
     for (const run of ['planned', 'halted', 'killed'])
       assert.equal((await json(0, 'dispatch', run)).verdict, 'pass');

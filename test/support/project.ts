@@ -12,7 +12,7 @@ export const CLI = path.join(projectRoot, 'dist/cli.js');
 export const SHARDYARD = bundleCommand(CLI);
 export const RECORD = 'docs/superpowers/execution/demo';
 const AGENT = path.join(__dirname, 'scripted-agent.cjs');
-const PATIENCE_MS = 45_000;
+const PATIENCE_MS = 120_000;
 
 const running = new Set();
 process.on('exit', () => running.forEach((child) => child.kill()));

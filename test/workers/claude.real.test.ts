@@ -8,9 +8,7 @@ import { bareEnvironment } from '../support/programs';
 import { manifestOf, SHARDYARD, until } from '../support/project';
 import { scratchFolder, scratchRepo } from '../support/scratch';
 
-describe('a worker with the real Claude Code, against a scripted model', function () {
-  this.timeout(180_000);
-
+describe('a worker with the real Claude Code, against a scripted model', () => {
   it('shows its activity and usage live, and continues its conversation for a message and a fix round', () => {
     const remote = scratchRepo({}).dir;
     const workers = { temporal: '127.0.0.1:7233', queue: 'builds', remote };

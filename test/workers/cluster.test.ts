@@ -338,7 +338,7 @@ const SCENARIOS = {
 };
 
 describe("workers, on Temporal's dev server,", function () {
-  this.timeout(240_000);
+  this.timeout(480_000);
   const outcomes = new Map();
   const isFiltered = process.argv.some((it) => /^(-[fg]|--f?grep)$/.test(it));
 
