@@ -59,7 +59,7 @@ export {
 } from './model/state';
 export { awaitsSync } from './model/stages/sync';
 export { isSync, whyNoSync } from './model/syncs';
-export { holdsJobs, isPaused } from './schedule/readiness';
+export { holdsJobs, isPaused, unmetNeeds } from './schedule/readiness';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
 export { askedIn, requireAgent, type Message } from './schedule/telling';
 export { findRun, onlyOpenRun, openRuns, runsMatching, runsToShow } from './store/find-run';

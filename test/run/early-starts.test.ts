@@ -102,6 +102,7 @@ describe('a job that starts early', () => {
     assert.equal(code, 0, output);
     assert.match(output, /May start early: b.* c\./);
     assert.match(output, /started early Build b/);
+    assert.match(output, /b needs the work of a, and waits/);
     assert.equal(p.calls().length, 3);
     assert.match(p.calls({ job: 'b' })[0].prompt, /not in this folder yet[^]*Write the letter a\./);
     assert.doesNotMatch(p.calls({ job: 'c' })[0].prompt, /Not yours to do: b/);

@@ -23,6 +23,8 @@ describe('retry on a landed job', () => {
     assert.match(await output(p, 2, 'retry', 'demo', 'a'), /say what should change with --note/);
     const said = await output(p, 0, 'retry', 'demo', 'a', '--note', 'Count to two');
     assert.match(said, /^These built on a, and will be checked again with the new work: b \(Build b\)\./);
+    const again = await output(p, 2, 'retry', 'demo', 'a', '--note', 'Count to two');
+    assert.match(again, /redo-1 is already redoing a with that note/);
     assert.match(await output(p, 1, 'apply', 'demo'), /not done: redo-1/);
 
     await p.dispatch();
@@ -86,6 +88,9 @@ describe('a landed job with a fix and a finding', () => {
     assert.deepEqual([p.landed('a.txt'), p.calls({ role: 'implement' }).length], ['newer', 3]);
     await p.exits(0, 'apply', 'demo', '--mode', 'squash', '--override', 'It is clear enough');
     assert.equal(p.read('a.txt'), 'newer\n');
+    const subjects = p.git('log', '-1', '--format=%b');
+    assert.match(subjects, /Build a[^]*Build b/);
+    assert.doesNotMatch(subjects, /Remove|Restore/);
 
     await p.exits(0, 'reject', 'demo', 'a');
     await p.json(0, 'dispatch', 'demo');
@@ -107,23 +112,35 @@ describe('reject on a landed job', () => {
         a: writes('a.js', 'export const a = 1;\n'),
         b: writes('b.js', "import { a } from './a.js';\nexport const b = a;\n"),
         d: writes('d.txt', 'c.txt\n'),
-        'remove-4': [{ print: 'Done.' }, { delete: 'c.txt', ...writes('d.txt') }],
+        'remove-5': [{ print: 'Done.' }, { delete: 'c.txt', ...writes('d.txt') }],
+      },
+      config: {
+        notify: `case "$(cat)" in *'remove-1 (failed)'*) n=1;; *'remove-2 (failed)'*) n=2;; esac; touch "$SIGNALS/told-remove-$n"`,
       },
     });
     const problem = async (id) => (await p.dispatch(1)).jobs[id].failure.problems[0];
     await p.dispatch();
     await p.exits(0, 'reject', 'demo', 'a');
     assert.equal((await problem('remove-1')).path, 'b.js');
+    assert.match(await output(p, 0, 'logs', 'demo', 'remove-1'), /contracts: failed\n.*b\.js/);
     assert.equal((await p.json(0, 'undo', 'demo', 'a')).blockers.length, 0);
+    await p.exits(0, 'reject', 'demo', 'a');
+    await problem('remove-2');
+    await p.signalled('told-remove-1', 'told-remove-2');
+    await p.exits(0, 'undo', 'demo', 'a');
 
     for (const id of ['a', 'b', 'c']) await p.exits(0, 'reject', 'demo', id);
-    assert.match((await problem('remove-4')).message, /cat d\.txt/);
+    assert.match((await problem('remove-5')).message, /cat d\.txt/);
     assert.deepEqual(p.landed(), ['c.txt', 'd.txt']);
-    await p.exits(0, 'retry', 'demo', 'remove-4');
-    assert.deepEqual(await problem('remove-4'), { path: 'c.txt', message: 'still has the rejected work' });
-    await p.exits(0, 'retry', 'demo', 'remove-4');
+    await p.exits(0, 'retry', 'demo', 'remove-5');
+    assert.deepEqual(await problem('remove-5'), { path: 'c.txt', message: 'still has the rejected work' });
+    await p.exits(0, 'retry', 'demo', 'remove-5');
     await p.dispatch();
     assert.deepEqual(p.landed(), ['d.txt']);
+
+    for (const id of ['b', 'a']) await p.exits(0, 'undo', 'demo', id);
+    assert.doesNotMatch(await output(p, 0, 'dispatch', 'demo'), /failed/);
+    assert.deepEqual(p.landed(), ['a.js', 'b.js', 'd.txt']);
   });
 
   it('outlasts a killed runner, has a job that was at work checked without it, and leaves nothing undecided', async () => {

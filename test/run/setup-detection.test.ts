@@ -51,6 +51,21 @@ describe('detecting set-up', () => {
     assert.deepEqual(steps, ['.: npm ci --prefer-offline']);
   });
 
+  it("installs the root's packages when it has no lockfile, with the manager that it uses", async () => {
+    const needs = (more = {}) => JSON.stringify({ devDependencies: { uvu: '1' }, ...more });
+    const library = { 'package.json': needs(), 'bench/package.json': needs() };
+    const steps = async (files) => (await detect({ ...library, ...files })).steps;
+    assert.deepEqual(await steps({}), ['.: npm install --no-package-lock']);
+    assert.deepEqual(await steps({ 'pnpm-workspace.yaml': 'packages: [bench]' }), [
+      '.: pnpm install --no-lockfile',
+    ]);
+    assert.deepEqual(await steps({ 'bun.lock': '' }), []);
+    assert.deepEqual(await steps({ 'package.json': '{}' }), []);
+    const yarn = await detect({ 'package.json': needs({ packageManager: 'yarn@4.0.0' }) });
+    assert.deepEqual(yarn.steps, []);
+    assert.match(yarn.warnings[0], /asks for yarn and has no lockfile/);
+  });
+
   it('warns of a package manager that is not installed', async () => {
     const { steps, warnings } = await detect(npm('web/'), []);
     assert.deepEqual(steps, []);

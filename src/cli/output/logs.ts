@@ -12,6 +12,7 @@ import {
   reviewCall,
   reviewsOfJob,
   wordsAfter,
+  type JobState,
   type Run,
 } from '../../run';
 import { gateProblemLines, quoted } from './lines';
@@ -28,6 +29,14 @@ export function printRunLog(terminal: Terminal, run: Run): void {
   });
   terminal.result({ run_id: run.id, events }, lines);
 }
+
+const gateLines = ({ gate, problems, unchecked }: NonNullable<JobState['checks']>): Line[] => [
+  [
+    problems.length > 0 ? toned('red', `${gate}: failed`) : toned('green', `${gate}: passed`),
+    unchecked.length > 0 ? oneLine(`, but does not cover ${listSome(unchecked)}`) : '',
+  ],
+  ...gateProblemLines(problems, '  '),
+];
 
 export function printJobLog(terminal: Terminal, run: Run, id: string): void {
   const state = requireState(run);
@@ -61,17 +70,12 @@ export function printJobLog(terminal: Terminal, run: Run, id: string): void {
     [toned('bold', call), toned('dim', `${worker ? ` on worker ${worker}` : ''} (prompt: ${prompt_file})`)],
     ...quoted(transcript.trim() ? transcript : '(It printed nothing.)', '  '),
     ...(ignored.length > 0 ? [oneLine(`left out, as git ignores them: ${listSome(ignored)}`)] : []),
-    ...gates.flatMap(({ gate, problems, unchecked }) => [
-      [
-        problems.length > 0 ? toned('red', `${gate}: failed`) : toned('green', `${gate}: passed`),
-        unchecked.length > 0 ? oneLine(`, but does not cover ${listSome(unchecked)}`) : '',
-      ],
-      ...gateProblemLines(problems, '  '),
-    ]),
+    ...gates.flatMap(gateLines),
     '',
   ]);
+  if (progress.checks) lines.unshift('with no agent', ...gateLines(progress.checks), '');
   terminal.result(
     { run_id: run.id, job: id, calls },
-    calls.length > 0 ? lines : [`Job ${id} has not started.`],
+    lines.length > 0 ? lines : [`Job ${id} has not started.`],
   );
 }

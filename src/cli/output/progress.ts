@@ -11,6 +11,7 @@ import {
   nameOfAccount,
   panelOf,
   removedBy,
+  unmetNeeds,
   type DispatchedState,
   type Entry,
 } from '../../run';
@@ -139,13 +140,17 @@ const WORDS: { [Type in Entry['type']]?: (entry: Extract<Entry, { type: Type }>,
   },
   'job-failed': ({ job, failure }, log) => failed(job, 'failed', failure.message, log),
   'fix-requested': (entry, log) => sentBack(entry, `failed the ${entry.gate} gate`, log),
-  'job-waits'({ job, after }, { say }) {
-    const needs =
-      after.length > 0 ? `needs the work of ${listSome(after)}, and waits` : 'waits for its needs';
-    say(job, toned('dim', oneLine(needs)));
+  'job-waits'({ job, after }, { state, say }) {
+    const planned = state.manifest.jobs.find((it) => it.id === job);
+    const needs = after.length > 0 || !planned ? after : unmetNeeds(state, planned);
+    const why =
+      needs.length > 0
+        ? `needs the work of ${listSome(needs)}, and waits`
+        : 'goes on from the work that has landed meanwhile';
+    say(job, toned('dim', oneLine(why)));
   },
   'work-moved'(entry, log) {
-    if (entry.problems.length > 0) sentBack(entry, 'conflicts with its needs', log);
+    if (entry.problems.length > 0) sentBack(entry, 'conflicts with work that has landed', log);
   },
   'job-blocked'({ job, violations }, { say }) {
     const paths = oneLine(listSome(violations.map((it) => it.path)));

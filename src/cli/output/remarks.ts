@@ -1,5 +1,12 @@
 import { clip, oneLine } from '../../base/text';
-import { assumptionNotes, optionLines, waitingMessages, type Escalation, type RunState } from '../../run';
+import {
+  assumptionNotes,
+  describeDelivery,
+  optionLines,
+  waitingMessages,
+  type Escalation,
+  type RunState,
+} from '../../run';
 import { toned, type Line } from '../terminal';
 
 const MAX_GIST = 200;
@@ -13,9 +20,10 @@ export const questionLines = (job: string, question: Escalation): Line[] => [
 export const gistOf = (message: string): string => clip(oneLine(message), MAX_GIST);
 
 /** The messages that still wait for their agents, and what agents have guessed. */
-export const remarkLines = (state: RunState): Line[] => [
-  ...[...state.jobs].flatMap(([id, job]) =>
-    waitingMessages(job).map((text) => `${id} has yet to get your message: ${gistOf(text)}`),
-  ),
+export const remarkLines = (state: RunState, live: boolean): Line[] => [
+  ...[...state.jobs].flatMap(([id, job]) => {
+    const gets = describeDelivery(state, id, live) === 'now' ? 'is getting' : 'has yet to get';
+    return waitingMessages(job).map((text) => `${id} ${gets} your message: ${gistOf(text)}`);
+  }),
   ...assumptionNotes(state).map((it) => toned('yellow', oneLine(it))),
 ];

@@ -98,7 +98,7 @@ export async function printStatus(terminal: Terminal, run: Run, more: object = {
       ...jobTrouble(run, state, job.id),
       ...ownWorktree(run, state, job.id),
     ]),
-    remarkLines(state),
+    remarkLines(state, live),
     openFindingLines(state, live),
     readyFixLines(run, state),
     state.tests?.problems.length

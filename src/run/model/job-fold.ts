@@ -55,7 +55,7 @@ export function foldJob(job: JobState, event: JobEvent): void {
       const { gate, problems, unchecked } = event;
       if (attempt)
         attempt.gates = [...attempt.gates.filter((it) => it.gate !== gate), { gate, problems, unchecked }];
-      else job.checks = { problems, unchecked };
+      else job.checks = { gate, problems, unchecked };
       break;
     }
     case 'fix-requested':

@@ -56,8 +56,8 @@ export interface JobState extends Panel, Remarks {
   /** What the job does when it next runs. */
   next: 'agent' | 'gates';
   attempts: Attempt[];
-  /** What a check's commands found before any agent was called. */
-  checks?: GateResult;
+  /** The last gate that ran before any agent was called: a check's commands, or one of a drop's gates. */
+  checks?: Attempt['gates'][number];
   /** The latest snapshot with changes in it. */
   work?: { base: string; commit: string };
   /** Paths of `work` that count as unchanged. */
@@ -172,7 +172,7 @@ export const shownBase = ({ landed, work }: JobState): string | undefined => lan
 
 /** Those of the latest attempt, or what a check found with no agent. */
 export const latestGates = ({ attempts, checks }: JobState): Attempt['gates'] =>
-  attempts.at(-1)?.gates ?? (checks ? [{ gate: 'verify', ...checks }] : []);
+  attempts.at(-1)?.gates ?? (checks ? [checks] : []);
 
 /** An agent has worked on the job since the user's worktree last agreed with it. */
 export const isWorktreeBehind = ({ work, worktree }: JobState): boolean =>

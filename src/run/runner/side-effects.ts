@@ -31,7 +31,7 @@ export async function reportSideEffects(context: RunContext, moment: 'start' | '
       notice(context, `During the run, your checkout changed: ${listSome(files, 20)}. ${ADVICE}${wayBack}`);
     }
     if (git.length > 0)
-      notice(context, `During the run, git's shared state changed: ${listSome(git, 20)}. ${ADVICE}`);
+      notice(context, `During the run, git refs or settings changed: ${listSome(git, 20)}. ${ADVICE}`);
     if (moment === 'end') rmSync(file, { force: true });
     else writeAtomically(file, JSON.stringify({ version: 1, ...now, kept: await keepWork(context) }));
   } catch (error) {

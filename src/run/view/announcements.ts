@@ -1,4 +1,5 @@
 import { clip, oneLine } from '../../base/text';
+import { isDrop } from '../model/spec';
 import { jobState, partitionStop, type DispatchedState } from '../model/state';
 import { stalls } from '../schedule/scheduler';
 import { applyBlockers } from './blockers';
@@ -39,8 +40,10 @@ export function announcementsOf(state: DispatchedState, live: boolean): Announce
 function stopOf(state: DispatchedState, inbox: InboxItem[]): Announcement | undefined {
   const situation = situationOf(state, false);
   const attempts = [...state.jobs.values()].map((job) => job.attempts.length).filter(Boolean);
+  // A removal can fail, and be given up, with no attempt and no new commit.
+  const drops = state.manifest.jobs.filter(isDrop).map(({ id }) => jobState(state, id).status);
   const news = (event: Announcement['event'], text: string, ...cause: unknown[]) => ({
-    key: [event, state.tip, attempts, ...cause],
+    key: [event, state.tip, attempts, ...drops, ...cause],
     event,
     job: null,
     text,

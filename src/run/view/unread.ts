@@ -42,6 +42,9 @@ export function unreadCaveats(state: RunState): string[] {
   });
   const criteria = unjudgedCriteria(state).map((it) => `"${clip(oneLine(it), 80)}"`);
   return criteria.length > 0
-    ? [...files, `No reviewer judged the acceptance criteria ${listSome(criteria)}.`]
+    ? [
+        ...files,
+        `No reviewer judged the acceptance ${criteria.length > 1 ? 'criteria' : 'criterion'} ${listSome(criteria)}.`,
+      ]
     : files;
 }

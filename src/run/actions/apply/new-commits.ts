@@ -7,6 +7,7 @@ import { commitTree } from '../../../git/objects';
 import { isAncestor } from '../../../git/repository';
 import { styledMessage } from '../../jobs/commit-message';
 import { jobsOnBase } from '../../jobs/sync/replay';
+import { lastingJobs } from '../../model/rework/lineage';
 import type { DispatchedState } from '../../model/state';
 import { whyNoSync } from '../../model/syncs';
 import { homeBranch, markOffered } from '../../store/applied';
@@ -76,8 +77,16 @@ export async function planCommits(
     const each = log.map(({ id, parent, message }) => ({ from: parent, to: id, message }));
     return planReplay(repo, head, each).catch(refuse(() => pick(log.at(-1)?.id ?? from)));
   }
-  const list = log.map((it) => `- ${it.subject}`).join('\n');
-  const files = jobs.flatMap((it) => it.files);
+  const lasting = lastingJobs(
+    state,
+    jobs.map((it) => it.job),
+  );
+  const kept = jobs.filter((it) => lasting.has(it.job));
+  const list = log
+    .filter(({ id }) => kept.some((it) => it.commit === id))
+    .map((it) => `- ${it.subject}`)
+    .join('\n');
+  const files = kept.flatMap((it) => it.files);
   const text = message ?? (await styledMessage(repo, state, paragraphs(feature, list), files));
   return planReplay(repo, head, [{ from, to: state.tip, message: text }]).catch(
     refuse(async () => pick(await commitTree(repo, state.tip, [from], text, state.author))),

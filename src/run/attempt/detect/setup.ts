@@ -26,7 +26,7 @@ const MANAGERS = [
   { lock: 'uv.lock', manifest: 'pyproject.toml', program: 'uv', args: ['sync', '--frozen'] },
 ];
 
-/** For a project that a job has added with no lockfile. `lock` is then its manifest, and none is written. */
+/** For the root's package, or a project that a job has added, with no lockfile. `lock` is then its manifest, and none is written. */
 const UNLOCKED = [
   {
     lock: 'package.json',
@@ -37,6 +37,7 @@ const UNLOCKED = [
   { lock: 'package.json', manifest: 'package.json', program: 'pnpm', args: ['install', '--no-lockfile'] },
   { lock: 'pyproject.toml', manifest: 'pyproject.toml', program: 'uv', args: ['sync', '--all-extras'] },
 ];
+const OTHER_LOCKFILES = ['bun.lock', 'bun.lockb', 'deno.lock'];
 const HAS_PACKAGES = /"((dev|optional)?[dD]ependencies|workspaces)"\s*:|^\s*\[project\]/m;
 
 export const mayNeedInstall = (file: string): boolean =>
@@ -49,14 +50,16 @@ const manifestSchema = z.object({
   packages: globs.optional(),
 });
 
-/** The installs that the lockfiles of `revision` and its `added` manifests ask for, outermost first. Runs nothing. */
+/** The installs that the lockfiles of `revision`, its root package and its `added` manifests ask for, outermost first. Runs nothing. */
 export async function detectSetup(
   repo: Repository,
   tracked: readonly string[],
   revision = 'HEAD',
   added: readonly string[] = [],
 ): Promise<{ steps: SetupStep[]; warnings: string[] }> {
-  const found = findLockfiles(tracked, added);
+  // Many libraries commit no lockfile. Their other folders, such as a benchmark's, are seldom needed for the tests.
+  const root = OTHER_LOCKFILES.some((it) => tracked.includes(it)) ? [] : ['package.json'];
+  const found = findLockfiles(tracked, [...new Set([...root, ...added])]);
   const wanted = found.flatMap(({ folder, lock, lockfile }) => [
     path.posix.join(folder, 'package.json'),
     path.posix.join(folder, 'pnpm-workspace.yaml'),
@@ -84,10 +87,20 @@ export async function detectSetup(
   for (const candidate of found) {
     const { folder, manifest, program, lockfile } = candidate;
     const rivals = found.filter((it) => it.folder === folder && it.manifest === manifest);
-    const named = readManifest(textOf(folder, 'package.json')).packageManager?.split('@')[0];
+    const isUnlocked = candidate.lock === manifest;
+    const named =
+      readManifest(textOf(folder, 'package.json')).packageManager?.split('@')[0] ??
+      (isUnlocked && textOf(folder, 'pnpm-workspace.yaml') ? 'pnpm' : undefined);
     if (candidate !== (rivals.find((it) => it.program === named) ?? rivals[0])) continue;
     if (manifest === 'package.json' && isWorkspaceMember(folder)) continue;
-    if (candidate.lock === manifest && !HAS_PACKAGES.test(textOf(lockfile))) continue;
+    if (isUnlocked && !HAS_PACKAGES.test(textOf(lockfile))) continue;
+    if (isUnlocked && !added.includes(lockfile) && named && named !== program) {
+      warnings.push(
+        `Worktrees will not have the packages of ${lockfile}, because it asks for ${named} and has no lockfile. ` +
+          `Set \`setup\` in ${CONFIG_FILE}.`,
+      );
+      continue;
+    }
     if (!findProgram(program, repo.workTree)) {
       warnings.push(
         `Worktrees will not have the packages of ${lockfile}, because ${program} ${whereSought(program, repo.workTree)}. ` +
@@ -102,7 +115,7 @@ export async function detectSetup(
   return { steps, warnings };
 }
 
-function findLockfiles(tracked: readonly string[], added: readonly string[]) {
+function findLockfiles(tracked: readonly string[], manifests: readonly string[]) {
   const files = new Set(tracked);
   const isLocked = (file: string) =>
     MANAGERS.some(
@@ -111,7 +124,7 @@ function findLockfiles(tracked: readonly string[], added: readonly string[]) {
     );
   return [...MANAGERS, ...UNLOCKED]
     .flatMap((manager) =>
-      (manager.lock === manager.manifest ? added.filter((file) => !isLocked(file)) : tracked)
+      (manager.lock === manager.manifest ? manifests.filter((file) => !isLocked(file)) : tracked)
         .filter(
           (file) =>
             (file === manager.lock || file.endsWith(`/${manager.lock}`)) && !NOT_THE_PROJECT.test(file),

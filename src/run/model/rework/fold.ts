@@ -33,12 +33,23 @@ function holdDependents(state: RunState, subject: string, first: string): void {
   }
 }
 
+/** Work that was built on `subject` cannot pass its checks until job `first` has put that back. */
+function holdRestores(state: RunState, subject: string, first: string): void {
+  const dependents = dependentsOf(state, subject);
+  for (const { id, restores } of state.manifest.jobs.filter(isDrop)) {
+    const progress = jobState(state, id);
+    if (progress.status === 'pending' && dependents.some((it) => it.id === restores))
+      progress.awaited.push(first);
+  }
+}
+
 /** Call this once the job has been added. */
 export function beginRework(state: RunState, job: AddedJob): void {
   if (!isRework(job)) return;
   keepApart(state, job);
   const subject = job.restores ?? job.amends ?? job.drops?.job ?? '';
   holdDependents(state, subject, job.id);
+  if (job.restores) holdRestores(state, subject, job.id);
   for (const id of job.restores ? [] : revertedBy(job)) {
     const progress = jobState(state, id);
     progress.removal = { by: job.id, violations: progress.violations };

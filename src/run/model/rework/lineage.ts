@@ -77,6 +77,18 @@ export const skippedJobs = (state: RunState): Job[] =>
     return (removalOf(state, job.id)?.drops.job ?? job.id) === job.id;
   });
 
+/** Of these jobs, in the order of landing, those that neither revert others among them nor stay reverted by one. */
+export function lastingJobs(state: RunState, landed: string[]): Set<string> {
+  const lasting = new Set(landed);
+  for (const id of landed.toReversed()) {
+    const job = state.manifest.jobs.find((it) => it.id === id);
+    const reverted = job && lasting.has(id) ? revertedBy(job) : [];
+    if (reverted.length > 0 && reverted.every((it) => lasting.has(it)))
+      for (const gone of [id, ...reverted]) lasting.delete(gone);
+  }
+  return lasting;
+}
+
 /** All that landed has been taken out again, and the user's branch never had it. */
 export function isEmptied(state: RunState): boolean {
   const isGone = (job: Job) => {

@@ -69,6 +69,15 @@ export function redoJob(state: DispatchedState, id: string, note = ''): AddedJob
   const job = requireLanded(state, id);
   if (!note.trim())
     throw new SetupError(`Job ${id} has landed. To have it redone, say what should change with --note.`);
+  const twin = lineageOf(state, id).find(
+    (it) =>
+      isAdded(it) &&
+      it.redoes &&
+      it.amends === id &&
+      it.remarks?.[0]?.text === note.trim() &&
+      ['pending', 'running'].includes(jobState(state, it.id).status),
+  );
+  if (twin) throw new SetupError(`Job ${twin.id} is already redoing ${id} with that note.`);
   return {
     ...after(state, job),
     id: newJobId(state, 'redo'),
