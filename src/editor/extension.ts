@@ -12,6 +12,7 @@ import { ModelAnswers } from './models/answering';
 import { registerPlanLenses } from './plans/plan-lenses';
 import { PlanProblems } from './plans/plan-problems';
 import { createPlansView } from './sidebar/plans-view';
+import { keepChangesCurrent } from './documents/changes';
 import { Previews } from './documents/previews';
 import { RevisionFiles, SCHEME } from './documents/revisions';
 import { Board } from './decisions/board';
@@ -47,6 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
     previews,
     scopeThreads,
     new Transcripts(workspace),
+    keepChangesCurrent(workspace),
     vscode.workspace.registerFileSystemProvider(SCHEME, new RevisionFiles(workspace), {
       isReadonly: new vscode.MarkdownString(
         'This is the file as it was in a Shardyard run, not the one in your checkout.',

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { blocksApply } from '../base/finding';
 import { clip, count } from '../base/text';
 import { formatGateProblem } from '../gates/gate';
 import {
@@ -12,6 +13,7 @@ import {
   mayRunToTheEnd,
   partitionStop,
   questionOf,
+  runFindings,
   type DispatchedState,
   type JobState,
 } from '../run';
@@ -138,7 +140,8 @@ function announceEnd(name: string, subject: RunSubject, state: DispatchedState):
   const blockers = partitionStop(state)?.reasons ?? facts.blockers(followed);
   if (setting('notifications') === 'decisions' && !needsUser && blockers.length === 0) return;
   const findings = facts.findings(followed);
-  const text = `Run ${name}: ${facts.text(followed)}${findings > 0 ? `, with ${count(findings, 'finding')}` : ''}.`;
+  const counted = findings > 0 && !runFindings(state).some(blocksApply);
+  const text = `Run ${name}: ${facts.text(followed)}${counted ? `, with ${count(findings, 'finding')}` : ''}.`;
   const showRun: Buttons = {
     'Show Run': ['shardyard.revealJob', state.id, undefined, project.repo.workTree],
   };
@@ -148,7 +151,10 @@ function announceEnd(name: string, subject: RunSubject, state: DispatchedState):
       ...(!needsUser && findings > 0 ? SHOW_FINDINGS : SHOW_DECISIONS),
     });
   else if (facts.conflicts(followed))
-    void notify(warn, text, { 'Update the Run': ['shardyard.syncRun', { subject }], ...SHOW_DECISIONS });
+    void notify(warn, text, {
+      [`Update from ${followed.drift?.branch}`]: ['shardyard.syncRun', { subject }],
+      ...SHOW_DECISIONS,
+    });
   else
     void notify(inform, text, {
       ...(state.tip === state.base ? showRun : { Apply: ['shardyard.applyRun', { subject }] }),

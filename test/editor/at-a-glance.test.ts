@@ -100,8 +100,8 @@ describeClicks('the sidebar at 300 px', () => {
     assert.match(await halt.innerText(), /^001-create-notes\.sql/);
     await ui.press(halt, 'settings.js');
     const thread = (text) => page.locator('.multiDiffEditor .review-widget', { hasText: text });
-    await ui.toast('May task-3 change').waitFor();
     await thread('modified').waitFor();
+    assert.equal(await ui.toast('May task-3 change').count(), 0);
     await clearToasts();
     await looksLike('halted', /^Needs you 3\/7 \| [^|]+ \| Needs you \| Waits for #3/);
     assert.equal(await page.locator('.part.panel').isVisible(), false);
@@ -119,7 +119,11 @@ describeClicks('the sidebar at 300 px', () => {
     const run = ui.row('Runs', /team-notes, /);
     await run.hover();
     assert.equal(await run.getByRole('button', { name: 'Apply' }).count(), 0);
-    await ui.act(run, 'Retry failed and cancelled jobs', ui.toast('review found problems'));
+    await ui.act(
+      run,
+      'Retry failed and cancelled jobs',
+      ui.toast('review found problems. 1 review finding must'),
+    );
 
     await editor.tidy();
     const blocked = ui.card('Review found problems');
@@ -127,6 +131,7 @@ describeClicks('the sidebar at 300 px', () => {
     await ui.problem(/never checks the owner/).waitFor();
     await ui.press(blocked, 'api.js:3');
     await page.locator('.review-widget', { hasText: 'never checks the owner' }).waitFor();
+    await page.locator('.review-widget').getByText('task-5 in run team-notes').waitFor();
     await looksLike('blocked', /^Blocked by review \|/);
     await ui.press(blocked, 'Fix with an agent');
 

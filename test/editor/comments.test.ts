@@ -15,6 +15,7 @@ const shop = () =>
     script: {
       total: { write: { 'total.js': TOTAL } },
       receipt: { write: { 'receipt.js': RECEIPT } },
+      'fix-1': { write: { 'receipt.js': RECEIPT.replace('(items)}', '(items).toFixed(2)}') } },
     },
   });
 
@@ -71,6 +72,8 @@ describeClicks('second thoughts about landed work', () => {
       /total\.js:2\n.*reduce[^]*Mind the amount of each item/,
     );
     await ui.row('Runs', /^demo.*ready/).waitFor();
+    await editor.page.locator('.multiDiffEditor .view-line', { hasText: 'toFixed(2)' }).first().waitFor();
+    assert.equal(await editor.page.getByRole('tab', { name: /^Changes of demo/ }).count(), 1);
   });
 
   it('redoes a landed job once its dependents are named, takes one out, and brings it back', async () => {

@@ -106,7 +106,7 @@ describeClicks('findings in the editor', () => {
     const installed = path.join(scratchFolder(), 'installed');
     const repo = project({
       config: { setup: `touch ${installed}` },
-      script: { 'fix-1': { write: { 'charge.js': rounded } } },
+      script: { 'fix-1': { write: { 'charge.js': rounded }, wait: 'fix' } },
       reviewers: {
         first: {
           change: { findings: [at(4, 'medium', 'fix', description), at(2, 'medium', 'fix', rounding)] },
@@ -125,7 +125,9 @@ describeClicks('findings in the editor', () => {
     repo.write({ 'charge.js': `// Charges an order.\n${SOURCE}` });
     await show(repo.dir);
     await editor.runCommand('Problems: Focus on Problems View');
-    await ui.problem(/^Error: The card number.* at line 5/).click();
+    await ui.problem(/^Error: The card number.* at line 5/).waitFor();
+    await ui.press(ui.card('The card number'), 'charge.js:4');
+    await editor.page.getByRole('tab', { name: /^charge\.js/ }).waitFor();
     const body = thread('card number').locator('.comment-body').first();
     assert.equal(await body.innerText(), `The card number is logged. ${SHOWN}`);
     assert.equal(await body.locator('a, b, .codicon').count(), 0);
@@ -136,6 +138,9 @@ describeClicks('findings in the editor', () => {
     assert.match(await ui.dialog.innerText(), /Commands that will run[^]*touch .*installed/);
     assert.deepEqual([repo.calls({ role: 'implement' }), existsSync(installed)], [[], false]);
     await ui.press(ui.dialog, 'Dispatch');
+    await ui.card('1 finding blocks Apply, with no fix under way').getByText('The card number').waitFor();
+    await inBothThemes('finding-left-open');
+    repo.signal('fix');
     await lens('Take this fix').waitFor();
     assert.ok(existsSync(installed));
     assert.match(repo.calls({ role: 'implement' })[0].prompt, /I side with first, who wants a fix/);

@@ -114,7 +114,7 @@ describe('review', () => {
     assert.equal((await p.dispatch()).verdict, 'unreviewed');
     assert.deepEqual(p.calls({ role: 'review' }), []);
     const { stdout } = await p.exits(0, 'dispatch', 'demo', '--review');
-    assert.match(stdout, /1 agent call: 0 to implement and 1 to review[^]*reviewed by alpha: 1 finding/);
+    assert.match(stdout, /1 agent call to review[^]*reviewed by alpha: 1 finding/);
   });
 
   it('keeps a missed quorum when review is switched off afterwards', async () => {

@@ -91,6 +91,8 @@ export async function reviewViolation(
       tree,
       written.map((it) => it.path),
     );
+    // The card has every answer, and a notification would cover the diff.
+    if (subject.isOnCard) return;
   }
   if (landed) {
     const news = `${job} changed ${listSome(paths, 3)} outside its scope, and has landed provisionally.`;

@@ -9,6 +9,7 @@ import { revisionOf, revisionUri } from '../documents/revisions';
 import { mapLines } from '../findings/line-map';
 import { logError } from '../messages';
 import type { Workspace } from '../workspace/workspace';
+import { noteKept } from './drafts';
 import { commentedRun, resultsOf } from './commented-runs';
 
 type Thread = vscode.CommentThread & { subject: RunSubject };
@@ -59,6 +60,7 @@ export class CommentThreads implements vscode.Disposable {
       text: cleanText(text).trim(),
     };
     if (comment.text) saveComment(subject.followed.run, comment);
+    noteKept(text);
     thread.dispose();
     this.workspace.refresh(true);
     return subject;
@@ -72,6 +74,7 @@ export class CommentThreads implements vscode.Disposable {
   save(comment: ShownComment, body = comment.body): void {
     const { run } = comment.thread.subject.followed;
     const text = cleanText(typeof body === 'string' ? body : body.value).trim();
+    noteKept(text);
     if (text) saveComment(run, { ...comment.unsent, text });
     else discardComment(run, comment.unsent.id);
     this.edit(comment, vscode.CommentMode.Preview);

@@ -67,6 +67,10 @@ export function fileAt(
 
 export const fileOfFinding = (
   run: RunSubject,
-  { commit, file_path, line_range }: RunFinding,
+  { id, commit, file_path, line_range }: RunFinding,
   note?: string,
-): CardFile[] => fileAt(run, commit, { path: file_path ?? undefined, line: line_range?.start, note });
+): CardFile[] =>
+  fileAt(run, commit, { path: file_path ?? undefined, line: line_range?.start, note }).map((file) => ({
+    ...file,
+    open: { title: 'Open', command: 'shardyard.showFinding', arguments: [run.followed, id, file.open] },
+  }));

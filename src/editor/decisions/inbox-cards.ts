@@ -81,7 +81,7 @@ function jobCard(run: RunSubject, state: RunState, job: string, { type, reason }
     files: violations.map(({ path, change, reason: why, marks }) => ({
       path,
       note: marks || !why.includes('outside') ? `${change}, ${why.replace(/^is /, '')}` : change,
-      open: reviewCommand(subject),
+      open: reviewCommand({ ...subject, isOnCard: true }),
       buttons: several ? PER_FILE : [],
     })),
     heading: `${job} ${describeOffence(violations)}`,

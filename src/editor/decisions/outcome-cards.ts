@@ -7,6 +7,7 @@ import {
   partitionStop,
   runFindings,
   skippedJobs,
+  type RunFinding,
   type RunState,
 } from '../../run';
 import type { RunSubject } from '../commands/subjects';
@@ -37,9 +38,21 @@ export const outcomeCards: Cards = (run, state) => {
         { command: 'showGraph', title: 'Show graph', minor: true },
         { trait: 'pausable', command: 'pauseRun', title: 'Pause', minor: true },
       ];
-      const reasons = [progress, 'Nothing needs you.'];
+      const open = runFindings(state).filter((it) => blocksApply(it) && !it.fix);
+      const news =
+        open.length > 0
+          ? `${count(open.length, 'finding blocks', 'findings block')} Apply, with no fix under way.`
+          : 'Nothing needs you.';
+      const reasons = [progress, news];
       return [
-        { ...card, tone: 'quiet', reasons, buttons: thatHold(buttons, runTraits(followed)), canHide: false },
+        {
+          ...card,
+          tone: 'quiet',
+          files: filesOf(run, open),
+          reasons,
+          buttons: thatHold(buttons, runTraits(followed)),
+          canHide: false,
+        },
       ];
     }
     case 'paused':
@@ -82,7 +95,10 @@ const undoButtons = (state: RunState): Button[] =>
 
 /** A finding that the user must decide on has a card of its own. */
 const blockingFiles = (run: RunSubject, state: RunState) =>
-  runFindings(state)
-    .filter((it) => blocksApply(it) && !(needsUser(it) && !it.fix))
-    .slice(0, MAX_REASONS)
-    .flatMap((finding) => fileOfFinding(run, finding, finding.description));
+  filesOf(
+    run,
+    runFindings(state).filter((it) => blocksApply(it) && !(needsUser(it) && !it.fix)),
+  );
+
+const filesOf = (run: RunSubject, findings: RunFinding[]) =>
+  findings.slice(0, MAX_REASONS).flatMap((finding) => fileOfFinding(run, finding, finding.description));

@@ -105,6 +105,15 @@ export class Diagnostics implements vscode.Disposable {
     return [...(this.pages.get(listedUri(uri).toString())?.marks.values() ?? [])].flat();
   }
 
+  /** Where a run's finding is shown now. */
+  locate(followed: FollowedRun, id: string): vscode.Location | undefined {
+    for (const { uri } of this.pages.values()) {
+      const mark = this.marksOn(uri).find((it) => it.followed === followed && it.note.finding?.id === id);
+      if (mark) return new vscode.Location(uri, mark.range);
+    }
+    return undefined;
+  }
+
   /** File by file: VS Code also drops what one call holds beyond about 1,100 diagnostics. */
   publish(): Promise<void> {
     return eachInSlices(this.unpublished, async (page) => {

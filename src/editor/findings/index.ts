@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import { isDispatched } from '../../run';
 import type { FollowedRun } from '../workspace/followed-run';
 import type { Host } from '../host';
-import { logError } from '../messages';
+import { plainCommand } from '../commands/handlers';
+import { logError, openCommand } from '../messages';
 import type { Workspace } from '../workspace/workspace';
 import { registerActions } from './actions';
 import { Diagnostics } from './diagnostics';
@@ -36,6 +37,9 @@ export class FindingsPanel implements vscode.Disposable {
       threads,
       registerQuickFixes(host.workspace, this.diagnostics),
       registerActions(host, threads),
+      plainCommand(host.workspace, 'showFinding', (args) =>
+        this.show(...(args as [FollowedRun, string, vscode.Command])),
+      ),
       host.workspace.onRunsChanged(() => this.updateSoon()),
       vscode.workspace.onDidRenameFiles(() => this.updateSoon()),
       vscode.workspace.onDidChangeTextDocument(
@@ -47,6 +51,13 @@ export class FindingsPanel implements vscode.Disposable {
   select(run: FollowedRun): void {
     this.selected = run;
     this.updateSoon();
+  }
+
+  /** Opens a finding where its thread is, which may be in the user's own file. One that is not listed opens `asReviewed`. */
+  private show(followed: FollowedRun, id: string, asReviewed: vscode.Command): Thenable<unknown> {
+    const place = this.diagnostics.locate(followed, id);
+    const open = place ? openCommand(place.uri, place.range.start.line + 1) : asReviewed;
+    return vscode.commands.executeCommand(open.command, ...((open.arguments ?? []) as unknown[]));
   }
 
   dispose(): void {

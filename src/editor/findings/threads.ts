@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { oneLine, printable } from '../../base/text';
+import { withoutDate } from '../workspace/workspace';
 import { isListedAt } from './copies';
 import { statementsOn, type Diagnostics, type Mark, type Statement } from './diagnostics';
 import type { Note } from './notes';
@@ -78,7 +79,7 @@ export class Threads implements vscode.Disposable {
     const { followed, note, range } = mark;
     const thread = this.controller.createCommentThread(uri, range, statementsOn(note).map(comment));
     const { Expanded, Collapsed } = vscode.CommentThreadCollapsibleState;
-    thread.label = oneLine(`${note.code} · ${note.job} in run ${followed.run.id}`);
+    thread.label = oneLine(`${note.code} · ${note.job} in run ${withoutDate(followed.run.id)}`);
     thread.canReply = false;
     thread.contextValue = traitsOf(mark).join(' ');
     thread.collapsibleState = hasRoom && note.severity !== 'Information' ? Expanded : Collapsed;

@@ -16,6 +16,8 @@ export interface Subject {
   /** One out-of-scope path of that job. */
   path?: string;
   finding?: string;
+  /** The click came from a card, which shows the answers itself. */
+  isOnCard?: boolean;
 }
 
 /** A row of a sidebar view. Its text may be a plan's or a model's, and is shown as plain text. */

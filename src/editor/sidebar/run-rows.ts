@@ -138,10 +138,17 @@ function* rowsOfRun(subject: RunSubject, state: RunState): Generator<Row> {
   }
   yield* awaitedModelRows(subject, state);
   yield* spendingRows(subject.followed, state);
-  yield* judgementRows('Review of the plan', isRunning(state, 'partition') ? 'running' : state.partition);
+  const planReview = judgementRows(
+    'Review of the plan',
+    isRunning(state, 'partition') ? 'running' : state.partition,
+  );
+  // A plan that has passed is old news, and the first rows are the ones in sight.
+  const hasPassed = state.partition?.verdict === 'pass' && !isRunning(state, 'partition');
+  if (!hasPassed) yield* planReview;
   yield* inParts(byParent.get(undefined) ?? []);
   yield* outcomeRows(subject.followed, state);
   yield* reviewRows(subject, state);
+  if (hasPassed) yield* planReview;
   yield* pullRows(state);
   yield* checklistRows(state.manifest);
 }

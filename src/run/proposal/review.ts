@@ -166,7 +166,8 @@ async function manifestFor(repo: Repository, change: ReviewedChange, since: stri
   const job = {
     ...blankJob(),
     id: JOB,
-    title: `Changes of ${change.name} since ${since}`,
+    title:
+      change.name === since ? `Uncommitted changes on ${since}` : `Changes of ${change.name} since ${since}`,
     body: purpose ? `Its commit messages:\n\n${purpose}` : 'It has no commit yet.',
     done: true,
     write_allowed: change.files.map(escapeGlob),
