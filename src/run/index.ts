@@ -30,7 +30,7 @@ export { nameOfAccount } from './model/ledger';
 export { finishedReviews, removedBy } from './model/panel';
 export { describeLines } from './model/rework/comments';
 export { skippedJobs } from './model/rework/lineage';
-export type { Rework } from './model/rework/requests';
+export { reworksFor, type Rework } from './model/rework/requests';
 export { provisionalJobs } from './model/provisional';
 export { isQuestion } from './model/remarks';
 export {

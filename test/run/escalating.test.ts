@@ -110,7 +110,7 @@ describe('an escalation', () => {
       script: { a: raise('PLAN_REVISION_REQUIRED: wrong API') },
     });
     assert.deepEqual(statuses(await p.dispatch(3, '--max-parallel', '1')), { a: 'blocked', c: 'pending' });
-    await p.exits(0, 'skip', 'demo', 'a');
+    assert.match((await p.exits(0, 'skip', 'demo', 'a')).stdout, /take that back: shardyard undo demo a\n/);
     await p.dispatch(0);
     assert.deepEqual(p.landed(), ['c.txt']);
   });

@@ -80,7 +80,7 @@ describe('a landed job with a fix and a finding', () => {
   });
 
   it('comes back with both at an undo, and can still be taken out after a squash', async () => {
-    await p.exits(0, 'undo', 'demo', 'a');
+    assert.match(await output(p, 0, 'undo', 'demo', 'a'), /Took back your decision on a\./);
     assert.deepEqual(
       (await p.dispatch(1)).findings.map((it) => it.description),
       ['It is vague.'],

@@ -6,6 +6,7 @@ import {
   findingsNamed,
   nameOf,
   requireState,
+  reworksFor,
   submit,
   type Choice,
   type Rework,
@@ -55,7 +56,13 @@ export function addDecisionCommands(program: Command, terminal: Terminal): void 
       if (later && paths.length > 0)
         throw new SetupError(`"${choice}" is for the whole job, and takes no paths.`);
       if (later) return rework(terminal, run, { ...options, choice: later, job }, yes);
-      await submit(run, { ...options, choice, job, paths });
+      const state = await submit(run, { ...options, choice, job, paths });
+      const decided = state.manifest.jobs.find((it) => it.id === job);
+      if (decided && reworksFor(state, decided).includes('undo'))
+        terminal.say([
+          `The work of ${job} is left out. To take that back: shardyard undo ${run.id} ${job}`,
+          '',
+        ]);
       await printStatus(terminal, run);
     });
   }

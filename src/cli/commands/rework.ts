@@ -21,7 +21,8 @@ export async function rework(terminal: Terminal, run: Run, wish: Rework, yes = f
     return;
   }
   await submit(run, wish);
-  if (consequences.length > 0) terminal.say(['']);
+  if (wish.choice === 'undo') terminal.say([`Took back your decision on ${wish.job}.`, '']);
+  else if (consequences.length > 0) terminal.say(['']);
   await printStatus(terminal, run);
 }
 

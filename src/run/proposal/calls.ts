@@ -23,7 +23,8 @@ export function callsOf({ target: { state }, spec, jobs, split }: Proposal): Cal
   const judges = judgesOf(spec).length;
   const writers = jobs.filter((job) => !isReadOnly(job) && !job.check);
   const checks = jobs.filter((job) => !isReadOnly(job) && job.check);
-  const implement = jobs.filter((job) => !job.check).length;
+  const awaitsGates = (id: string) => state?.jobs.get(id)?.next === 'gates';
+  const implement = jobs.filter((job) => !job.check && !awaitsGates(job.id)).length;
   const fixes = [...writers, ...checks].reduce(
     (sum, job) => sum + (job.retries ?? spec.retries) + REMINDERS,
     checks.length,
