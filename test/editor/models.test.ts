@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { chooseModels, chosenModels } from '../../src/agents/editor-models/choice';
 import { project, until } from '../support/project';
@@ -25,6 +26,13 @@ function withGpt(repo, maxInputTokens = 128_000) {
     { ...GPT, provider: 'scripted', family: GPT.id, maxInputTokens },
   ]);
   return repo;
+}
+
+/** The server may miss a page's goodbye, and would then keep its extension host for hours. */
+async function closeAnswering(page) {
+  const { window } = provider.requests().at(-1);
+  await page.goto('about:blank');
+  spawnSync('kill', ['-KILL', String(window)]);
 }
 
 describeClicks("the editor's models", () => {
@@ -132,10 +140,10 @@ describeClicks("the editor's models", () => {
     await ui.row('Runs', /in review/i).waitFor();
     assert.equal(provider.requests().length, 1);
 
-    await other.goto('about:blank');
+    await closeAnswering(other);
     await until(() => provider.requests().length > 1);
     await other.close();
-    await editor.page.goto('about:blank');
+    await closeAnswering(editor.page);
     await until(() => repo.journal().at(-1).awaitsEditor);
     await openAlone(repo.dir);
     assert.equal((await dispatch).verdict, 'pass');

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { project } from '../support/project';
-import { describeClicks, inBothThemes, show, ui } from './shared-window';
+import { project, until } from '../support/project';
+import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 
 const tag = (title) => ({ tasks: [{ id: 1, title, details: 'Create `src/part.js`.', status: 'pending' }] });
 
@@ -32,5 +32,32 @@ describeClicks("other tools' plans", () => {
     await ui.press(ui.dialog, 'Dispatch');
     await ui.toast('ready to apply').waitFor();
     assert.match(repo.calls()[0].prompt, /Write CSV/);
+  });
+
+  it('dispatches a large skeleton from the explorer, with its summary', async () => {
+    const files = Array.from({ length: 40 }, (_, n) => `skeleton/part${n}.js`);
+    const repo = project({
+      name: 'till',
+      files: {
+        ...Object.fromEntries(files.map((file) => [file, '// To be written.\n'])),
+        'skeleton/SUMMARY.md': 'A till for a bakery.\n',
+      },
+      script: Object.fromEntries(files.map((_, n) => [`part${n}-js`, { wait: 'never' }])),
+      config: { maxParallel: 1, budget: { run: 40 } },
+    });
+    const { page } = editor;
+    await show(repo.dir);
+    await page.getByRole('tab', { name: /^Explorer/ }).click();
+    const item = (name) => page.locator('.explorer-folders-view').getByRole('treeitem', { name }).first();
+    await ui.expand(item(/^till/));
+    await ui.choose(item(/^skeleton/), 'Dispatch skeleton', ui.pick('Continue'));
+    await ui.pick('Continue').click();
+    await ui.press(ui.dialog, 'Details…');
+    await page.locator('.view-line', { hasText: 'The run may spend $40.00' }).waitFor();
+    await ui.prompt('40 jobs').waitFor();
+    await ui.answer('Dispatch');
+    const { prompt } = await until(() => repo.calls()[0]);
+    await repo.exits(0, 'cancel');
+    assert.match(prompt, /A till for a bakery/);
   });
 });

@@ -30,7 +30,10 @@ describe('a job that writes outside its scope', () => {
     await p.exits(3, 'dispatch', 'demo');
 
     await p.exits(0, 'approve', 'demo', 'b');
-    assert.match((await p.exits(0, 'dispatch', 'demo', '--dry-run')).stdout, /0 to implement/);
+    assert.match(
+      (await p.exits(0, 'dispatch', 'demo', '--dry-run')).stdout,
+      /If all goes well, 0 agent calls/,
+    );
     assert.deepEqual((await p.dispatch()).jobs.b.approved, ['stray.txt']);
     assert.deepEqual(p.landed(), ['a.js', 'b.js', 'stray.txt']);
     assert.equal(p.calls().length, 2);

@@ -1,13 +1,11 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { contributes } from '../../../package.json';
 import { RowProvider } from '../../../src/editor/sidebar/row-provider';
-import { findProgram } from '../../../src/base/programs';
 import { manifestOf, project, RECORD, until } from '../../support/project';
-import { projectRoot, scratchFolder, scratchRepo, writeFiles } from '../../support/scratch';
+import { projectRoot, scratchRepo, writeFiles } from '../../support/scratch';
 import { acceptUntil, openDuringSuite } from './window';
 
 const { executeCommand } = vscode.commands;
@@ -38,7 +36,6 @@ describe('plans in the extension host', () => {
     });
   });
   openDuringSuite(root);
-  after(() => vscode.workspace.getConfiguration('git').update('path', undefined, true));
 
   it('redraws only the rows that changed, and keeps their elements', async () => {
     const jobs = { a: 'running', b: 'running' };
@@ -154,41 +151,5 @@ describe('plans in the extension host', () => {
     assert.doesNotMatch(manifest(), /depends_on/);
     await acceptUntil(() => id);
     assert.match(manifest(), /depends_on:\n +- task-1/);
-  });
-
-  it('dispatches a large skeleton with its summary, shown in full, and runs it with git.path', async () => {
-    const tools = scratchFolder('git');
-    const git = findProgram('git', root);
-    writeFiles(tools, { git: `#!/bin/sh\necho "$*" >> ${tools}/log\nexec ${git} "$@"\n` });
-    await vscode.workspace.getConfiguration('git').update('path', ['/no/git', `${tools}/git`], true);
-    await until(() => process.env.SHARDYARD_GIT === `${tools}/git`);
-
-    const files = Array.from({ length: 40 }, (_, n) => `skeleton/part${n}.js`);
-    const script = Object.fromEntries(files.map((_, n) => [`part${n}-js`, { wait: 'never' }]));
-    const repo = project({ script, config: { maxParallel: 1, budget: { run: 40 } } });
-    writeFiles(root, {
-      ...Object.fromEntries(files.map((file) => [file, '// To be written.\n'])),
-      'skeleton/SUMMARY.md': 'A till for a bakery.\n',
-      '.shardyard.yaml': repo.read('.shardyard.yaml'),
-    });
-    execFileSync('git', ['add', '--all'], { cwd: root });
-    execFileSync('git', ['commit', '--message', 'Add a skeleton'], { cwd: root });
-    let id, shown;
-    const watch = vscode.workspace.onDidOpenTextDocument((it) => {
-      if (it.uri.scheme === 'shardyard-preview') shown = it.getText();
-    });
-    executeCommand('shardyard.dispatchSkeleton', uriOf('skeleton')).then((it) => (id = it));
-    await acceptUntil(() => id);
-    watch.dispose();
-    const { prompt } = await until(() => repo.calls()[0]);
-    await executeCommand('shardyard.cancelRun', id);
-    assert.match(prompt, /A till for a bakery/);
-    assert.deepEqual(
-      files.filter((file) => !shown.includes(file)),
-      [],
-    );
-    assert.match(shown, /The run may spend \$40\.00[^]*Commands that will run:\nagent agent: /);
-    // Only the runner resets a worktree.
-    assert.match(readFileSync(`${tools}/log`, 'utf8'), / read-tree --reset -u /);
   });
 });

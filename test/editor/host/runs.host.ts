@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { findProgram } from '../../../src/base/programs';
 import { manifestOf, project, RECORD, until } from '../../support/project';
-import { scratchFolder } from '../../support/scratch';
+import { scratchFolder, writeFiles } from '../../support/scratch';
 import { acceptUntil, cli, openDuringSuite } from './window';
 
 const { executeCommand } = vscode.commands;
@@ -35,10 +36,16 @@ describe('two repositories with one run id', () => {
   openDuringSuite(shop.dir, link);
   after(async () => {
     await configure('shardyard.applyMode', undefined);
+    await configure('git.path', undefined);
     await configure('git.enabled', false);
   });
 
-  it('pauses and resumes a job of the one that is chosen', async () => {
+  it('pauses and resumes a job of the one that is chosen, with the git of git.path', async () => {
+    const tools = scratchFolder('git');
+    const real = findProgram('git', tools);
+    writeFiles(tools, { git: `#!/bin/sh\necho "$*" >> ${tools}/log\nexec ${real} "$@"\n` });
+    await configure('git.path', ['/no/git', `${tools}/git`]);
+    await until(() => process.env.SHARDYARD_GIT === `${tools}/git`);
     const before = till.journal();
     await inFirst('pauseJob', 'b');
     await dispatched;
@@ -46,6 +53,8 @@ describe('two repositories with one run id', () => {
     await shop.happened('job-landed', 'b');
     await until(() => shop.journal().at(-1).type === 'runner-stopped');
     assert.deepEqual(till.journal(), before);
+    // Only the runner resets a worktree.
+    assert.match(readFileSync(`${tools}/log`, 'utf8'), / read-tree --reset -u /);
   });
 
   it('opens the changes of the run as one diff', async () => {
