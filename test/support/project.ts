@@ -4,7 +4,6 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
-import { lockHolder } from '../../src/base/lock';
 import { bareEnvironment, bundleCommand } from './programs';
 import { projectRoot, scratchFolder, scratchRepo } from './scratch';
 
@@ -147,7 +146,7 @@ export function project(options = {}) {
     /** The files that the run branch changes, or the text of one of them. */
     landed(file) {
       // While a runner works, the branch follows the run's tip by up to a second.
-      const isLive = lockHolder(path.join(repo.dir, '.git/shardyard/demo/lock')) !== undefined;
+      const isLive = journal().findLast(({ type }) => type.startsWith('runner-'))?.type === 'runner-started';
       const tip = isLive ? 'refs/shardyard/demo/tip' : 'shardyard/demo';
       if (file) return repo.git('show', `${tip}:${file}`);
       return repo.git('diff', '-z', '--name-only', '--no-renames', `HEAD...${tip}`).split('\0').slice(0, -1);
