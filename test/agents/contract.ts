@@ -150,10 +150,8 @@ export function agentContract({
 
     it('soon stops on a refused key', () =>
       offline(
-        // An agent that retries may send two more before it has been stopped.
-        Array(retriesOfKey > 0 ? 3 + retriesOfKey : 1).fill(
-          httpError(401, 'Incorrect API key provided', 'authentication_error'),
-        ),
+        // It may send two more before it has been stopped.
+        Array(3 + retriesOfKey).fill(httpError(401, 'Incorrect API key provided', 'authentication_error')),
         async (rig) => {
           const { error, failure } = await askDirectly(rig);
           assert.equal(failure?.class, 'auth', error);

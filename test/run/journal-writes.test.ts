@@ -86,6 +86,7 @@ describe('a journal write', () => {
       const { manifest, jobs } = readState(run);
       assert.deepEqual(manifest.jobs[1], { ...job, body: 'Use [redacted]' });
       assert.deepEqual(jobs.get(secret).checks, {
+        gate: 'lint',
         problems: [{ path: 'pg15main.js', message: 'Bad [redacted]', novel: '[redacted]' }],
         unchecked: [secret],
       });
