@@ -170,10 +170,7 @@ describeClicks('steering a run', () => {
     await ui.status('Shardyard: 1 decision').waitFor();
     await ui.row('Runs', 'Spec compliance, passed').waitFor();
     await ui.row('Runs', 'Code quality, blocks Apply').waitFor();
-    await ui.expand(ui.row('Runs', 'Removed by the fact-check, 1 finding'));
-    await ui.expand(await ui.reach('Runs', 'Not reviewed, 1 file'));
-    await ui.row('Runs', /^package-lock\.json, \w/).waitFor();
-    await ui.reach('Runs', /^It calls an undefined helper\., No such call/);
+    // Before any scrolling, which pins a copy of the run's row to the top.
     assert.equal(
       await ui
         .pane('Runs')
@@ -181,6 +178,10 @@ describeClicks('steering a run', () => {
         .count(),
       1,
     );
+    await ui.expand(ui.row('Runs', 'Removed by the fact-check, 1 finding'));
+    await ui.expand(await ui.reach('Runs', 'Not reviewed, 1 file'));
+    await ui.row('Runs', /^package-lock\.json, \w/).waitFor();
+    await ui.reach('Runs', /^It calls an undefined helper\., No such call/);
     await ui.act(ui.row('Runs', /^Review, /), 'Open review report', line('topic'));
     await inBothThemes('review');
     await ui.press(ui.card('The reviewers disagree'), 'Take a side…');
