@@ -107,7 +107,8 @@ async function measure(editor, { repo, start, work, end }) {
   const seeAll = async () => {
     await ask('diagnostics', FINDINGS);
     await ui.row('Runs', /^task-0:.*done/).waitFor({ timeout: PATIENCE_MS });
-    await ui.status(`${JOBS} decisions`).waitFor({ timeout: PATIENCE_MS });
+    // One disagreement in each job, and the card for the confirmed findings.
+    await ui.status(`${JOBS + 1} decisions`).waitFor({ timeout: PATIENCE_MS });
     await sleep(1500);
   };
 
