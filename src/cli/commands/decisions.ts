@@ -5,6 +5,7 @@ import {
   CHOICES,
   findingsNamed,
   nameOf,
+  requireJob,
   requireState,
   reworksFor,
   submit,
@@ -30,10 +31,8 @@ const DECISIONS = {
 const AFTER_LANDING: Partial<Record<Choice, Rework['choice']>> = { retry: 'redo', reject: 'remove' };
 
 /** A path is taken as `status` prints it, or else from the current folder. */
-function flaggedPaths(run: Run, job: string, given: string[]): string[] {
-  const flagged = requireState(run)
-    .jobs.get(job)
-    ?.violations.map((it) => it.path);
+function flaggedPaths(run: Run, violations: { path: string }[] | undefined, given: string[]): string[] {
+  const flagged = violations?.map((it) => it.path);
   return given.map((it) => (flagged?.includes(it) ? it : nameOf(run.repo, path.resolve(it))));
 }
 
@@ -49,16 +48,15 @@ export function addDecisionCommands(program: Command, terminal: Terminal): void 
       command.option('--unattended', 'and run to the end, as with dispatch --unattended');
     command.action(async () => {
       const [run, job, ...given] = await runAndJob(command);
-      const paths = flaggedPaths(run, job, given);
-      const { yes, ...options } = command.opts<{ yes?: boolean; note?: string }>();
       const progress = requireState(run).jobs.get(job);
+      const paths = flaggedPaths(run, progress?.violations, given);
+      const { yes, ...options } = command.opts<{ yes?: boolean; note?: string }>();
       const later = (progress?.landed ?? progress?.status === 'done') && AFTER_LANDING[choice];
       if (later && paths.length > 0)
         throw new SetupError(`"${choice}" is for the whole job, and takes no paths.`);
       if (later) return rework(terminal, run, { ...options, choice: later, job }, yes);
       const state = await submit(run, { ...options, choice, job, paths });
-      const decided = state.manifest.jobs.find((it) => it.id === job);
-      if (decided && reworksFor(state, decided).includes('undo'))
+      if (reworksFor(state, requireJob(state, job)).includes('undo'))
         terminal.say([
           `The work of ${job} is left out. To take that back: shardyard undo ${run.id} ${job}`,
           '',
