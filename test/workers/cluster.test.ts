@@ -36,6 +36,15 @@ async function cli(p, code, ...args) {
   return args.includes('--json') ? JSON.parse(result.stdout) : result.output;
 }
 
+/** What a worker's agent says comes with a later heartbeat than the start of its call. */
+function shows(p, args, pattern) {
+  let output;
+  return until(
+    async () => pattern.test((output = await cli(p, 0, ...args))),
+    () => `${pattern} in:\n${output}`,
+  );
+}
+
 const dispatch = (p) => cluster.shardyard(p, 'dispatch', 'plan.yaml', '--json');
 
 async function reportOf(running, code = 0) {
@@ -160,8 +169,8 @@ const SCENARIOS = {
     const first = dispatch(p);
     await until(() => eventsOf(p, 'call-started').length === 2 && eventsOf(p, 'attempt-sent').length === 4);
     const [finished, running] = eventsOf(p, 'attempt-started').map((it) => it.job);
-    assert.match(await cli(p, 0, 'logs', 'demo', running), new RegExp(`on worker only[^]*${running} began`));
-    assert.match(await cli(p, 0, 'status', 'demo'), new RegExp(`${running} +running .*\\(on only: `));
+    await shows(p, ['logs', 'demo', running], new RegExp(`on worker only[^]*${running} began`));
+    await shows(p, ['status', 'demo'], new RegExp(`${running} +running .*\\(on only: `));
     first.child.kill('SIGKILL');
     await first;
 
