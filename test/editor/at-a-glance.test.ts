@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { project, until } from '../support/project';
 import { notesApp, PLAN, PLAN_FILE } from './notes-app';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
+import { atSize } from './window-size';
+import { becomes } from './workbench';
 
 /** The state that each row of Runs shows at its start, from the top, with ✂ where the sidebar cuts it short. */
 const states = () =>
@@ -38,12 +40,7 @@ const line = (text) => editor.page.locator('.view-line', { hasText: text }).firs
 const clearToasts = () => editor.runCommand('Notifications: Clear All Notifications');
 
 describeClicks('the sidebar at 300 px', () => {
-  let size;
-  beforeEach(() => {
-    size = editor.page.viewportSize();
-    return editor.page.setViewportSize({ width: 1280, height: 800 });
-  });
-  afterEach(() => editor.page.setViewportSize(size));
+  atSize(1280, 800);
 
   it('shows each state of a run first, with its reason and its next step', async function () {
     this.timeout(900_000);
@@ -54,7 +51,7 @@ describeClicks('the sidebar at 300 px', () => {
     const buttons = page.locator('.sidebar .welcome-view .monaco-button:visible');
     await ui.pane('Runs').getByText('No runs yet.').waitFor();
     await ui.decisions.getByText('appears here').waitFor();
-    assert.deepEqual(await buttons.allInnerTexts(), ['New plan']);
+    await becomes(() => buttons.allInnerTexts(), ['New plan']);
     await inBothThemes('state-empty');
 
     await ui.press(ui.pane('Plans').locator('.welcome-view'), 'New plan');
@@ -118,7 +115,7 @@ describeClicks('the sidebar at 300 px', () => {
     await looksLike('failed', /^Failed 4\/7 \$\S+ \| [^|]+ \| Failed \d+[sm] \$0\.52 \| Waits for #5/);
     const run = ui.row('Runs', /team-notes, /);
     await run.hover();
-    assert.equal(await run.getByRole('button', { name: 'Apply' }).count(), 0);
+    await becomes(() => run.getByRole('button', { name: 'Apply' }).count(), 0);
     await ui.act(
       run,
       'Retry failed and cancelled jobs',

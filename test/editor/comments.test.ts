@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { project, until } from '../support/project';
 import { describeClicks, editor, inBothThemes, openAlone, show, ui } from './shared-window';
+import { becomes } from './workbench';
 
 const TOTAL = 'export function total(items) {\n  return items.reduce((sum, it) => sum + it.price, 0);\n}\n';
 const RECEIPT =
@@ -22,17 +23,27 @@ const shop = () =>
 describeClicks('second thoughts about landed work', () => {
   const thread = (text) => editor.page.locator('.review-widget:visible', { hasText: text }).first();
 
+  /** In one piece, since the focus could move between two keys. */
+  async function append(form, words) {
+    await form.locator('.monaco-editor').click();
+    await form.getByRole('textbox').press('End');
+    await editor.page.keyboard.insertText(words);
+    await form.locator('.view-line', { hasText: words }).waitFor();
+  }
+
   async function comment(code, words) {
     const { page } = editor;
     const file = page.locator('.editor.modified', { hasText: code }).first();
+    const text = file.locator('.view-line', { hasText: code }).first();
+    // This waits until the diff has stopped moving.
+    await text.hover();
     const gutter = await file.locator('.comment-range-glyph').first().boundingBox();
-    const line = await file.locator('.view-line', { hasText: code }).first().boundingBox();
+    const line = await text.boundingBox();
     await page.mouse.move(gutter.x + gutter.width / 2, line.y + line.height / 2, { steps: 3 });
     await page.mouse.down();
     await page.mouse.up();
     const form = thread('Start discussion');
-    await form.locator('.comment-form .monaco-editor').click();
-    await page.keyboard.type(words);
+    await append(form.locator('.comment-form'), words);
     await form.locator('.monaco-button:not(.disabled)', { hasText: 'Add comment' }).click();
     await thread(words).getByText('Not sent yet').waitFor();
   }
@@ -54,9 +65,7 @@ describeClicks('second thoughts about landed work', () => {
     await second.locator('.review-comment').hover();
     await second.locator('a[aria-label^="Edit comment"]').click();
     const editing = editor.page.locator('.review-widget .edit-container:visible');
-    await editing.locator('.monaco-editor').click();
-    await editor.page.keyboard.press('End');
-    await editor.page.keyboard.type(' of each item');
+    await append(editing, ' of each item');
     await editing.locator('.monaco-button', { hasText: 'Save' }).click();
     await ui.card('Mind the amount of each item').waitFor();
     await inBothThemes('comments');
@@ -73,7 +82,7 @@ describeClicks('second thoughts about landed work', () => {
     );
     await ui.row('Runs', /^demo.*ready/).waitFor();
     await editor.page.locator('.multiDiffEditor .view-line', { hasText: 'toFixed(2)' }).first().waitFor();
-    assert.equal(await editor.page.getByRole('tab', { name: /^Changes of demo/ }).count(), 1);
+    await becomes(() => editor.page.getByRole('tab', { name: /^Changes of demo/ }).count(), 1);
   });
 
   it('redoes a landed job once its dependents are named, takes one out, and brings it back', async () => {

@@ -5,6 +5,7 @@ import { project, until } from '../support/project';
 import { scratchFolder } from '../support/scratch';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 import { atSize } from './window-size';
+import { becomes } from './workbench';
 
 const SOURCE = `export async function charge(order, gateway) {
   const total = order.items.reduce((sum, item) => sum + item.price, 0);
@@ -66,7 +67,7 @@ describeClicks('findings in the editor', () => {
     // The window's first thread is VS Code's cue to bring up the Comments panel.
     await editor.page.getByRole('tab', { name: /^Comments/ }).waitFor();
     await ui.problem(/^Error: .*payment loop/).waitFor();
-    assert.equal(await editor.page.locator('.markers-panel').getByText('retried for ever: the').count(), 1);
+    await becomes(() => editor.page.locator('.markers-panel').getByText('retried for ever: the').count(), 1);
     await inBothThemes('finding-threads');
 
     await lens('Take a side').click();
@@ -129,7 +130,7 @@ describeClicks('findings in the editor', () => {
     await ui.press(ui.card('The card number'), 'charge.js:4');
     await editor.page.getByRole('tab', { name: /^charge\.js/ }).waitFor();
     const body = thread('card number').locator('.comment-body').first();
-    assert.equal(await body.innerText(), `The card number is logged. ${SHOWN}`);
+    await becomes(() => body.innerText(), `The card number is logged. ${SHOWN}`);
     assert.equal(await body.locator('a, b, .codicon').count(), 0);
 
     await ui.press(thread('rounded'), 'Take a side');
@@ -144,7 +145,7 @@ describeClicks('findings in the editor', () => {
     await lens('Take this fix').waitFor();
     assert.ok(existsSync(installed));
     assert.match(repo.calls({ role: 'implement' })[0].prompt, /I side with first, who wants a fix/);
-    assert.equal(await lens('Apply the run').count(), 0);
+    await becomes(() => lens('Apply the run').count(), 0);
     await inBothThemes('finding-takeable');
 
     await ui.press(thread('rounded'), 'Take this fix');
@@ -155,6 +156,7 @@ describeClicks('findings in the editor', () => {
     await ui.problem(/^Error: \[Fix ready to apply\] The sum/).waitFor();
 
     await ui.press(thread('card number'), 'Dismiss');
+    await ui.prompt('Dismiss: The card').waitFor();
     assert.equal(await ui.prompt('Dismiss: The card').locator('.quick-input-title .codicon').count(), 0);
     await ui.answer('It is a token.');
     await thread('card number').waitFor({ state: 'detached' });

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { project, until } from '../support/project';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
+import { atSize } from './window-size';
+import { becomes } from './workbench';
 
 const PLAN = 'docs/plans/2026-12-01-notes.md';
 const HOSTILE = '<img src=x onerror=alert(1)> $(bug) [run](command:x) \u001b[31m';
@@ -27,7 +29,11 @@ const JOBS = {
 const graph = () =>
   editor.page.frameLocator('iframe.webview:not([src*=webviewView])').frameLocator('#active-frame');
 const option = (name) => graph().getByRole('option', { name });
-const focused = () => graph().locator(':focus').getAttribute('data-job');
+/** Unlike `:focus`, this holds while the workbench has the focus. */
+const focused = () =>
+  graph()
+    .locator('body')
+    .evaluate((it) => it.ownerDocument.activeElement.dataset.job);
 const showGraph = (row) => ui.act(row, 'Show graph', editor.page.getByRole('tab', { name: /^Graph: / }));
 
 /** The texts that are cut off, scrolled out to the side, or smaller than the editor's small size. */
@@ -44,11 +50,7 @@ const hardToRead = () =>
         return size < 11.5 || isCut || right > it.ownerDocument.body.clientWidth ? it.textContent : [];
       }),
     );
-const allReadable = () =>
-  until(
-    async () => (await hardToRead()).length === 0,
-    () => 'text that can be read',
-  );
+const allReadable = () => becomes(hardToRead, []);
 
 async function resize(width) {
   await editor.page.setViewportSize({ width, height: 800 });
@@ -71,12 +73,7 @@ describeClicks('the graph', () => {
     });
   });
 
-  let size;
-  beforeEach(() => {
-    size = editor.page.viewportSize();
-    return editor.page.setViewportSize({ width: 1280, height: 800 });
-  });
-  afterEach(() => editor.page.setViewportSize(size));
+  atSize(1280, 800);
 
   it("draws a plan as plain text, follows its edits and opens a task's line", async () => {
     await show(repo.dir);
@@ -109,7 +106,6 @@ describeClicks('the graph', () => {
   });
 
   it('follows a run, works by keyboard, selects a job and keeps its place while hidden', async () => {
-    const { keyboard } = editor.page;
     const dispatch = repo.start(['dispatch', 'plan.yaml']);
     await show(repo.dir);
     await showGraph(ui.row('Runs', /^demo/));
@@ -127,18 +123,18 @@ describeClicks('the graph', () => {
       .and(editor.page.getByRole('treeitem', { selected: true }))
       .waitFor();
     await graph().getByRole('button', { name: 'Fit' }).click();
-    await keyboard.press('Tab');
-    assert.equal(await focused(), 'styles');
-    for (const [key, reached] of [
-      ['ArrowRight', 'pages'],
-      ['Home', 'schema'],
-      ['End', 'manual'],
-      ['ArrowLeft', 'api'],
+    await graph().getByRole('button', { name: 'Fit' }).press('Tab');
+    await becomes(focused, 'styles');
+    for (const [from, key, reached] of [
+      ['styles', 'ArrowRight', 'pages'],
+      ['pages', 'Home', 'schema'],
+      ['schema', 'End', 'manual'],
+      ['manual', 'ArrowLeft', 'api'],
     ]) {
-      await keyboard.press(key);
-      assert.equal(await focused(), reached);
+      await option(new RegExp(`^${from}:`)).press(key);
+      await becomes(focused, reached);
     }
-    await keyboard.press('Enter');
+    await option(/^api:/).press('Enter');
     await ui
       .row('Runs', /^api:/)
       .and(editor.page.getByRole('treeitem', { selected: true }))
@@ -146,8 +142,8 @@ describeClicks('the graph', () => {
 
     const width = async () => (await option(/^api:/).boundingBox()).width;
     const fitted = await width();
-    for (let times = 0; times < 3; times++) await keyboard.press('+');
-    assert.ok((await width()) > fitted * 1.9);
+    for (let times = 0; times < 3; times++) await option(/^api:/).press('+');
+    await until(async () => (await width()) > fitted * 1.9);
     const scrolled = () =>
       graph()
         .getByRole('tabpanel')
@@ -157,7 +153,8 @@ describeClicks('the graph', () => {
     await editor.page.mouse.down();
     await editor.page.mouse.move(box.x + box.width - 110, box.y + 10, { steps: 2 });
     await editor.page.mouse.up();
-    assert.equal(Math.round((await scrolled()) - before), 100);
+    const dragged = async () => Math.round((await scrolled()) - before);
+    await becomes(dragged, 100);
 
     repo.signal('go');
     assert.equal((await dispatch).code, 3);
@@ -197,8 +194,8 @@ describeClicks('the graph', () => {
       .getByRole('option', { name: /^store:/, selected: true })
       .waitFor();
     await graph().getByRole('tab', { name: 'Graph' }).click();
-    await until(async () => Math.round((await scrolled()) - before) === 100);
-    assert.ok((await width()) > fitted * 1.9);
+    await becomes(dragged, 100);
+    await until(async () => (await width()) > fitted * 1.9);
 
     await graph().getByRole('button', { name: 'Fit' }).click();
     await resize(810);

@@ -1,5 +1,6 @@
 import { project } from '../support/project';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
+import { runInTerminal } from './terminal';
 
 describeClicks('looking at a run in the editor', () => {
   it("shows a running agent's work and the summary, and tries the result in a terminal and a window", async () => {
@@ -37,14 +38,7 @@ describeClicks('looking at a run in the editor', () => {
     ]);
     await window.getByRole('treeitem', { name: 'cart.txt' }).waitFor();
     await window.keyboard.press('Control+Backquote');
-    const screen = window.locator('.xterm-rows');
-    await screen
-      .getByText(/[#$]\s*$/)
-      .first()
-      .waitFor();
-    await window.locator('.xterm-screen').click();
-    await window.keyboard.type('echo port $PORT\n');
-    await screen.getByText(`port ${port}`).waitFor();
+    await runInTerminal(window, 'echo port $PORT', `port ${port}`);
     await window.close();
   });
 });

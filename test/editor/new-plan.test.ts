@@ -42,9 +42,9 @@ describeClicks('New plan', () => {
     await inBothThemes('question');
     await ui.pick('Semicolon').click();
     await ui.prompt('What should the file be called').waitFor();
-    await page.locator('.quick-input-box input').fill('expenses.csv');
+    await ui.input.fill('expenses.csv');
     await ui.pick('your own answer').waitFor();
-    await page.keyboard.press('Enter');
+    await ui.input.press('Enter');
 
     await ui.row('Plans', /^csv-export/).waitFor();
     await page.locator('.codelens-decoration', { hasText: 'Revise plan' }).waitFor();

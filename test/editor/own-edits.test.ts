@@ -14,14 +14,21 @@ describeClicks("the user's own clicks and edits", () => {
     await question.waitFor();
 
     const row = ui.card('a wrote outside').getByRole('listitem').filter({ hasText: 'one.txt' });
-    const button = row.getByRole('button', { name: 'Approve' });
-    await button.hover();
-    const { x, y, width, height } = await button.boundingBox();
-    const { mouse } = editor.page;
-    await mouse.move(x + width / 2, y + height / 2);
-    await Promise.all([mouse.click(x + width / 2, y + height / 2), editor.page.waitForTimeout(300)]);
-    await mouse.click(x + width / 2 + 1, y + height / 2);
-    await ui.status('second half of a double click').or(ui.toast('just as you clicked')).first().waitFor();
+    await row.waitFor();
+    // The note in the status bar fades, so it is looked for at each change of the page.
+    const watch = await editor.page.locator('.monaco-workbench').evaluateHandle((all) => {
+      const seen = { refusal: false };
+      new all.ownerDocument.defaultView.MutationObserver((_, observer) => {
+        seen.refusal = /second half of a double click|just as you clicked/.test(all.textContent);
+        if (seen.refusal) observer.disconnect();
+      }).observe(all, { subtree: true, childList: true, characterData: true });
+      return seen;
+    });
+    // By the second click, the next file's button has moved under the pointer. Only the page can click that soon.
+    await row.evaluate((first) => {
+      for (const it of [first, first.nextElementSibling]) it.querySelector('button.small').click();
+    });
+    await until(() => watch.evaluate((seen) => seen.refusal));
     await row.waitFor({ state: 'detached' });
 
     await ui.press(question, 'Drop');

@@ -5,6 +5,7 @@ import { answer, CODE, division, removal } from '../run/reviews';
 import { manifestOf, project } from '../support/project';
 import { scratchFolder } from '../support/scratch';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
+import { runInTerminal } from './terminal';
 
 const HOSTILE = '$(zap) <b>bold</b> [go](command:workbench.action.quit) \u001b[31m';
 const SPELLED = HOSTILE.replace('\u001b', '\\u001b');
@@ -82,9 +83,7 @@ describeClicks('steering a run', () => {
     await ui.choose(ui.row('Runs', /^b:/), 'Take over', ui.prompt('Work on b yourself'));
     await ui.prompt('Work on b yourself').getByText('In a terminal').click();
     await ui.row('Runs', /^b:.*taken over by you/).waitFor();
-    await page.locator('.terminal-wrapper .xterm-rows', { hasText: /[#$]\s*$/ }).waitFor();
-    await page.keyboard.type('echo mine >> b.txt; echo $((40 + 2)) done\n');
-    await page.locator('.terminal-wrapper .xterm-rows', { hasText: '42 done' }).waitFor();
+    await runInTerminal(page, 'echo mine >> b.txt; echo $((40 + 2)) done', '42 done');
     await inBothThemes('take-over');
     await editor.runCommand('Terminal: Kill All Terminals');
     await ui.act(ui.row('Runs', /^b:/), 'Hand back', ui.row('Runs', /^b:.*done.*by hand/));

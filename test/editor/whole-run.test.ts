@@ -60,7 +60,7 @@ describeClicks('the packaged extension, from plan to applied run', () => {
     assert.match(await finding.innerText(), /confirmed, low/);
     await finding.click();
     await page.locator('.editor-instance .view-line', { hasText: 'leftOver ? 1 : 0' }).waitFor();
-    assert.equal(await page.locator('.editor-instance .active-line-number').innerText(), '4');
+    await page.locator('.editor-instance .active-line-number', { hasText: /^4$/ }).waitFor();
     await ui.expand(ui.row('Runs', /^task-2:.*done, 2 attempts/));
     await ui.expand(await ui.reach('Runs', 'Attempt 1, failed the lint gate'));
     await ui.reach('Runs', /'separator' is assigned a value but never used/);

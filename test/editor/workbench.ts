@@ -1,10 +1,20 @@
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
+import { inspect, isDeepStrictEqual } from 'node:util';
 import { until } from '../support/project';
 import { projectRoot } from '../support/scratch';
 
 /** The extension ignores a click that reaches it within 600 ms of another, as the second half of a double click. */
 const BETWEEN_CLICKS_MS = 650;
+
+/** For what the page shows a moment after its cause: waits until `look` gives `expected`. */
+export async function becomes(look, expected) {
+  let seen;
+  await until(
+    async () => isDeepStrictEqual((seen = await look()), expected),
+    () => `${inspect(expected)} from ${look}, which gives ${inspect(seen)}`,
+  );
+}
 
 /** The parts of the workbench that click tests use, found as a user finds them: by their words. */
 export function workbench(page) {
@@ -14,6 +24,7 @@ export function workbench(page) {
   const toast = (text) => page.locator('.notifications-toasts .notification-toast', { hasText: text });
   const dialog = page.locator('.monaco-dialog-box');
   const decisions = page.frameLocator('iframe.webview[src*=webviewView]').frameLocator('#active-frame');
+  const input = page.locator('.quick-input-box input');
   let widenedBy = 0;
   /** When the last click had surely reached the extension. Undefined until the page shows an effect of it. */
   let clickArrived = 0;
@@ -33,7 +44,7 @@ export function workbench(page) {
       await outcome.or(question).first().waitFor();
       clickArrived = Date.now();
       if (!(await question.isVisible())) return;
-      await page.keyboard.press('Escape');
+      await input.press('Escape');
       await question.waitFor({ state: 'hidden' });
     }
     throw new Error(`"${action}" never got its row.`);
@@ -111,25 +122,33 @@ export function workbench(page) {
     /** Picks from a row's context menu, and waits for `outcome`. */
     choose: (item, action, outcome) =>
       onRow(item, action, outcome, async () => {
+        const menu = page.locator('.monaco-menu');
         const entry = page.getByRole('menuitem', { name: action });
         // An open menu does not learn of actions that the row gains.
         await until(
           async () => {
             await item.click({ button: 'right', position: { x: 80, y: 10 } });
-            await page.locator('.monaco-menu').waitFor();
-            return (await entry.isVisible()) || page.keyboard.press('Escape');
+            await menu.waitFor();
+            return (await entry.isVisible()) || menu.getByRole('menu').press('Escape');
           },
           () => `the menu entry "${action}"`,
         );
         await entry.hover();
-        await page.keyboard.press('Enter');
+        await entry.press('Enter');
       }),
     pick: (text) => page.locator('.quick-input-list .monaco-list-row', { hasText: text }),
     status: (text) => page.locator('.part.statusbar').getByText(text),
     prompt: (title) => page.locator('.quick-input-widget:visible', { hasText: title }),
+    /** The field of the open prompt or list. */
+    input,
     async answer(text) {
-      await page.locator('.quick-input-box input').fill(text);
-      await page.keyboard.press('Enter');
+      await input.fill(text);
+      // A list appears before its entries do, and ignores Enter until then. A prompt has a message instead.
+      await page
+        .locator('.quick-input-message:visible, .quick-input-list .focused:visible')
+        .first()
+        .waitFor();
+      await input.press('Enter');
     },
     async press(place, name) {
       const button = place.getByRole('button', { name, exact: true });

@@ -61,9 +61,9 @@ describeClicks(
       await ui.answer(repo.dir);
       await ui.prompt('That folder has files in it').waitFor();
       const folder = path.join(scratchFolder(), 'mon exemple é');
-      await page.locator('.quick-input-box input').fill(folder);
+      await ui.input.fill(folder);
       await ui.prompt('That folder has files in it').waitFor({ state: 'hidden' });
-      await page.keyboard.press('Enter');
+      await ui.input.press('Enter');
       await Promise.all([page.waitForEvent('load'), ui.press(ui.dialog, 'This Window')]);
       await ui.openSidebar();
       await ui.press(ui.pane('Runs'), 'Manage Workspace Trust');

@@ -94,7 +94,7 @@ export async function launchEditor({
     // Otherwise the server compresses the whole workbench for each load.
     extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
   });
-  page.setDefaultTimeout(60_000);
+  page.context().setDefaultTimeout(60_000);
   let server = await startCodeServer(state, options).catch(async (error) => {
     await browser.close();
     throw error;
@@ -144,11 +144,11 @@ export async function launchEditor({
       for (let tries = 1; ; tries++) {
         try {
           await page.keyboard.press('F1');
-          await page.locator('.quick-input-box input').fill(`>${title}`, { timeout: 1000 });
-          await entry.waitFor({ timeout: 1000 });
+          await page.locator('.quick-input-box input').fill(`>${title}`, { timeout: 1000 * tries });
+          await entry.waitFor({ timeout: 1000 * tries });
           break;
         } catch (error) {
-          if (tries === 30) throw error;
+          if (tries === 12) throw error;
           await page.keyboard.press('Escape');
         }
       }
