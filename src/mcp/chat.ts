@@ -7,6 +7,7 @@ import { addCheckTool } from './check';
 import { addDraftTool } from './drafting';
 import { Runners } from './runners';
 import { addFindingsTool } from './findings';
+import { addAnswerTool } from './questions';
 import { addStartingTools } from './starting';
 import { addStatusTool } from './status';
 
@@ -21,7 +22,14 @@ export function serveChat(folder: string, cli: string): void {
   const runners = new Runners(folder, cli);
   serveStdio(() => {
     const server = new McpServer({ name: SERVER_NAME, title: 'Shardyard', version }, { instructions });
-    for (const add of [addDraftTool, addCheckTool, addStartingTools, addStatusTool, addFindingsTool])
+    for (const add of [
+      addDraftTool,
+      addCheckTool,
+      addStartingTools,
+      addStatusTool,
+      addAnswerTool,
+      addFindingsTool,
+    ])
       add(server, runners);
     return server;
   });

@@ -2,6 +2,7 @@ import type { McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import {
   applyBlockers,
+  describeDrift,
   describeSpending,
   findRun,
   inboxOf,
@@ -24,6 +25,7 @@ import {
   type RunState,
   type Situation,
 } from '../run';
+import { driftOf } from '../run/engine';
 import {
   answer,
   answerSchema,
@@ -46,10 +48,14 @@ const statusSchema = z.object({
     .boolean()
     .describe('Whether a runner is at work. Once it is not, the run has ended or waits for the user.'),
   branch: z.string(),
+  behind: z.string().nullable().describe("How the user's branch has moved since the run took it in."),
   verdict: z.enum(['pass', 'blocked', 'incomplete', 'pending', 'unreviewed']),
   open_findings: z.int(),
   spent: z.string(),
   decisions: z.array(z.string()).describe('What only the user can settle.'),
+  asking: z
+    .array(z.string())
+    .describe('The jobs that wait for an answer. The note of each has its question.'),
   blockers: z.array(z.string()).describe('Why it cannot be applied yet.'),
   error: z.string().nullable(),
   jobs: z
@@ -75,6 +81,9 @@ const outputSchema = answerSchema({
 
 const USER_DECIDES =
   'The run waits for decisions that only the user can make, in VS Code or a terminal. Tell them, and do not work around it.';
+const ASKS = 'An agent has a question: see asking. Put it to the user, and call answer with their reply.';
+const MOVED =
+  ' The user\'s branch has moved: see behind. Tell them that "shardyard sync" brings it into the run.';
 const STOPPED = 'The run has stopped and cannot be applied yet: see blockers.';
 
 const NEXT: Record<Situation, string> = {
@@ -94,15 +103,16 @@ const NEXT: Record<Situation, string> = {
 };
 
 function nextStep(state: RunState, running: boolean): string {
+  const { situation, asking } = nextActions(state, running);
+  if (asking.length > 0) return ASKS;
   if (running) return NEXT.working;
-  const { situation } = nextActions(state, running);
   const waits = situation !== 'applied' && inboxOf(state).length > 0;
   const skipped = situation === 'ready' && skippedClause(state) ? ` It is ready${skippedClause(state)}.` : '';
   const findings = runFindings(state).length > 0 ? ' Call findings for what the reviewers found.' : '';
   return (waits ? USER_DECIDES : NEXT[situation]) + skipped + findings;
 }
 
-function statusOf(runners: Runners, run: Run, running: boolean, offset: number, catalog?: object) {
+async function statusOf(runners: Runners, run: Run, running: boolean, offset: number, catalog?: object) {
   const state = loadState(run);
   const waits = waitingJobs(state);
   const rank = (id: string) => Number(isSettled(jobState(state, id)));
@@ -123,15 +133,18 @@ function statusOf(runners: Runners, run: Run, running: boolean, offset: number, 
     };
   });
   const error = state.error ?? (running ? undefined : runners.crashOf(run));
-  return answer(nextStep(state, running), {
+  const drift = await driftOf(run, state);
+  return answer(nextStep(state, running) + (drift ? MOVED : ''), {
     run_id: run.id,
     phase: phaseOf(state),
     running,
     branch: run.branch,
+    behind: drift ? short(describeDrift(drift), 600) : null,
     verdict: verdictOf(state),
     open_findings: runFindings(state).length,
     spent: describeSpending(totalSpending(state)),
     decisions: some(inboxOf(state).map((it) => it.reason)),
+    asking: some(nextActions(state, running).asking),
     blockers: some(isDispatched(state) && !running ? applyBlockers(state) : [], 600),
     error: error === undefined ? null : short(error, 1000),
     jobs,

@@ -42,10 +42,10 @@ describe('the live table', () => {
       script: {
         a: {
           print: `Reading \u001b[2J${'很长'.repeat(60)}\n`,
-          wait: 'stray',
+          wait: ['stray', 'b'],
           write: { 'a.txt': '', 'x.txt': '' },
         },
-        b: { write: { 'b.txt': '' }, wait: 'never' },
+        b: { write: { 'b.txt': '' }, signal: 'b', wait: 'never' },
       },
       programs: { stty: onPath('stty') },
     });

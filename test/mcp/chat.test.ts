@@ -58,6 +58,7 @@ describe('shardyard mcp, for a chat agent', () => {
         ['dispatch', false, 'object'],
         ['review', false, 'object'],
         ['status', true, 'object'],
+        ['answer', false, 'object'],
         ['findings', true, 'object'],
       ],
     );
@@ -97,6 +98,31 @@ describe('shardyard mcp, for a chat agent', () => {
     assert.equal(p.calls({ role: 'review' }).length, 2);
   });
 
+  it("passes on the answer to an agent's question, and says when the user's branch has moved", async () => {
+    const asks = { print: 'ESCALATE: QUESTION: Which format?\nOPTION: CSV\nOPTION: JSON' };
+    const p = project({ jobs: { a: 'a.txt' }, script: { a: [asks, { write: { 'a.txt': 'run\n' } }] } });
+    chat = await connect(p);
+    await chat.call('dispatch', { plan: 'plan.yaml' });
+    const asked = await ended();
+    assert.deepEqual(
+      [asked.asking, asked.jobs[0].note, asked.behind],
+      [['a'], 'Which format?\n1. CSV\n2. JSON', null],
+    );
+    assert.match(asked.next, /call answer/);
+    assert.match(await chat.refusal('answer', { job: 'a', text: ' ' }), /the message is empty/);
+    const { sent, next } = await chat.call('answer', { job: 'a', text: '2' });
+    assert.equal(sent, 'JSON');
+    assert.match(next, /Call dispatch/);
+    assert.match(await chat.refusal('answer', { job: 'a', text: '1' }), /has no open question/);
+
+    p.commit({ 'a.txt': 'user\n' });
+    await chat.call('dispatch');
+    const status = await ended();
+    assert.match(p.calls()[1].prompt, /Which format\?[^]*JSON/);
+    assert.equal(status.behind, 'main has 1 commit that the run lacks, and conflicts with it in a.txt.');
+    assert.match(status.next, /shardyard sync/);
+  });
+
   it('reviews the uncommitted change of the checkout', async () => {
     const p = project({ reviewers: { alpha: {} } });
     chat = await connect(p);
@@ -123,6 +149,7 @@ describe('shardyard mcp, for a chat agent', () => {
     assert.deepEqual([status.phase, status.jobs[0].violations], ['BLOCKED', ['stray.js']]);
     assert.match(status.next, /only the user/);
     const events = p.journal().length;
+    assert.match(await chat.refusal('answer', { job: 'a', text: 'Keep it' }), /has no open question/);
 
     const wide = manifestOf(jobsWith('a.js', 'stray.js'));
     const edits = {

@@ -102,10 +102,7 @@ describe('apply', () => {
     p.commit({ 'wip.txt': '' });
     await p.dispatch();
     p.git('switch', 'main');
-    assert.match(
-      (await p.exits(1, 'apply', 'demo')).stderr,
-      /began on wip, and you are on main.*--onto main/,
-    );
+    assert.match((await p.exits(1, 'apply', 'demo')).stderr, /is for wip, and you are on main.*--onto main/);
     assert.match((await p.exits(1, 'apply', 'demo', '--onto', 'main')).stderr, /which your branch lacks/);
   });
 

@@ -32,6 +32,23 @@ describe('an agent that reaches outside its worktree', () => {
     assert.equal(p.git('show', `${ref}^2:both.txt`), 'staged');
   });
 
+  it("is not the user's own commit, which the run offers to bring in", async () => {
+    const p = project({
+      files: { 'begun.txt': '', 'lost.txt': '' },
+      jobs: { a: 'a.txt' },
+      script: { a: { signal: 'working', wait: 'go', write: { 'a.txt': '' } } },
+    });
+    p.write({ 'begun.txt': 'half\n', 'lost.txt': 'edited\n' });
+    const running = p.dispatch();
+    await p.signalled('working');
+    p.write({ 'begun.txt': 'whole\n', 'lost.txt': '' });
+    p.git('commit', '--all', '--message', 'Finish it');
+    p.signal('go');
+    const { notices, behind } = await running;
+    assert.deepEqual([notices.length, behind.commits], [1, 1]);
+    assert.match(notices[0], /checkout changed: lost\.txt\. /);
+  });
+
   it('is not what the user does while the run waits for them', async () => {
     const p = project({ jobs: { a: 'a.txt' }, script: { a: { write: { 'a.txt': '', stray: '' } } } });
     await p.dispatch(3);

@@ -107,6 +107,33 @@ describe('a sync', () => {
     assert.equal(c.git('diff', '--name-only', c.head, head), 'a.txt');
   });
 
+  it('keeps a later redo of the conflicted file as a commit of its own', async () => {
+    const c = await movedOn(MINE, {
+      'sync-1': RESOLVED,
+      'redo-1': { write: { 'a.txt': 'redone and user\n' } },
+    });
+    await c.cli(0, 'sync');
+    await c.cli(0, 'retry', 'demo', 'a', '--note', 'Otherwise');
+    await c.cli(0, 'dispatch', 'demo');
+    const { commits } = await applyEachWay(c, 'redone and user\n');
+    assert.deepEqual(commits, ['Redo "Build a"', 'Build b', 'Build a']);
+  });
+
+  it("with --from moves the run to that branch, even one with nothing new, and leaves the last one's commits", async () => {
+    const c = await movedOn({ 'mine.txt': 'mine\n' });
+    c.git('switch', '--quiet', '--create', 'topic', 'HEAD^');
+    assert.match(
+      (await c.cli(0, 'sync', '--from', 'HEAD')).output,
+      /all of topic, and is now for that branch/,
+    );
+    assert.equal((await c.json(0, 'status', 'demo')).behind, null);
+    await c.cli(0, 'sync', '--from', 'main');
+    assert.match((await c.cli(1, 'apply')).output, /The run is for main, and you are on topic/);
+    await c.cli(0, 'sync', '--from', 'topic');
+    await c.cli(0, 'apply');
+    assert.equal(c.git('log', '--format=%s'), 'Build b\nBuild a\nStart');
+  });
+
   it('can be taken over, and says when one side was dropped', async () => {
     const c = await movedOn(MINE, { 'sync-1': { write: { 'a.txt': 'both\n', 'mine.txt': 'lost\n' } } });
     assert.equal((await c.json(3, 'sync')).jobs['sync-1'].status, 'blocked');
@@ -218,5 +245,6 @@ describe('a sync', () => {
     q.signal('slow');
     assert.equal((await running).code, 0);
     assert.deepEqual(q.landed(), ['a.txt', 'slow.txt']);
+    assert.doesNotMatch((await running).output, /it was an agent/);
   });
 });

@@ -19,17 +19,22 @@ describe('tell with real CLIs, against a scripted model', () => {
         '.shardyard.yaml': stringify({ backends: { [cli]: { kind: cli } }, reviewers: [] }),
       });
       const { write, shell } = VENDORS[cli];
+      const never = new Promise(() => undefined);
       const steps = [
         write('a.txt', 'hello\n'),
         // One message comes while a command runs, and one while the model thinks.
         shell('sleep 600'),
-        new Promise(() => undefined),
+        never,
         shell('echo told >> a.txt'),
         say('ESCALATE: QUESTION: Which case?\nOPTION: Lower case\nOPTION: Upper case'),
         shell('echo ANSWERED >> a.txt'),
         say('Done.'),
       ];
-      const work = async ({ run, requests }) => {
+      const requests = [];
+      // Codex stops waiting for a command after ten seconds, and may then ask the model before the message is there.
+      const model = (request) =>
+        requests.length === 2 && !request.text.includes(FIRST) ? never : steps[requests.push(request) - 1];
+      const work = async ({ run }) => {
         const exits = async (expected, ...args) => {
           const { code, stdout, stderr } = await run([...SHARDYARD, ...args], { cwd: repo.dir });
           assert.equal(code, expected, stdout + stderr);
@@ -53,7 +58,7 @@ describe('tell with real CLIs, against a scripted model', () => {
         assert.equal(answered.toolResults.length, told.toolResults.length + 1);
         assert.equal(answered.text.split('Write the greeting.').length, 2, 'the task was given again');
       };
-      await withOfflineModel(steps, work, { clis: [cli] });
+      await withOfflineModel(model, work, { clis: [cli] });
       assert.equal(repo.git('show', 'shardyard/demo:a.txt'), 'hello\ntold\nANSWERED');
     });
 });

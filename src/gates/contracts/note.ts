@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { unbroken } from '../../base/text';
 import { isPython, isSource } from './module';
 import { resolveImport } from './registry';
-import { aliasedPaths, settingsFor, withoutEnding } from './resolve-javascript';
+import { settingsFor, withoutEnding } from './resolve-javascript';
 import { pythonName } from './resolve-python';
 import { filesHolding, type Snapshot } from './snapshot';
 
@@ -96,9 +96,9 @@ async function howToImport(snapshot: Snapshot, path: string, { folders }: Intere
   const stem = withoutEnding(path).replace(/\/index$/, '');
   for (const settings of await settingsFor(snapshot, posix.join(folder, '_'))) {
     const tails = stem.split('/').map((_, n, parts) => parts.slice(n).join('/'));
-    const alias = Object.keys(settings.paths?.patterns ?? {})
+    const alias = settings.patterns
       .flatMap((pattern) => tails.map((tail) => pattern.split('*').join(tail)))
-      .find((it) => aliasedPaths(settings, it)?.places.some((place) => place === stem || place === path));
+      .find((it) => settings.placesOf(it).some((place) => place === stem || place === path));
     if (alias) return `imported as ${JSON.stringify(alias)}`;
   }
   // Node's own modules need the ending, and TypeScript wants it to be that of the output.

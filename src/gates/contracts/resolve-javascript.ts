@@ -1,6 +1,6 @@
 import { parse } from 'jsonc-parser';
 import { isBuiltin } from 'node:module';
-import { posix } from 'node:path';
+import { posix, relative, sep } from 'node:path';
 import * as z from 'zod';
 import { upFrom } from '../folders';
 import { isSource, type Target } from './module';
@@ -28,17 +28,15 @@ export async function resolveJavaScript(
     if (target?.files.length !== 0) return target;
     return (await settingsFor(snapshot, from)).some((it) => it.redirects) ? undefined : target;
   }
-  const places: string[] = [];
-  let isClaimed = false;
-  for (const settings of await settingsFor(snapshot, from)) {
-    const alias = aliasedPaths(settings, specifier);
-    places.push(...(alias?.places ?? []));
-    isClaimed ||= !!alias?.start;
-    if (settings.baseUrl === undefined) continue;
-    places.push(posix.join(settings.baseUrl, specifier));
-    const [first = '', ...rest] = specifier.split('/');
-    isClaimed ||= rest.length > 0 && snapshot.isFolder(posix.join(settings.baseUrl, first));
-  }
+  const settings = await settingsFor(snapshot, from);
+  const places = settings.flatMap((it) => it.placesOf(specifier));
+  const [first = '', ...rest] = specifier.split('/');
+  // `baseUrl` and the pattern `*` give every package a place too, but not one in a folder of the project's.
+  const isOwn = (place: string) => {
+    const at = place.lastIndexOf(specifier);
+    return at < 0 || (rest.length > 0 && snapshot.isFolder(place.slice(0, at) + first));
+  };
+  const isClaimed = places.some(isOwn) || settings.some((it) => it.patterns.includes(specifier));
   const target = lookAt(snapshot, places);
   if (!target || (target.files.length === 0 && !isClaimed)) return undefined;
   return (await isDependency(snapshot, from, specifier)) ? undefined : target;
@@ -77,64 +75,61 @@ async function isDependency(snapshot: Snapshot, from: string, specifier: string)
   return (await Promise.all(manifests)).some((text) => text.includes(`"${name}":`));
 }
 
-/** How a tsconfig.json or jsconfig.json has modules found. Paths are from the repository's root. */
-interface ModuleSettings {
-  baseUrl?: string;
-  paths?: { folder: string; patterns: Record<string, string[]> };
-  /** Relative imports may lead to other folders or endings. */
-  redirects?: boolean;
-}
-
+/** Stands for the tree's root where a path must be absolute. Nothing is read there. */
+const ROOT = '/shardyard-tree';
 const MAX_EXTENDS = 8;
 
+const pattern = z.string().regex(/^[^*]*\*?[^*]*$/);
+/** Bundlers take `src/*` for `./src/*`, also with no `baseUrl`. */
+const place = pattern.transform((it) => (posix.isAbsolute(it) ? it : `./${it}`));
+const optionsSchema = z.object({
+  baseUrl: z.string().optional(),
+  paths: z.record(pattern, z.array(place)).optional(),
+  rootDirs: z.unknown().optional(),
+  moduleSuffixes: z.unknown().optional(),
+});
 const configSchema = z.object({
   extends: z.union([z.string(), z.array(z.string())]).optional(),
-  compilerOptions: z
-    .object({
-      baseUrl: z.string().optional(),
-      paths: z.record(z.string(), z.array(z.string())).optional(),
-      rootDirs: z.unknown().optional(),
-      moduleSuffixes: z.unknown().optional(),
-    })
-    .optional(),
+  compilerOptions: optionsSchema.optional(),
 });
 
-async function readSettings(snapshot: Snapshot, file: string, depth = 0): Promise<ModuleSettings> {
-  const config = configSchema.safeParse(parse(await snapshot.text(file))).data;
+/** The options of `file` and of all that it extends. get-tsconfig's own reader would look for them on the disk. */
+async function readOptions(snapshot: Snapshot, file: string, configDir: string, depth = 0) {
+  const text = (await snapshot.text(file)).replaceAll('${configDir}', () => configDir);
+  const { extends: parents = [], compilerOptions: own } = configSchema.safeParse(parse(text)).data ?? {};
   const folder = posix.dirname(file);
-  const settings: ModuleSettings = {};
-  for (const name of depth < MAX_EXTENDS ? [config?.extends ?? []].flat() : []) {
+  const options: z.infer<typeof optionsSchema> & { pathsFile?: string } = {};
+  for (const name of depth < MAX_EXTENDS ? [parents].flat() : []) {
     const parent = [name, `${name}.json`].map((it) => posix.join(folder, it)).find((it) => snapshot.has(it));
-    if (parent) Object.assign(settings, await readSettings(snapshot, parent, depth + 1));
+    if (parent) Object.assign(options, await readOptions(snapshot, parent, configDir, depth + 1));
   }
-  const { baseUrl, paths, rootDirs, moduleSuffixes } = config?.compilerOptions ?? {};
-  if (baseUrl !== undefined) settings.baseUrl = posix.join(folder, baseUrl);
-  if (paths) settings.paths = { folder, patterns: paths };
-  if (rootDirs ?? moduleSuffixes) settings.redirects = true;
-  return settings;
+  if (own?.baseUrl !== undefined) own.baseUrl = posix.resolve(ROOT, folder, own.baseUrl);
+  if (own?.paths) options.pathsFile = file;
+  return Object.assign(options, own);
+}
+
+async function readSettings(snapshot: Snapshot, file: string) {
+  const options = await readOptions(snapshot, file, posix.join(ROOT, posix.dirname(file)));
+  const { baseUrl, paths, pathsFile = file, rootDirs, moduleSuffixes } = options;
+  const { createPathsMatcher } = await import('get-tsconfig');
+  const config = { compilerOptions: { baseUrl, paths } };
+  const match = createPathsMatcher({ path: posix.join(ROOT, pathsFile), config });
+  const inTree = (path: string) =>
+    (relative(ROOT, path).replaceAll(sep, '/') || '.') + (path.endsWith('/') ? '/' : '');
+  return {
+    patterns: Object.keys(paths ?? {}),
+    placesOf: (specifier: string) => match?.(specifier).map(inTree) ?? [],
+    /** Relative imports may lead to other folders or endings. */
+    redirects: !!(rootDirs ?? moduleSuffixes),
+  };
 }
 
 /** From the nearest folder that has any. All of its files count, since projects split theirs by purpose. */
-export async function settingsFor(snapshot: Snapshot, file: string): Promise<ModuleSettings[]> {
+export async function settingsFor(snapshot: Snapshot, file: string) {
   const folder = upFrom(posix.dirname(file)).find((it) =>
     ['tsconfig.json', 'jsconfig.json'].some((name) => snapshot.has(posix.join(it, name))),
   );
   if (folder === undefined) return [];
   const names = snapshot.namesIn(folder).filter((name) => /^[jt]sconfig\b.*\.json$/.test(name));
   return Promise.all(names.map((name) => readSettings(snapshot, posix.join(folder, name))));
-}
-
-/** Where `paths` sends a specifier: by the exact pattern, or else by the one with the longest start. */
-export function aliasedPaths({ paths, baseUrl }: ModuleSettings, specifier: string) {
-  const matches = Object.entries(paths?.patterns ?? {}).flatMap(([pattern, targets]) => {
-    const [start = '', end] = pattern.split('*');
-    const fits =
-      end === undefined ? specifier === start : specifier.startsWith(start) && specifier.endsWith(end);
-    const middle = specifier.slice(start.length, specifier.length - (end?.length ?? 0));
-    const places = targets.map((it) =>
-      posix.join(baseUrl ?? paths?.folder ?? '.', it.split('*').join(middle)),
-    );
-    return fits ? { start, places } : [];
-  });
-  return matches.sort((a, b) => b.start.length - a.start.length)[0];
 }

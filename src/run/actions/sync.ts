@@ -52,12 +52,21 @@ export async function requestSync(run: Run, from?: string): Promise<SyncOutcome>
   const state = requireState(run);
   const refusal = whyNoSync(state);
   if (refusal) throw new SetupError(`Run ${run.id} cannot be updated: ${refusal}`);
-  const branch = from ?? (await homeBranch(run, state)) ?? (await currentBranch(run.repo));
+  const home = await homeBranch(run, state);
+  const named = from ?? home ?? 'HEAD';
+  const branch = named === 'HEAD' ? await currentBranch(run.repo) : named;
   const commit = await requireBranch(run, state, branch);
   const outcome = (goesOn: boolean, news: string) => ({ branch, goesOn, news });
   const update = await updateFrom(run, state, branch, commit);
   const open = openSyncJob(state);
-  if (!update && !open && !state.syncWish) return outcome(false, `The run already has all of ${branch}.`);
+  if (!update && !open && !state.syncWish) {
+    const moves = branch !== home && commit === state.base;
+    if (moves) await submit(run, { choice: 'sync', branch, commit });
+    return outcome(
+      false,
+      `The run already has all of ${branch}${moves ? ', and is now for that branch' : ''}.`,
+    );
+  }
   if (update?.since === state.tip && state.tip !== state.base && openJobs(state).length === 0)
     return outcome(false, `The run is already in ${branch}.`);
 

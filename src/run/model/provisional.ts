@@ -53,18 +53,26 @@ export function dropJob(state: DispatchedState, owner: Job, paths: string[]): Ad
   });
 }
 
+/** Job `first` may clear the way for the drops that git could not carry out, so they are tried again after it. */
+export function retryDropsAfter(state: RunState, first: string): void {
+  for (const { id } of state.manifest.jobs.filter(isDrop)) {
+    const drop = jobState(state, id);
+    if (drop.status === 'failed' && drop.attempts.length === 0)
+      Object.assign(drop, { status: 'pending', failure: undefined, awaited: [...drop.awaited, first] });
+  }
+}
+
 export function foldProvisional(state: RunState, event: JobEvent): void {
-  if (event.type === 'decided' && event.dropJob) addJobs(state, [event.dropJob]);
+  if (event.type === 'decided' && event.dropJob) {
+    addJobs(state, [event.dropJob]);
+    retryDropsAfter(state, event.dropJob.id);
+  }
   if (event.type === 'decided' && event.unattended) runToTheEnd(state);
   if (event.type !== 'decided' && event.type !== 'job-landed') return;
-  const drops = state.manifest.jobs.filter(isDrop);
-  const drop = drops.find((job) => job.id === event.job)?.drops;
+  const drop = state.manifest.jobs.filter(isDrop).find((job) => job.id === event.job)?.drops;
   if (event.type === 'job-landed') {
-    if (!drop && !state.manifest.jobs.some((job) => isRework(job) && job.id === event.job)) return;
-    // What stood in another drop's way may be gone now.
-    for (const other of drops.map(({ id }) => jobState(state, id)))
-      if (other.status === 'failed' && other.attempts.length === 0)
-        Object.assign(other, { status: 'pending', failure: undefined });
+    if (drop || state.manifest.jobs.some((job) => isRework(job) && job.id === event.job))
+      retryDropsAfter(state, event.job);
   } else if (drop && event.choice === 'skip') {
     // The changes stay on the run branch, so they are undecided again.
     const owner = jobState(state, drop.job);

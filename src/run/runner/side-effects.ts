@@ -4,9 +4,12 @@ import { messageOf } from '../../base/errors';
 import { readOwnJson, writeAtomically } from '../../base/files';
 import { listSome } from '../../base/text';
 import { changedMarks, takeFootprint, type Footprint } from '../../git/checkout/footprint';
+import { changedFiles } from '../../git/objects';
 import { setRef } from '../../git/refs';
+import { isAncestor } from '../../git/repository';
 import { commitUncommitted, type UncommittedWork } from '../../git/checkout/uncommitted';
 import { notice, type RunContext } from '../jobs/context';
+import { whyNoSync } from '../model/syncs';
 
 const ADVICE = 'If that was not you, it was an agent. Nothing was undone.';
 
@@ -25,7 +28,11 @@ export async function reportSideEffects(context: RunContext, moment: 'start' | '
   try {
     const now = await takeFootprint(run.repo, state.spec.recordFolder);
     const before: Start = (readOwnJson(file) as Start | undefined) ?? now;
-    const [files, git] = [changedMarks(before.files, now.files), changedMarks(before.git, now.git)];
+    const own = await ownCommits(context, before, now);
+    const files = changedMarks(before.files, now.files).filter(
+      (it) => Object.hasOwn(now.files, it) || !own.files.has(it),
+    );
+    const git = changedMarks(before.git, now.git).filter((it) => !own.refs.has(it));
     if (files.length > 0) {
       const wayBack = await nameKeptWork(context, before, files);
       notice(context, `During the run, your checkout changed: ${listSome(files, 20)}. ${ADVICE}${wayBack}`);
@@ -37,6 +44,23 @@ export async function reportSideEffects(context: RunContext, moment: 'start' | '
   } catch (error) {
     notice(context, `Your checkout could not be checked for changes that agents made: ${messageOf(error)}`);
   }
+}
+
+/** Users go on committing to their branch, and a run says when it has moved. Gives those refs, and the files committed. */
+async function ownCommits({ run, state }: RunContext, before: Footprint, now: Footprint) {
+  const own = { refs: new Set<string>(), files: new Set<string>() };
+  for (const branch of new Set([state.branch, before.git.HEAD])) {
+    const ref = `refs/heads/${branch ?? ''}`;
+    const [from, to] = [before.git[ref], now.git[ref]];
+    if (!from || !to || from === to) continue;
+    // Only a run that can be synced says that its branch has lost commits.
+    if ((branch !== state.branch || whyNoSync(state)) && !(await isAncestor(run.repo, from, to))) continue;
+    own.refs.add(ref);
+    // A reset also leaves files clean, but by throwing their edits away.
+    if (await isAncestor(run.repo, to, from)) continue;
+    for (const { path: file } of await changedFiles(run.repo, from, to)) own.files.add(file);
+  }
+  return own;
 }
 
 async function keepWork(context: RunContext): Promise<UncommittedWork | undefined> {

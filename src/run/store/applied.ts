@@ -89,9 +89,9 @@ async function fixedUpTo(run: Run, { base, tip, applied }: DispatchedState): Pro
 /** The branch that a run is for: the last that it was updated from, or was reviewed, or was checked out at dispatch. */
 export async function homeBranch(
   run: Run,
-  { spec, branch, syncs }: DispatchedState,
+  { spec, branch, syncs, movedTo }: DispatchedState,
 ): Promise<string | undefined> {
-  const reviewed = syncs.length === 0 && spec.change?.name;
+  const reviewed = syncs.length === 0 && !movedTo && spec.change?.name;
   const home = reviewed && (await resolveCommit(run.repo, `refs/heads/${reviewed}`)) ? reviewed : branch;
   return home === 'HEAD' ? undefined : home;
 }

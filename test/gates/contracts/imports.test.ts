@@ -148,6 +148,33 @@ describe('contracts: imports', () => {
       },
     ));
 
+  it('follows ${configDir} and paths with no baseUrl, past a parent that is not in the tree', () =>
+    assertBlamesMarked(
+      {
+        'shared/base.json': JSON.stringify({
+          extends: ['@tsconfig/node20', '../app/tsconfig.json'],
+          compilerOptions: {
+            paths: { '~/*': ['${configDir}/src/*'], 'lib/*': ['lib/*'], db: ['./db'], '*': ['./types/*'] },
+          },
+        }),
+        'shared/lib/text.ts': 'export const trim = 1;',
+        'app/tsconfig.json': '{ "extends": "../shared/base.json" }',
+        'app/src/cart.ts': 'export const cart = 1;',
+        'odd/tsconfig.json': '{ "compilerOptions": { "paths": { "*/*": ["*/*"] } } }',
+      },
+      {
+        'app/src/page.ts': lines(
+          "import { cart } from '~/cart';",
+          "import { card } from '~/cart'; // BAD",
+          "import { trim } from 'lib/text';",
+          "import 'lib/dates'; // BAD",
+          "import 'db'; // BAD",
+          "import 'react-dom/client';",
+        ),
+        'odd/page.ts': "import 'a/b';",
+      },
+    ));
+
   it('knows Python packages, submodules, stars and conditional definitions', async () => {
     const said = await assertBlamesMarked(
       {

@@ -154,7 +154,7 @@ async function checkBranch({ journal, state, into, from, override, options }: Ap
   if (!home || home === into || isContinued || options.onto !== undefined) return [];
   const here = into === 'HEAD' ? 'no branch' : into;
   if (state.spec.change) throw new OtherBranch(`The fixes are for ${home}, and you are on ${here}.`, into);
-  const news = `The run began on ${home}, and you are on ${here}.`;
+  const news = `The run is for ${home}, and you are on ${here}.`;
   if (!override || options.shown) throw new OtherBranch(news, into);
   return [news];
 }

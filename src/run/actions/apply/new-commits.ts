@@ -82,8 +82,9 @@ export async function planCommits(
     jobs.map((it) => it.job),
   );
   const kept = jobs.filter((it) => lasting.has(it.job));
+  const commits = new Set(kept.map((it) => it.commit));
   const list = log
-    .filter(({ id }) => kept.some((it) => it.commit === id))
+    .filter(({ id }) => commits.has(id))
     .map((it) => `- ${it.subject}`)
     .join('\n');
   const files = kept.flatMap((it) => it.files);

@@ -5,24 +5,24 @@ import { CONFIG_FILE } from '../../../base/config';
 import { scopeMatcher } from '../../../base/glob';
 import { findProgram, whereSought } from '../../../base/programs';
 import { upFrom } from '../../../gates/folders';
+import { activeEnvironment } from '../../../git/isolation/python-layers';
 import { readBlobs } from '../../../git/objects';
 import type { Repository } from '../../../git/repository';
 import { NOT_THE_PROJECT } from '../../../plan/lockfiles';
 import type { SetupStep } from '../../model/spec';
 
 const NPM_CI = ['ci', '--prefer-offline', '--no-audit', '--no-fund'];
+const FROZEN = ['install', '--frozen-lockfile'];
 
 /** Of two in one folder the earlier wins, since a package-lock.json is the one that gets made by mistake. */
 const MANAGERS = [
-  {
-    lock: 'pnpm-lock.yaml',
-    manifest: 'package.json',
-    program: 'pnpm',
-    args: ['install', '--frozen-lockfile'],
-  },
-  { lock: 'yarn.lock', manifest: 'package.json', program: 'yarn', args: ['install', '--frozen-lockfile'] },
+  { lock: 'pnpm-lock.yaml', manifest: 'package.json', program: 'pnpm', args: FROZEN },
+  { lock: 'yarn.lock', manifest: 'package.json', program: 'yarn', args: FROZEN },
+  { lock: 'bun.lock', manifest: 'package.json', program: 'bun', args: FROZEN },
+  { lock: 'bun.lockb', manifest: 'package.json', program: 'bun', args: FROZEN },
   { lock: 'npm-shrinkwrap.json', manifest: 'package.json', program: 'npm', args: NPM_CI },
   { lock: 'package-lock.json', manifest: 'package.json', program: 'npm', args: NPM_CI },
+  { lock: 'deno.lock', manifest: 'package.json', program: 'deno', args: ['install', '--frozen'] },
   { lock: 'uv.lock', manifest: 'pyproject.toml', program: 'uv', args: ['sync', '--frozen'] },
 ];
 
@@ -37,8 +37,7 @@ const UNLOCKED = [
   { lock: 'package.json', manifest: 'package.json', program: 'pnpm', args: ['install', '--no-lockfile'] },
   { lock: 'pyproject.toml', manifest: 'pyproject.toml', program: 'uv', args: ['sync', '--all-extras'] },
 ];
-const OTHER_LOCKFILES = ['bun.lock', 'bun.lockb', 'deno.lock'];
-const HAS_PACKAGES = /"((dev|optional)?[dD]ependencies|workspaces)"\s*:|^\s*\[project\]/m;
+const HAS_PACKAGES = /"((dev|optional)?[dD]ependencies|workspaces)"\s*:|^\s*\[(project|tool\.poetry)[\].]/m;
 
 export const mayNeedInstall = (file: string): boolean =>
   [...MANAGERS, ...UNLOCKED].some(({ lock }) => lock === path.posix.basename(file));
@@ -58,7 +57,8 @@ export async function detectSetup(
   added: readonly string[] = [],
 ): Promise<{ steps: SetupStep[]; warnings: string[] }> {
   // Many libraries commit no lockfile. Their other folders, such as a benchmark's, are seldom needed for the tests.
-  const root = OTHER_LOCKFILES.some((it) => tracked.includes(it)) ? [] : ['package.json'];
+  // Jobs get the packages of the user's active Python environment as they are.
+  const root = ['package.json', ...(activeEnvironment() ? [] : ['pyproject.toml'])];
   const found = findLockfiles(tracked, [...new Set([...root, ...added])]);
   const wanted = found.flatMap(({ folder, lock, lockfile }) => [
     path.posix.join(folder, 'package.json'),
@@ -82,29 +82,35 @@ export async function detectSetup(
         return listsFolder(members ?? [], path.posix.relative(`/${root}`, `/${folder}`));
       });
 
+  const managerNamedIn = (folder: string, manifest: string, isUnlocked: boolean) => {
+    if (manifest === 'package.json')
+      return (
+        readManifest(textOf(folder, manifest)).packageManager?.split('@')[0] ??
+        (isUnlocked && textOf(folder, 'pnpm-workspace.yaml') ? 'pnpm' : undefined)
+      );
+    const isPoetry = /^\s*\[tool\.poetry[\].]/m.test(textOf(folder, manifest));
+    const locked = ['poetry', 'pdm'].find((it) => tracked.includes(path.posix.join(folder, `${it}.lock`)));
+    return locked ?? (isPoetry ? 'poetry' : undefined);
+  };
+
   const steps: SetupStep[] = [];
   const warnings: string[] = [];
   for (const candidate of found) {
     const { folder, manifest, program, lockfile } = candidate;
     const rivals = found.filter((it) => it.folder === folder && it.manifest === manifest);
     const isUnlocked = candidate.lock === manifest;
-    const named =
-      readManifest(textOf(folder, 'package.json')).packageManager?.split('@')[0] ??
-      (isUnlocked && textOf(folder, 'pnpm-workspace.yaml') ? 'pnpm' : undefined);
+    const named = managerNamedIn(folder, manifest, isUnlocked);
     if (candidate !== (rivals.find((it) => it.program === named) ?? rivals[0])) continue;
     if (manifest === 'package.json' && isWorkspaceMember(folder)) continue;
     if (isUnlocked && !HAS_PACKAGES.test(textOf(lockfile))) continue;
-    if (isUnlocked && !added.includes(lockfile) && named && named !== program) {
+    const obstacle =
+      isUnlocked && !added.includes(lockfile) && named && named !== program
+        ? `it asks for ${named}${manifest === 'package.json' ? ' and has no lockfile' : ''}. Set`
+        : !findProgram(program, repo.workTree) &&
+          `${program} ${whereSought(program, repo.workTree)}. Install it, or set`;
+    if (obstacle) {
       warnings.push(
-        `Worktrees will not have the packages of ${lockfile}, because it asks for ${named} and has no lockfile. ` +
-          `Set \`setup\` in ${CONFIG_FILE}.`,
-      );
-      continue;
-    }
-    if (!findProgram(program, repo.workTree)) {
-      warnings.push(
-        `Worktrees will not have the packages of ${lockfile}, because ${program} ${whereSought(program, repo.workTree)}. ` +
-          `Install it, or set \`setup\` in ${CONFIG_FILE}.`,
+        `Worktrees will not have the packages of ${lockfile}, because ${obstacle} \`setup\` in ${CONFIG_FILE}.`,
       );
       continue;
     }
@@ -130,7 +136,11 @@ function findLockfiles(tracked: readonly string[], manifests: readonly string[])
             (file === manager.lock || file.endsWith(`/${manager.lock}`)) && !NOT_THE_PROJECT.test(file),
         )
         .map((lockfile) => ({ ...manager, lockfile, folder: path.posix.dirname(lockfile) }))
-        .filter(({ folder, manifest }) => files.has(path.posix.join(folder, manifest))),
+        .filter(({ folder, manifest, program }) =>
+          [manifest, ...(program === 'deno' ? ['deno.json', 'deno.jsonc'] : [])].some((it) =>
+            files.has(path.posix.join(folder, it)),
+          ),
+        ),
     )
     .sort((a, b) => upFrom(a.folder).length - upFrom(b.folder).length);
 }

@@ -52,6 +52,10 @@ export async function rebaseJobs(repo: Repository, state: DispatchedState, repla
 
 /** The jobs after `since`, as commits that each have all that the run's base has. */
 export async function jobsOnBase(repo: Repository, state: DispatchedState, since = state.base) {
-  if (state.syncs.length === 0 || since !== state.base) return landings(state, since);
-  return rebaseJobs(repo, state, { since, onto: since, target: state.tip });
+  const synced = state.syncs.at(-1)?.commit;
+  if (!synced || since !== state.base) return landings(state, since);
+  // In two steps, or a file that had a conflict would bring later jobs' changes into the first commit that has it.
+  const earlier = await rebaseJobs(repo, { ...state, tip: synced }, { since, onto: since, target: synced });
+  const onto = earlier.at(-1)?.commit ?? since;
+  return [...earlier, ...(await rebaseJobs(repo, state, { since: synced, onto, target: state.tip }))];
 }

@@ -80,9 +80,9 @@ export const skippedJobs = (state: RunState): Job[] =>
 /** Of these jobs, in the order of landing, those that neither revert others among them nor stay reverted by one. */
 export function lastingJobs(state: RunState, landed: string[]): Set<string> {
   const lasting = new Set(landed);
+  const reverts = new Map(state.manifest.jobs.map((job) => [job.id, revertedBy(job)]));
   for (const id of landed.toReversed()) {
-    const job = state.manifest.jobs.find((it) => it.id === id);
-    const reverted = job && lasting.has(id) ? revertedBy(job) : [];
+    const reverted = lasting.has(id) ? (reverts.get(id) ?? []) : [];
     if (reverted.length > 0 && reverted.every((it) => lasting.has(it)))
       for (const gone of [id, ...reverted]) lasting.delete(gone);
   }

@@ -35,6 +35,8 @@ declare module '../state' {
   interface RunState {
     /** The sync that the user has asked for. It waits while an earlier one's conflicts are open. */
     syncWish?: SyncWish;
+    /** The branch that the run was last moved to with nothing to bring in. */
+    movedTo?: string;
     /** By job. */
     sidesTaken?: Record<string, { ours: string[]; theirs: string[] }>;
   }
@@ -76,6 +78,10 @@ export const sync: Stage = {
   on: {
     'sync-requested': (state, { branch, commit }) => {
       const open = openSyncJob(state);
+      if (commit === state.base && !open && !state.syncWish) {
+        state.branch = state.movedTo = branch;
+        return;
+      }
       const progress = open && jobState(state, open.id);
       state.syncWish = open?.syncs.base === commit ? undefined : { branch, commit };
       if (state.syncWish && progress && isReplaceable(progress))
