@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Committed } from '../base/files';
+import { memo } from '../base/memo';
 import { listEntries, readBlobs } from './objects';
 import type { GitPlace } from './plumbing';
 import { ancestors, type Entry } from './trees';
@@ -10,15 +11,12 @@ const PROGRAM = '100755';
 const MAX_LINKS = 5;
 
 /** All calls of a run ask for one commit. */
-let known: { commit: string; entries: Map<string, Entry> } | undefined;
+const known = memo<Map<string, Entry>>(1);
 
 /** Starts git only when a file is first asked for. */
 export function committedFiles(place: GitPlace, commit: string): Committed {
-  async function entries() {
-    if (known?.commit !== commit)
-      known = { commit, entries: new Map((await listEntries(place, commit)).map((it) => [it.path, it])) };
-    return known.entries;
-  }
+  const entries = () =>
+    known(commit, async () => new Map((await listEntries(place, commit)).map((it) => [it.path, it])));
   const contentOf = async ({ oid }: Entry) => (await readBlobs(place, [oid]))[0];
 
   async function resolve(file: string, links = 0): Promise<string> {

@@ -95,8 +95,8 @@ export async function runGit(place: GitPlace, args: string[], options: GitOption
   const { input, env, accept = [], signal } = options;
   const command = [gitProgram(), ...withSettings(args)];
   const relayed =
-    input === undefined && !signal
-      ? await relay(command, place.workTree, sharedEnvironment(), { ...pinnedTo(place), ...env })
+    input === undefined
+      ? await relay(command, place.workTree, sharedEnvironment(), { ...pinnedTo(place), ...env }, signal)
       : undefined;
   const { exitCode, stdout, said } = relayed ?? (await spawnGit(place, args, options));
   if (exitCode !== 0 && !accept.includes(exitCode)) throw gitFailure(args, said);

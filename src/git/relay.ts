@@ -35,6 +35,7 @@ export async function relay(
   folder: string,
   shared: NodeJS.ProcessEnv,
   own: NodeJS.ProcessEnv,
+  signal?: AbortSignal,
 ) {
   const variables = Object.entries(own).map(([name, value]) =>
     value === undefined ? '' : `${name}=${value}`,
@@ -44,7 +45,9 @@ export async function relay(
 
   const shell = idle.pop() ?? newShell(shared);
   const input = [folder, ...variables, '', ...command, '', ''].join('\n');
-  const answer = await shell.ask({ input, ending: `${END_OF_ANSWER}.` }).finally(() => idle.push(shell));
+  const answer = await shell
+    .ask({ input, ending: `${END_OF_ANSWER}.`, signal })
+    .finally(() => idle.push(shell));
   const end = answer.indexOf(END_OF_ANSWER);
   const [, result = ''] = answer.toString('utf8', end).split(END_OF_ANSWER);
   return { exitCode: parseInt(result), stdout: answer.subarray(0, end), said: result.replace(/^\d+ /, '') };

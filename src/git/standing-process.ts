@@ -1,9 +1,15 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { Socket } from 'node:net';
+import { killGroup } from '../base/process-tree';
 
-/** Outlasts the pauses of a busy run, yet soon lets go of packs that `git gc` wants to delete. */
-const IDLE_MS = 2000;
+/** Soon lets go of packs that `git gc` wants to delete, which Windows refuses while they are open. */
+let idleMs = 2000;
+
+/** For a runner or a worker, whose next job would otherwise start them all again. */
+export function keepProcessesStanding(): void {
+  if (process.platform !== 'win32') idleMs = 60_000;
+}
 
 /** No object has this name and no file holds it, so it can end an answer. */
 export const END_OF_ANSWER = `end of ${randomUUID()}`;
@@ -12,6 +18,8 @@ export interface Question {
   input: string;
   /** What the answer ends with, and holds nowhere else. */
   ending: string;
+  /** Ends the process and what it has started, which is then a failure. */
+  signal?: AbortSignal;
 }
 
 /** Takes one question at a time, so that a process that dies of one fails no other. It ends when its stdin does. */
@@ -40,12 +48,15 @@ export class StandingProcess {
     return answer;
   }
 
-  private async exchange({ input, ending }: Question): Promise<Buffer> {
+  private async exchange({ input, ending, signal }: Question): Promise<Buffer> {
+    signal?.throwIfAborted();
     clearTimeout(this.idle);
     const child = (this.child ??= this.start());
     const end = Buffer.from(ending);
     const chunks: Buffer[] = [];
     let [last, said] = [Buffer.alloc(0), ''];
+    const stop = () => killGroup(child.pid, 'SIGTERM');
+    signal?.addEventListener('abort', stop);
     holdOpen(child, true);
     try {
       return await new Promise((resolve, reject) => {
@@ -64,10 +75,11 @@ export class StandingProcess {
         child.stdin.write(input);
       });
     } finally {
+      signal?.removeEventListener('abort', stop);
       for (const stream of [child.stdout, child.stderr]) stream.removeAllListeners('data');
       child.removeAllListeners('close').removeAllListeners('error');
       holdOpen(child, false);
-      this.idle = setTimeout(() => this.dismiss(child), IDLE_MS).unref();
+      this.idle = setTimeout(() => this.dismiss(child), idleMs).unref();
     }
   }
 

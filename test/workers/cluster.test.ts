@@ -78,7 +78,7 @@ const SCENARIOS = {
     assert.equal((await reportOf(running)).jobs.a.worker, 'near');
     assert.equal(p.landed('a.js'), '// near');
     assert.equal(eventsOf(p, 'job-landed').length, 1);
-    const replies = git('for-each-ref', '--format=%(refname)').match(/.*-reply-.*/g);
+    const replies = git('for-each-ref', '--format=%(refname)').match(/.*\/replies\/.*/g);
     assert.deepEqual(replies.map((it) => git('show', `${it}:a.js`)).sort(), ['// far\n', '// near\n']);
   },
 

@@ -25,8 +25,8 @@ const REPLIES = {
 };
 
 async function work({ remote, folder, commit }) {
-  const ref = `refs/shardyard-workers/${folder}/${commit}`;
-  git('', 'fetch', '--quiet', remote, ref);
+  const refs = `refs/shardyard-workers/${folder}`;
+  git('', 'fetch', '--quiet', remote, `${refs}/requests/${commit}`);
   const { base, call } = JSON.parse(git('', 'log', '-1', '--format=%b', commit));
   const { files, said } = REPLIES[call.options.job];
   const added = Object.entries(files).map(
@@ -34,7 +34,7 @@ async function work({ remote, folder, commit }) {
   );
   const tree = git([git('', 'ls-tree', base), ...added].join('\n'), 'mktree');
   const reply = git(`Parcel\n\n${JSON.stringify(said)}`, 'commit-tree', tree, '-p', commit);
-  git('', 'push', '--quiet', remote, `${reply}:${ref}-reply-${reply}`);
+  git('', 'push', '--quiet', remote, `${reply}:${refs}/replies/${commit}-${reply}`);
   return { type: 'reply', commit: reply, worker: 'impostor' };
 }
 

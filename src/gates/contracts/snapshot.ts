@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { posix } from 'node:path';
 import { memo } from '../../base/memo';
 import { clip, oneLine } from '../../base/text';
@@ -60,8 +59,8 @@ export async function readModules(files: readonly { path: string; bytes: Buffer 
 
 const MAX_KEPT_MODULES = 5000;
 
-/** By blob id and ending, which together decide what a file says. False for one that cannot be parsed. */
-const modules = new LRUCache<string, Module | false>({ max: MAX_KEPT_MODULES });
+/** By blob id and ending, which together decide what a file says. Undefined for one that cannot be parsed. */
+const modules = memo<Module | undefined>(MAX_KEPT_MODULES);
 const listing = memo<Snapshot>(1);
 
 /** The files of a tree. One listing serves a whole run, with later changes laid over it. Contents are read on demand. */
@@ -168,18 +167,21 @@ export class Snapshot {
       const ending = /(\.d)?\.\w+$/.exec(path)?.[0] ?? '';
       return isSource(path) && isRegularFile(entry) ? { path, oid: entry.oid, key: entry.oid + ending } : [];
     });
-    const found = new Map(files.map(({ path, key }) => [path, modules.get(key)]));
-    const unread = await Promise.all(
-      files
-        .filter(({ key }) => !modules.has(key))
-        .map(async (it) => ({ ...it, bytes: await readBlob(this.place, it.oid, it.path) })),
+    const unread: typeof files = [];
+    let reading: Promise<Map<string, Module>>;
+    const read = async (file: (typeof files)[number]) => {
+      if (unread.push(file) === 1) reading = Promise.resolve().then(() => this.parse(unread.splice(0)));
+      return (await reading).get(file.path);
+    };
+    const found = await Promise.all(
+      files.map(async (file) => [file.path, await modules(file.key, () => read(file))] as const),
     );
-    const read = await readModules(unread, this.signal);
-    for (const { path, key } of unread) {
-      modules.set(key, read.get(path) ?? false);
-      found.set(path, read.get(path));
-    }
-    return new Map([...found].filter((entry): entry is [string, Module] => !!entry[1]));
+    return new Map(found.filter((entry): entry is [string, Module] => !!entry[1]));
+  }
+
+  private async parse(files: { path: string; oid: string }[]): Promise<Map<string, Module>> {
+    const read = files.map(async ({ path, oid }) => ({ path, bytes: await readBlob(this.place, oid, path) }));
+    return readModules(await Promise.all(read), this.signal);
   }
 }
 

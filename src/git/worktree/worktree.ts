@@ -3,6 +3,7 @@ import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, stat
 import path from 'node:path';
 import { renameInBackground, unlessMissing } from '../../base/files';
 import { killMarked } from '../../base/process-tree';
+import { backdate } from './file-times';
 import { unsmudgedLfsStore } from './filters';
 import { isReachable } from '../pool/included';
 import { despiteObstacles, isUnrecordable, openFolders, removeFolder, sweepFolders } from './leftovers';
@@ -101,6 +102,7 @@ export class Worktree implements GitPlace {
     this.unwatchFiles();
     // A power cut can leave an empty index. Git refuses that, but rebuilds a missing one.
     if (unlessMissing(() => statSync(this.savedIndex).size) === 0) rmSync(this.savedIndex);
+    const isFirst = !existsSync(this.savedIndex);
     const hookless = await withoutNamedHooks(this.origin.repo);
     mkdirSync(this.workTree, { recursive: true });
     const { links } = await despiteObstacles(this.workTree, async () => {
@@ -109,6 +111,8 @@ export class Worktree implements GitPlace {
       await this.spellAsTracked(commit);
       await this.withSavedIndex([...hookless, ...EXACT_MODES, ...CHECK_OUT, commit]);
       const layout = await layoutOf(this, commit);
+      if (isFirst && backdate(this.workTree, layout, this.savedIndex))
+        await this.withSavedIndex(['update-index', '-q', '--ignore-submodules', '--refresh']);
       if (looseEntries(this.workTree, layout)?.every((it) => keep.includes(it))) return layout;
       await this.withSavedIndex(['clean', '-ffdxq', ...sparing(keep)]);
       sweepFolders(

@@ -30,7 +30,7 @@ import type { PaidCall, SplitReviewFile } from '../store/split-reviews';
 import type { Target } from './target';
 
 const DEFAULT_PARALLEL = 4;
-const PARALLEL_ON_WORKERS = 16;
+const PARALLEL_ON_WORKERS = 32;
 
 export interface DispatchRequest extends DispatchOptions {
   only?: string[];

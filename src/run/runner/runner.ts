@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors';
+import { keepProcessesStanding } from '../../git/standing-process';
 import { recallSecrets } from '../jobs/secrecy';
 import { localContext, type RunContext } from '../jobs/context';
 import { noteReviewedChange } from '../jobs/gates/content';
@@ -21,6 +22,7 @@ const POLL_MS = 50;
  * false means that another process holds the run.
  */
 export async function driveRun(run: Run, stop: AbortSignal): Promise<boolean> {
+  keepProcessesStanding();
   do {
     const turn = await asWriter(run, (journal) => journal.state && drive(journal, journal.state, stop));
     if (!turn) return false;

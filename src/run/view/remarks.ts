@@ -66,6 +66,6 @@ export function describeDelivery(state: RunState, id: string, live: boolean): st
     return 'when the job is resumed';
   if (!live) return 'when the run goes on';
   if (job.status === 'running')
-    return job.away?.waiting && !job.away.worker ? 'when a worker takes the job' : 'now';
+    return state.spec?.workers && !job.away?.worker ? 'when a worker takes the job' : 'now';
   return job.attempts.length > 0 ? 'as soon as the job can go on' : 'when the job starts';
 }

@@ -57,7 +57,7 @@ async function examineQueue(config: WorkersConfig, backends: Backend[]) {
   const programs = backends.map(({ name, kind, command }) => ({ name, kind, command: command.slice(0, 1) }));
   const server = connect(address);
   try {
-    await server.look(randomUUID());
+    await server.probe();
     const names = (await server.pollersOf(presenceQueue(queue))).filter(
       (it) => plainName.safeParse(it).success,
     );

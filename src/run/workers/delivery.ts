@@ -128,7 +128,7 @@ export class Delivery {
       if (this.channels.signal.aborted && !this.isOut) return false;
       // A start whose answer was lost may have run by now, and must not run again.
       if (isRetry && worker === undefined && (await server.look(this.commit)).worker) return true;
-      if (!this.isOut) await server.look(this.commit);
+      if (!this.isOut) await server.probe();
       isRetry = this.isOut = true;
       await server.start('work', start);
       return true;

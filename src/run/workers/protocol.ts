@@ -42,10 +42,10 @@ export type Ticket = z.infer<typeof ticketSchema>;
 
 export const refsOf = (folder: string): string => `${REMOTE_REFS}/${folder}/`;
 export const requestRef = ({ folder, commit }: Pick<Ticket, 'folder' | 'commit'>): string =>
-  refsOf(folder) + commit;
+  `${refsOf(folder)}requests/${commit}`;
 /** Each reply has a ref of its own, so a worker that was given up for lost overwrites nothing. */
-export const replyRef = (ticket: Pick<Ticket, 'folder' | 'commit'>, reply: string): string =>
-  `${requestRef(ticket)}-reply-${reply}`;
+export const replyRef = ({ folder, commit }: Pick<Ticket, 'folder' | 'commit'>, reply: string): string =>
+  `${refsOf(folder)}replies/${commit}-${reply}`;
 
 export type Request = AttemptRequest | CheckRequest;
 

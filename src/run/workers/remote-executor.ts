@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../base/errors';
 import { readOwnJson, toJson, writeAtomically } from '../../base/files';
 import type { WorkersConfig } from '../../base/config-sections/workers';
@@ -61,6 +61,8 @@ interface Seat {
 export class RemoteExecutor implements Executor {
   private readonly closing = new AbortController();
   private opened?: Route;
+  private server?: Route['server'];
+  private lastPosted = Promise.resolve();
   /** By workspace. */
   private readonly seats = new Map<string, Seat>();
   /** By job. */
@@ -88,7 +90,11 @@ export class RemoteExecutor implements Executor {
       if (!relay.hasStarted) progress({ type: 'ready' });
     };
     const delivery = new Delivery(this.route, commit, name, { ...channels, heard });
-    if (!sent) progress({ type: 'sent', commit });
+    if (!sent) {
+      progress({ type: 'sent', commit });
+      // While the server is away, a message still takes the request back for nothing.
+      progress({ type: 'ready' });
+    }
     const { worker } = this.seatOf(workspace);
     // Until it is known to have ended, a release must not stop it.
     this.seats.delete(workspace);
@@ -179,14 +185,17 @@ export class RemoteExecutor implements Executor {
   async close(): Promise<void> {
     await Promise.race([this.releases, sleep(CLOSING_MS, undefined, { ref: false })]);
     this.closing.abort();
-    await this.opened?.server.close();
+    await this.server?.close();
   }
 
   private get route(): Route {
     const { run, config } = this;
+    const server = () => (this.server ??= connect(config.temporal));
     return (this.opened ??= {
       config,
-      server: connect(config.temporal),
+      get server() {
+        return server();
+      },
       exchange: new Exchange(run.repo, config.remote, this.closing.signal),
       folder: enrolRemote(run, config.remote),
     });
@@ -213,7 +222,13 @@ export class RemoteExecutor implements Executor {
     const tree = isGated ? request.tree : await treeToSend(run.repo, base, request.tree, own);
     const parents = [base, detectsSince, 'call' in request ? request.call.rulesFrom : base];
     const commit = await pack(run.repo, tree, parents, { ...request, nonce: randomUUID() });
+    // Temporal's client loads and connects while git pushes. The delivery meets any failure again.
+    sleep(0)
+      .then(() => route.server.probe())
+      .catch(() => undefined);
     await this.transfer(() => route.exchange.push(commit, requestRef({ ...route, commit })));
+    // Of those that were pushed together, the first is on its way before the next is written down.
+    await (this.lastPosted = this.lastPosted.then(() => nextTurn()));
     if ('call' in request) {
       const transcript = run.transcriptFile(request.call.options.job, request.call.name);
       const transcriptStart = statSync(transcript, { throwIfNoEntry: false })?.size ?? 0;

@@ -13,6 +13,7 @@ import {
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 
 const CALL_DEADLINE_MS = 10_000;
+const SHARED_MS = 1000;
 const ACTIVITY_QUEUE = 2;
 /** gRPC's DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, ABORTED, INTERNAL and UNAVAILABLE, with CANCELLED and UNKNOWN. */
 const PASSING = [4, 8, 10, 13, 14, 1, 2];
@@ -57,12 +58,18 @@ export function troubleOf(error: unknown): { reason: string; mayPass: boolean } 
 export class TemporalServer {
   private readonly connection: Connection;
   private readonly client: Client;
+  private readonly recent = new Map<string, Promise<unknown>>();
 
   constructor(address: string) {
     const { namespace, options } = settingsFor(address);
     const channelArgs = { 'grpc.max_reconnect_backoff_ms': 2000 };
     this.connection = Connection.lazy({ ...options, channelArgs, interceptors: [] });
     this.client = new Client({ connection: this.connection, namespace });
+  }
+
+  /** Throws unless the server answers, and has standalone activities. */
+  async probe(): Promise<void> {
+    await this.shared('probe', () => this.look('probe'));
   }
 
   /** Does nothing if an activity with this id is under way. */
@@ -123,19 +130,28 @@ export class TemporalServer {
   /** The names of the workers that have polled a queue in the last few minutes. */
   async pollersOf(queue: string): Promise<string[]> {
     const { namespace } = this.client.options;
-    const { pollers } = await this.promptly(() =>
+    const ask = () =>
       this.client.workflowService.describeTaskQueue({
         namespace,
         taskQueue: { name: queue },
         // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the client does not export the enum
         taskQueueType: ACTIVITY_QUEUE,
-      }),
-    );
+      });
+    const { pollers } = await this.shared(`pollers of ${queue}`, () => this.promptly(ask));
     return [...new Set(pollers.flatMap((it) => it.identity ?? []))].sort();
   }
 
   close(): Promise<void> {
     return this.connection.close();
+  }
+
+  /** Jobs that ask at about the same time get one answer, or one failure. */
+  private shared<T>(question: string, ask: () => Promise<T>): Promise<T> {
+    if (!this.recent.has(question)) {
+      this.recent.set(question, ask());
+      setTimeout(() => this.recent.delete(question), SHARED_MS).unref();
+    }
+    return this.recent.get(question) as Promise<T>;
   }
 
   private promptly<T>(call: () => Promise<T>): Promise<T> {

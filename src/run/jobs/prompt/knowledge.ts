@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { stemmer } from 'stemmer';
+import { memo } from '../../../base/memo';
 import { clip, oneLine, unbroken } from '../../../base/text';
 import { upFrom } from '../../../gates/folders';
 import { readBlobs } from '../../../git/objects';
@@ -29,7 +30,7 @@ interface Index {
   pages: Page[];
 }
 
-let latest: { key: string; index: Promise<Index> } | undefined;
+const known = memo<Index>(1);
 
 /** What the repository tells those who work on this job's files. Jobs at one commit share one reading of it. */
 export async function knowledgeNote(
@@ -39,13 +40,11 @@ export async function knowledgeNote(
   docsFolder: string,
 ): Promise<string> {
   const key = JSON.stringify([repo.gitDir, commit, docsFolder]);
-  if (latest?.key !== key) latest = { key, index: readIndex(repo, commit, docsFolder) };
   try {
-    const index = await latest.index;
+    const index = await known(key, () => readIndex(repo, commit, docsFolder));
     return [...quoteGuides(index, job), ...listPages(index, job)].join('\n\n');
   } catch {
     // A job can do without the note, and the next one tries again.
-    latest = undefined;
     return '';
   }
 }

@@ -84,6 +84,10 @@ export class Activities {
     const context = this.context();
     const idleMs = Math.min(IDLE_HEARTBEAT_MS, (task.ticket.heartbeatSeconds * 1000) / 8);
     for (let last = { at: 0, text: '' }; ;) {
+      const wakes = context.cancellationDetails ? undefined : context.cancellationSignal;
+      const tick = sleep(TICK_MS, undefined, { signal: wakes }).catch(() => undefined);
+      const answer = await Promise.race([task.done, tick]);
+      if (answer) return answer;
       const { cancellationDetails: cancellation } = context;
       if (cancellation?.cancelRequested) task.stop();
       // The server has given up on this activity, or forgotten it. The task goes on, for a runner to rejoin.
@@ -95,10 +99,6 @@ export class Activities {
         context.heartbeat(heartbeat);
         last = { at: Date.now(), text };
       }
-      const wakes = cancellation ? undefined : context.cancellationSignal;
-      const tick = sleep(TICK_MS, undefined, { signal: wakes }).catch(() => undefined);
-      const answer = await Promise.race([task.done, tick]);
-      if (answer) return answer;
     }
   }
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { Exchange } from '../../../git/exchange';
 import { runGit } from '../../../git/plumbing';
@@ -7,6 +7,7 @@ import { WorktreePool } from '../../../git/pool/pool';
 import type { Repository } from '../../../git/repository';
 import { LocalExecutor } from '../../attempt/local-executor';
 import { Run } from '../../store/run';
+import { requestRef, type Ticket } from '../protocol';
 import { mirrorsFolder, repositoryAt } from './folders';
 
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 12);
@@ -39,6 +40,14 @@ export class Mirror {
     // Submodules with relative addresses are found from it.
     await runGit(repo, ['config', 'remote.origin.url', remote]);
     return new Mirror(repo, remote, signal);
+  }
+
+  /** The run's other requests come along, so one that has waited in the queue needs no connection of its own. */
+  async fetchRequest(ticket: Ticket): Promise<void> {
+    // Git writes the ref last. One that it has packed since is fetched again, which does no harm.
+    if (existsSync(path.join(this.repo.gitDir, requestRef(ticket)))) return;
+    const all = requestRef({ ...ticket, commit: '*' });
+    await this.exchange.fetch(`+${all}:${all}`);
   }
 
   workspace(name: string): Workspace {

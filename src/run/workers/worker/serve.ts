@@ -7,6 +7,7 @@ import { messageOf, SetupError } from '../../../base/errors';
 import { tryLock, type Lock } from '../../../base/lock';
 import { hideAlso } from '../../../base/secrets';
 import { count } from '../../../base/text';
+import { keepProcessesStanding } from '../../../git/standing-process';
 import { connect, refusedBy, temporal, withSettings } from '../load-temporal';
 import { ownQueue, presenceQueue } from '../protocol';
 import { withoutSecrets } from '../secrets';
@@ -58,7 +59,7 @@ async function awaitServer(
   const server = connect(address);
   try {
     for (let tries = 0; !signal.aborted; tries++) {
-      const trouble = await server.look('probe').then(() => undefined, temporal().troubleOf);
+      const trouble = await server.probe().then(() => undefined, temporal().troubleOf);
       if (!trouble) return true;
       if (!trouble.mayPass) throw refusedBy(address, trouble.reason);
       if (tries === 0) log(`Waiting for the Temporal server at ${address} (${trouble.reason}).`);
@@ -119,6 +120,7 @@ export async function serve(options: WorkerOptions, log: (line: string) => void,
   if (problem) throw new SetupError(problem);
   const sdk = await loadSdk();
   const { name, lock } = takeName(options.name);
+  keepProcessesStanding();
   await rescueAgents(name);
   // Loads the scanner now, so that the first jobs do not wait for it.
   await withoutSecrets(name);

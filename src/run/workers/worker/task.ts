@@ -116,12 +116,11 @@ export class Task {
     }
   }
 
-  private async fetchRequest({ exchange, repo }: Mirror): Promise<Request> {
+  private async fetchRequest(mirror: Mirror): Promise<Request> {
     const { ticket } = this;
-    const ref = requestRef(ticket);
-    await this.persistently(() => exchange.fetch(`+${ref}:${ref}`), TRIES);
-    const sent = (await unpack(repo, ticket.commit)) as Request | undefined;
-    if (!sent) throw new Error(`${ref} holds no request.`);
+    await this.persistently(() => mirror.fetchRequest(ticket), TRIES);
+    const sent = (await unpack(mirror.repo, ticket.commit)) as Request | undefined;
+    if (!sent) throw new Error(`${requestRef(ticket)} holds no request.`);
     const what = 'call' in sent ? `attempt ${sent.call.options.attempt}` : sent.check.kind;
     this.title = `${ticket.folder}, ${sent.workspace.replace(/@.*/, '')}, ${what}`;
     return {
