@@ -118,7 +118,7 @@ export const configSchema = optionalSection({
   maxParallel: wholeNumber(1)
     .optional()
     .describe(
-      "How many jobs run at a time: 4 by default, or 16 with `workers`. A manifest's max_parallel comes first.",
+      "How many jobs run at a time: 4 by default, or 32 with `workers`. A manifest's max_parallel comes first.",
     ),
   workers: workersSchema.optional().describe('Has jobs done on other machines, through a Temporal server.'),
   retries: wholeNumber(0)

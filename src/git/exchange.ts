@@ -20,33 +20,42 @@ const LONGEST_TRANSFER_MS = 30 * 60_000;
 const MOST_AT_ONCE = 100;
 
 /** Gathers what is asked for while one transfer runs into the next, since a connection costs more than a commit. */
-function batched(transfer: (refspecs: string[]) => Promise<unknown>) {
+function batched<T>(transfer: (items: T[]) => Promise<unknown>) {
   let last: Promise<unknown> = Promise.resolve();
-  let next: { refspecs: string[]; done: Promise<unknown> } | undefined;
-  const inTurn = (refspecs: string[]) => {
+  let next: { items: T[]; done: Promise<unknown> } | undefined;
+  const inTurn = (items: T[]) => {
     const done = last.then(nextTurn).then(() => {
-      if (next?.refspecs === refspecs) next = undefined;
-      return transfer([...new Set(refspecs)]);
+      if (next?.items === items) next = undefined;
+      return transfer([...new Set(items)]);
     });
     last = done.catch(() => undefined);
-    return { refspecs, done };
+    return { items, done };
   };
-  return async (refspec: string): Promise<void> => {
-    const batch = (next = next && next.refspecs.length < MOST_AT_ONCE ? next : inTurn([]));
-    batch.refspecs.push(refspec);
+  return async (item: T): Promise<void> => {
+    const batch = (next = next && next.items.length < MOST_AT_ONCE ? next : inTurn([]));
+    batch.items.push(item);
     await batch.done.catch((error: unknown) => {
-      if (batch.refspecs.length === 1) throw error;
+      if (batch.items.length === 1) throw error;
       // The fault may be another's.
-      return inTurn([refspec]).done;
+      return inTurn([item]).done;
     });
   };
 }
 
 /** Moves Shardyard's own refs to and from a remote, with the machine's credentials but no hooks or prompts. */
 export class Exchange {
-  private readonly pushInBatch = batched((refspecs) => this.git(PUSH, refspecs));
-  /** With no destination in the refspec, it brings in the objects and moves no ref. */
-  readonly fetch = batched((refspecs) => this.git(FETCH, refspecs));
+  private readonly pushInBatch = batched<string>((refspecs) => this.git(PUSH, refspecs));
+  readonly fetch = batched<string>((refspecs) => this.git(FETCH, refspecs));
+  /**
+   * Brings in a commit that was made on `base`, and moves no ref. Git then needs one round trip, where it would list the
+   * remote's refs and go through the history of each local one.
+   */
+  readonly fetchCommit = batched<{ commit: string; base: string }>((wanted) =>
+    this.git(
+      [...FETCH, ...new Set(wanted.map(({ base }) => `--negotiation-tip=${base}`))],
+      wanted.map(({ commit }) => commit),
+    ),
+  );
 
   constructor(
     private readonly place: GitPlace,

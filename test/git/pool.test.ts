@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
+import path from 'node:path';
 import { WorktreePool } from '../../src/git/pool/pool';
 import { openRepository } from '../../src/git/repository';
 import { scratchRepo } from '../support/scratch';
@@ -25,6 +26,24 @@ describe('the worktree pool', () => {
     sh(lease, 'echo stale > a.txt; : > ../index');
     lease.release();
     assert.equal(sh(await pool.lease(base), 'cat a.txt; git status --short'), 'one\n');
+  });
+
+  it('spares git reading a large first checkout again, and still sees a same-size edit made at once', async () => {
+    const many = Array.from({ length: 2500 }, (_, n) => [`part-${n % 5}/${n}.txt`, 'one\n']);
+    const { base, pool } = await poolOf(scratchRepo({ ...FILES, ...Object.fromEntries(many) }));
+    const lease = await pool.lease(base);
+    const second = (file) => Math.floor(statSync(path.join(lease.worktree.workTree, file)).mtimeMs / 1000);
+    const { files } = await lease.saving(REF, base, async () => {
+      sh(lease, 'echo two > part-4/999.txt');
+      assert.ok(many.filter(([file]) => second(file) >= second('../index')).length < 1010);
+      assert.equal(sh(lease, 'git diff-files --name-only'), 'part-4/999.txt\n');
+    });
+    assert.deepEqual(
+      files.map((it) => it.path),
+      ['part-4/999.txt'],
+    );
+    lease.release();
+    assert.equal(sh(await pool.lease(base), 'cat part-4/999.txt; git status --short'), 'one\n');
   });
 
   it('sees what is new in a folder that it had found clean, though its times were set back', async () => {

@@ -60,6 +60,20 @@ describe('what is sent to workers', () => {
     assert.equal(near.git('show', `${far.git('rev-parse', 'HEAD')}:far.txt`), 'far');
   });
 
+  it('is fetched by its id, also from a server that speaks only the old protocol', async () => {
+    const near = scratchRepo({ 'a.txt': 'a\n' });
+    const [base, far] = [near.git('rev-parse', 'HEAD'), scratchRepo()];
+    near.git('push', '--quiet', far.dir, 'HEAD:refs/heads/base');
+    const exchange = new Exchange(await openRepository(near.dir), far.dir);
+    for (const version of ['0', '2']) {
+      near.git('config', 'protocol.version', version);
+      const commit = far.git('commit-tree', '-p', base, '-m', `Over ${version}`, `${base}^{tree}`);
+      far.git('update-ref', `refs/shardyard-workers/demo/replies/${commit}`, commit);
+      await exchange.fetchCommit({ commit, base });
+      assert.equal(near.git('log', '-1', '--format=%s', commit), `Over ${version}`);
+    }
+  });
+
   it('is told once, however often a heartbeat repeats it, and a gap in the transcript is filled at the end', () => {
     const file = path.join(scratchFolder(), 'attempt-1.log');
     writeFileSync(file, 'earlier\n');

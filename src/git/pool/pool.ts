@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
+import { availableParallelism } from 'node:os';
 import path from 'node:path';
+import pLimit from 'p-limit';
 import { SetupError } from '../../base/errors';
 import { destination, pathWithin, toJson, writeAtomically } from '../../base/files';
 import { tryLock, type Lock } from '../../base/lock';
@@ -19,6 +21,9 @@ import {
 } from './slots';
 
 export { poolHome };
+
+/** All at once they would end no sooner, and the first agent would wait as long as the last. */
+const firstCheckouts = pLimit(Math.ceil(availableParallelism() / 2));
 
 /** Worktrees are reused, because a reset costs a tenth of a new checkout. All runs of a repository share them. */
 export class WorktreePool {
@@ -80,18 +85,24 @@ export class WorktreePool {
       const lock = tryLock(path.join(slot, LEASE));
       if (!lock) continue;
       try {
-        const lease = (await this.reopen(slot, lock)) ?? (await this.create(slot, lock));
-        if (lease && (await this.secure(slot, lease))) {
-          await lease.begin(commit, poolHome());
-          this.lent.set(slot, lease);
-          return lease;
-        }
+        const old = await this.reopen(slot, lock);
+        const lease = await (old
+          ? this.lend(slot, old, commit)
+          : firstCheckouts(async () => this.lend(slot, await this.create(slot, lock), commit)));
+        if (lease) return lease;
       } catch (error) {
         lock.release();
         throw error;
       }
       lock.release();
     }
+  }
+
+  private async lend(slot: string, lease: Lease | undefined, commit: string): Promise<Lease | undefined> {
+    if (!lease || !(await this.secure(slot, lease))) return undefined;
+    await lease.begin(commit, poolHome());
+    this.lent.set(slot, lease);
+    return lease;
   }
 
   /** Stops the agents, reviewers and commands that killed runners left behind, and saves the agents' work. */

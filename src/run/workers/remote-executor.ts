@@ -22,15 +22,7 @@ import type { Run } from '../store/run';
 import { Delivery, type Route } from './delivery';
 import { connect } from './load-temporal';
 import { pack, unpack } from './parcels';
-import {
-  checkReplySchema,
-  ownQueue,
-  parseFrom,
-  replyRef,
-  requestRef,
-  type Heartbeat,
-  type Request,
-} from './protocol';
+import { checkReplySchema, ownQueue, parseFrom, requestRef, type Heartbeat, type Request } from './protocol';
 import { failedOn, receive } from './receive';
 import { Relay } from './relay';
 import { enrolRemote } from './remote-refs';
@@ -105,7 +97,7 @@ export class RemoteExecutor implements Executor {
       throw error;
     });
     this.seats.set(workspace, { name, worker: delivery.worker ?? delivery.declinedBy ?? worker });
-    if (ending.type === 'reply') await this.fetchReply(commit, ending.commit);
+    if (ending.type === 'reply') await this.fetchReply(ending.commit, request);
     let outcome;
     try {
       outcome = await receive(this.run, request, ending, relay, {
@@ -151,7 +143,7 @@ export class RemoteExecutor implements Executor {
       signal.throwIfAborted();
       if (ending.type === 'error') throw failedOn(worker, ending.message);
       if (ending.type === 'reply') {
-        await this.fetchReply(commit, ending.commit);
+        await this.fetchReply(ending.commit, request);
         return parseFrom(worker, checkReplySchema, await unpack(this.run.repo, ending.commit));
       }
       this.release(workspace);
@@ -244,8 +236,8 @@ export class RemoteExecutor implements Executor {
     return commit;
   }
 
-  private fetchReply(commit: string, reply: string): Promise<void> {
-    return this.transfer(() => this.route.exchange.fetch(replyRef({ ...this.route, commit }, reply)));
+  private fetchReply(commit: string, { base }: Request): Promise<void> {
+    return this.transfer(() => this.route.exchange.fetchCommit({ commit, base }));
   }
 
   private async transfer(move: () => Promise<void>, waits = TRANSFER_WAITS_MS): Promise<void> {
