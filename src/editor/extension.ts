@@ -37,9 +37,9 @@ export function activate(context: vscode.ExtensionContext): void {
       .catch((error: unknown) => showError(error, log, followed.run.repo.workTree));
     workspace.refresh(true);
   };
-  const host = { workspace, previews, startRunner };
+  const host = { workspace, previews, memory: context.workspaceState, startRunner };
   const findings = new FindingsPanel(host);
-  const board = new Board(workspace, context.workspaceState);
+  const board = new Board(workspace, host.memory);
   const scopeThreads = new ScopeThreads(workspace);
   context.subscriptions.push(
     log,
@@ -48,7 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
     previews,
     scopeThreads,
     new Transcripts(workspace),
-    keepChangesCurrent(workspace),
+    keepChangesCurrent(host),
     vscode.workspace.registerFileSystemProvider(SCHEME, new RevisionFiles(workspace), {
       isReadonly: new vscode.MarkdownString(
         'This is the file as it was in a Shardyard run, not the one in your checkout.',

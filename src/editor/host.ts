@@ -1,3 +1,4 @@
+import type * as vscode from 'vscode';
 import type { FollowedRun } from './workspace/followed-run';
 import type { Previews } from './documents/previews';
 import type { Workspace } from './workspace/workspace';
@@ -6,6 +7,8 @@ import type { Workspace } from './workspace/workspace';
 export interface Host {
   workspace: Workspace;
   previews: Previews;
+  /** What outlasts a reload of the window. */
+  memory: vscode.Memento;
   /** Starts a detached runner, unless the run already has one. */
   startRunner: (run: FollowedRun) => void;
 }

@@ -12,11 +12,19 @@ export const inert = (text: string): string => oneLine(text).replace(/([\]$])\(/
 
 const MAX_MESSAGE = 900;
 
-export const inform = <T extends string>(text: string, ...buttons: T[]) =>
-  vscode.window.showInformationMessage(clip(inert(text), MAX_MESSAGE), ...buttons);
+/** About what fits in the one line to which VS Code cuts a notification that has no button. */
+const ONE_LINE = 50;
 
-export const warn = <T extends string>(text: string, ...buttons: T[]) =>
-  vscode.window.showWarningMessage(clip(inert(text), MAX_MESSAGE), ...buttons);
+const notify =
+  (show: 'showInformationMessage' | 'showWarningMessage') =>
+  async <T extends string>(text: string, ...buttons: T[]): Promise<T | undefined> => {
+    const offered = buttons.length === 0 && text.length > ONE_LINE ? ['OK'] : buttons;
+    const answer = await vscode.window[show](clip(inert(text), MAX_MESSAGE), ...offered);
+    return buttons.find((it) => it === answer);
+  };
+
+export const inform = notify('showInformationMessage');
+export const warn = notify('showWarningMessage');
 
 /** Dialogs show their detail as plain text, with its line breaks. */
 export const askInDialog = <T extends string>(title: string, lines: string[], ...buttons: T[]) =>

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { project, until } from '../support/project';
-import { describeClicks, editor, inBothThemes, openAlone, show, ui } from './shared-window';
+import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 import { becomes } from './workbench';
 
 const TOTAL = 'export function total(items) {\n  return items.reduce((sum, it) => sum + it.price, 0);\n}\n';
@@ -51,16 +51,14 @@ describeClicks('second thoughts about landed work', () => {
   it('keeps comments on the diff through a reload, and sends them together to the jobs that own the lines', async () => {
     const repo = shop();
     await repo.dispatch();
-    await openAlone(repo.dir);
-    await ui.openSidebar();
+    await show(repo.dir);
     await ui.press(ui.card('Open changes'), 'Open changes');
     await comment('Total:', 'Show two decimals');
     await comment('items.reduce', 'Mind the amount');
     await ui.card('2 comments').waitFor();
 
-    await openAlone(repo.dir);
+    await editor.reload();
     await ui.openSidebar();
-    await ui.press(ui.card('Open changes'), 'Open changes');
     const second = thread('Mind the amount');
     await second.locator('.review-comment').hover();
     await second.locator('a[aria-label^="Edit comment"]').click();

@@ -80,6 +80,7 @@ describeClicks('findings in the editor', () => {
     await ui.press(thread('payment loop'), 'Fix with an agent');
     await ui.problem(/^Error: \[Fix under way\] .*payment loop/).waitFor();
     await lens('Open its transcript').waitFor();
+    await ui.row('Runs', /^fix-1: Fix: .*payment loop/).waitFor();
     await inBothThemes('finding-fixing');
     repo.signal('seen');
     await ui.problem(/^Error: \[Fix failed\]/).waitFor();
@@ -149,7 +150,11 @@ describeClicks('findings in the editor', () => {
     await inBothThemes('finding-takeable');
 
     await ui.press(thread('rounded'), 'Take this fix');
-    await ui.toast('The fix is in charge.js, uncommitted.').waitFor();
+    await ui
+      .toast('The fix is in charge.js, uncommitted.')
+      .locator('.notification-list-item.expanded')
+      .waitFor();
+    await inBothThemes('finding-taken');
     await thread('rounded').waitFor({ state: 'detached' });
     assert.equal(repo.read('charge.js'), `// Charges an order.\n${rounded}`);
     repo.write({ 'charge.js': SOURCE });

@@ -20,11 +20,12 @@ describeClicks('a run whose branch has moved', () => {
     await ready().waitFor();
 
     repo.commit({ 'NOTES.md': 'Mine\n' });
-    await ui.card('main has 1 commit that the run lacks').waitFor();
+    const moved = ui.card(/Ready to apply.*main has 1 commit that the run lacks/);
+    await moved.waitFor();
     await inBothThemes('moved');
-    await ui.press(ui.card('main has moved'), 'Update from main');
+    await ui.press(moved, 'Update from main');
     await repo.happened('synced');
-    await ui.card('main has moved').waitFor({ state: 'detached' });
+    await moved.waitFor({ state: 'detached' });
 
     const head = repo.commit(greets('Good morning'));
     await ui.card('Conflicts with main').getByText('greeting.txt').waitFor();

@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { CHOICES } from '../../run';
 import { apply, applyAs } from './apply';
 import { showChanges } from '../documents/changes';
 import { continueRun } from './continue';
@@ -73,7 +72,7 @@ export function registerCommands(
     command('createPullRequest', runFrom, 'publishable', openPullRequest),
     command('continueRun', runFrom, 'continuable', continueRun),
     command('fixRun', runFrom, 'fixable', requestFix),
-    command('showChanges', runFrom, 'changed', (_, subject) => showChanges(subject)),
+    command('showChanges', runFrom, 'changed', showChanges),
     command('showWorkSoFar', runOrJobFrom, 'unlanded', showWorkSoFar),
     command('tryIt', runOrJobFrom, 'changed', tryIt),
     command('showSummary', runFrom, 'publishable', showSummary),
@@ -94,7 +93,7 @@ export function registerCommands(
     command('reviewViolation', jobFrom, 'decide', (_, subject) =>
       reviewViolation(host, subject, scopeThreads),
     ),
-    ...CHOICES.map((choice) =>
+    ...(['approve', 'drop', 'retry', 'reject', 'skip'] as const).map((choice) =>
       command(choice, jobFrom, choice, (_, subject) => decide(host, subject, choice)),
     ),
     ...(['redo', 'remove', 'undo'] as const).map((choice) =>

@@ -16,7 +16,7 @@ function driftCard(run: RunSubject, drift: Drift): Card {
     files: conflicts.flatMap((path) => fileAt(run, commit, { path })),
     reasons: [describeDrift({ ...drift, conflicts: [] }), effect],
     subject: run,
-    buttons: [{ command: 'syncRun', title: `Update from ${branch}` }],
+    buttons: [{ command: 'syncRun', title: `Update from ${branch}`, hint: effect }],
     canHide: true,
   };
 }
@@ -27,6 +27,19 @@ export const conflictCards: Cards = (run) =>
     ? [{ ...driftCard(run, run.followed.drift), tone: 'ask' }]
     : [];
 
-/** Until then, and with no conflict, it is only news. */
-export const movedCards: Cards = (run) =>
-  run.followed.drift && !facts.conflicts(run.followed) ? [driftCard(run, run.followed.drift)] : [];
+/** Until then, and with no conflict, it is only news. It joins the run's own card, below which it would be out of sight. */
+export function withNewsOfBranch(run: RunSubject, [outcome]: Card[]): Card[] {
+  const { drift } = run.followed;
+  if (!drift || facts.conflicts(run.followed)) return outcome ? [outcome] : [];
+  const moved = driftCard(run, drift);
+  if (!outcome) return [moved];
+  const reasons = [...(outcome.reasons ?? []), describeDrift(drift)];
+  return [
+    {
+      ...outcome,
+      key: `${outcome.key} ${moved.key}`,
+      reasons,
+      buttons: [...outcome.buttons, ...moved.buttons],
+    },
+  ];
+}

@@ -2,7 +2,7 @@ import { isDispatched } from '../../run';
 import type { RunSubject } from '../commands/subjects';
 import { facts } from '../workspace/run-facts';
 import type { Card, Cards } from './card';
-import { conflictCards, movedCards } from './drift-cards';
+import { conflictCards, withNewsOfBranch } from './drift-cards';
 import { jobCards, modelCards, reviewerCards, setupCards } from './failure-cards';
 import { inboxCards } from './inbox-cards';
 import { outcomeCards } from './outcome-cards';
@@ -12,7 +12,7 @@ import { commentCards } from '../comments/card';
 const MATTERS: Cards[] = [inboxCards, setupCards, jobCards, modelCards, conflictCards];
 
 /** The kinds that are shown beside the card of the run. */
-const NOTICES: Cards[] = [commentCards, reviewerCards, movedCards];
+const NOTICES: Cards[] = [commentCards, reviewerCards];
 
 /** Everything of one run that needs the user, most pressing first. With nothing of that kind, how the run stands. */
 export function cardsOf(run: RunSubject): Card[] {
@@ -30,5 +30,5 @@ export function cardsOf(run: RunSubject): Card[] {
   const isFixOffered = matters.some((it) => it.buttons.some(({ command }) => command === 'fixRun'));
   const hasMoreToFix = situation === 'notReady' && !isFixOffered && facts.next(run.followed)?.can.fix;
   const outcome = matters.length === 0 || hasMoreToFix ? outcomeCards(run, state) : [];
-  return [...matters, ...outcome, ...NOTICES.flatMap((kind) => kind(run, state))];
+  return [...matters, ...withNewsOfBranch(run, outcome), ...NOTICES.flatMap((kind) => kind(run, state))];
 }

@@ -31,6 +31,9 @@ export const reviewCommand = (subject: JobSubject): vscode.Command => ({
   arguments: [{ subject }],
 });
 
+/** A fix's title goes into its prompt, so it has none of a reviewer's words. The subject of its commit names the fault. */
+const titleOf = (job: Job) => (isAdded(job) && job.commit_message?.split('\n')[0]) || job.title;
+
 export function jobRow(
   owner: RunSubject,
   state: RunState,
@@ -47,7 +50,7 @@ export function jobRow(
   const status = stopped ? 'interrupted' : [progress.status, detail].filter(Boolean).join(', ');
   const agent = agentOf(state, job, progress);
   const facts = [status, clocks.describe(job.id, live), agent, describeSpending(spending)].filter(Boolean);
-  const name = `${job.id}: ${job.title}`;
+  const name = `${job.id}: ${titleOf(job)}`;
   // Each figure takes room from the title, so a row has only those that matter in its state.
   const isIdle = ['next', 'waiting', 'needsYou'].includes(standing.is);
   return {
@@ -57,7 +60,7 @@ export function jobRow(
       isIdle ? '' : clocks.brief(job.id, live),
       isIdle || progress.status === 'running' ? '' : shortCost(spending),
     ),
-    description: `· ${shortId(job.id)} ${job.title}`,
+    description: `· ${shortId(job.id)} ${titleOf(job)}`,
     spoken: `${name}, ${facts.join(' · ')}`,
     tooltip: [name, ...facts].join('\n'),
     traits: jobTraits(state, job.id),
