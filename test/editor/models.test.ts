@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { chooseModels, chosenModels } from '../../src/agents/editor-models/choice';
 import { project, until } from '../support/project';
-import { describeClicks, editor, inBothThemes, openAlone, provider, show, ui } from './shared-window';
+import { describeClicks, editor, inBothThemes, provider, show, showAfresh, ui } from './shared-window';
 import { atSize } from './window-size';
 import { workbench } from './workbench';
 
@@ -145,7 +145,7 @@ describeClicks("the editor's models", () => {
     await other.close();
     await closeAnswering(editor.page);
     await until(() => repo.journal().at(-1).awaitsEditor);
-    await openAlone(repo.dir);
+    await showAfresh(repo.dir);
     assert.equal((await dispatch).verdict, 'pass');
     const windows = provider.requests().map((it) => it.window);
     assert.deepEqual([windows.length, new Set(windows).size], [3, 3]);

@@ -7,6 +7,27 @@ import { signInTo } from '../support/sign-in';
 import { workspaceFile } from '../support/workspace-file';
 import { workbench } from './workbench';
 
+/** Turns off what VS Code works out for each file, row or shell that a test shows, and that no test reads. */
+const PLAIN = {
+  'breadcrumbs.enabled': false,
+  'editor.bracketPairColorization.enabled': false,
+  'editor.colorDecorators': false,
+  'editor.experimental.asyncTokenization': false,
+  'editor.folding': false,
+  'editor.guides.indentation': false,
+  'editor.links': false,
+  'editor.matchBrackets': 'never',
+  'editor.maxTokenizationLineLength': 1,
+  'editor.occurrencesHighlight': 'off',
+  'editor.stickyScroll.enabled': false,
+  'editor.unicodeHighlight.ambiguousCharacters': false,
+  'editor.unicodeHighlight.invisibleCharacters': false,
+  'editor.wordBasedSuggestions': 'off',
+  'terminal.integrated.shellIntegration.enabled': false,
+  'workbench.editor.languageDetection': false,
+  'workbench.hover.delay': 600_000,
+};
+
 const SETTINGS = {
   // The theme follows the browser's, which can change while a dialog or a list is open.
   'window.autoDetectColorScheme': true,
@@ -16,7 +37,16 @@ const SETTINGS = {
   'remote.autoForwardPorts': false,
   // On a canvas, a terminal's text cannot be read.
   'terminal.integrated.gpuAcceleration': 'off',
+  ...(!process.env.SHARDYARD_SCREENSHOTS && PLAIN),
 };
+
+/** A page that lives for minutes, on shared cores, does not repay V8's optimizers or Chromium's helper processes. */
+const BROWSER_FLAGS = [
+  '--js-flags=--max-optimized-bytecode-size=0 --no-maglev --no-flush-bytecode --single-threaded-gc --min-semi-space-size=32 --initial-old-space-size=400',
+  '--in-process-gpu',
+  '--num-raster-threads=1',
+  '--disable-site-isolation-trials',
+];
 
 /** A notification fades after ten seconds or so, and on a busy machine a test may take longer to answer it. */
 const KEEP_TOASTS = `{
@@ -55,6 +85,7 @@ export function describeClicks(title, tests, options) {
       const { settings, ...account } = signInTo(github);
       editor = await launchEditor({
         lastBuild: true,
+        browserFlags: BROWSER_FLAGS,
         ...account,
         builtIns: { ...account.builtIns, ...provider.files },
         // Saves each runner compiling the CLI again.
@@ -99,6 +130,12 @@ export async function show(...folders) {
     await editor.open({ workspace: workspace.file });
   }
   await ui.openSidebar();
+}
+
+/** Like `show`, for a page that a test has taken elsewhere. */
+export function showAfresh(...folders) {
+  workspace = undefined;
+  return show(...folders);
 }
 
 /** Loads a new window on `folder` alone. It costs seconds, so it is for tests of start-up and restarts. */

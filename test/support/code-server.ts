@@ -66,6 +66,7 @@ export async function launchEditor({
   builtIns = {},
   trusted = true,
   browserPath = headlessShellPath(),
+  browserFlags = [],
 } = {}) {
   const state = scratchFolder('editor');
   writeFiles(state, {
@@ -87,6 +88,7 @@ export async function launchEditor({
       '--disable-software-rasterizer',
       '--no-proxy-server',
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+      ...browserFlags,
     ],
   });
   const page = await browser.newPage({
@@ -105,7 +107,9 @@ export async function launchEditor({
   const settle = async () => {
     await page.locator('.monaco-workbench .part.statusbar').waitFor();
     // A running job's spinner would have the page drawn sixty times a second.
-    await page.addStyleTag({ content: '* { animation: none !important }' });
+    await page.addStyleTag({
+      content: '*, ::before { animation: none !important; transition: none !important }',
+    });
   };
   const load = () => page.goto(address).then(settle);
   const editor = {

@@ -19,9 +19,12 @@ process.on('exit', () => running.forEach((child) => child.kill()));
 
 /** Gives the first truthy answer of `look`. */
 export async function until(look, describe = () => String(look)) {
-  for (const started = Date.now(); Date.now() - started < PATIENCE_MS; await sleep(15)) {
+  for (const started = Date.now(); Date.now() - started < PATIENCE_MS;) {
+    const before = Date.now();
     const found = await look();
     if (found) return found;
+    // Costly looks in quick succession would take the processor from what they wait for.
+    await sleep(Math.min(250, Math.max(15, 2 * (Date.now() - before))));
   }
   throw new Error(`Gave up waiting for: ${describe()}`);
 }

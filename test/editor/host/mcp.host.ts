@@ -12,7 +12,7 @@ describe('the MCP server in the extension host', () => {
     await until(
       async () => {
         await vscode.commands.executeCommand('workbench.mcp.startServer', '*');
-        return tools().length === 6;
+        return tools().length === 7;
       },
       () => JSON.stringify(vscode.lm.tools.map(({ name }) => name)),
     );
