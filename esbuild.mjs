@@ -1,6 +1,7 @@
 import { build } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { buildExtension } from './scripts/extension-bundle.mjs';
 import { lazyLibraries } from './scripts/lazy-libraries.mjs';
 import { leanSecretlint } from './scripts/lean-secretlint.mjs';
 import { writeNotices } from './scripts/notices.mjs';
@@ -37,14 +38,7 @@ const builds = await Promise.all([
   build({ ...shared, entryPoints: ['src/agents/cost/price-list.ts'], outfile: 'dist/prices.js' }),
   build({ ...shared, entryPoints: ['src/run/workers/temporal.ts'], outfile: 'dist/temporal.js' }),
   build({ ...shared, entryPoints: ['src/run/workers/worker/watchdog-main.ts'], outfile: 'dist/watchdog.js' }),
-  build({
-    ...shared,
-    entryPoints: ['src/editor/extension.ts'],
-    outfile: 'dist/extension.js',
-    external: ['vscode'],
-    // zod reads it to recognise Cloudflare's runtime, and the extension host logs an error at any read.
-    define: { navigator: 'undefined' },
-  }),
+  buildExtension(shared),
   build({
     ...shared,
     entryPoints: {

@@ -3,8 +3,7 @@ import { AMOUNT_ADVICE, parseAmount, type Amount } from '../base/amounts';
 import { SetupError } from '../base/errors';
 import { listSome, printable } from '../base/text';
 import { openRepository, type Repository } from '../git/repository';
-import { catchUpWithGit } from '../run/engine';
-import { findRun, loadState, openRuns, runsMatching, type Run, type RunState } from '../run';
+import { catchUpWithGit, findRun, loadState, openRuns, runsMatching, type Run, type RunState } from '../run';
 
 export function amount(value: string): Amount {
   const parsed = parseAmount(value);

@@ -10,8 +10,8 @@ import { readBlobs } from '../git/objects';
 import type { Repository } from '../git/repository';
 import { declaredCommands } from '../plan/verification';
 import { readReviewRules, RULES_FILE } from '../review/packets/rules';
-import { meaningOf, RunBackends, type Proposal } from '../run/engine';
-import { testCommands, type DispatchedState, type RunSpec } from '../run';
+import { meaningOf, type Proposal } from '../run/engine';
+import { RunBackends, testCommands, type DispatchedState, type RunSpec } from '../run';
 
 /* A chat agent can edit any file, so only what is committed, or in the journal, counts as confirmed by the user. */
 

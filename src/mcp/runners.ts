@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal, SetupError } from '../base/errors';
 import { lockHolder } from '../base/lock';
 import { openRepository, type Repository } from '../git/repository';
-import { accept, catchUpWithGit, meaningOf, startDetachedRunner, type Proposal } from '../run/engine';
-import { isInside, readState, type Run } from '../run';
+import { accept, meaningOf, startDetachedRunner, type Proposal } from '../run/engine';
+import { catchUpWithGit, isInside, readState, type Run } from '../run';
 
 const POLL_MS = 100;
 

@@ -24,8 +24,8 @@ import {
   type Run,
   type RunState,
   type Situation,
+  driftOf,
 } from '../run';
-import { driftOf } from '../run/engine';
 import {
   answer,
   answerSchema,

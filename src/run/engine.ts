@@ -10,9 +10,7 @@ export {
   type ApplyOptions,
 } from './actions/apply/apply';
 export { Conflicts } from './actions/apply/new-commits';
-export { catchUpWithGit, needsRecovery } from './actions/apply/recovery';
 export { takeFix, type TakeOptions } from './actions/apply/take-fix';
-export { takenJobs } from './actions/apply/taken';
 export { cancelRun } from './actions/cancel';
 export { clean, planCleaning, type Cleaning } from './actions/clean';
 export { placeComments } from './actions/comments';
@@ -21,11 +19,10 @@ export { writeStarterConfig } from './actions/init';
 export { openWork, type Opened } from './actions/look/open';
 export { describeAway, requireWork, workSoFar } from './actions/look/work-so-far';
 export { createPullRequest, summaryOf, type PullRequestResult } from './actions/pull-request/create';
-export { driftOf, requestSync } from './actions/sync';
+export { requestSync } from './actions/sync';
 export { handBack, takeOver } from './actions/take-over';
 export { proposeTicks, tickFinished } from './actions/tick';
 export { editedWork } from './jobs/user-edits';
-export { RunBackends } from './proposal/backends';
 export { namesFile } from './proposal/briefs';
 export { proposeContinuation, type FollowUp } from './proposal/continuation';
 export { accept, materialize, propose, withChoices, type PlanName } from './proposal/dispatch';

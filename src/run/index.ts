@@ -1,5 +1,8 @@
 /* What a front may import to read runs and to decide on them. engine.ts has what starts or changes one. */
 
+export { catchUpWithGit, needsRecovery } from './actions/apply/recovery';
+export { takenJobs } from './actions/apply/taken';
+export { driftOf } from './actions/sync';
 export { panelIdOf, reviewsOfJob } from './model/batches';
 export { choicesFor, mayRunToTheEnd, type Decision } from './model/decisions';
 export {
@@ -59,6 +62,7 @@ export {
 } from './model/state';
 export { awaitsSync } from './model/stages/sync';
 export { isSync, whyNoSync } from './model/syncs';
+export { RunBackends } from './proposal/backends';
 export { holdsJobs, isPaused, unmetNeeds } from './schedule/readiness';
 export { hasWork, spentCap, stalls } from './schedule/scheduler';
 export { askedIn, requireAgent, type Message } from './schedule/telling';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { project, RECORD } from '../support/project';
 import { projectRoot, scratchFolder } from '../support/scratch';
@@ -81,10 +81,10 @@ describeClicks(
     });
 
     it('gets no error about `navigator`, which the extension host logs at any look', () => {
-      assert.doesNotMatch(
-        readFileSync(path.join(projectRoot, 'dist/extension.js'), 'utf8'),
-        /typeof navigator/,
-      );
+      const dist = path.join(projectRoot, 'dist');
+      const parts = readdirSync(dist).filter((name) => /^(extension|editor-)/.test(name));
+      const looks = (name) => readFileSync(path.join(dist, name), 'utf8').includes('typeof navigator');
+      assert.deepEqual(parts.filter(looks), []);
     });
   },
   {

@@ -1,4 +1,5 @@
 import { runPicture } from '../../src/editor/graph/picture';
+import { applyBlockers, describeRun, nextActions } from '../../src/run';
 import { Run } from '../../src/run/store/run';
 import { Timeline } from '../../src/run/store/timeline';
 import { attempt, DISPATCH_TIME, landing, timedJournal } from '../run/timed-journal';
@@ -78,5 +79,12 @@ export async function sampleRun(name, { more = [], ...spec } = {}) {
 /** What the extension would send for that run. */
 export async function samplePicture(name, { later = 0, ...spec } = {}) {
   const { timeline, second, live } = await sampleRun(name, spec);
-  return runPicture(timeline.state, timeline, { now: DISPATCH_TIME + (second + later) * 1000, live });
+  const { state } = timeline;
+  return runPicture(state, timeline, {
+    now: DISPATCH_TIME + (second + later) * 1000,
+    live,
+    situation: nextActions(state, live).situation,
+    text: describeRun(state, live),
+    blockers: applyBlockers(state),
+  });
 }

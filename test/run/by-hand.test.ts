@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { isApplied, requireState } from '../../src/run';
-import { applyRun, APPLY_MODES, catchUpWithGit } from '../../src/run/engine';
+import { catchUpWithGit, isApplied, requireState } from '../../src/run';
+import { applyRun, APPLY_MODES } from '../../src/run/engine';
 import { project } from '../support/project';
 import { copyOf } from './copies';
 

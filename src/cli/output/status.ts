@@ -29,13 +29,13 @@ import {
   type JobStatus,
   type Run,
   type RunState,
+  driftOf,
 } from '../../run';
 import { checklistLines, gateProblemLines, quoted, table, violationLines } from './lines';
 import { questionLines, remarkLines } from './remarks';
 import { openFindingLines, readyFixLines } from './fix-lines';
 import { reviewLines } from './review-lines';
 import { toned, type Line, type Terminal, type Tone } from '../terminal';
-import { driftOf } from '../../run/engine';
 
 export const TONES: Record<JobStatus, Tone> = {
   pending: 'dim',

@@ -13,8 +13,8 @@ import {
   takenFixesFile,
   type DispatchedState,
   type Run,
+  takenJobs,
 } from '../../run';
-import { takenJobs } from '../../run/engine';
 
 /* How the user's checkout stands to the commits that were reviewed. */
 

@@ -9,11 +9,15 @@ export function withoutRepeats(shown = ''): (text: string) => string {
   const seen = new Set<string>();
   const keyOf = (text: string) => oneLine(text).replace(/[.!?]$/, '');
   const strip = (text: string) => {
-    const sentences = text.split(SENTENCE_END);
-    const isNew = (it: string) => keyOf(it).length < LEAST_SENTENCE || !seen.has(keyOf(it));
-    const rest = seen.has(keyOf(text)) ? '' : sentences.filter(isNew).join('').trim();
-    for (const it of [text, ...sentences]) seen.add(keyOf(it));
-    return rest;
+    const whole = keyOf(text);
+    if (seen.has(whole)) return '';
+    const sentences = text.split(SENTENCE_END).map((words) => ({ words, key: keyOf(words) }));
+    const rest = sentences.filter(({ key }) => key.length < LEAST_SENTENCE || !seen.has(key));
+    for (const { key } of [{ key: whole }, ...sentences]) seen.add(key);
+    return rest
+      .map((it) => it.words)
+      .join('')
+      .trim();
   };
   strip(shown);
   return strip;

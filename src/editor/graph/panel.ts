@@ -1,6 +1,5 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod';
 import { messageOf, SetupError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { plainCommand } from '../commands/handlers';
@@ -13,16 +12,11 @@ import { loadPage } from '../web-page';
 import { withoutDate, type Workspace } from '../workspace/workspace';
 import type { Picture } from './picture';
 import type { ShownJob, Update } from './protocol';
+import { requestSchema, savedSchema } from './requests';
 import { planSource, runSource, type Source } from './sources';
 
 const VIEW_TYPE = 'shardyard.graph';
 const LOOK_MS = 250;
-
-const requestSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('ready') }),
-  z.object({ type: z.literal('select'), job: z.string() }),
-]);
-const savedSchema = z.object({ address: z.object({ root: z.string(), kind: z.string(), name: z.string() }) });
 
 export function registerGraph({ workspace }: Host, extension: vscode.Uri): vscode.Disposable {
   let graph: GraphPanel | undefined;

@@ -1,17 +1,7 @@
 import { clip, oneLine } from '../../base/text';
 import { needsToOvertake } from '../../plan/early-starts';
 import type { Job, Manifest } from '../../plan/manifest';
-import {
-  applyBlockers,
-  describeJob,
-  describeRun,
-  jobState,
-  nextActions,
-  selectedJobs,
-  type RunState,
-  type Situation,
-  type Timeline,
-} from '../../run';
+import { describeJob, jobState, selectedJobs, type RunState, type Situation, type Timeline } from '../../run';
 import { eachInSlices } from '../slices';
 import type { ShownJob, Update } from './protocol';
 
@@ -71,11 +61,14 @@ interface Moment {
   live: boolean;
   /** Why the run stopped, when no job is at fault. */
   stall?: string;
+  situation: Situation;
+  /** The situation in words. */
+  text: string;
+  blockers: string[];
 }
 
 export async function runPicture(state: RunState, timeline: Timeline, moment: Moment): Promise<Picture> {
-  const { live, stall } = moment;
-  const { situation } = nextActions(state, live);
+  const { live, stall, situation, text, blockers } = moment;
   const now = live || awaitsUser(situation) ? moment.now : undefined;
   const selected = new Set(selectedJobs(state));
   const jobs: ShownJob[] = [];
@@ -97,10 +90,10 @@ export async function runPicture(state: RunState, timeline: Timeline, moment: Mo
   });
   const tone = TONES[situation];
   const isStuck = tone === 'failed' || tone === 'blocked';
-  const reason = stall ?? (isStuck ? (faultOfJobs(jobs, tone) ?? applyBlockers(state).join(' ')) : '');
+  const reason = stall ?? (isStuck ? (faultOfJobs(jobs, tone) ?? blockers.join(' ')) : '');
   return {
     title: shown(state.manifest.feature || state.id),
-    phase: shown(describeRun(state, live)),
+    phase: shown(text),
     tone,
     reason: shown(reason),
     jobs,

@@ -56,11 +56,17 @@ export function runSource(project: Project, followed: FollowedRun): Source {
       return String([version, second]);
     },
     async picture() {
-      const { live } = followed;
       await timeline.catchUp();
-      const state = timeline.state ?? followed.state;
-      if (!state) throw new Error(followed.fault);
-      return runPicture(state, timeline, { now: Date.now(), live, stall: facts.stall(followed) });
+      const [state, next] = [timeline.state ?? followed.state, facts.next(followed)];
+      if (!state || !next) throw new Error(followed.fault);
+      return runPicture(state, timeline, {
+        now: Date.now(),
+        live: followed.live,
+        stall: facts.stall(followed),
+        situation: next.situation,
+        text: facts.text(followed),
+        blockers: facts.blockers(followed),
+      });
     },
     select: (id) => vscode.commands.executeCommand('shardyard.revealJob', run.id, id, run.repo.workTree),
   };

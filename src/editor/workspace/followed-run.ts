@@ -4,6 +4,7 @@ import { messageOf } from '../../base/errors';
 import { stampOf } from '../../base/files';
 import { lockHolder } from '../../base/lock';
 import {
+  driftOf,
   JobClocks,
   JournalReader,
   loadState,
@@ -16,7 +17,7 @@ import {
   type Run,
   type RunState,
 } from '../../run';
-import { driftOf, startDetachedRunner } from '../../run/engine';
+import { startDetachedRunner } from '../../run/engine';
 import { existingSignIn } from '../sign-in';
 import { eachInSlices, nextSlice, SLICE_MS } from '../slices';
 import { requireTrust } from '../trust';

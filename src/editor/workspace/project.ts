@@ -2,13 +2,21 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { choiceFile } from '../../agents/editor-models/choice';
-import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, loadConfig } from '../../base/config';
+import { CONFIG_FILE, DEFAULT_RECORD_FOLDER, loadConfig, type ConfigFile } from '../../base/config';
 import { messageOf } from '../../base/errors';
 import { stampOf } from '../../base/files';
 import { listFiles } from '../../git/objects';
 import { resolveCommit, type Repository } from '../../git/repository';
-import { catchUpWithGit, needsRecovery, RunBackends } from '../../run/engine';
-import { listPlans, listRuns, manifestFileOf, nameOf, Run } from '../../run';
+import {
+  catchUpWithGit,
+  listPlans,
+  listRuns,
+  manifestFileOf,
+  nameOf,
+  needsRecovery,
+  Run,
+  RunBackends,
+} from '../../run';
 import { headStamp } from '../findings/checkout';
 import { FollowedRun } from './followed-run';
 import { warn } from '../messages';
@@ -28,6 +36,7 @@ export class Project {
   /** Newest first. */
   runs: FollowedRun[] = [];
   configStamp = '';
+  private configFile?: ConfigFile;
   private plansStamp = '';
   private tracked?: { head: string; files: string[] };
   private gitStamp = '';
@@ -116,14 +125,13 @@ export class Project {
 
   /** A configuration that cannot be read has a message of its own. */
   lacksAgent(): boolean {
-    let backends;
+    const { configFile } = this;
+    if (!configFile) return false;
     try {
-      const configFile = loadConfig(this.repo.workTree);
-      backends = new RunBackends(configFile, this.repo.workTree, !!configFile.config.workers);
-      backends.implementer();
+      new RunBackends(configFile, this.repo.workTree, !!configFile.config.workers).implementer();
       return false;
     } catch {
-      return backends !== undefined;
+      return true;
     }
   }
 
@@ -147,8 +155,10 @@ export class Project {
     if (stamp === this.configStamp) return;
     this.configStamp = stamp;
     try {
-      this.recordFolder = loadConfig(this.repo.workTree).config.recordFolder;
+      this.configFile = loadConfig(this.repo.workTree);
+      this.recordFolder = this.configFile.config.recordFolder;
     } catch {
+      this.configFile = undefined;
       // A file that is being typed is often broken. Dispatch reports it; until then the last folder stands.
     }
   }

@@ -27,9 +27,10 @@ export const facts = {
     return { settled: jobs.filter(isSettled).length, total: jobs.length };
   }),
   findings: untilChanged(({ state }) => (state ? runFindings(state).length : 0)),
-  blockers: untilChanged(({ state }) => (isDispatched(state) ? applyBlockers(state) : [])),
   hasWork: untilChanged(({ state }) => isDispatched(state) && hasWork(state)),
   phase: untilChanged(({ state }) => state && phaseOf(state)),
+  verdict: untilChanged(({ state }) => (state ? verdictOf(state) : 'unreviewed')),
+  blockers: untilChanged(({ state }) => (isDispatched(state) ? applyBlockers(state) : [])),
   next,
   spentCap: (run: FollowedRun) => next(run)?.spentCap,
   /** Why the run stopped, when no job is at fault and only the user can fix it. */
@@ -43,7 +44,6 @@ export const facts = {
   }),
   /** Only a conflict with the user's branch stands before Apply. */
   conflicts: (run: FollowedRun) => !!run.drift?.conflicts.length && next(run)?.situation === 'ready',
-  verdict: untilChanged(({ state }) => (state ? verdictOf(state) : 'unreviewed')),
   spending: untilChanged(({ state }) => state && totalSpending(state)),
   text: untilChanged((run) => (run.state ? describeRun(run.state, run.live, run.drift) : '')),
 };

@@ -102,16 +102,19 @@ export class Workspace implements vscode.Disposable {
   private async poll(force = false): Promise<void> {
     await nextSlice();
     await eachInSlices(this.projects, (project) => this.attempt(() => project.refreshConfig()));
-    for (const project of this.projects) await project.followGit().catch(this.complain);
+    await eachInSlices(this.projects, (project) => project.followGit().catch(this.complain));
     await nextSlice();
     this.list(force);
     await nextSlice();
     for (const { followed } of this.runs) await followed.readAhead().catch(this.complain);
     await nextSlice();
     this.read();
-    for (const { followed } of this.runs)
-      if (await followed.followBranch().catch(this.complain)) this.hasChanged = true;
-    if (this.hasChanged) await this.prepare().catch(this.complain);
+    await this.prepare().catch(this.complain);
+    for (const { followed } of this.runs) {
+      if (!(await followed.followBranch().catch(this.complain))) continue;
+      this.hasChanged = true;
+      await this.prepare().catch(this.complain);
+    }
     this.announce();
   }
 
@@ -131,6 +134,7 @@ export class Workspace implements vscode.Disposable {
 
   /** The views are all told of a change at once, so what they will ask is worked out first. */
   private async prepare(): Promise<void> {
+    if (!this.hasChanged) return;
     const questions = [...Object.values(facts), runTraits];
     for (const { followed } of this.runs) await eachInSlices(questions, (ask) => ask(followed));
     await nextSlice();
@@ -176,6 +180,7 @@ export class Workspace implements vscode.Disposable {
   }
 
   private async discover(): Promise<void> {
+    await nextSlice();
     const known = new Map(this.projects.map((project) => [project.repo.workTree, project]));
     const found = new Map<string, Project>();
     let hasJobWorktree = false;

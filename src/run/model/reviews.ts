@@ -1,5 +1,6 @@
 import { readsPrompts, type Backend } from '../../agents/backends';
 import { needsUser, outlivedFix } from '../../base/finding';
+import type { Job } from '../../plan/manifest';
 import { isSettled } from './job-state';
 import { vendorsHeard } from './panel';
 import { isAdded, isRework, isVerification, judgesOf, usableReviewers } from './spec';
@@ -50,14 +51,19 @@ export function standingRound(state: RunState) {
   return landings(state, round.landed?.commit).every((it) => fixes.has(it.job)) ? round : undefined;
 }
 
-/** The verification jobs that passed on their agent's word alone, with that word. */
-export function takenOnTrust({ manifest, jobs }: RunState): { id: string; said: string }[] {
-  return manifest.jobs.flatMap((job) => {
-    const progress = jobs.get(job.id);
-    const said = progress?.status === 'done' ? progress.attempts.at(-1)?.result?.summary : undefined;
-    return said !== undefined && isVerification(job) && !job.verify?.length ? { id: job.id, said } : [];
-  });
+/** What the agent of a verification job said, if the job passed on that alone. */
+export function trustedWord({ jobs }: RunState, job: Job): string | undefined {
+  const progress = jobs.get(job.id);
+  const isTrusted = progress?.status === 'done' && isVerification(job) && !job.verify?.length;
+  return isTrusted ? progress.attempts.at(-1)?.result?.summary : undefined;
 }
+
+/** The verification jobs that passed on their agent's word alone, with that word. */
+export const takenOnTrust = (state: RunState): { id: string; said: string }[] =>
+  state.manifest.jobs.flatMap((job) => {
+    const said = trustedWord(state, job);
+    return said === undefined ? [] : { id: job.id, said };
+  });
 
 /**
  * The pass is for the whole plan, so it waits for every job, selected or not. One job with no criteria has had it

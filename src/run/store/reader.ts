@@ -53,7 +53,7 @@ export class JournalReader {
   }
 
   /** Catches up a few milliseconds at a time, since a long journal would hold up the editor. */
-  async catchUpInSlices(listener: Listener): Promise<void> {
+  async catchUpInSlices(listener?: Listener): Promise<void> {
     do {
       await nextTurn();
       this.catchUp(listener, 5);

@@ -3,7 +3,7 @@ import { listSome } from '../../base/text';
 import { readsJobs } from '../model/batches';
 import { runFindings, unreviewedFixes, type RunFinding } from '../model/findings';
 import { finishedReviews } from '../model/panel';
-import { awaitsIntegration, quorumOf, quorumsOf, uncheckedFindings } from '../model/reviews';
+import { awaitsIntegration, quorumsOf, uncheckedFindings } from '../model/reviews';
 import { resultTests } from '../model/own-scripts';
 import { testsFailed } from '../model/stages/checks';
 import { ciBlockers, isReviewDropped } from '../model/stages/ci';
@@ -73,10 +73,8 @@ export function mayPassOnResume(state: RunState): boolean {
     (!!state.ci?.outcome && ciBlockers(state).length > 0) ||
     testsFailed(state) ||
     state.crossChecks.size > 0 ||
-    panelsOf(state).some(
-      ([id, panel]) =>
-        !quorumOf(state, id).met || finishedReviews(panel).some(([, it]) => it.error !== undefined),
-    )
+    quorumsOf(state).some((it) => !it.met) ||
+    panelsOf(state).some(([, panel]) => finishedReviews(panel).some(([, it]) => it.error !== undefined))
   );
 }
 

@@ -13,7 +13,7 @@ import { describeEditorWait } from './editor-waits';
 import { describeBlock } from './inbox';
 import { situationOf, type Situation } from './next-actions';
 import { isUntested, verdictOf } from './verdict';
-import { takenOnTrust } from '../model/reviews';
+import { trustedWord } from '../model/reviews';
 import { hasExcusedFailure } from './unchecked';
 import { describeWait, waitingJobs } from './waiting';
 import { awaitsPartitionReview } from '../model/stages/reviews';
@@ -120,7 +120,7 @@ export function describeJob(state: RunState, job: Job): string {
       if (progress.removal) return `to be taken out by ${progress.removal.by}`;
       if (progress.violations.length > 0) return `landed provisionally; ${describeBlock(progress)}`;
       if (hasExcusedFailure(progress)) return 'unchecked: a command fails, as it did before';
-      if (takenOnTrust(state).some(({ id }) => id === job.id)) return "unchecked: on its agent's word";
+      if (trustedWord(state, job) !== undefined) return "unchecked: on its agent's word";
       if (progress.parent) return `merged into ${progress.parent}`;
       if (progress.attempts.length === 0 && progress.landed)
         return count(progress.landed.files.length, 'file');

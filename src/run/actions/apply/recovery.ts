@@ -11,7 +11,7 @@ import { resolveCommit, type Repository } from '../../../git/repository';
 import { digestOf } from '../../store/plan-files';
 import { appliedUpTo, homeBranch } from '../../store/applied';
 import type { RunEvent } from '../../model/events';
-import { stateIfSound } from '../../store/reader';
+import { JournalReader } from '../../store/reader';
 import type { DispatchedState } from '../../model/state';
 import { asWriter } from '../../store/writer';
 import { Run, runsFolder } from '../../store/run';
@@ -62,7 +62,7 @@ export async function catchUpWithGit(repo: Repository): Promise<string[]> {
   ]);
   const branches = listing.split('\n').filter((it) => !it.startsWith('refs/heads/shardyard/'));
   const stamp = digestOf(`${branches.join()} ${stampOf(path.join(repo.gitDir, 'HEAD'))}`);
-  // A run whose commits are lost, or a disk that is full, must not stop a command that would say so or free space.
+  // A run whose journal is damaged or whose commits are lost, or a disk that is full, must not stop a command that would say so or free space.
   for (const run of runs) await readApplied(run, stamp, !!lock).catch(() => undefined);
   return notes;
 }
@@ -79,7 +79,9 @@ async function readApplied(run: Run, branches: string, wasKilled: boolean): Prom
   const seenFile = seenFileOf(run);
   const stamp = `${branches} ${stampOf(run.journal)}`;
   if ((!wasKilled && readOwnJson(seenFile) === stamp) || lockHolder(run.lock) !== undefined) return;
-  const state = stateIfSound(run);
+  const reader = new JournalReader(run);
+  await reader.catchUpInSlices();
+  const { state } = reader;
   const event =
     state && state.tip !== state.base && !isEmptied(state)
       ? await correction(run, state, wasKilled)

@@ -11,7 +11,6 @@ import {
   CROSS_CHECK,
   findingsToCheck,
   quorumFor,
-  quorumOf,
   quorumsOf,
   reviewersOf,
   standingRound,
@@ -155,8 +154,8 @@ export const review: Stage<Turn & { panel: string }> = {
 export const crossCheck: Stage<Turn> = {
   due(state, { isBuilt, isHeld }) {
     // Lone findings wait until no review can add one, so that each vendor gets them in one batch.
-    const isRead = ([id]: [string, unknown]) => quorumOf(state, id).met && !quorumOf(state, id).open;
-    if (!(isBuilt || isHeld) || awaitsIntegration(state) || !panelsOf(state).every(isRead)) return [];
+    const areRead = () => quorumsOf(state).every((it) => it.met && !it.open);
+    if (!(isBuilt || isHeld) || awaitsIntegration(state) || !areRead()) return [];
     return judgesOf(state.spec)
       .filter(({ name }) => !state.crossChecks.has(name) && !isRunning(state, CROSS_CHECK, name))
       .filter((reviewer) => findingsToCheck(state, reviewer).length > 0)
