@@ -160,14 +160,16 @@ async function main() {
   const { values, positionals } = options;
   if (values.lint) return lint();
   const found = findSuites(positionals.length > 0 ? positionals : [path.join(projectRoot, 'test')]);
-  const slow = [...new Set([needsEditor, needsTemporal, needsAgentClis].flatMap((it) => found.filter(it)))];
-  const fast = [...new Set([...found.filter(startsManyRuns), ...found])].filter(
-    (file) => !slow.includes(file),
+  const slow = new Set(
+    [needsEditor, needsTemporal, needsAgentClis, startsManyRuns].flatMap((it) => found.filter(it)),
   );
+  const fast = found.filter((file) => !slow.has(file));
   // The slow suites go first, so that none is left to run alone at the end.
   const suites = values.quick ? fast : [...slow, ...fast];
   if (values.quick)
-    leftOut.push(`Left out by --quick: the editor, real-CLI and worker suites (${slow.length}).`);
+    leftOut.push(
+      `Left out by --quick: the suites of whole runs, the editor, real CLIs and workers (${slow.size}).`,
+    );
   else if (positionals.length > 0) leftOut.push(`Left out: all but ${positionals.join(', ')}.`);
   if (grep) leftOut.push(`Left out: tests without "${grep}" in their title.`);
 
