@@ -126,9 +126,9 @@ describeClicks('steering a run', () => {
     await ui.collapse(await ui.reach('Runs', /^a:/));
     appendFileSync(path.join(repo.dir, '.git/shardyard/demo/journal.jsonl'), `${JSON.stringify(added)}\n`);
     await ui.row('Runs', /^demo, 3\/104/).waitFor();
-    await ui.expand(ui.row('Runs', /^b:/));
-    await ui.expand(ui.row('Runs', 'Jobs 101 to 101, 1 pending'));
-    assert.equal(await ui.row('Runs', /^b\.100:/).getAttribute('aria-level'), '4');
+    await ui.expand(await ui.reach('Runs', /^b:/));
+    await ui.expand(await ui.reach('Runs', 'Jobs 101 to 101, 1 pending'));
+    assert.equal(await (await ui.reach('Runs', /^b\.100:/)).getAttribute('aria-level'), '4');
 
     await show(repo.journal().find((it) => it.type === 'taken-over').folder);
     await ui.pane('Plans').getByText("This is a job's worktree.").waitFor();
@@ -181,7 +181,7 @@ describeClicks('steering a run', () => {
     await ui.expand(await ui.reach('Runs', 'Not reviewed, 1 file'));
     await ui.row('Runs', /^package-lock\.json, \w/).waitFor();
     await ui.reach('Runs', /^It calls an undefined helper\., No such call/);
-    await ui.act(ui.row('Runs', /^Review, /), 'Open review report', line('topic'));
+    await ui.act(await ui.reach('Runs', /^Review, /), 'Open review report', line('topic'));
     await inBothThemes('review');
     await ui.press(ui.card('The reviewers disagree'), 'Take a side…');
     await ui.prompt('alpha').waitFor();

@@ -7,6 +7,13 @@ import { projectRoot } from '../support/scratch';
 /** The extension ignores a click that reaches it within 600 ms of another, as the second half of a double click. */
 const BETWEEN_CLICKS_MS = 650;
 
+/** A row that is in the page may lie under the pinned copies of its parents, or beyond the edge of its list. */
+function isUncovered([row]) {
+  if (!row) return false;
+  const { x, y, width, height } = row.getBoundingClientRect();
+  return row.contains(row.ownerDocument.elementFromPoint(x + width / 2, y + height / 2));
+}
+
 /** For what the page shows a moment after its cause: waits until `look` gives `expected`. */
 export async function becomes(look, expected) {
   let seen;
@@ -77,7 +84,7 @@ export function workbench(page) {
       let step = -1;
       await until(
         async () => {
-          if (await row(title, name).isVisible()) return true;
+          if (await row(title, name).evaluateAll(isUncovered)) return true;
           await list.hover({ position: { x: 4, y: 30 } });
           await page.mouse.wheel(0, ++step % 24 < 12 ? 120 : -120);
         },
