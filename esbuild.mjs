@@ -16,8 +16,12 @@ const shared = {
   target: 'node20.19',
   minify: true,
   metafile: true,
-  // The default entry of jsonc-parser loads its parts in a way that cannot be bundled.
-  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  alias: {
+    // Its default entry loads its parts in a way that cannot be bundled.
+    'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
+    // Its build for Node is CommonJS, which takes twice as long to load.
+    yaml: './node_modules/yaml/browser/index.js',
+  },
   // The libraries' files are CommonJS, whose names only `require` is sure to find.
   supported: { 'dynamic-import': false },
   plugins: [leanSecretlint, lazy.plugin],

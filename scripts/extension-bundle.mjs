@@ -66,8 +66,6 @@ export async function buildExtension(options) {
     splitting: true,
     chunkNames: 'editor-[hash]',
     supported: {},
-    // Its build for Node is CommonJS, which takes twice as long to load.
-    alias: { ...options.alias, yaml: './node_modules/yaml/browser/index.js' },
     plugins: [...options.plugins, standIns],
     // zod reads it to recognise Cloudflare's runtime, and the extension host logs an error at any read.
     define: { navigator: 'undefined' },

@@ -3,7 +3,16 @@ import { AMOUNT_ADVICE, parseAmount, type Amount } from '../base/amounts';
 import { SetupError } from '../base/errors';
 import { listSome, printable } from '../base/text';
 import { openRepository, type Repository } from '../git/repository';
-import { catchUpWithGit, findRun, loadState, openRuns, runsMatching, type Run, type RunState } from '../run';
+import {
+  catchUpWithGit,
+  cleanedRun,
+  findRun,
+  loadState,
+  openRuns,
+  runsMatching,
+  type Run,
+  type RunState,
+} from '../run';
 
 export function amount(value: string): Amount {
   const parsed = parseAmount(value);
@@ -49,8 +58,16 @@ export async function runAndRest(
   const isAlone = rest.length === 0 && command.usage().includes('<');
   const isWholeId = match && [match.id, match.branch].includes(first) && !isAlone;
   const hasRoom = rest.length === 0 || command.usage().includes('...');
-  if (isWholeId || !hasRoom || !unnamed(repo).some((run) => knows(loadState(run), first)))
+  if (isWholeId || !hasRoom) return [findRun(repo, first), ...rest];
+  const open = unnamed(repo).map((run) => loadState(run));
+  if (!open.some((state) => knows(state, first))) {
+    const [only, another] = open;
+    if (!match && only && !another && knows === hasJob && !cleanedRun(repo, first))
+      throw new SetupError(
+        `There is no job or run "${first}". The jobs of run ${only.id} are: ${listSome([...only.jobs.keys()])}.`,
+      );
     return [findRun(repo, first), ...rest];
+  }
   if (!match || rest[0] === undefined || !hasJob(loadState(match), rest[0]))
     return [findRun(repo, undefined, unnamed), first, ...rest];
   if (first === rest[0]) return [findRun(repo, first), ...rest];

@@ -32,6 +32,15 @@ describe('doctor', () => {
     assert.match(named.linters.detail, /ESLint, which is not installed/);
     assert.deepEqual(p.calls(), []);
   });
+
+  it('reports a typo in the configuration, and nothing that only follows from it', async () => {
+    const p = project({ config: { backends: { mine: { kind: 'comand', command: ['node'] } } } });
+    const { checks } = await p.json(2, 'doctor');
+    assert.deepEqual(
+      checks.flatMap((it) => (it.status === 'error' ? it.name : [])),
+      ['.shardyard.yaml'],
+    );
+  });
 });
 
 describe('init', () => {

@@ -33,6 +33,7 @@ describe('naming a run', () => {
     assert.equal(p.calls({ job: 'ui' }).length, 0, 'a bare dispatch only lists');
     const done = await p.json(0, 'dispatch', '--yes');
     assert.deepEqual(statuses(done), { api: 'done', ui: 'done' });
+    assert.match((await p.exits(2, 'skip', 'apis')).stderr, /no job or run "apis".* are: api, ui\./);
     assert.doesNotMatch((await p.exits(0, 'dispatch', 'REWORK')).stdout, /already has run/);
     assert.equal((await p.json(0, 'dispatch', 'rework')).run_id, RUN, 'though a folder has that name');
     assert.equal((await p.json(0, 'review', 'api-re')).run_id, RUN);

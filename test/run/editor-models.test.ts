@@ -35,7 +35,7 @@ describe("a review by one of the editor's models", () => {
     });
     const doctor = async () =>
       (await repo.json(0, 'doctor')).checks.find((it) => it.name === 'editor models');
-    assert.match((await doctor()).detail, /none reviews.*Choose models of the editor/);
+    assert.match((await doctor()).detail, /none is a reviewer.*Choose models of the editor/);
     chooseModels(path.join(repo.dir, '.git'), [GPT]);
     assert.match((await doctor()).detail, /^GPT-5 \(OpenAI, through copilot\)/);
 

@@ -116,7 +116,7 @@ describe('a backend that reports no usage', () => {
     });
     const { budget, notices } = await p.dispatch(0);
     assert.equal(budget.charged.usd, 1);
-    assert.match(notices.join(), /charged \$1\.00 for each minute/);
+    assert.match(notices.join(), /assumes \$1\.00 a minute/);
     const more = await p.json(3, 'dispatch', '--continue', 'demo', '--task', 'Tidy up.', '--scope', 'src/**');
     assert.deepEqual([statuses(more), more.budget.charged.usd], [{ a: 'done', 'follow-up-1': 'blocked' }, 2]);
   });

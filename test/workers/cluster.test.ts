@@ -221,7 +221,7 @@ const SCENARIOS = {
     );
     await only.prints(/attempt 1: stopped at its budget/);
     const raised = await cli(capped, 0, 'dispatch', 'demo', '--job-budget', '10');
-    assert.match(raised, /did not report what a call used\. Each such call is charged \$1\.00/);
+    assert.match(raised, /did not report what a call used, so the budget assumes \$1\.00 a minute/);
     assert.equal(capped.landed('a.js'), '1;\n2;');
     only.child.kill();
   },

@@ -56,7 +56,7 @@ export async function diagnose(
   repo: Repository,
   { startAgents }: { startAgents: boolean },
 ): Promise<Checkup[]> {
-  let configFile = defaultConfig();
+  let loaded: ConfigFile | undefined;
   const basics = [
     await examine('repository', 'git', async () => {
       await requireRecentGit(repo);
@@ -64,13 +64,14 @@ export async function diagnose(
       return { status: 'ok', path: repo.workTree, detail: `worktrees go to ${WorktreePool.folderFor(repo)}` };
     }),
     await examine('repository', CONFIG_FILE, async () => {
-      configFile = loadConfig(repo.workTree);
-      const problem = configFile.config.sandbox && (await sandboxProblem());
+      loaded = loadConfig(repo.workTree);
+      const problem = loaded.config.sandbox && (await sandboxProblem());
       return problem
         ? { status: 'error', detail: problem }
         : { status: 'ok', detail: 'valid, or not needed' };
     }),
   ];
+  const configFile = loaded ?? defaultConfig();
   const names = new Set([...Object.keys(configFile.config.backends), ...AGENT_NAMES]);
   const agents = [...names].map((name) =>
     examine('agent', name, () => {
@@ -81,10 +82,15 @@ export async function diagnose(
       return examineAgent(backend, startAgents);
     }),
   );
-  return [
+  const found = [
     ...basics,
     ...(await Promise.all(agents)).filter((it) => it.status !== 'absent' || !isUntestedAgent(it.name)),
     await examine('agent', EDITOR_MODELS, () => examineEditorModels(repo)),
+  ];
+  // The rest depends on the configuration, and would be judged by the defaults.
+  if (!loaded) return found;
+  return [
+    ...found,
     await examineRoles(repo, configFile),
     ...(await examineTools(repo, configFile)),
     ...(startAgents ? await examineQueue(repo, configFile) : []),
@@ -118,7 +124,7 @@ function examineEditorModels({ commonDir }: Repository): Outcome {
   if (models.length === 0)
     return {
       status: 'absent',
-      detail: `none reviews. To add one, such as Copilot's, run ${CHOOSE_COMMAND} in VS Code.`,
+      detail: `none is a reviewer. To add one, such as Copilot's, run ${CHOOSE_COMMAND} in VS Code.`,
     };
   const detail = `${models.join(', ')}; asked only while this repository is open in VS Code`;
   return { status: 'ok', path: choiceFile(commonDir), detail };

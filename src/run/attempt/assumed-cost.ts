@@ -22,6 +22,6 @@ export function describeAssumption(backend: string, cap: Amount, usage?: Usage):
       ? { usd: minute.usd }
       : cap.tokens !== undefined && tokens === undefined && { tokens: minute.tokens };
   return rate
-    ? `${backend} did not report what a call used. Each such call is charged ${formatAmount(rate)} for each minute begun.`
+    ? `${backend} did not report what a call used, so the budget assumes ${formatAmount(rate)} a minute for such calls. That is a guess, not a bill.`
     : undefined;
 }

@@ -65,7 +65,8 @@ export function callsOf({ target: { state }, spec, jobs, split }: Proposal): Cal
 
 export function describeCalls({ implement, review, at_most }: Calls): string {
   const planned = implement + review;
-  const most = at_most > planned ? ` At most ${at_most}, barring outages, huge changes and added jobs.` : '';
+  const most =
+    at_most > planned ? ` At most ${at_most}, unless there are outages, huge changes or added jobs.` : '';
   const split = implement > 0 ? `: ${implement} to implement and ${review} to review` : ' to review';
   return `If all goes well, ${count(planned, 'agent call')}${planned > 0 ? split : ''}.${most}`;
 }

@@ -108,7 +108,13 @@ async function apply(
   const { repo } = run;
   const blockers = applyBlockers(state);
   if (state.tip === state.base)
-    throw new Refusal(['Nothing has landed, so there is nothing to apply.', ...blockers].join(' '));
+    throw new Refusal(
+      [
+        'Nothing has landed, so there is nothing to apply.',
+        ...blockers,
+        `"shardyard status ${run.id}" says what to do next.`,
+      ].join(' '),
+    );
   requireDecided(state);
   const [ref, head, into] = await Promise.all([headRef(repo), headCommit(repo), currentBranch(repo)]);
   if (options.onto !== undefined && options.onto !== into)
