@@ -104,7 +104,7 @@ async function install(script, name, ...args) {
     .then((it) => it.${name}(...process.argv.slice(1)))
     .catch((error) => { console.log(error.message); process.exitCode = 1; })`;
   const running = promisify(execFile)(process.execPath, ['-e', call, ...args], { cwd: projectRoot });
-  running.child.stderr.pipe(process.stderr, { end: false });
+  running.child.stderr.on('data', (text) => process.stderr.write(text));
   await running.catch((error) => failures.push(error.stdout?.trim() || error.message));
 }
 
