@@ -130,7 +130,7 @@ export function pathWithin(root: string, file: string): string | undefined {
 
 /** Differs whenever the file has changed. */
 export function stampOf(file: string | Buffer): string {
-  // It is polled, and an error costs ten times the look.
+  // It is polled, and making an error costs more than the look.
   const stats = unlessMissing(() => statSync(file, { throwIfNoEntry: false }));
   return stats ? `${stats.mtimeMs} ${stats.size}` : 'missing';
 }

@@ -102,8 +102,11 @@ const NEXT: Record<Situation, string> = {
   ready: 'The run has ended, and the user can apply it.',
 };
 
-function nextStep(state: RunState, running: boolean): string {
-  const { situation, asking } = nextActions(state, running);
+function nextStep(
+  state: RunState,
+  running: boolean,
+  { situation, asking }: ReturnType<typeof nextActions>,
+): string {
   if (asking.length > 0) return ASKS;
   if (running) return NEXT.working;
   const waits = situation !== 'applied' && inboxOf(state).length > 0;
@@ -134,7 +137,8 @@ async function statusOf(runners: Runners, run: Run, running: boolean, offset: nu
   });
   const error = state.error ?? (running ? undefined : runners.crashOf(run));
   const drift = await driftOf(run, state);
-  return answer(nextStep(state, running) + (drift ? MOVED : ''), {
+  const next = nextActions(state, running);
+  return answer(nextStep(state, running, next) + (drift ? MOVED : ''), {
     run_id: run.id,
     phase: phaseOf(state),
     running,
@@ -144,7 +148,7 @@ async function statusOf(runners: Runners, run: Run, running: boolean, offset: nu
     open_findings: runFindings(state).length,
     spent: describeSpending(totalSpending(state)),
     decisions: some(inboxOf(state).map((it) => it.reason)),
-    asking: some(nextActions(state, running).asking),
+    asking: some(next.asking),
     blockers: some(isDispatched(state) && !running ? applyBlockers(state) : [], 600),
     error: error === undefined ? null : short(error, 1000),
     jobs,

@@ -93,6 +93,7 @@ export function registerCommands(
     command('reviewViolation', jobFrom, 'decide', (_, subject) =>
       reviewViolation(host, subject, scopeThreads),
     ),
+    // Reading CHOICES here would load the engine during activation.
     ...(['approve', 'drop', 'retry', 'reject', 'skip'] as const).map((choice) =>
       command(choice, jobFrom, choice, (_, subject) => decide(host, subject, choice)),
     ),
