@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { memo } from '../base/memo';
 import { gitFields, gitLine, runGit, type GitPlace } from './plumbing';
 import { SHARDYARD_IDENTITY, type Identity } from './repository';
-import { askGit } from './standing';
+import { askAboutObjects } from './standing';
 import { END_OF_ANSWER } from './standing-process';
-import { readObjects, writeCommit } from './store';
-import { asText, missingObject, treeOf, type Entry } from './trees';
+import { lacksNone, readObjects, writeCommit } from './store';
+import { asText, isObjectId, missingObject, rememberTree, treeOf, type Entry } from './trees';
 
 /** A rename is a deletion and an addition, so that both paths are gated. */
 export interface ChangedFile {
@@ -31,7 +32,8 @@ export async function rawChanges(place: GitPlace, from: string, to: string): Pro
   const pair = (await Promise.all([treeOf(place, from), treeOf(place, to)])).join(' ');
   // Git echoes a line that names no object.
   const ending = `${END_OF_ANSWER}\n`;
-  const answer = (await askGit(place, DIFF, { input: `${pair}\n${ending}`, ending })).toString('latin1');
+  const question = { input: `${pair}\n${ending}`, ending };
+  const answer = (await askAboutObjects(place, DIFF, question, (it) => it.includes(pair))).toString('latin1');
   // Git passes over a tree that it cannot read, which must not look like no change.
   if (!answer.startsWith(pair)) throw missingObject(`${from} or ${to}`);
   const entry = (mode = '', oid = '') => (Number(mode) ? { mode, oid } : undefined);
@@ -77,12 +79,18 @@ export async function readBlob(place: GitPlace, oid: string, file: string): Prom
 
 const blobsOf = ({ before, after }: ChangedFile) => [before, after].filter(isRegularFile).map((it) => it.oid);
 
-/** In bytes, by object id, for both sides of each file. Nothing is read, so a huge file costs no memory. */
-export async function sizesOf(place: GitPlace, files: readonly ChangedFile[]): Promise<Map<string, number>> {
-  const answer = await askGit(place, ['cat-file', '--batch-check'], {
-    input: `${[...files.flatMap(blobsOf), END_OF_ANSWER].join('\n')}\n`,
+/** For both sides of each file. */
+export const sizesOf = (place: GitPlace, files: readonly ChangedFile[]): Promise<Map<string, number>> =>
+  blobSizes(place, files.flatMap(blobsOf));
+
+/** In bytes, by object id. Nothing is read, so a huge file costs no memory. */
+export async function blobSizes(place: GitPlace, oids: readonly string[]): Promise<Map<string, number>> {
+  if (oids.length === 0) return new Map();
+  const question = {
+    input: `${[...oids, END_OF_ANSWER].join('\n')}\n`,
     ending: `${END_OF_ANSWER} missing\n`,
-  });
+  };
+  const answer = await askAboutObjects(place, ['cat-file', '--batch-check'], question, lacksNone);
   const lines = answer.toString().matchAll(/^(\w+) blob (\d+)$/gm);
   return new Map(Array.from(lines, ([, oid = '', size]) => [oid, Number(size)]));
 }
@@ -93,22 +101,29 @@ export async function tooLargeToDiff(place: GitPlace, files: readonly ChangedFil
   return files.filter((file) => blobsOf(file).some((oid) => (sizes.get(oid) ?? 0) > LARGEST_DIFFED_FILE));
 }
 
-export const listFiles = (place: GitPlace, commit: string): Promise<string[]> =>
-  gitFields(place, ['ls-tree', '-r', '-z', '--name-only', '--full-tree', commit]);
+type ListedEntry = Readonly<Entry & { path: string }>;
+
+/** The proposal, the prompts and the gates all list the commit that a run starts from. */
+const listings = memo<ListedEntry[]>(1, 5000);
 
 /** The files and submodules of a tree, or those at or below these paths. */
-export async function listEntries(
+export function listEntries(
   place: GitPlace,
   tree: string,
   paths: readonly string[] = [],
-): Promise<(Entry & { path: string })[]> {
+): Promise<readonly ListedEntry[]> {
   const args = ['ls-tree', '-r', '-z', '--full-tree', tree, '--', ...paths.map((it) => `:(literal)${it}`)];
-  return (await gitFields(place, args)).map((line) => {
-    const tab = line.indexOf('\t');
-    const oid = line.slice(line.lastIndexOf(' ', tab) + 1, tab);
-    return { mode: line.slice(0, line.indexOf(' ')), oid, path: line.slice(tab + 1) };
-  });
+  const list = async () =>
+    (await gitFields(place, args)).map((line) => {
+      const tab = line.indexOf('\t');
+      const oid = line.slice(line.lastIndexOf(' ', tab) + 1, tab);
+      return { mode: line.slice(0, line.indexOf(' ')), oid, path: line.slice(tab + 1) };
+    });
+  return paths.length === 0 && isObjectId(tree) ? listings(`${place.gitDir}\0${tree}`, list) : list();
 }
+
+export const listFiles = async (place: GitPlace, commit: string): Promise<string[]> =>
+  (await listEntries(place, commit)).map((it) => it.path);
 
 /** The time as a commit has it: seconds, then the local offset. */
 const timeNow = (now = new Date()) =>
@@ -125,15 +140,18 @@ export async function commitTree(
 ): Promise<string> {
   const plain = (text: string) => text.replace(/[<>\n\0]/g, '');
   const signature = `${plain(name)} <${plain(email)}> ${time}`;
+  const root = await treeOf(place, tree);
   const lines = [
-    `tree ${await treeOf(place, tree)}`,
+    `tree ${root}`,
     ...[...new Set(parents)].map((parent) => `parent ${parent}`),
     `author ${signature}`,
     `committer ${signature}`,
     '',
     message.replaceAll('\0', '').trim(),
   ];
-  return writeCommit(place, `${lines.join('\n')}\n`);
+  const commit = await writeCommit(place, `${lines.join('\n')}\n`);
+  rememberTree(place, commit, root);
+  return commit;
 }
 
 /** The tree of `result`, with these paths as they are in `base`. */
@@ -181,5 +199,6 @@ export async function mergeCommits(place: GitPlace, ours: string, theirs: string
   // A bad revision also exits with 1, but prints no tree.
   if (!tree)
     throw new Error(`git could not merge ${theirs} into ${ours}. Run "git fsck" to check the repository.`);
+  rememberTree(place, tree);
   return exitCode === 0 ? { tree } : { tree, conflicts: paths };
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { gitFailure, runGit, startGit, type GitPlace } from './plumbing';
 import { StandingProcess, type Question } from './standing-process';
 
@@ -19,4 +20,30 @@ export async function askGit(place: GitPlace, args: string[], question: Question
     );
   standing.set(key, git);
   return git.ask(question);
+}
+
+/** Soon forgotten, so that an object which `git gc` has taken is missed. */
+const answers = new LRUCache<string, Buffer>({
+  maxSize: 4_000_000,
+  maxEntrySize: 200_000,
+  sizeCalculation: (answer, key) => answer.length + key.length,
+  ttl: 1000,
+});
+
+/**
+ * As `askGit`, for a question about objects that are named by their ids. Those never change, and each gate of a job
+ * asks about the same few. `isWhole` is false for an answer that lacks one, which may yet be fetched.
+ */
+export async function askAboutObjects(
+  place: GitPlace,
+  args: string[],
+  question: Question,
+  isWhole: (answer: Buffer) => boolean,
+): Promise<Buffer> {
+  const key = [place.commonDir ?? place.gitDir, ...args, question.input].join('\0');
+  const known = answers.get(key);
+  if (known) return known;
+  const answer = await askGit(place, args, question);
+  if (isWhole(answer)) answers.set(key, answer);
+  return answer;
 }

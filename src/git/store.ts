@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { cannotWrite } from '../base/files';
 import { runGit, type GitPlace } from './plumbing';
-import { askGit } from './standing';
+import { askAboutObjects, askGit } from './standing';
 import { END_OF_ANSWER } from './standing-process';
 
 /* Git's object store, read and written without a new process for each object. */
@@ -15,6 +15,10 @@ interface GitObject {
 }
 
 const READ = ['cat-file', '--batch', '-z'];
+const MISSING = ' missing\n';
+/** In an answer of `cat-file`, only the last line, which ends it, says so. */
+export const lacksNone = (answer: Buffer): boolean =>
+  answer.indexOf(MISSING) === answer.length - MISSING.length;
 const FROM_OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?($|:|\^\{)/;
 
 /** A name is any that git knows, such as an object id or `commit:path`. What is missing is undefined. */
@@ -26,7 +30,7 @@ export async function readObjects(
   const input = [...names, END_OF_ANSWER].map((name) => `${name}\0`).join('');
   // HEAD is another commit in each worktree, and refs move.
   const stdout = names.every((name) => FROM_OBJECT_ID.test(name))
-    ? await askGit(place, READ, { input, ending: `${END_OF_ANSWER} missing\n` })
+    ? await askAboutObjects(place, READ, { input, ending: `${END_OF_ANSWER}${MISSING}` }, lacksNone)
     : (await runGit(place, READ, { input })).stdout;
   let at = 0;
   return names.map((name) => {

@@ -53,6 +53,15 @@ export const ancestors = (file: string): string[] =>
 export const missingObject = (name: string): SetupError =>
   new SetupError(`git cannot find the content of ${name}. Run "git fsck" to check the repository.`);
 
+export const isObjectId = (revision: string): boolean => /^[0-9a-f]{40,}$/.test(revision);
+
+const rootKey = (place: GitPlace, id: string) => `${place.commonDir ?? place.gitDir}\0${id}`;
+
+/** Spares `treeOf` a question about a commit or tree that has just been written. */
+export function rememberTree(place: GitPlace, id: string, tree = id): void {
+  void knownRoot(rootKey(place, id), () => Promise.resolve(tree));
+}
+
 /** The id of a commit's tree, or of a tree. */
 export function treeOf(place: GitPlace, revision: string): Promise<string> {
   const find = async () => {
@@ -60,9 +69,7 @@ export function treeOf(place: GitPlace, revision: string): Promise<string> {
     if (!root) throw missingObject(revision);
     return root.oid;
   };
-  return /^[0-9a-f]{40,}$/.test(revision)
-    ? knownRoot(`${place.commonDir ?? place.gitDir}\0${revision}`, find)
-    : find();
+  return isObjectId(revision) ? knownRoot(rootKey(place, revision), find) : find();
 }
 
 function parseFolder(content: Buffer, idBytes: number): Folder {

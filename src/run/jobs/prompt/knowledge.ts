@@ -3,8 +3,7 @@ import { stemmer } from 'stemmer';
 import { memo } from '../../../base/memo';
 import { clip, oneLine, unbroken } from '../../../base/text';
 import { upFrom } from '../../../gates/folders';
-import { readBlobs } from '../../../git/objects';
-import { gitFields } from '../../../git/plumbing';
+import { blobSizes, listEntries, readBlobs } from '../../../git/objects';
 import type { Repository } from '../../../git/repository';
 import type { Job } from '../../../plan/manifest';
 
@@ -51,37 +50,34 @@ export async function knowledgeNote(
 
 async function readIndex(repo: Repository, commit: string, docsFolder: string): Promise<Index> {
   const prefix = path.posix.join(docsFolder, '/').replace(/^\.?\//, '');
-  const entries = (await gitFields(repo, ['ls-tree', '-r', '-l', '-z', '--full-tree', commit])).map(
-    (entry) => {
-      const [mode, , oid = '', size] = entry.split(/\s+/, 4);
-      return {
-        file: entry.slice(entry.indexOf('\t') + 1),
-        isLink: mode === '120000',
-        oid,
-        size: Number(size),
-      };
-    },
-  );
+  const entries = await listEntries(repo, commit);
   const read = async (some: typeof entries) => {
-    const small = some.filter((it) => it.size <= MAX_BYTES);
+    const sizes = await blobSizes(
+      repo,
+      some.map((it) => it.oid),
+    );
+    const small = some.filter((it) => (sizes.get(it.oid) ?? Infinity) <= MAX_BYTES);
     const oids = small.map((it) => it.oid);
     const texts = (await readBlobs(repo, oids)).map((blob) => new TextDecoder().decode(blob));
-    return new Map(small.map((it, n) => [it.file, texts[n]?.replace(/\r\n?/g, '\n').trim()]));
+    return new Map(small.map((it, n) => [it.path, texts[n]?.replace(/\r\n?/g, '\n').trim()]));
   };
-  const guides = entries.filter((it) => GUIDE.test(it.file));
+  const guides = entries.filter((it) => GUIDE.test(it.path));
   const pages = entries.filter(
-    (it) => it.file.startsWith(prefix) && PAGE.test(it.file) && !GUIDE.test(it.file),
+    (it) => it.path.startsWith(prefix) && PAGE.test(it.path) && !GUIDE.test(it.path),
   );
   const texts = await read([...guides, ...pages.slice(0, PAGES_READ)]);
 
-  const index: Index = { guides: new Map(), pages: pages.map(({ file }) => readPage(file, texts.get(file))) };
-  for (const { file, isLink } of guides) {
+  const index: Index = {
+    guides: new Map(),
+    pages: pages.map(({ path: file }) => readPage(file, texts.get(file))),
+  };
+  for (const { path: file, mode } of guides) {
     const folder = path.posix.dirname(file);
     let text = texts.get(file) ?? 'It is too long to quote. Read it yourself.';
     // AGENTS.md is often a link to another tool's file.
-    if (isLink) {
+    if (mode === '120000') {
       const target = path.posix.join(folder, text);
-      text = (await read(entries.filter((it) => it.file === target))).get(target) ?? '';
+      text = (await read(entries.filter((it) => it.path === target))).get(target) ?? '';
     }
     if (text) index.guides.set(folder, { file, text });
   }
