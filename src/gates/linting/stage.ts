@@ -14,15 +14,15 @@ interface Stage {
 
 /** Chooses for each linter between the worktree and a copy that can see the user's npm packages. */
 export function stagesFor(worktree: Worktree, shown: string): (tool: Pick<Linter, 'packages'>) => Stage {
-  const own = skippingRepeats(
-    { root: worktree.workTree, env: worktree.env, show: (revision) => worktree.show(revision) },
-    shown,
-  );
+  let own: Stage | undefined;
+  const show = (revision: string) => worktree.show(revision);
+  const inWorktree = () =>
+    (own ??= skippingRepeats({ root: worktree.workTree, env: worktree.env, show }, shown));
   const isInstalled = (folder: string) => existsSync(path.join(worktree.workTree, folder, 'node_modules'));
   let copy: Stage | undefined;
   return ({ packages }) => {
-    if (!packages || packages.folders.length === 0) return own;
-    if (packages.hasSetup && packages.folders.some(isInstalled)) return own;
+    if (!packages || packages.folders.length === 0) return inWorktree();
+    if (packages.hasSetup && packages.folders.some(isInstalled)) return inWorktree();
     return (copy ??= skippingRepeats(copyWithPackages(worktree, packages)));
   };
 }

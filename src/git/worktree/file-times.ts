@@ -4,7 +4,7 @@ import { unlessMissing } from '../../base/files';
 import { asText, type Layout } from '../trees';
 
 /** Fewer are read again sooner than git starts. */
-const MANY = 1000;
+const MANY = 100;
 
 /**
  * Git compares whole seconds, so each command, an agent's too, reads again every file that is as new as the index. This

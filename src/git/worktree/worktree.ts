@@ -14,7 +14,15 @@ import { coveredBy, without } from './path-sets';
 import { gitLine, runGit, type GitPlace } from '../plumbing';
 import { PrivateGit } from './private-git';
 import { pathsInside, Submodules, type Origin } from './submodules';
-import { asText, GITLINK, layoutOf, type TreeEntry } from '../trees';
+import {
+  canBeNamed,
+  forgetTouched,
+  identityOf,
+  rememberTouched,
+  replaceTouched,
+  takeTouched,
+} from './touched';
+import { asText, GITLINK, layoutOf, rememberTree, type TreeEntry } from '../trees';
 import { ignoresCase, withoutNamedHooks } from '../user-settings';
 
 export interface Snapshot {
@@ -30,6 +38,8 @@ const MARKER = 'SHARDYARD_WORKTREE';
 const INSTALLED = /^(.*?\/)??(node_modules|\.?venv|__pycache__)\//;
 
 const CHECK_OUT = ['read-tree', '--reset', '-u', '--no-recurse-submodules'];
+const CHECK_OUT_CHANGES = ['read-tree', '-m', '-u', '--no-recurse-submodules'];
+const LENIENT = ['-c', 'core.safecrlf=false'];
 const OTHERS = ['ls-files', '-z', '--others', '--directory'];
 
 // The user's sparse checkout would hide files from agents, and their `ignoreStat` would hide edits from us.
@@ -42,8 +52,6 @@ const EXACT_MODES = process.platform === 'win32' ? [] : ['-c', 'core.fileMode=tr
  * commands use the user's repository, never its HEAD, and an index of their own that was saved before the agent ran.
  */
 export class Worktree implements GitPlace {
-  /** Give this to every program run here, so that `stopProcesses` finds its descendants. */
-  readonly env: NodeJS.ProcessEnv;
   /** The part of `env` that nothing may override. */
   readonly marker: Record<string, string>;
   /** Why set-up fails with the job's own files. No gate that runs a program here passes meanwhile. */
@@ -53,6 +61,9 @@ export class Worktree implements GitPlace {
   readonly gitDir: string;
   readonly commonDir?: string;
   readonly privateGit: PrivateGit;
+  /** The commit of the last reset, for as long as the saved index has just its files. */
+  private indexed?: string;
+  private readonly variables: NodeJS.ProcessEnv;
   private readonly savedIndex: string;
   private readonly untouchedIndex: string;
   private readonly submodules: Submodules<Worktree>;
@@ -67,7 +78,7 @@ export class Worktree implements GitPlace {
     this.gitDir = origin.path === '.' ? origin.repo.gitDir : this.privateGit.gitDir;
     if (origin.path === '.') this.commonDir = origin.repo.commonDir;
     this.marker = { [MARKER]: workTree };
-    this.env = { ...this.marker, GIT_CONFIG_GLOBAL: this.privateGit.globalConfig };
+    this.variables = { ...this.marker, GIT_CONFIG_GLOBAL: this.privateGit.globalConfig };
     this.savedIndex = path.join(stateFolder, 'index');
     this.untouchedIndex = path.join(stateFolder, 'index-untouched');
     this.submodules = new Submodules<Worktree>(
@@ -75,6 +86,13 @@ export class Worktree implements GitPlace {
       path.join(stateFolder, 'modules'),
       (...inner) => new Worktree(...inner),
     );
+  }
+
+  /** Give this to every program run here, so that `stopProcesses` finds its descendants. */
+  get env(): NodeJS.ProcessEnv {
+    // That program may touch any file.
+    forgetTouched(this.workTree);
+    return this.variables;
   }
 
   stopProcesses(): void {
@@ -109,7 +127,12 @@ export class Worktree implements GitPlace {
       rmSync(`${this.savedIndex}.lock`, { force: true });
       await this.privateGit.reset(commit);
       await this.spellAsTracked(commit);
-      await this.withSavedIndex([...hookless, ...EXACT_MODES, ...CHECK_OUT, commit]);
+      const checkOut = (how: string[]) => this.withSavedIndex([...hookless, ...EXACT_MODES, ...how, commit]);
+      const touched = takeTouched(this.workTree, identityOf(this.savedIndex));
+      const isDone =
+        touched && (await replaceTouched(this.workTree, touched, () => checkOut(CHECK_OUT_CHANGES)));
+      if (!isDone) await checkOut(CHECK_OUT);
+      this.indexed = commit;
       const layout = await layoutOf(this, commit);
       if (isFirst && backdate(this.workTree, layout, this.savedIndex))
         await this.withSavedIndex(['update-index', '-q', '--ignore-submodules', '--refresh']);
@@ -134,6 +157,8 @@ export class Worktree implements GitPlace {
 
   /** Makes the tracked files those of `revision`, and leaves HEAD and ignored files as they are. */
   async show(revision: string): Promise<void> {
+    forgetTouched(this.workTree);
+    this.indexed = undefined;
     await this.spellAsTracked(revision);
     await despiteObstacles(this.workTree, () => this.withSavedIndex([...CHECK_OUT, revision]));
     await this.submodules.fill(await this.submodules.listAt(revision), async (inner, commit) => {
@@ -193,7 +218,9 @@ export class Worktree implements GitPlace {
     // A submodule that was empty until the agent filled it.
     if (!existsSync(this.savedIndex)) await this.withSavedIndex(['read-tree', base]);
     await this.privateGit.undoSparseCheckout();
-    await this.untrackRespelled();
+    const isFresh = this.indexed === base;
+    this.indexed = undefined;
+    const wasRespelled = await this.untrackRespelled();
     const links = await this.submodules.listAt(base);
     // Most jobs add only files to folders that are there, and then git need not search for anything else.
     const isPlain = this.commonDir && skip.length === 0 && links.length === 0;
@@ -203,9 +230,11 @@ export class Worktree implements GitPlace {
     const refused = loose ? [] : (await this.flattenNestedRepositories(skip)).filter(isUnrecordable);
     const listIgnored = () => this.listWithSavedIndex([...OTHERS, '--ignored', '--exclude-standard']);
     let ignored = loose ? [] : await listIgnored();
-    await despiteObstacles(this.workTree, () => this.stageAllBut([...skip, ...refused]));
+    const isStaged = loose && isFresh && !wasRespelled && (await this.stageTouched(loose).catch(() => false));
+    if (!isStaged) await despiteObstacles(this.workTree, () => this.stageAllBut([...skip, ...refused]));
     if (links.length > 0) await this.recordSubmodules(links, skip, ref);
     let tree = await this.withSavedIndex(['write-tree']);
+    rememberTree(this, tree);
     let files = await changedFiles(this, base, tree);
     const recorded = new Set(files.map((file) => file.path));
     if (loose?.some((it) => !recorded.has(it))) ignored = await listIgnored();
@@ -231,11 +260,12 @@ export class Worktree implements GitPlace {
   }
 
   /** Once the old name is out of the index, git adds the file under its new one. */
-  private async untrackRespelled(): Promise<void> {
+  private async untrackRespelled(): Promise<boolean> {
     const old = (await this.respelled(() => this.withSavedIndex(['write-tree']))).map((it) => it.tracked);
-    if (old.length === 0) return;
+    if (old.length === 0) return false;
     const remove = ['rm', '-rfq', '--cached', '--pathspec-from-file=-', '--pathspec-file-nul'];
     await this.withSavedIndex(['--literal-pathspecs', ...remove], Buffer.from(old.join('\0')));
+    return true;
   }
 
   private async openNewFolders(base: string, skip: readonly string[]): Promise<void> {
@@ -246,10 +276,20 @@ export class Worktree implements GitPlace {
       if (it.endsWith('/') && !isSkipped(it)) openFolders(path.join(this.workTree, it), { deep: true });
   }
 
+  /** False, or a failure, when git must search for them itself: it refuses a named file that is ignored. */
+  private async stageTouched(added: string[]): Promise<boolean> {
+    const index = identityOf(this.savedIndex);
+    const tracked = await this.listWithSavedIndex([...EXACT_MODES, 'diff-files', '--name-only', '-z']);
+    if (!index || !canBeNamed({ tracked, added })) return false;
+    const add = ['--literal-pathspecs', ...LENIENT, 'add', '--sparse', '--all', '--', ...tracked, ...added];
+    if (tracked.length + added.length > 0) await this.withSavedIndex(add);
+    rememberTouched(this.workTree, index, { tracked, added });
+    return true;
+  }
+
   /** Names the new files itself, since git would match each excluded path against every file. */
   private async stageAllBut(excluded: readonly string[]): Promise<void> {
-    const lenient = ['-c', 'core.safecrlf=false'];
-    await this.withSavedIndex([...lenient, 'add', '--sparse', excluded.length > 0 ? '--update' : '--all']);
+    await this.withSavedIndex([...LENIENT, 'add', '--sparse', excluded.length > 0 ? '--update' : '--all']);
     if (excluded.length === 0) return;
     const isExcluded = coveredBy(excluded);
     const env = { GIT_INDEX_FILE: this.savedIndex };
@@ -260,7 +300,7 @@ export class Worktree implements GitPlace {
       .filter((it) => it && !isExcluded(asText(it)));
     if (added.length === 0) return;
     const add = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
-    await this.withSavedIndex([...lenient, ...add], Buffer.from(`${added.join('\0')}\0`, 'latin1'));
+    await this.withSavedIndex([...LENIENT, ...add], Buffer.from(`${added.join('\0')}\0`, 'latin1'));
   }
 
   private async recordSubmodules(links: TreeEntry[], skip: readonly string[], ref: string): Promise<void> {
