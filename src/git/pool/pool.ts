@@ -23,7 +23,7 @@ import {
 export { poolHome };
 
 /** All at once they would end no sooner, and the first agent would wait as long as the last. */
-const firstCheckouts = pLimit(Math.ceil(availableParallelism() / 2));
+const firstCheckouts = pLimit(availableParallelism());
 
 /** Worktrees are reused, because a reset costs a tenth of a new checkout. All runs of a repository share them. */
 export class WorktreePool {

@@ -17,18 +17,24 @@ import { leasePrepared } from '../attempt/setup';
 const BASH_ONLY = ['source', 'pushd', 'shopt', 'declare', 'time'];
 const NAMES_PYTHON = /(\.|\.\{([^}]*,)?)py[iw]?([,}]|$)/i;
 
+const startsNothing = ({ state }: RunContext) => openJobs(state).length === 0 || holdsJobs(state);
+
+/** Begins a checkout for each job that starts at once, so that they wait for no other preparation. */
+export async function startCheckouts(context: RunContext): Promise<void> {
+  const { run, state, pool } = context;
+  if (startsNothing(context) || state.spec.workers) return;
+  await requireFilters(run.repo, state.tip);
+  pool.prepare(state.tip, schedule(state, Date.now()).steps.filter((step) => step.kind === 'job').length);
+}
+
 /** Throws a SetupError for what would stop the jobs after their agents were paid. One of the jobs gets this worktree. */
 export async function preflight(context: RunContext): Promise<void> {
   const { state, signal } = context;
+  if (startsNothing(context)) return;
   const jobs = openJobs(state);
-  if (jobs.length === 0 || holdsJobs(state)) return;
   await requireFilters(context.run.repo, state.tip);
   if (state.spec.workers) return preflightAtHome(context, jobs);
-  const leasing = leasePrepared({ ...context, ...setupFor(state) }, state.tip);
-  // The other jobs that start at once need not wait for these checks to have their files.
-  const starting = schedule(state, Date.now()).steps.filter((step) => step.kind === 'job');
-  context.pool.prepare(state.tip, starting.length - 1);
-  const lease = await leasing;
+  const lease = await leasePrepared({ ...context, ...setupFor(state) }, state.tip);
   const { worktree } = lease;
   const checks = await Promise.allSettled([
     ...state.spec.linters.map((linter) => requireLinter(linter, worktree, signal)),

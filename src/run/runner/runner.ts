@@ -12,7 +12,7 @@ import type { Run } from '../store/run';
 import { asWriter } from '../store/writer';
 import { Loop } from './loop';
 import { notify } from './notify';
-import { preflight } from './preflight';
+import { preflight, startCheckouts } from './preflight';
 import { reportSideEffects } from './side-effects';
 
 const POLL_MS = 50;
@@ -55,9 +55,12 @@ async function drive(journal: JournalWriter, state: DispatchedState, stop: Abort
 async function start(journal: JournalWriter, context: RunContext): Promise<void> {
   const { run, state, signal } = context;
   await noteReviewedChange(context, await recallSecrets(run.repo, state));
-  await reportSideEffects(context, 'start');
   takeRequests(journal, state);
-  if (!signal.aborted && hasWork(state)) await preflight(context);
+  const isWanted = () => !signal.aborted && hasWork(state);
+  const noting = reportSideEffects(context, 'start');
+  await (isWanted() ? startCheckouts(context).finally(() => noting) : noting);
+  takeRequests(journal, state);
+  if (isWanted()) await preflight(context);
 }
 
 /** Wakes the loop when a wait ends or a request arrives, passes on its news, and tidies up after it. */

@@ -40,7 +40,10 @@ export async function reportSideEffects(context: RunContext, moment: 'start' | '
     if (git.length > 0)
       notice(context, `During the run, git refs or settings changed: ${listSome(git, 20)}. ${ADVICE}`);
     if (moment === 'end') rmSync(file, { force: true });
-    else writeAtomically(file, JSON.stringify({ version: 1, ...now, kept: await keepWork(context) }));
+    else {
+      const kept = Object.keys(now.files).length > 0 ? await keepWork(context) : undefined;
+      writeAtomically(file, JSON.stringify({ version: 1, ...now, kept }));
+    }
   } catch (error) {
     notice(context, `Your checkout could not be checked for changes that agents made: ${messageOf(error)}`);
   }
