@@ -34,12 +34,13 @@ export async function planMerge(
   commit: string,
   message: string,
 ): Promise<NewCommit[] | undefined> {
-  const [ff, signs] = [
-    await gitSetting(repo, 'merge.ff', 'bool-or-str'),
-    await gitSetting(repo, 'commit.gpgSign', 'bool'),
-  ];
+  const [ff, signs, isBehind] = await Promise.all([
+    gitSetting(repo, 'merge.ff', 'bool-or-str'),
+    gitSetting(repo, 'commit.gpgSign', 'bool'),
+    isAncestor(repo, head, commit),
+  ]);
   const wantsCommit = ff === 'false' || (signs === 'true' && ff !== 'only');
-  if (!wantsCommit && (await isAncestor(repo, head, commit))) return undefined;
+  if (!wantsCommit && isBehind) return undefined;
   if (ff === 'only')
     throw new Refusal(
       'Your branch has moved on, and git\'s merge.ff is "only". Apply the run as one commit, or as one for each job, or sync it first.',
@@ -78,6 +79,7 @@ export async function mergeDifference(
 /** Whether `head` has what changed from one commit to a later one, as after a squash. */
 export async function hasChanges(repo: Repository, head: string, from: string, to: string): Promise<boolean> {
   const tree = await treeOf(repo, head);
+  if (head === from) return tree === (await treeOf(repo, to));
   const merge = await mergeDifference(repo, tree, from, to);
   return !merge.conflicts && merge.tree === tree;
 }

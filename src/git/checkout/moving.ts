@@ -62,14 +62,18 @@ const ownName = (name: string) => `${name}-${process.pid}`;
 /** Refuses, by file name, a move that would touch an edit of the user's, or a file that git does not track. */
 export async function checkMove(repo: Repository, { from, to, reason }: Move): Promise<StampedChange[]> {
   const all = await rawChanges(repo, from, to);
-  const changes = (await withinCheckout(repo, all)).map((it) => ({
+  const [present, staged] = await Promise.all([
+    withinCheckout(repo, all),
+    reason ? stagedFiles(repo, from, all) : [],
+  ]);
+  const changes = present.map((it) => ({
     ...it,
     stamp: fileStamp(repo.workTree, it.rawPath),
   }));
   const index = inFolder(repo, ownName('compared'));
   rmSync(index, { force: true });
   refuseEdits(repo, [
-    ...(reason ? await stagedFiles(repo, from, all) : []),
+    ...staged,
     ...(await editedFiles(repo, changes, index)),
     ...filesInTheWay(repo, changes),
   ]);
@@ -111,7 +115,8 @@ export const isHalfMoved = (repo: Repository): boolean => existsSync(inFolder(re
 const forgetIntent = (repo: Repository) => rmSync(inFolder(repo, 'intent.json'), { force: true });
 
 async function refuseMovedHead(repo: Repository, { ref, head }: Move): Promise<void> {
-  if ((await headRef(repo)) === ref && (await headCommit(repo)) === head) return;
+  const [refNow, headNow] = await Promise.all([headRef(repo), headCommit(repo)]);
+  if (refNow === ref && headNow === head) return;
   throw new Refusal('You committed or changed branch meanwhile, so the run was not applied. Apply it again.');
 }
 

@@ -18,9 +18,12 @@ export async function markApplied(run: Run, tip: string, head: string): Promise<
 export async function appliedUpTo(run: Run, state: DispatchedState, branchTip?: string): Promise<string> {
   const head = branchTip ?? (await headCommit(run.repo));
   if (state.spec.change?.uncommitted) return fixedUpTo(run, state);
-  const had = new Set([await mergeBase(run.repo, head, state.tip)]);
-  for (const ref of await listRefs(run.repo, run.ref('applied')))
-    if (await isAncestor(run.repo, ref, head)) had.add(ref.split('/').at(-2));
+  const [shared, marks] = await Promise.all([
+    mergeBase(run.repo, head, state.tip),
+    listRefs(run.repo, run.ref('applied')),
+  ]);
+  const had = new Set([shared]);
+  for (const ref of marks) if (await isAncestor(run.repo, ref, head)) had.add(ref.split('/').at(-2));
   const landed = stepsFromBase(state);
   const known = landed.findLastIndex((it) => had.has(it.commit));
   let from = landed[known]?.commit ?? state.base;

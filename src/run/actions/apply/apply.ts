@@ -194,7 +194,7 @@ async function commitRun(applying: Applying): Promise<Outcome> {
   const { run } = journal;
   const { repo } = run;
   refuseUnfinished(repo);
-  const [lostBase, sync] = [await checkBase(applying), await syncFor(run, applying)];
+  const [lostBase, sync] = await Promise.all([checkBase(applying), syncFor(run, applying)]);
   const blockers = [...(await checkBranch(applying)), ...applyBlockers(state), ...lostBase];
   requireOverridden(applying, blockers, '', lostBase.length > 0 ? sync : undefined);
   await requireGated(run, state);
