@@ -46,7 +46,9 @@ export function unlessMissing<T>(read: () => T): T | undefined {
   }
 }
 
-export const listFolder = (folder: string): string[] => unlessMissing(() => readdirSync(folder).sort()) ?? [];
+/** Some are polled, and making an error costs more than the look. */
+export const listFolder = (folder: string): string[] =>
+  unlessMissing(() => statSync(folder, { throwIfNoEntry: false }) && readdirSync(folder).sort()) ?? [];
 
 /** Says whether the folder is gone. */
 export function removeIfEmpty(folder: string): boolean {
@@ -91,11 +93,11 @@ export const renameInBackground = (from: string, to: string): Promise<void> =>
  * write-file-atomic would not do: on a full disk it takes a short write for a whole one.
  */
 export function writeAtomically(file: string, text: string, { fsync = false } = {}): void {
-  const target = unlessMissing(() => realpathSync(file)) ?? file;
+  const target = existsSync(file) ? realpathSync.native(file) : file;
   const draft = `${target}.${process.pid}.draft`;
   try {
     mkdirSync(path.dirname(target), { recursive: true });
-    writeFileSync(draft, text, { flush: fsync, mode: unlessMissing(() => statSync(target).mode) });
+    writeFileSync(draft, text, { flush: fsync, mode: statSync(target, { throwIfNoEntry: false })?.mode });
     renameOver(draft, target);
   } catch (error) {
     unlessMissing(() => rmSync(draft, { force: true }));

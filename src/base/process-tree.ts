@@ -62,21 +62,25 @@ function justNow(): number {
   return ownStart + (process.uptime() - 1) * TICKS_IN_SECOND;
 }
 
-/** Pids are handed out in turn, so one that is in two listings this close together is one process. */
-const SAME_PROCESS_MS = 500;
-let lastListing = { at: -Infinity, rows: new Map<number, ProcessRow>() };
+/** Pids are handed out in turn, so one that is in two listings with fewer forks between them is one process. */
+const SAME_PROCESS_FORKS = 2000;
+let lastListing = { forks: 0, rows: new Map<number, ProcessRow>() };
+
+/** On the whole machine. A sandbox's stand-in for Linux may count none. */
+const countForks = () => Number(/^processes (\d+)/m.exec(readProc('stat'))?.[1] ?? 0);
 
 /** May leave out those that started before `since`, which saves reading about most. Empty on Windows. */
 function listProcesses(since = 0): ProcessRow[] {
   if (process.platform === 'win32') return [];
   if (process.platform !== 'linux') return fromPs(['-A']);
   const pids = (unlessMissing(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
-  const known = performance.now() - lastListing.at < SAME_PROCESS_MS ? lastListing.rows : undefined;
+  const forks = countForks();
+  const known = forks > 0 && forks - lastListing.forks < SAME_PROCESS_FORKS ? lastListing.rows : undefined;
   const rows = pids.flatMap((pid) => {
     const row = known?.get(pid);
     return row && Number(row.started) < since ? row : fromProc(pid);
   });
-  lastListing = { at: performance.now(), rows: new Map(rows.map((row) => [row.pid, row])) };
+  lastListing = { forks, rows: new Map(rows.map((row) => [row.pid, row])) };
   return rows.filter(({ started }) => Number(started) >= since);
 }
 

@@ -33,7 +33,7 @@ function works(bwrap: string, nests = false): Promise<boolean> {
 }
 
 const existing = (folders: string[]) => [
-  ...new Set(folders.flatMap((folder) => unlessMissing(() => realpathSync(folder)) ?? [])),
+  ...new Set(folders.flatMap((folder) => unlessMissing(() => realpathSync.native(folder)) ?? [])),
 ];
 
 /** What goes before a command to protect these folders from it. Empty where that cannot be done. */

@@ -101,9 +101,8 @@ export function toEvent(state: DispatchedState, id: string, request: Request): R
   }
 }
 
-/** It is polled, and most runs never have the folder. */
 export const pendingRequests = (run: Run): string[] =>
-  existsSync(run.inbox) ? listFolder(run.inbox).filter((name) => name.endsWith('.json')) : [];
+  listFolder(run.inbox).filter((name) => name.endsWith('.json'));
 
 /** Journals each waiting request exactly once. */
 export function takeRequests(journal: JournalWriter, state: DispatchedState): void {
