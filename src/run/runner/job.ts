@@ -169,7 +169,10 @@ export class JobWorker {
       context.append(afterNoChange(context.state, job));
       return 'stop';
     }
-    const place = context.executor.placeOf?.(this.session.workspace) ?? candidate.place;
+    const worktree = context.executor.placeOf?.(this.session.workspace);
+    // Landings take turns, and a worker's place need not wait for that.
+    if (!worktree) context.executor.release(this.session.workspace);
+    const place = worktree ?? candidate.place;
     const fault = await this.branch.land(job, { ...candidate, place }, isStale);
     if (hasMessage(progress)) return 'go on';
     if (!progress.landed && isStale()) return this.startOver();

@@ -19,12 +19,13 @@ import type {
   SavedWork,
 } from '../attempt/executor';
 import type { Run } from '../store/run';
-import { Delivery, type Route } from './delivery';
+import { Delivery, type Ending, type Route } from './delivery';
 import { connect } from './load-temporal';
 import { pack, unpack } from './parcels';
-import { checkReplySchema, ownQueue, parseFrom, requestRef, type Heartbeat, type Request } from './protocol';
+import { checkReplySchema, parseFrom, requestRef, type Heartbeat, type Request } from './protocol';
 import { failedOn, receive } from './receive';
 import { Relay } from './relay';
+import { Releases } from './releases';
 import { enrolRemote } from './remote-refs';
 import { requestToSend, treeToSend } from './secrets';
 
@@ -32,7 +33,6 @@ import { requestToSend, treeToSend } from './secrets';
 const MOST_LOSSES = 3;
 const TOO_MANY_LOST = `${MOST_LOSSES} workers in a row were lost or stopped with this job. Look at their output, then dispatch again.`;
 const TRANSFER_WAITS_MS = [500, 2000];
-const RELEASE_WAIT_MS = 60_000;
 const CLOSING_MS = 2000;
 
 /** What the next runner needs in order to attach. */
@@ -59,7 +59,8 @@ export class RemoteExecutor implements Executor {
   private readonly seats = new Map<string, Seat>();
   /** By job. */
   private readonly losses = new Map<string, number>();
-  private releases: Promise<unknown> = Promise.resolve();
+  private readonly releases = new Releases(() => this.route);
+  private readonly underWay = new Set<Delivery>();
 
   constructor(
     private readonly run: Run,
@@ -90,8 +91,8 @@ export class RemoteExecutor implements Executor {
     const { worker } = this.seatOf(workspace);
     // Until it is known to have ended, a release must not stop it.
     this.seats.delete(workspace);
-    const ending = await (
-      sent ? delivery.attach(sent.worker) : delivery.send(conversation?.worker ?? worker)
+    const ending = await this.following(delivery, () =>
+      sent ? delivery.attach(sent.worker) : delivery.send(conversation?.worker ?? worker),
     ).catch((error: unknown) => {
       if (!delivery.isOut) progress({ type: 'sent' });
       throw error;
@@ -137,7 +138,7 @@ export class RemoteExecutor implements Executor {
       if (commit === undefined) throw signal.reason;
       const seat = this.seatOf(workspace);
       const delivery = new Delivery(this.route, commit, seat.name, channels);
-      const ending = await delivery.send(seat.worker);
+      const ending = await this.following(delivery, () => delivery.send(seat.worker));
       const { worker } = delivery;
       seat.worker = worker ?? delivery.declinedBy ?? seat.worker;
       signal.throwIfAborted();
@@ -155,27 +156,17 @@ export class RemoteExecutor implements Executor {
     return this.local.recover(attempts);
   }
 
-  /** A worker that does not hear of it frees the place by itself, later. */
   release(workspace: string): void {
     this.local.release(workspace);
     const { name, worker } = this.seatOf(workspace);
     this.seats.delete(workspace);
     if (!worker) return;
-    const start = {
-      id: randomUUID(),
-      queue: ownQueue(this.config.queue, worker),
-      input: { workspace: name },
-    };
-    const told = this.route.server.start('release', {
-      ...start,
-      waitMs: RELEASE_WAIT_MS,
-      limitMs: RELEASE_WAIT_MS,
-    });
-    this.releases = Promise.allSettled([this.releases, told]).then(() => undefined);
+    this.releases.add(worker, name);
+    if ([...this.underWay].some((it) => it.worker === undefined)) void this.releases.sendNow();
   }
 
   async close(): Promise<void> {
-    await Promise.race([this.releases, sleep(CLOSING_MS, undefined, { ref: false })]);
+    await Promise.race([this.releases.sendNow(), sleep(CLOSING_MS, undefined, { ref: false })]);
     this.closing.abort();
     await this.server?.close();
   }
@@ -191,6 +182,13 @@ export class RemoteExecutor implements Executor {
       exchange: new Exchange(run.repo, config.remote, this.closing.signal),
       folder: enrolRemote(run, config.remote),
     });
+  }
+
+  private following(delivery: Delivery, follow: () => Promise<Ending>): Promise<Ending> {
+    // It may need one of those places.
+    void this.releases.sendNow();
+    this.underWay.add(delivery);
+    return follow().finally(() => this.underWay.delete(delivery));
   }
 
   private seatOf(workspace: string): Seat {
@@ -214,11 +212,13 @@ export class RemoteExecutor implements Executor {
     const tree = isGated ? request.tree : await treeToSend(run.repo, base, request.tree, own);
     const parents = [base, detectsSince, 'call' in request ? request.call.rulesFrom : base];
     const commit = await pack(run.repo, tree, parents, { ...request, nonce: randomUUID() });
-    // Temporal's client loads and connects while git pushes. The delivery meets any failure again.
-    sleep(0)
+    const pushed = this.transfer(() => route.exchange.push(commit, requestRef({ ...route, commit })));
+    // Temporal's client loads and connects while git, which starts in the next turn, pushes. The delivery meets any failure again.
+    nextTurn()
+      .then(() => nextTurn())
       .then(() => route.server.probe())
       .catch(() => undefined);
-    await this.transfer(() => route.exchange.push(commit, requestRef({ ...route, commit })));
+    await pushed;
     // Of those that were pushed together, the first is on its way before the next is written down.
     await (this.lastPosted = this.lastPosted.then(() => nextTurn()));
     if ('call' in request) {

@@ -48,7 +48,7 @@ export class Activities {
   /** By the names that runners start them with. */
   readonly table = {
     work: (input: { release?: unknown }) => this.work(input),
-    release: ({ workspace }: { workspace: string }) => this.release(workspace),
+    release: ({ workspaces }: { workspaces: string[] }) => workspaces.forEach((it) => this.release(it)),
     checkup: (input: Checkup) => this.checkup(input),
   };
 
