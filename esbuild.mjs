@@ -1,12 +1,14 @@
 import { build } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { withBytecode } from './scripts/bytecode.mjs';
 import { buildExtension } from './scripts/extension-bundle.mjs';
 import { lazyLibraries } from './scripts/lazy-libraries.mjs';
 import { leanSecretlint } from './scripts/lean-secretlint.mjs';
 import { writeNotices } from './scripts/notices.mjs';
 import { writeSchemas } from './scripts/schemas.mjs';
 
+const inProject = (...names) => path.join(import.meta.dirname, ...names);
 const lazy = lazyLibraries();
 const shared = {
   absWorkingDir: import.meta.dirname,
@@ -29,9 +31,12 @@ const shared = {
 };
 
 const builds = await Promise.all([
+  withBytecode(inProject('dist/cli-main.js'), () =>
+    build({ ...shared, entryPoints: ['src/cli/main.ts'], outfile: 'dist/cli-main.js' }),
+  ),
   build({
     ...shared,
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/cli/start.ts'],
     outfile: 'dist/cli.js',
     banner: { js: '#!/usr/bin/env node' },
   }),
@@ -67,7 +72,6 @@ builds.push(
 );
 writeSchemas(path.join(import.meta.dirname, 'dist/schemas'));
 
-const inProject = (...names) => path.join(import.meta.dirname, ...names);
 writeNotices(builds, inProject('dist/NOTICES.txt'));
 const wasmFiles = JSON.parse(readFileSync(inProject('src/gates/parsers/wasm-files.json'), 'utf8'));
 mkdirSync(inProject('dist/grammars'), { recursive: true });

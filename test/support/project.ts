@@ -9,7 +9,8 @@ import { projectRoot, scratchFolder, scratchRepo } from './scratch';
 
 export const CLI = path.join(projectRoot, 'dist/cli.js');
 /** The CLI, started faster than by `node CLI`, but without the V8 tuning that it gives itself. */
-export const SHARDYARD = bundleCommand(CLI);
+/** Past the launcher, whose bytecode does not fit the flags that make a short run cheap. */
+export const SHARDYARD = bundleCommand(path.join(projectRoot, 'dist/cli-main.js'));
 export const RECORD = 'docs/superpowers/execution/demo';
 const AGENT = path.join(__dirname, 'scripted-agent.cjs');
 const PATIENCE_MS = 120_000;
