@@ -4,6 +4,30 @@ import { describeClicks, editor, inBothThemes, show, ui } from './shared-window'
 
 const tag = (title) => ({ tasks: [{ id: 1, title, details: 'Create `src/part.js`.', status: 'pending' }] });
 
+/** Scrolls the open document down until it shows `last`, and gives its text. Lines that are out of sight are not in the page. */
+async function readDownTo(last) {
+  const { page } = editor;
+  const lines = new Map();
+  const text = () =>
+    [...lines]
+      .sort(([a], [b]) => a - b)
+      .map(([, line]) => line.replaceAll('\u00a0', ' '))
+      .join('\n');
+  await until(
+    async () => {
+      const shown = await page
+        .locator('.editor-instance .view-line')
+        .evaluateAll((all) => all.map((it) => [it.offsetTop, it.textContent]));
+      for (const [top, line] of shown) lines.set(top, line);
+      if (text().includes(last)) return true;
+      await page.locator('.editor-instance').hover();
+      await page.mouse.wheel(0, 240);
+    },
+    () => `${last} in:\n${text()}`,
+  );
+  return text();
+}
+
 describeClicks("other tools' plans", () => {
   it('lists them, and asks which tag to dispatch', async () => {
     const repo = project({
@@ -34,7 +58,7 @@ describeClicks("other tools' plans", () => {
     assert.match(repo.calls()[0].prompt, /Write CSV/);
   });
 
-  it('dispatches a large skeleton from the explorer, with its summary', async () => {
+  it('dispatches a large skeleton from the explorer, with its summary, and shows it in full', async () => {
     const files = Array.from({ length: 40 }, (_, n) => `skeleton/part${n}.js`);
     const repo = project({
       name: 'till',
@@ -55,6 +79,12 @@ describeClicks("other tools' plans", () => {
     await ui.press(ui.dialog, 'Details…');
     await page.locator('.view-line', { hasText: 'The run may spend $40.00' }).waitFor();
     await ui.prompt('40 jobs').waitFor();
+    const details = await readDownTo(files.toSorted().at(-1));
+    assert.deepEqual(
+      files.filter((file) => !details.includes(file)),
+      [],
+    );
+    assert.match(details, /The run may spend \$40\.00[^]*Commands that will run:\nagent agent: /);
     await ui.answer('Dispatch');
     const { prompt } = await until(() => repo.calls()[0]);
     await repo.exits(0, 'cancel');

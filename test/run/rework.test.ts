@@ -112,7 +112,7 @@ describe('reject on a landed job', () => {
         a: writes('a.js', 'export const a = 1;\n'),
         b: writes('b.js', "import { a } from './a.js';\nexport const b = a;\n"),
         d: writes('d.txt', 'c.txt\n'),
-        'remove-4': [{ print: 'Done.' }, { delete: 'c.txt', ...writes('d.txt') }],
+        'remove-5': [{ print: 'Done.' }, { delete: 'c.txt', ...writes('d.txt') }],
       },
       config: {
         notify: `case "$(cat)" in *'remove-1 (failed)'*) n=1;; *'remove-2 (failed)'*) n=2;; esac; touch "$SIGNALS/told-remove-$n"`,
@@ -127,16 +127,24 @@ describe('reject on a landed job', () => {
     await p.exits(0, 'reject', 'demo', 'a');
     await problem('remove-2');
     await p.signalled('told-remove-1', 'told-remove-2');
+    const undone = await p.json(0, 'undo', 'demo', 'a');
+    assert.deepEqual(
+      [undone.jobs.a.status, undone.jobs['remove-2'].status, undone.blockers],
+      ['done', 'skipped', []],
+    );
+    assert.deepEqual(p.landed(), ['a.js', 'b.js', 'c.txt', 'd.txt']);
 
+    await p.exits(0, 'reject', 'demo', 'a');
+    await problem('remove-3');
     const { jobs } = await p.json(0, 'reject', 'demo', 'b');
-    assert.deepEqual([jobs['remove-2'].status, jobs['remove-2'].failure], ['pending', null]);
+    assert.deepEqual([jobs['remove-3'].status, jobs['remove-3'].failure], ['pending', null]);
     await p.exits(0, 'reject', 'demo', 'c');
-    assert.match((await problem('remove-4')).message, /cat d\.txt/);
-    assert.equal(p.journal().filter((it) => it.type === 'job-failed' && it.job === 'remove-2').length, 1);
+    assert.match((await problem('remove-5')).message, /cat d\.txt/);
+    assert.equal(p.journal().filter((it) => it.type === 'job-failed' && it.job === 'remove-3').length, 1);
     assert.deepEqual(p.landed(), ['c.txt', 'd.txt']);
-    await p.exits(0, 'retry', 'demo', 'remove-4');
-    assert.deepEqual(await problem('remove-4'), { path: 'c.txt', message: 'still has the rejected work' });
-    await p.exits(0, 'retry', 'demo', 'remove-4');
+    await p.exits(0, 'retry', 'demo', 'remove-5');
+    assert.deepEqual(await problem('remove-5'), { path: 'c.txt', message: 'still has the rejected work' });
+    await p.exits(0, 'retry', 'demo', 'remove-5');
     await p.dispatch();
     assert.deepEqual(p.landed(), ['d.txt']);
 
