@@ -1,19 +1,27 @@
 import * as z from 'zod';
 import { messageOf } from './errors';
 import { parseGlob } from './glob';
+import { nameMeant } from './name-meant';
 
 // Most schemas parse one document, for which compiling them costs more than it saves.
 z.config({ jitless: true });
 
 /* Building blocks for the schemas of files that people write. */
 
-/** A map that refuses unknown keys, and names the known ones when it does. */
+/** A map that refuses unknown keys, and names the known ones when it does. Its message has a line for each unknown key. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {
-  const keys = Object.keys(shape).join(', ');
+  const known = Object.keys(shape);
+  const keys = known.join(', ');
+  const adviceOn = (key: string) => {
+    const meant = nameMeant(key, known);
+    return meant
+      ? `Did you mean "${meant}"? The keys here are: ${keys}`
+      : `Remove it, or use one of: ${keys}`;
+  };
   return z.strictObject(shape, {
-    error: ({ code }) =>
-      code === 'unrecognized_keys'
-        ? `Remove it, or use one of: ${keys}`
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys.map(adviceOn).join('\n')
         : `Write keys with their values. The keys here are: ${keys}`,
   });
 }

@@ -150,9 +150,10 @@ export function validateYaml<T>(yaml: YamlFile, schema: z.ZodType<T>, value = ya
         const place = formatKeyPath(issue.path) || 'The top level';
         return yaml.problemAt(issue.path, `${place}: ${issue.message}.`);
       }
-      return issue.keys.map((key) => {
+      const advice = issue.message.split('\n');
+      return issue.keys.map((key, n) => {
         const path = [...issue.path, key];
-        return yaml.problemAt(path, `Unknown key "${formatKeyPath(path)}". ${issue.message}.`);
+        return yaml.problemAt(path, `Unknown key "${formatKeyPath(path)}". ${advice[n] ?? issue.message}.`);
       });
     }),
   );

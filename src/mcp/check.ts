@@ -2,7 +2,7 @@ import type { McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { isError } from '../base/errors';
 import { declaredCommands } from '../plan/verification';
-import { readPlanFile, trackedFiles } from '../run';
+import { readPlanFile, requirePlanFile, trackedFiles } from '../run';
 import { answer, answerSchema, offsetSchema, orError, page, pageShape, short, some } from './answers';
 import { fileIn, type Runners } from './runners';
 
@@ -50,7 +50,9 @@ export function addCheckTool(server: McpServer, runners: Runners): void {
     ({ plan, offset }) =>
       orError(async () => {
         const repo = await runners.repo();
-        const { manifest, problems } = readPlanFile(repo, fileIn(repo, plan), await trackedFiles(repo));
+        const file = fileIn(repo, plan);
+        requirePlanFile(repo, repo.workTree, file);
+        const { manifest, problems } = readPlanFile(repo, file, await trackedFiles(repo));
         const valid = !problems.some(isError);
         const { items: jobs, ...paging } = page(manifest.jobs, offset, (job) => ({
           id: short(job.id),

@@ -79,6 +79,7 @@ export {
   trackedFiles,
   type PlanFile,
 } from './store/plan-files';
+export { requirePlanFile } from './store/mistyped-plans';
 export { JournalReader, readState, type Listener } from './store/reader';
 export { recordFolderOf } from './store/record';
 export {

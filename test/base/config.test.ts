@@ -52,6 +52,15 @@ describe('.shardyard.yaml', () => {
     ['recordFolder: ../runs', /:1: recordFolder: Name a folder inside the repository/],
     ['recordFolder: .GIT/runs', /:1: recordFolder: Name a folder inside the repository/],
     ['budget: { run: "0,500" }', /:1: budget\.run: Write dollars/],
+    ['max_parallel: 2', /:1: Unknown key "max_parallel"\. Did you mean "maxParallel"\?/],
+    [
+      'backends:\n  mine: { kind: claude, modles: {} }',
+      /:2: Unknown key "backends\.mine\.modles"\. Did you mean "models"\?/,
+    ],
+    [
+      'colour: red\nretires: 1',
+      /:1: Unknown key "colour"\. Remove it, or use one of: .*\n.*:2: Unknown key "retires"\. Did you mean "retries"\?.*$/,
+    ],
     ['- retries', /:1: The top level: Write keys with their values. The keys here are: backends, /],
   ]) {
     it(`says where and what to write for ${JSON.stringify(text)}`, () =>

@@ -39,6 +39,10 @@ const CASES = {
     args: ['absent.md'],
     says: /absent\.md: There is no such file\. Check the path/,
   },
+  'a mistyped manifest': {
+    args: ['paln.yml'],
+    says: /paln\.yml: There is no such file\. Did you mean plan\.yaml\?/,
+  },
   'broken YAML in the manifest': {
     files: plan('jobs:\n  - id: a\n   write_allowed: [a.js]\n'),
     says: /plan\.yaml:3: This is not valid YAML.*Check the indentation/,
@@ -57,7 +61,7 @@ const CASES = {
   },
   'an unknown configuration key': {
     files: config('retries: 1\ngates:\n  tests: npm test\n'),
-    says: /\.shardyard\.yaml:3: Unknown key "gates\.tests"\. Remove it, or use one of: .*test/,
+    says: /\.shardyard\.yaml:3: Unknown key "gates\.tests"\. Did you mean "test"\? The keys here are: .*lint/,
   },
   'a configuration value of the wrong kind': {
     files: config('\nmaxParallel: many\n'),
@@ -106,6 +110,25 @@ describe('dispatch refuses, with exit code 2 and nothing changed', () => {
 });
 
 describe('other bad input', () => {
+  it('gets the nearest plan for a mistyped one, or else all plans', async () => {
+    const [search, billing] = ['docs/plans/2026-03-01-search.md', 'specs/billing/tasks.md'];
+    const task = '### Task 1: Index\n\n**Files:**\n- Create: `index.js`\n';
+    const p = project({ files: { [search]: task, [billing]: '- [ ] T001 Bill in src/bill.js\n' } });
+    const said = async (...args) => (await p.exits(2, ...args)).stderr;
+    for (const [command, typed, advice] of [
+      ['check', 'docs/plans/serach.md', `Did you mean ${search}?`],
+      ['check', 'absent.md', `The plans in this repository are: ${search}, ${billing}.`],
+      ['dispatch', 'specs/biling/tasks.md', `Did you mean ${billing}?`],
+      ['dispatch', 'search', `There is no file or run "search". Did you mean ${search}?`],
+      ['dispatch', 'absent', `The plans in this repository are: ${search}, ${billing}.`],
+    ]) {
+      const stderr = await said(command, typed);
+      assert.ok(stderr.includes(advice), stderr);
+    }
+    await p.exits(0, 'materialize', search);
+    assert.match(await said('dispatch', 'absent'), /The plans in .* The runs are: \S*search\./);
+  });
+
   it('stops materialize too, and is one JSON object with --json', async () => {
     const p = project({ jobs: { a: 'same.js', b: 'same.js' } });
     const { error, problems } = await p.json(2, 'materialize', 'plan.yaml');

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { isError, SetupError } from '../../base/errors';
 import { count, listSome, oneLine } from '../../base/text';
 import { openRepository } from '../../git/repository';
-import { nameOf, readPlanFile, refuseInsideJob, trackedFiles, type Run } from '../../run';
+import { nameOf, readPlanFile, refuseInsideJob, requirePlanFile, trackedFiles, type Run } from '../../run';
 import { materialize, proposeRefinement, type PlanName, type Skeleton } from '../../run/engine';
 import { here } from '../arguments';
 import { EXIT } from '../exit-codes';
@@ -77,6 +77,7 @@ async function read(file: string) {
   // Outside a repository a plan can still be checked, only with no knowledge of its files.
   const repo = await openRepository(process.cwd()).catch(() => undefined);
   try {
+    requirePlanFile(repo, process.cwd(), file);
     const { manifest, problems } = readPlanFile(repo, file, await trackedFiles(repo));
     return { jobs: manifest.jobs, checklist: manifest.checklist ?? [], problems };
   } catch (error) {

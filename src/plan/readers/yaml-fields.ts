@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { SetupError, type Fix, type Problem } from '../../base/errors';
+import { nameMeant } from '../../base/name-meant';
 import { isMap } from '../../base/schemas';
 import { formatKeyPath, parseYaml, type KeyPath, type YamlFile } from '../../base/yaml-file';
 import type { Job, Manifest } from '../manifest';
-import { nameMeant, quote, type Repair } from '../validate';
+import { quote, type Repair } from '../validate';
 import { refuseTooMany, type Reading } from './reader';
 import { appendItem, mentionAt, removeItem, renameKey, replaceItem } from './yaml-edits';
 import { given, withLowerCaseKeys } from './yaml-values';

@@ -3,12 +3,14 @@ import path from 'node:path';
 import { CONFIG_FILE } from '../../base/config';
 import { messageOf, SetupError, type Problem } from '../../base/errors';
 import { unlessMissing } from '../../base/files';
-import { shellLine } from '../../base/text';
+import { listSome, shellLine } from '../../base/text';
 import type { Manifest } from '../../plan/manifest';
 import { routeJob } from '../../plan/routing';
 import { checkRunId } from '../../plan/validate';
 import { listRuns, manifestFileOf, phasePlans } from '../store/catalog';
+import { cleanedRun } from '../store/cleaned';
 import { findRun, runsMatching } from '../store/find-run';
+import { adviceOnPlan, requirePlanFile } from '../store/mistyped-plans';
 import { isSettled } from '../model/job-state';
 import { readState, stateIfSound } from '../store/reader';
 import { MANIFEST_FILE, recordedSource, startRecord } from '../store/record';
@@ -82,6 +84,12 @@ export async function findTarget(
       `There is no file or run "${name}". If that is what you want built, have a plan written first: ${shellLine(['shardyard', 'plan', name])}`,
     );
   if (isRun || (isFolder === undefined && !/[\\/]|\.(md|ya?ml|jsonl?(#.+)?)$/i.test(name))) {
+    const advice = !isRun && !cleanedRun(repo, name) && adviceOnPlan(repo, cwd, name);
+    if (advice) {
+      const runs = listRuns(repo, recordFolder).map(({ id }) => id);
+      const others = runs.length > 0 ? ` The runs are: ${listSome(runs)}.` : '';
+      throw new SetupError(`There is no file or run "${name}". ${advice}${others}`);
+    }
     const run = findRun(repo, name);
     if (reuse === 'none')
       throw new SetupError(
@@ -95,6 +103,7 @@ export async function findTarget(
     return ofRun(around, recorded);
   }
 
+  requirePlanFile(repo, cwd, name);
   return targetOfPlan(around, readPlanFile(repo, file, around.tracked), reuse);
 }
 
