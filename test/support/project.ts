@@ -8,8 +8,7 @@ import { bareEnvironment, bundleCommand } from './programs';
 import { projectRoot, scratchFolder, scratchRepo } from './scratch';
 
 export const CLI = path.join(projectRoot, 'dist/cli.js');
-/** The CLI, started faster than by `node CLI`, but without the V8 tuning that it gives itself. */
-/** Past the launcher, whose bytecode does not fit the flags that make a short run cheap. */
+/** The CLI, started faster than by `node CLI`: past its launcher, and without the V8 tuning that it gives itself. */
 export const SHARDYARD = bundleCommand(path.join(projectRoot, 'dist/cli-main.js'));
 export const RECORD = 'docs/superpowers/execution/demo';
 const AGENT = path.join(__dirname, 'scripted-agent.cjs');
