@@ -11,7 +11,7 @@ describe("a detached runner's files", () => {
     writeFiles(installed, { 'cli.js': 'one', 'guard.js': 'first guard' });
     const first = lastingCopyOf(cli);
     assert.equal(lastingCopyOf(cli), first);
-    writeFiles(installed, { 'cli.js': 'second', 'guard.js': 'second guard' });
+    writeFiles(installed, { 'guard.js': 'second guard' });
     const second = lastingCopyOf(cli);
     rmSync(installed, { recursive: true });
     const guardOf = (copy) => readFileSync(path.join(copy, '../guard.js'), 'utf8');

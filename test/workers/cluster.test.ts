@@ -325,6 +325,16 @@ const SCENARIOS = {
     assert.equal(git('for-each-ref', '--format=%(refname)'), 'refs/shardyard-workers/demo-of-another/1\n');
   },
 
+  async 'hand their one place from job to job, and to the next run'() {
+    // Unless it is told, the worker keeps a place for longer than a test may take.
+    const { project, worker } = cluster.queue(server, 'one-place', { heartbeatSeconds: 600 });
+    const jobs = { a: 'a.js', b: 'b.js', c: { write_allowed: ['c.js'], depends_on: ['a', 'b'] } };
+    const [first, next] = [project({ jobs }), project({ jobs: { d: 'd.js' } })];
+    worker('small', { places: 1 });
+    assert.deepEqual(statuses(await reportOf(dispatch(first))), { a: 'done', b: 'done', c: 'done' });
+    assert.deepEqual(statuses(await reportOf(dispatch(next))), { d: 'done' });
+  },
+
   async 'are not believed: the tree that one returns is gated here, and its reply is parsed'() {
     const { project, worker } = cluster.queue(server, 'false');
     const p = project({

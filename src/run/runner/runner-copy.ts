@@ -21,7 +21,9 @@ const KEPT_MS = 30 * 24 * 3_600_000;
  */
 export function lastingCopyOf(cli: string): string {
   const copies = path.join(poolHome(), 'runners');
-  const build = digestOf(`${cli} ${stampOf(cli)}`).slice(0, 12);
+  const installed = path.dirname(cli);
+  const stamps = listFolder(installed).map((name) => stampOf(path.join(installed, name)));
+  const build = digestOf([cli, ...stamps].join()).slice(0, 12);
   const folder = path.join(copies, build);
   if (!existsSync(folder)) {
     mkdirSync(copies, { recursive: true });
@@ -29,7 +31,7 @@ export function lastingCopyOf(cli: string): string {
       if (Date.now() - (statSync(old, { throwIfNoEntry: false })?.mtimeMs ?? 0) > KEPT_MS)
         rmSync(old, { recursive: true, force: true });
     const draft = mkdtempSync(`${folder}-`);
-    cpSync(path.dirname(cli), draft, { recursive: true });
+    cpSync(installed, draft, { recursive: true });
     // A package.json further up could declare these files to be ES modules.
     writeAtomically(path.join(draft, 'package.json'), '{}');
     try {
