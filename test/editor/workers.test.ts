@@ -46,6 +46,11 @@ describeClicks('a run on workers', () => {
     await ui.press(ui.dialog, 'Dispatch');
 
     await ui.row('Runs', /^task-1:.*waiting for a worker: none serves queue builds/).waitFor();
+    await ui
+      .row('Runs', /^task-1:/)
+      .getByText('Waits for a worker')
+      .waitFor();
+    await inBothThemes('workers-waiting');
     start([
       ...SHARDYARD,
       'worker',

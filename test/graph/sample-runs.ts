@@ -73,7 +73,7 @@ export async function sampleRun(name, { more = [], ...spec } = {}) {
   write(...[...events, ...more].toSorted((a, b) => a[0] - b[0]));
   const timeline = new Timeline(run);
   await timeline.catchUp();
-  return { timeline, second, live };
+  return { run, timeline, second, live };
 }
 
 /** What the extension would send for that run. */

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { standingOf } from '../../src/run/view/standing';
+import { statusReport } from '../../src/run/view/status';
+import { describeJob } from '../../src/run/view/wording';
 import { sampleRun } from './sample-runs';
 
 /** How each of these jobs stands, with the jobs that it names. */
@@ -30,6 +32,30 @@ describe('where a job stands in the sidebar', () => {
       'waiting',
       'waiting api search',
     ]);
+  });
+
+  it('waits for a worker from the moment that it is sent, in the same words as status, until one has it', async () => {
+    const sent = [290, 'attempt-sent', { job: 'store', commit: 'parcel' }];
+    const heard = (second, status) => [second, 'worker-status', { job: 'store', ...status }];
+    const shown = async (...more) => {
+      const { run, timeline } = await sampleRun('running', { more });
+      const { state } = timeline;
+      const job = state.manifest.jobs.find((it) => it.id === 'store');
+      return [
+        standingOf(state, job, true).is,
+        describeJob(state, job),
+        statusReport(run, state).jobs.store.waiting,
+      ];
+    };
+    const queued = ['sent', 'sent, waiting for a worker', 'sent, waiting for a worker'];
+    assert.deepEqual(await shown(sent), queued);
+    const waiting = 'waiting for a free worker on queue builds';
+    assert.deepEqual(await shown(sent, heard(293, { waiting })), ['sent', waiting, waiting]);
+    const taken = heard(294, { worker: 'one' });
+    assert.deepEqual(await shown(sent, taken), ['running', 'on one: attempt 2', null]);
+    const givenBack = heard(295, {});
+    assert.deepEqual(await shown(sent, taken, givenBack), queued);
+    assert.deepEqual(await standings('running', ['store'], { more: [sent], killed: true }), ['interrupted']);
   });
 
   it('is unchecked, not done, when its failing command was excused', async () => {

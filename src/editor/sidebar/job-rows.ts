@@ -52,7 +52,7 @@ export function jobRow(
   const facts = [status, clocks.describe(job.id, live), agent, describeSpending(spending)].filter(Boolean);
   const name = `${job.id}: ${titleOf(job)}`;
   // Each figure takes room from the title, so a row has only those that matter in its state.
-  const isIdle = ['next', 'waiting', 'needsYou'].includes(standing.is);
+  const isIdle = ['next', 'waiting', 'sent', 'needsYou'].includes(standing.is);
   return {
     key: job.id,
     ...jobLook(

@@ -26,6 +26,7 @@ const JOBS: Record<Standing['is'], Look> = {
   failed: ['Failed', ICONS.failed, 'failed'],
   takenOver: ['With you', icon('person', MARKS.needsYou.colour), 'needsYou'],
   running: ['Running', SPINNER, 'running'],
+  sent: ['Waits for a worker', icon('watch')],
   checking: ['Checking', SPINNER, 'running'],
   interrupted: ['Interrupted', ICONS.paused, 'needsYou'],
   paused: ['Paused', ICONS.paused],
@@ -62,8 +63,9 @@ export type RunLook = keyof typeof RUNS;
 
 const ORDER = Object.keys(JOBS);
 
-/** A job that goes from its agent to the gates keeps its place. */
-export const rankOf = ({ is }: Standing): number => ORDER.indexOf(is === 'checking' ? 'running' : is);
+/** A job that goes from the queue to its agent, and on to the gates, keeps its place. */
+export const rankOf = ({ is }: Standing): number =>
+  ORDER.indexOf(is === 'sent' || is === 'checking' ? 'running' : is);
 
 /** A numbered task is known by its number. */
 export const shortId = (id: string): string => id.replace(/^task-(?=\d)/, '#');

@@ -8,6 +8,7 @@ import type { Wait } from '../schedule/admission';
 import { conflictAhead, heldLocks, isHalted, unmetNeeds } from '../schedule/readiness';
 import { schedule } from '../schedule/scheduler';
 import { hasExcusedFailure } from './unchecked';
+import { awaitsWorker } from './waiting';
 
 /** A job's status, with the kinds of "pending" told apart. */
 export type Standing =
@@ -15,6 +16,7 @@ export type Standing =
       is:
         | 'needsYou'
         | 'failed'
+        | 'sent'
         | 'running'
         | 'checking'
         | 'interrupted'
@@ -42,6 +44,7 @@ export function standingOf(state: RunState, job: Job, live: boolean): Standing {
   const { status, takenOver, halt, violations, next } = jobState(state, job.id);
   if (takenOver) return { is: 'takenOver' };
   if (status === 'blocked' || violations.length > 0) return { is: 'needsYou' };
+  if (live && awaitsWorker(jobState(state, job.id))) return { is: 'sent' };
   if (status === 'running') return { is: !live ? 'interrupted' : next === 'gates' ? 'checking' : 'running' };
   if (status === 'done' && isUnchecked(state, job.id)) return { is: 'unchecked' };
   if (status !== 'pending') return { is: status };

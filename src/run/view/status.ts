@@ -20,7 +20,7 @@ import { jobReport, type RunNames } from './result';
 import { acceptanceOf, criteriaOf, reviewersHeard } from './review-report';
 import { spendingByJob, totalSpending } from './spending';
 import { isUntested, passVerdicts, verdictOf } from './verdict';
-import { waitingJobs } from './waiting';
+import { describeWorkerWait, waitingJobs } from './waiting';
 import { applyBlockers } from './blockers';
 import { testsFailed } from '../model/stages/checks';
 
@@ -81,7 +81,7 @@ export function statusReport(
           parent_job: state.jobs.get(id)?.parent ?? null,
           paused: state.jobs.get(id)?.halt === 'pause',
           taken_over: state.jobs.get(id)?.takenOver?.folder ?? null,
-          waiting: waiting.get(id) ?? state.jobs.get(id)?.away?.waiting ?? null,
+          waiting: waiting.get(id) ?? describeWorkerWait(jobState(state, id)) ?? null,
           worker: state.jobs.get(id)?.away?.worker ?? state.jobs.get(id)?.attempts.at(-1)?.worker ?? null,
           usage: spending.get(id) ?? null,
           ...jobReport(run, state, id),

@@ -15,7 +15,7 @@ import { situationOf, type Situation } from './next-actions';
 import { isUntested, verdictOf } from './verdict';
 import { trustedWord } from '../model/reviews';
 import { hasExcusedFailure } from './unchecked';
-import { describeWait, waitingJobs } from './waiting';
+import { describeWait, describeWorkerWait, waitingJobs } from './waiting';
 import { awaitsPartitionReview } from '../model/stages/reviews';
 import { awaitsSync } from '../model/stages/sync';
 import type { Drift } from './drift';
@@ -109,7 +109,8 @@ export function describeJob(state: RunState, job: Job): string {
         : (waitingJobs(state).get(job.id) ?? '');
     }
     case 'running': {
-      const { worker, waiting } = progress.away ?? {};
+      const worker = progress.away?.worker;
+      const waiting = describeWorkerWait(progress);
       return (worker === undefined ? '' : `on ${worker}: `) + (waiting ?? describeRunning(state, job.id));
     }
     case 'blocked':
