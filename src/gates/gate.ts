@@ -35,3 +35,9 @@ export function formatGateProblem({ message, path, line, column, rule }: GatePro
   const place = path === undefined ? '' : `${[path, line, line && column].filter(Boolean).join(':')}: `;
   return `${place}${message}${rule ? ` (${rule})` : ''}`;
 }
+
+/**
+ * What the user may decide about a job that a gate or a failure has stopped. The editor registers a command for each
+ * during activation, which must not load run/.
+ */
+export const CHOICES = ['approve', 'drop', 'retry', 'reject', 'skip'] as const;

@@ -5,14 +5,7 @@ export { takenJobs } from './actions/apply/taken';
 export { driftOf } from './actions/sync';
 export { panelIdOf, reviewsOfJob } from './model/batches';
 export { choicesFor, mayRunToTheEnd, type Decision } from './model/decisions';
-export {
-  CHOICES,
-  type Choice,
-  type Entry,
-  type Escalation,
-  type JobEvent,
-  type Violation,
-} from './model/events';
+export type { Choice, Entry, Escalation, JobEvent, Violation } from './model/events';
 export {
   closedFindings,
   findingsNamed,

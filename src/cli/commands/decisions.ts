@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import path from 'node:path';
 import { SetupError } from '../../base/errors';
+import { CHOICES } from '../../gates/gate';
 import {
-  CHOICES,
   findingsNamed,
   nameOf,
   requireJob,

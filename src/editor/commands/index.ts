@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { CHOICES } from '../../gates/gate';
 import { apply, applyAs } from './apply';
 import { showChanges } from '../documents/changes';
 import { continueRun } from './continue';
@@ -93,8 +94,7 @@ export function registerCommands(
     command('reviewViolation', jobFrom, 'decide', (_, subject) =>
       reviewViolation(host, subject, scopeThreads),
     ),
-    // Reading CHOICES here would load the engine during activation.
-    ...(['approve', 'drop', 'retry', 'reject', 'skip'] as const).map((choice) =>
+    ...CHOICES.map((choice) =>
       command(choice, jobFrom, choice, (_, subject) => decide(host, subject, choice)),
     ),
     ...(['redo', 'remove', 'undo'] as const).map((choice) =>

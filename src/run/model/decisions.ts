@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { listSome } from '../../base/text';
+import { CHOICES } from '../../gates/gate';
 import { refusalBy } from '../../gates/scope';
-import { CHOICES, type Choice, type Order, type RunEvent } from './events';
+import type { Choice, Order, RunEvent } from './events';
 import { ancestorsOf, openChildren } from './family';
 import { isSettled, type JobState, type JobStatus } from './job-state';
 import { dropJob } from './provisional';

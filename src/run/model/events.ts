@@ -1,7 +1,7 @@
 import type { Conversation, FailureClass } from '../../base/agent-call';
 import type { Finding } from '../../base/finding';
 import type { Command } from '../../base/process';
-import type { GateProblem, GateResult } from '../../gates/gate';
+import type { CHOICES, GateProblem, GateResult } from '../../gates/gate';
 import type { Identity } from '../../git/repository';
 import type { CiReport } from '../../github/ci';
 import type { LedgerEvent } from './ledger';
@@ -10,7 +10,6 @@ import type { AddedJob, RunSpec, Violation } from './spec';
 
 export const JOURNAL_VERSION = 3;
 
-export const CHOICES = ['approve', 'drop', 'retry', 'reject', 'skip'] as const;
 export type Choice = (typeof CHOICES)[number];
 
 export const CONTROLS = ['pause', 'unpause', 'cancel'] as const;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setImmediate as settle } from 'node:timers/promises';
 import { limitEarlyStarts } from '../../../src/plan/early-starts';
-import { CHOICES } from '../../../src/run/model/events';
+import { CHOICES } from '../../../src/gates/gate';
 import { choicesFor } from '../../../src/run/model/decisions';
 import { fixableBlames } from '../../../src/run/model/fixes/fix-jobs';
 import { fold } from '../../../src/run/model/fold';
