@@ -1,10 +1,10 @@
 import { foldJob } from './job-fold';
 import { reopenCi } from './stages/ci';
-import type { Entry, Order } from './events';
+import type { Entry, Order, StageEvent } from './events';
 import { foldFamily } from './family';
 import { foldLedger, forgiveFailures } from './ledger';
 import { followSent } from './sent';
-import { foldProvisional } from './provisional';
+import { foldProvisional, retryDropsAfter } from './provisional';
 import { blockersOf, foldStage, isStageEvent } from './stages';
 import { jobState, type RunState } from './state';
 import { adopt, cancel, forgetActivity, resume } from './transitions';
@@ -17,10 +17,12 @@ export function fold(state: RunState, entry: Entry): void {
   state.events++;
   state.updatedAt = entry.at;
   if ('request' in entry && entry.request) state.requests.set(entry.request, undefined);
-  if (isStageEvent(entry)) {
-    foldStage(state, entry);
-    return;
-  }
+  if (isStageEvent(entry)) foldStage(state, entry);
+  else foldOutsideStages(state, entry);
+  retryDropsAfter(state, entry);
+}
+
+function foldOutsideStages(state: RunState, entry: Exclude<Entry, StageEvent>): void {
   switch (entry.type) {
     case 'dispatched':
       state.spec = entry.spec;

@@ -1,7 +1,7 @@
 import { escapeGlob } from '../../base/glob';
 import { fenceUntrusted, listSome, paragraphs } from '../../base/text';
 import type { Job } from '../../plan/manifest';
-import type { JobEvent } from './events';
+import type { JobEvent, RunEvent } from './events';
 import { behind } from './fixes/fix-jobs';
 import { approvedScope } from './job-state';
 import { leaveToAgent } from './next-try';
@@ -53,27 +53,30 @@ export function dropJob(state: DispatchedState, owner: Job, paths: string[]): Ad
   });
 }
 
-/** Job `first` may clear the way for the drops that git could not carry out, so they are tried again after it. */
-export function retryDropsAfter(state: RunState, first: string): void {
+/** Leaves out added fixes, which come several at a time. A drop, redo or removal comes alone. */
+function jobAddedOrLanded(state: RunState, event: RunEvent): Job | undefined {
+  if (event.type === 'decided') return event.dropJob;
+  if (event.type === 'jobs-added') return event.jobs.find(isRework);
+  return event.type === 'job-landed' ? state.manifest.jobs.find(({ id }) => id === event.job) : undefined;
+}
+
+/** A drop, redo or removal may clear the way for the drops that git could not carry out, so they are tried again after it. */
+export function retryDropsAfter(state: RunState, event: RunEvent): void {
+  const first = jobAddedOrLanded(state, event);
+  if (!first || !(isDrop(first) || isRework(first))) return;
   for (const { id } of state.manifest.jobs.filter(isDrop)) {
     const drop = jobState(state, id);
     if (drop.status === 'failed' && drop.attempts.length === 0)
-      Object.assign(drop, { status: 'pending', failure: undefined, awaited: [...drop.awaited, first] });
+      Object.assign(drop, { status: 'pending', failure: undefined, awaited: [...drop.awaited, first.id] });
   }
 }
 
 export function foldProvisional(state: RunState, event: JobEvent): void {
-  if (event.type === 'decided' && event.dropJob) {
-    addJobs(state, [event.dropJob]);
-    retryDropsAfter(state, event.dropJob.id);
-  }
-  if (event.type === 'decided' && event.unattended) runToTheEnd(state);
-  if (event.type !== 'decided' && event.type !== 'job-landed') return;
+  if (event.type !== 'decided') return;
+  if (event.dropJob) addJobs(state, [event.dropJob]);
+  if (event.unattended) runToTheEnd(state);
   const drop = state.manifest.jobs.filter(isDrop).find((job) => job.id === event.job)?.drops;
-  if (event.type === 'job-landed') {
-    if (drop || state.manifest.jobs.some((job) => isRework(job) && job.id === event.job))
-      retryDropsAfter(state, event.job);
-  } else if (drop && event.choice === 'skip') {
+  if (drop && event.choice === 'skip') {
     // The changes stay on the run branch, so they are undecided again.
     const owner = jobState(state, drop.job);
     owner.violations = [...owner.violations, ...drop.violations];

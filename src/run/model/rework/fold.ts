@@ -3,7 +3,6 @@ import { describeClash } from '../../../plan/partition';
 import { ScopeIndex } from '../../../plan/scope-index';
 import type { JobEvent } from '../events';
 import { approvedScope, isSettled } from '../job-state';
-import { retryDropsAfter } from '../provisional';
 import { isDrop, isRework, revertedBy, type AddedJob, type DropJob } from '../spec';
 import { jobState, openJobs, type RunState } from '../state';
 import { dependentsOf, removalOf } from './lineage';
@@ -48,7 +47,6 @@ function holdRestores(state: RunState, subject: string, first: string): void {
 export function beginRework(state: RunState, job: AddedJob): void {
   if (!isRework(job)) return;
   keepApart(state, job);
-  retryDropsAfter(state, job.id);
   const subject = job.restores ?? job.amends ?? job.drops?.job ?? '';
   holdDependents(state, subject, job.id);
   if (job.restores) holdRestores(state, subject, job.id);
