@@ -27,10 +27,10 @@ export class Releases {
     clearTimeout(this.timer);
     this.timer = undefined;
     const starts = Array.from(this.untold, ([worker, workspaces]) => {
-      const { server, config } = this.route();
+      const { server, config, folder } = this.route();
       const queue = ownQueue(config.queue, worker);
       const limits = { waitMs: WAIT_MS, limitMs: WAIT_MS };
-      return server.start('release', { id: randomUUID(), queue, input: { workspaces }, ...limits });
+      return server.start('release', { id: randomUUID(), queue, input: { folder, workspaces }, ...limits });
     });
     this.untold.clear();
     return (this.told = Promise.allSettled([this.told, ...starts]).then(() => undefined));

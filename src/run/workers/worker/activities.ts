@@ -48,7 +48,8 @@ export class Activities {
   /** By the names that runners start them with. */
   readonly table = {
     work: (input: { release?: unknown }) => this.work(input),
-    release: ({ workspaces }: { workspaces: string[] }) => workspaces.forEach((it) => this.release(it)),
+    release: (input: { folder: string; workspaces: string[] }) =>
+      this.release(input.folder, input.workspaces),
     checkup: (input: Checkup) => this.checkup(input),
   };
 
@@ -72,6 +73,8 @@ export class Activities {
     const message = otherRelease(input.release);
     if (message) return { type: 'error', message };
     const ticket = ticketSchema.parse(input);
+    // What comes from the shared queue may have waited there since before its runner was killed.
+    if (ticket.purpose !== 'first') this.site.places.heardFrom(ticket.folder);
     const known = this.tasks.get(ticket.commit);
     if (!known && this.isLeaving) return { type: ticket.purpose === 'rejoin' ? 'unknown' : 'declined' };
     const task = known ?? this.begin(new Task(ticket, this.site, this.mirror(ticket.remote, ticket.commit)));
@@ -125,9 +128,10 @@ export class Activities {
   }
 
   /** A task that is still in the workspace was given up for lost. */
-  private release(workspace: string): void {
-    for (const task of this.running) if (task.ticket.workspace === workspace) task.stop();
-    this.site.places.release(workspace);
+  private release(folder: string, workspaces: string[]): void {
+    for (const task of this.running) if (workspaces.includes(task.ticket.workspace)) task.stop();
+    this.site.places.heardFrom(folder);
+    for (const workspace of workspaces) this.site.places.release(workspace);
   }
 
   private async checkup({ release, remote, backends }: Checkup) {

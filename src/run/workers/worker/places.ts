@@ -17,6 +17,8 @@ export class Places {
   private readonly waiting = new Set<string>();
   /** The workspaces whose request came from the shared queue, and so has one of `slots`. */
   private readonly inSlots = new Set<string>();
+  /** The runs, by folder, that have let a kept place lapse, and have not been heard from since. */
+  private readonly silent = new Set<string>();
   private slots = 0;
   private readonly changes = new EventEmitter().setMaxListeners(0);
 
@@ -59,12 +61,22 @@ export class Places {
     return true;
   }
 
-  /** The request is done. The place waits this long for the job's next, since its runner may have been killed. */
-  keep(workspace: string, ms: number): void {
+  /**
+   * The request is done. The place waits this long for the job's next, since its runner may have been killed. If it
+   * was, the run's other jobs would each hold up the queue as long, so theirs do not wait.
+   */
+  keep(workspace: string, run: string, ms: number): void {
     const holder = this.holders.get(workspace);
     if (!holder) return;
-    holder.expiry = setTimeout(() => this.release(workspace), ms).unref();
-    if (holder.isReleased) this.release(workspace);
+    holder.expiry = setTimeout(() => {
+      this.silent.add(run);
+      this.release(workspace);
+    }, ms).unref();
+    if (holder.isReleased || this.silent.has(run)) this.release(workspace);
+  }
+
+  heardFrom(run: string): void {
+    this.silent.delete(run);
   }
 
   /** A place that is in use is freed when its request is done. */

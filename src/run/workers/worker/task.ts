@@ -112,7 +112,7 @@ export class Task {
       const parcel = await ('call' in request ? this.attempt(own, request) : this.check(own, request));
       return parcel ? await this.reply(mirror, parcel) : DECLINED;
     } finally {
-      site.places.keep(workspace, heartbeatSeconds * 1000);
+      site.places.keep(workspace, ticket.folder, heartbeatSeconds * 1000);
     }
   }
 
