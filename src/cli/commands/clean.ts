@@ -29,11 +29,14 @@ function describe({ runs, kept, worktrees, drafts }: Cleaning, verb: string): Li
       ),
     ),
   ];
+  const guarded = kept.filter(({ reason }) => reason.includes('only at')).map(({ run }) => run.id);
   return [
     ...(lines.length > 0 ? lines : ['There is nothing to remove.']),
     ...kept.map(({ run, reason }) => toned('yellow', oneLine(`Keeping run ${run.id}: ${reason}.`))),
-    ...(kept.some(({ reason }) => reason.includes('only at'))
-      ? ['To remove a run together with such work: shardyard clean RUN --force']
+    ...(guarded.length > 0
+      ? [
+          `To remove a run together with such work: shardyard clean ${guarded.length === 1 ? guarded.join() : 'RUN'} --force`,
+        ]
       : []),
   ];
 }

@@ -92,7 +92,7 @@ export function describeEstimate({ jobs, spec }: Proposal, estimate: Estimate): 
       : 'Cost and time are unknown until this agent has run here.',
     agentJobs > 1 &&
       (speed_up > 1
-        ? `At best ${speed_up} times as fast as one job after another.`
+        ? `At best ${speed_up} times as fast as one job after another${spec.workers ? ', if the workers have enough places' : ''}.`
         : 'The jobs run one after another.') +
         (estimate.one_agent_would_do ? ' One agent would do as well, with fewer calls.' : ''),
   ].filter((line) => typeof line === 'string');

@@ -73,7 +73,7 @@ async function examineQueue(config: WorkersConfig, backends: Backend[]) {
     if (!mayPass) throw refusedBy(address, reason);
     throw new SetupError(
       `${address} cannot be reached (${reason}), so a run would wait. Check the address, the network and TEMPORAL_TLS. ` +
-        'For a trial, start a server with: temporal server start-dev',
+        `For a trial, start a server with: temporal server start-dev --port ${address.replace(/.*:/, '')}`,
     );
   } finally {
     await server.close();
