@@ -31,7 +31,15 @@ describe('landing on a run branch that has moved', () => {
     const { prompt } = p.calls({ job: 'b' })[1];
     assert.match(prompt, /shared\.js: conflicts with a job that landed first/);
     assert.match(p.git('diff', /git diff (HEAD\.{3}\w+)/.exec(prompt)[1]), /\+const b = 2;/);
+    assert.match(prompt, /## Files you may write\n\n- b\.js\n- shared\.js\n/);
     assert.equal(p.landed('b.js'), 'const a = 1;');
+  });
+
+  it('names a file that is in the way of a folder by its own path', async () => {
+    const turns = [{ write: { 'b.js': '', 'moved.js/inner.txt': 'b' } }, redo];
+    const p = await collide(turns, { write: { 'moved.js': '// a' } });
+    await p.dispatch();
+    assert.match(p.calls({ job: 'b' })[1].prompt, /^moved\.js: conflicts with a job that landed first$/m);
   });
 
   it('does not land two sound edits that merge into broken code', async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { onPath } from '../../scripts/tools.mjs';
@@ -333,6 +334,25 @@ const SCENARIOS = {
     worker('small', { places: 1 });
     assert.deepEqual(statuses(await reportOf(dispatch(first))), { a: 'done', b: 'done', c: 'done' });
     assert.deepEqual(statuses(await reportOf(dispatch(next))), { d: 'done' });
+  },
+
+  async 'have the earlier work that a prompt names after a conflict'() {
+    const { project, worker } = cluster.queue(server, 'conflict');
+    const b = [
+      { write: { 'b.js': '', 'a.js': '// by b\n' } },
+      { signal: 'again', wait: 'looked', write: { 'b.js': '' } },
+    ];
+    const p = project({ jobs: { a: 'a.js', b: 'b.js' }, script: { b } });
+    worker('merging');
+    await reportOf(dispatch(p), 3);
+    await cli(p, 0, 'approve', 'demo', 'b');
+    const running = dispatch(p);
+    await p.signalled('again');
+    const { prompt, cwd } = p.calls({ job: 'b' })[1];
+    const range = /git diff (HEAD\.{3}\w+)/.exec(prompt)[1];
+    assert.match(execFileSync('git', ['diff', range], { cwd, encoding: 'utf8' }), /^\+\/\/ by b$/m);
+    p.signal('looked');
+    await reportOf(running);
   },
 
   async 'are not believed: the tree that one returns is gated here, and its reply is parsed'() {

@@ -5,8 +5,9 @@ import { parseConfig } from '../../src/base/config';
 import { Exchange } from '../../src/git/exchange';
 import { openRepository } from '../../src/git/repository';
 import { Relay } from '../../src/run/workers/relay';
-import { requestToSend } from '../../src/run/workers/secrets';
-import { project } from '../support/project';
+import { requestToSend, withSupersededToSend } from '../../src/run/workers/secrets';
+import { Places } from '../../src/run/workers/worker/places';
+import { project, until } from '../support/project';
 import { scratchFolder, scratchRepo } from '../support/scratch';
 
 const WORKERS = { temporal: 'localhost:1', queue: 'builds', remote: '/nowhere.git' };
@@ -47,6 +48,17 @@ describe('what is sent to workers', () => {
       send('', 'db --password private-0123456789'),
       /not sent to workers: db --password \[secret hidden\]\n/,
     );
+  });
+
+  it('has no secret in the earlier work that its prompt names', async () => {
+    const scratch = scratchRepo();
+    const superseded = scratch.commit({ 'key.txt': 'key = hunter2-9f8e7d6c5b4a\n' });
+    const request = { superseded, call: { question: { prompt: `git show ${superseded}` } } };
+    const own = [{ kind: 'a key', value: 'hunter2-9f8e7d6c5b4a' }];
+    const sent = await withSupersededToSend(await openRepository(scratch.dir), request, own);
+    assert.equal(sent.call.question.prompt, `git show ${sent.superseded}`);
+    assert.equal(scratch.git('show', `${sent.superseded}:key.txt`), 'key = SECRET_NOT_SENT_BY_SHARDYARD');
+    assert.doesNotMatch(scratch.git('log', '-p', sent.superseded), /hunter2/);
   });
 
   it('shares a transfer, in which one missing ref fails no other', async () => {
@@ -114,5 +126,22 @@ describe('what is sent to workers', () => {
       (await p.exits(2, 'dispatch', 'plan.yaml', '--new')).output,
       /\.shardyard\.yaml:\d+: .*the git filter "lfs"/,
     );
+  });
+});
+
+describe("a worker's place", () => {
+  it('waits once for a run whose runner is gone, and again when that is back', async () => {
+    const [places, freed] = [new Places(3), []];
+    async function finish(workspace, run, ms) {
+      await places.take(workspace, new AbortController().signal, () => freed.push(workspace));
+      places.keep(workspace, run, ms);
+    }
+    await finish('first', 'killed', 1);
+    await until(() => freed.includes('first'));
+    await finish('second', 'killed', 600_000);
+    await finish('other', 'alive', 600_000);
+    places.heardFrom('killed');
+    await finish('third', 'killed', 600_000);
+    assert.deepEqual(freed, ['first', 'second']);
   });
 });

@@ -58,6 +58,8 @@ export interface AttemptRequest extends Checkout {
   call: CallRequest;
   /** How many of the job's remarks its prompt holds. */
   heard?: number;
+  /** A commit of the job's own, outside `base` and `tree`, that its prompt says to look at. */
+  superseded?: string;
   /** They format the snapshot of an agent that has finished. */
   formatters?: Formatter[];
   /** If the executor can continue this conversation, it sends `followUp` in place of the whole prompt. */

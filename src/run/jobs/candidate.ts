@@ -76,8 +76,12 @@ export async function moveOntoNeeds(context: RunContext, job: string): Promise<v
   append({ type: 'work-moved', job, base, commit, problems: conflictProblems(conflicts ?? []) });
 }
 
+/** Git adds a commit's id to the name of a file that is in a folder's way. */
 export const conflictProblems = (paths: string[]) =>
-  paths.map((path) => ({ path, message: 'conflicts with a job that landed first' }));
+  paths.map((path) => ({
+    path: path.replace(/~[0-9a-f]{40,64}$/, ''),
+    message: 'conflicts with a job that landed first',
+  }));
 
 async function isOnlyTicked(place: Change['place'], { before, after }: ChangedFile): Promise<boolean> {
   if (!before || before.mode !== after?.mode) return false;

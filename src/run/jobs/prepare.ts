@@ -3,7 +3,7 @@ import type { AgentQuestion } from '../../base/agent-call';
 import { paragraphs } from '../../base/text';
 import type { Job } from '../../plan/manifest';
 import type { AttemptRequest } from '../attempt/executor';
-import { approvedScope, grantedScope } from '../model/job-state';
+import { approvedScope } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
 import { setupFor } from '../model/own-scripts';
 import { hasMessage } from '../model/remarks';
@@ -47,10 +47,10 @@ export function agentNow({ spec, ledger }: DispatchedState, job: Job) {
   return { backend, tier, effort, model: modelFor(backend, { tier }) };
 }
 
-/** The job with the files that it has been granted or lent since. */
+/** The job with the files that it has been granted or lent since, or whose change the user approved. */
 export function withGrants(state: DispatchedState, job: Job): Job {
-  const { granted, lent } = jobState(state, job.id);
-  return { ...job, write_allowed: grantedScope(job, { granted: [...granted, ...lent] }).allow };
+  const { allow } = approvedScope(job, { ...jobState(state, job.id), claims: [] });
+  return { ...job, write_allowed: [...new Set(allow)] };
 }
 
 /** The request that puts a question to a job's agent, as the `number`th call of its attempt. Pure. */
@@ -91,6 +91,7 @@ export function prepare(
   const toUndo = feedback?.gate === 'scope' ? (feedback.problems ?? []).flatMap((it) => it.path ?? []) : [];
   const writable = approvedScope(job, { ...progress, granted: [...progress.granted, ...toUndo] });
   request.call.options.scope = { ...writable, advice: HOW_TO_ASK };
+  request.superseded = feedback?.superseded;
   request.formatters = [...(state.spec.formatters ?? []), ...notes.added.formatters];
   // Children are gated on their parent's base, which an early start has yet to get.
   if (!toCome) request.call.options.delegation = offerFor(state, job, request.call.backend);

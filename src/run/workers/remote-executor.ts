@@ -27,7 +27,7 @@ import { failedOn, receive } from './receive';
 import { Relay } from './relay';
 import { Releases } from './releases';
 import { enrolRemote } from './remote-refs';
-import { requestToSend, treeToSend } from './secrets';
+import { requestToSend, treeToSend, withSupersededToSend } from './secrets';
 
 /** In a row, for one job. Its own work may be what ends them. */
 const MOST_LOSSES = 3;
@@ -205,12 +205,14 @@ export class RemoteExecutor implements Executor {
   private async post(original: Request): Promise<string> {
     const { run, route } = this;
     const own = await this.ownSecrets();
-    const request = await requestToSend(run.repo, original, own);
+    const whole = 'call' in original ? await withSupersededToSend(run.repo, original, own) : original;
+    const request = await requestToSend(run.repo, whole, own);
     const { base, detectsSince = base } = request;
     // The tree of a check has passed the content gate, and must be checked as it is.
     const isGated = 'check' in request || request.tree === base;
     const tree = isGated ? request.tree : await treeToSend(run.repo, base, request.tree, own);
-    const parents = [base, detectsSince, 'call' in request ? request.call.rulesFrom : base];
+    const named = 'call' in request ? [request.call.rulesFrom, request.superseded ?? base] : [];
+    const parents = [base, detectsSince, ...named];
     const commit = await pack(run.repo, tree, parents, { ...request, nonce: randomUUID() });
     const pushed = this.transfer(() => route.exchange.push(commit, requestRef({ ...route, commit })));
     // Temporal's client loads and connects while git, which starts in the next turn, pushes. The delivery meets any failure again.

@@ -2,8 +2,10 @@ import { SetupError } from '../../base/errors';
 import { knownSecrets, redact } from '../../base/secrets';
 import { PUSH_LIMIT } from '../../gates/content/hold';
 import { findSecrets, masked, notIn, type Secret } from '../../gates/content/secrets';
-import { changedFiles, isRegularFile, readBlob, sizesOf, updatedTree } from '../../git/objects';
+import { changedFiles, commitTree, isRegularFile, readBlob, sizesOf, updatedTree } from '../../git/objects';
 import { gitLine, type GitPlace } from '../../git/plumbing';
+import { resolveCommit } from '../../git/repository';
+import type { AttemptRequest } from '../attempt/executor';
 import type { Request } from './protocol';
 
 /* Keeps each machine's secrets out of what it sends, since the remote and Temporal keep what passes through them. */
@@ -62,6 +64,23 @@ export async function treeToSend(place: GitPlace, base: string, tree: string, ow
     entries.push(`${after.mode} ${oid}\t${path}\0`);
   }
   return entries.length > 0 ? updatedTree(place, tree, ['--index-info'], entries.join('')) : tree;
+}
+
+/** The request, with a copy of its superseded work that may be sent, and that its prompts name instead. */
+export async function withSupersededToSend(place: GitPlace, request: AttemptRequest, own: readonly Secret[]) {
+  const { superseded } = request;
+  const parent = superseded && (await resolveCommit(place, `${superseded}^`));
+  if (!superseded || !parent) return { ...request, superseded: undefined };
+  const copy = await commitTree(
+    place,
+    await treeToSend(place, parent, superseded, own),
+    [parent],
+    'Saved work',
+  );
+  const renamed = mapTexts(request, (text, key) =>
+    PROSE.has(key) ? text.replaceAll(superseded, copy) : text,
+  );
+  return { ...renamed, superseded: copy };
 }
 
 /** Masks its prompts. A command would not work masked, so one with a secret is refused. */
