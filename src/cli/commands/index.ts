@@ -37,7 +37,7 @@ const GROUPS = {
 
 export const RUN_HELP =
   'Name a run by its id, its branch, or any part of its id that no other run has.\n' +
-  'When only one run is open you can leave it out, except for review and clean.';
+  'When only one run is open you can leave it out, except for dispatch, review and clean.';
 
 export function defineCommands(terminal: Terminal): Command {
   const program = new Command('shardyard').description(description).version(version).exitOverride();
