@@ -37,9 +37,18 @@ export async function here(): Promise<Repository> {
 
 export const runNamed = async (name?: string) => findRun(await here(), name);
 
-type Knows = (state: RunState, word: string) => boolean;
+/** What a command takes after the run. */
+interface Words {
+  knows: (state: RunState, word: string) => boolean;
+  /** For a word that is neither a run nor known to the one open run. Without it, the word counts as a mistyped run. */
+  describeUnknown?: (state: RunState, word: string) => string;
+}
 
-const hasJob: Knows = (state, word) => state.manifest.jobs.some((job) => job.id === word);
+const JOBS: Words = {
+  knows: (state, word) => state.manifest.jobs.some((job) => job.id === word),
+  describeUnknown: ({ id, jobs }, word) =>
+    `There is no job or run "${word}". The jobs of run ${id} are: ${listSome([...jobs.keys()])}.`,
+};
 
 /** Adds a command of the form `NAME [RUN] REST`. Commander would take a lone word for the run, so it requires none. */
 export const runCommand = (program: Command, name: string, rest: string): Command =>
@@ -48,7 +57,7 @@ export const runCommand = (program: Command, name: string, rest: string): Comman
 /** Tells whether such a command's words begin with a run, or with a job (or finding) of the open run. */
 export async function runAndRest(
   command: Command,
-  knows = hasJob,
+  { knows, describeUnknown } = JOBS,
   unnamed = openRuns,
 ): Promise<[Run, ...string[]]> {
   const repo = await here();
@@ -62,13 +71,11 @@ export async function runAndRest(
   const open = unnamed(repo).map((run) => loadState(run));
   if (!open.some((state) => knows(state, first))) {
     const [only, another] = open;
-    if (!match && only && !another && knows === hasJob && !cleanedRun(repo, first))
-      throw new SetupError(
-        `There is no job or run "${first}". The jobs of run ${only.id} are: ${listSome([...only.jobs.keys()])}.`,
-      );
+    if (!match && only && !another && describeUnknown && !cleanedRun(repo, first))
+      throw new SetupError(describeUnknown(only, first));
     return [findRun(repo, first), ...rest];
   }
-  if (!match || rest[0] === undefined || !hasJob(loadState(match), rest[0]))
+  if (!match || rest[0] === undefined || !JOBS.knows(loadState(match), rest[0]))
     return [findRun(repo, undefined, unnamed), first, ...rest];
   if (first === rest[0]) return [findRun(repo, first), ...rest];
   throw new SetupError(

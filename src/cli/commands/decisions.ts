@@ -86,10 +86,9 @@ export function addFindingCommands(program: Command, terminal: Terminal): void {
       (note, notes?: string[]) => [...(notes ?? []), note],
     )
     .action(async function () {
-      const [run, ...words] = await runAndRest(
-        this,
-        (state, word) => isPlace(word) || hasFinding(state, word),
-      );
+      const [run, ...words] = await runAndRest(this, {
+        knows: (state, word) => isPlace(word) || hasFinding(state, word),
+      });
       const { note: notes = [] } = this.opts<{ note?: string[] }>();
       const [places, findings] = [words.filter(isPlace), words.filter((it) => !isPlace(it))];
       const comments = places.length > 0 ? await commentsFrom(run, places, notes) : undefined;
@@ -102,7 +101,7 @@ export function addFindingCommands(program: Command, terminal: Terminal): void {
     .description('close findings that need no fix')
     .requiredOption('--reason <text>', "why they need none; required, and kept in the run's record")
     .action(async function () {
-      const [run, ...findings] = await runAndRest(this, hasFinding);
+      const [run, ...findings] = await runAndRest(this, { knows: hasFinding });
       if (findings.length === 0)
         throw new SetupError(`Name the findings to dismiss. "shardyard status ${run.id}" shows their ids.`);
       await submit(run, { ...this.opts<{ reason: string }>(), choice: 'dismiss', findings });
