@@ -21,6 +21,9 @@ import type { Fate, TemporalServer } from './temporal';
 const LOOK_MS = 1000;
 /** After a look that showed nothing new. An ending is heard of at once all the same. */
 const IDLE_LOOK_MS = 2000;
+/** All of a runner's deliveries together look about ten times a second at most, since each look costs the server. */
+const LOOK_SHARE_MS = 100;
+const LONGEST_LOOK_MS = 5000;
 /** A shorter wait is not worth a word. */
 const QUIET_MS = 3000;
 const NO_SERVER = 'waiting for the Temporal server at';
@@ -35,6 +38,7 @@ export interface Route {
   exchange: Exchange;
   /** The run's folder of refs in the remote. */
   folder: string;
+  underWay: ReadonlySet<Delivery>;
 }
 
 /** `withdrawn` is before an agent was called. */
@@ -154,9 +158,10 @@ export class Delivery {
     for (let [pause, last] = [LOOK_MS, '']; ;) {
       if (signal.aborted && mayCancel) await this.patiently(() => server.cancel(this.commit), over);
       mayCancel &&= !signal.aborted;
-      await sleep(pause, undefined, { signal: mayCancel ? AbortSignal.any([over, signal]) : over }).catch(
-        () => over.throwIfAborted(),
-      );
+      const share = Math.min(this.route.underWay.size * LOOK_SHARE_MS, LONGEST_LOOK_MS);
+      await sleep(Math.max(pause, share), undefined, {
+        signal: mayCancel ? AbortSignal.any([over, signal]) : over,
+      }).catch(() => over.throwIfAborted());
       const seen = JSON.stringify(await this.look(over));
       [pause, last] = [seen === last ? IDLE_LOOK_MS : LOOK_MS, seen];
       if (this.worker !== undefined || Date.now() < nextWord) continue;

@@ -33,6 +33,8 @@ import { requestToSend, treeToSend, withSupersededToSend } from './secrets';
 const MOST_LOSSES = 3;
 const TOO_MANY_LOST = `${MOST_LOSSES} workers in a row were lost or stopped with this job. Look at their output, then dispatch again.`;
 const TRANSFER_WAITS_MS = [500, 2000];
+/** Between two attempts. Those that begin together share the machines, so that none is early, and then end together too. */
+const SPACING_MS = 90;
 const CLOSING_MS = 2000;
 
 /** What the next runner needs in order to attach. */
@@ -54,7 +56,7 @@ export class RemoteExecutor implements Executor {
   private readonly closing = new AbortController();
   private opened?: Route;
   private server?: Route['server'];
-  private lastPosted = Promise.resolve();
+  private nextTurnToSend = Promise.resolve();
   /** By workspace. */
   private readonly seats = new Map<string, Seat>();
   /** By job. */
@@ -181,6 +183,7 @@ export class RemoteExecutor implements Executor {
       },
       exchange: new Exchange(run.repo, config.remote, this.closing.signal),
       folder: enrolRemote(run, config.remote),
+      underWay: this.underWay,
     });
   }
 
@@ -221,9 +224,10 @@ export class RemoteExecutor implements Executor {
       .then(() => route.server.probe())
       .catch(() => undefined);
     await pushed;
-    // Of those that were pushed together, the first is on its way before the next is written down.
-    await (this.lastPosted = this.lastPosted.then(() => nextTurn()));
     if ('call' in request) {
+      const turn = this.nextTurnToSend;
+      this.nextTurnToSend = turn.then(() => sleep(SPACING_MS));
+      await turn;
       const transcript = run.transcriptFile(request.call.options.job, request.call.name);
       const transcriptStart = statSync(transcript, { throwIfNoEntry: false })?.size ?? 0;
       const file: SentFile = {
