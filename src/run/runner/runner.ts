@@ -57,8 +57,11 @@ async function start(journal: JournalWriter, context: RunContext): Promise<void>
   await noteReviewedChange(context, await recallSecrets(run.repo, state));
   takeRequests(journal, state);
   const isWanted = () => !signal.aborted && hasWork(state);
-  const noting = reportSideEffects(context, 'start');
-  await (isWanted() ? startCheckouts(context).finally(() => noting) : noting);
+  const steps = await Promise.allSettled([
+    reportSideEffects(context, 'start'),
+    isWanted() && startCheckouts(context),
+  ]);
+  for (const step of steps) if (step.status === 'rejected') throw step.reason;
   takeRequests(journal, state);
   if (isWanted()) await preflight(context);
 }

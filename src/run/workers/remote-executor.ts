@@ -226,7 +226,7 @@ export class RemoteExecutor implements Executor {
     await pushed;
     if ('call' in request) {
       const turn = this.nextTurnToSend;
-      this.nextTurnToSend = turn.then(() => sleep(SPACING_MS));
+      this.nextTurnToSend = turn.then(() => sleep(SPACING_MS, undefined, { ref: false }));
       await turn;
       const transcript = run.transcriptFile(request.call.options.job, request.call.name);
       const transcriptStart = statSync(transcript, { throwIfNoEntry: false })?.size ?? 0;
