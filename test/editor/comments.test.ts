@@ -100,7 +100,9 @@ describeClicks('second thoughts about landed work', () => {
     assert.match(repo.calls({ job: 'redo-1' })[0].prompt, /Count in cents/);
 
     await ui.card('3 of 3 jobs done').getByText('Ready to apply').waitFor();
-    await job('redo-1', 'done');
+    // The rows change places when the redo is done, and a click meanwhile would hit another.
+    const indexOf = async (id) => Number(await (await job(id, 'done')).getAttribute('data-index'));
+    await becomes(async () => (await indexOf('redo-1')) > (await indexOf('receipt')), true);
     await ui.choose(await job('receipt', 'done'), /^Take its work out/, ui.dialog);
     await ui.press(ui.dialog, 'Take It Out');
     await ui.card('with receipt removed').waitFor();

@@ -97,8 +97,22 @@ describeClicks('findings in the editor', () => {
     await lens('Apply the run').waitFor();
     await until(() => repo.journal().at(-1).type === 'runner-stopped');
     await inBothThemes('finding-fixed');
-    await lens('Apply the run').click();
-    await ui.problem(/payment loop/).waitFor({ state: 'detached' });
+    // The runner's end renews the lenses, and VS Code drops a click on one that it is about to replace.
+    await ui.toast('ready to apply').waitFor();
+    const isApplied = () => repo.journal().some((it) => it.type === 'applied');
+    await until(async () => {
+      if (!isApplied())
+        await lens('Apply the run')
+          .click({ timeout: 2000 })
+          .catch(() => undefined);
+      return ui
+        .problem(/payment loop/)
+        .waitFor({ state: 'detached', timeout: 15_000 })
+        .then(
+          () => true,
+          () => false,
+        );
+    });
   });
 
   it('keeps markup as text, outlives closing the folder, asks before fixing a review with no plan, and takes one fix', async () => {

@@ -99,7 +99,16 @@ export function workbench(page) {
     async openSidebar() {
       const tab = page.getByRole('tab', { name: /^Shardyard/ });
       await tab.waitFor();
-      if ((await tab.getAttribute('aria-expanded')) !== 'true') await tab.click();
+      const open = tab.and(page.locator('[aria-expanded="true"]'));
+      // A window that has just loaded may restore the sidebar between the look and the click, which then closes it.
+      await until(async () => {
+        if (await open.isVisible()) return true;
+        await tab.click();
+        return open.waitFor({ timeout: 5000 }).then(
+          () => true,
+          () => false,
+        );
+      });
     },
     async widenSidebar(pixels) {
       widenedBy += pixels;
