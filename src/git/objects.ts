@@ -186,6 +186,9 @@ export function updatedTree(
   });
 }
 
+/** What a merge adds to the name of a file that is in a folder's way. */
+export const MOVED_ASIDE = /~[0-9a-f]{40,}$/;
+
 export interface Merge {
   tree: string;
   conflicts?: string[];

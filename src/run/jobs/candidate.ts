@@ -1,5 +1,5 @@
 import type { Change, GateProblem, GateResult } from '../../gates/gate';
-import { readBlobs, type ChangedFile, type Merge } from '../../git/objects';
+import { MOVED_ASIDE, readBlobs, type ChangedFile, type Merge } from '../../git/objects';
 import { differsOnlyInTicks } from '../../plan/markdown/ticks';
 import type { GateName } from '../model/events';
 import { droppedBy, revertedBy, type DropJob } from '../model/spec';
@@ -76,10 +76,9 @@ export async function moveOntoNeeds(context: RunContext, job: string): Promise<v
   append({ type: 'work-moved', job, base, commit, problems: conflictProblems(conflicts ?? []) });
 }
 
-/** Git adds a commit's id to the name of a file that is in a folder's way. */
 export const conflictProblems = (paths: string[]) =>
   paths.map((path) => ({
-    path: path.replace(/~[0-9a-f]{40,64}$/, ''),
+    path: path.replace(MOVED_ASIDE, ''),
     message: 'conflicts with a job that landed first',
   }));
 

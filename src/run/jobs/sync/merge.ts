@@ -1,7 +1,7 @@
 import type { Change, GateProblem, GateResult } from '../../../gates/gate';
 import { checkSyntax } from '../../../gates/syntax';
 import { markersLeft, mergeBranches, withSide, type Conflict } from '../../../git/branch-merge';
-import { changedFiles, commitTree, isRegularFile, listEntries } from '../../../git/objects';
+import { MOVED_ASIDE, changedFiles, commitTree, isRegularFile, listEntries } from '../../../git/objects';
 import { setRef } from '../../../git/refs';
 import type { Repository } from '../../../git/repository';
 import type { Job } from '../../../plan/manifest';
@@ -15,9 +15,6 @@ import { resolverFor } from './resolver';
 import { hasMessage } from '../../model/remarks';
 
 /* The merge of the user's branch with the run, from git's attempt to the commit that lands. */
-
-/** Git moves a file that is in a folder's way to such a name. */
-const MOVED_ASIDE = /~[0-9a-f]{40,}$/;
 
 /** Merges the update into `tip`. Two sound edits that merge into a broken file count as a conflict. */
 export async function mergeUpdate(repo: Repository, tip: string, { base, since, rebased }: Update) {
