@@ -41,6 +41,13 @@ const REVIEWS = {
 const thread = (text) => editor.page.locator('.review-widget', { hasText: text });
 const lens = (title) => editor.page.locator('.codelens-decoration').getByText(title, { exact: true });
 
+/** Each change of a run renews its lenses a moment later, and VS Code drops a click on one that it is replacing. */
+async function clickOnceSteady(link) {
+  const stays = (it) => new Promise((tell) => setTimeout(() => tell(it.isConnected), 2000));
+  await until(() => link.evaluate(stays));
+  await link.click();
+}
+
 describeClicks('findings in the editor', () => {
   atSize(1280, 800);
 
@@ -70,7 +77,7 @@ describeClicks('findings in the editor', () => {
     await becomes(() => editor.page.locator('.markers-panel').getByText('retried for ever: the').count(), 1);
     await inBothThemes('finding-threads');
 
-    await lens('Take a side').click();
+    await clickOnceSteady(lens('Take a side'));
     await ui.pick(/scripted-a wants a fix.*callers expect a number/).waitFor();
     await ui.pick('scripted-b would merge the code as it is').click();
     await thread('toFixed').waitFor({ state: 'detached' });
@@ -90,29 +97,16 @@ describeClicks('findings in the editor', () => {
     await inBothThemes('finding-fix-failed');
 
     repo.rescript({ agent: { 'fix-1': { write: { 'charge.js': SOURCE.replace('while', 'if') } } } });
-    await lens('Retry the fix').click();
+    await clickOnceSteady(lens('Retry the fix'));
     await ui.prompt('Retry fix-1').waitFor();
     await ui.answer('Try once.');
     await ui.problem(/^Info: \[Fix ready to apply\]/).waitFor();
     await lens('Apply the run').waitFor();
     await until(() => repo.journal().at(-1).type === 'runner-stopped');
     await inBothThemes('finding-fixed');
-    // The runner's end renews the lenses, and VS Code drops a click on one that it is about to replace.
     await ui.toast('ready to apply').waitFor();
-    const isApplied = () => repo.journal().some((it) => it.type === 'applied');
-    await until(async () => {
-      if (!isApplied())
-        await lens('Apply the run')
-          .click({ timeout: 2000 })
-          .catch(() => undefined);
-      return ui
-        .problem(/payment loop/)
-        .waitFor({ state: 'detached', timeout: 15_000 })
-        .then(
-          () => true,
-          () => false,
-        );
-    });
+    await clickOnceSteady(lens('Apply the run'));
+    await ui.problem(/payment loop/).waitFor({ state: 'detached' });
   });
 
   it('keeps markup as text, outlives closing the folder, asks before fixing a review with no plan, and takes one fix', async () => {
