@@ -327,13 +327,46 @@ const SCENARIOS = {
   },
 
   async 'hand their one place from job to job, and to the next run'() {
-    // Unless it is told, the worker keeps a place for longer than a test may take.
+    // Unless it is told, the worker keeps a linted job's place for longer than a test may take.
     const { project, worker } = cluster.queue(server, 'one-place', { heartbeatSeconds: 600 });
     const jobs = { a: 'a.js', b: 'b.js', c: { write_allowed: ['c.js'], depends_on: ['a', 'b'] } };
-    const [first, next] = [project({ jobs }), project({ jobs: { d: 'd.js' } })];
+    const config = { gates: { lint: [{ files: '*.js', command: ['sh', '-c', ':'] }] } };
+    const [first, next] = [project({ jobs, config }), project({ jobs: { d: 'd.js' } })];
     worker('small', { places: 1 });
     assert.deepEqual(statuses(await reportOf(dispatch(first))), { a: 'done', b: 'done', c: 'done' });
     assert.deepEqual(statuses(await reportOf(dispatch(next))), { d: 'done' });
+  },
+
+  async 'take the next job with no word from the runner, once the last has no more use for its place'() {
+    const { project, worker } = cluster.queue(server, 'left', { heartbeatSeconds: 600 });
+    const hold = 'touch "$SIGNALS/checking"; until [ -e "$SIGNALS/checked" ]; do sleep 0.1; done';
+    const verify = [{ command: `test "$(cat a.js)" = '2;' && { ${hold}; }` }];
+    const first = project({
+      jobs: { a: { write_allowed: ['a.js'], verify } },
+      script: { a: [{ write: { 'a.js': '1;' }, wait: 'queued' }, { write: { 'a.js': '2;' } }] },
+    });
+    const broken = (file) => [{ write: { [file]: '(' } }, { write: { [file]: '1;' } }];
+    const next = project({
+      jobs: { b: 'b.js', c: 'c.js' },
+      script: { b: broken('b.js'), c: broken('c.js') },
+    });
+    worker('small', { places: 1, env: { SIGNALS: first.env.SIGNALS } });
+    const runners = [dispatch(first)];
+    await until(() => first.calls().length === 1);
+    runners.push(dispatch(next));
+    for (const job of ['b', 'c'])
+      await journaled(next, { job, waiting: 'waiting for a free worker on queue left' });
+    first.signal('queued');
+    await first.signalled('checking');
+    assert.deepEqual([first.calls().length, next.calls().length], [2, 0]);
+
+    for (const { child } of runners) child.kill('SIGKILL');
+    await Promise.all(runners);
+    first.signal('checked');
+    await until(() => next.calls().length === 2);
+    // Their fix rounds find a place again.
+    assert.deepEqual(statuses(await reportOf(dispatch(next))), { b: 'done', c: 'done' });
+    assert.equal(next.calls().length, 4);
   },
 
   async 'have the earlier work that a prompt names after a conflict'() {

@@ -24,6 +24,8 @@ export interface Checkout extends Setup {
   tree: string;
   /** The worktree to take if it is free. */
   prefer?: string;
+  /** No program is due in the workspace after this, unless the work is sent back to its agent. */
+  isLast?: boolean;
 }
 
 /** One call of an agent. */

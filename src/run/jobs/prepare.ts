@@ -2,11 +2,13 @@ import { modelFor } from '../../agents/backends';
 import type { AgentQuestion } from '../../base/agent-call';
 import { paragraphs } from '../../base/text';
 import type { Job } from '../../plan/manifest';
+import { declaredCommands } from '../../plan/verification';
 import type { AttemptRequest } from '../attempt/executor';
 import { approvedScope } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
 import { setupFor } from '../model/own-scripts';
 import { hasMessage } from '../model/remarks';
+import { rechecksOf } from '../model/rework/rechecks';
 import { agentFor } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
 import { attemptCall, type Run } from '../store/run';
@@ -91,6 +93,9 @@ export function prepare(
   const toUndo = feedback?.gate === 'scope' ? (feedback.problems ?? []).flatMap((it) => it.path ?? []) : [];
   const writable = approvedScope(job, { ...progress, granted: [...progress.granted, ...toUndo] });
   request.call.options.scope = { ...writable, advice: HOW_TO_ASK };
+  const { setup, linters } = state.spec;
+  const commands = [...declaredCommands(state.manifest, [job]), ...rechecksOf(state, job, start.base)];
+  request.isLast = [setup, linters, notes.added.linters, commands].every((it) => it.length === 0);
   request.superseded = feedback?.superseded;
   request.formatters = [...(state.spec.formatters ?? []), ...notes.added.formatters];
   // Children are gated on their parent's base, which an early start has yet to get.

@@ -9,7 +9,7 @@ import type { Repository } from '../../git/repository';
 import { workerCommand } from './delivery';
 import { connect, refusedBy, temporal } from './load-temporal';
 import { checkupSchema, ownQueue, presenceQueue, PROBE_REF, RELEASE } from './protocol';
-import type { TemporalServer } from './temporal';
+import type { Sight, TemporalServer } from './temporal';
 
 const ANSWER_MS = 5000;
 const CHECKUP_MS = 60_000;
@@ -85,7 +85,9 @@ async function examineWorker(server: TemporalServer, queue: string, worker: stri
   const id = randomUUID();
   const start = { id, queue: ownQueue(queue, worker), input, waitMs: ANSWER_MS, limitMs: CHECKUP_MS };
   await server.start('checkup', start);
-  const fate = await server.fateOf(id, AbortSignal.timeout(2 * CHECKUP_MS));
+  let seen: Sight = {};
+  while (!seen.fate) seen = await server.look(id, seen);
+  const { fate } = seen;
   if (fate === 'unclaimed') return [];
   const result = typeof fate === 'object' && 'result' in fate ? fate.result : undefined;
   const { places = 0, problems = ['It gave no answer that could be read.'] } =

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../base/errors';
 import { clip, shellLine } from '../../base/text';
@@ -16,14 +17,9 @@ import {
   type Heartbeat,
   type Ticket,
 } from './protocol';
-import type { Fate, TemporalServer } from './temporal';
+import type { Fate, Sight, TemporalServer } from './temporal';
 
-const LOOK_MS = 1000;
-/** After a look that showed nothing new. An ending is heard of at once all the same. */
-const IDLE_LOOK_MS = 2000;
-/** All of a runner's deliveries together look about ten times a second at most, since each look costs the server. */
-const LOOK_SHARE_MS = 100;
-const LONGEST_LOOK_MS = 5000;
+const RETRY_MS = 1000;
 /** A shorter wait is not worth a word. */
 const QUIET_MS = 3000;
 const NO_SERVER = 'waiting for the Temporal server at';
@@ -38,7 +34,6 @@ export interface Route {
   exchange: Exchange;
   /** The run's folder of refs in the remote. */
   folder: string;
-  underWay: ReadonlySet<Delivery>;
 }
 
 /** `withdrawn` is before an agent was called. */
@@ -57,19 +52,23 @@ export class Delivery {
   isOut = false;
   private waiting?: string;
   private shown = '';
+  private isUrgent = false;
   private readonly ticket: Omit<Ticket, 'purpose'>;
 
   constructor(
     private readonly route: Route,
     private readonly commit: string,
     workspace: string,
+    /** `heard` is also called, every few seconds, while there is no heartbeat. */
     private readonly channels: Channels & { heard?: (heartbeat?: Heartbeat) => void },
   ) {
     const { remote, heartbeatSeconds } = route.config;
     this.ticket = { remote, folder: route.folder, commit, workspace, heartbeatSeconds };
   }
 
-  async send(preferred?: string): Promise<Ending> {
+  /** A job that has begun `isUrgent`, so that it does not queue again behind all that have not. */
+  async send(preferred: string | undefined, isUrgent: boolean): Promise<Ending> {
+    this.isUrgent = isUrgent;
     const isPreferred = preferred !== undefined && !this.channels.signal.aborted;
     return this.seeThrough(isPreferred ? await this.offer('preferred', preferred) : 'unclaimed');
   }
@@ -90,8 +89,6 @@ export class Delivery {
         [this.declinedBy, this.worker] = [this.worker, undefined];
         this.show(undefined);
       }
-      // It may have been taken, and fallen silent, while no runner looked.
-      if (fate === 'gone') await this.look();
       // Temporal may have given up on a worker, or forgotten one, that has finished all the same.
       const reply = (this.worker !== undefined || fate === 'gone') && (await this.findReply());
       if (reply) return this.ended({ type: 'reply', commit: reply, worker: this.worker ?? 'unknown' });
@@ -126,6 +123,7 @@ export class Delivery {
       waitMs: worker === undefined ? undefined : heartbeatMs,
       heartbeatMs,
       limitMs: ACTIVITY_LIMIT_MS,
+      isUrgent: this.isUrgent,
     };
     let isRetry = false;
     const isStarted = await this.patiently(async () => {
@@ -142,45 +140,47 @@ export class Delivery {
 
   private async follow(mayCancel: boolean): Promise<Fate> {
     const over = new AbortController();
-    const ask = () => this.route.server.fateOf(this.commit, over.signal);
+    const asides = [this.explainWait(over.signal), ...(mayCancel ? [this.passOnCancel(over.signal)] : [])];
+    const watching = this.watch(over.signal);
     try {
-      return await Promise.race([this.patiently(ask, over.signal), this.watch(mayCancel, over.signal)]);
+      return await Promise.race([watching, Promise.all(asides).then(() => watching)]);
     } finally {
       over.abort();
     }
   }
 
-  /** Passes on a cancel, and what the heartbeats say. It only ends by throwing. */
-  private async watch(mayCancel: boolean, over: AbortSignal): Promise<never> {
-    const { server } = this.route;
-    const { signal } = this.channels;
-    let nextWord = Date.now() + QUIET_MS;
-    for (let [pause, last] = [LOOK_MS, '']; ;) {
-      if (signal.aborted && mayCancel) await this.patiently(() => server.cancel(this.commit), over);
-      mayCancel &&= !signal.aborted;
-      const share = Math.min(this.route.underWay.size * LOOK_SHARE_MS, LONGEST_LOOK_MS);
-      await sleep(Math.max(pause, share), undefined, {
-        signal: mayCancel ? AbortSignal.any([over, signal]) : over,
-      }).catch(() => over.throwIfAborted());
-      const seen = JSON.stringify(await this.look(over));
-      [pause, last] = [seen === last ? IDLE_LOOK_MS : LOOK_MS, seen];
-      if (this.worker !== undefined || Date.now() < nextWord) continue;
-      nextWord = Date.now() + POLLERS_MS;
-      const reason = await this.patiently(() => this.whyQueued(), over);
+  /** Passes on who has the request, and what their heartbeats say. */
+  private async watch(over: AbortSignal): Promise<Fate> {
+    for (let last: Sight = {}; ;) {
+      // A server that has been away may not know the last sight.
+      const look = (failures: number) => this.route.server.look(this.commit, failures > 0 ? {} : last, over);
+      last = await this.patiently(look, over);
       over.throwIfAborted();
-      this.show(reason);
+      const { data: worker } = plainName.safeParse(last.worker);
+      const { data: heartbeat } = heartbeatSchema.safeParse(last.heartbeat);
+      this.worker = worker ?? this.worker;
+      if (worker) this.show(heartbeat?.waiting);
+      this.channels.heard?.(heartbeat);
+      if (last.fate) return last.fate;
     }
   }
 
-  private async look(over?: AbortSignal): Promise<object> {
-    const seen = await this.patiently(() => this.route.server.look(this.commit), over);
-    over?.throwIfAborted();
-    const { data: worker } = plainName.safeParse(seen.worker);
-    const { data: heartbeat } = heartbeatSchema.safeParse(seen.heartbeat);
-    this.worker = worker ?? this.worker;
-    if (worker) this.show(heartbeat?.waiting);
-    this.channels.heard?.(heartbeat);
-    return seen;
+  private async passOnCancel(over: AbortSignal): Promise<void> {
+    const { signal } = this.channels;
+    if (!signal.aborted) await once(signal, 'abort', { signal: over });
+    await this.patiently(() => this.route.server.cancel(this.commit), over);
+  }
+
+  private async explainWait(over: AbortSignal): Promise<void> {
+    const isQueued = () => this.worker === undefined;
+    for (let pause = QUIET_MS; isQueued(); pause = POLLERS_MS) {
+      await sleep(pause, undefined, { signal: over });
+      const reason = isQueued() && (await this.patiently(() => this.whyQueued(), over));
+      over.throwIfAborted();
+      if (!reason || !isQueued()) return;
+      this.show(reason);
+      this.channels.heard?.();
+    }
   }
 
   private async whyQueued(): Promise<string> {
@@ -191,12 +191,12 @@ export class Delivery {
   }
 
   /** Waits for a server that cannot be reached, unless the job is to stop. */
-  private async patiently<T>(call: () => Promise<T>, over?: AbortSignal): Promise<T> {
+  private async patiently<T>(call: (failures: number) => Promise<T>, over?: AbortSignal): Promise<T> {
     const { temporal: address } = this.route.config;
     const since = Date.now();
     for (let failures = 0; ; failures++) {
       try {
-        const answer = await call();
+        const answer = await call(failures);
         if (this.waiting?.startsWith(NO_SERVER) && failures > 0) this.show(undefined);
         return answer;
       } catch (error) {
@@ -210,7 +210,7 @@ export class Delivery {
           );
         if (isLasting && !this.waiting?.startsWith(NO_SERVER))
           this.show(`${NO_SERVER} ${address} (${clip(reason, 200)}). "shardyard doctor" says more`);
-        await sleep(LOOK_MS, undefined, { signal: over });
+        await sleep(RETRY_MS, undefined, { signal: over });
       }
     }
   }

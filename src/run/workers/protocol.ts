@@ -97,9 +97,14 @@ export const heartbeatSchema = history.extend({
 
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
-/** The result of an activity. */
+/** The result of an activity. With `hasLeft`, the job has given up its place. */
 export const answerSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('reply'), commit: objectId, worker: plainName }),
+  z.object({
+    type: z.literal('reply'),
+    commit: objectId,
+    worker: plainName,
+    hasLeft: z.boolean().optional(),
+  }),
   z.object({ type: z.literal('error'), message: z.string(), history: history.optional() }),
   /** No agent was called, and any worker may take it. */
   z.object({ type: z.literal('declined') }),

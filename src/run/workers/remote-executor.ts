@@ -77,7 +77,7 @@ export class RemoteExecutor implements Executor {
     const commit = sent?.commit ?? (await untilAborted(this.post(original), signal));
     if (commit === undefined) return undefined;
     const { request, transcriptStart, seat: name } = readOwnJson(this.sentFile(commit)) as SentFile;
-    const { job } = request.call.options;
+    const { job, attempt } = request.call.options;
     const file = this.run.transcriptFile(job, request.call.name);
     const relay = new Relay(progress, { file, start: transcriptStart }, sent?.told, sent?.usage);
     const heard = (heartbeat?: Heartbeat) => {
@@ -94,12 +94,12 @@ export class RemoteExecutor implements Executor {
     // Until it is known to have ended, a release must not stop it.
     this.seats.delete(workspace);
     const ending = await this.following(delivery, () =>
-      sent ? delivery.attach(sent.worker) : delivery.send(conversation?.worker ?? worker),
+      sent ? delivery.attach(sent.worker) : delivery.send(conversation?.worker ?? worker, attempt > 1),
     ).catch((error: unknown) => {
       if (!delivery.isOut) progress({ type: 'sent' });
       throw error;
     });
-    this.seats.set(workspace, { name, worker: delivery.worker ?? delivery.declinedBy ?? worker });
+    this.reseat(workspace, { name, worker }, delivery, ending);
     if (ending.type === 'reply') await this.fetchReply(ending.commit, request);
     let outcome;
     try {
@@ -140,9 +140,9 @@ export class RemoteExecutor implements Executor {
       if (commit === undefined) throw signal.reason;
       const seat = this.seatOf(workspace);
       const delivery = new Delivery(this.route, commit, seat.name, channels);
-      const ending = await this.following(delivery, () => delivery.send(seat.worker));
+      const ending = await this.following(delivery, () => delivery.send(seat.worker, true));
       const { worker } = delivery;
-      seat.worker = worker ?? delivery.declinedBy ?? seat.worker;
+      this.reseat(workspace, seat, delivery, ending);
       signal.throwIfAborted();
       if (ending.type === 'error') throw failedOn(worker, ending.message);
       if (ending.type === 'reply') {
@@ -183,7 +183,6 @@ export class RemoteExecutor implements Executor {
       },
       exchange: new Exchange(run.repo, config.remote, this.closing.signal),
       folder: enrolRemote(run, config.remote),
-      underWay: this.underWay,
     });
   }
 
@@ -198,6 +197,11 @@ export class RemoteExecutor implements Executor {
     const seat = this.seats.get(workspace) ?? { name: randomUUID() };
     this.seats.set(workspace, seat);
     return seat;
+  }
+
+  private reseat(workspace: string, { name, worker }: Seat, delivery: Delivery, ending: Ending): void {
+    if (ending.type === 'reply' && ending.hasLeft) this.seats.delete(workspace);
+    else this.seats.set(workspace, { name, worker: delivery.worker ?? delivery.declinedBy ?? worker });
   }
 
   private sentFile(commit: string): string {

@@ -1,13 +1,9 @@
 // Built as dist/temporal.js, so that only a run with workers loads Temporal's client. See load-temporal.ts.
 import {
-  ActivityExecutionFailedError,
-  ActivityNotFoundError,
-  CancelledFailure,
   Client,
   Connection,
+  defaultPayloadConverter,
   isGrpcServiceError,
-  TerminatedFailure,
-  TimeoutFailure,
   type ConnectionOptions,
 } from '@temporalio/client';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
@@ -15,6 +11,10 @@ import { loadClientConnectConfig } from '@temporalio/envconfig';
 const CALL_DEADLINE_MS = 10_000;
 const SHARED_MS = 1000;
 const ACTIVITY_QUEUE = 2;
+const SCHEDULE_TO_START = 2;
+const NOT_FOUND = 5;
+/** Of five, the first being the most urgent. The usual one is 3. */
+const URGENT = 2;
 /** gRPC's DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, ABORTED, INTERNAL and UNAVAILABLE, with CANCELLED and UNKNOWN. */
 const PASSING = [4, 8, 10, 13, 14, 1, 2];
 
@@ -28,6 +28,19 @@ export function settingsFor(address: string) {
 /** How an activity ended. `unclaimed` is before any worker took it, and `gone` is with no word from the worker. */
 export type Fate = 'unclaimed' | 'gone' | 'cancelled' | { result: unknown } | { failure: string };
 
+/** What the server knows of an activity. */
+export interface Sight {
+  worker?: string;
+  heartbeat?: unknown;
+  /** Once it has ended. */
+  fate?: Fate;
+  /** For asking what has changed since. */
+  mark?: { runId: string; longPollToken: Uint8Array };
+}
+
+type Description = Awaited<ReturnType<Client['workflowService']['describeActivityExecution']>>;
+type Outcome = NonNullable<Description['outcome']>;
+
 export interface Start {
   id: string;
   queue: string;
@@ -36,6 +49,21 @@ export interface Start {
   waitMs?: number;
   heartbeatMs?: number;
   limitMs: number;
+  /** It goes ahead of others in the queue. */
+  isUrgent?: boolean;
+}
+
+const valueIn = (list: Outcome['result']): unknown =>
+  list?.payloads?.[0] && defaultPayloadConverter.fromPayload(list.payloads[0]);
+
+function fateOf({ result, failure }: Outcome): Fate {
+  if (!failure) return { result: valueIn(result) };
+  if (failure.canceledFailureInfo) return 'cancelled';
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-comparison -- the client does not export the enum
+  if (failure.timeoutFailureInfo?.timeoutType === SCHEDULE_TO_START) return 'unclaimed';
+  return (failure.timeoutFailureInfo ?? failure.terminatedFailureInfo)
+    ? 'gone'
+    : { failure: failure.message ?? '' };
 }
 
 function grpcCause(error: unknown): (Error & { code: number; details: string }) | undefined {
@@ -73,7 +101,10 @@ export class TemporalServer {
   }
 
   /** Does nothing if an activity with this id is under way. */
-  async start(name: string, { id, queue, input, waitMs, heartbeatMs, limitMs }: Start): Promise<void> {
+  async start(
+    name: string,
+    { id, queue, input, waitMs, heartbeatMs, limitMs, isUrgent }: Start,
+  ): Promise<void> {
     await this.promptly(() =>
       this.client.activity.start(name, {
         id,
@@ -82,6 +113,7 @@ export class TemporalServer {
         scheduleToStartTimeout: waitMs,
         heartbeatTimeout: heartbeatMs,
         startToCloseTimeout: limitMs,
+        priority: isUrgent ? { priorityKey: URGENT } : undefined,
         // Another try costs money, so it needs the budget's consent and a line in the journal.
         retry: { maximumAttempts: 1 },
         idConflictPolicy: 'USE_EXISTING',
@@ -90,30 +122,24 @@ export class TemporalServer {
     );
   }
 
-  /** Waits for the latest activity with this id to end. */
-  async fateOf(id: string, signal: AbortSignal): Promise<Fate> {
+  /** The latest activity with this id. Given the `last` sight of it, the server waits some seconds for a change. */
+  async look(activityId: string, last: Sight = {}, signal = new AbortController().signal): Promise<Sight> {
+    const { namespace } = this.client.options;
+    const wanted = { namespace, activityId, includeHeartbeatDetails: true, includeOutcome: true };
+    // The client's own `describe` cannot wait.
+    const ask = () => this.client.workflowService.describeActivityExecution({ ...wanted, ...last.mark });
     try {
-      const handle = this.client.activity.getHandle<unknown>(id);
-      return { result: await this.connection.withAbortSignal(signal, () => handle.result()) };
+      const found = await this.connection.withAbortSignal(signal, () => this.promptly(ask));
+      const { info, outcome, runId, longPollToken } = found;
+      if (!info) return last;
+      return {
+        worker: info.lastWorkerIdentity || undefined,
+        heartbeat: valueIn(info.heartbeatDetails),
+        fate: outcome ? fateOf(outcome) : undefined,
+        mark: { runId, longPollToken },
+      };
     } catch (error) {
-      if (error instanceof ActivityNotFoundError) return 'gone';
-      if (!(error instanceof ActivityExecutionFailedError)) throw error;
-      const { cause } = error;
-      if (cause instanceof CancelledFailure) return 'cancelled';
-      if (cause instanceof TimeoutFailure)
-        return cause.timeoutType === 'SCHEDULE_TO_START' ? 'unclaimed' : 'gone';
-      return cause instanceof TerminatedFailure ? 'gone' : { failure: cause?.message ?? error.message };
-    }
-  }
-
-  /** Who has it, and their last heartbeat. */
-  async look(id: string): Promise<{ worker?: string; heartbeat?: unknown }> {
-    const handle = this.client.activity.getHandle(id);
-    try {
-      const found = await this.promptly(() => handle.describe({ includeHeartbeatDetails: true }));
-      return { worker: found.lastWorkerIdentity, heartbeat: await found.getHeartbeatDetails<unknown>() };
-    } catch (error) {
-      if (error instanceof ActivityNotFoundError) return {};
+      if (grpcCause(error)?.code === NOT_FOUND) return { fate: 'gone' };
       throw error;
     }
   }

@@ -8,11 +8,11 @@ import type { RunContext } from '../context';
 export function runCheck(
   { executor, state, signal, append }: RunContext,
   job: Job,
-  { workspace, base, tree }: Pick<Checkout, 'workspace' | 'base' | 'tree'>,
+  { workspace, base, tree, isLast }: Pick<Checkout, 'workspace' | 'base' | 'tree' | 'isLast'>,
   check: Check,
 ): Promise<GateResult> {
   const progress = (update: Progress) => {
     if (update.type === 'worker') append({ ...update, type: 'worker-status', job: job.id });
   };
-  return executor.check({ workspace, base, tree, ...setupFor(state), check }, signal, progress);
+  return executor.check({ workspace, base, tree, isLast, ...setupFor(state), check }, signal, progress);
 }

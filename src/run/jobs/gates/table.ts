@@ -39,7 +39,7 @@ export interface Gate {
 
 const checkCommands: Gate['check'] = async (context, job, candidate, workspace) => {
   const check = jobCommands(context, job, candidate);
-  return check && runCheck(context, job, { ...candidate, workspace }, check);
+  return check && runCheck(context, job, { ...candidate, workspace, isLast: true }, check);
 };
 
 /** A command that is listed twice keeps its first place, and the terms on which it was first listed. */

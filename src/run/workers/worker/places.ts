@@ -9,14 +9,15 @@ interface Holder {
 
 /**
  * A worker's places. As on the runner's machine, a job keeps its place from its attempt through its checks and fix
- * rounds. Otherwise a queued job would take it, and the fix round would have to leave its conversation.
+ * rounds. Otherwise a queued job would take it, and the fix round would have to leave its conversation. A job that
+ * has no more use for it leaves at once, while its reply is still on the way.
  */
 export class Places {
   /** By workspace. */
   private readonly holders = new Map<string, Holder>();
   private readonly waiting = new Set<string>();
   /** The workspaces whose request came from the shared queue, and so has one of `slots`. */
-  private readonly inSlots = new Set<string>();
+  private readonly inSlots = new Map<string, { hasLeft: boolean }>();
   /** The runs, by folder, that have let a kept place lapse, and have not been heard from since. */
   private readonly silent = new Set<string>();
   private slots = 0;
@@ -28,7 +29,7 @@ export class Places {
   readonly slotSupplier = {
     type: 'custom',
     reserveSlot: async (_context: unknown, signal: AbortSignal) => {
-      while (this.slots + this.takenBesideSlots() >= this.count)
+      while (this.taken() >= this.count)
         await once(this.changes, 'change', { signal }).catch(() => signal.throwIfAborted());
       this.slots++;
       return {};
@@ -42,7 +43,7 @@ export class Places {
   };
 
   async inSlot<T>(workspace: string, activity: () => Promise<T>): Promise<T> {
-    this.inSlots.add(workspace);
+    this.inSlots.set(workspace, { hasLeft: false });
     return activity().finally(() => this.inSlots.delete(workspace));
   }
 
@@ -84,15 +85,23 @@ export class Places {
     const holder = this.holders.get(workspace);
     if (!holder) return;
     holder.isReleased = true;
-    if (!holder.expiry) return;
-    clearTimeout(holder.expiry);
+    if (holder.expiry) this.leave(workspace);
+  }
+
+  leave(workspace: string): void {
+    const [holder, slot] = [this.holders.get(workspace), this.inSlots.get(workspace)];
+    if (slot) slot.hasLeft = true;
+    clearTimeout(holder?.expiry);
     this.holders.delete(workspace);
-    holder.onFree();
+    holder?.onFree();
     this.changes.emit('change');
   }
 
-  private takenBesideSlots(): number {
-    return [...new Set([...this.holders.keys(), ...this.waiting])].filter((it) => !this.inSlots.has(it))
-      .length;
+  /** A poll counts too, since it may bring a job at any moment. */
+  private taken(): number {
+    const users = new Set([...this.holders.keys(), ...this.waiting]);
+    const beside = [...users].filter((it) => !this.inSlots.has(it));
+    const left = [...this.inSlots.values()].filter((it) => it.hasLeft);
+    return this.slots - left.length + beside.length;
   }
 }

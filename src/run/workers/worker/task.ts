@@ -38,6 +38,12 @@ export interface Site {
   log: (line: string) => void;
 }
 
+interface Work {
+  parcel: string;
+  /** For a fix round. */
+  needsPlace: boolean;
+}
+
 /** Small enough for a heartbeat. */
 const brief = ({ error, failure, usage, refused }: AgentReport): AgentReport => ({
   answer: '',
@@ -109,8 +115,11 @@ export class Task {
       const request = await this.fetchRequest(mirror);
       site.log(`${this.title}: started`);
       const own = mirror.workspace(workspace);
-      const parcel = await ('call' in request ? this.attempt(own, request) : this.check(own, request));
-      return parcel ? await this.reply(mirror, parcel) : DECLINED;
+      const work = await ('call' in request ? this.attempt(own, request) : this.check(own, request));
+      if (!work) return DECLINED;
+      const hasLeft = request.isLast && !work.needsPlace && !this.stopping.signal.aborted;
+      if (hasLeft) site.places.leave(workspace);
+      return await this.reply(mirror, work.parcel, hasLeft);
     } finally {
       site.places.keep(workspace, ticket.folder, heartbeatSeconds * 1000);
     }
@@ -135,7 +144,7 @@ export class Task {
     return `refs/shardyard/${this.ticket.folder}/${this.ticket.commit}`;
   }
 
-  private async attempt({ run, executor }: Workspace, sent: AttemptRequest): Promise<string | undefined> {
+  private async attempt({ run, executor }: Workspace, sent: AttemptRequest): Promise<Work | undefined> {
     const { call, conversation, formatters, base } = sent;
     const { signal } = this.stopping;
     const sandbox = this.site.sandbox || call.options.sandbox;
@@ -154,13 +163,19 @@ export class Task {
     const { report, resumed, ignored, shelved } = outcome;
     const stopped = signal.aborted && report.error !== undefined;
     const said = await withoutSecrets({ history: this.history, report, resumed, stopped, ignored, shelved });
-    return this.packWork(run, base, outcome, { ...said, transcript: await this.transcript.whole() });
+    const parcel = await this.packWork(run, base, outcome, {
+      ...said,
+      transcript: await this.transcript.whole(),
+    });
+    // The gates at home may yet send the work back.
+    return { parcel, needsPlace: !!(this.history.conversation ?? request.conversation) };
   }
 
-  private async check({ run, executor }: Workspace, { check, ...sent }: CheckRequest): Promise<string> {
+  private async check({ run, executor }: Workspace, { check, ...sent }: CheckRequest): Promise<Work> {
     const own = check.kind === 'lint' ? { ...check, linters: check.linters.map(ownTool) } : check;
     const result = await executor.check({ ...sent, check: own }, this.stopping.signal);
-    return pack(run.repo, sent.base, [sent.base], await withoutSecrets(result));
+    const parcel = await pack(run.repo, sent.base, [sent.base], await withoutSecrets(result));
+    return { parcel, needsPlace: result.problems.length > 0 };
   }
 
   /** This worker was started again since it took the request. Its pool has saved what the agent had written. */
@@ -179,10 +194,10 @@ export class Task {
   }
 
   /** The work is paid for, so the push is tried for as long as a runner waits for it. */
-  private async reply({ exchange }: Mirror, commit: string): Promise<Answer> {
+  private async reply({ exchange }: Mirror, commit: string, hasLeft?: boolean): Promise<Answer> {
     await this.persistently(() => exchange.push(commit, replyRef(this.ticket, commit)), Infinity);
     this.site.log(`${this.title}: ${this.describeEnd()}`);
-    return { type: 'reply', commit, worker: this.site.name };
+    return { type: 'reply', commit, worker: this.site.name, hasLeft };
   }
 
   private describeEnd(): string {
