@@ -60,7 +60,7 @@ export async function checkCommand(
   const result = await runProcess(command, {
     cwd,
     // Without CI, several test runners watch for changes and never exit.
-    env: { ...worktree.env, CI: 'true', ...options?.env, ...worktree.marker },
+    env: { ...worktree.admitProgram(), CI: 'true', ...options?.env, ...worktree.marker },
     protection: protectionFor(worktree),
     signal,
     timeoutMs,

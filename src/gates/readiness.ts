@@ -27,7 +27,7 @@ export async function requireLinter(linter: Linter, worktree: Worktree, signal: 
     return;
   }
   if (!['eslint', 'ruff', 'biome', 'flake8'].includes(path.parse(file).name)) return;
-  const env = { ...worktree.env, ...linterEnvironment(linter) };
+  const env = { ...worktree.admitProgram(), ...linterEnvironment(linter) };
   const result = await runProcess([...program, '--version'], { cwd, env, signal, timeoutMs: TIMEOUT_MS });
   signal.throwIfAborted();
   if (result.exitCode === 0) return;

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { globMatcher } from '../base/glob';
 import { listEntries, readBlobs, type ChangedFile } from '../git/objects';
-import { GITLINK } from '../git/trees';
+import { GITLINK, SYMLINK } from '../git/trees';
 import { editedSubmodules } from '../git/worktree/submodule-edits';
 import type { Change } from './gate';
 import { findNameFaults, type NameFault } from './scope-names';
@@ -11,7 +11,6 @@ export interface OutOfScope extends NameFault {
   path: string;
 }
 
-const SYMLINK = '120000';
 /** Linux gives up on a path after this many links. */
 const MAX_LINKS_FOLLOWED = 40;
 

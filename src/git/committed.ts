@@ -3,9 +3,8 @@ import type { Committed } from '../base/files';
 import { memo } from '../base/memo';
 import { listEntries, readBlobs } from './objects';
 import type { GitPlace } from './plumbing';
-import { ancestors, type Entry } from './trees';
+import { ancestors, SYMLINK, type Entry } from './trees';
 
-const LINK = '120000';
 const PROGRAM = '100755';
 /** Ends a loop of links. */
 const MAX_LINKS = 5;
@@ -21,7 +20,7 @@ export function committedFiles(place: GitPlace, commit: string): Committed {
 
   async function resolve(file: string, links = 0): Promise<string> {
     const all = await entries();
-    const link = [file, ...ancestors(file)].find((it) => all.get(it)?.mode === LINK);
+    const link = [file, ...ancestors(file)].find((it) => all.get(it)?.mode === SYMLINK);
     const entry = link === undefined ? undefined : all.get(link);
     if (link === undefined || !entry || links === MAX_LINKS) return file;
     const target = posix.join(posix.dirname(link), String(await contentOf(entry)), file.slice(link.length));
@@ -34,7 +33,7 @@ export function committedFiles(place: GitPlace, commit: string): Committed {
     for (const [file, { mode }] of await entries()) {
       if (real && file !== real && !file.startsWith(`${real}/`)) continue;
       const named = path + file.slice(real.length);
-      if (mode !== LINK) found.push(named);
+      if (mode !== SYMLINK) found.push(named);
       else if (links < MAX_LINKS && !real.startsWith(await resolve(file)))
         found.push(...(await list(named, links + 1)));
     }
@@ -45,7 +44,7 @@ export function committedFiles(place: GitPlace, commit: string): Committed {
     list: (path) => list(path),
     async read(path) {
       const entry = (await entries()).get(await resolve(path));
-      const content = entry && entry.mode !== LINK ? await contentOf(entry) : undefined;
+      const content = entry && entry.mode !== SYMLINK ? await contentOf(entry) : undefined;
       return content && { content, isProgram: entry?.mode === PROGRAM };
     },
   };

@@ -32,7 +32,10 @@ export interface Layout {
   links: TreeEntry[];
 }
 
+/** SHA-1 or SHA-256. */
+export const OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
 export const GITLINK = '160000';
+export const SYMLINK = '120000';
 
 const knownRoot = memo<string>(256);
 /** By tree id. The next commit has nearly all the folders of the last. */
@@ -53,7 +56,7 @@ export const ancestors = (file: string): string[] =>
 export const missingObject = (name: string): SetupError =>
   new SetupError(`git cannot find the content of ${name}. Run "git fsck" to check the repository.`);
 
-export const isObjectId = (revision: string): boolean => /^[0-9a-f]{40,}$/.test(revision);
+export const isObjectId = (revision: string): boolean => OBJECT_ID.test(revision);
 
 const rootKey = (place: GitPlace, id: string) => `${place.commonDir ?? place.gitDir}\0${id}`;
 

@@ -63,7 +63,7 @@ describe('whatever an agent does, its outcome is defined and the next job sees n
           env: {
             ...process.env,
             ...IDENTITY,
-            ...lease.worktree.env,
+            ...lease.worktree.admitProgram(),
             CHECKOUT: scratch.dir,
             LIBRARY: library.dir,
           },

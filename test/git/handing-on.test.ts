@@ -12,7 +12,7 @@ describe('a worktree that goes straight from one job to the next', () => {
   const sh = (line) =>
     execSync(`set -e; ${line}`, {
       cwd: lease.worktree.workTree,
-      env: { ...process.env, ...lease.worktree.env },
+      env: { ...process.env, ...lease.worktree.admitProgram() },
       encoding: 'utf8',
     });
   const work = (line) => lease.saving(REF, base, async () => sh(line));

@@ -10,7 +10,7 @@ import { scratchFolder, scratchRepo, writeFiles } from '../support/scratch';
 const REF = 'refs/shardyard/test/1';
 const shIn = (cwd, line, env = {}) =>
   execSync(line, { cwd, env: { ...process.env, ...env }, encoding: 'utf8', stdio: 'pipe' }).trim();
-const sh = ({ worktree }, line) => shIn(worktree.workTree, line, worktree.env);
+const sh = ({ worktree }, line) => shIn(worktree.workTree, line, worktree.admitProgram());
 
 async function leaseIn(dir) {
   const base = shIn(dir, 'git rev-parse HEAD');

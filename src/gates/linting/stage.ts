@@ -17,7 +17,7 @@ export function stagesFor(worktree: Worktree, shown: string): (tool: Pick<Linter
   let own: Stage | undefined;
   const show = (revision: string) => worktree.show(revision);
   const inWorktree = () =>
-    (own ??= skippingRepeats({ root: worktree.workTree, env: worktree.env, show }, shown));
+    (own ??= skippingRepeats({ root: worktree.workTree, env: worktree.admitProgram(), show }, shown));
   const isInstalled = (folder: string) => existsSync(path.join(worktree.workTree, folder, 'node_modules'));
   let copy: Stage | undefined;
   return ({ packages }) => {
@@ -73,7 +73,7 @@ function copyWithPackages(worktree: Worktree, { checkout, folders }: Packages): 
     }
   };
   // jiti, which loads a TypeScript configuration, would cache beside the real packages.
-  return { root, env: { ...worktree.env, JITI_FS_CACHE: 'false' }, show };
+  return { root, env: { ...worktree.admitProgram(), JITI_FS_CACHE: 'false' }, show };
 }
 
 /** A workspace's package is a link to one of the repository's own folders, and must lead to the job's version. */

@@ -18,7 +18,7 @@ const SHARED_PLACE =
 const NOT_THE_PROJECTS = /^(SHARDYARD_|GIT_|(OLD)?PWD$|TMP|TEMP$|_$)/;
 const SEARCH_PATH = /^(PATH|\w+PATH|PERL5LIB|RUBYLIB|COMPOSE_FILE)$/i;
 
-type Place = Pick<Worktree, 'workTree' | 'env'> & { origin: { repo: Repository } };
+type Place = Pick<Worktree, 'workTree' | 'setVariables'> & { origin: { repo: Repository } };
 
 const ownFolder = ({ workTree }: Pick<Place, 'workTree'>, ...parts: string[]) =>
   path.join(path.dirname(workTree), 'own', ...parts);
@@ -38,13 +38,13 @@ export async function isolate(worktree: Place, purpose: 'setup' | 'job'): Promis
   }
   if (env.GOBIN) env.PATH = joined([env.GOBIN, env.PATH ?? process.env.PATH]);
   const python = await ownPython(worktree, purpose, env.PATH ?? process.env.PATH ?? '');
-  Object.assign(worktree.env, env, python);
+  worktree.setVariables({ ...env, ...python });
 }
 
 /** Where and with what settings an agent runs in this worktree. */
 export const agentPlace = (worktree: Worktree) => ({
   cwd: worktree.workTree,
-  env: worktree.env,
+  env: worktree.admitProgram(),
   protection: protectionFor(worktree),
   ownFolder: ownFolder(worktree),
 });

@@ -23,7 +23,8 @@ import type { Repository } from '../repository';
 import { saveShelved } from '../worktree/shelved';
 import { recordIn, workTreeIn, type SetupRecord, type SlotRecord } from './slots';
 import { readObjects } from '../store';
-import { Worktree, type Snapshot } from '../worktree/worktree';
+import type { Snapshot } from '../worktree/snapshot';
+import { Worktree } from '../worktree/worktree';
 
 export type { SetupRecord };
 
@@ -112,7 +113,7 @@ export class Lease {
     await this.worktree.reset(commit, this.kept);
     this.root = openSync(this.worktree.workTree, 'r');
     const { env, lock } = await reservePorts(home, this.folder);
-    Object.assign(this.worktree.env, env);
+    this.worktree.setVariables(env);
     this.ports = lock;
   }
 
@@ -138,7 +139,7 @@ export class Lease {
   /** Runs `work`, then saves the files to `ref` however it ended. After a crash, the next lease saves them. */
   async saving<T>(ref: string, base: string, work: () => Promise<T>) {
     await this.rememberInBackground({ unsaved: { ref, base } });
-    this.worktree.watchFiles();
+    this.worktree.index.watchFiles();
     const value = await work().finally(() => this.requirePresent());
     return { value, ...(await this.save(ref, base)) };
   }
@@ -190,7 +191,8 @@ export class Lease {
     const shelved = await this.saveShelved(ref, base);
     const changed = snapshot.files.map((file) => file.path);
     // `clean` spares what set-up made, so only the snapshot's index can take a job's files out of it.
-    if (this.kept.some((made) => changed.some((file) => file.startsWith(made)))) this.worktree.unwatchFiles();
+    if (this.kept.some((made) => changed.some((file) => file.startsWith(made))))
+      this.worktree.index.unwatchFiles();
     const steps = this.steps.map((step) =>
       changed.some(scopeMatcher(step.watches)) ? { ...step, fingerprint: undefined } : step,
     );

@@ -6,7 +6,7 @@ import { gitLine, runGit } from '../plumbing';
 import type { Repository } from '../repository';
 import { asText } from '../trees';
 import { coveredBy } from '../worktree/path-sets';
-import { WHOLE_TREE } from '../worktree/worktree';
+import { WHOLE_TREE } from '../worktree/saved-index';
 import { notTheJobs } from './lease';
 import { WorktreePool } from './pool';
 import { slotRecord, slotsOf, workTreeIn, type SlotRecord } from './slots';

@@ -1,6 +1,10 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { asText, type Layout } from '../trees';
+import type { GitPlace } from '../plumbing';
+import type { Repository } from '../repository';
+import { asText, layoutOf, type Layout } from '../trees';
+import { ignoresCase } from '../user-settings';
+import { despiteObstacles } from './leftovers';
 
 /** A tracked file or folder whose name on disk differs from git's in letter case alone. */
 export interface Respelling {
@@ -10,7 +14,7 @@ export interface Respelling {
 }
 
 /** Where the disk ignores case, git sees no change in such a name. The deepest come first. */
-export function respellings(workTree: string, { folders }: Layout): Respelling[] {
+function respellings(workTree: string, { folders }: Layout): Respelling[] {
   const found: Respelling[] = [];
   const places = new Map([['', workTree]]);
   for (const { path: folder, names } of folders) {
@@ -37,4 +41,15 @@ export function respellings(workTree: string, { folders }: Layout): Respelling[]
     }
   }
   return found.reverse();
+}
+
+/** The respellings in a worktree of `repo`, if its disk ignores case. */
+export async function respelled(
+  place: GitPlace,
+  repo: Repository,
+  revision: () => Promise<string> | string,
+): Promise<Respelling[]> {
+  if (!(await ignoresCase(repo))) return [];
+  const layout = await layoutOf(place, await revision());
+  return despiteObstacles(place.workTree, () => respellings(place.workTree, layout));
 }

@@ -21,7 +21,7 @@ export interface Origin {
 }
 
 /** What `Submodules` needs of a worktree. */
-interface Checkout extends GitPlace {
+export interface Checkout extends GitPlace {
   origin: Origin;
   privateGit: PrivateGit;
   snapshot(base: string, skip: readonly string[], ref: string): Promise<{ tree: string; files: unknown[] }>;

@@ -140,7 +140,7 @@ async function isUpToJobs({ kind, subject }: OutsideCause, failed: FailedCommand
     }
     case 'service': {
       if (SERVICE_PORT.test(subject)) return false;
-      const offset = Number(subject) - Number(worktree.env.SHARDYARD_PORT);
+      const offset = Number(subject) - Number(worktree.variable('SHARDYARD_PORT'));
       const startsServer = (offset >= 0 && offset < 10) || lines.some((line) => IN_BACKGROUND.test(line));
       return startsServer || isNamedIn(asked) || SERVES.test(written());
     }

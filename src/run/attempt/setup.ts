@@ -98,7 +98,12 @@ async function prepare(
     await lease.include();
     failure = await runSetupStep(
       step,
-      { workTree: worktree.workTree, env: worktree.env, protection: protectionFor(worktree), signal },
+      {
+        workTree: worktree.workTree,
+        env: worktree.admitProgram(),
+        protection: protectionFor(worktree),
+        signal,
+      },
       circumstance,
     );
     lease.exclude();

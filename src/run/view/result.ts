@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { OBJECT_ID } from '../../git/trees';
 import { reviewsOfJob } from '../model/batches';
 import { latestGates } from '../model/job-state';
 import { finishedReviews } from '../model/panel';
@@ -7,7 +8,7 @@ import { assumptionsOf, remarksReport } from './remarks';
 
 const RESULT_VERSION = 1;
 
-const objectId = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
+const objectId = z.string().regex(OBJECT_ID);
 const paths = z.array(z.string());
 const problems = z.array(
   z.object({

@@ -5,6 +5,7 @@ import { delegatedTaskSchema } from '../../base/delegation';
 import { SetupError } from '../../base/errors';
 import { plainName, remoteUrl } from '../../base/config-sections/workers';
 import type { GateResult } from '../../gates/gate';
+import { OBJECT_ID } from '../../git/trees';
 import type { AttemptRequest, CheckRequest } from '../attempt/executor';
 
 /*
@@ -23,7 +24,7 @@ export const PROBE_REF = `${REMOTE_REFS}/probe`;
 export const presenceQueue = (queue: string): string => `${queue}/presence`;
 export const ownQueue = (queue: string, worker: string): string => `${queue}@${worker}`;
 
-export const objectId = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
+const objectId = z.string().regex(OBJECT_ID);
 
 export const ticketSchema = z.object({
   remote: remoteUrl,

@@ -66,7 +66,8 @@ export async function openWork(run: Run, job?: string): Promise<Opened> {
     const behind = earlier && (await moveTo(place, record, commit));
 
     const env: NodeJS.ProcessEnv = portSettings(port);
-    await isolate({ workTree: folder, env, origin: run }, 'setup');
+    const setVariables = (more: NodeJS.ProcessEnv) => Object.assign(env, more);
+    await isolate({ workTree: folder, setVariables, origin: run }, 'setup');
     const fault = await prepare(run, place, record, env).catch(messageOf);
     // Later, the user may be at work there while set-up runs.
     if (!earlier) {

@@ -5,6 +5,7 @@ import { clip, oneLine, unbroken } from '../../../base/text';
 import { upFrom } from '../../../gates/folders';
 import { blobSizes, listEntries, readBlobs } from '../../../git/objects';
 import type { Repository } from '../../../git/repository';
+import { SYMLINK } from '../../../git/trees';
 import type { Job } from '../../../plan/manifest';
 
 const GUIDE = /(^|\/)AGENTS\.md$/i;
@@ -75,7 +76,7 @@ async function readIndex(repo: Repository, commit: string, docsFolder: string): 
     const folder = path.posix.dirname(file);
     let text = texts.get(file) ?? 'It is too long to quote. Read it yourself.';
     // AGENTS.md is often a link to another tool's file.
-    if (mode === '120000') {
+    if (mode === SYMLINK) {
       const target = path.posix.join(folder, text);
       text = (await read(entries.filter((it) => it.path === target))).get(target) ?? '';
     }
