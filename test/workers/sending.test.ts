@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { parseConfig } from '../../src/base/config';
 import { Exchange } from '../../src/git/exchange';
 import { openRepository } from '../../src/git/repository';
@@ -143,5 +144,24 @@ describe("a worker's place", () => {
     places.heardFrom('killed');
     await finish('third', 'killed', 600_000);
     assert.deepEqual(freed, ['first', 'second']);
+  });
+
+  it('goes to the next job while a reply is on its way, but not while replies pile up', async () => {
+    const [places, { signal }, replies] = [new Places(1), new AbortController(), []];
+    async function work(workspace) {
+      await places.slotSupplier.reserveSlot({}, signal);
+      await places.inSlot(workspace, async () => {
+        await places.take(workspace, signal, () => undefined);
+        places.leave(workspace);
+        await new Promise((sent) => replies.push(sent));
+      });
+      places.slotSupplier.releaseSlot();
+    }
+    for (const workspace of ['a', 'b', 'c']) void work(workspace);
+    await nextTurn();
+    assert.equal(replies.length, 2);
+    replies[0]();
+    await nextTurn();
+    assert.equal(replies.length, 3);
   });
 });

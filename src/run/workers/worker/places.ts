@@ -102,6 +102,7 @@ export class Places {
     const users = new Set([...this.holders.keys(), ...this.waiting]);
     const beside = [...users].filter((it) => !this.inSlots.has(it));
     const left = [...this.inSlots.values()].filter((it) => it.hasLeft);
-    return this.slots - left.length + beside.length;
+    // A worker that cannot push its replies must not work through the whole queue.
+    return this.slots - Math.min(left.length, this.count) + beside.length;
   }
 }
