@@ -51,6 +51,7 @@ const dispatch = (p) => cluster.shardyard(p, 'dispatch', 'plan.yaml', '--json');
 async function reportOf(running, code = 0) {
   const result = await running;
   assert.equal(result.code, code, result.output);
+  assert.doesNotMatch(result.stderr, /\(node:\d+\)/);
   return JSON.parse(result.stdout);
 }
 
@@ -174,6 +175,10 @@ const SCENARIOS = {
     await shows(p, ['status', 'demo'], new RegExp(`${running} +running .*\\(on only: `));
     first.child.kill('SIGKILL');
     await first;
+    assert.match(
+      await cli(p, 0, 'status', 'demo'),
+      new RegExp(`${running} +unwatched .*shardyard cancel demo`),
+    );
 
     // With no runner, one job ends, one goes on, one begins and one stays in the queue.
     p.signal(`end ${finished}`);
@@ -369,13 +374,43 @@ const SCENARIOS = {
     assert.equal(next.calls().length, 4);
   },
 
+  async 'are spared the queued jobs while the run is paused or a job is blocked'() {
+    const { project, worker } = cluster.queue(server, 'held', { heartbeatSeconds: 600 });
+    // Each goes outside its scope, and its linter makes it keep its place until the gates have spoken.
+    const stray = { write: { 'other.js': '1;\n' }, wait: 'go' };
+    const p = project({
+      jobs: { a: 'a.js', b: 'b.js', c: 'c.js', d: 'd.js' },
+      script: { a: stray, b: stray, c: stray, d: stray },
+      config: { retries: 0, gates: { lint: [{ files: '*.js', command: ['sh', '-c', ':'] }] } },
+    });
+    const sent = (count) =>
+      until(() => eventsOf(p, 'attempt-sent').filter((it) => it.commit).length === count);
+    const paused = dispatch(p);
+    await sent(4);
+    await cli(p, 0, 'pause', 'demo');
+    await paused;
+    assert.equal(eventsOf(p, 'job-deferred').length, 4);
+
+    await cli(p, 0, 'resume', 'demo');
+    const running = dispatch(p);
+    await sent(8);
+    worker('small', { places: 1 });
+    p.signal('go');
+    // The place may reach one more job before the others are taken back.
+    const left = Object.values(statuses(await reportOf(running, 3))).filter((it) => it === 'pending');
+    assert.ok(
+      left.length >= 2 && p.calls().length <= 2,
+      `${left.length} left after ${p.calls().length} calls`,
+    );
+  },
+
   async 'have the earlier work that a prompt names after a conflict'() {
     const { project, worker } = cluster.queue(server, 'conflict');
     const b = [
       { write: { 'b.js': '', 'a.js': '// by b\n' } },
       { signal: 'again', wait: 'looked', write: { 'b.js': '' } },
     ];
-    const p = project({ jobs: { a: 'a.js', b: 'b.js' }, script: { b } });
+    const p = project({ jobs: { a: 'a.js', b: 'b.js' }, script: { b }, config: { onViolation: 'continue' } });
     worker('merging');
     await reportOf(dispatch(p), 3);
     await cli(p, 0, 'approve', 'demo', 'b');
@@ -392,7 +427,7 @@ const SCENARIOS = {
     const { project, worker } = cluster.queue(server, 'false');
     const p = project({
       jobs: { outside: 'outside.js', broken: 'broken.js', refund: 'refund.js' },
-      config: { retries: 0 },
+      config: { retries: 0, onViolation: 'continue' },
     });
     const impostor = worker('impostor', {
       command: [process.execPath, path.join(__dirname, 'false-worker.cjs'), server.address, 'false'],

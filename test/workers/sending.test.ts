@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { getEventListeners, once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import path from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { parseConfig } from '../../src/base/config';
@@ -7,6 +9,7 @@ import { Exchange } from '../../src/git/exchange';
 import { openRepository } from '../../src/git/repository';
 import { Relay } from '../../src/run/workers/relay';
 import { requestToSend, withSupersededToSend } from '../../src/run/workers/secrets';
+import { TemporalServer } from '../../src/run/workers/temporal';
 import { Places } from '../../src/run/workers/worker/places';
 import { project, until } from '../support/project';
 import { scratchFolder, scratchRepo } from '../support/scratch';
@@ -109,6 +112,19 @@ describe('what is sent to workers', () => {
       ['started', 'activity', 'finished'],
     );
     assert.deepEqual(told[2].report.usage, activity.usage);
+  });
+
+  it('is followed without a listener left behind for each look', async () => {
+    const closed = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+    await once(closed, 'listening');
+    const [server, { signal }] = [
+      new TemporalServer(`127.0.0.1:${closed.address().port}`),
+      new AbortController(),
+    ];
+    await assert.rejects(server.look('any', {}, signal));
+    await server.close();
+    closed.close();
+    assert.deepEqual(getEventListeners(signal, 'abort'), []);
   });
 
   it('is nothing, and Temporal is not loaded, without the setting; a filter is explained', async () => {

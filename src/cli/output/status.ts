@@ -79,7 +79,11 @@ export async function printStatus(terminal: Terminal, run: Run, more: object = {
   const spent = describeSpending(totalSpending(state));
   const notifyFailure = new Outbox(run.outbox).failure;
   const rows = state.manifest.jobs.map((job) => {
-    const { status, escalation } = jobState(state, job.id);
+    const { status, escalation, sent } = jobState(state, job.id);
+    if (sent && !live) {
+      const advice = `workers go on with it; "shardyard cancel ${run.id}" stops that`;
+      return [job.id, toned('yellow', 'unwatched'), `${job.title} (${advice})`];
+    }
     if (status === 'running' && !live) return [job.id, toned('yellow', 'stopped'), job.title];
     const detail = status === 'failed' || escalation ? '' : describeJob(state, job);
     return [job.id, toned(TONES[status], status), job.title + (detail && ` (${detail})`)];

@@ -58,6 +58,8 @@ export interface AttemptRequest extends Checkout {
   /** Where the snapshot is saved. */
   ref: string;
   call: CallRequest;
+  /** Where requests queue, a lower one goes first. From 1 to 5. */
+  rank?: number;
   /** How many of the job's remarks its prompt holds. */
   heard?: number;
   /** A commit of the job's own, outside `base` and `tree`, that its prompt says to look at. */

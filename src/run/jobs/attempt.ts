@@ -8,6 +8,7 @@ import { hasMessage } from '../model/remarks';
 import { contractsOf, isReadOnly } from '../model/spec';
 import { jobState } from '../model/state';
 import { unlandedNeeds } from '../schedule/early-starts';
+import { mustLeaveQueue } from '../schedule/readiness';
 import { addedTools } from './added-tools';
 import { meter, refusalFor, STOPPED } from './ask';
 import { candidateOf, carriedOnto, conflictProblems } from './candidate';
@@ -25,7 +26,7 @@ import { settle, shelvedNotice, type FinishedAttempt } from './settle';
 export interface Session {
   workspace: string;
   attempts: number;
-  /** Ends the call or gate that is under way, for a message from the user. */
+  /** Ends the call or gate that is under way, for a message from the user or to leave the workers' queue. */
   interrupt?: () => void;
   /** What its early start was told is still to come. */
   toCome?: Job[];
@@ -110,14 +111,19 @@ async function startOf(
 }
 
 /** Hands a request to the executor, and journals its progress. */
-async function execute(context: CallContext, request: AttemptRequest): Promise<FinishedAttempt | undefined> {
+async function execute(
+  context: CallContext,
+  owner: Job,
+  request: AttemptRequest,
+): Promise<FinishedAttempt | undefined> {
   const { call, base } = request;
   const { job, attempt, model } = call.options;
   const backend = call.backend.name;
   const record = meter(context, jobAccount(job), call);
   const refused = new AbortController();
   const interrupt = () => {
-    if (hasMessage(jobState(context.state, job), request.heard)) refused.abort();
+    const { state } = context;
+    if (hasMessage(jobState(state, job), request.heard) || mustLeaveQueue(state, owner)) refused.abort();
   };
   const progress = (update: Progress) => {
     // Set-up is not cut short for a message, since it would only have to be done again.
@@ -141,7 +147,7 @@ async function execute(context: CallContext, request: AttemptRequest): Promise<F
 }
 
 async function implement(context: CallContext, job: Job, start: Start, sent?: AttemptRequest) {
-  if (sent) return execute(context, sent);
+  if (sent) return execute(context, job, sent);
   const { run, state, git } = context;
   const granted = withGrants(state, job);
   const notes = {
@@ -149,7 +155,7 @@ async function implement(context: CallContext, job: Job, start: Start, sent?: At
     added: await addedTools(context, start.base),
     knowledge: await git.knowledgeNote(run.repo, state.base, granted, state.spec.knowledgeFolder),
   };
-  return execute(context, prepare(context, job, start, notes));
+  return execute(context, job, prepare(context, job, start, notes));
 }
 
 /** A read-only job is a review, which asks again when it cannot read the answer. */
@@ -168,7 +174,7 @@ async function judge(
     const from = { ...start, tree: last?.outcome.commit ?? start.tree };
     const request =
       sent && !last ? sent : { ...prepareQuestion(context, job, from, question, calls.length + 1), heard };
-    const next = await execute(context, request);
+    const next = await execute(context, job, request);
     if (next) calls.push(next);
     const report =
       next?.outcome.report ?? refusalFor(context, jobAccount(job.id), request.call.backend.name) ?? STOPPED;

@@ -11,6 +11,7 @@ import { hasMessage } from '../model/remarks';
 import { rechecksOf } from '../model/rework/rechecks';
 import { agentFor } from '../model/spec';
 import { jobState, type DispatchedState } from '../model/state';
+import { rankInQueue } from '../schedule/readiness';
 import { attemptCall, type Run } from '../store/run';
 import type { Tools } from './added-tools';
 import { callFor } from './ask';
@@ -69,6 +70,7 @@ export function prepareQuestion(
     id: `${job.id}/${attempt}/${number}`,
     ref: run.attemptRef(job.id, attempt),
     ...{ workspace, base, tree },
+    rank: rankInQueue(state, job),
     heard: jobState(state, job.id).remarks.length,
     ...setupFor(state),
     call: callFor(state, { ...caller, attempt, backend, model, effort }, question, number),

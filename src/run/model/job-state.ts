@@ -180,3 +180,7 @@ export const isWorktreeBehind = ({ work, worktree }: JobState): boolean =>
 
 export const describeEscalation = ({ type, reason }: Escalation): string =>
   `${type.toLowerCase().replaceAll('_', ' ')}: ${reason}`;
+
+/** Its attempt has been sent, and no worker is known to have taken it. */
+export const awaitsWorker = ({ status, sent }: JobState): boolean =>
+  status === 'running' && !!sent && sent.worker === undefined;

@@ -15,7 +15,7 @@ import { missedAShift } from '../model/rework/rechecks';
 import { hasMessage } from '../model/remarks';
 import { isDrop, type DropJob } from '../model/spec';
 import { jobState } from '../model/state';
-import { unmetNeeds } from '../schedule/readiness';
+import { mustLeaveQueue, unmetNeeds } from '../schedule/readiness';
 import { leftOutNotes } from '../view/apply-notes';
 import type { RunBranch } from './run-branch';
 import { renewMerge } from '../jobs/sync/merge';
@@ -59,9 +59,9 @@ export class JobWorker {
     }
   }
 
-  /** Has the agent take a message from the user now, if one waits. Its worktree and conversation are kept. */
-  passOnMessage(): void {
-    if (this.isTold) this.session.interrupt?.();
+  /** Has the agent take a message now, with its worktree and conversation kept, or takes a queued attempt back. */
+  passOnNews(): void {
+    if (this.isTold || mustLeaveQueue(this.context.state, this.job)) this.session.interrupt?.();
   }
 
   private get isTold(): boolean {

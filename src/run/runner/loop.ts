@@ -90,7 +90,7 @@ export class Loop {
     if (this.wasCancelled) this.ending.abort();
     for (const [job, { worker, stop }] of this.workers) {
       if (jobState(state, job).halt) stop.abort();
-      else worker.passOnMessage();
+      else worker.passOnNews();
     }
     if (signal.aborted || !this.ready) return;
     const { steps, alarm } = schedule(state, Date.now());

@@ -1,7 +1,7 @@
 import { remainingPathLengths } from '../../plan/graph';
 import type { Job, Manifest } from '../../plan/manifest';
 import { ancestorsOf, openChildren } from '../model/family';
-import { isSettled } from '../model/job-state';
+import { awaitsWorker, isSettled } from '../model/job-state';
 import { jobState, selectedJobs, type DispatchedState, type RunState } from '../model/state';
 
 /* Which jobs the graph, the locks and the user's decisions let go ahead. */
@@ -76,6 +76,14 @@ export function inStartingOrder(state: RunState, jobs: Job[]): Job[] {
       (lengths.get(b.id) ?? 0) - (lengths.get(a.id) ?? 0),
   );
 }
+
+/** As much of that order as a queue can keep: 1 goes first, and 3 is usual. */
+export const rankInQueue = (state: RunState, job: Job): number =>
+  isBegun(state, job) ? 1 : 3 + Math.sign((job.priority ?? USUAL_PRIORITY) - USUAL_PRIORITY);
+
+/** Its attempt waits for a worker, but would not be started now. */
+export const mustLeaveQueue = (state: RunState, job: Job): boolean =>
+  awaitsWorker(jobState(state, job.id)) && (state.paused || (!isBegun(state, job) && isHalted(state)));
 
 export function readyJobs(state: DispatchedState): Job[] {
   if (holdsJobs(state)) return [];

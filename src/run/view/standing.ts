@@ -1,5 +1,6 @@
 import type { Job } from '../../plan/manifest';
 import { openChildren } from '../model/family';
+import { awaitsWorker } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
 import { takenOnTrust } from '../model/reviews';
 import { isAdded } from '../model/spec';
@@ -8,7 +9,6 @@ import type { Wait } from '../schedule/admission';
 import { conflictAhead, heldLocks, isHalted, unmetNeeds } from '../schedule/readiness';
 import { schedule } from '../schedule/scheduler';
 import { hasExcusedFailure } from './unchecked';
-import { awaitsWorker } from './waiting';
 
 /** A job's status, with the kinds of "pending" told apart. */
 export type Standing =

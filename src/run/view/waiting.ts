@@ -1,5 +1,5 @@
 import type { FailureClass } from '../../base/agent-call';
-import { needsAgent, type JobState } from '../model/job-state';
+import { awaitsWorker, needsAgent, type JobState } from '../model/job-state';
 import { jobAccount } from '../model/ledger';
 import { isDispatched, jobState, perEvent, type RunState } from '../model/state';
 import { Admissions, isWait, type Wait } from '../schedule/admission';
@@ -41,10 +41,6 @@ export function describeWait(wait: Wait): string {
       return `waiting until ${wait.backend} can be used`;
   }
 }
-
-/** Its attempt has been sent, and no worker is known to have taken it. */
-export const awaitsWorker = ({ status, sent }: JobState): boolean =>
-  status === 'running' && !!sent && sent.worker === undefined;
 
 /** What a job's attempt or check on workers waits for. The runner finds out why it is queued only after some seconds. */
 export const describeWorkerWait = (job: JobState): string | undefined =>

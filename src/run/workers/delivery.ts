@@ -52,7 +52,7 @@ export class Delivery {
   isOut = false;
   private waiting?: string;
   private shown = '';
-  private isUrgent = false;
+  private rank?: number;
   private readonly ticket: Omit<Ticket, 'purpose'>;
 
   constructor(
@@ -66,9 +66,8 @@ export class Delivery {
     this.ticket = { remote, folder: route.folder, commit, workspace, heartbeatSeconds };
   }
 
-  /** A job that has begun `isUrgent`, so that it does not queue again behind all that have not. */
-  async send(preferred: string | undefined, isUrgent: boolean): Promise<Ending> {
-    this.isUrgent = isUrgent;
+  async send(preferred?: string, rank?: number): Promise<Ending> {
+    this.rank = rank;
     const isPreferred = preferred !== undefined && !this.channels.signal.aborted;
     return this.seeThrough(isPreferred ? await this.offer('preferred', preferred) : 'unclaimed');
   }
@@ -123,7 +122,7 @@ export class Delivery {
       waitMs: worker === undefined ? undefined : heartbeatMs,
       heartbeatMs,
       limitMs: ACTIVITY_LIMIT_MS,
-      isUrgent: this.isUrgent,
+      rank: this.rank,
     };
     let isRetry = false;
     const isStarted = await this.patiently(async () => {

@@ -35,6 +35,8 @@ const TOO_MANY_LOST = `${MOST_LOSSES} workers in a row were lost or stopped with
 const TRANSFER_WAITS_MS = [500, 2000];
 /** Between two attempts. Those that begin together share the machines, so that none is early, and then end together too. */
 const SPACING_MS = 90;
+/** Its job has begun, and so goes ahead of those that have not. */
+const CHECK_RANK = 1;
 const CLOSING_MS = 2000;
 
 /** What the next runner needs in order to attach. */
@@ -77,7 +79,7 @@ export class RemoteExecutor implements Executor {
     const commit = sent?.commit ?? (await untilAborted(this.post(original), signal));
     if (commit === undefined) return undefined;
     const { request, transcriptStart, seat: name } = readOwnJson(this.sentFile(commit)) as SentFile;
-    const { job, attempt } = request.call.options;
+    const { job } = request.call.options;
     const file = this.run.transcriptFile(job, request.call.name);
     const relay = new Relay(progress, { file, start: transcriptStart }, sent?.told, sent?.usage);
     const heard = (heartbeat?: Heartbeat) => {
@@ -94,7 +96,7 @@ export class RemoteExecutor implements Executor {
     // Until it is known to have ended, a release must not stop it.
     this.seats.delete(workspace);
     const ending = await this.following(delivery, () =>
-      sent ? delivery.attach(sent.worker) : delivery.send(conversation?.worker ?? worker, attempt > 1),
+      sent ? delivery.attach(sent.worker) : delivery.send(conversation?.worker ?? worker, request.rank),
     ).catch((error: unknown) => {
       if (!delivery.isOut) progress({ type: 'sent' });
       throw error;
@@ -140,7 +142,7 @@ export class RemoteExecutor implements Executor {
       if (commit === undefined) throw signal.reason;
       const seat = this.seatOf(workspace);
       const delivery = new Delivery(this.route, commit, seat.name, channels);
-      const ending = await this.following(delivery, () => delivery.send(seat.worker, true));
+      const ending = await this.following(delivery, () => delivery.send(seat.worker, CHECK_RANK));
       const { worker } = delivery;
       this.reseat(workspace, seat, delivery, ending);
       signal.throwIfAborted();

@@ -13,8 +13,6 @@ const SHARED_MS = 1000;
 const ACTIVITY_QUEUE = 2;
 const SCHEDULE_TO_START = 2;
 const NOT_FOUND = 5;
-/** Of five, the first being the most urgent. The usual one is 3. */
-const URGENT = 2;
 /** gRPC's DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, ABORTED, INTERNAL and UNAVAILABLE, with CANCELLED and UNKNOWN. */
 const PASSING = [4, 8, 10, 13, 14, 1, 2];
 
@@ -49,8 +47,8 @@ export interface Start {
   waitMs?: number;
   heartbeatMs?: number;
   limitMs: number;
-  /** It goes ahead of others in the queue. */
-  isUrgent?: boolean;
+  /** From 1, which mostly leaves the queue first, to 5. By default, 3. */
+  rank?: number;
 }
 
 const valueIn = (list: Outcome['result']): unknown =>
@@ -101,10 +99,7 @@ export class TemporalServer {
   }
 
   /** Does nothing if an activity with this id is under way. */
-  async start(
-    name: string,
-    { id, queue, input, waitMs, heartbeatMs, limitMs, isUrgent }: Start,
-  ): Promise<void> {
+  async start(name: string, { id, queue, input, waitMs, heartbeatMs, limitMs, rank }: Start): Promise<void> {
     await this.promptly(() =>
       this.client.activity.start(name, {
         id,
@@ -113,7 +108,7 @@ export class TemporalServer {
         scheduleToStartTimeout: waitMs,
         heartbeatTimeout: heartbeatMs,
         startToCloseTimeout: limitMs,
-        priority: isUrgent ? { priorityKey: URGENT } : undefined,
+        priority: { priorityKey: rank },
         // Another try costs money, so it needs the budget's consent and a line in the journal.
         retry: { maximumAttempts: 1 },
         idConflictPolicy: 'USE_EXISTING',
@@ -123,13 +118,16 @@ export class TemporalServer {
   }
 
   /** The latest activity with this id. Given the `last` sight of it, the server waits some seconds for a change. */
-  async look(activityId: string, last: Sight = {}, signal = new AbortController().signal): Promise<Sight> {
+  async look(activityId: string, last: Sight = {}, signal?: AbortSignal): Promise<Sight> {
     const { namespace } = this.client.options;
     const wanted = { namespace, activityId, includeHeartbeatDetails: true, includeOutcome: true };
     // The client's own `describe` cannot wait.
     const ask = () => this.client.workflowService.describeActivityExecution({ ...wanted, ...last.mark });
     try {
-      const found = await this.connection.withAbortSignal(signal, () => this.promptly(ask));
+      // The client leaves a listener on the signal of each call.
+      const found = await this.connection.withAbortSignal(AbortSignal.any(signal ? [signal] : []), () =>
+        this.promptly(ask),
+      );
       const { info, outcome, runId, longPollToken } = found;
       if (!info) return last;
       return {
