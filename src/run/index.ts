@@ -122,5 +122,5 @@ export { standingOf, type Standing } from './view/standing';
 export { hasOpenBlocker, isApplied, phaseOf, statusReport } from './view/status';
 export { Timeline } from './store/timeline';
 export { caveatsOf, passVerdicts, verdictOf, type Verdict } from './view/verdict';
-export { CAUSES, clockTime, waitingJobs } from './view/waiting';
+export { CAUSES, clockTime, isUnwatched, UNWATCHED, waitingJobs } from './view/waiting';
 export { DECIDED, describeJob, describeRun } from './view/wording';

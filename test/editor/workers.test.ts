@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
+import path from 'node:path';
+import { lockHolder } from '../../src/base/lock';
 import { serverCommand, workerPackages } from '../support/cluster';
 import { bareEnvironment } from '../support/programs';
 import { launch, project, SHARDYARD } from '../support/project';
@@ -21,7 +24,7 @@ describeClicks('a run on workers', () => {
   const started = [];
   after(() => started.forEach((it) => it.child.kill('SIGKILL')));
 
-  it('asks before code is pushed, says that it waits, and names its worker', async () => {
+  it('asks before code is pushed, says that it waits, names its worker, and outlives its runner', async () => {
     const port = await freePort();
     const env = {
       ...bareEnvironment(),
@@ -65,8 +68,17 @@ describeClicks('a run on workers', () => {
     await ui.expand(running);
     await ui.row('Runs', 'Attempt 1 on build-02, working').waitFor();
     await inBothThemes('workers-running');
+
+    const [run] = readdirSync(path.join(repo.dir, '.git/shardyard')).filter((it) => it.includes('demo'));
+    process.kill(lockHolder(path.join(repo.dir, '.git/shardyard', run, 'lock')), 'SIGKILL');
+    await ui.row('Runs', /^task-1:.*unwatched, workers go on with it/).waitFor();
+    const card = ui.card('Workers go on with 1 job');
+    await card.waitFor();
+    await inBothThemes('workers-unwatched');
+    await ui.press(card, 'Cancel run');
+    await ui.row('Runs', 'Attempt 1 on build-02, interrupted').waitFor();
     repo.signal('go');
-    await ui.row('Runs', 'Attempt 1 on build-02, passed').waitFor();
-    await ui.toast('ready to apply').waitFor();
+    await ui.act(ui.row('Runs', /demo, 0\/1/), 'Dispatch run', ui.toast('ready to apply'));
+    await ui.row('Runs', 'Attempt 2 on build-02, passed').waitFor();
   });
 });

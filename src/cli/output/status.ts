@@ -14,6 +14,7 @@ import {
   describeSpending,
   isDispatched,
   isDrop,
+  isUnwatched,
   jobActions,
   jobState,
   loadState,
@@ -23,6 +24,7 @@ import {
   questionOf,
   statusReport,
   totalSpending,
+  UNWATCHED,
   type Drift,
   unsentComments,
   type DropJob,
@@ -79,9 +81,9 @@ export async function printStatus(terminal: Terminal, run: Run, more: object = {
   const spent = describeSpending(totalSpending(state));
   const notifyFailure = new Outbox(run.outbox).failure;
   const rows = state.manifest.jobs.map((job) => {
-    const { status, escalation, sent } = jobState(state, job.id);
-    if (sent && !live) {
-      const advice = `workers go on with it; "shardyard cancel ${run.id}" stops that`;
+    const { status, escalation } = jobState(state, job.id);
+    if (isUnwatched(jobState(state, job.id), live)) {
+      const advice = `${UNWATCHED}; "shardyard cancel ${run.id}" stops that`;
       return [job.id, toned('yellow', 'unwatched'), `${job.title} (${advice})`];
     }
     if (status === 'running' && !live) return [job.id, toned('yellow', 'stopped'), job.title];

@@ -4,6 +4,7 @@ import {
   assumptionNotes,
   caveatsOf,
   describeSpending,
+  isUnwatched,
   partitionStop,
   runFindings,
   skippedJobs,
@@ -57,8 +58,17 @@ export const outcomeCards: Cards = (run, state) => {
     }
     case 'paused':
       return [{ ...card, tone: 'quiet', reasons: [progress] }];
-    case 'interrupted':
-      return [{ ...card, tone: 'ask', heading: 'The run was interrupted', reasons: [progress] }];
+    case 'interrupted': {
+      const heading = 'The run was interrupted';
+      const away = [...state.jobs.values()].filter((job) => isUnwatched(job, followed.live)).length;
+      if (away === 0) return [{ ...card, tone: 'ask', heading, reasons: [progress] }];
+      const reasons = [
+        progress,
+        `Workers go on with ${count(away, 'job')}, at a cost that is not shown yet.`,
+      ];
+      const cancel = { command: 'cancelRun', title: 'Cancel run', hint: 'Stop them, and keep their work' };
+      return [{ ...card, tone: 'ask', heading, reasons, buttons: [...card.buttons, cancel] }];
+    }
     case 'ready':
       return [
         {

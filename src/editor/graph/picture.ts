@@ -1,7 +1,16 @@
 import { clip, oneLine } from '../../base/text';
 import { needsToOvertake } from '../../plan/early-starts';
 import type { Job, Manifest } from '../../plan/manifest';
-import { describeJob, jobState, selectedJobs, type RunState, type Situation, type Timeline } from '../../run';
+import {
+  describeJob,
+  isUnwatched,
+  jobState,
+  selectedJobs,
+  UNWATCHED,
+  type RunState,
+  type Situation,
+  type Timeline,
+} from '../../run';
 import { eachInSlices } from '../slices';
 import type { ShownJob, Update } from './protocol';
 
@@ -76,6 +85,7 @@ export async function runPicture(state: RunState, timeline: Timeline, moment: Mo
     const { status, attempts, awaited } = jobState(state, job.id);
     // The journal still says "running" after its runner was killed.
     const stopped = status === 'running' && !live && 'interrupted';
+    const leftTo = isUnwatched(jobState(state, job.id), live) ? UNWATCHED : '';
     const idle = status === 'pending' && (!state.spec ? 'planned' : !selected.has(job) && 'unselected');
     jobs.push({
       ...outline(job),
@@ -83,7 +93,7 @@ export async function runPicture(state: RunState, timeline: Timeline, moment: Mo
       onlyUses: state.spec?.startEarly ? usedBy(job) : [],
       startedEarly: attempts[0]?.early,
       status: stopped || idle || status,
-      detail: stopped || idle ? '' : shown(describeJob(state, job)),
+      detail: stopped || idle ? leftTo : shown(describeJob(state, job)),
       open: selected.has(job) && ['pending', 'running', 'blocked'].includes(status),
       spans: timeline.spansOf(job.id, idle ? undefined : now, live),
     });

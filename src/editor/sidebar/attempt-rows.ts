@@ -35,7 +35,8 @@ export function gateRow(
   };
 }
 
-export function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean): Row {
+/** `left` is how the job stands, if its runner has gone in the middle of it. */
+export function attemptRow(subject: Subject, attempt: Attempt, left?: 'interrupted' | 'unwatched'): Row {
   const { number, result, gates, backend, model, worker } = attempt;
   const failedGate = gates.find((gate) => gate.problems.length > 0);
   const rows = gates.map((it) => gateRow(subject, it.gate, it, result?.commit));
@@ -50,7 +51,8 @@ export function attemptRow(subject: Subject, attempt: Attempt, stopped: boolean)
 
   const outcome = (): [string, vscode.ThemeIcon] => {
     if (result?.deferred !== undefined) return [`postponed: ${result.deferred}`, icon('history')];
-    if (result?.interrupted || (!result && stopped)) return ['interrupted', ICONS.paused];
+    if (!result && left === 'unwatched') return [left, icon('eye-closed')];
+    if (result?.interrupted || (!result && left)) return ['interrupted', ICONS.paused];
     if (!result) return ['working', ICONS.busy];
     if (result.failure) return [result.failure.message, ICONS.failed];
     if (result.escalation && isQuestion(result.escalation))

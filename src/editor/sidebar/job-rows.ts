@@ -9,6 +9,7 @@ import {
   isAdded,
   jobState,
   reviewsOfJob,
+  UNWATCHED,
   type JobState,
   type RunState,
   type Spending,
@@ -45,14 +46,14 @@ export function jobRow(
   const { live, clocks } = owner.followed;
   const progress = jobState(state, job.id);
   const subject = { ...owner, job: job.id, tree: progress.blockedTree };
-  const stopped = progress.status === 'running' && !live;
-  const detail = stopped ? '' : describeJob(state, job);
-  const status = stopped ? 'interrupted' : [progress.status, detail].filter(Boolean).join(', ');
+  const left = standing.is === 'interrupted' || standing.is === 'unwatched' ? standing.is : undefined;
+  const detail = left ? (left === 'unwatched' ? UNWATCHED : '') : describeJob(state, job);
+  const status = [left ?? progress.status, detail].filter(Boolean).join(', ');
   const agent = agentOf(state, job, progress);
   const facts = [status, clocks.describe(job.id, live), agent, describeSpending(spending)].filter(Boolean);
   const name = `${job.id}: ${titleOf(job)}`;
   // Each figure takes room from the title, so a row has only those that matter in its state.
-  const isIdle = ['next', 'waiting', 'sent', 'needsYou'].includes(standing.is);
+  const isIdle = ['next', 'waiting', 'sent', 'unwatched', 'needsYou'].includes(standing.is);
   return {
     key: job.id,
     ...jobLook(
@@ -77,7 +78,7 @@ export function jobRow(
       yield* orderRows(job, progress);
       yield* scopeRows(job, progress);
       if (progress.checks) yield gateRow(subject, "The job's own checks", progress.checks);
-      for (const attempt of progress.attempts) yield attemptRow(subject, attempt, stopped);
+      for (const attempt of progress.attempts) yield attemptRow(subject, attempt, left);
       yield* reviewerRows(reviewsOfJob(state, job.id));
       yield* changeRows(subject, progress);
     },

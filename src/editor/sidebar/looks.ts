@@ -29,6 +29,7 @@ const JOBS: Record<Standing['is'], Look> = {
   sent: ['Waits for a worker', icon('watch')],
   checking: ['Checking', SPINNER, 'running'],
   interrupted: ['Interrupted', ICONS.paused, 'needsYou'],
+  unwatched: ['Unwatched', icon('eye-closed', MARKS.needsYou.colour), 'needsYou'],
   paused: ['Paused', ICONS.paused],
   next: ['Next', icon('arrow-circle-right', MARKS.running.colour)],
   waiting: ['Waits', icon('watch')],

@@ -9,6 +9,7 @@ import type { Wait } from '../schedule/admission';
 import { conflictAhead, heldLocks, isHalted, unmetNeeds } from '../schedule/readiness';
 import { schedule } from '../schedule/scheduler';
 import { hasExcusedFailure } from './unchecked';
+import { isUnwatched } from './waiting';
 
 /** A job's status, with the kinds of "pending" told apart. */
 export type Standing =
@@ -20,6 +21,7 @@ export type Standing =
         | 'running'
         | 'checking'
         | 'interrupted'
+        | 'unwatched'
         | 'paused'
         | 'takenOver'
         | 'done'
@@ -44,7 +46,8 @@ export function standingOf(state: RunState, job: Job, live: boolean): Standing {
   const { status, takenOver, halt, violations, next } = jobState(state, job.id);
   if (takenOver) return { is: 'takenOver' };
   if (status === 'blocked' || violations.length > 0) return { is: 'needsYou' };
-  if (live && awaitsWorker(jobState(state, job.id))) return { is: 'sent' };
+  if (isUnwatched(jobState(state, job.id), live)) return { is: 'unwatched' };
+  if (awaitsWorker(jobState(state, job.id))) return { is: 'sent' };
   if (status === 'running') return { is: !live ? 'interrupted' : next === 'gates' ? 'checking' : 'running' };
   if (status === 'done' && isUnchecked(state, job.id)) return { is: 'unchecked' };
   if (status !== 'pending') return { is: status };

@@ -46,6 +46,11 @@ export function describeWait(wait: Wait): string {
 export const describeWorkerWait = (job: JobState): string | undefined =>
   job.away?.waiting ?? (awaitsWorker(job) ? 'sent, waiting for a worker' : undefined);
 
+/** Its runner has gone, but an attempt that was sent to workers goes on, and costs money. */
+export const isUnwatched = ({ sent }: JobState, live: boolean): boolean => !live && !!sent;
+
+export const UNWATCHED = 'workers go on with it';
+
 /** Why each job that could otherwise start cannot call its agent. */
 export const waitingJobs = perEvent((state: RunState): Map<string, string> => {
   const waits = new Map<string, string>();
