@@ -95,6 +95,14 @@ export async function startCluster(cli = SHARDYARD) {
     return { address: `${HUB}:${port}`, start, kill };
   };
 
+  /** Another address for a server that is running, at which it wants this API key. */
+  const behindKey = async ({ address }, key) => {
+    const port = (ports += 10);
+    const checker = path.join(projectRoot, 'test/workers/key-checker.cjs');
+    await inHub([process.execPath, checker, `${port}`, address, key]).prints(/Listening/);
+    return { address: `${HUB}:${port}` };
+  };
+
   /** A queue and an empty remote, with the setting that names them. */
   const queue = ({ address }, name, more = {}) => {
     const folder = path.join(remotes, name);
@@ -141,7 +149,7 @@ export async function startCluster(cli = SHARDYARD) {
 
   /** The CLI in a project's checkout. */
   const shardyard = (p, ...args) => inHub([...cli, ...args], { cwd: p.dir, env: p.env });
-  return { server, queue, shardyard, end, setCable: (state) => hub.ip(`link set hub ${state}`) };
+  return { server, behindKey, queue, shardyard, end, setCable: (state) => hub.ip(`link set hub ${state}`) };
 }
 
 /** A program for `programs`. */

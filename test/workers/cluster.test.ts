@@ -404,6 +404,38 @@ const SCENARIOS = {
     );
   },
 
+  async 'are refused without the API key, as runners are, and take the jobs of all runs by priority'() {
+    // Temporal keeps the order only within a partition.
+    const own = cluster.server();
+    const partitions = ['Read', 'Write'].map((it) => `matching.numTaskqueue${it}Partitions=1`);
+    await own.start(undefined, ...partitions.map((it) => `--dynamic-config-value=${it}`));
+    const { project, worker } = cluster.queue(await cluster.behindKey(own, TEMPORAL_KEY), 'keyed');
+    const [wrong, env] = ['expired', TEMPORAL_KEY].map((it) => ({
+      TEMPORAL_API_KEY: it,
+      TEMPORAL_TLS: 'false',
+    }));
+    const job = (id, priority) => ({ [id]: { write_allowed: [`${id}.js`], priority } });
+    const first = project({ jobs: { ...job('usual'), ...job('late', 9) }, env: wrong });
+    const second = project({ jobs: job('urgent', 1), env });
+
+    for (const { code, output } of [await worker('one', { env: wrong }), await dispatch(first)]) {
+      assert.notEqual(code, 0);
+      assert.match(output, /refused: Request unauthorized\..* TEMPORAL_API_KEY/);
+    }
+    Object.assign(first.env, env);
+    const queued = (p, ...jobs) =>
+      Promise.all(jobs.map((job) => journaled(p, { job, type: 'worker-status' })));
+    const runners = [dispatch(first)];
+    await queued(first, 'usual', 'late');
+    runners.push(dispatch(second));
+    await queued(second, 'urgent');
+    const only = worker('one', { env, places: 1 });
+    for (const running of runners) await reportOf(running);
+    only.child.kill();
+    assert.deepEqual((await only).output.match(/\w+(?=, attempt 1: done)/g), ['urgent', 'usual', 'late']);
+    await own.kill();
+  },
+
   async 'have the earlier work that a prompt names after a conflict'() {
     const { project, worker } = cluster.queue(server, 'conflict');
     const b = [
