@@ -55,7 +55,7 @@ describe('where a job stands in the sidebar', () => {
     assert.deepEqual(await shown(sent, taken), ['running', 'on one: attempt 2', null]);
     const givenBack = heard(295, {});
     assert.deepEqual(await shown(sent, taken, givenBack), queued);
-    assert.deepEqual(await standings('running', ['store'], { more: [sent], killed: true }), ['interrupted']);
+    assert.deepEqual(await standings('running', ['store'], { more: [sent], killed: true }), ['unwatched']);
   });
 
   it('is unchecked, not done, when its failing command was excused', async () => {

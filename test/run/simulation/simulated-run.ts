@@ -57,6 +57,7 @@ function randomSpec({ below, pick, some }) {
     maxParallel: 1 + below(4),
     retries: below(3),
     test: pick(['tests', undefined]),
+    setup: [],
     linters: [],
     documents: [],
     recordFolder: 'record',
