@@ -11,7 +11,7 @@ export {
 } from './actions/apply/apply';
 export { Conflicts } from './actions/apply/new-commits';
 export { takeFix, type TakeOptions } from './actions/apply/take-fix';
-export { cancelRun } from './actions/cancel';
+export { cancelRun, submitAndStop } from './actions/cancel';
 export { clean, planCleaning, type Cleaning } from './actions/clean';
 export { placeComments } from './actions/comments';
 export { diagnose, EDITOR_MODELS, type Checkup } from './actions/doctor';

@@ -55,6 +55,15 @@ async function reportOf(running, code = 0) {
   return JSON.parse(result.stdout);
 }
 
+/** Its jobs are named by these letters. Each writes its file, and then waits for the signal `end`. */
+function projectThatWaits(project, letters) {
+  const each = (value) => Object.fromEntries([...letters].map((it) => [it, value(`${it}.js`)]));
+  return project({
+    jobs: each((file) => file),
+    script: each((file) => ({ write: { [file]: '1;\n' }, wait: 'end' })),
+  });
+}
+
 const SCENARIOS = {
   async 'give the job of one that is cut off to another, and land only that result'() {
     const { project, worker, git } = cluster.queue(server, 'cut', { heartbeatSeconds: 4 });
@@ -147,6 +156,8 @@ const SCENARIOS = {
     await worker('two', { home: two.home }).ready();
     const { jobs } = await reportOf(running, 2);
     assert.match(jobs.a.failure.message, /3 workers in a row were lost or stopped/);
+
+    assert.match(await cli(p, 0, 'logs', 'demo', 'a'), /cut short: worker one was lost/);
 
     await reportOf(dispatch(p));
     assert.match(p.landed('a.js'), /^(\/\/ two\n){1,2}\/\/ last$/);
@@ -376,12 +387,12 @@ const SCENARIOS = {
 
   async 'are spared the queued jobs while the run is paused or a job is blocked'() {
     const { project, worker } = cluster.queue(server, 'held', { heartbeatSeconds: 600 });
-    // Each goes outside its scope, and its linter makes it keep its place until the gates have spoken.
+    // Each goes outside its scope, and so keeps its place until the gates have spoken.
     const stray = { write: { 'other.js': '1;\n' }, wait: 'go' };
     const p = project({
       jobs: { a: 'a.js', b: 'b.js', c: 'c.js', d: 'd.js' },
       script: { a: stray, b: stray, c: stray, d: stray },
-      config: { retries: 0, gates: { lint: [{ files: '*.js', command: ['sh', '-c', ':'] }] } },
+      config: { retries: 0 },
     });
     const sent = (count) =>
       until(() => eventsOf(p, 'attempt-sent').filter((it) => it.commit).length === count);
@@ -402,6 +413,84 @@ const SCENARIOS = {
       left.length >= 2 && p.calls().length <= 2,
       `${left.length} left after ${p.calls().length} calls`,
     );
+  },
+
+  async 'stop what the user stops while there is no runner, and nothing else'() {
+    const { project, worker, git } = cluster.queue(server, 'unwatched', { heartbeatSeconds: 600 });
+    const p = projectThatWaits(project, 'abcdefgh');
+    const only = worker('only');
+    const runner = dispatch(p);
+    await until(() => eventsOf(p, 'call-started').length === 4 && p.calls().length === 4);
+    await until(() => eventsOf(p, 'attempt-sent').length === 8);
+    runner.child.kill('SIGKILL');
+    await runner;
+    const running = p.calls().map((it) => it.job);
+    const queued = [...'abcdefgh'].filter((it) => !running.includes(it));
+    const atWork = () => p.calls().flatMap((it) => (isAlive(it.pid) ? it.job : []));
+    const unwatched = (output) => output.match(/\w(?= +unwatched)/g) ?? [];
+    assert.match(await cli(p, 0, 'logs', 'demo', queued[0]), /is unwatched: .* shardyard dispatch demo/);
+
+    assert.ok(!unwatched(await cli(p, 0, 'cancel', 'demo', queued[0])).includes(queued[0]));
+    assert.equal(unwatched(await cli(p, 0, 'skip', 'demo', queued[1])).length, 6);
+    assert.deepEqual(unwatched(await cli(p, 0, 'pause', 'demo')), running.toSorted());
+    await cli(p, 0, 'cancel', 'demo', running[0]);
+    assert.deepEqual(atWork(), running.slice(1));
+    const { folder } = await cli(p, 0, 'take-over', 'demo', running[1], '--json');
+    assert.equal(readFileSync(path.join(folder, `${running[1]}.js`), 'utf8'), '1;\n');
+    assert.deepEqual(atWork(), running.slice(2));
+
+    assert.match(await cli(p, 0, 'clean', 'demo', '--force'), /Would first stop \w.* on workers/);
+    assert.doesNotMatch(await cli(p, 0, 'clean', 'demo', '--force', '--yes'), /could not be told/);
+    assert.deepEqual([atWork(), p.calls().length, git('for-each-ref')], [[], 4, '']);
+    only.child.kill();
+  },
+
+  async 'are told of a cancel once the server is back'() {
+    const own = cluster.server();
+    const database = path.join(scratchFolder(), 'temporal.db');
+    await own.start(database);
+    const { project, worker } = cluster.queue(own, 'outage', { heartbeatSeconds: 600 });
+    const [live, cancelled, cleaned] = ['ab', 'c', 'd'].map((it) => projectThatWaits(project, it));
+    const runners = [live, cancelled, cleaned].map(dispatch);
+    for (const [p, job] of [
+      [live, 'a'],
+      [live, 'b'],
+      [cancelled, 'c'],
+      [cleaned, 'd'],
+    ])
+      await journaled(p, { type: 'worker-status', job });
+    await own.kill();
+    runners[2].child.kill('SIGKILL');
+    await runners[2];
+
+    await cli(live, 0, 'cancel', 'demo', 'a');
+    const [refusal, removal] = await Promise.all([
+      cli(cancelled, 2, 'cancel', 'demo'),
+      cli(cleaned, 0, 'clean', 'demo', '--force', '--yes'),
+    ]);
+    assert.match(
+      refusal,
+      /may still go on with c\. The Temporal .* cannot be reached.* shardyard cancel demo/,
+    );
+    assert.match(removal, /Removed run demo[^]*could not be told to stop d/);
+    await own.start(database);
+    assert.doesNotMatch(
+      await cli(cancelled, 0, 'cancel', 'demo'),
+      /unwatched|cannot be reached|already ended/,
+    );
+    await journaled(live, { type: 'job-deferred', job: 'a' });
+
+    const only = worker('only');
+    live.signal('end');
+    assert.deepEqual(statuses(JSON.parse((await runners[0]).stdout)), { a: 'cancelled', b: 'done' });
+    // The cleaned run's job is still in the queue, but its request has left the remote.
+    await only.prints(/demo-\w+: /);
+    assert.deepEqual(
+      [live, cancelled, cleaned].map((p) => p.calls().length),
+      [1, 0, 0],
+    );
+    only.child.kill();
+    await own.kill();
   },
 
   async 'are refused without the API key, as runners are, and take the jobs of all runs by priority'() {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { SetupError } from '../../base/errors';
-import { count, oneLine } from '../../base/text';
+import { count, listSome, oneLine } from '../../base/text';
 import { findRun } from '../../run';
 import { clean, planCleaning, type Cleaning } from '../../run/engine';
 import { here } from '../arguments';
@@ -15,13 +15,23 @@ export function addCleanCommand(program: Command, terminal: Terminal): void {
     .action((name: string | undefined, options: object) => cleanUp(terminal, name, options));
 }
 
-function describe({ runs, kept, worktrees, drafts }: Cleaning, verb: string): Line[] {
+function describe({ runs, kept, worktrees, drafts }: Cleaning, verb: 'Would remove' | 'Removed'): Line[] {
   const lines = [
     ...runs.map(
       ({ run, refs, remotes, record }) =>
         `${verb} run ${run.id}: its ${record ? 'record, ' : ''}journal, transcripts and ${count(refs.length, 'ref')}` +
         remotes.map((it) => `, and its refs in ${it}`).join(''),
     ),
+    ...runs
+      .filter(({ away }) => away.length > 0)
+      .map(({ away }) =>
+        verb === 'Removed'
+          ? toned(
+              'yellow',
+              `Workers could not be told to stop ${listSome(away)}. Restart any that still work on that.`,
+            )
+          : `Would first stop ${listSome(away)} on workers`,
+      ),
     ...worktrees.map((slot) => oneLine(`${verb} the worktree in ${slot}`)),
     ...drafts.map((file) =>
       oneLine(

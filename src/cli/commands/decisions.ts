@@ -14,7 +14,7 @@ import {
   type Run,
   type RunState,
 } from '../../run';
-import { cancelRun, handBack, takeOver } from '../../run/engine';
+import { cancelRun, handBack, submitAndStop, takeOver } from '../../run/engine';
 import { runAndJob, runAndRest, runCommand } from '../arguments';
 import { printStatus } from '../output/status';
 import { toned, type Terminal } from '../terminal';
@@ -55,7 +55,7 @@ export function addDecisionCommands(program: Command, terminal: Terminal): void 
       if (later && paths.length > 0)
         throw new SetupError(`"${choice}" is for the whole job, and takes no paths.`);
       if (later) return rework(terminal, run, { ...options, choice: later, job }, yes);
-      const state = await submit(run, { ...options, choice, job, paths });
+      const state = await submitAndStop(run, { ...options, choice, job, paths });
       if (reworksFor(state, requireJob(state, job)).includes('undo'))
         terminal.say([
           `The work of ${job} is left out. To take that back: shardyard undo ${run.id} ${job}`,
@@ -118,7 +118,7 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
       .description(description)
       .action(async function () {
         const [run, job] = await runAndRest(this);
-        await submit(run, { choice, job });
+        await submitAndStop(run, { choice, job });
         await printStatus(terminal, run);
       });
   }
@@ -127,7 +127,7 @@ export function addControlCommands(program: Command, terminal: Terminal): void {
     .description("stop the run's agents, or one job's, and keep their work; dispatch resumes it")
     .action(async function () {
       const [run, job] = await runAndRest(this);
-      if (job !== undefined) await submit(run, { choice: 'cancel', job });
+      if (job !== undefined) await submitAndStop(run, { choice: 'cancel', job });
       else if (!(await cancelRun(run))) terminal.say(['The run has already ended.', '']);
       await printStatus(terminal, run);
     });

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { readableTranscript } from '../../agents/call';
 import { unlessMissing } from '../../base/files';
+import { lockHolder } from '../../base/lock';
 import { listSome, oneLine } from '../../base/text';
 import {
   attemptCall,
+  isUnwatched,
   jobState,
   JournalReader,
   panelIdOf,
@@ -11,6 +13,7 @@ import {
   requireState,
   reviewCall,
   reviewsOfJob,
+  UNWATCHED,
   wordsAfter,
   type JobState,
   type Run,
@@ -55,6 +58,7 @@ export function printJobLog(terminal: Terminal, run: Run, id: string): void {
       worker,
       gates,
       ignored: result?.ignored ?? [],
+      cut_short: result?.deferred,
       told: wordsAfter(progress, number - 1),
     })),
     ...[...reviewsOfJob(state, id).keys()].map((name) => ({
@@ -62,18 +66,26 @@ export function printJobLog(terminal: Terminal, run: Run, id: string): void {
       worker: undefined,
       gates: [],
       ignored: [],
+      cut_short: undefined,
       told: [],
     })),
   ];
-  const lines = calls.flatMap(({ call, worker, prompt_file, transcript, gates, ignored, told }): Line[] => [
-    ...told.flatMap((text) => [toned('cyan', 'you said'), ...quoted(text, '  '), '']),
-    [toned('bold', call), toned('dim', `${worker ? ` on worker ${worker}` : ''} (prompt: ${prompt_file})`)],
-    ...quoted(transcript.trim() ? transcript : '(It printed nothing.)', '  '),
-    ...(ignored.length > 0 ? [oneLine(`left out, as git ignores them: ${listSome(ignored)}`)] : []),
-    ...gates.flatMap(gateLines),
-    '',
-  ]);
+  const lines = calls.flatMap(
+    ({ call, worker, prompt_file, transcript, gates, ignored, told, cut_short }): Line[] => [
+      ...told.flatMap((text) => [toned('cyan', 'you said'), ...quoted(text, '  '), '']),
+      [toned('bold', call), toned('dim', `${worker ? ` on worker ${worker}` : ''} (prompt: ${prompt_file})`)],
+      ...quoted(transcript.trim() ? transcript : '(It printed nothing.)', '  '),
+      ...(ignored.length > 0 ? [oneLine(`left out, as git ignores them: ${listSome(ignored)}`)] : []),
+      ...(cut_short ? [toned('yellow', oneLine(`cut short: ${cut_short}`))] : []),
+      ...gates.flatMap(gateLines),
+      '',
+    ],
+  );
   if (progress.checks) lines.unshift('with no agent', ...gateLines(progress.checks), '');
+  if (isUnwatched(progress, lockHolder(run.lock) !== undefined))
+    lines.push(
+      `Job ${id} is unwatched: ${UNWATCHED}. To see what they have done since: shardyard dispatch ${run.id}`,
+    );
   terminal.result(
     { run_id: run.id, job: id, calls },
     lines.length > 0 ? lines : [`Job ${id} has not started.`],

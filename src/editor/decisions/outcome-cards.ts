@@ -33,6 +33,13 @@ export const outcomeCards: Cards = (run, state) => {
     buttons: [...thatHold(RUN_BUTTONS, runTraits(followed)), ...undoButtons(state)],
     canHide: true,
   };
+  const away = [...state.jobs.values()].filter((job) => isUnwatched(job, followed.live)).length;
+  if (situation === 'interrupted') card.heading = 'The run was interrupted';
+  if (away > 0) {
+    const reasons = [progress, `Workers go on with ${count(away, 'job')}, at a cost that is not shown yet.`];
+    const cancel = { command: 'cancelRun', title: 'Cancel run', hint: 'Stop them, and keep their work' };
+    return [{ ...card, tone: 'ask', reasons, buttons: [...card.buttons, cancel] }];
+  }
   switch (situation) {
     case 'working': {
       const buttons = [
@@ -58,17 +65,8 @@ export const outcomeCards: Cards = (run, state) => {
     }
     case 'paused':
       return [{ ...card, tone: 'quiet', reasons: [progress] }];
-    case 'interrupted': {
-      const heading = 'The run was interrupted';
-      const away = [...state.jobs.values()].filter((job) => isUnwatched(job, followed.live)).length;
-      if (away === 0) return [{ ...card, tone: 'ask', heading, reasons: [progress] }];
-      const reasons = [
-        progress,
-        `Workers go on with ${count(away, 'job')}, at a cost that is not shown yet.`,
-      ];
-      const cancel = { command: 'cancelRun', title: 'Cancel run', hint: 'Stop them, and keep their work' };
-      return [{ ...card, tone: 'ask', heading, reasons, buttons: [...card.buttons, cancel] }];
-    }
+    case 'interrupted':
+      return [{ ...card, tone: 'ask', reasons: [progress] }];
     case 'ready':
       return [
         {

@@ -1,8 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { SetupError } from '../../base/errors';
+import { listSome } from '../../base/text';
+import { jobsToRecall } from '../model/sent';
+import { jobState, type DispatchedState } from '../model/state';
 import { controlsFor } from '../schedule/controls';
-import { requireState, submit } from '../store/requests';
+import { requireState, submit, type Request } from '../store/requests';
 import type { Run } from '../store/run';
-import { driveRun } from '../runner/runner';
+import { driveToStop } from '../runner/runner';
 
 const POLL_MS = 50;
 
@@ -10,8 +14,27 @@ const POLL_MS = 50;
 export async function cancelRun(run: Run): Promise<boolean> {
   const state = requireState(run);
   if (!controlsFor(state).includes('cancel')) return false;
-  await submit(run, { choice: 'cancel' });
-  // With its signal aborted a runner starts nothing, but still ends the agents that a killed one left.
-  while (!(await driveRun(run, AbortSignal.abort()))) await sleep(POLL_MS);
+  if (!state.cancelled) await submit(run, { choice: 'cancel' });
+  while (!(await windDown(run))) await sleep(POLL_MS);
   return true;
+}
+
+/** As `submit`, and what the request stops is stopped even if the runner was killed. */
+export async function submitAndStop(run: Run, request: Request): Promise<DispatchedState> {
+  const state = await submit(run, request);
+  const isHaltedInVain = [...state.jobs.values()].some((job) => job.halt && job.status === 'running');
+  if (isHaltedInVain || jobsToRecall(state).length > 0) await windDown(run);
+  return state;
+}
+
+/** Ends what the user has stopped, or throws if workers may go on with it. False when a live runner sees to that. */
+export async function windDown(run: Run): Promise<boolean> {
+  if (!(await driveToStop(run))) return false;
+  const state = requireState(run);
+  const left = jobsToRecall(state);
+  if (left.length === 0) return true;
+  const reasons = new Set(left.flatMap((id) => jobState(state, id).sent?.waiting ?? []));
+  throw new SetupError(
+    `Workers may still go on with ${listSome(left)}. ${[...reasons].join(' ')} Fix that, then: shardyard cancel ${run.id}`,
+  );
 }

@@ -24,13 +24,24 @@ import { refuseInsideJob } from '../store/requests';
 import { Run, runsFolder } from '../store/run';
 import { remotesOf, removeRemoteRefs } from '../workers/remote-refs';
 import { isRunCommit } from '../runner/run-branch';
+import { sentJobs } from '../model/sent';
+import { cancelRun } from './cancel';
 import { takenOverFolders } from './take-over';
 import { applyBlockers } from '../view/blockers';
 
 /** What `clean` would do. */
 export interface Cleaning {
-  /** `unsaved` are the user's worktrees whose edits they agreed to lose. A `record` that is the user's stays. */
-  runs: { run: Run; refs: string[]; unsaved: string[]; remotes: string[]; record?: string }[];
+  runs: {
+    run: Run;
+    refs: string[];
+    /** The user's worktrees whose edits they agreed to lose. */
+    unsaved: string[];
+    remotes: string[];
+    /** One that is the user's stays. */
+    record?: string;
+    /** The jobs that workers have, which are cancelled first. In the outcome, those that could not be. */
+    away: string[];
+  }[];
   kept: { run: Run; reason: string }[];
   worktrees: string[];
   drafts: string[];
@@ -50,6 +61,11 @@ async function unsavedFolders(run: Run): Promise<string[]> {
 function recordOf(run: Run): string | undefined {
   const known = stateIfSound(run)?.spec ?? cleanedRun(run.repo, run.id);
   return removableRecord(run, (known ?? loadConfig(run.repo.workTree).config).recordFolder);
+}
+
+function awayJobs(run: Run): string[] {
+  const state = stateIfSound(run);
+  return state ? sentJobs(state) : [];
 }
 
 /** Where a run has work that is nowhere else. */
@@ -82,8 +98,7 @@ async function reasonToKeep(run: Run, isNamed: boolean, force: boolean): Promise
   const tip = await resolveCommit(run.repo, run.branchRef);
   if (state && tip && !isRunCommit(state, tip)) return `${run.branch} has commits that are not the run's`;
   const copies = await onlyCopies(run);
-  if (state && [...state.jobs.values()].some((job) => job.sent))
-    return 'its work is only at its workers, until it is resumed or cancelled';
+  if (awayJobs(run).length > 0) return 'its work is only at its workers, until it is resumed or cancelled';
   if (copies.length > 0) return `its work is only at ${listSome(copies)}`;
   const isReviewed =
     !!state?.spec.change && phaseOf(state) === 'REVIEWED' && applyBlockers(state).length === 0;
@@ -115,6 +130,7 @@ export async function planCleaning(
         unsaved: await unsavedFolders(run),
         remotes: remotesOf(run),
         record: recordOf(run),
+        away: awayJobs(run),
       });
     else cleaning.kept.push({ run, reason });
   }
@@ -134,7 +150,9 @@ export async function clean(
     worktrees: await removeSlots(repo, worktrees),
     drafts: removeDrafts(repo, drafts),
   };
-  for (const { run, refs: previewed, unsaved, remotes, record: shown } of runs) {
+  for (const { run, refs: previewed, unsaved, remotes, record: shown, away } of runs) {
+    // Only --force comes here, and it must work with a server that is gone for good.
+    if (away.length > 0 && lockHolder(run.lock) === undefined) await cancelRun(run).catch(() => undefined);
     const lock = tryLock(run.lock);
     if (!lock) {
       done.kept.push({ run, reason: 'it is running' });
@@ -155,6 +173,7 @@ export async function clean(
         continue;
       }
       const record = shown && recordOf(run);
+      const unstopped = awayJobs(run);
       await keepFigures(run);
       unlessMissing(() => renameOver(run.journal, removalMark(run)));
       if (record) removeRecord(run, record);
@@ -166,7 +185,7 @@ export async function clean(
       for (const worktree of openedWorktrees(repo, run.id)) await removeOpened(worktree);
       for (const file of listFolder(run.folder).map((name) => path.join(run.folder, name)))
         if (file !== run.lock && file !== removalMark(run)) await removeFolder(file);
-      done.runs.push({ run, refs, unsaved, remotes: failure ? [] : remotes, record });
+      done.runs.push({ run, refs, unsaved, remotes: failure ? [] : remotes, record, away: unstopped });
     } finally {
       lock.release();
     }

@@ -21,7 +21,7 @@ import { setupAt } from '../attempt/detect/added';
 import { setupFor } from '../model/own-scripts';
 import { runSetupStep } from '../attempt/setup';
 import { carriedOnto } from '../jobs/candidate';
-import { driveRun } from '../runner/runner';
+import { windDown } from './cancel';
 import { conflictError, editedWork, markSeen, seenRefs, treeIn } from '../jobs/user-edits';
 import { syncJobOf } from '../model/syncs';
 
@@ -94,13 +94,12 @@ async function stopAgent(run: Run, job: string): Promise<DispatchedState> {
   if (controlsFor(requireState(run), job).includes('pause')) await submit(run, { choice: 'pause', job });
   for (;;) {
     const state = requireState(run);
-    const { status, attempts } = jobState(state, job);
-    if (status !== 'running' && attempts.every((it) => it.result)) {
+    const { status, attempts, sent } = jobState(state, job);
+    if (status !== 'running' && !sent && attempts.every((it) => it.result)) {
       requireControl(state, 'takeOver', job);
       return state;
     }
-    // With its signal aborted a runner starts nothing, but saves the work of an agent that a killed one left.
-    if (!(await driveRun(run, AbortSignal.abort()))) await sleep(POLL_MS);
+    if (!(await windDown(run))) await sleep(POLL_MS);
   }
 }
 

@@ -136,6 +136,8 @@ export interface Executor {
   release(workspace: string): void;
   /** The request of a `sent` update. */
   sentRequest?(commit: string): AttemptRequest;
+  /** Until this is aborted, even a request that is to stop waits for a server that cannot be reached. */
+  waitUntil?(leaving: AbortSignal): void;
   close?(): Promise<void>;
   /** The workspace's folder, if it is on this machine. A merge there follows the job's own .gitattributes. */
   placeOf?(workspace: string): GitPlace | undefined;

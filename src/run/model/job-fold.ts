@@ -30,7 +30,7 @@ export function foldJob(job: JobState, event: JobEvent): void {
       break;
     case 'worker-status':
       job.away = { worker: event.worker, waiting: event.waiting };
-      if (job.sent) job.sent.worker = event.worker;
+      if (job.sent) Object.assign(job.sent, job.away);
       break;
     case 'attempt-started':
       if (event.backend !== attempt?.backend || event.model !== attempt.model) job.conversation = undefined;

@@ -27,6 +27,8 @@ export interface Attempt {
 export interface Sent {
   commit: string;
   worker?: string;
+  /** What last held it up, or kept it from being stopped. */
+  waiting?: string;
   /** How many starts and ends of its calls are journaled. */
   told: number;
   /** What is left of its reservation. */

@@ -3,6 +3,7 @@ import { settleHalt } from './job-fold';
 import { initialJobState } from './job-state';
 import { forfeitHolds, forgiveFailures, jobAccount } from './ledger';
 import { leaveToAgent } from './next-try';
+import { sentJobs } from './sent';
 import { isAdded, type RunSpec } from './spec';
 import { stages } from './stages';
 import { jobState, panelsOf, selectedJobs, type RunState } from './state';
@@ -101,10 +102,7 @@ export function resume(state: RunState, isEdited: boolean): void {
 /** Nothing outlives its runner, except what was sent to workers. */
 export function forgetActivity(state: RunState): void {
   state.running.clear();
-  forfeitHolds(
-    state.ledger,
-    [...state.jobs].flatMap(([id, job]) => (job.sent ? jobAccount(id) : [])),
-  );
+  forfeitHolds(state.ledger, sentJobs(state).map(jobAccount));
   for (const job of state.jobs.values()) {
     job.away = undefined;
     if (job.status === 'running') job.status = 'pending';

@@ -49,7 +49,9 @@ export class JobWorker {
     try {
       await (early ? this.startEarly() : this.finish());
     } catch (error) {
-      if (signal.aborted && this.progress.sent) notice(this.context, `Job ${job}: ${messageOf(error)}`);
+      const { sent: left } = this.progress;
+      if (signal.aborted && left)
+        append({ type: 'worker-status', job, worker: left.worker, waiting: messageOf(error) });
       if (signal.aborted) return;
       // Set-up may need a file that another job has yet to write.
       if (early && this.progress.attempts.length === 0) append({ type: 'job-waits', job, after: [] });

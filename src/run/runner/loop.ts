@@ -4,6 +4,7 @@ import { closeOpenAttempts } from '../jobs/attempt';
 import type { RunContext } from '../jobs/context';
 import type { RunEvent } from '../model/events';
 import { jobAccount } from '../model/ledger';
+import { isCalledOff, jobsToRecall, sentJobs } from '../model/sent';
 import { jobState } from '../model/state';
 import { schedule, type Step } from '../schedule/scheduler';
 import { JobWorker } from './job';
@@ -15,6 +16,8 @@ export interface Host {
   start(context: RunContext): Promise<void>;
   /** Journals the user's waiting requests. */
   takeRequests(): void;
+  /** It is here only to stop what the user has stopped, and leaves the rest to its workers. */
+  onlyRecalls?: boolean;
 }
 
 /** Starts what the scheduler allows, until nothing runs or waits for the clock. It has no timer: its host wakes it. */
@@ -38,6 +41,7 @@ export class Loop {
   ) {
     const signal = AbortSignal.any([parts.signal, this.ending.signal]);
     setMaxListeners(0, signal);
+    parts.executor.waitUntil?.(signal);
     const append = (event: RunEvent) => {
       parts.append(event);
       // A call that ends can close a breaker for others, long before its own job is through the gates.
@@ -74,7 +78,8 @@ export class Loop {
   /** What workers have is being paid for, so it is followed even where nothing may start. */
   private attach(): void {
     const { state } = this.context;
-    for (const job of state.manifest.jobs) {
+    const ids = this.host.onlyRecalls ? jobsToRecall(state) : sentJobs(state);
+    for (const job of state.manifest.jobs.filter((it) => ids.includes(it.id))) {
       const hold = jobState(state, job.id).sent?.hold;
       if (hold)
         this.track(this.perform({ kind: 'job', job, reservation: { ...hold, account: jobAccount(job.id) } }));
@@ -124,8 +129,7 @@ export class Loop {
   private async workOn(job: Job): Promise<void> {
     const { state, append, signal } = this.context;
     const stop = new AbortController();
-    const { sent, status, halt } = jobState(state, job.id);
-    if (sent && (status !== 'pending' || halt || state.cancelled)) stop.abort();
+    if (isCalledOff(state, job.id)) stop.abort();
     const context = { ...this.context, signal: AbortSignal.any([signal, stop.signal]) };
     const worker = new JobWorker(context, job, this.branch);
     this.workers.set(job.id, { worker, stop });

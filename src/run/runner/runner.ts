@@ -31,11 +31,19 @@ export async function driveRun(run: Run, stop: AbortSignal): Promise<boolean> {
   return true;
 }
 
-async function drive(journal: JournalWriter, state: DispatchedState, stop: AbortSignal): Promise<void> {
+/** Starts nothing, but ends the agents that a killed runner left here, and those on workers that the user has stopped. False as above. */
+export async function driveToStop(run: Run): Promise<boolean> {
+  keepProcessesStanding();
+  const stop = AbortSignal.abort();
+  return !!(await asWriter(run, (journal) => journal.state && drive(journal, journal.state, stop, true)));
+}
+
+async function drive(journal: JournalWriter, state: DispatchedState, stop: AbortSignal, onlyRecalls = false) {
   journal.append({ type: 'runner-started' });
   const loop = new Loop(localContext(journal, state, stop), {
     start: (context) => start(journal, context),
     takeRequests: () => takeRequests(journal, state),
+    onlyRecalls,
   });
   try {
     await runPolled(loop);

@@ -2,6 +2,7 @@ import { SetupError } from '../../base/errors';
 import type { Control, RunEvent } from '../model/events';
 import { openChildren } from '../model/family';
 import { isSettled } from '../model/job-state';
+import { sentJobs } from '../model/sent';
 import {
   isDispatched,
   jobState,
@@ -18,7 +19,9 @@ import { hasWork, spentCap } from './scheduler';
 export type Action = Control | 'takeOver' | 'handBack';
 
 export function controlsFor(state: RunState, id?: string): Action[] {
-  if (!isDispatched(state) || state.cancelled) return [];
+  if (!isDispatched(state)) return [];
+  // A cancel that did not reach the workers can be repeated.
+  if (state.cancelled) return id === undefined && sentJobs(state).length > 0 ? ['cancel'] : [];
   const possible = id === undefined ? ofRun(state) : ofJob(state, id);
   return (Object.keys(possible) as Action[]).filter((action) => possible[action]);
 }
@@ -29,6 +32,7 @@ function ofRun(state: DispatchedState): Partial<Record<Action, boolean>> {
     state.paused ||
     blockedJobs(state).length > 0 ||
     !!spentCap(state) ||
+    sentJobs(state).length > 0 ||
     [...state.jobs.values()].some((job) => job.halt);
   return { pause: working && !state.paused, unpause: state.paused, cancel: working || waits };
 }

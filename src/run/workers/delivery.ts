@@ -34,6 +34,8 @@ export interface Route {
   exchange: Exchange;
   /** The run's folder of refs in the remote. */
   folder: string;
+  /** Aborted when the runner is to end. */
+  leaving?: AbortSignal;
 }
 
 /** `withdrawn` is before an agent was called. */
@@ -189,7 +191,7 @@ export class Delivery {
       : `waiting for a worker: none serves queue ${config.queue}. Start one with: ${workerCommand(config)}`;
   }
 
-  /** Waits for a server that cannot be reached, unless the job is to stop. */
+  /** Waits for a server that cannot be reached, unless the runner is to end. */
   private async patiently<T>(call: (failures: number) => Promise<T>, over?: AbortSignal): Promise<T> {
     const { temporal: address } = this.route.config;
     const since = Date.now();
@@ -203,10 +205,8 @@ export class Delivery {
         const { reason, mayPass } = temporal().troubleOf(error);
         if (!mayPass) throw refusedBy(address, reason);
         const isLasting = failures > 0 && Date.now() - since >= QUIET_MS;
-        if (isLasting && this.channels.signal.aborted && this.isOut)
-          throw new SetupError(
-            `The Temporal server at ${address} cannot be reached, so a worker may still be at work.`,
-          );
+        if (isLasting && this.route.leaving?.aborted && this.isOut)
+          throw new SetupError(`The Temporal server at ${address} cannot be reached.`);
         if (isLasting && !this.waiting?.startsWith(NO_SERVER))
           this.show(`${NO_SERVER} ${address} (${clip(reason, 200)}). "shardyard doctor" says more`);
         await sleep(RETRY_MS, undefined, { signal: over });

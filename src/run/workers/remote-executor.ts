@@ -56,6 +56,7 @@ interface Seat {
 /** Has attempts, lint and jobs' commands done on Temporal workers. The tests of the whole result stay with `local`. */
 export class RemoteExecutor implements Executor {
   private readonly closing = new AbortController();
+  private leaving?: AbortSignal;
   private opened?: Route;
   private server?: Route['server'];
   private nextTurnToSend = Promise.resolve();
@@ -169,6 +170,10 @@ export class RemoteExecutor implements Executor {
     if ([...this.underWay].some((it) => it.worker === undefined)) void this.releases.sendNow();
   }
 
+  waitUntil(leaving: AbortSignal): void {
+    this.leaving = leaving;
+  }
+
   async close(): Promise<void> {
     await Promise.race([this.releases.sendNow(), sleep(CLOSING_MS, undefined, { ref: false })]);
     this.closing.abort();
@@ -185,6 +190,7 @@ export class RemoteExecutor implements Executor {
       },
       exchange: new Exchange(run.repo, config.remote, this.closing.signal),
       folder: enrolRemote(run, config.remote),
+      leaving: this.leaving,
     });
   }
 

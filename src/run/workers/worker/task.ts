@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentReport } from '../../../base/agent-call';
 import { messageOf } from '../../../base/errors';
+import { globMatcher } from '../../../base/glob';
 import { memo } from '../../../base/memo';
 import { clip, oneLine } from '../../../base/text';
 import type { AttemptRequest, CheckRequest, Progress, SavedWork } from '../../attempt/executor';
@@ -40,7 +41,7 @@ export interface Site {
 
 interface Work {
   parcel: string;
-  /** For a fix round. */
+  /** Until the gates at home have spoken. */
   needsPlace: boolean;
 }
 
@@ -168,7 +169,12 @@ export class Task {
       transcript: await this.transcript.whole(),
     });
     // The gates at home may yet send the work back.
-    return { parcel, needsPlace: !!(this.history.conversation ?? request.conversation) };
+    const hasConversation = !!(this.history.conversation ?? request.conversation);
+    // They may also block the job, and then no other may start.
+    const { allow = [], deny = [] } = call.options.scope ?? {};
+    const [isAllowed, isDenied] = [globMatcher(allow), globMatcher(deny)];
+    const hasStrayed = outcome.files.some(({ path }) => !isAllowed(path) || isDenied(path));
+    return { parcel, needsPlace: hasConversation || hasStrayed };
   }
 
   private async check({ run, executor }: Workspace, { check, ...sent }: CheckRequest): Promise<Work> {
