@@ -493,6 +493,23 @@ const SCENARIOS = {
     await own.kill();
   },
 
+  async 'leave nothing in the remote of a run that was cleaned while they could not be told'() {
+    const own = cluster.server();
+    await own.start();
+    const { project, worker, git } = cluster.queue(own, 'late', { heartbeatSeconds: 600 });
+    const p = projectThatWaits(project, 'a');
+    const only = worker('only');
+    const runner = dispatch(p);
+    await until(() => p.calls().length === 1);
+    runner.child.kill('SIGKILL');
+    await Promise.all([runner, own.kill()]);
+    await cli(p, 0, 'clean', 'demo', '--force', '--yes');
+    p.signal('end');
+    await only.prints(/attempt 1: its run has been cleaned/);
+    assert.equal(git('for-each-ref'), '');
+    only.child.kill('SIGKILL');
+  },
+
   async 'are refused without the API key, as runners are, and take the jobs of all runs by priority'() {
     // Temporal keeps the order only within a partition.
     const own = cluster.server();

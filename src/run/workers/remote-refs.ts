@@ -31,5 +31,9 @@ export const remotesOf = (run: Run): string[] => pushedBy(run)?.remotes ?? [];
 
 export async function removeRemoteRefs(run: Run): Promise<void> {
   const { remotes = [], folder = '' } = pushedBy(run) ?? {};
-  for (const remote of remotes) await new Exchange(run.repo, remote).removeAll(refsOf(folder));
+  for (const exchange of remotes.map((it) => new Exchange(run.repo, it))) {
+    await exchange.removeAll(refsOf(folder));
+    // A worker that replied meanwhile still saw its request, and so has left its reply there.
+    await exchange.removeAll(refsOf(folder));
+  }
 }
