@@ -505,8 +505,11 @@ const SCENARIOS = {
     await Promise.all([runner, own.kill()]);
     await cli(p, 0, 'clean', 'demo', '--force', '--yes');
     p.signal('end');
-    await only.prints(/attempt 1: its run has been cleaned/);
-    assert.equal(git('for-each-ref'), '');
+    await only.prints(/attempt 1: done/);
+    await until(
+      () => git('for-each-ref') === '',
+      () => `the removal of ${git('for-each-ref')}`,
+    );
     only.child.kill('SIGKILL');
   },
 

@@ -1,13 +1,17 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Exchange } from '../../../git/exchange';
 import { runGit } from '../../../git/plumbing';
 import { WorktreePool } from '../../../git/pool/pool';
 import type { Repository } from '../../../git/repository';
 import { LocalExecutor } from '../../attempt/local-executor';
 import { Run } from '../../store/run';
-import { requestRef, type Ticket } from '../protocol';
+import { refsOf, replyRef, requestRef, type Ticket } from '../protocol';
+
+/** A run's replies within this time share one look at the remote. */
+const SHARED_LOOK_MS = 5000;
 import { mirrorsFolder, repositoryAt } from './folders';
 
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 12);
@@ -23,6 +27,7 @@ export class Mirror {
   readonly exchange: Exchange;
   private readonly pool: WorktreePool;
   private readonly workspaces = new Map<string, Workspace>();
+  private readonly toLookAt = new Set<string>();
 
   private constructor(
     readonly repo: Repository,
@@ -48,6 +53,21 @@ export class Mirror {
     if (existsSync(path.join(this.repo.gitDir, requestRef(ticket)))) return;
     const all = requestRef({ ...ticket, commit: '*' });
     await this.exchange.fetch(`+${all}:${all}`);
+  }
+
+  async pushReply(ticket: Ticket, commit: string): Promise<void> {
+    await this.exchange.push(commit, replyRef(ticket, commit));
+    // No answer waits for this, and a worker that is ending breaks it off.
+    if (!this.toLookAt.has(ticket.folder)) this.takeBackIfCleaned(ticket.folder).catch(() => undefined);
+  }
+
+  /** Nobody else would remove a reply that comes after `clean`. */
+  private async takeBackIfCleaned(folder: string): Promise<void> {
+    this.toLookAt.add(folder);
+    await sleep(SHARED_LOOK_MS, undefined, { ref: false });
+    this.toLookAt.delete(folder);
+    const requests = await this.exchange.list(requestRef({ folder, commit: '' }));
+    if (requests.length === 0) await this.exchange.removeAll(refsOf(folder));
   }
 
   workspace(name: string): Workspace {

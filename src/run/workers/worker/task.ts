@@ -8,7 +8,6 @@ import { clip, oneLine } from '../../../base/text';
 import type { AttemptRequest, CheckRequest, Progress, SavedWork } from '../../attempt/executor';
 import { pack, unpack } from '../parcels';
 import {
-  replyRef,
   requestRef,
   type Answer,
   type AttemptReply,
@@ -200,19 +199,10 @@ export class Task {
   }
 
   /** The work is paid for, so the push is tried for as long as a runner waits for it. */
-  private async reply({ exchange }: Mirror, commit: string, hasLeft?: boolean): Promise<Answer> {
-    await this.persistently(() => exchange.push(commit, replyRef(this.ticket, commit)), Infinity);
+  private async reply(mirror: Mirror, commit: string, hasLeft?: boolean): Promise<Answer> {
+    await this.persistently(() => mirror.pushReply(this.ticket, commit), Infinity);
     this.site.log(`${this.title}: ${this.describeEnd()}`);
-    // The answer does not wait for this, and a worker that is ending breaks it off.
-    this.takeBackIfCleaned(exchange).catch(() => undefined);
     return { type: 'reply', commit, worker: this.site.name, hasLeft };
-  }
-
-  /** Nobody else would remove a reply that comes after `clean`. */
-  private async takeBackIfCleaned(exchange: Mirror['exchange']): Promise<void> {
-    if ((await exchange.list(requestRef(this.ticket))).length > 0) return;
-    await exchange.removeAll(replyRef(this.ticket, ''));
-    this.site.log(`${this.title}: its run has been cleaned, so nothing is left in the remote`);
   }
 
   private describeEnd(): string {
