@@ -45,7 +45,7 @@ function batched<T>(transfer: (items: T[]) => Promise<unknown>) {
 /** Moves Shardyard's own refs to and from a remote, with the machine's credentials but no hooks or prompts. */
 export class Exchange {
   private readonly pushInBatch = batched<string>((refspecs) => this.git(PUSH, refspecs));
-  readonly fetch = batched<string>((refspecs) => this.git(FETCH, refspecs));
+  readonly fetch = batched<string>((refspecs) => this.git([...FETCH, '--prune'], refspecs));
   /**
    * Brings in a commit that was made on `base`, and moves no ref. Git then needs one round trip, where it would list the
    * remote's refs and go through the history of each local one.

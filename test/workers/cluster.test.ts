@@ -445,72 +445,75 @@ const SCENARIOS = {
     only.child.kill();
   },
 
-  async 'are told of a cancel once the server is back'() {
+  async 'are told of a stop that is repeated once the server is back'() {
     const own = cluster.server();
     const database = path.join(scratchFolder(), 'temporal.db');
     await own.start(database);
     const { project, worker } = cluster.queue(own, 'outage', { heartbeatSeconds: 600 });
-    const [live, cancelled, cleaned] = ['ab', 'c', 'd'].map((it) => projectThatWaits(project, it));
-    const runners = [live, cancelled, cleaned].map(dispatch);
-    for (const [p, job] of [
-      [live, 'a'],
-      [live, 'b'],
-      [cancelled, 'c'],
-      [cleaned, 'd'],
-    ])
-      await journaled(p, { type: 'worker-status', job });
+    const live = projectThatWaits(project, 'ab');
+    const stops = [['cancel'], ['pause'], ['pause', 'c'], ['cancel', 'c'], ['take-over', 'c']].map(
+      ([command, ...job]) => ({ p: projectThatWaits(project, 'c'), args: [command, 'demo', ...job] }),
+    );
+    const [running, ...runners] = [live, ...stops.map(({ p }) => p)].map(dispatch);
+    for (const job of 'ab') await journaled(live, { type: 'worker-status', job });
+    for (const { p } of stops) await journaled(p, { type: 'worker-status' });
     await own.kill();
-    runners[2].child.kill('SIGKILL');
-    await runners[2];
+    // The first run is cancelled with its runner alive.
+    for (const runner of runners.slice(1)) runner.child.kill('SIGKILL');
+    await Promise.all(runners.slice(1));
 
     await cli(live, 0, 'cancel', 'demo', 'a');
-    const [refusal, removal] = await Promise.all([
-      cli(cancelled, 2, 'cancel', 'demo'),
-      cli(cleaned, 0, 'clean', 'demo', '--force', '--yes'),
-    ]);
-    assert.match(
-      refusal,
-      /may still go on with c\. The Temporal .* cannot be reached.* shardyard cancel demo/,
-    );
-    assert.match(removal, /Removed run demo[^]*could not be told to stop d/);
+    const tryAll = (code) => Promise.all(stops.map(({ p, args }) => cli(p, code, ...args)));
+    for (const output of await tryAll(2))
+      assert.match(output, /could not be told to stop c\. The Temporal .* cannot be reached.* try again/);
+    stops[2].args[0] = 'skip';
+    assert.match(await cli(stops[2].p, 2, ...stops[2].args), /could not be told to stop c/);
+    assert.match(await cli(stops[0].p, 0, 'status', 'demo'), /To tell them: shardyard cancel demo/);
     await own.start(database);
-    assert.doesNotMatch(
-      await cli(cancelled, 0, 'cancel', 'demo'),
-      /unwatched|cannot be reached|already ended/,
-    );
+    for (const output of await tryAll(0)) assert.doesNotMatch(output, /unwatched|cannot be|already ended/);
     await journaled(live, { type: 'job-deferred', job: 'a' });
 
     const only = worker('only');
     live.signal('end');
-    assert.deepEqual(statuses(JSON.parse((await runners[0]).stdout)), { a: 'cancelled', b: 'done' });
-    // The cleaned run's job is still in the queue, but its request has left the remote.
-    await only.prints(/demo-\w+: /);
-    assert.deepEqual(
-      [live, cancelled, cleaned].map((p) => p.calls().length),
-      [1, 0, 0],
-    );
+    assert.deepEqual(statuses(JSON.parse((await running).stdout)), { a: 'cancelled', b: 'done' });
+    assert.deepEqual([live.calls().length, stops.flatMap(({ p }) => p.calls())], [1, []]);
     only.child.kill();
     await own.kill();
   },
 
-  async 'leave nothing in the remote of a run that was cleaned while they could not be told'() {
+  async 'start no job and leave no ref of a run that was cleaned while they could not be told'() {
     const own = cluster.server();
-    await own.start();
+    const database = path.join(scratchFolder(), 'temporal.db');
+    await own.start(database);
     const { project, worker, git } = cluster.queue(own, 'late', { heartbeatSeconds: 600 });
-    const p = projectThatWaits(project, 'a');
-    const only = worker('only');
-    const runner = dispatch(p);
-    await until(() => p.calls().length === 1);
-    runner.child.kill('SIGKILL');
-    await Promise.all([runner, own.kill()]);
-    await cli(p, 0, 'clean', 'demo', '--force', '--yes');
-    p.signal('end');
-    await only.prints(/attempt 1: done/);
-    await until(
-      () => git('for-each-ref') === '',
-      () => `the removal of ${git('for-each-ref')}`,
-    );
-    only.child.kill('SIGKILL');
+    const [ends, queued] = ['a', 'bcde'].map((it) => projectThatWaits(project, it));
+    const runners = [dispatch(ends)];
+    const first = worker('only');
+    await until(() => ends.calls().length === 1);
+    // All its requests are pushed before the worker fetches any.
+    first.child.kill('SIGSTOP');
+    runners.push(dispatch(queued));
+    for (const job of 'bcde') await journaled(queued, { type: 'worker-status', job });
+    first.child.kill('SIGCONT');
+    await until(() => queued.calls().length === 3);
+    for (const runner of runners) runner.child.kill('SIGKILL');
+    await Promise.all([...runners, own.kill()]);
+    const removals = [ends, queued].map((p) => cli(p, 0, 'clean', 'demo', '--force', '--yes'));
+    for (const output of await Promise.all(removals))
+      assert.match(output, /Removed run demo[^]*could not be told to stop/);
+
+    ends.signal('end');
+    await first.prints(/attempt 1: done/);
+    await until(() => git('for-each-ref') === '');
+    first.child.kill();
+    await first;
+    assert.equal(git('for-each-ref'), '');
+    await own.start(database);
+    const second = worker('only', { home: first.home });
+    await second.prints(/The job is not started: its run's refs have been removed/);
+    assert.equal(queued.calls().length, 3);
+    second.child.kill();
+    await own.kill();
   },
 
   async 'are refused without the API key, as runners are, and take the jobs of all runs by priority'() {

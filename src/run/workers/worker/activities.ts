@@ -16,6 +16,7 @@ const IDLE_HEARTBEAT_MS = 2000;
 const UNWANTED_FOR = 3;
 /** A runner that missed the end of a task may still rejoin it. Later, it finds the reply in the remote. */
 const KEPT_MS = 5 * 60_000;
+const LAST_LOOK_MS = 10_000;
 
 interface Checkup {
   release: string;
@@ -66,6 +67,8 @@ export class Activities {
     this.isLeaving = true;
     for (const task of this.running) task.stop();
     await Promise.all([...this.running].map((task) => task.done));
+    const looks = [...this.mirrors.values()].map(async (it) => (await it).leave());
+    await Promise.race([Promise.allSettled(looks), sleep(LAST_LOOK_MS, undefined, { ref: false })]);
     this.closing.abort();
   }
 

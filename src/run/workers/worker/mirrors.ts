@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Exchange } from '../../../git/exchange';
 import { runGit } from '../../../git/plumbing';
 import { WorktreePool } from '../../../git/pool/pool';
-import type { Repository } from '../../../git/repository';
+import { resolveCommit, type Repository } from '../../../git/repository';
 import { LocalExecutor } from '../../attempt/local-executor';
 import { Run } from '../../store/run';
 import { refsOf, replyRef, requestRef, type Ticket } from '../protocol';
@@ -27,7 +27,11 @@ export class Mirror {
   readonly exchange: Exchange;
   private readonly pool: WorktreePool;
   private readonly workspaces = new Map<string, Workspace>();
+  /** By the run's folder, as is `toLookAt`. */
+  private readonly fetchedAt = new Map<string, number>();
   private readonly toLookAt = new Set<string>();
+  private readonly leaving = new AbortController();
+  private looks = Promise.resolve();
 
   private constructor(
     readonly repo: Repository,
@@ -47,27 +51,43 @@ export class Mirror {
     return new Mirror(repo, remote, signal);
   }
 
-  /** The run's other requests come along, so one that has waited in the queue needs no connection of its own. */
-  async fetchRequest(ticket: Ticket): Promise<void> {
+  /**
+   * False if the run has been cleaned, which may be all that could be done to call its jobs off. Its other requests come
+   * along, so one that has waited only briefly in the queue needs no connection of its own.
+   */
+  async fetchRequest(ticket: Ticket): Promise<boolean> {
+    const [ref, all] = [requestRef(ticket), requestRef({ ...ticket, commit: '*' })];
     // Git writes the ref last. One that it has packed since is fetched again, which does no harm.
-    if (existsSync(path.join(this.repo.gitDir, requestRef(ticket)))) return;
-    const all = requestRef({ ...ticket, commit: '*' });
+    const isHere = () => existsSync(path.join(this.repo.gitDir, ref));
+    const age = Date.now() - (this.fetchedAt.get(ticket.folder) ?? 0);
+    if (age < ticket.heartbeatSeconds * 1000 && isHere()) return true;
     await this.exchange.fetch(`+${all}:${all}`);
+    this.fetchedAt.set(ticket.folder, Date.now());
+    return isHere() || !!(await resolveCommit(this.repo, ref));
   }
 
   async pushReply(ticket: Ticket, commit: string): Promise<void> {
     await this.exchange.push(commit, replyRef(ticket, commit));
-    // No answer waits for this, and a worker that is ending breaks it off.
-    if (!this.toLookAt.has(ticket.folder)) this.takeBackIfCleaned(ticket.folder).catch(() => undefined);
+    if (this.toLookAt.has(ticket.folder)) return;
+    this.looks = Promise.allSettled([this.looks, this.takeBackIfCleaned(ticket.folder)]).then(
+      () => undefined,
+    );
   }
 
   /** Nobody else would remove a reply that comes after `clean`. */
   private async takeBackIfCleaned(folder: string): Promise<void> {
     this.toLookAt.add(folder);
-    await sleep(SHARED_LOOK_MS, undefined, { ref: false });
+    await sleep(SHARED_LOOK_MS, undefined, { signal: this.leaving.signal }).catch(() => undefined);
     this.toLookAt.delete(folder);
-    const requests = await this.exchange.list(requestRef({ folder, commit: '' }));
-    if (requests.length === 0) await this.exchange.removeAll(refsOf(folder));
+    if ((await this.exchange.list(requestRef({ folder, commit: '' }))).length > 0) return;
+    this.fetchedAt.delete(folder);
+    await this.exchange.removeAll(refsOf(folder));
+  }
+
+  /** Takes the looks that were put off. */
+  leave(): Promise<void> {
+    this.leaving.abort();
+    return this.looks;
   }
 
   workspace(name: string): Workspace {

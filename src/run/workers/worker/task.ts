@@ -127,7 +127,8 @@ export class Task {
 
   private async fetchRequest(mirror: Mirror): Promise<Request> {
     const { ticket } = this;
-    await this.persistently(() => mirror.fetchRequest(ticket), TRIES);
+    if (!(await this.persistently(() => mirror.fetchRequest(ticket), TRIES)))
+      throw new Error(`The job is not started: its run's refs have been removed from ${ticket.remote}.`);
     const sent = (await unpack(mirror.repo, ticket.commit)) as Request | undefined;
     if (!sent) throw new Error(`${requestRef(ticket)} holds no request.`);
     const what = 'call' in sent ? `attempt ${sent.call.options.attempt}` : sent.check.kind;
@@ -212,12 +213,12 @@ export class Task {
     return error === undefined ? 'done' : 'the agent failed';
   }
 
-  private async persistently(transfer: () => Promise<void>, most: number): Promise<void> {
+  private async persistently<T>(transfer: () => Promise<T>, most: number): Promise<T> {
     for (let tries = 1; ; tries++) {
       try {
-        await transfer();
+        const result = await transfer();
         this.waiting = undefined;
-        return;
+        return result;
       } catch (error) {
         if (tries >= Math.min(most, this.mostTries)) throw error;
         this.waiting ??= clip(`trying again: ${oneLine(messageOf(error))}`, 500);
