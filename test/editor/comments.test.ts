@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { project, until } from '../support/project';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
-import { becomes } from './workbench';
+import { becomes, boxOf } from './workbench';
 
 const TOTAL = 'export function total(items) {\n  return items.reduce((sum, it) => sum + it.price, 0);\n}\n';
 const RECEIPT =
@@ -37,8 +37,8 @@ describeClicks('second thoughts about landed work', () => {
     const text = file.locator('.view-line', { hasText: code }).first();
     // This waits until the diff has stopped moving.
     await text.hover();
-    const gutter = await file.locator('.comment-range-glyph').first().boundingBox();
-    const line = await text.boundingBox();
+    const gutter = await boxOf(file.locator('.comment-range-glyph').first());
+    const line = await boxOf(text);
     await page.mouse.move(gutter.x + gutter.width / 2, line.y + line.height / 2, { steps: 3 });
     await page.mouse.down();
     await page.mouse.up();

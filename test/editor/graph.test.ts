@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { project, until } from '../support/project';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 import { atSize } from './window-size';
-import { becomes } from './workbench';
+import { becomes, boxOf } from './workbench';
 
 const PLAN = 'docs/plans/2026-12-01-notes.md';
 const HOSTILE = '<img src=x onerror=alert(1)> $(bug) [run](command:x) \u001b[31m';
@@ -54,7 +54,7 @@ const allReadable = () => becomes(hardToRead, []);
 
 async function resize(width) {
   await editor.page.setViewportSize({ width, height: 800 });
-  await until(async () => (await graph().locator('body').boundingBox()).width < width - 300);
+  await until(async () => (await boxOf(graph().locator('body'))).width < width - 300);
 }
 
 describeClicks('the graph', () => {
@@ -140,7 +140,7 @@ describeClicks('the graph', () => {
       .and(editor.page.getByRole('treeitem', { selected: true }))
       .waitFor();
 
-    const width = async () => (await option(/^api:/).boundingBox()).width;
+    const width = async () => (await boxOf(option(/^api:/))).width;
     const fitted = await width();
     for (let times = 0; times < 3; times++) await option(/^api:/).press('+');
     await until(async () => (await width()) > fitted * 1.9);
@@ -148,7 +148,7 @@ describeClicks('the graph', () => {
       graph()
         .getByRole('tabpanel')
         .evaluate((it) => it.scrollLeft);
-    const [before, box] = [await scrolled(), await option(/^store:/).boundingBox()];
+    const [before, box] = [await scrolled(), await boxOf(option(/^store:/))];
     await editor.page.mouse.move(box.x + box.width - 10, box.y + 10);
     await editor.page.mouse.down();
     await editor.page.mouse.move(box.x + box.width - 110, box.y + 10, { steps: 2 });

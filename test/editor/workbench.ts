@@ -7,6 +7,9 @@ import { projectRoot } from '../support/scratch';
 /** The extension ignores a click that reaches it within 600 ms of another, as the second half of a double click. */
 const BETWEEN_CLICKS_MS = 650;
 
+/** An element that is redrawn between being found and being measured has no box. */
+export const boxOf = (locator) => until(() => locator.boundingBox());
+
 /** A row that is in the page may lie under the pinned copies of its parents, or beyond the edge of its list. */
 function isUncovered([row]) {
   if (!row) return false;
