@@ -231,7 +231,7 @@ function nextStep(run: Run, state: RunState, drift?: Drift): Line[] {
   const { situation, can, spentCap, unusable } = nextActions(state, false);
   const dispatch = `shardyard dispatch ${run.id}`;
   if (situation === 'applied') return [];
-  if (situation === 'cancelled' && can.cancel && lockHolder(run.lock) === undefined)
+  if (situation === 'cancelled' && can.cancel)
     return [`The workers have yet to hear of the cancel. To tell them: shardyard cancel ${run.id}`];
   if (['undispatched', 'cancelled', 'paused', 'interrupted'].includes(situation))
     return [`To go on: ${dispatch}`];

@@ -98,7 +98,8 @@ async function reasonToKeep(run: Run, isNamed: boolean, force: boolean): Promise
   const tip = await resolveCommit(run.repo, run.branchRef);
   if (state && tip && !isRunCommit(state, tip)) return `${run.branch} has commits that are not the run's`;
   const copies = await onlyCopies(run);
-  if (awayJobs(run).length > 0) return 'its work is only at its workers, until it is resumed or cancelled';
+  if (state && sentJobs(state).length > 0)
+    return 'its work is only at its workers, until it is resumed or cancelled';
   if (copies.length > 0) return `its work is only at ${listSome(copies)}`;
   const isReviewed =
     !!state?.spec.change && phaseOf(state) === 'REVIEWED' && applyBlockers(state).length === 0;

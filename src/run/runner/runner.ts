@@ -21,10 +21,13 @@ const POLL_MS = 50;
  * Drives a run until it ends or only a person can move it on, and says whether it did:
  * false means that another process holds the run.
  */
-export async function driveRun(run: Run, stop: AbortSignal): Promise<boolean> {
+export async function driveRun(run: Run, stop: AbortSignal, onlyRecalls = false): Promise<boolean> {
   keepProcessesStanding();
   do {
-    const turn = await asWriter(run, (journal) => journal.state && drive(journal, journal.state, stop));
+    const turn = await asWriter(
+      run,
+      (journal) => journal.state && drive(journal, journal.state, stop, onlyRecalls),
+    );
     if (!turn) return false;
     // A request written while the lock was being released has seen a live runner, and counts on it.
   } while (!stop.aborted && pendingRequests(run).length > 0);
@@ -32,11 +35,7 @@ export async function driveRun(run: Run, stop: AbortSignal): Promise<boolean> {
 }
 
 /** Starts nothing, but ends the agents that a killed runner left here, and those on workers that the user has stopped. False as above. */
-export async function driveToStop(run: Run): Promise<boolean> {
-  keepProcessesStanding();
-  const stop = AbortSignal.abort();
-  return !!(await asWriter(run, (journal) => journal.state && drive(journal, journal.state, stop, true)));
-}
+export const driveToStop = (run: Run): Promise<boolean> => driveRun(run, AbortSignal.abort(), true);
 
 async function drive(journal: JournalWriter, state: DispatchedState, stop: AbortSignal, onlyRecalls = false) {
   journal.append({ type: 'runner-started' });

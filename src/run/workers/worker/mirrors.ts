@@ -9,10 +9,10 @@ import { resolveCommit, type Repository } from '../../../git/repository';
 import { LocalExecutor } from '../../attempt/local-executor';
 import { Run } from '../../store/run';
 import { refsOf, replyRef, requestRef, type Ticket } from '../protocol';
+import { mirrorsFolder, repositoryAt } from './folders';
 
 /** A run's replies within this time share one look at the remote. */
 const SHARED_LOOK_MS = 5000;
-import { mirrorsFolder, repositoryAt } from './folders';
 
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 12);
 

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentReport } from '../../../base/agent-call';
 import { messageOf } from '../../../base/errors';
-import { globMatcher } from '../../../base/glob';
+import { scopeMatcher } from '../../../base/glob';
 import { memo } from '../../../base/memo';
 import { clip, oneLine } from '../../../base/text';
 import type { AttemptRequest, CheckRequest, Progress, SavedWork } from '../../attempt/executor';
@@ -171,9 +171,8 @@ export class Task {
     // The gates at home may yet send the work back.
     const hasConversation = !!(this.history.conversation ?? request.conversation);
     // They may also block the job, and then no other may start.
-    const { allow = [], deny = [] } = call.options.scope ?? {};
-    const [isAllowed, isDenied] = [globMatcher(allow), globMatcher(deny)];
-    const hasStrayed = outcome.files.some(({ path }) => !isAllowed(path) || isDenied(path));
+    const mayWrite = scopeMatcher(call.options.scope ?? { allow: [], deny: [] });
+    const hasStrayed = outcome.files.some(({ path }) => !mayWrite(path));
     return { parcel, needsPlace: hasConversation || hasStrayed };
   }
 
