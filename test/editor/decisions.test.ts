@@ -42,6 +42,26 @@ describeClicks('the sidebar', () => {
     assert.match(repo.calls({ job: 'b', attempt: 2 })[0].prompt, /Leave the other file alone\./);
   });
 
+  it('keeps a card hidden while its run goes on, until the user tries again', async () => {
+    const repo = project({
+      jobs: { a: 'a.txt', b: 'b.txt' },
+      script: { a: { complain: 'No luck.', exit: 1 }, b: { wait: 'go', write: { 'b.txt': 'b\n' } } },
+    });
+    const run = repo.dispatch(1);
+    await show(repo.dir);
+    const failure = ui.card('a failed');
+    await ui.press(failure, 'Hide');
+    await failure.waitFor({ state: 'detached' });
+    repo.signal('go');
+    await run;
+    await ui.row('Runs', /^demo, 1\/2, failed/).waitFor();
+    await ui.decisions.getByText('Nothing needs you.').waitFor();
+    assert.equal(await ui.status('Shardyard: 1 failure').count(), 0);
+
+    await repo.exits(1, 'dispatch', 'plan.yaml');
+    await failure.waitFor();
+  });
+
   it('settles an escalation and then broken tests from Decisions', async () => {
     const repo = project({
       jobs: { a: 'a.txt' },

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type * as vscode from 'vscode';
 import { count } from '../../base/text';
 import type { FollowedRun } from '../workspace/followed-run';
@@ -54,5 +55,9 @@ export class Board {
   }
 }
 
-const momentOf = ({ key, subject: { followed } }: Card) =>
-  JSON.stringify([followed.run.folder, followed.state?.events, key]);
+/** A hidden card returns when it has news, or after the user has acted on its run: another try may fail in the same words. */
+function momentOf({ key, heading, reasons, subject: { followed } }: Card): string {
+  const { requests, resumes, dispatchedAt } = followed.state ?? {};
+  const moment = [followed.run.folder, dispatchedAt, requests?.size, resumes, key, heading, reasons];
+  return createHash('sha256').update(JSON.stringify(moment)).digest('base64');
+}

@@ -25,7 +25,7 @@ export interface Card {
   reasons?: string[];
   subject: RunSubject;
   buttons: Button[];
-  /** Nothing forces an answer, so the user may put it away until the run next changes. */
+  /** Nothing forces an answer, so the user may put it away. */
   canHide?: boolean;
   /** The number of matters that it stands for, when there are too many for a card each. */
   counts?: number;

@@ -102,7 +102,9 @@ export class DecisionsView implements vscode.WebviewViewProvider, vscode.Disposa
             });
       return offer(JSON.stringify([command, target.path, button.with, button.about]), title, act, hint);
     };
-    const hide = card.canHide && offer('hide', 'Hide', () => this.board.hide(card), 'Until this run changes');
+    const hide =
+      card.canHide &&
+      offer('hide', 'Hide', () => this.board.hide(card), 'Until it has news, or you act on this run');
     const title = followed.state?.manifest.jobs.find((it) => it.id === job)?.title;
     const isAlone = this.workspace.runs.length === 1;
     const run = this.workspace.titleOf(followed);

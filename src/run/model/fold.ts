@@ -40,6 +40,7 @@ function foldOutsideStages(state: RunState, entry: Exclude<Entry, StageEvent>): 
       if (entry.spec) adopt(state, entry.spec);
       resume(state, !!entry.spec);
       state.reviewOnly = !!entry.reviewOnly;
+      state.resumes++;
       break;
     case 'runner-started':
     case 'runner-stopped':

@@ -82,6 +82,8 @@ export interface RunState {
   overrides: { reason: string; blockers: string[]; at: string }[];
   /** Each request that was handled, with the reason if it was refused. */
   requests: Map<string, string | undefined>;
+  /** How often it has been dispatched again. */
+  resumes: number;
   notices: string[];
   /** What stopped the last runner, if it did not stop by itself. */
   error?: string;
@@ -120,6 +122,7 @@ export function initialState(id: string, manifest: Manifest): RunState {
     fixRounds: 0,
     overrides: [],
     requests: new Map(),
+    resumes: 0,
     notices: [],
     events: 0,
   };
