@@ -12,7 +12,7 @@ export {
 export { Conflicts } from './actions/apply/new-commits';
 export { takeFix, type TakeOptions } from './actions/apply/take-fix';
 export { cancelRun, submitAndStop } from './actions/cancel';
-export { clean, planCleaning, type Cleaning } from './actions/clean';
+export { clean, planCleaning, RUNNING, type Cleaning } from './actions/clean';
 export { placeComments } from './actions/comments';
 export { diagnose, EDITOR_MODELS, type Checkup } from './actions/doctor';
 export { writeStarterConfig } from './actions/init';

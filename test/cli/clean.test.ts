@@ -25,7 +25,7 @@ describe('clean', () => {
     assert.deepEqual([existsSync(path.join(p.dir, 'docs')), (await p.json(0, 'status')).runs], [false, []]);
     assert.match(
       (await p.exits(0, 'status', 'demo')).stdout,
-      /applied to main, and cleaned \(1 job, \d+ second/,
+      /applied to main, and cleaned \(1 job done, \d+ second/,
     );
     const { estimate } = await p.json(0, 'dispatch', 'plan.yaml', '--dry-run');
     assert.deepEqual(estimate.based_on, { runs: 1, jobs: 1 });
@@ -79,6 +79,7 @@ describe('clean', () => {
     const running = p.start(['dispatch', 'plan.yaml']);
     await p.signalled('wrote');
     assert.equal((await p.json(0, 'clean', 'demo', '--force', '--yes')).kept[0].reason, 'it is running');
+    assert.match((await p.exits(0, 'clean', 'demo')).stdout, /To stop it first: shardyard cancel demo/);
     running.child.kill('SIGKILL');
     await running;
 

@@ -71,8 +71,8 @@ describeClicks('a run on workers', () => {
 
     const [run] = readdirSync(path.join(repo.dir, '.git/shardyard')).filter((it) => it.includes('demo'));
     process.kill(lockHolder(path.join(repo.dir, '.git/shardyard', run, 'lock')), 'SIGKILL');
-    await ui.row('Runs', /^task-1:.*unwatched, workers go on with it/).waitFor();
-    const card = ui.card('Workers go on with 1 job');
+    await ui.row('Runs', /^task-1:.*unwatched, workers may still be on it/).waitFor();
+    const card = ui.card('Workers may still be on 1 job');
     await card.waitFor();
     await inBothThemes('workers-unwatched');
     await ui.press(card, 'Cancel run');

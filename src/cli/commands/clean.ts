@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { SetupError } from '../../base/errors';
 import { count, listSome, oneLine } from '../../base/text';
 import { findRun } from '../../run';
-import { clean, planCleaning, type Cleaning } from '../../run/engine';
+import { clean, planCleaning, RUNNING, type Cleaning } from '../../run/engine';
 import { here } from '../arguments';
 import { toned, type Line, type Terminal } from '../terminal';
 
@@ -43,6 +43,9 @@ function describe({ runs, kept, worktrees, drafts }: Cleaning, verb: 'Would remo
   return [
     ...(lines.length > 0 ? lines : ['There is nothing to remove.']),
     ...kept.map(({ run, reason }) => toned('yellow', oneLine(`Keeping run ${run.id}: ${reason}.`))),
+    ...kept.flatMap(({ run, reason }) =>
+      reason === RUNNING ? `To stop it first: shardyard cancel ${run.id}` : [],
+    ),
     ...(guarded.length > 0
       ? [
           `To remove a run together with such work: shardyard clean ${guarded.length === 1 ? guarded.join() : 'RUN'} --force`,

@@ -22,7 +22,7 @@ const MAX_CLEANED = 5;
 const reportOf = ({ id, phase, summary, jobs, workedMs, usage }: CleanedRun) => ({
   run_id: id,
   phase,
-  summary: `${summary}, and cleaned (${[count(jobs.length, 'job'), formatSeconds(workedMs / 1000), describeSpending(usage)].filter(Boolean).join(', ')})`,
+  summary: `${summary}, and cleaned (${[`${count(jobs.length, 'job')} done`, formatSeconds(workedMs / 1000), describeSpending(usage)].filter(Boolean).join(', ')})`,
   seconds: Math.round(workedMs / 1000),
   usage,
 });

@@ -36,7 +36,10 @@ export const outcomeCards: Cards = (run, state) => {
   const away = [...state.jobs.values()].filter((job) => isUnwatched(job, followed.live)).length;
   if (situation === 'interrupted') card.heading = 'The run was interrupted';
   if (away > 0) {
-    const reasons = [progress, `Workers go on with ${count(away, 'job')}, at a cost that is not shown yet.`];
+    const reasons = [
+      progress,
+      `Workers may still be on ${count(away, 'job')}, at a cost that is not shown yet.`,
+    ];
     const cancel = { command: 'cancelRun', title: 'Cancel run', hint: 'Stop them, and keep their work' };
     return [{ ...card, tone: 'ask', reasons, buttons: [...card.buttons, cancel] }];
   }

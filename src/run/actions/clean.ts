@@ -48,6 +48,8 @@ export interface Cleaning {
   force?: boolean;
 }
 
+export const RUNNING = 'it is running';
+
 /** The journal takes this name when removal starts, so a killed `clean` leaves no half of a run, and the next goes on. */
 const removalMark = (run: Run) => path.join(run.folder, 'removing');
 
@@ -87,7 +89,7 @@ async function onlyCopies(run: Run): Promise<string[]> {
 }
 
 async function reasonToKeep(run: Run, isNamed: boolean, force: boolean): Promise<string | undefined> {
-  if (lockHolder(run.lock) !== undefined) return 'it is running';
+  if (lockHolder(run.lock) !== undefined) return RUNNING;
   const pool = WorktreePool.folderFor(run.repo);
   const checkout = (await checkoutsOf(run.repo, run.branchRef)).find(
     (it) => pathWithin(pool, it) === undefined,
@@ -156,7 +158,7 @@ export async function clean(
     if (away.length > 0 && lockHolder(run.lock) === undefined) await cancelRun(run).catch(() => undefined);
     const lock = tryLock(run.lock);
     if (!lock) {
-      done.kept.push({ run, reason: 'it is running' });
+      done.kept.push({ run, reason: RUNNING });
       continue;
     }
     try {

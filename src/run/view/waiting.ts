@@ -49,7 +49,8 @@ export const describeWorkerWait = (job: JobState): string | undefined =>
 /** Its runner has gone, but an attempt that was sent to workers goes on, and costs money. */
 export const isUnwatched = ({ sent }: JobState, live: boolean): boolean => !live && !!sent;
 
-export const UNWATCHED = 'workers go on with it';
+/** Only a runner can find out whether the attempt has ended. */
+export const UNWATCHED = 'workers may still be on it';
 
 /** Why each job that could otherwise start cannot call its agent. */
 export const waitingJobs = perEvent((state: RunState): Map<string, string> => {
