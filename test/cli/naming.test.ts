@@ -6,6 +6,15 @@ const RUN = '2026-12-01-api-rework';
 const OTHER = '2026-12-02-docs';
 const jobs = { api: 'api.js', ui: 'ui.js' };
 
+describe('the list of plans', () => {
+  it('has the files at the root that are named as plans', async () => {
+    const plans = ['IMPLEMENTATION_PLAN.md', 'plan.md', 'tax-plan.markdown'];
+    const others = ['README.md', 'floorplan.md', 'plan.md.bak', 'src/plan.md'];
+    const p = project({ files: Object.fromEntries([...plans, ...others].map((file) => [file, '# Tax\n'])) });
+    assert.deepEqual((await p.json(0, 'status')).plans.sort(), plans);
+  });
+});
+
 describe('naming a run', () => {
   it('takes a part of its id, or nothing while it is the only open one', async () => {
     const finding = { criticality: 'low', description: 'It is empty.', file_path: 'api.js' };

@@ -11,6 +11,9 @@ import { Run, runsFolder } from './run';
 
 export const PLAN_FOLDERS = ['docs/superpowers/plans', 'docs/plans'];
 
+/** At the root, only its name tells a plan from other documents. */
+const ROOT_PLAN = /(^|[-_. ])plan\.(md|markdown)$/i;
+
 /** Each feature has a folder in one of these. Its work packages, where it has them, stand for its tasks. */
 const FEATURE_FOLDERS = ['specs', 'openspec/changes', '.kiro/specs'];
 const FEATURE_PLANS = ['work-packages.yaml', 'tasks.md'];
@@ -71,6 +74,7 @@ export function listPlans(repo: Repository, { recent = false } = {}): string[] {
   const absolute = (file: string) => path.join(repo.workTree, file);
   return [
     ...plans,
+    ...listFolder(repo.workTree).filter((name) => ROOT_PLAN.test(name)),
     ...features,
     ...inside('.planning/phases').filter((folder) => phasePlans(absolute(folder)).length > 0),
     ...STORY_FOLDERS.flatMap(inside).filter((file) => /\/(story-)?\d+[.-]\d[^/]*\.md$/i.test(file)),
