@@ -152,6 +152,8 @@ describeClicks('findings in the editor', () => {
     await inBothThemes('finding-left-open');
     repo.signal('fix');
     await lens('Take this fix').waitFor();
+    await thread('rounded').getByRole('button', { name: 'Take this fix' }).waitFor();
+    await becomes(() => thread('rounded').count(), 1);
     assert.ok(existsSync(installed));
     assert.match(repo.calls({ role: 'implement' })[0].prompt, /I side with first, who wants a fix/);
     await becomes(() => lens('Apply the run').count(), 0);

@@ -18,10 +18,16 @@ const comment = ({ name, stance = '', words }: Statement): vscode.Comment => ({
   mode: vscode.CommentMode.Preview,
 });
 
+/** What a thread is about: a finding, whose note changes with each stage of its fix, or a gate's problem. */
+type Subject = string | Note;
+
+const subjectOf = ({ followed, note }: Mark): Subject =>
+  note.finding ? `${followed.run.folder} ${note.finding.id}` : note;
+
 /** A comment thread for each mark of the open documents. */
 export class Threads implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('shardyard', 'Shardyard');
-  private readonly byDocument = new Map<string, Map<Note, vscode.CommentThread>>();
+  private readonly byDocument = new Map<string, Map<Subject, vscode.CommentThread>>();
   private readonly marks = new WeakMap<object, Mark>();
   private readonly subscriptions: vscode.Disposable;
 
@@ -54,17 +60,21 @@ export class Threads implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
-  /** A thread whose note is the same is only moved, so it stays open or shut as the user left it. */
+  /**
+   * A thread is changed, never replaced: VS Code leaves one on the screen that is disposed while it is being drawn.
+   * One whose note is the same is only moved, so it stays open or shut as the user left it.
+   */
   private draw(uri: vscode.Uri, marks: Mark[]): void {
     const earlier = this.byDocument.get(uri.toString());
     if (!earlier) return;
-    const threads = new Map<Note, vscode.CommentThread>();
-    for (const mark of marks.slice(0, MAX_INLINE)) {
-      const thread = earlier.get(mark.note) ?? this.create(uri, mark, marks.length <= MAX_EXPANDED);
+    const threads = new Map<Subject, vscode.CommentThread>();
+    for (const [subject, mark] of new Map(marks.slice(0, MAX_INLINE).map((it) => [subjectOf(it), it]))) {
+      const thread = earlier.get(subject) ?? this.controller.createCommentThread(uri, mark.range, []);
+      if (this.marks.get(thread)?.note !== mark.note) this.fill(thread, mark, marks.length <= MAX_EXPANDED);
       thread.range = mark.range;
-      threads.set(mark.note, thread);
+      threads.set(subject, thread);
     }
-    for (const [note, thread] of earlier) if (!threads.has(note)) thread.dispose();
+    for (const [subject, thread] of earlier) if (!threads.has(subject)) thread.dispose();
     this.byDocument.set(uri.toString(), threads);
     this.noteShown();
   }
@@ -75,16 +85,15 @@ export class Threads implements vscode.Disposable {
     if (vscode.window.visibleTextEditors.some(hasThreads)) void keepProblemsInFront();
   }
 
-  private create(uri: vscode.Uri, mark: Mark, hasRoom: boolean): vscode.CommentThread {
-    const { followed, note, range } = mark;
-    const thread = this.controller.createCommentThread(uri, range, statementsOn(note).map(comment));
+  private fill(thread: vscode.CommentThread, mark: Mark, hasRoom: boolean): void {
+    const { followed, note } = mark;
     const { Expanded, Collapsed } = vscode.CommentThreadCollapsibleState;
+    thread.comments = statementsOn(note).map(comment);
     thread.label = oneLine(`${note.code} · ${note.job} in run ${withoutDate(followed.run.id)}`);
     thread.canReply = false;
     thread.contextValue = traitsOf(mark).join(' ');
     thread.collapsibleState = hasRoom && note.severity !== 'Information' ? Expanded : Collapsed;
     this.marks.set(thread, mark);
-    return thread;
   }
 }
 
