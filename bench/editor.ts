@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { tryLock } from '../src/base/lock';
 import { openRepository } from '../src/git/repository';
 import { Run } from '../src/run/store/run';
-import { workbench } from '../test/editor/workbench';
+import { graphPage, workbench } from '../test/editor/workbench';
 import { chromiumPath } from '../scripts/tools.mjs';
 import { launchEditor } from '../test/support/code-server';
 import { packageExtension } from '../test/support/installed-extension';
@@ -97,7 +97,7 @@ async function measure(editor, { repo, start, work, end }) {
   const run = new Run(await openRepository(repo.dir), 'demo');
   const workspace = workspaceFile();
   const probe = `vscode-remote://${editor.host}${pathToFileURL(folder).pathname}`;
-  const graph = page.frameLocator('iframe.webview:not([src*=webviewView])').frameLocator('#active-frame');
+  const graph = graphPage(page);
   const show = async () => {
     workspace.hold(repo.dir);
     await ask('folders', 2);

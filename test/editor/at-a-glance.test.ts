@@ -3,7 +3,7 @@ import { project, until } from '../support/project';
 import { notesApp, PLAN, PLAN_FILE } from './notes-app';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 import { atSize } from './window-size';
-import { becomes } from './workbench';
+import { becomes, graphPage } from './workbench';
 
 /** The state that each row of Runs shows at its start, from the top, with ✂ where the sidebar cuts it short. */
 const states = () =>
@@ -71,9 +71,7 @@ describeClicks('the sidebar at 300 px', () => {
     await ui.press(ui.dialog, 'Dispatch');
 
     await ui.press(ui.card('2 of 7 jobs done'), 'Show graph');
-    await page
-      .frameLocator('iframe.webview:not([src*=webviewView])')
-      .frameLocator('#active-frame')
+    await graphPage(page)
       .getByRole('option', { name: /^task-3: .*running/ })
       .waitFor();
     await looksLike(

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { project, until } from '../support/project';
 import { describeClicks, editor, inBothThemes, show, ui } from './shared-window';
 import { atSize } from './window-size';
-import { becomes, boxOf } from './workbench';
+import { becomes, boxOf, graphPage } from './workbench';
 
 const PLAN = 'docs/plans/2026-12-01-notes.md';
 const HOSTILE = '<img src=x onerror=alert(1)> $(bug) [run](command:x) \u001b[31m';
@@ -26,8 +26,7 @@ const JOBS = {
   manual: job('Write the manual for self-hosting, backups and the REST API', 'manual.md', 'api'),
 };
 
-const graph = () =>
-  editor.page.frameLocator('iframe.webview:not([src*=webviewView])').frameLocator('#active-frame');
+const graph = () => graphPage(editor.page);
 const option = (name) => graph().getByRole('option', { name });
 /** Unlike `:focus`, this holds while the workbench has the focus. */
 const focused = () =>

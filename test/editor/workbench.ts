@@ -26,6 +26,12 @@ export async function becomes(look, expected) {
   );
 }
 
+/** VS Code marks the holder of a page that lies over an editor. The frame's address tells less, and not every time. */
+const IN_EDITOR = '[data-parent-flow-to-element-id^=webview-editor-element]';
+const pageIn = (page, holder) =>
+  page.frameLocator(`${holder} > iframe.webview`).frameLocator('#active-frame');
+export const graphPage = (page) => pageIn(page, IN_EDITOR);
+
 /** The parts of the workbench that click tests use, found as a user finds them: by their words. */
 export function workbench(page) {
   const pane = (title) =>
@@ -33,7 +39,7 @@ export function workbench(page) {
   const row = (title, name) => pane(title).getByRole('treeitem', { name }).first();
   const toast = (text) => page.locator('.notifications-toasts .notification-toast', { hasText: text });
   const dialog = page.locator('.monaco-dialog-box');
-  const decisions = page.frameLocator('iframe.webview[src*=webviewView]').frameLocator('#active-frame');
+  const decisions = pageIn(page, `:not(${IN_EDITOR})`);
   const input = page.locator('.quick-input-box input');
   let widenedBy = 0;
   /** When the last click had surely reached the extension. Undefined until the page shows an effect of it. */
