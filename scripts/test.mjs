@@ -113,7 +113,7 @@ function provideFor(suites) {
   const hasAgents = suites.some(needsAgentClis);
   const hasWorkers = suites.some(needsTemporal);
   const hasBrowser = suites.some(needsBrowser);
-  const fromConda = [
+  const tools = [
     'ruffPath',
     'gitLfsPath',
     suites.includes('test/run/nothing-dropped.test.ts') && 'gitCryptPath',
@@ -121,18 +121,12 @@ function provideFor(suites) {
     suites.includes('test/gates/go-vet.test.ts') && 'goPath',
     suites.includes('test/github/workflow.test.ts') && 'actionlintPath',
     hasWorkers && 'temporalPath',
-    hasBrowser && 'codeServerProgram',
-  ].filter(Boolean);
-  const fromDebian = [
-    ...(suites.includes('test/run/apply-modes.test.ts') ? ['sshKeygenPath'] : []),
+    suites.includes('test/run/apply-modes.test.ts') && 'sshKeygenPath',
     ...(hasAgents || hasWorkers ? ['ipPath', 'bwrapPath'] : []),
-    ...(hasBrowser ? ['headlessShellPath'] : []),
-  ];
-  const tool = (name) => () => install('tools.mjs', name);
+    ...(hasBrowser ? ['codeServerProgram', 'headlessShellPath'] : []),
+  ].filter(Boolean);
   return Promise.all([
-    runAll(fromConda.map(tool), fromConda.length),
-    // apt takes one caller at a time.
-    runAll(fromDebian.map(tool), 1),
+    ...tools.map((name) => install('tools.mjs', name)),
     hasAgents && install('install.mjs', 'ensureInstalled', path.join(projectRoot, 'test/agent-clis')),
     hasWorkers && install('install.mjs', 'ensureInstalled', path.join(projectRoot, 'test/temporal-worker')),
   ]);

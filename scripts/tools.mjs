@@ -87,8 +87,9 @@ function fromConda(spec, variable) {
 function fromDebian(debianPackage, find, advice) {
   if (!find() && process.getuid?.() === 0 && onPath('apt-get')) {
     console.error(`Installing ${debianPackage} with apt-get`);
+    // apt takes one caller at a time, and its own timeout does not cover "update".
     const apt = (...args) =>
-      runInstaller('apt-get', ['-o', 'DPkg::Lock::Timeout=300', ...args], {
+      runInstaller('flock', ['/var/lib/apt', 'apt-get', '-o', 'DPkg::Lock::Timeout=300', ...args], {
         DEBIAN_FRONTEND: 'noninteractive',
       });
     apt('update');
