@@ -32,6 +32,19 @@ function describe({ runs, kept, worktrees, drafts }: Cleaning, verb: 'Would remo
             )
           : `Would first stop ${listSome(away)} on workers`,
       ),
+    ...runs.flatMap(({ run, left }) =>
+      left
+        ? [
+            toned(
+              'yellow',
+              oneLine(
+                `The code, prompts and transcripts of run ${run.id} are still in its remote. ${left.reason}`,
+              ),
+            ),
+            ...left.commands.map((it) => `To remove them once it is back: ${it}`),
+          ]
+        : [],
+    ),
     ...worktrees.map((slot) => oneLine(`${verb} the worktree in ${slot}`)),
     ...drafts.map((file) =>
       oneLine(
@@ -41,7 +54,7 @@ function describe({ runs, kept, worktrees, drafts }: Cleaning, verb: 'Would remo
   ];
   const guarded = kept.filter(({ reason }) => reason.includes('only at')).map(({ run }) => run.id);
   return [
-    ...(lines.length > 0 ? lines : ['There is nothing to remove.']),
+    ...(lines.length + kept.length > 0 ? lines : ['There is nothing to remove.']),
     ...kept.map(({ run, reason }) => toned('yellow', oneLine(`Keeping run ${run.id}: ${reason}.`))),
     ...kept.flatMap(({ run, reason }) =>
       reason === RUNNING ? `To stop it first: shardyard cancel ${run.id}` : [],
@@ -65,10 +78,11 @@ async function cleanUp(terminal: Terminal, name: string | undefined, { yes = fal
   const outcome = removed ? await clean(repo, plan) : plan;
   const report = {
     removed,
-    runs: outcome.runs.map(({ run, refs, remotes, record = null }) => ({
+    runs: outcome.runs.map(({ run, refs, remotes, left, record = null }) => ({
       run_id: run.id,
       refs,
       remotes,
+      to_remove_later: left?.commands ?? [],
       record,
     })),
     kept: outcome.kept.map(({ run, reason }) => ({ run_id: run.id, reason })),

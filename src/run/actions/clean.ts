@@ -22,7 +22,7 @@ import { removableRecord, removeRecord } from '../store/record-folder';
 import { isClosed, phaseOf } from '../view/status';
 import { refuseInsideJob } from '../store/requests';
 import { Run, runsFolder } from '../store/run';
-import { remotesOf, removeRemoteRefs } from '../workers/remote-refs';
+import { commandsToRemoveRefs, remotesOf, removeRemoteRefs } from '../workers/remote-refs';
 import { isRunCommit } from '../runner/run-branch';
 import { sentJobs } from '../model/sent';
 import { cancelRun } from './cancel';
@@ -37,6 +37,8 @@ export interface Cleaning {
     /** The user's worktrees whose edits they agreed to lose. */
     unsaved: string[];
     remotes: string[];
+    /** In the outcome: why its refs stay in a remote, and the commands that remove them. */
+    left?: { reason: string; commands: string[] };
     /** One that is the user's stays. */
     record?: string;
     /** The jobs that workers have, which are cancelled first. In the outcome, those that could not be. */
@@ -177,6 +179,8 @@ export async function clean(
       }
       const record = shown && recordOf(run);
       const unstopped = awayJobs(run);
+      const left =
+        failure === undefined ? undefined : { reason: failure, commands: commandsToRemoveRefs(run) };
       await keepFigures(run);
       unlessMissing(() => renameOver(run.journal, removalMark(run)));
       if (record) removeRecord(run, record);
@@ -188,7 +192,7 @@ export async function clean(
       for (const worktree of openedWorktrees(repo, run.id)) await removeOpened(worktree);
       for (const file of listFolder(run.folder).map((name) => path.join(run.folder, name)))
         if (file !== run.lock && file !== removalMark(run)) await removeFolder(file);
-      done.runs.push({ run, refs, unsaved, remotes: failure ? [] : remotes, record, away: unstopped });
+      done.runs.push({ run, refs, unsaved, remotes: left ? [] : remotes, left, record, away: unstopped });
     } finally {
       lock.release();
     }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { readOwnJson, toJson, writeAtomically } from '../../base/files';
+import { shellLine } from '../../base/text';
 import { Exchange } from '../../git/exchange';
 import type { Run } from '../store/run';
 import { refsOf } from './protocol';
@@ -28,6 +29,15 @@ export function enrolRemote(run: Run, remote: string): string {
 }
 
 export const remotesOf = (run: Run): string[] => pushedBy(run)?.remotes ?? [];
+
+/** What the user can run once a remote is back. This repository has no such refs, so pruning removes them all. */
+export function commandsToRemoveRefs(run: Run): string[] {
+  const { remotes = [], folder = '' } = pushedBy(run) ?? {};
+  const all = `${refsOf(folder)}*`;
+  return remotes.map((remote) =>
+    shellLine(['git', 'push', '--prune', '--no-verify', remote, `${all}:${all}`]),
+  );
+}
 
 export async function removeRemoteRefs(run: Run): Promise<void> {
   const { remotes = [], folder = '' } = pushedBy(run) ?? {};
