@@ -4,7 +4,7 @@ export { catchUpWithGit, needsRecovery } from './actions/apply/recovery';
 export { takenJobs } from './actions/apply/taken';
 export { driftOf } from './actions/sync';
 export { panelIdOf, reviewsOfJob } from './model/batches';
-export { choicesFor, mayRunToTheEnd, type Decision } from './model/decisions';
+export { choicesFor, lackingSecrets, mayRunToTheEnd, type Decision } from './model/decisions';
 export type { Choice, Entry, Escalation, JobEvent, Violation } from './model/events';
 export {
   closedFindings,

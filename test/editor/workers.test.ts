@@ -10,7 +10,7 @@ import { launch, project, SHARDYARD } from '../support/project';
 import { scratchFolder, scratchRepo } from '../support/scratch';
 import { describeClicks, inBothThemes, show, ui } from './shared-window';
 
-const PLAN = '# Demo\n\n### Task 1: Average a list\n\n**Files:**\n- Create: `mean.js`\n';
+const PLAN = '# Demo\n\n### Task 1: Average a list\n\n**Files:**\n- Create: `mean.js`\n- Create: `key.js`\n';
 
 async function freePort() {
   const probe = createServer().listen(0, '127.0.0.1');
@@ -37,8 +37,10 @@ describeClicks('a run on workers', () => {
     const workers = { temporal: `127.0.0.1:${port}`, queue: 'builds', remote: remote.dir };
     const repo = project({
       files: { 'docs/superpowers/plans/demo.md': PLAN },
-      script: { 'task-1': { write: { 'mean.js': '1;\n' }, wait: 'go' } },
-      config: { workers },
+      script: {
+        'task-1': { write: { 'mean.js': '1;\n', 'key.js': `'ghp_${'aB3dE6gH9'.repeat(4)}';\n` }, wait: 'go' },
+      },
+      config: { workers, retries: 0 },
     });
     await show(repo.dir);
     await ui.widenSidebar(300);
@@ -78,7 +80,13 @@ describeClicks('a run on workers', () => {
     await ui.press(card, 'Cancel run');
     await ui.row('Runs', 'Attempt 1 on build-02, interrupted').waitFor();
     repo.signal('go');
-    await ui.act(ui.row('Runs', /demo, 0\/1/), 'Dispatch run', ui.toast('ready to apply'));
-    await ui.row('Runs', 'Attempt 2 on build-02, passed').waitFor();
+    await ui.act(ui.row('Runs', /demo, 0\/1/), 'Dispatch run', ui.row('Runs', /^Attempt 2 on build-02/));
+    const held = ui.card('a mark in place of an unsent secret');
+    await held.getByRole('button', { name: 'Take over' }).waitFor();
+    assert.equal(await held.getByRole('button', { name: /Approve/ }).count(), 0);
+    await inBothThemes('workers-kept-back');
+    await ui.press(held, 'Drop');
+    await ui.toast('ready to apply').waitFor();
+    assert.match(repo.git('show', `shardyard/${run}:mean.js`), /^1;/);
   });
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
 import { checkContent } from '../../src/gates/content/content';
-import { secretsOfSettings } from '../../src/gates/content/secrets';
+import { KEPT_BACK, secretsOfSettings } from '../../src/gates/content/secrets';
 import { maskedRange } from '../../src/gates/content/masked-range';
 import { findWeakenings } from '../../src/gates/content/weakenings';
 import { scratchRepo, writeFiles } from '../support/scratch';
@@ -49,6 +49,19 @@ describe('the content gate', () => {
       'key.pem:1 holds a secret (private key)',
       'long.txt:349521 holds a secret (GitHub Token)',
       'own.bin:1 holds a secret (PASSWORD of .env)',
+    ]);
+  });
+
+  it("holds each new mark of a worker's, though the repository has some already", async () => {
+    const mark = `${KEPT_BACK.value}\n`;
+    const files = {
+      'a.js': [null, `\n${mark}`],
+      'b.js': [mark, mark + mark],
+      'notes.md': [mark, `${mark}More.\n`],
+    };
+    assert.deepEqual(await holdsOf(files, [KEPT_BACK]), [
+      'a.js:2 has a mark in place of an unsent secret',
+      'b.js:1 has a mark in place of an unsent secret',
     ]);
   });
 

@@ -149,7 +149,15 @@ export async function startCluster(cli = SHARDYARD) {
 
   /** The CLI in a project's checkout. */
   const shardyard = (p, ...args) => inHub([...cli, ...args], { cwd: p.dir, env: p.env });
-  return { server, behindKey, queue, shardyard, end, setCable: (state) => hub.ip(`link set hub ${state}`) };
+  return {
+    server,
+    behindKey,
+    queue,
+    inHub,
+    shardyard,
+    end,
+    setCable: (state) => hub.ip(`link set hub ${state}`),
+  };
 }
 
 /** A program for `programs`. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { onPath } from '../../scripts/tools.mjs';
 import { unlessMissing } from '../../src/base/files';
@@ -144,7 +144,7 @@ const SCENARIOS = {
     // This worker never comes back, and nothing else would count or limit what its agent spends.
     await until(() => !isAlive(p.calls()[0].pid));
     let two = worker('two');
-    await running.prints(/goes to another worker: worker one was lost/);
+    await running.prints(/goes back to the workers: worker one was lost/);
 
     await at(2, 'second');
     two.child.kill('SIGTERM');
@@ -340,6 +340,37 @@ const SCENARIOS = {
     );
     assert.match(await cli(p, 0, 'clean', 'demo', '--force', '--yes'), /and its refs in git:/);
     assert.equal(git('for-each-ref', '--format=%(refname)'), 'refs/shardyard-workers/demo-of-another/1\n');
+  },
+
+  async 'land no mark for a secret that they kept back, and leave no refs unsaid'() {
+    const { project, worker, git } = cluster.queue(server, 'marks');
+    const line = `export const fixture = 'ghp_${'aB3dE6gH9'.repeat(4)}';`;
+    const p = project({
+      jobs: { a: 'a.js' },
+      script: { a: { write: { 'a.js': line } } },
+      config: { retries: 0 },
+    });
+    worker('marking');
+    const held = await cli(p, 3, 'dispatch', 'plan.yaml');
+    assert.match(held, /a\.js.*has a mark in place of an unsent secret[^]*shardyard take-over demo a/);
+    assert.doesNotMatch(held, /shardyard approve/);
+    assert.match(await cli(p, 2, 'approve', 'demo', 'a'), /cannot be approved.*Take the job over/);
+    const { folder } = await cli(p, 0, 'take-over', 'demo', 'a', '--json');
+    writeFileSync(path.join(folder, 'a.js'), line);
+    await cli(p, 0, 'hand-back', 'demo', 'a');
+    assert.match(await cli(p, 3, 'dispatch', 'demo'), /a\.js.*holds a secret[^]*shardyard approve demo a/);
+    await cli(p, 0, 'approve', 'demo', 'a');
+    await reportOf(dispatch(p));
+    assert.equal(p.landed('a.js'), line);
+
+    git('update-ref', 'refs/shardyard-workers/other/1', p.git('rev-parse', 'HEAD'));
+    const remote = git('rev-parse', '--absolute-git-dir').trim();
+    renameSync(remote, `${remote}-away`);
+    const cleaned = await cli(p, 0, 'clean', 'demo', '--force', '--yes');
+    renameSync(`${remote}-away`, remote);
+    assert.match(cleaned, /transcripts of run demo are still in its remote/);
+    await cluster.inHub(['sh', '-c', /once it is back: (.*)/.exec(cleaned)[1]], { cwd: p.dir, env: p.env });
+    assert.equal(git('for-each-ref', '--format=%(refname)'), 'refs/shardyard-workers/other/1\n');
   },
 
   async 'hand their one place from job to job, and to the next run'() {

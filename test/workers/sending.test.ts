@@ -11,7 +11,7 @@ import { Relay } from '../../src/run/workers/relay';
 import { requestToSend, withSupersededToSend } from '../../src/run/workers/secrets';
 import { TemporalServer } from '../../src/run/workers/temporal';
 import { Places } from '../../src/run/workers/worker/places';
-import { project, until } from '../support/project';
+import { manifestOf, project, until } from '../support/project';
 import { scratchFolder, scratchRepo } from '../support/scratch';
 
 const WORKERS = { temporal: 'localhost:1', queue: 'builds', remote: '/nowhere.git' };
@@ -52,6 +52,24 @@ describe('what is sent to workers', () => {
       send('', 'db --password private-0123456789'),
       /not sent to workers: db --password \[secret hidden\]\n/,
     );
+  });
+
+  it('is nothing, with no agent paid, while a command of a job or a linter has a secret', async () => {
+    const command = ['db', 'private-0123456789'];
+    const p = project({
+      files: { '.gitignore': '.env\n', '.worktreeinclude': '.env\n', '.env': `DB_PASSWORD=${command[1]}\n` },
+      config: { workers: WORKERS },
+    });
+    const refusal = async (verify) => {
+      p.write({ 'plan.yaml': manifestOf({ a: { write_allowed: ['a.js'], verify } }) });
+      return (await p.exits(2, 'dispatch', 'plan.yaml')).output;
+    };
+    assert.match(await refusal([command.join(' ')]), /plan\.yaml:\d+: .*not sent to workers: db \[/);
+    p.write({
+      '.shardyard.yaml': JSON.stringify({ workers: WORKERS, gates: { lint: [{ files: '*.js', command }] } }),
+    });
+    assert.match(await refusal([]), /\.shardyard\.yaml:1: .*not sent to workers: db \[/);
+    assert.deepEqual((await p.json(0, 'status')).runs, []);
   });
 
   it('has no secret in the earlier work that its prompt names', async () => {

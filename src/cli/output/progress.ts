@@ -132,7 +132,8 @@ const WORDS: { [Type in Entry['type']]?: (entry: Extract<Entry, { type: Type }>,
       log.say(job, toned('yellow', asks), gistOf(escalation.reason));
     } else if (escalation)
       log.say(job, toned('yellow', 'raised '), oneLine(describeEscalation(escalation) + next));
-    else if (lost && deferred) log.say(job, toned('yellow', `goes to another worker: ${oneLine(deferred)}`));
+    else if (lost && deferred)
+      log.say(job, toned('yellow', `goes back to the workers: ${oneLine(deferred)}`));
     else if (deferred !== undefined) log.add(quoted(deferred, INDENT));
     else if (interrupted) log.say(job, 'was interrupted');
     else if (ignored?.length)

@@ -17,6 +17,7 @@ import {
   isUnwatched,
   jobActions,
   jobState,
+  lackingSecrets,
   loadState,
   nextActions,
   Outbox,
@@ -53,6 +54,7 @@ const OFFERS = {
   answer: "answer in your own words, or with an option's number",
   approve: 'keep those changes',
   runToTheEnd: 'keep them, and run to the end with no more stops for scope',
+  takeOver: 'write the value yourself',
   drop: 'undo them, and keep the rest of its work',
   retry: 'send it back to its agent; --note adds advice',
   reject: 'fail the job',
@@ -153,14 +155,16 @@ function partitionTrouble(run: Run, state: RunState): Line[] {
 function offers(run: Run, state: RunState, id: string): Line[] {
   const names: Record<string, string> = {
     answer: 'tell',
+    takeOver: 'take-over',
     handBack: 'hand-back',
     unpause: 'resume',
     runToTheEnd: 'approve',
   };
   const endings: Record<string, string> = { answer: ' "ANSWER"', runToTheEnd: ' --unattended' };
-  const drop = state.manifest.jobs.filter(isDrop).find((job) => job.id === id);
+  const drop = state.manifest.jobs.filter(isDrop).find((it) => it.id === id);
+  const job = jobState(state, id);
   const possible: string[] = jobActions(state, id).filter(
-    (it) => it !== 'handBack' || jobState(state, id).takenOver,
+    (it) => (it !== 'handBack' || job.takenOver) && (it !== 'takeOver' || lackingSecrets(job).length > 0),
   );
   const rows = Object.entries(OFFERS)
     .filter(([action]) => possible.includes(action))
@@ -212,6 +216,9 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
   }
   if (status === 'failed' && failure) {
     const isSetup = failure.cause === 'setup';
+    // A run that is named goes on with its own manifest, and does not read its plan again.
+    const plan = state.spec?.source?.file;
+    const orPlan = plan && !plan.endsWith('/') ? oneLine(` (or ${plan}, if you edit that)`) : '';
     return [
       toned(
         'red',
@@ -220,7 +227,9 @@ function jobTrouble(run: Run, state: RunState, id: string): Line[] {
       ...quoted(failure.message),
       ...gateProblemLines(failure.problems ?? []),
       ...(ref ? [`  Its work is kept at ${ref}`] : []),
-      ...(isSetup ? [`  Next: fix that, then shardyard dispatch ${run.id}`] : offers(run, state, id)),
+      ...(isSetup
+        ? [`  Next: fix that, then shardyard dispatch ${run.id}${orPlan}`]
+        : offers(run, state, id)),
     ];
   }
   if (status === 'cancelled' && ref) return [`The unfinished work of ${id} is kept at ${ref}`];

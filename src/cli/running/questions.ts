@@ -117,7 +117,7 @@ export async function askDecision(
     ? '[r]etry with a note, [s]kip, re[j]ect, or decide [l]ater: '
     : landed
       ? 'They have landed provisionally. [a]pprove, [d]rop them and test again, or decide [l]ater: '
-      : `[a]pprove, [d]rop those changes, [r]etry with a note, re[j]ect, ${goesOn ? 'approve and run to the [e]nd, ' : ''}or decide [l]ater: `;
+      : `${choicesFor(progress).includes('approve') ? '[a]pprove, ' : ''}[d]rop those changes, [r]etry with a note, re[j]ect, ${goesOn ? 'approve and run to the [e]nd, ' : ''}or decide [l]ater: `;
   for (;;) {
     const answer = (await terminal.ask(question, signal))?.toLowerCase();
     if (answer === undefined || ['l', 'later'].includes(answer)) return undefined;

@@ -6,6 +6,7 @@ import {
   describeBlock,
   isHeld,
   jobState,
+  lackingSecrets,
   provisionalJobs,
   questionOf,
   requireState,
@@ -107,7 +108,7 @@ export async function reviewViolation(
     ? 'Drop undoes these changes and keeps the rest of its work'
     : 'Deny makes it continue without these files';
   await askAndDecide(host, { ...subject, tree }, `${question} ${meaning}, and Reject fails the job.`, {
-    Approve: 'approve',
+    ...(lackingSecrets(progress).length === 0 && { Approve: 'approve' }),
     [wrote ? 'Drop' : 'Deny']: 'drop',
     'Retry…': 'retry',
     Reject: 'reject',

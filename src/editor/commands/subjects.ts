@@ -161,7 +161,7 @@ export async function jobFrom(
 export async function pathFrom(workspace: Workspace, args: unknown[]): Promise<JobSubject | undefined> {
   const file = ofRow(args[0])?.path ?? args[2];
   if (typeof file === 'string') {
-    const job = await jobFrom(workspace, args, 'approve');
+    const job = await jobFrom(workspace, args, 'drop');
     return job && { ...job, path: file };
   }
   const items = workspace.runs.flatMap((run) =>

@@ -1,4 +1,12 @@
-import { describeOffence, jobState, questionOf, runFindings, type InboxItem, type RunState } from '../../run';
+import {
+  describeOffence,
+  jobState,
+  lackingSecrets,
+  questionOf,
+  runFindings,
+  type InboxItem,
+  type RunState,
+} from '../../run';
 import type { RunSubject } from '../commands/subjects';
 import { reviewCommand } from '../sidebar/job-rows';
 import { jobTraits } from '../sidebar/traits';
@@ -8,9 +16,10 @@ import { fileOfFinding, firstOf, type Card, type Cards } from './card';
 import { questionCard } from './question-card';
 
 const PER_FILE: Button[] = [
-  { command: 'approvePath', title: 'Approve' },
-  { command: 'dropPath', title: 'Drop' },
+  { trait: 'approve', command: 'approvePath', title: 'Approve' },
+  { trait: 'drop', command: 'dropPath', title: 'Drop' },
 ];
+const WRITE_IT: Button = { command: 'takeOver', title: 'Take over', hint: 'Write the value yourself' };
 
 export const inboxCards: Cards = (run, state) =>
   firstOf(decisionsIn({ runs: [run] }), ({ item }) => inboxCard(run, state, item));
@@ -59,7 +68,8 @@ function jobCard(run: RunSubject, state: RunState, job: string, { type, reason }
   const { blockedTree: tree, violations, escalation, attempts, landed } = jobState(state, job);
   const subject = { ...run, job, tree };
   const paths = violations.map((it) => it.path);
-  const buttons = thatHold(JOB_BUTTONS, jobTraits(state, job));
+  const traits = jobTraits(state, job);
+  const buttons = thatHold(JOB_BUTTONS, traits);
   const question = questionOf(jobState(state, job));
   if (question) return questionCard(subject, jobState(state, job), question, buttons);
   const card = {
@@ -82,11 +92,11 @@ function jobCard(run: RunSubject, state: RunState, job: string, { type, reason }
       path,
       note: marks || !why.includes('outside') ? `${change}, ${why.replace(/^is /, '')}` : change,
       open: reviewCommand({ ...subject, isOnCard: true }),
-      buttons: several ? PER_FILE : [],
+      buttons: several ? thatHold(PER_FILE, traits) : [],
     })),
     heading: `${job} ${describeOffence(violations)}`,
     reasons: landed ? ['The work has landed provisionally. Drop undoes these changes and tests again.'] : [],
-    buttons: buttons.map((it) =>
+    buttons: [...(lackingSecrets(jobState(state, job)).length > 0 ? [WRITE_IT] : []), ...buttons].map((it) =>
       forAll(it) ? { ...it, title: `${it.title} ${paths.length > 2 ? `all ${paths.length}` : 'both'}` } : it,
     ),
   };

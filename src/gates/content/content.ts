@@ -4,7 +4,7 @@ import type { Change } from '../gate';
 import { findOrigins, type Version } from '../history';
 import { PUSH_LIMIT, type Hold } from './hold';
 import { findMigrationClashes } from './migrations';
-import { findSecrets, isBinary, notIn, type Secret } from './secrets';
+import { findSecrets, isBinary, KEPT_BACK, notIn, type Secret } from './secrets';
 
 /** These quote other files or a protocol, line ends and all. */
 const QUOTING = /\.(patch|diff|eml|http|snap|golden)$/i;
@@ -44,11 +44,21 @@ interface ContentResult {
   unchecked: string[];
 }
 
+const SECRET_ADVICE =
+  'Take it out, and read it from the environment. In a test or an example, use an obvious placeholder.';
+
 function secretHold({ path, line, kind, value }: Secret & { path: string; line: number }): Hold {
   const which = createHash('sha256').update(value).digest('hex').slice(0, 12);
-  const advice =
-    'Take it out, and read it from the environment. In a test or an example, use an obvious placeholder.';
-  return { rule: 'secret', path, line, reason: `holds a secret (${kind})`, advice, which };
+  return { rule: 'secret', path, line, reason: `holds a secret (${kind})`, advice: SECRET_ADVICE, which };
+}
+
+/** Counted in the one file, since a mark that stands elsewhere in the repository excuses no new one. */
+function findKeptBack(path: string, line: number, before: Buffer | undefined, after: Buffer): Hold[] {
+  const marksIn = (bytes?: Buffer) => (bytes?.toString('latin1') ?? '').split(KEPT_BACK.value).length;
+  const reason = 'has a mark in place of an unsent secret';
+  return marksIn(after) > marksIn(before)
+    ? [{ rule: 'kept-back', path, line, reason, advice: SECRET_ADVICE }]
+    : [];
 }
 
 function sizeHold(path: string, size: number): Hold {
@@ -80,8 +90,20 @@ export async function checkContent(
       continue;
     }
     const bytes = await readBlob(place, after.oid, path);
-    for (const secret of await findSecrets(path, bytes, own))
-      found.push({ ...secret, path, line: lineAt(bytes, bytes.indexOf(secret.value)) });
+    for (const secret of await findSecrets(path, bytes, own)) {
+      const line = lineAt(bytes, bytes.indexOf(secret.value));
+      if (secret.value === KEPT_BACK.value) {
+        const isReadable = isRegularFile(before) && !isHuge(before.oid);
+        holds.push(
+          ...findKeptBack(
+            path,
+            line,
+            isReadable ? await readBlob(place, before.oid, path) : undefined,
+            bytes,
+          ),
+        );
+      } else found.push({ ...secret, path, line });
+    }
     if (!hasMixedEnds(path, bytes)) continue;
     const origin = (origins ??= await findOrigins(change)).get(path);
     if (origin && !isHuge(origin.oid))

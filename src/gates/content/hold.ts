@@ -1,4 +1,4 @@
-export type ContentRule = 'secret' | 'size' | 'line-ends' | 'migration' | 'silenced';
+export type ContentRule = 'secret' | 'kept-back' | 'size' | 'line-ends' | 'migration' | 'silenced';
 
 /** A reason to keep a file from landing until its agent fixes it or the user approves it. */
 export interface Hold {

@@ -11,6 +11,9 @@ export interface Secret {
   value: string;
 }
 
+/** Stands in a file for a secret that was not sent to or from a worker. The content gate never lets it land. */
+export const KEPT_BACK: Secret = { kind: 'placeholder', value: 'SECRET_NOT_SENT_BY_SHARDYARD' };
+
 const LOCAL_LOGIN =
   /:\/\/[^:/]*:[a-z_-]+\d{0,4}@(127\.0\.0\.1|0\.0\.0\.0|[\w-]+|([\w-]+\.)*example\.\w+)(?![\w.-])/i;
 const PLACEHOLDER = /^[\w-]{0,16}x{12}|^xox\w(-[a-z]+)+(-\d{1,4})?$|^[<{%]|:[<{%*][^@]*[>}%*s]@/i;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { SetupError } from '../../base/errors';
 import { listSome } from '../../base/text';
+import { hasRule } from '../../gates/content/hold';
 import { CHOICES } from '../../gates/gate';
 import { refusalBy } from '../../gates/scope';
 import type { Choice, Order, RunEvent } from './events';
@@ -38,12 +39,16 @@ const isPerPath = (choice: Choice) => choice === 'approve' || choice === 'drop';
 
 const isProvisional = ({ status, violations }: JobState) => status === 'done' && violations.length > 0;
 
+/** These files are not as they were written: each has a mark in place of a secret, so approving would land broken work. */
+export const lackingSecrets = ({ violations }: JobState): string[] =>
+  violations.filter((it) => hasRule(it, 'kept-back')).map((it) => it.path);
+
 export const choicesFor = (job: JobState): Choice[] =>
   CHOICES.filter((it) =>
     isProvisional(job)
       ? isPerPath(it)
       : ALLOWED_WHEN[it].includes(job.status) && !(job.escalation && isPerPath(it)),
-  );
+  ).filter((it) => it !== 'approve' || lackingSecrets(job).length === 0);
 
 /** Whether to offer "Approve, and run to the end". */
 export function mayRunToTheEnd(state: DispatchedState, id: string): boolean {
@@ -62,6 +67,11 @@ export function decisionEvent(state: DispatchedState, request: string, decision:
     const when = ALLOWED_WHEN[choice].join(' or ');
     throw new SetupError(`Job ${name} is ${job.status}, and "${choice}" is for a job that is ${when}.`);
   }
+  const lacking = choice === 'approve' ? lackingSecrets(job) : [];
+  if (lacking.length > 0)
+    throw new SetupError(
+      `Job ${name} cannot be approved, since a mark stands for a secret in ${listSome(lacking)}. Take the job over and write the value there, or retry it or drop that.`,
+    );
   if (!choicesFor(job).includes(choice))
     throw new SetupError(
       `Job ${name} has no out-of-scope changes: its agent asked for help. Retry, skip or reject it.`,

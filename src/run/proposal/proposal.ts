@@ -22,7 +22,16 @@ import { freezeDocuments } from './documents';
 import { requireFastPath } from '../stages/fast-path';
 import { findInherited } from './inherited';
 import { overlappingRun } from './open-runs';
-import { ciOf, formattersOf, setupOf, supervisionOf, testsOf, withSetup, workersOf } from './settings';
+import {
+  ciOf,
+  formattersOf,
+  requireNoSecretCommands,
+  setupOf,
+  supervisionOf,
+  testsOf,
+  withSetup,
+  workersOf,
+} from './settings';
 import { RunBackends } from './backends';
 import { pastJobs, type PastJob } from '../store/history';
 import type { Judgement } from '../model/events';
@@ -132,6 +141,7 @@ export async function proposeFor(located: Located, request: DispatchRequest): Pr
   const { workers, warnings: workerWarnings } = change
     ? { warnings: [] }
     : await workersOf(repo, configFile, head);
+  if (workers) await requireNoSecretCommands(target, jobs, configFile, state?.base ?? head);
   const agents = new RunBackends(configFile, repo.workTree, !!workers);
   const { documents, warnings } = freezeDocuments(repo, target, located.tracked);
   const local = new RunBackends(configFile, repo.workTree);

@@ -13,11 +13,14 @@ import { formatCommand } from '../../base/process';
 import type { Job, Manifest } from '../../plan/manifest';
 import { detectSetup } from '../attempt/detect/setup';
 import { sandboxProblem } from '../../agents/sandbox';
-import { SetupError } from '../../base/errors';
+import { SetupError, type Problem } from '../../base/errors';
 import { listFiles } from '../../git/objects';
 import { listSome } from '../../base/text';
 import { includedFiles } from '../../git/pool/included';
 import { filterProblem } from '../workers/checkups';
+import { requireSendable } from '../workers/secrets';
+import { ownSecrets } from '../jobs/secrecy';
+import { declaredCommands } from '../../plan/verification';
 import { detectTests } from '../attempt/detect/tests';
 
 /* Turns the configuration into the settings that a run keeps. */
@@ -55,6 +58,28 @@ export async function workersOf(
   const included = await includedFiles(repo);
   const warning = `Workers do not get the files of .worktreeinclude: ${listSome(included, 5)}. Give them what they need in their environment.`;
   return { workers, warnings: included.length > 0 ? [warning] : [] };
+}
+
+/** Throws a SetupError if a job's command or a linter has a secret in it, and so could not be sent to workers. */
+export async function requireNoSecretCommands(
+  { run: { repo }, manifest, file }: Target,
+  jobs: readonly Job[],
+  { config, problemAt }: ConfigFile,
+  base: string,
+): Promise<void> {
+  const commands = [
+    ...jobs.flatMap((job) =>
+      declaredCommands(manifest, [job]).map((command) => ({
+        command,
+        problem: (message: string): Problem => ({ severity: 'error', file, line: job.line, message }),
+      })),
+    ),
+    ...config.gates.lint.map(({ command }, at) => ({
+      command: command.join(' '),
+      problem: (message: string) => problemAt(['gates', 'lint', at], message),
+    })),
+  ];
+  if (commands.length > 0) await requireSendable(repo, base, commands, await ownSecrets(repo, base));
 }
 
 /** A manifest's own command comes first, then the configured one, then what the lockfiles ask for. */

@@ -38,7 +38,7 @@ export async function receive(
   // Only the tree is taken from the worker. Git says what it changes, and the commit is made here.
   const commit = await commitTree(run.repo, parcel ?? base, [base], `Snapshot for ${ref}`);
   await setRef(run.repo, ref, commit);
-  const reason = `worker ${worker} was ${parcel ? 'stopped' : 'lost'}`;
+  const reason = `worker ${worker} ${parcel ? 'gave it back' : 'was lost'}`;
   return {
     commit,
     files: await changedFiles(run.repo, base, commit),

@@ -1,7 +1,7 @@
-import { SetupError } from '../../base/errors';
+import { SetupError, type Problem } from '../../base/errors';
 import { knownSecrets, redact } from '../../base/secrets';
 import { PUSH_LIMIT } from '../../gates/content/hold';
-import { findSecrets, masked, notIn, type Secret } from '../../gates/content/secrets';
+import { findSecrets, KEPT_BACK, masked, notIn, type Secret } from '../../gates/content/secrets';
 import { changedFiles, commitTree, isRegularFile, readBlob, sizesOf, updatedTree } from '../../git/objects';
 import { gitLine, type GitPlace } from '../../git/plumbing';
 import { resolveCommit } from '../../git/repository';
@@ -9,12 +9,6 @@ import type { AttemptRequest } from '../attempt/executor';
 import type { Request } from './protocol';
 
 /* Keeps each machine's secrets out of what it sends, since the remote and Temporal keep what passes through them. */
-
-/** Stands in a file for a secret. The content gate holds it like the secret itself, so it does not land unasked. */
-export const KEPT_BACK: Secret = {
-  kind: 'it was replaced by a placeholder before it left the machine',
-  value: 'SECRET_NOT_SENT_BY_SHARDYARD',
-};
 
 const withKnown = (own: readonly Secret[]) => [
   ...own,
@@ -83,6 +77,24 @@ export async function withSupersededToSend(place: GitPlace, request: AttemptRequ
   return { ...renamed, superseded: copy };
 }
 
+const refusalOf = (clean: string) =>
+  `A command or setting holds a secret, which is not sent to workers: ${clean}\n` +
+  'Have it read the secret from an environment variable, set that on the workers, and dispatch again.';
+
+/** For the commands that are first sent after an agent has been paid. */
+export async function requireSendable(
+  place: GitPlace,
+  base: string,
+  commands: { command: string; problem: (message: string) => Problem }[],
+  own: readonly Secret[],
+): Promise<void> {
+  const secrets = await notIn(place, base, await secretsIn(commands, own));
+  for (const { command, problem } of commands) {
+    const clean = hidden(command, secrets);
+    if (clean !== command) throw new SetupError([problem(refusalOf(clean))]);
+  }
+}
+
 /** Masks its prompts. A command would not work masked, so one with a secret is refused. */
 export async function requestToSend<T extends Request>(place: GitPlace, request: T, own: readonly Secret[]) {
   // What is committed goes to the remote anyway.
@@ -91,9 +103,6 @@ export async function requestToSend<T extends Request>(place: GitPlace, request:
     const clean = hidden(text, secrets);
     if (PROSE.has(key)) return redact(clean);
     if (clean === text) return text;
-    throw new SetupError(
-      `A command or setting holds a secret, which is not sent to workers: ${clean}\n` +
-        'Have it read the secret from an environment variable, set that on the workers, and dispatch again.',
-    );
+    throw new SetupError(refusalOf(clean));
   });
 }
