@@ -87,6 +87,7 @@ describeClicks('a run on workers', () => {
     await inBothThemes('workers-kept-back');
     await ui.press(held, 'Drop');
     await ui.toast('ready to apply').waitFor();
+    await ui.row('Runs', 'Attempt 2 on build-02, passed').waitFor();
     assert.match(repo.git('show', `shardyard/${run}:mean.js`), /^1;/);
   });
 });

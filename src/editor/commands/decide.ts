@@ -3,10 +3,10 @@ import { SetupError } from '../../base/errors';
 import { listSome, printable } from '../../base/text';
 import { hasRule } from '../../gates/content/hold';
 import {
+  choicesFor,
   describeBlock,
   isHeld,
   jobState,
-  lackingSecrets,
   provisionalJobs,
   questionOf,
   requireState,
@@ -108,7 +108,7 @@ export async function reviewViolation(
     ? 'Drop undoes these changes and keeps the rest of its work'
     : 'Deny makes it continue without these files';
   await askAndDecide(host, { ...subject, tree }, `${question} ${meaning}, and Reject fails the job.`, {
-    ...(lackingSecrets(progress).length === 0 && { Approve: 'approve' }),
+    ...(choicesFor(progress).includes('approve') && { Approve: 'approve' }),
     [wrote ? 'Drop' : 'Deny']: 'drop',
     'Retry…': 'retry',
     Reject: 'reject',

@@ -15,6 +15,7 @@ export interface Button {
 
 /** For a job that waits for the user or has failed. The traits are those of `jobTraits`; the first that holds leads. */
 export const JOB_BUTTONS: Button[] = [
+  { trait: 'lacksSecret', command: 'takeOver', title: 'Take over', hint: 'Write the value yourself' },
   { trait: 'handBack', command: 'handBack', title: 'Hand back', hint: 'Have your edits checked and added' },
   { trait: 'approve', command: 'approve', title: 'Approve', hint: 'Allow these files' },
   { trait: 'drop', command: 'drop', title: 'Drop', hint: 'Leave these files out, and keep the rest' },

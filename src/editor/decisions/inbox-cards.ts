@@ -1,12 +1,4 @@
-import {
-  describeOffence,
-  jobState,
-  lackingSecrets,
-  questionOf,
-  runFindings,
-  type InboxItem,
-  type RunState,
-} from '../../run';
+import { describeOffence, jobState, questionOf, runFindings, type InboxItem, type RunState } from '../../run';
 import type { RunSubject } from '../commands/subjects';
 import { reviewCommand } from '../sidebar/job-rows';
 import { jobTraits } from '../sidebar/traits';
@@ -19,7 +11,6 @@ const PER_FILE: Button[] = [
   { trait: 'approve', command: 'approvePath', title: 'Approve' },
   { trait: 'drop', command: 'dropPath', title: 'Drop' },
 ];
-const WRITE_IT: Button = { command: 'takeOver', title: 'Take over', hint: 'Write the value yourself' };
 
 export const inboxCards: Cards = (run, state) =>
   firstOf(decisionsIn({ runs: [run] }), ({ item }) => inboxCard(run, state, item));
@@ -96,7 +87,7 @@ function jobCard(run: RunSubject, state: RunState, job: string, { type, reason }
     })),
     heading: `${job} ${describeOffence(violations)}`,
     reasons: landed ? ['The work has landed provisionally. Drop undoes these changes and tests again.'] : [],
-    buttons: [...(lackingSecrets(jobState(state, job)).length > 0 ? [WRITE_IT] : []), ...buttons].map((it) =>
+    buttons: buttons.map((it) =>
       forAll(it) ? { ...it, title: `${it.title} ${paths.length > 2 ? `all ${paths.length}` : 'both'}` } : it,
     ),
   };

@@ -1,4 +1,12 @@
-import { jobActions, isSettled, jobState, panelsOf, type JobState, type RunState } from '../../run';
+import {
+  jobActions,
+  isSettled,
+  jobState,
+  lackingSecrets,
+  panelsOf,
+  type JobState,
+  type RunState,
+} from '../../run';
 import { untilChanged } from '../workspace/followed-run';
 import { facts } from '../workspace/run-facts';
 
@@ -47,6 +55,7 @@ export function jobTraits(state: RunState, id: string): string[] {
       unlanded: hasUnlandedWork(job),
       called: job.attempts.length > 0 || job.reviews.size > 0,
       takenOver: job.takenOver,
+      lacksSecret: lackingSecrets(job).length > 0,
     }),
   ];
 }

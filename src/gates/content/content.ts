@@ -94,14 +94,8 @@ export async function checkContent(
       const line = lineAt(bytes, bytes.indexOf(secret.value));
       if (secret.value === KEPT_BACK.value) {
         const isReadable = isRegularFile(before) && !isHuge(before.oid);
-        holds.push(
-          ...findKeptBack(
-            path,
-            line,
-            isReadable ? await readBlob(place, before.oid, path) : undefined,
-            bytes,
-          ),
-        );
+        const earlier = isReadable ? await readBlob(place, before.oid, path) : undefined;
+        holds.push(...findKeptBack(path, line, earlier, bytes));
       } else found.push({ ...secret, path, line });
     }
     if (!hasMixedEnds(path, bytes)) continue;
